@@ -1,0 +1,29 @@
+version: "2"
+run:
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell:
+      ignore-rules: [cancelled]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Failures are shown to people and models as whole sentences.
+    staticcheck:
+      checks: [all, -ST1005]
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: error-strings
+          disabled: true
+        - name: exported
+          disabled: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [apimemcp]

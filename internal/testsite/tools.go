@@ -1,0 +1,70 @@
+// Package testsite gives tests a loopback web site and the real programs that they drive.
+package testsite
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"apimemcp/runtime/chrome"
+)
+
+// Real pages refer to outside hosts, and no test may reach one. Names under .test are loopback.
+const resolverRules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+
+// Root is the checkout's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// NodeModules is the folder of the npm packages that `make setup` installs.
+func NodeModules() string {
+	return filepath.Join(Root(), "scripts", "node_modules")
+}
+
+// Main is the TestMain of a package that uses Chromium: it runs the tests confined.
+func Main(m *testing.M) {
+	release, err := ConfineBrowser()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer release()
+	m.Run()
+}
+
+// ConfineBrowser points APIMEMCP_BROWSER, for this process and its children, at a launcher
+// whose Chromium can reach loopback only.
+func ConfineBrowser() (release func(), err error) {
+	browser, err := findBrowser()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "confined-browser")
+	if err != nil {
+		return nil, err
+	}
+	release = func() { _ = os.RemoveAll(dir) }
+	launcher := filepath.Join(dir, filepath.Base(browser))
+	text := fmt.Sprintf("#!/bin/sh\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
+	if err := os.WriteFile(launcher, []byte(text), 0o700); err != nil {
+		release()
+		return nil, err
+	}
+	return release, os.Setenv(chrome.PathVariable, launcher)
+}
+
+func findBrowser() (string, error) {
+	for _, name := range slices.Concat([]string{os.Getenv(chrome.PathVariable)}, chrome.Shells, chrome.Browsers) {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("no Chromium found: run `make setup`")
+}

@@ -1,0 +1,37 @@
+// Package chrome holds the facts that the engines and the emitted .mjs must share:
+// how we present ourselves to a site, where a browser is found and how it is started.
+package chrome
+
+// Every engine presents the same visitor, so that a site serves each the same page.
+const (
+	UserAgent      = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
+	Locale         = "en-US"
+	ViewportWidth  = 1280
+	ViewportHeight = 800
+)
+
+// PathVariable names the environment variable that holds the browser's path.
+const PathVariable = "APIMEMCP_BROWSER"
+
+// Flags are passed to every headless Chromium, after Playwright's own.
+var Flags = []string{"--disable-gpu"}
+
+// LeanFlags turn off images and web fonts inside Blink. Aborting the requests instead
+// would fire onerror, and pages then swap src for a placeholder.
+var LeanFlags = []string{"--blink-settings=imagesEnabled=false", "--disable-remote-fonts"}
+
+// Shells are the commands of headless-only builds, which cost half as much per context.
+var Shells = []string{"chromium-headless-shell", "chrome-headless-shell"}
+
+// Browsers are full browsers in order of preference: commands on PATH, or paths in which
+// ${NAME} stands for an environment variable.
+var Browsers = []string{
+	"chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "microsoft-edge-stable", "microsoft-edge",
+	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+	"/Applications/Chromium.app/Contents/MacOS/Chromium",
+	"/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+	"${ProgramFiles}/Google/Chrome/Application/chrome.exe",
+	"${LocalAppData}/Google/Chrome/Application/chrome.exe",
+	"${ProgramFiles(x86)}/Microsoft/Edge/Application/msedge.exe",
+	"${ProgramFiles}/Microsoft/Edge/Application/msedge.exe",
+}

@@ -1,0 +1,163 @@
+/**
+ * @typedef {object} Job
+ * @property {Visit} visit
+ * @property {unknown} input
+ * @property {"styles" | "load" | ""} needs What must have loaded before the script runs.
+ * @property {number} patienceMs The longest wait for that.
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {string} answer `<kind>:<text>`, from the wrapper or the verdict.
+ * @property {string} url The document that gave the answer.
+ * @property {number} status That document's HTTP status.
+ * @property {boolean} [premature] The answer lacks something that the page may yet deliver.
+ * @property {boolean} [impatient] What the job needs had not loaded in time.
+ */
+
+/**
+ * Makes our agent inside a Chromium page. It is installed before the page's own code, and
+ * watches the page's requests and timers to tell an empty page from an unfinished one.
+ *
+ * @param {ReturnType<typeof createWrapper>} wrapper
+ * @param {typeof judgePage} judge
+ */
+function createAgent(wrapper, judge) {
+  const LONGEST_TIMER_MS = 3000;
+  const QUIET_MS = 250;
+  const { parse } = JSON;
+  const { apply } = Reflect;
+  const NativePromise = Promise;
+  const nativeTimeout = setTimeout;
+  const now = performance.now.bind(performance);
+  const entries = performance.getEntriesByType.bind(performance);
+
+  let openRequests = 0;
+  let lastActivity = 0;
+  let lastTimerDue = 0;
+  const finished = new WeakSet();
+
+  function openRequest() {
+    openRequests++;
+    return () => {
+      openRequests--;
+      lastActivity = now();
+    };
+  }
+
+  /**
+   * @param {any} owner
+   * @param {string} name
+   * @param {(result: any, self: any, args: any[]) => any} after Returns the call's result.
+   */
+  function watch(owner, name, after) {
+    owner[name] = new Proxy(owner[name], { apply: (native, self, args) => after(apply(native, self, args), self, args) });
+  }
+
+  watch(window, "fetch", (reply) => reply.finally(openRequest()));
+  for (const method of ["json", "text"]) watch(Response.prototype, method, (body) => body.finally(openRequest()));
+  watch(XMLHttpRequest.prototype, "send", (result, request) => {
+    if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", openRequest(), { once: true });
+    return result;
+  });
+  watch(window, "setTimeout", (id, _, [, delay]) => {
+    if (delay <= LONGEST_TIMER_MS) lastTimerDue = Math.max(lastTimerDue, now() + Number(delay));
+    return id;
+  });
+  for (const type of ["load", "error"]) {
+    document.addEventListener(type, (event) => event.target && finished.add(event.target), true);
+  }
+
+  /**
+   * @param {() => boolean} condition
+   * @param {number} limitMs
+   * @returns {Promise<boolean>} Whether it came true in time.
+   */
+  async function until(condition, limitMs) {
+    const deadline = now() + limitMs;
+    while (!condition()) {
+      if (now() >= deadline) return false;
+      await new NativePromise((resume) => nativeTimeout(resume, 4));
+    }
+    return true;
+  }
+
+  const loaded = () => document.readyState === "complete";
+  const conditions = {
+    "": () => true,
+    load: () => loaded() && document.fonts.status === "loaded",
+    styles: () =>
+      loaded() || [...document.querySelectorAll("link[rel~=stylesheet i][href]")].every((link) => finished.has(link)),
+  };
+
+  /**
+   * @param {string} answer
+   * @param {{requests: boolean, timers: boolean}} pending What the page was waiting for.
+   */
+  function isPremature(answer, pending) {
+    if (/^(empty|script_error):/.test(answer)) return document.scripts.length > 0 || !loaded();
+    if (!answer.startsWith("data:") || !(pending.requests || pending.timers)) return false;
+    if (/"\s*(loading|please wait)[\s.…]*"/i.test(answer)) return true;
+    const value = parse(answer.slice("data:".length));
+    const fields = typeof value === "object" && !Array.isArray(value) ? Object.values(value) : [value];
+    // Most pages have some timer running, so only a missing list is worth waiting for one.
+    return fields.some((field) => (Array.isArray(field) ? field.length === 0 : pending.requests && !field));
+  }
+
+  /**
+   * Judges the current document, which after a redirect by script is not the one first served.
+   *
+   * @param {Visit} visit
+   * @returns {Report}
+   */
+  function check(visit) {
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (entries("navigation"));
+    const status = navigation?.responseStatus || visit.status;
+    return { answer: judge({ ...visit, status }), url: location.href, status };
+  }
+
+  return {
+    check,
+
+    /**
+     * @param {() => unknown} main
+     * @param {Job} job
+     * @returns {Promise<Report>}
+     */
+    async run(main, job) {
+      await until(() => document.readyState !== "loading", Infinity);
+      const report = check(job.visit);
+      if (report.answer) return report;
+      report.impatient = !(await until(conditions[job.needs], job.patienceMs));
+      const pending = { requests: openRequests > 0, timers: lastTimerDue > now() };
+      report.answer = await wrapper(main, job.input);
+      report.premature = isPremature(report.answer, pending);
+      return report;
+    },
+
+    /**
+     * Waits until the page has loaded, its requests and the timers set so far are done,
+     * and it has stopped adding content.
+     *
+     * @param {number} limitMs
+     * @returns {Promise<boolean>} Whether it settled in time.
+     */
+    async settle(limitMs) {
+      lastActivity = Math.max(now(), lastTimerDue);
+      /** @type {Node[]} */
+      const scripts = [];
+      const observer = new MutationObserver((changes) => {
+        lastActivity = Math.max(lastActivity, now());
+        for (const { addedNodes } of changes) {
+          for (const node of addedNodes) if (node instanceof HTMLScriptElement && node.src) scripts.push(node);
+        }
+      });
+      observer.observe(document, { childList: true, subtree: true });
+      const idle = () => loaded() && openRequests === 0 && scripts.every((script) => finished.has(script));
+      const timersDue = lastTimerDue;
+      const settled = await until(() => idle() && now() > Math.max(lastActivity, timersDue) + QUIET_MS, limitMs);
+      observer.disconnect();
+      return settled;
+    },
+  };
+}

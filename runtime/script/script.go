@@ -1,0 +1,72 @@
+// Package script holds the JavaScript that surrounds a template's script. Chromium, goja
+// and the emitted .mjs all run these same files, which is why they give the same data.
+package script
+
+import (
+	_ "embed"
+	"encoding/json"
+	"strings"
+
+	"apimemcp/runtime/fault"
+)
+
+// Each file declares one function, so in parentheses it is an expression.
+var (
+	// Wrapper declares createWrapper, which calls a script and writes its value as JSON.
+	//
+	//go:embed wrapper.js
+	Wrapper string
+	// Verdict declares judgePage, which takes a Visit.
+	//
+	//go:embed verdict.js
+	Verdict string
+	//go:embed page.js
+	page string
+)
+
+// FileName is the name under which an engine must compile a template's code, for the
+// wrapper to find the author's line in a stack trace.
+const FileName = "template.js"
+
+// Agent is the expression for our agent in a Chromium page on which InstallAgent has run.
+const Agent = "window.__apimemcp"
+
+// InstallAgent is the init script of every Chromium page.
+var InstallAgent = `if (window === top) Object.defineProperty(window, "__apimemcp", { value: (` +
+	page + ")((" + Wrapper + ")(), " + Verdict + ") });"
+
+// MaxResultBytes limits the JSON of one run.
+const MaxResultBytes = 64 << 20
+
+// ChallengeHeaders are the response headers with which a bot check announces itself.
+var ChallengeHeaders = []string{"cf-mitigated", "x-amzn-waf-action"}
+
+// Visit is the argument of judgePage; verdict.js describes the fields.
+type Visit struct {
+	Host        string `json:"host"`
+	Path        string `json:"path"`
+	Domain      string `json:"domain"`
+	Status      int    `json:"status"`
+	AllowStatus []int  `json:"allowStatus"`
+	Challenged  bool   `json:"challenged"`
+}
+
+// Value is what a script returned.
+type Value struct {
+	JSON json.RawMessage
+	// Empty is set when JSON holds nothing but nulls, blank strings and empty containers.
+	Empty bool
+}
+
+// ParseAnswer reads the "<kind>:<text>" string of the wrapper, or a verdict that is not empty.
+func ParseAnswer(answer string) (Value, error) {
+	kind, text, _ := strings.Cut(answer, ":")
+	switch {
+	case kind != "data" && kind != "empty":
+		return Value{}, fault.New(fault.Code(kind), "%s", text)
+	case len(text) > MaxResultBytes:
+		return Value{}, fault.New(fault.TooLarge, "The script returned %d MB of JSON; the limit is %d MB. Return fewer fields or items.",
+			len(text)>>20, MaxResultBytes>>20)
+	}
+	return Value{JSON: json.RawMessage(text), Empty: kind == "empty"}, nil
+}

@@ -1,0 +1,88 @@
+// Package template defines the checked template: what the compiler produces and what
+// every engine, emitter and runner consumes.
+package template
+
+import "time"
+
+// Engine says what runs a template's script.
+type Engine string
+
+// The empty Engine means Browser.
+const (
+	Browser Engine = "browser"
+	Static  Engine = "static"
+	Auto    Engine = "auto"
+)
+
+// Wait is the page event after which the script runs in Chromium.
+type Wait string
+
+// The empty Wait means DOMContentLoaded.
+const (
+	DOMContentLoaded Wait = "domcontentloaded"
+	Load             Wait = "load"
+	NetworkIdle      Wait = "networkidle"
+)
+
+// Limits on the time of one whole run.
+const (
+	DefaultTimeout = 30 * time.Second
+	MaxTimeout     = 10 * time.Minute
+)
+
+// Settings are the fields that an author chooses, named as in the manifest.
+type Settings struct {
+	ID string `json:"templateId"`
+	// Domain is a lower-case ASCII host name or an IP address. It covers its subdomains.
+	Domain      string `json:"domainPattern"`
+	Description string `json:"description,omitempty"`
+	// URLPattern narrows choice by URL to some paths of Domain; see MatchesPath.
+	URLPattern     string `json:"urlPattern,omitempty"`
+	FixedTargetURL string `json:"fixedTargetUrl,omitempty"`
+	Engine         Engine `json:"engine,omitempty"`
+	WaitStrategy   Wait   `json:"waitStrategy,omitempty"`
+	// ReadySelector is in Playwright's selector syntax. The wait ends when it is attached.
+	ReadySelector string `json:"readySelector,omitempty"`
+	// AllowStatus lists the HTTP error statuses whose pages are data rather than failures.
+	AllowStatus []int    `json:"allowStatus,omitempty"`
+	TimeoutMs   int      `json:"timeoutMs,omitempty"`
+	SampleURLs  []string `json:"sampleUrls,omitempty"`
+}
+
+// Template is a compiled template. It is not changed once made, so runs may share it.
+type Template struct {
+	Settings
+	Script Script
+}
+
+// Script is an author's script in runnable form, with what the compiler learned about it.
+type Script struct {
+	// Code is the expression `async function () {…}`, whose result is the value of the
+	// author's script. Its lines are numbered like the author's.
+	Code string
+	// StaticCode is Code lowered to syntax that goja parses; empty when Code already is.
+	StaticCode string
+	// MayWrite is set unless the script can be seen to only read. Such a script never runs twice.
+	MayWrite bool
+	// ReadsStyles is set when the value depends on CSS, as with innerText and layout.
+	ReadsStyles bool
+	// ReadsImages is set when the value depends on loaded images or fonts, as with sizes.
+	ReadsImages bool
+	// NeedsBrowser says what keeps the script off the static engine; empty if nothing was seen.
+	NeedsBrowser string
+}
+
+// Example is a real run of a template, stored with it so that its guide can show one.
+type Example struct {
+	URL string `json:"url"`
+	// Output is indented JSON, shortened to a few items. It is empty if the run used secrets.
+	Output string `json:"output,omitempty"`
+}
+
+// Timeout is the limit for a run that names none itself.
+func (s *Settings) Timeout() time.Duration {
+	if s.TimeoutMs > 0 {
+		return time.Duration(s.TimeoutMs) * time.Millisecond
+	}
+	return DefaultTimeout
+}
