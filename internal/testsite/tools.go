@@ -14,8 +14,9 @@ import (
 	"apimemcp/runtime/chrome"
 )
 
-// Real pages refer to outside hosts, and no test may reach one. Names under .test are loopback.
-const resolverRules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+// Real pages refer to outside hosts, and no test may reach one. Names under .test and
+// .localhost are loopback.
+const resolverRules = "MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 // Root is the checkout's folder.
 func Root() string {

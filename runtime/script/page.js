@@ -7,7 +7,7 @@
  */
 
 /**
- * @typedef {object} Report
+ * @typedef {object} PageReport
  * @property {string} answer `<kind>:<text>`, from the wrapper or the verdict.
  * @property {string} url The document that gave the answer.
  * @property {number} status That document's HTTP status.
@@ -108,7 +108,7 @@ function createAgent(wrapper, judge) {
    * Judges the current document, which after a redirect by script is not the one first served.
    *
    * @param {Visit} visit
-   * @returns {Report}
+   * @returns {PageReport}
    */
   function check(visit) {
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (entries("navigation"));
@@ -122,7 +122,7 @@ function createAgent(wrapper, judge) {
     /**
      * @param {() => unknown} main
      * @param {Job} job
-     * @returns {Promise<Report>}
+     * @returns {Promise<PageReport>}
      */
     async run(main, job) {
       await until(() => document.readyState !== "loading", Infinity);

@@ -1,0 +1,67 @@
+package web
+
+import (
+	"net/url"
+	"strings"
+	"sync"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// maxURLBytes is Chromium's limit.
+const maxURLBytes = 2 << 20
+
+// Chromium escapes ^ and | in a path, and net/url cannot hold a % that starts no escape.
+var parser = sync.OnceValue(func() whatwg.Parser {
+	return whatwg.NewParser(
+		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')),
+		whatwg.WithPercentEncodeSinglePercentSign(),
+	)
+})
+
+// ParseURL reads an absolute http or https URL as a browser would.
+func ParseURL(raw string) (*url.URL, error) {
+	if len(raw) > maxURLBytes {
+		return nil, fault.New(fault.InvalidInput, "The URL is longer than %d MB.", maxURLBytes>>20)
+	}
+	target, ok := convert(parser().Parse(raw))
+	if !ok {
+		return nil, fault.New(fault.InvalidInput, "%.200q is not an absolute http:// or https:// URL.", template.RedactURL(raw))
+	}
+	return target, nil
+}
+
+// Resolve reads a link or a Location header of the page at base.
+func Resolve(base *url.URL, reference string) (*url.URL, error) {
+	target, ok := convert(parser().ParseRef(base.String(), reference))
+	if !ok {
+		return nil, fault.New(fault.Denied, "%s leads to %.200q, but only http and https URLs are followed.", Show(base), template.RedactURL(reference))
+	}
+	return target, nil
+}
+
+func convert(parsed *whatwg.Url, err error) (*url.URL, bool) {
+	if err != nil || (parsed.Scheme() != "http" && parsed.Scheme() != "https") {
+		return nil, false
+	}
+	target, err := url.Parse(parsed.Href(false))
+	return target, err == nil
+}
+
+// Show is a URL as it may appear in a message.
+func Show(target *url.URL) string {
+	return template.RedactURL(target.String())
+}
+
+// Origin is the scheme, host and port of a URL.
+func Origin(target *url.URL) string {
+	return target.Scheme + "://" + target.Host
+}
+
+// Hostname is the host as location.hostname gives it: an IPv6 address keeps its brackets.
+func Hostname(target *url.URL) string {
+	return strings.TrimSuffix(target.Host, ":"+target.Port())
+}
