@@ -1,0 +1,170 @@
+import crypto from "node:crypto";
+import dns from "node:dns";
+import fs from "node:fs";
+import path from "node:path";
+import { Failure, reason, show } from "./failure.mjs";
+import { IMAGE_EXTENSION, nameImage } from "./filename.mjs";
+import { shared } from "./generated.mjs";
+import { literalAddress, Trail } from "./policy.mjs";
+/** @import { Options } from "./options.mjs" */
+
+/** @typedef {Awaited<ReturnType<typeof import("./run.mjs").runTemplate>>} Outcome */
+
+/**
+ * Finds the URLs that have an image's extension, or stand under a key that is named like one.
+ *
+ * @param {unknown} value
+ * @returns {Generator<string>}
+ */
+function* imageUrls(value, underImageKey = false) {
+  if (typeof value === "string") {
+    if (!/^https?:\/\//i.test(value) || !URL.canParse(value)) return;
+    const url = new URL(value);
+    if (underImageKey || IMAGE_EXTENSION.test(url.pathname)) yield url.href;
+  } else if (typeof value === "object" && value !== null) {
+    for (const [key, member] of Object.entries(value)) {
+      const inherited = underImageKey && /^(\d+|src|url|href)$/i.test(key);
+      yield* imageUrls(member, inherited || /image|img|photo|thumb|avatar|picture|banner|cover/i.test(key));
+    }
+  }
+}
+
+/**
+ * Saves the images of a result. One that fails is reported, and the others go on.
+ *
+ * @param {Outcome} outcome
+ * @param {Options} options
+ * @param {string} folder
+ */
+export async function downloadImages(outcome, options, folder) {
+  const AT_A_TIME = 5;
+  const urls = [...new Set(imageUrls(JSON.parse(outcome.json)))].map((href) => new URL(href));
+  const queue = urls.entries();
+  let saved = 0;
+  async function work() {
+    for (const [index, url] of queue) {
+      try {
+        await saveImage(url, await fetchImage(url, outcome, options), folder, String(index).padStart(4, "0"));
+        saved++;
+      } catch (error) {
+        console.error(`warning: ${show(url)} was not saved: ${reason(error)}.`);
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: AT_A_TIME }, work));
+  console.error(urls.length > 0 ? `Saved ${saved} of ${urls.length} images in ${folder}` : "The result has no image URLs to save.");
+}
+
+/**
+ * Follows redirects by hand, so that each hop meets the policy and gets only its own cookies.
+ *
+ * @param {URL} url
+ * @param {Outcome} outcome
+ * @param {Options} options
+ * @returns {Promise<Response>}
+ */
+async function fetchImage(url, outcome, options) {
+  const MAX_REDIRECTS = 20;
+  const signal = AbortSignal.timeout(options.timeoutMs);
+  const trail = new Trail(outcome.trail.isPublic);
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    trail.admit(url);
+    const found = options.proxy || literalAddress(url) ? [] : await dns.promises.lookup(url.hostname, { all: true });
+    for (const { address } of found) trail.admit(url, address);
+    trail.pass(url, found[0]?.address);
+
+    const headers = await imageHeaders(url, outcome, options);
+    const response = options.proxy
+      ? await fetchByProxy(url, headers, outcome, options)
+      : await fetch(url, { headers, signal, redirect: "manual" });
+    if (response.ok && !/^text\/html/i.test(response.headers.get("content-type") ?? "")) return response;
+    await response.body?.cancel();
+    const location = response.headers.get("location");
+    if (response.ok) throw new Failure("unsupported", "it is a web page");
+    if (response.status >= 400 || !location) throw new Failure("http_error", `HTTP ${response.status}`);
+    url = new URL(location, url);
+  }
+  throw new Failure("network_error", `it redirects more than ${MAX_REDIRECTS} times`);
+}
+
+/**
+ * @param {URL} url
+ * @param {Outcome} outcome
+ * @param {Options} options
+ */
+async function imageHeaders(url, { cdp, finalUrl }, { login }) {
+  /** @type {Record<string, string>} */
+  const headers = {
+    "user-agent": shared.userAgent,
+    accept: "image/*,*/*;q=0.8",
+    "accept-language": shared.locale,
+    referer: `${new URL(finalUrl).origin}/`,
+  };
+  // Playwright's own cookies() would also hand a host's cookies to its subdomains.
+  const { cookies } = await cdp.send("Network.getCookies", { urls: [url.href] });
+  if (cookies.length > 0) headers.cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
+  if (login?.origin === url.origin) headers.authorization = `Basic ${Buffer.from(`${login.username}:${login.password}`).toString("base64")}`;
+  return headers;
+}
+
+/**
+ * Node's fetch knows no proxies. Playwright's client does, at the price of holding the body in memory.
+ *
+ * @param {URL} url
+ * @param {Record<string, string>} headers
+ * @param {Outcome} outcome
+ * @param {Options} options
+ */
+async function fetchByProxy(url, headers, { page }, { timeoutMs }) {
+  // With no cookie header at all, the client would choose cookies itself.
+  const reply = await page.request.get(url.href, { headers: { cookie: "", ...headers }, maxRedirects: 0, timeout: timeoutMs });
+  const body = await reply.body();
+  await reply.dispose();
+  return new Response(body.length > 0 ? new Uint8Array(body) : null, {
+    status: reply.status(),
+    headers: reply.headersArray().map(({ name, value }) => /** @type {[string, string]} */ ([name, value])),
+  });
+}
+
+/**
+ * Streams to a temporary file, which gets a free name only once it is whole.
+ *
+ * @param {URL} url
+ * @param {Response} response
+ * @param {string} folder
+ * @param {string} number
+ */
+async function saveImage(url, response, folder, number) {
+  const partial = path.join(folder, `.${crypto.randomUUID()}.part`);
+  const discard = () => fs.rmSync(partial, { force: true });
+  fs.mkdirSync(folder, { recursive: true });
+  process.once("exit", discard);
+  try {
+    await fs.promises.writeFile(partial, /** @type {any} */ (response.body ?? ""));
+    const opening = Buffer.concat(await fs.createReadStream(partial, { end: 15 }).toArray());
+    if (opening.length === 0) throw new Failure("http_error", "it is empty");
+    const { stem, extension } = nameImage(url, response.headers, opening);
+    fs.renameSync(partial, reserveName(path.join(folder, `${number}-${stem}`), extension));
+  } finally {
+    process.off("exit", discard);
+    discard();
+  }
+}
+
+/**
+ * Creates the first free file of a.png, a-2.png and so on, so that no other process takes it.
+ *
+ * @param {string} stem
+ * @param {string} extension
+ */
+function reserveName(stem, extension) {
+  for (let copy = 1; ; copy++) {
+    const file = `${stem}${copy > 1 ? `-${copy}` : ""}.${extension}`;
+    try {
+      fs.writeFileSync(file, "", { flag: "wx" });
+      return file;
+    } catch (error) {
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EEXIST") throw error;
+    }
+  }
+}

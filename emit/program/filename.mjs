@@ -1,0 +1,43 @@
+import path from "node:path";
+import querystring from "node:querystring";
+
+/** How the bytes of each kind of image begin. Servers often declare no type, or a wrong one. */
+const SIGNATURES = Object.entries({
+  jpg: /^\xff\xd8\xff/,
+  png: /^\x89PNG/,
+  gif: /^GIF8[79]a/,
+  webp: /^RIFF.{4}WEBP/s,
+  avif: /^.{4}ftypavi[fs]/s,
+});
+
+export const IMAGE_EXTENSION = /\.(jpe?g|png|webp|gif|avif|svg)$/i;
+
+/**
+ * Names a downloaded image recognisably, and safely for any file system once a number is put in front.
+ *
+ * @param {URL} url
+ * @param {Headers} headers
+ * @param {Buffer} opening The file's first bytes.
+ * @returns {{stem: string, extension: string}}
+ */
+export function nameImage(url, headers, opening) {
+  const MAX_STEM_CHARACTERS = 50; // Of up to four bytes each, where a name may have 255.
+  const given = offeredName(headers.get("content-disposition") ?? "") || querystring.unescape(path.posix.basename(url.pathname));
+  const [, stem, suffix = ""] = /^(.*?)(?<=.)(\.[a-z][a-z\d]{0,4})?$/is.exec(given) ?? ["", ""];
+  const safe = stem.normalize().replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_").replace(/^[._]+|[._]+$/g, "");
+
+  const named = IMAGE_EXTENSION.exec(suffix)?.[1].toLowerCase();
+  const declared = /^image\/(?:x-|vnd\.microsoft\.)?(jpe?g|png|webp|gif|avif|svg|bmp|tiff|heic|jxl|ico)/i.exec(headers.get("content-type") ?? "")?.[1];
+  const actual = SIGNATURES.find(([, signature]) => signature.test(opening.toString("latin1")))?.[0] ?? declared?.toLowerCase();
+  const extension = actual?.replace("jpeg", "jpg") ?? named ?? "img";
+  return { stem: [...safe].slice(0, MAX_STEM_CHARACTERS).join("") || "file", extension };
+}
+
+/** @param {string} disposition A Content-Disposition header. */
+function offeredName(disposition) {
+  const encoded = /\bfilename\*\s*=\s*utf-8'[^']*'([^;\s]+)/i.exec(disposition);
+  if (encoded) return querystring.unescape(encoded[1]);
+  const [, quoted, bare] = /\bfilename\s*=\s*(?:"([^"]*)"|([^;\s]+))/i.exec(disposition) ?? [];
+  // A header's bytes arrive as Latin-1, but servers mean UTF-8.
+  return Buffer.from(quoted ?? bare ?? "", "latin1").toString();
+}
