@@ -10,6 +10,8 @@ const (
 	unchecked state = 1 << iota
 	// unsure marks a control whose checkedness or selection depends on a history that we do not keep.
 	unsure
+	// customized marks an element that was parsed with an "is" attribute.
+	customized
 )
 
 // Edits have effects in Chromium beyond the tree. The hooks below decline an edit whose effects show
