@@ -1,0 +1,149 @@
+// Package workspace keeps templates, generated files and private state in a folder that
+// several processes and a person with an editor may use at once.
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// Paths within a workspace are relative to its root and use slashes.
+const (
+	templatesDir = "templates"
+	manifestPath = templatesDir + "/manifest.json"
+	apisDir      = "apis"
+	outputDir    = "output"
+	privateDir   = ".apimemcp"
+	// privateIgnorePath also shows that the workspace has been initialised.
+	privateIgnorePath = privateDir + "/.gitignore"
+)
+
+var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/"}
+
+// Workspace is safe for concurrent use.
+type Workspace struct {
+	root   string
+	cached atomic.Pointer[snapshot]
+}
+
+// Locate returns the absolute root of the workspace: flag if it is set, else the current
+// folder if it holds a manifest, else a folder among the user's application data.
+func Locate(flag string) (string, error) {
+	// MCP clients pass their configuration on without a shell to expand it.
+	if first, rest, _ := strings.Cut(filepath.ToSlash(flag), "/"); first == "~" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("cannot expand the workspace path %s: %w", flag, err)
+		}
+		flag = filepath.Join(home, rest)
+	}
+	if flag != "" || exists(manifestPath) {
+		return filepath.Abs(flag)
+	}
+	data, err := userDataDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot choose a workspace: %w; pass --workspace or set APIMEMCP_WORKSPACE", err)
+	}
+	return filepath.Abs(filepath.Join(data, "apimemcp"))
+}
+
+func userDataDir() (string, error) {
+	switch runtime.GOOS {
+	case "windows":
+		return os.UserCacheDir() // %LocalAppData%
+	case "darwin":
+		return os.UserConfigDir() // ~/Library/Application Support
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share"), err
+}
+
+// Open touches nothing on disk. A folder that does not exist reads as an empty workspace.
+func Open(root string) *Workspace {
+	if abs, err := filepath.Abs(root); err == nil {
+		root = abs
+	}
+	return &Workspace{root: root}
+}
+
+// Root is the workspace's folder.
+func (w *Workspace) Root() string { return w.root }
+
+func (w *Workspace) abs(path string) string {
+	return filepath.Join(w.root, filepath.FromSlash(path))
+}
+
+// Init adds an empty manifest and our .gitignore lines where they are missing.
+// The first write to a workspace does the same.
+func (w *Workspace) Init() error {
+	return w.exclusively(w.initialize)
+}
+
+func (w *Workspace) initialized() bool { return exists(w.abs(privateIgnorePath)) }
+
+func (w *Workspace) initOnFirstWrite() error {
+	if w.initialized() {
+		return nil
+	}
+	return w.Init()
+}
+
+func (w *Workspace) initialize() error {
+	staged := changes{}
+	if !w.initialized() {
+		staged.write(privateIgnorePath, []byte("*\n"))
+	}
+	if !exists(w.abs(manifestPath)) {
+		staged.write(manifestPath, []byte("{}\n"))
+	}
+	ignore, err := readFile(w.abs(".gitignore"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if extended := addMissingLines(ignore, ignoreLines); len(extended) > len(ignore) {
+		staged.write(".gitignore", extended)
+	}
+	return w.commit(staged)
+}
+
+// addMissingLines appends to text, in its own line ending, the lines that it lacks.
+func addMissingLines(text []byte, lines []string) []byte {
+	present := map[string]bool{}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		present[strings.TrimSpace(line)] = true
+	}
+	newline := lineEnding(string(text))
+	extended := slices.Clip(text)
+	for _, line := range lines {
+		if present[line] {
+			continue
+		}
+		if len(extended) > 0 && !bytes.HasSuffix(extended, []byte("\n")) {
+			extended = append(extended, newline...)
+		}
+		extended = append(extended, line+newline...)
+	}
+	return extended
+}
+
+// ReadFile reads a file by its slash path within the workspace.
+func (w *Workspace) ReadFile(path string) ([]byte, error) {
+	if !isLocal(path) {
+		return nil, fmt.Errorf("%s is not a path within the workspace", path)
+	}
+	if err := w.settle(); err != nil {
+		return nil, err
+	}
+	return readFile(w.abs(path))
+}
