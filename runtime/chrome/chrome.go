@@ -13,8 +13,16 @@ const (
 // PathVariable names the environment variable that holds the browser's path.
 const PathVariable = "APIMEMCP_BROWSER"
 
-// Flags are passed to every headless Chromium, after Playwright's own.
-var Flags = []string{"--disable-gpu"}
+// NoSandboxVariable names the environment variable that, set to 1, turns off Chromium's
+// sandbox for machines that cannot provide one. As root it is always off.
+const NoSandboxVariable = "APIMEMCP_NO_SANDBOX"
+
+// Flags are passed to every headless Chromium, after Playwright's own. The heap limit ends
+// a script that allocates for ever before the machine suffers.
+var Flags = []string{"--disable-gpu", "--js-flags=--max-old-space-size=1024"}
+
+// LinkLocalURLs are Fetch-domain patterns for requests that must never be sent.
+var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}
 
 // LeanFlags turn off images and web fonts inside Blink. Aborting the requests instead
 // would fire onerror, and pages then swap src for a placeholder.

@@ -35,6 +35,7 @@ function createAgent(wrapper, judge) {
   let openRequests = 0;
   let lastActivity = 0;
   let lastTimerDue = 0;
+  let parsed = false;
   const finished = new WeakSet();
 
   function openRequest() {
@@ -64,6 +65,7 @@ function createAgent(wrapper, judge) {
     if (delay <= LONGEST_TIMER_MS) lastTimerDue = Math.max(lastTimerDue, now() + Number(delay));
     return id;
   });
+  window.addEventListener("DOMContentLoaded", () => (parsed = true), true);
   for (const type of ["load", "error"]) {
     document.addEventListener(type, (event) => event.target && finished.add(event.target), true);
   }
@@ -125,7 +127,7 @@ function createAgent(wrapper, judge) {
      * @returns {Promise<PageReport>}
      */
     async run(main, job) {
-      await until(() => document.readyState !== "loading", Infinity);
+      await until(() => parsed || loaded(), Infinity);
       const report = check(job.visit);
       if (report.answer) return report;
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));

@@ -5,9 +5,13 @@ package script
 import (
 	_ "embed"
 	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // Each file declares one function, so in parentheses it is an expression.
@@ -49,6 +53,18 @@ type Visit struct {
 	Status      int    `json:"status"`
 	AllowStatus []int  `json:"allowStatus"`
 	Challenged  bool   `json:"challenged"`
+}
+
+// NewVisit describes a request for target that ended in a reply with this status and header.
+func NewVisit(settings *template.Settings, target *url.URL, status int, header http.Header) Visit {
+	return Visit{
+		Host:        strings.TrimSuffix(target.Host, ":"+target.Port()),
+		Path:        target.EscapedPath(),
+		Domain:      settings.Domain,
+		Status:      status,
+		AllowStatus: settings.AllowStatus,
+		Challenged:  slices.ContainsFunc(ChallengeHeaders, func(name string) bool { return header.Get(name) != "" }),
+	}
 }
 
 // Value is what a script returned.

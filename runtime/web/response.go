@@ -80,6 +80,14 @@ func (s *Stream) readAll(ctx context.Context) (*Response, error) {
 	return nil, fault.New(fault.TooLarge, "%s is larger than %d MB.", Show(s.target), MaxBodyBytes>>20)
 }
 
+// StatusError is the failure for an error status that came with no page to judge.
+func StatusError(rawURL string, status int) error {
+	if status == http.StatusUnauthorized {
+		return fault.New(fault.LoginRequired, "%s answered HTTP 401. Pass the cookies of a signed-in session.", template.RedactURL(rawURL))
+	}
+	return fault.New(fault.HTTP, "%s answered HTTP %d. Check the URL.", template.RedactURL(rawURL), status)
+}
+
 // CheckPage refuses a reply that a browser would not show as a document.
 func CheckPage(rawURL string, status int, header http.Header) error {
 	if status == http.StatusNoContent || status == http.StatusResetContent {

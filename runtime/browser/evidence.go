@@ -1,0 +1,80 @@
+package browser
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"time"
+
+	"apimemcp/runtime/template"
+)
+
+const (
+	captureTimeout   = 2 * time.Second
+	maxCapturedChars = 8 << 20
+	maxDataCallBytes = 4 << 20
+)
+
+// Capture is the page as it was when a run failed. Either part may be missing.
+type Capture struct {
+	// Screenshot is a PNG of the viewport.
+	Screenshot []byte
+	DOM        string
+}
+
+// DataCall is a request of the page's that was answered with JSON.
+type DataCall struct {
+	Method string
+	// URL is redacted.
+	URL    string
+	Status int
+	Body   json.RawMessage
+}
+
+// capture returns nil if there is no page to show.
+func (t *tab) capture() *Capture {
+	if t.events.lastHop() == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
+	defer cancel()
+	dom, err := await(ctx, func() (string, error) {
+		// A script in an endless loop would keep the page from answering. If none is running,
+		// Chromium may end the next one instead, so that one is expendable.
+		if _, err := t.devtools.Send("Runtime.terminateExecution", nil); err != nil {
+			return "", err
+		}
+		_, _ = t.evaluate("0")
+		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + literal(maxCapturedChars) + ")")
+		text, _ := value.(string)
+		return text, err
+	})
+	if err != nil {
+		return nil
+	}
+	screenshot, _ := await(ctx, func() ([]byte, error) {
+		reply, err := t.devtools.Send("Page.captureScreenshot", map[string]any{"optimizeForSpeed": true})
+		if err != nil {
+			return nil, err
+		}
+		fields, _ := reply.(map[string]any)
+		data, _ := fields["data"].(string)
+		return base64.StdEncoding.DecodeString(data)
+	})
+	return &Capture{Screenshot: screenshot, DOM: dom}
+}
+
+func (t *tab) dataCalls(ctx context.Context) []DataCall {
+	_, responses, _ := t.events.snapshot()
+	var calls []DataCall
+	for _, response := range responses {
+		// The body of a stream never ends.
+		bodyCtx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+		body, err := await(bodyCtx, response.Body)
+		cancel()
+		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
+			calls = append(calls, DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
+		}
+	}
+	return calls
+}

@@ -1,0 +1,153 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/driver"
+	"apimemcp/runtime/fault"
+)
+
+// probeTimeout is how long a live Chromium may take to answer on a busy machine.
+const probeTimeout = 5 * time.Second
+
+// errLost marks a failure caused by the death of Chromium or its driver.
+var errLost = errors.New("Chromium stopped unexpectedly")
+
+// fleet is one driver and the Chromiums under it. Images can only be turned off for a whole
+// process, so runs that need them get a second Chromium, started when first asked for.
+type fleet struct {
+	// launch is keyed by leanness.
+	launch map[bool]func() (*chromium, error)
+
+	mu       sync.Mutex
+	driver   *playwright.Playwright
+	launched []*chromium
+	stopped  bool
+}
+
+func newFleet(options Options) *fleet {
+	f := &fleet{launch: map[bool]func() (*chromium, error){}}
+	startDriver := sync.OnceValues(func() (*playwright.Playwright, error) { return f.startDriver(options) })
+	for _, lean := range []bool{true, false} {
+		f.launch[lean] = sync.OnceValues(func() (*chromium, error) {
+			executable, err := chrome.Find(options.Executable)
+			if err != nil {
+				return nil, err
+			}
+			running, err := startDriver()
+			if err != nil {
+				return nil, err
+			}
+			browser, err := running.Chromium.Launch(launchOptions(executable, lean))
+			if err != nil {
+				return nil, explainLaunch(err)
+			}
+			started := newChromium(f, browser, lean, options.Spares)
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.launched = append(f.launched, started)
+			return started, nil
+		})
+	}
+	return f
+}
+
+// startDriver outlives the run that asked for it, since the next one can use its work.
+func (f *fleet) startDriver(options Options) (*playwright.Playwright, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	installation, err := driver.Locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := installation.Install(ctx, options.DriverArchive); err != nil {
+		return nil, err
+	}
+	running, err := installation.Start()
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stopped {
+		return nil, errors.Join(context.Canceled, running.Stop())
+	}
+	f.driver = running
+	return running, nil
+}
+
+func launchOptions(executable string, lean bool) playwright.BrowserTypeLaunchOptions {
+	options := playwright.BrowserTypeLaunchOptions{
+		Args:            chrome.Flags,
+		ChromiumSandbox: new(os.Geteuid() != 0 && os.Getenv(chrome.NoSandboxVariable) != "1"),
+	}
+	if lean {
+		options.Args = slices.Concat(chrome.Flags, chrome.LeanFlags)
+	}
+	if executable != "" {
+		options.ExecutablePath = &executable
+	}
+	return options
+}
+
+func explainLaunch(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "Executable doesn't exist"):
+		return fault.New(fault.BrowserUnavailable, "No Chrome, Chromium or Edge was found. Install one, run `apimemcp setup`, or set %s to its path.", chrome.PathVariable)
+	case strings.Contains(text, "sandboxing failed") || strings.Contains(text, "No usable sandbox"):
+		return fault.New(fault.BrowserUnavailable, "Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; "+
+			"inside a container that is already isolated, set %s=1.", chrome.NoSandboxVariable)
+	default:
+		return fault.New(fault.BrowserUnavailable, "Chromium did not start: %s. Run `apimemcp doctor`.", summarize(err))
+	}
+}
+
+// stop ends the driver, which closes its browsers first.
+func (f *fleet) stop() {
+	f.mu.Lock()
+	running := f.driver
+	f.stopped = true
+	f.mu.Unlock()
+	if running != nil {
+		_ = running.Stop()
+	}
+}
+
+// answers asks each Chromium, since the death of the driver raises no event.
+func (f *fleet) answers() bool {
+	f.mu.Lock()
+	launched := slices.Clone(f.launched)
+	f.mu.Unlock()
+	return len(launched) > 0 && !slices.ContainsFunc(launched, func(c *chromium) bool { return !c.answers() })
+}
+
+// diagnose explains an error of Playwright's that the run's own logic did not expect.
+func (p *Pool) diagnose(chromium *chromium, err error) error {
+	if chromium.answers() {
+		return fault.New(fault.BrowserUnavailable, "Chromium failed: %s.", summarize(err))
+	}
+	p.discard(chromium.fleet)
+	return fault.New(fault.BrowserUnavailable, "%w. The next run starts a new one.", errLost)
+}
+
+func isLost(err error) bool {
+	return errors.Is(err, errLost)
+}
+
+// summarize cuts Playwright's call log, which is long and repeats URLs with their secrets.
+func summarize(err error) string {
+	if inner, ok := errors.AsType[*playwright.Error](err); ok {
+		err = inner
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return strings.TrimSuffix(line, ".")
+}

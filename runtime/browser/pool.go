@@ -1,0 +1,180 @@
+// Package browser runs templates in Chromium, each run in a context of its own that was
+// made ahead of the call and is closed after it.
+package browser
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"apimemcp/runtime/fault"
+)
+
+// idleShutdown is how long an unused Chromium keeps its memory.
+const idleShutdown = 5 * time.Minute
+
+// Options configure a Pool. The zero value suits a process that makes one run.
+type Options struct {
+	// Executable is the browser's path. Empty means the best one installed.
+	Executable string
+	// Spares is how many unused contexts are kept ready.
+	Spares int
+	// Concurrency limits the runs in flight; others wait. Zero means four for each core.
+	Concurrency int
+	// DriverArchive is Playwright's driver, when the program carries it.
+	DriverArchive []byte
+}
+
+// Pool starts Chromium when it is first needed, and again after it has died or idled.
+type Pool struct {
+	options Options
+	slots   chan struct{}
+	idle    *time.Timer
+
+	mu      sync.Mutex
+	current *fleet
+	closed  bool
+}
+
+// NewPool starts nothing.
+func NewPool(options Options) *Pool {
+	if options.Concurrency == 0 {
+		options.Concurrency = 4 * runtime.NumCPU()
+	}
+	pool := &Pool{options: options, slots: make(chan struct{}, options.Concurrency)}
+	pool.idle = time.AfterFunc(idleShutdown, pool.stopIfIdle)
+	return pool
+}
+
+// Ready reports whether a Chromium is running and answers.
+func (p *Pool) Ready() bool {
+	p.mu.Lock()
+	current := p.current
+	p.mu.Unlock()
+	return current != nil && current.answers()
+}
+
+// Start makes sure that Chromium runs, and returns its version.
+func (p *Pool) Start(ctx context.Context) (string, error) {
+	chromium, err := p.chromium(ctx, true)
+	if err != nil {
+		return "", err
+	}
+	return chromium.browser.Version(), nil
+}
+
+// Close stops Chromium and the driver, and waits for them.
+func (p *Pool) Close() {
+	p.idle.Stop()
+	p.mu.Lock()
+	current := p.current
+	p.current, p.closed = nil, true
+	p.mu.Unlock()
+	if current != nil {
+		current.stop()
+	}
+}
+
+func (p *Pool) stopIfIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.slots) == 0 && p.current != nil {
+		go p.current.stop()
+		p.current = nil
+	}
+}
+
+// discard drops a fleet that is broken, so that the next run starts another.
+func (p *Pool) discard(broken *fleet) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == broken {
+		go broken.stop()
+		p.current = nil
+	}
+}
+
+func (p *Pool) chromium(ctx context.Context, lean bool) (*chromium, error) {
+	p.mu.Lock()
+	if p.current == nil && !p.closed {
+		p.current = newFleet(p.options)
+	}
+	current := p.current
+	p.mu.Unlock()
+	if current == nil {
+		return nil, fault.New(fault.Cancelled, "The program is shutting down.")
+	}
+	return await(ctx, func() (*chromium, error) {
+		started, err := current.launch[lean]()
+		if err != nil {
+			p.discard(current)
+		}
+		return started, err
+	})
+}
+
+// acquire returns a tab that no run has used. It must be given to release.
+func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
+	select {
+	case p.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	opened, err := p.open(ctx, job)
+	// A Chromium that died while idle is only noticed here, before anything was sent.
+	if isLost(err) {
+		opened, err = p.open(ctx, job)
+	}
+	if err != nil {
+		p.free()
+	}
+	return opened, err
+}
+
+func (p *Pool) open(ctx context.Context, job *Job) (*tab, error) {
+	chromium, err := p.chromium(ctx, job.lean())
+	if err != nil {
+		return nil, err
+	}
+	opened, err := chromium.take(job.Access)
+	if err != nil {
+		return nil, p.diagnose(chromium, err)
+	}
+	return opened, nil
+}
+
+// release closes a tab and makes the next one, off the caller's path. The slot is held
+// until the tab is gone, so that fast callers cannot pile up closing pages.
+func (p *Pool) release(used *tab) {
+	go func() {
+		used.close()
+		p.free()
+	}()
+	go used.chromium.replenish()
+}
+
+func (p *Pool) free() {
+	<-p.slots
+	p.idle.Reset(idleShutdown)
+}
+
+// await gives a call that takes no context, like all of Playwright's, a way to be abandoned.
+func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := call()
+		done <- outcome{value, err}
+	}()
+	select {
+	case result := <-done:
+		return result.value, result.err
+	case <-ctx.Done():
+		var zero T
+		return zero, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,106 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Assets says what a page may load besides documents and scripts.
+type Assets int
+
+const (
+	// NeededAssets loads CSS, and images, media and fonts only if the script's value depends on them.
+	NeededAssets Assets = iota
+	// NoAssets loads none of those.
+	NoAssets
+	// AllAssets loads what a person's browser would.
+	AllAssets
+)
+
+// Job is one run of a template on one page.
+type Job struct {
+	Template *template.Template
+	URL      *url.URL
+	Access   web.Access
+	Input    json.RawMessage
+	Assets   Assets
+	// Repeat marks a run that the caller did not ask for, so it may send only GET and HEAD.
+	Repeat bool
+	// Capture asks for a screenshot and the DOM if the run fails.
+	Capture bool
+	// Survey lets the page settle before the script runs, and reports its data calls.
+	Survey bool
+	// Log receives the page's console output. It may be nil.
+	Log func(line string)
+}
+
+func (j *Job) lean() bool {
+	return j.Assets == NoAssets || (j.Assets == NeededAssets && !j.Template.Script.ReadsImages)
+}
+
+// Outcome is what a run found out, even if it failed.
+type Outcome struct {
+	script.Value
+	FinalURL string
+	Status   int
+	Warnings []string
+	// Started is set once the script was sent to the page.
+	Started   bool
+	Capture   *Capture
+	DataCalls []DataCall
+}
+
+// Run loads the page and runs the script until ctx ends. A run that only reads is made
+// again if Chromium dies under it.
+func (p *Pool) Run(ctx context.Context, job Job) (Outcome, error) {
+	if err := (web.Trail{}).AdmitURL(job.URL); err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := p.runOnce(ctx, &job)
+	if isLost(err) && !job.Template.Script.MayWrite {
+		job.Repeat = true
+		outcome, err = p.runOnce(ctx, &job)
+		outcome.Warnings = append(outcome.Warnings, "Chromium stopped during the run, which was repeated in a new one.")
+	}
+	return outcome, err
+}
+
+func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
+	opened, err := p.acquire(ctx, job)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer p.release(opened)
+	runCtx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(opened.alive, func() { cancel(context.Cause(opened.alive)) })()
+
+	current := &visit{tab: opened, job: job}
+	outcome, err := await(runCtx, func() (Outcome, error) { return current.run(runCtx) })
+	outcome.Started = current.started.Load()
+	switch code := fault.CodeOf(err); {
+	case err == nil:
+	case code == fault.Timeout:
+		err = fault.New(fault.Timeout, "%w while %s", err, current.stage())
+	case code == "" || errors.Is(err, errCrashed):
+		if diagnosis := p.diagnose(opened.chromium, err); code == "" || isLost(diagnosis) {
+			return outcome, diagnosis
+		}
+	}
+	// Nothing of a page that broke the policy is passed on, not even the script's error.
+	if refusal := opened.events.checkHops(job.Access.Proxy != nil); refusal != nil {
+		return Outcome{Started: outcome.Started}, refusal
+	}
+	_, _, outcome.Warnings = opened.events.snapshot()
+	if err != nil && job.Capture && fault.CodeOf(err) != fault.Cancelled {
+		outcome.Capture = opened.capture()
+	}
+	return outcome, err
+}

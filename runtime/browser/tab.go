@@ -1,0 +1,192 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/web"
+)
+
+var (
+	errCrashed = fault.New(fault.TooLarge, "The page crashed, most likely because it or the script ran out of memory.")
+	errClosed  = errors.New("the page was closed")
+	// errNavigated means that the document went away while it was being asked.
+	errNavigated = errors.New("the page navigated")
+)
+
+// tab is a fresh context with one page. It serves one run.
+type tab struct {
+	chromium *chromium
+	context  playwright.BrowserContext
+	page     playwright.Page
+	// devtools evaluates scripts. Unlike Page.Evaluate it does not go through the page's
+	// eval, and needs no helper script injected into each document.
+	devtools playwright.CDPSession
+	// alive ends, with the reason, when the page crashes or closes.
+	alive  context.Context
+	events *events
+}
+
+func newTab(owner *chromium, access web.Access) (*tab, error) {
+	browserContext, err := owner.browser.NewContext(contextOptions(access))
+	if err != nil {
+		return nil, err
+	}
+	opened := &tab{chromium: owner, context: browserContext}
+	if err := opened.prepare(); err != nil {
+		opened.close()
+		return nil, err
+	}
+	return opened, nil
+}
+
+func contextOptions(access web.Access) playwright.BrowserNewContextOptions {
+	options := playwright.BrowserNewContextOptions{
+		UserAgent:       new(chrome.UserAgent),
+		Locale:          new(chrome.Locale),
+		Viewport:        &playwright.Size{Width: chrome.ViewportWidth, Height: chrome.ViewportHeight},
+		AcceptDownloads: new(false),
+	}
+	if proxy := access.Proxy; proxy != nil {
+		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy)}
+		if proxy.User != nil {
+			options.Proxy.Username, options.Proxy.Password = new(proxy.User.Username()), new(password(proxy.User))
+		}
+	}
+	if login := access.Login; login != nil {
+		options.HttpCredentials = &playwright.HttpCredentials{Username: login.Username(), Password: password(login), Origin: new(web.Origin(access.Site))}
+	}
+	return options
+}
+
+func password(user *url.Userinfo) string {
+	text, _ := user.Password()
+	return text
+}
+
+func (t *tab) prepare() (err error) {
+	// Each run has one deadline of its own.
+	t.context.SetDefaultTimeout(0)
+	if err := t.context.AddInitScript(playwright.Script{Content: &script.InstallAgent}); err != nil {
+		return err
+	}
+	if t.page, err = t.context.NewPage(); err != nil {
+		return err
+	}
+	alive, end := context.WithCancelCause(context.Background())
+	t.alive = alive
+	t.page.OnCrash(func(playwright.Page) { end(errCrashed) })
+	t.page.OnClose(func(playwright.Page) { end(errClosed) })
+	t.events = watch(t.page)
+	if t.devtools, err = t.context.NewCDPSession(t.page); err != nil {
+		return err
+	}
+	t.devtools.On("Fetch.requestPaused", func(paused map[string]any) { go t.refuse(paused) })
+	if t.chromium.lean {
+		return t.refuseTypes("Media")
+	}
+	return t.refuseTypes()
+}
+
+// refuseTypes fails requests for these resource types, and all for link-local addresses.
+// Only those pause; Playwright's Route would hold up every request.
+func (t *tab) refuseTypes(resourceTypes ...string) error {
+	var patterns []any
+	for _, pattern := range chrome.LinkLocalURLs {
+		patterns = append(patterns, map[string]any{"urlPattern": pattern})
+	}
+	for _, resourceType := range resourceTypes {
+		patterns = append(patterns, map[string]any{"resourceType": resourceType})
+	}
+	_, err := t.devtools.Send("Fetch.enable", map[string]any{"patterns": patterns})
+	return err
+}
+
+func (t *tab) refuse(paused map[string]any) {
+	request, _ := paused["request"].(map[string]any)
+	address, _ := request["url"].(string)
+	method, params := "Fetch.failRequest", map[string]any{"requestId": paused["requestId"], "errorReason": "BlockedByClient"}
+	if kind := paused["resourceType"]; kind != "Media" && kind != "Stylesheet" {
+		// The patterns also match a harmless URL that has such an address in its query.
+		if target, err := web.ParseURL(address); err == nil && (web.Trail{}).AdmitURL(target) == nil {
+			method, params = "Fetch.continueRequest", map[string]any{"requestId": paused["requestId"]}
+		}
+	}
+	// This fails only when the page is gone, and its request with it.
+	_, _ = t.devtools.Send(method, params)
+}
+
+func (t *tab) addCookies(access web.Access) error {
+	var cookies []playwright.OptionalCookie
+	for _, cookie := range access.Cookies {
+		// To Playwright a leading dot means "and subdomains".
+		domain := "." + cookie.Domain
+		if cookie.Domain == "" {
+			domain = web.Hostname(access.Site)
+		}
+		cookies = append(cookies, playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, Domain: &domain, Path: &cookie.Path, Secure: &cookie.Secure})
+	}
+	if cookies == nil {
+		return nil
+	}
+	err := t.context.AddCookies(cookies)
+	if err != nil && strings.Contains(err.Error(), "Invalid cookie") {
+		return fault.New(fault.InvalidInput, "Chromium refused the cookies. A cookie may be 4,096 bytes long at most.")
+	}
+	return err
+}
+
+// blockWrites lets only GET and HEAD requests leave the context from now on.
+func (t *tab) blockWrites() error {
+	return t.context.Route("**/*", func(route playwright.Route) {
+		if isRead(route.Request()) {
+			_ = route.Continue()
+		} else {
+			_ = route.Abort("blockedbyclient")
+		}
+	})
+}
+
+func isRead(request playwright.Request) bool {
+	return request.Method() == "GET" || request.Method() == "HEAD"
+}
+
+// evaluate returns the awaited value of an expression in the main frame.
+func (t *tab) evaluate(expression string) (any, error) {
+	reply, err := t.devtools.Send("Runtime.evaluate", map[string]any{
+		"expression":    expression + "\n//# sourceURL=" + script.FileName,
+		"awaitPromise":  true,
+		"returnByValue": true,
+	})
+	if err != nil {
+		for _, sign := range []string{"navigated or closed", "context was destroyed", "Cannot find default execution context", "Promise was collected"} {
+			if strings.Contains(err.Error(), sign) {
+				return nil, fmt.Errorf("%w: %w", errNavigated, err)
+			}
+		}
+		return nil, err
+	}
+	fields, _ := reply.(map[string]any)
+	result, _ := fields["result"].(map[string]any)
+	if fields["exceptionDetails"] != nil {
+		description, _ := result["description"].(string)
+		line, _, _ := strings.Cut(description, "\n")
+		return nil, fault.New(fault.Script, "Chromium could not run the script: %s", line)
+	}
+	return result["value"], nil
+}
+
+func (t *tab) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	_, _ = await(ctx, func() (any, error) { return nil, t.context.Close() })
+}

@@ -1,0 +1,44 @@
+// Stands in front of Playwright's cli.js to make it start faster. playwright-go runs it
+// twice: once only to ask the version, and once to serve.
+const fs = require("node:fs");
+const path = require("node:path");
+
+const packageDir = path.join(__dirname, "..", "..", "package");
+
+/** Keeps V8's compiled code for Playwright's two multi-megabyte bundles between starts. */
+function cacheCompiledBundles() {
+  const vm = require("node:vm");
+  /** @type {any} */
+  const Module = require("node:module");
+  const compile = Module.prototype._compile;
+  /**
+   * @param {string} source
+   * @param {string} filename
+   * @param {unknown[]} rest
+   */
+  Module.prototype._compile = function (source, filename, ...rest) {
+    if (!filename.endsWith("Bundle.js")) return compile.call(this, source, filename, ...rest);
+    const cache = path.join(__dirname, `${path.basename(filename)}-${process.version}-${process.arch}.cache`);
+    const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
+    const script = new vm.Script(Module.wrap(source), { filename, cachedData });
+    if (!cachedData || script.cachedDataRejected) {
+      // At exit the cache also holds every function that a run needed.
+      process.once("exit", () => {
+        try {
+          fs.writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+          fs.renameSync(`${cache}.${process.pid}`, cache);
+        } catch {
+          // A read-only folder only costs time.
+        }
+      });
+    }
+    return script.runInThisContext()(this.exports, Module.createRequire(filename), this, filename, path.dirname(filename));
+  };
+}
+
+if (process.argv[2] === "--version") {
+  fs.writeSync(1, require(path.join(packageDir, "package.json")).version);
+} else {
+  cacheCompiledBundles();
+  require(path.join(packageDir, "cli.js"));
+}
