@@ -1,0 +1,109 @@
+// Package compiler turns an author's definition into a checked template. It writes no files,
+// and reports every problem that it can find at once.
+package compiler
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"apimemcp/compiler/diag"
+	"apimemcp/compiler/internal/analysis"
+	"apimemcp/compiler/internal/syntax"
+	"apimemcp/runtime/template"
+)
+
+// MaxScriptLength is the longest script, in characters.
+const MaxScriptLength = 100_000
+
+// Definition is a template as its author gave it.
+type Definition struct {
+	template.Settings
+	// Source is the script exactly as given.
+	Source string
+}
+
+type (
+	// Diagnostic is one finding about a template.
+	Diagnostic = diag.Diagnostic
+	// Diagnostics are all the findings about a template: settings first, then in source order.
+	Diagnostics = diag.List
+)
+
+// Compile checks a definition and normalises its settings.
+// The template is nil exactly when the diagnostics have errors.
+func Compile(def Definition) (*template.Template, Diagnostics) {
+	settings, diagnostics := checkSettings(def.Settings)
+	script, more := compileScript(def.Source, settings.Engine)
+	if script.MayWrite && len(settings.SampleURLs) > 0 {
+		diagnostics = append(diagnostics, Diagnostic{Severity: diag.Warning, Code: diag.SamplesNotRun, Field: "sampleUrls",
+			Message:    "The samples will not be run, because the script may write.",
+			Suggestion: "Run the template yourself to try it, or make the script read only."})
+	}
+	if diagnostics = append(diagnostics, more...).Tidy(); diagnostics.HasErrors() {
+		return nil, diagnostics
+	}
+	return &template.Template{Settings: settings, Script: script}, diagnostics
+}
+
+// CompileScript checks a script alone, for a dry run. The script is empty if there are errors.
+func CompileScript(source string, engine template.Engine) (template.Script, Diagnostics) {
+	var c settingsCheck
+	script, diagnostics := compileScript(source, c.engine(engine))
+	if diagnostics = append(c.diagnostics, diagnostics...).Tidy(); diagnostics.HasErrors() {
+		return template.Script{}, diagnostics
+	}
+	return script, diagnostics
+}
+
+func compileScript(text string, engine template.Engine) (template.Script, Diagnostics) {
+	source := syntax.NewSource(text)
+	if refusal, refused := checkText(string(source)); refused {
+		return template.Script{}, Diagnostics{refusal}
+	}
+	var script template.Script
+	parsed, findings := syntax.Parse(source)
+	if parsed != nil {
+		report := analysis.Analyze(parsed.Tree)
+		findings = append(findings, report.Findings...)
+		script = template.Script{Code: parsed.Code, MayWrite: report.MayWrite, ReadsStyles: report.ReadsStyles, ReadsImages: report.ReadsImages}
+	}
+	var diagnostics Diagnostics
+	for _, finding := range findings {
+		if finding.Code == diag.NeedsBrowser {
+			if script.NeedsBrowser == "" {
+				line, _ := source.Position(finding.Offset)
+				script.NeedsBrowser = fmt.Sprintf("%s (line %d)", strings.TrimSuffix(finding.Message, "."), line)
+			}
+			if finding.Severity = obstacleSeverity(engine); finding.Severity == "" {
+				continue
+			}
+		}
+		diagnostics = append(diagnostics, source.Diagnose(finding))
+	}
+	return script, diagnostics
+}
+
+// obstacleSeverity is how much it matters that a script needs a browser.
+func obstacleSeverity(engine template.Engine) diag.Severity {
+	switch engine {
+	case template.Static:
+		return diag.Error
+	case template.Auto:
+		return diag.Warning
+	}
+	return ""
+}
+
+func checkText(text string) (Diagnostic, bool) {
+	refusal := Diagnostic{Severity: diag.Error, Field: diag.ScriptField}
+	switch length := utf8.RuneCountInString(text); {
+	case length > MaxScriptLength:
+		refusal.Code = diag.ScriptTooLong
+		refusal.Message = fmt.Sprintf("The script has %d characters; the limit is %d.", length, MaxScriptLength)
+		refusal.Suggestion = "Remove bundled libraries and embedded data."
+	case !utf8.ValidString(text):
+		refusal.Code, refusal.Message, refusal.Suggestion = diag.BadEncoding, "The script is not valid UTF-8.", "Save it as UTF-8."
+	}
+	return refusal, refusal.Code != ""
+}

@@ -1,0 +1,34 @@
+package diag
+
+// Code names a kind of diagnostic. Codes are stable; docs/diagnostics.md lists them.
+type Code string
+
+// About the script.
+const (
+	EmptyScript     Code = "empty_script"
+	ScriptTooLong   Code = "script_too_long"
+	BadEncoding     Code = "bad_encoding"
+	TooDeep         Code = "too_deep"
+	SyntaxError     Code = "syntax_error"
+	NodeAPI         Code = "node_api"
+	AutomationAPI   Code = "automation_api"
+	InvalidSelector Code = "invalid_selector"
+	NotAnArray      Code = "not_an_array"
+	NoValue         Code = "no_value"
+	NeedsBrowser    Code = "needs_browser"
+	MayWrite        Code = "may_write"
+)
+
+// About the settings.
+const (
+	InvalidID      Code = "invalid_id"
+	InvalidDomain  Code = "invalid_domain"
+	InvalidURL     Code = "invalid_url"
+	InvalidSetting Code = "invalid_setting"
+	OffDomain      Code = "off_domain"
+	SecretInURL    Code = "secret_in_url"
+	SamplesNotRun  Code = "samples_not_run"
+)
+
+// TooMany closes a list that was cut at Limit.
+const TooMany Code = "too_many"

@@ -1,0 +1,51 @@
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// MaxIDLength keeps an id usable as an MCP tool's name, and within Windows' limit on paths.
+const MaxIDLength = 64
+
+// CheckID says why an id cannot name a template's files and runner on Linux, macOS and Windows.
+func CheckID(id string) error {
+	switch kebab := kebabCase(id); {
+	case id == "":
+		return errors.New(`The template id is missing. Use a name such as "shop-products".`)
+	case len(id) > MaxIDLength:
+		return fmt.Errorf("The template id is longer than %d characters. Use a shorter one.", MaxIDLength)
+	case kebab != id:
+		if CheckID(kebab) != nil {
+			kebab = "shop-products"
+		}
+		return fmt.Errorf("The template id %q is not lower-case letters and digits joined by single hyphens. Use one such as %q.", id, kebab)
+	}
+	if reason := reservedFor(id); reason != "" {
+		return fmt.Errorf("The template id %q cannot be used: %s. Use one such as %q.", id, reason, id+"-page")
+	}
+	return nil
+}
+
+func kebabCase(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
+}
+
+func reservedFor(id string) string {
+	switch id {
+	case "readme":
+		return "its guide would replace apis/README.md where file names ignore case"
+	case "vendor", "internal", "testdata":
+		return "Go gives a folder of that name a special meaning"
+	}
+	if windowsDevice.MatchString(id) {
+		return "Windows reserves that file name for a device"
+	}
+	return ""
+}
+
+var windowsDevice = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
