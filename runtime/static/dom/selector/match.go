@@ -43,7 +43,7 @@ const (
 )
 
 type matcher struct {
-	ctx              context.Context //nolint:containedctx // A matcher lives for one call.
+	ctx              context.Context
 	selector         *Selector
 	doc              *dom.Document
 	scope            *dom.Node
