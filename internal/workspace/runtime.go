@@ -26,7 +26,7 @@ var runtimeFiles = sync.OnceValue(func() []sourceFile {
 	var files []sourceFile
 	// Reading embedded files cannot fail.
 	_ = fs.WalkDir(apimemcp.Runtime, ".", func(name string, d fs.DirEntry, _ error) error {
-		if !d.IsDir() && !strings.HasSuffix(name, "_test.go") && !strings.Contains(name, "/testdata/") {
+		if !d.IsDir() && !strings.HasSuffix(name, "_test.go") {
 			data, _ := apimemcp.Runtime.ReadFile(name)
 			files = append(files, sourceFile{name, data})
 		}
