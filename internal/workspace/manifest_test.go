@@ -159,13 +159,16 @@ func TestHandEditsAreSeenAtOnce(t *testing.T) {
 }
 
 func TestEditDuringUpdateIsNotOverwritten(t *testing.T) {
-	w := inherited(t, inheritedManifest)
-	wantError(t, w.Update(func(tx *Tx) error {
-		write(t, w, manifestPath, "{}")
-		return tx.Put(newEntry("shop"), "1")
-	}), "was edited during")
-	wantFile(t, w, manifestPath, "{}")
-	wantAbsent(t, w, "templates/shop.js")
+	present, movedAway := workspaceWith(t), workspaceWith(t)
+	must(t, errors.Join(present.Init(), movedAway.Init(), os.Remove(movedAway.abs(manifestPath))))
+	for _, w := range []*Workspace{present, movedAway} {
+		wantError(t, w.Update(func(tx *Tx) error {
+			write(t, w, manifestPath, inheritedManifest)
+			return tx.Put(newEntry("shop"), "1")
+		}), "was edited during")
+		wantFile(t, w, manifestPath, inheritedManifest)
+		wantAbsent(t, w, "templates/shop.js")
+	}
 }
 
 // crowded writes the files itself, which spares a sync for each.

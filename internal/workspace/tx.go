@@ -47,8 +47,8 @@ func (w *Workspace) Update(stage func(tx *Tx) error) error {
 func (tx *Tx) commit() error {
 	var next *snapshot
 	if !slices.Equal(tx.manifest.records, tx.base.records) {
-		// Editors and git take no lock.
-		if tx.base.data != nil && !holds(tx.base.file, tx.base.data) {
+		// Editors and git take no lock, and some move the file away while they save it.
+		if exists(tx.base.file) && !holds(tx.base.file, tx.base.data) {
 			return fmt.Errorf("%s was edited during this change, so nothing was saved; try again", tx.base.file)
 		}
 		next = newSnapshot(tx.manifest, tx.manifest.encode())
@@ -94,7 +94,8 @@ func (tx *Tx) Load(id string) (*Entry, string, error) {
 }
 
 // Put stores a template. It sets the entry's ScriptPath, ScriptHash, CreatedAt and UpdatedAt,
-// and if the script is new, clears the proofs that were loaded with the old one.
+// and if the script is new, clears the proofs that were loaded with the old one. So the entry
+// must be a new one or come from the transaction's Load.
 func (tx *Tx) Put(entry *Entry, source string) error {
 	if err := tx.checkNew(entry); err != nil {
 		return fault.New(fault.InvalidInput, "cannot store template %q: %w", entry.ID, err)
