@@ -17,7 +17,10 @@ import (
 var programFiles embed.FS
 
 // modules are the files of the Node program, each after those that it imports.
-var modules = []string{"failure.mjs", "policy.mjs", "options.mjs", "browser.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs"}
+var modules = []string{
+	"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "browser.mjs", "tab.mjs", "visit.mjs", "run.mjs",
+	"filename.mjs", "download.mjs", "main.mjs",
+}
 
 // nodeProgram returns apis/<id>.mjs.
 func nodeProgram(t *template.Template) ([]byte, error) {
@@ -41,23 +44,25 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 // fixedPart is the end of every Node program: what it shares with the Go runtime, then the modules.
 var fixedPart = sync.OnceValues(func() ([]byte, error) {
 	exitStatuses := map[fault.Code]int{}
-	for _, code := range []fault.Code{fault.InvalidInput, fault.InputRequired, fault.LoginRequired} {
+	for _, code := range []fault.Code{fault.InvalidInput, fault.LoginRequired} {
 		exitStatuses[code] = code.ExitStatus()
 	}
 	shared, err := readableJSON(map[string]any{
-		"agent":            script.Agent,
-		"browserVariable":  chrome.PathVariable,
-		"browsers":         slices.Concat(chrome.Shells, chrome.Browsers),
-		"challengeHeaders": script.ChallengeHeaders,
-		"exitStatuses":     exitStatuses,
-		"fileName":         script.FileName,
-		"flags":            chrome.Flags,
-		"leanFlags":        chrome.LeanFlags,
-		"locale":           chrome.Locale,
-		"maxResultBytes":   script.MaxResultBytes,
-		"maxTimeoutMs":     template.MaxTimeout.Milliseconds(),
-		"userAgent":        chrome.UserAgent,
-		"viewport":         map[string]int{"width": chrome.ViewportWidth, "height": chrome.ViewportHeight},
+		"agent":             script.Agent,
+		"browserVariable":   chrome.PathVariable,
+		"browsers":          slices.Concat(chrome.Shells, chrome.Browsers),
+		"challengeHeaders":  script.ChallengeHeaders,
+		"exitStatuses":      exitStatuses,
+		"fileName":          script.FileName,
+		"flags":             chrome.Flags,
+		"leanFlags":         chrome.LeanFlags,
+		"linkLocalUrls":     chrome.LinkLocalURLs,
+		"noSandboxVariable": chrome.NoSandboxVariable,
+		"locale":            chrome.Locale,
+		"maxResultBytes":    script.MaxResultBytes,
+		"maxTimeoutMs":      template.MaxTimeout.Milliseconds(),
+		"userAgent":         chrome.UserAgent,
+		"viewport":          map[string]int{"width": chrome.ViewportWidth, "height": chrome.ViewportHeight},
 	})
 	if err != nil {
 		return nil, err

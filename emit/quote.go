@@ -2,7 +2,6 @@ package emit
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -18,6 +17,9 @@ func hidden(r rune) bool {
 
 // showHidden writes hidden characters as the escapes that JavaScript and JSON share.
 func showHidden(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, hidden) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if !hidden(r) {
@@ -102,15 +104,18 @@ func oneLine(text string) string {
 	return showHidden(strings.Join(strings.Fields(text), " "))
 }
 
-var (
-	inlineMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$#]")
-	listOpening  = regexp.MustCompile(`^(\d*)([-+=.)])`)
-	backticks    = regexp.MustCompile("`+")
-)
-
 // markdownProse returns text as one line of a Markdown paragraph or table cell.
 func markdownProse(text string) string {
-	return listOpening.ReplaceAllString(inlineMarkup.ReplaceAllString(oneLine(text), `\$0`), `$1\$2`)
+	var out strings.Builder
+	opening := true // Only digits so far: the next character could start a list or a rule.
+	for _, r := range oneLine(text) {
+		if strings.ContainsRune("\\`*_[]<>&|~$#", r) || opening && strings.ContainsRune("-+=.)", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+		opening = opening && '0' <= r && r <= '9'
+	}
+	return out.String()
 }
 
 // markdownSpan returns text as inline code. In a table, where | ends even that, use markdownProse.
@@ -134,7 +139,7 @@ func markdownBlock(language, text string) string {
 }
 
 func fenceFor(text string, length int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
 		length = max(length, len(run)+1)
 	}
 	return strings.Repeat("`", length)

@@ -22,35 +22,47 @@ function findProgram(name) {
   return files.find((file) => fs.existsSync(file) && fs.statSync(file).isFile());
 }
 
-/** @returns {string | undefined} Undefined leaves the choice to Playwright, which may have its own. */
-function findBrowser() {
-  const named = process.env[shared.browserVariable];
+/**
+ * @param {string} [named]
+ * @returns {string | undefined} Undefined leaves the choice to Playwright, which may have its own.
+ */
+function findBrowser(named) {
   if (!named) {
     const expand = (/** @type {string} */ place) => place.replace(/\$\{(.+?)\}/g, (_, name) => process.env[name] ?? "");
     return shared.browsers.map(expand).map(findProgram).find(Boolean);
   }
   const found = findProgram(named);
   if (found) return found;
-  throw new Failure("browser_unavailable", `${shared.browserVariable} names ${named}, which is not a program. Correct it or unset it.`);
+  throw new Failure("browser_unavailable", `The browser "${named}" was not found. Correct or unset ${shared.browserVariable}.`);
 }
 
-export async function launchBrowser() {
-  const executablePath = findBrowser();
+/** @param {string} [named] */
+export async function launchBrowser(named) {
+  const executablePath = findBrowser(named);
   const chromium = await loadPlaywright();
   try {
     return await chromium.launch({
       executablePath,
       args: [...shared.flags, ...(script.readsImages ? [] : shared.leanFlags)],
       // Chromium refuses to start its sandbox as root.
-      chromiumSandbox: process.getuid?.() !== 0,
+      chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
+      // We answer signals ourselves, to report the run as cancelled.
       handleSIGINT: false,
       handleSIGTERM: false,
       handleSIGHUP: false,
     });
   } catch (error) {
-    throw new Failure(
-      "browser_unavailable",
-      `The browser did not start: ${reason(error)}. Install Chromium, Chrome or Edge, run \`npx playwright install chromium\`, or set ${shared.browserVariable}.`,
-    );
+    throw new Failure("browser_unavailable", explainLaunch(error));
   }
+}
+
+/** @param {unknown} error */
+function explainLaunch(error) {
+  if (/Executable doesn't exist/.test(String(error))) {
+    return `No Chrome, Chromium or Edge was found. Install one, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to its path.`;
+  }
+  if (/sandboxing failed|No usable sandbox/.test(String(error))) {
+    return `Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; inside a container that is already isolated, set ${shared.noSandboxVariable}=1.`;
+  }
+  return `Chromium did not start: ${reason(error)}. Set ${shared.browserVariable} to a browser that works.`;
 }

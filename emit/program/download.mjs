@@ -5,10 +5,10 @@ import path from "node:path";
 import { Failure, reason, show } from "./failure.mjs";
 import { IMAGE_EXTENSION, nameImage } from "./filename.mjs";
 import { shared } from "./generated.mjs";
+import { printNote } from "./output.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 /** @import { Options } from "./options.mjs" */
-
-/** @typedef {Awaited<ReturnType<typeof import("./run.mjs").runTemplate>>} Outcome */
+/** @import { Outcome } from "./run.mjs" */
 
 /**
  * Finds the URLs that have an image's extension, or stand under a key that is named like one.
@@ -47,12 +47,12 @@ export async function downloadImages(outcome, options, folder) {
         await saveImage(url, await fetchImage(url, outcome, options), folder, String(index).padStart(4, "0"));
         saved++;
       } catch (error) {
-        console.error(`warning: ${show(url)} was not saved: ${reason(error)}.`);
+        await printNote("warning", `${show(url)} was not saved: ${reason(error)}.`);
       }
     }
   }
   await Promise.all(Array.from({ length: AT_A_TIME }, work));
-  console.error(urls.length > 0 ? `Saved ${saved} of ${urls.length} images in ${folder}` : "The result has no image URLs to save.");
+  await printNote("saved", urls.length > 0 ? `${saved} of ${urls.length} images in ${folder}` : "nothing, since the result has no image URLs");
 }
 
 /**
@@ -92,16 +92,16 @@ async function fetchImage(url, outcome, options) {
  * @param {Outcome} outcome
  * @param {Options} options
  */
-async function imageHeaders(url, { cdp, finalUrl }, { login }) {
+async function imageHeaders(url, { tab }, { login }) {
   /** @type {Record<string, string>} */
   const headers = {
     "user-agent": shared.userAgent,
     accept: "image/*,*/*;q=0.8",
     "accept-language": shared.locale,
-    referer: `${new URL(finalUrl).origin}/`,
+    referer: `${new URL(tab.page.url()).origin}/`,
   };
   // Playwright's own cookies() would also hand a host's cookies to its subdomains.
-  const { cookies } = await cdp.send("Network.getCookies", { urls: [url.href] });
+  const { cookies } = await tab.devtools.send("Network.getCookies", { urls: [url.href] });
   if (cookies.length > 0) headers.cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
   if (login?.origin === url.origin) headers.authorization = `Basic ${Buffer.from(`${login.username}:${login.password}`).toString("base64")}`;
   return headers;
@@ -115,9 +115,9 @@ async function imageHeaders(url, { cdp, finalUrl }, { login }) {
  * @param {Outcome} outcome
  * @param {Options} options
  */
-async function fetchByProxy(url, headers, { page }, { timeoutMs }) {
+async function fetchByProxy(url, headers, { tab }, { timeoutMs }) {
   // With no cookie header at all, the client would choose cookies itself.
-  const reply = await page.request.get(url.href, { headers: { cookie: "", ...headers }, maxRedirects: 0, timeout: timeoutMs });
+  const reply = await tab.page.request.get(url.href, { headers: { cookie: "", ...headers }, maxRedirects: 0, timeout: timeoutMs });
   const body = await reply.body();
   await reply.dispose();
   return new Response(body.length > 0 ? new Uint8Array(body) : null, {

@@ -1,3 +1,5 @@
+import querystring from "node:querystring";
+
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
   /**
@@ -11,7 +13,7 @@ export class Failure extends Error {
 }
 
 /**
- * The gist of an error from Node or Playwright, without the call log and the queries of URLs.
+ * The gist of an error from Node or Playwright, without the call log and the URL, which may hold secrets.
  *
  * @param {any} error
  * @returns {string}
@@ -22,10 +24,14 @@ export function reason(error) {
 }
 
 /**
- * A URL as it may appear in a message: its query and its login may be secrets.
+ * A URL as it may appear in a message: without its login, or the values of parameters named like secrets.
  *
- * @param {URL} url
+ * @param {URL | string} url
  */
 export function show(url) {
-  return url.origin + url.pathname;
+  const secret =
+    /token|secret|passw(or)?d|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$/i;
+  return String(url)
+    .replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, "$1")
+    .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
 }

@@ -29,7 +29,7 @@ export function nameImage(url, headers, opening) {
   const named = IMAGE_EXTENSION.exec(suffix)?.[1].toLowerCase();
   const declared = /^image\/(?:x-|vnd\.microsoft\.)?(jpe?g|png|webp|gif|avif|svg|bmp|tiff|heic|jxl|ico)/i.exec(headers.get("content-type") ?? "")?.[1];
   const actual = SIGNATURES.find(([, signature]) => signature.test(opening.toString("latin1")))?.[0] ?? declared?.toLowerCase();
-  const extension = actual?.replace("jpeg", "jpg") ?? named ?? "img";
+  const extension = (actual ?? named ?? "img").replace("jpeg", "jpg");
   return { stem: [...safe].slice(0, MAX_STEM_CHARACTERS).join("") || "file", extension };
 }
 

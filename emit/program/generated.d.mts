@@ -23,9 +23,11 @@ export const shared: {
   fileName: string;
   flags: string[];
   leanFlags: string[];
+  linkLocalUrls: string[];
   locale: string;
   maxResultBytes: number;
   maxTimeoutMs: number;
+  noSandboxVariable: string;
   userAgent: string;
   viewport: { width: number; height: number };
 };

@@ -1,53 +1,73 @@
-import { launchBrowser } from "./browser.mjs";
+import crypto from "node:crypto";
 import { downloadImages } from "./download.mjs";
-import { Failure, reason } from "./failure.mjs";
+import { Failure, reason, show } from "./failure.mjs";
 import { shared, template } from "./generated.mjs";
 import { help, parseArguments, readOptions } from "./options.mjs";
+import { printJson, printNote } from "./output.mjs";
 import { runTemplate } from "./run.mjs";
+import { Progress } from "./visit.mjs";
 
 /**
- * Indents JSON as text. Parsing it would move keys that look like numbers to the front.
+ * Makes one run and prints its result, whether that is data or a failure.
  *
- * @param {string} json Without white space between its tokens.
+ * @param {ReturnType<typeof parseArguments>} parsed
+ * @param {Promise<never>} cancelled
  */
-function indent(json) {
-  let margin = "\n";
-  let inString = false;
-  return json.replace(/\\.|\{\}|\[\]|["{}[\],:]/g, (token) => {
-    if (token === '"') inString = !inString;
-    else if (inString || token.length > 1) return token;
-    else if (token === ":") return ": ";
-    else if (token === ",") return token + margin;
-    else if ("{[".includes(token)) return token + (margin += "  ");
-    else return (margin = margin.slice(0, -2)) + token;
-    return token;
-  });
+async function execute(parsed, cancelled) {
+  const started = new Date();
+  const progress = new Progress();
+  /** @type {import("./options.mjs").Options | undefined} */
+  let options;
+
+  /** @param {string} members The JSON of the envelope's members before meta. */
+  function envelope(members) {
+    const meta = {
+      url: show(parsed.positionals[0] || (template.fixedTargetUrl ?? "")),
+      templateId: template.templateId,
+      domainMatched: options?.domainMatched ?? "",
+      durationMs: Date.now() - started.getTime(),
+      timestamp: started.toISOString(),
+      finalUrl: progress.report && show(progress.report.url),
+      status: progress.report?.status,
+      engine: options && "browser",
+      runId: crypto.randomBytes(8).toString("hex"),
+      warnings: progress.warnings.length > 0 ? progress.warnings : undefined,
+    };
+    return `{${members},"meta":${JSON.stringify(meta)}}`;
+  }
+
+  let outcome;
+  try {
+    options = readOptions(parsed);
+    outcome = await runTemplate(options, progress, cancelled);
+  } catch (error) {
+    if (parsed.values.meta && error instanceof Failure) {
+      await printJson(envelope(`"success":false,"error":${JSON.stringify(error.message)},"errorCode":${JSON.stringify(error.code)}`));
+    }
+    throw error;
+  } finally {
+    for (const warning of progress.warnings) await printNote("warning", warning);
+  }
+  await printJson(parsed.values.meta ? envelope(`"success":true,"data":${outcome.json}`) : outcome.json);
+  if (parsed.values.download) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
 }
 
-/**
- * Resolves once the text has left this process, so that exiting cannot cut it short.
- *
- * @param {string} text
- */
-function printLine(text) {
-  return new Promise((resolve, reject) => process.stdout.write(`${text}\n`, (error) => (error ? reject(error) : resolve(undefined))));
-}
-
+/** @returns {Promise<number>} The exit status. */
 async function main() {
-  const parsed = parseArguments(process.argv.slice(2));
-  if (parsed.values.help) return printLine(help());
-  const options = readOptions(parsed);
-  setTimeout(() => process.exit(1), options.timeoutMs);
-  const outcome = await runTemplate(await launchBrowser(), options, (warning) => console.error(`warning: ${warning}`));
-  await printLine(indent(outcome.json));
-  if (parsed.values.download) await downloadImages(outcome, options, `${template.templateId}-images`);
+  /** @type {Promise<never>} */
+  const cancelled = new Promise((_, reject) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => reject(new Failure("cancelled", "The run was cancelled.")));
+  });
+  try {
+    const parsed = parseArguments(process.argv.slice(2));
+    if (parsed.values.help) console.log(help());
+    else await execute(parsed, cancelled);
+    return 0;
+  } catch (error) {
+    const { code, message } = error instanceof Failure ? error : { code: "error", message: reason(error) };
+    await printNote(code, message);
+    return shared.exitStatuses[code] ?? 1;
+  }
 }
 
-try {
-  await main();
-} catch (error) {
-  const code = error instanceof Failure ? error.code : "browser_unavailable";
-  console.error(`${code}: ${reason(error)}`);
-  process.exitCode = shared.exitStatuses[code] ?? 1;
-}
-process.exit();
+process.exit(await main());

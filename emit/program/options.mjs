@@ -1,7 +1,7 @@
 import net from "node:net";
 import querystring from "node:querystring";
 import util from "node:util";
-import { Failure, reason } from "./failure.mjs";
+import { Failure, reason, show } from "./failure.mjs";
 import { shared, template } from "./generated.mjs";
 
 /**
@@ -9,6 +9,8 @@ import { shared, template } from "./generated.mjs";
  * @property {URL} url Without its login.
  * @property {string} domainMatched The template's domain if it covers the URL, else "".
  * @property {number} timeoutMs
+ * @property {number[]} allowStatus
+ * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
  * @property {import("playwright").HTTPCredentials} [login]
  * @property {import("playwright").BrowserContextOptions["proxy"]} [proxy]
@@ -19,16 +21,17 @@ export function help() {
 
 Runs the template on a page of ${template.domainPattern} and prints its data as JSON.
 
-  --download       also save the result's images in ./${template.templateId}-images/
-  --meta           print {success, data, meta} instead of the bare data
-  --timeout 30s    limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
-  --proxy URL      an http, https or socks5 proxy; or set APIMEMCP_PROXY
-  --cookie TEXT    a Cookie header such as 'a=1; b=2'; or set APIMEMCP_COOKIE
-  --help           show this text
+  --download             also save the result's images in ./${template.templateId}-images/
+  --meta                 print the whole envelope, not only the data
+  --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
+  --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
+  --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
+  --allow-status STATUS  treat a page with this error status as data (repeatable)
+  --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
+  --help                 show this text
 
-${shared.browserVariable} names the browser; else an installed Chromium, Chrome or Edge is used.
 Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
-For runs without Node, build the Go runner: apimemcp build ${template.templateId}`;
+The Go runner has more options: apimemcp build ${template.templateId}`;
 }
 
 /** @param {string[]} args */
@@ -43,6 +46,8 @@ export function parseArguments(args) {
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
+        "allow-status": { type: "string", multiple: true },
+        browser: { type: "string" },
         help: { type: "boolean", short: "h" },
       },
     });
@@ -64,24 +69,26 @@ export function readOptions({ values, positionals }) {
   const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
   const domain = template.domainPattern;
   const domainMatched = host === domain || (!net.isIP(host) && host.endsWith(`.${domain}`)) ? domain : "";
-  const proxy = values.proxy ?? process.env.APIMEMCP_PROXY;
+  const proxy = (values.proxy ?? process.env.APIMEMCP_PROXY)?.trim();
   return {
     url,
     login,
     domainMatched,
-    timeoutMs: values.timeout === undefined ? template.timeoutMs : parseTimeout(values.timeout),
+    timeoutMs: values.timeout ? parseTimeout(values.timeout) : template.timeoutMs,
+    allowStatus: [...(template.allowStatus ?? []), ...parseStatuses(values["allow-status"] ?? [])],
+    browser: values.browser ?? process.env[shared.browserVariable],
     cookies: parseCookies(values.cookie ?? process.env.APIMEMCP_COOKIE ?? "", url, domainMatched || host),
-    proxy: proxy ? parseProxy(proxy.trim()) : undefined,
+    proxy: proxy ? parseProxy(proxy) : undefined,
   };
 }
 
 /** @param {string | undefined} text */
 function parseTarget(text) {
   if (!text) {
-    throw new Failure("input_required", `This template needs a URL: node ${template.templateId}.mjs URL, for a page of ${template.domainPattern}.`);
+    throw new Failure("invalid_input", `Template "${template.templateId}" has no fixedTargetUrl, so it needs the URL of a page on ${template.domainPattern}.`);
   }
   if (!URL.canParse(text) || !/^https?:$/.test(new URL(text).protocol)) {
-    throw new Failure("invalid_input", "The URL must be absolute, and start with http:// or https://.");
+    throw new Failure("invalid_input", `${JSON.stringify(show(text).slice(0, 200))} is not an absolute http:// or https:// URL.`);
   }
   return new URL(text);
 }
@@ -91,19 +98,25 @@ function loginOf(url) {
   return { username: querystring.unescape(url.username), password: querystring.unescape(url.password) };
 }
 
-/** @param {string} text A duration as Go writes it, such as 1m30s. */
+/** @param {string} text A duration as Go writes it, such as 1m30s, or a number of milliseconds. */
 function parseTimeout(text) {
   /** @type {Record<string, number>} */
   const units = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
   let total = 0;
-  const rest = text.replace(/(\d*\.?\d+)(ms|s|m|h)/g, (_, amount, unit) => {
+  const rest = text.replace(/^\d+$/, "$&ms").replace(/(\d*\.?\d+)(ms|s|m|h)/g, (_, amount, unit) => {
     total += amount * units[unit];
     return "";
   });
-  if (rest || total <= 0 || total > shared.maxTimeoutMs) {
-    throw new Failure("invalid_input", `--timeout takes a duration with a unit, such as 45s or 2m, of at most ${shared.maxTimeoutMs / 60_000}m.`);
+  if (rest || total < 1 || total > shared.maxTimeoutMs) {
+    throw new Failure("invalid_input", `--timeout must be a duration such as 45s, or a number of milliseconds, between 1 ms and ${shared.maxTimeoutMs / 60_000} minutes.`);
   }
   return Math.ceil(total);
+}
+
+/** @param {string[]} texts */
+function parseStatuses(texts) {
+  if (texts.every((text) => /^\d{3}$/.test(text))) return texts.map(Number);
+  throw new Failure("invalid_input", "--allow-status must be an HTTP status such as 404.");
 }
 
 /** @param {string} text A URL, or the host:port of an HTTP proxy. */

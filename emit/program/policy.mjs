@@ -40,15 +40,23 @@ export class Trail {
    * @param {URL} url
    * @param {string} [address] Unknown before the look-up, and behind a proxy.
    */
-  admit(url, address) {
+  refusal(url, address) {
     address ||= literalAddress(url);
-    if (!/^https?:$/.test(url.protocol)) {
-      throw new Failure("denied", `The page leads to a ${url.protocol} URL, but only http and https URLs are followed.`);
-    }
-    if (isLinkLocal(address)) throw new Failure("denied", `${address} is a link-local address, which is never fetched.`);
+    if (!/^https?:$/.test(url.protocol)) return "The page leads to an address that is not http or https, which is never followed.";
+    if (isLinkLocal(address)) return `${address} is a link-local address, which is never fetched.`;
     if (this.isPublic && isPrivate(address)) {
-      throw new Failure("denied", `A public page led to the private address ${address}. If you meant to read that page, run its URL directly.`);
+      return `A public page led to the private address ${address}. If you meant to read that page, run its URL directly.`;
     }
+    return "";
+  }
+
+  /**
+   * @param {URL} url
+   * @param {string} [address]
+   */
+  admit(url, address) {
+    const refusal = this.refusal(url, address);
+    if (refusal) throw new Failure("denied", refusal);
   }
 
   /**

@@ -1,35 +1,65 @@
-import { Failure, reason, show } from "./failure.mjs";
-import { installAgent, script, shared, template } from "./generated.mjs";
+import { launchBrowser } from "./browser.mjs";
+import { Failure, reason } from "./failure.mjs";
+import { script } from "./generated.mjs";
 import { Trail } from "./policy.mjs";
+import { Tab } from "./tab.mjs";
+import { PageVisit } from "./visit.mjs";
 /** @import { Options } from "./options.mjs" */
+/** @import { Progress } from "./visit.mjs" */
 
 /**
- * @param {import("playwright").Browser} browser
- * @param {Options} options
- * @param {(warning: string) => void} warn
+ * A run that succeeded. Its tab stays open until the process exits.
+ *
+ * @typedef {{json: string, tab: Tab, trail: Trail}} Outcome
  */
-export async function runTemplate(browser, options, warn) {
-  const { url } = options;
-  const trail = new Trail();
-  trail.admit(url);
-  const { userAgent, locale, viewport } = shared;
-  const context = await browser.newContext({ userAgent, locale, viewport, proxy: options.proxy, httpCredentials: options.login });
-  await context.addCookies(options.cookies);
-  await context.addInitScript(installAgent);
-  const page = await context.newPage();
-  const cdp = await context.newCDPSession(page);
-  const response = await page.goto(url.href, { waitUntil: "domcontentloaded", timeout: 0 }).catch((error) => {
-    throw new Failure("network_error", `Could not load ${show(url)}: ${reason(error)}.`);
+
+/**
+ * Runs the template under one deadline. Work that is cut short is left to the exit of the
+ * process, at which Playwright kills Chromium, and with it even an endless loop.
+ *
+ * @param {Options} options
+ * @param {Progress} progress
+ * @param {Promise<never>} cancelled
+ * @returns {Promise<Outcome>}
+ */
+export async function runTemplate(options, progress, cancelled) {
+  new Trail().admit(options.url);
+  /** @type {(failure: Failure) => void} */
+  let stop = () => {};
+  /** @type {Promise<never>} */
+  const stopped = new Promise((_, reject) => (stop = reject));
+  const limit = `The run passed its limit of ${options.timeoutMs / 1000}s`;
+  progress.deadline = performance.now() + options.timeoutMs;
+  setTimeout(() => stop(new Failure("timeout", `${limit} while ${progress.doing}. Raise the timeout if the page is only slow.`)), options.timeoutMs);
+
+  /**
+   * @template T
+   * @param {Promise<T>} work
+   */
+  const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
+
+  const browser = await guard(launchBrowser(options.browser));
+  const tab = await guard(Tab.open(browser, options, progress.warn));
+  tab.page.on("crash", () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory.")));
+  tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+
+  const json = guard(new PageVisit(tab, options, progress).run());
+  await Promise.allSettled([json]);
+  // Nothing of a page that broke the policy is passed on, not even the script's error.
+  const trail = await tab.checkHops(Boolean(options.proxy)).catch((error) => {
+    progress.report = undefined;
+    progress.warnings.length = 0;
+    throw error;
   });
-  const visit = { host: url.hostname, path: url.pathname, domain: template.domainPattern, status: response?.status(), allowStatus: template.allowStatus };
-  const job = JSON.stringify({ visit, needs: "load", patienceMs: 5000 });
-  const { result } = await cdp.send("Runtime.evaluate", {
-    expression: `${shared.agent}.run(${script.code}, ${job})\n//# sourceURL=${shared.fileName}`,
-    awaitPromise: true,
-    returnByValue: true,
-  });
-  const [kind, text] = result.value.answer.split(/:(.*)/s);
-  if (kind === "empty") warn("The result is empty.");
-  else if (kind !== "data") throw new Failure(kind, text);
-  return { json: text, finalUrl: result.value.url, status: result.value.status, page, cdp, trail };
+  return { json: await json, tab, trail };
+}
+
+/**
+ * @param {unknown} error
+ * @param {Progress} progress
+ */
+function explainRun(error, progress) {
+  const failure = error instanceof Failure ? error : new Failure("browser_unavailable", `Chromium failed: ${reason(error)}.`);
+  if (!progress.started || !script.mayWrite || !["timeout", "browser_unavailable"].includes(failure.code)) return failure;
+  return new Failure("outcome_unknown", `${failure.message} The script may write, and what it did may have taken effect; check before running it again.`);
 }

@@ -1,0 +1,72 @@
+package emit
+
+import (
+	"bytes"
+	"encoding/json"
+	"net"
+	"net/netip"
+	"testing"
+
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// The Node program repeats some rules of the Go runtime. These tests hold the two together.
+
+func TestPolicyAgreesWithTheRuntime(t *testing.T) {
+	// These are only compared as text; nothing connects to them.
+	hosts := []string{
+		"127.0.0.1", "127.9.9.9", "localhost", "a.localhost.", "0.0.0.0", "10.1.2.3", "100.64.0.1", "100.128.0.1", "172.15.0.1", "172.31.0.1",
+		"192.168.0.1", "192.0.2.1", "169.254.1.1", "224.0.0.1", "::", "::1", "fd00::1", "fe80::1", "ff02::1", "2001:db8::1",
+		"::ffff:10.0.0.1", "::ffff:169.254.1.1", "shop.test",
+	}
+	var chains [][2]string
+	for _, first := range hosts {
+		for _, second := range hosts {
+			chains = append(chains, [2]string{"http://" + net.JoinHostPort(first, "81"), "http://" + net.JoinHostPort(second, "81")})
+		}
+	}
+	answers := callEach(t, "policy.mjs", `(chain) => {
+		const trail = new m.Trail();
+		try { for (const url of chain) trail.pass(new URL(url)); return "" } catch (error) { return error.code }
+	}`, chains)
+	for i, chain := range chains {
+		var trail web.Trail
+		want := ""
+		for _, hop := range chain {
+			target := must(web.ParseURL(hop))
+			if trail.AdmitURL(target) != nil {
+				want = "denied"
+			}
+			trail.Pass(target, netip.Addr{})
+		}
+		if answers[i] != want {
+			t.Errorf("%s: got %q, want %q", chain, answers[i], want)
+		}
+	}
+}
+
+func TestRedactionAgreesWithTheRuntime(t *testing.T) {
+	urls := []string{"https://me:p@ss@shop.test/a@b?q=tea#access_token=x&page=2", "https://shop.test/;jsessionid=1?%74oken=x&key="}
+	for _, name := range []string{
+		"token", "client_secret", "PASSWD", "X-Signature", "credential", "api-key", "accesskey", "sessid", "key", "a.auth", "authorization",
+		"sig", "jwt", "pwd", "pass", "session", "sid", "monkey", "author", "passage", "side",
+	} {
+		urls = append(urls, "https://shop.test/?a=1&"+name+"=x=y&b=2")
+	}
+	for i, got := range callEach(t, "failure.mjs", `(url) => m.show(url)`, urls) {
+		if want := template.RedactURL(urls[i]); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestIndentAgreesWithGo(t *testing.T) {
+	texts := []string{`1`, `""`, `[]`, `{}`, `[[],{},[{}]]`, `{"b":1e+21,"2":-0.5,"1":[null,true]}`, `["\\","\"",":,{}[]{[","\\\"[",{"\\":"]"}]`}
+	for i, got := range callEach(t, "output.mjs", `(json) => m.indent(json)`, texts) {
+		var want bytes.Buffer
+		if err := json.Indent(&want, []byte(texts[i]), "", "  "); err != nil || got != want.String() {
+			t.Errorf("got\n%s\nwant\n%s (%v)", got, &want, err)
+		}
+	}
+}
