@@ -1,0 +1,169 @@
+package outline
+
+import (
+	"fmt"
+	"strings"
+
+	"apimemcp/runtime/template"
+)
+
+// allowance says how much of the findings an outline shows.
+type allowance struct {
+	// bytes is the size within which the result is accepted.
+	bytes int
+	// scripts is how many groups come with their fields and a script.
+	scripts int
+	// entries limits each section, and list each list inside an entry.
+	entries, list int
+	fields        int
+	samples       int
+	// text and url are the characters of each, and shape the bytes of a section's first shape.
+	text, url, shape int
+}
+
+// allowances are tried in order. The last fits whatever the script can return.
+var allowances = []allowance{
+	{bytes: usualBytes * 2 / 3, scripts: 3, entries: 6, list: 12, fields: 15, samples: 3, text: 80, url: 300, shape: 900},
+	{bytes: usualBytes, scripts: 2, entries: 4, list: 10, fields: 15, samples: 2, text: 64, url: 300, shape: 700},
+	{bytes: usualBytes, scripts: 2, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
+	{bytes: MaxBytes, scripts: 1, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
+	{bytes: MaxBytes, scripts: 1, entries: 1, list: 4, fields: 6, samples: 1, text: 32, url: 100, shape: 200},
+	{bytes: MaxBytes, text: 32, url: 32},
+}
+
+func (a allowance) apply(found *findings) findings {
+	omitted := map[string]int{}
+	cut := findings{
+		Title:       clip(found.Title, 2*a.text),
+		Meta:        map[string]string{},
+		Headings:    each(first(found.Headings, a.list), a.clip),
+		Details:     a.details(found.Details),
+		Groups:      section(omitted, "groups", found.Groups, a.entries, a.group),
+		Tables:      section(omitted, "tables", found.Tables, a.entries, a.table),
+		Pairs:       section(omitted, "pairs", found.Pairs, a.entries, a.pairs),
+		Forms:       section(omitted, "forms", found.Forms, a.entries, a.form),
+		NextPage:    a.place(0, found.NextPage),
+		Iframes:     section(omitted, "iframes", found.Iframes, a.entries, a.place),
+		ShadowRoots: section(omitted, "shadowRoots", found.ShadowRoots, a.entries, a.place),
+
+		JSONLD:       section(omitted, "jsonLd", found.JSONLD, a.entries, a.data),
+		EmbeddedJSON: section(omitted, "embeddedJson", found.EmbeddedJSON, a.entries, a.data),
+		JSONCalls:    section(omitted, "jsonCalls", found.JSONCalls, 2*a.entries, a.data),
+		Omitted:      omitted,
+	}
+	for name, content := range found.Meta {
+		if content != "" {
+			cut.Meta[name] = clip(content, 3*a.text/2)
+		}
+	}
+	return cut
+}
+
+// section cuts the first entries of a section, and counts the others.
+func section[T any](omitted map[string]int, name string, entries []T, limit int, cut func(rank int, entry T) T) []T {
+	var kept []T
+	for rank, entry := range first(entries, limit) {
+		kept = append(kept, cut(rank, entry))
+	}
+	if len(entries) > limit {
+		omitted[name] = len(entries) - limit
+	}
+	return kept
+}
+
+func (a allowance) group(rank int, g group) group {
+	if rank >= a.scripts || len(g.Fields) == 0 {
+		g.Sample, g.record = a.clip(g.Sample), record{}
+		return g
+	}
+	g.Sample, g.Fields = "", each(first(g.Fields, a.fields), a.field)
+	g.Script = groupScript(g.Selector, g.Fields)
+	return g
+}
+
+func (a allowance) details(r record) record {
+	// A heading alone needs no script, and is among the headings.
+	if r.Fields = each(first(r.Fields, a.fields), a.field); len(r.Fields) == 0 || (len(r.Fields) == 1 && r.Fields[0].Name == "title") {
+		return record{}
+	}
+	r.Script = detailScript(r.Fields)
+	return r
+}
+
+func (a allowance) field(f field) field {
+	f.Samples = each(first(f.Samples, a.samples), a.clip)
+	return f
+}
+
+func (a allowance) table(_ int, t table) table {
+	t.Headers, t.Sample = a.texts(t.Headers, 2*a.list), a.texts(t.Sample, 2*a.list)
+	return t
+}
+
+func (a allowance) pairs(_ int, p pairs) pairs {
+	p.Sample = each(first(p.Sample, a.list/2), func(pair []string) []string { return a.texts(pair, 2) })
+	return p
+}
+
+func (a allowance) form(_ int, f form) form {
+	f.Action, f.Hidden = clip(f.Action, a.url), a.texts(f.Hidden, a.list/2)
+	more := len(f.Fields) - 2*a.list
+	f.Fields = each(first(f.Fields, 2*a.list), func(c control) control {
+		c.Name, c.Label, c.Options = clip(c.Name, a.url), a.clip(c.Label), a.texts(c.Options, a.list/2)
+		return c
+	})
+	if more > 0 {
+		f.Fields = append(f.Fields, control{Name: fmt.Sprintf("…%d more", more)})
+	}
+	return f
+}
+
+func (a allowance) place(_ int, p place) place {
+	p.URL, p.Text = clip(p.URL, a.url), a.clip(p.Text)
+	return p
+}
+
+func (a allowance) data(rank int, d data) data {
+	if d.URL = clip(d.URL, a.url); d.value != nil {
+		d.Shape = d.value.shape(a.shape / min(rank+1, 3))
+	}
+	return d
+}
+
+// texts shortens a list, and says by how much.
+func (a allowance) texts(texts []string, limit int) []string {
+	kept := each(first(texts, limit), a.clip)
+	if len(texts) > limit {
+		kept = append(kept, fmt.Sprintf("…%d more", len(texts)-limit))
+	}
+	return kept
+}
+
+func (a allowance) clip(text string) string {
+	return clip(text, a.text)
+}
+
+// clip shortens text to limit characters. A URL loses its secrets first.
+func clip(text string, limit int) string {
+	if strings.HasPrefix(text, "http") || strings.HasPrefix(text, "/") {
+		text = template.RedactURL(text)
+	}
+	for at := range text {
+		if limit--; limit < 0 {
+			return text[:at] + "…"
+		}
+	}
+	return text
+}
+
+func first[T any](list []T, n int) []T {
+	return list[:min(n, len(list))]
+}
+
+func each[T any](list []T, change func(T) T) []T {
+	var changed []T
+	for _, item := range list {
+		changed = append(changed, change(item))
+	}
+	return changed
+}

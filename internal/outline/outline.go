@@ -1,0 +1,58 @@
+// Package outline tells an agent what is worth extracting from a page, in few bytes.
+// A script finds the candidates in Chromium, and Describe cuts them to size.
+package outline
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/template"
+)
+
+const (
+	// MaxBytes is the size that no outline exceeds.
+	MaxBytes = 12 << 10
+	// usualBytes is the size above which an outline gives up its less useful parts.
+	usualBytes = 6 << 10
+)
+
+//go:embed page/*.js
+var sources embed.FS
+
+// Script is the read-only script whose value Describe takes. Run it as a survey.
+func Script() template.Script {
+	var code strings.Builder
+	code.WriteString("async function () {\n")
+	files, _ := sources.ReadDir("page")
+	for _, file := range files {
+		source, _ := sources.ReadFile("page/" + file.Name())
+		code.Write(source)
+	}
+	code.WriteString("return outlinePage();\n}")
+	return template.Script{Code: code.String()}
+}
+
+// Describe makes the outline, a JSON object, from Script's value and the page's JSON calls.
+func Describe(pageJSON json.RawMessage, calls []browser.DataCall) (json.RawMessage, error) {
+	var found findings
+	if err := json.Unmarshal(pageJSON, &found); err != nil {
+		return nil, fmt.Errorf("The page's own code disturbed the outline script, whose result cannot be read: %w", err)
+	}
+	found.addData(calls)
+	for _, limit := range allowances {
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(limit.apply(&found)); err != nil {
+			return nil, err
+		}
+		if text.Len() <= limit.bytes {
+			return bytes.TrimSpace(text.Bytes()), nil
+		}
+	}
+	return nil, fmt.Errorf("The page's own code disturbed the outline script, whose result does not fit in %d bytes.", MaxBytes)
+}
