@@ -22,7 +22,7 @@ type Document struct {
 	inert *Document
 	// parserForms holds the controls that the parser tied to a form that is not their ancestor.
 	parserForms  map[*Node]*Node
-	radiosEdited bool
+	radiosUnsure bool
 }
 
 // Versions are unique across documents, since a node can move from one to another.
@@ -42,7 +42,7 @@ func (d *Document) changed() {
 
 func (d *Document) templateOwner() *Document {
 	if d.inert == nil {
-		d.inert = newDocument(Options{Inert: true})
+		d.inert = newDocument(Options{Inert: true, Interrupt: d.options.Interrupt})
 		d.inert.inert = d.inert
 	}
 	return d.inert

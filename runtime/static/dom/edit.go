@@ -58,7 +58,7 @@ func (n *Node) RemoveChild(child *Node) error {
 // Remove takes n out of its parent, if it has one.
 func (n *Node) Remove() {
 	if n.Parent != nil {
-		n.beforeRemoval()
+		n.moved(false)
 		n.unlink()
 		n.Doc.changed()
 	}
@@ -73,8 +73,8 @@ func (n *Node) removeChildren() {
 // Clone is cloneNode.
 func (n *Node) Clone(deep bool) (*Node, error) {
 	if n.Type == DocumentNode {
-		doc := newDocument(Options{Inert: true})
-		doc.Quirks, doc.radiosEdited = n.Doc.Quirks, true
+		doc := newDocument(Options{Inert: true, Interrupt: n.Doc.options.Interrupt})
+		doc.Quirks, doc.radiosUnsure = n.Doc.Quirks, true
 		if deep {
 			n.cloneChildren(&doc.Node)
 		}
@@ -157,7 +157,7 @@ func (n *Node) insert(child, ref *Node) {
 	child.Remove()
 	child.adopt(n.Doc)
 	n.link(child, ref)
-	child.afterInsertion()
+	child.moved(true)
 	n.Doc.changed()
 }
 

@@ -27,18 +27,21 @@ func (n *Node) FormOwner() (*Node, error) {
 		}
 		return nil, nil
 	}
-	if form := n.Doc.parserForms[n]; form != nil {
+	if n.state&tiedByParser == 0 {
+		return n.Ancestor(atom.Form), nil
+	}
+	if form := n.Doc.parserForms[n]; form != nil && form.state&unsure == 0 {
 		return form, nil
 	}
-	return n.Ancestor(atom.Form), nil
+	return nil, decline("a control lies outside the <form> that the markup opened for it and has been moved")
 }
 
 // Checked is the checked property of an <input>.
 func (n *Node) Checked() (bool, error) {
-	if n.isCheckedRadio() && (n.Doc.radiosEdited || n.state&unsure != 0) {
-		return false, decline("a radio button is read after its group has changed")
+	if n.isCheckedRadio() && (n.Doc.radiosUnsure || n.state&unsure != 0) {
+		return false, decline("a radio button is read whose group has changed or has several checked")
 	}
-	return n.HasAttr("checked") && n.state&unchecked == 0, nil
+	return n.HasAttr("checked"), nil
 }
 
 func (n *Node) isCheckedRadio() bool {
