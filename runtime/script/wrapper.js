@@ -5,9 +5,10 @@
  * The answer is one string, `<kind>:<text>`. The kinds `data` and `empty` (nothing but
  * nulls, blank strings and empty containers) carry JSON; any other is an error code.
  *
+ * @param {(value: unknown) => string | undefined} [shortcut] A faster way to the same answer for some values.
  * @returns {(main: () => unknown, input: unknown) => Promise<string>}
  */
-function createWrapper() {
+function createWrapper(shortcut) {
   const MAX_DEPTH = 200;
   const { stringify } = JSON;
   const { keys, prototype: objectPrototype } = Object;
@@ -163,6 +164,8 @@ function createWrapper() {
       let value = await apply(main, globalThis, []);
       if (typeof value === "function") value = await value(input);
       if (value === undefined) throw new Refusal("undefined; end the script with the value, or return it");
+      const answer = shortcut?.(value);
+      if (answer) return answer;
       filled = false;
       const json = write(value, 0);
       return (filled ? "data:" : "empty:") + json;

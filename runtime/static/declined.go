@@ -36,22 +36,16 @@ func DeclinedMember(name string) (advice string, ok bool) {
 	return "", false
 }
 
-// HasGlobal reports whether the static engine models a global, ECMAScript's own included.
-func HasGlobal(name string) bool {
-	return listed(languageGlobals, name) || listed(webGlobals, name)
-}
-
-const languageGlobals = " Object Function Array String Number BigInt RegExp Date Boolean Reflect Math JSON Symbol Promise Iterator" +
-	" Error AggregateError TypeError ReferenceError SyntaxError RangeError EvalError URIError Map Set WeakMap WeakSet" +
-	" ArrayBuffer DataView Uint8Array Uint8ClampedArray Int8Array Uint16Array Int16Array Uint32Array Int32Array" +
-	" Float16Array Float32Array Float64Array BigInt64Array BigUint64Array NaN undefined Infinity isNaN isFinite" +
-	" parseInt parseFloat decodeURI decodeURIComponent encodeURI encodeURIComponent escape unescape "
-
-const webGlobals = " globalThis window self top document location console fetch URL URLSearchParams DOMParser Node Element" +
-	" HTMLElement NodeFilter XPathResult atob btoa setTimeout clearTimeout setInterval clearInterval queueMicrotask "
-
-// listed looks a word up in a list that has a space on both sides of each word. Such lists
-// cost nothing at start-up.
+// listed looks a word up in a list that has a space before each word. Such lists cost nothing at start-up.
 func listed(list, word string) bool {
-	return !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
+	for word != "" && !strings.Contains(word, " ") {
+		at := strings.Index(list, " "+word)
+		if at < 0 {
+			break
+		}
+		if list = list[at+1+len(word):]; list == "" || list[0] == ' ' {
+			return true
+		}
+	}
+	return false
 }

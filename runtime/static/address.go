@@ -1,0 +1,197 @@
+package static
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/html/atom"
+
+	"apimemcp/runtime/static/dom"
+)
+
+// address is a URL. Most are only ever read as text, so the parts are found on demand.
+type address struct {
+	href    string
+	invalid bool
+	parts   *whatwg.Url
+}
+
+// Chromium escapes ^ and | in a path, which the standard's older editions did not.
+var urlParser = sync.OnceValue(func() whatwg.Parser {
+	return whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')))
+})
+
+func (a *address) parsed() *whatwg.Url {
+	if a.parts == nil {
+		a.parts = must(urlParser().Parse(a.href))
+	}
+	return a.parts
+}
+
+func (a *address) origin() string {
+	if url := a.parsed(); url.IsSpecialScheme() {
+		return url.Protocol() + "//" + url.Host()
+	}
+	return "null"
+}
+
+// parseURL resolves a reference against a base, which may be nil. It declines the corners in
+// which Chromium departs from the URL standard.
+func (r *realm) parseURL(base *address, reference string) *address {
+	r.limit(float64(len(reference)), 2<<20, "a URL with a length")
+	if href, ok := joinPlain(base, reference); ok {
+		return &address{href: href}
+	}
+	var url *whatwg.Url
+	var err error
+	if base == nil {
+		url, err = urlParser().Parse(reference)
+	} else {
+		url, err = base.parsed().Parse(reference)
+	}
+	switch {
+	case err == nil && agreed(url, reference):
+		return &address{href: url.Href(false), parts: url}
+	case err != nil && plainlyInvalid(base, reference):
+		return &address{href: reference, invalid: true}
+	}
+	r.decline(fmt.Sprintf("the unusual URL %.100q", reference), `Read it with getAttribute, or set the template's engine to "browser".`)
+	return nil
+}
+
+func agreed(url *whatwg.Url, reference string) bool {
+	switch scheme := url.Scheme(); {
+	case scheme == "file" || scheme == "blob" || scheme == "filesystem" || strings.HasPrefix(scheme, "chrome"):
+		return false
+	case url.OpaquePath():
+		return !strings.HasSuffix(url.Pathname(), " ")
+	}
+	host := url.Hostname()
+	if url.IsSpecialScheme() && strings.Contains(host, "xn--") && strings.ContainsAny(reference, "ßς\u200c\u200d") {
+		return false
+	}
+	return (url.IsIPv6() || strings.Trim(dom.LowerASCII(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_") == "") &&
+		!strings.ContainsAny(url.Username()+url.Password(), "'") &&
+		(url.IsSpecialScheme() || host != "" && !strings.ContainsAny(reference, `\^|'`))
+}
+
+// plainlyInvalid recognises a relative URL without a base, and a scheme with nothing after it.
+func plainlyInvalid(base *address, reference string) bool {
+	if reference == "http://" || reference == "https://" {
+		return base == nil
+	}
+	scheme, _, found := strings.Cut(reference, ":")
+	return base == nil && (!found || strings.ContainsAny(scheme, "/?#"))
+}
+
+// joinPlain resolves, without parsing, the common references that no rule would rewrite.
+func joinPlain(base *address, reference string) (href string, ok bool) {
+	for i := range len(reference) {
+		c := reference[i]
+		if c <= ' ' || c > '~' || strings.IndexByte("\"'<>\\^`{|}", c) >= 0 {
+			return "", false
+		}
+	}
+	if reference == "" || reference[0] == '.' || strings.Contains(reference, "/.") || strings.Contains(reference, "%2e") || strings.Contains(reference, "%2E") {
+		return "", false
+	}
+	if plainOrigin(reference) != "" {
+		return reference, true
+	}
+	if base == nil || !hasAnyPrefix(base.href, "http://", "https://") {
+		return "", false
+	}
+	document, _, _ := strings.Cut(base.href, "#")
+	path, _, _ := strings.Cut(document, "?")
+	switch {
+	case strings.HasPrefix(reference, "//"):
+		href = base.href[:strings.IndexByte(base.href, '/')] + reference
+		return href, plainOrigin(href) != ""
+	case reference[0] == '/':
+		host := strings.Index(path, "//") + 2
+		return path[:host+strings.IndexByte(path[host:], '/')] + reference, true
+	case reference[0] == '#':
+		return document + reference, true
+	case reference[0] == '?':
+		return path + reference, true
+	}
+	return path[:strings.LastIndexByte(path, '/')+1] + reference, !strings.Contains(reference, ":")
+}
+
+// plainOrigin is the start of an http(s) URL with a path, if its host is a name in canonical form.
+func plainOrigin(href string) string {
+	scheme, rest, _ := strings.Cut(href, "://")
+	host, _, hasPath := strings.Cut(rest, "/")
+	last := host[strings.LastIndexByte(host, '.')+1:]
+	if scheme != "http" && scheme != "https" || !hasPath || last == "" || last[0] < 'a' || strings.Contains(host, "xn--") ||
+		strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "" {
+		return ""
+	}
+	return href[:len(href)-len(rest)+len(host)]
+}
+
+// documentBase is a document's address, and its base URL as last found.
+type documentBase struct {
+	url, base *address
+	edits     int
+}
+
+func (r *realm) pageURL() *address { return r.urlOf(r.page.Document) }
+
+func (r *realm) urlOf(document *dom.Document) *address { return r.documentBase(document).url }
+
+func (r *realm) documentBase(document *dom.Document) *documentBase {
+	if r.bases == nil {
+		r.bases = map[*dom.Document]*documentBase{r.page.Document: {url: r.parseURL(nil, r.page.response.URL)}}
+	}
+	if r.bases[document] == nil {
+		r.decline("resolving a URL inside a <template>", "Use getAttribute, and new URL(value, document.baseURI).")
+	}
+	return r.bases[document]
+}
+
+// adoptURL gives a new document the address of the one that it came from.
+func (r *realm) adoptURL(document, from *dom.Document) {
+	url := r.urlOf(from)
+	r.bases[document] = &documentBase{url: url}
+}
+
+func (r *realm) baseOf(node *dom.Node) *address {
+	document := node.Doc
+	known := r.documentBase(document)
+	edits := r.treeEdits + r.attributeEdits
+	if known.base != nil && (known.edits == edits || !r.sawBase) {
+		return known.base
+	}
+	element := first(filter(withTag(document.Elements(), atom.Base), func(base *dom.Node) bool { return base.HasAttr("href") }))
+	known.base, known.edits = known.url, edits
+	if element != nil {
+		known.base = r.parseAgainst(known.url, attr(element, "href"), document)
+		policy := r.page.policy("base-uri")
+		if !hasAnyPrefix(known.base.href, "http:", "https:") || policy != nil && (!allowsSelf(policy) || known.base.origin() != known.url.origin()) {
+			r.decline("this page's <base> element", useBrowser)
+		}
+	}
+	return known.base
+}
+
+// resolve reads a URL in an attribute of the element.
+func (r *realm) resolve(element *dom.Node, reference string) *address {
+	if href, ok := joinPlain(nil, reference); ok {
+		return &address{href: href}
+	}
+	return r.parseAgainst(r.baseOf(element), reference, element.Doc)
+}
+
+func (r *realm) parseAgainst(base *address, reference string, document *dom.Document) *address {
+	// A page's links have their queries written in the page's own encoding.
+	if document == r.page.Document && (r.page.Encoding != "utf-8" || !r.page.encodingKnown) {
+		beforeFragment, _, _ := strings.Cut(reference, "#")
+		if _, query, _ := strings.Cut(beforeFragment, "?"); !isASCII(query) {
+			r.decline("a link whose query is not ASCII, on a page that is not UTF-8", useBrowser)
+		}
+	}
+	return r.parseURL(base, reference)
+}

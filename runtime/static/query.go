@@ -1,0 +1,155 @@
+package static
+
+import (
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"apimemcp/runtime/static/dom"
+	"apimemcp/runtime/static/dom/selector"
+)
+
+const (
+	maxQueries = 256
+	// Longer selectors and expressions are neither cached nor reported.
+	maxQueryLength = 1024
+)
+
+// compiled is a selector or an XPath expression, or why there is none.
+type compiled[T any] struct {
+	query T
+	err   error
+}
+
+var selectors = cache[compiled[*selector.Selector]]{limit: 2048}
+
+func compileQuery[T any](kept *cache[compiled[T]], text string, compile func(string) (T, error)) (T, error) {
+	if len(text) > maxQueryLength {
+		return compile(text)
+	}
+	result := kept.get(text, func(text string) compiled[T] {
+		query, err := compile(text)
+		return compiled[T]{query, err}
+	})
+	return result.query, result.err
+}
+
+func (r *realm) selector(value goja.Value) (text string, _ *selector.Selector) {
+	text = r.string(value)
+	query, err := compileQuery(&selectors, text, selector.Compile)
+	r.check(err)
+	return text, query
+}
+
+func (r *realm) matchesCSS(text string) (bool, error) {
+	query, err := compileQuery(&selectors, text, selector.Compile)
+	if err != nil {
+		return false, err
+	}
+	found, err := query.First(r.ctx, &r.page.Document.Node)
+	return found != nil, err
+}
+
+// noteQuery records a lookup by the author's script. Queries is nil until that starts.
+func (r *realm) noteQuery(query string, matched bool) {
+	queries := r.outcome.Queries
+	before, known := queries[query]
+	if known && matched && !before || !known && queries != nil && len(queries) < maxQueries && len(query) <= maxQueryLength {
+		queries[strings.Clone(query)] = matched
+	}
+}
+
+func querySelector(o *object, call goja.FunctionCall) any {
+	text, query := o.selector(call.Argument(0))
+	found, err := query.First(o.ctx, o.node)
+	o.check(err)
+	o.noteQuery(text, found != nil)
+	return found
+}
+
+func querySelectorAll(o *object, call goja.FunctionCall) any {
+	text, query := o.selector(call.Argument(0))
+	found, err := query.All(o.ctx, o.node)
+	o.check(err)
+	o.noteQuery(text, len(found) > 0)
+	return o.part("NodeList", &nodeList{nodes: found})
+}
+
+func matches(o *object, call goja.FunctionCall) any {
+	text, query := o.selector(call.Argument(0))
+	matched, err := query.Match(o.ctx, o.node)
+	o.check(err)
+	o.noteQuery(text, matched)
+	return matched
+}
+
+func closest(o *object, call goja.FunctionCall) any {
+	text, query := o.selector(call.Argument(0))
+	found, err := query.Closest(o.ctx, o.node)
+	o.check(err)
+	o.noteQuery(text, found != nil)
+	return found
+}
+
+func getElementByID(o *object, call goja.FunctionCall) any {
+	id := o.string(call.Argument(0))
+	found := o.node.ElementByID(id)
+	o.noteQuery("#"+id, found != nil)
+	return found
+}
+
+// search returns a live list of the elements below o that pass the test. As in Chromium, the
+// same question gets the same list, so that a loop may ask it at every turn.
+func (o *object) search(className, query string, test func(*dom.Node) bool) any {
+	key := searchKey{o, className, query}
+	found := o.searches[key]
+	if found == nil {
+		found = o.part(className, &nodeList{source: filter(o.node.Elements(), test)})
+		if o.searches == nil {
+			o.searches = map[searchKey]*object{}
+		}
+		o.searches[key] = found
+	}
+	o.noteQuery(query, listLength(found) > 0)
+	return found
+}
+
+type searchKey struct {
+	root             *object
+	className, query string
+}
+
+func searchMembers() members {
+	return members{
+		"getElementsByTagName": method(1, func(o *object, call goja.FunctionCall) any {
+			name := o.string(call.Argument(0))
+			if strings.HasPrefix(name, ".") {
+				return o.part("HTMLCollection", &nodeList{})
+			}
+			lower := dom.LowerASCII(name)
+			return o.search("HTMLCollection", name, func(element *dom.Node) bool {
+				return name == "*" || element.IsHTML() && element.Name == lower || !element.IsHTML() && element.Name == name
+			})
+		}),
+		"getElementsByClassName": method(1, func(o *object, call goja.FunctionCall) any {
+			names := o.string(call.Argument(0))
+			classes := dom.Tokens(names)
+			return o.search("HTMLCollection", "."+names, func(element *dom.Node) bool {
+				for _, class := range classes {
+					if !element.HasClass(class) {
+						return false
+					}
+				}
+				return len(classes) > 0
+			})
+		}),
+	}
+}
+
+func getElementsByName(o *object, call goja.FunctionCall) any {
+	name := o.string(call.Argument(0))
+	return o.search("NodeList", `[name="`+name+`"]`, func(element *dom.Node) bool {
+		value, ok := element.Attr("name")
+		return ok && value == name && element.IsHTML()
+	})
+}

@@ -1,0 +1,191 @@
+package static
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/web"
+)
+
+// Job is a script and what it runs with.
+type Job struct {
+	// Code is the expression `async function () {…}`.
+	Code string
+	// Input is the argument of a script that is a function; nil means {}.
+	Input json.RawMessage
+	// Visit is judged before the script runs.
+	Visit script.Visit
+	// ReadySelector, in Playwright's syntax, must match the page as served.
+	ReadySelector string
+	// Session sends the script's fetch calls.
+	Session *web.Session
+	// Log receives console output. It may be nil.
+	Log func(line string)
+}
+
+// Outcome is what a script returned, and what it did on the way.
+type Outcome struct {
+	script.Value
+	// Queries tells, for each selector, id, class, tag or XPath that the script looked up,
+	// whether it ever matched. It holds the first maxQueries of them.
+	Queries map[string]bool
+	// Fetched is set if the script called fetch.
+	Fetched bool
+}
+
+// realm is one run: a VM and all that we have made in it.
+type realm struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	stopped atomic.Bool
+	watch   watch
+
+	page    *Page
+	job     Job
+	program *program
+	outcome Outcome
+
+	vm *goja.Runtime
+	// intrinsics is goja's own global object, from which ours takes the language's globals.
+	intrinsics *goja.Object
+	globals    map[string]goja.Value
+	bindings
+	loop
+
+	seenErrors  map[*goja.Object]bool
+	unconcealed int
+	joinDepth   int
+}
+
+// Run judges the page and then runs the script on it. Each run starts from the page as served.
+func (p *Page) Run(ctx context.Context, job Job) (*Outcome, error) {
+	if p.used {
+		_ = p.parse() // Load has kept any error.
+	}
+	p.used = true
+	page := *p
+	r := &realm{page: &page, job: job, vm: goja.New(), globals: map[string]goja.Value{}}
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	defer r.watch.end()
+
+	// The script has its own goroutine, so that a built-in in mid-call cannot delay the caller.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer r.explainPanic()
+		r.execute()
+	}()
+	ticker := time.NewTicker(watchPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			if r.ctx.Err() == nil {
+				outcome := r.outcome
+				return &outcome, nil
+			}
+		case <-r.ctx.Done():
+		case <-ticker.C:
+			if !r.watch.overgrown() {
+				continue
+			}
+			r.stop(fault.New(fault.TooLarge, "The script used more than %d MB of memory. Look for a loop that never ends.", maxHeapGrowth>>20))
+		}
+		return nil, context.Cause(r.ctx)
+	}
+}
+
+func (r *realm) stop(reason error) {
+	r.cancel(reason)
+	r.stopped.Store(true)
+	r.vm.Interrupt(reason)
+}
+
+func (r *realm) execute() {
+	r.watch.busy.Store(true)
+	r.vm.SetMaxCallStackSize(maxCallDepth)
+	r.intrinsics = r.vm.GlobalObject()
+	wrapper := r.call(must(r.vm.RunProgram(wrapperProgram())), nil, r.vm.ToValue(r.plainAnswer))
+	r.vm.SetGlobalObject(r.vm.NewDynamicObject(scope{r}))
+
+	visit := must(json.Marshal(r.job.Visit))
+	if verdict := r.call(must(r.vm.RunProgram(verdictProgram())), nil, r.fromJSON(string(visit))).String(); verdict != "" {
+		_, err := script.ParseAnswer(verdict)
+		r.halt(err)
+	}
+	r.check(r.page.refusal)
+	r.checkReady(r.job.ReadySelector)
+
+	r.program = programs.get(r.job.Code, compile)
+	r.check(r.program.refusal)
+	r.applyPatches()
+	r.vm.SetPromiseRejectionTracker(func(promise *goja.Promise, _ goja.PromiseRejectionOperation) { r.caught(promise.Result()) })
+	r.outcome.Queries = map[string]bool{}
+	answer := r.call(wrapper, nil, must(r.vm.RunProgram(r.program.code)), r.input())
+	r.outcome.Value = r.readAnswer(r.await(answer.Export().(*goja.Promise)).String())
+}
+
+func (r *realm) input() goja.Value {
+	if len(r.job.Input) == 0 {
+		return r.vm.NewObject()
+	}
+	if !json.Valid(r.job.Input) {
+		r.halt(fault.New(fault.InvalidInput, "The script's input is not valid JSON."))
+	}
+	return r.fromJSON(string(r.job.Input))
+}
+
+func (r *realm) readAnswer(answer string) script.Value {
+	value, err := script.ParseAnswer(answer)
+	if fault.CodeOf(err) == fault.Script {
+		r.check(engineFailure(answer))
+		// goja says "undefined" of null too, which would send the author looking for the wrong fault.
+		misleading := regexp.MustCompile(`Cannot read property '(.*)' of undefined( or null)?`)
+		_, err = script.ParseAnswer(misleading.ReplaceAllString(answer, "Cannot read properties of null or undefined (reading '$1')"))
+	}
+	r.check(err)
+	return value
+}
+
+func (r *realm) explainPanic() {
+	switch cause := recover().(type) {
+	case nil, halted, *goja.InterruptedError:
+	case error:
+		if _, ok := errors.AsType[*goja.StackOverflowError](cause); ok {
+			r.stop(errTooDeep())
+		}
+		r.stop(unsupported(fmt.Sprintf("something that this script does (%v)", cause), useBrowser))
+	default:
+		r.stop(unsupported(fmt.Sprintf("something that this script does (%T)", cause), useBrowser))
+	}
+}
+
+func (r *realm) checkReady(ready string) {
+	if ready == "" {
+		return
+	}
+	var found bool
+	var err error
+	if expression, ok := strings.CutPrefix(ready, "xpath="); ok || hasAnyPrefix(strings.TrimLeft(ready, "("), "//", "..") {
+		found, err = r.matchesXPath(expression)
+	} else {
+		found, err = r.matchesCSS(strings.TrimPrefix(ready, "css="))
+	}
+	if err != nil {
+		r.decline(fmt.Sprintf("the readySelector %q", ready), `Use plain CSS or XPath, or set the template's engine to "browser".`)
+	}
+	if !found {
+		r.halt(fault.New(fault.Unsupported, `Nothing in the page as served matches the readySelector %q, and the static engine does not run the page's scripts. %s`, ready, useBrowser))
+	}
+}
