@@ -89,7 +89,7 @@ func TestDownload(t *testing.T) {
 	folder := filepath.Join(p.dir, "api-images")
 	writeFiles(t, folder, map[string]string{"0000-0.jpg": "mine"})
 
-	got := p.run("--download", site.URL+"/shop", "--cookie", "a=1")
+	got := p.run("--download", site.URL+"/shop", "--cookie", "a=茶")
 	got.wantData(t, data)
 	if files := readFiles(t, folder); !maps.Equal(files, want) {
 		t.Errorf("saved %q\nwant  %q", files, want)
@@ -102,7 +102,7 @@ func TestDownload(t *testing.T) {
 	if most.Load() != 5 {
 		t.Errorf("%d were fetched at once", most.Load())
 	}
-	for path, cookie := range map[string]string{"/photo/CON.png": "a=1", "/photo/elsewhere": ""} {
+	for path, cookie := range map[string]string{"/photo/CON.png": "a=茶", "/photo/elsewhere": ""} {
 		if asked := site.Requests(path); len(asked) != 1 || asked[0].Header.Get("Cookie") != cookie {
 			t.Errorf("%s was asked for as %v, want once with the cookie %q", path, asked, cookie)
 		}

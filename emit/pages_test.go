@@ -39,6 +39,7 @@ func TestDataOfAnAwkwardPage(t *testing.T) {
 	api.Domain, api.Script.ReadsStyles = "shop.localhost", true
 	api.FixedTargetURL = site.At("www.shop.localhost") + "/start?token=x"
 	p := install(t, api)
+	p.offer("playwright-core")
 	p.env = []string{"APIMEMCP_COOKIE=Cookie: a=b=c"}
 
 	got := p.run("--meta")
@@ -133,20 +134,22 @@ func TestFailures(t *testing.T) {
 	site := testsite.New(t)
 	for name, c := range map[string]struct {
 		path, body, readySelector string
+		engine                    template.Engine
 		code                      fault.Code
 		phrase                    string
 	}{
-		"an error page, before any wait": {path: "/status/404", readySelector: "#absent", code: fault.HTTP, phrase: "404"},
-		"a 401 with no body":             {path: "/bare/401", code: fault.LoginRequired, phrase: "401"},
-		"another domain":                 {path: "/redirect?to=" + site.At("other.localhost") + "/shop", code: fault.OffDomain, phrase: "other.localhost"},
-		"another scheme":                 {path: "/redirect?to=about:blank", code: fault.Denied, phrase: "http"},
-		"a download":                     {path: "/report.zip", code: fault.Unsupported, phrase: "application/zip"},
-		"an error in the script":         {path: "/csp", body: "\n\nthrow Error('\\x1b[2J')", code: fault.Script, phrase: "\ufffd[2J (line 3)"},
+		"an error page, before any wait":  {path: "/status/404", readySelector: "#absent", code: fault.HTTP, phrase: "404"},
+		"a 401 with no body":              {path: "/bare/401", code: fault.LoginRequired, phrase: "401"},
+		"another domain":                  {path: "/redirect?to=" + site.At("other.localhost") + "/shop", code: fault.OffDomain, phrase: "other.localhost"},
+		"another scheme":                  {path: "/redirect?to=about:blank", code: fault.Denied, phrase: "http"},
+		"static, and not ready as served": {path: "/late-json", readySelector: "#state", engine: template.Static, code: fault.Unsupported, phrase: "#state"},
+		"a download":                      {path: "/report.zip", code: fault.Unsupported, phrase: "application/zip"},
+		"an error in the script":          {path: "/csp", body: "\n\nthrow Error('\\x1b[2J')", code: fault.Script, phrase: "\ufffd[2J (line 3)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			api := local(c.body)
-			api.ReadySelector = c.readySelector
+			api.ReadySelector, api.Engine = c.readySelector, c.engine
 			install(t, api).run(site.URL+c.path).wantFailure(t, c.code, c.phrase)
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,10 +39,16 @@ func install(t *testing.T, api *template.Template) *program {
 	t.Helper()
 	p := &program{t: t, dir: t.TempDir()}
 	writeFiles(t, p.dir, map[string][]byte{"api.mjs": must(nodeProgram(api))})
-	if err := os.Symlink(testsite.NodeModules(), filepath.Join(p.dir, "node_modules")); err != nil {
-		t.Fatal(err)
-	}
+	p.offer("playwright")
 	return p
+}
+
+// offer makes name the only npm package that the program can import.
+func (p *program) offer(name string) {
+	dir := filepath.Join(p.dir, "node_modules")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755), os.Symlink(filepath.Join(testsite.NodeModules(), name), filepath.Join(dir, name))); err != nil {
+		p.t.Fatal(err)
+	}
 }
 
 func (p *program) start(args ...string) (*os.Process, func() result) {
@@ -99,7 +106,7 @@ func TestProgramPassesESLint(t *testing.T) {
 func TestProgramRefusesBadInputBeforeItNeedsPlaywright(t *testing.T) {
 	t.Parallel()
 	p := install(t, local("return 1"))
-	if err := os.Remove(filepath.Join(p.dir, "node_modules")); err != nil {
+	if err := os.RemoveAll(filepath.Join(p.dir, "node_modules")); err != nil {
 		t.Fatal(err)
 	}
 	url := testsite.New(t).URL

@@ -5,7 +5,7 @@ import { script, shared } from "./generated.mjs";
 
 /** @returns {Promise<import("playwright").BrowserType>} */
 async function loadPlaywright() {
-  for (const name of ["playwright-core", "playwright"]) {
+  for (const name of ["playwright", "playwright-core"]) {
     try {
       return (await import(name)).chromium;
     } catch (error) {

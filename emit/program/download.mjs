@@ -102,7 +102,9 @@ async function imageHeaders(url, { tab }, { login }) {
   };
   // Playwright's own cookies() would also hand a host's cookies to its subdomains.
   const { cookies } = await tab.devtools.send("Network.getCookies", { urls: [url.href] });
-  if (cookies.length > 0) headers.cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
+  const cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
+  // Node sends each character of a header as one byte.
+  if (cookie) headers.cookie = Buffer.from(cookie).toString("latin1");
   if (login?.origin === url.origin) headers.authorization = `Basic ${Buffer.from(`${login.username}:${login.password}`).toString("base64")}`;
   return headers;
 }

@@ -39,6 +39,7 @@ export class Trail {
   /**
    * @param {URL} url
    * @param {string} [address] Unknown before the look-up, and behind a proxy.
+   * @returns {string} Why the hop is refused, or "".
    */
   refusal(url, address) {
     address ||= literalAddress(url);

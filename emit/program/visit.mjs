@@ -90,7 +90,7 @@ export class PageVisit {
   /** @returns {Promise<string | undefined>} A verdict against the page, given first so that an error page does not use up the time. */
   async waitUntilReady() {
     const { waitStrategy, readySelector } = template;
-    const waits = waitStrategy === "load" || waitStrategy === "networkidle";
+    const waits = template.engine !== "static" && (waitStrategy === "load" || waitStrategy === "networkidle");
     if (!waits && !readySelector) return;
     const { answer } = await this.ask(true, () => `check(${JSON.stringify(this.describe())})`);
     if (answer) return answer;
@@ -101,12 +101,19 @@ export class PageVisit {
         this.progress.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.");
       });
     }
-    if (readySelector) {
-      const named = `readySelector ${JSON.stringify(readySelector)}`;
-      this.progress.doing = `waiting for the ${named}`;
-      await this.tab.page.locator(readySelector).first().waitFor({ state: "attached" }).catch((error) => {
-        throw /selector/i.test(reason(error)) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
-      });
+    if (readySelector) await this.waitForSelector(readySelector);
+  }
+
+  /** @param {string} selector */
+  async waitForSelector(selector) {
+    const named = `readySelector ${JSON.stringify(selector)}`;
+    this.progress.doing = `waiting for the ${named}`;
+    const locator = this.tab.page.locator(selector).first();
+    const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
+      throw /selector/i.test(reason(error)) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
+    });
+    if (matches === 0) {
+      throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
     }
   }
 
