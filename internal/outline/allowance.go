@@ -24,7 +24,7 @@ type allowance struct {
 // allowances are tried in order. The last fits whatever the script can return.
 var allowances = []allowance{
 	{bytes: usualBytes * 2 / 3, scripts: 3, entries: 6, list: 12, fields: 15, samples: 3, text: 80, url: 300, shape: 900},
-	{bytes: usualBytes, scripts: 2, entries: 4, list: 10, fields: 15, samples: 2, text: 64, url: 300, shape: 700},
+	{bytes: usualBytes, scripts: 2, entries: 5, list: 10, fields: 15, samples: 2, text: 64, url: 300, shape: 700},
 	{bytes: usualBytes, scripts: 2, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
 	{bytes: MaxBytes, scripts: 1, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
 	{bytes: MaxBytes, scripts: 1, entries: 1, list: 4, fields: 6, samples: 1, text: 32, url: 100, shape: 200},
@@ -100,7 +100,10 @@ func (a allowance) table(_ int, t table) table {
 	return t
 }
 
-func (a allowance) pairs(_ int, p pairs) pairs {
+func (a allowance) pairs(rank int, p pairs) pairs {
+	if rank == 0 {
+		p.Script = pairScript(p.Selector)
+	}
 	p.Sample = each(first(p.Sample, a.list/2), func(pair []string) []string { return a.texts(pair, 2) })
 	return p
 }

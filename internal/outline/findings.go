@@ -59,11 +59,12 @@ type table struct {
 	Sample   []string `json:"sample"`
 }
 
-// pairs is a description list.
+// pairs is a description list. Selector matches its terms, each of which a definition follows.
 type pairs struct {
 	Selector string     `json:"selector"`
 	Count    int        `json:"count"`
 	Sample   [][]string `json:"sample"`
+	Script   string     `json:"script,omitempty"`
 }
 
 type form struct {

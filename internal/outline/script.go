@@ -12,7 +12,16 @@ const textHelper = `const text = (e) => e?.textContent.replace(/\s+/g, ' ').trim
 // groupScript is a template's script that returns one object for each item.
 func groupScript(selector string, fields []field) string {
 	helper, object := objectOf("item", fields)
-	return fmt.Sprintf("%sreturn [...document.querySelectorAll(%s)].map((item) => (%s));", helper, quote(selector), object)
+	return helper + listOf(selector, object)
+}
+
+// pairScript is a template's script that returns each term of a description list with its definition.
+func pairScript(selector string) string {
+	return textHelper + listOf(selector, "{term: text(item), definition: text(item.nextElementSibling)}")
+}
+
+func listOf(selector, object string) string {
+	return fmt.Sprintf("return [...document.querySelectorAll(%s)].map((item) => (%s));", quote(selector), object)
 }
 
 // detailScript is a template's script that returns one object for the page.

@@ -12,7 +12,7 @@ function findEmbeddedData(page, selectors) {
   const MAX_VALUES = 20_000;
   const MAX_DEPTH = 12;
   const MAX_ITEMS = 20;
-  const TRACKING = /^(chrome|_(gaq|qevents|comscore|sf_async_config|paq|taboola)|google\w*|gapi|utag\w*|optimizely|NREUM|webpack\w*|__core-js\w*)$/;
+  const TRACKING = /^(chrome|_(gaq|qevents|comscore|sf_async_config|paq|taboola)|google\w*|gapi|utag\w*|optimizely|NREUM|webpack\w*|__core-js\w*)$|(^|_)ads?($|[_A-Z])|Ads?($|[_A-Z])/;
 
   function blocks() {
     const scripts = page.tagged(/^script$/);
@@ -65,7 +65,7 @@ function findEmbeddedData(page, selectors) {
         for (let i = 0; i < Math.min(value.length, MAX_ITEMS); i++) result[i] = member(i);
         result.length = Math.min(value.length, MAX_VALUES);
         tally.values += result.length / MAX_ITEMS;
-        if (value.length > 1 && typeof result[0] === "object") tally.records += result.length;
+        if (value.length > 1 && typeof result[0] === "object" && !Array.isArray(result[0])) tally.records += result.length;
       } else {
         for (const key of Object.keys(value)) if (tally.values <= MAX_VALUES) result[key] = member(key);
       }

@@ -42,12 +42,30 @@ function createFields(page, selectors) {
       const lazy = ["data-src", "data-original", "data-lazy-src"].find(has);
       return lazy ? { attribute: lazy } : /^(?!data:)./.test(has("src")) ? { property: "src" } : undefined;
     }
-    const attribute = ["datetime", "content"].find(has) ?? (box.text === 0 && box.children.every((child) => child.tag !== "img") && box.tag !== "input" ? ["aria-label", "title"].find(has) : undefined);
-    return attribute ? { attribute } : undefined;
+    if (has("datetime")) return { attribute: "datetime" };
+    if (has("content") && has("itemprop")) return { attribute: "content" };
+    // An icon, such as a row of stars, says in a label what it shows.
+    const label = box.parts === 0 && box.tag !== "input" && ["aria-label", "title"].find(has);
+    return label ? { attribute: label } : undefined;
   }
 
   /** @type {(box: Box, reading: Reading) => string} */
   const read = (box, { property, attribute }) => (property ? String(page.property(box, property)) : attribute ? page.attribute(box, attribute) : page.text(box));
+
+  /** @type {(box: Box) => boolean} Buttons, share bars and menus, but not a card's own header or footer. */
+  const isControl = (box) => box.tag === "button" || (box.furniture && !box.parent?.furniture && !/head|foot/i.test(selectors.step(box)));
+
+  /**
+   * Whether an element's text is one value, even if child elements hold it.
+   *
+   * @param {Box} box
+   */
+  function isWhole(box) {
+    if (/^(h[1-6]|dt|pre|code)$/.test(box.tag)) return true;
+    const inline = page.boxes.slice(box.index + 1, Math.min(box.end, box.index + MAX_VISITS)).filter((part) => part.ownText > 0);
+    if (box.tag === "dd") return inline.length > 1;
+    return /^(t[dh]|p|a)$/.test(box.tag) && (inline.length === 1 || (box.tag !== "a" && inline.length <= 3 && inline.every((part) => selectors.marks(part).length === 0)));
+  }
 
   /**
    * Calls `note` for each value in an item, with a key that is the same in the other items.
@@ -59,15 +77,14 @@ function createFields(page, selectors) {
     let visits = 0;
     /** @type {(box: Box, key: string, textTaken: boolean) => void} */
     const visit = (box, key, textTaken) => {
-      if (visits++ > MAX_VISITS || box.tag === "button" || (box.furniture && !item.furniture)) return;
-      const marked = selectors.marks(box).length > 0;
-      const whole = box !== item && (/^h[1-6]$/.test(box.tag) || (/^(t[dh]|p|dt|a|pre)$/.test(box.tag) && box.parts <= 2 && !box.children.some((child) => selectors.marks(child).length > 0)));
-      const takesText = box.text > 0 && !box.hasCode && (whole || box.ownText > 2 || box.ownText === box.text) && (!textTaken || marked);
+      if (visits++ > MAX_VISITS || (box !== item && isControl(box))) return;
+      const standsOut = /[a-z]{4}/i.test(selectors.marks(box)[0] ?? "") && !/^(code|pre)$/.test(box.parent?.tag ?? "");
+      const takesText = box.text > 0 && !box.hasCode && (box.ownText > 2 || box.ownText === box.text || (box !== item && isWhole(box))) && (!textTaken || standsOut);
       if (takesText) note(key, box, {});
       const reading = markupReading(box);
       if (reading) note(`${key} @${reading.property ?? reading.attribute}`, box, reading);
       // What is marked up inside a sentence is not a field.
-      if (box.ownText > 60 && box !== item) return;
+      if ((box.ownText > 60 && box !== item) || box.tag === "pre") return;
       for (const child of box.children) {
         const step = selectors.step(child);
         const cell = /^t[dh]$/.test(child.tag);
@@ -76,7 +93,7 @@ function createFields(page, selectors) {
       }
     };
     for (const attribute of page.attributeNames(item)) {
-      if (/^data-(.*[-_])?(id|sku|asin|price|name|slug|category|date|rating)$/.test(attribute)) note(`@${attribute}`, item, { attribute });
+      if (/^data-(.*[-_])?(id|sku|asin|price|name|slug|category|date|rating)$/.test(attribute) && !/session/.test(attribute)) note(`@${attribute}`, item, { attribute });
     }
     visit(item, "", false);
   }
@@ -96,12 +113,26 @@ function createFields(page, selectors) {
     const length = values.join("").length / values.length;
     let worth = isText ? 0.6 + Math.min(length, 80) / 50 : 0.7;
     if (isText && (/^h[1-6]$/.test(firsts[0].tag) || PRICE.test(values[0]))) worth += 1;
-    if (values.every((value) => value === values[0])) {
+    if (isText && !/[\p{L}\p{N}★]/u.test(values.join(""))) worth = 0;
+    else if (values.every((value) => value === values[0])) {
       // The same text in every item is a label, unless it is marked as a value, as "In stock" may be.
       const stated = isText && selectors.marks(firsts[0]).length > 0 && firsts[0].tag !== "a" && /[^\s:|•·»-]$/.test(values[0]);
       worth = stated ? 0.1 : 0;
     }
     return { reading, matches, all, values, worth: share < 0.2 ? 0 : worth * share * share * (0.5 + variety / 2) };
+  }
+
+  /**
+   * Whether two like elements are entries of a list, rather than values that happen to look alike.
+   *
+   * @param {Box} a
+   * @param {Box} b
+   * @returns {boolean}
+   */
+  function areListed(a, b) {
+    if (!a.parent || !b.parent || selectors.step(a) !== selectors.step(b)) return false;
+    if (a.parent !== b.parent) return areListed(a.parent, b.parent);
+    return /^(li|a|tr)$/.test(a.tag) || selectors.marks(a).length > 0 || (a.parts > 2 && a.parts === b.parts);
   }
 
   /**
@@ -118,16 +149,16 @@ function createFields(page, selectors) {
       const { reading, matches } = found[key];
       const counts = matches.map((boxes) => boxes.length).filter(Boolean);
       const most = Math.max(...counts);
-      const siblings = matches.every((boxes) => boxes.every((box) => box.parent === boxes[0].parent));
-      const listed = matches.some(([box]) => box && (/^(li|a|p)$/.test(box.tag) || box.parent?.tag === "li" || (siblings && selectors.marks(box).length > 0)));
-      if (most > 1 && (most > 6 || (listed && siblings) || counts.some((count) => count !== most))) slots.push(weigh(reading, matches, true));
+      const isList = most > 6 || counts.some((count) => count !== most) || matches.some((boxes) => boxes.length > 1 && areListed(boxes[0], boxes[1]));
+      if (most > 1 && isList) slots.push(weigh(reading, matches, true));
       else for (let n = 0; n < most; n++) slots.push(weigh(reading, matches.map((boxes) => boxes.slice(n, n + 1)), false));
     }
-    const seen = page.dictionary();
-    const best = [...slots]
-      .sort((a, b) => b.worth - a.worth)
-      .filter((slot) => slot.worth > 0 && !seen[slot.values.join()] && (seen[slot.values.join()] = true))
-      .slice(0, MAX_FIELDS);
+    /** @type {Slot[]} */
+    const best = [];
+    for (const slot of [...slots].sort((a, b) => b.worth - a.worth)) {
+      const repeats = best.some((better) => slot.values.every((value) => better.values.includes(value)) && (slot.values.join() === better.values.join() || slot.values[0].length > 12));
+      if (slot.worth > 0 && !repeats && best.length < MAX_FIELDS) best.push(slot);
+    }
     return slots.filter((slot) => best.includes(slot));
   }
 
@@ -144,7 +175,8 @@ function createFields(page, selectors) {
    */
   function givenName(box) {
     const mark = selectors.marks(box).find((name) => !name.startsWith("[itemtype")) ?? "";
-    return camelCase(mark.replace(/^\[[\w-]+=|^.*__|^\.js-/, ""));
+    const name = camelCase(mark.replace(/^\[[\w-]+=|^.*__|^\.js-|\\\w+ /g, ""));
+    return /^(.|pre|xref)$/.test(name) ? "" : name;
   }
 
   /**
@@ -158,11 +190,12 @@ function createFields(page, selectors) {
     if (box.tag === "img") return "image";
     for (let at = box; at !== item && at.parent; at = at.parent) {
       const name = (at.parent === item && columnName(at)) || (at === box || at.text === box.text ? givenName(at) : "");
-      if (name) return name;
+      // A link's class seldom says what its text is.
+      if (name && !(at.tag === "a" && /link|^reference$/i.test(name))) return name;
     }
     if (box.tag === "time") return "date";
     if (PRICE.test(read(box, reading))) return "price";
-    return /^(h[1-6]|a)$/.test(box.tag) ? "title" : "text";
+    return /^(h[1-6]|a|dt)$/.test(box.tag) || (box.parent?.tag === "a" && box.parent.text === box.text) ? "title" : "text";
   }
 
   /** @param {Box} cell */

@@ -53,9 +53,9 @@ function findGroups(page, selectors, fields) {
    * @param {Box} box
    */
   function standing(box) {
-    const inSentence = (box.parent?.ownText ?? 0) > 20;
+    const isProse = box.inSentence || (box.tag === "p" && selectors.marks(box).length === 0);
     const fragment = /^(p|td|th|tbody|thead|dd|dt|span|b|i|em|strong|code|pre|font|label|ul|ol|form|head|body)$/.test(box.tag);
-    return (box.furniture ? 0.04 : box.inMain ? 1.5 : 1) * (inSentence ? 0.05 : 1) * (fragment ? 0.15 : 1);
+    return (box.furniture ? 0.04 : box.inMain ? 1.5 : 1) * (isProse ? 0.05 : 1) * (fragment ? 0.15 : 1);
   }
 
   /** @type {<T>(list: T[], of: (item: T) => number) => number} */
@@ -66,7 +66,10 @@ function findGroups(page, selectors, fields) {
   };
 
   /** @type {(items: Box[]) => number} */
-  const breadth = (items) => (items.length - 1.4) ** 0.55 * mean(items, standing);
+  const breadth = (items) => (items.length - 1.7) ** 0.55 * mean(items, standing);
+
+  /** @type {(box: Box) => number} A quick guess at what an item's fields are worth. */
+  const richness = ({ parts, text }) => Math.min(parts, 8) * Math.sqrt(1 + Math.min(text, 200)) * (parts > 60 ? 0.2 : 1);
 
   /**
    * The first items, which the samples show, and others from all over the group.
@@ -92,27 +95,28 @@ function findGroups(page, selectors, fields) {
       slot.matches.forEach((boxes, i) => boxes.forEach((box, n) => (captured[i] += n === 0 ? box.text : box.text / 4)));
     }
     // Fields that leave most of an item's text unread mean that it is a container of records.
-    const coverage = mean(sample.map((item, i) => (item.text > 0 ? Math.min(1, captured[i] / item.text) : 0.3)), (share) => share);
+    const coverage = mean(sample, (item) => (item.text > 0 ? Math.min(1, captured[sample.indexOf(item)] / item.text) : 0.3));
     const shown = sample.some(page.visible) ? 1 : 0.2;
     return { items, sample, slots, score: breadth(items) * worth ** 1.3 * (0.1 + coverage) * shown };
   }
 
   /**
-   * The share of `inner` that is, or is inside, one of `outer`. Both are in document order.
+   * The share of `boxes` that are in, or around, one of `others`. Both are in document order.
    *
-   * @param {Box[]} inner
-   * @param {Box[]} outer
+   * @param {Box[]} boxes
+   * @param {Box[]} others
    */
-  function shareInside(inner, outer) {
+  function overlap(boxes, others) {
     let at = 0;
-    return mean(inner, (box) => {
-      while (at < outer.length && outer[at].end <= box.index) at++;
-      return Number(at < outer.length && outer[at].index <= box.index);
+    return mean(boxes, (box) => {
+      while (at < others.length && others[at].end <= box.index) at++;
+      return Number(at < others.length && others[at].index < box.end);
     });
   }
 
   const ranked = candidates()
-    .map((items) => ({ items, promise: breadth(items) * mean(items, (box) => Math.min(box.parts, 8) * Math.sqrt(1 + Math.min(box.text, 200)) * (box.parts > 60 ? 0.2 : 1)) }))
+    .map((items) => ({ items, promise: breadth(items) * mean(items, richness) }))
+    .filter(({ promise }) => promise > 0)
     .sort((a, b) => b.promise - a.promise)
     .slice(0, SHORTLIST)
     .map(({ items }) => assess(items))
@@ -125,7 +129,7 @@ function findGroups(page, selectors, fields) {
   let attempts = 0;
   for (const { items, sample, slots, score } of ranked) {
     if (groups.length === MAX_GROUPS || attempts === MAX_ATTEMPTS || score < (groups[0]?.score ?? 0) / 25) break;
-    if (groups.some((group) => shareInside(items, group.items) > 0.5 || shareInside(group.items, items) > 0.5)) continue;
+    if (groups.some((group) => overlap(items, group.items) > 0.5)) continue;
     attempts++;
     const selector = selectors.exactly(items);
     const described = selector ? fields.describe(sample, slots) : [];

@@ -9,10 +9,10 @@ function createSelectors(page) {
   const MAX_NAME = 48;
   const MAX_SELECTOR = 160;
   const MAX_ANCESTORS = 10;
-  const HOOKS = ["itemprop", "data-testid", "data-test", "data-qa", "data-cy", "itemtype"];
+  const HOOKS = ["itemprop", "data-testid", "data-test", "data-qa", "data-cy", "itemtype"].filter((name) => page.query(`[${name}]`).length > 0);
   const STATE = /^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|current|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])/i;
   const LAYOUT =
-    /[:/[\]!@%.]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$/i;
+    /[^\w\u00a1-\uffff-]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$/i;
 
   /** @param {string} name */
   function looksGenerated(name) {
@@ -90,7 +90,7 @@ function createSelectors(page) {
     const names = common(marks);
     const id = rank(first.id) === 0 && boxes.every((box) => box.id === first.id) ? [`#${escape(first.id)}`] : [];
     const weak = desperate ? [...common((box) => classesOfRank(box, 1)), ...common((box) => classesOfRank(box, 2))].slice(0, 4) : [];
-    return [...id, ...names, ...(tag ? [...names.slice(0, 1), "", ...weak] : weak).map((name) => tag + name), ...(names.length > 1 ? [names.join("")] : [])];
+    return [...id, ...names, ...(tag ? [...names.slice(0, 1), "", ...weak] : weak).map((name) => tag + name), ...(names.length > 1 ? [names[0] + names[1]] : [])];
   }
 
   /** @type {(boxes: Box[]) => string} */
@@ -104,22 +104,21 @@ function createSelectors(page) {
   const parentsOf = (boxes) => boxes.flatMap(({ parent }, i) => (parent && parent !== boxes[i - 1]?.parent ? [parent] : []));
 
   /**
-   * Selectors that match these elements and perhaps others, from the most to the least robust.
+   * Selectors that match these elements and perhaps others. Each list starts with the most robust.
    *
    * @param {Box[]} boxes
-   * @param {(box: Box) => boolean} isScope Says where a relative selector starts.
-   * @param {string} [filter] A pseudo-class that the elements match.
-   * @returns {Generator<string>}
+   * @param {Box[]} scopes Where a relative selector starts.
    */
-  function* proposals(boxes, isScope, filter = "") {
+  function proposals(boxes, scopes) {
     const levels = [boxes];
     let above = parentsOf(boxes);
-    for (; above.length > 0 && !above.some(isScope) && levels.length <= MAX_ANCESTORS; above = parentsOf(above)) levels.push(above);
-    const scoped = above.length > 0 && above.every(isScope);
+    for (; above.length > 0 && !above.some((box) => scopes.includes(box)) && levels.length <= MAX_ANCESTORS; above = parentsOf(above)) levels.push(above);
+    const scope = above.length > 0 && above.every((box) => scopes.includes(box)) ? ":scope > " : "";
 
-    for (const desperate of [false, true]) {
-      const own = shared(boxes, desperate).map((name) => name + filter);
-      if (own.length === 0) continue;
+    /** @param {boolean} desperate */
+    function* byName(desperate) {
+      const own = shared(boxes, desperate);
+      if (own.length === 0) return;
       yield* own;
       let path = own[0];
       for (let i = 1; i < levels.length; i++) {
@@ -131,33 +130,54 @@ function createSelectors(page) {
         }
         path = `${anchors[0] ?? "*"} > ${path}`;
       }
-      if (scoped) yield `:scope > ${path}`;
+      if (scope) yield scope + path;
     }
 
-    // Positions break first, so they come last, and as few of them as will do.
-    for (let count = 1; count <= levels.length; count++) {
-      let path = "";
-      for (let i = 0; i < levels.length; i++) {
-        const name = shared(levels[i])[0] ?? "*";
-        const crowded = levels[i].some((box) => box.parent?.children.some((sibling) => sibling.tag === box.tag && sibling !== box));
-        const positioned = i < count && name[0] !== "#" && position(levels[i]) !== "" && crowded;
-        if (i === count - 1 && !positioned) break;
-        path = (positioned ? position(levels[i]) : name) + (i === 0 ? filter : ` > ${path}`);
-        if (i >= count - 1 && !scoped && /^[#.[]|^(body|main)/.test(path)) yield path;
-        if (i === levels.length - 1) yield scoped ? `:scope > ${path}` : path;
+    /** Uses as few positions as will do. */
+    function* byPosition() {
+      const names = levels.map((level) => shared(level)[0] ?? "*");
+      const positions = levels.map((level, i) => (names[i][0] !== "#" && position(level) !== "" && level.some(hasTwin) ? position(level) : ""));
+      for (let last = 0; last < levels.length; last++) {
+        let path = "";
+        for (let i = 0; positions[last] && i < levels.length; i++) {
+          path = ((i <= last && positions[i]) || names[i]) + (path && ` > ${path}`);
+          if (i === levels.length - 1) yield scope + path;
+          else if (i >= last && !scope && /^[#.[]|^(body|main)/.test(path)) yield path;
+        }
       }
     }
+
+    return { stable: [...byName(false)], weak: byName(true), positional: byPosition() };
+  }
+
+  /** @type {(box: Box) => boolean} */
+  const hasTwin = (box) => box.parent?.children.some((sibling) => sibling.tag === box.tag && sibling !== box) ?? false;
+
+  /**
+   * Narrows selectors by what the elements hold, which sets rows of data apart from headings and spacers.
+   *
+   * @param {string[]} selectors
+   * @param {Box[]} boxes
+   */
+  function byContent(selectors, boxes) {
+    /** @type {(box: Box) => string[]} */
+    const contents = (box) => page.boxes.slice(box.index + 1, Math.min(box.end, box.index + 20)).map((part) => marks(part)[0] ?? escape(part.tag));
+    const held = boxes.slice(0, 20).map(contents);
+    const common = held[0].filter((name, i) => held[0].indexOf(name) === i && held.every((names) => names.includes(name)));
+    return selectors.slice(0, 6).flatMap((selector) => common.slice(0, 4).map((name) => `${selector}:has(${name})`));
   }
 
   /**
-   * @param {Iterable<string>} selectors
+   * @param {Iterable<string>[]} lists
    * @param {(selector: string) => boolean} isRight
    */
-  function firstRight(selectors, isRight) {
+  function firstRight(lists, isRight) {
     const tried = page.dictionary();
-    for (const selector of selectors) {
-      if (!tried[selector] && selector.length <= MAX_SELECTOR && isRight(selector)) return selector;
-      tried[selector] = true;
+    for (const selectors of lists) {
+      for (const selector of selectors) {
+        if (!tried[selector] && selector.length <= MAX_SELECTOR && isRight(selector)) return selector;
+        tried[selector] = true;
+      }
     }
     return "";
   }
@@ -175,15 +195,27 @@ function createSelectors(page) {
      * A selector that matches these elements and no others, or "" if none was found.
      *
      * @param {Box[]} boxes In document order.
-     * @param {string[]} [preferred] Selectors to try first.
      */
-    exactly(boxes, preferred = []) {
+    exactly(boxes) {
       /** @type {(selector: string) => boolean} */
       const isRight = (selector) => same(page.query(selector), boxes);
-      // Rows of data often differ from a heading row only in what they hold.
-      const [{ tag, parent }] = boxes;
-      const filter = tag === "tr" && parent?.children[0].children.every((cell) => cell.tag === "th") ? ":has(td)" : "";
-      return firstRight(preferred, isRight) || firstRight(proposals(boxes, () => false, filter), isRight);
+      const { stable, weak, positional } = proposals(boxes, []);
+      return firstRight([stable, boxes.length > 1 ? byContent(stable, boxes) : [], weak, positional], isRight);
+    },
+
+    /**
+     * A selector whose first match is this element, or "" if none was found.
+     *
+     * @param {Box} box
+     * @param {string[]} preferred Selectors to try first.
+     */
+    first(box, preferred) {
+      const { stable, weak, positional } = proposals([box], []);
+      // A bare tag that comes first today says nothing about tomorrow.
+      return firstRight([preferred, stable, weak, positional], (selector) => {
+        const found = page.query(selector);
+        return found[0] === box.element && (found.length === 1 || /[.#[]/.test(selector));
+      });
     },
 
     /**
@@ -197,13 +229,16 @@ function createSelectors(page) {
       const targets = expected.flatMap((boxes) => boxes);
       // The first cell would be found by its tag alone, but reads better like its neighbours.
       const cell = targets[0].tag === "td" && marks(targets[0]).length === 0 ? [position(targets)].filter(Boolean) : [];
-      /** @type {(selector: string) => boolean} */
-      const isRight = (selector) =>
+      /** @type {(strict: boolean) => (selector: string) => boolean} */
+      const isRight = (strict) => (selector) =>
         items.every((item, i) => {
+          if (!strict && expected[i].length === 0) return true;
           const found = page.query(selector, item);
           return all ? same(found, expected[i]) : found[0] === expected[i][0]?.element;
         });
-      return firstRight(cell, isRight) || firstRight(proposals(targets, (box) => items.includes(box)), isRight);
+      const { stable, weak, positional } = proposals(targets, items);
+      // An item without the value may still have the element, empty.
+      return firstRight([cell], isRight(false)) || firstRight([stable, weak, positional], isRight(true)) || firstRight([stable.filter((name) => /[.[]/.test(name)), stable], isRight(false));
     },
   };
 }

@@ -16,6 +16,7 @@
  * @property {number} parts Texts, links and images in its subtree.
  * @property {boolean} hasCode Its textContent includes a script or a style sheet.
  * @property {boolean} furniture It is in navigation, a footer, a sidebar or the like.
+ * @property {boolean} inSentence It marks up some words of a longer text.
  * @property {boolean} inMain It is in what the page marks as its main content.
  */
 
@@ -33,17 +34,18 @@ function takeSnapshot() {
   const OPAQUE = /^(svg|math|select|textarea|iframe|object|video|audio|canvas)$/;
   const FURNITURE_ROLE = /^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$/;
   const FURNITURE_NAME =
-    /(^|[\s_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|cookies?|ads?|advert\w*)($|[\s_\d-])/i;
+    /(^|[_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|cookies?|ads?|advert\w*)($|[_\d-])/i;
 
   /**
    * @param {object} example
    * @param {string} name
-   * @returns {(self: any, ...args: any[]) => any} Calls the method or getter that `example` inherits.
+   * @returns {(self: any, argument?: any) => any} Calls the method or getter that `example` inherits.
    */
   function inherited(example, name) {
     for (let owner = Object.getPrototypeOf(example); owner; owner = Object.getPrototypeOf(owner)) {
       const member = Object.getOwnPropertyDescriptor(owner, name);
-      if (member) return (self, ...args) => (member.get ?? member.value).apply(self, args);
+      const native = member?.get ?? member?.value;
+      if (native) return (self, argument) => native.call(self, argument);
     }
     return () => null;
   }
@@ -79,7 +81,7 @@ function takeSnapshot() {
       element, tag, parent, children: [], index: boxes.length, end: 0, nth: 1,
       id: getAttribute(element, "id") ?? "",
       classes: getAttribute(element, "class")?.match(/[^ \t\n\f\r]+/g) ?? [],
-      ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), furniture: false, inMain: false,
+      ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), furniture: false, inSentence: false, inMain: false,
     };
     boxes.push(box);
     if (!box.hasCode && !OPAQUE.test(tag) && depth < MAX_DEPTH) copyChildren(box, depth);
@@ -108,6 +110,12 @@ function takeSnapshot() {
     }
   }
 
+  const judged = dictionary();
+  /** @type {(name: string) => boolean} */
+  const isFurnitureName = (name) => (judged[name] ??= FURNITURE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
+  /** @type {(name: string) => boolean} */
+  const isHeaderName = (name) => /^(site-|global-)?header$/i.test(name);
+
   /** @param {Box} box */
   function markRegion(box) {
     const { tag, parent } = box;
@@ -115,9 +123,9 @@ function takeSnapshot() {
     const role = getAttribute(box.element, "role") ?? "";
     const main = tag === "main" || role === "main";
     box.inMain = main || parent.inMain || tag === "article";
-    const names = `${box.id} ${box.classes.join(" ")}`.slice(0, MAX_TEXT).replace(/([a-z])([A-Z])/g, "$1-$2");
+    box.inSentence = parent.ownText > 20 || (parent.inSentence && /^(a|b|i|em|strong|span|code)$/.test(parent.tag));
     // A wrapper of most of the page is often named after what is beside it, as in "has-sidebar".
-    const named = box.text < boxes[0].text / 2 && (FURNITURE_NAME.test(names) || (!box.inMain && /(^| )(site-|global-)?header( |$)/i.test(names)));
+    const named = box.text < boxes[0].text / 2 && (isFurnitureName(box.id) || box.classes.some(isFurnitureName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
     const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || FURNITURE_ROLE.test(role);
     box.furniture = !main && (parent.furniture || named || landmark);
   }
@@ -134,7 +142,7 @@ function takeSnapshot() {
       for (let node = firstChild(parent); node && text.length < MAX_TEXT; node = nextSibling(node)) {
         const type = nodeType(node);
         if (type === 3) text = `${text} ${textContent(node)}`.replace(/\s+/g, " ");
-        else if (type === 1 && depth < MAX_DEPTH && !CODE.test(localName(node))) gather(node, depth + 1);
+        else if (type === 1 && depth < MAX_DEPTH && !CODE.test(localName(node)) && !OPAQUE.test(localName(node))) gather(node, depth + 1);
       }
     };
     gather(root, 0);

@@ -6,26 +6,33 @@
  */
 function findStructures(page, selectors) {
   const MAX_EACH = 8;
-  const MAX_LIST = 40;
+  const MAX_LIST = 200;
+  const ADVERTISING = /doubleclick|[/.]ads?[/.]|facebook\.com\/plugins/;
   const { attribute, property, tagged, text } = page;
 
   /**
-   * Describes the first elements that `describe` accepts, each with a selector of its own.
+   * Describes the first elements that `describe` accepts and finds a selector for.
    *
-   * @template T
+   * @template {{selector: string}} T
    * @param {Box[]} boxes
    * @param {(box: Box) => T | false} describe
    */
   function located(boxes, describe) {
     const found = [];
-    for (const box of boxes) {
-      const description = describe(box);
-      if (!description) continue;
-      const preferred = ["name", "action"].filter((name) => attribute(box, name)).map((name) => box.tag + selectors.attributeIs(name, attribute(box, name)));
-      found.push({ selector: selectors.exactly([box], selectors.rank(box.id) === 0 ? [] : preferred.filter((selector) => selector.length < 40)), ...description });
-      if (found.length === MAX_EACH) break;
+    for (let i = 0; i < boxes.length && found.length < MAX_EACH; i++) {
+      const description = describe(boxes[i]);
+      if (description) found.push(description);
     }
     return found.filter(({ selector }) => selector);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {string[]} telling The attributes that identify it well, if it has no id.
+   */
+  function selectorOf(box, telling) {
+    const names = selectors.rank(box.id) === 0 ? [] : telling.filter((name) => /^[^?;]{1,32}$/.test(attribute(box, name)));
+    return selectors.first(box, names.map((name) => box.tag + selectors.attributeIs(name, attribute(box, name))));
   }
 
   /** @type {(boxes: Box[]) => Box[]} */
@@ -51,15 +58,20 @@ function findStructures(page, selectors) {
     const headings = isHeading(rows[0]) ? rows[0] : undefined;
     const body = rows.filter((row) => !isHeading(row));
     const sample = body.find((row) => row.children.filter((cell) => cell.text > 0).length > 1);
-    if (!sample || (table.furniture && !headings) || sample.hasCode) return false;
-    return { headers: headings?.children.slice(0, MAX_LIST).map(text), rows: body.length, sample: sample.children.slice(0, MAX_LIST).map(text) };
+    if (!sample || sample.hasCode) return false;
+    // Without a heading for each column, one row or a place in the furniture means layout.
+    if (headings?.children.length !== sample.children.length && (body.length < 2 || table.furniture)) return false;
+    /** @type {(row: Box) => string[]} */
+    const cells = (row) => row.children.slice(0, MAX_LIST).map(text);
+    return { selector: selectors.exactly([table]), headers: headings && cells(headings), rows: body.length, sample: cells(sample) };
   }
 
   /** @param {Box} list */
   function describePairs(list) {
     const entries = list.children.flatMap((child) => (child.tag === "div" ? child.children : [child]));
     const pairs = entries.flatMap((term, i) => (term.tag === "dt" && term.text > 0 && entries[i + 1]?.tag === "dd" ? [[term, entries[i + 1]]] : []));
-    return pairs.length > 1 && !list.furniture && { count: pairs.length, sample: pairs.slice(0, MAX_EACH).map((pair) => pair.map(text)) };
+    if (pairs.length < 2 || list.furniture) return false;
+    return { selector: selectors.exactly(pairs.map(([term]) => term)), count: pairs.length, sample: pairs.slice(0, MAX_EACH).map((pair) => pair.map(text)) };
   }
 
   /** @type {Record<string, Box>} */
@@ -69,9 +81,12 @@ function findStructures(page, selectors) {
   /** @param {Box} control */
   function labelOf(control) {
     const label = (control.id && labels[control.id]) || (control.parent?.tag === "label" && control.parent);
-    const words = label && (label.ownText > 0 && control.tag !== "input" && label === control.parent ? text(label).replace(text(control), "") : text(label));
+    const words = label && page.excerpt(label.element);
     return words || attribute(control, "aria-label") || attribute(control, "placeholder");
   }
+
+  /** A search box is often there twice, for wide and narrow screens. */
+  const seenForms = page.dictionary();
 
   /** @param {Box} form */
   function describeForm(form) {
@@ -89,7 +104,11 @@ function findStructures(page, selectors) {
     const all = Object.keys(controls).map((key) => controls[key]);
     const fields = all.filter(({ type }) => type !== "hidden");
     const hidden = all.filter(({ type }) => type === "hidden").map(({ name }) => name);
-    return fields.length > 0 && { action: String(property(form, "action")), method: String(property(form, "method")).toUpperCase(), fields, hidden };
+    const action = String(property(form, "action"));
+    const identity = [action, ...fields.map(({ name }) => name)].join();
+    if (fields.length === 0 || seenForms[identity]) return false;
+    seenForms[identity] = true;
+    return { selector: selectorOf(form, ["name", "action"]), action, method: String(property(form, "method")).toUpperCase(), fields, hidden };
   }
 
   function nextPage() {
@@ -97,36 +116,33 @@ function findStructures(page, selectors) {
     /** @type {(link: Box) => number} */
     const evidence = (link) => {
       if (!/^(?!javascript:|#)./i.test(attribute(link, "href"))) return 0;
-      if (/(^|\s)next(\s|$)/i.test(attribute(link, "rel"))) return link.tag === "a" ? 4 : 3;
+      if (/(^|\s)next(\s|$)/i.test(attribute(link, "rel"))) return link.tag === "a" ? 6 : 5;
       const words = link.text < 30 ? attribute(link, "aria-label") || (link.text > 0 ? text(link) : "") : "";
       const named = /(^|[\s_-])next($|[\s_-])/i.test([...link.classes, ...(link.parent?.classes ?? [])].join(" "));
-      return Number(named) + (words && wording.test(words) ? (/^(more|[›»→>])/i.test(words) ? 0.5 : 2) : 0);
+      const paged = /(page|[?&]p|offset|start|cursor|after)[=/_-]?\w/i.test(attribute(link, "href"));
+      // Carousels say "next" too, so one weak sign is not enough.
+      return Number(named) + Number(paged) + (words && wording.test(words) ? (/^(more|[›»→>])/i.test(words) ? 1 : 2) : 0);
     };
     const [best] = tagged(/^(a|link)$/)
       .map((link) => ({ link, score: evidence(link) }))
-      .filter(({ score }) => score >= 1)
+      .filter(({ score }) => score >= 2)
       .sort((a, b) => b.score - a.score);
     if (!best) return undefined;
     const { link } = best;
-    const selector = selectors.exactly([link], [`${link.tag}[rel~=next]`, `a${selectors.attributeIs("aria-label", attribute(link, "aria-label"))}`]);
+    const selector = selectors.first(link, [`${link.tag}[rel~=next]`, `a${selectors.attributeIs("aria-label", attribute(link, "aria-label"))}`]);
     return { selector, url: String(property(link, "href")) };
   }
+
+  /** @type {(size: DOMRect) => boolean} */
+  const isLarge = ({ width, height }) => width >= 300 && height >= 150;
 
   /** @param {Box} frame */
   function describeFrame(frame) {
     const inner = property(frame, "contentDocument");
     const words = inner ? page.excerpt(inner) : "";
     const url = String(property(frame, "src"));
-    if (inner) return words.length >= 20 && { url, text: words };
-    const { width, height } = page.rectangle(frame);
-    return url.startsWith("http") && !frame.furniture && width >= 300 && height >= 150 && !/doubleclick|[/.]ads?[/.]|facebook\.com\/plugins/.test(url) && { url };
-  }
-
-  /** @param {Box} host */
-  function describeShadow(host) {
-    const root = page.shadowRoot(host);
-    const words = root ? page.excerpt(root) : "";
-    return words !== "" && { text: words };
+    const holdsContent = inner ? words.length >= 20 : url.startsWith("http") && !frame.furniture && !ADVERTISING.test(url) && isLarge(page.rectangle(frame));
+    return holdsContent && { selector: selectorOf(frame, ["name", "src"]), url, text: words };
   }
 
   /** Hosts with the same tag hold the same kind of thing, so each tag is described once. */
@@ -134,12 +150,11 @@ function findStructures(page, selectors) {
     /** @type {Record<string, Box[]>} */
     const byTag = page.dictionary();
     for (const box of page.boxes) if (page.shadowRoot(box)) (byTag[box.tag] ??= []).push(box);
-    return Object.keys(byTag)
-      .map((tag) => byTag[tag])
-      .filter((hosts) => describeShadow(hosts[0]))
-      .slice(0, MAX_EACH)
-      .map((hosts) => ({ selector: selectors.exactly(hosts), count: hosts.length, ...describeShadow(hosts[0]) }))
-      .filter(({ selector }) => selector);
+    const firsts = Object.keys(byTag).map((tag) => byTag[tag][0]);
+    return located(firsts, (host) => {
+      const words = page.excerpt(/** @type {ShadowRoot} */ (page.shadowRoot(host)));
+      return words !== "" && { selector: selectors.exactly(byTag[host.tag]), count: byTag[host.tag].length, text: words };
+    });
   }
 
   return {
