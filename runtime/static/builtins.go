@@ -167,6 +167,11 @@ func (r *realm) guardConstructor(original *goja.Object, check func(call goja.Con
 		},
 	}))
 	r.define(original.Get("prototype").(*goja.Object), "constructor", standIn)
+	// goja's instanceof does not see through a proxy.
+	isPrototypeOf := r.intrinsicPrototype("Object").Get("isPrototypeOf")
+	_ = original.DefineDataPropertySymbol(goja.SymHasInstance, r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+		return r.call(isPrototypeOf, call.This.ToObject(r.vm).Get("prototype"), call.Argument(0))
+	}), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	// goja takes its fast paths only for its own constructors.
 	_ = original.DefineDataPropertySymbol(goja.SymSpecies, original, goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	return standIn

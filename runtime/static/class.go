@@ -195,7 +195,7 @@ func classOf(node *dom.Node) *class {
 		return cmp.Or(c.tags["svg:"+node.Name], c.classes["SVGElement"])
 	case c.tags[node.Name] != nil && !strings.HasPrefix(node.Name, "svg:"):
 		return c.tags[node.Name]
-	case node.IsCustom():
+	case node.IsCustom() && strings.Contains(node.Name, "-"):
 		return c.classes["HTMLElement"]
 	}
 	return c.classes["HTMLUnknownElement"]

@@ -19,7 +19,7 @@ var agreedDates = sync.OnceValue(func() *regexp.Regexp {
 		weekday = `((Mon|Tue|Tues|Wed|Wednes|Thu|Thurs|Fri|Sat|Satur|Sun)(day)?,? )?`
 		seconds = `:[0-5]\d(:[0-5]\d(\.\d{1,9})?)?`
 		offset  = `[+-]([01]\d|2[0-3]):?[0-5]\d`
-		clock   = `(,? (([01]?\d|2[0-3])` + seconds + `(Z|` + offset + `)?|(([01]?\d|2[0-3])` + seconds + `|` + month + seconds + ` (?i:[ap]m))` +
+		clock   = `(,? (([01]?\d|2[0-3])` + seconds + `(Z|\+[01]\d:[0-5]\d)?|(([01]?\d|2[0-3])` + seconds + `|` + month + seconds + ` (?i:[ap]m))` +
 			`( (GMT|UTC|[ECMP][SD]T|(GMT|UTC)?` + offset + `))?))?`
 		iso = `\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01])(T([01]\d|2[0-3])` + seconds + `(Z|` + offset + `)?)?)?)?`
 	)

@@ -139,7 +139,7 @@ func (r *realm) noteName(element *dom.Node) {
 }
 
 func documentNamed(o *object, name string) goja.Value {
-	if !o.names[name] {
+	if !o.names[name] || o.node.Doc != o.page.Document {
 		return nil
 	}
 	return o.oneOrMany("HTMLCollection", filter(o.node.Elements(), func(element *dom.Node) bool {

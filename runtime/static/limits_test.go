@@ -69,9 +69,9 @@ func TestOnlyTheGreedyRunIsStopped(t *testing.T) {
 		})
 	}
 	time.Sleep(5 * watchPeriod)
-	_, err := runOnShop(t.Context(), `const kept = []; for (;;) kept.push("x".repeat(1e4))`)
+	_, err := runOnShop(t.Context(), `const kept = []; for (;;) kept.push(new ArrayBuffer(1e5))`)
 	wantFault(t, err, fault.TooLarge, "memory")
-	if _, err := runOnShop(t.Context(), `for (let i = 0; i < 1000; i++) "x".repeat(1e6); return 1`); err != nil {
+	if _, err := runOnShop(t.Context(), `for (let i = 0; i < 1000; i++) new ArrayBuffer(1e6); return 1`); err != nil {
 		t.Errorf("garbage was counted as memory in use: %v", err)
 	}
 	cancel()

@@ -28,9 +28,9 @@ func checkPattern(pattern, flags string) error {
 		return unsupported(fmt.Sprintf("%s in the regular expression %.60q", what, pattern), "Rewrite the expression. "+useBrowser)
 	}
 	var (
-		lookarounds       []bool // for each open group
-		captures          int
-		inClass, peekedAt bool
+		lookarounds          []bool // for each open group
+		captures, referenced int
+		inClass, peekedAt    bool
 	)
 	for i := 0; i < len(pattern); i++ {
 		rest := pattern[i+1:]
@@ -39,6 +39,9 @@ func checkPattern(pattern, flags string) error {
 			i++
 			if strings.Contains(flags, "u") && !strings.ContainsAny(rest[:1], `^$\.*+?()[]{}|/bBcdDfknpPrsStuvwWx0123456789`) && (!inClass || rest[0] != '-') {
 				return refuse("a needless escape")
+			}
+			if '1' <= rest[0] && rest[0] <= '9' {
+				referenced = max(referenced, int(rest[0]-'0'))
 			}
 		case inClass || c == '[':
 			inClass = c != ']'
@@ -55,6 +58,9 @@ func checkPattern(pattern, flags string) error {
 		case c == ')' && len(lookarounds) > 0:
 			lookarounds = lookarounds[:len(lookarounds)-1]
 		}
+	}
+	if strings.Contains(flags, "u") && referenced > captures {
+		return refuse("a reference to no group")
 	}
 	// goja drops a capture that ends before the previous one starts.
 	if peekedAt && captures > 1 {

@@ -136,8 +136,9 @@ func (r *realm) rewrite(url *address, href string) {
 
 func (r *realm) setSearch(url *address, search string) {
 	href, fragment, hasFragment := strings.Cut(url.href, "#")
-	if href, _, _ = strings.Cut(href, "?"); search != "" {
-		href += "?" + strings.ReplaceAll(strings.TrimPrefix(search, "?"), "#", "%23")
+	href, _, _ = strings.Cut(href, "?")
+	if search = strings.TrimPrefix(search, "?"); search != "" {
+		href += "?" + strings.ReplaceAll(search, "#", "%23")
 	}
 	if hasFragment {
 		href += "#" + fragment

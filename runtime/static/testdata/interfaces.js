@@ -21,7 +21,7 @@ const lines = new Map();
 function describe(type) {
   const parent = Object.getPrototypeOf(type).prototype instanceof Object ? Object.getPrototypeOf(type) : null;
   if (parent) describe(parent);
-  const own = { Location: location, HTMLDocument: document }[type.name] ?? {};
+  const own = { Location: location, HTMLDocument: { location } }[type.name] ?? {};
   const members = [...Object.getOwnPropertyNames(type.prototype), ...Object.getOwnPropertyNames(own)];
   lines.set(type.name, [parent?.name ?? "-", ...members.filter((name) => name !== "constructor").sort()].join(" "));
 }
