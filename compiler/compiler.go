@@ -4,6 +4,7 @@ package compiler
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -80,6 +81,10 @@ func compileScript(text string, engine template.Engine) (template.Script, Diagno
 			}
 		}
 		diagnostics = append(diagnostics, source.Diagnose(finding))
+	}
+	if diagnostics.HasErrors() {
+		// Notes say how the script will run, and this one will not.
+		return template.Script{}, slices.DeleteFunc(diagnostics, func(d Diagnostic) bool { return d.Severity == diag.Note })
 	}
 	return script, diagnostics
 }

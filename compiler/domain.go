@@ -38,7 +38,8 @@ func NormalizeDomain(pattern string) (string, error) {
 	}
 	shown := quote(template.RedactURL(text))
 	target, err := web.ParseURL(scheme + "://" + strings.TrimPrefix(strings.TrimPrefix(rest, "*."), "."))
-	if err != nil || !isHost(target.Hostname()) {
+	isPath := strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//")
+	if err != nil || isPath || !isHost(target.Hostname()) {
 		return "", fmt.Errorf(`The domain %s is not a host name. Give one such as "example.com"; it covers its subdomains.`, shown)
 	}
 	host := strings.TrimSuffix(target.Hostname(), ".")

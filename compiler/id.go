@@ -41,11 +41,19 @@ func reservedFor(id string) string {
 		return "its guide would replace apis/README.md where file names ignore case"
 	case "vendor", "internal", "testdata":
 		return "Go gives a folder of that name a special meaning"
+	case "apis", "templates":
+		return "go build would name its runner like the workspace's folder " + id
 	}
-	if windowsDevice.MatchString(id) {
+	switch {
+	case windowsDevice.MatchString(id):
 		return "Windows reserves that file name for a device"
+	case majorVersion.MatchString(id):
+		return "go build takes it for a module version, and would name its runner like the folder apis"
 	}
 	return ""
 }
 
-var windowsDevice = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
+var (
+	windowsDevice = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
+	majorVersion  = regexp.MustCompile(`^v([2-9]|[1-9][0-9]+)$`)
+)

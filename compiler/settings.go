@@ -192,7 +192,3 @@ func (c *settingsCheck) urlPattern(pattern string) string {
 	}
 	return path
 }
-
-func (c *settingsCheck) readySelector(selector string, _ template.Engine) string {
-	return c.text("readySelector", selector, maxSettingLength)
-}

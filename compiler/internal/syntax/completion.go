@@ -60,7 +60,7 @@ func lastToRun(body []ast.Statement) ast.Statement {
 
 // insertBefore puts text before an expression and the parentheses that open it, which the tree omits.
 func (r *rewriter) insertBefore(tree *Tree, expression ast.Expression, text string) {
-	ts, offset := r.tokens, tree.Offset(expression.Idx0())
+	ts, offset := r.tokens, tree.Offset(leftmost(expression).Idx0())
 	i := ts.index(offset)
 	for ; ts.at(i).start == offset && ts.at(i-1).text == "("; i-- {
 		offset = ts[i-1].start
@@ -69,6 +69,46 @@ func (r *rewriter) insertBefore(tree *Tree, expression ast.Expression, text stri
 		text = " " + text
 	}
 	r.edits = append(r.edits, edit{offset, offset, text})
+}
+
+// leftmost is the operand with which an expression starts. The tree's own positions skip the
+// tag of a template literal.
+func leftmost(expression ast.Expression) ast.Expression {
+	for {
+		var left ast.Expression
+		switch e := expression.(type) {
+		case *ast.TemplateLiteral:
+			left = e.Tag
+		case *ast.DotExpression:
+			left = e.Left
+		case *ast.PrivateDotExpression:
+			left = e.Left
+		case *ast.BracketExpression:
+			left = e.Left
+		case *ast.BinaryExpression:
+			left = e.Left
+		case *ast.AssignExpression:
+			left = e.Left
+		case *ast.CallExpression:
+			left = e.Callee
+		case *ast.ConditionalExpression:
+			left = e.Test
+		case *ast.SequenceExpression:
+			left = e.Sequence[0]
+		case *ast.Optional:
+			left = e.Expression
+		case *ast.OptionalChain:
+			left = e.Expression
+		case *ast.UnaryExpression:
+			if e.Postfix {
+				left = e.Operand
+			}
+		}
+		if left == nil {
+			return expression
+		}
+		expression = left
+	}
 }
 
 // completion finds the statements that can give a script its completion value.

@@ -30,14 +30,11 @@ func reprint(program string, origin func(offset int) int) (reprinted, []Finding)
 	input := splitLines(program)
 	var errs []Finding
 	for _, message := range result.Errors {
-		offset, suggestion := len(program), ""
+		offset := len(program)
 		if at := message.Location; at != nil {
 			offset = input.starts[at.Line-1] + at.Column
-			if at.Suggestion != "" {
-				suggestion = `Write "` + at.Suggestion + `" here.`
-			}
 		}
-		errs = append(errs, syntaxError(origin(offset), sentence(message.Text), suggestion))
+		errs = append(errs, syntaxError(origin(offset), sentence(message.Text), ""))
 	}
 	if errs != nil {
 		return reprinted{}, errs

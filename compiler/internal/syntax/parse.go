@@ -22,6 +22,8 @@ type Tree struct {
 	Main *ast.FunctionLiteral
 	// Offset gives the place in the Source of a position in the tree.
 	Offset func(file.Idx) int
+	// End is the Offset of the statements that were added after the author's.
+	End int
 
 	program *ast.Program
 	// refusal is why goja could not parse the code as it is, if so.
@@ -31,7 +33,7 @@ type Tree struct {
 // parse asks goja, and esbuild when goja refuses.
 func (r *rewriter) parse(code draft) (*Tree, []Finding) {
 	text, origin := code.asProgram()
-	tree := &Tree{Offset: func(idx file.Idx) int { return origin(int(idx) - 1) }}
+	tree := &Tree{End: r.end, Offset: func(idx file.Idx) int { return origin(int(idx) - 1) }}
 
 	var refusals parser.ErrorList
 	if tree.program, refusals = parseWithGoja(text); refusals != nil {
@@ -92,7 +94,7 @@ func (r *rewriter) explain(errs []Finding) []Finding {
 		if e.Offset >= r.end {
 			errs[i] = syntaxError(r.tokens[len(r.tokens)-1].end(), "The script ends in the middle of a statement.",
 				"Check that it was not cut short, and that its quotes and comments are closed.")
-		} else if e.Suggestion == "" {
+		} else {
 			errs[i].Suggestion = r.tokens.guessFix(e.Offset)
 		}
 	}
