@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,12 +18,16 @@ type builder struct {
 	live  *Document
 	slab  []Node
 	built tally
+	// templates counts those that are open.
+	templates int
 	// text gathers the pieces of a text node that lifted markup had split.
 	text          []string
 	formsByNumber map[string]*Node
 	controls      []markedControl
 	radios        []*Node
 	openDetails   map[string]bool
+	// deepFormatting has the tags of formatting elements around a long run of nested inline elements.
+	deepFormatting formattingSet
 }
 
 type markedControl struct {
@@ -36,16 +41,12 @@ func build(into *Node, from *html.Node, s *skimmer) error {
 		b.live = into.Doc
 	}
 	b.children(into, from, 0)
-	switch {
-	case b.built.templates != s.saw.templates:
-		b.decline("has a <template> in SVG, MathML or a frameset")
-	case b.built.textOnly != s.saw.textOnly:
-		b.decline("has a script, a style or the like where browsers ignore its tag")
-	case s.saw.caption && b.built.headerCells != s.saw.headerCells:
-		b.decline("has a <caption> and a misplaced <th>")
+	b.checkCounts()
+	if into.Type == DocumentNode && s.options.Inert {
+		b.checkEndOfHead(into.Doc)
 	}
 	b.associateControls()
-	settleRadios(b.radios)
+	b.settleRadios()
 	return b.err
 }
 
@@ -153,7 +154,11 @@ func (b *builder) putBack(parent *Node, number string) {
 }
 
 func (b *builder) element(parent *Node, from *html.Node, depth int) {
-	b.built.count(from.DataAtom, b.options)
+	b.built.count(from.DataAtom, b.options, b.templates > 0)
+	if from.DataAtom == atom.Template {
+		b.templates++
+		defer func() { b.templates-- }()
+	}
 	if from.DataAtom == atom.Template && b.attachesShadow(parent, from) {
 		// The shadow tree is out of a script's reach, but its markup needs the same checks.
 		pending := b.text
@@ -177,10 +182,8 @@ func (b *builder) element(parent *Node, from *html.Node, depth int) {
 			el.Attrs[i].Val = ""
 		}
 	}
-	if el.Content != nil {
-		el = el.Content
-	}
-	b.children(el, from, depth+1)
+	b.children(cmp.Or(el.Content, el), from, depth+1)
+	b.measureInlineRun(el)
 }
 
 // takeMark removes and returns the skimmer's attribute, which is first unless the parser sorted it last.
@@ -207,25 +210,13 @@ func (b *builder) htmlElement(el *Node, marked Attr) {
 	if el.HasAttr("is") {
 		el.state |= customized
 	}
-	switch {
-	case el.Tag == atom.Template:
+	if el.Tag == atom.Template {
 		el.Content = el.Doc.templateOwner().CreateFragment()
-		if b.saw.instruction && el.HasAttr("for") {
-			b.decline("has a <template for> that may patch the page")
-		}
-	case el.isCheckedRadio():
-		b.radios = append(b.radios, el)
-	case el.Tag == atom.Details && el.HasAttr("open"):
-		if name, _ := el.Attr("name"); b.openDetails[name] {
-			b.decline("opens several <details> elements named %.40q", name)
-		} else {
-			b.openDetails[name] = name != ""
-		}
-	case el.Name == "selectedcontent":
-		b.decline("has a <selectedcontent> element")
-	case len(el.Attrs) > 1 && el.Tag != atom.A && isFormatting(el.Tag) && el.repeatsInAnotherOrder():
-		b.decline("nests <%s> elements that differ only in the order of their attributes", el.Name)
 	}
+	if el.isCheckedRadio() {
+		b.radios = append(b.radios, el)
+	}
+	b.checkHTMLElement(el)
 }
 
 func (n *Node) restoreOrder(names string) {
@@ -239,31 +230,15 @@ func (n *Node) restoreOrder(names string) {
 	}
 }
 
-// repeatsInAnotherOrder finds the one case in which a mark changes the parse: of equal formatting
-// elements only three are reopened, and marks make equal elements look different.
-func (n *Node) repeatsInAnotherOrder() bool {
-	equal, reordered := 0, false
-	for above := n.Ancestor(n.Tag); above != nil; above = above.Ancestor(n.Tag) {
-		if slices.Equal(above.Attrs, n.Attrs) {
-			equal++
-		} else if len(above.Attrs) == len(n.Attrs) && !slices.ContainsFunc(n.Attrs, func(a Attr) bool { return !slices.Contains(above.Attrs, a) }) {
-			equal, reordered = equal+1, true
-		}
-	}
-	return reordered && equal >= 3
-}
-
 func (b *builder) foreignElement(el *Node, namespace string) {
 	el.Namespace = MathML
 	if namespace == "svg" {
 		el.Namespace = SVG
 	}
-	switch el.Name {
-	case "html", "frameset", "template", "form", "caption", "colgroup", "tbody", "thead", "tfoot", "tr", "td", "th",
-		"option", "optgroup", "rb", "rp", "rt", "rtc":
-		// The parser takes these for their HTML namesakes.
-		b.decline("has a <%s> element in SVG or MathML", el.Name)
+	if el.Namespace == SVG && el.Name == "fedropshadow" {
+		el.Name = "feDropShadow"
 	}
+	b.checkForeignElement(el)
 	for i := range el.Attrs {
 		switch a := &el.Attrs[i]; {
 		case a.Namespace != "":
@@ -289,56 +264,4 @@ func (b *builder) attachesShadow(parent *Node, template *html.Node) bool {
 		parent.state |= shadowHost
 	}
 	return attaches
-}
-
-// associateControls ties each control to the form that was open in the source, as in <table><form><tr><td><input>.
-func (b *builder) associateControls() {
-	for _, control := range b.controls {
-		el, form := control.el, b.formsByNumber[control.formNumber]
-		if form == el.Ancestor(atom.Form) {
-			continue
-		}
-		if el.state |= tiedByParser; el.Doc != b.live || form == nil || el.mayHaveBeenMoved() {
-			continue
-		}
-		if el.Doc.parserForms == nil {
-			el.Doc.parserForms = map[*Node]*Node{}
-		}
-		el.Doc.parserForms[el] = form
-	}
-}
-
-// mayHaveBeenMoved looks for the shape that the repair of misnested formatting leaves: a block that
-// follows a formatting element, or lies in one, and whose content is wrapped in a copy of it.
-func (n *Node) mayHaveBeenMoved() bool {
-	for ; n.ParentElement() != nil; n = n.Parent {
-		block := n.Parent
-		if isFormatting(n.Tag) && n.PrevSibling == nil && !isFormatting(block.Tag) &&
-			(block.PrevSibling != nil && isFormatting(block.PrevSibling.Tag) || isFormatting(block.Parent.Tag)) {
-			return true
-		}
-	}
-	return false
-}
-
-// settleRadios marks checked radio buttons that share a group: which one keeps its check depends
-// on the order in which the parser met them.
-func settleRadios(checked []*Node) {
-	type group struct {
-		form *Node
-		name string
-	}
-	first := map[group]*Node{}
-	for _, radio := range checked {
-		form, err := radio.FormOwner()
-		if err != nil || radio.HasAttr("form") {
-			radio.Doc.radiosUnsure = true
-		}
-		name, _ := radio.Attr("name")
-		if other := first[group{form, name}]; other != nil && name != "" {
-			other.state |= unsure
-			radio.state |= unsure
-		}
-		first[group{form, name}] = radio
-	}
 }

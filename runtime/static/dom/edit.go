@@ -58,7 +58,7 @@ func (n *Node) RemoveChild(child *Node) error {
 // Remove takes n out of its parent, if it has one.
 func (n *Node) Remove() {
 	if n.Parent != nil {
-		n.moved(false)
+		n.moved()
 		n.unlink()
 		n.Doc.changed()
 	}
@@ -157,7 +157,7 @@ func (n *Node) insert(child, ref *Node) {
 	child.Remove()
 	child.adopt(n.Doc)
 	n.link(child, ref)
-	child.moved(true)
+	child.moved()
 	n.Doc.changed()
 }
 

@@ -56,7 +56,7 @@ func (n *Node) beforeInsertion() error {
 }
 
 // moved is called when n has just been given a parent, or is about to lose it.
-func (n *Node) moved(arrived bool) {
+func (n *Node) moved() {
 	for d := n; d != nil; d = d.Next(n) {
 		switch {
 		case d.Tag == atom.Option:
@@ -68,7 +68,7 @@ func (n *Node) moved(arrived bool) {
 		case d.state&tiedByParser != 0:
 			delete(d.Doc.parserForms, d)
 		}
-		if d.isCheckedRadio() && (arrived || d.state&tiedByParser != 0 || d.HasAttr("form")) {
+		if d.isCheckedRadio() || d.Tag == atom.Form && len(d.Doc.parserForms) > 0 {
 			d.Doc.radiosUnsure = true
 		}
 	}

@@ -60,7 +60,24 @@ func (s *skimmer) readTag(start int) (t tag) {
 	}
 	t.complete = i < len(src)
 	s.pos = min(i+1, len(src))
+	if mixesLineEndings(src[start:i]) {
+		// Chromium can take a lone CR and a later LF for one line break, and so join two names.
+		s.err = decline("a <%s> tag mixes line endings", t.name)
+	}
 	return t
+}
+
+func mixesLineEndings(s string) bool {
+	for {
+		_, after, found := strings.Cut(s, "\r")
+		if !found || !strings.HasPrefix(after, "\n") {
+			next := strings.IndexAny(after, "\r\n")
+			if next < 0 || after[next] == '\n' {
+				return next >= 0
+			}
+		}
+		s = after
+	}
 }
 
 // readUntil returns what lies between start and closer, and where closer, or else s, ends.

@@ -50,6 +50,7 @@ type Node struct {
 	Type      Type
 	Namespace Namespace
 	state     state
+	inlineRun uint8
 	// Tag is the atom of an HTML element's name. It is 0 for other nodes and uncommon names.
 	Tag atom.Atom
 	// Name is an element's local name, a doctype's name or a processing instruction's target.

@@ -24,6 +24,10 @@ type Options struct {
 
 // Parse builds the document that Chromium builds from source, which is decoded text without a BOM.
 func Parse(source string, options Options) (*Document, error) {
+	if start := strings.TrimLeft(source, whitespace); options.Inert && strings.HasPrefix(start, "&") &&
+		isSpace(html.UnescapeString(start[:min(len(start), 64)])[0]) {
+		return nil, decline("the markup begins with whitespace written as an entity")
+	}
 	s, err := skim(source, options, false)
 	if err != nil {
 		return nil, err
@@ -49,7 +53,7 @@ func ParseFragment(source string, context *Node) (*Node, error) {
 	}
 	fragment := doc.CreateFragment()
 	switch {
-	case !context.IsHTML() || context.Tag == atom.Frameset || context.Tag == atom.Html:
+	case !context.IsHTML() || HasToken("html frameset colgroup", context.Name):
 		return nil, decline("the script parses markup as the content of <%s>", context.Name)
 	case holdsOnlyText(context.Tag, doc.options):
 		source, err := clean(source)
@@ -63,12 +67,15 @@ func ParseFragment(source string, context *Node) (*Node, error) {
 		return nil, err
 	}
 	stand := &html.Node{Type: html.ElementNode, Data: context.Name, DataAtom: context.Tag}
-	if context.Tag == atom.Noscript {
+	if HasToken("head noscript td th", context.Name) {
+		// The parser gives these a mode of their own; Chromium does not.
 		stand.Data, stand.DataAtom = "div", atom.Div
 	}
 	switch inForm := context.Tag == atom.Form || context.Ancestor(atom.Form) != nil; {
 	case inForm && s.saw.form:
 		return nil, decline("the script parses a <form> inside a form")
+	case context.Tag == atom.Select && s.saw.input:
+		return nil, decline("the script parses an <input> inside a <select>")
 	case doc.Quirks && s.saw.table && s.saw.paragraph:
 		return nil, decline("the script parses a <table> and a <p> in a page that is in quirks mode")
 	}

@@ -21,7 +21,7 @@ func (n *Node) OuterHTML() string {
 }
 
 func (n *Node) writeChildren(out *strings.Builder) {
-	if n.isVoid() {
+	if isVoid(n.Tag) {
 		return
 	}
 	if n.Content != nil {
@@ -42,7 +42,7 @@ func (n *Node) write(out *strings.Builder) {
 			out.WriteByte('"')
 		}
 		out.WriteByte('>')
-		if !n.isVoid() {
+		if !isVoid(n.Tag) {
 			n.writeChildren(out)
 			writeAll(out, "</", n.Name, ">")
 		}
@@ -94,8 +94,8 @@ func writeEscaped(out *strings.Builder, s string, inAttr bool) {
 	out.WriteString(s[done:])
 }
 
-func (n *Node) isVoid() bool {
-	switch n.Tag {
+func isVoid(tag atom.Atom) bool {
+	switch tag {
 	case atom.Area, atom.Base, atom.Basefont, atom.Bgsound, atom.Br, atom.Col, atom.Embed, atom.Frame, atom.Hr,
 		atom.Img, atom.Input, atom.Keygen, atom.Link, atom.Meta, atom.Param, atom.Source, atom.Track, atom.Wbr:
 		return true

@@ -33,6 +33,8 @@ type skimmer struct {
 	// foreign predicts the open SVG and MathML elements.
 	foreign   []string
 	templates int
+	// unclosed has the start tags in templates that no end tag has matched in the plain way.
+	unclosed []string
 	// form numbers the form that the parser's form element pointer holds, from 1, or is 0.
 	form, forms int
 	attrNames   []string
@@ -64,30 +66,10 @@ type lifted struct {
 	name, data string
 }
 
-// sightings are the tags that matter to checks on the parsed tree.
-type sightings struct {
-	tags int
-	tally
-	caption, form, table, paragraph, instruction, foreignOrTemplate bool
-}
-
-// tally counts elements that the parser may drop where Chromium does not, or with other effects.
-type tally struct{ textOnly, templates, headerCells int }
-
-func (t *tally) count(tag atom.Atom, options Options) {
-	switch {
-	case tag == atom.Template:
-		t.templates++
-	case tag == atom.Th:
-		t.headerCells++
-	case holdsOnlyText(tag, options):
-		t.textOnly++
-	}
-}
-
 func skim(source string, options Options, isFragment bool) (*skimmer, error) {
 	source, err := clean(source)
 	s := &skimmer{options: options, source: source, err: err, started: isFragment, doctype: doctype{quirks: true}}
+	s.saw.strayEndTags = map[string]bool{}
 	s.out = make([]byte, 0, len(source)+len(source)/16)
 	for s.err == nil {
 		gap := strings.IndexByte(source[s.pos:], '<')
@@ -182,14 +164,18 @@ func (s *skimmer) startTag() {
 	if !t.complete {
 		return
 	}
-	s.saw.count(t.atom, s.options)
+	s.saw.count(t.atom, s.options, s.templates > 0)
 	s.note(t)
 	if t.valueEndsInSlash {
 		// After a repeated attribute, the parser would take the slash for that of a self-closing tag.
 		s.cut(s.pos-1, s.pos-1)
 		s.write(" ")
 	}
-	if s.predictForeign(t) {
+	isForeign := s.predictForeign(t)
+	if s.templates > 0 && !isVoid(t.atom) && (!isForeign || !t.selfClosing) {
+		s.unclosed = append(s.unclosed, t.name)
+	}
+	if isForeign {
 		return
 	}
 	switch {
@@ -241,6 +227,7 @@ func (s *skimmer) note(t tag) {
 			s.markForm(t)
 		}
 	case atom.Button, atom.Fieldset, atom.Input, atom.Object, atom.Output, atom.Select, atom.Textarea:
+		s.saw.input = s.saw.input || t.atom == atom.Input
 		if s.form != 0 && s.templates == 0 {
 			s.markForm(t)
 		}
@@ -275,6 +262,11 @@ func (s *skimmer) markOrder(t tag) {
 
 func (s *skimmer) endTag() {
 	t := s.readTag(s.pos + len("</"))
+	if last := len(s.unclosed) - 1; last >= 0 && s.unclosed[last] == t.name {
+		s.unclosed = s.unclosed[:last]
+	} else if t.atom == atom.Form && s.templates > 0 {
+		s.err = decline("the markup ends a <form> in a <template> before the elements inside it")
+	}
 	switch t.atom {
 	case atom.Template:
 		s.templates = max(0, s.templates-1)
@@ -289,6 +281,9 @@ func (s *skimmer) endTag() {
 			s.foreign = s.foreign[:i]
 			return
 		}
+	}
+	if len(s.foreign) > 0 && (t.atom == 0 || t.atom == atom.Foreignobject) && !strings.ContainsAny(t.name, "-:") {
+		s.saw.strayEndTags[t.name] = true
 	}
 	s.leaveForeign()
 }
@@ -325,16 +320,6 @@ func (s *skimmer) predictForeign(t tag) bool {
 func mayHoldHTML(name string) bool {
 	switch name {
 	case "foreignobject", "desc", "title", "mi", "mo", "mn", "ms", "mtext", "annotation-xml":
-		return true
-	}
-	return false
-}
-
-// isFormatting reports whether the parser reopens and moves elements with this tag when they are misnested.
-func isFormatting(tag atom.Atom) bool {
-	switch tag {
-	case atom.A, atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.Nobr, atom.S, atom.Small,
-		atom.Strike, atom.Strong, atom.Tt, atom.U:
 		return true
 	}
 	return false

@@ -30,6 +30,9 @@ func (n *Node) TextContent() string {
 func (n *Node) SetTextContent(text string) {
 	switch n.Type {
 	case ElementNode, FragmentNode:
+		if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == TextNode && only.Data == text && text != "" {
+			return // Chromium keeps the node.
+		}
 		n.removeChildren()
 		if text != "" {
 			n.link(n.Doc.CreateText(text), nil)

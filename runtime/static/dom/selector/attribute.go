@@ -24,7 +24,7 @@ func (t *attributeTest) matches(el *dom.Node) bool {
 		} else {
 			sameName = (t.anyNamespace || a.Namespace == "") && dom.EqualFoldASCII(dom.AttrLocalName(*a), t.name)
 		}
-		if sameName && t.accepts(a.Val, t.folds || t.foldsOnHTML) {
+		if sameName && t.accepts(a.Val, t.folds || t.foldsOnHTML && el.Namespace == dom.HTML) {
 			return true
 		}
 	}

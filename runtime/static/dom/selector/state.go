@@ -122,8 +122,8 @@ func (m *matcher) inLanguage(code string, el *dom.Node) bool {
 		if !found {
 			continue
 		}
-		if language != "" && !isPlainLanguage(language) {
-			m.fail(decline(m.selector.text, "meets the unusual language code %.40q", language))
+		if el.Namespace == dom.MathML || language != "" && !isPlainLanguage(language) {
+			m.fail(decline(m.selector.text, "meets the unusual language code %.40q on <%s>", language, el.Name))
 		}
 		return strings.HasPrefix(dom.LowerASCII(language)+"-", code+"-")
 	}

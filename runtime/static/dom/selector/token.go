@@ -87,6 +87,9 @@ func (z *tokenizer) next(depth int) token {
 		return token{kind: otherToken}
 	case startsIdent(z.rest):
 		name := z.name()
+		if name == "*" {
+			z.err = decline(z.text, "has an escaped * for a name")
+		}
 		if !z.skip("(") {
 			return token{kind: identToken, text: name}
 		}

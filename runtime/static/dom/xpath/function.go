@@ -27,7 +27,7 @@ func functionNamed(name string) (fn function, found bool) {
 	case "id":
 		fn = function{nodeSet, 1, 1, byID}
 	case "name", "local-name", "namespace-uri":
-		fn = function{text, 0, 1, func(e *evaluator, _ focus, a []value) value { return textValue(e.namePart(name, a[0])) }}
+		fn = function{text, 0, 1, func(e *evaluator, _ focus, a []value) value { return e.namePart(name, a[0]) }}
 	case "string":
 		fn = onStrings(text, 0, 1, func(s [2]string) value { return textValue(s[0]) })
 	case "concat":
@@ -87,18 +87,18 @@ func onNumber(minArgs int, call func(float64) float64) function {
 	}}
 }
 
-func (e *evaluator) namePart(part string, set value) string {
+func (e *evaluator) namePart(part string, set value) value {
 	if len(set.items) == 0 {
-		return ""
+		return textValue("")
 	}
-	qualified, local, namespace := e.sorted(set)[0].name()
+	s, local, namespace := e.sorted(set)[0].name()
 	switch part {
-	case "name":
-		return qualified
 	case "local-name":
-		return local
+		s = local
+	case "namespace-uri":
+		s = namespace
 	}
-	return namespace
+	return value{kind: text, text: s, nameless: s == ""}
 }
 
 func byID(e *evaluator, _ focus, args []value) value {

@@ -80,6 +80,8 @@ func (e *evaluator) equal(a, b value) bool {
 		return a.truth() == b.truth()
 	case a.kind == number || b.kind == number:
 		return e.number(a) == e.number(b)
+	case a.text == "" && b.text == "" && (a.nameless || b.nameless):
+		e.decline("compares an empty string with the name of a node that has none")
 	}
 	return a.text == b.text
 }

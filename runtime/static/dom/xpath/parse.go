@@ -185,7 +185,9 @@ func (p *parser) call() *expr {
 		for i, arg := range args {
 			values[i] = arg.eval(e, f)
 		}
-		return fn.call(e, f, values)
+		result := fn.call(e, f, values)
+		result.nameless = result.nameless || slices.ContainsFunc(values, func(v value) bool { return v.nameless })
+		return result
 	}, args...)
 	x.usesPosition = x.usesPosition || name == "position"
 	x.usesSize = x.usesSize || name == "last"

@@ -35,7 +35,8 @@ func (p *path) eval(e *evaluator, f focus) value {
 	if p.start != nil {
 		return p.follow(e, p.start.eval(e, f))
 	}
-	if !p.absolute {
+	// To Chromium an attribute has no parent, and so is its own root.
+	if !p.absolute || f.item.Attr >= 0 {
 		return p.follow(e, value{items: []Item{f.item}})
 	}
 	// Inside a predicate, an absolute path would otherwise search the document once for each candidate.

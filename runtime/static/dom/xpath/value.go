@@ -24,6 +24,8 @@ type value struct {
 	kind kind
 	// inOrder says that items are known to be in document order.
 	inOrder bool
+	// nameless marks a string that stems from the name of a node without one. Chromium may hold it as null, which is not "".
+	nameless bool
 	// number also holds a boolean, as 0 or 1.
 	number float64
 	text   string
