@@ -78,6 +78,20 @@ func (b *builder) checkCounts() {
 	}
 }
 
+// checkCustomized is called for each tag. Chromium does not repair the nesting of a formatting element
+// that has an "is" attribute, so we take one only as a link that holds nothing but text and images.
+func (s *skimmer) checkCustomized(t tag, isEnd bool) {
+	opens := !isEnd && slices.Contains(s.attrNames, "is")
+	switch {
+	case s.inCustomizedLink && isEnd && t.atom == atom.A:
+		s.inCustomizedLink = false
+	case s.inCustomizedLink && (isEnd || t.atom != atom.Img || len(s.foreign) > 0), opens && t.atom != atom.A:
+		s.err = decline("the markup has a formatting element with an is attribute")
+	case opens:
+		s.inCustomizedLink = true
+	}
+}
+
 // checkEndOfHead looks for text in a <noscript> in the head, whose leading whitespace the parser moves out of it.
 func (b *builder) checkEndOfHead(doc *Document) {
 	last, first := doc.Head().LastChild, doc.Body().FirstChild
@@ -143,9 +157,6 @@ func (b *builder) checkHTMLElement(el *Node) {
 		b.decline("has a <selectedcontent> element")
 	case b.saw.strayEndTags[el.Name]:
 		b.decline("closes a <%s> element from inside SVG or MathML", el.Name)
-	case el.state&customized != 0 && isFormatting(el.Tag):
-		// Chromium does not repair the nesting of these.
-		b.decline("has a <%s> element with an is attribute", el.Name)
 	case len(el.Attrs) > 1 && el.Tag != atom.A && isFormatting(el.Tag) && el.repeatsInAnotherOrder():
 		b.decline("nests <%s> elements that differ only in the order of their attributes", el.Name)
 	}

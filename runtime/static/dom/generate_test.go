@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,11 +69,8 @@ func (g generator) damage(text, characters string) string {
 // node picks the number of a node of one of these types. The first type must occur.
 func (g generator) node(tr *trial, types ...dom.Type) int {
 	for {
-		i := g.IntN(len(tr.nodes))
-		for _, wanted := range types {
-			if tr.nodes[i].Type == wanted {
-				return i
-			}
+		if i := g.IntN(len(tr.nodes)); slices.Contains(types, tr.nodes[i].Type) {
+			return i
 		}
 	}
 }
@@ -83,7 +81,7 @@ func words(s string) string { return strings.Join(strings.Fields(s), "¦") }
 var soup = grammar{
 	"any":        "<«tag»«attrs»>¦<«tag»>¦<«tag»«attrs»/>¦</«tag»>¦</«tag»>¦«text»¦«oddity»¦«tables»¦«formatting»¦«foreign»¦«forms»",
 	"tables":     "«text»¦<«tableTag»>¦<«tableTag»>¦<«tableTag»>¦</«tableTag»>¦<table>¦ ¦«formatting»¦<input type=hidden>¦<!--c-->",
-	"formatting": "«text»¦<«inlineTag»«attrs»>¦<«inlineTag»>¦<«inlineTag»>¦</«inlineTag»>¦</«inlineTag»>¦<«blockTag»>¦</«blockTag»>¦<b x y>¦<b y x>",
+	"formatting": "«text»¦<«inlineTag»«attrs»>¦<«inlineTag»>¦<«inlineTag»>¦</«inlineTag»>¦</«inlineTag»>¦<«blockTag»>¦</«blockTag»>¦<b x y>¦<b y x>¦<a is>«text»<img></a>",
 	"foreign":    "«text»¦<svg«attrs»>¦<math>¦<«foreignTag»«attrs»>¦<«foreignTag»/>¦</«foreignTag»>¦</svg>¦<![CDATA[«text»]]>¦«formatting»¦<«tag»>¦</«tag»>",
 	"forms":      "«control»¦«control»¦«control»¦<form id=f>¦<form>¦</form>¦</form>¦<table>¦<td>¦</table>¦<div>¦</div>¦<b>¦</b>¦</select>¦</option>¦</optgroup>¦«formatting»",
 	"control": "<input type=radio name=r checked>¦<input type=RADIO name=r>¦<input type=radio name=s checked«flag»>¦<input type=«inputType»«flag»«flag»>¦<select«flag»>¦<select>¦" +

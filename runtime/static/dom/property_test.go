@@ -63,7 +63,7 @@ func TestEditsActAsInChromium(t *testing.T) {
 func TestSelectorsMatchAsInChromium(t *testing.T) {
 	g, b := newGenerator(t), batch{t: t}
 	for range 150 {
-		tr := b.open(trial{Source: g.expand(pages, "page", 7)})
+		tr := b.open(trial{Source: g.expand(pages, "page", 7), Inert: g.IntN(4) == 0})
 		for range 100 {
 			s := step{Op: "querySelectorAll", Text: g.damage(g.expand(selectors, "list", 8), "()[]\\\"',:|*> \n-")}
 			switch g.IntN(4) {

@@ -36,8 +36,9 @@ type skimmer struct {
 	// unclosed has the start tags in templates that no end tag has matched in the plain way.
 	unclosed []string
 	// form numbers the form that the parser's form element pointer holds, from 1, or is 0.
-	form, forms int
-	attrNames   []string
+	form, forms      int
+	inCustomizedLink bool
+	attrNames        []string
 }
 
 // mark starts what the skimmer adds to a source. Valid UTF-8 never has this byte, nor markedEquals.
@@ -165,6 +166,7 @@ func (s *skimmer) startTag() {
 		return
 	}
 	s.saw.count(t.atom, s.options, s.templates > 0)
+	s.checkCustomized(t, false)
 	s.note(t)
 	if t.valueEndsInSlash {
 		// After a repeated attribute, the parser would take the slash for that of a self-closing tag.
@@ -262,6 +264,7 @@ func (s *skimmer) markOrder(t tag) {
 
 func (s *skimmer) endTag() {
 	t := s.readTag(s.pos + len("</"))
+	s.checkCustomized(t, true)
 	if last := len(s.unclosed) - 1; last >= 0 && s.unclosed[last] == t.name {
 		s.unclosed = s.unclosed[:last]
 	} else if t.atom == atom.Form && s.templates > 0 {

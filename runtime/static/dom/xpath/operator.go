@@ -5,7 +5,7 @@ import "math"
 func binary(operator string, left, right *expr) *expr {
 	switch operator {
 	case "or", "and":
-		decisive := operator == "or"
+		decisive, left, right := operator == "or", asCondition(left), asCondition(right)
 		return newExpr(boolean, func(e *evaluator, f focus) value {
 			if left.eval(e, f).truth() == decisive {
 				return booleanValue(decisive)

@@ -119,7 +119,19 @@ func (p *parser) path() *expr {
 		}
 		route.add(p.step())
 	}
-	return newExpr(nodeSet, route.eval, operands...)
+	x := newExpr(nodeSet, route.eval, operands...)
+	x.route = route
+	return x
+}
+
+// asCondition is for an expression of which only the truth counts: a path can then stop at its first match.
+func asCondition(x *expr) *expr {
+	if x.route != nil && len(x.route.steps) > 0 {
+		if last := &x.route.steps[len(x.route.steps)-1]; last.axis != attributeAxis {
+			last.predicates = append(last.predicates, constant(numberValue(1)))
+		}
+	}
+	return x
 }
 
 // filter reads a primary expression with its predicates. It returns nil if none comes next.
@@ -155,7 +167,7 @@ func (p *parser) literal() string {
 
 func (p *parser) predicates() (predicates []*expr) {
 	for p.skip("[") {
-		predicates = append(predicates, p.expression())
+		predicates = append(predicates, asCondition(p.expression()))
 		p.expect("]")
 	}
 	return predicates
@@ -179,6 +191,8 @@ func (p *parser) call() *expr {
 		args = append(args, newExpr(nodeSet, (&path{}).eval))
 	case dom.HasToken("count sum name local-name namespace-uri", name):
 		p.needNodes(args[0])
+	case name == "not" || name == "boolean":
+		asCondition(args[0])
 	}
 	x := newExpr(fn.kind, func(e *evaluator, f focus) value {
 		values := make([]value, len(args))

@@ -111,6 +111,8 @@ func (x *Expression) Evaluate(ctx context.Context, node *dom.Node, want ResultTy
 type expr struct {
 	kind kind
 	eval func(*evaluator, focus) value
+	// route is the location path that the expression consists of, if it does.
+	route *path
 	// literal is the value of a number that is written out, else 0.
 	literal                float64
 	usesPosition, usesSize bool
