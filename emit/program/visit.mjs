@@ -83,6 +83,7 @@ export class PageVisit {
     if (!error || /interrupted by another navigation/.test(error)) return;
     if (/Download is starting/.test(error)) throw new Failure("unsupported", `${show(this.url)} is a download, not a page.`);
     if (/ERR_UNSAFE_REDIRECT/.test(error)) throw new Failure("denied", `${show(this.url)} leads to an address that is not http or https.`);
+    if (/ERR_BLOCKED_BY_CLIENT/.test(error)) throw new Failure("denied", `${show(this.url)} redirects to a link-local address, which is never fetched.`);
     const cause = /net::ERR_\w+/.exec(reason(error));
     throw cause ? new Failure("network_error", `Could not load ${show(this.url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }

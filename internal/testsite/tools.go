@@ -69,3 +69,8 @@ func findBrowser() (string, error) {
 	}
 	return "", fmt.Errorf("no Chromium found: run `make setup`")
 }
+
+// PythonDocs is the root of Debian's Python documentation: a real site that we did not write.
+func PythonDocs() string {
+	return filepath.Join(Root(), ".tools", "python-docs", "usr", "share", "doc", "python3.11", "html")
+}

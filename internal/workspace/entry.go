@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"apimemcp/runtime/template"
 )
@@ -47,8 +46,6 @@ type proofs struct {
 	lastVerified *Verification
 }
 
-// Timestamp formats a time as the manifest does.
-func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // hashScript ignores line endings, which git converts.
 func hashScript(source string) string {

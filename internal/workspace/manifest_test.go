@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"apimemcp/runtime/template"
 )
 
 const inheritedManifest = `{
@@ -178,7 +180,7 @@ func crowded(t testing.TB, count int) *Workspace {
 	for i := range count {
 		entry := newEntry(fmt.Sprint("t", i))
 		entry.ScriptPath, entry.ScriptHash = "templates/"+entry.ID+".js", hashScript("document.title")
-		entry.Description, entry.CreatedAt, entry.UpdatedAt = strings.Repeat("words ", 20), Timestamp(time.Now()), Timestamp(time.Now())
+		entry.Description, entry.CreatedAt, entry.UpdatedAt = strings.Repeat("words ", 20), template.Timestamp(time.Now()), template.Timestamp(time.Now())
 		must(t, m.set(entry))
 	}
 	write(t, w, manifestPath, string(m.encode()))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // Tx stages changes to a workspace. Its reads see what it has staged.
@@ -111,7 +112,7 @@ func (tx *Tx) Put(entry *Entry, source string) error {
 	}
 	entry.ScriptPath = scriptPath
 
-	now := Timestamp(tx.began)
+	now := template.Timestamp(tx.began)
 	entry.UpdatedAt = now
 	if old == nil {
 		entry.CreatedAt = cmp.Or(entry.CreatedAt, now)

@@ -51,6 +51,8 @@ type Outcome struct {
 	FinalURL string
 	Status   int
 	Warnings []string
+	// Stage is what the run was last doing, such as "loading the page".
+	Stage string
 	// Started is set once the script was sent to the page.
 	Started   bool
 	Capture   *Capture
@@ -75,7 +77,7 @@ func (p *Pool) Run(ctx context.Context, job Job) (Outcome, error) {
 func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 	opened, err := p.acquire(ctx, job)
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{Stage: "waiting for Chromium"}, err
 	}
 	defer p.release(opened)
 	runCtx, cancel := context.WithCancelCause(ctx)
@@ -84,12 +86,8 @@ func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 
 	current := &visit{tab: opened, job: job}
 	outcome, err := await(runCtx, func() (Outcome, error) { return current.run(runCtx) })
-	outcome.Started = current.started.Load()
-	switch code := fault.CodeOf(err); {
-	case err == nil:
-	case code == fault.Timeout:
-		err = fault.New(fault.Timeout, "%w while %s", err, current.stage())
-	case code == "" || errors.Is(err, errCrashed):
+	outcome.Started, outcome.Stage = current.started.Load(), current.stage()
+	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, errCrashed) {
 		if diagnosis := p.diagnose(opened.chromium, err); code == "" || isLost(diagnosis) {
 			return outcome, diagnosis
 		}

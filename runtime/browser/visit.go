@@ -108,10 +108,16 @@ func (v *visit) navigate() error {
 	if strings.Contains(err.Error(), "Download is starting") {
 		return fault.New(fault.Unsupported, "%s is a download, not a page.", web.Show(v.job.URL))
 	}
-	if reason := networkError.FindString(summarize(err)); reason != "" {
+	switch reason := networkError.FindString(summarize(err)); reason {
+	case "":
+		return err
+	case "net::ERR_UNSAFE_REDIRECT":
+		return fault.New(fault.Denied, "%s redirects to another scheme, but only http and https URLs are followed.", web.Show(v.job.URL))
+	case "net::ERR_BLOCKED_BY_CLIENT":
+		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(v.job.URL))
+	default:
 		return fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", web.Show(v.job.URL), reason)
 	}
-	return err
 }
 
 // waitUntilReady applies the template's waits. A report with an answer is a verdict against

@@ -86,3 +86,8 @@ func (s *Settings) Timeout() time.Duration {
 	}
 	return DefaultTimeout
 }
+
+// Timestamp is the form of every time that we store or return: ISO 8601 in UTC, with milliseconds.
+func Timestamp(t time.Time) string {
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/net/publicsuffix"
+
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // Access is how one run reaches a site and who it is there. Every engine honours all of it.
@@ -20,6 +23,11 @@ type Access struct {
 	// Login is sent by HTTP authentication, to Site's origin alone.
 	Login *url.Userinfo
 	Proxy *url.URL
+}
+
+// HasSecrets reports whether the site may show the run something private.
+func (a Access) HasSecrets() bool {
+	return len(a.Cookies) > 0 || a.Login != nil || Show(a.Site) != a.Site.String()
 }
 
 // ParseProxy reads a proxy's address. A bare host:port is an HTTP proxy.
@@ -36,15 +44,13 @@ func ParseProxy(raw string) (*url.URL, error) {
 }
 
 // ParseCookies reads the text of a Cookie header into cookies for every path of domain and
-// its subdomains. Errors never quote the text, which is a secret.
+// its subdomains, or of site's host if domain does not cover it. Errors never quote the text, which is a secret.
 func ParseCookies(text string, site *url.URL, domain string) ([]*http.Cookie, error) {
 	text = strings.TrimSpace(text)
 	if label, rest, _ := strings.Cut(text, ":"); strings.EqualFold(label, "cookie") {
 		text = rest
 	}
-	if _, err := netip.ParseAddr(domain); err == nil || (domain == site.Hostname() && !strings.Contains(domain, ".")) {
-		domain = ""
-	}
+	domain = cookieScope(site.Hostname(), domain)
 	var cookies []*http.Cookie
 	for i, pair := range strings.Split(text, ";") {
 		if strings.TrimSpace(pair) == "" {
@@ -65,4 +71,17 @@ func ParseCookies(text string, site *url.URL, domain string) ([]*http.Cookie, er
 		cookies = append(cookies, cookie)
 	}
 	return cookies, nil
+}
+
+// cookieScope is the widest Domain attribute that a browser would let host set within domain.
+func cookieScope(host, domain string) string {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return ""
+	}
+	for _, scope := range []string{domain, host} {
+		if suffix, _ := publicsuffix.PublicSuffix(scope); suffix != scope && template.Covers(scope, host) {
+			return scope
+		}
+	}
+	return ""
 }

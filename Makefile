@@ -1,0 +1,37 @@
+# Tools that set-up installs stay inside the checkout.
+export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/bin:$(PATH)
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+APIMEMCP := bin/apimemcp --workspace .
+
+.PHONY: build setup test-setup demo test lint gen-usage check-generated
+
+build:
+	go build -o bin/apimemcp ./cmd/apimemcp
+
+setup: build
+	sh scripts/setup.sh node
+	bin/apimemcp setup
+
+test-setup: setup
+	sh scripts/setup.sh packages python-docs
+
+demo: setup
+	go run ./scripts/demo bin/apimemcp
+
+test: test-setup
+	go test ./...
+
+lint: .tools/bin/golangci-lint
+	sh scripts/setup.sh node packages
+	.tools/bin/golangci-lint run
+	scripts/node_modules/.bin/tsc -p scripts
+	scripts/node_modules/.bin/eslint -c scripts/eslint.config.js .
+
+.tools/bin/golangci-lint:
+	GOBIN="$(CURDIR)/.tools/bin" go install $(GOLANGCI_LINT)
+
+gen-usage: build
+	$(APIMEMCP) gen-usage
+
+check-generated: build
+	$(APIMEMCP) gen-usage --check

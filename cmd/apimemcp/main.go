@@ -1,0 +1,12 @@
+// Command apimemcp compiles websites into APIs.
+package main
+
+import (
+	"os"
+
+	"apimemcp/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args))
+}

@@ -1,0 +1,97 @@
+// Package app holds each use case once. The front ends parse, call it and print.
+package app
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/engine"
+)
+
+// spareContexts covers a burst of calls; each costs some 25 MB while it waits.
+const spareContexts = 2
+
+// Config is what a process decides once.
+type Config struct {
+	// Workspace is the root folder.
+	Workspace string
+	// Browser is the browser's path. Empty means the best one installed.
+	Browser string
+	// Resident is set for a server, which prepares for the next call between calls.
+	Resident bool
+	// Debug adds the console output of scripts to the log.
+	Debug bool
+	// Log receives a line for each run and change.
+	Log io.Writer
+}
+
+// App is safe for concurrent use.
+type App struct {
+	Workspace *workspace.Workspace
+	Log       *slog.Logger
+
+	engine   *engine.Engine
+	recent   *recentLines
+	compiled compileCache
+	lastURLs *lastURLs
+}
+
+// New opens a workspace. It touches nothing on disk and starts no browser.
+func New(config Config) *App {
+	a := &App{Workspace: workspace.Open(config.Workspace), recent: &recentLines{}}
+	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
+	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
+	options := engine.Options{Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture}
+	if config.Resident {
+		options.Browser.Spares = spareContexts
+	}
+	if config.Debug {
+		options.Log = func(line string) { a.Log.Info("console", "text", fmt.Sprintf("%.2000s", line)) }
+	}
+	a.engine = engine.New(options)
+	return a
+}
+
+// Flush stores what runs have taught. It is all that a process must do before it exits,
+// since the driver then stops Chromium by itself.
+func (a *App) Flush() {
+	a.lastURLs.flush()
+}
+
+// Close is Flush, and then waits for Chromium to stop.
+func (a *App) Close() {
+	a.Flush()
+	a.engine.Close()
+}
+
+func (a *App) keepCapture(runID string, capture *browser.Capture) []string {
+	var paths []string
+	for _, part := range []struct {
+		suffix string
+		data   []byte
+	}{{"-screenshot.png", capture.Screenshot}, {"-dom.html", []byte(capture.DOM)}} {
+		if len(part.data) == 0 {
+			continue
+		}
+		path, err := a.Workspace.SaveOutput("logs", runID+part.suffix, part.data)
+		if err != nil {
+			a.Log.Warn("could not keep the failed page", "error", err)
+			continue
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// InWorkspace resolves a relative path against the workspace, for callers that share no
+// working folder with us. An empty path stays empty, and a final slash is kept.
+func (a *App) InWorkspace(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return a.Workspace.Root() + string(filepath.Separator) + path
+}

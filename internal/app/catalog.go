@@ -1,0 +1,126 @@
+package app
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"apimemcp/emit"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/template"
+)
+
+// Listed is a template as replies show it: its manifest entry without the bulky proofs.
+type Listed struct {
+	template.Settings
+	ScriptPath   string                  `json:"scriptPath"`
+	Kind         string                  `json:"kind,omitempty"`
+	CreatedAt    string                  `json:"createdAt"`
+	UpdatedAt    string                  `json:"updatedAt"`
+	LastVerified *workspace.Verification `json:"lastVerified,omitempty"`
+	// Source and PreviousSource are set by Show alone.
+	Source         string `json:"executableScript,omitempty"`
+	PreviousSource string `json:"previousScript,omitempty"`
+}
+
+func listed(entry *workspace.Entry) Listed {
+	return Listed{
+		Settings: entry.Settings, ScriptPath: entry.ScriptPath, Kind: entry.Kind,
+		CreatedAt: entry.CreatedAt, UpdatedAt: entry.UpdatedAt, LastVerified: entry.LastVerified,
+	}
+}
+
+// Catalog is a list of templates.
+type Catalog struct {
+	Templates []Listed `json:"templates"`
+	// Problems describe the manifest's entries that cannot be used.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// List returns every template by id, or those that match a word of query, best first.
+func (a *App) List(query string) (Catalog, error) {
+	catalog := Catalog{Templates: []Listed{}}
+	entries, err := a.Workspace.Entries()
+	if err != nil {
+		return catalog, err
+	}
+	wanted := words(query)
+	scores := map[string]int{}
+	for _, entry := range entries {
+		if scores[entry.ID] = relevance(entry, wanted); scores[entry.ID] > 0 || len(wanted) == 0 {
+			catalog.Templates = append(catalog.Templates, listed(entry))
+		}
+	}
+	slices.SortFunc(catalog.Templates, func(a, b Listed) int {
+		return cmp.Or(scores[b.ID]-scores[a.ID], strings.Compare(a.ID, b.ID))
+	})
+	problems, err := a.Workspace.Problems()
+	for _, problem := range problems {
+		catalog.Problems = append(catalog.Problems, problem.Error())
+	}
+	return catalog, err
+}
+
+// relevance puts a template that has more of the words above one that has fewer in better places.
+func relevance(entry *workspace.Entry, wanted []string) int {
+	if len(wanted) == 0 {
+		return 0
+	}
+	const perWord = 100
+	fields := [][]string{words(entry.URLPattern + " " + entry.FixedTargetURL), words(entry.Description), words(entry.Domain), words(entry.ID)}
+	total := 0
+	for _, word := range wanted {
+		best := 0
+		for weight, field := range fields {
+			if slices.Contains(field, word) {
+				best = perWord + len(fields) + weight
+			} else if slices.ContainsFunc(field, func(have string) bool { return akin(have, word) }) {
+				best = max(best, perWord+weight)
+			}
+		}
+		total += best
+	}
+	return total
+}
+
+// akin matches "price" with "prices" either way, and part of a word in a script without spaces.
+func akin(have, wanted string) bool {
+	return (len(wanted) >= 3 && strings.Contains(have, wanted)) || (len(have) >= 4 && strings.HasPrefix(wanted, have))
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+}
+
+// Show returns one template with its script, and the script before that if there was one.
+func (a *App) Show(id string) (Listed, error) {
+	entry, source, err := a.Workspace.Load(id)
+	if err != nil {
+		return Listed{}, missing(id, err)
+	}
+	shown := listed(entry)
+	shown.Source = source
+	shown.PreviousSource, _ = a.Workspace.Previous(id)
+	return shown, nil
+}
+
+// Remove deletes a template and what was generated from it. Its script stays recoverable.
+func (a *App) Remove(id string) error {
+	err := a.Workspace.Update(func(tx *workspace.Tx) error {
+		if err := tx.Remove(id); err != nil {
+			return missing(id, err)
+		}
+		for _, path := range emit.Paths(id) {
+			if err := tx.RemoveGenerated(path); err != nil {
+				return err
+			}
+		}
+		return tx.WriteGenerated(indexPath, index(tx.Entries(), tx.Layout()))
+	})
+	if err == nil {
+		a.compiled.byID.Delete(id)
+		a.Log.Info("removed", "template", id)
+	}
+	return err
+}

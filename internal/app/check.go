@@ -1,0 +1,70 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"apimemcp/compiler"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// Checked is the health of one stored template.
+type Checked struct {
+	ID          string
+	ScriptPath  string
+	Diagnostics compiler.Diagnostics
+	Samples     []Sample
+	// Err is why the template is unhealthy, or nil.
+	Err error
+}
+
+// Check compiles stored templates, all of them if ids is empty, and runs the samples of
+// those that only read. It writes nothing.
+func (a *App) Check(ctx context.Context, ids []string, report func(Checked)) error {
+	var unreadable []error
+	if len(ids) == 0 {
+		entries, err := a.Workspace.Entries()
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			ids = append(ids, entry.ID)
+		}
+		if unreadable, err = a.Workspace.Problems(); err != nil {
+			return err
+		}
+	}
+	for _, id := range ids {
+		report(a.check(ctx, id))
+	}
+	return errors.Join(append(unreadable, ctx.Err())...)
+}
+
+func (a *App) check(ctx context.Context, id string) Checked {
+	entry, source, err := a.Workspace.Load(id)
+	if err != nil {
+		return Checked{ID: id, Err: missing(id, err)}
+	}
+	compiled, diagnostics, err := compile(entry, source)
+	checked := Checked{ID: id, ScriptPath: entry.ScriptPath, Diagnostics: diagnostics}
+	if err != nil {
+		if len(diagnostics) > 0 {
+			err = fault.New(fault.InvalidInput, "It does not compile.")
+		}
+		checked.Err = err
+		return checked
+	}
+	tried := a.runSamples(ctx, compiled)
+	checked.Samples = tried.samples
+	if failed := tried.failure(); failed != nil {
+		checked.Err = failed.Err()
+	}
+	return checked
+}
+
+// CheckScript compiles a script that belongs to no template.
+func CheckScript(source string) compiler.Diagnostics {
+	_, diagnostics := compiler.CompileScript(source, template.Browser)
+	return diagnostics
+}

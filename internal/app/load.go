@@ -1,0 +1,127 @@
+package app
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+	"sync"
+
+	"apimemcp/compiler"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Refusal is the error for a definition that does not compile.
+type Refusal struct {
+	Diagnostics compiler.Diagnostics
+	// Script names the script in messages.
+	Script string
+}
+
+func (r *Refusal) Error() string {
+	return "The template was refused:\n" + strings.TrimSpace(r.Diagnostics.Format(r.Script))
+}
+
+// Unwrap gives a refusal its code.
+func (r *Refusal) Unwrap() error {
+	return fault.New(fault.InvalidInput, "the template does not compile")
+}
+
+// compileCache saves compiling on each run. The files are still read each time, so an
+// edit by hand or by another process applies at once.
+type compileCache struct {
+	byID sync.Map
+}
+
+type cached struct {
+	entry    *workspace.Entry
+	source   string
+	compiled *template.Template
+}
+
+// load returns a stored template, compiled.
+func (a *App) load(id string) (*template.Template, error) {
+	entry, source, err := a.Workspace.Load(id)
+	if err != nil {
+		return nil, missing(id, err)
+	}
+	known, _ := a.compiled.byID.Load(id)
+	if hit, ok := known.(cached); ok && hit.entry == entry && hit.source == source {
+		return hit.compiled, nil
+	}
+	compiled, _, err := compile(entry, source)
+	if err == nil {
+		a.compiled.byID.Store(id, cached{entry, source, compiled})
+	}
+	return compiled, err
+}
+
+func compile(entry *workspace.Entry, source string) (*template.Template, compiler.Diagnostics, error) {
+	if entry.Kind != "" {
+		return nil, nil, fault.New(fault.Unsupported, "Template %q is of kind %q, which this version cannot run.", entry.ID, entry.Kind)
+	}
+	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: entry.Settings, Source: source})
+	if compiled == nil {
+		return nil, diagnostics, &Refusal{Diagnostics: diagnostics, Script: "templates/" + entry.ID + ".js"}
+	}
+	return compiled, diagnostics, nil
+}
+
+// missing gives the workspace's error for an unknown id its code.
+func missing(id string, err error) error {
+	if errors.Is(err, workspace.ErrNotFound) {
+		return fault.New(fault.NoTemplate, "No registered template with templateId %.100q. List the templates, or register it.", id)
+	}
+	return err
+}
+
+// choose returns the id of the template that serves a URL.
+func (a *App) choose(rawURL string) (string, error) {
+	target, err := web.ParseURL(rawURL)
+	if err != nil {
+		return "", err
+	}
+	entries, err := a.Workspace.Entries()
+	if err != nil {
+		return "", err
+	}
+	var best *workspace.Entry
+	for _, entry := range entries {
+		if serves(entry, target) && (best == nil || outranks(entry, best)) {
+			best = entry
+		}
+	}
+	if best == nil {
+		return "", fault.New(fault.NoTemplate, "No registered template matches the domain for %s. Inspect the page and register one, or name a templateId.", web.Show(target))
+	}
+	return best.ID, nil
+}
+
+// serves reports whether a template may be chosen for a URL. Steps act on a site, so they
+// run only when asked for by id.
+func serves(entry *workspace.Entry, target *url.URL) bool {
+	return entry.Kind == "" && template.Covers(domainOf(entry), target.Hostname()) && entry.MatchesPath(target)
+}
+
+// domainOf normalises a pattern that was written by hand, and costs little for the rest.
+func domainOf(entry *workspace.Entry) string {
+	if strings.Trim(entry.Domain, "abcdefghijklmnopqrstuvwxyz0123456789.-") == "" && !strings.HasPrefix(entry.Domain, ".") {
+		return entry.Domain
+	}
+	domain, _ := compiler.NormalizeDomain(entry.Domain)
+	return domain
+}
+
+// outranks prefers the longer domain, then the more exact urlPattern, then the newer template.
+func outranks(a, b *workspace.Entry) bool {
+	if longer := len(domainOf(a)) - len(domainOf(b)); longer != 0 {
+		return longer > 0
+	}
+	exactness := func(e *workspace.Entry) int { return len(e.URLPattern) - strings.Count(e.URLPattern, "*") }
+	if exactness(a) != exactness(b) {
+		return exactness(a) > exactness(b)
+	}
+	return a.UpdatedAt >= b.UpdatedAt
+}

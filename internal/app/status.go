@@ -1,0 +1,65 @@
+package app
+
+import (
+	"errors"
+	"io/fs"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"apimemcp/internal/workspace"
+)
+
+const recentLineCount = 5
+
+// Version is the program's, from the module's tag or commit when the build recorded one.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "0.1.0-dev"
+}
+
+// Status is the state of a server.
+type Status struct {
+	BrowserReady bool     `json:"browserReady"`
+	RecentLogs   []string `json:"recentLogs"`
+	Workspace    string   `json:"workspace"`
+	Version      string   `json:"version"`
+}
+
+// Status never starts a browser.
+func (a *App) Status() Status {
+	return Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: a.recent.lines(), Workspace: a.Workspace.Root(), Version: Version()}
+}
+
+// EnvironmentContext is the user's own notes for agents.
+func (a *App) EnvironmentContext() (string, error) {
+	const name = "ENVIRONMENT_CONTEXT.md"
+	notes, err := a.Workspace.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "The environment context is uninitialized: " + a.Workspace.Root() + " has no " + name + ".", nil
+	} else if err != nil {
+		return "", err
+	}
+	return workspace.DecodeText(notes)
+}
+
+// recentLines keeps the end of a log whose every Write is one line.
+type recentLines struct {
+	mu   sync.Mutex
+	kept []string
+}
+
+func (r *recentLines) Write(line []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.kept = append(r.kept[max(0, len(r.kept)+1-recentLineCount):], strings.TrimSpace(string(line)))
+	return len(line), nil
+}
+
+func (r *recentLines) lines() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return append([]string{}, r.kept...)
+}

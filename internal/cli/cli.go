@@ -1,0 +1,82 @@
+// Package cli is the command-line front end.
+package cli
+
+import (
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/internal/app"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/command"
+)
+
+// Main runs the command line and returns the exit status.
+func Main(args []string) int {
+	return command.Run(newApp(), args)
+}
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:                 "apimemcp",
+		HelpName:             "apimemcp",
+		Usage:                "compile websites into APIs",
+		Description:          "With no command it serves MCP on stdio. Flags work before or after arguments.",
+		Version:              app.Version(),
+		EnableBashCompletion: true,
+		Flags: []cli.Flag{
+			&cli.StringFlag{
+				Name: "workspace", EnvVars: []string{"APIMEMCP_WORKSPACE"}, Usage: "`FOLDER` that holds templates/ and apis/",
+				DefaultText: "the current folder if it is a workspace, else one in your data folder",
+			},
+			command.BrowserFlag(),
+			&cli.BoolFlag{Name: "debug", EnvVars: []string{"APIMEMCP_DEBUG"}, Usage: "log to stderr, with the console output of scripts", DisableDefaultText: true},
+		},
+		Commands: []*cli.Command{
+			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
+			registerCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
+			runCommand(), inspectCommand(), buildCommand(), genUsageCommand(), completionCommand(),
+		},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return command.Usage(c, "There is no command %q", c.Args().First())
+			}
+			return serveMCP(c)
+		},
+	}
+}
+
+// open returns the App of the workspace that the flags name.
+func open(c *cli.Context, resident bool) (*app.App, error) {
+	root, err := workspace.Locate(c.String("workspace"))
+	if err != nil {
+		return nil, err
+	}
+	config := app.Config{Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), Log: io.Discard}
+	if resident || config.Debug {
+		config.Log = c.App.ErrWriter
+	}
+	return app.New(config), nil
+}
+
+// many is the upper bound for a command that takes any number of arguments.
+const many = 1 << 30
+
+// action checks the number of arguments and opens the workspace.
+func action(least, most int, do func(*cli.Context, *app.App) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if c.NArg() < least || c.NArg() > most {
+			return command.Usage(c, "Wrong number of arguments: the form is `%s %s`", c.Command.HelpName, c.Command.ArgsUsage)
+		}
+		a, err := open(c, false)
+		if err != nil {
+			return err
+		}
+		defer a.Flush()
+		return do(c, a)
+	}
+}
+
+func switchFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/internal/app"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/command"
+	"apimemcp/runtime/fault"
+)
+
+// textSettings are the flags whose text is a setting as it stands.
+var textSettings = []struct{ flag, field, usage string }{
+	{"domain", "domainPattern", "`HOST` of the site, which covers its subdomains"},
+	{"description", "description", "`TEXT` that says what it returns"},
+	{"url", "fixedTargetUrl", "`URL` to use when a run names none"},
+	{"url-pattern", "urlPattern", "`PATTERN` of the paths that it serves, such as /product/*"},
+	{"engine", "engine", "`ENGINE`: browser, static or auto"},
+	{"wait", "waitStrategy", "`EVENT` to wait for: domcontentloaded, load or networkidle"},
+	{"ready-selector", "readySelector", "`SELECTOR` to wait for"},
+}
+
+func registerCommand() *cli.Command {
+	flags := []cli.Flag{&cli.StringFlag{Name: "script", Usage: "`FILE` with the script, or - for stdin", TakesFile: true}}
+	for _, setting := range textSettings {
+		flags = append(flags, &cli.StringFlag{Name: setting.flag, Usage: setting.usage})
+	}
+	return &cli.Command{
+		Name: "register", Usage: "compile a script into a template and emit its programs", ArgsUsage: "<id>",
+		Description: "For an existing id only the given settings change, and an empty value clears one.",
+		Flags: append(flags,
+			&cli.StringSliceFlag{Name: "sample", Usage: "`URL` to run it on now (repeatable)"},
+			&cli.StringSliceFlag{Name: "allow-status", Usage: "error `STATUS` whose page is data (repeatable)"},
+			&cli.StringFlag{Name: "timeout", Usage: "`DURATION` that a run may take", DefaultText: "30s"},
+			switchFlag("json", "print the reply as JSON"),
+		),
+		Action: action(1, 1, register),
+	}
+}
+
+func register(c *cli.Context, a *app.App) error {
+	registration, err := readRegistration(c)
+	if err != nil {
+		return err
+	}
+	scriptName := "templates/" + registration.ID + ".js"
+	if c.IsSet("script") {
+		scriptName = c.String("script")
+	}
+	registered, err := a.Register(c.Context, registration)
+	if refusal, ok := errors.AsType[*app.Refusal](err); ok {
+		refusal.Script = scriptName
+	}
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return command.PrintJSON(c.App.Writer, registered)
+	}
+	fmt.Fprint(c.App.ErrWriter, registered.Diagnostics.Format(scriptName))
+	fmt.Fprintf(c.App.ErrWriter, "Registered %s in %s\n  %s\n", registered.ID, registered.Workspace, strings.Join(registered.Files, "\n  "))
+	for _, sample := range registered.Samples {
+		printSample(c, sample)
+		if sample.Success {
+			if err := command.PrintJSON(c.App.Writer, sample.Data); err != nil {
+				return err
+			}
+		}
+	}
+	printNotes(c, registered.Notes)
+	return nil
+}
+
+func printSample(c *cli.Context, sample app.Sample) {
+	state := fmt.Sprintf("ok (%s, %d ms)", sample.Meta.Engine, sample.Meta.DurationMs)
+	if !sample.Success {
+		state = fmt.Sprintf("%s: %s", sample.ErrorCode, sample.Error)
+	}
+	fmt.Fprintln(c.App.ErrWriter, command.Printable("sample "+sample.Meta.URL+": "+state))
+	command.PrintWarnings(c, sample.Meta.Warnings)
+}
+
+func printNotes(c *cli.Context, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(c.App.ErrWriter, "note:", command.Printable(note))
+	}
+}
+
+func readRegistration(c *cli.Context) (app.Registration, error) {
+	registration := app.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}}
+	set := func(flag, field string, value any) {
+		if c.IsSet(flag) {
+			registration.Settings[field], _ = json.Marshal(value)
+		}
+	}
+	for _, setting := range textSettings {
+		set(setting.flag, setting.field, c.String(setting.flag))
+	}
+	set("sample", "sampleUrls", strings.Fields(strings.Join(c.StringSlice("sample"), " ")))
+	statuses, statusErr := command.Statuses(c)
+	set("allow-status", "allowStatus", statuses)
+	timeout, timeoutErr := command.Duration(c, "timeout")
+	set("timeout", "timeoutMs", timeout.Milliseconds())
+	if err := errors.Join(statusErr, timeoutErr); err != nil || !c.IsSet("script") {
+		return registration, err
+	}
+	source, err := readText(c, c.String("script"))
+	registration.Source = &source
+	return registration, err
+}
+
+// readText reads a file of the user's, or stdin for "-".
+func readText(c *cli.Context, path string) (string, error) {
+	const maxBytes = 16 << 20
+	input := c.App.Reader
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", fault.New(fault.InvalidInput, "%w", err)
+		}
+		defer file.Close()
+		input = file
+	}
+	data, err := io.ReadAll(io.LimitReader(input, maxBytes+1))
+	if len(data) > maxBytes {
+		err = fmt.Errorf("it is larger than %d MB", maxBytes>>20)
+	}
+	text, decodeErr := workspace.DecodeText(data)
+	if err = cmp.Or(err, decodeErr); err != nil {
+		return "", fault.New(fault.InvalidInput, "Could not read %s: %w.", path, err)
+	}
+	return text, nil
+}

@@ -1,0 +1,52 @@
+// Package mcpserver is the MCP front end.
+package mcpserver
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"apimemcp/internal/app"
+)
+
+//go:embed instructions.md
+var instructions string
+
+var coreTools = []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, buildRunner}
+
+// New returns a server that is ready to answer. No browser starts before a tool needs one.
+func New(a *app.App) *server.MCPServer {
+	mcpServer := server.NewMCPServer("apimemcp", app.Version(),
+		server.WithInstructions(instructions),
+		server.WithToolCapabilities(true),
+		server.WithRecovery(),
+	)
+	var tools []server.ServerTool
+	for _, declared := range coreTools {
+		tools = append(tools, declared.bind(a))
+	}
+	mcpServer.AddTools(tools...)
+	addStatus(mcpServer, a)
+	addEnvironmentContext(mcpServer, a)
+	return mcpServer
+}
+
+func addStatus(mcpServer *server.MCPServer, a *app.App) {
+	resource := mcp.NewResource("status://server", "server_status", mcp.WithMIMEType("application/json"),
+		mcp.WithResourceDescription("Whether Chromium is running, the workspace's folder and the last lines of the log."))
+	mcpServer.AddResource(resource, func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+		status, err := json.Marshal(a.Status())
+		return []mcp.ResourceContents{mcp.TextResourceContents{URI: resource.URI, MIMEType: resource.MIMEType, Text: string(status)}}, err
+	})
+}
+
+func addEnvironmentContext(mcpServer *server.MCPServer, a *app.App) {
+	prompt := mcp.NewPrompt("get_environment_context", mcp.WithPromptDescription("The notes in the workspace's ENVIRONMENT_CONTEXT.md."))
+	mcpServer.AddPrompt(prompt, func(context.Context, mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		notes, err := a.EnvironmentContext()
+		return mcp.NewGetPromptResult(prompt.Description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(notes))}), err
+	})
+}

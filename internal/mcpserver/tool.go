@@ -1,0 +1,129 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"apimemcp/compiler"
+	"apimemcp/internal/app"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
+	"apimemcp/runtime/serve"
+	"apimemcp/runtime/template"
+)
+
+// effects are a tool's annotations.
+type effects struct {
+	readOnly, destructive, idempotent, openWorld bool
+}
+
+// tool is the one declaration of an MCP tool. Its input schema comes from the type In.
+type tool[In any] struct {
+	name, title, description string
+	effects                  effects
+	// handle returns a JSON object, and whether that describes a failure.
+	handle func(ctx context.Context, a *app.App, call call[In]) (reply any, failed bool, err error)
+}
+
+// call holds a tool's arguments, decoded and as given.
+type call[In any] struct {
+	args  In
+	given map[string]json.RawMessage
+}
+
+// binder is a tool of any input type.
+type binder interface {
+	bind(a *app.App) server.ServerTool
+}
+
+func (t tool[In]) bind(a *app.App) server.ServerTool {
+	input := inputSchema[In]()
+	raw, err := json.Marshal(input)
+	if err != nil {
+		panic(err)
+	}
+	declared := mcp.NewToolWithRawSchema(t.name, t.description, raw)
+	declared.Annotations = mcp.ToolAnnotation{
+		Title: t.title, ReadOnlyHint: &t.effects.readOnly, DestructiveHint: &t.effects.destructive,
+		IdempotentHint: &t.effects.idempotent, OpenWorldHint: &t.effects.openWorld,
+	}
+	return server.ServerTool{Tool: declared, Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		decoded, err := decode[In](input, request.Params.RawArguments)
+		if err != nil {
+			return fail(err)
+		}
+		reply, failed, err := t.handle(ctx, a, decoded)
+		if err != nil {
+			return fail(err)
+		}
+		return serve.Reply(reply, failed)
+	}}
+}
+
+func fail(err error) (*mcp.CallToolResult, error) {
+	reply := struct {
+		serve.Failure
+		Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
+	}{Failure: serve.NewFailure(err)}
+	if refusal, ok := errors.AsType[*app.Refusal](err); ok {
+		reply.Diagnostics = refusal.Diagnostics
+	}
+	return serve.Reply(reply, true)
+}
+
+func decode[In any](input *jsonschema.Schema, arguments json.RawMessage) (decoded call[In], err error) {
+	if arguments, err = schema.Coerce(input, arguments); err != nil {
+		return decoded, err
+	}
+	if len(arguments) > 0 {
+		if err := errors.Join(json.Unmarshal(arguments, &decoded.given), json.Unmarshal(arguments, &decoded.args)); err != nil {
+			return decoded, fault.New(fault.InvalidInput, "An argument is out of range: %w.", err)
+		}
+	}
+	absent := slices.DeleteFunc(slices.Clone(input.Required), func(name string) bool {
+		value, ok := decoded.given[name]
+		return ok && string(value) != "null"
+	})
+	if len(absent) > 0 {
+		return decoded, fault.New(fault.InvalidInput, "Required but missing: %s.", strings.Join(absent, ", "))
+	}
+	return decoded, nil
+}
+
+func inputSchema[In any]() *jsonschema.Schema {
+	input, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[template.Engine](): {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
+		reflect.TypeFor[template.Wait]():   {Type: "string", Enum: []any{template.DOMContentLoaded, template.Load, template.NetworkIdle}},
+	}})
+	if err != nil {
+		panic(err)
+	}
+	simplify(input)
+	return input
+}
+
+// simplify keeps to the part of JSON Schema that every client accepts.
+func simplify(node *jsonschema.Schema) {
+	if node == nil {
+		return
+	}
+	if len(node.Types) > 0 {
+		// The library puts "null" first for whatever can be nil.
+		node.Type, node.Types = node.Types[len(node.Types)-1], nil
+	}
+	if node.Type == "object" && node.Properties == nil {
+		node.Properties = map[string]*jsonschema.Schema{}
+	}
+	simplify(node.Items)
+	for _, property := range node.Properties {
+		simplify(property)
+	}
+}

@@ -1,0 +1,72 @@
+package command
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/engine"
+)
+
+// BrowserFlag names the browser's executable.
+func BrowserFlag() cli.Flag {
+	return &cli.StringFlag{Name: "browser", EnvVars: []string{chrome.PathVariable}, Usage: "`PATH` of Chrome, Chromium or Edge"}
+}
+
+// RunFlags are the flags that Request and Print read.
+func RunFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "meta", Usage: "print the whole envelope, not only the data", DisableDefaultText: true},
+		&cli.StringFlag{Name: "timeout", Usage: "limit for the whole run: a `DURATION` such as 45s, or milliseconds", DefaultText: "the template's, else 30s"},
+		&cli.StringFlag{Name: "cookie", EnvVars: []string{"APIMEMCP_COOKIE"}, Usage: "`COOKIES` for the site, as in a Cookie header"},
+		&cli.StringFlag{Name: "proxy", EnvVars: []string{"APIMEMCP_PROXY"}, Usage: "`URL` of an HTTP or SOCKS5 proxy"},
+		&cli.StringSliceFlag{Name: "allow-status", Usage: "treat a page with this error `STATUS` as data (repeatable)"},
+		&cli.BoolFlag{Name: "low-bandwidth", Usage: "keep out CSS too; =false loads everything", DefaultText: "no images, media or fonts"},
+	}
+}
+
+// Request reads RunFlags.
+func Request(c *cli.Context) (engine.Request, error) {
+	request := engine.Request{Cookies: c.String("cookie"), Proxy: c.String("proxy")}
+	if c.IsSet("low-bandwidth") {
+		request.LowBandwidth = new(c.Bool("low-bandwidth"))
+	}
+	var err error
+	if request.AllowStatus, err = Statuses(c); err != nil {
+		return request, err
+	}
+	request.Timeout, err = Duration(c, "timeout")
+	return request, err
+}
+
+// Statuses reads --allow-status, which may be repeated or hold a list.
+func Statuses(c *cli.Context) ([]int, error) {
+	var statuses []int
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.StringSlice("allow-status"), " "), ",", " ")) {
+		status, err := strconv.Atoi(text)
+		if err != nil {
+			return nil, Usage(c, "--allow-status takes numbers such as 404, not %q", text)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}
+
+// Duration reads a flag that holds a duration or a number of milliseconds; zero if it is absent.
+func Duration(c *cli.Context, flag string) (time.Duration, error) {
+	text := c.String(flag)
+	if text == "" {
+		return 0, nil
+	}
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "ms"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < time.Millisecond {
+		return 0, Usage(c, "--%s must be a duration such as 45s, or a number of milliseconds, not %q", flag, c.String(flag))
+	}
+	return duration, nil
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// Result is the envelope that every front end returns.
+type Result struct {
+	Success bool `json:"success"`
+	// Data is exactly what the script returned, never redacted.
+	Data      json.RawMessage `json:"data,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	ErrorCode fault.Code      `json:"errorCode,omitempty"`
+	Meta      Meta            `json:"meta"`
+}
+
+// Meta describes a run. Its URLs are redacted.
+type Meta struct {
+	URL        string `json:"url"`
+	TemplateID string `json:"templateId"`
+	// DomainMatched is empty when the URL is outside the template's domain.
+	DomainMatched string `json:"domainMatched"`
+	DurationMs    int64  `json:"durationMs"`
+	Timestamp     string `json:"timestamp"`
+	FinalURL      string `json:"finalUrl,omitempty"`
+	Status        int    `json:"status,omitempty"`
+	// Engine is the one that produced the data or the failure, so never "auto".
+	Engine   template.Engine `json:"engine,omitempty"`
+	RunID    string          `json:"runId"`
+	Warnings []string        `json:"warnings,omitempty"`
+	// Captures are the paths of a failed page's screenshot and DOM.
+	Captures []string `json:"captures,omitempty"`
+}
+
+// Failure is the result of a run that could not start.
+func Failure(templateID, rawURL string, err error) *Result {
+	result := newResult(templateID, rawURL)
+	result.fail(err)
+	return result
+}
+
+// Err is the failure as an error with its code, or nil.
+func (r *Result) Err() error {
+	if r.Success {
+		return nil
+	}
+	return fault.New(r.ErrorCode, "%s", r.Error)
+}
+
+func newResult(templateID, rawURL string) *Result {
+	return &Result{Meta: Meta{
+		URL:        template.RedactURL(rawURL),
+		TemplateID: templateID,
+		Timestamp:  template.Timestamp(time.Now()),
+		RunID:      strings.ToLower(rand.Text()[:16]),
+	}}
+}
+
+func (r *Result) fail(err error) {
+	r.Success, r.Data = false, nil
+	r.Error, r.ErrorCode = err.Error(), cmp.Or(fault.CodeOf(err), fault.InvalidInput)
+}

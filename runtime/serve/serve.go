@@ -1,0 +1,55 @@
+// Package serve holds what the main MCP server and the runners' share: the transport and
+// the form of a reply.
+package serve
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"apimemcp/runtime/fault"
+)
+
+// Stdio serves until in closes or ctx ends.
+func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out, errOut io.Writer) error {
+	stdio := server.NewStdioServer(mcpServer)
+	stdio.SetErrorLogger(log.New(errOut, "", 0))
+	// These are the library's maxima. With its five workers, slow runs would block every other tool.
+	server.WithWorkerPoolSize(100)(stdio)
+	server.WithQueueSize(10_000)(stdio)
+	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// Reply puts an object in the first text item and in structuredContent. The text is
+// compact, since a model pays for every space.
+func Reply(object any, failed bool) (*mcp.CallToolResult, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(object); err != nil {
+		return nil, err
+	}
+	text := bytes.TrimSpace(buffer.Bytes())
+	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, nil
+}
+
+// Failure is the reply of a tool that failed.
+type Failure struct {
+	Success   bool       `json:"success"`
+	Error     string     `json:"error"`
+	ErrorCode fault.Code `json:"errorCode,omitempty"`
+}
+
+// NewFailure describes err.
+func NewFailure(err error) Failure {
+	return Failure{Error: err.Error(), ErrorCode: fault.CodeOf(err)}
+}

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Installs what the demo, the tests and the linters need, under .tools/ and scripts/node_modules/.
+# Each argument names a step, and a step with nothing to do is quick.
+set -eu
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+PATH=$tools/node/bin:$PATH
+mkdir -p "$tools"
+
+refresh_apt() {
+	if [ "$(id -u)" = 0 ]; then apt-get -qq update; fi
+}
+
+step_node() {
+	if node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null && command -v npm >/dev/null; then return; fi
+	echo "Installing Node in $tools/node"
+	rm -rf "$tools/node"
+	if command -v micromamba >/dev/null; then
+		micromamba create -q -y -p "$tools/node" -c conda-forge 'nodejs>=20'
+		return
+	fi
+	command -v curl >/dev/null || { refresh_apt && apt-get -qq -y install curl ca-certificates; }
+	release=v24.21.0
+	platform=$(go env GOOS)-$(go env GOARCH | sed s/amd64/x64/)
+	curl -fsSL -o "$tools/node.tgz" "https://nodejs.org/dist/$release/node-$release-$platform.tar.gz"
+	tar -xzf "$tools/node.tgz" -C "$tools"
+	mv "$tools/node-$release-$platform" "$tools/node"
+	rm "$tools/node.tgz"
+}
+
+step_packages() {
+	if cmp -s scripts/package-lock.json scripts/node_modules/.installed; then return; fi
+	npm ci --prefix scripts --ignore-scripts --no-audit --no-fund --loglevel=error
+	cp scripts/package-lock.json scripts/node_modules/.installed
+}
+
+# The packages are unpacked, not installed: that needs no root, and slim images drop /usr/share/doc.
+step_python_docs() {
+	if [ -d "$tools/python-docs" ]; then return; fi
+	if ! command -v apt-get >/dev/null; then
+		echo "The tests read Debian's python3.11-doc. Unpack it, libjs-jquery and libjs-underscore in $tools/python-docs." >&2
+		exit 1
+	fi
+	refresh_apt
+	staging=$(mktemp -d "$tools/staging.XXXXXX")
+	(cd "$staging" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download python3.11-doc libjs-jquery libjs-underscore)
+	for package in "$staging"/*.deb; do dpkg-deb -x "$package" "$staging/root"; done
+	mv "$staging/root" "$tools/python-docs"
+	rm -rf "$staging"
+}
+
+for step in "$@"; do "step_$(echo "$step" | tr - _)"; done
