@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
 
@@ -43,6 +44,13 @@ func run(t *testing.T, address string, script template.Script, survey bool) brow
 		t.Fatal(err)
 	}
 	return outcome
+}
+
+func runStatic(t *testing.T, address string, script template.Script) *engine.Result {
+	runner := engine.New(engine.Options{})
+	defer runner.Close()
+	page := &template.Template{Settings: template.Settings{Domain: "127.0.0.1", Engine: template.Static}, Script: script}
+	return runner.Run(t.Context(), page, engine.Request{URL: address})
 }
 
 // inspect returns a page's outline, parsed and as text.

@@ -51,6 +51,9 @@ func TestBestGroupAndItsScript(t *testing.T) {
 		{"generated and state classes",
 			`<div id="results">` + repeat(4, `<div class="css-1x9k2p odd post-%[1]d sc-bdVaJa" data-testid="hit"><h3 class="Title_x__3kF9a">Hit %[1]d</h3></div>`) + `</div>`,
 			"[data-testid=hit]", 4, `{"title": "Hit 1"}`},
+		{"CSS modules and a price in pieces",
+			repeat(3, `<div class="p-4 Card_root__a8Xk2"><div class="Card_label__9sJ2k">Tea %[1]d</div><span class="Card_cost__Qw3rT">$<b>%[1]d</b>.99</span></div>`),
+			"[class*=Card_root__]", 3, `{"label": "Tea 1", "cost": "$1.99"}`},
 		{"only utility classes",
 			`<ul>` + repeat(3, `<li class="md:flex w-1/2"><div class="md:text-lg">Name %[1]d</div><div class="w-1/2">Place %[1]d</div></li>`) + `</ul>`,
 			"li", 3, `{"text": "Name 1", "text2": "Place 1"}`},
@@ -87,11 +90,16 @@ func TestBestGroupAndItsScript(t *testing.T) {
 			if len(outline.Groups) == 0 || outline.Groups[0].Selector != c.selector || outline.Groups[0].Count != c.count {
 				t.Fatalf("want %d of %s first in %s", c.count, c.selector, text)
 			}
+			script := compile(t, outline.Groups[0].Script)
+			data := run(t, address, script, false).JSON
 			var items []json.RawMessage
-			if err := json.Unmarshal(run(t, address, compile(t, outline.Groups[0].Script), false).JSON, &items); err != nil || len(items) != c.count {
+			if err := json.Unmarshal(data, &items); err != nil || len(items) != c.count {
 				t.Fatalf("the script returned %d items: %v", len(items), err)
 			}
 			equalJSON(t, items[0], strings.ReplaceAll(c.firstItem, "SITE", site.URL))
+			if static := runStatic(t, address, script); string(static.Data) != string(data) {
+				t.Errorf("the static engine gave %.300s%s", static.Data, static.Error)
+			}
 		})
 	}
 }

@@ -62,9 +62,10 @@ function createFields(page, selectors) {
    */
   function isWhole(box) {
     if (/^(h[1-6]|dt|pre|code)$/.test(box.tag)) return true;
+    if (box.text < 16 && box.parts > 1 && PRICE.test(page.text(box)) && !box.children.some((child) => PRICE.test(page.text(child)))) return true;
     const inline = page.boxes.slice(box.index + 1, Math.min(box.end, box.index + MAX_VISITS)).filter((part) => part.ownText > 0);
     if (box.tag === "dd") return inline.length > 1;
-    return /^(t[dh]|p|a)$/.test(box.tag) && (inline.length === 1 || (box.tag !== "a" && inline.length <= 3 && inline.every((part) => selectors.marks(part).length === 0)));
+    return /^(t[dh]|p|a)$/.test(box.tag) && inline.length <= (box.tag === "a" ? 1 : 3) && inline.every((part) => !givenName(part));
   }
 
   /**
@@ -78,11 +79,12 @@ function createFields(page, selectors) {
     /** @type {(box: Box, key: string, textTaken: boolean) => void} */
     const visit = (box, key, textTaken) => {
       if (visits++ > MAX_VISITS || (box !== item && isControl(box))) return;
-      const standsOut = /[a-z]{4}/i.test(selectors.marks(box)[0] ?? "") && !/^(code|pre)$/.test(box.parent?.tag ?? "");
+      const standsOut = givenName(box).length > 2 && !/^(code|pre)$/.test(box.parent?.tag ?? "");
       const takesText = box.text > 0 && !box.hasCode && (box.ownText > 2 || box.ownText === box.text || (box !== item && isWhole(box))) && (!textTaken || standsOut);
       if (takesText) note(key, box, {});
       const reading = markupReading(box);
       if (reading) note(`${key} @${reading.property ?? reading.attribute}`, box, reading);
+      if (box.tag === "a" && page.attribute(box, "title").length > box.text && /(\.\.\.|…)$/.test(page.text(box))) note(`${key} @title`, box, { attribute: "title" });
       // What is marked up inside a sentence is not a field.
       if ((box.ownText > 60 && box !== item) || box.tag === "pre") return;
       for (const child of box.children) {
@@ -175,7 +177,7 @@ function createFields(page, selectors) {
    */
   function givenName(box) {
     const mark = selectors.marks(box).find((name) => !name.startsWith("[itemtype")) ?? "";
-    const name = camelCase(mark.replace(/^\[[\w-]+=|^.*__|^\.js-|\\\w+ /g, ""));
+    const name = camelCase(mark.replace(/^\[class\*=[^_]*|^\[[\w-]+=|^\..*__|^\.js-|\\\w+ /g, ""));
     return /^(.|pre|xref)$/.test(name) ? "" : name;
   }
 
@@ -188,8 +190,13 @@ function createFields(page, selectors) {
     if (reading.attribute?.startsWith("data-") && box === item && box.tag !== "img") return camelCase(reading.attribute.slice(5));
     if (reading.property === "href") return "url";
     if (box.tag === "img") return "image";
-    for (let at = box; at !== item && at.parent; at = at.parent) {
-      const name = (at.parent === item && columnName(at)) || (at === box || at.text === box.text ? givenName(at) : "");
+    if (reading.attribute === "title" && box.text > 0) return "fullTitle";
+    const path = [];
+    for (let at = box; at !== item && at.parent; at = at.parent) path.push(at);
+    const column = path.length > 0 && columnName(path[path.length - 1]);
+    if (column) return column;
+    for (const at of path) {
+      const name = at.text === box.text ? givenName(at) : "";
       // A link's class seldom says what its text is.
       if (name && !(at.tag === "a" && /link|^reference$/i.test(name))) return name;
     }

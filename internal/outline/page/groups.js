@@ -41,7 +41,7 @@ function findGroups(page, selectors, fields) {
     return Object.keys(sets).flatMap((key) => {
       const items = sets[key];
       const identity = `${items.length} ${items[0].index} ${items[items.length - 1].index}`;
-      if (items.length < 2 || seen[identity]) return [];
+      if (items.length < 2 || items[0].tag === "dt" || seen[identity]) return [];
       seen[identity] = true;
       return [items];
     });
@@ -54,8 +54,8 @@ function findGroups(page, selectors, fields) {
    */
   function standing(box) {
     const isProse = box.inSentence || (box.tag === "p" && selectors.marks(box).length === 0);
-    const fragment = /^(p|td|th|tbody|thead|dd|dt|span|b|i|em|strong|code|pre|font|label|ul|ol|form|head|body)$/.test(box.tag);
-    return (box.furniture ? 0.04 : box.inMain ? 1.5 : 1) * (isProse ? 0.05 : 1) * (fragment ? 0.15 : 1);
+    const fragment = /^(p|td|th|tbody|thead|dd|span|b|i|em|strong|code|pre|font|label|ul|ol|form|head|body)$/.test(box.tag);
+    return (box.furniture ? 0.04 : box.inMain ? 1.5 : 1) * (isProse ? 0.05 : 1) * (fragment ? (box.parts > 4 && selectors.marks(box).length > 0 && box.tag !== "ul" ? 0.5 : 0.15) : 1);
   }
 
   /** @type {<T>(list: T[], of: (item: T) => number) => number} */

@@ -9,13 +9,16 @@ function createSelectors(page) {
   const MAX_NAME = 48;
   const MAX_SELECTOR = 160;
   const MAX_ANCESTORS = 10;
-  const HOOKS = ["itemprop", "data-testid", "data-test", "data-qa", "data-cy", "itemtype"].filter((name) => page.query(`[${name}]`).length > 0);
+  const HOOKS = ["itemtype", "data-cy", "data-qa", "data-test", "data-testid", "itemprop"].filter((name) => page.query(`[${name}]`).length > 0);
+  // A CSS module adds a hash, which each build changes, to the name that the author chose.
+  const MODULE_CLASS = /^([a-z][a-z-]*_+[a-z][a-z-]*__)[\w-]{5,6}$/i;
   const STATE = /^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|current|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])/i;
   const LAYOUT =
     /[^\w\u00a1-\uffff-]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$/i;
 
   /** @param {string} name */
   function looksGenerated(name) {
+    if (MODULE_CLASS.test(name) && /\d|[A-Z].*[A-Z]/.test(name.slice(-5))) return true;
     if (/^(css|sc|jsx|jss|svelte|emotion|astro)-|^_|^:|\d{3}|(^|[_-])\d+$|^[a-z]+\d+$/i.test(name)) return true;
     return name.split(/[_-]+/).some((word) => /\d[a-z]+\d|[a-z]\d+[a-z]{2}|^\d+[a-z]{3}/i.test(word) || /[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|^[a-z]{1,2}[A-Z][a-zA-Z]?[A-Z]|[a-z][A-Z][a-z][A-Z]/.test(word));
   }
@@ -46,12 +49,16 @@ function createSelectors(page) {
    */
   function marks(box) {
     if (knownMarks[box.index]) return knownMarks[box.index];
-    const hooks = [];
+    const found = classesOfRank(box, 0);
     for (const name of HOOKS) {
       const value = page.attribute(box, name);
-      if (value && value.length <= MAX_NAME && !/\d/.test(value)) hooks.push(attributeIs(name, value));
+      if (value && value.length <= MAX_NAME && !/\d/.test(value)) found[name === "itemtype" ? "push" : "unshift"](attributeIs(name, value));
     }
-    return (knownMarks[box.index] = [...hooks, ...classesOfRank(box, 0)]);
+    for (const name of box.classes) {
+      const stem = rank(name) === 2 && MODULE_CLASS.exec(name)?.[1];
+      if (stem) found.push(`[class*=${stem}]`);
+    }
+    return (knownMarks[box.index] = found);
   }
 
   /** @type {string[]} */
@@ -80,16 +87,16 @@ function createSelectors(page) {
    * The simple selectors that all these elements match, best first.
    *
    * @param {Box[]} boxes
-   * @param {boolean} [desperate] Admit names that are about looks or are generated.
+   * @param {number} [worstRank] Admits classes that are about looks (1) or are generated (2).
    */
-  function shared(boxes, desperate) {
+  function shared(boxes, worstRank = 0) {
     const [first] = boxes;
     /** @type {(of: (box: Box) => string[]) => string[]} */
     const common = (of) => of(first).filter((name) => boxes.every((box) => of(box).includes(name)));
     const tag = boxes.every((box) => box.tag === first.tag) ? escape(first.tag) : "";
     const names = common(marks);
     const id = rank(first.id) === 0 && boxes.every((box) => box.id === first.id) ? [`#${escape(first.id)}`] : [];
-    const weak = desperate ? [...common((box) => classesOfRank(box, 1)), ...common((box) => classesOfRank(box, 2))].slice(0, 4) : [];
+    const weak = worstRank > 0 ? common((box) => classesOfRank(box, worstRank)) : [];
     return [...id, ...names, ...(tag ? [...names.slice(0, 1), "", ...weak] : weak).map((name) => tag + name), ...(names.length > 1 ? [names[0] + names[1]] : [])];
   }
 
@@ -115,15 +122,15 @@ function createSelectors(page) {
     for (; above.length > 0 && !above.some((box) => scopes.includes(box)) && levels.length <= MAX_ANCESTORS; above = parentsOf(above)) levels.push(above);
     const scope = above.length > 0 && above.every((box) => scopes.includes(box)) ? ":scope > " : "";
 
-    /** @param {boolean} desperate */
-    function* byName(desperate) {
-      const own = shared(boxes, desperate);
+    /** @param {number} worstRank */
+    function* byName(worstRank) {
+      const own = shared(boxes, worstRank);
       if (own.length === 0) return;
       yield* own;
       let path = own[0];
       for (let i = 1; i < levels.length; i++) {
-        const anchors = shared(levels[i], desperate);
-        for (const anchor of anchors.slice(0, desperate ? 5 : 2)) {
+        const anchors = shared(levels[i], worstRank);
+        for (const anchor of anchors.slice(0, worstRank > 0 ? 5 : 2)) {
           if (/^(div|span|html)$/.test(anchor)) continue;
           yield `${anchor} ${own[0]}`;
           yield `${anchor} > ${path}`;
@@ -147,7 +154,18 @@ function createSelectors(page) {
       }
     }
 
-    return { stable: [...byName(false)], weak: byName(true), positional: byPosition() };
+    /** @type {(selector: string) => boolean} A long chain of bare tags breaks with any new wrapper. */
+    const isSturdy = (selector) => /[.#[]/.test(selector) || selector.split(" > ").length <= 2;
+    const named = [...byName(0)];
+
+    function* fallbacks() {
+      for (const selector of byName(1)) if (isSturdy(selector)) yield selector;
+      yield* named;
+      yield* byName(2);
+      yield* byPosition();
+    }
+
+    return { stable: named.filter(isSturdy), fallbacks: fallbacks() };
   }
 
   /** @type {(box: Box) => boolean} */
@@ -199,8 +217,8 @@ function createSelectors(page) {
     exactly(boxes) {
       /** @type {(selector: string) => boolean} */
       const isRight = (selector) => same(page.query(selector), boxes);
-      const { stable, weak, positional } = proposals(boxes, []);
-      return firstRight([stable, boxes.length > 1 ? byContent(stable, boxes) : [], weak, positional], isRight);
+      const { stable, fallbacks } = proposals(boxes, []);
+      return firstRight([stable, boxes.length > 1 ? byContent(stable, boxes) : [], fallbacks], isRight);
     },
 
     /**
@@ -210,9 +228,9 @@ function createSelectors(page) {
      * @param {string[]} preferred Selectors to try first.
      */
     first(box, preferred) {
-      const { stable, weak, positional } = proposals([box], []);
+      const { stable, fallbacks } = proposals([box], []);
       // A bare tag that comes first today says nothing about tomorrow.
-      return firstRight([preferred, stable, weak, positional], (selector) => {
+      return firstRight([preferred, stable, fallbacks], (selector) => {
         const found = page.query(selector);
         return found[0] === box.element && (found.length === 1 || /[.#[]/.test(selector));
       });
@@ -236,9 +254,9 @@ function createSelectors(page) {
           const found = page.query(selector, item);
           return all ? same(found, expected[i]) : found[0] === expected[i][0]?.element;
         });
-      const { stable, weak, positional } = proposals(targets, items);
+      const { stable, fallbacks } = proposals(targets, items);
       // An item without the value may still have the element, empty.
-      return firstRight([cell], isRight(false)) || firstRight([stable, weak, positional], isRight(true)) || firstRight([stable.filter((name) => /[.[]/.test(name)), stable], isRight(false));
+      return firstRight([cell], isRight(false)) || firstRight([stable, fallbacks], isRight(true)) || firstRight([stable.filter((name) => /[.[]/.test(name)), stable], isRight(false));
     },
   };
 }

@@ -34,7 +34,7 @@ function takeSnapshot() {
   const OPAQUE = /^(svg|math|select|textarea|iframe|object|video|audio|canvas)$/;
   const FURNITURE_ROLE = /^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$/;
   const FURNITURE_NAME =
-    /(^|[_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|cookies?|ads?|advert\w*)($|[_\d-])/i;
+    /(^|[_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|modal|popup|cookies?|ads?|advert\w*)($|[_\d-])/i;
 
   /**
    * @param {object} example
