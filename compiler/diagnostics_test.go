@@ -62,6 +62,8 @@ func TestSyntaxErrors(t *testing.T) {
 		{`const a = 1;\nreturn a`, "1:14 error syntax_error", "escaped twice"},
 		{"'a'.match(/(/)", "1:11 error syntax_error", "not valid"},
 		{"/a/d.test('') && /[z-a]/.test('')", "1:18 error syntax_error", "not valid"},
+		{"(0, )", "1:5 warning syntax_error", "may not be valid"},
+		{"const digits = /[0-9/g\ndigits.source", "1:16 error syntax_error", `missing "]"`},
 		{"import.meta.url", "1:1 error syntax_error", ""},
 		{"@sealed class A {}; 1", "1:1 error syntax_error", ""},
 	})

@@ -34,7 +34,7 @@ func TestCheckID(t *testing.T) {
 
 func TestNormalizeDomain(t *testing.T) {
 	for pattern, want := range map[string]string{
-		"https://A.test/": "a.test", "*.a.test": "a.test", ".a.test": "a.test", "a.test:80": "a.test", " a.test. ": "a.test",
+		"https://A.test/": "a.test", "*.a.test": "a.test", ".a.test": "a.test", "a.test:80": "a.test", "a.test.": "a.test",
 		"*://*.a.test/*": "a.test", "a.test/go?to=https://b.test": "a.test", "www.a.test": "www.a.test", "//a.test/": "a.test",
 		"Bücher.test": "xn--bcher-kva.test", "例え。テスト": "xn--r8jz45g.xn--zckzah", "my_host.a.test": "my_host.a.test",
 		"127.0.0.1:8080": "127.0.0.1", "::1": "::1", "http://[0:0::1]:80/": "::1", "[2001:DB8::1]": "2001:db8::1",

@@ -51,8 +51,9 @@ type analyzer struct {
 type round struct {
 	Report
 	selectors []selectorUse
-	// firstWrite is the earliest reason for MayWrite.
-	firstWrite syntax.Finding
+	// whyWrites is the earliest reason for MayWrite.
+	whyWrites string
+	writesAt  file.Idx
 	// patchesPrototype is set when the script adds methods to built-in types.
 	patchesPrototype bool
 }
@@ -106,9 +107,11 @@ func (a *analyzer) conclude() Report {
 		a.Findings = slices.DeleteFunc(a.Findings, func(f syntax.Finding) bool { return f.Code == diag.NotAnArray })
 	}
 	if a.MayWrite {
-		obstacle := a.firstWrite
+		note := a.finding(diag.Note, diag.MayWrite, a.writesAt, "The script may write: "+a.whyWrites+".",
+			"It will always run in Chromium, once per call: never retried, sampled or compared.")
+		obstacle := note
 		obstacle.Code, obstacle.Suggestion = diag.NeedsBrowser, `The static engine only reads; set the template's engine to "browser".`
-		a.Findings = append(a.Findings, obstacle, a.firstWrite)
+		a.Findings = append(a.Findings, obstacle, note)
 	}
 	slices.SortStableFunc(a.Findings, func(x, y syntax.Finding) int { return x.Offset - y.Offset })
 	return a.Report
@@ -126,10 +129,8 @@ func (a *analyzer) report(severity diag.Severity, code diag.Code, at file.Idx, m
 }
 
 func (a *analyzer) mayWrite(at file.Idx, reason string) {
-	note := a.finding(diag.Note, diag.MayWrite, at, "The script may write: "+reason+".",
-		"It will always run in Chromium, once per call: never retried, sampled or compared.")
-	if !a.MayWrite || note.Offset < a.firstWrite.Offset {
-		a.MayWrite, a.firstWrite = true, note
+	if !a.MayWrite || at < a.writesAt {
+		a.MayWrite, a.whyWrites, a.writesAt = true, reason, at
 	}
 }
 

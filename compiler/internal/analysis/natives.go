@@ -45,7 +45,7 @@ func (a *analyzer) callGlobal(c call, name string) value {
 		a.checkRequest(c)
 		return value{kinds: platform}
 	case "setTimeout", "setInterval", "requestAnimationFrame", "requestIdleCallback", "queueMicrotask":
-		if _, rest := c.arg(0).partition(func(o *object) bool { return o.literal == nil }); rest.has(plain) && !c.arg(0).mayBeFunction() || len(rest.objects) > 0 {
+		if texts, _ := c.arg(0).texts(); len(texts) > 0 || c.arg(0).has(plain) && !c.arg(0).mayBeFunction() {
 			a.mayWrite(c.at, name+" runs text as code")
 		}
 		inner := c.with()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-sourcemap/sourcemap"
+
+	"apimemcp/compiler/diag"
 )
 
 // reprinted is a program as esbuild prints it. It is for analysis only: esbuild's stand-ins for
@@ -29,7 +31,7 @@ func reprint(program string, origin func(offset int) int) (reprinted, []Finding)
 	})
 	input := splitLines(program)
 	var errs []Finding
-	for _, message := range result.Errors {
+	for _, message := range result.Errors[:min(len(result.Errors), 2*diag.Limit)] {
 		offset := len(program)
 		if at := message.Location; at != nil {
 			offset = input.starts[at.Line-1] + at.Column

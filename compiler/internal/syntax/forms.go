@@ -11,6 +11,8 @@ func (r *rewriter) acceptForms() {
 	ts := r.tokens
 	for i, t := range ts {
 		switch {
+		case len(r.findings) > diag.Limit:
+			return
 		case t.parent >= 0 || t.kind != word && t.text != "{":
 		case t.text == "import" && !oneOf(ts.at(i+1).text, "(", "."):
 			r.refuseImport(i)

@@ -35,16 +35,30 @@ func (ts tokens) guessFix(offset int) string {
 	return ""
 }
 
+// unclosedClass finds a regular expression like /[a-z/, which goja reads as an empty one.
+func (ts tokens) unclosedClass() (Finding, bool) {
+	for _, t := range ts {
+		if t.kind != pattern {
+			continue
+		}
+		if _, inClass := patternLength(t.text); inClass {
+			return syntaxError(t.start, `A "[" in this regular expression is never closed.`,
+				`Add the missing "]", or write \[ to match the bracket as text.`), true
+		}
+	}
+	return Finding{}, false
+}
+
 // newerPattern matches the syntax of regular expressions that Chromium may know better than goja.
 var newerPattern = regexp.MustCompile(`\\[pPk]|\(\?[ims-]|\(\?<[^=!]`)
 
 // checkPatterns judges regular expressions, which esbuild passes through unread.
 func (ts tokens) checkPatterns() (findings []Finding) {
 	for _, t := range ts {
-		if t.kind != pattern {
+		if t.kind != pattern || len(findings) > diag.Limit {
 			continue
 		}
-		length := patternLength(t.text)
+		length, _ := patternLength(t.text)
 		body, flags := t.text[:length], t.text[length:]
 		if strings.Contains(flags, "v") && !strings.Contains(flags, "u") {
 			continue

@@ -28,6 +28,8 @@ type Tree struct {
 	program *ast.Program
 	// refusal is why goja could not parse the code as it is, if so.
 	refusal *Finding
+	// doubt is goja's error where esbuild saw none and no newer syntax accounts for it.
+	doubt *Finding
 }
 
 // parse asks goja, and esbuild when goja refuses.
@@ -46,6 +48,10 @@ func (r *rewriter) parse(code draft) (*Tree, []Finding) {
 			return nil, r.explain(errs)
 		}
 		if tree.program, refusals = parseWithGoja(maskImports(text)); refusals != nil {
+			if !slices.ContainsFunc(r.tokens, func(t token) bool { return t.text == "using" }) {
+				tree.doubt = &Finding{diag.Warning, diag.SyntaxError, origin(refusals[0].Offset),
+					"This may not be valid JavaScript: " + sentence(refusals[0].Message), "Run the template to see whether Chromium accepts it."}
+			}
 			tree.Offset = func(idx file.Idx) int { return printed.origin(int(idx) - 1) }
 			if tree.program, refusals = parseWithGoja(maskImports(printed.text)); refusals != nil {
 				return nil, r.explain([]Finding{syntaxError(printed.origin(refusals[0].Offset), sentence(refusals[0].Message), "")})
@@ -127,6 +133,9 @@ func (r *rewriter) validate(tree *Tree, code draft) (findings []Finding, valid b
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == diag.Error }) {
 		return findings, false
 	}
+	if tree.doubt != nil {
+		findings = append(findings, *tree.doubt)
+	}
 	return append(findings, *refusal), true
 }
 
@@ -136,5 +145,5 @@ func unparsable(offset int, what string) Finding {
 }
 
 func sentence(text string) string {
-	return strings.TrimSuffix(text, ".") + "."
+	return strings.TrimRight(text, ".:") + "."
 }

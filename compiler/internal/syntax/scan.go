@@ -100,7 +100,7 @@ func (s *scanner) next() {
 	case c == '`':
 		s.template()
 	case c == '/' && !previous.endsValue:
-		length := patternLength(rest)
+		length, _ := patternLength(rest)
 		s.add(pattern, length+wordLength(rest[length:]), true)
 	case c == '(' || c == '[' || c == '{':
 		s.add(opener, 1, false)
@@ -217,8 +217,8 @@ func stringLength(text string) int {
 	return len(text)
 }
 
-func patternLength(text string) int {
-	inClass := false
+// patternLength leaves out the flags. inClass is set if the line ends inside square brackets.
+func patternLength(text string) (length int, inClass bool) {
 	for i := 1; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
@@ -227,13 +227,13 @@ func patternLength(text string) int {
 			inClass = text[i] == '['
 		case '/':
 			if !inClass {
-				return i + 1
+				return i + 1, false
 			}
 		case '\n':
-			return i
+			return i, inClass
 		}
 	}
-	return len(text)
+	return len(text), inClass
 }
 
 func oneOf(text string, choices ...string) bool { return slices.Contains(choices, text) }

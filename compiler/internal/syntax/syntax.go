@@ -44,6 +44,9 @@ func Parse(source Source) (*Script, []Finding) {
 	if finding, deep := ts.tooDeep(); deep {
 		return nil, []Finding{finding}
 	}
+	if finding, unclosed := ts.unclosedClass(); unclosed {
+		return nil, []Finding{finding}
+	}
 	r := rewriter{source: source, tokens: ts, end: end, variable: unusedName(source), edits: []edit{{0, start, header}}}
 	for _, offset := range pragmas {
 		// They would rename the script in stack traces, and make goja read a file.
