@@ -65,7 +65,8 @@ function judgePage(visit) {
   /** @param {string} domain */
   const within = (domain) => `.${host.replace(/^\[|\]$|\.$/g, "")}`.endsWith(`.${domain}`);
 
-  const title = document.title.toLowerCase();
+  // An <img name="title"> takes the place of document.title.
+  const title = String(document.title).toLowerCase();
   if (isChallenge()) {
     return `blocked:${place()} answered with a bot check (HTTP ${status}) instead of the page. Pass the cookies of a browser session that the site accepts, or use its API.`;
   }

@@ -5,7 +5,7 @@
  * The answer is one string, `<kind>:<text>`. The kinds `data` and `empty` (nothing but
  * nulls, blank strings and empty containers) carry JSON; any other is an error code.
  *
- * @param {(value: unknown) => string | undefined} [shortcut] A faster way to the same answer for some values.
+ * @param {(value: unknown) => string | undefined} [shortcut] Lets an engine answer for the values that it can write faster itself.
  * @returns {(main: () => unknown, input: unknown) => Promise<string>}
  */
 function createWrapper(shortcut) {

@@ -18,9 +18,12 @@ type address struct {
 	parts   *whatwg.Url
 }
 
-// Chromium escapes ^ and | in a path, which the standard's older editions did not.
+// Chromium escapes ^ and | in a path, and ' in the query of any scheme.
 var urlParser = sync.OnceValue(func() whatwg.Parser {
-	return whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')))
+	return whatwg.NewParser(
+		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')),
+		whatwg.WithQueryPercentEncodeSet(whatwg.SpecialQueryPercentEncodeSet),
+	)
 })
 
 func (a *address) parsed() *whatwg.Url {
@@ -54,7 +57,7 @@ func (r *realm) parseURL(base *address, reference string) *address {
 	switch {
 	case err == nil && agreed(url, reference):
 		return &address{href: url.Href(false), parts: url}
-	case err != nil && plainlyInvalid(base, reference):
+	case err != nil && (base == nil && !strings.Contains(reference, ":") || plainlyInvalid(reference)):
 		return &address{href: reference, invalid: true}
 	}
 	r.decline(fmt.Sprintf("the unusual URL %.100q", reference), `Read it with getAttribute, or set the template's engine to "browser".`)
@@ -63,27 +66,27 @@ func (r *realm) parseURL(base *address, reference string) *address {
 
 func agreed(url *whatwg.Url, reference string) bool {
 	switch scheme := url.Scheme(); {
-	case scheme == "file" || scheme == "blob" || scheme == "filesystem" || strings.HasPrefix(scheme, "chrome"):
+	case listed(" file blob filesystem", scheme), strings.HasPrefix(scheme, "chrome"), scheme == "data" && strings.ContainsAny(reference, "\t\n\r"):
 		return false
-	case url.OpaquePath():
-		return !strings.HasSuffix(url.Pathname(), " ")
-	}
-	host := url.Hostname()
-	if url.IsSpecialScheme() && strings.Contains(host, "xn--") && strings.ContainsAny(reference, "ßς\u200c\u200d") {
+	case !url.IsSpecialScheme() && !url.OpaquePath() && strings.Contains(reference, `\`):
+		return false
+	case strings.Contains(url.Hostname(), "xn--") && strings.ContainsAny(reference, "ßς\u200c\u200d"):
 		return false
 	}
-	return (url.IsIPv6() || strings.Trim(dom.LowerASCII(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_") == "") &&
-		!strings.ContainsAny(url.Username()+url.Password(), "'") &&
-		(url.IsSpecialScheme() || host != "" && !strings.ContainsAny(reference, `\^|'`))
+	return !strings.Contains(url.Hostname(), "*") && !strings.Contains(url.Username()+url.Password(), "'")
 }
 
-// plainlyInvalid recognises a relative URL without a base, and a scheme with nothing after it.
-func plainlyInvalid(base *address, reference string) bool {
-	if reference == "http://" || reference == "https://" {
-		return base == nil
+// plainlyInvalid reports that Chromium too refuses a URL that the standard refuses. It accepts
+// more in a host, so that is where to look.
+func plainlyInvalid(reference string) bool {
+	reference = dom.LowerASCII(strings.Trim(reference, asciiSpace))
+	_, host, _ := strings.Cut(reference, ":")
+	if hasAnyPrefix(reference, "/", `\`) {
+		host = reference
 	}
-	scheme, _, found := strings.Cut(reference, ":")
-	return base == nil && (!found || strings.ContainsAny(scheme, "/?#"))
+	host = strings.TrimLeft(host, "/\\\t\n\r")
+	host = host[:strings.IndexAny(host+"/", "/?#")]
+	return isASCII(host) && !strings.ContainsAny(host, " %") && !strings.Contains(host, "xn--") && !strings.HasPrefix(reference, "file")
 }
 
 // joinPlain resolves, without parsing, the common references that no rule would rewrite.

@@ -31,6 +31,9 @@ var benchmarkScripts = []struct{ name, body string }{
 	{"indexed", `const main = document.getElementById("products"), names = [];
 		for (let i = 0; i < main.children.length; i++) names.push(main.childNodes[i].tagName, document.getElementsByTagName("h2")[i].textContent);
 		return names`},
+	{"attributes", `const links = document.getElementsByTagName("a");
+		for (let i = 0; i < links.length; i++) links[i].setAttribute("href", links[i].href);
+		return links.length`},
 	{"edits", `return [...document.querySelectorAll(".product")].map((p) => {
 		p.querySelector(".blurb").remove();
 		return [p.querySelector("a").href, p.textContent, document.body.id];

@@ -14,7 +14,9 @@ func documentMembers() members {
 	all := func(test func(*dom.Node) bool) *member {
 		return collection("HTMLCollection", func(o *object) iter.Seq[*dom.Node] { return filter(o.node.Elements(), test) })
 	}
-	tagged := func(tag atom.Atom) *member { return all(func(element *dom.Node) bool { return element.Tag == tag }) }
+	tagged := func(tag atom.Atom) *member {
+		return tagCollection(func(document *dom.Node) iter.Seq[*dom.Node] { return withTag(document.Elements(), tag) })
+	}
 	// ofPage is a member that we model only for the page's own document.
 	ofPage := func(get func(o *object) any) *member {
 		return getter(func(o *object) any {

@@ -165,7 +165,7 @@ func hyperlinkMembers() members {
 
 func tableMembers(name string) members {
 	children := func(tags ...atom.Atom) *member {
-		return collection("HTMLCollection", func(o *object) iter.Seq[*dom.Node] { return withTag(o.node.Children(), tags...) })
+		return tagCollection(func(parent *dom.Node) iter.Seq[*dom.Node] { return withTag(parent.Children(), tags...) })
 	}
 	child := func(tag atom.Atom) *member {
 		return getter(func(o *object) any { return first(withTag(o.node.Children(), tag)) })
@@ -175,7 +175,7 @@ func tableMembers(name string) members {
 		return reflections("align bgColor border cellPadding cellSpacing summary width", "", "").with(members{
 			"caption": child(atom.Caption), "tHead": child(atom.Thead), "tFoot": child(atom.Tfoot),
 			"tBodies": children(atom.Tbody),
-			"rows":    collection("HTMLCollection", func(o *object) iter.Seq[*dom.Node] { return tableRows(o.node) }),
+			"rows":    tagCollection(tableRows),
 		})
 	case "HTMLTableSectionElement":
 		return reflections("align vAlign", "", "").with(members{"rows": children(atom.Tr)})
@@ -208,7 +208,7 @@ func (o *object) positionIn(owner *dom.Node, collection string, tags ...atom.Ato
 	if owner == nil || !slices.Contains(tags, owner.Tag) {
 		return -1
 	}
-	return slices.Index(o.unwrap(o.wrap(owner).Get(collection)).nodes(), o.node)
+	return o.unwrap(o.wrap(owner).Get(collection)).indexOf(o.node)
 }
 
 func isTableSection(element *dom.Node) bool {

@@ -35,7 +35,7 @@ func (in *instrumenter) walk(value reflect.Value) {
 		if value.IsNil() {
 			return
 		}
-		node, ok := value.Interface().(ast.Node)
+		node, ok := reflect.TypeAssert[ast.Node](value)
 		if !ok {
 			return
 		}
@@ -50,8 +50,8 @@ func (in *instrumenter) walk(value reflect.Value) {
 			value.Set(reflect.ValueOf(rewritten))
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
-			in.walk(value.Field(i))
+		for _, field := range value.Fields() {
+			in.walk(field)
 		}
 	case reflect.Slice:
 		for i := range value.Len() {

@@ -18,6 +18,8 @@ type nodeList struct {
 	ignoresAttributes bool
 	// gatheredAt is one more than the number of edits at the time.
 	gatheredAt int
+	// lastFound is where indexOf starts, since scripts ask about one node after another.
+	lastFound int
 }
 
 func (o *object) nodes() []*dom.Node {
@@ -33,6 +35,17 @@ func (o *object) nodes() []*dom.Node {
 	return list.nodes
 }
 
+func (o *object) indexOf(node *dom.Node) int {
+	nodes, list := o.nodes(), o.state.(*nodeList)
+	for i := range nodes {
+		if at := (list.lastFound + i) % len(nodes); nodes[at] == node {
+			list.lastFound = at
+			return at
+		}
+	}
+	return -1
+}
+
 func listLength(o *object) int { return len(o.nodes()) }
 
 func listItem(o *object, index int) any { return o.nodes()[index] }
@@ -41,6 +54,13 @@ func listItem(o *object, index int) any { return o.nodes()[index] }
 func collection(className string, source func(o *object) iter.Seq[*dom.Node]) *member {
 	return sameObject(func(o *object) any {
 		return o.part(className, &nodeList{source: func(yield func(*dom.Node) bool) { source(o)(yield) }})
+	})
+}
+
+// tagCollection is a live HTMLCollection that no attribute has a say in.
+func tagCollection(source func(node *dom.Node) iter.Seq[*dom.Node]) *member {
+	return sameObject(func(o *object) any {
+		return o.part("HTMLCollection", &nodeList{source: func(yield func(*dom.Node) bool) { source(o.node)(yield) }, ignoresAttributes: true})
 	})
 }
 

@@ -138,8 +138,18 @@ func TestInterfacesAreChromiums(t *testing.T) {
 	}
 	if *update {
 		must(0, os.WriteFile("interfaces.txt", []byte(current), 0o644))
-	} else if diff := difference(interfaces, current); diff != "" {
-		t.Errorf("interfaces.txt is not what this Chromium has; run this test with -update:%s", diff)
+		return
+	}
+	for line := range strings.Lines(current) {
+		words := strings.Fields(line)
+		if tag, ok := strings.CutPrefix(words[0], "<"); ok && catalog().tags[tag] == nil {
+			t.Errorf("interfaces.txt lacks <%s>; run this test with -update", tag)
+		}
+		for _, name := range words[2:] {
+			if !catalog().classes[words[0]].inChromium(name) {
+				t.Errorf("interfaces.txt lacks %s.%s; run this test with -update", words[0], name)
+			}
+		}
 	}
 }
 

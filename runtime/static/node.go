@@ -1,6 +1,7 @@
 package static
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -167,9 +168,7 @@ func siblingMembers() members {
 }
 
 func parentMembers() members {
-	children := sameObject(func(o *object) any {
-		return o.part("HTMLCollection", &nodeList{source: filter(o.node.Children(), isElement), ignoresAttributes: true})
-	})
+	children := tagCollection(func(parent *dom.Node) iter.Seq[*dom.Node] { return filter(parent.Children(), isElement) })
 	return members{
 		"children":          children,
 		"childElementCount": getter(func(o *object) any { return listLength(o.unwrap(children.get(o).(goja.Value))) }),
@@ -184,12 +183,11 @@ func isElement(node *dom.Node) bool { return node.Type == dom.ElementNode }
 
 func elementMembers() members {
 	return members{
-		"tagName":      getter(func(o *object) any { return o.node.NodeName() }),
-		"localName":    getter(nodeLocalName),
-		"namespaceURI": getter(func(o *object) any { return o.node.Namespace.URI() }),
-		"prefix":       getter(func(*object) any { return nil }),
-		// A page that declares a shadow root is declined when it is parsed.
-		"shadowRoot":            getter(func(*object) any { return nil }),
+		"tagName":               getter(func(o *object) any { return o.node.NodeName() }),
+		"localName":             getter(nodeLocalName),
+		"namespaceURI":          getter(func(o *object) any { return o.node.Namespace.URI() }),
+		"prefix":                getter(func(*object) any { return nil }),
+		"shadowRoot":            getter(shadowRoot),
 		"className":             reflectText("class"),
 		"classList":             tokenList("class"),
 		"role":                  reflectNullable("role"),
@@ -197,6 +195,13 @@ func elementMembers() members {
 		"webkitMatchesSelector": method(1, matches),
 		"closest":               method(1, closest),
 	}.with(reflected(reflectText, "id slot"), ariaMembers())
+}
+
+func shadowRoot(o *object) any {
+	if o.page.mayHaveShadows() {
+		o.decline("shadowRoot on a page that declares shadow roots", useBrowser)
+	}
+	return nil
 }
 
 func ariaMembers() members {

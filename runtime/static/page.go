@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
@@ -33,6 +34,8 @@ type Page struct {
 	// refusal waits for Run when the verdict may have a better reason to give.
 	refusal error
 	used    bool
+
+	mayHaveShadows func() bool
 }
 
 // Load parses a response, or declines one that we cannot read as Chromium would. For a
@@ -42,6 +45,7 @@ func Load(response *web.Response) (*Page, error) {
 	var text string
 	text, p.Encoding, p.encodingKnown = response.Text()
 	typeErr := p.wrap(text)
+	p.mayHaveShadows = sync.OnceValue(func() bool { return strings.Contains(strings.ToLower(p.markup), "shadowrootmode") })
 	parseErr := p.parse()
 	p.refusal = cmp.Or(typeErr, parseErr, p.checkEncoding(text), p.checkRefresh())
 	challenged := slices.ContainsFunc(script.ChallengeHeaders, func(name string) bool { return response.Header.Get(name) != "" })

@@ -22,6 +22,7 @@ func TestPagesAreReadAsInChromiumOrDeclined(t *testing.T) {
 		{"text/html", "<title>é</title>" + padding + "<meta charset=utf-8>", ""},
 		{"text/html; charset=utf-8", "", ""},
 		{"text/html; charset=utf-8", `<meta http-equiv=refresh content="0300"><noscript><meta http-equiv=refresh content="0;url=/x"></noscript>`, ""},
+		{"text/html; charset=utf-8", `<img name=title><form name=links></form>`, ""},
 		{"text/plain; charset=utf-8", "\n<b> &amp; é\r\nx", ""},
 		{"application/json", `{"a": "<é>&"}`, ""},
 		{"application/json; charset=utf-8", `[1]`, ""},
@@ -42,7 +43,7 @@ func TestPagesAreReadAsInChromiumOrDeclined(t *testing.T) {
 			_, _ = io.WriteString(w, pages[i].body)
 		}
 	})
-	code := function(`return [document.documentElement.outerHTML, document.compatMode, document.contentType, document.characterSet]`)
+	code := function(`return [document.documentElement.outerHTML, document.compatMode, document.contentType, document.characterSet, document.body.shadowRoot]`)
 	var visits []visit
 	for i, page := range pages {
 		url := site + "/" + strconv.Itoa(i)

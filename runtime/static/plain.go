@@ -2,6 +2,7 @@ package static
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,21 +23,32 @@ type plainWriter struct {
 	filled          bool
 }
 
+// answeredPlainly stands for an answer that is already in the outcome, which spares two copies of it.
+const answeredPlainly = "plain:"
+
 // plainAnswer is the wrapper's shortcut.
 func (r *realm) plainAnswer(call goja.FunctionCall) goja.Value {
 	w, ok := r.writePlain(call.Argument(0))
-	switch {
-	case !ok:
+	if !ok {
 		return goja.Undefined()
-	case w.filled:
-		return r.text("data:" + string(w.json))
 	}
-	return r.text("empty:" + string(w.json))
+	r.outcome.Value = script.Value{JSON: w.json, Empty: !w.filled}
+	return r.text(answeredPlainly)
 }
 
 func (r *realm) writePlain(value goja.Value) (_ *plainWriter, ok bool) {
 	w := &plainWriter{realm: r, objectPrototype: r.vm.NewObject().Prototype()}
-	return w, w.write(value, 0)
+	ok = w.write(value, 0)
+	w.reserve(0)
+	return w, ok
+}
+
+// reserve doubles the buffer when it is short, where append would add only a quarter.
+func (w *plainWriter) reserve(size int) {
+	w.limit(float64(len(w.json)+size), script.MaxResultBytes, "a result with a size in bytes")
+	if cap(w.json)-len(w.json) < size {
+		w.json = slices.Grow(w.json, len(w.json)+size)
+	}
 }
 
 func (w *plainWriter) write(value goja.Value, depth int) bool {
@@ -98,7 +110,7 @@ func (w *plainWriter) writeObject(object *goja.Object, depth int) bool {
 }
 
 func (w *plainWriter) separate() {
-	w.limit(float64(len(w.json)), script.MaxResultBytes, "a result with a size in bytes")
+	w.reserve(1)
 	if last := w.json[len(w.json)-1]; last != '[' && last != '{' {
 		w.json = append(w.json, ',')
 	}
@@ -110,7 +122,9 @@ func (w *plainWriter) writeText(text string) bool {
 	if strings.Contains(text, string(utf8.RuneError)) {
 		return false
 	}
-	json, start := append(w.json, '"'), 0
+	w.reserve(len(text) + 2)
+	json, start := w.json, 0
+	json = append(json, '"')
 	for i := range len(text) {
 		c := text[i]
 		if c >= ' ' && c != '"' && c != '\\' {
@@ -123,6 +137,7 @@ func (w *plainWriter) writeText(text string) bool {
 			json = append(json, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
 	}
-	w.json = append(append(json, text[start:]...), '"')
+	json = append(append(json, text[start:]...), '"')
+	w.json = json
 	return true
 }

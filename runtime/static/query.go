@@ -100,11 +100,15 @@ func getElementByID(o *object, call goja.FunctionCall) any {
 
 // search returns a live list of the elements below o that pass the test. As in Chromium, the
 // same question gets the same list, so that a loop may ask it at every turn.
-func (o *object) search(className, query string, test func(*dom.Node) bool) any {
-	key := searchKey{o, className, query}
+func (o *object) search(kind searchKind, query string, test func(*dom.Node) bool) any {
+	key := searchKey{o, kind, query}
 	found := o.searches[key]
 	if found == nil {
-		found = o.part(className, &nodeList{source: filter(o.node.Elements(), test)})
+		className := "HTMLCollection"
+		if kind == byName {
+			className = "NodeList"
+		}
+		found = o.part(className, &nodeList{source: filter(o.node.Elements(), test), ignoresAttributes: kind == byTag})
 		if o.searches == nil {
 			o.searches = map[searchKey]*object{}
 		}
@@ -114,27 +118,33 @@ func (o *object) search(className, query string, test func(*dom.Node) bool) any 
 	return found
 }
 
+type searchKind int
+
+const (
+	byTag searchKind = iota
+	byClass
+	byName
+)
+
 type searchKey struct {
-	root             *object
-	className, query string
+	root  *object
+	kind  searchKind
+	query string
 }
 
 func searchMembers() members {
 	return members{
 		"getElementsByTagName": method(1, func(o *object, call goja.FunctionCall) any {
 			name := o.string(call.Argument(0))
-			if strings.HasPrefix(name, ".") {
-				return o.part("HTMLCollection", &nodeList{})
-			}
 			lower := dom.LowerASCII(name)
-			return o.search("HTMLCollection", name, func(element *dom.Node) bool {
+			return o.search(byTag, name, func(element *dom.Node) bool {
 				return name == "*" || element.IsHTML() && element.Name == lower || !element.IsHTML() && element.Name == name
 			})
 		}),
 		"getElementsByClassName": method(1, func(o *object, call goja.FunctionCall) any {
 			names := o.string(call.Argument(0))
 			classes := dom.Tokens(names)
-			return o.search("HTMLCollection", "."+names, func(element *dom.Node) bool {
+			return o.search(byClass, "."+names, func(element *dom.Node) bool {
 				for _, class := range classes {
 					if !element.HasClass(class) {
 						return false
@@ -148,7 +158,7 @@ func searchMembers() members {
 
 func getElementsByName(o *object, call goja.FunctionCall) any {
 	name := o.string(call.Argument(0))
-	return o.search("NodeList", `[name="`+name+`"]`, func(element *dom.Node) bool {
+	return o.search(byName, `[name="`+name+`"]`, func(element *dom.Node) bool {
 		value, ok := element.Attr("name")
 		return ok && value == name && element.IsHTML()
 	})

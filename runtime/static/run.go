@@ -133,7 +133,9 @@ func (r *realm) execute() {
 	r.vm.SetPromiseRejectionTracker(func(promise *goja.Promise, _ goja.PromiseRejectionOperation) { r.caught(promise.Result()) })
 	r.outcome.Queries = map[string]bool{}
 	answer := r.call(wrapper, nil, must(r.vm.RunProgram(r.program.code)), r.input())
-	r.outcome.Value = r.readAnswer(r.await(answer.Export().(*goja.Promise)).String())
+	if text := r.await(answer.Export().(*goja.Promise)).String(); text != answeredPlainly {
+		r.outcome.Value = r.readAnswer(text)
+	}
 }
 
 func (r *realm) input() goja.Value {

@@ -37,5 +37,5 @@ for (const name of others) describe(window[name]);
 const style = [];
 for (const name in document.body.style) style.push(name, name.replace(/^webkit/, "Webkit").replace(/[A-Z]/g, (c) => `-${c.toLowerCase()}`));
 lines.set("CSSStyleDeclaration", ["-", ...new Set(style.filter((name) => name in document.body.style).sort())].join(" "));
-lines.set("Window", ["-", ...Object.keys(window).filter((name) => !name.startsWith("_")).sort()].join(" "));
+lines.set("Window", ["-", ...Object.keys(window).filter((name) => /^[a-z]/.test(name)).sort()].join(" "));
 return [...lines].map((line) => `${line.join(" ")}\n`).sort().join("");
