@@ -19,13 +19,12 @@ func (b *builder) associateControls() {
 	}
 }
 
-// mayHaveMoved looks for the shape that the repair of misnested formatting leaves: a block that
-// follows a formatting element, or lies in one, and whose content is wrapped in a copy of it.
+// mayHaveMoved looks, at n and above, for the shape that the repair of misnested formatting
+// leaves in a block that it moves: the block's content is wrapped in a copy of the formatting element.
 func (b *builder) mayHaveMoved(n *Node) bool {
-	for ; n.ParentElement() != nil; n = n.Parent {
-		block := n.Parent
-		if b.wasCopied(n.Tag) && n.PrevSibling == nil && !isFormatting(block.Tag) &&
-			(block.PrevSibling != nil && isFormatting(block.PrevSibling.Tag) || isFormatting(block.Parent.Tag)) {
+	for ; n != nil; n = n.Parent {
+		canMove := !isFormatting(n.Tag) && n.Tag != atom.Td && n.Tag != atom.Th && n.Tag != atom.Body
+		if canMove && n.FirstChild != nil && b.wasCopied(n.FirstChild.Tag) {
 			return true
 		}
 	}

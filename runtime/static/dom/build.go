@@ -42,7 +42,7 @@ func build(into *Node, from *html.Node, s *skimmer) error {
 	}
 	b.children(into, from, 0)
 	b.checkCounts()
-	if into.Type == DocumentNode && s.options.Inert {
+	if into.Type == DocumentNode && s.options.Inert && b.err == nil {
 		b.checkEndOfHead(into.Doc)
 	}
 	b.associateControls()

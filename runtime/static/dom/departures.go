@@ -94,6 +94,10 @@ func (s *skimmer) checkCustomized(t tag, isEnd bool) {
 
 // checkEndOfHead looks for text in a <noscript> in the head, whose leading whitespace the parser moves out of it.
 func (b *builder) checkEndOfHead(doc *Document) {
+	if doc.Head() == nil || doc.Body() == nil {
+		b.decline("yields no head or no body")
+		return
+	}
 	last, first := doc.Head().LastChild, doc.Body().FirstChild
 	if last != nil && last.Type == TextNode && last.PrevSibling != nil && last.PrevSibling.Tag == atom.Noscript &&
 		first != nil && first.Type == TextNode && !isSpace(first.Data[0]) {

@@ -98,7 +98,7 @@ func (e *evaluator) namePart(part string, set value) value {
 	case "namespace-uri":
 		s = namespace
 	}
-	return value{kind: text, text: s, nameless: s == ""}
+	return value{kind: text, text: s, maybeNull: s == ""}
 }
 
 func byID(e *evaluator, _ focus, args []value) value {

@@ -17,7 +17,7 @@ func binary(operator string, left, right *expr) *expr {
 			var union itemSet
 			union.add(left.eval(e, f).items...)
 			union.add(right.eval(e, f).items...)
-			return value{kind: nodeSet, items: union.items}
+			return value{kind: nodeSet, items: union.items, united: true}
 		}, left, right)
 	case "+", "-", "*", "div", "mod":
 		return newExpr(number, func(e *evaluator, f focus) value {
@@ -67,7 +67,7 @@ func (e *evaluator) compare(operator string, a, b value) bool {
 
 func (e *evaluator) someString(set value, holds func(value) bool) bool {
 	for _, item := range set.items {
-		if !e.step() || holds(textValue(e.stringValue(item))) {
+		if !e.step() || holds(value{kind: text, text: e.stringValue(item), maybeNull: item.Node.Type == dom.DoctypeNode}) {
 			return true
 		}
 	}
@@ -80,8 +80,8 @@ func (e *evaluator) equal(a, b value) bool {
 		return a.truth() == b.truth()
 	case a.kind == number || b.kind == number:
 		return e.number(a) == e.number(b)
-	case a.text == "" && b.text == "" && (a.nameless || b.nameless):
-		e.decline("compares an empty string with the name of a node that has none")
+	case a.text == "" && b.text == "" && (a.maybeNull || b.maybeNull):
+		e.decline("compares an empty string with a name or text that a node does not have")
 	}
 	return a.text == b.text
 }

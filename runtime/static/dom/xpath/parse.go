@@ -156,7 +156,9 @@ func (p *parser) filter() *expr {
 		return x
 	}
 	return newExpr(nodeSet, func(e *evaluator, f focus) value {
-		return value{kind: nodeSet, inOrder: true, items: e.filter(e.sorted(x.eval(e, f)), predicates)}
+		v := x.eval(e, f)
+		v.items, v.inOrder = e.filter(e.sorted(v), predicates), true
+		return v
 	}, p.needNodes(x))
 }
 
@@ -200,7 +202,7 @@ func (p *parser) call() *expr {
 			values[i] = arg.eval(e, f)
 		}
 		result := fn.call(e, f, values)
-		result.nameless = result.nameless || slices.ContainsFunc(values, func(v value) bool { return v.nameless })
+		result.maybeNull = result.maybeNull || fn.kind == text && slices.ContainsFunc(values, value.mayGiveNull)
 		return result
 	}, args...)
 	x.usesPosition = x.usesPosition || name == "position"

@@ -67,7 +67,12 @@ func (p *path) follow(e *evaluator, from value) value {
 		for _, origin := range items {
 			found = s.appendMatches(e, found, origin)
 			if !inOrder && !single && s.axis != childAxis && s.axis != attributeAxis {
+				before := len(distinct.items)
 				distinct.add(found...)
+				if from.united && s.axis <= attributeAxis && len(distinct.items) < before+len(found) {
+					// Chromium may then give a node twice.
+					e.decline("searches below a union of nested nodes")
+				}
 				found = found[:0]
 			}
 		}
@@ -75,7 +80,7 @@ func (p *path) follow(e *evaluator, from value) value {
 			items = distinct.items
 		}
 	}
-	return value{kind: nodeSet, items: items, inOrder: inOrder}
+	return value{kind: nodeSet, items: items, inOrder: inOrder, united: from.united}
 }
 
 // appendMatches applies predicates during the walk for as long as they do not need the set's size,

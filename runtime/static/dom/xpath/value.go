@@ -24,8 +24,10 @@ type value struct {
 	kind kind
 	// inOrder says that items are known to be in document order.
 	inOrder bool
-	// nameless marks a string that stems from the name of a node without one. Chromium may hold it as null, which is not "".
-	nameless bool
+	// united marks items that stem from a union.
+	united bool
+	// maybeNull marks what stems from a doctype's text or a missing name. To Chromium those are null, which is not "".
+	maybeNull bool
 	// number also holds a boolean, as 0 or 1.
 	number float64
 	text   string
@@ -41,6 +43,10 @@ func booleanValue(b bool) value {
 		return value{kind: boolean, number: 1}
 	}
 	return value{kind: boolean}
+}
+
+func (v value) mayGiveNull() bool {
+	return v.maybeNull || slices.ContainsFunc(v.items, func(item Item) bool { return item.Node.Type == dom.DoctypeNode })
 }
 
 func (v value) truth() bool {

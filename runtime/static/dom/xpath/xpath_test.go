@@ -70,7 +70,7 @@ func TestExceptions(t *testing.T) {
 
 func TestDeclined(t *testing.T) {
 	for _, text := range []string{
-		"//svg:title", "$a", "count(1)", "string(1 div 3)", "substring(//a, 3)", "name(/) = ''",
+		"//svg:title", "$a", "count(1)", "string(1 div 3)", "substring(//a, 3)", "name(/) = ''", "(. | //dl)//a",
 		strings.Repeat("(", 1000), strings.Repeat("-", 100_000) + "1",
 	} {
 		if _, err := evaluate(t.Context(), page, text, xpath.AnyType); fault.CodeOf(err) != fault.Unsupported {
