@@ -1,6 +1,10 @@
 package xpath
 
-import "math"
+import (
+	"math"
+
+	"apimemcp/runtime/static/dom"
+)
 
 func binary(operator string, left, right *expr) *expr {
 	switch operator {
