@@ -274,8 +274,8 @@ func guardRadix(r *realm, call goja.FunctionCall, original native) goja.Value {
 
 func guardReflection(r *realm, call goja.FunctionCall, original native) goja.Value {
 	if target, ok := call.Argument(0).(*goja.Object); ok {
-		if _, hosted := hostOf(target); hosted {
-			r.decline("reflection on DOM objects", useBrowser)
+		if _, hosted := hostOf(target); hosted || r.seenErrors[target] {
+			r.decline("reflection on DOM objects and on caught errors", useBrowser)
 		}
 	}
 	return original(call)

@@ -74,7 +74,8 @@ func tagMembers(name string) members {
 			"text":        getter(func(o *object) any { return childText(o.node) }),
 			"textContent": getter(textContentMember().get),
 			"async": getter(func(o *object) any {
-				if o.node.FirstChild == nil && !o.node.HasAttr("src") {
+				// A script that the parser has not started is async, whatever its attribute says.
+				if o.treeEdits > 0 || o.node.Root() != &o.page.Document.Node || o.node.FirstChild == nil && !o.node.HasAttr("src") {
 					o.declineMember(o.class.name, "async")
 				}
 				return o.node.HasAttr("async")

@@ -59,6 +59,7 @@ func (r *realm) throw(name, message string) { panic(r.newError(name, message)) }
 func (r *realm) throwDOMException(name, message string) {
 	thrown := r.newError("Error", message)
 	r.define(thrown, "name", name)
+	_ = thrown.SetSymbol(goja.SymToStringTag, "DOMException")
 	r.withhold(thrown, "DOMException", "code constructor")
 	r.conceal(thrown, "message")
 	panic(thrown)

@@ -26,6 +26,8 @@ type instrumenter struct {
 	*program
 	file *file.File
 	seen map[ast.Node]ast.Node
+	// lastAssignment tells whether the arguments just visited can let a value out.
+	lastAssignment file.Idx
 }
 
 // walk rewrites the nodes below a value, children first. goja has no visitor of its own.
@@ -78,6 +80,7 @@ func (in *instrumenter) rewrite(node ast.Node) ast.Node {
 		}
 		return bound(node, node.Operator, node.Left, &node.Right)
 	case *ast.AssignExpression:
+		in.lastAssignment = node.Idx0()
 		if node.Operator == token.EXPONENT {
 			in.refusal = unsupported("the **= operator", "Write a = a ** b.")
 		}
@@ -119,7 +122,7 @@ func (in *instrumenter) noteCall(call *ast.CallExpression) {
 	case *ast.BracketExpression:
 		in.computesNames = true
 	case *ast.DotExpression:
-		if owner, ok := callee.Left.(*ast.Identifier); ok && owner.Name == "console" {
+		if owner, ok := callee.Left.(*ast.Identifier); ok && owner.Name == "console" && in.lastAssignment < call.LeftParenthesis {
 			in.logCalls = append(in.logCalls, span{in.position(call.LeftParenthesis), in.position(call.RightParenthesis)})
 		}
 	}

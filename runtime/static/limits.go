@@ -2,10 +2,6 @@ package static
 
 import (
 	"math/big"
-	"runtime"
-	"runtime/metrics"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -22,12 +18,6 @@ const (
 	maxBigIntBits    = 1 << 16
 	maxCallDepth     = 10_000
 	maxMatchTime     = 2 * time.Second
-)
-
-const (
-	maxHeapGrowth = 512 << 20
-	// A run shorter than one period is never watched, and so pays nothing.
-	watchPeriod = 10 * time.Millisecond
 )
 
 func init() {
@@ -72,98 +62,4 @@ func (r *realm) nest(depth int) {
 
 func errTooDeep() error {
 	return fault.New(fault.Script, "The script threw RangeError: Maximum call stack size exceeded")
-}
-
-// Go accounts for memory by process. To find which of several long runs holds it, a suspect
-// runs alone for a moment while the others wait at their checkpoints.
-var (
-	watchedRuns atomic.Int32
-	trialLock   sync.Mutex
-	trialRuns   atomic.Pointer[watch] // when set, the only watched run that may go on
-)
-
-// watch follows the heap on behalf of one run.
-type watch struct {
-	// busy is set while the script computes, and woke when it has since the last look.
-	busy, woke atomic.Bool
-	started    atomic.Bool
-	heap       int64
-	growth     int64
-	acquittals int64
-}
-
-// checkpoint ends a run that was stopped, and holds one back during the trial of another.
-func (r *realm) checkpoint() {
-	for {
-		if r.stopped.Load() {
-			panic(halted{})
-		}
-		if only := trialRuns.Load(); only == nil || only == &r.watch || !r.watch.started.Load() {
-			return
-		}
-		time.Sleep(time.Millisecond)
-	}
-}
-
-// overgrown reports whether the run holds more memory than it may.
-func (w *watch) overgrown() bool {
-	if !w.started.Swap(true) {
-		watchedRuns.Add(1)
-		w.heap = heapBytes()
-	}
-	allowed := maxHeapGrowth + w.acquittals*maxHeapGrowth/4
-	if w.sample(); w.growth <= allowed || !trialLock.TryLock() {
-		return false
-	}
-	defer trialLock.Unlock()
-	defer trialRuns.Store(nil)
-	collectGarbage()
-	// The margin keeps a run that hovers at the limit from collecting without pause.
-	if w.sample(); w.growth <= allowed*3/4 {
-		return false
-	}
-	if watchedRuns.Load() == 1 || w.acquittals == 4 || w.growsAlone() {
-		return true
-	}
-	w.acquittals++
-	return false
-}
-
-// sample charges the run with what the heap gained while it computed.
-func (w *watch) sample() {
-	heap := heapBytes()
-	if w.woke.Swap(false) || w.busy.Load() || heap < w.heap {
-		w.growth = max(w.growth+heap-w.heap, 0)
-	}
-	w.heap = heap
-}
-
-func (w *watch) growsAlone() bool {
-	const evidence = 8 << 20
-	trialRuns.Store(w)
-	for range 30 {
-		if time.Sleep(watchPeriod); heapBytes() > w.heap+8*evidence {
-			break
-		}
-	}
-	collectGarbage()
-	return heapBytes() > w.heap+evidence
-}
-
-func (w *watch) end() {
-	if w.started.Load() {
-		watchedRuns.Add(-1)
-	}
-}
-
-// collectGarbage holds all watched runs back, so that what remains is live.
-func collectGarbage() {
-	trialRuns.Store(new(watch))
-	runtime.GC()
-}
-
-func heapBytes() int64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
 }

@@ -59,6 +59,12 @@ func TestSlowPatternCannotBeCaught(t *testing.T) {
 	wantFault(t, err, fault.Timeout, "regular expression")
 }
 
+func TestGreedyRunIsStopped(t *testing.T) {
+	_, err := runOnShop(t.Context(), `const kept = []; for (let i = 0; ; i++) kept.push({ i, text: "item " + i })`)
+	wantFault(t, err, fault.TooLarge, "memory")
+	waitForIdle(t)
+}
+
 func TestOnlyTheGreedyRunIsStopped(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var others sync.WaitGroup

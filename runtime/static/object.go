@@ -142,9 +142,11 @@ func (o *object) added(key string) int {
 	return slices.IndexFunc(o.kept, func(kept keptValue) bool { return kept.member == nil && kept.name == key })
 }
 
-// Has reports own properties. Members are found on the prototypes, as in a browser.
+// Has reports own properties.
 func (o *object) Has(key string) bool {
-	return o.added(key) >= 0 || o.exotic(key, o.class.namesFirst || !o.class.inChromium(key)) != nil
+	// Only location holds its members itself.
+	return o.added(key) >= 0 || o.class.name == "Location" && o.class.members[key] != nil ||
+		o.exotic(key, o.class.namesFirst || !o.class.inChromium(key)) != nil
 }
 
 func (o *object) Set(key string, value goja.Value) bool {

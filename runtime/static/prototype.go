@@ -45,39 +45,48 @@ func (r *realm) prototype(c *class) *goja.Object {
 	made := r.prototypes[c]
 	if made == nil {
 		made = r.vm.NewDynamicObject(&prototype{realm: r, class: c.load()})
-		_ = made.SetPrototype(r.prototype(c.parent))
+		_ = made.SetPrototype(r.parentOf(c))
 		r.prototypes[c] = made
 	}
 	return made
 }
 
-// newRoot makes the last link before Object.prototype. It answers for all classes where the
-// key is a symbol, which goja's dynamic objects cannot hold.
+// newRoot makes the last link before Object.prototype. It names the class of any object of
+// ours, since goja's dynamic objects cannot have a symbol as a key.
 func (r *realm) newRoot() *goja.Object {
-	root := r.vm.NewObject()
-	answer := func(symbol *goja.Symbol, get func(c *class) any) {
-		_ = root.DefineAccessorPropertySymbol(symbol, r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
-			host, _ := hostOf(call.This.ToObject(r.vm))
-			switch host := host.(type) {
-			case *object:
-				return r.vm.ToValue(get(host.class))
-			case *prototype:
-				return r.vm.ToValue(get(host.class))
-			}
-			return goja.Undefined()
-		}), nil, goja.FLAG_TRUE, goja.FLAG_FALSE)
-	}
-	answer(goja.SymToStringTag, func(c *class) any { return c.name })
-	answer(goja.SymIterator, func(c *class) any {
-		switch {
-		case c.item != nil:
-			return r.intrinsicPrototype("Array").Get("values")
-		case c.inChromium("entries") || c.name == "CSSStyleDeclaration":
-			return r.prototype(c).Get("entries")
+	return r.link(r.vm.NewObject().Prototype(), goja.SymToStringTag, func(call goja.FunctionCall) goja.Value {
+		host, _ := hostOf(call.This.ToObject(r.vm))
+		switch host := host.(type) {
+		case *object:
+			return r.text(host.class.name)
+		case *prototype:
+			return r.text(host.class.name)
 		}
 		return goja.Undefined()
 	})
-	return root
+}
+
+// parentOf is what a class's prototype inherits from, with a link for Symbol.iterator if it needs one.
+func (r *realm) parentOf(c *class) *goja.Object {
+	parent := r.prototype(c.parent)
+	switch {
+	case c.item != nil:
+		return r.link(parent, goja.SymIterator, func(goja.FunctionCall) goja.Value { return r.intrinsicPrototype("Array").Get("values") })
+	case listed(" URLSearchParams Headers", c.name):
+		return r.link(parent, goja.SymIterator, func(goja.FunctionCall) goja.Value { return r.prototype(c).Get("entries") })
+	case c.name == "CSSStyleDeclaration":
+		return r.link(parent, goja.SymIterator, func(goja.FunctionCall) goja.Value {
+			r.decline("iterating over a style", `Read getAttribute("style").`)
+			return nil
+		})
+	}
+	return parent
+}
+
+func (r *realm) link(parent *goja.Object, key *goja.Symbol, get native) *goja.Object {
+	link := r.vm.CreateObject(parent)
+	_ = link.DefineAccessorPropertySymbol(key, r.vm.ToValue(get), nil, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	return link
 }
 
 // function returns a method as a value.

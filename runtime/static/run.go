@@ -77,7 +77,8 @@ func (p *Page) Run(ctx context.Context, job Job) (*Outcome, error) {
 	r := &realm{page: &page, job: job, vm: goja.New(), globals: map[string]goja.Value{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.stop(nil)
-	defer r.watch.end()
+	runsUnderWay.Add(1)
+	defer runsUnderWay.Add(-1)
 
 	// The script has its own goroutine, so that a built-in in mid-call cannot delay the caller.
 	done := make(chan struct{})
@@ -97,7 +98,7 @@ func (p *Page) Run(ctx context.Context, job Job) (*Outcome, error) {
 			}
 		case <-r.ctx.Done():
 		case <-ticker.C:
-			if !r.watch.overgrown() {
+			if !r.watch.overgrown(r.ctx) {
 				continue
 			}
 			r.stop(fault.New(fault.TooLarge, "The script used more than %d MB of memory. Look for a loop that never ends.", maxHeapGrowth>>20))

@@ -132,11 +132,13 @@ func TestUnsupportedCannotBeHidden(t *testing.T) {
 		`new Error().stack`:                         "stack",
 		`Object.getOwnPropertyNames(document.body)`: "reflection",
 		`fetch("http://other.test/")`:               "another origin",
-		`new DOMParser().parseFromString("<a/>", "text/xml")`:                    "text/xml",
-		`(() => { try { null.x } catch (e) { return e.message } })()`:            "message",
-		`(() => { try { null.x } catch ({ message }) { return 1 } })()`:          "message",
-		`await (async () => JSON.parse("{"))().catch(String)`:                    "message",
-		`(await Promise.allSettled([(async () => null.x)()]))[0].reason.message`: "message",
+		`new DOMParser().parseFromString("<a/>", "text/xml")`:                            "text/xml",
+		`(() => { try { null.x } catch (e) { return e.message } })()`:                    "message",
+		`(() => { try { null.x } catch ({ message }) { return 1 } })()`:                  "message",
+		`(() => { let m; try { null.x } catch (e) { console.log((m = e.message)) } })()`: "message",
+		`[...document.body.style]`:                                                       "style",
+		`await (async () => JSON.parse("{"))().catch(String)`:                            "message",
+		`(await Promise.allSettled([(async () => null.x)()]))[0].reason.message`:         "message",
 	}
 	for _, disguise := range []string{
 		`return @`,

@@ -24,6 +24,22 @@ JSON.parse('{"a": [1, 2, {"b": 3}], "c": 4}', (key, value) => (key === "c" ? und
 [tried(() => { throw new TypeError("mine"); }), await Promise.reject(new RangeError("mine")).catch((e) => e.message), await Promise.reject(new Error("plain")).catch(String), tried(() => null.x)]
 await new Promise((done) => { const log = []; setTimeout(() => done(log), 30); setTimeout((a) => log.push(a), 0, "timer"); clearTimeout(setTimeout(() => log.push("cleared"))); setTimeout(() => { throw 1; }); queueMicrotask(() => log.push("micro")); Promise.resolve().then(() => log.push("then")); log.push("sync"); })
 await new Promise((done) => { let n = 0; const id = setInterval(() => { if (++n === 3) { clearInterval(id); done(n); } }, 1); })
+(() => { class A { #x = 1; static s = "a" + String(2); y = this.#x + this.#x; get x() { return this.#x ** 2 } } class B extends A { constructor(...a) { super(...a); this.z = super.x + this.y } } return [new B().z, A.s] })()
+await (async () => { const out = []; for await (const x of [Promise.resolve(1), 2]) out.push(x); return out })()
+[...(function* () { try { let a = (yield 1) + (yield 2); yield* [3] } finally { yield 4 } })()]
+(() => { const fs = []; for (let i = 0; i < 3; i++) fs.push(() => i); for (const j of [1,2]) fs.push(() => j); return fs.map(f => f()) })()
+(() => { const o = { a: 1 }; let n = 0; o[(n++, "a")] += o.a; o.b ??= o.a * o.a; o.a <<= o.a; return [o, n] })()
+(() => { var [a, b = a + a] = [1], { c = `${a}${b}` } = {}; [a, b] = [b, a]; [a, ...b] = [1, 2, 3]; ({ a, ...c } = { a: 5, z: 1 }); return [a, b, c] })()
+(() => { switch (1) { case 1: try { break } finally { } } a: { try { break a } catch { } } return (() => { try { return 1 } catch { } finally { } })() })()
+[new Date(2020, 0, 15, 10).toISOString(), new Date("2020-01-15").getDay(), new Date(NaN) + "", new Date(null).getTime(), new Date(undefined).getTime(), new Date(new Date(5)).getTime(), new Date(2020,0,1).toDateString(), new Date(0).toJSON(), Date.now() > 0, new Date(5) - 1, new Date(1e12).toUTCString(), new Date(0).getTimezoneOffset()]
+["a-b".replace(/-(.)/, (_, c) => c.toUpperCase()), "x".substr(-1), "abc".at(-1), "a".codePointAt(0), "ab".lastIndexOf("b", NaN), "a b".split(" ", 1), "é".match(/\p{L}/u).index, "aXb".search(/x/i), "a".match("a+")[0]]
+[Number("1_000"), +"", +" ", +"$1", +"1e", Number.parseFloat(".5e1x"), parseInt("08"), parseInt(1e21), (1234.5678).toFixed(1), (0.000001234).toString(), 1e100.toString(), (25).toString(2), Math.round(-2.5), Math.trunc(-0.2), 5 % -2, -5 % 5, 7 / 2 | 0]
+[Object.keys([1,,2]), Object.entries("ab"), Object.assign({}, "a", null, [2]), [1,2,3].with(0, 5), [3,1].toSorted(), [[1],[2]].flatMap(x => x), Array(2).fill().map((_, i) => i), [1,2].findLast(x => x), Map.groupBy([1,2], x => x % 2)]
+[await Promise.any([Promise.reject(1), 2]), await Promise.race([1]), (await Promise.allSettled([Promise.reject(new Error("x"))]))[0].reason.message, await Promise.resolve(1).finally(() => 2), Object.keys(Promise.withResolvers())]
+[Object.keys(new Error("x")), JSON.stringify(new Error("x")), (() => { try { null.x } catch (e) { return [JSON.stringify(e), e instanceof TypeError, Object.keys(e)] } })(), (() => { try { $("[") } catch (e) { return [e instanceof SyntaxError, e instanceof Error, Object.keys(e), Object.prototype.toString.call(e)] } })()]
+["a".repeat("3"), "ab".padEnd(null), [1,2].join(undefined), Array.from("ab"), Array.from(new Map([[1,2]])), Array.from({length: 2, 0: 1}), String.fromCharCode.apply(null, [97]), Math.max(...[1,2]), Array.prototype.slice.call("ab"), Array.prototype.join.call(document.body.classList, "|")]
+[escape("é"), unescape("%u00e9%e9"), decodeURI("%2F%C3%A9"), encodeURI("a b#é[]"), JSON.parse('"\u2028"'), JSON.stringify(1e21), JSON.stringify({toJSON(k){return k+"x"}}), JSON.stringify([new Number(1), Symbol(), ()=>1]), JSON.stringify({a:1}, null, "\t")]
+[new Map([[NaN,1],[0,2],[-0,3],["a".repeat(20)+"é",1]]).size, new Set([$("h1").textContent, $("h1").textContent + "", "One twothree 😀"]).size, ({[$("h1").textContent]: 1})["One twothree 😀"], ["One twothree 😀"].includes($("h1").textContent), $("h1").textContent < "One u", (() => { switch ($("h1").textContent) { case "One twothree 😀": return 1 } return 0 })()]
 
 // What the wrapper's shortcut writes, and what it leaves to the wrapper
 ({ text: "\"\\\b\f\n\r\t\x00\x1f\x7f</script>\u2028é😀", numbers: [0, -0, 1e21, 1e-7, NaN, Infinity, 0.1], 2: true, 1: false, gone: undefined, holes: [, undefined, null], "": {} })
@@ -60,6 +76,9 @@ await fetch("/broken").catch((e) => [e.name, e.message])
 (() => { NodeList.prototype.forEach = Array.prototype.forEach; NodeList.prototype.each = Array.prototype.map; return $$("b").each((b) => b.textContent); })()
 [self === window, globalThis === window, top === window, window.document === document, document.defaultView === window, typeof window, typeof fetch, window.Math === Math]
 (() => { const { dataset } = document.body, keys = []; for (const key in dataset) keys.push(key); return [keys, { ...dataset }, dataset["user-id"], "userId" in dataset, dataset.missing, { ...$("svg").dataset }]; })()
+[Array.from(document.body.childNodes).length, Array.from(document.links, a => a.text), Object.values(document.images).length, [].concat(document.links).length, [...$$("p").entries()].length, $$("p").values().map(p => p.tagName).toArray()]
+[Object.hasOwn(location, "href"), Object.hasOwn(document, "title"), document.hasOwnProperty("search"), document.body.dataset.hasOwnProperty("userId"), "length" in document.links, "forEach" in document.links, Symbol.iterator in document.links, Symbol.iterator in document.body]
+[$("h1").getAttribute({ toString: () => "id" }), document.querySelector(["h1", "p"]).tagName, document.links["0"].text, document.links[1.0].text, document.links["01"], document.links[-1], $$("p").item("1").tagName]
 
 // Lookups
 [tried(() => $("a[")), tried(() => $("")), tried(() => $$("p:contains(a)")), $(null), $("b").closest("h1").id, document.getElementById(""), document.getElementById("inside"), $("template").content.getElementById("inside").textContent]
@@ -91,3 +110,4 @@ await fetch("/broken").catch((e) => [e.name, e.message])
 ((doc) => [doc.title, doc.compatMode, doc.URL === document.URL, doc.location, doc.links[0].href, doc.querySelector("noscript").children.length, doc.body.firstChild.ownerDocument === doc, doc.x])(new DOMParser().parseFromString("<title>t</title><a href=b>b</a><noscript><i></i></noscript><form name=x>", "text/html"))
 ((doc) => { const before = doc.links[0].href; doc.querySelector("base").remove(); return [before, doc.links[0].href]; })(new DOMParser().parseFromString("<base href='http://b.test/c/'><a href=d></a>", "text/html"))
 ((doc) => [doc.title, doc.links[3].href, doc.compatMode, doc.body.children.length, doc.logo?.src])(document.cloneNode(true))
+((d) => { d.querySelector("input").setAttribute("value", "z"); d.querySelector("textarea").textContent = "q"; d.querySelector("img").src = "n.png"; d.querySelector("a").text = "t"; return [d.querySelector("input").value, d.querySelector("textarea").value, d.innerHTML] })(made("<input><textarea>a</textarea><img><a></a>"))
