@@ -14,8 +14,8 @@ type sightings struct {
 	tally
 	tags int
 	// strayEndTags, met in SVG, may be of names that Chromium respells there, so that they close no HTML element.
-	strayEndTags                                                           map[string]bool
-	caption, form, input, table, paragraph, instruction, foreignOrTemplate bool
+	strayEndTags                                                                            map[string]bool
+	caption, form, input, table, paragraph, instruction, foreignOrTemplate, unclosedForeign bool
 }
 
 // tally counts start tags in the source, or elements in the tree. They differ if the parser dropped or copied some.

@@ -103,6 +103,17 @@ func TestParseDeclines(t *testing.T) {
 	}
 }
 
+func TestAnEntityLookalikeIsDeclinedOnlyInSimpleMarkupFromAScript(t *testing.T) {
+	const link = `<a href="?a=1&copy=2">`
+	if err := parse(t, link).Body().SetInnerHTML(link); fault.CodeOf(err) != fault.Unsupported {
+		t.Errorf("got %v, want it declined", err)
+	}
+	b := batch{t: t}
+	b.open(trial{Source: "<html>" + link + "</a>", Inert: true})
+	b.open(trial{Source: `<a href="?a=1&b=2&amp;c&amp">a</a>`, Inert: true})
+	b.compare(0)
+}
+
 func TestParseCanBeInterrupted(t *testing.T) {
 	calls := 0
 	_, err := dom.Parse(listing(1000), dom.Options{Interrupt: func() error {

@@ -60,23 +60,24 @@ func (s *skimmer) readTag(start int) (t tag) {
 	}
 	t.complete = i < len(src)
 	s.pos = min(i+1, len(src))
-	if mixesLineEndings(src[start:i]) {
-		// Chromium can take a lone CR and a later LF for one line break, and so join two names.
+	if mixesLineEndings(src[start:], i-start) {
+		// Chromium can take a lone CR and a later LF for one line break.
 		s.err = decline("a <%s> tag mixes line endings", t.name)
 	}
 	return t
 }
 
-func mixesLineEndings(s string) bool {
-	for {
-		_, after, found := strings.Cut(s, "\r")
-		if !found || !strings.HasPrefix(after, "\n") {
-			next := strings.IndexAny(after, "\r\n")
-			if next < 0 || after[next] == '\n' {
-				return next >= 0
-			}
+// mixesLineEndings reports whether s[:length] has a lone CR after which the next line break is an LF.
+func mixesLineEndings(s string, length int) bool {
+	for i := 0; ; {
+		gap := strings.IndexByte(s[i:length], '\r')
+		if gap < 0 {
+			return false
 		}
-		s = after
+		i += gap + 1
+		if next := strings.IndexAny(s[i:], "\r\n"); next > 0 && s[i+next] == '\n' {
+			return true
+		}
 	}
 }
 

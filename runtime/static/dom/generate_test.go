@@ -91,7 +91,7 @@ var soup = grammar{
 	"raw":       "<«rawTag»>¦</«rawTag»>¦</«rawTag» x='>'>¦<script>¦</script>¦<!--¦-->¦<¦-¦>¦«text»¦<pre>¦\n¦</b>¦&#10;¦&#13;¦<svg>¦</svg>",
 	"tokens":    "<a¦<b¦<p¦</p¦ ¦ ¦x¦Y¦href¦=¦=¦\"¦'¦/¦>¦>¦<¦<!¦<?¦?¦--¦-¦!¦&amp¦;¦\r¦\n¦<svg¦xml¦</",
 	"tidy": "«text»¦«text»¦<br>¦<input«flag»>¦<div«attrs»>«tidy»«tidy»</div>¦<a«attrs»>«tidy»«tidy»</a>¦<p>«tidy»«tidy»</p>¦<b«attrs»>«tidy»</b>¦<li>«tidy»</li>¦" +
-		"<ul><li>«tidy»</li></ul>¦<button>«tidy»</button>¦<label>«tidy»</label>¦<select«flag»><option«flag»>«text»</option>«text»<option«flag»></option></select>",
+		"<ul><li>«tidy»</li></ul>¦<ol>«tidy»</ol>¦<span>«tidy»</span>¦<footer>«tidy»</footer>¦<option>«text»</option>¦<button>«tidy»</button>¦<label>«tidy»</label>¦<select«flag»><option«flag»>«text»</option>«text»<option«flag»></option></select>",
 	"tag": "«blockTag»¦«inlineTag»¦«tableTag»¦«rawTag»¦" + words(`html head body frameset frame base link meta template template
 		span x-y br hr img image input select option optgroup form ruby rb rt rp rtc area embed wbr param source keygen label details
 		summary dialog search menu main applet sarcasm DIV isindex menuitem command legend datalist bgsound basefont`),

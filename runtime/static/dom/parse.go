@@ -24,10 +24,6 @@ type Options struct {
 
 // Parse builds the document that Chromium builds from source, which is decoded text without a BOM.
 func Parse(source string, options Options) (*Document, error) {
-	if start := strings.TrimLeft(source, whitespace); options.Inert && strings.HasPrefix(start, "&") &&
-		isSpace(html.UnescapeString(start[:min(len(start), 64)])[0]) {
-		return nil, decline("the markup begins with whitespace written as an entity")
-	}
 	s, err := skim(source, options, false)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,21 @@ func TestTagSoupParsesAsInChromium(t *testing.T) {
 	b.compare(0.1)
 }
 
+// Chromium gives simple, balanced markup from scripts to a second parser.
+func TestTidyMarkupParsesAsInChromium(t *testing.T) {
+	g, b := newGenerator(t), batch{t: t}
+	for range 1500 {
+		tr := b.open(trial{Source: g.repeat(soup, "tidy", 2), Inert: true})
+		if tr == nil {
+			continue
+		}
+		b.take(tr, step{Op: "setInnerHTML", Node: g.node(tr, dom.ElementNode), Text: g.damage(g.repeat(soup, "tidy", 2), "<>/& ")})
+		b.take(tr, step{Op: "tree"})
+		b.readForms(tr)
+	}
+	b.compare(0.15)
+}
+
 func TestEditsActAsInChromium(t *testing.T) {
 	g, b := newGenerator(t), batch{t: t}
 	for range 800 {

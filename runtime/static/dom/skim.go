@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ type skimmer struct {
 	lifted  []lifted
 	doctype doctype
 	saw     sightings
+	quick   quickParser
 	// started is true once a doctype would come too late.
 	started bool
 	// foreign predicts the open SVG and MathML elements.
@@ -71,6 +73,7 @@ func skim(source string, options Options, isFragment bool) (*skimmer, error) {
 	source, err := clean(source)
 	s := &skimmer{options: options, source: source, err: err, started: isFragment, doctype: doctype{quirks: true}}
 	s.saw.strayEndTags = map[string]bool{}
+	s.quick = newQuickParser(source, options, isFragment)
 	s.out = make([]byte, 0, len(source)+len(source)/16)
 	for s.err == nil {
 		gap := strings.IndexByte(source[s.pos:], '<')
@@ -82,7 +85,7 @@ func skim(source string, options Options, isFragment bool) (*skimmer, error) {
 		s.markup(source[s.pos:])
 	}
 	s.cut(len(source), len(source))
-	return s, s.err
+	return s, cmp.Or(s.err, s.quick.verdict())
 }
 
 // cut leaves source[from:to] out. What is written next takes its place.
@@ -138,6 +141,8 @@ func (s *skimmer) markup(rest string) {
 			what.kind = liftedCDATAComment
 		}
 		s.lift(length, what)
+	case rest == "</" && s.saw.table:
+		s.err = decline("the markup has a table and ends in </")
 	default:
 		s.pos++
 		s.started = true
@@ -167,6 +172,7 @@ func (s *skimmer) startTag() {
 	}
 	s.saw.count(t.atom, s.options, s.templates > 0)
 	s.checkCustomized(t, false)
+	s.quick.startTag(t.atom, s.source[t.nameEnd:s.pos])
 	s.note(t)
 	if t.valueEndsInSlash {
 		// After a repeated attribute, the parser would take the slash for that of a self-closing tag.
@@ -271,6 +277,8 @@ func (s *skimmer) endTag() {
 		s.err = decline("the markup ends a <form> in a <template> before the elements inside it")
 	}
 	switch t.atom {
+	case atom.Button:
+		s.quick.inButton = false
 	case atom.Template:
 		s.templates = max(0, s.templates-1)
 	case atom.Form:
@@ -285,7 +293,7 @@ func (s *skimmer) endTag() {
 			return
 		}
 	}
-	if len(s.foreign) > 0 && (t.atom == 0 || t.atom == atom.Foreignobject) && !strings.ContainsAny(t.name, "-:") {
+	if (len(s.foreign) > 0 || s.saw.unclosedForeign) && (t.atom == 0 || t.atom == atom.Foreignobject) && !strings.ContainsAny(t.name, "-:") {
 		s.saw.strayEndTags[t.name] = true
 	}
 	s.leaveForeign()
@@ -297,6 +305,7 @@ func (s *skimmer) inForeign() bool {
 
 func (s *skimmer) leaveForeign() {
 	for s.inForeign() {
+		s.saw.unclosedForeign = true
 		s.foreign = s.foreign[:len(s.foreign)-1]
 	}
 }
