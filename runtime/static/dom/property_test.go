@@ -52,6 +52,9 @@ func TestEditsActAsInChromium(t *testing.T) {
 			switch {
 			case s.Op == "setInnerHTML":
 				s.Text = g.soup()
+			case s.Op == "setTextContent":
+				// Whether Chromium keeps a node that has the same text already depends on Playwright's mutation observers.
+				s.Text = strings.Repeat("t", len(tr.Steps)-1)
 			case s.Op == "replaceLast" && tr.nodes[s.Node].LastChild == nil:
 				continue
 			case s.Op == "cloneNode":
