@@ -24,7 +24,9 @@ func (s *skimmer) readTag(start int) (t tag) {
 	src, i := s.source, start
 	skipSpace := func() {
 		for i < len(src) && isSpace(src[i]) {
-			i++
+			if i++; src[i-1] == '\r' {
+				s.checkLineEnding(src[i:])
+			}
 		}
 	}
 	for i < len(src) && !endsName(src[i]) {
@@ -34,8 +36,12 @@ func (s *skimmer) readTag(start int) (t tag) {
 	t.atom = atom.Lookup([]byte(t.name))
 	s.started, s.attrNames = true, s.attrNames[:0]
 	for wantNames := isFormatting(t.atom); i < len(src) && src[i] != '>'; {
-		if t.selfClosing = src[i] == '/'; endsName(src[i]) {
+		if t.selfClosing = src[i] == '/'; t.selfClosing {
 			i++
+			continue
+		}
+		if isSpace(src[i]) {
+			skipSpace()
 			continue
 		}
 		nameStart := i
@@ -60,24 +66,14 @@ func (s *skimmer) readTag(start int) (t tag) {
 	}
 	t.complete = i < len(src)
 	s.pos = min(i+1, len(src))
-	if mixesLineEndings(src[start:], i-start) {
-		// Chromium can take a lone CR and a later LF for one line break.
-		s.err = decline("a <%s> tag mixes line endings", t.name)
-	}
 	return t
 }
 
-// mixesLineEndings reports whether s[:length] has a lone CR after which the next line break is an LF.
-func mixesLineEndings(s string, length int) bool {
-	for i := 0; ; {
-		gap := strings.IndexByte(s[i:length], '\r')
-		if gap < 0 {
-			return false
-		}
-		i += gap + 1
-		if next := strings.IndexAny(s[i:], "\r\n"); next > 0 && s[i+next] == '\n' {
-			return true
-		}
+// checkLineEnding is given what follows a CR between the parts of a tag.
+// Chromium can take that CR and an LF further on for one line break.
+func (s *skimmer) checkLineEnding(rest string) {
+	if next := strings.IndexAny(rest, "\r\n"); next > 0 && rest[next] == '\n' {
+		s.err = decline("the markup mixes line endings in a tag")
 	}
 }
 

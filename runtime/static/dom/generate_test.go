@@ -101,7 +101,7 @@ var soup = grammar{
 	"rawTag":     words("script style title textarea noscript noframes noembed xmp iframe SCRIPT"),
 	"foreignTag": words("g g path a title desc foreignObject lineargradient clipPath fedropshadow style script mi mtext mglyph annotation-xml svg font image"),
 	"attrs":      "¦«attr»¦«attr»«attr»¦«attr»«attr»«attr»",
-	"attr":       " «attrName»¦ «attrName»=«value»¦ «attrName»=\"«text»\"¦\n«attrName» = '«value»'¦ encoding=text/html¦ shadowrootmode=open",
+	"attr":       " «attrName»¦ «attrName»=«value»¦ «attrName»=\"«text»\"¦\r\n«attrName»=\"«text»«text»«text»\"¦\n«attrName» = '«value»'¦ encoding=text/html¦ shadowrootmode=open",
 	"attrName":   words("id class href HREF title color viewbox xlink:href xml:lang xml:base xmlns xmlns:xlink definitionurl data-x nonce é =x"),
 	"value":      words("a b A 1 /x/ ?a=1&copy=2 &amp; &lt <b"),
 	"text":       "x¦y z¦ ¦\n¦\r\n¦\r¦\rx\n¦&amp;¦&nbsp;¦&notit;¦&#x80;¦&#0;¦&#;¦a<1¦>¦é😀¦\f",
