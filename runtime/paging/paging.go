@@ -1,0 +1,121 @@
+// Package paging joins the data of a listing's pages and decides when the listing has ended.
+// The engines only say how to get from one page to the next.
+package paging
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+)
+
+// Page is the script's value on one page, and the way on from there.
+type Page struct {
+	script.Value
+	// URL is where the page ended up. It is empty for one that was reached by a click or by scrolling.
+	URL string
+	// Status is set even beside an error, since a 404 ends paging by parameter.
+	Status int
+	// Next loads the following page. It is nil if there is none.
+	Next func() (Page, error)
+	// NextURL is what Next would load, if that is known.
+	NextURL string
+}
+
+// Joined is the data of all pages.
+type Joined struct {
+	script.Value
+	// Pages counts those that contributed.
+	Pages int
+	// Capped is set when maxPages ended the run and there may be more.
+	Capped bool
+}
+
+// Run follows the pages from first. A failure on any of them fails the whole.
+func Run(settings *template.Paginate, first Page) (Joined, error) {
+	if first.Empty {
+		return Joined{Value: first.Value, Pages: 1}, nil
+	}
+	previous, err := split(first.JSON)
+	if err != nil {
+		return Joined{}, err
+	}
+	all := newJoiner(previous)
+	seenURLs := map[string]bool{first.URL: true}
+	seenData := map[[sha256.Size]byte]bool{previous.digest(): true}
+	joined := Joined{Pages: 1}
+	for page := first; page.Next != nil && previous.hasRows(); joined.Pages++ {
+		if page.NextURL != "" && seenURLs[page.NextURL] {
+			break
+		}
+		if joined.Capped = joined.Pages >= cmp.Or(settings.MaxPages, template.DefaultMaxPages); joined.Capped {
+			break
+		}
+		requested := page.NextURL
+		page, err = page.Next()
+		if settings.Param != "" && page.Status == http.StatusNotFound {
+			break
+		}
+		if err != nil {
+			return Joined{}, onPage(joined.Pages+1, err)
+		}
+		if page.Empty || (page.URL != "" && seenURLs[page.URL]) {
+			break
+		}
+		seenURLs[requested], seenURLs[page.URL] = true, true
+		current, err := split(page.JSON)
+		if err != nil {
+			return Joined{}, onPage(joined.Pages+1, err)
+		}
+		// Scrolling delivers only new rows, which may well equal earlier ones.
+		digest, added := current.digest(), current
+		if !current.hasRows() || (seenData[digest] && !settings.Scroll) {
+			break
+		}
+		if settings.Next != "" {
+			added = current.without(previous)
+		}
+		if err := all.add(added); err != nil {
+			return Joined{}, onPage(joined.Pages+1, err)
+		}
+		seenData[digest], previous = true, current
+	}
+	joined.JSON = all.json()
+	return joined, nil
+}
+
+func onPage(number int, err error) error {
+	return fmt.Errorf("Page %d: %w", number, err) //nolint:staticcheck // A sentence for the user, like a fault's.
+}
+
+// NextURL counts param up by one; where it is absent or blank, current is page 1.
+// The rest of the query keeps its order and spelling.
+func NextURL(current *url.URL, param string) (*url.URL, error) {
+	next := *current
+	pairs := strings.Split(current.RawQuery, "&")
+	for i, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if name, _ := url.QueryUnescape(key); name != param {
+			continue
+		}
+		number, err := strconv.ParseUint(cmp.Or(value, "1"), 10, 63)
+		if err != nil {
+			return nil, fault.New(fault.InvalidInput, "The URL's parameter %q is not a page number. Start from a number, or paginate with a next link.", param)
+		}
+		pairs[i] = key + "=" + strconv.FormatUint(number+1, 10)
+		next.RawQuery = strings.Join(pairs, "&")
+		return &next, nil
+	}
+	if next.RawQuery != "" {
+		next.RawQuery += "&"
+	}
+	next.RawQuery += url.QueryEscape(param) + "=2"
+	return &next, nil
+}
