@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/bin:$(PATH)
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test lint gen-usage check-generated
+.PHONY: build setup test-setup demo test parity bench lint gen-usage check-generated
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -13,13 +13,19 @@ setup: build
 	bin/apimemcp setup
 
 test-setup: setup
-	sh scripts/setup.sh packages python-docs
+	sh scripts/setup.sh packages python-docs desktop
 
 demo: setup
 	go run ./scripts/demo bin/apimemcp
 
 test: test-setup
 	go test ./...
+
+parity: test-setup
+	APIMEMCP_PARITY=all go test -count=1 -timeout 60m ./runtime/static/...
+
+bench: test-setup
+	go run ./scripts/bench
 
 lint: .tools/bin/golangci-lint
 	sh scripts/setup.sh node packages

@@ -28,6 +28,22 @@ step_node() {
 	rm "$tools/node.tgz"
 }
 
+# Some tests show a real window, and some look at the processes that are left.
+step_desktop() {
+	missing=
+	command -v Xvfb >/dev/null || missing="$missing xvfb"
+	command -v ps >/dev/null || missing="$missing procps"
+	command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing="$missing chromium"
+	if [ -z "$missing" ]; then return; fi
+	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+		echo "The tests need these packages:$missing" >&2
+		exit 1
+	fi
+	refresh_apt
+	# shellcheck disable=SC2086 # One word for each package.
+	DEBIAN_FRONTEND=noninteractive apt-get -qq -y install --no-install-recommends $missing >/dev/null
+}
+
 step_packages() {
 	if cmp -s scripts/package-lock.json scripts/node_modules/.installed; then return; fi
 	npm ci --prefix scripts --ignore-scripts --no-audit --no-fund --loglevel=error

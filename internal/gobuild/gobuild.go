@@ -33,6 +33,9 @@ var (
 type Request struct {
 	Workspace *workspace.Workspace
 	ID        string
+	// Main, if set, is built in place of the template's own program, and Name names the result.
+	Main []byte
+	Name string
 	// Output is a file, or a folder that exists or ends in a slash. Empty means the workspace's bin folder.
 	Output string
 	// OS and Arch default to this machine's.
@@ -65,15 +68,15 @@ func Build(ctx context.Context, req Request) (Built, error) {
 
 	// -trimpath keeps this machine's paths out of the binary, and lets all workspaces share one build cache.
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built.Path}
-	if req.Driver != nil {
+	if req.Driver != nil || req.Main != nil {
 		scratch, err := os.MkdirTemp("", "apimemcp-build")
 		if err != nil {
 			return Built{}, err
 		}
 		defer os.RemoveAll(scratch)
-		overlay, err := writeDriverOverlay(ctx, scratch, req.Driver)
+		overlay, err := writeOverlay(ctx, scratch, req)
 		if err != nil {
-			return Built{}, fmt.Errorf("cannot pack the driver: %w", err)
+			return Built{}, err
 		}
 		args = append(args, "-overlay", overlay)
 	}
@@ -119,7 +122,7 @@ func choose(what, asked, host string, valid []string) (string, error) {
 }
 
 func outputPath(req Request, system string) (string, error) {
-	name := req.ID
+	name := cmp.Or(req.Name, req.ID)
 	if system == "windows" {
 		name += ".exe"
 	}

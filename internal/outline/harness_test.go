@@ -39,7 +39,7 @@ func run(t *testing.T, address string, script template.Script, survey bool) brow
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	page := &template.Template{Settings: template.Settings{Domain: target.Hostname()}, Script: script}
-	outcome, err := pool.Run(ctx, browser.Job{Template: page, URL: target, Survey: survey})
+	outcome, err := pool.Run(ctx, browser.Job{Template: page, URL: target, Settle: survey, Survey: survey})
 	if err != nil {
 		t.Fatal(err)
 	}

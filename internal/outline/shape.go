@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,8 +94,7 @@ var (
 
 // isSecret judges a key as a URL parameter would be judged, and knows some more names.
 func isSecret(key string) bool {
-	parameter := "?" + url.QueryEscape(wordStart().ReplaceAllString(key, "${1}_$2")) + "=x"
-	return template.RedactURL(parameter) != parameter || sessionState().MatchString(key)
+	return template.IsSecretName(wordStart().ReplaceAllString(key, "${1}_$2")) || sessionState().MatchString(key)
 }
 
 // kind is the same for values that have the same keys, down to a depth.

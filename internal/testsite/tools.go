@@ -43,7 +43,7 @@ func Main(m *testing.M) {
 // ConfineBrowser points APIMEMCP_BROWSER, for this process and its children, at a launcher
 // whose Chromium can reach loopback only.
 func ConfineBrowser() (release func(), err error) {
-	browser, err := findBrowser()
+	browser, err := findBrowser(slices.Concat([]string{os.Getenv(chrome.PathVariable)}, chrome.Shells, chrome.Browsers))
 	if err != nil {
 		return nil, err
 	}
@@ -52,22 +52,27 @@ func ConfineBrowser() (release func(), err error) {
 		return nil, err
 	}
 	release = func() { _ = os.RemoveAll(dir) }
-	launcher := filepath.Join(dir, filepath.Base(browser))
-	text := fmt.Sprintf("#!/bin/sh\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
-	if err := os.WriteFile(launcher, []byte(text), 0o700); err != nil {
+	launcher, err := writeLauncher(dir, browser)
+	if err != nil {
 		release()
 		return nil, err
 	}
 	return release, os.Setenv(chrome.PathVariable, launcher)
 }
 
-func findBrowser() (string, error) {
-	for _, name := range slices.Concat([]string{os.Getenv(chrome.PathVariable)}, chrome.Shells, chrome.Browsers) {
+func writeLauncher(dir, browser string) (string, error) {
+	launcher := filepath.Join(dir, filepath.Base(browser))
+	text := fmt.Sprintf("#!/bin/sh\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
+	return launcher, os.WriteFile(launcher, []byte(text), 0o700)
+}
+
+func findBrowser(candidates []string) (string, error) {
+	for _, name := range candidates {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("no Chromium found: run `make setup`")
+	return "", fmt.Errorf("no Chromium found: run `make test-setup`")
 }
 
 // PythonDocs is the root of Debian's Python documentation: a real site that we did not write.

@@ -26,12 +26,11 @@ type Entry struct {
 	CreatedAt string `json:"createdAt,omitempty"`
 	UpdatedAt string `json:"updatedAt,omitempty"`
 	// ScriptHash identifies the script that the proofs below are about.
-	ScriptHash   string            `json:"scriptHash,omitempty"`
-	Example      *template.Example `json:"example,omitempty"`
-	LastVerified *Verification     `json:"lastVerified,omitempty"`
+	ScriptHash string `json:"scriptHash,omitempty"`
+	Proofs
 
 	// inherited lets Put tell the proofs that came from the manifest from new ones.
-	inherited proofs
+	inherited Proofs
 }
 
 // Verification is the outcome of the last check of a template.
@@ -41,11 +40,13 @@ type Verification struct {
 	Error     string `json:"error,omitempty"`
 }
 
-type proofs struct {
-	example      *template.Example
-	lastVerified *Verification
+// Proofs are what runs showed about one script. An edit of the script drops them.
+type Proofs struct {
+	Example      *template.Example `json:"example,omitempty"`
+	LastVerified *Verification     `json:"lastVerified,omitempty"`
+	Shape        *template.Shape   `json:"shape,omitempty"`
+	Profile      *template.Profile `json:"profile,omitempty"`
 }
-
 
 // hashScript ignores line endings, which git converts.
 func hashScript(source string) string {
@@ -56,19 +57,24 @@ func hashScript(source string) string {
 // tieTo makes the entry describe the script with this hash, dropping what was proved about another.
 func (e *Entry) tieTo(hash string) {
 	if e.ScriptHash != "" && e.ScriptHash != hash {
-		if e.Example == e.inherited.example {
-			e.Example = nil
-		}
-		if e.LastVerified == e.inherited.lastVerified {
-			e.LastVerified = nil
-		}
+		e.ReadOnly = false
+		dropInherited(&e.Example, e.inherited.Example)
+		dropInherited(&e.LastVerified, e.inherited.LastVerified)
+		dropInherited(&e.Shape, e.inherited.Shape)
+		dropInherited(&e.Profile, e.inherited.Profile)
 	}
 	e.ScriptHash = hash
 }
 
+func dropInherited[T any](proof **T, inherited *T) {
+	if *proof == inherited {
+		*proof = nil
+	}
+}
+
 // sameDefinition reports whether two entries differ only in their proofs and time of update.
 func sameDefinition(a, b Entry) bool {
-	a.UpdatedAt, a.Example, a.LastVerified = b.UpdatedAt, b.Example, b.LastVerified
+	a.UpdatedAt, a.Proofs = b.UpdatedAt, b.Proofs
 	first, _ := a.members()
 	second, _ := b.members()
 	return slices.Equal(first, second)
@@ -91,7 +97,7 @@ func decodeEntry(id, text string) (*Entry, error) {
 	e := &Entry{}
 	err := json.Unmarshal([]byte(text), e)
 	e.ID = id // The key wins: people copy an entry and change only that.
-	e.inherited = proofs{e.Example, e.LastVerified}
+	e.inherited = e.Proofs
 	if e.ScriptPath != "" {
 		e.ScriptPath = path.Clean(strings.ReplaceAll(e.ScriptPath, `\`, "/"))
 	}
@@ -99,7 +105,7 @@ func decodeEntry(id, text string) (*Entry, error) {
 		e.Kind = ""
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := strings.TrimPrefix(mismatch.Field, "Settings.")
+		field := strings.TrimPrefix(strings.TrimPrefix(mismatch.Field, "Settings."), "Proofs.")
 		if field == "" {
 			field = "the entry"
 		}

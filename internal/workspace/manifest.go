@@ -58,7 +58,7 @@ func parseManifest(data []byte, earlier *manifest) (*manifest, error) {
 	}
 	members, err := splitObject(text)
 	if err != nil {
-		if err := unmarshalFile(m.file, text, new(json.RawMessage)); err != nil {
+		if err := UnmarshalFile(m.file, text, new(json.RawMessage)); err != nil {
 			return nil, fault.New(fault.InvalidInput, "%w; correct the file, which is left as it is (an empty manifest is {})", err)
 		}
 		return nil, fault.New(fault.InvalidInput, "%s:1:1: the manifest must be a JSON object keyed by template id", m.file)

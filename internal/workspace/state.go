@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"fmt"
+	"os"
 	"strings"
+	"time"
 )
 
 func (w *Workspace) stateFile(name string) (string, error) {
@@ -26,10 +28,20 @@ func (w *Workspace) ReadState(name string, v any) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	if err := unmarshalFile(file, text, v); err != nil {
+	if err := UnmarshalFile(file, text, v); err != nil {
 		return fmt.Errorf("%w; correct or delete the file", err)
 	}
 	return nil
+}
+
+// StateModified is when a private JSON file was last written; zero if there is none.
+func (w *Workspace) StateModified(name string) time.Time {
+	if file, err := w.stateFile(name); err == nil {
+		if info, err := os.Stat(file); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
 
 // WriteState atomically replaces a private JSON file.

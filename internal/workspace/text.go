@@ -38,8 +38,8 @@ func position(file, text string, offset int) string {
 	return fmt.Sprintf("%s:%d:%d", file, strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
 }
 
-// unmarshalFile decodes the JSON text of a file and says where it is wrong.
-func unmarshalFile(file, text string, v any) error {
+// UnmarshalFile decodes the JSON text of a file and says where it is wrong.
+func UnmarshalFile(file, text string, v any) error {
 	err := json.Unmarshal([]byte(text), v)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("%s: %w", position(file, text, int(syntax.Offset)-1), err)

@@ -10,54 +10,88 @@ import (
 
 // chromium is one browser process and the tabs made ahead in it.
 type chromium struct {
-	fleet   *fleet
-	browser playwright.Browser
-	lean    bool
+	fleet          *fleet
+	browser        playwright.Browser
+	lean, windowed bool
 	// spares holds one channel for each tab that is ready or being made, oldest first.
-	// A tab that could not be made arrives as nil.
-	spares chan chan *tab
+	spares chan chan made
+	// alive ends when Playwright reports the browser gone.
+	alive context.Context
 }
 
-func newChromium(owner *fleet, browser playwright.Browser, lean bool, spares int) *chromium {
-	return &chromium{fleet: owner, browser: browser, lean: lean, spares: make(chan chan *tab, spares)}
+func newChromium(owner *fleet, browser playwright.Browser, kind mode, spares int) *chromium {
+	alive, end := context.WithCancelCause(context.Background())
+	browser.OnDisconnected(func(playwright.Browser) { end(errLost) })
+	return &chromium{
+		fleet: owner, browser: browser, alive: alive,
+		lean: kind == withoutImages, windowed: kind == inWindow, spares: make(chan chan made, spares),
+	}
 }
 
-func (c *chromium) take(access web.Access) (*tab, error) {
+// made is a tab, or why there is none.
+type made struct {
+	tab *tab
+	err error
+}
+
+// start makes a tab and delivers it.
+func (c *chromium) start(access web.Access, pending chan<- made) error {
+	// A call that is under way when Chromium dies may never return.
+	opened, err := await(c.alive, func() (*tab, error) { return newTab(c, access) })
+	pending <- made{opened, err}
+	return err
+}
+
+func (c *chromium) take(ctx context.Context, access web.Access) (*tab, error) {
+	var pending chan made
 	// A proxy and a login are fixed when a context is made, so spares cannot serve them.
 	if access.Proxy == nil && access.Login == nil {
 		select {
-		case pending := <-c.spares:
-			if spare := <-pending; spare != nil {
-				if spare.alive.Err() == nil {
-					return spare, nil
-				}
-				go spare.close()
-			}
+		case pending = <-c.spares:
 		default:
 		}
 	}
-	return newTab(c, access)
+	isSpare := pending != nil
+	if !isSpare {
+		pending = make(chan made, 1)
+		go func() { _ = c.start(access, pending) }()
+	}
+	select {
+	case next := <-pending:
+		if !isSpare || (next.err == nil && next.tab.alive.Err() == nil) {
+			return next.tab, next.err
+		}
+		go next.discard()
+		return c.take(ctx, access)
+	case <-ctx.Done():
+		go func() { (<-pending).discard() }()
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (m made) discard() {
+	if m.tab != nil {
+		m.tab.close()
+	}
 }
 
 // replenish makes spares, one at a time, until there are enough.
 func (c *chromium) replenish() {
 	for {
-		pending := make(chan *tab, 1)
+		pending := make(chan made, 1)
 		select {
 		case c.spares <- pending:
 		default:
 			return
 		}
-		spare, err := newTab(c, web.Access{})
-		pending <- spare
-		if err != nil {
+		if c.start(web.Access{}, pending) != nil {
 			return
 		}
 	}
 }
 
 func (c *chromium) answers() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	ctx, cancel := context.WithTimeout(c.alive, probeTimeout)
 	defer cancel()
 	_, err := await(ctx, func() (any, error) {
 		session, err := c.browser.NewBrowserCDPSession()

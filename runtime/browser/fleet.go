@@ -22,11 +22,29 @@ const probeTimeout = 5 * time.Second
 // errLost marks a failure caused by the death of Chromium or its driver.
 var errLost = errors.New("Chromium stopped unexpectedly")
 
-// fleet is one driver and the Chromiums under it. Images can only be turned off for a whole
-// process, so runs that need them get a second Chromium, started when first asked for.
+// mode is what can only be chosen for a whole Chromium process.
+type mode int
+
+const (
+	withoutImages mode = iota
+	withImages
+	inWindow
+	modeCount
+)
+
+func modeOf(job *Job) mode {
+	switch {
+	case job.Watch:
+		return inWindow
+	case job.lean():
+		return withoutImages
+	}
+	return withImages
+}
+
+// fleet is one driver and a Chromium for each mode, started when first asked for.
 type fleet struct {
-	// launch is keyed by leanness.
-	launch map[bool]func() (*chromium, error)
+	launch [modeCount]func() (*chromium, error)
 
 	mu       sync.Mutex
 	driver   *playwright.Playwright
@@ -34,12 +52,16 @@ type fleet struct {
 	stopped  bool
 }
 
-func newFleet(options Options) *fleet {
-	f := &fleet{launch: map[bool]func() (*chromium, error){}}
-	startDriver := sync.OnceValues(func() (*playwright.Playwright, error) { return f.startDriver(options) })
-	for _, lean := range []bool{true, false} {
-		f.launch[lean] = sync.OnceValues(func() (*chromium, error) {
-			executable, err := chrome.Find(options.Executable)
+func newFleet(options Options, discard func(*fleet)) *fleet {
+	f := &fleet{}
+	startDriver := untilItSucceeds(func() (*playwright.Playwright, error) { return f.startDriver(options) })
+	for kind := range modeCount {
+		find, spares := chrome.Find, options.Spares
+		if kind == inWindow {
+			find, spares = chrome.FindWindowed, 0
+		}
+		f.launch[kind] = untilItSucceeds(func() (*chromium, error) {
+			executable, err := find(options.Executable)
 			if err != nil {
 				return nil, err
 			}
@@ -47,11 +69,15 @@ func newFleet(options Options) *fleet {
 			if err != nil {
 				return nil, err
 			}
-			browser, err := running.Chromium.Launch(launchOptions(executable, lean))
+			browser, err := running.Chromium.Launch(launchOptions(executable, kind))
 			if err != nil {
+				// If the driver is what died, no launch under it will ever succeed.
+				if !f.answers() {
+					discard(f)
+				}
 				return nil, explainLaunch(err)
 			}
-			started := newChromium(f, browser, lean, options.Spares)
+			started := newChromium(f, browser, kind, spares)
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			f.launched = append(f.launched, started)
@@ -59,6 +85,20 @@ func newFleet(options Options) *fleet {
 		})
 	}
 	return f
+}
+
+// untilItSucceeds is sync.OnceValues, but a failure is not remembered.
+func untilItSucceeds[T any](start func() (*T, error)) func() (*T, error) {
+	var mu sync.Mutex
+	var started *T
+	return func() (_ *T, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if started == nil {
+			started, err = start()
+		}
+		return started, err
+	}
 }
 
 // startDriver outlives the run that asked for it, since the next one can use its work.
@@ -85,13 +125,16 @@ func (f *fleet) startDriver(options Options) (*playwright.Playwright, error) {
 	return running, nil
 }
 
-func launchOptions(executable string, lean bool) playwright.BrowserTypeLaunchOptions {
+func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOptions {
 	options := playwright.BrowserTypeLaunchOptions{
 		Args:            chrome.Flags,
 		ChromiumSandbox: new(os.Geteuid() != 0 && os.Getenv(chrome.NoSandboxVariable) != "1"),
 	}
-	if lean {
+	switch kind {
+	case withoutImages:
 		options.Args = slices.Concat(chrome.Flags, chrome.LeanFlags)
+	case inWindow:
+		options.Args, options.Headless, options.SlowMo = nil, new(false), new(float64(chrome.WatchPauseMs))
 	}
 	if executable != "" {
 		options.ExecutablePath = &executable

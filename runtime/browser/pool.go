@@ -8,11 +8,15 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 )
 
 // idleShutdown is how long an unused Chromium keeps its memory.
 const idleShutdown = 5 * time.Minute
+
+// ServerSpares covers a burst of calls. Each spare costs some 25 MB while it waits.
+const ServerSpares = 2
 
 // Options configure a Pool. The zero value suits a process that makes one run.
 type Options struct {
@@ -57,7 +61,7 @@ func (p *Pool) Ready() bool {
 
 // Start makes sure that Chromium runs, and returns its version.
 func (p *Pool) Start(ctx context.Context) (string, error) {
-	chromium, err := p.chromium(ctx, true)
+	chromium, err := p.chromium(ctx, withoutImages)
 	if err != nil {
 		return "", err
 	}
@@ -95,23 +99,17 @@ func (p *Pool) discard(broken *fleet) {
 	}
 }
 
-func (p *Pool) chromium(ctx context.Context, lean bool) (*chromium, error) {
+func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 	p.mu.Lock()
 	if p.current == nil && !p.closed {
-		p.current = newFleet(p.options)
+		p.current = newFleet(p.options, p.discard)
 	}
 	current := p.current
 	p.mu.Unlock()
 	if current == nil {
 		return nil, fault.New(fault.Cancelled, "The program is shutting down.")
 	}
-	return await(ctx, func() (*chromium, error) {
-		started, err := current.launch[lean]()
-		if err != nil {
-			p.discard(current)
-		}
-		return started, err
-	})
+	return await(ctx, current.launch[kind])
 }
 
 // acquire returns a tab that no run has used. It must be given to release.
@@ -133,20 +131,23 @@ func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
 }
 
 func (p *Pool) open(ctx context.Context, job *Job) (*tab, error) {
-	chromium, err := p.chromium(ctx, job.lean())
+	chromium, err := p.chromium(ctx, modeOf(job))
 	if err != nil {
 		return nil, err
 	}
-	opened, err := chromium.take(job.Access)
-	if err != nil {
+	opened, err := chromium.take(ctx, job.Access)
+	if err != nil && ctx.Err() == nil {
 		return nil, p.diagnose(chromium, err)
 	}
-	return opened, nil
+	return opened, err
 }
 
 // release closes a tab and makes the next one, off the caller's path. The slot is held
 // until the tab is gone, so that fast callers cannot pile up closing pages.
 func (p *Pool) release(used *tab) {
+	if used.chromium.windowed {
+		time.Sleep(chrome.WatchLingerMs * time.Millisecond)
+	}
 	go func() {
 		used.close()
 		p.free()

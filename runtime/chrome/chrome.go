@@ -10,6 +10,12 @@ const (
 	ViewportHeight = 800
 )
 
+// A watched run pauses after each action, and at its end, so that a person can follow it.
+const (
+	WatchPauseMs  = 250
+	WatchLingerMs = 1500
+)
+
 // PathVariable names the environment variable that holds the browser's path.
 const PathVariable = "APIMEMCP_BROWSER"
 
@@ -17,9 +23,20 @@ const PathVariable = "APIMEMCP_BROWSER"
 // sandbox for machines that cannot provide one. As root it is always off.
 const NoSandboxVariable = "APIMEMCP_NO_SANDBOX"
 
-// Flags are passed to every headless Chromium, after Playwright's own. The heap limit ends
-// a script that allocates for ever before the machine suffers.
-var Flags = []string{"--disable-gpu", "--js-flags=--max-old-space-size=1024"}
+// Flags are passed to every Chromium without a window, after Playwright's own.
+var Flags = []string{
+	// This ends a script that allocates for ever before the machine suffers.
+	"--js-flags=--max-old-space-size=1024",
+	// No one sees the page, so smooth drawing is only a cost.
+	"--disable-gpu", "--disable-threaded-compositing",
+	// A context serves one run, so it needs no spare process, nor a second frame for its
+	// first navigation. Chromium heeds only the last such flag, so Playwright's list follows.
+	"--disable-features=RenderDocument,SpareRendererForSitePerProcess," +
+		"AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls," +
+		"HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,BlockOriginHeaderModificationOnRedirect," +
+		"AvoidCorsURLLoaderRestartOnRedirect,Translate,AutoDeElevate,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled," +
+		"msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion",
+}
 
 // LinkLocalURLs are Fetch-domain patterns for requests that must never be sent.
 var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}

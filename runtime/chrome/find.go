@@ -3,7 +3,10 @@ package chrome
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"apimemcp/runtime/fault"
 )
@@ -18,10 +21,25 @@ func Find(named string) (string, error) {
 		}
 		return path, nil
 	}
-	for _, candidate := range slices.Concat(Shells, Browsers) {
+	return firstInstalled(slices.Concat(Shells, Browsers)), nil
+}
+
+// FindWindowed is Find for a browser that can show a window, on a machine that can too.
+func FindWindowed(named string) (string, error) {
+	if runtime.GOOS == "linux" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
+		return "", fault.New(fault.BrowserUnavailable, "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.")
+	}
+	if named != "" && !strings.Contains(filepath.Base(named), "headless") {
+		return Find(named)
+	}
+	return firstInstalled(Browsers), nil
+}
+
+func firstInstalled(candidates []string) string {
+	for _, candidate := range candidates {
 		if path, err := exec.LookPath(os.ExpandEnv(candidate)); err == nil {
-			return path, nil
+			return path
 		}
 	}
-	return "", nil
+	return ""
 }

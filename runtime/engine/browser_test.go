@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -169,4 +170,16 @@ func TestAMissingBrowserIsNamed(t *testing.T) {
 	runs := engine.New(engine.Options{Browser: browser.Options{Executable: "/no/such/chromium"}})
 	defer runs.Close()
 	wantFailure(t, runs.Run(t.Context(), compile(t, defaults, "1"), engine.Request{URL: "http://127.0.0.1:1/"}), fault.BrowserUnavailable, "/no/such/chromium")
+}
+
+func TestOurFlagsLeaveThePageAsPlaywrightWould(t *testing.T) {
+	page := testsite.New(t).Page("/lazy", `<p></p><script>
+		requestAnimationFrame(() => new IntersectionObserver(() => document.title = 'Seen').observe(document.querySelector('p')))</script>`)
+	wantData(t, run(t, defaults, "document.title", page), `"Seen"`)
+
+	command := testsite.Descendants(t, os.Getpid(), "--remote-debugging-pipe")[0].Command
+	lists := regexp.MustCompile(`--disable-features=(\S+)`).FindAllStringSubmatch(command, -1)
+	if len(lists) != 2 || !strings.HasSuffix(lists[1][1], ","+lists[0][1]) {
+		t.Errorf("our list of disabled features does not end in Playwright's: %q", lists)
+	}
 }

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -20,6 +23,12 @@ type Options struct {
 	KeepCapture func(runID string, capture *browser.Capture) []string
 	// Log receives the console output of scripts and pages. It may be nil.
 	Log func(line string)
+	// Memory keeps what the auto engine learns. Nil keeps it in this process.
+	Memory auto.Memory
+	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.
+	AuditEvery int
+	// OnDemotion is told when an audit takes a template back to Chromium. It may be nil.
+	OnDemotion func(templateID string, cause *template.Disagreement)
 }
 
 // Engine runs templates. It is safe for concurrent use, and starts nothing until it must.
@@ -27,10 +36,16 @@ type Engine struct {
 	Browser *browser.Pool
 	Web     *web.Client
 	options Options
+
+	counters sync.Map
+	auditing atomic.Bool
 }
 
 // New returns an engine that must be closed, unless the process is about to end.
 func New(options Options) *Engine {
+	if options.Memory == nil {
+		options.Memory = &auto.ProcessMemory{}
+	}
 	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options}
 }
 
@@ -49,7 +64,7 @@ func (e *Engine) Run(ctx context.Context, compiled *template.Template, request R
 func (e *Engine) Survey(ctx context.Context, compiled *template.Template, request Request) (*Result, []browser.DataCall) {
 	var calls []browser.DataCall
 	result := e.run(ctx, compiled, request, func(ctx context.Context, job browser.Job) attempt {
-		job.Survey = true
+		job.Settle, job.Survey = true, true
 		surveyed := e.inBrowser(ctx, job)
 		calls = surveyed.DataCalls
 		return surveyed
@@ -62,52 +77,69 @@ type attempt struct {
 	browser.Outcome
 	engine template.Engine
 	err    error
+	// reason says why the auto engine chose this engine.
+	reason   string
+	evidence auto.Evidence
+}
+
+func (a attempt) because(reason string) attempt {
+	a.reason = reason
+	return a
 }
 
 func (e *Engine) dispatch(ctx context.Context, job browser.Job) attempt {
-	if job.Template.Engine == template.Static {
-		return e.withoutBrowser(ctx, job)
+	switch engine := job.Template.Engine; {
+	case engine == template.Static && job.Watch:
+		return attempt{err: fault.New(fault.InvalidInput, "A static template uses no browser, so there is nothing to watch.")}
+	case engine == template.Static:
+		return e.withoutBrowser(ctx, job, false)
+	case engine == template.Auto && !job.Watch:
+		return e.underGuards(ctx, job)
+	default:
+		return e.inBrowser(ctx, job)
 	}
-	return e.inBrowser(ctx, job)
-}
-
-func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
-	outcome, err := e.Browser.Run(ctx, job)
-	return attempt{Outcome: outcome, engine: template.Browser, err: err}
 }
 
 func (e *Engine) run(ctx context.Context, compiled *template.Template, request Request, perform func(context.Context, browser.Job) attempt) *Result {
 	began := time.Now()
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))
-	job, err := plan(compiled, request)
+	result.MayRetry = !compiled.MayWrite()
+	p, err := newPlan(compiled, request)
 	if err != nil {
 		result.fail(err)
 		return result
 	}
-	if template.Covers(compiled.Domain, job.URL.Hostname()) {
-		result.Meta.DomainMatched = compiled.Domain
+	meta := &result.Meta
+	if request.URL == "" {
+		meta.URL = web.Show(p.URL)
+	}
+	if template.Covers(compiled.Domain, p.URL.Hostname()) {
+		meta.DomainMatched = compiled.Domain
 	}
 	// A page seen with the user's secrets is not left lying on disk.
-	job.Capture = e.options.KeepCapture != nil && !job.Access.HasSecrets()
-	job.Log = e.options.Log
+	result.UsedSecrets = len(p.secrets) > 0
+	p.Capture = e.options.KeepCapture != nil && !result.UsedSecrets
+	if log := e.options.Log; log != nil {
+		p.Log = func(line string) { log(p.scrub(line)) }
+	}
 
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	made := perform(ctx, job)
+	made := perform(ctx, p.Job)
 
-	meta := &result.Meta
-	meta.Engine, meta.Status, meta.FinalURL, meta.Warnings = made.engine, made.Status, template.RedactURL(made.FinalURL), made.Warnings
+	meta.describe(made)
 	if made.Capture != nil {
 		meta.Captures = e.options.KeepCapture(meta.RunID, made.Capture)
 	}
 	if made.err != nil {
 		result.fail(explain(made, compiled, timeout))
 	} else {
-		result.Success, result.Data = true, made.JSON
+		p.deliver(result, made.Value)
 	}
-	if result.Success && made.Empty {
-		meta.Warnings = append(meta.Warnings, "The script found nothing. If the page should have data, check the selectors or set a readySelector.")
+	result.Error, meta.EngineReason, meta.FinalURL = p.scrub(result.Error), p.scrub(meta.EngineReason), p.scrubURL(meta.FinalURL)
+	for i, warning := range meta.Warnings {
+		meta.Warnings[i] = p.scrub(warning)
 	}
 	meta.DurationMs = time.Since(began).Milliseconds()
 	return result
@@ -123,7 +155,7 @@ func explain(made attempt, compiled *template.Template, timeout time.Duration) e
 		err = fault.New(fault.Cancelled, "The run was cancelled.")
 	}
 	code := fault.CodeOf(err)
-	if made.Started && compiled.Script.MayWrite && (code == fault.Timeout || code == fault.BrowserUnavailable) {
+	if made.Started && compiled.MayWrite() && (code == fault.Timeout || code == fault.BrowserUnavailable) {
 		return fault.New(fault.OutcomeUnknown, "%w The script may write, and what it did may have taken effect; check before running it again.", err)
 	}
 	return err

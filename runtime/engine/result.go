@@ -4,21 +4,32 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
 )
 
 // Result is the envelope that every front end returns.
 type Result struct {
 	Success bool `json:"success"`
-	// Data is exactly what the script returned, never redacted.
+	// Data is exactly what the script returned, never redacted. A not_verified failure has it too.
 	Data      json.RawMessage `json:"data,omitempty"`
 	Error     string          `json:"error,omitempty"`
 	ErrorCode fault.Code      `json:"errorCode,omitempty"`
-	Meta      Meta            `json:"meta"`
+	// Missing names the inputs that an input_required run lacks.
+	Missing []string `json:"missing,omitempty"`
+	Meta    Meta     `json:"meta"`
+
+	// MayRetry is set if the template only reads.
+	MayRetry bool `json:"-"`
+	// Empty is set if Data has no content.
+	Empty bool `json:"-"`
+	// UsedSecrets is set if Data may be private to the caller.
+	UsedSecrets bool `json:"-"`
 }
 
 // Meta describes a run. Its URLs are redacted.
@@ -32,11 +43,24 @@ type Meta struct {
 	FinalURL      string `json:"finalUrl,omitempty"`
 	Status        int    `json:"status,omitempty"`
 	// Engine is the one that produced the data or the failure, so never "auto".
-	Engine   template.Engine `json:"engine,omitempty"`
-	RunID    string          `json:"runId"`
-	Warnings []string        `json:"warnings,omitempty"`
+	Engine template.Engine `json:"engine,omitempty"`
+	// EngineReason says why the auto engine chose Engine.
+	EngineReason string   `json:"engineReason,omitempty"`
+	RunID        string   `json:"runId"`
+	Warnings     []string `json:"warnings,omitempty"`
 	// Captures are the paths of a failed page's screenshot and DOM.
 	Captures []string `json:"captures,omitempty"`
+	// Drift lists how the data is unlike that of the template's samples.
+	Drift []string `json:"drift,omitempty"`
+	// SelectMissing lists the selected paths that matched nothing.
+	SelectMissing []string `json:"selectMissing,omitempty"`
+	// RetryAfter is how long the site asked us to stay away.
+	RetryAfter time.Duration `json:"-"`
+}
+
+func (m *Meta) describe(made attempt) {
+	m.Engine, m.EngineReason = made.engine, made.reason
+	m.Status, m.FinalURL, m.Warnings, m.RetryAfter = made.Status, made.FinalURL, made.Warnings, made.RetryAfter
 }
 
 // Failure is the result of a run that could not start.
@@ -66,4 +90,7 @@ func newResult(templateID, rawURL string) *Result {
 func (r *Result) fail(err error) {
 	r.Success, r.Data = false, nil
 	r.Error, r.ErrorCode = err.Error(), cmp.Or(fault.CodeOf(err), fault.InvalidInput)
+	if missing, ok := errors.AsType[*schema.MissingError](err); ok {
+		r.Missing = missing.Names
+	}
 }

@@ -2,6 +2,7 @@ package static
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -59,7 +60,7 @@ func askStatic(t *testing.T, url string) func(code string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, loadErr := Load(response)
+	page, loadErr := Load(context.Background(), response)
 	return func(code string) string {
 		job := jobFor(response, "")
 		job.Code, job.Session = code, session

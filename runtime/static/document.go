@@ -164,7 +164,7 @@ func parseFromString(o *object, call goja.FunctionCall) any {
 	if mediaType != "text/html" {
 		o.decline("DOMParser for "+mediaType, `Parse it as "text/html", or set the template's engine to "browser".`)
 	}
-	document, err := dom.Parse(markup, dom.Options{Inert: true})
+	document, err := dom.Parse(markup, dom.Options{Inert: true, Interrupt: o.ctx.Err})
 	o.check(err)
 	o.adoptURL(document, o.page.Document)
 	return &document.Node

@@ -5,6 +5,7 @@ package static
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -40,13 +41,16 @@ type Page struct {
 
 // Load parses a response, or declines one that we cannot read as Chromium would. For a
 // response that may be an error page, a sign-in form or a bot check, Run declines instead.
-func Load(response *web.Response) (*Page, error) {
+func Load(ctx context.Context, response *web.Response) (*Page, error) {
 	p := &Page{response: response}
 	var text string
 	text, p.Encoding, p.encodingKnown = response.Text()
 	typeErr := p.wrap(text)
 	p.mayHaveShadows = sync.OnceValue(func() bool { return strings.Contains(strings.ToLower(p.markup), "shadowrootmode") })
-	parseErr := p.parse()
+	parseErr := p.parse(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	p.refusal = cmp.Or(typeErr, parseErr, p.checkEncoding(text), p.checkRefresh())
 	challenged := slices.ContainsFunc(script.ChallengeHeaders, func(name string) bool { return response.Header.Get(name) != "" })
 	if p.refusal != nil && response.Status < http.StatusBadRequest && !response.Redirected && !challenged {
@@ -78,9 +82,9 @@ func (p *Page) wrap(text string) error {
 }
 
 // parse leaves an empty document if it fails, for the verdict to look at.
-func (p *Page) parse() (err error) {
+func (p *Page) parse(ctx context.Context) (err error) {
 	header := p.response.Header
-	options := dom.Options{HasCSP: header.Get("Content-Security-Policy") != "" || header.Get("Content-Security-Policy-Report-Only") != ""}
+	options := dom.Options{Interrupt: ctx.Err, HasCSP: header.Get("Content-Security-Policy") != "" || header.Get("Content-Security-Policy-Report-Only") != ""}
 	if p.Document, err = dom.Parse(p.markup, options); err != nil {
 		p.Document, _ = dom.Parse("", options)
 	} else if p.response.MediaType() != "text/html" {

@@ -78,7 +78,7 @@ func TestVerdictComesBeforeRefusal(t *testing.T) {
 func TestPageThatRefreshesByHeaderIsDeclined(t *testing.T) {
 	response := served(shop)
 	response.Header.Set("Refresh", "0; url=/next")
-	_, err := Load(response)
+	_, err := Load(t.Context(), response)
 	wantFault(t, err, fault.Unsupported, "refreshes")
 }
 

@@ -41,15 +41,6 @@ func (r *realm) selector(value goja.Value) (text string, _ *selector.Selector) {
 	return text, query
 }
 
-func (r *realm) matchesCSS(text string) (bool, error) {
-	query, err := compileQuery(&selectors, text, selector.Compile)
-	if err != nil {
-		return false, err
-	}
-	found, err := query.First(r.ctx, &r.page.Document.Node)
-	return found != nil, err
-}
-
 // noteQuery records a lookup by the author's script. Queries is nil until that starts.
 func (r *realm) noteQuery(query string, matched bool) {
 	queries := r.outcome.Queries

@@ -70,7 +70,7 @@ type realm struct {
 // Run judges the page and then runs the script on it. Each run starts from the page as served.
 func (p *Page) Run(ctx context.Context, job Job) (*Outcome, error) {
 	if p.used {
-		_ = p.parse() // Load has kept any error.
+		_ = p.parse(ctx) // Load has kept any error.
 	}
 	p.used = true
 	page := *p
@@ -175,20 +175,7 @@ func (r *realm) explainPanic() {
 }
 
 func (r *realm) checkReady(ready string) {
-	if ready == "" {
-		return
-	}
-	var found bool
-	var err error
-	if expression, ok := strings.CutPrefix(ready, "xpath="); ok || hasAnyPrefix(strings.TrimLeft(ready, "("), "//", "..") {
-		found, err = r.matchesXPath(expression)
-	} else {
-		found, err = r.matchesCSS(strings.TrimPrefix(ready, "css="))
-	}
-	if err != nil {
-		r.decline(fmt.Sprintf("the readySelector %q", ready), `Use plain CSS or XPath, or set the template's engine to "browser".`)
-	}
-	if !found {
+	if ready != "" && r.locate("readySelector", ready) == nil {
 		r.halt(fault.New(fault.Unsupported, `Nothing in the page as served matches the readySelector %q, and the static engine does not run the page's scripts. %s`, ready, useBrowser))
 	}
 }

@@ -32,7 +32,7 @@ func jobFor(response *web.Response, body string) Job {
 }
 
 func runJob(ctx context.Context, response *web.Response, job Job) (*Outcome, error) {
-	page, err := Load(response)
+	page, err := Load(ctx, response)
 	if err != nil {
 		return nil, err
 	}

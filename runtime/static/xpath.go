@@ -20,11 +20,6 @@ func (r *realm) evaluateXPath(text string, node *dom.Node, want xpath.ResultType
 	return expression.Evaluate(r.ctx, node, want)
 }
 
-func (r *realm) matchesXPath(text string) (bool, error) {
-	result, err := r.evaluateXPath(text, &r.page.Document.Node, xpath.FirstOrderedNodeType)
-	return len(result.Items) > 0, err
-}
-
 // xpathResult is the state of an XPathResult, whose node is the context node.
 type xpathResult struct {
 	xpath.Result

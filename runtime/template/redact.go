@@ -15,13 +15,18 @@ var (
 		`sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$`)
 )
 
+// IsSecretName reports whether a parameter or field of this name is likely to hold a secret.
+func IsSecretName(name string) bool {
+	return secretKey.MatchString(name)
+}
+
 // RedactURL hides a URL's user and password and the values of parameters named like secrets.
 // It works on the text, so a URL that does not parse can be shown in an error too.
 func RedactURL(raw string) string {
 	return parameter.ReplaceAllStringFunc(userInfo.ReplaceAllString(raw, "$1"), func(pair string) string {
 		parts := parameter.FindStringSubmatch(pair)
 		name, err := url.QueryUnescape(parts[2])
-		if err == nil && !secretKey.MatchString(name) {
+		if err == nil && !IsSecretName(name) {
 			return pair
 		}
 		return parts[1] + parts[2] + "=" + Redacted

@@ -2,7 +2,10 @@
 // every engine, emitter and runner consumes.
 package template
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Engine says what runs a template's script.
 type Engine string
@@ -47,12 +50,32 @@ type Settings struct {
 	AllowStatus []int    `json:"allowStatus,omitempty"`
 	TimeoutMs   int      `json:"timeoutMs,omitempty"`
 	SampleURLs  []string `json:"sampleUrls,omitempty"`
+	// InputSchema is the JSON Schema of an object, whose properties are the template's inputs.
+	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
+	// OutputSchema is a JSON Schema that the data must meet.
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	Paginate     *Paginate       `json:"paginate,omitempty"`
+	// ReadOnly is the author's word that the steps and the script change nothing on the site.
+	ReadOnly bool `json:"readOnly,omitempty"`
 }
 
 // Template is a compiled template. It is not changed once made, so runs may share it.
 type Template struct {
 	Settings
+	// Steps run before the script, starting at FixedTargetURL.
+	Steps []Step
+	// Script has no Code in a template that is only steps.
 	Script Script
+	// Shape is that of the samples' results. It may be nil.
+	Shape *Shape
+	// Profile is for the auto engine. It may be nil.
+	Profile *Profile
+}
+
+// MayWrite reports whether a run may change something. Such a template is never repeated,
+// sampled or compared.
+func (t *Template) MayWrite() bool {
+	return !t.ReadOnly && (t.Script.MayWrite || len(t.Steps) > 0)
 }
 
 // Script is an author's script in runnable form, with what the compiler learned about it.
@@ -60,9 +83,7 @@ type Script struct {
 	// Code is the expression `async function () {…}`, whose result is the value of the
 	// author's script. Its lines are numbered like the author's.
 	Code string
-	// StaticCode is Code lowered to syntax that goja parses; empty when Code already is.
-	StaticCode string
-	// MayWrite is set unless the script can be seen to only read. Such a script never runs twice.
+	// MayWrite is set unless the script can be seen to only read.
 	MayWrite bool
 	// ReadsStyles is set when the value depends on CSS, as with innerText and layout.
 	ReadsStyles bool

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -25,9 +26,22 @@ type Access struct {
 	Proxy *url.URL
 }
 
-// HasSecrets reports whether the site may show the run something private.
-func (a Access) HasSecrets() bool {
-	return len(a.Cookies) > 0 || a.Login != nil || Show(a.Site) != a.Site.String()
+// Secrets lists the values with which the site may show the run something private.
+func (a Access) Secrets() []string {
+	var secrets []string
+	for _, cookie := range a.Cookies {
+		secrets = append(secrets, cookie.Value)
+	}
+	if a.Login != nil {
+		password, _ := a.Login.Password()
+		secrets = append(secrets, cmp.Or(password, a.Login.Username()))
+	}
+	for name, values := range a.Site.Query() {
+		if template.IsSecretName(name) {
+			secrets = append(secrets, values...)
+		}
+	}
+	return secrets
 }
 
 // ParseProxy reads a proxy's address. A bare host:port is an HTTP proxy.

@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -78,6 +80,18 @@ func (s *Stream) readAll(ctx context.Context) (*Response, error) {
 		}
 	}
 	return nil, fault.New(fault.TooLarge, "%s is larger than %d MB.", Show(s.target), MaxBodyBytes>>20)
+}
+
+// RetryAfter reads the header of that name, in either of its forms; zero if there is none.
+func RetryAfter(header http.Header) time.Duration {
+	text := strings.TrimSpace(header.Get("Retry-After"))
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if when, err := http.ParseTime(text); err == nil {
+		return max(time.Until(when), 0)
+	}
+	return 0
 }
 
 // StatusError is the failure for an error status that came with no page to judge.

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"apimemcp/runtime/auto"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// After this many fruitless static tries in a row, only every probeEvery-th run makes one,
+// so that a site whose pages never fit is not asked for each of them twice.
+const (
+	patientMisses = 5
+	probeEvery    = 20
+)
+
+// counters are one auto template's, in this process.
+type counters struct {
+	misses, staticAnswers atomic.Int64
+}
+
+func (e *Engine) countersOf(compiled *template.Template) *counters {
+	stored, _ := e.counters.LoadOrStore(compiled.ID+"\x00"+compiled.Script.Code, &counters{})
+	return stored.(*counters)
+}
+
+// underGuards answers without a browser if the page fits the profile, and else in Chromium.
+func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
+	lessons, count := e.options.Memory.Recall(job.Template), e.countersOf(job.Template)
+	if reason := reasonNotToTry(job, lessons, count); reason != "" {
+		return e.inBrowser(ctx, job).because(reason)
+	}
+	quiet := job
+	quiet.Capture = false
+	fast := e.withoutBrowser(ctx, quiet, true)
+	code := fault.CodeOf(fast.err)
+	if code == fault.Timeout && ctx.Err() != nil {
+		e.leaveToChromium(job)
+	}
+	if ctx.Err() != nil || code == fault.Denied {
+		return fast
+	}
+	if fast.err != nil {
+		slow := e.inBrowser(ctx, job)
+		if slow.err == nil {
+			count.misses.Add(1)
+			if slices.Contains([]fault.Code{fault.HTTP, fault.Blocked, fault.LoginRequired, fault.OffDomain}, code) {
+				e.leaveToChromium(job)
+			}
+		}
+		return slow.because(fmt.Sprintf("without a browser: %v", fast.err))
+	}
+	doubt := auto.Doubt(lessons.Profile, fast.evidence)
+	if doubt == "" {
+		count.misses.Store(0)
+		if every := int64(e.options.AuditEvery); every > 0 && count.staticAnswers.Add(1)%every == 0 {
+			e.startAudit(quiet, fast)
+		}
+		return fast.because("the page fits the profile")
+	}
+	slow := e.inBrowser(ctx, job)
+	if slow.err == nil && auto.CanTeach(lessons.Profile, fast.evidence) && e.teach(ctx, quiet, fast, slow) {
+		count.misses.Store(0)
+	} else {
+		count.misses.Add(1)
+	}
+	return slow.because(doubt)
+}
+
+func reasonNotToTry(job browser.Job, lessons auto.Lessons, count *counters) string {
+	switch demoted := lessons.Profile.Demoted; {
+	case Obstacle(job.Template) != "":
+		return Obstacle(job.Template)
+	case demoted != nil:
+		return fmt.Sprintf("the engines disagreed about %s on %s; optimize the template to try again", demoted.Field, demoted.URL)
+	case lessons.Refuses(job.URL.Host):
+		return "the site lately served Chromium but not our HTTP client"
+	}
+	if misses := count.misses.Load(); misses >= patientMisses && misses%probeEvery != 0 {
+		count.misses.Add(1)
+		return "the last pages all needed Chromium"
+	}
+	return ""
+}
+
+// Obstacle says what keeps a template in Chromium on every page, or "".
+func Obstacle(compiled *template.Template) string {
+	if compiled.MayWrite() {
+		return "the template may write, so it runs once, in Chromium"
+	}
+	return compiled.Script.NeedsBrowser
+}
+
+func (e *Engine) leaveToChromium(job browser.Job) {
+	e.options.Memory.Learn(job.Template, func(lessons auto.Lessons) auto.Lessons { return lessons.RefusedBy(job.URL.Host) })
+}
+
+func (e *Engine) reviseProfile(compiled *template.Template, revise func(*template.Profile) *template.Profile) {
+	e.options.Memory.Learn(compiled, func(lessons auto.Lessons) auto.Lessons {
+		lessons.Profile = revise(lessons.Profile)
+		return lessons
+	})
+}
+
+// teach learns from both engines' answers, and reports whether this page will now pass the guards.
+func (e *Engine) teach(ctx context.Context, job browser.Job, fast, slow attempt) (fits bool) {
+	if fast.evidence.Empty {
+		return false
+	}
+	lesson := auto.Agreed
+	if !fast.sameData(slow) {
+		if e.pageChanged(ctx, job, fast) {
+			return false
+		}
+		lesson = auto.Disagreed
+	}
+	e.reviseProfile(job.Template, func(profile *template.Profile) *template.Profile {
+		profile = lesson(profile, fast.evidence)
+		fits = auto.Doubt(profile, fast.evidence) == ""
+		return profile
+	})
+	return fits
+}
+
+// startAudit checks a static answer in Chromium, off the caller's path and one at a time.
+func (e *Engine) startAudit(job browser.Job, fast attempt) {
+	if !e.auditing.CompareAndSwap(false, true) {
+		return
+	}
+	go func() {
+		defer e.auditing.Store(false)
+		ctx, cancel := context.WithTimeout(context.Background(), job.Template.Timeout())
+		defer cancel()
+		job.Repeat, job.Settle = true, true
+		if compared := e.judge(ctx, job, fast, e.inBrowser(ctx, job)); compared.Verdict == Differs {
+			e.Demote(job.Template, compared)
+		}
+	}()
+}
+
+// Demote takes a template back to Chromium because of a comparison that differed.
+func (e *Engine) Demote(compiled *template.Template, compared Comparison) {
+	e.reviseProfile(compiled, func(*template.Profile) *template.Profile { return compared.Demotion() })
+	if e.options.OnDemotion != nil {
+		e.options.OnDemotion(compiled.ID, compared.Demotion().Demoted)
+	}
+}

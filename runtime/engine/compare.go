@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"apimemcp/runtime/auto"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/shape"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Verdict is what running both engines on one page showed.
+type Verdict string
+
+const (
+	// Agrees means the same data, with something in it.
+	Agrees Verdict = "agrees"
+	// Differs means that the static engine gave other data than Chromium.
+	Differs Verdict = "differs"
+	// NeedsBrowser means that the static engine gave no data at all, so it cannot mislead.
+	NeedsBrowser Verdict = "needs_browser"
+	// Inconclusive means that nothing can be learned from this page now.
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Comparison is the outcome of running both engines on one page.
+type Comparison struct {
+	URL     string  `json:"url"`
+	Verdict Verdict `json:"verdict"`
+	// Field is the first that differed.
+	Field  string `json:"field,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Evidence is the static run's.
+	Evidence auto.Evidence `json:"-"`
+}
+
+// Demotion is the profile of a template that this comparison keeps in Chromium.
+func (c Comparison) Demotion() *template.Profile {
+	return &template.Profile{Demoted: &template.Disagreement{URL: c.URL, Field: c.Field}}
+}
+
+// Compare runs a template that only reads in Chromium, then without it, and returns
+// Chromium's result. With settle the page first gets time for changes that come late.
+func (e *Engine) Compare(ctx context.Context, compiled *template.Template, request Request, settle bool) (*Result, Comparison) {
+	var compared Comparison
+	result := e.run(ctx, compiled, request, func(ctx context.Context, job browser.Job) attempt {
+		job.Settle = settle
+		slow := e.inBrowser(ctx, job)
+		job.Capture = false
+		if reason := Obstacle(compiled); reason != "" {
+			compared = Comparison{Verdict: NeedsBrowser, Reason: reason}
+		} else if slow.err == nil {
+			compared = e.judge(ctx, job, e.withoutBrowser(ctx, job, true), slow)
+		}
+		return slow
+	})
+	if compared.Verdict == "" {
+		compared = Comparison{Verdict: Inconclusive, Reason: result.Error}
+	}
+	compared.URL = result.Meta.URL
+	return result, compared
+}
+
+func (e *Engine) judge(ctx context.Context, job browser.Job, fast, slow attempt) Comparison {
+	compared := Comparison{URL: web.Show(job.URL), Verdict: Inconclusive, Evidence: fast.evidence}
+	switch code := fault.CodeOf(fast.err); {
+	case slow.err != nil:
+		compared.Reason = fmt.Sprintf("in Chromium: %v", slow.err)
+	case fast.err != nil:
+		compared.Reason = fmt.Sprintf("without a browser: %v", fast.err)
+		if code != fault.Network && code != fault.Timeout && code != fault.Cancelled && fast.Status < 500 && fast.Status != 429 {
+			compared.Verdict = NeedsBrowser
+		}
+	case fast.sameData(slow) && fast.Empty:
+		compared.Reason = "both engines found nothing, which is no proof"
+	case fast.sameData(slow):
+		compared.Verdict = Agrees
+	default:
+		difference := shape.FirstDifference(slow.JSON, fast.JSON)
+		compared.Field = difference.Path
+		if e.pageChanged(ctx, job, fast) || e.browserWavers(ctx, job, fast) {
+			compared.Reason = difference.Path + " changes from one load to the next, like a clock, so the engines cannot be compared"
+			break
+		}
+		compared.Verdict = Differs
+		compared.Reason = fmt.Sprintf("%s is %s in Chromium but %s in the page as served: the page's scripts change it, or the site serves browsers another page",
+			difference.Path, difference.A, difference.B)
+	}
+	return compared
+}
+
+func (a attempt) sameData(other attempt) bool {
+	return a.err == nil && other.err == nil && bytes.Equal(a.JSON, other.JSON)
+}
+
+// pageChanged asks again, to tell a page that changes from engines that differ.
+func (e *Engine) pageChanged(ctx context.Context, job browser.Job, fast attempt) bool {
+	return !fast.sameData(e.withoutBrowser(ctx, job, false))
+}
+
+// browserWavers catches a page that changed just after Chromium had read it: asked again,
+// Chromium gives what the static engine gave.
+func (e *Engine) browserWavers(ctx context.Context, job browser.Job, fast attempt) bool {
+	job.Repeat = true
+	return fast.sameData(e.inBrowser(ctx, job))
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// parsedInputs holds each inputSchema by its text.
+var parsedInputs sync.Map
+
+// InputsOf returns a template's declared inputs, which the caller must not change.
+func InputsOf(compiled *template.Template) (schema.Inputs, error) {
+	if known, ok := parsedInputs.Load(string(compiled.InputSchema)); ok {
+		return known.(schema.Inputs), nil
+	}
+	inputs, err := schema.ParseInputs(compiled.InputSchema)
+	if err == nil {
+		parsedInputs.Store(string(compiled.InputSchema), inputs)
+	}
+	return inputs, err
+}
+
+// fillInputs resolves the request's inputs, puts them into the plan and returns the URL to load.
+func (p *plan) fillInputs(request Request) (rawURL string, err error) {
+	compiled := p.Template
+	rawURL = request.URL
+	if compiled.InputSchema == nil && request.Input == nil {
+		return cmp.Or(rawURL, compiled.FixedTargetURL), nil
+	}
+	inputs, err := InputsOf(compiled)
+	if err != nil {
+		return "", err
+	}
+	values, err := inputs.Resolve(request.Input, secretSource(compiled, request.URL), placeholders(compiled, request.URL == ""))
+	if err != nil {
+		return "", err
+	}
+	p.Input = values.Argument()
+	texts := values.Texts()
+	for name, text := range texts {
+		if inputs.IsSecret(name) {
+			p.secrets = append(p.secrets, text)
+		}
+	}
+	if rawURL == "" {
+		if rawURL, err = fillURL(compiled.FixedTargetURL, texts); err != nil {
+			return "", err
+		}
+	}
+	compiled.Steps = slices.Clone(compiled.Steps)
+	for i := range compiled.Steps {
+		if err := fillStep(&compiled.Steps[i], values, texts); err != nil {
+			return "", err
+		}
+	}
+	return rawURL, nil
+}
+
+// IsOnSite reports whether a URL is within a template's domain.
+func IsOnSite(compiled *template.Template, rawURL string) bool {
+	target, err := web.ParseURL(rawURL)
+	return err == nil && template.Covers(compiled.Domain, target.Hostname())
+}
+
+// secretSource gives secrets from the environment only to runs on the template's own site.
+func secretSource(compiled *template.Template, rawURL string) func(name string) string {
+	if rawURL != "" && !IsOnSite(compiled, rawURL) {
+		return func(string) string { return "" }
+	}
+	return func(name string) string { return os.Getenv(template.InputVariable(name)) }
+}
+
+func placeholders(compiled *template.Template, usesFixedURL bool) []string {
+	var texts []string
+	if usesFixedURL {
+		texts = append(texts, compiled.FixedTargetURL)
+	}
+	for _, step := range compiled.Steps {
+		texts = append(append(texts, step.Value, step.URL), step.Values...)
+	}
+	return template.Placeholders(strings.Join(texts, " "))
+}
+
+func fillURL(pattern string, texts map[string]string) (string, error) {
+	// No escape keeps a browser from reading these segments as a way up the path.
+	dotSegments := func(url string) (count int) {
+		path, _, _ := strings.Cut(strings.Replace(url, "#", "?", 1), "?")
+		for segment := range strings.SplitSeq(path, "/") {
+			if segment == "." || segment == ".." {
+				count++
+			}
+		}
+		return count
+	}
+	filled := template.FillURL(pattern, texts)
+	if dotSegments(filled) > dotSegments(pattern) {
+		return "", fault.New(fault.InvalidInput, `An input in a URL's path cannot be "." or "..".`)
+	}
+	return filled, nil
+}
+
+func fillStep(step *template.Step, values schema.Values, texts map[string]string) (err error) {
+	takesList := step.Type == template.Select || step.Type == template.Upload
+	patterns := step.Values
+	if takesList && patterns == nil && isList(values, step.Value) {
+		patterns, step.Value = []string{step.Value}, ""
+	}
+	step.Value, step.Values = template.FillText(step.Value, texts), patterns[:0:0]
+	for _, pattern := range patterns {
+		if isList(values, pattern) {
+			step.Values = append(step.Values, schema.TextsOf(values[pattern[1:len(pattern)-1]])...)
+		} else {
+			step.Values = append(step.Values, template.FillText(pattern, texts))
+		}
+	}
+	step.URL, err = fillURL(step.URL, texts)
+	return err
+}
+
+// isList reports whether pattern is nothing but the placeholder of an input that is an array.
+func isList(values schema.Values, pattern string) bool {
+	names := template.Placeholders(pattern)
+	return len(names) == 1 && pattern == "{"+names[0]+"}" && strings.HasPrefix(string(values[names[0]]), "[")
+}

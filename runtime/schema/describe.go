@@ -1,0 +1,94 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"apimemcp/runtime/template"
+)
+
+// Simplify rewrites a schema for MCP clients, several of which reject a tool over an exclusive
+// bound, a uri format, a top-level anyOf, an object without properties or an array without items.
+// It only ever loosens, and the run still checks the whole schema.
+func Simplify(root *jsonschema.Schema) {
+	root.Schema, root.AnyOf, root.OneOf, root.AllOf = "", nil, nil, nil
+	simplify(root)
+}
+
+func simplify(node *jsonschema.Schema) {
+	if node == nil {
+		return
+	}
+	if types := slices.DeleteFunc(slices.Clone(node.Types), func(name string) bool { return name == "null" }); len(types) == 1 {
+		node.Type, node.Types = types[0], nil
+	}
+	node.Minimum, node.Maximum = cmp.Or(node.ExclusiveMinimum, node.Minimum), cmp.Or(node.ExclusiveMaximum, node.Maximum)
+	node.ExclusiveMinimum, node.ExclusiveMaximum = nil, nil
+	if node.Format != "date-time" {
+		node.Format = ""
+	}
+	if node.Type == "object" && node.Properties == nil {
+		node.Properties = map[string]*jsonschema.Schema{}
+	}
+	if node.Type == "array" && node.Items == nil && node.ItemsArray == nil {
+		node.Items = &jsonschema.Schema{Description: "Any value."}
+	}
+	simplify(node.Items)
+	for _, property := range node.Properties {
+		simplify(property)
+	}
+}
+
+type object = map[string]any
+
+// Envelope is the JSON Schema of a template's results.
+func Envelope(compiled *template.Template) any {
+	text := object{"type": "string"}
+	return object{
+		"type":     "object",
+		"required": []string{"success", "meta"},
+		"properties": object{
+			"success":   object{"type": "boolean"},
+			"data":      dataSchema(compiled),
+			"error":     text,
+			"errorCode": text,
+			"meta":      object{"type": "object", "properties": object{"url": text, "finalUrl": text, "engine": text, "runId": text}},
+		},
+	}
+}
+
+func dataSchema(compiled *template.Template) any {
+	var declared map[string]json.RawMessage
+	if json.Unmarshal(compiled.OutputSchema, &declared) != nil || declared == nil {
+		return outline(compiled.Shape)
+	}
+	delete(declared, "$schema")
+	// With an id of its own, its references still resolve inside the envelope.
+	if declared["$id"] == nil && bytes.Contains(compiled.OutputSchema, []byte(`"$ref"`)) {
+		declared["$id"], _ = json.Marshal("urn:apimemcp:" + compiled.ID)
+	}
+	return declared
+}
+
+// outline describes what the samples gave without demanding it, since drift is only a warning.
+func outline(shape *template.Shape) object {
+	if shape == nil {
+		return object{"description": "What the template's script returns."}
+	}
+	described := object{"description": "In the samples: " + shape.Is}
+	if shape.Items != nil {
+		described["items"] = outline(shape.Items)
+	}
+	if shape.Fields != nil {
+		properties := object{}
+		for name, field := range shape.Fields {
+			properties[name] = outline(field)
+		}
+		described["properties"] = properties
+	}
+	return described
+}

@@ -1,0 +1,181 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"apimemcp/runtime/fault"
+)
+
+// Inputs is a template's inputSchema.
+type Inputs struct {
+	*jsonschema.Schema
+	text json.RawMessage
+}
+
+// ParseInputs reads a schema that the compiler accepted. Nil declares no inputs.
+func ParseInputs(text json.RawMessage) (Inputs, error) {
+	inputs := Inputs{Schema: &jsonschema.Schema{}, text: text}
+	if text != nil {
+		if err := json.Unmarshal(text, inputs.Schema); err != nil {
+			return inputs, fault.New(fault.InvalidInput, "The inputSchema cannot be read: %w.", err)
+		}
+	}
+	inputs.Type = "object"
+	// A misspelt name would otherwise be dropped, and the run would use the default in silence.
+	if inputs.AdditionalProperties == nil {
+		inputs.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	}
+	return inputs, nil
+}
+
+// IsSecret reports whether an input's value may never be shown or stored.
+func (in Inputs) IsSecret(name string) bool {
+	property := in.Properties[name]
+	return property != nil && (property.WriteOnly || property.Format == "password")
+}
+
+// ExampleInputs lists the schema's examples of a whole input. Without any, the nth example
+// of each property makes the nth input.
+func (in Inputs) ExampleInputs() []json.RawMessage {
+	type withExamples struct{ Examples []json.RawMessage }
+	var declared struct {
+		withExamples
+		Properties map[string]withExamples
+	}
+	// A property whose schema is just true has no examples, and is no reason to stop.
+	_ = json.Unmarshal(in.text, &declared)
+	examples := declared.Examples
+	for n, more := 0, examples == nil; more; n++ {
+		values := Values{}
+		more = false
+		for name, property := range declared.Properties {
+			if count := len(property.Examples); count > 0 {
+				values[name], more = property.Examples[min(n, count-1)], more || n < count
+			}
+		}
+		if input, _ := json.Marshal(values); more {
+			examples = append(examples, input)
+		}
+	}
+	return examples
+}
+
+// Values are the inputs of one run, each as JSON.
+type Values map[string]json.RawMessage
+
+// Resolve checks what a caller gave and adds the defaults. secret supplies the secret inputs
+// that were not given. needed names inputs that must have a value though they are not required.
+func (in Inputs) Resolve(given json.RawMessage, secret func(name string) string, needed []string) (Values, error) {
+	values := Values{}
+	given, err := Coerce(in.Schema, given)
+	if err != nil {
+		return nil, err
+	}
+	if typeOf(given) == "object" {
+		_ = json.Unmarshal(given, &values)
+	}
+	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return typeOf(value) == "null" })
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(in.Properties)) {
+		property := in.Properties[name]
+		switch {
+		case values[name] != nil:
+		case in.IsSecret(name) && secret(name) != "":
+			quoted, _ := json.Marshal(secret(name))
+			if values[name], err = coerce(property, quoted, name); err != nil {
+				return nil, err
+			}
+		case property != nil && typeOf(property.Default) != "null":
+			values[name] = property.Default
+		case slices.Contains(in.Required, name) || slices.Contains(needed, name):
+			missing = append(missing, name)
+		}
+	}
+	if missing != nil {
+		return nil, &MissingError{Names: missing}
+	}
+	return values, in.check(values)
+}
+
+func (in Inputs) check(values Values) error {
+	if in.text == nil {
+		return nil
+	}
+	object, _ := json.Marshal(values)
+	violations, err := Violations(in.text, object)
+	if err != nil || violations == nil {
+		return err
+	}
+	for i, violation := range violations {
+		// The library's words may quote the value.
+		if name, _, _ := strings.Cut(violation, ":"); in.IsSecret(strings.Trim(name, `["]`)) {
+			violations[i] = name + ": does not fit its schema"
+		}
+	}
+	return fault.New(fault.InvalidInput, "The input is not valid. %s.", strings.Join(violations, "; "))
+}
+
+// MissingError names the inputs that a run still needs.
+type MissingError struct {
+	Names []string
+}
+
+func (e *MissingError) Error() string {
+	return "Input is required: " + strings.Join(e.Names, ", ") + ". Pass it as input, or with --set name=value."
+}
+
+// Unwrap gives the error its code.
+func (e *MissingError) Unwrap() error {
+	return fault.New(fault.InputRequired, "input is required")
+}
+
+// Texts gives each value as it is filled into a URL or a step. A list is joined by commas.
+func (v Values) Texts() map[string]string {
+	texts := make(map[string]string, len(v))
+	for name, value := range v {
+		texts[name] = strings.Join(TextsOf(value), ",")
+	}
+	return texts
+}
+
+// TextsOf gives a value's text, or the text of each item of a list.
+func TextsOf(value json.RawMessage) []string {
+	items := []json.RawMessage{value}
+	if typeOf(value) == "array" {
+		items = nil
+		_ = json.Unmarshal(value, &items)
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		if json.Unmarshal(item, &texts[i]) != nil {
+			texts[i] = string(item)
+		}
+	}
+	return texts
+}
+
+// Argument is the object that the script receives. An integer that a JavaScript number
+// would round becomes a string, so that its digits survive.
+func (v Values) Argument() json.RawMessage {
+	object, _ := json.Marshal(v)
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	decoder.UseNumber()
+	var argument []byte
+	copied := 0
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		number, _ := token.(json.Number)
+		if whole, _ := strconv.ParseInt(string(number), 10, 64); whole > 1<<53-1 || whole < 1-1<<53 {
+			end := int(decoder.InputOffset())
+			argument = strconv.AppendQuote(append(argument, object[copied:end-len(number)]...), string(number))
+			copied = end
+		}
+	}
+	return append(argument, object[copied:]...)
+}

@@ -1,0 +1,54 @@
+package schema
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"apimemcp/runtime/fault"
+)
+
+func TestResolve(t *testing.T) {
+	inputs, err := ParseInputs([]byte(`{"type":"object","required":["query","pin"],"properties":{
+		"query":{"type":"string"}, "page":{"type":"integer","default":1,"minimum":1}, "sort":{"enum":["new","top"]},
+		"exact":{"type":"boolean"}, "ids":{"type":"array","items":{"type":"integer"}},
+		"pin":{"type":"string","writeOnly":true,"pattern":"^\\d+$"}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		given, pin string
+		code       fault.Code
+		want       string
+	}{
+		{`{"query":7}`, "1", "", `{"page":1,"pin":"1","query":"7"}`},
+		{`"{\"query\":\"007\",\"page\":\"2\",\"exact\":\"TRUE\",\"ids\":\"5\",\"sort\":null}"`, "1", "", `{"exact":true,"ids":[5],"page":2,"pin":"1","query":"007"}`},
+		{`{"query":"","ids":[9007199254740993,"-9007199254740993",9007199254740991],"page":3.0}`, "1", "",
+			`{"ids":["9007199254740993","-9007199254740993",9007199254740991],"page":3,"pin":"1","query":""}`},
+		{``, "", fault.InputRequired, "pin, query"},
+		{`{"query":"a","pgae":2}`, "1", fault.InvalidInput, `"pgae"`},
+		{`{"query":"a","page":"1.5"}`, "1", fault.InvalidInput, "page must be of type integer"},
+		{`{"query":"a","page":0,"sort":"old"}`, "1", fault.InvalidInput, "page: minimum: got 0, want 1; sort: value must be one of 'new', 'top'"},
+		{`{"query":"a"}`, "s3cret", fault.InvalidInput, "pin: does not fit its schema."},
+	} {
+		values, err := inputs.Resolve(json.RawMessage(c.given), func(string) string { return c.pin }, nil)
+		got := string(values.Argument())
+		if err != nil {
+			got = err.Error()
+		}
+		if fault.CodeOf(err) != c.code || !strings.Contains(got, c.want) || strings.Contains(got, "s3cret") {
+			t.Errorf("%s:\n got %s\nwant %s %s", c.given, got, c.code, c.want)
+		}
+	}
+}
+
+func TestViolationsNameTheirPaths(t *testing.T) {
+	schema := []byte(`{"type":"array","items":{"required":["name"],"properties":{"price":{"type":"number"}}}}`)
+	got, err := Violations(schema, []byte(`[{"name":"a","price":1},{"name":"b","price":null},{}]`))
+	if want := "[1].price: got null, want number|[2]: missing property 'name'"; err != nil || strings.Join(got, "|") != want {
+		t.Errorf("%q, %v", got, err)
+	}
+	if _, err := Violations([]byte(`{"$ref":"file:///etc/hosts"}`), []byte("1")); err == nil || !strings.Contains(err.Error(), "no URLLoader") {
+		t.Errorf("a file reference gave %v", err)
+	}
+}

@@ -1,0 +1,106 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"apimemcp/runtime/shape"
+)
+
+// maxViolations is how many are listed; a broken selector breaks every item alike.
+const maxViolations = 10
+
+// validators holds each schema compiled, by its text.
+var validators sync.Map
+
+func validator(schema json.RawMessage) (*jsonschema.Schema, error) {
+	if known, ok := validators.Load(string(schema)); ok {
+		return known.(*jsonschema.Schema), nil
+	}
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	// The default loader would read files.
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	const name = "template:///schema"
+	if err := compiler.AddResource(name, document); err != nil {
+		return nil, err
+	}
+	compiled, err := compiler.Compile(name)
+	if err == nil {
+		validators.Store(string(schema), compiled)
+	}
+	return compiled, err
+}
+
+// Violations lists where and how value breaks schema, such as "[3].price: got null, want number".
+func Violations(schema, value json.RawMessage) ([]string, error) {
+	compiled, err := validator(schema)
+	if err != nil {
+		return nil, err
+	}
+	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
+	if err != nil {
+		return nil, err
+	}
+	err = compiled.Validate(instance)
+	failure, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
+		return nil, err
+	}
+	causes := leaves(nil, failure)
+	// Properties are checked in random order.
+	slices.SortStableFunc(causes, func(a, b *jsonschema.ValidationError) int {
+		return slices.CompareFunc(a.InstanceLocation, b.InstanceLocation, byIndexOrName)
+	})
+	printer := message.NewPrinter(language.English)
+	var violations []string
+	for _, cause := range causes[:min(len(causes), maxViolations)] {
+		violations = append(violations, fmt.Sprintf("%s: %.300s", pathIn(instance, cause.InstanceLocation), cause.ErrorKind.LocalizedString(printer)))
+	}
+	if len(causes) > maxViolations {
+		violations = append(violations, fmt.Sprintf("and %d more", len(causes)-maxViolations))
+	}
+	return violations, nil
+}
+
+func leaves(found []*jsonschema.ValidationError, failure *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	if len(failure.Causes) == 0 {
+		return append(found, failure)
+	}
+	for _, cause := range failure.Causes {
+		found = leaves(found, cause)
+	}
+	return found
+}
+
+func byIndexOrName(a, b string) int {
+	return cmp.Or(len(a)-len(b), strings.Compare(a, b))
+}
+
+func pathIn(value any, location []string) string {
+	path := ""
+	for _, step := range location {
+		switch container := value.(type) {
+		case []any:
+			index, _ := strconv.Atoi(step)
+			path, value = path+"["+step+"]", container[index]
+		case map[string]any:
+			path, value = shape.Member(path, step), container[step]
+		}
+	}
+	return cmp.Or(path, "the whole")
+}

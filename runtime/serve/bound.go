@@ -1,0 +1,53 @@
+package serve
+
+import (
+	"encoding/json"
+	"unicode/utf8"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/shape"
+)
+
+// DefaultMaxResultChars is about what a model can take in one reply.
+const DefaultMaxResultChars = 100_000
+
+// Limit keeps replies to a size that a model can read.
+type Limit struct {
+	// MaxChars of zero lifts the limit.
+	MaxChars int
+	// Save stores what is too long, and returns the path.
+	Save func(name string, data []byte) (string, error)
+}
+
+// Overflow stands in a reply for data that went to a file.
+type Overflow struct {
+	Truncated bool            `json:"truncated,omitempty"`
+	Preview   json.RawMessage `json:"preview,omitempty"`
+	DataFile  string          `json:"dataFile,omitempty"`
+}
+
+// Spill returns data if it fits, and else the Overflow that replaces it. If the file
+// cannot be written it returns data after all: a long reply is better than a lost one.
+func (l Limit) Spill(name string, data json.RawMessage) (json.RawMessage, Overflow) {
+	if l.MaxChars <= 0 || len(data) <= l.MaxChars || utf8.RuneCount(data) <= l.MaxChars {
+		return data, Overflow{}
+	}
+	path, err := l.Save(name+".json", data)
+	if err != nil {
+		return data, Overflow{}
+	}
+	return nil, Overflow{Truncated: true, Preview: shape.Shorten(data, min(l.MaxChars, shape.PreviewChars)), DataFile: path}
+}
+
+// Bounded is a result that fits in a reply.
+type Bounded struct {
+	engine.Result
+	Overflow
+}
+
+// Bound applies the limit to a result's data.
+func (l Limit) Bound(result *engine.Result) Bounded {
+	bounded := Bounded{Result: *result}
+	bounded.Data, bounded.Overflow = l.Spill(result.Meta.RunID, result.Data)
+	return bounded
+}

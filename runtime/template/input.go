@@ -1,0 +1,69 @@
+package template
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[A-Za-z_][\w-]*\}`) })
+
+// Placeholders lists the names that stand in braces in text, in order and without repeats.
+// Only those of declared inputs are ever replaced.
+func Placeholders(text string) []string {
+	var names []string
+	for _, match := range placeholder().FindAllString(text, -1) {
+		if name := match[1 : len(match)-1]; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// FillText replaces each {name} that values has. Other braces stay, and so do those in a value.
+func FillText(text string, values map[string]string) string {
+	return fill(text, values, func(value string) string { return value })
+}
+
+// FillURL is FillText with each value escaped, so that it stays one path segment or one
+// parameter. Nothing is filled into the scheme or the host.
+func FillURL(rawURL string, values map[string]string) string {
+	fixed := URLPrefix(rawURL)
+	return fixed + fill(rawURL[len(fixed):], values, func(value string) string {
+		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	})
+}
+
+// URLPrefix is a URL's text up to the end of its host and port; empty for a relative one.
+func URLPrefix(rawURL string) string {
+	rest := rawURL
+	if colon := strings.IndexAny(rawURL, `:/\?#`); colon >= 0 && rawURL[colon] == ':' {
+		rest = rawURL[colon+1:]
+	} else if !strings.HasPrefix(strings.ReplaceAll(rawURL, `\`, "/"), "//") {
+		return ""
+	}
+	rest = strings.TrimLeft(rest, "/\\\t\r\n")
+	if end := strings.IndexAny(rest, `/\?#`); end >= 0 {
+		return rawURL[:len(rawURL)-len(rest)+end]
+	}
+	return rawURL
+}
+
+func fill(text string, values map[string]string, escape func(string) string) string {
+	if len(values) == 0 {
+		return text
+	}
+	return placeholder().ReplaceAllStringFunc(text, func(match string) string {
+		if value, ok := values[match[1:len(match)-1]]; ok {
+			return escape(value)
+		}
+		return match
+	})
+}
+
+// InputVariable names the environment variable from which a secret input is taken.
+func InputVariable(name string) string {
+	return "APIMEMCP_INPUT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}

@@ -1,0 +1,73 @@
+package template
+
+// StepType says what a step does.
+type StepType string
+
+// The comment on each type names the fields that it uses besides Frame, Tab, Dialog and TimeoutMs.
+const (
+	Click             StepType = "click"             // Selectors, Clicks, Button
+	Fill              StepType = "fill"              // Selectors, Value; replaces the content
+	Type              StepType = "type"              // Selectors, Value; key by key, after the content
+	Clear             StepType = "clear"             // Selectors
+	Select            StepType = "select"            // Selectors, Value or Values; by value or label
+	Check             StepType = "check"             // Selectors, Value ("false" unchecks)
+	Press             StepType = "press"             // Key, and Selectors unless it goes to the focused element
+	Hover             StepType = "hover"             // Selectors
+	Scroll            StepType = "scroll"            // Selectors, or X and Y, or both; with neither, to the bottom
+	Upload            StepType = "upload"            // Selectors, Value or Values; paths of files
+	Pause             StepType = "wait"              // DurationMs
+	WaitForElement    StepType = "waitForElement"    // Selectors, State
+	Navigate          StepType = "navigate"          // URL
+	WaitForNavigation StepType = "waitForNavigation" // none
+)
+
+// Step is one action in a browser. In Value, Values and URL, {name} stands for an input.
+type Step struct {
+	Type StepType `json:"type"`
+	// Selectors are in Playwright's syntax, best first. The first may match several
+	// elements, of which the first is taken; a fallback is used only if it matches one.
+	Selectors []string `json:"selectors,omitempty"`
+	Value     string   `json:"value,omitempty"`
+	Values    []string `json:"values,omitempty"`
+	URL       string   `json:"url,omitempty"`
+	// Key is a key or chord as Playwright names it, such as Enter or Control+a.
+	Key string `json:"key,omitempty"`
+	// Clicks is 2 for a double click. Button is "right" or "middle".
+	Clicks int    `json:"clicks,omitempty"`
+	Button string `json:"button,omitempty"`
+	// State is "visible" (the default), "attached" or "hidden".
+	State      string `json:"state,omitempty"`
+	X          *int   `json:"x,omitempty"`
+	Y          *int   `json:"y,omitempty"`
+	DurationMs int    `json:"durationMs,omitempty"`
+	// Frame lists the selectors of the iframes around the element, outermost first.
+	Frame []string `json:"frame,omitempty"`
+	// Tab counts the run's tabs in the order they opened, from 0. Absent, it is the newest still open.
+	Tab *int `json:"tab,omitempty"`
+	// Dialog is "accept" or "dismiss", for a dialog that this step opens. DialogText answers a prompt.
+	Dialog     string `json:"dialog,omitempty"`
+	DialogText string `json:"dialogText,omitempty"`
+	// TimeoutMs limits this step. Zero means DefaultStepTimeoutMs.
+	TimeoutMs int `json:"timeoutMs,omitempty"`
+}
+
+// DefaultStepTimeoutMs is how long a step waits for its element.
+const DefaultStepTimeoutMs = 10_000
+
+// Paginate says how to reach further pages. Exactly one of Next, Param and Scroll is set.
+type Paginate struct {
+	// Next is the selector of the link or button that leads to the next page.
+	Next string `json:"next,omitempty"`
+	// Param is the query parameter that counts pages, from its value in the URL or else from 1.
+	Param string `json:"param,omitempty"`
+	// Scroll is for a feed that grows, or a list that keeps only its visible rows.
+	Scroll bool `json:"scroll,omitempty"`
+	// MaxPages counts pages or scrolls. Zero means DefaultMaxPages.
+	MaxPages int `json:"maxPages,omitempty"`
+}
+
+// Limits on Paginate.MaxPages.
+const (
+	DefaultMaxPages = 20
+	MostPages       = 1000
+)

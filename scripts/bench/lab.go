@@ -1,0 +1,169 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"apimemcp/internal/testsite"
+)
+
+// rest follows each turn, so that what one way does in the background is not charged to the next.
+const rest = 300 * time.Millisecond
+
+// lab is the site, the workspace and the programs of one benchmark.
+type lab struct {
+	rounds   int
+	dir      string
+	site     string
+	orders   *json.Encoder
+	answers  *json.Decoder
+	cleanups []func()
+}
+
+func (l *lab) open() {
+	l.dir = must(os.MkdirTemp("", "apimemcp-bench"))
+	l.cleanups = append(l.cleanups, func() { _ = os.RemoveAll(l.dir) }, must(testsite.ConfineBrowser()))
+	site := newSite()
+	l.site, l.cleanups = site.URL, append(l.cleanups, site.Close)
+	l.exec("go", "build", "-o", l.dir, "apimemcp/cmd/apimemcp", "apimemcp/scripts/bench/peak")
+
+	worker := exec.Command("node", benchFile("worker.mjs"), l.path("apimemcp"), l.dir)
+	worker.Stderr = os.Stderr
+	stdin := must(worker.StdinPipe())
+	l.orders, l.answers = json.NewEncoder(stdin), json.NewDecoder(must(worker.StdoutPipe()))
+	check(worker.Start())
+	l.cleanups = append(l.cleanups, func() {
+		_ = stdin.Close()
+		_ = worker.Wait()
+	})
+}
+
+func (l *lab) close() {
+	for _, cleanup := range slices.Backward(l.cleanups) {
+		cleanup()
+	}
+}
+
+func (l *lab) path(name string) string { return filepath.Join(l.dir, name) }
+
+func benchFile(name string) string { return filepath.Join(testsite.Root(), "scripts", "bench", name) }
+
+// measured is one turn.
+type measured struct {
+	MS     float64
+	Data   json.RawMessage
+	Engine string
+	stderr string
+}
+
+func since(began time.Time) float64 { return float64(time.Since(began).Microseconds()) / 1000 }
+
+func (l *lab) exec(words ...string) measured {
+	var stdout, stderr bytes.Buffer
+	program := exec.Command(words[0], words[1:]...)
+	program.Stdout, program.Stderr = &stdout, &stderr
+	began := time.Now()
+	if err := program.Run(); err != nil {
+		check(fmt.Errorf("%.200s: %w\n%.2000s", program, err, &stderr))
+	}
+	return measured{MS: since(began), Data: stdout.Bytes(), stderr: stderr.String()}
+}
+
+// peakMB runs a program once more to learn its peak memory.
+func (l *lab) peakMB(words ...string) float64 {
+	stderr := l.exec(append([]string{l.path("peak")}, words...)...).stderr
+	return must(strconv.ParseFloat(stderr[strings.LastIndex(stderr, "\n")+1:], 64)) / 1e6
+}
+
+func (l *lab) cli(args ...string) measured {
+	return l.exec(append([]string{l.path("apimemcp"), "--workspace", l.dir}, args...)...)
+}
+
+// register stores a template for one engine, and returns its id.
+func (l *lab) register(w workload, engine string) string {
+	id := w.id + "-" + engine
+	check(os.WriteFile(l.path("script.js"), []byte(w.script), 0o600))
+	args := []string{"register", id, "--domain", "127.0.0.1", "--script", l.path("script.js"), "--engine", engine}
+	if engine == "auto" {
+		for _, path := range w.paths[:min(3, len(w.paths))] {
+			args = append(args, "--sample", l.site+path)
+		}
+	}
+	l.cli(args...)
+	return id
+}
+
+func (l *lab) runner(w workload, engine string) string {
+	return strings.TrimSpace(string(l.cli("build", l.register(w, engine)).Data))
+}
+
+// order is a job for worker.mjs.
+type order struct {
+	Way      string          `json:"way"`
+	URL      string          `json:"url"`
+	Template string          `json:"template"`
+	Script   string          `json:"script"`
+	Steps    json.RawMessage `json:"steps"`
+	Callers  int             `json:"callers"`
+	Calls    int             `json:"calls"`
+}
+
+func (l *lab) ask(o order) (answer measured) {
+	o.Callers, o.Calls = max(o.Callers, 1), max(o.Calls, 1)
+	check(l.orders.Encode(o))
+	check(l.answers.Decode(&answer))
+	return answer
+}
+
+// way is one contestant.
+type way struct {
+	name string
+	call func(url string) measured
+	// approximate excuses a rival whose parser reads real pages differently from a browser.
+	approximate bool
+}
+
+// turns are one way's measurements.
+type turns []measured
+
+func (t turns) median() float64 {
+	times := make([]float64, len(t))
+	for i, turn := range t {
+		times[i] = turn.MS
+	}
+	return median(times)
+}
+
+// inTurns has each way take each URL in rotation. The first way's data is the truth.
+func (l *lab) inTurns(ways []way, paths []string, rounds int) []turns {
+	const warmUps = 2
+	all := make([]turns, len(ways))
+	for round := range warmUps + rounds {
+		url := l.site + paths[round%len(paths)]
+		var truth any
+		for i, contestant := range ways {
+			turn := contestant.call(url)
+			var data any
+			if check(json.Unmarshal(turn.Data, &data)); i == 0 {
+				truth = data
+			}
+			if !contestant.approximate && !reflect.DeepEqual(data, truth) {
+				check(fmt.Errorf("%s gave other data than %s on %s:\n%.300s", contestant.name, ways[0].name, url, turn.Data))
+			}
+			if turn.Data = nil; round >= warmUps {
+				all[i] = append(all[i], turn)
+			}
+			time.Sleep(rest)
+		}
+	}
+	return all
+}
