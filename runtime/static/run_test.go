@@ -222,7 +222,7 @@ func TestReadySelector(t *testing.T) {
 }
 
 func TestRunsShareNothing(t *testing.T) {
-	page := must(Load(served(shop)))
+	page := must(Load(t.Context(), served(shop)))
 	job := jobFor(served(shop), `const seen = [document.links.length, [].mark, document.mark, NodeList.prototype.mark];
 		document.links[0].remove(); Array.prototype.mark = document.mark = NodeList.prototype.mark = 1; return seen`)
 	for range 2 {
