@@ -3,6 +3,7 @@
 package compiler
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,8 +21,13 @@ const MaxScriptLength = 100_000
 // Definition is a template as its author gave it.
 type Definition struct {
 	template.Settings
-	// Source is the script exactly as given.
+	// Source is the script exactly as given. It may be empty when there are steps.
 	Source string
+	// Steps is the author's array of steps, and nil for a template that only runs a script.
+	Steps json.RawMessage
+	// AllowLiteralPasswords makes a password among the steps a warning, so that a stored
+	// recording still runs. Package emit leaves such a value out of its files.
+	AllowLiteralPasswords bool
 }
 
 type (
@@ -34,30 +40,56 @@ type (
 // Compile checks a definition and normalises its settings.
 // The template is nil exactly when the diagnostics have errors.
 func Compile(def Definition) (*template.Template, Diagnostics) {
-	settings, diagnostics := checkSettings(def.Settings)
-	script, more := compileScript(def.Source, settings.Engine)
-	if script.MayWrite && len(settings.SampleURLs) > 0 {
-		diagnostics = append(diagnostics, Diagnostic{Severity: diag.Warning, Code: diag.SamplesNotRun, Field: "sampleUrls",
-			Message:    "The samples will not be run, because the script may write.",
-			Suggestion: "Run the template yourself to try it, or make the script read only."})
+	var c settingsCheck
+	compiled := &template.Template{Settings: c.settings(def.Settings)}
+	hasSteps := !absent(def.Steps)
+	if hasSteps {
+		compiled.Steps = c.steps(def)
 	}
-	if diagnostics = append(diagnostics, more...).Tidy(); diagnostics.HasErrors() {
+	var more Diagnostics
+	if !hasSteps || strings.TrimSpace(def.Source) != "" {
+		compiled.Script, more = compileScript(def.Source, compiled.Engine, c.inputNames())
+	} else if compiled.Paginate != nil {
+		c.refuse(diag.InvalidSetting, "paginate", "Pagination joins what a script gives on each page, and there is no script.", "Add one that returns an array.")
+	}
+	if compiled.Paginate != nil && compiled.Paginate.Scroll {
+		c.needsBrowser(compiled, "paginate.scroll", "The static engine cannot scroll")
+	}
+	if hasSteps {
+		c.needsBrowser(compiled, "steps", "The static engine cannot run steps")
+	}
+	if compiled.ReadOnly {
+		more = slices.DeleteFunc(more, func(d Diagnostic) bool { return d.Code == diag.MayWrite })
+	}
+	if compiled.MayWrite() && len(compiled.SampleURLs) > 0 {
+		c.report(diag.Warning, diag.SamplesNotRun, "sampleUrls", "The samples will not be run, because the template may write.",
+			"Run it yourself to try it, or set readOnly if it changes nothing on the site.")
+	}
+	diagnostics := append(c.diagnostics, more...).Tidy()
+	if diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
-	return &template.Template{Settings: settings, Script: script}, diagnostics
+	return compiled, diagnostics
+}
+
+func (c *settingsCheck) needsBrowser(compiled *template.Template, field, obstacle string) {
+	compiled.Script.NeedsBrowser = obstacle
+	if severity := obstacleSeverity(compiled.Engine); severity != "" {
+		c.report(severity, diag.NeedsBrowser, field, obstacle+".", `Set the template's engine to "browser".`)
+	}
 }
 
 // CompileScript checks a script alone, for a dry run. The script is empty if there are errors.
 func CompileScript(source string, engine template.Engine) (template.Script, Diagnostics) {
 	var c settingsCheck
-	script, diagnostics := compileScript(source, c.engine(engine))
+	script, diagnostics := compileScript(source, c.engine(engine), nil)
 	if diagnostics = append(c.diagnostics, diagnostics...).Tidy(); diagnostics.HasErrors() {
 		return template.Script{}, diagnostics
 	}
 	return script, diagnostics
 }
 
-func compileScript(text string, engine template.Engine) (template.Script, Diagnostics) {
+func compileScript(text string, engine template.Engine, inputs []string) (template.Script, Diagnostics) {
 	source := syntax.NewSource(text)
 	if refusal, refused := checkText(string(source)); refused {
 		return template.Script{}, Diagnostics{refusal}
@@ -65,7 +97,7 @@ func compileScript(text string, engine template.Engine) (template.Script, Diagno
 	var script template.Script
 	parsed, findings := syntax.Parse(source)
 	if parsed != nil {
-		report := analysis.Analyze(parsed.Tree)
+		report := analysis.Analyze(parsed.Tree, inputs)
 		findings = append(findings, report.Findings...)
 		script = template.Script{Code: parsed.Code, MayWrite: report.MayWrite, ReadsStyles: report.ReadsStyles, ReadsImages: report.ReadsImages}
 	}

@@ -24,10 +24,12 @@ type settingsCheck struct {
 	diagnostics Diagnostics
 	// domain is empty if the author's was refused.
 	domain string
+	inputs map[string]input
+	// inputsUnknown is set if the inputSchema was refused.
+	inputsUnknown bool
 }
 
-func checkSettings(s template.Settings) (template.Settings, Diagnostics) {
-	var c settingsCheck
+func (c *settingsCheck) settings(s template.Settings) template.Settings {
 	var err error
 	if err = CheckID(s.ID); err != nil {
 		c.refuse(diag.InvalidID, "templateId", err.Error(), "")
@@ -38,21 +40,23 @@ func checkSettings(s template.Settings) (template.Settings, Diagnostics) {
 	s.Domain = c.domain
 	s.Description = c.text("description", s.Description, MaxDescriptionLength)
 	s.URLPattern = c.urlPattern(s.URLPattern)
-	if strings.TrimSpace(s.FixedTargetURL) == "" {
-		s.FixedTargetURL = ""
-	} else {
-		s.FixedTargetURL = c.url("fixedTargetUrl", s.FixedTargetURL)
+	s.InputSchema = c.inputSchema(s.InputSchema)
+	s.OutputSchema, _ = c.schema("outputSchema", s.OutputSchema)
+	s.FixedTargetURL = c.text("fixedTargetUrl", s.FixedTargetURL, maxSettingLength)
+	if s.FixedTargetURL != "" && c.inputsInURL("fixedTargetUrl", s.FixedTargetURL) {
+		c.url("fixedTargetUrl", s.FixedTargetURL)
 	}
 	s.Engine = c.engine(s.Engine)
-	s.WaitStrategy = choose(&c, "waitStrategy", s.WaitStrategy, template.DOMContentLoaded, template.Load, template.NetworkIdle)
-	s.ReadySelector = c.readySelector(s.ReadySelector, s.Engine)
+	s.WaitStrategy = choose(c, "waitStrategy", s.WaitStrategy, template.DOMContentLoaded, template.Load, template.NetworkIdle)
+	s.ReadySelector = c.selector("readySelector", s.ReadySelector, s.Engine)
+	s.Paginate = c.paginate(s.Paginate, s.Engine)
 	s.AllowStatus = c.allowStatus(s.AllowStatus)
 	if limit := int(template.MaxTimeout.Milliseconds()); s.TimeoutMs < 0 || s.TimeoutMs > limit {
 		c.refuse(diag.InvalidSetting, "timeoutMs", fmt.Sprintf("timeoutMs is %d; it must be from 1 to %d.", s.TimeoutMs, limit),
 			fmt.Sprintf("Leave it out for the default of %d.", template.DefaultTimeout.Milliseconds()))
 	}
 	s.SampleURLs = c.sampleURLs(s.SampleURLs)
-	return s, c.diagnostics
+	return s
 }
 
 func (c *settingsCheck) report(severity diag.Severity, code diag.Code, field, message, suggestion string) {
@@ -138,7 +142,7 @@ func (c *settingsCheck) url(field, raw string) string {
 	case target.User != nil:
 		c.refuse(diag.SecretInURL, field, "The URL on "+target.Host+" holds a user name or password, and templates are files that get committed.",
 			"Remove the part before the @, and give credentials when you run the template.")
-	case template.RedactURL(raw) != raw:
+	case template.RedactURL(c.withoutInputs(raw)) != c.withoutInputs(raw):
 		c.report(diag.Warning, diag.SecretInURL, field, quote(template.RedactURL(raw))+" seems to hold a secret, and templates are files that get committed.",
 			"If it does, leave the URL out and give it when you run the template.")
 	}

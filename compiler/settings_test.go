@@ -59,12 +59,12 @@ func TestSettingsAreNormalised(t *testing.T) {
 	definition := valid()
 	definition.Settings = template.Settings{
 		ID: "shop", Domain: "https://A.test/", Description: " Products \n", URLPattern: "https://www.a.test/p/*",
-		FixedTargetURL: " https://A.test/é?q={query} ", Engine: "Static", WaitStrategy: "networkIdle", ReadySelector: " css=li ",
+		FixedTargetURL: " https://A.test/é?q={} ", Engine: "Static", WaitStrategy: "networkIdle", ReadySelector: " css=li ",
 		AllowStatus: []int{410, 404, 404}, TimeoutMs: 5000, SampleURLs: []string{"http://a.test/1", "http://a.test/1 "},
 	}
 	want := template.Settings{
 		ID: "shop", Domain: "a.test", Description: "Products", URLPattern: "/p/*",
-		FixedTargetURL: "https://A.test/é?q={query}", Engine: template.Static, WaitStrategy: template.NetworkIdle, ReadySelector: "css=li",
+		FixedTargetURL: "https://A.test/é?q={}", Engine: template.Static, WaitStrategy: template.NetworkIdle, ReadySelector: "css=li",
 		AllowStatus: []int{404, 410}, TimeoutMs: 5000, SampleURLs: []string{"http://a.test/1"},
 	}
 	for range 2 {

@@ -6,14 +6,12 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
-	"regexp"
 	"sync"
 	texttemplate "text/template"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
@@ -36,9 +34,6 @@ type Layout struct {
 	NestedModule bool
 }
 
-// An id is the one field that is written without quoting: into paths, commands and comments.
-var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
-
 // Paths lists the slash paths of a template's Node program, guide and Go program.
 func Paths(id string) []string {
 	return []string{"apis/" + id + ".mjs", "apis/" + id + ".md", "apis/" + id + "/main.go"}
@@ -46,10 +41,11 @@ func Paths(id string) []string {
 
 // Files returns the content of each of the template's Paths.
 func Files(api API, layout Layout) (map[string][]byte, error) {
-	id := api.Template.ID
-	if !plainID.MatchString(id) {
-		return nil, fault.New(fault.InvalidInput, "The template id %q cannot name a file. Use letters, digits and hyphens.", id)
+	var err error
+	if api.Template, err = publish(api.Template); err != nil {
+		return nil, err
 	}
+	id := api.Template.ID
 	node, err := nodeProgram(api.Template)
 	if err != nil {
 		return nil, fmt.Errorf("generate the Node program of %s: %w", id, err)

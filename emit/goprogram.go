@@ -5,21 +5,42 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
-// goProgram returns apis/<id>/main.go.
-func goProgram(t *template.Template) ([]byte, error) {
-	public := *t
-	public.SampleURLs = slices.Clone(t.SampleURLs)
-	for i, sample := range public.SampleURLs {
-		public.SampleURLs[i] = template.RedactURL(sample)
+// Bundle returns the main.go of one runner for several templates.
+func Bundle(apis []API) ([]byte, error) {
+	var templates []*template.Template
+	for _, api := range apis {
+		public, err := publish(api.Template)
+		if err != nil {
+			return nil, err
+		}
+		templates = append(templates, public)
 	}
+	slices.SortFunc(templates, func(a, b *template.Template) int { return strings.Compare(a.ID, b.ID) })
+	templates = slices.CompactFunc(templates, func(a, b *template.Template) bool { return a.ID == b.ID })
+	if len(templates) == 0 {
+		return nil, fault.New(fault.InvalidInput, "A runner needs at least one template.")
+	}
+	return goProgram(templates...)
+}
 
+// goProgram returns a main.go for templates that were published.
+func goProgram(templates ...*template.Template) ([]byte, error) {
+	type variable struct{ ID, Name, Literal string }
+	variables := make([]variable, len(templates))
 	printer := literalPrinter{imports: map[string]bool{ModulePath + "/runtime/runner": true}}
-	literal := printer.print(reflect.ValueOf(public), unknownType)
+	for i, t := range templates {
+		variables[i] = variable{t.ID, "api", printer.print(reflect.ValueOf(*t), unknownType)}
+		if len(templates) > 1 {
+			variables[i].Name += strconv.Itoa(i + 1)
+		}
+	}
 	if printer.err != nil {
 		return nil, printer.err
 	}
@@ -32,7 +53,7 @@ func goProgram(t *template.Template) ([]byte, error) {
 		}
 	}
 	return format.Source(render("main.go.tmpl", struct {
-		ID, Literal string
-		Imports     [][]string
-	}{t.ID, literal, [][]string{standard, ours}}))
+		Variables []variable
+		Imports   [][]string
+	}{variables, [][]string{standard, ours}}))
 }

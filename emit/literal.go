@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
@@ -17,6 +19,9 @@ const (
 	inField                     // constants need no type
 	inContainer                 // composite literals need none either
 )
+
+// shortList is the most bytes of a value that stay on one line.
+const shortList = 60
 
 // literalPrinter writes values as Go expressions, for gofmt to indent. It works by
 // reflection, so a field added to the template reaches the runners by itself.
@@ -50,7 +55,7 @@ func (p *literalPrinter) print(v reflect.Value, at position) string {
 		return p.composite(v, at, p.entries(v))
 	case reflect.Slice, reflect.Array:
 		if v.Kind() == reflect.Slice && v.Type().Elem() == reflect.TypeFor[byte]() {
-			return p.typeName(v.Type()) + "(" + goText(string(v.Bytes())) + ")"
+			return p.bytes(v)
 		}
 		return p.composite(v, at, p.elements(v))
 	}
@@ -59,6 +64,21 @@ func (p *literalPrinter) print(v reflect.Value, at position) string {
 		return constant
 	}
 	return p.typeName(v.Type()) + "(" + constant + ")"
+}
+
+// bytes indents JSON that is too long for one line.
+func (p *literalPrinter) bytes(v reflect.Value) string {
+	raw, isJSON := v.Interface().(json.RawMessage)
+	if !isJSON {
+		return p.typeName(v.Type()) + "(" + goText(string(v.Bytes())) + ")"
+	}
+	var indented bytes.Buffer
+	if len(raw) > shortList && json.Indent(&indented, raw, "\t", "\t") == nil {
+		raw = indented.Bytes()
+	}
+	// By name, since in some builds of Go it is an alias of a type in another package.
+	p.imports["encoding/json"] = true
+	return "json.RawMessage(" + goText(string(raw)) + ")"
 }
 
 func (p *literalPrinter) constant(v reflect.Value) string {
@@ -79,7 +99,6 @@ func (p *literalPrinter) constant(v reflect.Value) string {
 }
 
 func (p *literalPrinter) composite(v reflect.Value, at position, items []string) string {
-	const shortList = 60
 	body := strings.Join(items, ", ")
 	keyed := v.Kind() == reflect.Struct || v.Kind() == reflect.Map
 	if len(body) > shortList || strings.Contains(body, "\n") || keyed && len(items) > 1 {

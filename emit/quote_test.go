@@ -119,7 +119,7 @@ func filledWith(text string) API {
 				ID: "shop", Domain: text, Description: text, URLPattern: text, FixedTargetURL: url,
 				Engine: template.Engine(text), WaitStrategy: template.Wait(text), ReadySelector: text, TimeoutMs: 1, SampleURLs: []string{url},
 			},
-			Script: template.Script{Code: text, StaticCode: text, NeedsBrowser: text},
+			Script: template.Script{Code: text, NeedsBrowser: text},
 		},
 		Example: &template.Example{URL: url, Output: text},
 	}

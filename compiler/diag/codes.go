@@ -17,6 +17,7 @@ const (
 	NoValue         Code = "no_value"
 	NeedsBrowser    Code = "needs_browser"
 	MayWrite        Code = "may_write"
+	InputAsGlobal   Code = "input_as_global"
 )
 
 // About the settings.
@@ -28,6 +29,16 @@ const (
 	OffDomain      Code = "off_domain"
 	SecretInURL    Code = "secret_in_url"
 	SamplesNotRun  Code = "samples_not_run"
+)
+
+// About steps, inputs and schemas.
+const (
+	InvalidStep     Code = "invalid_step"
+	InvalidSchema   Code = "invalid_schema"
+	UndeclaredInput Code = "undeclared_input"
+	MisplacedInput  Code = "misplaced_input"
+	SecretInput     Code = "secret_input"
+	LiteralPassword Code = "literal_password"
 )
 
 // TooMany closes a list that was cut at Limit.

@@ -29,6 +29,8 @@ type Report struct {
 
 type analyzer struct {
 	tree *syntax.Tree
+	// inputs are the names of the template's inputs.
+	inputs []string
 
 	scope    *scope
 	function *function
@@ -59,9 +61,9 @@ type round struct {
 }
 
 // Analyze reports on a script.
-func Analyze(tree *syntax.Tree) Report {
+func Analyze(tree *syntax.Tree, inputs []string) Report {
 	a := analyzer{
-		tree: tree, scopes: map[ast.Node]*scope{}, globals: map[string]*global{},
+		tree: tree, inputs: inputs, scopes: map[ast.Node]*scope{}, globals: map[string]*global{},
 		natives: map[string]*object{}, sites: map[site]*object{},
 	}
 	var returned, result value

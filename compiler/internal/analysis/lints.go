@@ -2,12 +2,14 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/file"
 
 	"apimemcp/compiler/diag"
+	"apimemcp/compiler/internal/syntax"
 )
 
 func clip(text string) string  { return diag.Clip([]rune(text), 1) }
@@ -15,7 +17,7 @@ func quote(text string) string { return strconv.Quote(clip(text)) }
 
 // lintGlobal reports bare names from other places where JavaScript runs.
 func (a *analyzer) lintGlobal(name string, at file.Idx) {
-	if g := a.global(name); g.own || g.tested {
+	if g := a.global(name); g.own || a.lintInput(name, at) || g.tested {
 		return
 	}
 	severity, instead := diag.Error, ""
@@ -37,6 +39,26 @@ func (a *analyzer) lintGlobal(name string, at file.Idx) {
 	}
 	a.report(severity, diag.NodeAPI, at, name+" belongs to Node.js, but a script runs inside the page.",
 		instead+" If the page itself defines it, write window."+name+".")
+}
+
+// lintInput reports a global that the author seems to take for the template's input.
+func (a *analyzer) lintInput(name string, at file.Idx) bool {
+	form := "(" + name + ") => …"
+	switch {
+	case slices.Contains(a.inputs, name):
+		form = "({" + name + "}) => …"
+	case len(a.inputs) == 0 || !slices.Contains([]string{"input", "inputs", "args", "params"}, name):
+		return false
+	}
+	severity := diag.Error
+	if g := a.global(name); g.tested || !g.only(page) {
+		severity = diag.Warning
+	}
+	message := name + " is a global of the page here: inputs reach a script only as the argument of its function."
+	if !slices.ContainsFunc(a.Findings, func(f syntax.Finding) bool { return f.Message == message }) {
+		a.report(severity, diag.InputAsGlobal, at, message, "Write the script as "+form+". If you mean the page's own, write window."+name+".")
+	}
+	return true
 }
 
 // lintAutomation reports Playwright's and Puppeteer's methods on a global page, or on the
