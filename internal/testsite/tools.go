@@ -29,7 +29,8 @@ func NodeModules() string {
 	return filepath.Join(Root(), "scripts", "node_modules")
 }
 
-// Main is the TestMain of a package that uses Chromium: it runs the tests confined.
+// Main is the TestMain of a package that uses Chromium: it runs the tests confined,
+// and with a vault key of their own in place of the user's.
 func Main(m *testing.M) {
 	release, err := ConfineBrowser()
 	if err != nil {
@@ -37,6 +38,8 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	defer release()
+	// The launcher's folder is temporary.
+	_ = os.Setenv("APIMEMCP_VAULT_KEY", filepath.Join(filepath.Dir(os.Getenv(chrome.PathVariable)), "vault.key"))
 	m.Run()
 }
 

@@ -1,0 +1,38 @@
+package vault
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+)
+
+const (
+	lockTimeout = 30 * time.Second
+	lockPoll    = 2 * time.Millisecond
+)
+
+// locked makes the lock's folder, for its owner alone, and runs work as the lock's only holder.
+func locked(path string, work func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	defer lock.Close()
+	return work()
+}
+
+// writeFile replaces a file in one step, once the disk has it. A new file is its owner's alone.
+func writeFile(path string, data []byte) error {
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}
