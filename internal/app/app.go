@@ -10,10 +10,8 @@ import (
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/template"
 )
-
-// spareContexts covers a burst of calls; each costs some 25 MB while it waits.
-const spareContexts = 2
 
 // Config is what a process decides once.
 type Config struct {
@@ -25,6 +23,8 @@ type Config struct {
 	Resident bool
 	// Debug adds the console output of scripts to the log.
 	Debug bool
+	// AuditEvery has every Nth static answer of an auto template checked in Chromium.
+	AuditEvery int
 	// Log receives a line for each run and change.
 	Log io.Writer
 }
@@ -38,22 +38,36 @@ type App struct {
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
+	memory   *storedLessons
+	changed  func()
 }
 
 // New opens a workspace. It touches nothing on disk and starts no browser.
 func New(config Config) *App {
-	a := &App{Workspace: workspace.Open(config.Workspace), recent: &recentLines{}}
+	a := &App{Workspace: workspace.Open(config.Workspace), recent: &recentLines{}, changed: func() {}}
 	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
-	options := engine.Options{Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture}
+	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
+	options := engine.Options{
+		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory,
+		OnDemotion: func(id string, cause *template.Disagreement) {
+			a.Log.Warn("the engines disagreed in an audit, so the template is back in Chromium", "template", id, "url", cause.URL, "field", cause.Field)
+		},
+	}
 	if config.Resident {
-		options.Browser.Spares = spareContexts
+		options.Browser.Spares, options.AuditEvery = browser.ServerSpares, config.AuditEvery
 	}
 	if config.Debug {
 		options.Log = func(line string) { a.Log.Info("console", "text", fmt.Sprintf("%.2000s", line)) }
 	}
 	a.engine = engine.New(options)
 	return a
+}
+
+// OnChange has notify called after this App registers or removes a template. It must be
+// set before the App is shared.
+func (a *App) OnChange(notify func()) {
+	a.changed = notify
 }
 
 // Flush stores what runs have taught. It is all that a process must do before it exits,

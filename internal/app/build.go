@@ -5,16 +5,23 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
+	"strings"
 
+	"apimemcp/compiler"
+	"apimemcp/emit"
 	"apimemcp/internal/gobuild"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/driver"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
-// BuildRequest describes a runner. Only ID is required.
+// BuildRequest describes a runner. It needs IDs or a Site.
 type BuildRequest struct {
-	ID          string
+	IDs []string
+	// Site adds every template that serves this host or a subdomain of it.
+	Site        string
 	Output      string
 	OS, Arch    string
 	EmbedDriver bool
@@ -24,33 +31,43 @@ type BuildRequest struct {
 type Runner struct {
 	Success bool `json:"success"`
 	gobuild.Built
+	Templates []string `json:"templates"`
 	// Needs says what the machine that runs it must have.
 	Needs string `json:"needs"`
 }
 
-// Build compiles a template, as it is stored now, into one executable.
+// Build compiles templates, as they are stored now, into one executable.
 func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) {
-	compiled, err := a.load(request.ID)
+	ids, name, err := a.contents(request)
 	if err != nil {
 		return nil, err
 	}
-	// The script may have been edited by hand since its program was generated.
+	var apis []emit.API
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
-		files, err := filesOf(tx, request.ID)
-		if err != nil {
-			return err
+		for _, id := range ids {
+			api, err := a.freshen(tx, id)
+			if err != nil {
+				return err
+			}
+			apis = append(apis, api)
 		}
-		return writeGenerated(tx, files)
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	runner := &Runner{Success: true, Needs: "Chrome, Chromium or Edge, and the network once to download Playwright's driver"}
-	build := gobuild.Request{Workspace: a.Workspace, ID: request.ID, Output: request.Output, OS: request.OS, Arch: request.Arch}
-	switch {
-	case compiled.Engine == template.Static:
-		runner.Needs = "nothing"
-	case request.EmbedDriver:
+	build := gobuild.Request{Workspace: a.Workspace, ID: ids[0], Name: name, Output: request.Output, OS: request.OS, Arch: request.Arch}
+	if len(apis) > 1 {
+		if build.Main, err = emit.Bundle(apis); err != nil {
+			return nil, err
+		}
+	}
+	runner := &Runner{Success: true, Templates: ids, Needs: "Chrome, Chromium or Edge, and the network once to download Playwright's driver"}
+	uses := func(test func(*template.Template) bool) bool {
+		return slices.ContainsFunc(apis, func(api emit.API) bool { return test(api.Template) })
+	}
+	browserless := !uses(func(t *template.Template) bool { return t.Engine != template.Static })
+	if request.EmbedDriver && !browserless {
 		native := cmp.Or(request.OS, runtime.GOOS) == runtime.GOOS && cmp.Or(request.Arch, runtime.GOARCH) == runtime.GOARCH
 		build.Driver = func(ctx context.Context, w io.Writer) error {
 			hasNode, err := archiveDriver(ctx, w, native)
@@ -63,8 +80,61 @@ func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) 
 	if runner.Built, err = gobuild.Build(ctx, build); err != nil {
 		return nil, err
 	}
-	a.Log.Info("built", "template", request.ID, "path", runner.Path)
+	if browserless {
+		runner.Needs = "nothing"
+	} else if uses(func(t *template.Template) bool { return t.Profile != nil && t.Profile.Demoted == nil }) {
+		runner.Needs = "nothing for pages that fit a profile, and for others " + runner.Needs
+	}
+	a.Log.Info("built", "templates", ids, "path", runner.Path)
 	return runner, nil
+}
+
+// contents lists a runner's templates and gives its default name.
+func (a *App) contents(request BuildRequest) (ids []string, name string, err error) {
+	ids, name = slices.Clone(request.IDs), "apis"
+	if request.Site != "" {
+		if name, err = compiler.NormalizeDomain(request.Site); err != nil {
+			return nil, "", fault.New(fault.InvalidInput, "%w", err)
+		}
+		entries, err := a.Workspace.Entries()
+		if err != nil {
+			return nil, "", err
+		}
+		for _, entry := range entries {
+			if template.Covers(name, domainOf(entry)) || template.Covers(domainOf(entry), name) {
+				ids = append(ids, entry.ID)
+			}
+		}
+		if len(ids) == 0 {
+			return nil, "", fault.New(fault.NoTemplate, "No template is registered for %s.", name)
+		}
+	}
+	slices.Sort(ids)
+	switch ids = slices.Compact(ids); {
+	case len(ids) == 0:
+		return nil, "", fault.New(fault.InvalidInput, "Name the templates to build, or a site.")
+	case len(ids) == 1 && request.Site == "":
+		name = ids[0]
+	}
+	return ids, strings.NewReplacer(".", "-", ":", "-").Replace(name), nil
+}
+
+// freshen regenerates a template's programs, since its script may have been edited by hand.
+func (a *App) freshen(tx *workspace.Tx, id string) (emit.API, error) {
+	entry, source, err := tx.Load(id)
+	if err != nil {
+		return emit.API{}, missing(id, err)
+	}
+	compiled, _, err := compile(entry, source)
+	if err != nil {
+		return emit.API{}, err
+	}
+	// A runner makes no audits, so it must start from all that they have shown.
+	if compiled.Profile != nil {
+		entry.Profile = a.memory.Recall(compiled).Profile
+		compiled.Profile = entry.Profile
+	}
+	return emit.API{Template: compiled}, store(tx, entry, source)
 }
 
 func archiveDriver(ctx context.Context, w io.Writer, withNode bool) (hasNode bool, err error) {

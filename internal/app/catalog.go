@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,9 +20,10 @@ type Listed struct {
 	CreatedAt    string                  `json:"createdAt"`
 	UpdatedAt    string                  `json:"updatedAt"`
 	LastVerified *workspace.Verification `json:"lastVerified,omitempty"`
-	// Source and PreviousSource are set by Show alone.
-	Source         string `json:"executableScript,omitempty"`
-	PreviousSource string `json:"previousScript,omitempty"`
+	// The rest is set by Show alone.
+	Steps          json.RawMessage `json:"steps,omitempty"`
+	Source         string          `json:"executableScript,omitempty"`
+	PreviousSource string          `json:"previousScript,omitempty"`
 }
 
 func listed(entry *workspace.Entry) Listed {
@@ -100,7 +102,11 @@ func (a *App) Show(id string) (Listed, error) {
 		return Listed{}, missing(id, err)
 	}
 	shown := listed(entry)
-	shown.Source = source
+	definition, err := definitionOf(entry, source)
+	if err != nil {
+		return Listed{}, err
+	}
+	shown.Source, shown.Steps = definition.Source, definition.Steps
 	shown.PreviousSource, _ = a.Workspace.Previous(id)
 	return shown, nil
 }
@@ -120,7 +126,20 @@ func (a *App) Remove(id string) error {
 	})
 	if err == nil {
 		a.compiled.byID.Delete(id)
+		a.changed()
 		a.Log.Info("removed", "template", id)
 	}
 	return err
+}
+
+// Templates returns every template that compiles. One that is unchanged is the same pointer each time.
+func (a *App) Templates() []*template.Template {
+	entries, _ := a.Workspace.Entries()
+	var all []*template.Template
+	for _, entry := range entries {
+		if compiled, err := a.load(entry.ID); err == nil {
+			all = append(all, compiled)
+		}
+	}
+	return all
 }

@@ -3,8 +3,11 @@ package app
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"apimemcp/compiler"
+	"apimemcp/runtime/auto"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
@@ -20,7 +23,8 @@ type Checked struct {
 }
 
 // Check compiles stored templates, all of them if ids is empty, and runs the samples of
-// those that only read. It writes nothing.
+// those that only read. It audits auto templates, and demotes one whose guards let a wrong
+// answer through.
 func (a *App) Check(ctx context.Context, ids []string, report func(Checked)) error {
 	var unreadable []error
 	if len(ids) == 0 {
@@ -55,10 +59,21 @@ func (a *App) check(ctx context.Context, id string) Checked {
 		checked.Err = err
 		return checked
 	}
-	tried := a.runSamples(ctx, compiled)
+	tried := a.runSamples(ctx, compiled, orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs)), compiled.Engine == template.Auto)
 	checked.Samples = tried.samples
 	if failed := tried.failure(); failed != nil {
 		checked.Err = failed.Err()
+	}
+	for _, sample := range tried.samples {
+		if drift := sample.Meta.Drift; drift != nil && checked.Err == nil {
+			checked.Err = fault.New(fault.NotVerified, "On %s the data is no longer shaped as it was: %s. If it is right, register the template again.",
+				sample.Meta.URL, strings.Join(drift, "; "))
+		}
+		compared := sample.Comparison
+		if compared != nil && compared.Verdict == engine.Differs && auto.Doubt(a.memory.Recall(compiled).Profile, compared.Evidence) == "" {
+			a.engine.Demote(compiled, *compared)
+			checked.Err = fault.New(fault.NotVerified, "The engines disagree on %s, so the template is back in Chromium; build its runners again. %s.", compared.URL, compared.Reason)
+		}
 	}
 	return checked
 }

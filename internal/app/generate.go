@@ -2,9 +2,11 @@ package app
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 
 	"apimemcp/emit"
@@ -42,12 +44,12 @@ func (a *App) Drift() (Drift, error) {
 	return drift, err
 }
 
-// Generate brings apis/ up to date and returns what it changed. With refresh, each guide's
-// example first moves to the URL on which its template last succeeded.
+// Generate brings apis/ up to date and returns what it changed. With refresh, each template
+// first takes in what its runs have taught.
 func (a *App) Generate(refresh bool) (drift Drift, err error) {
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
 		if refresh {
-			if err := a.refreshExamples(tx); err != nil {
+			if err := a.refreshTemplates(tx); err != nil {
 				return err
 			}
 		}
@@ -65,22 +67,27 @@ func (a *App) Generate(refresh bool) (drift Drift, err error) {
 	return drift, err
 }
 
-func (a *App) refreshExamples(tx *workspace.Tx) error {
+func (a *App) refreshTemplates(tx *workspace.Tx) error {
 	a.lastURLs.flush()
 	lastURLs, err := a.lastURLs.read()
 	if err != nil {
 		return err
 	}
-	for id, lastURL := range lastURLs {
-		entry, source, err := tx.Load(id)
-		if err != nil || (entry.Example != nil && entry.Example.URL == lastURL) {
+	for _, listed := range tx.Entries() {
+		entry, source, err := tx.Load(listed.ID)
+		if err != nil {
 			continue
 		}
-		refreshed := template.Example{URL: lastURL}
-		if entry.Example != nil {
-			refreshed.Output = entry.Example.Output
+		before := entry.Proofs
+		if compiled, _, err := compile(entry, source); err == nil && compiled.Engine == template.Auto {
+			entry.Profile = a.memory.Recall(compiled).Profile
 		}
-		entry.Example = &refreshed
+		if lastURL := lastURLs[entry.ID]; lastURL != "" {
+			entry.Example = &template.Example{URL: lastURL, Output: cmp.Or(entry.Example, &template.Example{}).Output}
+		}
+		if reflect.DeepEqual(before, entry.Proofs) {
+			continue
+		}
 		if err := tx.Put(entry, source); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"strings"
@@ -58,15 +59,52 @@ func (a *App) load(id string) (*template.Template, error) {
 	return compiled, err
 }
 
-func compile(entry *workspace.Entry, source string) (*template.Template, compiler.Diagnostics, error) {
-	if entry.Kind != "" {
-		return nil, nil, fault.New(fault.Unsupported, "Template %q is of kind %q, which this version cannot run.", entry.ID, entry.Kind)
+// compile is for a template as it is stored.
+func compile(entry *workspace.Entry, stored string) (*template.Template, compiler.Diagnostics, error) {
+	definition, err := definitionOf(entry, stored)
+	if err != nil {
+		return nil, nil, err
 	}
-	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: entry.Settings, Source: source})
+	return compileWith(definition, entry.Proofs)
+}
+
+func compileWith(definition compiler.Definition, proofs workspace.Proofs) (*template.Template, compiler.Diagnostics, error) {
+	compiled, diagnostics := compiler.Compile(definition)
 	if compiled == nil {
-		return nil, diagnostics, &Refusal{Diagnostics: diagnostics, Script: "templates/" + entry.ID + ".js"}
+		return nil, diagnostics, &Refusal{Diagnostics: diagnostics, Script: "templates/" + definition.ID + ".js"}
+	}
+	if compiled.Shape = proofs.Shape; compiled.Engine == template.Auto {
+		compiled.Profile = proofs.Profile
 	}
 	return compiled, diagnostics, nil
+}
+
+// stepsKind is the manifest's kind for a template whose stored source is a steps file.
+const stepsKind = "action-sequence"
+
+func definitionOf(entry *workspace.Entry, stored string) (compiler.Definition, error) {
+	definition := compiler.Definition{Settings: entry.Settings, Source: stored}
+	switch entry.Kind {
+	case "":
+		return definition, nil
+	case stepsKind:
+		file, err := compiler.ParseStepsFile(stored)
+		if err != nil {
+			return compiler.Definition{Settings: entry.Settings}, fault.New(fault.InvalidInput, "%s: %w", entry.ScriptPath, err)
+		}
+		definition.Source, definition.Steps, definition.AllowLiteralPasswords = file.Script, file.Steps, true
+		definition.FixedTargetURL = cmp.Or(file.StartURL, entry.FixedTargetURL)
+		return definition, nil
+	}
+	return definition, fault.New(fault.Unsupported, "Template %q is of kind %q, which this version cannot run.", entry.ID, entry.Kind)
+}
+
+// storedForm is the inverse of definitionOf.
+func storedForm(definition compiler.Definition) (kind, stored string) {
+	if definition.Steps == nil {
+		return "", definition.Source
+	}
+	return stepsKind, compiler.StepsFile{StartURL: definition.FixedTargetURL, Steps: definition.Steps, Script: definition.Source}.Encode()
 }
 
 // missing gives the workspace's error for an unknown id its code.

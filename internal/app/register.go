@@ -20,9 +20,24 @@ type Registration struct {
 	ID string
 	// Source is the script; nil keeps the stored one.
 	Source *string
+	// Steps is a JSON array; nil keeps the stored steps, and null removes them.
+	Steps json.RawMessage
 	// Settings are keyed as in the manifest. A null clears a setting.
 	Settings map[string]json.RawMessage
+	Existing Existing
 }
+
+// Existing says what a registration does to a template that already has its id.
+type Existing int
+
+const (
+	// Amend keeps what the registration does not name.
+	Amend Existing = iota
+	// Refuse fails.
+	Refuse
+	// Replace keeps nothing.
+	Replace
+)
 
 // Registered is the stored entry and what its author should know.
 type Registered struct {
@@ -50,11 +65,11 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	if err != nil {
 		return nil, err
 	}
-	trial := a.runSamples(ctx, tried.compiled)
+	trial := a.runSamples(ctx, tried.compiled, samplesOf(tried.compiled, tried.compiled.SampleURLs), tried.compiled.Engine != template.Static)
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}
-	registered := &Registered{Success: true, Workspace: a.Workspace.Root(), Samples: trial.samples, Notes: trial.notes}
+	registered := &Registered{Success: true, Workspace: a.Workspace.Root(), Samples: trial.samples, Notes: trial.advice()}
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
 		final, err := registration.apply(tx.Load)
 		if err != nil {
@@ -64,7 +79,7 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		if reflect.DeepEqual(final.compiled, tried.compiled) {
 			trial.recordIn(final.entry)
 		}
-		if err := store(tx, final); err != nil {
+		if err := store(tx, final.entry, final.source); err != nil {
 			return err
 		}
 		registered.Listed, registered.Diagnostics = listed(final.entry), final.diagnostics
@@ -78,43 +93,85 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	if err != nil {
 		return nil, err
 	}
+	a.changed()
 	a.Log.Info("registered", "template", registration.ID)
 	return registered, nil
 }
 
 func (r Registration) apply(load func(id string) (*workspace.Entry, string, error)) (draft, error) {
-	entry := &workspace.Entry{}
-	var source string
-	// An id that cannot be a file's name is left for the compiler to explain.
-	if compiler.CheckID(r.ID) == nil {
-		stored, storedSource, err := load(r.ID)
-		mendable := errors.Is(err, workspace.ErrBroken) && r.Source != nil
-		if err != nil && !mendable && !errors.Is(err, workspace.ErrNotFound) {
-			return draft{}, err
-		}
-		if stored != nil {
-			entry, source = new(*stored), storedSource
-		}
-	}
-	before := entry.Settings
-	var err error
-	if entry.Settings, err = patch(before, r.Settings); err != nil {
-		return draft{}, err
-	}
-	entry.ID = r.ID
-	if r.Source != nil && *r.Source != source {
-		source = *r.Source
-		entry.Example, entry.LastVerified = nil, nil
-	}
-	compiled, diagnostics, err := compile(entry, source)
+	next, err := r.current(load)
 	if err != nil {
 		return draft{}, err
 	}
-	entry.Settings = compiled.Settings
-	if before.Description = entry.Description; !reflect.DeepEqual(before, entry.Settings) {
-		entry.Example, entry.LastVerified = nil, nil
+	entry := next.entry
+	before, err := definitionOf(entry, next.source)
+	if err != nil && r.Steps == nil {
+		return draft{}, err
 	}
-	return draft{entry: entry, source: source, compiled: compiled, diagnostics: diagnostics}, nil
+	after, err := r.change(before)
+	if err != nil {
+		return draft{}, err
+	}
+	kind, source := storedForm(after)
+	if _, unchanged := storedForm(before); source != unchanged {
+		// What was proved or promised about the old source says nothing of the new.
+		next.source, entry.Kind, entry.ScriptHash, entry.Proofs = source, kind, "", workspace.Proofs{}
+		after.ReadOnly = after.ReadOnly && r.Settings["readOnly"] != nil
+	}
+	if next.compiled, next.diagnostics, err = compileWith(after, entry.Proofs); err != nil {
+		return draft{}, err
+	}
+	if entry.Settings = next.compiled.Settings; !sameBehaviour(before.Settings, entry.Settings) {
+		entry.Proofs, next.compiled.Profile = workspace.Proofs{}, nil
+	}
+	// The samples that are about to run set the shape; they are not held to the old one.
+	next.compiled.Shape = nil
+	return next, nil
+}
+
+// current is a private copy of what is stored, which for a new id is nothing.
+func (r Registration) current(load func(id string) (*workspace.Entry, string, error)) (draft, error) {
+	fresh := draft{entry: &workspace.Entry{}}
+	// An id that cannot be a file's name is left for the compiler to explain.
+	if compiler.CheckID(r.ID) != nil {
+		return fresh, nil //nolint:nilerr // See above.
+	}
+	entry, source, err := load(r.ID)
+	switch {
+	case errors.Is(err, workspace.ErrNotFound):
+		return fresh, nil
+	case r.Existing == Refuse:
+		return draft{}, fault.New(fault.InvalidInput, "There is already a template %q. Choose another id, or force its replacement.", r.ID)
+	case err != nil && (!errors.Is(err, workspace.ErrBroken) || (r.Source == nil && r.Steps == nil)):
+		return draft{}, err
+	case entry == nil || r.Existing == Replace:
+		return fresh, nil
+	}
+	return draft{entry: new(*entry), source: source}, nil
+}
+
+func (r Registration) change(definition compiler.Definition) (_ compiler.Definition, err error) {
+	definition.Settings, err = patch(definition.Settings, r.Settings)
+	definition.ID = r.ID
+	if r.Source != nil {
+		definition.Source = *r.Source
+	}
+	if r.Steps != nil {
+		definition.Steps, definition.AllowLiteralPasswords = r.Steps, false
+	}
+	if string(definition.Steps) == "null" {
+		definition.Steps = nil
+	}
+	return definition, err
+}
+
+// sameBehaviour reports whether what was proved under one set of settings holds under the other.
+func sameBehaviour(a, b template.Settings) bool {
+	a.Description, a.TimeoutMs = b.Description, b.TimeoutMs
+	// Schemas are stored indented and compiled compact.
+	textA, _ := json.Marshal(a)
+	textB, _ := json.Marshal(b)
+	return string(textA) == string(textB)
 }
 
 func patch(settings template.Settings, changes map[string]json.RawMessage) (template.Settings, error) {
@@ -123,6 +180,7 @@ func patch(settings template.Settings, changes map[string]json.RawMessage) (temp
 	err := convert(settings, &fields)
 	if err == nil {
 		maps.Copy(fields, changes)
+		maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
 		err = convert(fields, &patched)
 	}
 	if err != nil {
@@ -140,11 +198,11 @@ func convert(from, to any) error {
 }
 
 // store stages a template with everything that is generated from it.
-func store(tx *workspace.Tx, final draft) error {
-	if err := tx.Put(final.entry, final.source); err != nil {
+func store(tx *workspace.Tx, entry *workspace.Entry, source string) error {
+	if err := tx.Put(entry, source); err != nil {
 		return err
 	}
-	files, err := emit.Files(emit.API{Template: final.compiled, Example: final.entry.Example}, tx.Layout())
+	files, err := filesOf(tx, entry.ID)
 	if err != nil {
 		return err
 	}

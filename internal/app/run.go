@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
-	"unicode/utf8"
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -13,7 +11,7 @@ import (
 // Run runs the template with this id, or with no id the one that serves the request's URL.
 func (a *App) Run(ctx context.Context, id string, request engine.Request) *engine.Result {
 	var result *engine.Result
-	if compiled, err := a.resolve(id, request.URL); err != nil {
+	if compiled, err := a.Resolve(id, request.URL); err != nil {
 		result = engine.Failure(id, request.URL, err)
 	} else {
 		result = a.engine.Run(ctx, compiled, request)
@@ -28,7 +26,8 @@ func (a *App) Run(ctx context.Context, id string, request engine.Request) *engin
 	return result
 }
 
-func (a *App) resolve(id, rawURL string) (*template.Template, error) {
+// Resolve returns the template with this id, or with no id the one that serves the URL.
+func (a *App) Resolve(id, rawURL string) (*template.Template, error) {
 	if id != "" {
 		return a.load(id)
 	}
@@ -42,30 +41,7 @@ func (a *App) resolve(id, rawURL string) (*template.Template, error) {
 	return a.load(id)
 }
 
-// DefaultMaxResultChars is about what a model can take in one reply.
-const DefaultMaxResultChars = 100_000
-
-// Bounded is a result that fits in a reply.
-type Bounded struct {
-	*engine.Result
-	Truncated bool            `json:"truncated,omitempty"`
-	Preview   json.RawMessage `json:"preview,omitempty"`
-	// DataFile holds all of the data.
-	DataFile string `json:"dataFile,omitempty"`
-}
-
-// Bound moves data of more than maxChars characters to a file. Zero means no limit.
-func (a *App) Bound(result *engine.Result, maxChars int) Bounded {
-	if maxChars <= 0 || len(result.Data) <= maxChars || utf8.RuneCount(result.Data) <= maxChars {
-		return Bounded{Result: result}
-	}
-	path, err := a.Workspace.SaveOutput("results", result.Meta.RunID+".json", result.Data)
-	if err != nil {
-		// A long reply is better than lost data.
-		result.Meta.Warnings = append(result.Meta.Warnings, "The data is over maxResultChars, but could not be put in a file: "+err.Error())
-		return Bounded{Result: result}
-	}
-	rest := *result
-	rest.Data = nil
-	return Bounded{Result: &rest, Truncated: true, Preview: shorten(result.Data, min(maxChars, previewChars)), DataFile: path}
+// SaveResult stores data that is too long for a reply, and returns the path.
+func (a *App) SaveResult(name string, data []byte) (string, error) {
+	return a.Workspace.SaveOutput("results", name, data)
 }

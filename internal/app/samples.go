@@ -2,12 +2,17 @@ package app
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"sync"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
+
+	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -16,35 +21,80 @@ type Sample struct {
 	*engine.Result
 	// Truncated is set when Data shows only the first items.
 	Truncated bool `json:"truncated,omitempty"`
+	// Comparison is set if the static engine was tried too.
+	Comparison *engine.Comparison `json:"withoutBrowser,omitempty"`
+
+	shape *template.Shape
 }
 
 // trial is what a template's samples showed.
 type trial struct {
-	samples []Sample
-	notes   []string
+	compiled *template.Template
+	requests []engine.Request
+	samples  []Sample
 }
 
 // sampleConcurrency keeps a registration polite.
 const sampleConcurrency = 3
 
-func (a *App) runSamples(ctx context.Context, compiled *template.Template) trial {
-	if compiled.Script.MayWrite {
-		return trial{}
+// samplesOf lists a template's sample runs: each of urls with its first example input, or,
+// with no urls, its fixed target with each example input.
+func samplesOf(compiled *template.Template, urls []string) []engine.Request {
+	inputs, err := engine.InputsOf(compiled)
+	if err != nil {
+		return nil
 	}
-	samples := make([]Sample, len(compiled.SampleURLs))
-	slots := make(chan struct{}, sampleConcurrency)
-	var running sync.WaitGroup
-	for i, sampleURL := range compiled.SampleURLs {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			result := a.engine.Run(ctx, compiled, engine.Request{URL: sampleURL})
-			samples[i] = Sample{Result: result, Truncated: len(result.Data) > previewChars}
-			result.Data = shorten(result.Data, previewChars)
+	examples := inputs.ExampleInputs()
+	var requests []engine.Request
+	for _, url := range urls {
+		requests = append(requests, engine.Request{URL: url, Input: append(examples, nil)[0]})
+	}
+	if requests == nil && compiled.FixedTargetURL != "" {
+		for _, input := range examples[:min(len(examples), compiler.MaxSampleURLs)] {
+			requests = append(requests, engine.Request{Input: input})
+		}
+	}
+	return requests
+}
+
+// orFixedTarget adds the one run that a template without samples can be tried by, if it
+// needs no input.
+func orFixedTarget(compiled *template.Template, requests []engine.Request) []engine.Request {
+	if requests == nil && engine.CheckRequest(compiled, engine.Request{}) == nil {
+		return []engine.Request{{}}
+	}
+	return requests
+}
+
+// runSamples makes the runs, unless the template may write; with compare, in both engines.
+func (a *App) runSamples(ctx context.Context, compiled *template.Template, requests []engine.Request, compare bool) trial {
+	tried := trial{compiled: compiled, requests: requests}
+	if compiled.MayWrite() {
+		return tried
+	}
+	tried.samples = make([]Sample, len(requests))
+	var running errgroup.Group
+	running.SetLimit(sampleConcurrency)
+	for i, request := range requests {
+		running.Go(func() error {
+			sample := &tried.samples[i]
+			if compare {
+				// A proof must not miss a change that comes late. Mere advice need not wait for one.
+				result, compared := a.engine.Compare(ctx, compiled, request, compiled.Engine == template.Auto)
+				sample.Result, sample.Comparison = result, &compared
+			} else {
+				sample.Result = a.engine.Run(ctx, compiled, request)
+			}
+			if sample.Success && !sample.Empty {
+				sample.shape = shape.Of(sample.Data)
+			}
+			sample.Truncated = len(sample.Data) > shape.PreviewChars
+			sample.Data = shape.Shorten(sample.Data, shape.PreviewChars)
+			return nil
 		})
 	}
-	running.Wait()
-	return trial{samples: samples}
+	_ = running.Wait()
+	return tried
 }
 
 // failure is the first sample that failed, or nil.
@@ -66,20 +116,27 @@ func (t trial) recordIn(entry *workspace.Entry) {
 	if failed := t.failure(); failed != nil {
 		entry.LastVerified.Success, entry.LastVerified.Error = false, failed.Error
 	}
-	for i, sample := range t.samples {
+	if profile, _ := t.prove(); entry.Engine == template.Auto {
+		entry.Profile = cmp.Or(profile, entry.Profile)
+	}
+	var seen *template.Shape
+	for _, sample := range slices.Backward(t.samples) {
 		if sample.Success {
-			entry.Example = example(entry.SampleURLs[i], sample.Data)
-			return
+			entry.Example = example(sample.Result)
+		}
+		// Even the keys of what a page gave in return for a secret are not for a committed file.
+		if !sample.UsedSecrets {
+			seen = shape.Merge(seen, sample.shape)
 		}
 	}
+	entry.Shape = cmp.Or(seen, entry.Shape)
 }
 
-func example(rawURL string, data json.RawMessage) *template.Example {
+func example(result *engine.Result) *template.Example {
 	const exampleChars = 600
-	shown := &template.Example{URL: template.RedactURL(rawURL)}
+	shown := &template.Example{URL: result.Meta.URL}
 	var indented bytes.Buffer
-	// What a page gave in return for a secret is not for a committed file.
-	if shown.URL == rawURL && json.Indent(&indented, shorten(data, exampleChars), "", "  ") == nil {
+	if !result.UsedSecrets && json.Indent(&indented, shape.Shorten(result.Data, exampleChars), "", "  ") == nil {
 		shown.Output = indented.String()
 	}
 	return shown

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
@@ -22,6 +23,25 @@ type Evidence struct {
 	Shape   *template.Shape
 	// Empty is set for a result with no content, which proves nothing.
 	Empty bool
+
+	pages []string
+}
+
+// AddPage adds one page of a run. A run of several is signed by the set of their signatures,
+// and a lookup counts as matched only if it did on all of them.
+func (e *Evidence) AddPage(signature string, queries map[string]bool) {
+	if e.pages == nil {
+		e.Queries = queries
+	}
+	for query := range e.Queries {
+		e.Queries[query] = e.Queries[query] && queries[query]
+	}
+	if at, known := slices.BinarySearch(e.pages, signature); !known {
+		e.pages = slices.Insert(e.pages, at, signature)
+	}
+	if e.Signature = signature; len(e.pages) > 1 {
+		e.Signature = add(emptyDigest, strings.Join(e.pages, "")).String()
+	}
 }
 
 // Doubt says which guard a static answer fails, or "" if it may be returned.

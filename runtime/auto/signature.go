@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ func Signature(document *dom.Document, encoding, pageURL string) string {
 	if !reader.scripted {
 		reader.triggers = nil
 	}
-	return fmt.Sprintf("%016x", uint64(reader.code.addSet(reader.triggers)))
+	return reader.code.addSet(reader.triggers).String()
 }
 
 type signatureReader struct {

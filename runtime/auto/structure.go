@@ -2,6 +2,7 @@ package auto
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -15,6 +16,10 @@ import (
 type digest uint64
 
 const emptyDigest digest = 14695981039346656037
+
+func (d digest) String() string {
+	return fmt.Sprintf("%016x", uint64(d))
+}
 
 func (d digest) addByte(b byte) digest {
 	return (d ^ digest(b)) * 1099511628211

@@ -50,6 +50,9 @@ type Meta struct {
 	Warnings     []string `json:"warnings,omitempty"`
 	// Captures are the paths of a failed page's screenshot and DOM.
 	Captures []string `json:"captures,omitempty"`
+	// Pages counts those that were joined. Capped is set if maxPages ended the run.
+	Pages  int  `json:"pages,omitempty"`
+	Capped bool `json:"capped,omitempty"`
 	// Drift lists how the data is unlike that of the template's samples.
 	Drift []string `json:"drift,omitempty"`
 	// SelectMissing lists the selected paths that matched nothing.
@@ -61,6 +64,9 @@ type Meta struct {
 func (m *Meta) describe(made attempt) {
 	m.Engine, m.EngineReason = made.engine, made.reason
 	m.Status, m.FinalURL, m.Warnings, m.RetryAfter = made.Status, made.FinalURL, made.Warnings, made.RetryAfter
+	if m.Pages, m.Capped = made.Pages, made.Capped; m.Capped {
+		m.Warnings = append(m.Warnings, "Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.")
+	}
 }
 
 // Failure is the result of a run that could not start.

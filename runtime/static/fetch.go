@@ -19,7 +19,6 @@ const (
 )
 
 func (r *realm) fetch(call goja.FunctionCall) goja.Value {
-	r.outcome.Fetched = true
 	request := r.readRequest(call.Argument(0), call.Argument(1))
 	if r.replies == nil {
 		r.replies, r.connections = make(chan func()), make(chan struct{}, parallelFetches)

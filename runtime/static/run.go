@@ -26,6 +26,8 @@ type Job struct {
 	Visit script.Visit
 	// ReadySelector, in Playwright's syntax, must match the page as served.
 	ReadySelector string
+	// NextSelector, if set, names the link to the next page.
+	NextSelector string
 	// Session sends the script's fetch calls.
 	Session *web.Session
 	// Log receives console output. It may be nil.
@@ -38,8 +40,8 @@ type Outcome struct {
 	// Queries tells, for each selector, id, class, tag or XPath that the script looked up,
 	// whether it ever matched. It holds the first maxQueries of them.
 	Queries map[string]bool
-	// Fetched is set if the script called fetch.
-	Fetched bool
+	// NextURL is where the job's NextSelector leads; empty on the last page.
+	NextURL string
 }
 
 // realm is one run: a VM and all that we have made in it.
@@ -126,6 +128,9 @@ func (r *realm) execute() {
 	}
 	r.check(r.page.refusal)
 	r.checkReady(r.job.ReadySelector)
+	if r.job.NextSelector != "" {
+		r.outcome.NextURL = r.nextURL()
+	}
 
 	r.program = programs.get(r.job.Code, compile)
 	r.check(r.program.refusal)

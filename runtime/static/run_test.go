@@ -196,7 +196,7 @@ func TestQueries(t *testing.T) {
 	outcome, err := runOnShop(t.Context(), `document.getElementById("list"); document.getElementsByClassName("gone"); document.getElementsByTagName("li");
 		document.evaluate("//a", document); for (const li of document.querySelectorAll("li")) li.querySelector("[href='/b']"); return []`)
 	want := map[string]bool{"#list": true, ".gone": false, "li": true, "//a": true, "[href='/b']": true}
-	if err != nil || !maps.Equal(outcome.Queries, want) || !outcome.Empty || outcome.Fetched {
+	if err != nil || !maps.Equal(outcome.Queries, want) || !outcome.Empty {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 	outcome, err = runOnShop(t.Context(), `for (let i = 0; i < 1000; i++) document.querySelector("#a" + i); return 1`)

@@ -1,0 +1,178 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"apimemcp/compiler"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/auto"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Optimized says whether a template can do without a browser, and why.
+type Optimized struct {
+	Success    bool   `json:"success"`
+	TemplateID string `json:"templateId"`
+	// Optimized is set if a profile was stored.
+	Optimized bool            `json:"optimized"`
+	Engine    template.Engine `json:"engine"`
+	Verdict   engine.Verdict  `json:"verdict"`
+	Summary   string          `json:"summary"`
+	// Samples is empty if the script alone decided.
+	Samples []engine.Comparison `json:"samples,omitempty"`
+}
+
+// Optimize runs both engines on the template's samples and on urls. If they agree it stores
+// a profile and switches the template to the auto engine.
+func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimized, error) {
+	stored, err := a.load(id)
+	if err != nil {
+		return nil, err
+	}
+	optimized := &Optimized{Success: true, TemplateID: id, Engine: cmp.Or(stored.Engine, template.Browser), Verdict: engine.NeedsBrowser}
+	if stored.Engine == template.Static {
+		return nil, fault.New(fault.InvalidInput, "Template %q is static, so it never starts a browser. Register it with engine auto to have it guarded.", id)
+	}
+	if obstacle := engine.Obstacle(stored); obstacle != "" {
+		optimized.Summary = "It stays in Chromium: " + obstacle
+		return optimized, nil
+	}
+	candidate := *stored
+	candidate.Engine = template.Auto
+	if stored.Engine == template.Auto {
+		candidate.Profile = a.memory.Recall(stored).Profile
+	}
+	requests, err := samplesFor(&candidate, urls)
+	if err != nil {
+		return nil, err
+	}
+	tried := a.runSamples(ctx, &candidate, requests, true)
+	if ctx.Err() != nil {
+		return nil, fault.New(fault.Cancelled, "The optimization was cancelled; nothing was written.")
+	}
+	for _, sample := range tried.samples {
+		optimized.Samples = append(optimized.Samples, *sample.Comparison)
+	}
+	_, optimized.Verdict = tried.prove()
+	optimized.Optimized, optimized.Summary = optimized.Verdict == engine.Agrees, tried.advice()[0]
+	if !optimized.Optimized && (optimized.Verdict != engine.Differs || stored.Engine != template.Auto) {
+		return optimized, nil
+	}
+	optimized.Engine = template.Auto
+	return optimized, a.Workspace.Update(func(tx *workspace.Tx) error { return storeProof(tx, stored, tried) })
+}
+
+// samplesFor is every page that a proof must hold on. That includes one on which the
+// engines once disagreed, or other samples would quietly undo the demotion.
+func samplesFor(compiled *template.Template, given []string) ([]engine.Request, error) {
+	if len(given) > compiler.MaxSampleURLs {
+		return nil, fault.New(fault.InvalidInput, "Give at most %d sample URLs.", compiler.MaxSampleURLs)
+	}
+	for _, raw := range given {
+		if _, err := web.ParseURL(raw); err != nil {
+			return nil, err
+		}
+	}
+	seen := map[string]bool{}
+	urls := slices.DeleteFunc(slices.Concat(given, compiled.SampleURLs), func(url string) bool {
+		repeated := seen[url]
+		seen[url] = true
+		return repeated
+	})
+	requests := orFixedTarget(compiled, samplesOf(compiled, urls))
+	if requests == nil {
+		return nil, fault.New(fault.InvalidInput, "Template %q has no sampleUrls. Name some typical pages.", compiled.ID)
+	}
+	if profile := compiled.Profile; profile != nil && profile.Demoted != nil && !seen[profile.Demoted.URL] {
+		requests = append(requests, samplesOf(compiled, []string{profile.Demoted.URL})...)
+	}
+	return requests, nil
+}
+
+func storeProof(tx *workspace.Tx, stored *template.Template, tried trial) error {
+	entry, source, err := tx.Load(stored.ID)
+	if err != nil {
+		return missing(stored.ID, err)
+	}
+	if now, _, _ := compile(entry, source); now == nil || now.Script != stored.Script || !reflect.DeepEqual(now.Settings, stored.Settings) {
+		return fault.New(fault.InvalidInput, "Template %q was changed while its samples ran. Optimize it again.", stored.ID)
+	}
+	entry.Engine = template.Auto
+	// The samples stay, for check to audit, unless they failed or hold a secret.
+	for i, sample := range tried.samples {
+		url := tried.requests[i].URL
+		if sample.Success && !sample.UsedSecrets && url != "" && !slices.Contains(entry.SampleURLs, url) && len(entry.SampleURLs) < compiler.MaxSampleURLs {
+			entry.SampleURLs = append(entry.SampleURLs, url)
+		}
+	}
+	tried.recordIn(entry)
+	return store(tx, entry, source)
+}
+
+// decisive is the comparison that speaks for the trial: a disagreement if there is one,
+// else an agreement. It is nil if the engines were not compared.
+func (t trial) decisive() *engine.Comparison {
+	for _, verdict := range []engine.Verdict{engine.Differs, engine.Agrees, engine.NeedsBrowser, engine.Inconclusive} {
+		for _, sample := range t.samples {
+			if sample.Comparison != nil && sample.Comparison.Verdict == verdict {
+				return sample.Comparison
+			}
+		}
+	}
+	return nil
+}
+
+// prove returns the profile that the samples justify, or nil if they showed nothing.
+func (t trial) prove() (*template.Profile, engine.Verdict) {
+	decisive := cmp.Or(t.decisive(), &engine.Comparison{Verdict: engine.Inconclusive})
+	switch decisive.Verdict {
+	case engine.Differs:
+		return decisive.Demotion(), engine.Differs
+	case engine.Agrees:
+		profile := auto.Initial(t.compiled).Profile
+		if profile.Demoted != nil {
+			profile = &template.Profile{}
+		}
+		for _, sample := range t.samples {
+			if sample.Comparison.Verdict == engine.Agrees {
+				profile = auto.Agreed(profile, sample.Comparison.Evidence)
+			}
+		}
+		return profile, engine.Agrees
+	default:
+		return nil, decisive.Verdict
+	}
+}
+
+// advice tells the author what the comparison of the engines means for the template.
+func (t trial) advice() []string {
+	decisive, isAuto := t.decisive(), t.compiled.Engine == template.Auto
+	agreeing := 0
+	for _, sample := range t.samples {
+		if sample.Comparison != nil && sample.Comparison.Verdict == engine.Agrees {
+			agreeing++
+		}
+	}
+	switch {
+	case decisive == nil && isAuto && engine.Obstacle(t.compiled) == "" && t.compiled.Profile == nil:
+		return []string{"With no sampleUrls it starts in Chromium, and drops the browser for pages like those on which both engines agree."}
+	case decisive == nil || (!isAuto && decisive.Verdict != engine.Agrees):
+		return nil
+	case !isAuto:
+		return []string{fmt.Sprintf("Both engines agreed on %d of %d samples, so engine auto would make it many times faster: "+
+			"call optimize_template, or run `apimemcp optimize %s`.", agreeing, len(t.samples), t.compiled.ID)}
+	case decisive.Verdict == engine.Agrees:
+		return []string{fmt.Sprintf("Both engines agreed on %d of %d samples. Pages like them now run without a browser.", agreeing, len(t.samples))}
+	case decisive.Verdict == engine.Inconclusive:
+		return []string{fmt.Sprintf("Inconclusive, so nothing was learned. On %s: %s", decisive.URL, decisive.Reason)}
+	default:
+		return []string{fmt.Sprintf("It stays in Chromium. On %s: %s", decisive.URL, decisive.Reason)}
+	}
+}
