@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/engine"
 )
@@ -16,8 +17,25 @@ func BrowserFlag() cli.Flag {
 	return &cli.StringFlag{Name: "browser", EnvVars: []string{chrome.PathVariable}, Usage: "`PATH` of Chrome, Chromium or Edge"}
 }
 
-// RunFlags are the flags that Request and Print read.
+// RunFlags are the flags that Execute reads.
 func RunFlags() []cli.Flag {
+	return append([]cli.Flag{
+		&cli.StringSliceFlag{Name: "set", Usage: "give an input as `NAME=VALUE` (repeatable)"},
+		&cli.StringFlag{Name: "input", Usage: "give inputs as a `JSON` object"},
+		&cli.StringSliceFlag{Name: "select", Usage: "print only these `PATHS`, such as 'results[].{id,title},total'"},
+		&cli.StringFlag{Name: "format", Usage: "`FORMAT` of the output: json, jsonl, csv or table", DefaultText: "json"},
+		&cli.StringFlag{Name: "urls", Usage: "run each URL in `FILE`, or - for stdin", TakesFile: true},
+		&cli.StringFlag{Name: "inputs", Usage: "run each row of a CSV or JSON Lines `FILE`, or - for stdin", TakesFile: true},
+		&cli.IntFlag{Name: "concurrency", Value: batch.DefaultConcurrency, Usage: "a batch runs `N` items at once"},
+		&cli.IntFlag{Name: "host-concurrency", Value: batch.DefaultHostConcurrency, Usage: "at most `N` of them on one host; 0 for no limit"},
+		&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "a batch starts at most `N` items a second on one host; 0 for no limit"},
+		&cli.IntFlag{Name: "retries", Value: batch.DefaultAttempts - 1, Usage: "a batch repeats a read up to `N` times while the site is unavailable"},
+		&cli.BoolFlag{Name: "watch", Usage: "run in a visible browser", DisableDefaultText: true},
+	}, PageFlags()...)
+}
+
+// PageFlags are the flags that Request and Print read.
+func PageFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "meta", Usage: "print the whole envelope, not only the data", DisableDefaultText: true},
 		&cli.StringFlag{Name: "timeout", Usage: "limit for the whole run: a `DURATION` such as 45s, or milliseconds", DefaultText: "the template's, else 30s"},
@@ -28,7 +46,7 @@ func RunFlags() []cli.Flag {
 	}
 }
 
-// Request reads RunFlags.
+// Request reads PageFlags.
 func Request(c *cli.Context) (engine.Request, error) {
 	request := engine.Request{Cookies: c.String("cookie"), Proxy: c.String("proxy")}
 	if c.IsSet("low-bandwidth") {

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -10,40 +10,48 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/format"
 )
 
 // Print writes a result's data, or with --meta its envelope, to stdout and the rest to
 // stderr. It returns the run's failure.
 func Print(c *cli.Context, result *engine.Result) error {
-	PrintWarnings(c, result.Meta.Warnings)
-	for _, path := range result.Meta.Captures {
-		fmt.Fprintln(c.App.ErrWriter, "kept:", path)
-	}
+	return printAs(c, format.JSON, result)
+}
+
+func printAs(c *cli.Context, output format.Format, result *engine.Result) error {
+	printRemarks(c.App.ErrWriter, "", &result.Meta)
 	var err error
 	if c.Bool("meta") {
-		err = PrintJSON(c.App.Writer, result)
+		err = output.Encode(c.App.Writer, result)
 	} else if result.Success {
-		err = PrintJSON(c.App.Writer, result.Data)
+		err = output.Write(c.App.Writer, result.Data)
 	}
-	if err != nil {
-		return err
+	return cmp.Or(result.Err(), err)
+}
+
+// printRemarks writes what a run has to say besides its data. label names an item of a batch.
+func printRemarks(w io.Writer, label string, meta *engine.Meta) {
+	printEach(w, "warning: "+label, meta.Warnings)
+	printEach(w, "drift: "+label, meta.Drift)
+	printEach(w, "warning: "+label+"--select matched nothing at ", meta.SelectMissing)
+	printEach(w, "kept: "+label, meta.Captures)
+}
+
+func printEach(w io.Writer, prefix string, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(w, Printable(prefix+line))
 	}
-	return result.Err()
 }
 
 // PrintWarnings writes to stderr.
 func PrintWarnings(c *cli.Context, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", Printable(warning))
-	}
+	printEach(c.App.ErrWriter, "warning: ", warnings)
 }
 
 // PrintJSON writes indented JSON. Raw values keep their key order and digits.
 func PrintJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return format.JSON.Encode(w, value)
 }
 
 // Printable replaces control characters, so that text from a page cannot drive the terminal.

@@ -1,0 +1,118 @@
+package batch
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"apimemcp/runtime/fault"
+)
+
+// What one host is asked to bear, unless the caller says otherwise.
+const (
+	DefaultHostConcurrency = 4
+	// DefaultHostRate is in runs a second.
+	DefaultHostRate = 5
+
+	// MaxWait is the longest Retry-After that a batch sits out. Past it, the host's items fail unsent.
+	MaxWait = time.Minute
+	// maxPause keeps one response from closing a host for the life of a server.
+	maxPause = 10 * time.Minute
+)
+
+// Hosts limits the load on each host. It is safe for concurrent use by several batches.
+type Hosts struct {
+	concurrency int
+	interval    time.Duration
+
+	mutex   sync.Mutex
+	states  map[string]hostState
+	sweepAt int
+	waiters chan struct{}
+}
+
+type hostState struct {
+	running     int
+	nextStart   time.Time
+	pausedUntil time.Time
+}
+
+// NewHosts allows each host so many runs at once and so many starts a second. Zero lifts
+// either limit; Retry-After is obeyed all the same.
+func NewHosts(concurrency int, rate float64) *Hosts {
+	hosts := &Hosts{concurrency: concurrency, states: map[string]hostState{}}
+	if rate > 0 {
+		hosts.interval = time.Duration(min(float64(time.Second)/rate, float64(24*time.Hour)))
+	}
+	return hosts
+}
+
+// enter takes a place at a host. If there is none, due is when to ask again; a time that has
+// passed means when a place is freed. It fails if the host has sent us away for too long.
+func (h *Hosts) enter(host string, now time.Time) (due time.Time, ok bool, err error) {
+	if host == "" {
+		return due, true, nil
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	state := h.states[host]
+	if state.pausedUntil.Sub(now) > MaxWait {
+		return due, false, fault.New(fault.HTTP, "%s asked us to stay away for more than a minute, so this item was not sent. Run it again later.", host)
+	}
+	due = later(state.nextStart, state.pausedUntil)
+	if due.After(now) || (h.concurrency > 0 && state.running >= h.concurrency) {
+		return due, false, nil
+	}
+	h.forgetIdle(now)
+	state.running++
+	state.nextStart = now.Add(h.interval)
+	h.states[host] = state
+	return due, true, nil
+}
+
+// leave gives a place back, and closes the host for a while if pause is not zero.
+func (h *Hosts) leave(host string, pause time.Duration) {
+	if host == "" {
+		return
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	state := h.states[host]
+	state.running--
+	if pause > 0 {
+		state.pausedUntil = later(state.pausedUntil, time.Now().Add(min(pause, maxPause)))
+	}
+	h.states[host] = state
+	if h.waiters != nil {
+		close(h.waiters)
+		h.waiters = nil
+	}
+}
+
+// freed is closed when a place is next given back.
+func (h *Hosts) freed() <-chan struct{} {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.waiters == nil {
+		h.waiters = make(chan struct{})
+	}
+	return h.waiters
+}
+
+// forgetIdle keeps memory flat over a list of many hosts.
+func (h *Hosts) forgetIdle(now time.Time) {
+	if len(h.states) < h.sweepAt {
+		return
+	}
+	maps.DeleteFunc(h.states, func(_ string, state hostState) bool {
+		return state.running == 0 && !later(state.nextStart, state.pausedUntil).After(now)
+	})
+	h.sweepAt = 2*len(h.states) + 64
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,47 @@
+package list
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	// shortened is how Excel saves a number of twelve digits or more.
+	shortened    = lazyPattern(`^\d[.,]\d{1,5}E\+[1-9]\d$`)
+	oneGroup     = lazyPattern(`^-?[1-9]\d{0,2}[.,]\d{3}$`)
+	decimalComma = lazyPattern(`^-?\d+,\d+$`)
+)
+
+// cellValue undoes what a spreadsheet does to a value, or says why that cannot be done.
+func (r *reader) cellValue(input, cell string, separator rune) (string, error) {
+	if r.Inputs.IsSecret(input) {
+		return cell, nil
+	}
+	value := trim(cell)
+	// ="007" is how exports keep Excel from dropping the zeros.
+	if formula, ok := strings.CutPrefix(value, `="`); ok && strings.IndexByte(formula, '"') == len(formula)-1 && formula != "" {
+		return formula[:len(formula)-1], nil
+	}
+	takes := func(kind string) bool {
+		property := r.Inputs.Properties[input]
+		return property != nil && (property.Type == kind || slices.Contains(property.Types, kind))
+	}
+	switch numeric := (takes("number") || takes("integer")) && !takes("string"); {
+	case !takes("number") && shortened().MatchString(value):
+		return "", fmt.Errorf("%s is %s, a long number that a spreadsheet has rounded; format the column as text and enter it again", input, value)
+	case !numeric:
+	// Where cells are separated by semicolons, a point usually groups thousands.
+	case oneGroup().MatchString(value) && (separator == ';' || takes("integer") || strings.Contains(value, ",")):
+		return "", fmt.Errorf("%s is %s, which may be thousands or a fraction; write thousands with no separator, or add a 0 to the fraction", input, value)
+	case decimalComma().MatchString(value):
+		return strings.Replace(value, ",", ".", 1), nil
+	}
+	return value, nil
+}

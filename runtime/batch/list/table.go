@@ -1,0 +1,134 @@
+package list
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"apimemcp/runtime/batch"
+)
+
+func (r *reader) table(head *header) error {
+	columns, err := r.columnsFor(head.names)
+	if err != nil {
+		r.line = head.line
+		return err
+	}
+	for {
+		line, err := r.nextFilled()
+		if err != nil {
+			return err
+		}
+		// A hashtag or a colour is a value, but no URL starts with #.
+		if isComment(line) && columns[0].isURL {
+			continue
+		}
+		if strings.HasPrefix(trim(line)+" ", "# ") {
+			r.warn("line %d is taken for a comment and skipped. Put a value that starts with \"# \" in quotes.", r.line)
+			continue
+		}
+		start := r.line
+		cells, problem, err := r.row(line, head.separator)
+		if err != nil {
+			r.line = start
+			return err
+		}
+		if problem == nil && (head.isRepeatedBy(cells) || trim(strings.Join(cells, "")) == "") {
+			continue
+		}
+		var item batch.Item
+		if problem == nil {
+			item, problem = r.rowItem(cells, columns, head.separator)
+		}
+		if err := r.deliver(start, item, problem); err != nil {
+			return err
+		}
+	}
+}
+
+// isRepeatedBy finds the headers of files that were joined. With one column it could be a value.
+func (h *header) isRepeatedBy(cells []string) bool {
+	return len(h.names) > 1 && len(cells) >= len(h.names) &&
+		slices.EqualFunc(h.names, cells[:len(h.names)], func(name, cell string) bool { return trim(name) == trim(cell) })
+}
+
+// row reads the row that starts with line. A problem concerns that row alone.
+func (r *reader) row(line string, separator rune) (cells []string, problem, err error) {
+	source := &rowText{text: r.text, all: []byte(line + "\n")}
+	start := r.line
+	cells, err = splitCells(source, separator, false)
+	if errors.Is(err, csv.ErrBareQuote) {
+		// People type 5" nail without the quotes around it. An open quote takes in the line's end.
+		if cells, err = splitCells(strings.NewReader(string(source.all)), separator, true); err == nil && strings.HasSuffix(cells[len(cells)-1], "\n") {
+			err = csv.ErrQuote
+		}
+	}
+	switch {
+	case source.err != nil && !errors.Is(source.err, io.EOF):
+		return nil, nil, fmt.Errorf("a quote that opens here is not closed: %w", source.err)
+	case err != nil && r.line > start:
+		return nil, nil, errors.New("a quote that opens here is not closed where its cell ends")
+	case err != nil:
+		return nil, errors.New(`a quote is out of place; write a quote inside a quoted cell as ""`), nil
+	}
+	return cells, nil, nil
+}
+
+func splitCells(source io.Reader, separator rune, lazyQuotes bool) ([]string, error) {
+	cells := csv.NewReader(source)
+	cells.Comma, cells.LazyQuotes, cells.TrimLeadingSpace = separator, lazyQuotes, !isBlank(separator)
+	return cells.Read()
+}
+
+// rowText gives the CSV reader a further line only when it asks for one.
+type rowText struct {
+	text  *text
+	all   []byte
+	given int
+	err   error
+}
+
+func (t *rowText) Read(buffer []byte) (int, error) {
+	if t.given == len(t.all) {
+		var line string
+		if len(t.all) > MaxItemBytes {
+			t.err = errTooLong
+		}
+		if t.err == nil {
+			line, t.err = t.text.next()
+		}
+		if t.err != nil {
+			return 0, t.err
+		}
+		t.all = append(append(t.all, line...), '\n')
+	}
+	count := copy(buffer, t.all[t.given:])
+	t.given += count
+	return count, nil
+}
+
+func (r *reader) rowItem(cells []string, columns []column, separator rune) (item batch.Item, err error) {
+	for i, cell := range cells {
+		switch {
+		case trim(cell) == "":
+		case i >= len(columns):
+			return item, fmt.Errorf("the row has more cells than the header's %d; put a value that holds %q in quotes", len(columns), separator)
+		case columns[i].isURL:
+			item.URL, _ = unquote(trim(cell))
+		case columns[i].input != "":
+			value, err := r.cellValue(columns[i].input, cell, separator)
+			if err = cmp.Or(checkEncoding(cell), err); err != nil {
+				return item, err
+			}
+			item.Input = appendMember(item.Input, columns[i].input, quote(value))
+		}
+	}
+	if item.URL == "" && item.Input == nil {
+		return item, fmt.Errorf("the row has no value for any of %s", r.knownNames())
+	}
+	return item, nil
+}

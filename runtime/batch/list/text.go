@@ -1,0 +1,107 @@
+package list
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxItemBytes is the limit on one line, row or JSON value.
+const MaxItemBytes = 4 << 20
+
+var errTooLong = fmt.Errorf("one item is longer than %d MB", MaxItemBytes>>20)
+
+// text is a file in UTF-8 with LF line ends, read no further than is asked for.
+type text struct {
+	in *bufio.Reader
+	// line is the number of the last line read.
+	line int
+	// held is a line that was put back.
+	held string
+}
+
+func newText(source io.Reader) *text {
+	return &text{in: bufio.NewReader(&lineFeeds{source: transform.NewReader(source, textunicode.BOMOverride(transform.Nop))})}
+}
+
+func (t *text) next() (string, error) {
+	if line := t.held; line != "" {
+		t.held = ""
+		return line, nil
+	}
+	t.line++
+	var line []byte
+	for {
+		part, err := t.in.ReadSlice('\n')
+		line = append(line, part...)
+		switch {
+		case bytes.IndexByte(part, 0) >= 0:
+			return "", errors.New("this is not text that we can read; save a workbook or a UTF-16 file as CSV UTF-8")
+		case len(line) > MaxItemBytes:
+			return "", errTooLong
+		case errors.Is(err, bufio.ErrBufferFull):
+		case err == nil || (errors.Is(err, io.EOF) && len(line) > 0):
+			// Files that were joined have a byte order mark each.
+			return strings.TrimPrefix(strings.TrimSuffix(string(line), "\n"), "\uFEFF"), nil
+		default:
+			return "", err
+		}
+	}
+}
+
+// nextFilled skips lines that are blank or only empty cells.
+func (t *text) nextFilled() (string, error) {
+	for {
+		if line, err := t.next(); err != nil || strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || r == '"' }) != "" {
+			return line, err
+		}
+	}
+}
+
+// isBlank includes the zero-width space that comes with pasted text, and the end mark of DOS.
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' || r == '\x1A'
+}
+
+func isPadding(r rune) bool { return isBlank(r) || r == ',' || r == ';' }
+
+func trim(text string) string { return strings.TrimFunc(text, isBlank) }
+
+func isComment(line string) bool {
+	return strings.HasPrefix(strings.TrimLeft(trim(line), `"`), "#")
+}
+
+func checkEncoding(text string) error {
+	if !utf8.ValidString(text) {
+		return errors.New("the text is not UTF-8; save the file as UTF-8 (in Excel, as CSV UTF-8)")
+	}
+	return nil
+}
+
+// lineFeeds turns CRLF and CR into LF, without waiting to see what follows a CR.
+type lineFeeds struct {
+	source  io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(buffer []byte) (int, error) {
+	count, err := l.source.Read(buffer)
+	kept := buffer[:0]
+	for _, b := range buffer[:count] {
+		if b == '\r' {
+			kept = append(kept, '\n')
+		} else if b != '\n' || !l.afterCR {
+			kept = append(kept, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	return len(kept), err
+}

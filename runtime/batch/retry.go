@@ -1,0 +1,40 @@
+package batch
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+const (
+	firstBackoff = 500 * time.Millisecond
+	maxDoublings = 6
+)
+
+// delays says how long to wait before trying a run again, and how long to leave its whole
+// host alone. Zero means no retry, and no pause.
+func delays(result *engine.Result, attempts int) (retryIn, pause time.Duration) {
+	if result.Success {
+		return 0, 0
+	}
+	ceiling := firstBackoff << min(attempts-1, maxDoublings)
+	backoff := ceiling/2 + rand.N(ceiling/2)
+	passing := result.ErrorCode == fault.Network
+	switch result.Meta.Status {
+	case http.StatusTooManyRequests:
+		pause = backoff
+		fallthrough
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		if result.Meta.RetryAfter > 0 {
+			pause = result.Meta.RetryAfter
+		}
+		passing = passing || result.ErrorCode == fault.HTTP
+	}
+	if passing && result.MayRetry {
+		retryIn = backoff
+	}
+	return retryIn, pause
+}

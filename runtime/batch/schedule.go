@@ -1,0 +1,234 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// job is an item between being read and being emitted.
+type job struct {
+	Item
+	host string
+	// offSite is set if the batch's cookies are not for this host.
+	offSite   bool
+	attempts  int
+	notBefore time.Time
+	running   bool
+	// result is that of the latest attempt, and final once done is set.
+	result *engine.Result
+	done   bool
+}
+
+type outcome struct {
+	job    *job
+	result *engine.Result
+	// retryIn is zero if another attempt would not help.
+	retryIn time.Duration
+	paused  time.Duration
+}
+
+// scheduler belongs to the goroutine that called Run.
+type scheduler struct {
+	Options
+	run  Runner
+	emit func(Item, *engine.Result) error
+
+	templateID, fixedURL, cookieSite string
+
+	window               []*job
+	itemBytes, dataBytes int
+	running              int
+	finished             chan outcome
+}
+
+func (s *scheduler) loop(ctx context.Context, arrivals <-chan arrival) (readErr error) {
+	for ctx.Err() == nil {
+		if err := s.emitDone(); err != nil {
+			return err
+		}
+		if arrivals == nil && len(s.window) == 0 {
+			return readErr
+		}
+		hostFreed := s.Hosts.freed()
+		var alarm <-chan time.Time
+		if due := s.startReady(ctx); !due.IsZero() {
+			alarm = time.After(time.Until(due))
+		}
+		if len(s.window) > 0 && s.window[0].done {
+			continue
+		}
+		intake := arrivals
+		if len(s.window) >= lookAhead || s.itemBytes > maxHeldBytes {
+			intake = nil
+		}
+		select {
+		case next, more := <-intake:
+			if more && next.err == nil {
+				s.admit(next.item)
+			} else {
+				arrivals, readErr = nil, next.err
+			}
+		case made := <-s.finished:
+			s.settle(made)
+		case <-hostFreed:
+		case <-alarm:
+		case <-ctx.Done():
+		}
+	}
+	return s.wrapUp()
+}
+
+func (s *scheduler) admit(item Item) {
+	j := &job{Item: item}
+	s.window = append(s.window, j)
+	s.itemBytes += item.size()
+	if item.Err != nil {
+		s.fail(j, item.Err)
+		return
+	}
+	// A URL that does not parse has no host to spare. The engine says what is wrong with it.
+	if target, err := web.ParseURL(cmp.Or(item.URL, s.Request.URL, s.fixedURL)); err == nil {
+		s.cookieSite = cmp.Or(s.cookieSite, target.Hostname())
+		j.host, j.offSite = target.Host, s.Request.Cookies != "" && !template.Covers(s.cookieSite, target.Hostname())
+	}
+}
+
+func (item Item) size() int { return len(item.URL) + len(item.Input) }
+
+func (s *scheduler) fail(j *job, err error) {
+	j.result, j.done = engine.Failure(s.templateID, j.URL, err), true
+}
+
+// startReady starts the earliest jobs whose hosts have room, and returns the time at which a
+// waiting one is due; zero if none waits for a time.
+func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
+	now := time.Now()
+	wakeAt := func(at time.Time) {
+		if at.After(now) && (due.IsZero() || at.Before(due)) {
+			due = at
+		}
+	}
+	// Once a host has refused a job, later ones must not overtake it.
+	refused := map[string]bool{}
+	for i, j := range s.window {
+		if s.running == s.Concurrency || (i > 0 && s.dataBytes > maxHeldBytes) {
+			break
+		}
+		if j.done || j.running || refused[j.host] {
+			continue
+		}
+		if j.notBefore.After(now) {
+			wakeAt(j.notBefore)
+			continue
+		}
+		switch at, ok, err := s.Hosts.enter(j.host, now); {
+		case err != nil && j.result != nil:
+			j.done = true
+		case err != nil:
+			s.fail(j, err)
+		case ok:
+			s.start(ctx, j)
+		default:
+			refused[j.host] = true
+			wakeAt(at)
+		}
+	}
+	return due
+}
+
+func (s *scheduler) start(ctx context.Context, j *job) {
+	request := s.Request
+	request.URL, request.Input = cmp.Or(j.URL, request.URL), overlay(request.Input, j.Input)
+	if j.offSite {
+		request.Cookies = ""
+	}
+	s.running++
+	j.running = true
+	j.attempts++
+	go func() {
+		made := outcome{job: j, result: s.run(ctx, request)}
+		made.retryIn, made.paused = delays(made.result, j.attempts)
+		// The host is left here, so that an emit that blocks holds up no other batch.
+		s.Hosts.leave(j.host, made.paused)
+		s.finished <- made
+	}()
+}
+
+// overlay gives the members of both objects, with own's winning.
+func overlay(shared, own json.RawMessage) json.RawMessage {
+	if own == nil {
+		return shared
+	}
+	if shared == nil {
+		return own
+	}
+	var members map[string]json.RawMessage
+	for _, object := range []json.RawMessage{shared, own} {
+		if json.Unmarshal(object, &members) != nil {
+			return object // The engine says what is wrong with it.
+		}
+	}
+	merged, _ := json.Marshal(members)
+	return merged
+}
+
+func (s *scheduler) settle(made outcome) {
+	j := made.job
+	s.running--
+	s.dataBytes += len(made.result.Data)
+	j.running, j.result = false, made.result
+	j.done = made.retryIn == 0 || j.attempts >= s.Attempts
+	j.notBefore = time.Now().Add(made.retryIn)
+	if j.attempts > 1 && !j.result.Success {
+		j.result.Error += fmt.Sprintf(" It was tried %d times.", j.attempts)
+	}
+	if j.offSite {
+		j.result.Meta.Warnings = append(j.result.Meta.Warnings, "The cookies are for "+s.cookieSite+", so they were not sent to "+j.host+".")
+	}
+	if made.paused > 0 && s.OnPause != nil {
+		s.OnPause(j.host, made.paused)
+	}
+}
+
+func (s *scheduler) emitDone() error {
+	for len(s.window) > 0 && s.window[0].done {
+		j := s.window[0]
+		s.window[0], s.window = nil, s.window[1:]
+		s.itemBytes -= j.size()
+		s.dataBytes -= len(j.result.Data)
+		if err := s.emit(j.Item, j.result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scheduler) awaitRunning() {
+	for s.running > 0 {
+		s.settle(<-s.finished)
+	}
+}
+
+// wrapUp reports everything up to the last item that ran, since a write may have taken effect.
+func (s *scheduler) wrapUp() error {
+	s.awaitRunning()
+	laterRan := false
+	for _, j := range slices.Backward(s.window) {
+		laterRan = laterRan || j.attempts > 0
+		if j.result != nil {
+			j.done = true
+		} else if laterRan {
+			s.fail(j, fault.New(fault.Cancelled, "The batch was cancelled before this item started."))
+		}
+	}
+	return cmp.Or(s.emitDone(), fault.New(fault.Cancelled, "The batch was cancelled. Items after the last result did not run."))
+}

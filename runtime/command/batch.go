@@ -1,0 +1,152 @@
+package command
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/template"
+)
+
+const maxRetries = 10
+
+func (call *invocation) batchOptions() (batch.Options, error) {
+	c := call.c
+	options := batch.Options{Template: call.compiled, Request: call.request, Concurrency: c.Int("concurrency"), Attempts: c.Int("retries") + 1}
+	perHost, rate := c.Int("host-concurrency"), c.Float64("host-rate")
+	switch validRate := rate >= 0; {
+	case options.Concurrency < 1 || options.Concurrency > batch.MaxConcurrency:
+		return options, Usage(c, "--concurrency must be between 1 and %d", batch.MaxConcurrency)
+	case options.Attempts < 1 || options.Attempts > maxRetries+1:
+		return options, Usage(c, "--retries must be between 0 and %d", maxRetries)
+	case perHost < 0 || !validRate:
+		return options, Usage(c, "--host-concurrency and --host-rate must be positive, or 0 for no limit")
+	}
+	if call.request.Watch && !c.IsSet("concurrency") {
+		options.Concurrency = 1
+	}
+	options.Hosts = batch.NewHosts(perHost, rate)
+	return options, nil
+}
+
+func (call *invocation) runBatch(from *source, run batch.Runner) error {
+	options, err := call.batchOptions()
+	if err != nil {
+		return err
+	}
+	bar := newProgress(call.c.App.ErrWriter)
+	defer bar.stop()
+	defer from.close()
+	stderr := bar.around(call.c.App.ErrWriter)
+	items, err := call.open(from, bar, func(message string) { printEach(stderr, "warning: ", []string{message}) })
+	if err != nil {
+		return err
+	}
+	options.OnPause = func(host string, wait time.Duration) {
+		fmt.Fprintf(stderr, "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
+	}
+	stdout := call.c.App.Writer
+	if isTerminal(stdout) {
+		stdout = bar.around(stdout)
+	}
+	out := report{invocation: call, stream: call.output.NewStream(stdout), stderr: stderr, bar: bar}
+	err = batch.Run(call.c.Context, items, options, run, out.add)
+	bar.stop()
+	if out.total == 0 {
+		return err
+	}
+	return out.conclude(cmp.Or(err, out.stream.Close()))
+}
+
+// report prints a batch's results and keeps its tally.
+type report struct {
+	*invocation
+	stream format.Stream
+	stderr io.Writer
+	bar    *progress
+
+	total, failed int
+	// code is that of the first failure, unless the failures ask for different exit statuses.
+	code fault.Code
+}
+
+func (r *report) add(item batch.Item, result *engine.Result) error {
+	record := format.Record{
+		URL: template.RedactURL(item.URL), Input: r.withoutSecrets(item.Input),
+		Success: result.Success, Error: result.Error, ErrorCode: result.ErrorCode, Missing: result.Missing,
+	}
+	if r.c.Bool("meta") {
+		record.Meta = &result.Meta
+	}
+	if result.Success || record.Meta != nil {
+		record.Data = result.Data
+	}
+	label := labelOf(item, record)
+	printRemarks(r.stderr, label, &result.Meta)
+	r.total++
+	if !result.Success {
+		record.Line = item.Line
+		if r.failed++; r.failed == 1 {
+			r.code = result.ErrorCode
+		} else if r.code.ExitStatus() != result.ErrorCode.ExitStatus() {
+			r.code = ""
+		}
+		if r.output.IsTabular() {
+			printEach(r.stderr, string(result.ErrorCode)+": "+label, []string{result.Error})
+		}
+	}
+	r.bar.advance(r.total, r.failed)
+	return r.stream.Write(record)
+}
+
+// labelOf names an item on stderr. The error of an unreadable one names its line itself.
+func labelOf(item batch.Item, record format.Record) string {
+	switch {
+	case item.Err != nil:
+		return ""
+	case item.Line == 0:
+		return record.URL + ": "
+	case record.URL == "":
+		return fmt.Sprintf("line %d: ", item.Line)
+	}
+	return fmt.Sprintf("line %d, %s: ", item.Line, record.URL)
+}
+
+func (r *report) withoutSecrets(input json.RawMessage) json.RawMessage {
+	var members []string
+	for name, value := range gjson.ParseBytes(input).ForEach {
+		if !r.inputs.IsSecret(name.Str) {
+			members = append(members, name.Raw+":"+value.Raw)
+		}
+	}
+	if members == nil {
+		return nil
+	}
+	return json.RawMessage("{" + strings.Join(members, ",") + "}")
+}
+
+// conclude prints the summary, given the error that cut the batch short, if any.
+func (r *report) conclude(err error) error {
+	if isClosedPipe(err) {
+		if r.mayWrite() {
+			return fmt.Errorf("The output was closed at item %d. A few later items may have run; the rest did not.", r.total)
+		}
+		return err
+	}
+	if err != nil || r.failed > 0 || r.bar.isShown() {
+		fmt.Fprintf(r.stderr, "%d of %d succeeded, %d failed.\n", r.total-r.failed, r.total, r.failed)
+	}
+	if err == nil && r.failed > 0 {
+		return fault.New(r.code, "%w", ErrReported)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package command
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/pick"
+	"apimemcp/runtime/schema"
+	"apimemcp/runtime/template"
+)
+
+// invocation is a command line that asks for one run or a batch.
+type invocation struct {
+	c *cli.Context
+	// compiled is nil if each URL chooses its template.
+	compiled *template.Template
+	inputs   schema.Inputs
+	request  engine.Request
+	output   format.Format
+}
+
+// Execute makes the run or the batch that RunFlags, InputFlags and urls ask for, and prints the
+// outcome. compiled is nil if each URL chooses its template. The error's code gives the exit status.
+func Execute(c *cli.Context, compiled *template.Template, urls []string, run batch.Runner) error {
+	call := invocation{c: c, compiled: compiled}
+	if err := call.readFlags(); err != nil {
+		return err
+	}
+	from, err := call.chooseSource(urls)
+	if err != nil {
+		return err
+	}
+	// A closed stdout then fails the write, where it would otherwise kill us in the middle of a run.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if len(urls) == 1 {
+		call.request.URL = urls[0]
+	}
+	if from != nil {
+		err = call.runBatch(from, run)
+	} else {
+		err = printAs(c, call.output, run(c.Context, call.request))
+	}
+	if isClosedPipe(err) {
+		return nil
+	}
+	return err
+}
+
+func (call *invocation) readFlags() (err error) {
+	c := call.c
+	if call.output, err = format.Parse(c.String("format")); err != nil {
+		return err
+	}
+	if c.Bool("meta") && call.output.IsTabular() {
+		return Usage(c, "--meta needs --format json or jsonl")
+	}
+	if call.compiled == nil {
+		call.inputs, err = schema.ParseInputs(nil)
+	} else {
+		call.inputs, err = engine.InputsOf(call.compiled)
+	}
+	if err != nil {
+		return err
+	}
+	if call.request, err = Request(c); err != nil {
+		return err
+	}
+	call.request.Select, call.request.Watch = c.StringSlice("select"), c.Bool("watch")
+	// One message serves better than the same failure for every item.
+	if _, err = pick.Parse(call.request.Select); err != nil {
+		return err
+	}
+	call.request.Input, err = readInput(c, call.inputs)
+	return err
+}
+
+func (call *invocation) mayWrite() bool {
+	return call.compiled != nil && call.compiled.MayWrite()
+}
+
+func isClosedPipe(err error) bool {
+	const errorBrokenPipe, errorNoData = syscall.Errno(109), syscall.Errno(232)
+	if runtime.GOOS == "windows" {
+		return errors.Is(err, errorBrokenPipe) || errors.Is(err, errorNoData)
+	}
+	return errors.Is(err, syscall.EPIPE)
+}

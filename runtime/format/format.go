@@ -1,0 +1,75 @@
+// Package format writes results as JSON, JSON Lines, CSV or a table.
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/fault"
+)
+
+// Format is a way to print data.
+type Format string
+
+// The names are those that users type.
+const (
+	JSON  Format = "json"
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+	Table Format = "table"
+)
+
+// Parse reads a format's name. The empty name means JSON.
+func Parse(name string) (Format, error) {
+	switch format := Format(strings.ToLower(name)); format {
+	case "":
+		return JSON, nil
+	case JSON, JSONL, CSV, Table:
+		return format, nil
+	}
+	return "", fault.New(fault.InvalidInput, "There is no format %.40q. Choose json, jsonl, csv or table.", name)
+}
+
+// IsTabular reports whether the format has only rows of data, and so no place for a failure.
+func (f Format) IsTabular() bool {
+	return f == CSV || f == Table
+}
+
+// Write prints the data of one run. Except in JSON, each element of an array gets a line.
+func (f Format) Write(w io.Writer, data json.RawMessage) error {
+	if f.IsTabular() {
+		rows := newSheet(w, f)
+		return rows.closeAfter(rows.add(nil, data))
+	}
+	values := []gjson.Result{gjson.ParseBytes(data)}
+	if f == JSONL && values[0].IsArray() {
+		values = values[0].Array()
+	}
+	var text bytes.Buffer
+	for _, value := range values {
+		if err := f.Encode(&text, json.RawMessage(value.Raw)); err != nil {
+			return err
+		}
+	}
+	_, err := text.WriteTo(w)
+	return err
+}
+
+// Encode writes one JSON value, indented unless the format is JSONL. Raw values keep their key
+// order and digits.
+func (f Format) Encode(w io.Writer, value any) error {
+	return f.encoder(w, "").Encode(value)
+}
+
+func (f Format) encoder(w io.Writer, margin string) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	if f != JSONL {
+		encoder.SetIndent(margin, "  ")
+	}
+	return encoder
+}

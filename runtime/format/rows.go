@@ -1,0 +1,69 @@
+package format
+
+import (
+	"bufio"
+	"encoding/csv"
+	"strings"
+	"unicode"
+
+	"github.com/clipperhouse/displaywidth"
+)
+
+// maxCellWidth keeps one long value from widening every row of a table.
+const maxCellWidth = 80
+
+func csvPrinter(out *bufio.Writer) func(row []cell) error {
+	// The writer uses out itself as its buffer.
+	writer := csv.NewWriter(out)
+	var texts []string
+	return func(row []cell) error {
+		// Readers skip an empty line, which would lose the row.
+		if len(row) == 1 && row[0].Text == "" {
+			_, err := out.WriteString("\"\"\n")
+			return err
+		}
+		texts = texts[:0]
+		for _, cell := range row {
+			// A spreadsheet would run such a text as a formula.
+			if !cell.IsNumber && strings.IndexAny(cell.Text, "=+-@\t\r\n") == 0 {
+				cell.Text = "'" + cell.Text
+			}
+			texts = append(texts, cell.Text)
+		}
+		return writer.Write(texts)
+	}
+}
+
+// tablePrinter also fits the header's cells, in place.
+func tablePrinter(out *bufio.Writer, header []cell, columns []column) func(row []cell) error {
+	widths := make([]int, len(header))
+	for i := range header {
+		header[i].Text = fitted(header[i].Text)
+		widths[i] = max(columns[header[i].Column].width, widthOf(header[i].Text))
+	}
+	return func(row []cell) error {
+		var line strings.Builder
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-widthOf(cell.Text))
+			if cell.IsNumber {
+				line.WriteString(padding + cell.Text + "  ")
+			} else {
+				line.WriteString(cell.Text + padding + "  ")
+			}
+		}
+		_, err := out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		return err
+	}
+}
+
+func widthOf(text string) int { return displaywidth.String(text) }
+
+// fitted is text on one line that cannot drive the terminal or reorder its neighbours.
+func fitted(text string) string {
+	return displaywidth.TruncateString(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(strings.Fields(text), " ")), maxCellWidth, "…")
+}
