@@ -24,7 +24,7 @@ func newChromium(owner *fleet, browser playwright.Browser, kind mode, spares int
 	browser.OnDisconnected(func(playwright.Browser) { end(errLost) })
 	return &chromium{
 		fleet: owner, browser: browser, alive: alive,
-		lean: kind == withoutImages, windowed: kind == inWindow, spares: make(chan chan made, spares),
+		lean: kind.display == withoutImages, windowed: kind.display == inWindow, spares: make(chan chan made, spares),
 	}
 }
 

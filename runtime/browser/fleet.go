@@ -23,28 +23,35 @@ const probeTimeout = 5 * time.Second
 var errLost = errors.New("Chromium stopped unexpectedly")
 
 // mode is what can only be chosen for a whole Chromium process.
-type mode int
+type mode struct {
+	display display
+	// confined is for templates with an allowlist: only a context's proxy leads anywhere.
+	confined bool
+}
+
+type display int
 
 const (
-	withoutImages mode = iota
+	withoutImages display = iota
 	withImages
 	inWindow
-	modeCount
 )
 
+var modes = []mode{{withoutImages, false}, {withImages, false}, {inWindow, false}, {withoutImages, true}, {withImages, true}, {inWindow, true}}
+
 func modeOf(job *Job) mode {
-	switch {
-	case job.Watch:
-		return inWindow
-	case job.lean():
-		return withoutImages
+	kind := mode{withImages, job.Template.Allowlist != nil}
+	if job.Watch {
+		kind.display = inWindow
+	} else if job.lean() {
+		kind.display = withoutImages
 	}
-	return withImages
+	return kind
 }
 
 // fleet is one driver and a Chromium for each mode, started when first asked for.
 type fleet struct {
-	launch [modeCount]func() (*chromium, error)
+	launch map[mode]func() (*chromium, error)
 
 	mu       sync.Mutex
 	driver   *playwright.Playwright
@@ -53,12 +60,14 @@ type fleet struct {
 }
 
 func newFleet(options Options, discard func(*fleet)) *fleet {
-	f := &fleet{}
+	f := &fleet{launch: map[mode]func() (*chromium, error){}}
 	startDriver := untilItSucceeds(func() (*playwright.Playwright, error) { return f.startDriver(options) })
-	for kind := range modeCount {
+	for _, kind := range modes {
 		find, spares := chrome.Find, options.Spares
-		if kind == inWindow {
+		if kind.display == inWindow {
 			find, spares = chrome.FindWindowed, 0
+		} else if kind.confined {
+			spares = 0
 		}
 		f.launch[kind] = untilItSucceeds(func() (*chromium, error) {
 			executable, err := find(options.Executable)
@@ -130,11 +139,14 @@ func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOpt
 		Args:            chrome.Flags,
 		ChromiumSandbox: new(os.Geteuid() != 0 && os.Getenv(chrome.NoSandboxVariable) != "1"),
 	}
-	switch kind {
+	switch kind.display {
 	case withoutImages:
 		options.Args = slices.Concat(chrome.Flags, chrome.LeanFlags)
 	case inWindow:
 		options.Args, options.Headless, options.SlowMo = nil, new(false), new(float64(chrome.WatchPauseMs))
+	}
+	if kind.confined {
+		options.Args = slices.Concat(options.Args, chrome.ConfinedFlags)
 	}
 	if executable != "" {
 		options.ExecutablePath = &executable

@@ -61,7 +61,7 @@ func (p *Pool) Ready() bool {
 
 // Start makes sure that Chromium runs, and returns its version.
 func (p *Pool) Start(ctx context.Context) (string, error) {
-	chromium, err := p.chromium(ctx, withoutImages)
+	chromium, err := p.chromium(ctx, mode{display: withoutImages})
 	if err != nil {
 		return "", err
 	}

@@ -45,6 +45,17 @@ var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}
 // would fire onerror, and pages then swap src for a placeholder.
 var LeanFlags = []string{"--blink-settings=imagesEnabled=false", "--disable-remote-fonts"}
 
+// ConfinedFlags shut the ways around a proxy, for the Chromium that runs templates with an allowlist.
+var ConfinedFlags = []string{
+	// The proxy does every look-up. A name that Chromium resolved could itself carry data out.
+	"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	// The headless shell knows the first spelling, and full browsers the second.
+	"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+}
+
+// ProxyEverything is the bypass list with which Chromium sends loopback requests to its proxy too.
+const ProxyEverything = "<-loopback>"
+
 // Shells are the commands of headless-only builds, which cost half as much per context.
 var Shells = []string{"chromium-headless-shell", "chrome-headless-shell"}
 

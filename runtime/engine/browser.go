@@ -3,11 +3,43 @@ package engine
 import (
 	"context"
 
+	"apimemcp/runtime/allowlist"
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
 func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
-	outcome, err := e.Browser.Run(ctx, job)
+	run := e.Browser.Run
+	if job.Template.Allowlist != nil {
+		run = e.confined
+	}
+	outcome, err := run(ctx, job)
 	return attempt{Outcome: outcome, engine: template.Browser, err: err}
+}
+
+// confined runs a job behind a proxy that leads only to the template's allowlist.
+func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome, error) {
+	if err := allowlist.Check(job.Template.Allowlist, job.URL.Hostname()); err != nil {
+		return browser.Outcome{}, err
+	}
+	// A Playwright context holds one password, and here that is the proxy's.
+	if job.Access.Login != nil {
+		return browser.Outcome{}, fault.New(fault.InvalidInput, "A registry template cannot use the user name and password of a URL. Pass cookies instead.")
+	}
+	proxy, err := allowlist.Start(job.Template.Allowlist, job.URL, job.Access.Proxy)
+	if err != nil {
+		return browser.Outcome{}, err
+	}
+	defer proxy.Close()
+	job.Access.Proxy = proxy.URL
+	outcome, err := e.Browser.Run(ctx, job)
+	for _, host := range []string{job.URL.Hostname()} {
+		// Chromium knows only that the proxy hung up.
+		if cause := proxy.Failure(host); fault.CodeOf(cause) == fault.Denied || (cause != nil && fault.CodeOf(err) == fault.Network) {
+			return browser.Outcome{Started: outcome.Started}, cause
+		}
+	}
+	outcome.Warnings = append(outcome.Warnings, proxy.Warnings()...)
+	return outcome, err
 }

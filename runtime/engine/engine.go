@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	KeepCapture func(runID string, capture *browser.Capture) []string
 	// Log receives the console output of scripts and pages. It may be nil.
 	Log func(line string)
+	// Logins holds saved cookies, connections and logins. It may be nil.
+	Logins *logins.Store
 	// Memory keeps what the auto engine learns. Nil keeps it in this process.
 	Memory auto.Memory
 	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.
@@ -91,6 +94,8 @@ func (a attempt) because(reason string) attempt {
 
 func (e *Engine) dispatch(ctx context.Context, job browser.Job) attempt {
 	switch engine := job.Template.Engine; {
+	case job.Template.Allowlist != nil:
+		return e.inBrowser(ctx, job)
 	case engine == template.Static && job.Watch:
 		return attempt{err: fault.New(fault.InvalidInput, "A static template uses no browser, so there is nothing to watch.")}
 	case engine == template.Static:
@@ -106,7 +111,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	began := time.Now()
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))
 	result.MayRetry = !compiled.MayWrite()
-	p, err := newPlan(compiled, request)
+	p, err := newPlan(compiled, request, e.options.Logins)
 	if err != nil {
 		result.fail(err)
 		return result
@@ -139,10 +144,8 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	} else {
 		p.deliver(result, made.Value)
 	}
-	result.Error, meta.EngineReason, meta.FinalURL = p.scrub(result.Error), p.scrub(meta.EngineReason), p.scrubURL(meta.FinalURL)
-	for i, warning := range meta.Warnings {
-		meta.Warnings[i] = p.scrub(warning)
-	}
+	p.advise(result)
+	p.conceal(result)
 	meta.DurationMs = time.Since(began).Milliseconds()
 	return result
 }

@@ -70,9 +70,10 @@ func IsOnSite(compiled *template.Template, rawURL string) bool {
 	return err == nil && template.Covers(compiled.Domain, target.Hostname())
 }
 
-// secretSource gives secrets from the environment only to runs on the template's own site.
+// secretSource gives secrets from the environment only to runs on the template's own site,
+// and never to a template that someone else wrote, which could ask for any of them.
 func secretSource(compiled *template.Template, rawURL string) func(name string) string {
-	if rawURL != "" && !IsOnSite(compiled, rawURL) {
+	if compiled.Allowlist != nil || (rawURL != "" && !IsOnSite(compiled, rawURL)) {
 		return func(string) string { return "" }
 	}
 	return func(name string) string { return os.Getenv(template.InputVariable(name)) }

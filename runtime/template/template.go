@@ -70,6 +70,9 @@ type Template struct {
 	Shape *Shape
 	// Profile is for the auto engine. It may be nil.
 	Profile *Profile
+	// Allowlist, unless nil, has the only domains that a run may reach, each with its
+	// subdomains. It confines a template that the user did not write.
+	Allowlist []string
 }
 
 // MayWrite reports whether a run may change something. Such a template is never repeated,

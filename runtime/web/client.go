@@ -19,14 +19,13 @@ type Client struct {
 	pools map[Trail]*http.Transport
 }
 
-// dialFunc connects to address, asking admit about each IP address before it is tried.
 type dialFunc func(ctx context.Context, address string, admit func(netip.Addr) error) (net.Conn, error)
 
 type proxyKey struct{}
 
 // NewClient returns a client that opens no connection until it is used.
 func NewClient() *Client {
-	return newClient(dial)
+	return newClient(Dial)
 }
 
 func newClient(dial dialFunc) *Client {
@@ -60,7 +59,8 @@ func (c *Client) Close() {
 	}
 }
 
-func dial(ctx context.Context, address string, admit func(netip.Addr) error) (net.Conn, error) {
+// Dial connects to a host and port, asking admit about each IP address before it is tried.
+func Dial(ctx context.Context, address string, admit func(netip.Addr) error) (net.Conn, error) {
 	// Browsers resolve every name under .localhost themselves; system resolvers may not.
 	if host, port, err := net.SplitHostPort(address); err == nil && isLocalhost(host) {
 		address = net.JoinHostPort("localhost", port)

@@ -21,7 +21,7 @@ func (t Trail) Admit(addr netip.Addr) error {
 	switch {
 	case addr.IsLinkLocalUnicast() || addr.IsLinkLocalMulticast():
 		return fault.New(fault.Denied, "%s is a link-local address, which is never fetched.", addr)
-	case t.public && isPrivate(addr):
+	case t.public && IsPrivate(addr):
 		return fault.New(fault.Denied, "A public page led to the private address %s. If you meant to read that page, run its URL directly.", addr)
 	}
 	return nil
@@ -41,7 +41,7 @@ func (t *Trail) Pass(hop *url.URL, addr netip.Addr) {
 	if !addr.IsValid() {
 		addr, _ = LiteralAddr(hop)
 	}
-	t.public = t.public || !isPrivate(addr.Unmap())
+	t.public = t.public || !IsPrivate(addr)
 }
 
 // LiteralAddr is the address of a URL whose host needs no look-up.
@@ -59,6 +59,8 @@ func isLocalhost(host string) bool {
 
 var carrierGradeNAT = netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10)
 
-func isPrivate(addr netip.Addr) bool {
+// IsPrivate reports whether an address is this machine's or its network's.
+func IsPrivate(addr netip.Addr) bool {
+	addr = addr.Unmap()
 	return addr.IsLoopback() || addr.IsPrivate() || addr.IsUnspecified() || carrierGradeNAT.Contains(addr)
 }
