@@ -25,6 +25,7 @@ type Entry struct {
 	Kind      string `json:"kind,omitempty"`
 	CreatedAt string `json:"createdAt,omitempty"`
 	UpdatedAt string `json:"updatedAt,omitempty"`
+	Provenance
 	// ScriptHash identifies the script that the proofs below are about.
 	ScriptHash string `json:"scriptHash,omitempty"`
 	Proofs
@@ -105,7 +106,7 @@ func decodeEntry(id, text string) (*Entry, error) {
 		e.Kind = ""
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := strings.TrimPrefix(strings.TrimPrefix(mismatch.Field, "Settings."), "Proofs.")
+		field := strings.NewReplacer("Settings.", "", "Proofs.", "", "Provenance.", "").Replace(mismatch.Field)
 		if field == "" {
 			field = "the entry"
 		}

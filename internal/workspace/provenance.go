@@ -1,0 +1,31 @@
+package workspace
+
+import "strings"
+
+const (
+	registrySource = "registry"
+	checksumPrefix = "sha256:"
+)
+
+// Provenance says where a template that the user did not write came from.
+type Provenance struct {
+	Source        string `json:"source,omitempty"`
+	ContributedBy string `json:"contributedBy,omitempty"`
+	// Checksum is that of the script as it was added. Unlike ScriptHash it does not follow edits.
+	Checksum string `json:"checksum,omitempty"`
+}
+
+// AddedFromRegistry is the provenance of a script that was just fetched.
+func AddedFromRegistry(contributor, source string) Provenance {
+	return Provenance{Source: registrySource, ContributedBy: contributor, Checksum: checksumPrefix + hashScript(source)}
+}
+
+// FromRegistry reports whether the template must be confined.
+func (p Provenance) FromRegistry() bool {
+	return strings.EqualFold(strings.TrimSpace(p.Source), registrySource)
+}
+
+// Modified reports whether the script is known to differ from the one that was added.
+func (e *Entry) Modified() bool {
+	return e.Checksum != "" && e.Checksum != checksumPrefix+e.ScriptHash
+}
