@@ -99,6 +99,16 @@ func TestLimits(t *testing.T) {
 	if got := summary(diagnostics); got != "1:13 error too_deep" {
 		t.Errorf("default parameters: %s", got)
 	}
+	arrows := strings.Repeat("(a=", 60) + "1" + strings.Repeat(")=>1", 60)
+	for _, source := range []string{
+		"x = function(){} / " + strings.Repeat("a+", 45_000) + "1 / 1", "x = class{} / (" + arrows + ") / 1", "x = yield / '/' + (" + arrows + ") + '/'",
+		"{} /'/; x = function(){} / (" + arrows + ") / 1", strings.Repeat("{} /a/;", 7),
+	} {
+		if _, diagnostics := compiler.CompileScript(source, template.Browser); len(diagnostics) != 1 || diagnostics[0].Code != diag.TooDeep {
+			t.Errorf("%.40s: %s", source, summary(diagnostics))
+		}
+	}
+	mustCompile(t, strings.Repeat("if (document.title) {} /['(]/.test('');", 6)+"1")
 }
 
 func TestLints(t *testing.T) {

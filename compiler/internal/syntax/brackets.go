@@ -12,7 +12,25 @@ const (
 	maxChain    = 2000
 	// goja reads an arrow function's parameters twice, so each level doubles its work.
 	maxNestedParameters = 4
+	// Each slash that may or may not divide doubles the readings of a script.
+	maxDoubts = 6
 )
+
+// tooDeepInAnyReading also looks inside what only seems a regular expression, as in function(){} / … / 1.
+func (s scanner) tooDeepInAnyReading(start int) (Finding, bool) {
+	for doubts := 0; ; s = scan(s.text, start, s.contrary+1) {
+		if finding, deep := s.tokens.tooDeep(); deep {
+			return finding, true
+		}
+		if doubts = max(doubts, len(s.doubts)); doubts > maxDoubts {
+			return Finding{diag.Error, diag.TooDeep, s.doubts[maxDoubts], fmt.Sprintf(`More than %d slashes follow a "}".`, maxDoubts),
+				"Put the regular expression, or the value that is divided, in parentheses."}, true
+		}
+		if s.contrary == 1<<doubts-1 {
+			return Finding{}, false
+		}
+	}
+}
 
 // tooDeep finds the first place where the script nests further than is safe to parse.
 func (ts tokens) tooDeep() (Finding, bool) {

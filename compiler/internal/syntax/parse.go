@@ -80,7 +80,7 @@ func isTooDeep(refusal *parser.Error) bool {
 
 func maskImports(text string) string {
 	masked := []byte(text)
-	ts, _ := scan(text, 0)
+	ts := scan(text, 0, 0).tokens
 	for i, t := range ts {
 		if t.kind == word && t.text == "import" && ts.at(i+1).text == "(" {
 			copy(masked[t.start:], Import)

@@ -54,14 +54,26 @@ type scanner struct {
 	newline bool
 	// pragmas are the offsets of the "#" of sourceURL and sourceMappingURL comments.
 	pragmas []int
+	// doubts are the offsets of the slashes of which only a parser can say whether they divide.
+	doubts []int
+	// contrary has a bit for each of those that is read the less likely way.
+	contrary uint
 }
 
-func scan(text string, start int) (tokens, []int) {
-	s := scanner{text: text, pos: start, open: -1, newline: true, tokens: make(tokens, 0, (len(text)-start)/4+1)}
+func scan(text string, start int, contrary uint) scanner {
+	s := scanner{text: text, pos: start, open: -1, newline: true, contrary: contrary, tokens: make(tokens, 0, (len(text)-start)/4+1)}
 	for s.skipBlank(); s.pos < len(text); s.skipBlank() {
 		s.next()
 	}
-	return s.tokens, s.pragmas
+	return s
+}
+
+func (s *scanner) divides(previous token) bool {
+	if previous.text != "}" && (previous.kind != word || !oneOf(previous.text, "yield", "await", "of")) {
+		return previous.endsValue
+	}
+	s.doubts = append(s.doubts, s.pos)
+	return previous.endsValue != (s.contrary>>(len(s.doubts)-1)&1 == 1)
 }
 
 const lineTerminators = "\n\u2028\u2029"
@@ -99,7 +111,7 @@ func (s *scanner) next() {
 		s.add(quoted, stringLength(rest), true)
 	case c == '`':
 		s.template()
-	case c == '/' && !previous.endsValue:
+	case c == '/' && !s.divides(previous):
 		length, _ := patternLength(rest)
 		s.add(pattern, length+wordLength(rest[length:]), true)
 	case c == '(' || c == '[' || c == '{':

@@ -36,19 +36,20 @@ type rewriter struct {
 // says that it is valid in Chromium only; the caller chooses its severity.
 func Parse(source Source) (*Script, []Finding) {
 	start, end := source.body()
-	ts, pragmas := scan(string(source[:end]), start)
+	scanned := scan(string(source[:end]), start, 0)
+	ts := scanned.tokens
 	if len(ts) == 0 {
 		return nil, []Finding{{diag.Error, diag.EmptyScript, 0, "The script is empty.",
 			"Write JavaScript whose value is the data, such as document.title."}}
 	}
-	if finding, deep := ts.tooDeep(); deep {
+	if finding, deep := scanned.tooDeepInAnyReading(start); deep {
 		return nil, []Finding{finding}
 	}
 	if finding, unclosed := ts.unclosedClass(); unclosed {
 		return nil, []Finding{finding}
 	}
 	r := rewriter{source: source, tokens: ts, end: end, variable: unusedName(source), edits: []edit{{0, start, header}}}
-	for _, offset := range pragmas {
+	for _, offset := range scanned.pragmas {
 		// They would rename the script in stack traces, and make goja read a file.
 		r.edits = append(r.edits, edit{offset, offset + 1, " "})
 	}
