@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
@@ -39,6 +40,7 @@ type App struct {
 	compiled compileCache
 	lastURLs *lastURLs
 	memory   *storedLessons
+	hosts    *batch.Hosts
 	changed  func()
 }
 
@@ -47,6 +49,7 @@ func New(config Config) *App {
 	a := &App{Workspace: workspace.Open(config.Workspace), recent: &recentLines{}, changed: func() {}}
 	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
+	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory,

@@ -12,16 +12,18 @@ import (
 
 func buildCommand() *cli.Command {
 	return &cli.Command{
-		Name: "build", Usage: "build a template into a standalone runner", ArgsUsage: "<id>", BashComplete: completeIDs,
+		Name: "build", Usage: "build one or many templates into a standalone runner", ArgsUsage: "<id>... | --site HOST", BashComplete: completeIDs,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "`PATH` of the runner", DefaultText: "bin/<id> in the workspace", TakesFile: true},
+			&cli.StringFlag{Name: "site", Usage: "take every template of this `HOST`"},
 			&cli.StringFlag{Name: "os", Usage: "`OS` to build for: linux, darwin or windows"},
 			&cli.StringFlag{Name: "arch", Usage: "`ARCH` to build for: amd64 or arm64"},
 			switchFlag("embed-driver", "carry Playwright's driver, so that the runner downloads nothing"),
 		},
-		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
+		Action: action(0, many, func(c *cli.Context, a *app.App) error {
 			runner, err := a.Build(c.Context, app.BuildRequest{
-				ID: c.Args().First(), Output: c.String("output"), OS: c.String("os"), Arch: c.String("arch"), EmbedDriver: c.Bool("embed-driver"),
+				IDs: c.Args().Slice(), Site: c.String("site"),
+				Output: c.String("output"), OS: c.String("os"), Arch: c.String("arch"), EmbedDriver: c.Bool("embed-driver"),
 			})
 			if err != nil {
 				return err

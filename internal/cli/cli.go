@@ -30,12 +30,20 @@ func newApp() *cli.App {
 				DefaultText: "the current folder if it is a workspace, else one in your data folder",
 			},
 			command.BrowserFlag(),
+			&cli.StringFlag{
+				Name: "toolsets", EnvVars: []string{"APIMEMCP_TOOLSETS"}, Value: "default",
+				Usage: "`LIST` of the MCP toolsets to serve; \"default,templates\" adds a tool for each template",
+			},
+			&cli.IntFlag{
+				Name: "audit-every", EnvVars: []string{"APIMEMCP_AUDIT_EVERY"}, Value: 100,
+				Usage: "a server checks every `N`th static answer of an auto template in Chromium; 0 for none",
+			},
 			&cli.BoolFlag{Name: "debug", EnvVars: []string{"APIMEMCP_DEBUG"}, Usage: "log to stderr, with the console output of scripts", DisableDefaultText: true},
 		},
 		Commands: []*cli.Command{
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
-			registerCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
-			runCommand(), inspectCommand(), buildCommand(), genUsageCommand(), completionCommand(),
+			registerCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
+			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), completionCommand(),
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
@@ -52,7 +60,9 @@ func open(c *cli.Context, resident bool) (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := app.Config{Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), Log: io.Discard}
+	config := app.Config{
+		Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), AuditEvery: c.Int("audit-every"), Log: io.Discard,
+	}
 	if resident || config.Debug {
 		config.Log = c.App.ErrWriter
 	}

@@ -25,8 +25,12 @@ func serveMCP(c *cli.Context) error {
 		return err
 	}
 	defer a.Flush()
+	server, err := mcpserver.New(c.Context, a, c.String("toolsets"))
+	if err != nil {
+		return err
+	}
 	a.Log.Info("serving MCP on stdio", "workspace", a.Workspace.Root())
-	return serve.Stdio(c.Context, mcpserver.New(a), c.App.Reader, c.App.Writer, c.App.ErrWriter)
+	return serve.Stdio(c.Context, server, c.App.Reader, c.App.Writer, c.App.ErrWriter)
 }
 
 func initCommand() *cli.Command {

@@ -28,10 +28,21 @@ var textSettings = []struct{ flag, field, usage string }{
 	{"ready-selector", "readySelector", "`SELECTOR` to wait for"},
 }
 
+// jsonSettings are the flags that take JSON, or the name of a file that holds it.
+var jsonSettings = []struct{ flag, field, usage string }{
+	{"input-schema", "inputSchema", "JSON Schema of the inputs"},
+	{"output-schema", "outputSchema", "JSON Schema that the data must meet"},
+	{"steps", "steps", "the steps to take before the script"},
+	{"paginate", "paginate", `how to reach further pages, such as {"next": "a.next", "maxPages": 5}`},
+}
+
 func registerCommand() *cli.Command {
 	flags := []cli.Flag{&cli.StringFlag{Name: "script", Usage: "`FILE` with the script, or - for stdin", TakesFile: true}}
 	for _, setting := range textSettings {
 		flags = append(flags, &cli.StringFlag{Name: setting.flag, Usage: setting.usage})
+	}
+	for _, setting := range jsonSettings {
+		flags = append(flags, &cli.StringFlag{Name: setting.flag, Usage: "`JSON` or its file: " + setting.usage, TakesFile: true})
 	}
 	return &cli.Command{
 		Name: "register", Usage: "compile a script into a template and emit its programs", ArgsUsage: "<id>",
@@ -40,6 +51,7 @@ func registerCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "sample", Usage: "`URL` to run it on now (repeatable)"},
 			&cli.StringSliceFlag{Name: "allow-status", Usage: "error `STATUS` whose page is data (repeatable)"},
 			&cli.StringFlag{Name: "timeout", Usage: "`DURATION` that a run may take", DefaultText: "30s"},
+			switchFlag("read-only", "promise that it changes nothing, so that it may be sampled and retried"),
 			switchFlag("json", "print the reply as JSON"),
 		),
 		Action: action(1, 1, register),
@@ -62,6 +74,10 @@ func register(c *cli.Context, a *app.App) error {
 	if err != nil {
 		return err
 	}
+	return printRegistered(c, registered, scriptName)
+}
+
+func printRegistered(c *cli.Context, registered *app.Registered, scriptName string) error {
 	if c.Bool("json") {
 		return command.PrintJSON(c.App.Writer, registered)
 	}
@@ -86,6 +102,9 @@ func printSample(c *cli.Context, sample app.Sample) {
 	}
 	fmt.Fprintln(c.App.ErrWriter, command.Printable("sample "+sample.Meta.URL+": "+state))
 	command.PrintWarnings(c, sample.Meta.Warnings)
+	if sample.Comparison != nil && sample.Success {
+		printComparison(c, "  without a browser", *sample.Comparison)
+	}
 }
 
 func printNotes(c *cli.Context, notes []string) {
@@ -105,6 +124,15 @@ func readRegistration(c *cli.Context) (app.Registration, error) {
 		set(setting.flag, setting.field, c.String(setting.flag))
 	}
 	set("sample", "sampleUrls", strings.Fields(strings.Join(c.StringSlice("sample"), " ")))
+	set("read-only", "readOnly", c.Bool("read-only"))
+	for _, setting := range jsonSettings {
+		value, err := readJSON(c, setting.flag)
+		if err != nil {
+			return registration, err
+		}
+		set(setting.flag, setting.field, value)
+	}
+	registration.Steps = registration.Settings["steps"]
 	statuses, statusErr := command.Statuses(c)
 	set("allow-status", "allowStatus", statuses)
 	timeout, timeoutErr := command.Duration(c, "timeout")
@@ -112,9 +140,25 @@ func readRegistration(c *cli.Context) (app.Registration, error) {
 	if err := errors.Join(statusErr, timeoutErr); err != nil || !c.IsSet("script") {
 		return registration, err
 	}
-	source, err := readText(c, c.String("script"))
-	registration.Source = &source
+	var err error
+	if registration.Source = new(""); c.String("script") != "" {
+		*registration.Source, err = readText(c, c.String("script"))
+	}
 	return registration, err
+}
+
+// readJSON reads a flag of jsonSettings. An empty one is null.
+func readJSON(c *cli.Context, flag string) (value json.RawMessage, err error) {
+	text, origin := strings.TrimSpace(c.String(flag)), "--"+flag
+	if text != "" && !strings.ContainsAny(text[:1], "{[") {
+		origin = text
+		if text, err = readText(c, origin); err != nil {
+			return nil, err
+		}
+	} else if text == "" {
+		return nil, nil
+	}
+	return value, workspace.UnmarshalFile(origin, text, &value)
 }
 
 // readText reads a file of the user's, or stdin for "-".

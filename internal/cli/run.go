@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"context"
 	"fmt"
 	"strings"
 
@@ -8,25 +10,28 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
 
 func runCommand() *cli.Command {
 	return &cli.Command{
-		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url]", BashComplete: completeIDs,
-		Description: "Given a URL in place of the id, it runs the template that serves that URL.",
+		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url...]", BashComplete: completeIDs,
+		Description: "Without an id, each URL runs the template that serves it.",
 		Flags:       command.RunFlags(),
-		Action: action(1, 2, func(c *cli.Context, a *app.App) error {
-			request, err := command.Request(c)
-			if err != nil {
-				return err
+		Action: action(0, many, func(c *cli.Context, a *app.App) (err error) {
+			id, urls := "", c.Args().Slice()
+			var compiled *template.Template
+			if len(urls) > 0 && !strings.Contains(urls[0], "://") {
+				id, urls = urls[0], urls[1:]
+				if compiled, err = a.Resolve(id, ""); err != nil {
+					return command.Print(c, engine.Failure(id, c.Args().Get(1), err))
+				}
 			}
-			id := c.Args().First()
-			request.URL = c.Args().Get(1)
-			if c.NArg() == 1 && strings.Contains(id, "://") {
-				id, request.URL = "", id
-			}
-			return command.Print(c, a.Run(c.Context, id, request))
+			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
+				return a.Run(ctx, id, request)
+			})
 		}),
 	}
 }
@@ -34,7 +39,7 @@ func runCommand() *cli.Command {
 func inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name: "inspect", Usage: "outline what a page has to extract, or try a script on it", ArgsUsage: "<url>",
-		Flags: append(command.RunFlags(),
+		Flags: append(command.PageFlags(),
 			&cli.StringFlag{Name: "script", Usage: "`FILE` with a script to try, or - for stdin", TakesFile: true},
 			&cli.StringFlag{Name: "engine", Usage: "`ENGINE` for the script: browser or static"},
 			&cli.StringFlag{Name: "ready-selector", Usage: "`SELECTOR` to wait for"},

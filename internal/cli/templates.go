@@ -88,7 +88,7 @@ func removeCommand() *cli.Command {
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
-		Name: "check", Usage: "compile templates and run their samples, changing nothing", ArgsUsage: "[id...]", BashComplete: completeIDs,
+		Name: "check", Usage: "compile templates, run their samples and audit those on the auto engine", ArgsUsage: "[id...]", BashComplete: completeIDs,
 		Flags: []cli.Flag{&cli.StringFlag{Name: "script", Usage: "only compile the script in `FILE`", TakesFile: true}},
 		Action: action(0, many, func(c *cli.Context, a *app.App) error {
 			if path := cmp.Or(c.String("script"), c.Args().First()); c.IsSet("script") || strings.HasSuffix(path, ".js") {

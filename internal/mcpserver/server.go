@@ -15,23 +15,33 @@ import (
 //go:embed instructions.md
 var instructions string
 
-var coreTools = []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, buildRunner}
-
 // New returns a server that is ready to answer. No browser starts before a tool needs one.
-func New(a *app.App) *server.MCPServer {
+// It watches the workspace until ctx ends.
+func New(ctx context.Context, a *app.App, toolsetNames string) (*server.MCPServer, error) {
+	chosen, err := chooseToolsets(toolsetNames)
+	if err != nil {
+		return nil, err
+	}
 	mcpServer := server.NewMCPServer("apimemcp", app.Version(),
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(true),
 		server.WithRecovery(),
 	)
 	var tools []server.ServerTool
-	for _, declared := range coreTools {
-		tools = append(tools, declared.bind(a))
+	for _, set := range toolsets {
+		for _, declared := range set.tools {
+			if chosen[set.name] {
+				tools = append(tools, declared.bind(a))
+			}
+		}
 	}
 	mcpServer.AddTools(tools...)
+	if chosen[templatesToolset] {
+		serveTemplates(ctx, mcpServer, a)
+	}
 	addStatus(mcpServer, a)
 	addEnvironmentContext(mcpServer, a)
-	return mcpServer
+	return mcpServer, nil
 }
 
 func addStatus(mcpServer *server.MCPServer, a *app.App) {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -19,6 +20,9 @@ import (
 	"apimemcp/runtime/serve"
 	"apimemcp/runtime/template"
 )
+
+// jsonObject is an argument that may be any object. Its digits and key order are kept.
+type jsonObject = json.RawMessage
 
 // effects are a tool's annotations.
 type effects struct {
@@ -37,6 +41,8 @@ type tool[In any] struct {
 type call[In any] struct {
 	args  In
 	given map[string]json.RawMessage
+	// progress tells the client how far the call has come, if it asked to know.
+	progress func(done, total int)
 }
 
 // binder is a tool of any input type.
@@ -60,6 +66,7 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 		if err != nil {
 			return fail(err)
 		}
+		decoded.progress = progressReporter(ctx, request)
 		reply, failed, err := t.handle(ctx, a, decoded)
 		if err != nil {
 			return fail(err)
@@ -101,29 +108,27 @@ func decode[In any](input *jsonschema.Schema, arguments json.RawMessage) (decode
 func inputSchema[In any]() *jsonschema.Schema {
 	input, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[template.Engine](): {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
+		reflect.TypeFor[jsonObject]():      {Type: "object"},
 		reflect.TypeFor[template.Wait]():   {Type: "string", Enum: []any{template.DOMContentLoaded, template.Load, template.NetworkIdle}},
 	}})
 	if err != nil {
 		panic(err)
 	}
-	simplify(input)
+	schema.Simplify(input)
 	return input
 }
 
-// simplify keeps to the part of JSON Schema that every client accepts.
-func simplify(node *jsonschema.Schema) {
-	if node == nil {
-		return
-	}
-	if len(node.Types) > 0 {
-		// The library puts "null" first for whatever can be nil.
-		node.Type, node.Types = node.Types[len(node.Types)-1], nil
-	}
-	if node.Type == "object" && node.Properties == nil {
-		node.Properties = map[string]*jsonschema.Schema{}
-	}
-	simplify(node.Items)
-	for _, property := range node.Properties {
-		simplify(property)
+// progressReporter is throttled, because the library drops notifications that come too fast.
+func progressReporter(ctx context.Context, request mcp.CallToolRequest) func(done, total int) {
+	const interval = 100 * time.Millisecond
+	var last time.Time
+	return func(done, total int) {
+		meta := request.Params.Meta
+		if meta == nil || meta.ProgressToken == nil || (time.Since(last) < interval && done < total) {
+			return
+		}
+		last = time.Now()
+		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress",
+			map[string]any{"progressToken": meta.ProgressToken, "progress": done, "total": total})
 	}
 }

@@ -1,12 +1,16 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"strings"
 	"time"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/serve"
 	"apimemcp/runtime/template"
 )
 
@@ -27,16 +31,19 @@ func (l loadArgs) request(url string) engine.Request {
 	}
 }
 
-func (l loadArgs) maxChars() int {
-	if l.MaxResultChars == nil {
-		return app.DefaultMaxResultChars
-	}
-	return *l.MaxResultChars
+func (l loadArgs) limit(a *app.App) serve.Limit {
+	return serve.Limit{MaxChars: *cmp.Or(l.MaxResultChars, new(serve.DefaultMaxResultChars)), Save: a.SaveResult}
 }
 
 type executeArgs struct {
-	TargetURL  string `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
-	TemplateID string `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
+	TargetURL   string     `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
+	TemplateID  string     `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
+	TargetURLs  []string   `json:"targetUrls,omitempty" jsonschema:"Many pages in place of targetUrl. The reply has results, in the same order."`
+	Concurrency int        `json:"concurrency,omitempty" jsonschema:"How many of targetUrls run at once."`
+	HostRate    *float64   `json:"hostRate,omitempty" jsonschema:"Runs a second for each host. Default 5; 0 lifts the limit."`
+	Input       jsonObject `json:"input,omitempty" jsonschema:"Values for the template's inputSchema."`
+	Select      []string   `json:"select,omitempty" jsonschema:"Return only these paths of the data, such as results[].{id,title} or total."`
+	Watch       bool       `json:"watch,omitempty" jsonschema:"Show the run in a visible browser."`
 	loadArgs
 }
 
@@ -47,9 +54,35 @@ var executeExtraction = tool[executeArgs]{
 	// A template's script may click or submit.
 	effects: effects{destructive: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
-		result := a.Run(ctx, c.args.TemplateID, c.args.request(c.args.TargetURL))
-		return a.Bound(result, c.args.maxChars()), !result.Success, nil
+		request := c.args.request(c.args.TargetURL)
+		request.Select, request.Watch = c.args.Select, c.args.Watch
+		if string(c.args.Input) != "null" {
+			request.Input = c.args.Input
+		}
+		if c.args.TargetURLs != nil {
+			return executeBatch(ctx, a, c, request)
+		}
+		result := a.Run(ctx, c.args.TemplateID, request)
+		return c.args.limit(a).Bound(result), !result.Success, nil
 	},
+}
+
+func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], request engine.Request) (any, bool, error) {
+	done, err := a.RunAll(ctx, app.Batch{
+		ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Concurrency: c.args.Concurrency, HostRate: c.args.HostRate, Progress: c.progress,
+		Run: func(ctx context.Context, request engine.Request) *engine.Result {
+			return a.Run(ctx, c.args.TemplateID, request)
+		},
+	})
+	if err != nil {
+		return nil, true, err
+	}
+	reply := struct {
+		*app.BatchResult
+		serve.Overflow
+	}{BatchResult: done}
+	reply.Results, reply.Overflow = c.args.limit(a).Spill("batch-"+strings.ToLower(rand.Text()), done.Results)
+	return reply, done.Succeeded == 0, nil
 }
 
 type inspectArgs struct {
@@ -76,8 +109,8 @@ var inspectPage = tool[inspectArgs]{
 			return nil, true, err
 		}
 		return struct {
-			app.Bounded
+			serve.Bounded
 			Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
-		}{a.Bound(result, c.args.maxChars()), diagnostics}, !result.Success, nil
+		}{c.args.limit(a).Bound(result), diagnostics}, !result.Success, nil
 	},
 }

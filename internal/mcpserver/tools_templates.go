@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"strings"
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/template"
@@ -16,7 +17,7 @@ type waitArgs struct {
 type registerArgs struct {
 	TemplateID       string          `json:"templateId" jsonschema:"Lower-case words joined by hyphens, such as shop-product."`
 	DomainPattern    string          `json:"domainPattern,omitempty" jsonschema:"The site's host, which covers its subdomains. Required for a new template."`
-	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template."`
+	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps."`
 	Description      string          `json:"description,omitempty" jsonschema:"What it returns, for search and the guide."`
 	SampleURLs       []string        `json:"sampleUrls,omitempty" jsonschema:"Pages to run it on now. The reply shows their output."`
 	FixedTargetURL   string          `json:"fixedTargetUrl,omitempty" jsonschema:"The page to use when a run names none."`
@@ -25,6 +26,19 @@ type registerArgs struct {
 	waitArgs
 	AllowStatus []int `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
 	TimeoutMs   int   `json:"timeoutMs,omitempty" jsonschema:"Limit for a whole run. Default 30000."`
+
+	InputSchema  jsonObject    `json:"inputSchema,omitempty" jsonschema:"JSON Schema of the inputs. The script, as a function, gets them as its argument, and {name} is filled into fixedTargetUrl and step values. Its examples are run as samples. writeOnly marks a secret."`
+	OutputSchema jsonObject    `json:"outputSchema,omitempty" jsonschema:"JSON Schema of the data. A run that breaks it is not_verified."`
+	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation. Also frame: [selectors], tab, dialog: accept|dismiss."`
+	ReadOnly     bool          `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried."`
+	Paginate     *paginateArgs `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll."`
+}
+
+type paginateArgs struct {
+	Next     string `json:"next,omitempty" jsonschema:"Selector of the link or button to the next page."`
+	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages."`
+	Scroll   bool   `json:"scroll,omitempty"`
+	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
 }
 
 var registerTemplate = tool[registerArgs]{
@@ -35,8 +49,11 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		delete(c.given, "executableScript")
-		registered, err := a.Register(ctx, app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Settings: c.given})
+		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Settings: c.given}
+		if string(c.given["executableScript"]) == "null" {
+			registration.Source = new("")
+		}
+		registered, err := a.Register(ctx, registration)
 		return registered, false, err
 	},
 }
@@ -75,22 +92,42 @@ var deleteTemplate = tool[deleteArgs]{
 	},
 }
 
+type optimizeArgs struct {
+	TemplateID string   `json:"templateId" jsonschema:"The template to speed up."`
+	SampleURLs []string `json:"sampleUrls,omitempty" jsonschema:"Typical pages; three varied ones do well. They are added to the template's own."`
+}
+
+var optimizeTemplate = tool[optimizeArgs]{
+	name:  "optimize_template",
+	title: "Compile the browser away",
+	description: "Run a template with and without Chromium on sample pages. If the data is equal, switch it to engine auto, " +
+		"which is many times faster on pages like them. If not, say which field differed and why.",
+	effects: effects{idempotent: true, openWorld: true},
+	handle: func(ctx context.Context, a *app.App, c call[optimizeArgs]) (any, bool, error) {
+		optimized, err := a.Optimize(ctx, c.args.TemplateID, c.args.SampleURLs)
+		return optimized, false, err
+	},
+}
+
 type buildArgs struct {
-	TemplateID  string `json:"templateId" jsonschema:"The template to build."`
-	OutputPath  string `json:"outputPath,omitempty" jsonschema:"File or folder, relative to the workspace. Default bin/<templateId>."`
-	OS          string `json:"os,omitempty" jsonschema:"linux, darwin or windows. Default: this machine's."`
-	Arch        string `json:"arch,omitempty" jsonschema:"amd64 or arm64. Default: this machine's."`
-	EmbedDriver bool   `json:"embedDriver,omitempty" jsonschema:"Carry Playwright's driver, so that the runner downloads nothing."`
+	TemplateID  string   `json:"templateId,omitempty" jsonschema:"The template to build."`
+	TemplateIDs []string `json:"templateIds,omitempty" jsonschema:"Several templates for one runner."`
+	Site        string   `json:"site,omitempty" jsonschema:"A host, to take all of its templates."`
+	OutputPath  string   `json:"outputPath,omitempty" jsonschema:"File or folder, relative to the workspace. Default bin/<templateId>."`
+	OS          string   `json:"os,omitempty" jsonschema:"linux, darwin or windows. Default: this machine's."`
+	Arch        string   `json:"arch,omitempty" jsonschema:"amd64 or arm64. Default: this machine's."`
+	EmbedDriver bool     `json:"embedDriver,omitempty" jsonschema:"Carry Playwright's driver, so that the runner downloads nothing."`
 }
 
 var buildRunner = tool[buildArgs]{
 	name:        "build_runner",
 	title:       "Build a standalone runner",
-	description: "Build a template into one executable that runs it without this server. Needs the Go toolchain.",
+	description: "Build templates into one executable that runs them without this server, or serves them as MCP tools (--mcp). Needs the Go toolchain.",
 	effects:     effects{idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[buildArgs]) (any, bool, error) {
 		runner, err := a.Build(ctx, app.BuildRequest{
-			ID: c.args.TemplateID, Output: a.InWorkspace(c.args.OutputPath), OS: c.args.OS, Arch: c.args.Arch, EmbedDriver: c.args.EmbedDriver,
+			IDs: append(c.args.TemplateIDs, strings.Fields(c.args.TemplateID)...), Site: c.args.Site,
+			Output: a.InWorkspace(c.args.OutputPath), OS: c.args.OS, Arch: c.args.Arch, EmbedDriver: c.args.EmbedDriver,
 		})
 		return runner, false, err
 	},

@@ -27,7 +27,7 @@ func newEngine(options engine.Options) *engine.Engine {
 // shared is one Chromium for all tests that leave it alive. It ends with the test binary.
 var shared = sync.OnceValue(func() *engine.Engine { return newEngine(engine.Options{}) })
 
-func compile(t *testing.T, settings template.Settings, source string) *template.Template {
+func compile(t testing.TB, settings template.Settings, source string) *template.Template {
 	t.Helper()
 	settings.ID, settings.Domain = "test", cmp.Or(settings.Domain, "127.0.0.1")
 	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: settings, Source: source})

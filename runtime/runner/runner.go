@@ -3,7 +3,10 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,39 +23,64 @@ func EmbedDriver(archive []byte) {
 	driverArchive = archive
 }
 
-// Main runs a template as the arguments ask, and exits.
-func Main(compiled *template.Template) {
-	os.Exit(command.Run(newApp(compiled), os.Args))
+// Main runs a template as the arguments ask, and exits. Several templates each become a command.
+func Main(templates ...*template.Template) {
+	os.Exit(command.Run(newApp(templates), os.Args))
 }
 
-func newApp(compiled *template.Template) *cli.App {
-	arguments := "URL"
-	if compiled.FixedTargetURL != "" {
-		arguments = "[URL]"
-	}
-	return &cli.App{
-		Name:            compiled.ID,
-		HelpName:        compiled.ID,
-		Usage:           cmp.Or(compiled.Description, "extract data from "+compiled.Domain),
-		UsageText:       compiled.ID + " [options] " + arguments,
+func newApp(templates []*template.Template) *cli.App {
+	app := &cli.App{
+		Name:            filepath.Base(os.Args[0]),
+		Usage:           "run one of these templates, or serve them all with --mcp",
 		Description:     "Prints the data as JSON. Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 not verified.",
-		Flags:           append(command.RunFlags(), command.BrowserFlag()),
 		HideHelpCommand: true,
-		Action:          func(c *cli.Context) error { return run(c, compiled) },
+		Flags: []cli.Flag{
+			command.BrowserFlag(),
+			&cli.BoolFlag{Name: "mcp", Usage: "serve MCP on stdio, with a tool for each template", DisableDefaultText: true},
+		},
+	}
+	run := func(c *cli.Context) error { return command.Usage(c, "Name one of the templates") }
+	if len(templates) == 1 {
+		only := commandFor(templates[0])
+		app.Name, app.Usage, app.UsageText, run = only.Name, only.Usage, only.Name+" [options] "+only.ArgsUsage, only.Action
+		app.Flags = slices.Concat(only.Flags, app.Flags)
+	} else {
+		for _, compiled := range templates {
+			app.Commands = append(app.Commands, commandFor(compiled))
+		}
+	}
+	app.HelpName = app.Name
+	app.Action = func(c *cli.Context) error {
+		if c.Bool("mcp") {
+			return serveMCP(c, templates)
+		}
+		return run(c)
+	}
+	return app
+}
+
+func commandFor(compiled *template.Template) *cli.Command {
+	arguments := "URL..."
+	if compiled.FixedTargetURL != "" {
+		arguments = "[URL...]"
+	}
+	return &cli.Command{
+		Name:            compiled.ID,
+		Usage:           cmp.Or(compiled.Description, "get data from "+compiled.Domain),
+		ArgsUsage:       arguments,
+		HideHelpCommand: true,
+		Flags:           slices.Concat(command.InputFlags(compiled), command.RunFlags()),
+		Action: func(c *cli.Context) error {
+			runs := newEngine(c, 0)
+			return command.Execute(c, compiled, c.Args().Slice(), func(ctx context.Context, request engine.Request) *engine.Result {
+				return runs.Run(ctx, compiled, request)
+			})
+		},
 	}
 }
 
-func run(c *cli.Context, compiled *template.Template) error {
-	if c.NArg() > 1 {
-		return command.Usage(c, "Expected one URL, got %d arguments", c.NArg())
-	}
-	request, err := command.Request(c)
-	if err != nil {
-		return err
-	}
-	request.URL = c.Args().First()
-	// The engine is not closed: the driver stops Chromium by itself when we exit, and
-	// waiting for that would only delay the caller.
-	runs := engine.New(engine.Options{Browser: browser.Options{Executable: c.String("browser"), DriverArchive: driverArchive}})
-	return command.Print(c, runs.Run(c.Context, compiled, request))
+// newEngine's result is never closed: the driver stops Chromium by itself when we exit,
+// and waiting for that would only delay the caller.
+func newEngine(c *cli.Context, spares int) *engine.Engine {
+	return engine.New(engine.Options{Browser: browser.Options{Executable: c.String("browser"), Spares: spares, DriverArchive: driverArchive}})
 }
