@@ -21,6 +21,9 @@ import (
 func Run(app *cli.App, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if app.ErrWriter == nil {
+		app.ErrWriter = os.Stderr
+	}
 	app.DisableSliceFlagSeparator = true
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError
@@ -37,9 +40,9 @@ func Run(app *cli.App, args []string) int {
 	switch {
 	case errors.Is(err, ErrReported):
 	case code == "":
-		fmt.Fprintln(os.Stderr, "error:", Printable(err.Error()))
+		fmt.Fprintln(app.ErrWriter, "error:", Printable(err.Error()))
 	default:
-		fmt.Fprintf(os.Stderr, "%s: %s\n", code, Printable(err.Error()))
+		fmt.Fprintf(app.ErrWriter, "%s: %s\n", code, Printable(err.Error()))
 	}
 	return code.ExitStatus()
 }

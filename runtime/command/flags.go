@@ -20,7 +20,7 @@ func BrowserFlag() cli.Flag {
 // RunFlags are the flags that Execute reads.
 func RunFlags() []cli.Flag {
 	return append([]cli.Flag{
-		&cli.StringSliceFlag{Name: "set", Usage: "give an input as `NAME=VALUE` (repeatable)"},
+		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "give an input as `NAME=VALUE` (repeatable)"},
 		&cli.StringFlag{Name: "input", Usage: "give inputs as a `JSON` object"},
 		&cli.StringSliceFlag{Name: "select", Usage: "print only these `PATHS`, such as 'results[].{id,title},total'"},
 		&cli.StringFlag{Name: "format", Usage: "`FORMAT` of the output: json, jsonl, csv or table", DefaultText: "json"},
