@@ -2,13 +2,14 @@ package engine
 
 import (
 	"encoding/json"
-	"net/url"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/pick"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -19,9 +20,15 @@ type Request struct {
 	// URL replaces the template's fixed target.
 	URL   string
 	Input json.RawMessage
-	// Cookies is the text of a Cookie header.
+	// Cookies is the text of a Cookie header, or of a browser's export.
 	Cookies string
-	Proxy   string
+	// SaveCookies asks a caller that has a workspace to keep Cookies for the template.
+	SaveCookies bool
+	// UseSavedCookies, if nil, takes them only for the recording that they came with.
+	UseSavedCookies *bool
+	// Connection is the id of an app connection.
+	Connection string
+	Proxy      string
 	// LowBandwidth keeps out CSS too when true, and nothing when false.
 	LowBandwidth *bool
 	// AllowStatus adds to the template's.
@@ -40,15 +47,16 @@ type plan struct {
 	selection *pick.Selection
 	// secrets are texts that no message may hold.
 	secrets []string
+	notes   logins.Notes
 }
 
 // CheckRequest says why a run would be refused before it starts, or returns nil.
 func CheckRequest(compiled *template.Template, request Request) error {
-	_, err := newPlan(compiled, request)
+	_, err := newPlan(compiled, request, nil)
 	return err
 }
 
-func newPlan(compiled *template.Template, request Request) (p plan, err error) {
+func newPlan(compiled *template.Template, request Request, store *logins.Store) (p plan, err error) {
 	// The plan has its own copy of the template, to fill in.
 	p.Template, p.Watch = new(*compiled), request.Watch
 	p.Template.AllowStatus = slices.Concat(compiled.AllowStatus, request.AllowStatus)
@@ -79,10 +87,10 @@ func newPlan(compiled *template.Template, request Request) (p plan, err error) {
 	if len(compiled.Steps) > 0 && request.URL != "" && !template.Covers(compiled.Domain, p.URL.Hostname()) {
 		return p, fault.New(fault.InvalidInput, "The steps of %q are for %s, so they do not start on %s.", compiled.ID, compiled.Domain, p.URL.Hostname())
 	}
-	return p, p.grantAccess(request)
+	return p, p.grantAccess(request, store)
 }
 
-func (p *plan) grantAccess(request Request) (err error) {
+func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 	p.Access = web.Access{Site: p.URL, Login: p.URL.User}
 	p.URL.User = nil
 	if strings.TrimSpace(request.Proxy) != "" {
@@ -90,33 +98,18 @@ func (p *plan) grantAccess(request Request) (err error) {
 			return err
 		}
 	}
-	p.Access.Cookies, err = web.ParseCookies(request.Cookies, p.URL, p.Template.Domain)
+	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: request.UseSavedCookies}
+	if choice.UseSaved == nil && len(p.Template.Steps) == 0 {
+		choice.UseSaved = new(false)
+	}
+	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)
+	for _, cookie := range p.Access.Current().Cookies {
+		domain, wide := strings.CutPrefix(cookie.Domain, ".")
+		if !wide {
+			domain = ""
+		}
+		p.Access.Cookies = append(p.Access.Cookies, &http.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: domain, Path: cookie.Path, Secure: cookie.Secure})
+	}
 	p.secrets = append(p.secrets, p.Access.Secrets()...)
 	return err
-}
-
-// scrub hides the run's secrets in a message, which may quote the script or the page.
-func (p *plan) scrub(message string) string {
-	// A value as short as a cookie's "1" would match all over.
-	const shortest = 4
-	for _, secret := range p.secrets {
-		if len(secret) >= shortest {
-			message = strings.ReplaceAll(message, secret, template.Redacted)
-		}
-	}
-	return message
-}
-
-// scrubURL also hides a secret that a form put into the query under a harmless name.
-func (p *plan) scrubURL(rawURL string) string {
-	base, query, found := strings.Cut(template.RedactURL(rawURL), "?")
-	if !found {
-		return base
-	}
-	for _, secret := range p.secrets {
-		if escaped := url.QueryEscape(secret); escaped != secret {
-			query = strings.ReplaceAll(query, escaped, template.Redacted)
-		}
-	}
-	return base + "?" + p.scrub(query)
 }

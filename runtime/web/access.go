@@ -3,13 +3,9 @@ package web
 import (
 	"cmp"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/net/publicsuffix"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -19,19 +15,27 @@ import (
 type Access struct {
 	// Site is the URL that the cookies and the login were given for.
 	Site *url.URL
-	// Cookies with an empty Domain belong to Site's host alone.
+	// State is the run's own; what the site changes in it is dropped. Kept is used in its place, if set.
+	State State
+	Kept  *Kept
+	// Cookies are State's for Chromium. Those with an empty Domain belong to Site's host alone.
 	Cookies []*http.Cookie
 	// Login is sent by HTTP authentication, to Site's origin alone.
 	Login *url.Userinfo
 	Proxy *url.URL
 }
 
+// Current is the state with which a visit starts.
+func (a Access) Current() State {
+	if a.Kept != nil {
+		return a.Kept.State()
+	}
+	return a.State
+}
+
 // Secrets lists the values with which the site may show the run something private.
 func (a Access) Secrets() []string {
-	var secrets []string
-	for _, cookie := range a.Cookies {
-		secrets = append(secrets, cookie.Value)
-	}
+	secrets := a.Current().values()
 	if a.Login != nil {
 		password, _ := a.Login.Password()
 		secrets = append(secrets, cmp.Or(password, a.Login.Username()))
@@ -55,47 +59,4 @@ func ParseProxy(raw string) (*url.URL, error) {
 		return nil, fault.New(fault.InvalidInput, "The proxy must be an http://, https:// or socks5:// URL, such as http://user:password@host:3128.")
 	}
 	return proxy, nil
-}
-
-// ParseCookies reads the text of a Cookie header into cookies for every path of domain and
-// its subdomains, or of site's host if domain does not cover it. Errors never quote the text, which is a secret.
-func ParseCookies(text string, site *url.URL, domain string) ([]*http.Cookie, error) {
-	text = strings.TrimSpace(text)
-	if label, rest, _ := strings.Cut(text, ":"); strings.EqualFold(label, "cookie") {
-		text = rest
-	}
-	domain = cookieScope(site.Hostname(), domain)
-	var cookies []*http.Cookie
-	for i, pair := range strings.Split(text, ";") {
-		if strings.TrimSpace(pair) == "" {
-			continue
-		}
-		name, value, found := strings.Cut(pair, "=")
-		cookie := &http.Cookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Domain: domain, Path: "/"}
-		if !found || cookie.Name == "" || strings.ContainsFunc(cookie.Name+cookie.Value, unicode.IsControl) {
-			return nil, fault.New(fault.InvalidInput, "Cookie %d is not name=value on one line. Give cookies as in a Cookie header: a=1; b=2.", i+1)
-		}
-		// Browsers refuse a cookie whose prefix promises attributes that it lacks.
-		lower := strings.ToLower(cookie.Name)
-		hostOnly := strings.HasPrefix(lower, "__host-")
-		cookie.Secure = site.Scheme == "https" || hostOnly || strings.HasPrefix(lower, "__secure-")
-		if hostOnly {
-			cookie.Domain = ""
-		}
-		cookies = append(cookies, cookie)
-	}
-	return cookies, nil
-}
-
-// cookieScope is the widest Domain attribute that a browser would let host set within domain.
-func cookieScope(host, domain string) string {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return ""
-	}
-	for _, scope := range []string{domain, host} {
-		if suffix, _ := publicsuffix.PublicSuffix(scope); suffix != scope && template.Covers(scope, host) {
-			return scope
-		}
-	}
-	return ""
 }

@@ -46,8 +46,8 @@ type Request struct {
 // Session starts a run that shares nothing with others but idle connections.
 func (c *Client) Session(access Access) *Session {
 	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
-	if len(access.Cookies) > 0 {
-		jar.SetCookies(access.Site, access.Cookies)
+	for _, cookie := range access.Current().Cookies {
+		cookie.addTo(jar)
 	}
 	return &Session{client: c, access: access, jar: jar}
 }
@@ -155,7 +155,12 @@ func (s *Session) send(ctx context.Context, target *url.URL, request Request) (*
 	if err != nil {
 		return nil, err
 	}
-	s.jar.SetCookies(target, reply.Cookies())
+	if cookies := reply.Cookies(); len(cookies) > 0 {
+		s.jar.SetCookies(target, cookies)
+		if kept := s.access.Kept; kept != nil {
+			kept.received(target, cookies)
+		}
+	}
 	s.mu.Lock()
 	s.trail.Pass(target, peer.Addr())
 	s.mu.Unlock()

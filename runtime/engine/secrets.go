@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// advise adds what the user should know of the login that the run had, or lacked.
+func (p *plan) advise(result *Result) {
+	if renewal := p.notes.Renewal; renewal != "" && result.ErrorCode == fault.LoginRequired {
+		result.Error = strings.TrimSuffix(result.Error, " Pass the cookies of a signed-in session.") + " " + renewal
+	}
+	warnings := &result.Meta.Warnings
+	if p.notes.Warning != "" {
+		*warnings = append(*warnings, p.notes.Warning)
+	}
+	if kept := p.Access.Kept; kept != nil && kept.Err() != nil {
+		*warnings = append(*warnings, "The site refreshed the connection's login, which could not be saved: "+kept.Err().Error())
+	}
+}
+
+// conceal takes the run's secrets out of everything but the data.
+func (p *plan) conceal(result *Result) {
+	meta := &result.Meta
+	result.Error, meta.EngineReason, meta.FinalURL = p.scrub(result.Error), p.scrub(meta.EngineReason), p.scrubURL(meta.FinalURL)
+	for i, warning := range meta.Warnings {
+		meta.Warnings[i] = p.scrub(warning)
+	}
+}
+
+// scrub hides the run's secrets in a message, which may quote the script, the page or a URL.
+func (p *plan) scrub(message string) string {
+	if message == "" {
+		return ""
+	}
+	// A value as short as a cookie's "1" would match all over.
+	const shortest = 4
+	secrets := slices.Clone(p.secrets)
+	if p.Access.Kept != nil {
+		secrets = append(secrets, p.Access.Secrets()...)
+	}
+	// One secret may hold another.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			message = strings.ReplaceAll(strings.ReplaceAll(message, secret, template.Redacted), url.QueryEscape(secret), template.Redacted)
+		}
+	}
+	return message
+}
+
+// scrubURL also hides a secret that a form put into the query under a harmless name.
+func (p *plan) scrubURL(rawURL string) string {
+	base, query, found := strings.Cut(template.RedactURL(rawURL), "?")
+	if !found {
+		return base
+	}
+	return base + "?" + p.scrub(query)
+}

@@ -1,0 +1,134 @@
+package logins
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
+)
+
+// netscapeLine has the fields domain, subdomains, path, secure, expiry, name and value.
+// Python leaves a session cookie's expiry empty, and pasting turns the tabs into spaces.
+var netscapeLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^[ \t]*(\S+)[ \t]+(true|false)[ \t]+(/\S*)[ \t]+(true|false)[ \t]+(?:(-?\d+(?:\.\d+)?)[ \t]+)?(\S+)(?:[ \t]+(.*))?`)
+})
+
+// isExport tells a browser's export from the text of a Cookie header.
+func isExport(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (strings.ContainsAny(text[:1], "#{[") || (strings.Contains(text, "/") && netscapeLine().MatchString(text)))
+}
+
+// ErrNoneForSite is wrapped by the refusal of an export that is all for other sites, or expired.
+var ErrNoneForSite = errors.New("none is for")
+
+// readExport reads a Netscape cookies.txt, a Playwright storage state or a JSON array of
+// cookies, and keeps what belongs to domain. Errors never quote the text.
+func readExport(text, domain string) (web.State, error) {
+	read := readNetscape
+	if strings.ContainsAny(strings.TrimSpace(text)[:1], "{[") {
+		read = readJSON
+	}
+	all, err := read(text)
+	if err != nil {
+		return all, err
+	}
+	state := all.Within(domain)
+	if state.Empty() {
+		return state, fault.New(fault.InvalidInput, "Of the %d cookies given, %w %s and still valid. Export them again while signed in there.", len(all.Cookies), ErrNoneForSite, domain)
+	}
+	for _, cookie := range state.Cookies {
+		if err := cookie.Check(); err != nil {
+			return state, fault.New(fault.InvalidInput, "The cookie %.40q %w.", cookie.Name, err)
+		}
+	}
+	return state, nil
+}
+
+func readNetscape(text string) (state web.State, err error) {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		line, httpOnly := strings.CutPrefix(strings.TrimSpace(line), "#HttpOnly_")
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		fields := netscapeLine().FindStringSubmatch(line)
+		if fields == nil {
+			return state, fault.New(fault.InvalidInput, "Line %d is not a line of a cookies.txt, which has seven fields between tabs: domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value.", i+1)
+		}
+		cookie := exported{
+			Cookie:   web.Cookie{Domain: fields[1], Path: fields[3], Secure: strings.EqualFold(fields[4], "true"), Name: fields[6], Value: fields[7], HTTPOnly: httpOnly},
+			HostOnly: new(strings.EqualFold(fields[2], "false")),
+		}
+		cookie.Expires, _ = strconv.ParseFloat(fields[5], 64)
+		state.Cookies = append(state.Cookies, cookie.normal())
+	}
+	return state, nil
+}
+
+// exported is a cookie as Playwright writes it, or as an extension gets it from chrome.cookies.
+type exported struct {
+	web.Cookie
+	HostOnly       *bool   `json:"hostOnly"`
+	ExpirationDate float64 `json:"expirationDate"`
+	// PartitionKey is a string to Playwright and an object to an extension.
+	PartitionKey any `json:"partitionKey"`
+}
+
+func readJSON(text string) (web.State, error) {
+	var file struct {
+		Cookies []exported
+		Origins []web.Storage
+	}
+	var into any = &file
+	if strings.TrimSpace(text)[0] == '[' {
+		into = &file.Cookies
+	}
+	if err := json.Unmarshal([]byte(text), into); err != nil {
+		where := ""
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			where = fmt.Sprintf(": line %d is not valid JSON", strings.Count(text[:syntax.Offset], "\n")+1)
+		} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			where = fmt.Sprintf(": %q has the wrong type", mismatch.Field)
+		}
+		return web.State{}, fault.New(fault.InvalidInput, "The cookies are neither a Playwright storage state nor an array of cookies%s.", where)
+	}
+	state := web.State{Origins: file.Origins}
+	for _, cookie := range file.Cookies {
+		state.Cookies = append(state.Cookies, cookie.normal())
+	}
+	return state, nil
+}
+
+func (e exported) normal() web.Cookie {
+	cookie := e.Cookie
+	cookie.Domain, cookie.Path = strings.ToLower(strings.TrimSpace(cookie.Domain)), cmp.Or(cookie.Path, "/")
+	host, wide := strings.CutPrefix(cookie.Domain, ".")
+	if e.HostOnly != nil {
+		wide = !*e.HostOnly
+	}
+	// To a browser, an address or a name such as localhost has no subdomains to share cookies with.
+	if cookie.Domain = host; wide && strings.Contains(host, ".") && net.ParseIP(host) == nil {
+		cookie.Domain = "." + host
+	}
+	cookie.Expires = max(cmp.Or(e.ExpirationDate, cookie.Expires), 0)
+	cookie.SameSite = map[string]string{"lax": "Lax", "strict": "Strict", "none": "None", "no_restriction": "None"}[strings.ToLower(cookie.SameSite)]
+	// Firefox and WebKit write None for a cookie that says nothing.
+	if cookie.SameSite == "None" && !cookie.Secure {
+		cookie.SameSite = ""
+	}
+	switch key := e.PartitionKey.(type) {
+	case string:
+		cookie.PartitionKey = key
+	case map[string]any:
+		cookie.PartitionKey, _ = key["topLevelSite"].(string)
+	}
+	return cookie
+}

@@ -1,0 +1,112 @@
+package logins
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pquerna/otp"
+	"github.com/pquerna/otp/totp"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Login is what a person types into one origin's sign-in form.
+type Login struct {
+	Origin   string `json:"origin"`
+	Username string `json:"username,omitempty"`
+	Email    string `json:"email,omitempty"`
+	Password string `json:"password,omitempty"`
+	// TOTP is the seed of one-time codes: base 32, or an otpauth:// URL.
+	TOTP      string `json:"totp,omitempty"`
+	UpdatedAt string `json:"updatedAt"`
+}
+
+// ParseOrigin reduces a URL to its origin. A bare host is taken to be https.
+func ParseOrigin(text string) (string, error) {
+	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	target, err := web.ParseURL(text)
+	if err != nil {
+		return "", fault.New(fault.InvalidInput, "%w Give the origin of the sign-in form, such as https://example.com.", err)
+	}
+	return web.Origin(target), nil
+}
+
+// SaveLogin checks a login and stores it. Fields left empty keep their saved values.
+func (s *Store) SaveLogin(login Login) (err error) {
+	if login.Origin, err = ParseOrigin(login.Origin); err != nil {
+		return err
+	}
+	login.Username, login.Email, login.TOTP = strings.TrimSpace(login.Username), strings.TrimSpace(login.Email), strings.TrimSpace(login.TOTP)
+	if login.Username+login.Email+login.Password+login.TOTP == "" {
+		return fault.New(fault.InvalidInput, "Every field is empty, so nothing was saved.")
+	}
+	if _, err := login.value(template.VaultTOTP, time.Now()); err != nil {
+		return err
+	}
+	return s.Logins.Update(login.Origin, func(old *Login) *Login {
+		old = cmp.Or(old, &Login{})
+		return &Login{
+			Origin: login.Origin, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
+			Password: cmp.Or(login.Password, old.Password), TOTP: cmp.Or(login.TOTP, old.TOTP),
+		}
+	})
+}
+
+// LoginValue is what a step types into a field of origin: from the environment if that names
+// this origin, else from the vault. A nil store has only the environment.
+func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
+	login := fromEnvironment()
+	if login.Origin != origin && s != nil {
+		if login, err = s.Logins.Get(origin); err != nil {
+			return "", err
+		}
+	}
+	if login != nil && login.Origin == origin {
+		value, err = login.value(field, time.Now())
+	}
+	if value == "" && err == nil {
+		err = fault.New(fault.LoginRequired, "The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",
+			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
+	}
+	return value, err
+}
+
+func fromEnvironment() *Login {
+	get := func(field template.VaultField) string { return os.Getenv(template.LoginVariable(field)) }
+	origin, _ := ParseOrigin(get("origin"))
+	return &Login{
+		Origin: origin, Username: get(template.VaultUsername), Email: get(template.VaultEmail),
+		Password: get(template.VaultPassword), TOTP: get(template.VaultTOTP),
+	}
+}
+
+// value lets the username and the email stand in for each other, as most forms do.
+func (l *Login) value(field template.VaultField, at time.Time) (string, error) {
+	switch {
+	case field == template.VaultUsername:
+		return cmp.Or(l.Username, l.Email), nil
+	case field == template.VaultEmail:
+		return cmp.Or(l.Email, l.Username), nil
+	case field == template.VaultPassword:
+		return l.Password, nil
+	case l.TOTP == "":
+		return "", nil
+	}
+	seed, options := l.TOTP, totp.ValidateOpts{Digits: otp.DigitsSix}
+	if key, err := otp.NewKeyFromURL(seed); err == nil && key.Type() == "totp" {
+		seed, options = key.Secret(), totp.ValidateOpts{Period: uint(key.Period()), Digits: key.Digits(), Algorithm: key.Algorithm()}
+	}
+	// Sites show a seed in groups. None is as short as a code, which people give by mistake.
+	seed = strings.NewReplacer(" ", "", "-", "").Replace(seed)
+	code, err := totp.GenerateCodeCustom(seed, at, options)
+	if err != nil || len(seed) <= 8 {
+		return "", fault.New(fault.InvalidInput, "The TOTP seed is neither base 32 nor an otpauth://totp/ URL. It is the setup key that the site shows beside its QR code, not a six-digit code.")
+	}
+	return code, nil
+}
