@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"context"
 	"fmt"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/command"
-	"apimemcp/runtime/engine"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
