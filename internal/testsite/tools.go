@@ -18,6 +18,14 @@ import (
 // .localhost are loopback.
 const resolverRules = "MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
+// WebRTC would announce a name for this machine to its network. Chromium heeds only the
+// last --disable-features, so the launcher adds to each.
+const withoutMulticast = `for argument do
+  shift
+  case $argument in --disable-features=*) argument=$argument,WebRtcHideLocalIpsWithMdns;; esac
+  set -- "$@" "$argument"
+done`
+
 // Root is the checkout's folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
@@ -65,7 +73,7 @@ func ConfineBrowser() (release func(), err error) {
 
 func writeLauncher(dir, browser string) (string, error) {
 	launcher := filepath.Join(dir, filepath.Base(browser))
-	text := fmt.Sprintf("#!/bin/sh\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
+	text := fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", withoutMulticast, strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
 	return launcher, os.WriteFile(launcher, []byte(text), 0o700)
 }
 
