@@ -7,10 +7,12 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"apimemcp/internal/connections"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 )
 
@@ -34,6 +36,9 @@ type Config struct {
 type App struct {
 	Workspace *workspace.Workspace
 	Log       *slog.Logger
+	// Logins is the workspace's vault.
+	Logins      *logins.Store
+	Connections *connections.Manager
 
 	engine   *engine.Engine
 	recent   *recentLines
@@ -51,8 +56,10 @@ func New(config Config) *App {
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
+	a.Logins = logins.InWorkspace(a.Workspace.Root())
+	a.Connections = &connections.Manager{Workspace: a.Workspace, Store: a.Logins, Browser: browser.Options{Executable: config.Browser}, Log: a.Log}
 	options := engine.Options{
-		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory,
+		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
 		OnDemotion: func(id string, cause *template.Disagreement) {
 			a.Log.Warn("the engines disagreed in an audit, so the template is back in Chromium", "template", id, "url", cause.URL, "field", cause.Field)
 		},
@@ -73,10 +80,11 @@ func (a *App) OnChange(notify func()) {
 	a.changed = notify
 }
 
-// Flush stores what runs have taught. It is all that a process must do before it exits,
-// since the driver then stops Chromium by itself.
+// Flush stores what runs have taught, and seals and closes sign-in windows. It is all that a
+// process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
 	a.lastURLs.flush()
+	a.Connections.Close()
 }
 
 // Close is Flush, and then waits for Chromium to stop.

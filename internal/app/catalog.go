@@ -111,8 +111,11 @@ func (a *App) Show(id string) (Listed, error) {
 	return shown, nil
 }
 
-// Remove deletes a template and what was generated from it. Its script stays recoverable.
+// Remove deletes a template, its saved cookies and what was generated from it. Its script stays recoverable.
 func (a *App) Remove(id string) error {
+	if err := a.sealRecording(id); err != nil {
+		return err
+	}
 	err := a.Workspace.Update(func(tx *workspace.Tx) error {
 		if err := tx.Remove(id); err != nil {
 			return missing(id, err)
@@ -128,6 +131,7 @@ func (a *App) Remove(id string) error {
 		a.compiled.byID.Delete(id)
 		a.changed()
 		a.Log.Info("removed", "template", id)
+		_, err = a.Logins.Cookies.Delete(id)
 	}
 	return err
 }

@@ -60,6 +60,10 @@ type draft struct {
 
 // Register compiles a template, runs its samples and writes all of its files, or none.
 func (a *App) Register(ctx context.Context, registration Registration) (*Registered, error) {
+	// The script that this replaces is kept, so it must hold no cookies by then.
+	if err := a.sealRecording(registration.ID); err != nil {
+		return nil, err
+	}
 	// Samples can take long, so they run before the workspace is locked.
 	tried, err := registration.apply(a.Workspace.Load)
 	if err != nil {

@@ -13,8 +13,11 @@ func (a *App) Run(ctx context.Context, id string, request engine.Request) *engin
 	var result *engine.Result
 	if compiled, err := a.Resolve(id, request.URL); err != nil {
 		result = engine.Failure(id, request.URL, err)
+	} else if err := a.sealFor(compiled, request); err != nil {
+		result = engine.Failure(compiled.ID, request.URL, err)
 	} else {
 		result = a.engine.Run(ctx, compiled, request)
+		a.keepCookies(compiled, request, result)
 	}
 	meta := &result.Meta
 	if !result.Success {

@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
-	"apimemcp/internal/workspace"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/home"
 )
 
 // Main runs the command line and returns the exit status.
@@ -25,10 +25,7 @@ func newApp() *cli.App {
 		Version:              app.Version(),
 		EnableBashCompletion: true,
 		Flags: []cli.Flag{
-			&cli.StringFlag{
-				Name: "workspace", EnvVars: []string{"APIMEMCP_WORKSPACE"}, Usage: "`FOLDER` that holds templates/ and apis/",
-				DefaultText: "the current folder if it is a workspace, else one in your data folder",
-			},
+			command.WorkspaceFlag(),
 			command.BrowserFlag(),
 			&cli.StringFlag{
 				Name: "toolsets", EnvVars: []string{"APIMEMCP_TOOLSETS"}, Value: "default",
@@ -44,6 +41,7 @@ func newApp() *cli.App {
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), completionCommand(),
+			cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
@@ -56,7 +54,7 @@ func newApp() *cli.App {
 
 // open returns the App of the workspace that the flags name.
 func open(c *cli.Context, resident bool) (*app.App, error) {
-	root, err := workspace.Locate(c.String("workspace"))
+	root, err := home.Locate(c.String("workspace"))
 	if err != nil {
 		return nil, err
 	}

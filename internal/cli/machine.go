@@ -29,6 +29,7 @@ func serveMCP(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	go a.ResumeLogins(c.Context)
 	a.Log.Info("serving MCP on stdio", "workspace", a.Workspace.Root())
 	return serve.Stdio(c.Context, server, c.App.Reader, c.App.Writer, c.App.ErrWriter)
 }

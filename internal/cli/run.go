@@ -17,7 +17,7 @@ func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url...]", BashComplete: completeIDs,
 		Description: "Without an id, each URL runs the template that serves it.",
-		Flags:       command.RunFlags(),
+		Flags:       append(command.RunFlags(), &cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"}),
 		Action: action(0, many, func(c *cli.Context, a *app.App) (err error) {
 			id, urls := "", c.Args().Slice()
 			var compiled *template.Template
@@ -28,6 +28,7 @@ func runCommand() *cli.Command {
 				}
 			}
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
+				request.SaveCookies = c.Bool("save-cookies")
 				return a.Run(ctx, id, request)
 			})
 		}),

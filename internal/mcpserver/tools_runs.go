@@ -17,6 +17,7 @@ import (
 // loadArgs say how one page is loaded, and how much of the result to return.
 type loadArgs struct {
 	CookieString         string `json:"cookieString,omitempty" jsonschema:"Cookies as in a Cookie header. Sent only to the site."`
+	ConnectionID         string `json:"connectionId,omitempty" jsonschema:"Sign in with this confirmed app connection, in place of cookies."`
 	ProxyURL             string `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
 	SimulateLowBandwidth *bool  `json:"simulateLowBandwidth,omitempty" jsonschema:"Absent: no images, media or fonts. true: no CSS either. false: load everything."`
 	AllowStatus          []int  `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
@@ -26,7 +27,7 @@ type loadArgs struct {
 
 func (l loadArgs) request(url string) engine.Request {
 	return engine.Request{
-		URL: url, Cookies: l.CookieString, Proxy: l.ProxyURL, LowBandwidth: l.SimulateLowBandwidth,
+		URL: url, Cookies: l.CookieString, Connection: l.ConnectionID, Proxy: l.ProxyURL, LowBandwidth: l.SimulateLowBandwidth,
 		AllowStatus: l.AllowStatus, Timeout: time.Duration(l.TimeoutMs) * time.Millisecond,
 	}
 }
@@ -36,14 +37,16 @@ func (l loadArgs) limit(a *app.App) serve.Limit {
 }
 
 type executeArgs struct {
-	TargetURL   string     `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
-	TemplateID  string     `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
-	TargetURLs  []string   `json:"targetUrls,omitempty" jsonschema:"Many pages in place of targetUrl. The reply has results, in the same order."`
-	Concurrency int        `json:"concurrency,omitempty" jsonschema:"How many of targetUrls run at once."`
-	HostRate    *float64   `json:"hostRate,omitempty" jsonschema:"Runs a second for each host. Default 5; 0 lifts the limit."`
-	Input       jsonObject `json:"input,omitempty" jsonschema:"Values for the template's inputSchema."`
-	Select      []string   `json:"select,omitempty" jsonschema:"Return only these paths of the data, such as results[].{id,title} or total."`
-	Watch       bool       `json:"watch,omitempty" jsonschema:"Show the run in a visible browser."`
+	TargetURL       string     `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
+	TemplateID      string     `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
+	TargetURLs      []string   `json:"targetUrls,omitempty" jsonschema:"Many pages in place of targetUrl. The reply has results, in the same order."`
+	Concurrency     int        `json:"concurrency,omitempty" jsonschema:"How many of targetUrls run at once."`
+	HostRate        *float64   `json:"hostRate,omitempty" jsonschema:"Runs a second for each host. Default 5; 0 lifts the limit."`
+	Input           jsonObject `json:"input,omitempty" jsonschema:"Values for the template's inputSchema."`
+	Select          []string   `json:"select,omitempty" jsonschema:"Return only these paths of the data, such as results[].{id,title} or total."`
+	Watch           bool       `json:"watch,omitempty" jsonschema:"Show the run in a visible browser."`
+	SaveCookies     *bool      `json:"saveCookies,omitempty" jsonschema:"false: do not save cookieString for the template."`
+	UseSavedCookies *bool      `json:"useSavedCookies,omitempty" jsonschema:"Use the template's saved cookies. Default: only a recording's own."`
 	loadArgs
 }
 
@@ -56,6 +59,7 @@ var executeExtraction = tool[executeArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
 		request := c.args.request(c.args.TargetURL)
 		request.Select, request.Watch = c.args.Select, c.args.Watch
+		request.SaveCookies, request.UseSavedCookies = *cmp.Or(c.args.SaveCookies, new(true)), c.args.UseSavedCookies
 		if string(c.args.Input) != "null" {
 			request.Input = c.args.Input
 		}

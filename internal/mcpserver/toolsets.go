@@ -27,6 +27,7 @@ var toolsets = []struct {
 	tools []binder
 }{
 	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner}},
+	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 }
 
 func chooseToolsets(list string) (map[string]bool, error) {

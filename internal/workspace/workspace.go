@@ -7,66 +7,31 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"apimemcp/runtime/home"
 )
 
 // Paths within a workspace are relative to its root and use slashes.
 const (
 	templatesDir = "templates"
-	manifestPath = templatesDir + "/manifest.json"
+	manifestPath = home.ManifestPath
 	apisDir      = "apis"
 	outputDir    = "output"
-	privateDir   = ".apimemcp"
+	privateDir   = home.PrivateDir
 	// privateIgnorePath also shows that the workspace has been initialised.
 	privateIgnorePath = privateDir + "/.gitignore"
 )
 
-var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/"}
+var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + ClearCookiesPath}
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
 	root   string
 	cached atomic.Pointer[snapshot]
-}
-
-// Locate returns the absolute root of the workspace: flag if it is set, else the current
-// folder if it holds a manifest, else a folder among the user's application data.
-func Locate(flag string) (string, error) {
-	// MCP clients pass their configuration on without a shell to expand it.
-	if first, rest, _ := strings.Cut(filepath.ToSlash(flag), "/"); first == "~" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("cannot expand the workspace path %s: %w", flag, err)
-		}
-		flag = filepath.Join(home, rest)
-	}
-	if flag != "" || exists(manifestPath) {
-		return filepath.Abs(flag)
-	}
-	data, err := userDataDir()
-	if err != nil {
-		return "", fmt.Errorf("cannot choose a workspace: %w; pass --workspace or set APIMEMCP_WORKSPACE", err)
-	}
-	return filepath.Abs(filepath.Join(data, "apimemcp"))
-}
-
-func userDataDir() (string, error) {
-	switch runtime.GOOS {
-	case "windows":
-		return os.UserCacheDir() // %LocalAppData%
-	case "darwin":
-		return os.UserConfigDir() // ~/Library/Application Support
-	}
-	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
-		return dir, nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "share"), err
 }
 
 // Open touches nothing on disk. A folder that does not exist reads as an empty workspace.

@@ -4,33 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"apimemcp/runtime/fault"
 )
-
-func TestLocate(t *testing.T) {
-	home, plain := t.TempDir(), t.TempDir()
-	initialized := workspaceWith(t, manifestPath, "{}").Root()
-	t.Setenv("HOME", home)
-	for _, c := range []struct{ cwd, flag, xdg, want string }{
-		{initialized, "other", "", filepath.Join(initialized, "other")},
-		{initialized, "~/apis", "", filepath.Join(home, "apis")},
-		{initialized, "", "", initialized},
-		{plain, "", "", filepath.Join(home, ".local", "share", "apimemcp")},
-		{plain, "", "relative", filepath.Join(home, ".local", "share", "apimemcp")},
-		{plain, "", "/data", "/data/apimemcp"},
-	} {
-		t.Chdir(c.cwd)
-		t.Setenv("XDG_DATA_HOME", c.xdg)
-		if got, err := Locate(c.flag); got != c.want || err != nil {
-			t.Errorf("%+v: got %q, %v", c, got, err)
-		}
-	}
-}
 
 func TestReadingCreatesNothing(t *testing.T) {
 	w := workspaceWith(t)
@@ -57,7 +36,7 @@ func TestInitKeepsWhatIsThere(t *testing.T) {
 	w := workspaceWith(t, ".gitignore", "*.log\r\n/bin/\r\ndist")
 	for range 2 {
 		must(t, w.Init())
-		wantFile(t, w, ".gitignore", "*.log\r\n/bin/\r\ndist\r\n/.apimemcp/\r\n/output/\r\n")
+		wantFile(t, w, ".gitignore", "*.log\r\n/bin/\r\ndist\r\n/.apimemcp/\r\n/output/\r\n/templates/app-profiles/\r\n/templates/saved-cookies.json\r\n")
 		wantFile(t, w, manifestPath, "{}\n")
 	}
 	write(t, w, manifestPath, "{oops")
@@ -73,7 +52,7 @@ func TestEveryFirstWriteInitializes(t *testing.T) {
 	} {
 		w := workspaceWith(t)
 		must(t, firstWrite(w))
-		wantFile(t, w, ".gitignore", "/.apimemcp/\n/bin/\n/output/\n")
+		wantFile(t, w, ".gitignore", "/.apimemcp/\n/bin/\n/output/\n/templates/app-profiles/\n/templates/saved-cookies.json\n")
 	}
 }
 

@@ -10,8 +10,9 @@ import (
 
 // Connection is what a person's sign-in to one site left in the browser.
 type Connection struct {
-	ID     string `json:"connectionId"`
-	Domain string `json:"domain"`
+	ID       string `json:"connectionId"`
+	Domain   string `json:"domain"`
+	LoginURL string `json:"loginUrl"`
 	// State also holds the cookies of other sites that took part in the sign-in, which only its window gets.
 	State     web.State `json:"state"`
 	Confirmed bool      `json:"confirmed"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/home"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/vault"
 	"apimemcp/runtime/web"
@@ -23,7 +24,7 @@ type Store struct {
 
 // InWorkspace returns the store of the workspace at root. It touches nothing on disk.
 func InWorkspace(root string) *Store {
-	return New(vault.Open(filepath.Join(root, ".apimemcp", "vault")))
+	return New(vault.Open(filepath.Join(root, home.PrivateDir, "vault")))
 }
 
 // New returns the store that a vault holds.

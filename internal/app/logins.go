@@ -1,0 +1,195 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"apimemcp/internal/connections"
+	"apimemcp/internal/loginform"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+)
+
+const (
+	loginRequestsState = "login-requests"
+	loginLinkLifetime  = 10 * time.Minute
+)
+
+// LoginList is everything that signs runs in, with no secret.
+type LoginList struct {
+	Connections []connections.Entry `json:"connections"`
+	Logins      []ListedLogin       `json:"logins"`
+	Cookies     []ListedCookies     `json:"cookies"`
+	Requests    []LoginRequest      `json:"loginRequests"`
+	// Problems say what could not be read.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// ListedLogin is a saved login, masked.
+type ListedLogin struct {
+	Origin      string `json:"origin"`
+	Username    string `json:"username,omitempty"`
+	Email       string `json:"email,omitempty"`
+	HasPassword bool   `json:"hasPassword"`
+	HasTOTP     bool   `json:"hasTotp"`
+	UpdatedAt   string `json:"updatedAt"`
+}
+
+// LoginRequest is the last link that was made for an origin.
+type LoginRequest struct {
+	Origin string `json:"origin"`
+	// Status is pending, fulfilled or expired.
+	Status    string `json:"status"`
+	ExpiresAt string `json:"expiresAt"`
+}
+
+// ListLogins lists as much as can be read.
+func (a *App) ListLogins() LoginList {
+	list := LoginList{Logins: []ListedLogin{}, Cookies: []ListedCookies{}, Requests: []LoginRequest{}}
+	note := func(err error) {
+		if err != nil && !slices.Contains(list.Problems, err.Error()) {
+			list.Problems = append(list.Problems, err.Error())
+		}
+	}
+	note(a.SealClearCookies())
+	var err error
+	list.Connections, err = a.Connections.List()
+	note(err)
+
+	saved, err := a.Logins.Logins.All()
+	note(err)
+	for _, login := range saved {
+		list.Logins = append(list.Logins, ListedLogin{login.Origin, mask(login.Username), mask(login.Email), login.Password != "", login.TOTP != "", login.UpdatedAt})
+	}
+	slices.SortFunc(list.Logins, func(a, b ListedLogin) int { return strings.Compare(a.Origin, b.Origin) })
+
+	cookies, err := a.Logins.Cookies.All()
+	note(err)
+	for _, saved := range cookies {
+		list.Cookies = append(list.Cookies, listedCookies(saved))
+	}
+	slices.SortFunc(list.Cookies, func(a, b ListedCookies) int { return strings.Compare(a.TemplateID, b.TemplateID) })
+
+	note(a.Workspace.ReadState(loginRequestsState, &list.Requests))
+	for i, request := range list.Requests {
+		if request.Status == "pending" && request.ExpiresAt < template.Timestamp(time.Now()) {
+			list.Requests[i].Status = "expired"
+		}
+	}
+	return list
+}
+
+// mask leaves enough of a name for its owner to recognise it.
+func mask(name string) string {
+	if name == "" {
+		return ""
+	}
+	masked := string([]rune(name)[:1]) + "***"
+	if at := strings.LastIndex(name, "@"); at > 0 {
+		masked += name[at:]
+	}
+	return masked
+}
+
+// SaveLogin stores a login for its origin. Fields left empty keep their saved values.
+func (a *App) SaveLogin(login logins.Login) error {
+	if err := a.Workspace.Init(); err != nil {
+		return err
+	}
+	return a.Logins.SaveLogin(login)
+}
+
+// LoginLink is a page on this machine where a person can type one login.
+type LoginLink struct {
+	LoginRequest
+	URL string `json:"url"`
+	// Wait returns when the link is dead, and reports whether a login was saved.
+	Wait func() bool `json:"-"`
+}
+
+// RequestLogin makes a link that works once, for ten minutes or until ctx or the process ends.
+func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, err error) {
+	if origin, err = logins.ParseOrigin(origin); err != nil {
+		return link, err
+	}
+	// A key that cannot seal should stop us before the person types, not after.
+	if _, err := a.Logins.Logins.Vault.Key(); err != nil {
+		return link, err
+	}
+	expiry := time.Now().Add(loginLinkLifetime)
+	request := LoginRequest{Origin: origin, Status: "pending", ExpiresAt: template.Timestamp(expiry)}
+	if err := a.noteRequest(origin, request); err != nil {
+		return link, err
+	}
+	ctx, cancel := context.WithDeadline(ctx, expiry)
+	form, err := loginform.Serve(ctx, origin, func(login logins.Login) error {
+		if err := a.SaveLogin(login); err != nil {
+			return err
+		}
+		return a.noteRequest(origin, LoginRequest{origin, "fulfilled", request.ExpiresAt})
+	})
+	if err != nil {
+		cancel()
+		return link, err
+	}
+	go func() {
+		form.Wait()
+		cancel()
+	}()
+	return LoginLink{LoginRequest: request, URL: form.URL, Wait: form.Wait}, nil
+}
+
+// noteRequest replaces an origin's request with the one given, if any.
+func (a *App) noteRequest(origin string, with ...LoginRequest) error {
+	requests := []LoginRequest{}
+	return a.Workspace.UpdateState(loginRequestsState, &requests, func() error {
+		requests = append(slices.DeleteFunc(requests, func(request LoginRequest) bool { return request.Origin == origin }), with...)
+		return nil
+	})
+}
+
+// ForgetLogin deletes an origin's login.
+func (a *App) ForgetLogin(origin string) error {
+	origin, err := logins.ParseOrigin(origin)
+	if err != nil {
+		return err
+	}
+	if found, err := a.Logins.Logins.Delete(origin); err != nil || !found {
+		return nothingSaved(err, "login for", origin)
+	}
+	return a.noteRequest(origin)
+}
+
+// ForgetCookies deletes a template's saved cookies.
+func (a *App) ForgetCookies(id string) error {
+	// Otherwise a clear copy would bring them back.
+	unsealed := a.SealClearCookies()
+	if found, err := a.Logins.Cookies.Delete(id); err != nil || !found {
+		return nothingSaved(cmp.Or(err, unsealed), "set of cookies for", id)
+	}
+	return unsealed
+}
+
+// ForgetConnection deletes an app connection, with its sign-in and its profile.
+func (a *App) ForgetConnection(ctx context.Context, id string) error {
+	if found, err := a.Connections.Forget(ctx, id); err != nil || !found {
+		return nothingSaved(err, "app connection", id)
+	}
+	return nil
+}
+
+func nothingSaved(cause error, what, name string) error {
+	return cmp.Or(cause, fault.New(fault.InvalidInput, "There is no %s %.200q, so nothing was deleted.", what, name))
+}
+
+// ResumeLogins is for a server that starts. It may take as long as opening windows does.
+func (a *App) ResumeLogins(ctx context.Context) {
+	if err := a.SealClearCookies(); err != nil {
+		a.Log.Warn("could not move clear cookies into the vault", "error", err)
+	}
+	a.Connections.Resume(ctx)
+}

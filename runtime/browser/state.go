@@ -1,0 +1,114 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
+)
+
+// lastExpiry, the end of the year 9999, is the latest that Playwright accepts.
+const lastExpiry = 253402300799
+
+func setCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
+	var converted []playwright.OptionalCookie
+	for _, cookie := range cookies {
+		next := playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, Domain: &cookie.Domain, Path: &cookie.Path, Secure: &cookie.Secure, HttpOnly: &cookie.HTTPOnly}
+		if cookie.Expires != 0 {
+			next.Expires = new(min(cookie.Expires, lastExpiry))
+		}
+		if cookie.SameSite != "" {
+			next.SameSite = new(playwright.SameSiteAttribute(cookie.SameSite))
+		}
+		if cookie.PartitionKey != "" {
+			next.PartitionKey = &cookie.PartitionKey
+		}
+		converted = append(converted, next)
+	}
+	if converted == nil {
+		return nil
+	}
+	err := holder.AddCookies(converted)
+	if err != nil && strings.Contains(err.Error(), "Invalid cookie") {
+		return fault.New(fault.InvalidInput, "Chromium refused the cookies. Check their domains and paths.")
+	}
+	return err
+}
+
+// storageOption gives a new context the state's local storage, which cannot be added later.
+func storageOption(state web.State) *playwright.OptionalStorageState {
+	if len(state.Origins) == 0 {
+		return nil
+	}
+	option := &playwright.OptionalStorageState{}
+	for _, storage := range state.Origins {
+		origin := playwright.Origin{Origin: storage.Origin}
+		for _, item := range storage.Items {
+			origin.LocalStorage = append(origin.LocalStorage, playwright.NameValue(item))
+		}
+		option.Origins = append(option.Origins, origin)
+	}
+	return option
+}
+
+// storagePatience bounds the wait for a page that is busy or shows a dialog.
+const storagePatience = 2 * time.Second
+
+// readState returns all cookies, and the local storage of the pages that are open.
+func readState(ctx context.Context, holder playwright.BrowserContext) (state web.State, err error) {
+	brief, cancel := context.WithTimeout(ctx, storagePatience)
+	defer cancel()
+	state.Origins, _ = await(brief, func() ([]web.Storage, error) { return readStorage(holder), nil })
+	state.Cookies, err = await(ctx, func() ([]web.Cookie, error) { return readCookies(holder) })
+	return state, err
+}
+
+// refresh passes on what the site changed since the tab was given the login as before. A run
+// that failed or was cancelled may have used up a token too, so this has a deadline of its own.
+func (t *tab) refresh(kept *web.Kept, before web.State) {
+	ctx, cancel := context.WithTimeout(t.chromium.alive, probeTimeout)
+	defer cancel()
+	if after, err := readState(ctx, t.context); err == nil {
+		kept.Refresh(before, after)
+	}
+}
+
+func readCookies(holder playwright.BrowserContext) ([]web.Cookie, error) {
+	held, err := holder.Cookies()
+	var cookies []web.Cookie
+	for _, cookie := range held {
+		next := web.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: cookie.Domain, Path: cookie.Path, Expires: max(cookie.Expires, 0), Secure: cookie.Secure, HTTPOnly: cookie.HttpOnly}
+		if cookie.SameSite != nil {
+			next.SameSite = string(*cookie.SameSite)
+		}
+		if cookie.PartitionKey != nil {
+			next.PartitionKey = *cookie.PartitionKey
+		}
+		cookies = append(cookies, next)
+	}
+	return cookies, err
+}
+
+// readStorage asks the pages themselves. Playwright's StorageState would open another page for
+// each origin that was ever visited.
+func readStorage(holder playwright.BrowserContext) []web.Storage {
+	var origins []web.Storage
+	for _, page := range holder.Pages() {
+		address, err := web.ParseURL(page.URL())
+		if err != nil {
+			continue
+		}
+		value, _ := page.Evaluate("JSON.stringify({origin: location.origin, localStorage: Object.keys(localStorage).map((name) => ({name, value: localStorage.getItem(name)}))})")
+		text, _ := value.(string)
+		var storage web.Storage
+		if json.Unmarshal([]byte(text), &storage) == nil && storage.Origin == web.Origin(address) {
+			origins = append(origins, storage)
+		}
+	}
+	return origins
+}
