@@ -22,6 +22,8 @@ type Config struct {
 	Workspace string
 	// Browser is the browser's path. Empty means the best one installed.
 	Browser string
+	// Registry is the URL of the community registry. Empty means the public one.
+	Registry string
 	// Resident is set for a server, which prepares for the next call between calls.
 	Resident bool
 	// Debug adds the console output of scripts to the log.
@@ -41,6 +43,7 @@ type App struct {
 	Connections *connections.Manager
 
 	engine   *engine.Engine
+	registry string
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
@@ -51,7 +54,7 @@ type App struct {
 
 // New opens a workspace. It touches nothing on disk and starts no browser.
 func New(config Config) *App {
-	a := &App{Workspace: workspace.Open(config.Workspace), recent: &recentLines{}, changed: func() {}}
+	a := &App{Workspace: workspace.Open(config.Workspace), registry: config.Registry, recent: &recentLines{}, changed: func() {}}
 	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)

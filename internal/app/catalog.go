@@ -20,6 +20,9 @@ type Listed struct {
 	CreatedAt    string                  `json:"createdAt"`
 	UpdatedAt    string                  `json:"updatedAt"`
 	LastVerified *workspace.Verification `json:"lastVerified,omitempty"`
+	workspace.Provenance
+	// Modified is set when the script no longer has the Checksum with which it was added.
+	Modified bool `json:"modified,omitempty"`
 	// The rest is set by Show alone.
 	Steps          json.RawMessage `json:"steps,omitempty"`
 	Source         string          `json:"executableScript,omitempty"`
@@ -30,6 +33,7 @@ func listed(entry *workspace.Entry) Listed {
 	return Listed{
 		Settings: entry.Settings, ScriptPath: entry.ScriptPath, Kind: entry.Kind,
 		CreatedAt: entry.CreatedAt, UpdatedAt: entry.UpdatedAt, LastVerified: entry.LastVerified,
+		Provenance: entry.Provenance, Modified: entry.Modified(),
 	}
 }
 
@@ -51,6 +55,11 @@ func (a *App) List(query string) (Catalog, error) {
 	scores := map[string]int{}
 	for _, entry := range entries {
 		if scores[entry.ID] = relevance(entry, wanted); scores[entry.ID] > 0 || len(wanted) == 0 {
+			if entry.Checksum != "" {
+				// Only its file shows whether the script was edited by hand.
+				current, _, _ := a.Workspace.Load(entry.ID)
+				entry = cmp.Or(current, entry)
+			}
 			catalog.Templates = append(catalog.Templates, listed(entry))
 		}
 	}

@@ -65,7 +65,7 @@ func compile(entry *workspace.Entry, stored string) (*template.Template, compile
 	if err != nil {
 		return nil, nil, err
 	}
-	return compileWith(definition, entry.Proofs)
+	return compileAs(entry, definition)
 }
 
 func compileWith(definition compiler.Definition, proofs workspace.Proofs) (*template.Template, compiler.Diagnostics, error) {
@@ -152,8 +152,12 @@ func domainOf(entry *workspace.Entry) string {
 	return domain
 }
 
-// outranks prefers the longer domain, then the more exact urlPattern, then the newer template.
+// outranks prefers the user's own template to the registry's, then the longer domain, then
+// the more exact urlPattern, then the newer template.
 func outranks(a, b *workspace.Entry) bool {
+	if a.FromRegistry() != b.FromRegistry() {
+		return b.FromRegistry()
+	}
 	if longer := len(domainOf(a)) - len(domainOf(b)); longer != 0 {
 		return longer > 0
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
+	"apimemcp/internal/registry"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -25,6 +27,11 @@ type Registration struct {
 	// Settings are keyed as in the manifest. A null clears a setting.
 	Settings map[string]json.RawMessage
 	Existing Existing
+	// Trust makes a template from the registry the user's own, which lifts its confinement.
+	Trust bool
+
+	// offer is set when the content comes from the registry.
+	offer *registry.Offer
 }
 
 // Existing says what a registration does to a template that already has its id.
@@ -69,7 +76,12 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	if err != nil {
 		return nil, err
 	}
-	trial := a.runSamples(ctx, tried.compiled, samplesOf(tried.compiled, tried.compiled.SampleURLs), tried.compiled.Engine != template.Static)
+	requests := samplesOf(tried.compiled, tried.compiled.SampleURLs)
+	if registration.offer != nil {
+		// The user has not asked to run it, whatever examples its inputs have.
+		requests = nil
+	}
+	trial := a.runSamples(ctx, tried.compiled, requests, tried.compiled.Engine != template.Static)
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}
@@ -88,7 +100,7 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		}
 		registered.Listed, registered.Diagnostics = listed(final.entry), final.diagnostics
 		registered.Files = append([]string{final.entry.ScriptPath}, emit.Paths(registration.ID)...)
-		registered.Notes = append(registered.Notes, takeovers(final.entry, tx.Entries())...)
+		registered.Notes = slices.Concat(registered.Notes, confinementNotes(final.entry), yields(final.entry, tx.Entries()), takeovers(final.entry, tx.Entries()))
 		for _, kept := range tx.Kept() {
 			registered.Notes = append(registered.Notes, "A file that was in the way is kept as "+kept+".")
 		}
@@ -122,7 +134,10 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 		next.source, entry.Kind, entry.ScriptHash, entry.Proofs = source, kind, "", workspace.Proofs{}
 		after.ReadOnly = after.ReadOnly && r.Settings["readOnly"] != nil
 	}
-	if next.compiled, next.diagnostics, err = compileWith(after, entry.Proofs); err != nil {
+	if err := r.vouch(entry, next.source, after.Engine); err != nil {
+		return draft{}, err
+	}
+	if next.compiled, next.diagnostics, err = compileAs(entry, after); err != nil {
 		return draft{}, err
 	}
 	if entry.Settings = next.compiled.Settings; !sameBehaviour(before.Settings, entry.Settings) {
@@ -142,7 +157,7 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	}
 	entry, source, err := load(r.ID)
 	switch {
-	case errors.Is(err, workspace.ErrNotFound):
+	case errors.Is(err, workspace.ErrNotFound) || r.updates(entry):
 		return fresh, nil
 	case r.Existing == Refuse:
 		return draft{}, fault.New(fault.InvalidInput, "There is already a template %q. Choose another id, or force its replacement.", r.ID)
@@ -220,7 +235,7 @@ func takeovers(entry *workspace.Entry, all []*workspace.Entry) []string {
 	var notes []string
 	for _, other := range all {
 		rival := other.ID != entry.ID && other.Kind == "" && entry.Kind == "" && domainOf(other) == entry.Domain && other.URLPattern == entry.URLPattern
-		if rival && len(notes) < mostNamed {
+		if rival && outranks(entry, other) && len(notes) < mostNamed {
 			notes = append(notes, fmt.Sprintf("%q takes over choice by URL on %s from %q, which still runs by its id. Give each a urlPattern to share the domain.",
 				entry.ID, entry.Domain, other.ID))
 		}

@@ -27,6 +27,7 @@ func newApp() *cli.App {
 		Flags: []cli.Flag{
 			command.WorkspaceFlag(),
 			command.BrowserFlag(),
+			registryFlag(),
 			&cli.StringFlag{
 				Name: "toolsets", EnvVars: []string{"APIMEMCP_TOOLSETS"}, Value: "default",
 				Usage: "`LIST` of the MCP toolsets to serve; \"default,templates\" adds a tool for each template",
@@ -39,7 +40,7 @@ func newApp() *cli.App {
 		},
 		Commands: []*cli.Command{
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
-			registerCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
+			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), completionCommand(),
 			cookiesCommand(), connectCommand(), loginCommand(),
 		},
@@ -60,6 +61,7 @@ func open(c *cli.Context, resident bool) (*app.App, error) {
 	}
 	config := app.Config{
 		Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), AuditEvery: c.Int("audit-every"), Log: io.Discard,
+		Registry: c.String(registryURLFlag),
 	}
 	if resident || config.Debug {
 		config.Log = c.App.ErrWriter

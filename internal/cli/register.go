@@ -52,6 +52,7 @@ func registerCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "allow-status", Usage: "error `STATUS` whose page is data (repeatable)"},
 			&cli.StringFlag{Name: "timeout", Usage: "`DURATION` that a run may take", DefaultText: "30s"},
 			switchFlag("read-only", "promise that it changes nothing, so that it may be sampled and retried"),
+			switchFlag("trust", "lift the confinement of a template from the registry, once you have read its script"),
 			switchFlag("json", "print the reply as JSON"),
 		),
 		Action: action(1, 1, register),
@@ -114,7 +115,7 @@ func printNotes(c *cli.Context, notes []string) {
 }
 
 func readRegistration(c *cli.Context) (app.Registration, error) {
-	registration := app.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}}
+	registration := app.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}, Trust: c.Bool("trust")}
 	set := func(flag, field string, value any) {
 		if c.IsSet(flag) {
 			registration.Settings[field], _ = json.Marshal(value)

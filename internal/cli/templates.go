@@ -18,8 +18,11 @@ import (
 func listCommand() *cli.Command {
 	return &cli.Command{
 		Name: "list", Usage: "list the templates, or search them", ArgsUsage: "[word...]",
-		Flags: []cli.Flag{switchFlag("json", "print JSON")},
+		Flags: []cli.Flag{switchFlag("json", "print JSON"), switchFlag("registry", "those of the community registry, not yours")},
 		Action: action(0, many, func(c *cli.Context, a *app.App) error {
+			if c.Bool("registry") {
+				return listRegistry(c, a)
+			}
 			catalog, err := a.List(strings.Join(c.Args().Slice(), " "))
 			if err != nil {
 				return err

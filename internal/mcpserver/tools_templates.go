@@ -32,6 +32,7 @@ type registerArgs struct {
 	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation. Also frame: [selectors], tab, dialog: accept|dismiss."`
 	ReadOnly     bool          `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried."`
 	Paginate     *paginateArgs `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll."`
+	Trust        bool          `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
 }
 
 type paginateArgs struct {
@@ -49,7 +50,7 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Settings: c.given}
+		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Settings: c.given, Trust: c.args.Trust}
 		if string(c.given["executableScript"]) == "null" {
 			registration.Source = new("")
 		}
@@ -61,14 +62,19 @@ var registerTemplate = tool[registerArgs]{
 type listArgs struct {
 	Query      string `json:"query,omitempty" jsonschema:"Words to look for in ids, domains and descriptions. Best matches come first."`
 	TemplateID string `json:"templateId,omitempty" jsonschema:"Return only this template, with its script and its previous script."`
+	Registry   bool   `json:"registry,omitempty" jsonschema:"Search the community registry instead."`
 }
 
 var listTemplates = tool[listArgs]{
 	name:        "list_templates",
 	title:       "List templates",
 	description: "List or search the registered templates, or read one's source.",
-	effects:     effects{readOnly: true, idempotent: true},
-	handle: func(_ context.Context, a *app.App, c call[listArgs]) (any, bool, error) {
+	effects:     effects{readOnly: true, idempotent: true, openWorld: true},
+	handle: func(ctx context.Context, a *app.App, c call[listArgs]) (any, bool, error) {
+		if c.args.Registry {
+			offered, err := a.SearchRegistry(ctx, c.args.Query+" "+c.args.TemplateID)
+			return offered, false, err
+		}
 		if c.args.TemplateID != "" {
 			shown, err := a.Show(c.args.TemplateID)
 			return app.Catalog{Templates: []app.Listed{shown}}, false, err

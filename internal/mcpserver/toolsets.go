@@ -26,7 +26,7 @@ var toolsets = []struct {
 	name  string
 	tools []binder
 }{
-	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner}},
+	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 }
 
