@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/shape"
@@ -83,7 +84,11 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	if r.observe {
 		r.made.evidence.AddPage(signature, outcome.Queries)
 	}
-	next, err := nextPage(compiled.Paginate, response.URL, outcome.NextURL)
+	// After pages that were linked, a control without a link marks the last one.
+	if outcome.Next.NeedsClick && target == r.job.URL {
+		return visited, fault.New(fault.Unsupported, `The next page is reached by a click on %q, not by a link. Set the template's engine to "browser".`, work.NextSelector)
+	}
+	next, err := nextPage(compiled.Paginate, response.URL, outcome.Next.URL)
 	if next != nil {
 		visited.NextURL, visited.Next = next.String(), func() (paging.Page, error) { return r.visit(ctx, next) }
 	}

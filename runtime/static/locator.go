@@ -10,8 +10,8 @@ import (
 	"apimemcp/runtime/static/dom/xpath"
 )
 
-// Locator finds the first node that a selector of a template's settings matches, or nil.
-type Locator func(ctx context.Context, root *dom.Node) (*dom.Node, error)
+// Locator finds the nodes that a selector of a template's settings matches.
+type Locator func(ctx context.Context, root *dom.Node) ([]*dom.Node, error)
 
 // CompileLocator reads the part of Playwright's syntax that needs no browser: CSS and XPath.
 func CompileLocator(text string) (Locator, error) {
@@ -21,23 +21,24 @@ func CompileLocator(text string) (Locator, error) {
 		if err != nil {
 			return nil, err
 		}
-		return query.First, nil
+		return query.All, nil
 	}
 	expression, err := xpath.Compile(path)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, root *dom.Node) (*dom.Node, error) {
-		result, err := expression.Evaluate(ctx, root, xpath.FirstOrderedNodeType)
-		if len(result.Items) == 0 {
-			return nil, err
+	return func(ctx context.Context, root *dom.Node) ([]*dom.Node, error) {
+		result, err := expression.Evaluate(ctx, root, xpath.OrderedSnapshotType)
+		var nodes []*dom.Node
+		for _, item := range result.Items {
+			nodes = append(nodes, item.Node)
 		}
-		return result.Items[0].Node, nil
+		return nodes, err
 	}, nil
 }
 
 // locate declines a setting's selector that it cannot match.
-func (r *realm) locate(setting, text string) (found *dom.Node) {
+func (r *realm) locate(setting, text string) (found []*dom.Node) {
 	locator, err := CompileLocator(text)
 	if err == nil {
 		found, err = locator(r.ctx, &r.page.Document.Node)

@@ -1,7 +1,7 @@
 package static
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -9,49 +9,55 @@ import (
 	"apimemcp/runtime/static/dom"
 )
 
-// nextURL is the address of the next page, or "" if the link is absent, hidden or disabled.
-func (r *realm) nextURL() string {
-	control := r.locate("paginate.next selector", r.job.NextSelector)
-	if control == nil || isOff(control) {
-		return ""
-	}
-	link := linkOf(control)
-	href := ""
-	if link != nil {
-		if isOff(link) {
-			return ""
-		}
-		href, _ = link.Attr("href")
-		href = strings.TrimSpace(href)
-	}
-	if href == "" || href[0] == '#' || strings.HasPrefix(dom.LowerASCII(href), "javascript:") {
-		r.decline(fmt.Sprintf("paging by %q, which needs a click because it is no plain link", r.job.NextSelector), useBrowser)
-	}
-	return r.resolve(link, href).href
+// Next is the way to a listing's next page. It is zero on the last page.
+type Next struct {
+	URL string
+	// NeedsClick is set for a control that only a script could make lead anywhere.
+	NeedsClick bool
 }
 
-// linkOf finds the link that is, surrounds or lies within a control.
-func linkOf(control *dom.Node) *dom.Node {
-	if control.Tag == atom.A || control.Tag == atom.Link {
-		return control
-	}
-	if around := control.Ancestor(atom.A); around != nil {
-		return around
-	}
-	for inner := range control.Elements() {
-		if inner.Tag == atom.A {
-			return inner
+// next follows script/pager.js, but knows only the markup's own ways to hide a control.
+func (r *realm) next() Next {
+	for _, match := range r.locate("paginate.next selector", r.job.NextSelector) {
+		control := controlOf(match)
+		if !isUsable(control) {
+			continue
 		}
+		href, _ := control.Attr("href")
+		if href = strings.TrimSpace(href); href == "" || href[0] == '#' || strings.HasPrefix(dom.LowerASCII(href), "javascript:") {
+			return Next{NeedsClick: true}
+		}
+		return Next{URL: r.resolve(control, href).href}
 	}
-	return nil
+	return Next{}
 }
 
-func isOff(control *dom.Node) bool {
-	for element := control; element != nil; element = element.ParentElement() {
-		if state, _ := element.Attr("aria-disabled"); state == "true" || element.HasAttr("hidden") || element.HasAttr("disabled") {
-			return true
+// controlOf finds the link or button that is, surrounds or alone lies within an element.
+func controlOf(element *dom.Node) *dom.Node {
+	isControl := func(node *dom.Node) bool {
+		return slices.Contains([]atom.Atom{atom.A, atom.Button, atom.Input, atom.Link}, node.Tag)
+	}
+	for around := element; around != nil; around = around.ParentElement() {
+		if isControl(around) {
+			return around
 		}
 	}
-	parent := control.ParentElement()
-	return control.HasClass("disabled") || (parent != nil && parent.HasClass("disabled"))
+	inner := slices.DeleteFunc(slices.Collect(element.Elements()), func(node *dom.Node) bool { return !isControl(node) })
+	if len(inner) == 1 {
+		return inner[0]
+	}
+	return element
+}
+
+func isUsable(control *dom.Node) bool {
+	for element := control; element != nil && control.Tag != atom.Link; element = element.ParentElement() {
+		state, _ := element.Attr("aria-disabled")
+		style, _ := element.Attr("style")
+		style = dom.LowerASCII(strings.ReplaceAll(style, " ", ""))
+		if state == "true" || element.HasClass("disabled") || slices.ContainsFunc([]string{"disabled", "hidden", "inert"}, element.HasAttr) ||
+			strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
+			return false
+		}
+	}
+	return true
 }

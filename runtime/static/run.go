@@ -40,8 +40,8 @@ type Outcome struct {
 	// Queries tells, for each selector, id, class, tag or XPath that the script looked up,
 	// whether it ever matched. It holds the first maxQueries of them.
 	Queries map[string]bool
-	// NextURL is where the job's NextSelector leads; empty on the last page.
-	NextURL string
+	// Next is where the job's NextSelector leads.
+	Next Next
 }
 
 // realm is one run: a VM and all that we have made in it.
@@ -129,7 +129,7 @@ func (r *realm) execute() {
 	r.check(r.page.refusal)
 	r.checkReady(r.job.ReadySelector)
 	if r.job.NextSelector != "" {
-		r.outcome.NextURL = r.nextURL()
+		r.outcome.Next = r.next()
 	}
 
 	r.program = programs.get(r.job.Code, compile)
@@ -179,7 +179,7 @@ func (r *realm) explainPanic() {
 }
 
 func (r *realm) checkReady(ready string) {
-	if ready != "" && r.locate("readySelector", ready) == nil {
+	if ready != "" && len(r.locate("readySelector", ready)) == 0 {
 		r.halt(fault.New(fault.Unsupported, `Nothing in the page as served matches the readySelector %q, and the static engine does not run the page's scripts. %s`, ready, useBrowser))
 	}
 }

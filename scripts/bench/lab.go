@@ -80,8 +80,13 @@ func (l *lab) exec(words ...string) measured {
 
 // peakMB runs a program once more to learn its peak memory.
 func (l *lab) peakMB(words ...string) float64 {
-	stderr := l.exec(append([]string{l.path("peak")}, words...)...).stderr
-	return must(strconv.ParseFloat(stderr[strings.LastIndex(stderr, "\n")+1:], 64)) / 1e6
+	_, mb := l.withPeak(words...)
+	return mb
+}
+
+func (l *lab) withPeak(words ...string) (turn measured, mb float64) {
+	turn = l.exec(append([]string{l.path("peak")}, words...)...)
+	return turn, must(strconv.ParseFloat(turn.stderr[strings.LastIndex(turn.stderr, "\n")+1:], 64)) / 1e6
 }
 
 func (l *lab) cli(args ...string) measured {
@@ -89,7 +94,7 @@ func (l *lab) cli(args ...string) measured {
 }
 
 // register stores a template for one engine, and returns its id.
-func (l *lab) register(w workload, engine string) string {
+func (l *lab) register(w workload, engine string, flags ...string) string {
 	id := w.id + "-" + engine
 	check(os.WriteFile(l.path("script.js"), []byte(w.script), 0o600))
 	args := []string{"register", id, "--domain", "127.0.0.1", "--script", l.path("script.js"), "--engine", engine}
@@ -98,7 +103,7 @@ func (l *lab) register(w workload, engine string) string {
 			args = append(args, "--sample", l.site+path)
 		}
 	}
-	l.cli(args...)
+	l.cli(append(args, flags...)...)
 	return id
 }
 

@@ -19,6 +19,8 @@ var sections = []struct {
 	{"throughput", throughput},
 	{"process", wholeProcess},
 	{"scale", scale},
+	{"batch", batches},
+	{"steps", replay},
 }
 
 func main() {

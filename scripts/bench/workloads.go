@@ -46,6 +46,7 @@ func newSite() *httptest.Server {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		http.ServeFileFS(w, r, os.DirFS(corpusDir()), r.PathValue("file"))
 	})
+	addForm(mux)
 	return httptest.NewServer(mux)
 }
 
