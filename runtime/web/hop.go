@@ -14,10 +14,3 @@ func (s *Session) Once(ctx context.Context, target *url.URL, request Request) (*
 	}
 	return newStream(reply, new(*target), false), nil
 }
-
-// Continue has the session go on from where a page's trail ended, for URLs that the page gave.
-func (s *Session) Continue(trail Trail) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.trail = trail
-}
