@@ -48,6 +48,8 @@ func (call *invocation) chooseSource(urls []string) (*source, error) {
 		return nil, Usage(c, "To read URLs from stdin, use --urls -")
 	case len(urls) == 0 && (call.compiled == nil || call.compiled.FixedTargetURL == "") && isPiped(c.App.Reader):
 		return &source{path: "-", read: list.URLs}, nil
+	case len(urls) == 0 && call.compiled == nil:
+		return nil, Usage(c, "Name a template or a URL")
 	}
 	return nil, nil
 }

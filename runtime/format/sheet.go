@@ -24,9 +24,9 @@ const (
 
 // cell has exported fields for the spool's encoding.
 type cell struct {
-	Column   int
-	Text     string
-	IsNumber bool
+	Column   int    `json:"c"`
+	Text     string `json:"t"`
+	IsNumber bool   `json:"n,omitempty"`
 }
 
 type column struct {

@@ -2,7 +2,7 @@ package format
 
 import (
 	"bytes"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,14 +13,14 @@ const spoolMemory = 4 << 20
 
 // spool keeps rows in memory, and in a temporary file once they are many.
 type spool struct {
-	encoder *gob.Encoder
+	encoder *json.Encoder
 	recent  bytes.Buffer
 	file    *os.File
 }
 
 func (s *spool) add(row []cell) (err error) {
 	if s.encoder == nil {
-		s.encoder = gob.NewEncoder(&s.recent)
+		s.encoder = JSONL.encoder(&s.recent, "")
 	}
 	if err := s.encoder.Encode(row); err != nil || s.recent.Len() < spoolMemory {
 		return err
@@ -48,7 +48,7 @@ func (s *spool) each(visit func(row []cell) error) error {
 		}
 		source = io.MultiReader(s.file, source)
 	}
-	for decoder := gob.NewDecoder(source); ; {
+	for decoder := json.NewDecoder(source); ; {
 		var row []cell
 		err := decoder.Decode(&row)
 		if errors.Is(err, io.EOF) {

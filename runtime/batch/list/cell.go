@@ -1,9 +1,12 @@
 package list
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -44,4 +47,22 @@ func (r *reader) cellValue(input, cell string, separator rune) (string, error) {
 		return strings.Replace(value, ",", ".", 1), nil
 	}
 	return value, nil
+}
+
+// columnSums tells a spreadsheet's row of totals from a row whose value is the word "total".
+type columnSums []float64
+
+func (sums columnSums) add(cells []string) error {
+	var labelled, addsUp bool
+	for i, cell := range cells[:min(len(cells), len(sums))] {
+		labelled = labelled || slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(cell))
+		if number, err := strconv.ParseFloat(strings.Replace(trim(cell), ",", ".", 1), 64); err == nil && number != 0 {
+			addsUp = addsUp || math.Abs(number-sums[i]) < 0.005
+			sums[i] += number
+		}
+	}
+	if labelled && addsUp {
+		return errors.New("the row holds the totals of those above; remove it")
+	}
+	return nil
 }

@@ -42,6 +42,9 @@ func (r *reader) findHeader() (*header, error) {
 			separators = []rune{separator}
 			continue
 		}
+		if start := trim(line); best.known == 0 && (start == "[" || start == "{" || strings.HasPrefix(start, "[{")) {
+			return nil, errors.New("nothing may stand above a JSON document; remove the lines before this one")
+		}
 		switch candidate := r.asHeader(line, separators); {
 		// A title may happen to hold an input's name, so the next line gets its chance.
 		case candidate.known > best.known:

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 )
 
@@ -62,6 +63,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"empty cells":   ",,,,\n,query,,MAX_PRICE,\n,\"thé, vert\",,2.5,\n,,,,\n,\"#a\nb\",,,\n",
 		"titles":        "Teas for spring\n# columns: price, query\nQuery\n\nquery,maxPrice\n\"thé, vert\",2.5\n\"#a\nb\",\n",
 		"other columns": "#,query,notes,maxPrice\n1,\"thé, vert\",5\" pot,2.5\n2,\"#a\nb\",,\n",
+		"Markdown":      "```\n| query | maxPrice |\n|---|--:|\n| thé, vert | 2.5 |\n| \"#a\nb\"| |\n```\n",
 		"joined files":  "query,maxPrice\n\"thé, vert\",2.5\n\uFEFFquery,maxPrice\n\"#a\nb\",\n",
 		"JSON Lines":    "# teas\n{\"query\":\"thé, vert\",\"maxPrice\":\"2.5\"},\n\n{\"Query\":\"#a\\nb\",\"maxPrice\":null}\n",
 		"JSON array":    "\n[{\"query\":\"thé, vert\",\"maxPrice\":\"2.5\"},\n {\"query\":\"#a\\nb\"}]\n",
@@ -94,6 +96,8 @@ func TestOddFiles(t *testing.T) {
 		{Inputs, "query,maxPrice\na\n\"b,1\nc,2\n", []string{`"a"`, "stop: f, line 3: a quote that opens here"}},
 		{Inputs, "query;maxPrice\na;1.234\nb;1,234\n1,23457E+11;1", []string{"line 2: maxPrice is 1.234", "line 3: maxPrice is 1,234", "line 4: query is 1,23457E+11"}},
 		{Inputs, "query\nth\xe9\nb", []string{"bad: f, line 2: the text is not UTF-8", `"b"`}},
+		{Inputs, "query,maxPrice\na,1.5\ntotal,2\nTotal:,3.5", []string{`"a"`, `"total"`, "bad: f, line 4: the row holds the totals"}},
+		{Inputs, "# teas\n[{\"query\":1}]", []string{"stop: f, line 2: nothing may stand above"}},
 		{Inputs, "query,notes\n,total", []string{"bad: f, line 2: the row has no value"}},
 		{Inputs, "\nquery,Query\na,b", []string{`stop: f, line 2: "query" and "Query"`}},
 		{Inputs, "tea,1\ncoffee,2", []string{"stop: f, line 1: expected a header that names some of maxPrice, pin, query, url"}},
@@ -168,7 +172,10 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		for _, read := range []readFunc{URLs, Inputs} {
 			count := 0
-			for item := range read(strings.NewReader(file), searchOptions()) {
+			for item, err := range read(strings.NewReader(file), searchOptions()) {
+				if err != nil && fault.CodeOf(err) != fault.InvalidInput {
+					t.Fatal(err)
+				}
 				if count++; count > len(file)+1 || (item.Input != nil && !json.Valid(item.Input)) {
 					t.Fatalf("item %d has the input %s", count, item.Input)
 				}

@@ -18,6 +18,7 @@ func (r *reader) table(head *header) error {
 		r.line = head.line
 		return err
 	}
+	sums := make(columnSums, len(columns))
 	for {
 		line, err := r.nextFilled()
 		if err != nil {
@@ -39,6 +40,9 @@ func (r *reader) table(head *header) error {
 		}
 		if problem == nil && (head.isRepeatedBy(cells) || trim(strings.Join(cells, "")) == "") {
 			continue
+		}
+		if problem == nil {
+			problem = sums.add(cells)
 		}
 		var item batch.Item
 		if problem == nil {

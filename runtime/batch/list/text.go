@@ -57,13 +57,19 @@ func (t *text) next() (string, error) {
 	}
 }
 
-// nextFilled skips lines that are blank or only empty cells.
+// nextFilled skips lines that hold nothing.
 func (t *text) nextFilled() (string, error) {
 	for {
-		if line, err := t.next(); err != nil || strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || r == '"' }) != "" {
+		if line, err := t.next(); err != nil || !holdsNothing(line) {
 			return line, err
 		}
 	}
+}
+
+// holdsNothing reports a blank line, a row of empty cells, or a fence or table rule of Markdown.
+func holdsNothing(line string) bool {
+	isRule := strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
+	return isRule || strings.HasPrefix(line, "```") || strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || r == '"' }) == ""
 }
 
 // isBlank includes the zero-width space that comes with pasted text, and the end mark of DOS.
