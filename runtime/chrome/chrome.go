@@ -28,7 +28,7 @@ var Flags = []string{
 	// This ends a script that allocates for ever before the machine suffers.
 	"--js-flags=--max-old-space-size=1024",
 	// No one sees the page, so smooth drawing is only a cost.
-	"--disable-gpu", "--disable-threaded-compositing",
+	"--disable-gpu",
 	// A context serves one run, so it needs no spare process, nor a second frame for its
 	// first navigation. Chromium heeds only the last such flag, so Playwright's list follows.
 	"--disable-features=RenderDocument,SpareRendererForSitePerProcess," +
