@@ -31,24 +31,27 @@ func RunFlags() []cli.Flag {
 		&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "a batch starts at most `N` items a second on one host; 0 for no limit"},
 		&cli.IntFlag{Name: "retries", Value: batch.DefaultAttempts - 1, Usage: "a batch repeats a read up to `N` times while the site is unavailable"},
 		&cli.BoolFlag{Name: "watch", Usage: "run in a visible browser", DisableDefaultText: true},
+		savedCookiesFlag(),
 	}, PageFlags()...)
 }
 
 // PageFlags are the flags that Request and Print read.
 func PageFlags() []cli.Flag {
-	return []cli.Flag{
+	return append([]cli.Flag{
 		&cli.BoolFlag{Name: "meta", Usage: "print the whole envelope, not only the data", DisableDefaultText: true},
 		&cli.StringFlag{Name: "timeout", Usage: "limit for the whole run: a `DURATION` such as 45s, or milliseconds", DefaultText: "the template's, else 30s"},
-		&cli.StringFlag{Name: "cookie", EnvVars: []string{"APIMEMCP_COOKIE"}, Usage: "`COOKIES` for the site, as in a Cookie header"},
 		&cli.StringFlag{Name: "proxy", EnvVars: []string{"APIMEMCP_PROXY"}, Usage: "`URL` of an HTTP or SOCKS5 proxy"},
 		&cli.StringSliceFlag{Name: "allow-status", Usage: "treat a page with this error `STATUS` as data (repeatable)"},
 		&cli.BoolFlag{Name: "low-bandwidth", Usage: "keep out CSS too; =false loads everything", DefaultText: "no images, media or fonts"},
-	}
+	}, LoginFlags()...)
 }
 
 // Request reads PageFlags.
 func Request(c *cli.Context) (engine.Request, error) {
-	request := engine.Request{Cookies: c.String("cookie"), Proxy: c.String("proxy")}
+	request := engine.Request{Proxy: c.String("proxy")}
+	if err := readLogin(c, &request); err != nil {
+		return request, err
+	}
 	if c.IsSet("low-bandwidth") {
 		request.LowBandwidth = new(c.Bool("low-bandwidth"))
 	}

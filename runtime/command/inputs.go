@@ -21,7 +21,7 @@ import (
 func InputFlags(compiled *template.Template) []cli.Flag {
 	// A schema that cannot be read is reported by the run.
 	inputs, _ := engine.InputsOf(compiled)
-	taken := []string{"browser", "mcp", "listen", "download", "connection", "workspace", "help", "h", "version", "v", "generate-bash-completion"}
+	taken := []string{"browser", "mcp", "listen", "download", "workspace", "workspace", "help", "h", "version", "v", "generate-bash-completion"}
 	for _, builtIn := range RunFlags() {
 		taken = append(taken, builtIn.Names()...)
 	}

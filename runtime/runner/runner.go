@@ -13,6 +13,8 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/home"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 )
 
@@ -36,6 +38,7 @@ func newApp(templates []*template.Template) *cli.App {
 		HideHelpCommand: true,
 		Flags: []cli.Flag{
 			command.BrowserFlag(),
+			command.WorkspaceFlag(),
 			&cli.BoolFlag{Name: "mcp", Usage: "serve MCP on stdio, with a tool for each template", DisableDefaultText: true},
 		},
 	}
@@ -82,5 +85,10 @@ func commandFor(compiled *template.Template) *cli.Command {
 // newEngine's result is never closed: the driver stops Chromium by itself when we exit,
 // and waiting for that would only delay the caller.
 func newEngine(c *cli.Context, spares int) *engine.Engine {
-	return engine.New(engine.Options{Browser: browser.Options{Executable: c.String("browser"), Spares: spares, DriverArchive: driverArchive}})
+	// With no home folder this is the current one, which serves a run that needs nothing saved.
+	workspace, _ := home.Locate(c.String("workspace"))
+	return engine.New(engine.Options{
+		Browser: browser.Options{Executable: c.String("browser"), Spares: spares, DriverArchive: driverArchive},
+		Logins:  logins.InWorkspace(workspace),
+	})
 }
