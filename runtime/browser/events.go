@@ -1,15 +1,18 @@
 package browser
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -18,39 +21,99 @@ const (
 	maxDataCalls = 100
 )
 
-// events is what a page did on its own. Playwright reports it on its one dispatch
+// events is what a run's pages did on their own. Playwright reports it on its one dispatch
 // goroutine, so handlers only take notes.
 type events struct {
 	mu sync.Mutex
-	// hops are the main frame's responses, redirects included.
-	hops      []playwright.Response
+	// pages are in the order they opened.
+	pages []playwright.Page
+	// hops are the responses of all main frames, redirects included.
+	hops      []hop
 	dataCalls []playwright.Response
 	warnings  []string
+	// expected is how the current step wants dialogs answered, or nil.
+	expected *expectedDialog
 }
 
-func watch(page playwright.Page) *events {
+type hop struct {
+	playwright.Response
+	// page is nil until Playwright has announced a new one, which is after its first response.
+	page playwright.Page
+}
+
+func (h *hop) findPage() {
+	if frame := h.Request().Frame(); frame != nil {
+		h.page = frame.Page()
+	}
+}
+
+type expectedDialog struct {
+	step *template.Step
+	seen atomic.Bool
+}
+
+func watch(browserContext playwright.BrowserContext) *events {
 	seen := &events{}
-	page.OnResponse(func(response playwright.Response) {
+	browserContext.OnPage(func(page playwright.Page) {
+		seen.mu.Lock()
+		defer seen.mu.Unlock()
+		seen.pages = append(seen.pages, page)
+		for i := range seen.hops {
+			seen.hops[i].findPage()
+		}
+	})
+	browserContext.OnResponse(func(response playwright.Response) {
 		request := response.Request()
 		seen.mu.Lock()
 		defer seen.mu.Unlock()
-		switch kind := request.ResourceType(); {
-		case request.IsNavigationRequest() && request.Frame() == page.MainFrame():
-			seen.hops = append(seen.hops, response)
-		case (kind == "fetch" || kind == "xhr") && len(seen.dataCalls) < maxDataCalls:
+		switch {
+		case loadsPage(request):
+			latest := hop{Response: response}
+			latest.findPage()
+			seen.hops = append(seen.hops, latest)
+		case isDataCall(request) && len(seen.dataCalls) < maxDataCalls:
 			seen.dataCalls = append(seen.dataCalls, response)
 		}
 	})
-	page.OnDialog(func(dialog playwright.Dialog) {
-		// We agree to nothing on the user's behalf, except to leave the page.
-		answer, verb := dialog.Dismiss, "dismissed"
-		if kind := dialog.Type(); kind == "alert" || kind == "beforeunload" {
-			answer, verb = func() error { return dialog.Accept() }, "accepted"
-		}
-		seen.warn("The page's %s dialog was %s: %.200q", dialog.Type(), verb, dialog.Message())
-		_ = answer()
-	})
+	browserContext.OnDialog(seen.answer)
 	return seen
+}
+
+func loadsPage(request playwright.Request) bool {
+	frame := request.Frame()
+	return request.IsNavigationRequest() && (frame == nil || frame.ParentFrame() == nil)
+}
+
+func isDataCall(request playwright.Request) bool {
+	return request.ResourceType() == "fetch" || request.ResourceType() == "xhr"
+}
+
+// answer agrees to nothing on the user's behalf unless a step says so, except to leave the page.
+func (e *events) answer(dialog playwright.Dialog) {
+	e.mu.Lock()
+	expected := e.expected
+	e.mu.Unlock()
+	accept, text := dialog.Type() == "alert" || dialog.Type() == "beforeunload", dialog.DefaultValue()
+	switch {
+	case expected != nil:
+		accept, text = expected.step.Dialog == "accept", cmp.Or(expected.step.DialogText, text)
+		defer expected.seen.Store(true)
+	case accept:
+		e.warn("The page's %s dialog was accepted: %.200q", dialog.Type(), dialog.Message())
+	default:
+		e.warn("The page's %s dialog was dismissed: %.200q", dialog.Type(), dialog.Message())
+	}
+	if accept {
+		_ = dialog.Accept(text)
+	} else {
+		_ = dialog.Dismiss()
+	}
+}
+
+func (e *events) expect(dialog *expectedDialog) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.expected = dialog
 }
 
 func (e *events) warn(format string, args ...any) {
@@ -61,47 +124,66 @@ func (e *events) warn(format string, args ...any) {
 	}
 }
 
-func (e *events) snapshot() (hops, dataCalls []playwright.Response, warnings []string) {
+func (e *events) snapshot() (hops []hop, dataCalls []playwright.Response, warnings []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.hops), slices.Clone(e.dataCalls), slices.Clone(e.warnings)
 }
 
-// lastHop is the main frame's latest response, or nil.
-func (e *events) lastHop() playwright.Response {
+func (e *events) openedPages() []playwright.Page {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(e.hops) == 0 {
-		return nil
-	}
-	return e.hops[len(e.hops)-1]
+	return slices.Clone(e.pages)
 }
 
-// checkHops applies the network policy to where the main frame has been, and was sent.
-func (e *events) checkHops(proxied bool) error {
-	hops, _, _ := e.snapshot()
-	var trail web.Trail
-	for _, hop := range hops {
+// lastHop is the latest response of the page's main frame, or nil.
+func (e *events) lastHop(page playwright.Page) playwright.Response {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, hop := range slices.Backward(e.hops) {
+		if hop.page == page {
+			return hop.Response
+		}
+	}
+	return nil
+}
+
+// policy applies the network policy to where the main frames have been, and were sent.
+type policy struct {
+	proxied bool
+	trail   web.Trail
+	checked int
+}
+
+func newPolicy(job *Job) *policy {
+	return &policy{proxied: job.Access.Proxy != nil}
+}
+
+// check looks at the hops that are new since the last call.
+func (p *policy) check(seen *events) error {
+	hops, _, _ := seen.snapshot()
+	for ; p.checked < len(hops); p.checked++ {
+		hop := hops[p.checked]
 		target, err := web.ParseURL(hop.URL())
 		if err != nil {
 			return fault.New(fault.Denied, "The page went to an address that is not http or https.")
 		}
 		addr, known := web.LiteralAddr(target)
-		if !known && !proxied {
+		if !known && !p.proxied {
 			if server, err := hop.ServerAddr(); err == nil && server != nil {
 				addr = parseAddr(server.IpAddress)
 			}
 		}
-		if err := trail.Admit(addr); err != nil {
+		if err := p.trail.Admit(addr); err != nil {
 			return err
 		}
-		trail.Pass(target, addr)
+		p.trail.Pass(target, addr)
 		if location := hop.Headers()["location"]; location != "" && hop.Status()/100 == 3 {
 			next, err := web.Resolve(target, location)
 			if err != nil {
 				return err
 			}
-			if err := trail.AdmitURL(next); err != nil {
+			if err := p.trail.AdmitURL(next); err != nil {
 				return err
 			}
 		}

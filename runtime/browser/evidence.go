@@ -33,7 +33,7 @@ type DataCall struct {
 
 // capture returns nil if there is no page to show.
 func (t *tab) capture() *Capture {
-	if t.events.lastHop() == nil {
+	if t.lastHop() == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
@@ -41,7 +41,7 @@ func (t *tab) capture() *Capture {
 	dom, err := await(ctx, func() (string, error) {
 		// A script in an endless loop would keep the page from answering. If none is running,
 		// Chromium may end the next one instead, so that one is expendable.
-		if _, err := t.devtools.Send("Runtime.terminateExecution", nil); err != nil {
+		if _, err := t.front().devtools.Send("Runtime.terminateExecution", nil); err != nil {
 			return "", err
 		}
 		_, _ = t.evaluate("0")
@@ -53,7 +53,7 @@ func (t *tab) capture() *Capture {
 		return nil
 	}
 	screenshot, _ := await(ctx, func() ([]byte, error) {
-		reply, err := t.devtools.Send("Page.captureScreenshot", map[string]any{"optimizeForSpeed": true})
+		reply, err := t.front().devtools.Send("Page.captureScreenshot", map[string]any{"optimizeForSpeed": true})
 		if err != nil {
 			return nil, err
 		}

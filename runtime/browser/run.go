@@ -1,10 +1,13 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/url"
+	"slices"
+	"time"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -35,14 +38,28 @@ type Job struct {
 	Repeat bool
 	// Capture asks for a screenshot and the DOM if the run fails.
 	Capture bool
-	// Survey lets the page settle before the script runs, and reports its data calls.
+	// Settle lets the page finish loading and changing before the script runs.
+	Settle bool
+	// Survey reports the page's data calls.
 	Survey bool
+	// Watch shows the run in a window.
+	Watch bool
 	// Log receives the page's console output. It may be nil.
 	Log func(line string)
 }
 
 func (j *Job) lean() bool {
-	return j.Assets == NoAssets || (j.Assets == NeededAssets && !j.Template.Script.ReadsImages)
+	// An image that was not loaded may have no size, and then cannot be pointed at.
+	points := slices.ContainsFunc(j.Template.Steps, func(step template.Step) bool {
+		return step.Type == template.Click || step.Type == template.Hover || step.Type == template.WaitForElement
+	})
+	return j.Assets == NoAssets || (j.Assets == NeededAssets && !j.Template.Script.ReadsImages && !points)
+}
+
+// interacts reports whether the run does more than read a page as it loads.
+func (j *Job) interacts() bool {
+	paginate := j.Template.Paginate
+	return len(j.Template.Steps) > 0 || (paginate != nil && paginate.Param == "")
 }
 
 // Outcome is what a run found out, even if it failed.
@@ -51,12 +68,19 @@ type Outcome struct {
 	FinalURL string
 	Status   int
 	Warnings []string
+	// RetryAfter is from the page's response.
+	RetryAfter time.Duration
 	// Stage is what the run was last doing, such as "loading the page".
 	Stage string
-	// Started is set once the script was sent to the page.
+	// Started is set once the script was sent to the page, or a step has acted.
 	Started   bool
 	Capture   *Capture
 	DataCalls []DataCall
+	// Steps lists those that were completed.
+	Steps []StepReport
+	// Pages and Capped are those of paging.Joined, for a template that paginates.
+	Pages  int
+	Capped bool
 }
 
 // Run loads the page and runs the script until ctx ends. A run that only reads is made
@@ -66,7 +90,7 @@ func (p *Pool) Run(ctx context.Context, job Job) (Outcome, error) {
 		return Outcome{}, err
 	}
 	outcome, err := p.runOnce(ctx, &job)
-	if isLost(err) && !job.Template.Script.MayWrite {
+	if isLost(err) && !job.Template.MayWrite() {
 		job.Repeat = true
 		outcome, err = p.runOnce(ctx, &job)
 		outcome.Warnings = append(outcome.Warnings, "Chromium stopped during the run, which was repeated in a new one.")
@@ -84,19 +108,25 @@ func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 	defer cancel(nil)
 	defer context.AfterFunc(opened.alive, func() { cancel(context.Cause(opened.alive)) })()
 
-	current := &visit{tab: opened, job: job}
+	current := newVisit(opened, job)
 	outcome, err := await(runCtx, func() (Outcome, error) { return current.run(runCtx) })
-	outcome.Started, outcome.Stage = current.started.Load(), current.stage()
+	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
 	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, errCrashed) {
 		if diagnosis := p.diagnose(opened.chromium, err); code == "" || isLost(diagnosis) {
 			return outcome, diagnosis
 		}
 	}
+	if errors.Is(err, errCrashed) && outcome.Started && len(job.Template.Steps) > 0 && job.Template.MayWrite() {
+		err = fault.New(fault.OutcomeUnknown, "The page crashed while %s. What the steps did may have taken effect; check before running them again.", outcome.Stage)
+	}
 	// Nothing of a page that broke the policy is passed on, not even the script's error.
-	if refusal := opened.events.checkHops(job.Access.Proxy != nil); refusal != nil {
+	if refusal := newPolicy(job).check(opened.events); refusal != nil {
 		return Outcome{Started: outcome.Started}, refusal
 	}
 	_, _, outcome.Warnings = opened.events.snapshot()
+	if hop := opened.lastHop(); err != nil && hop != nil {
+		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status()), web.RetryAfter(headerOf(hop))
+	}
 	if err != nil && job.Capture && fault.CodeOf(err) != fault.Cancelled {
 		outcome.Capture = opened.capture()
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -23,17 +25,29 @@ var (
 	errNavigated = errors.New("the page navigated")
 )
 
-// tab is a fresh context with one page. It serves one run.
+// tab is a fresh context with one page, and those that it opens. It serves one run.
 type tab struct {
 	chromium *chromium
 	context  playwright.BrowserContext
-	page     playwright.Page
+	first    *pane
+	// inFront is the pane that the run is working in.
+	inFront atomic.Pointer[pane]
+	// alive ends, with the reason, when a page that we use crashes or the first one closes.
+	alive  context.Context
+	end    context.CancelCauseFunc
+	events *events
+}
+
+// pane is one of a run's pages: what a person would call a tab.
+type pane struct {
+	page playwright.Page
 	// devtools evaluates scripts. Unlike Page.Evaluate it does not go through the page's
 	// eval, and needs no helper script injected into each document.
 	devtools playwright.CDPSession
-	// alive ends, with the reason, when the page crashes or closes.
-	alive  context.Context
-	events *events
+}
+
+func (t *tab) front() *pane {
+	return t.inFront.Load()
 }
 
 func newTab(owner *chromium, access web.Access) (*tab, error) {
@@ -73,33 +87,46 @@ func password(user *url.Userinfo) string {
 	return text
 }
 
-func (t *tab) prepare() (err error) {
+func (t *tab) prepare() error {
 	// Each run has one deadline of its own.
 	t.context.SetDefaultTimeout(0)
 	if err := t.context.AddInitScript(playwright.Script{Content: &script.InstallAgent}); err != nil {
 		return err
 	}
-	if t.page, err = t.context.NewPage(); err != nil {
+	t.alive, t.end = context.WithCancelCause(context.Background())
+	t.events = watch(t.context)
+	page, err := t.context.NewPage()
+	if err != nil {
 		return err
 	}
-	alive, end := context.WithCancelCause(context.Background())
-	t.alive = alive
-	t.page.OnCrash(func(playwright.Page) { end(errCrashed) })
-	t.page.OnClose(func(playwright.Page) { end(errClosed) })
-	t.events = watch(t.page)
-	if t.devtools, err = t.context.NewCDPSession(t.page); err != nil {
-		return err
+	page.OnClose(func(playwright.Page) { t.end(errClosed) })
+	t.first, err = t.attach(page)
+	t.inFront.Store(t.first)
+	return err
+}
+
+func (t *tab) attach(page playwright.Page) (*pane, error) {
+	page.OnCrash(func(playwright.Page) { t.end(errCrashed) })
+	devtools, err := t.context.NewCDPSession(page)
+	if err != nil {
+		return nil, err
 	}
-	t.devtools.On("Fetch.requestPaused", func(paused map[string]any) { go t.refuse(paused) })
+	attached := &pane{page: page, devtools: devtools}
+	devtools.On("Fetch.requestPaused", func(paused map[string]any) { go refuse(devtools, paused) })
 	if t.chromium.lean {
-		return t.refuseTypes("Media")
+		return attached, refuseTypes(devtools, "Media")
 	}
-	return t.refuseTypes()
+	return attached, refuseTypes(devtools)
+}
+
+// lastHop is the latest response of the main frame in front, or nil.
+func (t *tab) lastHop() playwright.Response {
+	return t.events.lastHop(t.front().page)
 }
 
 // refuseTypes fails requests for these resource types, and all for link-local addresses.
 // Only those pause; Playwright's Route would hold up every request.
-func (t *tab) refuseTypes(resourceTypes ...string) error {
+func refuseTypes(devtools playwright.CDPSession, resourceTypes ...string) error {
 	var patterns []any
 	for _, pattern := range chrome.LinkLocalURLs {
 		patterns = append(patterns, map[string]any{"urlPattern": pattern})
@@ -107,11 +134,11 @@ func (t *tab) refuseTypes(resourceTypes ...string) error {
 	for _, resourceType := range resourceTypes {
 		patterns = append(patterns, map[string]any{"resourceType": resourceType})
 	}
-	_, err := t.devtools.Send("Fetch.enable", map[string]any{"patterns": patterns})
+	_, err := devtools.Send("Fetch.enable", map[string]any{"patterns": patterns})
 	return err
 }
 
-func (t *tab) refuse(paused map[string]any) {
+func refuse(devtools playwright.CDPSession, paused map[string]any) {
 	request, _ := paused["request"].(map[string]any)
 	address, _ := request["url"].(string)
 	method, params := "Fetch.failRequest", map[string]any{"requestId": paused["requestId"], "errorReason": "BlockedByClient"}
@@ -122,7 +149,7 @@ func (t *tab) refuse(paused map[string]any) {
 		}
 	}
 	// This fails only when the page is gone, and its request with it.
-	_, _ = t.devtools.Send(method, params)
+	_, _ = devtools.Send(method, params)
 }
 
 func (t *tab) addCookies(access web.Access) error {
@@ -145,34 +172,16 @@ func (t *tab) addCookies(access web.Access) error {
 	return err
 }
 
-// blockWrites lets only GET and HEAD requests leave the context from now on.
-func (t *tab) blockWrites() error {
-	return t.context.Route("**/*", func(route playwright.Route) {
-		if isRead(route.Request()) {
-			_ = route.Continue()
-		} else {
-			_ = route.Abort("blockedbyclient")
-		}
-	})
-}
-
-func isRead(request playwright.Request) bool {
-	return request.Method() == "GET" || request.Method() == "HEAD"
-}
-
 // evaluate returns the awaited value of an expression in the main frame.
 func (t *tab) evaluate(expression string) (any, error) {
-	reply, err := t.devtools.Send("Runtime.evaluate", map[string]any{
+	reply, err := t.front().devtools.Send("Runtime.evaluate", map[string]any{
 		"expression":    expression + "\n//# sourceURL=" + script.FileName,
 		"awaitPromise":  true,
 		"returnByValue": true,
 	})
-	if err != nil {
-		for _, sign := range []string{"navigated or closed", "context was destroyed", "Cannot find default execution context", "Promise was collected"} {
-			if strings.Contains(err.Error(), sign) {
-				return nil, fmt.Errorf("%w: %w", errNavigated, err)
-			}
-		}
+	if isNavigation(err) {
+		return nil, fmt.Errorf("%w: %w", errNavigated, err)
+	} else if err != nil {
 		return nil, err
 	}
 	fields, _ := reply.(map[string]any)
@@ -183,6 +192,12 @@ func (t *tab) evaluate(expression string) (any, error) {
 		return nil, fault.New(fault.Script, "Chromium could not run the script: %s", line)
 	}
 	return result["value"], nil
+}
+
+// isNavigation reports whether a call failed because its document went away.
+func isNavigation(err error) bool {
+	signs := []string{"navigated or closed", "context was destroyed", "Cannot find default execution context", "Promise was collected", "Frame was detached"}
+	return err != nil && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(err.Error(), sign) })
 }
 
 func (t *tab) close() {

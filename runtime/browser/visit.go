@@ -1,10 +1,12 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -25,15 +27,28 @@ const (
 	maxScriptRedirects = 5
 )
 
-var networkError = regexp.MustCompile(`net::ERR_\w+`)
+var (
+	networkError  = regexp.MustCompile(`net::ERR_\w+`)
+	selectorError = regexp.MustCompile(`(?i)selector|xpath`)
+)
 
 // visit is the course of one run in its tab.
 type visit struct {
 	*tab
 	job *Job
+	// target is what the page in front is judged against. Nil takes it to be the page that was wanted.
+	target *url.URL
+	policy *policy
+	// flights is set for steps and paging, and writes for a script that may write.
+	flights, writes *flights
 	// These are read by a caller that has stopped waiting.
-	doing   atomic.Value
-	started atomic.Bool
+	doing     atomic.Value
+	started   atomic.Bool
+	completed atomic.Value
+}
+
+func newVisit(opened *tab, job *Job) *visit {
+	return &visit{tab: opened, job: job, policy: newPolicy(job)}
 }
 
 // report is the agent's reply; page.js describes it.
@@ -41,6 +56,17 @@ type report struct {
 	answer, url          string
 	status               int
 	premature, impatient bool
+	// last is from the scroller, at the end of the list.
+	last bool
+}
+
+// verdict is the failure in a report of the agent's check, if any.
+func (r report) verdict() error {
+	if r.answer == "" {
+		return nil
+	}
+	_, err := script.ParseAnswer(r.answer)
+	return err
 }
 
 func (v *visit) stage() string {
@@ -53,14 +79,18 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 	if err := v.configure(); err != nil {
 		return Outcome{}, err
 	}
-	var last report
-	err := v.navigate()
-	if err == nil {
-		last, err = v.waitUntilReady(ctx)
+	if err := v.navigate(v.job.URL); err != nil {
+		return Outcome{}, err
 	}
-	if err == nil && last.answer == "" {
-		last, err = v.extract(ctx)
+	if len(v.job.Template.Steps) > 0 {
+		if err := v.replay(ctx); err != nil {
+			return Outcome{}, err
+		}
 	}
+	if v.job.Template.Paginate != nil {
+		return v.paginate(ctx)
+	}
+	last, err := v.read(ctx)
 	outcome := Outcome{FinalURL: last.url, Status: last.status}
 	if err != nil {
 		return outcome, err
@@ -71,17 +101,37 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 	return outcome, err
 }
 
+// read gets the data of the page in front.
+func (v *visit) read(ctx context.Context) (report, error) {
+	checked, err := v.waitUntilReady(ctx)
+	switch {
+	case err != nil || checked.answer != "":
+		return checked, err
+	case v.job.Template.Script.Code != "":
+		return v.extract(ctx)
+	}
+	checked.answer, checked.url = fmt.Sprintf(`data:{"completedSteps":%d}`, len(v.job.Template.Steps)), v.front().page.URL()
+	if hop := v.lastHop(); hop != nil {
+		checked.status = hop.Status()
+	}
+	return checked, nil
+}
+
 func (v *visit) configure() error {
 	if log := v.job.Log; log != nil {
-		v.page.OnConsole(func(message playwright.ConsoleMessage) { log(message.Text()) })
+		v.context.OnConsole(func(message playwright.ConsoleMessage) { log(message.Text()) })
 	}
-	if v.job.Assets == NoAssets {
+	// What can be seen, clicked and scrolled depends on the styles.
+	if v.job.Assets == NoAssets && !v.job.interacts() {
 		if traits := v.job.Template.Script; traits.ReadsStyles || traits.ReadsImages {
 			v.events.warn("simulateLowBandwidth kept out the styles or images that the script's value depends on, so hidden text may appear in it.")
 		}
-		if err := v.refuseTypes("Media", "Stylesheet"); err != nil {
+		if err := refuseTypes(v.first.devtools, "Media", "Stylesheet"); err != nil {
 			return err
 		}
+	}
+	if v.job.interacts() || v.job.Template.Paginate != nil {
+		v.flights = v.trackRequests(isUnseenByAgent)
 	}
 	if v.job.Repeat {
 		if err := v.blockWrites(); err != nil {
@@ -91,9 +141,14 @@ func (v *visit) configure() error {
 	return v.addCookies(v.job.Access)
 }
 
-func (v *visit) navigate() error {
-	_, err := v.page.Goto(v.job.URL.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
-	if hop := v.events.lastHop(); hop != nil {
+func (v *visit) navigate(target *url.URL) error {
+	if err := v.policy.trail.AdmitURL(target); err != nil {
+		return err
+	}
+	v.target = target
+	before := v.lastHop()
+	_, err := v.front().page.Goto(target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
+	if hop := v.lastHop(); hop != before {
 		if refusal := web.CheckPage(hop.URL(), hop.Status(), headerOf(hop)); refusal != nil {
 			return refusal
 		}
@@ -106,17 +161,17 @@ func (v *visit) navigate() error {
 		return nil
 	}
 	if strings.Contains(err.Error(), "Download is starting") {
-		return fault.New(fault.Unsupported, "%s is a download, not a page.", web.Show(v.job.URL))
+		return fault.New(fault.Unsupported, "%s is a download, not a page.", web.Show(target))
 	}
 	switch reason := networkError.FindString(summarize(err)); reason {
 	case "":
 		return err
 	case "net::ERR_UNSAFE_REDIRECT":
-		return fault.New(fault.Denied, "%s redirects to another scheme, but only http and https URLs are followed.", web.Show(v.job.URL))
+		return fault.New(fault.Denied, "%s redirects to another scheme, but only http and https URLs are followed.", web.Show(target))
 	case "net::ERR_BLOCKED_BY_CLIENT":
-		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(v.job.URL))
+		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(target))
 	default:
-		return fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", web.Show(v.job.URL), reason)
+		return fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", web.Show(target), reason)
 	}
 }
 
@@ -124,38 +179,60 @@ func (v *visit) navigate() error {
 // the page, given first so that an error page does not use up the time.
 func (v *visit) waitUntilReady(ctx context.Context) (report, error) {
 	settings := v.job.Template.Settings
-	waits := settings.WaitStrategy == template.Load || settings.WaitStrategy == template.NetworkIdle
-	if !waits && settings.ReadySelector == "" && !v.job.Survey {
+	if !v.waitsForLoad() && settings.ReadySelector == "" && !v.job.Settle {
 		return report{}, nil
 	}
-	checked, err := v.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, literal(v.describe())) })
+	checked, err := v.check()
 	if err != nil || checked.answer != "" {
 		return checked, err
 	}
-	if waits {
-		v.doing.Store("waiting for " + string(settings.WaitStrategy))
-		options := playwright.PageWaitForLoadStateOptions{State: new(playwright.LoadState(settings.WaitStrategy))}
-		if settings.WaitStrategy == template.NetworkIdle {
-			options.Timeout = new(float64(patienceMs(ctx)))
-		}
-		if err := v.page.WaitForLoadState(options); errors.Is(err, playwright.ErrTimeout) {
-			v.events.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
+	if err := v.waitForLoad(ctx); err != nil {
+		return checked, err
+	}
+	if selector := settings.ReadySelector; selector != "" {
+		v.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
+		err := v.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
+		if isBadSelector(err) {
+			return checked, fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, summarize(err))
 		} else if err != nil {
 			return checked, err
 		}
 	}
-	if selector := settings.ReadySelector; selector != "" {
-		v.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
-		err := v.page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
-		if err != nil && strings.Contains(strings.ToLower(summarize(err)), "selector") {
-			err = fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, summarize(err))
-		}
-		return checked, err
-	}
-	if v.job.Survey {
+	if v.job.Settle {
 		return checked, v.settle(ctx)
 	}
 	return checked, nil
+}
+
+func isBadSelector(err error) bool {
+	return err != nil && !errors.Is(err, playwright.ErrTimeout) && selectorError.MatchString(summarize(err))
+}
+
+// check has the agent judge the page in front, once it is parsed.
+func (v *visit) check() (report, error) {
+	return v.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, literal(v.describe())) })
+}
+
+func (v *visit) waitsForLoad() bool {
+	return v.job.Template.WaitStrategy == template.Load || v.job.Template.WaitStrategy == template.NetworkIdle
+}
+
+func (v *visit) waitForLoad(ctx context.Context) error {
+	if !v.waitsForLoad() {
+		return nil
+	}
+	strategy := v.job.Template.WaitStrategy
+	v.doing.Store("waiting for " + string(strategy))
+	options := playwright.PageWaitForLoadStateOptions{State: new(playwright.LoadState(strategy))}
+	if strategy == template.NetworkIdle {
+		options.Timeout = new(float64(patience(ctx).Milliseconds()))
+	}
+	err := v.front().page.WaitForLoadState(options)
+	if errors.Is(err, playwright.ErrTimeout) {
+		v.events.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
+		return nil
+	}
+	return err
 }
 
 // extract runs the script, and once more if it only reads and the page was not finished.
@@ -164,25 +241,43 @@ func (v *visit) extract(ctx context.Context) (report, error) {
 		return v.extractWriting(ctx)
 	}
 	first, err := v.runScript(ctx)
-	if err != nil || !first.premature || v.job.Survey {
+	if err != nil || !first.premature || v.job.Settle {
 		return first, err
 	}
 	if err := v.settle(ctx); err != nil {
 		return first, err
 	}
+	if v.job.Repeat {
+		return v.runScript(ctx)
+	}
 	if err := v.blockWrites(); err != nil {
 		return first, err
 	}
-	return v.runScript(ctx)
+	second, err := v.runScript(ctx)
+	if err == nil && v.job.Template.Paginate != nil {
+		// The next page may be fetched with a POST.
+		err = v.context.UnrouteAll()
+	}
+	return second, err
 }
 
 func (v *visit) runScript(ctx context.Context) (report, error) {
+	return v.callWithScript(ctx, script.Agent+".run")
+}
+
+// mayRepeatScript reports whether the script may run on one page more than once.
+func (v *visit) mayRepeatScript() bool {
+	return !v.job.Template.Script.MayWrite || !v.job.Template.MayWrite()
+}
+
+// callWithScript calls a function of the page's that takes the script and a Job of page.js.
+func (v *visit) callWithScript(ctx context.Context, function string) (report, error) {
 	code := v.job.Template.Script
 	needs := ""
 	switch {
 	case code.ReadsImages:
 		needs = "load"
-	case code.ReadsStyles:
+	case code.ReadsStyles || v.job.interacts():
 		needs = "styles"
 	}
 	input := v.job.Input
@@ -191,11 +286,11 @@ func (v *visit) runScript(ctx context.Context) (report, error) {
 	}
 	v.doing.Store("running the script")
 	v.started.Store(true)
-	ran, err := v.ask(!code.MayWrite, func() string {
-		job := map[string]any{"visit": v.describe(), "input": input, "needs": needs, "patienceMs": patienceMs(ctx)}
-		return fmt.Sprintf("%s.run(%s, %s)", script.Agent, code.Code, literal(job))
+	ran, err := v.ask(v.mayRepeatScript(), func() string {
+		job := map[string]any{"visit": v.describe(), "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds()}
+		return fmt.Sprintf("%s(%s, %s)", function, code.Code, literal(job))
 	})
-	if ran.impatient {
+	if ran.impatient && (code.ReadsStyles || code.ReadsImages) {
 		v.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
 	}
 	return ran, err
@@ -203,7 +298,7 @@ func (v *visit) runScript(ctx context.Context) (report, error) {
 
 func (v *visit) settle(ctx context.Context) error {
 	v.doing.Store("waiting for the page to finish loading")
-	_, err := v.follow(true, func() string { return fmt.Sprintf("%s.settle(%d)", script.Agent, patienceMs(ctx)) })
+	_, err := v.follow(true, func() string { return fmt.Sprintf("%s.settle(%d)", script.Agent, patience(ctx).Milliseconds()) })
 	return err
 }
 
@@ -211,15 +306,26 @@ func (v *visit) settle(ctx context.Context) error {
 func (v *visit) ask(repeatable bool, expression func() string) (report, error) {
 	value, err := v.follow(repeatable, expression)
 	fields, _ := value.(map[string]any)
-	reply := report{premature: fields["premature"] == true, impatient: fields["impatient"] == true}
+	reply := report{premature: fields["premature"] == true, impatient: fields["impatient"] == true, last: fields["last"] == true}
 	reply.answer, _ = fields["answer"].(string)
 	reply.url, _ = fields["url"].(string)
 	status, _ := fields["status"].(float64)
 	reply.status = int(status)
 	if err == nil && !strings.HasPrefix(reply.url, "http") {
-		return report{}, fault.New(fault.Network, "%s sent the browser on to a page that could not be loaded.", web.Show(v.job.URL))
+		return report{}, v.notAPage(reply.url)
 	}
 	return reply, err
+}
+
+// notAPage explains why the page in front shows something that no server sent.
+func (v *visit) notAPage(address string) error {
+	if !strings.HasPrefix(address, "chrome-error:") {
+		return fault.New(fault.Denied, "The page went to an address that is not http or https.")
+	}
+	if hop := v.lastHop(); hop != nil && hop.Status() >= 400 {
+		return web.StatusError(hop.URL(), hop.Status())
+	}
+	return fault.New(fault.Network, "%s sent the browser on to a page that could not be loaded.", web.Show(v.job.URL))
 }
 
 // follow evaluates an expression, in the next document too if the page replaces itself meanwhile.
@@ -240,20 +346,15 @@ func (v *visit) follow(repeatable bool, expression func() string) (any, error) {
 }
 
 func (v *visit) describe() script.Visit {
-	hop := v.events.lastHop()
+	target, hop := v.target, v.lastHop()
+	if target == nil {
+		here, _ := web.ParseURL(v.front().page.URL())
+		target = cmp.Or(here, v.job.URL)
+	}
 	if hop == nil {
-		return script.NewVisit(&v.job.Template.Settings, v.job.URL, 0, nil)
+		return script.NewVisit(&v.job.Template.Settings, target, 0, nil)
 	}
-	return script.NewVisit(&v.job.Template.Settings, v.job.URL, hop.Status(), headerOf(hop))
-}
-
-// patienceMs is how long to wait for something optional, leaving time for the script.
-func patienceMs(ctx context.Context) int64 {
-	patience := maxPatience
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline)/2)
-	}
-	return max(patience.Milliseconds(), 1)
+	return script.NewVisit(&v.job.Template.Settings, target, hop.Status(), headerOf(hop))
 }
 
 // literal is a JavaScript expression for a value made of JSON types.

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -14,54 +13,46 @@ const writeGrace = 50 * time.Millisecond
 // extractWriting runs a script that may write. It gets only one evaluation, and the page
 // is kept until what the script sent has been answered.
 func (v *visit) extractWriting(ctx context.Context) (report, error) {
-	flights := v.trackRequests()
+	if v.writes == nil {
+		v.writes = v.trackRequests(func(request playwright.Request) bool {
+			return !isRead(request) || isDataCall(request) || request.IsNavigationRequest()
+		})
+	}
 	ran, err := v.runScript(ctx)
 	if err != nil {
 		return ran, err
 	}
 	v.doing.Store("waiting for the script's requests")
-	if !flights.land(ctx) {
-		v.events.warn("A request was still unanswered when the page was closed.")
-	}
+	time.Sleep(writeGrace)
+	// The data is in hand, so a run that ends now has not failed.
+	_ = v.land(ctx, patience(ctx), v.writes.anyPending)
 	return ran, nil
 }
 
-// flights are the requests in the air that could carry a write.
-type flights struct {
-	mu      sync.Mutex
-	pending map[playwright.Request]bool
+// land waits until no request is in the air, and warns if one stays there.
+func (v *visit) land(ctx context.Context, limit time.Duration, inTheAir func() bool) error {
+	landed, err := poll(ctx, limit, func() (bool, error) { return !inTheAir(), nil })
+	if !landed {
+		v.events.warn("A request was still unanswered when the page was closed.")
+	}
+	return err
 }
 
-func (t *tab) trackRequests() *flights {
-	tracked := &flights{pending: map[playwright.Request]bool{}}
-	t.context.OnRequest(func(request playwright.Request) {
-		if kind := request.ResourceType(); !isRead(request) || kind == "document" || kind == "fetch" || kind == "xhr" {
-			tracked.mu.Lock()
-			defer tracked.mu.Unlock()
-			tracked.pending[request] = true
+// blockWrites lets only GET and HEAD requests leave the context from now on.
+func (v *visit) blockWrites() error {
+	return v.context.Route("**/*", func(route playwright.Route) {
+		request := route.Request()
+		if isRead(request) {
+			_ = route.Continue()
+			return
 		}
+		if v.job.Repeat && v.job.interacts() && request.ResourceType() != "ping" {
+			v.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", request.Method())
+		}
+		_ = route.Abort("blockedbyclient")
 	})
-	landed := func(request playwright.Request) {
-		tracked.mu.Lock()
-		defer tracked.mu.Unlock()
-		delete(tracked.pending, request)
-	}
-	t.context.OnResponse(func(response playwright.Response) { landed(response.Request()) })
-	t.context.OnRequestFailed(landed)
-	return tracked
 }
 
-// land waits, within the run's patience, until no request is in the air.
-func (f *flights) land(ctx context.Context) bool {
-	deadline := time.Now().Add(time.Duration(patienceMs(ctx)) * time.Millisecond)
-	for pause := writeGrace; time.Now().Before(deadline) && ctx.Err() == nil; pause = 10 * time.Millisecond {
-		time.Sleep(pause)
-		f.mu.Lock()
-		pending := len(f.pending)
-		f.mu.Unlock()
-		if pending == 0 {
-			return true
-		}
-	}
-	return false
+func isRead(request playwright.Request) bool {
+	return request.Method() == "GET" || request.Method() == "HEAD"
 }

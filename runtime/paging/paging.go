@@ -91,8 +91,15 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 	return joined, nil
 }
 
+// HasNewRows reports whether a page's value has rows, and others than those of the page before.
+func HasNewRows(before, after script.Value) bool {
+	old, _ := split(before.JSON)
+	current, _ := split(after.JSON)
+	return !after.Empty && current.hasRows() && current.digest() != old.digest()
+}
+
 func onPage(number int, err error) error {
-	return fmt.Errorf("Page %d: %w", number, err) //nolint:staticcheck // A sentence for the user, like a fault's.
+	return fmt.Errorf("Page %d: %w", number, err)
 }
 
 // NextURL counts param up by one; where it is absent or blank, current is page 1.

@@ -16,72 +16,21 @@
  */
 
 /**
- * Makes our agent inside a Chromium page. It is installed before the page's own code, and
- * watches the page's requests and timers to tell an empty page from an unfinished one.
+ * Makes our agent inside a Chromium page. It is installed before the page's own code.
  *
  * @param {ReturnType<typeof createWrapper>} wrapper
  * @param {typeof judgePage} judge
+ * @param {ReturnType<typeof watchActivity>} activity
  */
-function createAgent(wrapper, judge) {
-  const LONGEST_TIMER_MS = 3000;
+function createAgent(wrapper, judge, activity) {
   const QUIET_MS = 250;
   const { parse } = JSON;
-  const { apply } = Reflect;
-  const NativePromise = Promise;
-  const nativeTimeout = setTimeout;
-  const now = performance.now.bind(performance);
+  const { now, until, seen, hasOpenRequests } = activity;
   const entries = performance.getEntriesByType.bind(performance);
 
-  let openRequests = 0;
-  let lastActivity = 0;
-  let lastTimerDue = 0;
-  let parsed = false;
   const finished = new WeakSet();
-
-  function openRequest() {
-    openRequests++;
-    return () => {
-      openRequests--;
-      lastActivity = now();
-    };
-  }
-
-  /**
-   * @param {any} owner
-   * @param {string} name
-   * @param {(result: any, self: any, args: any[]) => any} after Returns the call's result.
-   */
-  function watch(owner, name, after) {
-    owner[name] = new Proxy(owner[name], { apply: (native, self, args) => after(apply(native, self, args), self, args) });
-  }
-
-  watch(window, "fetch", (reply) => reply.finally(openRequest()));
-  for (const method of ["json", "text"]) watch(Response.prototype, method, (body) => body.finally(openRequest()));
-  watch(XMLHttpRequest.prototype, "send", (result, request) => {
-    if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", openRequest(), { once: true });
-    return result;
-  });
-  watch(window, "setTimeout", (id, _, [, delay]) => {
-    if (delay <= LONGEST_TIMER_MS) lastTimerDue = Math.max(lastTimerDue, now() + Number(delay));
-    return id;
-  });
-  window.addEventListener("DOMContentLoaded", () => (parsed = true), true);
   for (const type of ["load", "error"]) {
     document.addEventListener(type, (event) => event.target && finished.add(event.target), true);
-  }
-
-  /**
-   * @param {() => boolean} condition
-   * @param {number} limitMs
-   * @returns {Promise<boolean>} Whether it came true in time.
-   */
-  async function until(condition, limitMs) {
-    const deadline = now() + limitMs;
-    while (!condition()) {
-      if (now() >= deadline) return false;
-      await new NativePromise((resume) => nativeTimeout(resume, 4));
-    }
-    return true;
   }
 
   const loaded = () => document.readyState === "complete";
@@ -110,9 +59,10 @@ function createAgent(wrapper, judge) {
    * Judges the current document, which after a redirect by script is not the one first served.
    *
    * @param {Visit} visit
-   * @returns {PageReport}
+   * @returns {Promise<PageReport>}
    */
-  function check(visit) {
+  async function check(visit) {
+    await until(activity.isParsed, Infinity);
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (entries("navigation"));
     const status = navigation?.responseStatus || visit.status;
     return { answer: judge({ ...visit, status }), url: location.href, status };
@@ -120,6 +70,10 @@ function createAgent(wrapper, judge) {
 
   return {
     check,
+    wrapper,
+    parse,
+    until,
+    idle: activity.idle,
 
     /**
      * @param {() => unknown} main
@@ -127,11 +81,10 @@ function createAgent(wrapper, judge) {
      * @returns {Promise<PageReport>}
      */
     async run(main, job) {
-      await until(() => parsed || loaded(), Infinity);
-      const report = check(job.visit);
+      const report = await check(job.visit);
       if (report.answer) return report;
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));
-      const pending = { requests: openRequests > 0, timers: lastTimerDue > now() };
+      const pending = { requests: hasOpenRequests(), timers: seen.lastTimerDue > now() };
       report.answer = await wrapper(main, job.input);
       report.premature = isPremature(report.answer, pending);
       return report;
@@ -145,7 +98,7 @@ function createAgent(wrapper, judge) {
      * @returns {Promise<boolean>} Whether it settled in time.
      */
     async settle(limitMs) {
-      lastActivity = Math.max(now(), lastTimerDue);
+      let lastActivity = Math.max(now(), seen.lastTimerDue);
       /** @type {Node[]} */
       const scripts = [];
       const observer = new MutationObserver((changes) => {
@@ -155,9 +108,8 @@ function createAgent(wrapper, judge) {
         }
       });
       observer.observe(document, { childList: true, subtree: true });
-      const idle = () => loaded() && openRequests === 0 && scripts.every((script) => finished.has(script));
-      const timersDue = lastTimerDue;
-      const settled = await until(() => idle() && now() > Math.max(lastActivity, timersDue) + QUIET_MS, limitMs);
+      const idle = () => loaded() && !hasOpenRequests() && scripts.every((script) => finished.has(script));
+      const settled = await until(() => idle() && now() > Math.max(lastActivity, seen.lastReply) + QUIET_MS, limitMs);
       observer.disconnect();
       return settled;
     },

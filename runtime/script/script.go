@@ -24,8 +24,18 @@ var (
 	//
 	//go:embed verdict.js
 	Verdict string
+	// ElementStep declares actOn, the part of the steps that Playwright has no action for.
+	//
+	//go:embed step.js
+	ElementStep string
 	//go:embed page.js
 	page string
+	//go:embed activity.js
+	activity string
+	//go:embed pager.js
+	pager string
+	//go:embed scroller.js
+	scroller string
 )
 
 // FileName is the name under which an engine must compile a template's code, for the
@@ -35,9 +45,20 @@ const FileName = "template.js"
 // Agent is the expression for our agent in a Chromium page on which InstallAgent has run.
 const Agent = "window.__apimemcp"
 
-// InstallAgent is the init script of every Chromium page.
-var InstallAgent = `if (window === top) Object.defineProperty(window, "__apimemcp", { value: (` +
-	page + ")((" + Wrapper + ")(), " + Verdict + ") });"
+// InstallAgent is the init script of every Chromium page and frame. A new tab keeps the
+// window of its first, blank document, so the agent must be replaceable.
+var InstallAgent = `Object.defineProperty(window, "__apimemcp", { configurable: true, value: (` +
+	page + ")((" + Wrapper + ")(), " + Verdict + ", (" + activity + ")()) });"
+
+// Pager is the expression for the document's pager (pager.js), made when it is first used.
+func Pager() string {
+	return "(" + Agent + ".pager ??= (" + pager + ")(" + Agent + "))"
+}
+
+// Scroller is the expression for the document's scroller (scroller.js), made when it is first used.
+func Scroller() string {
+	return "(" + Agent + ".scroller ??= (" + scroller + ")(" + Agent + "))"
+}
 
 // MaxResultBytes limits the JSON of one run.
 const MaxResultBytes = 64 << 20

@@ -1,0 +1,111 @@
+package browser
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+)
+
+// act does a step to its element, which for a step without selectors is the focused one or the root.
+func act(element playwright.Locator, step *template.Step, limit time.Duration) error {
+	timeout := new(float64(limit.Milliseconds()))
+	values := step.Values
+	if values == nil {
+		values = []string{step.Value}
+	}
+	// Playwright would send keys for a hidden element to whichever has the focus.
+	if (step.Type == template.Type || step.Type == template.Press) && len(step.Selectors) > 0 {
+		if err := waitFor(element, "visible", limit); err != nil {
+			return err
+		}
+	}
+	switch step.Type {
+	case template.Click:
+		button := playwright.MouseButton(cmp.Or(step.Button, "left"))
+		return element.Click(playwright.LocatorClickOptions{ClickCount: new(max(step.Clicks, 1)), Button: &button, Timeout: timeout})
+	case template.Fill:
+		err := element.Fill(step.Value, playwright.LocatorFillOptions{Timeout: timeout})
+		// Chrome's recorder saves a choice from a list as it does typing.
+		if err != nil && strings.Contains(summarize(err), "not an <input>, <textarea> or [contenteditable]") {
+			return choose(element, values, timeout)
+		}
+		return err
+	case template.Clear:
+		return element.Fill("", playwright.LocatorFillOptions{Timeout: timeout})
+	case template.Type:
+		if err := actInPage(element, step, timeout); err != nil {
+			return err
+		}
+		return element.PressSequentially(step.Value, playwright.LocatorPressSequentiallyOptions{Timeout: timeout})
+	case template.Select:
+		return choose(element, values, timeout)
+	case template.Check:
+		return element.SetChecked(step.Value != "false", playwright.LocatorSetCheckedOptions{Timeout: timeout})
+	case template.Press:
+		return element.Press(step.Key, playwright.LocatorPressOptions{Timeout: timeout})
+	case template.Hover:
+		return element.Hover(playwright.LocatorHoverOptions{Timeout: timeout})
+	case template.Scroll:
+		return actInPage(element, step, timeout)
+	case template.Upload:
+		for i, path := range values {
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+				return fault.New(fault.StepFailed, "File %d of the step does not exist or is not a file. A relative path starts at the working folder.", i+1)
+			}
+		}
+		return element.SetInputFiles(values, playwright.LocatorSetInputFilesOptions{Timeout: timeout})
+	}
+	return fault.New(fault.StepFailed, "There is no such type of step.")
+}
+
+func choose(element playwright.Locator, values []string, timeout *float64) error {
+	_, err := element.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &values}, playwright.LocatorSelectOptionOptions{Timeout: timeout})
+	return err
+}
+
+func actInPage(element playwright.Locator, step *template.Step, timeout *float64) error {
+	arguments := literal(template.Step{Type: step.Type, X: step.X, Y: step.Y})
+	_, err := element.Evaluate("(element) => ("+script.ElementStep+")(element, "+arguments+")", nil, playwright.LocatorEvaluateOptions{Timeout: timeout})
+	return err
+}
+
+func waitFor(element playwright.Locator, state string, limit time.Duration) error {
+	return element.WaitFor(playwright.LocatorWaitForOptions{State: new(playwright.WaitForSelectorState(state)), Timeout: new(float64(limit.Milliseconds()))})
+}
+
+// explain words an error of Playwright's, whose own text may quote what was typed.
+func (r *replay) explain(step *template.Step, err error) error {
+	if err == nil || fault.CodeOf(err) != "" {
+		return err
+	}
+	text, timedOut := err.Error(), errors.Is(err, playwright.ErrTimeout)
+	// The step was done; what follows it waits for the page that it leads to.
+	if r.closedItself(err) || (timedOut && strings.Contains(text, script.ActionDone)) {
+		return nil
+	}
+	reason, latest := "", -1
+	for _, known := range script.ActionFailures {
+		if at := strings.LastIndex(text, known[0]); at > latest {
+			reason, latest = known[1], at
+		}
+	}
+	switch {
+	case timedOut && step.State == "hidden":
+		return fault.New(fault.StepFailed, "The element was still visible after %v.", limitOf(step))
+	case timedOut && strings.HasSuffix(strings.TrimSpace(text), "performing click action") && r.job.Template.MayWrite():
+		return fault.New(fault.OutcomeUnknown, "The page did not respond within %v. The click may have taken effect; check before running it again.", limitOf(step))
+	case timedOut:
+		return fault.New(fault.StepFailed, "%s It was tried for %v.", cmp.Or(reason, "The element was not ready."), limitOf(step))
+	case reason == "" && !r.chromium.answers():
+		return errClosed
+	}
+	return fault.New(fault.StepFailed, "%s", cmp.Or(reason, "Chromium could not do that to the element."))
+}

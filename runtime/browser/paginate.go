@@ -1,0 +1,206 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/paging"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+const (
+	// turnLimit is how long a page may stay busy after a click on its next button.
+	turnLimit = template.DefaultStepTimeoutMs * time.Millisecond
+	// turnGrace is how long a calm page may take to change by a way that we cannot see, such as a WebSocket.
+	turnGrace = time.Second
+)
+
+// listing is the course of a run through the pages of a list, in the tab in front.
+type listing struct {
+	*visit
+	settings *template.Paginate
+}
+
+func (v *visit) paginate(ctx context.Context) (Outcome, error) {
+	l := listing{v, v.job.Template.Paginate}
+	if l.settings.Scroll && !v.mayRepeatScript() {
+		return Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
+	}
+	read, err := v.read(ctx)
+	if err == nil && l.settings.Scroll && read.verdict() == nil {
+		if err = v.catchUp(ctx); err == nil {
+			read, err = v.callWithScript(ctx, script.Scroller()+".next")
+		}
+	}
+	outcome := Outcome{FinalURL: read.url, Status: read.status}
+	first, err := l.pageOf(ctx, read, err)
+	if err != nil {
+		return outcome, err
+	}
+	first.URL = read.url
+	joined, err := paging.Run(l.settings, first)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome.Value, outcome.Pages, outcome.Capped = joined.Value, joined.Pages, joined.Capped
+	return outcome, nil
+}
+
+// pageOf adds the way on to what was read.
+func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Page, error) {
+	page := paging.Page{Status: read.status}
+	if err != nil {
+		return page, err
+	}
+	if page.Value, err = script.ParseAnswer(read.answer); err != nil {
+		return page, err
+	}
+	if !paging.HasNewRows(script.Value{}, page.Value) || read.last {
+		// A list whose request failed looks like one that has ended.
+		return page, l.flights.failed()
+	}
+	here, err := web.ParseURL(read.url)
+	if err != nil {
+		return page, err
+	}
+	var next *url.URL
+	switch {
+	case l.settings.Scroll:
+		page.Next = func() (paging.Page, error) { return l.scroll(ctx) }
+	case l.settings.Param != "":
+		next, err = paging.NextURL(here, l.settings.Param)
+	default:
+		var control any
+		if control, err = l.findNext(ctx); control == true {
+			page.Next = func() (paging.Page, error) { return l.click(ctx, page.Value) }
+		} else if link, ok := control.(string); ok {
+			next, err = web.Resolve(here, link)
+		}
+	}
+	if next != nil {
+		page.NextURL, page.Next = next.String(), func() (paging.Page, error) { return l.load(ctx, here, next) }
+	}
+	return page, err
+}
+
+// findNext returns what the pager's find does. The control may appear later than the rows.
+func (l listing) findNext(ctx context.Context) (any, error) {
+	find := func() (any, error) {
+		return l.locate(nil, l.settings.Next).EvaluateAll("(matches) => " + script.Pager() + ".find(matches)")
+	}
+	control, err := find()
+	if control == false {
+		if err = l.catchUp(ctx); err == nil {
+			control, err = find()
+		}
+	}
+	if isBadSelector(err) {
+		return nil, fault.New(fault.InvalidInput, "The selector %q of paginate.next is not valid: %s.", l.settings.Next, summarize(err))
+	}
+	return control, err
+}
+
+func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, error) {
+	l.doing.Store("loading " + web.Show(target))
+	l.flights.markAction()
+	before := l.lastHop()
+	err := cmp.Or(l.navigate(target), l.policy.check(l.events))
+	if hop := l.lastHop(); err != nil && hop != before {
+		return paging.Page{Status: hop.Status()}, err
+	} else if err != nil {
+		return paging.Page{}, err
+	}
+	// The page is judged against the host that we came from, so that no link leads off the site.
+	l.target = &url.URL{Host: from.Host, Path: target.Path, RawPath: target.RawPath}
+	read, err := l.readLater(ctx)
+	page, err := l.pageOf(ctx, read, err)
+	page.URL = read.url
+	return page, err
+}
+
+// readLater is read for a page that may lie past the end, where the readySelector never comes.
+func (l listing) readLater(ctx context.Context) (report, error) {
+	selector := l.job.Template.ReadySelector
+	if selector == "" {
+		return l.read(ctx)
+	}
+	if checked, err := l.check(); err != nil || checked.answer != "" {
+		return checked, err
+	}
+	l.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
+	ready, busy := false, time.Now()
+	over, err := poll(ctx, turnLimit, func() (bool, error) {
+		matches, _ := l.locate(nil, selector).Count()
+		if ready = matches > 0; ready {
+			return true, nil
+		}
+		return l.staysCalm(&busy)
+	})
+	if err != nil {
+		return report{}, err
+	}
+	if over && !ready {
+		read, err := l.runScript(ctx)
+		if value, failure := script.ParseAnswer(read.answer); err != nil || !l.mayRepeatScript() || (failure == nil && !paging.HasNewRows(script.Value{}, value)) {
+			return read, err
+		}
+	}
+	return l.read(ctx)
+}
+
+// staysCalm reports whether turnGrace has passed since the page was last busy, which it notes.
+func (l listing) staysCalm(busy *time.Time) (bool, error) {
+	calm, err := l.isCalm()
+	if !calm {
+		*busy = time.Now()
+	}
+	return time.Since(*busy) > turnGrace, err
+}
+
+// click turns the page with a button, and waits until the script sees other rows.
+func (l listing) click(ctx context.Context, before script.Value) (page paging.Page, err error) {
+	l.doing.Store("waiting for the next page")
+	l.flights.markAction()
+	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !isNavigation(err) {
+		return page, err
+	}
+	if err := l.catchUp(ctx); err != nil {
+		return page, err
+	}
+	busy := time.Now()
+	over, err := poll(ctx, turnLimit, func() (bool, error) {
+		changed, err := l.follow(true, func() string { return fmt.Sprintf("%s.awaitChange(%d)", script.Pager(), idleSliceMs) })
+		if err != nil {
+			return false, err
+		}
+		if changed == true {
+			if err := l.policy.check(l.events); err != nil {
+				return false, err
+			}
+			read, err := l.readLater(ctx)
+			if page, err = l.pageOf(ctx, read, err); err != nil || paging.HasNewRows(before, page.Value) || !l.mayRepeatScript() {
+				return true, err
+			}
+		}
+		return l.staysCalm(&busy)
+	})
+	switch {
+	case err != nil || paging.HasNewRows(before, page.Value):
+		return page, err
+	case !over:
+		return page, fault.New(fault.Timeout, "The page was still loading %v after the click on %q.", turnLimit, l.settings.Next)
+	}
+	return paging.Page{Value: script.Value{Empty: true}}, l.flights.failed()
+}
+
+func (l listing) scroll(ctx context.Context) (paging.Page, error) {
+	l.flights.markAction()
+	read, err := l.callWithScript(ctx, script.Scroller()+".next")
+	return l.pageOf(ctx, read, err)
+}
