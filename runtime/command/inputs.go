@@ -29,11 +29,12 @@ func InputFlags(compiled *template.Template) []cli.Flag {
 	for _, name := range slices.Sorted(maps.Keys(inputs.Properties)) {
 		property := cmp.Or(inputs.Properties[name], &jsonschema.Schema{})
 		kind := kindOf(property)
-		made := &inputFlag{help: describeInput(inputs, name, property)}
+		fromEnvironment := inputs.IsSecret(name) && compiled.Allowlist == nil
+		made := &inputFlag{help: describeInput(inputs, name, property, fromEnvironment)}
 		switch {
-		case inputs.IsSecret(name):
+		case fromEnvironment:
 			made.form = "$" + template.InputVariable(name)
-		case slices.Contains(taken, name) || !slices.Equal(template.Placeholders("{"+name+"}"), []string{name}):
+		case inputs.IsSecret(name) || slices.Contains(taken, name) || !slices.Equal(template.Placeholders("{"+name+"}"), []string{name}):
 			made.form = "--set " + name + "=" + strings.ToUpper(kind)
 		case kind == "boolean":
 			made.Name, made.form, made.isSwitch = name, "--"+name+"[=false]", true
@@ -77,10 +78,12 @@ func kindOf(property *jsonschema.Schema) string {
 	return kinds[0]
 }
 
-func describeInput(inputs schema.Inputs, name string, property *jsonschema.Schema) string {
+func describeInput(inputs schema.Inputs, name string, property *jsonschema.Schema, fromEnvironment bool) string {
 	var notes []string
-	if inputs.IsSecret(name) {
+	if fromEnvironment {
 		notes = append(notes, "secret, read from the environment")
+	} else if inputs.IsSecret(name) {
+		notes = append(notes, "secret")
 	} else {
 		if property.Enum != nil {
 			choices, _ := json.Marshal(property.Enum)
