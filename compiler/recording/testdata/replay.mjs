@@ -12,8 +12,9 @@ const browser = await puppeteer.launch({ executablePath: process.env.APIMEMCP_BR
 try {
   for (const recording of recordings) {
     const context = await browser.createBrowserContext();
-    const runner = await createRunner(parse(recording), new PuppeteerRunnerExtension(browser, await context.newPage(), { timeout: 20_000 }));
-    await runner.run();
+    const extension = new PuppeteerRunnerExtension(browser, await context.newPage(), { timeout: 20_000 });
+    extension.beforeEachStep = async (step) => console.log(JSON.stringify(step));
+    await (await createRunner(parse(recording), extension)).run();
     await context.close();
   }
 } finally {
