@@ -83,8 +83,6 @@ type attempt struct {
 	// reason says why the auto engine chose this engine.
 	reason   string
 	evidence auto.Evidence
-	Pages    int
-	Capped   bool
 }
 
 func (a attempt) because(reason string) attempt {
