@@ -16,15 +16,19 @@ import (
 )
 
 // netscapeLine has the fields domain, subdomains, path, secure, expiry, name and value.
-// Python leaves a session cookie's expiry empty, and pasting turns the tabs into spaces.
+// Python leaves a session cookie's expiry empty.
 var netscapeLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^[ \t]*(\S+)[ \t]+(true|false)[ \t]+(/\S*)[ \t]+(true|false)[ \t]+(?:(-?\d+(?:\.\d+)?)[ \t]+)?(\S+)(?:[ \t]+(.*))?`)
+	return regexp.MustCompile(`(?i)^(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d+(?:\.\d+)?|)\t([^\t]*)(?:\t([^\t]*))?$`)
 })
+
+var spaces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(" +") })
+
+var netscapeStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^\S+[ \t]+(true|false)[ \t]+/`) })
 
 // isExport tells a browser's export from the text of a Cookie header.
 func isExport(text string) bool {
 	text = strings.TrimSpace(text)
-	return text != "" && (strings.ContainsAny(text[:1], "#{[") || (strings.Contains(text, "/") && netscapeLine().MatchString(text)))
+	return text != "" && (strings.ContainsAny(text[:1], "#{[") || (strings.Contains(text, "/") && netscapeStart().MatchString(text)))
 }
 
 // ErrNoneForSite is wrapped by the refusal of an export that is all for other sites, or expired.
@@ -37,7 +41,7 @@ func readExport(text, domain string) (web.State, error) {
 	if strings.ContainsAny(strings.TrimSpace(text)[:1], "{[") {
 		read = readJSON
 	}
-	all, err := read(text)
+	all, err := read(text, domain)
 	if err != nil {
 		return all, err
 	}
@@ -45,19 +49,26 @@ func readExport(text, domain string) (web.State, error) {
 	if state.Empty() {
 		return state, fault.New(fault.InvalidInput, "Of the %d cookies given, %w %s and still valid. Export them again while signed in there.", len(all.Cookies), ErrNoneForSite, domain)
 	}
-	for _, cookie := range state.Cookies {
-		if err := cookie.Check(); err != nil {
-			return state, fault.New(fault.InvalidInput, "The cookie %.40q %w.", cookie.Name, err)
-		}
-	}
 	return state, nil
 }
 
-func readNetscape(text string) (state web.State, err error) {
+// checkFor passes over a cookie of another site, which is dropped whatever it is like.
+func checkFor(domain string, cookie web.Cookie) error {
+	if (web.State{Cookies: []web.Cookie{cookie}}).Within(domain).Empty() {
+		return nil
+	}
+	return cookie.Check()
+}
+
+func readNetscape(text, domain string) (state web.State, err error) {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line, httpOnly := strings.CutPrefix(strings.TrimSpace(line), "#HttpOnly_")
 		if line == "" || line[0] == '#' {
 			continue
+		}
+		// Pasting turns the tabs into spaces. Only the value may have spaces of its own.
+		if !strings.Contains(line, "\t") {
+			line = strings.Join(spaces().Split(line, 7), "\t")
 		}
 		fields := netscapeLine().FindStringSubmatch(line)
 		if fields == nil {
@@ -69,6 +80,9 @@ func readNetscape(text string) (state web.State, err error) {
 		}
 		cookie.Expires, _ = strconv.ParseFloat(fields[5], 64)
 		state.Cookies = append(state.Cookies, cookie.normal())
+		if err := checkFor(domain, cookie.normal()); err != nil {
+			return state, fault.New(fault.InvalidInput, "The cookie on line %d %w.", i+1, err)
+		}
 	}
 	return state, nil
 }
@@ -82,7 +96,7 @@ type exported struct {
 	PartitionKey any `json:"partitionKey"`
 }
 
-func readJSON(text string) (web.State, error) {
+func readJSON(text, domain string) (web.State, error) {
 	var file struct {
 		Cookies []exported
 		Origins []web.Storage
@@ -96,13 +110,16 @@ func readJSON(text string) (web.State, error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			where = fmt.Sprintf(": line %d is not valid JSON", strings.Count(text[:syntax.Offset], "\n")+1)
 		} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			where = fmt.Sprintf(": %q has the wrong type", mismatch.Field)
+			where = fmt.Sprintf(": %q has the wrong type", mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:])
 		}
 		return web.State{}, fault.New(fault.InvalidInput, "The cookies are neither a Playwright storage state nor an array of cookies%s.", where)
 	}
 	state := web.State{Origins: file.Origins}
-	for _, cookie := range file.Cookies {
+	for i, cookie := range file.Cookies {
 		state.Cookies = append(state.Cookies, cookie.normal())
+		if err := checkFor(domain, cookie.normal()); err != nil {
+			return state, fault.New(fault.InvalidInput, "Cookie %d of the list %w.", i+1, err)
+		}
 	}
 	return state, nil
 }

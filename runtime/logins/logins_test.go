@@ -68,13 +68,16 @@ func TestExportsKeepTheirAttributesAndOnlyTheSite(t *testing.T) {
 
 func TestBadCookiesAreExplainedWithoutBeingQuoted(t *testing.T) {
 	for text, want := range map[string]string{
-		" ; ":                                "no cookies",
-		"s3cret":                             "Cookie 1 is not name=value",
-		"a=" + strings.Repeat("s3cret", 700): "4,096 bytes",
-		netscape + "shop.test\ts3cret\n":     "Line 9",
-		"bank.test\tFALSE\t/\tFALSE\t0\ta\ts3cret":                          "none is for shop.test",
-		"{\n\"cookies\": s3cret}":                                           "line 2",
-		`[{"name": "a", "expires": "s3cret"}]`:                              "wrong type",
+		" ; ": "no cookies",
+		"shop.test\tFALSE\t/\tFALSE\t0\t\ts3cret=\t1": "Line 1",
+		"shop.test\tFALSE\t/\tFALSE\t0\ts3cret=\t1":   "on line 1",
+		"shop.test\tFALSE\t/\tFALSE\t4e9\ta\ts3cret":  "Line 1",
+		"s3cret":                                   "Cookie 1 is not name=value",
+		"a=" + strings.Repeat("s3cret", 700):       "4,096 bytes",
+		netscape + "shop.test\ts3cret\n":           "Line 9",
+		"bank.test\tFALSE\t/\tFALSE\t0\ta\ts3cret": "none is for shop.test",
+		"{\n\"cookies\": s3cret}":                  "line 2",
+		`[{"name": "a", "expires": "s3cret"}]`:     "wrong type",
 		`[{"name": "a", "domain": "shop.test", "value": "s3cret\r\nX: 1"}]`: "on one line",
 	} {
 		if _, err := NewCookies("a", "shop.test", text); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
