@@ -46,7 +46,11 @@ func Files(api API, layout Layout) (map[string][]byte, error) {
 		return nil, err
 	}
 	id := api.Template.ID
-	node, err := nodeProgram(api.Template)
+	inputs, err := inputsOf(api.Template)
+	if err != nil {
+		return nil, fmt.Errorf("generate the files of %s: %w", id, err)
+	}
+	node, err := nodeProgram(api.Template, inputs)
 	if err != nil {
 		return nil, fmt.Errorf("generate the Node program of %s: %w", id, err)
 	}
@@ -55,7 +59,7 @@ func Files(api API, layout Layout) (map[string][]byte, error) {
 		return nil, fmt.Errorf("generate the Go program of %s: %w", id, err)
 	}
 	paths := Paths(id)
-	return map[string][]byte{paths[0]: node, paths[1]: guide(api, layout), paths[2]: runner}, nil
+	return map[string][]byte{paths[0]: node, paths[1]: guide(api, inputs, layout), paths[2]: runner}, nil
 }
 
 // IsGenerated reports whether content opens with this package's marker. The files of other
@@ -70,13 +74,11 @@ var textFiles embed.FS
 
 var texts = sync.OnceValue(func() *texttemplate.Template {
 	return texttemplate.Must(texttemplate.New("").Funcs(texttemplate.FuncMap{
-		"marker":     func() string { return marker },
-		"prose":      markdownProse,
-		"span":       markdownSpan,
-		"fenced":     markdownBlock,
-		"sh":         shellWord,
-		"powershell": powerShellWord,
-		"jsText":     jsText,
+		"marker": func() string { return marker },
+		"prose":  markdownProse,
+		"span":   markdownSpan,
+		"fenced": markdownBlock,
+		"jsText": jsText,
 	}).ParseFS(textFiles, "text/*.tmpl"))
 })
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"apimemcp/runtime/template"
@@ -18,36 +19,99 @@ const placeholderPath = "/PATH-OF-THE-PAGE"
 type guideData struct {
 	*template.Template
 	Layout
-	// URL is the one in the commands, and DefaultURL the one used when a call names none.
-	URL, DefaultURL string
-	// Unreal is the part of URL that the reader must replace, if any.
-	Unreal   string
-	ToolCall string
-	Output   string
+	Inputs []input
+	// DefaultURL is the one used when a call names none.
+	DefaultURL string
+	// Unreal are the parts of the commands that the reader must replace.
+	Unreal []string
+	// Secrets are the variables that the commands need.
+	Secrets                     []string
+	Shell, PowerShell, ToolCall string
+	StepLines                   []string
+	MaxPages                    int
+	Output, OutputSchema        string
 }
 
 // guide returns apis/<id>.md.
-func guide(api API, layout Layout) []byte {
+func guide(api API, inputs []input, layout Layout) []byte {
 	t := api.Template
 	example := cmp.Or(api.Example, &template.Example{})
-	data := guideData{Template: t, Layout: layout, Output: example.Output, DefaultURL: publicURL(t.FixedTargetURL)}
-
-	data.URL = publicURL(cmp.Or(example.URL, t.FixedTargetURL, cmp.Or(t.SampleURLs...)))
-	if data.URL == "" {
-		host := t.Domain
-		if strings.Contains(host, ":") {
-			host = "[" + host + "]"
-		}
-		data.URL, data.Unreal = publicURL("https://"+host+placeholderPath), placeholderPath
-	} else if strings.Contains(data.URL, "="+template.Redacted) {
-		data.Unreal = template.Redacted
+	data := guideData{Template: t, Layout: layout, Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
+	call := sampleCall{id: t.ID, layout: layout}
+	// A URL would take the place of the one that the inputs are filled into.
+	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps) == 0 {
+		call.url, data.Unreal = sampleURL(t, example)
 	}
-	data.ToolCall = `{"templateId": ` + jsonText(t.ID) + `, "targetUrl": ` + jsonText(data.URL) + `}`
+	for _, in := range inputs {
+		if in.Variable != "" {
+			data.Secrets = append(data.Secrets, in.Variable)
+		}
+	}
+	data.Unreal = append(data.Unreal, call.choose(inputs)...)
+	data.Shell, data.PowerShell, data.ToolCall = call.commands(shellWord), call.commands(powerShellWord), call.toolCall()
+	for _, step := range t.Steps {
+		data.StepLines = append(data.StepLines, stepLine(step))
+	}
+	if t.Paginate != nil {
+		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
+	}
+	if t.OutputSchema != nil {
+		data.OutputSchema, _ = readableJSON(t.OutputSchema) // The compiler found it valid.
+	}
 	return render("guide.md.tmpl", data)
+}
+
+func sampleURL(t *template.Template, example *template.Example) (sample string, unreal []string) {
+	switch sample = publicURL(cmp.Or(example.URL, t.FixedTargetURL, cmp.Or(t.SampleURLs...))); {
+	case strings.Contains(sample, "="+template.Redacted):
+		return sample, []string{template.Redacted}
+	case sample != "":
+		return sample, nil
+	}
+	host := t.Domain
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return publicURL("https://" + host + placeholderPath), []string{placeholderPath}
 }
 
 func publicURL(raw string) string {
 	return pasteableURL(template.RedactURL(raw))
+}
+
+// publicPattern does not take the {key} of ?key={key} for a secret.
+func publicPattern(pattern string, inputs []input) string {
+	blanks := map[string]string{}
+	for _, in := range inputs {
+		blanks[in.Name] = ""
+	}
+	if bare := template.FillText(pattern, blanks); template.RedactURL(bare) == bare {
+		return pasteableURL(pattern)
+	}
+	return publicURL(pattern)
+}
+
+// stepLine is Markdown that names a step's best selector and what else sets it apart.
+func stepLine(step template.Step) string {
+	line := markdownProse(string(step.Type))
+	add := func(label, text string) {
+		if span := markdownSpan(text); span != "" {
+			line += " " + label + span
+		}
+	}
+	add("", step.Key+step.URL)
+	add("", cmp.Or(step.Selectors...))
+	add("with ", step.Value+strings.Join(step.Values, ", "))
+	add("until ", step.State)
+	add("in the frame ", strings.Join(step.Frame, " › "))
+	if step.DurationMs > 0 {
+		line += " " + strconv.Itoa(step.DurationMs) + " ms"
+	}
+	if step.Tab != nil && *step.Tab > 0 {
+		line += " in tab " + strconv.Itoa(*step.Tab)
+	}
+	add("and answer its dialog with ", step.Dialog)
+	return line
 }
 
 func jsonText(text string) string {

@@ -68,12 +68,12 @@ func (p *literalPrinter) print(v reflect.Value, at position) string {
 
 // bytes indents JSON that is too long for one line.
 func (p *literalPrinter) bytes(v reflect.Value) string {
-	raw, isJSON := v.Interface().(json.RawMessage)
+	raw, isJSON := reflect.TypeAssert[json.RawMessage](v)
 	if !isJSON {
 		return p.typeName(v.Type()) + "(" + goText(string(v.Bytes())) + ")"
 	}
 	var indented bytes.Buffer
-	if len(raw) > shortList && json.Indent(&indented, raw, "\t", "\t") == nil {
+	if len(raw) > shortList && json.Indent(&indented, raw, "\t\t", "\t") == nil {
 		raw = indented.Bytes()
 	}
 	// By name, since in some builds of Go it is an alias of a type in another package.

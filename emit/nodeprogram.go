@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"embed"
 	"regexp"
 	"slices"
@@ -16,41 +17,84 @@ import (
 //go:embed program/*.mjs
 var programFiles embed.FS
 
-// modules are the files of the Node program, each after those that it imports.
-var modules = []string{
-	"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "browser.mjs", "tab.mjs", "visit.mjs", "run.mjs",
-	"filename.mjs", "download.mjs", "main.mjs",
+// features are the optional parts of the Node program.
+type features struct{ Inputs, Steps, Paging bool }
+
+func featuresOf(t *template.Template) features {
+	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil}
+}
+
+// modules are the files of the Node program. They share one scope, in which main.mjs runs last.
+func (f features) modules() []string {
+	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs"}
+	if f.Inputs {
+		modules = append(modules, "inputs.mjs")
+	}
+	if f.Steps || f.Paging {
+		modules = append(modules, "link.mjs")
+	}
+	if f.Steps {
+		modules = append(modules, "tabs.mjs", "act.mjs", "replay.mjs")
+	}
+	if f.Paging {
+		modules = append(modules, "join.mjs", "listing.mjs")
+	}
+	return append(modules, "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }
 
 // nodeProgram returns apis/<id>.mjs.
-func nodeProgram(t *template.Template) ([]byte, error) {
-	settings := t.Settings
-	settings.SampleURLs = nil
+func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
+	settings := struct {
+		template.Settings
+		MayWrite bool `json:"mayWrite"`
+		Confined bool `json:"confined,omitempty"`
+	}{t.Settings, t.MayWrite(), t.Allowlist != nil}
+	settings.SampleURLs, settings.InputSchema, settings.OutputSchema = nil, nil, nil
 	settings.TimeoutMs = int(t.Timeout().Milliseconds())
+	if t.Paginate != nil {
+		settings.Paginate = new(*t.Paginate)
+		settings.Paginate.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
+	}
 	settingsJSON, err := readableJSON(settings)
 	if err != nil {
 		return nil, err
 	}
-	fixed, err := fixedPart()
+	schemaJSON, err := readableJSON(t.InputSchema)
 	if err != nil {
 		return nil, err
 	}
+	fixed, err := fixedPart(featuresOf(t))
+	if err != nil {
+		return nil, err
+	}
+	calls, usesInput := stepCalls(t.Steps, inputs)
 	return append(render("program.mjs.tmpl", struct {
 		*template.Template
-		JSON string
-	}{t, settingsJSON}), fixed...), nil
+		JSON, SchemaJSON string
+		Inputs, Calls    []string
+		UsesInput        bool
+	}{t, settingsJSON, schemaJSON, inputObjects(inputs), calls, usesInput}), fixed...), nil
 }
 
-// fixedPart is the end of every Node program: what it shares with the Go runtime, then the modules.
-var fixedPart = sync.OnceValues(func() ([]byte, error) {
+// fixedParts holds each fixedPart that was made, by its features.
+var fixedParts sync.Map
+
+// fixedPart is the end of a Node program: what it shares with the Go runtime, then the modules.
+func fixedPart(needed features) ([]byte, error) {
+	if known, ok := fixedParts.Load(needed); ok {
+		return known.([]byte), nil
+	}
 	exitStatuses := map[fault.Code]int{}
-	for _, code := range []fault.Code{fault.InvalidInput, fault.LoginRequired} {
+	for _, code := range []fault.Code{fault.InvalidInput, fault.InputRequired, fault.LoginRequired} {
 		exitStatuses[code] = code.ExitStatus()
 	}
 	shared, err := readableJSON(map[string]any{
 		"agent":             script.Agent,
 		"browserVariable":   chrome.PathVariable,
-		"browsers":          slices.Concat(chrome.Shells, chrome.Browsers),
+		"browsers":          chrome.Browsers,
+		"shells":            chrome.Shells,
+		"stepTimeoutMs":     template.DefaultStepTimeoutMs,
+		"watchPauseMs":      chrome.WatchPauseMs,
 		"challengeHeaders":  script.ChallengeHeaders,
 		"exitStatuses":      exitStatuses,
 		"fileName":          script.FileName,
@@ -67,9 +111,21 @@ var fixedPart = sync.OnceValues(func() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	imports, code, err := link(modules)
-	return render("fixed.mjs.tmpl", struct{ Imports, Shared, InstallAgent, Code string }{imports, shared, script.InstallAgent, code}), err
-})
+	imports, code, err := link(needed.modules())
+	if err != nil {
+		return nil, err
+	}
+	failures := make([]string, len(script.ActionFailures))
+	for i, failure := range script.ActionFailures {
+		failures[i] = jsList(failure[:])
+	}
+	fixed := render("fixed.mjs.tmpl", map[string]any{
+		"Needs": needed, "Imports": imports, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
+		"ActionDone": script.ActionDone, "ActionFailures": failures, "ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
+	})
+	fixedParts.Store(needed, fixed)
+	return fixed, nil
+}
 
 var (
 	nodeImport    = regexp.MustCompile(`(?m)^import .* from "node:.*\n`)

@@ -38,7 +38,7 @@ func local(body string) *template.Template {
 func install(t *testing.T, api *template.Template) *program {
 	t.Helper()
 	p := &program{t: t, dir: t.TempDir()}
-	writeFiles(t, p.dir, map[string][]byte{"api.mjs": must(nodeProgram(api))})
+	writeFiles(t, p.dir, map[string][]byte{"api.mjs": must(Files(API{Template: api}, Layout{}))["apis/"+api.ID+".mjs"]})
 	p.offer("playwright")
 	return p
 }
@@ -94,12 +94,14 @@ func (r result) wantFailure(t *testing.T, code fault.Code, phrase string) {
 
 func TestProgramPassesESLint(t *testing.T) {
 	t.Parallel()
-	command := exec.CommandContext(t.Context(), filepath.Join(testsite.NodeModules(), ".bin", "eslint"),
-		"-c", "scripts/eslint.config.js", "--stdin", "--stdin-filename", "apis/shop.mjs")
-	command.Dir = testsite.Root()
-	command.Stdin = strings.NewReader(string(must(nodeProgram(filledWith(strings.Join(awkward, "")).Template))))
-	if complaints, err := command.CombinedOutput(); err != nil || len(complaints) > 0 {
-		t.Errorf("%v\n%s", err, complaints)
+	for _, api := range []API{filledWith(strings.Join(awkward, "")), {Template: local("return 1")}} {
+		command := exec.CommandContext(t.Context(), filepath.Join(testsite.NodeModules(), ".bin", "eslint"),
+			"-c", "scripts/eslint.config.js", "--stdin", "--stdin-filename", "apis/shop.mjs")
+		command.Dir = testsite.Root()
+		command.Stdin = bytes.NewReader(must(Files(api, Layout{}))["apis/"+api.Template.ID+".mjs"])
+		if complaints, err := command.CombinedOutput(); err != nil || len(complaints) > 0 {
+			t.Errorf("%v\n%s", err, complaints)
+		}
 	}
 }
 

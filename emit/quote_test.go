@@ -118,8 +118,23 @@ func filledWith(text string) API {
 			Settings: template.Settings{
 				ID: "shop", Domain: text, Description: text, URLPattern: text, FixedTargetURL: url,
 				Engine: template.Engine(text), WaitStrategy: template.Wait(text), ReadySelector: text, TimeoutMs: 1, SampleURLs: []string{url},
+				InputSchema: must(json.Marshal(map[string]any{"properties": map[string]any{
+					"q": map[string]any{"description": text, "default": text, "enum": []string{text}}, "pin": map[string]any{"writeOnly": true},
+				}})),
+				OutputSchema: must(json.Marshal(map[string]string{"title": text})),
+				Paginate:     &template.Paginate{Next: text},
 			},
-			Script: template.Script{Code: text, NeedsBrowser: text},
+			Steps: []template.Step{
+				{Type: template.Fill, Selectors: []string{text}, Value: text, Frame: []string{text}, Tab: new(0), Dialog: text, DialogText: text},
+				{Type: template.Select, Selectors: []string{text}, Values: []string{text, "{q}" + text}},
+				{Type: template.Click, Selectors: []string{text}, Button: text},
+				{Type: template.WaitForElement, State: text},
+				{Type: template.Press, Key: text},
+				{Type: template.Navigate, URL: text},
+			},
+			Shape:   &template.Shape{Is: text, Fields: map[string]*template.Shape{text: {Is: text}}},
+			Profile: &template.Profile{Pages: []string{text}, Demoted: &template.Disagreement{URL: text}},
+			Script:  template.Script{Code: text, NeedsBrowser: text},
 		},
 		Example: &template.Example{URL: url, Output: text},
 	}
@@ -127,10 +142,11 @@ func filledWith(text string) API {
 
 func TestTextNeverChangesTheStructureOfMarkdown(t *testing.T) {
 	show := func(text string) string {
-		api := filledWith("x" + text)
+		// A double quote makes the input one that the reader must replace, whatever follows it.
+		api := filledWith(`"` + text)
 		api.Template.Description = text + "x"
 		// A quote in the URL adds the PowerShell block.
-		api.Example.URL += "'"
+		api.Example.URL, api.Template.FixedTargetURL = api.Example.URL+"'", ""
 		guide := renderMarkdown(t, must(Files(api, Layout{}))["apis/shop.md"])
 		api.Template.ID = "x" + text
 		return guide.tags + renderMarkdown(t, Index([]template.Settings{api.Template.Settings}, Layout{})).tags
@@ -145,6 +161,7 @@ func TestTextNeverChangesTheStructureOfMarkdown(t *testing.T) {
 
 func TestCommandsOfTheGuidePassTheURLAsOneArgument(t *testing.T) {
 	api := filledWith(strings.Join(awkward, ""))
+	api.Template.InputSchema, api.Template.Steps = nil, nil
 	url := pasteableURL(api.Example.URL)
 	if strings.ContainsFunc(url, func(r rune) bool { return !strconv.IsGraphic(r) || r == '"' }) {
 		t.Errorf("%q cannot be pasted", url)
@@ -168,6 +185,22 @@ func TestCommandsOfTheGuidePassTheURLAsOneArgument(t *testing.T) {
 	}
 }
 
+func TestCommandsOfTheGuidePassAnInputAsOneArgument(t *testing.T) {
+	api := local("")
+	api.FixedTargetURL = "http://127.0.0.1/?key={q}"
+	api.InputSchema = []byte(`{"properties": {"q": {"examples": ["it's $HOME; *"]}, "format": {"enum": ["a b"]}, "n": {}}, "required": ["format"]}`)
+	guide := must(Files(API{Template: api}, Layout{}))["apis/api.md"]
+	blocks := renderMarkdown(t, guide).blocks
+	got := output(t, t.TempDir(), "sh", "-c", `show() { printf '%s|' "$@"; }; alias apimemcp=show go=show node=show`+"\n"+blocks["sh"][0])
+	const flags = "--set|format=a b|--q|it's $HOME; *|"
+	if want := "run|api|--set|format=a b|--set|q=it's $HOME; *|run|./apis/api|" + flags + "apis/api.mjs|" + flags; got != want {
+		t.Errorf("sh passes\n%s\nwant\n%s", got, want)
+	}
+	if !json.Valid([]byte(blocks["json"][0])) || !bytes.Contains(guide, []byte("?key={q}")) {
+		t.Errorf("got\n%s", guide)
+	}
+}
+
 func TestGoProgramHoldsTheSameTemplate(t *testing.T) {
 	api := filledWith(strings.Join(awkward, ""))
 	source := must(Files(api, Layout{}))["apis/shop/main.go"]
@@ -186,15 +219,18 @@ func TestNodeProgramHoldsTheSameTemplate(t *testing.T) {
 	for _, code := range []string{text, `/\d\u{1}\x/`} {
 		api := filledWith(text)
 		api.Template.Script.Code = code
-		opening, _ := bytes.CutSuffix(must(Files(api, Layout{}))["apis/shop.mjs"], must(fixedPart()))
+		opening, _ := bytes.CutSuffix(must(Files(api, Layout{}))["apis/shop.mjs"], must(fixedPart(featuresOf(api.Template))))
 		dir := t.TempDir()
-		writeFiles(t, dir, map[string]string{"shop.mjs": string(opening) + "console.log(JSON.stringify({ ...template, script }))"})
+		writeFiles(t, dir, map[string]string{"shop.mjs": string(opening) + `const list = [];
+			await steps((step) => list.push(step), { texts: String });
+			console.log(JSON.stringify({ ...template, script, steps: list, inputSchema: JSON.parse(inputs.schema) }))`})
 
 		var got template.Template
 		if err := json.Unmarshal([]byte(output(t, dir, "node", "shop.mjs")), &got); err != nil {
 			t.Fatal(err)
 		}
-		if got.Script.Code != code || got.Domain != text || got.ReadySelector != text || got.FixedTargetURL != api.Template.FixedTargetURL {
+		if got.Script.Code != code || got.Steps[0].Selectors[0] != text || got.Steps[5].URL != text || must(inputsOf(&got))[1].Description != text ||
+			got.Domain != text || got.ReadySelector != text || got.FixedTargetURL != api.Template.FixedTargetURL {
 			t.Errorf("the program holds %+v", got)
 		}
 	}

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Failure, reason } from "./failure.mjs";
 import { script, shared } from "./generated.mjs";
+/** @import { Options } from "./options.mjs" */
 
 /** @returns {Promise<import("playwright").BrowserType>} */
 async function loadPlaywright() {
@@ -23,27 +24,40 @@ function findProgram(name) {
 }
 
 /**
- * @param {string} [named]
+ * @param {string | undefined} named
+ * @param {boolean} windowed
  * @returns {string | undefined} Undefined leaves the choice to Playwright, which may have its own.
  */
-function findBrowser(named) {
-  if (!named) {
+function findBrowser(named, windowed) {
+  if (windowed && process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
+    throw new Failure("browser_unavailable", "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.");
+  }
+  if (!named || (windowed && path.basename(named).includes("headless"))) {
     const expand = (/** @type {string} */ place) => place.replace(/\$\{(.+?)\}/g, (_, name) => process.env[name] ?? "");
-    return shared.browsers.map(expand).map(findProgram).find(Boolean);
+    return [...(windowed ? [] : shared.shells), ...shared.browsers].map(expand).map(findProgram).find(Boolean);
   }
   const found = findProgram(named);
   if (found) return found;
   throw new Failure("browser_unavailable", `The browser "${named}" was not found. Correct or unset ${shared.browserVariable}.`);
 }
 
-/** @param {string} [named] */
-export async function launchBrowser(named) {
-  const executablePath = findBrowser(named);
+/**
+ * Whether a run can do without images. One that was not loaded may have no size, and then cannot be pointed at.
+ *
+ * @param {Options} options
+ */
+export function isLean({ watch, steps }) {
+  return !watch && !script.readsImages && !steps.some(({ type }) => ["click", "hover", "waitForElement"].includes(type));
+}
+
+/** @param {Options} options */
+export async function launchBrowser(options) {
+  const executablePath = findBrowser(options.browser, options.watch);
   const chromium = await loadPlaywright();
   try {
     return await chromium.launch({
       executablePath,
-      args: [...shared.flags, ...(script.readsImages ? [] : shared.leanFlags)],
+      ...(options.watch ? { headless: false, slowMo: shared.watchPauseMs } : { args: [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])] }),
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
       // We answer signals ourselves, to report the run as cancelled.

@@ -3,6 +3,13 @@ import querystring from "node:querystring";
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
   /**
+   * The inputs that an input_required run lacks.
+   *
+   * @type {string[] | undefined}
+   */
+  missing;
+
+  /**
    * @param {string} code
    * @param {string} message
    */
@@ -34,4 +41,11 @@ export function show(url) {
   return String(url)
     .replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, "$1")
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
+}
+
+/** @param {import("playwright").Response} response One with an error status. */
+export function statusFailure(response) {
+  const answered = `${show(response.url())} answered HTTP ${response.status()}.`;
+  if (response.status() === 401) return new Failure("login_required", `${answered} Pass the cookies of a signed-in session.`);
+  return new Failure("http_error", `${answered} Check the URL.`);
 }

@@ -1,5 +1,8 @@
 // The constants that emit/text writes above the modules of this folder.
 
+import type { Inputs } from "./inputs.mjs";
+import type { PageVisit, Value } from "./visit.mjs";
+
 export const template: {
   templateId: string;
   domainPattern: string;
@@ -10,7 +13,42 @@ export const template: {
   waitStrategy?: "domcontentloaded" | "load" | "networkidle";
   readySelector?: string;
   allowStatus?: number[];
+  paginate?: { next?: string; param?: string; scroll?: boolean };
+  mayWrite: boolean;
+  confined?: boolean;
 };
+
+export interface Step {
+  type: string;
+  selectors?: string[];
+  frame?: string[];
+  tab?: number;
+  url?: string;
+  state?: string;
+  x?: number;
+  y?: number;
+  durationMs?: number;
+  timeoutMs?: number;
+  dialog?: string;
+  dialogText?: string;
+}
+
+/** A program has only the modules that its template needs. Each optional one adds itself here. */
+export const parts: {
+  inputs?: { declared: typeof inputs.declared; values: Inputs };
+  listSteps?: (input?: Inputs) => Promise<Step[]>;
+  replay?: (visit: PageVisit) => Promise<void>;
+  paginate?: (visit: PageVisit) => Promise<Value>;
+};
+
+// These four are there only for those modules.
+export const inputs: {
+  schema: string;
+  declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean }[];
+};
+export function steps(step: (step: Step, action?: (element: any) => Promise<unknown>) => Promise<void>, input?: Inputs): Promise<void>;
+export const actions: { done: string; failures: [string, string][]; inPage: string };
+export const paging: { next?: string; param?: string; scroll?: boolean; maxPages: number; pager: string; scroller: string };
 
 export const script: { mayWrite: boolean; readsStyles: boolean; readsImages: boolean; code: string };
 
@@ -28,8 +66,11 @@ export const shared: {
   maxResultBytes: number;
   maxTimeoutMs: number;
   noSandboxVariable: string;
+  shells: string[];
+  stepTimeoutMs: number;
   userAgent: string;
   viewport: { width: number; height: number };
+  watchPauseMs: number;
 };
 
 export const installAgent: string;

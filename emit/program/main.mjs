@@ -1,11 +1,14 @@
 import crypto from "node:crypto";
 import { downloadImages } from "./download.mjs";
 import { Failure, reason, show } from "./failure.mjs";
-import { shared, template } from "./generated.mjs";
+import { parts, shared, template } from "./generated.mjs";
 import { help, parseArguments, readOptions } from "./options.mjs";
 import { printJson, printNote } from "./output.mjs";
 import { runTemplate } from "./run.mjs";
 import { Progress } from "./visit.mjs";
+
+/** @param {string} message */
+const scrub = (message) => parts.inputs?.values.scrub(message) ?? message;
 
 /**
  * Makes one run and prints its result, whether that is data or a failure.
@@ -22,31 +25,34 @@ async function execute(parsed, cancelled) {
   /** @param {string} members The JSON of the envelope's members before meta. */
   function envelope(members) {
     const meta = {
-      url: show(parsed.positionals[0] || (template.fixedTargetUrl ?? "")),
+      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")),
       templateId: template.templateId,
       domainMatched: options?.domainMatched ?? "",
       durationMs: Date.now() - started.getTime(),
       timestamp: started.toISOString(),
-      finalUrl: progress.report && show(progress.report.url),
+      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrub),
       status: progress.report?.status,
       engine: options && "browser",
       runId: crypto.randomBytes(8).toString("hex"),
-      warnings: progress.warnings.length > 0 ? progress.warnings : undefined,
+      warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
+      steps: progress.steps.length > 0 ? progress.steps : undefined,
+      pages: progress.pages,
+      capped: progress.capped,
     };
     return `{${members},"meta":${JSON.stringify(meta)}}`;
   }
 
   let outcome;
   try {
-    options = readOptions(parsed);
+    options = await readOptions(parsed);
     outcome = await runTemplate(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
-      await printJson(envelope(`"success":false,"error":${JSON.stringify(error.message)},"errorCode":${JSON.stringify(error.code)}`));
+      await printJson(envelope(JSON.stringify({ success: false, error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1)));
     }
     throw error;
   } finally {
-    for (const warning of progress.warnings) await printNote("warning", warning);
+    for (const warning of progress.warnings) await printNote("warning", scrub(warning));
   }
   await printJson(parsed.values.meta ? envelope(`"success":true,"data":${outcome.json}`) : outcome.json);
   if (parsed.values.download) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
@@ -65,7 +71,7 @@ async function main() {
     return 0;
   } catch (error) {
     const { code, message } = error instanceof Failure ? error : { code: "error", message: reason(error) };
-    await printNote(code, message);
+    await printNote(code, scrub(message));
     return shared.exitStatuses[code] ?? 1;
   }
 }

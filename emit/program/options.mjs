@@ -2,11 +2,14 @@ import net from "node:net";
 import querystring from "node:querystring";
 import util from "node:util";
 import { Failure, reason, show } from "./failure.mjs";
-import { shared, template } from "./generated.mjs";
+import { parts, shared, template } from "./generated.mjs";
 
 /**
  * @typedef {object} Options
  * @property {URL} url Without its login.
+ * @property {import("./inputs.mjs").Inputs} [input] Absent if the template has none.
+ * @property {import("./generated.mjs").Step[]} steps
+ * @property {boolean} watch
  * @property {string} domainMatched The template's domain if it covers the URL, else "".
  * @property {number} timeoutMs
  * @property {number[]} allowStatus
@@ -17,10 +20,14 @@ import { shared, template } from "./generated.mjs";
  */
 
 export function help() {
+  const ways = ["--set NAME=VALUE\tgive any input (repeatable)", "--input JSON\tgive inputs as an object"];
+  const inputLines = parts.inputs ? [...parts.inputs.declared.map(({ help }) => help), ...ways] : [];
+  const inputHelp = inputLines.map((line) => `  ${line.replace(/(.*)\t/, (_, flag) => `${flag.padEnd(21)}  `)}\n`).join("");
   return `Usage: node ${template.templateId}.mjs ${template.fixedTargetUrl ? "[url]" : "<url>"} [options]
 
 Runs the template on a page of ${template.domainPattern} and prints its data as JSON.
 
+${inputHelp}  --watch                run in a visible browser
   --download             also save the result's images in ./${template.templateId}-images/
   --meta                 print the whole envelope, not only the data
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
@@ -31,22 +38,30 @@ Runs the template on a page of ${template.domainPattern} and prints its data as 
   --help                 show this text
 
 Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
-The Go runner has more options: apimemcp build ${template.templateId}`;
+Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
 }
 
-/** @param {string[]} args */
-export function parseArguments(args) {
+/** @param {string[]} given */
+export function parseArguments(given) {
+  const flagged = parts.inputs?.declared.filter(({ flag }) => flag) ?? [];
+  // A switch may also be given a value, as in --exact=false.
+  const args = given.map((word) => (flagged.some(({ name, flag }) => flag === "switch" && word === `--${name}`) ? `${word}=true` : word));
+  const repeatable = /** @type {const} */ ({ type: "string", multiple: true });
   try {
     return util.parseArgs({
       args,
       allowPositionals: true,
       options: {
+        ...Object.fromEntries(flagged.map(({ name }) => [name, repeatable])),
+        set: repeatable,
+        input: { type: "string" },
+        watch: { type: "boolean" },
         download: { type: "boolean" },
         meta: { type: "boolean" },
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
-        "allow-status": { type: "string", multiple: true },
+        "allow-status": repeatable,
         browser: { type: "string" },
         help: { type: "boolean", short: "h" },
       },
@@ -58,28 +73,67 @@ export function parseArguments(args) {
 
 /**
  * @param {ReturnType<typeof parseArguments>} parsed
- * @returns {Options}
+ * @returns {Promise<Options>}
  */
-export function readOptions({ values, positionals }) {
+export async function readOptions({ values, positionals }) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
-  const url = parseTarget(positionals[0] || template.fixedTargetUrl);
+  if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
+  const input = readInput(values, positionals[0]);
+  const url = parseTarget(positionals[0] || (input?.url(template.fixedTargetUrl ?? "") ?? template.fixedTargetUrl));
   const login = url.username ? { ...loginOf(url), origin: url.origin } : undefined;
   url.username = url.password = "";
 
-  const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
-  const domain = template.domainPattern;
-  const domainMatched = host === domain || (!net.isIP(host) && host.endsWith(`.${domain}`)) ? domain : "";
+  const domainMatched = isOnSite(url) ? template.domainPattern : "";
+  if (parts.replay && positionals[0] && !domainMatched) {
+    throw new Failure("invalid_input", `The steps of "${template.templateId}" are for ${template.domainPattern}, so they do not start on ${url.hostname}.`);
+  }
   const proxy = (values.proxy ?? process.env.APIMEMCP_PROXY)?.trim();
   return {
     url,
+    input,
+    steps: (await parts.listSteps?.(input)) ?? [],
+    watch: Boolean(values.watch),
     login,
     domainMatched,
     timeoutMs: values.timeout ? parseTimeout(values.timeout) : template.timeoutMs,
     allowStatus: [...(template.allowStatus ?? []), ...parseStatuses(values["allow-status"] ?? [])],
     browser: values.browser ?? process.env[shared.browserVariable],
-    cookies: parseCookies(values.cookie ?? process.env.APIMEMCP_COOKIE ?? "", url, domainMatched || host),
+    cookies: parseCookies(values.cookie ?? process.env.APIMEMCP_COOKIE ?? "", url, domainMatched || bareHost(url)),
     proxy: proxy ? parseProxy(proxy) : undefined,
   };
+}
+
+/** @param {URL} url */
+const bareHost = (url) => url.hostname.replace(/^\[|\]$|\.$/g, "");
+
+/** @param {URL} url */
+export function isOnSite(url) {
+  const host = bareHost(url);
+  return host === template.domainPattern || (!net.isIP(host) && host.endsWith(`.${template.domainPattern}`));
+}
+
+/**
+ * Joins --input, --set and the inputs' own flags, each replacing the one before.
+ *
+ * @param {Record<string, any>} values
+ * @param {string} [namedUrl]
+ */
+function readInput(values, namedUrl) {
+  if (!parts.inputs) {
+    if (values.set || values.input) throw new Failure("invalid_input", `Template "${template.templateId}" has no inputs.`);
+    return;
+  }
+  /** @type {Map<string, string[]>} */
+  const texts = new Map();
+  for (const pair of values.set ?? []) {
+    const [name, text] = pair.split(/=(.*)/s);
+    // The word is not quoted, since it may be half of a secret.
+    if (!name || text === undefined) throw new Failure("invalid_input", "--set takes a name and a value, such as --set query=tea.");
+    texts.set(name, [...(texts.get(name) ?? []), text]);
+  }
+  for (const { name, flag } of parts.inputs.declared) if (flag && values[name]) texts.set(name, values[name]);
+  parts.inputs.values.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
+  return parts.inputs.values;
 }
 
 /** @param {string | undefined} text */

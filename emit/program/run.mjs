@@ -1,6 +1,6 @@
 import { launchBrowser } from "./browser.mjs";
 import { Failure, reason } from "./failure.mjs";
-import { script } from "./generated.mjs";
+import { parts, template } from "./generated.mjs";
 import { Trail } from "./policy.mjs";
 import { Tab } from "./tab.mjs";
 import { PageVisit } from "./visit.mjs";
@@ -23,6 +23,9 @@ import { PageVisit } from "./visit.mjs";
  * @returns {Promise<Outcome>}
  */
 export async function runTemplate(options, progress, cancelled) {
+  if (template.confined) {
+    throw new Failure("unsupported", `This program cannot keep a template from a registry to its own site. Use: apimemcp run ${template.templateId}`);
+  }
   new Trail().admit(options.url);
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
@@ -38,15 +41,16 @@ export async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard(launchBrowser(options.browser));
+  const browser = await guard(launchBrowser(options));
   const tab = await guard(Tab.open(browser, options, progress.warn));
-  tab.page.on("crash", () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory.")));
+  const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
+  tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
   tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
 
   const json = guard(new PageVisit(tab, options, progress).run());
   await Promise.allSettled([json]);
   // Nothing of a page that broke the policy is passed on, not even the script's error.
-  const trail = await tab.checkHops(Boolean(options.proxy)).catch((error) => {
+  const trail = await tab.checkHops().catch((error) => {
     progress.report = undefined;
     progress.warnings.length = 0;
     throw error;
@@ -60,6 +64,7 @@ export async function runTemplate(options, progress, cancelled) {
  */
 function explainRun(error, progress) {
   const failure = error instanceof Failure ? error : new Failure("browser_unavailable", `Chromium failed: ${reason(error)}.`);
-  if (!progress.started || !script.mayWrite || !["timeout", "browser_unavailable"].includes(failure.code)) return failure;
-  return new Failure("outcome_unknown", `${failure.message} The script may write, and what it did may have taken effect; check before running it again.`);
+  const cutShort = ["timeout", "browser_unavailable"].includes(failure.code) || (parts.replay && failure.message.startsWith("The page crashed"));
+  if (!progress.started || !template.mayWrite || !cutShort) return failure;
+  return new Failure("outcome_unknown", `${failure.message} The template may write, and what it did may have taken effect; check before running it again.`);
 }

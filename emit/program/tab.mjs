@@ -1,5 +1,7 @@
-import { Failure } from "./failure.mjs";
-import { installAgent, script, shared, template } from "./generated.mjs";
+import { isLean } from "./browser.mjs";
+import { isRead } from "./calm.mjs";
+import { Failure, reason } from "./failure.mjs";
+import { installAgent, shared, template } from "./generated.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 /** @import { Options } from "./options.mjs" */
 
@@ -18,24 +20,52 @@ function freezePage() {
   /** @type {any} */ (window).navigation.addEventListener("navigate", (/** @type {Event} */ event) => event.preventDefault());
 }
 
-/** @param {import("playwright").Request} request */
-const isRead = (request) => ["GET", "HEAD"].includes(request.method());
+/** @param {unknown} error Whether a call failed because its document went away. */
+export const isNavigation = (error) =>
+  /navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/.test(String(error));
 
-/** A fresh context with one page, and notes of what that page did on its own. */
+/** @param {any} error */
+export const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error));
+
+/**
+ * Undefined until Playwright has announced a new page, which is after its first response.
+ *
+ * @param {import("playwright").Response} response
+ */
+function frameOf(response) {
+  try {
+    return response.request().frame();
+  } catch {
+    return undefined;
+  }
+}
+
+/** A fresh context with one page and those that it opens, and notes of what they did on their own. */
 export class Tab {
   /**
-   * The main frame's responses, redirects included.
+   * The responses of all main frames, redirects included.
    *
    * @type {import("playwright").Response[]}
    */
   hops = [];
+  trail = new Trail();
+  checkedHops = 0;
+  /**
+   * How the current step wants dialogs answered.
+   *
+   * @type {{accept: boolean, text?: string, seen: boolean} | undefined}
+   */
+  expected;
+  /** @type {import("playwright").CDPSession} Of the page in front. */
+  devtools = /** @type {any} */ (undefined);
 
   /**
    * @param {import("playwright").Browser} browser
    * @param {Options} options
    * @param {(warning: string) => void} warn
    */
-  static async open(browser, { proxy, login, cookies }, warn) {
+  static async open(browser, options, warn) {
+    const { proxy, login, cookies } = options;
     const { userAgent, locale, viewport } = shared;
     const context = await browser.newContext({ userAgent, locale, viewport, proxy, httpCredentials: login, acceptDownloads: false });
     // The run has one deadline of its own.
@@ -45,64 +75,80 @@ export class Tab {
     });
     await context.addInitScript(installAgent);
     if (template.engine === "static") await context.addInitScript(freezePage);
-    const page = await context.newPage();
-    const tab = new Tab(page, await context.newCDPSession(page), warn);
-    await tab.refuseRequests();
+    const tab = new Tab(await context.newPage(), options, warn);
+    tab.devtools = await tab.attach(tab.page);
     return tab;
   }
 
   /**
    * @param {import("playwright").Page} page
-   * @param {import("playwright").CDPSession} devtools
+   * @param {Options} options
    * @param {(warning: string) => void} warn
    */
-  constructor(page, devtools, warn) {
+  constructor(page, options, warn) {
+    /** The page in front. */
     this.page = page;
-    this.devtools = devtools;
-    page.on("response", (response) => {
-      if (response.request().isNavigationRequest() && response.frame() === page.mainFrame()) this.hops.push(response);
+    /** In the order they opened. */
+    this.pages = [page];
+    this.options = options;
+    const context = page.context();
+    context.on("page", (opened) => this.pages.push(opened));
+    context.on("response", (response) => {
+      if (response.request().isNavigationRequest() && !frameOf(response)?.parentFrame()) this.hops.push(response);
     });
-    page.on("dialog", (dialog) => {
-      // We agree to nothing on the user's behalf, except to leave the page.
-      const accept = ["alert", "beforeunload"].includes(dialog.type());
-      warn(`The page's ${dialog.type()} dialog was ${accept ? "accepted" : "dismissed"}: ${JSON.stringify(dialog.message().slice(0, 200))}`);
-      (accept ? dialog.accept() : dialog.dismiss()).catch(() => {});
+    context.on("dialog", (dialog) => {
+      // We agree to nothing on the user's behalf unless a step says so, except to leave the page.
+      const accept = this.expected?.accept ?? ["alert", "beforeunload"].includes(dialog.type());
+      if (this.expected) this.expected.seen = true;
+      else warn(`The page's ${dialog.type()} dialog was ${accept ? "accepted" : "dismissed"}: ${JSON.stringify(dialog.message().slice(0, 200))}`);
+      (accept ? dialog.accept(this.expected?.text ?? dialog.defaultValue()) : dialog.dismiss()).catch(() => {});
     });
   }
 
-  /** Fails requests for link-local addresses and for what the run cannot need. Playwright's route would hold up all others too. */
-  refuseRequests() {
+  /** The latest response of the main frame in front. */
+  lastHop() {
+    return this.hops.findLast((hop) => frameOf(hop) === this.page.mainFrame());
+  }
+
+  /**
+   * Finds a selector in the page in front, inside a chain of frames.
+   *
+   * @param {string} selector
+   * @param {string[]} frame
+   */
+  locate(selector, frame = []) {
+    const [outermost, ...inner] = [...frame, selector];
+    return inner.reduce((found, next) => found.first().contentFrame().locator(next), this.page.locator(outermost));
+  }
+
+  /**
+   * Makes a page fail requests for link-local addresses and for what the run cannot need.
+   * Playwright's route would hold up all others too.
+   *
+   * @param {import("playwright").Page} page
+   */
+  async attach(page) {
+    const devtools = await page.context().newCDPSession(page);
     /** @type {("Media" | "Script")[]} */
-    const unneeded = script.readsImages ? [] : ["Media"];
+    const unneeded = isLean(this.options) ? ["Media"] : [];
     if (template.engine === "static") unneeded.push("Script");
-    this.devtools.on("Fetch.requestPaused", ({ requestId, request, resourceType }) => {
+    devtools.on("Fetch.requestPaused", ({ requestId, request, resourceType }) => {
       // The patterns also match a harmless URL that has such an address in its query.
       const allowed = !unneeded.some((type) => type === resourceType) && URL.canParse(request.url) && !new Trail().refusal(new URL(request.url));
       const reply = allowed
-        ? this.devtools.send("Fetch.continueRequest", { requestId })
-        : this.devtools.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
+        ? devtools.send("Fetch.continueRequest", { requestId })
+        : devtools.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
       // This fails only when the page is gone, and its request with it.
       reply.catch(() => {});
     });
     const patterns = [...shared.linkLocalUrls.map((urlPattern) => ({ urlPattern })), ...unneeded.map((resourceType) => ({ resourceType }))];
-    return this.devtools.send("Fetch.enable", { patterns });
+    await devtools.send("Fetch.enable", { patterns });
+    return devtools;
   }
 
   /** Lets only GET and HEAD requests leave the context from now on. */
   blockWrites() {
     return this.page.context().route("**/*", (route) => (isRead(route.request()) ? route.continue() : route.abort("blockedbyclient")));
-  }
-
-  /** @returns {Set<unknown>} The unanswered requests, from now on, that could carry a write. */
-  trackRequests() {
-    const pending = new Set();
-    const context = this.page.context();
-    context.on("request", (request) => {
-      if (!isRead(request) || ["document", "fetch", "xhr"].includes(request.resourceType())) pending.add(request);
-    });
-    context.on("response", (response) => pending.delete(response.request()));
-    context.on("requestfailed", (request) => pending.delete(request));
-    return pending;
   }
 
   /**
@@ -121,25 +167,20 @@ export class Tab {
       if (!exceptionDetails) return result.value;
       throw new Failure("script_error", `Chromium could not run the script: ${result.description?.split("\n")[0]}`);
     } catch (error) {
-      const navigated = /navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected/;
-      if (error instanceof Failure || !navigated.test(String(error))) throw error;
+      if (error instanceof Failure || !isNavigation(error)) throw error;
     }
   }
 
-  /**
-   * Applies the network policy to where the main frame has been, and was sent.
-   *
-   * @param {boolean} proxied
-   */
-  async checkHops(proxied) {
-    const trail = new Trail();
-    for (const hop of this.hops) {
+  /** Applies the network policy to where the main frames have been, and were sent, since the last call. */
+  async checkHops() {
+    for (let i = this.checkedHops; i < this.hops.length; this.checkedHops = ++i) {
+      const hop = this.hops[i];
       const url = new URL(hop.url());
-      const server = proxied || literalAddress(url) ? null : await hop.serverAddr();
-      trail.pass(url, server?.ipAddress.replace(/^\[|\]$/g, ""));
+      const server = this.options.proxy || literalAddress(url) ? null : await hop.serverAddr().catch(() => null);
+      this.trail.pass(url, server?.ipAddress.replace(/^\[|\]$/g, ""));
       const { location } = hop.headers();
-      if (location && hop.status() >= 300 && hop.status() < 400) trail.admit(new URL(URL.canParse(location, url) ? location : "invalid:", url));
+      if (location && hop.status() >= 300 && hop.status() < 400) this.trail.admit(new URL(URL.canParse(location, url) ? location : "invalid:", url));
     }
-    return trail;
+    return this.trail;
   }
 }

@@ -1,10 +1,16 @@
 import timers from "node:timers/promises";
-import { Failure, reason, show } from "./failure.mjs";
-import { script, shared, template } from "./generated.mjs";
+import { Flights, IDLE_SLICE_MS, isDataCall, isRead, MAX_PATIENCE_MS, poll } from "./calm.mjs";
+import { Failure, reason, show, statusFailure } from "./failure.mjs";
+import { parts, script, shared, template } from "./generated.mjs";
+import { isOnSite } from "./options.mjs";
+import { isBadSelector } from "./tab.mjs";
 /** @import { Options } from "./options.mjs" */
 /** @import { Tab } from "./tab.mjs" */
 
-/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean}} AgentReport */
+/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
+/** @typedef {{json: string, empty: boolean}} Value */
+
+export const mayRepeatScript = !script.mayWrite || !template.mayWrite;
 
 /** What a run has found out so far, which is kept even if it is cut short. */
 export class Progress {
@@ -12,12 +18,18 @@ export class Progress {
   deadline = 0;
   /** Ends the message of a timeout. */
   doing = "waiting for Chromium";
-  /** Whether the script was sent to the page. */
+  /** Whether the script was sent to the page, or a step has acted. */
   started = false;
   /** @type {string[]} */
   warnings = [];
   /** @type {AgentReport | undefined} */
   report;
+  /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
+  steps = [];
+  /** @type {number | undefined} */
+  pages;
+  /** @type {true | undefined} */
+  capped;
 
   /** @param {string} warning */
   warn = (warning) => {
@@ -40,69 +52,118 @@ function checkPage(hop) {
   throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with a download tool such as curl, or run the template on the page that links to it.`);
 }
 
+/**
+ * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
+ * @returns {Value}
+ */
+export function parseAnswer(answer) {
+  const kind = answer.slice(0, answer.indexOf(":"));
+  const text = answer.slice(kind.length + 1);
+  if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > shared.maxResultBytes) {
+    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
+  }
+  return { json: text, empty: kind === "empty" };
+}
+
 /** The course of one run in its tab. It follows apimemcp's browser engine step for step. */
 export class PageVisit {
+  /**
+   * What the page in front is judged against. Undefined takes it to be the page that was wanted.
+   *
+   * @type {URL | undefined}
+   */
+  target;
+  /** @type {Flights | undefined} */
+  writes;
+
   /**
    * @param {Tab} tab
    * @param {Options} options
    * @param {Progress} progress
    */
-  constructor(tab, { url, allowStatus }, progress) {
+  constructor(tab, options, progress) {
     this.tab = tab;
-    this.url = url;
-    this.allowStatus = allowStatus;
+    this.options = options;
     this.progress = progress;
+    // What a page can be waiting for without its agent knowing, and the writes, which may outlive their document.
+    this.flights = this.track((request) => request.isNavigationRequest() || request.resourceType() === "script" || !isRead(request));
   }
 
-  /** @returns {Promise<string>} The script's value as JSON. */
+  /** @param {(request: import("playwright").Request) => boolean} wanted */
+  track(wanted) {
+    return new Flights(this.tab.page.context(), wanted, (url) => url.host === this.options.url.host || isOnSite(url));
+  }
+
+  get here() {
+    return this.tab.page.url().startsWith("http") ? new URL(this.tab.page.url()) : this.options.url;
+  }
+
+  /** @returns {Promise<string>} The data as JSON. */
   async run() {
-    await this.navigate();
-    const answer = (await this.waitUntilReady()) || (await (script.mayWrite ? this.extractWriting() : this.extract()));
-    const kind = answer.slice(0, answer.indexOf(":"));
-    const text = answer.slice(kind.length + 1);
-    if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
-    const bytes = Buffer.byteLength(text);
-    if (bytes > shared.maxResultBytes) {
-      throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
-    }
-    if (kind === "empty") this.progress.warn("The script found nothing. If the page should have data, check the selectors or set a readySelector.");
-    return text;
+    this.progress.doing = "loading the page";
+    await this.navigate(this.options.url);
+    await parts.replay?.(this);
+    const { json, empty } = (await parts.paginate?.(this)) ?? parseAnswer((await this.read()).answer);
+    if (empty) this.progress.warn("The script found nothing. If the page should have data, check the selectors or set a readySelector.");
+    return json;
   }
 
-  async navigate() {
-    this.progress.doing = "loading the page";
-    const error = await this.tab.page.goto(this.url.href, { waitUntil: "domcontentloaded" }).then(() => null, (error) => error);
-    const hop = this.tab.hops.at(-1);
-    if (hop) checkPage(hop);
-    // For an error status with no body Chromium shows a page of its own, and calls that a failure.
-    if (error && hop && hop.status() >= 400) {
-      const answered = `${show(hop.url())} answered HTTP ${hop.status()}.`;
-      if (hop.status() === 401) throw new Failure("login_required", `${answered} Pass the cookies of a signed-in session.`);
-      throw new Failure("http_error", `${answered} Check the URL.`);
+  /** @returns {Promise<AgentReport>} With the data of the page in front. */
+  async read() {
+    await this.waitUntilReady();
+    if (script.code) return script.mayWrite ? this.extractWriting() : this.extract();
+    const answer = `data:{"completedSteps":${this.options.steps.length}}`;
+    return (this.progress.report = { answer, url: this.tab.page.url(), status: this.tab.lastHop()?.status() ?? 0 });
+  }
+
+  /** @param {URL} url */
+  async navigate(url) {
+    this.tab.trail.admit(url);
+    this.target = url;
+    const before = this.tab.lastHop();
+    const error = await this.tab.page.goto(url.href, { waitUntil: "domcontentloaded" }).then(() => null, (error) => error);
+    const hop = this.tab.lastHop();
+    if (hop && hop !== before) {
+      checkPage(hop);
+      // For an error status with no body Chromium shows a page of its own, and calls that a failure.
+      if (error && hop.status() >= 400) throw statusFailure(hop);
     }
     if (!error || /interrupted by another navigation/.test(error)) return;
-    if (/Download is starting/.test(error)) throw new Failure("unsupported", `${show(this.url)} is a download, not a page.`);
-    if (/ERR_UNSAFE_REDIRECT/.test(error)) throw new Failure("denied", `${show(this.url)} leads to an address that is not http or https.`);
-    if (/ERR_BLOCKED_BY_CLIENT/.test(error)) throw new Failure("denied", `${show(this.url)} redirects to a link-local address, which is never fetched.`);
+    if (/Download is starting/.test(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
+    if (/ERR_UNSAFE_REDIRECT/.test(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
+    if (/ERR_BLOCKED_BY_CLIENT/.test(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
     const cause = /net::ERR_\w+/.exec(reason(error));
-    throw cause ? new Failure("network_error", `Could not load ${show(this.url)}: ${cause}. Check the address, the network and the proxy.`) : error;
+    throw cause ? new Failure("network_error", `Could not load ${show(url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }
 
-  /** @returns {Promise<string | undefined>} A verdict against the page, given first so that an error page does not use up the time. */
+  get waitsForLoad() {
+    return template.engine !== "static" && (template.waitStrategy === "load" || template.waitStrategy === "networkidle");
+  }
+
   async waitUntilReady() {
-    const { waitStrategy, readySelector } = template;
-    const waits = template.engine !== "static" && (waitStrategy === "load" || waitStrategy === "networkidle");
-    if (!waits && !readySelector) return;
-    const { answer } = await this.ask(true, () => `check(${JSON.stringify(this.describe())})`);
-    if (answer) return answer;
-    if (waits) {
-      this.progress.doing = `waiting for ${waitStrategy}`;
-      await this.tab.page.waitForLoadState(waitStrategy, { timeout: waitStrategy === "load" ? 0 : this.patienceMs() }).catch((error) => {
-        if (error.name !== "TimeoutError") throw error;
-        this.progress.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.");
-      });
-    }
-    if (readySelector) await this.waitForSelector(readySelector);
+    if (!this.waitsForLoad && !template.readySelector) return;
+    // This comes first so that an error page does not use up the time.
+    await this.check();
+    await this.waitForLoad();
+    if (template.readySelector) await this.waitForSelector(template.readySelector);
+  }
+
+  /** Has the agent judge the page in front, and throws a verdict against it. */
+  async check() {
+    const { answer } = await this.ask(true, () => `${shared.agent}.check(${JSON.stringify(this.describe())})`);
+    if (answer) parseAnswer(answer);
+  }
+
+  async waitForLoad() {
+    if (!this.waitsForLoad) return;
+    const { waitStrategy } = template;
+    this.progress.doing = `waiting for ${waitStrategy}`;
+    await this.tab.page.waitForLoadState(waitStrategy, { timeout: waitStrategy === "load" ? 0 : this.patienceMs() }).catch((error) => {
+      if (error.name !== "TimeoutError") throw error;
+      this.progress.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.");
+    });
   }
 
   /** @param {string} selector */
@@ -111,7 +172,7 @@ export class PageVisit {
     this.progress.doing = `waiting for the ${named}`;
     const locator = this.tab.page.locator(selector).first();
     const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
-      throw /selector/i.test(reason(error)) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
+      throw isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
     });
     if (matches === 0) {
       throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
@@ -121,34 +182,72 @@ export class PageVisit {
   /** Runs a script that only reads, and once more if the page was not finished. */
   async extract() {
     const first = await this.runScript();
-    if (!first.premature || template.engine === "static") return first.answer;
+    if (!first.premature || template.engine === "static") return first;
     this.progress.doing = "waiting for the page to finish loading";
-    await this.follow(true, () => `settle(${this.patienceMs()})`);
+    await this.follow(true, () => `${shared.agent}.settle(${this.patienceMs()})`);
     await this.tab.blockWrites();
-    return (await this.runScript()).answer;
+    const second = await this.runScript();
+    // The next page may be fetched with a POST.
+    if (parts.paginate) await this.tab.page.context().unrouteAll();
+    return second;
   }
 
   /** Runs a script that may write, only once, and keeps the page until what it sent has been answered. */
   async extractWriting() {
     const WRITE_GRACE_MS = 50;
-    const pending = this.tab.trackRequests();
-    const { answer } = await this.runScript();
+    const { pending } = (this.writes ??= this.track((request) => !isRead(request) || isDataCall(request) || request.isNavigationRequest()));
+    const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
-    const deadline = performance.now() + this.patienceMs();
     await timers.setTimeout(WRITE_GRACE_MS);
-    while (pending.size > 0 && performance.now() < deadline) await timers.setTimeout(10);
-    if (pending.size > 0) this.progress.warn("A request was still unanswered when the page was closed.");
-    return answer;
+    await this.land(this.patienceMs(), () => pending.size > 0);
+    return report;
   }
 
-  async runScript() {
+  /**
+   * @param {number} limitMs
+   * @param {() => boolean} isInTheAir
+   */
+  async land(limitMs, isInTheAir) {
+    if (!(await poll(limitMs, () => !isInTheAir()))) this.progress.warn("A request was still unanswered when the page was closed.");
+  }
+
+  runScript() {
+    return this.callWithScript(`${shared.agent}.run`);
+  }
+
+  /** @param {string} callee A function of the page's that takes the script and its job. */
+  async callWithScript(callee) {
     this.progress.doing = "running the script";
     this.progress.started = true;
-    const needs = script.readsImages ? "load" : script.readsStyles ? "styles" : "";
-    const job = () => JSON.stringify({ visit: this.describe(), input: {}, needs, patienceMs: this.patienceMs() });
-    const report = await this.ask(!script.mayWrite, () => `run(${script.code}, ${job()})`);
-    if (report.impatient) this.progress.warn("The page's styles or images had not loaded in time, and the script's value depends on them.");
+    const interacts = this.options.steps.length > 0 || (parts.paginate && !template.paginate?.param && template.engine !== "static");
+    const needs = script.readsImages ? "load" : script.readsStyles || interacts ? "styles" : "";
+    const input = this.options.input?.argument ?? "{}";
+    const job = () => `{"input":${input},${JSON.stringify({ visit: this.describe(), needs, patienceMs: this.patienceMs() }).slice(1)}`;
+    const report = await this.ask(mayRepeatScript, () => `${callee}(${script.code}, ${job()})`);
+    if (report.impatient && (script.readsStyles || script.readsImages)) {
+      this.progress.warn("The page's styles or images had not loaded in time, and the script's value depends on them.");
+    }
     return report;
+  }
+
+  /**
+   * Whether the page in front has caught up with what was done to it, and so have the frames at the end of these chains.
+   *
+   * @param {(string[] | undefined)[]} frames
+   */
+  async isCalm(frames = []) {
+    const call = `${shared.agent}.idle(${IDLE_SLICE_MS})`;
+    if (!(await this.follow(true, () => call))) return false;
+    const inFrame = /** @type {() => boolean} */ (new Function("roots", `return roots.length === 0 || ${call}`));
+    for (const frame of frames) {
+      // An error means that the frame is changing its document.
+      if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
+    }
+    return !this.flights.isBusy();
+  }
+
+  catchUp() {
+    return poll(this.patienceMs(), () => this.isCalm());
   }
 
   /**
@@ -161,11 +260,19 @@ export class PageVisit {
   async ask(repeatable, call) {
     const report = await this.follow(repeatable, call);
     if (report.url.startsWith("http")) return (this.progress.report = report);
-    throw new Failure("network_error", `${show(this.url)} sent the browser on to a page that could not be loaded.`);
+    throw this.notAPage(report.url);
+  }
+
+  /** @param {string} address What the page in front shows, which no server sent. */
+  notAPage(address) {
+    if (!address.startsWith("chrome-error:")) return new Failure("denied", "The page went to an address that is not http or https.");
+    const hop = this.tab.lastHop();
+    if (hop && hop.status() >= 400) return statusFailure(hop);
+    return new Failure("network_error", `${show(this.options.url)} sent the browser on to a page that could not be loaded.`);
   }
 
   /**
-   * Calls a method of the agent, in the next document too if the page replaces itself meanwhile.
+   * Evaluates a call, in the next document too if the page replaces itself meanwhile.
    *
    * @param {boolean} repeatable
    * @param {() => string} call
@@ -173,32 +280,36 @@ export class PageVisit {
   async follow(repeatable, call) {
     const MAX_SCRIPT_REDIRECTS = 5;
     for (let i = 0; i < MAX_SCRIPT_REDIRECTS; i++) {
-      const value = await this.tab.evaluate(`${shared.agent}.${call()}`);
+      const value = await this.tab.evaluate(call());
       if (value !== undefined) return value;
       if (!repeatable) {
         throw new Failure("outcome_unknown", "The page navigated away before the script returned. What it did may have taken effect; check before running it again.");
       }
     }
-    throw new Failure("network_error", `${show(this.url)} keeps replacing itself with another page.`);
+    throw new Failure("network_error", `${show(this.options.url)} keeps replacing itself with another page.`);
   }
 
   /** What was asked for and what the server said, for the agent to judge. */
   describe() {
-    const hop = this.tab.hops.at(-1);
+    const [hop, target] = [this.tab.lastHop(), this.target ?? this.here];
     return {
-      host: this.url.hostname,
+      host: target.hostname,
       // Chromium escapes these two, and Node does not.
-      path: this.url.pathname.replace(/[|^]/g, encodeURIComponent),
+      path: target.pathname.replace(/[|^]/g, encodeURIComponent),
       domain: template.domainPattern,
       status: hop?.status() ?? 0,
-      allowStatus: this.allowStatus,
+      allowStatus: this.options.allowStatus,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
     };
   }
 
   /** How long to wait for something optional, leaving time for the script. */
   patienceMs() {
-    const MAX_PATIENCE_MS = 5000;
-    return Math.max(1, Math.min(MAX_PATIENCE_MS, (this.progress.deadline - performance.now()) / 2));
+    return Math.max(1, this.withinRun(MAX_PATIENCE_MS));
+  }
+
+  /** @param {number} wantedMs An optional wait, which is cut to half of the time that the run has left. */
+  withinRun(wantedMs) {
+    return Math.min(wantedMs, (this.progress.deadline - performance.now()) / 2);
   }
 }

@@ -10,7 +10,8 @@ const template = {
   "domainPattern": "::1",
   "description": "1. <b>Bold</b> | `code` */\n# Heading\u2028${x}",
   "engine": "auto",
-  "timeoutMs": 30000
+  "timeoutMs": 30000,
+  "mayWrite": true
 };
 
 const script = {

@@ -18,7 +18,8 @@ const template = {
     404,
     410
   ],
-  "timeoutMs": 5000
+  "timeoutMs": 5000,
+  "mayWrite": false
 };
 
 const script = {

@@ -8,7 +8,8 @@
 const template = {
   "templateId": "title",
   "domainPattern": "example.com",
-  "timeoutMs": 30000
+  "timeoutMs": 30000,
+  "mayWrite": false
 };
 
 const script = {

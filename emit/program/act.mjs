@@ -1,0 +1,80 @@
+import { Failure } from "./failure.mjs";
+import { actions, shared, template } from "./generated.mjs";
+import { isBadSelector, isNavigation } from "./tab.mjs";
+/** @import { Locator } from "playwright" */
+/** @import { Step } from "./generated.mjs" */
+/** @import { Tab } from "./tab.mjs" */
+
+/** Stands in for the number of matches of a selector that Playwright refuses. */
+export const INVALID = -1;
+
+/** @param {Step} step */
+export const limitOf = (step) => step.timeoutMs ?? shared.stepTimeoutMs;
+/** @param {Step} step */
+export const within = (step) => `${limitOf(step) / 1000}s`;
+
+/**
+ * Asks for the fallbacks, all at once, only if the first selector has no match.
+ *
+ * @param {Tab} tab
+ * @param {Step} step
+ */
+export async function countMatches(tab, { selectors = [], frame }) {
+  const count = (/** @type {string} */ selector) =>
+    tab.locate(selector, frame).count().catch((error) => (isBadSelector(error) ? INVALID : isNavigation(error) ? 0 : Promise.reject(error)));
+  const first = await count(selectors[0]);
+  return first > 0 ? [first] : [first, ...(await Promise.all(selectors.slice(1).map(count)))];
+}
+
+/**
+ * @param {Step} step
+ * @param {number[]} matches
+ */
+export function notFound(step, matches) {
+  const notes = matches.map((count, i) => {
+    const selector = JSON.stringify(step.selectors?.[i]);
+    return count === INVALID ? ` ${selector} is not a valid selector.` : count > 1 ? ` ${selector} matches ${count} elements, and a fallback must match one.` : "";
+  });
+  return new Failure("step_failed", `No element was found within ${within(step)}.${notes.join("")} Update the selectors, or raise the step's timeoutMs.`);
+}
+
+/**
+ * Does a step to its element, which is the root for a step without selectors.
+ *
+ * @param {Locator} element
+ * @param {Step} step
+ * @param {((element: any) => Promise<unknown>) | undefined} action
+ */
+export async function act(element, { type, selectors, x, y }, action) {
+  // Playwright would send keys for a hidden element to whichever has the focus.
+  if (selectors && (type === "type" || type === "press")) await element.waitFor();
+  if (type === "type" || type === "scroll") {
+    await element.evaluate(/** @type {any} */ (new Function("element", `return (${actions.inPage})(element, ${JSON.stringify({ type, x, y })})`)));
+  }
+  await action?.(element).catch((error) => {
+    // Chrome's recorder saves a choice from a list as it does typing.
+    if (type !== "fill" || !/not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0])) throw error;
+    return action({ fill: element.selectOption.bind(element) });
+  });
+}
+
+/**
+ * Words an error of Playwright's, whose own text may quote what was typed.
+ *
+ * @param {Step} step
+ * @param {any} error
+ * @returns {Failure | undefined} Undefined if the step was done, and only the page that it leads to is slow.
+ */
+export function explainStep(step, error) {
+  const text = String(error.message);
+  const timedOut = error.name === "TimeoutError";
+  if (timedOut && text.includes(actions.done)) return;
+  const causes = [...actions.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
+  const [, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
+  if (!timedOut) return new Failure("step_failed", cause ?? "Chromium could not do that to the element.");
+  if (step.state === "hidden") return new Failure("step_failed", `The element was still visible after ${within(step)}.`);
+  if (template.mayWrite && /performing click action\P{L}*m?\s*$/u.test(text)) {
+    return new Failure("outcome_unknown", `The page did not respond within ${within(step)}. The click may have taken effect; check before running it again.`);
+  }
+  return new Failure("step_failed", `${cause ?? "The element was not ready."} It was tried for ${within(step)}.`);
+}

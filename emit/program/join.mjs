@@ -1,0 +1,83 @@
+import { Failure } from "./failure.mjs";
+import { shared } from "./generated.mjs";
+
+/**
+ * The members of a page's value by quoted name, or "" for a value that is itself an array.
+ * They stay JSON text, so that their order survives. A list's text lacks its brackets.
+ *
+ * @typedef {Map<string, {text: string, isList: boolean}>} Fields
+ */
+
+/**
+ * @param {string} json Without white space between its tokens.
+ * @returns {Fields}
+ */
+export function splitFields(json) {
+  /** @type {Fields} */
+  const fields = new Map();
+  const add = (/** @type {string} */ key, /** @type {string} */ text) =>
+    fields.set(key, text[0] === "[" ? { text: text.slice(1, -1), isList: true } : { text, isList: false });
+  if (json[0] !== "{") add("", json);
+  let [depth, start, key, inString] = [0, 1, "", false];
+  for (const { 0: token, index } of json[0] === "{" ? json.matchAll(/\\.|["{}[\],:]/g) : []) {
+    if (token === '"') inString = !inString;
+    if (inString || token === '"') continue;
+    if (depth === 1 && ":,}".includes(token)) {
+      if (token === ":") key = json.slice(start, index);
+      else if (key) add(key, json.slice(start, index));
+      start = index + 1;
+    }
+    depth += "{[".includes(token) ? 1 : "}]".includes(token) ? -1 : 0;
+  }
+  if ([...fields.values()].some(({ isList }) => isList)) return fields;
+  throw new Failure("script_error", "Pages can be joined only if the script returns an array, or an object with an array in it.");
+}
+
+/** @param {Fields} page */
+export const filledLists = (page) => [...page].filter(([, { text, isList }]) => isList && text);
+
+/**
+ * Drops the rows of the previous page if all its lists are still there and have only grown, as after "load more".
+ *
+ * @param {Fields} page
+ * @param {Fields} previous
+ */
+export function withoutEarlierRows(page, previous) {
+  const added = new Map(page);
+  for (const [key, { text: kept }] of filledLists(previous)) {
+    const field = page.get(key);
+    if (!field?.isList) continue;
+    if (!`${field.text},`.startsWith(`${kept},`)) return page;
+    added.set(key, { text: field.text.slice(kept.length + 1), isList: true });
+  }
+  return added;
+}
+
+/**
+ * Adds a page's rows to the lists of all. The other fields stay those of the first page.
+ *
+ * @param {Fields} all
+ * @param {Fields} page
+ */
+export function addRows(all, page) {
+  if (all.has("") !== page.has("")) {
+    throw new Failure("script_error", "The script returned an array on one page and an object on another. Return the same form on all.");
+  }
+  for (const [key, field] of page) {
+    const known = all.get(key);
+    if (field.isList && (!known || (known.text === "null" && !known.isList))) all.set(key, field);
+    else if (field.isList && known?.isList) all.set(key, { text: known.text + (known.text && field.text && ",") + field.text, isList: true });
+    else if (known && field.isList !== known.isList && (field.isList || field.text !== "null")) {
+      throw new Failure("script_error", `The field ${key} is an array on one page but not on another. Return the same form on all.`);
+    }
+  }
+  if ([...all.values()].reduce((size, { text }) => size + text.length, 0) > shared.maxResultBytes) {
+    throw new Failure("too_large", `The pages hold more than ${shared.maxResultBytes >> 20} MB of JSON. Lower maxPages, or return fewer fields.`);
+  }
+}
+
+/** @param {Fields} all */
+export function joinFields(all) {
+  const members = [...all].map(([key, { text, isList }]) => (key && `${key}:`) + (isList ? `[${text}]` : text));
+  return all.has("") ? members[0] : `{${members}}`;
+}

@@ -1,0 +1,245 @@
+import { IDLE_SLICE_MS, poll } from "./calm.mjs";
+import { Failure, reason, show } from "./failure.mjs";
+import { paging, parts, shared, template } from "./generated.mjs";
+import { addRows, filledLists, joinFields, splitFields, withoutEarlierRows } from "./join.mjs";
+import { resolveLink } from "./link.mjs";
+import { isBadSelector } from "./tab.mjs";
+import { mayRepeatScript, parseAnswer } from "./visit.mjs";
+/** @import { AgentReport, PageVisit, Value } from "./visit.mjs" */
+
+/**
+ * The script's value on one page, and the way on from there.
+ *
+ * @typedef {Value & {url?: string, nextUrl?: string, next?: () => Promise<ListPage>}} ListPage
+ */
+
+const NO_PAGE = { json: "null", empty: true };
+
+/**
+ * A value's rows as one text, which is blank if it has none.
+ *
+ * @param {Value} value
+ */
+function rowsOf({ json, empty }) {
+  try {
+    return empty ? "" : filledLists(splitFields(json)).map(([key, { text }]) => `${key}[${text}]`).join("");
+  } catch {
+    return "";
+  }
+}
+
+/**
+ * Counts the parameter up by one. The rest of the query keeps its order and spelling.
+ *
+ * @param {string} address
+ * @param {string} param
+ */
+function countUp(address, param) {
+  const next = new URL(address);
+  const pairs = next.search ? next.search.slice(1).split("&") : [];
+  const at = pairs.findIndex((pair) => new URLSearchParams(pair).has(param));
+  const [key, number] = at < 0 ? String(new URLSearchParams([[param, ""]])).split("=") : pairs[at].split(/=(.*)/);
+  if (!/^\d*$/.test(number ?? "")) {
+    throw new Failure("invalid_input", `The URL's parameter ${JSON.stringify(param)} is not a page number. Start from a number, or paginate with a next link.`);
+  }
+  pairs[at < 0 ? pairs.length : at] = `${key}=${BigInt(number || 1) + 1n}`;
+  next.search = pairs.join("&");
+  return next;
+}
+
+/** The course of a run through the pages of a list. It follows apimemcp's engines step for step. */
+class Listing {
+  pages = 1;
+  hasLeftFirst = false;
+
+  /** @param {PageVisit} visit */
+  constructor(visit) {
+    this.visit = visit;
+    this.tab = visit.tab;
+  }
+
+  /** @returns {Promise<Value>} */
+  async run() {
+    const { visit } = this;
+    if (paging.scroll && !mayRepeatScript) {
+      throw new Failure("invalid_input", "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.");
+    }
+    let report = await visit.read();
+    if (paging.scroll) {
+      await visit.catchUp();
+      report = await visit.callWithScript(`${paging.scroller}.next`);
+    }
+    const first = { ...(await this.pageOf(report)), url: report.url };
+    const value = first.empty ? first : { json: await this.join(first), empty: false };
+    Object.assign(visit.progress, { report, pages: this.pages });
+    return value;
+  }
+
+  /** @param {ListPage} page The first. A failure on any later one fails the whole. */
+  async join(page) {
+    let previous = splitFields(page.json);
+    const all = new Map(previous);
+    const [seenUrls, seenRows] = [new Set([page.url]), new Set([rowsOf(page)])];
+    try {
+      for (; page.next && !(page.nextUrl && seenUrls.has(page.nextUrl)); this.pages++) {
+        if (this.pages >= paging.maxPages) {
+          this.visit.progress.capped = true;
+          this.visit.progress.warn("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
+          break;
+        }
+        const requested = page.nextUrl;
+        page = await page.next();
+        if (page.empty || (page.url && seenUrls.has(page.url))) break;
+        const [current, rows] = [splitFields(page.json), rowsOf(page)];
+        // Scrolling delivers only new rows, which may well equal earlier ones.
+        if (!rows || (seenRows.has(rows) && !paging.scroll)) break;
+        addRows(all, paging.next ? withoutEarlierRows(current, previous) : current);
+        seenUrls.add(requested).add(page.url);
+        seenRows.add(rows);
+        previous = current;
+      }
+    } catch (error) {
+      throw error instanceof Failure ? new Failure(error.code, `Page ${this.pages + 1}: ${error.message}`) : error;
+    }
+    return joinFields(all);
+  }
+
+  /**
+   * Adds the way on to what was read.
+   *
+   * @param {AgentReport} report
+   * @returns {Promise<ListPage>}
+   */
+  async pageOf({ answer, url, last }) {
+    const value = parseAnswer(answer);
+    if (!rowsOf(value) || last) return this.ended(value);
+    if (paging.scroll) return { ...value, next: () => this.scroll() };
+    const control = paging.param ? countUp(url, paging.param).href : await this.findNext();
+    if (control === true) return { ...value, next: () => this.click(rowsOf(value)) };
+    if (!control) return value;
+    const next = resolveLink(control, new URL(url));
+    return { ...value, nextUrl: next.href, next: () => this.load(new URL(url), next) };
+  }
+
+  /**
+   * A list whose request failed looks like one that has ended.
+   *
+   * @param {Value} value
+   */
+  ended(value) {
+    if (this.visit.flights.failure) throw this.visit.flights.failure;
+    return value;
+  }
+
+  /** @returns {Promise<string | boolean>} The link's address, true for something to click, false for no next page. */
+  async findNext() {
+    const named = JSON.stringify(paging.next);
+    const find = () =>
+      this.tab
+        .locate(paging.next ?? "")
+        .evaluateAll(/** @type {() => string | boolean} */ (new Function("matches", `return ${paging.pager}.find(matches)`)))
+        .catch((error) => {
+          throw isBadSelector(error) ? new Failure("invalid_input", `The selector ${named} of paginate.next is not valid: ${reason(error)}.`) : error;
+        });
+    // The control may appear later than the rows.
+    if (template.engine !== "static") return (await find()) || this.visit.catchUp().then(find);
+
+    // The static engine knows only the markup's own ways to hide a control.
+    await this.tab.evaluate("for (const sheet of document.styleSheets) sheet.disabled = true");
+    const control = await find();
+    if (control === true && !this.hasLeftFirst) {
+      throw new Failure("unsupported", `The next page is reached by a click on ${named}, not by a link. Set the template's engine to "browser".`);
+    }
+    // After pages that were linked, a control without a link marks the last one.
+    return control !== true && control;
+  }
+
+  /**
+   * @param {URL} from
+   * @param {URL} target
+   * @returns {Promise<ListPage>}
+   */
+  async load(from, target) {
+    const [{ visit }, before] = [this, this.tab.lastHop()];
+    const isPastTheEnd = () => paging.param && this.tab.lastHop() !== before && this.tab.lastHop()?.status() === 404;
+    this.hasLeftFirst = true;
+    visit.progress.doing = `loading ${show(target)}`;
+    visit.flights.markAction();
+    try {
+      await visit.navigate(target);
+      await this.tab.checkHops();
+      // The page is judged against the host that we came from, so that no link leads off the site.
+      visit.target = Object.assign(new URL(target), { hostname: from.hostname });
+      if (isPastTheEnd()) return NO_PAGE;
+      const report = await this.readLater();
+      return { ...(await this.pageOf(report)), url: report.url };
+    } catch (error) {
+      if (isPastTheEnd()) return NO_PAGE;
+      throw error;
+    }
+  }
+
+  /** Reads a page that may lie past the end, where the readySelector never comes. */
+  async readLater() {
+    const [{ visit }, selector] = [this, template.readySelector];
+    if (!selector || template.engine === "static") return visit.read();
+    await visit.check();
+    visit.progress.doing = `waiting for the readySelector ${JSON.stringify(selector)}`;
+    let ready = false;
+    const over = await this.untilCalm(async () => (ready = (await this.tab.locate(selector).count().catch(() => 0)) > 0));
+    if (over && !ready) {
+      const report = await visit.runScript();
+      if (!mayRepeatScript || (/^(data|empty):/.test(report.answer) && !rowsOf(parseAnswer(report.answer)))) return report;
+    }
+    return visit.read();
+  }
+
+  /**
+   * Polls until done is true or the page has stayed calm for a while; false if it stays busy.
+   *
+   * @param {() => Promise<boolean>} done
+   */
+  untilCalm(done) {
+    // How long a calm page may take to change by a way that we cannot see, such as a WebSocket.
+    const TURN_GRACE_MS = 1000;
+    let busy = performance.now();
+    return poll(shared.stepTimeoutMs, async () => {
+      if (await done()) return true;
+      if (!(await this.visit.isCalm())) busy = performance.now();
+      return performance.now() - busy > TURN_GRACE_MS;
+    });
+  }
+
+  /**
+   * Turns the page with a button, and waits until the script sees other rows.
+   *
+   * @param {string} before
+   * @returns {Promise<ListPage>}
+   */
+  async click(before) {
+    const { visit } = this;
+    visit.progress.doing = "waiting for the next page";
+    visit.flights.markAction();
+    await this.tab.evaluate(`${paging.pager}.click()`);
+    await visit.catchUp();
+    /** @type {ListPage} */
+    let page = NO_PAGE;
+    const turned = () => ![before, ""].includes(rowsOf(page));
+    const over = await this.untilCalm(async () => {
+      if (!(await visit.follow(true, () => `${paging.pager}.awaitChange(${IDLE_SLICE_MS})`))) return false;
+      await this.tab.checkHops();
+      page = await this.pageOf(await this.readLater());
+      return turned() || !mayRepeatScript;
+    });
+    if (turned()) return page;
+    if (over) return this.ended(NO_PAGE);
+    throw new Failure("timeout", `The page was still loading ${shared.stepTimeoutMs / 1000}s after the click on ${JSON.stringify(paging.next)}.`);
+  }
+
+  async scroll() {
+    this.visit.flights.markAction();
+    return this.pageOf(await this.visit.callWithScript(`${paging.scroller}.next`));
+  }
+}
+
+parts.paginate = (visit) => new Listing(visit).run();
