@@ -27,7 +27,7 @@ var stepPages = map[string]string{
 		<input id="post" name="via" type="radio" value="post" checked><input id="courier" name="via" type="radio" value="courier">
 		<div id="bio" contenteditable oninput="document.forms[0].bio.value = textContent">Hi</div><input type="hidden" name="bio">
 		<input id="file" name="file" type="file" multiple>
-		<input id="ghost" hidden><button id="off" disabled>Off</button><button id="send" data-testid="send">Send</button></form>`,
+		<input id="ghost" hidden><button id="off" type="button" disabled>Off</button><button id="send" data-testid="send">Send</button></form>`,
 	"/steps/widgets": `<style>#menu a { display: none } #menu:hover a { display: block }</style><p id="out"></p>
 		<div id="menu">Menu<a id="item" href="#" onclick="log('item')">Item</a></div>
 		<button id="twice" ondblclick="log('twice')" oncontextmenu="log('right'); return false">Twice</button>
@@ -35,6 +35,8 @@ var stepPages = map[string]string{
 		<button id="confirm" onclick="log(confirm('Sure?'))">Confirm</button>
 		<button id="prompt" onclick="setTimeout(() => log(prompt('Name?')), 200)">Prompt</button>
 		<button id="load" onclick="spinner.hidden = false; setTimeout(() => { spinner.remove(); log('loaded') }, 300)">Load</button>
+		<label><input id="styled" type="checkbox" hidden onchange="log('styled' + checked)">Styled</label>
+		<button id="freeze" onclick="for (;;);">Freeze</button><button id="hog" onclick="for (const all = []; ; ) all.push(new Array(1e7).fill(0.5))">Hog</button>
 		<p id="spinner" hidden>Wait</p>
 		<div id="box" style="height: 50px; overflow: auto" onscroll="log('box' + scrollTop)"><div style="height: 500px"></div></div>
 		<div style="height: 3000px"></div><script>
@@ -50,7 +52,7 @@ var stepPages = map[string]string{
 		(function tick() { document.title = Date.now(); setTimeout(tick, 20) })();
 		setInterval(() => fetch('/api/names'), 150)</script>`,
 	"/steps/links": `<h1>Links</h1><a id="tab" href="/slow?ms=200&then=/steps/tab" target="_blank">Tab</a>
-		<button id="popup" onclick="window.open('/steps/tab')">Popup</button><a id="now" href="/steps/tab">Now</a>
+		<button id="popup" onclick="window.open('/steps/tab')">Popup</button><a id="slow" href="/slow?ms=2500&then=/steps/tab">Slow</a><a id="now" href="/steps/tab">Now</a>
 		<button id="soon" onclick="setTimeout(() => (location = '/steps/tab'), 300)">Soon</button>
 		<a id="broken" href="/status/500">Broken</a><a id="bare" href="/bare/503">Bare</a><a id="account" href="/account">Account</a>
 		<button id="blob" onclick="location = window.URL.createObjectURL(new Blob(['<h1>Blob</h1>'], {type: 'text/html'}))">Blob</button>

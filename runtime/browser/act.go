@@ -41,20 +41,21 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 	case template.Clear:
 		return element.Fill("", playwright.LocatorFillOptions{Timeout: timeout})
 	case template.Type:
-		if err := actInPage(element, step, timeout); err != nil {
+		if _, err := actInPage(element, step); err != nil {
 			return err
 		}
 		return element.PressSequentially(step.Value, playwright.LocatorPressSequentiallyOptions{Timeout: timeout})
 	case template.Select:
 		return choose(element, values, timeout)
 	case template.Check:
-		return element.SetChecked(step.Value != "false", playwright.LocatorSetCheckedOptions{Timeout: timeout})
+		return check(element, step, timeout)
 	case template.Press:
 		return element.Press(step.Key, playwright.LocatorPressOptions{Timeout: timeout})
 	case template.Hover:
 		return element.Hover(playwright.LocatorHoverOptions{Timeout: timeout})
 	case template.Scroll:
-		return actInPage(element, step, timeout)
+		_, err := actInPage(element, step)
+		return err
 	case template.Upload:
 		for i, path := range values {
 			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -66,15 +67,28 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 	return fault.New(fault.StepFailed, "There is no such type of step.")
 }
 
+// check gives the mouse a short try first, since the first call into the page's own world is slow.
+func check(element playwright.Locator, step *template.Step, timeout *float64) error {
+	const firstTryMs = 300.0
+	checked := step.Value != "false"
+	err := element.SetChecked(checked, playwright.LocatorSetCheckedOptions{Timeout: new(firstTryMs)})
+	if !errors.Is(err, playwright.ErrTimeout) || strings.Contains(err.Error(), script.ActionDone) {
+		return err
+	}
+	if done, _ := actInPage(element, step); done == true {
+		return nil
+	}
+	return element.SetChecked(checked, playwright.LocatorSetCheckedOptions{Timeout: timeout})
+}
+
 func choose(element playwright.Locator, values []string, timeout *float64) error {
 	_, err := element.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &values}, playwright.LocatorSelectOptionOptions{Timeout: timeout})
 	return err
 }
 
-func actInPage(element playwright.Locator, step *template.Step, timeout *float64) error {
-	arguments := literal(template.Step{Type: step.Type, X: step.X, Y: step.Y})
-	_, err := element.Evaluate("(element) => ("+script.ElementStep+")(element, "+arguments+")", nil, playwright.LocatorEvaluateOptions{Timeout: timeout})
-	return err
+// actInPage takes one round trip, where Evaluate takes three.
+func actInPage(element playwright.Locator, step *template.Step) (any, error) {
+	return element.EvaluateAll("([element], step) => element && ("+script.ElementStep+")(element, JSON.parse(step))", literal(step))
 }
 
 func waitFor(element playwright.Locator, state string, limit time.Duration) error {
@@ -100,7 +114,7 @@ func (r *replay) explain(step *template.Step, err error) error {
 	switch {
 	case timedOut && step.State == "hidden":
 		return fault.New(fault.StepFailed, "The element was still visible after %v.", limitOf(step))
-	case timedOut && strings.HasSuffix(strings.TrimSpace(text), "performing click action") && r.job.Template.MayWrite():
+	case timedOut && strings.LastIndex(text, script.ActionSent) > latest && r.job.Template.MayWrite():
 		return fault.New(fault.OutcomeUnknown, "The page did not respond within %v. The click may have taken effect; check before running it again.", limitOf(step))
 	case timedOut:
 		return fault.New(fault.StepFailed, "%s It was tried for %v.", cmp.Or(reason, "The element was not ready."), limitOf(step))

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"sync"
@@ -66,8 +67,10 @@ func (v *visit) trackRequests(wanted func(playwright.Request) bool) *flights {
 	})
 	v.context.OnRequestFinished(func(request playwright.Request) { landed(request, nil) })
 	v.context.OnRequestFailed(func(request playwright.Request) {
-		if reason := request.Failure(); reason != nil && reason.Error() != "net::ERR_ABORTED" {
-			landed(request, fault.New(fault.Network, "The page could not load %s: %v.", template.RedactURL(request.URL()), reason))
+		// The page itself aborts requests, and we block those that come during a script's second run.
+		reason := networkError.FindString(fmt.Sprint(request.Failure()))
+		if reason != "net::ERR_ABORTED" && (reason != "net::ERR_BLOCKED_BY_CLIENT" || v.job.Repeat) {
+			landed(request, fault.New(fault.Network, "The page could not load %s: %s.", template.RedactURL(request.URL()), reason))
 		} else {
 			landed(request, nil)
 		}
@@ -99,7 +102,9 @@ func (f *flights) anyPending() bool {
 
 // writing reports whether a write that began after the given time is unanswered.
 func (f *flights) writing(since time.Time) bool {
-	return f.has(func(request playwright.Request, began time.Time) bool { return !isRead(request) && began.After(since) })
+	return f.has(func(request playwright.Request, began time.Time) bool {
+		return !isRead(request) && began.After(since)
+	})
 }
 
 // busy reports whether the page is waiting for something that may change it.

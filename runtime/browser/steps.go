@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+	"golang.org/x/sync/errgroup"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -45,10 +46,14 @@ func (v *visit) completedSteps() []StepReport {
 	return reports
 }
 
-// replay runs the steps from the start page, and returns once the page has caught up with them.
-func (v *visit) replay(ctx context.Context) (err error) {
-	r := &replay{visit: v, steps: v.job.Template.Steps, actor: -1}
-	if r.tabs, err = followTabs(v.tab); err != nil {
+// replay loads the start page, runs the steps and returns once the page has caught up with them.
+func (v *visit) replay(ctx context.Context) error {
+	r := &replay{visit: v, tabs: followTabs(v.tab), steps: v.job.Template.Steps, actor: -1}
+	defer r.dropGuard()
+	var start errgroup.Group
+	start.Go(r.guardNewTabs)
+	start.Go(func() error { return r.adopt(v.first) })
+	if err := cmp.Or(v.navigate(v.job.URL), start.Wait()); err != nil {
 		return err
 	}
 	if err := r.admit(ctx, r.steps); err != nil {
@@ -185,17 +190,18 @@ func (r *replay) arrive(step *template.Step) (ready, unchanged bool, err error) 
 	if ready, err = r.bringToFront(step.Tab); !ready {
 		return false, false, err
 	}
-	address := r.front().page.URL()
-	unchanged = was == r.front() && r.judged[was] == r.lastHop()
-	switch {
-	case r.front() != was:
+	if r.front() != was {
 		r.target = nil
-		fallthrough
-	case !unchanged && address != "about:blank":
-		if r.lastHop() != nil {
-			err = r.judge()
-		}
-	case !strings.HasPrefix(address, "http") && address != "about:blank":
+	}
+	address, hop := r.front().page.URL(), r.lastHop()
+	landed := r.judged[r.front()] != hop
+	unchanged = r.front() == was && !landed
+	switch {
+	case address == "about:blank":
+		// A tab that its opener has yet to fill.
+	case landed:
+		err = r.judge()
+	case !strings.HasPrefix(address, "http"):
 		err = r.notAPage(address)
 	}
 	switch {
@@ -242,13 +248,10 @@ func (r *replay) caughtUp(step *template.Step) (bool, error) {
 func (r *replay) awaitNavigation(ctx context.Context, step *template.Step) error {
 	inFrame := len(step.Frame) > 0 || (r.actor >= 0 && len(r.steps[r.actor].Frame) > 0)
 	navigated, err := poll(ctx, limitOf(step), func() (bool, error) {
+		// A page that is on its way, however slowly, holds up this call until it is there.
+		_, err := r.caughtUp(step)
 		now := r.navigations()
-		if now.ofPages == r.before.ofPages && (!inFrame || now.ofFrames == r.before.ofFrames) {
-			// A page that is on its way, however slowly, holds up this call until it is there.
-			_, err := r.caughtUp(step)
-			return r.navigations().ofPages > r.before.ofPages, err
-		}
-		return true, nil
+		return now.ofPages > r.before.ofPages || (inFrame && now.ofFrames > r.before.ofFrames), err
 	})
 	if err != nil {
 		return err
@@ -266,32 +269,28 @@ func (r *replay) awaitNavigation(ctx context.Context, step *template.Step) error
 // finish leaves the tab in front that the script is for, with the steps' requests answered.
 func (r *replay) finish(ctx context.Context, began time.Time) error {
 	last := r.steps[len(r.steps)-1]
-	limit, wasCalm := withinRun(ctx, limitOf(&last)), false
-	// A tab that the last step opens takes the place of the step's own.
-	step, opened := &template.Step{Tab: last.Tab, Frame: last.Frame}, r.before.tabs
-	_, err := poll(ctx, patience(ctx), func() (_ bool, err error) {
-		if wasCalm, err = r.caughtUp(step); err != nil {
+	writing := func() bool { return r.flights.writing(began) }
+	settled := func() (bool, error) {
+		calm, err := r.caughtUp(&last)
+		if err != nil {
 			return false, err
 		}
-		if r.navigations().tabs > opened && r.actor == len(r.steps)-1 || r.front().page.IsClosed() {
-			step.Tab = nil
+		// A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
+		if (r.actor == len(r.steps)-1 && r.navigations().tabs > r.before.tabs) || r.front().page.IsClosed() {
+			last.Tab = nil
 		}
-		_, unchanged, err := r.arrive(step)
-		return wasCalm && unchanged, err
-	})
+		_, unchanged, err := r.arrive(&last)
+		return calm && unchanged && !writing(), err
+	}
+	done, err := poll(ctx, patience(ctx), settled)
+	if !done && err == nil && writing() {
+		// A write is worth a longer wait than a page that never rests.
+		if err = r.land(ctx, withinRun(ctx, limitOf(&last)), writing); err == nil && !writing() {
+			_, err = poll(ctx, patience(ctx), settled)
+		}
+	}
 	if err != nil {
 		return err
-	}
-	if r.flights.writing(began) {
-		if err := r.land(ctx, limit, func() bool { return r.flights.writing(began) }); err != nil {
-			return err
-		}
-		if _, err := r.caughtUp(step); err != nil {
-			return err
-		}
-		if err := r.reach(ctx, step); err != nil {
-			return err
-		}
 	}
 	r.target = cmp.Or(r.target, redirectedFrom(r.lastHop()))
 	return nil

@@ -32,7 +32,7 @@ func with(s step, change func(*step)) step {
 }
 
 func briefly(s step) step {
-	s.TimeoutMs = 500
+	s.TimeoutMs = 1500
 	return s
 }
 
@@ -85,6 +85,8 @@ func TestReplay(t *testing.T) {
 			{Type: template.Pause, DurationMs: 10},
 			{Type: template.Scroll, Selectors: []string{"#box"}, Y: new(70)},
 		}},
+		"styled checkbox":      {"widgets", "styledtrue styledfalse ", []step{on(template.Check, "#styled", ""), on(template.Check, "#styled", "true"), on(template.Check, "#styled", "false")}},
+		"slow navigation":      {"links", "tab clicked", []step{with(click("#slow"), func(s *step) { s.TimeoutMs = 2000 }), click("h1")}},
 		"fill on a list":       {"form", "bio=x city=Oslo email=a@b news=on size=l via=post", []step{on(template.Fill, "#size", "l"), on(template.Fill, "#bio", "x"), on(template.Fill, "#email", "a@b"), click("#send")}},
 		"frames":               {"frames", "paid 42", []step{with(on(template.Fill, "#card", "42"), inFrames), with(click("#dead", "#pay"), inFrames)}},
 		"swap by timer":        {"swap", "old new", []step{click("#go"), click("#finish", "main > button")}},
@@ -119,7 +121,10 @@ func TestDeadSelectorsAreNotWaitedFor(t *testing.T) {
 	patient := with(click("#dead", "a[", "p, button", "xpath=//main/button"), func(s *step) { s.TimeoutMs = 600_000 })
 	got := run(t, newJob(t, newSite(t).URL+"/steps/swap", "", patient, click("#finish")))
 	got.wantData(t, `{"completedSteps":2}`)
-	want := []browser.StepReport{{1, template.Click, "xpath=//main/button", true}, {2, template.Click, "#finish", false}}
+	want := []browser.StepReport{
+		{Step: 1, Type: template.Click, Selector: "xpath=//main/button", Fallback: true},
+		{Step: 2, Type: template.Click, Selector: "#finish"},
+	}
 	if !slices.Equal(got.Steps, want) {
 		t.Errorf("got %v", got.Steps)
 	}
@@ -130,7 +135,7 @@ func TestFailuresNameTheStepButNoValue(t *testing.T) {
 	const secret = "hunter2"
 	site := newSite(t)
 	for reason, failing := range map[string]step{
-		`click "#dead" or "input". No element was found within 500ms. "input" matches`: click("#dead", "input"),
+		`click "#dead" or "input". No element was found within 1.5s. "input" matches`: click("#dead", "input"),
 		"No selector is valid":  click("a[", "xpath=//["),
 		"is not visible":        on(template.Fill, "#ghost", secret),
 		"not visible. It was":   on(template.Type, "#ghost", secret),
@@ -211,17 +216,23 @@ func TestLastRequestIsAnswered(t *testing.T) {
 }
 
 func TestStartedOnlyOnceAStepHasActed(t *testing.T) {
-	t.Parallel()
 	address := newSite(t).URL + "/steps/links"
-	if got := run(t, newJob(t, address, "", on(template.WaitForElement, "h1", ""), briefly(click("#dead")))); got.Started || got.err == nil {
+	if got := run(t, newJob(t, address, "", on(template.WaitForElement, "h1", ""), briefly(click("#dead", "#gone")))); got.Started || got.err == nil {
 		t.Errorf("without an action: %+v", got)
 	}
-	job := newJob(t, address, "", click("h1"), click("#dead"))
-	job.Template.TimeoutMs = 4000
+	// The first run has started Chromium, so this one spends its time on the steps.
+	job := newJob(t, address, "", on(template.Hover, "h1", ""), click("#dead"))
+	job.Template.TimeoutMs = 3000
 	got := run(t, job)
 	if got.wantFailure(t, fault.Timeout); !got.Started || got.Stage != "at step 2 (click)" {
 		t.Errorf("after an action: %+v", got)
 	}
+}
+
+func TestClickThatNeverEndsHasAnUnknownOutcome(t *testing.T) {
+	address := newSite(t).URL + "/steps/widgets"
+	run(t, newJob(t, address, "", briefly(click("#freeze")))).wantFailure(t, fault.OutcomeUnknown, "at step 1: ")
+	run(t, newJob(t, address, "", click("#hog"))).wantFailure(t, fault.OutcomeUnknown, "may have taken effect")
 }
 
 func TestRepeatSendsNoForm(t *testing.T) {

@@ -112,16 +112,21 @@ func (t *tab) attach(page playwright.Page) (*pane, error) {
 		return nil, err
 	}
 	attached := &pane{page: page, devtools: devtools}
-	devtools.On("Fetch.requestPaused", func(paused map[string]any) { go refuse(devtools, paused) })
 	if t.chromium.lean {
-		return attached, refuseTypes(devtools, "Media")
+		return attached, screen(devtools, "Media")
 	}
-	return attached, refuseTypes(devtools)
+	return attached, screen(devtools)
 }
 
 // lastHop is the latest response of the main frame in front, or nil.
 func (t *tab) lastHop() playwright.Response {
 	return t.events.lastHop(t.front().page)
+}
+
+// screen starts refusing requests on a session.
+func screen(devtools playwright.CDPSession, resourceTypes ...string) error {
+	devtools.On("Fetch.requestPaused", func(paused map[string]any) { go refuse(devtools, paused) })
+	return refuseTypes(devtools, resourceTypes...)
 }
 
 // refuseTypes fails requests for these resource types, and all for link-local addresses.

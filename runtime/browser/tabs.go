@@ -18,6 +18,7 @@ type tabs struct {
 	panes map[playwright.Page]*pane
 	// judged is the response that was last given a verdict in each pane.
 	judged map[*pane]playwright.Response
+	guard  playwright.CDPSession
 
 	mu    sync.Mutex
 	count navigations
@@ -30,9 +31,8 @@ type navigations struct {
 	ofPages, ofFrames, tabs int
 }
 
-// followTabs is called on the start page, which counts as a navigation.
-func followTabs(owner *tab) (*tabs, error) {
-	t := &tabs{owner: owner, panes: map[playwright.Page]*pane{}, judged: map[*pane]playwright.Response{}, count: navigations{ofPages: 1}}
+func followTabs(owner *tab) *tabs {
+	t := &tabs{owner: owner, panes: map[playwright.Page]*pane{}, judged: map[*pane]playwright.Response{}}
 	owner.context.OnFrameNavigated(func(frame playwright.Frame) {
 		t.note(func() {
 			if frame.ParentFrame() == nil {
@@ -50,7 +50,22 @@ func followTabs(owner *tab) (*tabs, error) {
 			t.announced = t.announced[min(1, len(t.announced)):]
 		})
 	})
-	return t, t.adopt(owner.first)
+	return t
+}
+
+// guardNewTabs refuses link-local addresses in the whole browser, since a new tab sends its
+// first request before we can attach to it.
+func (t *tabs) guardNewTabs() (err error) {
+	if t.guard, err = t.owner.chromium.browser.NewBrowserCDPSession(); err != nil {
+		return err
+	}
+	return screen(t.guard)
+}
+
+func (t *tabs) dropGuard() {
+	if t.guard != nil {
+		go func() { _ = t.guard.Detach() }()
+	}
 }
 
 func (t *tabs) note(change func()) {

@@ -79,13 +79,8 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 	if err := v.configure(); err != nil {
 		return Outcome{}, err
 	}
-	if err := v.navigate(v.job.URL); err != nil {
+	if err := v.reachPage(ctx); err != nil {
 		return Outcome{}, err
-	}
-	if len(v.job.Template.Steps) > 0 {
-		if err := v.replay(ctx); err != nil {
-			return Outcome{}, err
-		}
 	}
 	if v.job.Template.Paginate != nil {
 		return v.paginate(ctx)
@@ -99,6 +94,13 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 		outcome.DataCalls = v.dataCalls(ctx)
 	}
 	return outcome, err
+}
+
+func (v *visit) reachPage(ctx context.Context) error {
+	if len(v.job.Template.Steps) > 0 {
+		return v.replay(ctx)
+	}
+	return v.navigate(v.job.URL)
 }
 
 // read gets the data of the page in front.

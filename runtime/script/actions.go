@@ -1,7 +1,10 @@
 package script
 
-// ActionDone stands in Playwright's log of a call once the action itself is over.
-const ActionDone = "waiting for scheduled navigations to finish"
+// These stand in Playwright's log of a call once a click has been sent, and once the action is over.
+const (
+	ActionSent = "performing click action"
+	ActionDone = "waiting for scheduled navigations to finish"
+)
 
 // ActionFailures pairs words in an error of Playwright's with our reason for a failed step.
 // The words that come last in the error decide. Its own text is never shown, since it may

@@ -1,10 +1,20 @@
 /**
- * Scrolls, or puts the caret after the content before a type step.
+ * Scrolls, puts the caret after the content before a type step, or sets a checkbox that its
+ * label stands in for, which the mouse cannot reach.
  *
  * @param {HTMLElement} element The root element for a step without selectors.
- * @param {{type: string, x?: number, y?: number}} step
+ * @param {{type: string, value?: string, x?: number, y?: number}} step
+ * @returns {unknown} For a check step, whether it is done.
  */
-function actOn(element, { type, x, y }) {
+function actOn(element, { type, value, x, y }) {
+  if (type === "check") {
+    if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio)$/.test(element.type) || element.matches(":disabled")) return false;
+    const label = [...(element.labels ?? [])].find((label) => label.checkVisibility({ visibilityProperty: true }));
+    const { width, right } = element.getBoundingClientRect();
+    if (!label || (width > 1 && right > 0 && element.checkVisibility({ opacityProperty: true, visibilityProperty: true }))) return false;
+    if (element.checked !== (value !== "false")) element.click();
+    return element.checked === (value !== "false");
+  }
   if (type === "type") {
     element.focus();
     getSelection()?.modify("move", "forward", "documentboundary");
