@@ -104,7 +104,7 @@ func (a *App) sealFor(compiled *template.Template, request engine.Request) (err 
 
 // sealCookieFile removes the file only once the vault has all of it.
 func (a *App) sealCookieFile() error {
-	if _, err := os.Stat(filepath.Join(a.Workspace.Root(), workspace.ClearCookiesPath)); err != nil {
+	if _, err := os.Stat(filepath.Join(a.Workspace.Root(), workspace.ClearCookiesPath)); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	return a.Workspace.Update(func(tx *workspace.Tx) error {

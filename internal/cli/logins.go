@@ -123,7 +123,7 @@ func connect(c *cli.Context, a *app.App) error {
 				done()
 			}
 		}()
-		if a.Connections.WaitWhileOpen(ctx, settings.ID); c.Context.Err() != nil {
+		if a.Connections.WaitWhileOpen(ctx, settings.ID); c.Err() != nil {
 			return fault.New(fault.Cancelled, "Nothing was confirmed.")
 		}
 	}

@@ -236,8 +236,10 @@ func (m *Manager) sweep(id string) error {
 func wipe(profile string) error {
 	settings := []string{".", "Default", "Default/Preferences", "Default/Bookmarks", "First Run"}
 	return fs.WalkDir(os.DirFS(profile), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || slices.Contains(settings, path) {
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil
+		} else if err != nil || slices.Contains(settings, path) {
+			return err
 		}
 		if err := os.RemoveAll(filepath.Join(profile, path)); err != nil || !entry.IsDir() {
 			return err
