@@ -27,7 +27,7 @@ const NoSandboxVariable = "APIMEMCP_NO_SANDBOX"
 var Flags = []string{
 	// This ends a script that allocates for ever before the machine suffers.
 	"--js-flags=--max-old-space-size=1024",
-	// No one sees the page, so smooth drawing is only a cost.
+	// Emulating a GPU costs more than drawing without one.
 	"--disable-gpu",
 	// A context serves one run, so it needs no spare process, nor a second frame for its
 	// first navigation. Chromium heeds only the last such flag, so Playwright's list follows.
@@ -43,7 +43,11 @@ var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}
 
 // LeanFlags turn off images and web fonts inside Blink. Aborting the requests instead
 // would fire onerror, and pages then swap src for a placeholder.
-var LeanFlags = []string{"--blink-settings=imagesEnabled=false", "--disable-remote-fonts"}
+var LeanFlags = []string{
+	// This replaces Playwright's own settings, so it repeats them: the visitor has a mouse.
+	"--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+	"--disable-remote-fonts",
+}
 
 // ConfinedFlags shut the ways around a proxy, for the Chromium that runs templates with an allowlist.
 var ConfinedFlags = []string{

@@ -176,6 +176,7 @@ func TestOurFlagsLeaveThePageAsPlaywrightWould(t *testing.T) {
 	page := testsite.New(t).Page("/lazy", `<p></p><script>
 		requestAnimationFrame(() => new IntersectionObserver(() => document.title = 'Seen').observe(document.querySelector('p')))</script>`)
 	wantData(t, run(t, defaults, "document.title", page), `"Seen"`)
+	wantData(t, run(t, defaults, "matchMedia('(hover) and (pointer: fine)').matches", page), "true")
 
 	command := testsite.Descendants(t, os.Getpid(), "--remote-debugging-pipe")[0].Command
 	lists := regexp.MustCompile(`--disable-features=(\S+)`).FindAllStringSubmatch(command, -1)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
@@ -50,6 +51,8 @@ type Meta struct {
 	Warnings     []string `json:"warnings,omitempty"`
 	// Captures are the paths of a failed page's screenshot and DOM.
 	Captures []string `json:"captures,omitempty"`
+	// Steps says which selector each completed step used.
+	Steps []browser.StepReport `json:"steps,omitempty"`
 	// Pages counts those that were joined. Capped is set if maxPages ended the run.
 	Pages  int  `json:"pages,omitempty"`
 	Capped bool `json:"capped,omitempty"`
@@ -64,6 +67,7 @@ type Meta struct {
 func (m *Meta) describe(made attempt) {
 	m.Engine, m.EngineReason = made.engine, made.reason
 	m.Status, m.FinalURL, m.Warnings, m.RetryAfter = made.Status, made.FinalURL, made.Warnings, made.RetryAfter
+	m.Steps = made.Steps
 	if m.Pages, m.Capped = made.Pages, made.Capped; m.Capped {
 		m.Warnings = append(m.Warnings, "Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.")
 	}
