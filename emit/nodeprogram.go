@@ -121,7 +121,8 @@ func fixedPart(needed features) ([]byte, error) {
 	}
 	fixed := render("fixed.mjs.tmpl", map[string]any{
 		"Needs": needed, "Imports": imports, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
-		"ActionDone": script.ActionDone, "ActionFailures": failures, "ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
+		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,
+		"ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
 	})
 	fixedParts.Store(needed, fixed)
 	return fixed, nil

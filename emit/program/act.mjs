@@ -39,7 +39,7 @@ export function notFound(step, matches) {
 }
 
 /**
- * Does a step to its element, which is the root for a step without selectors.
+ * Does a step to its element, which for a step without selectors is the focused one or the root.
  *
  * @param {Locator} element
  * @param {Step} step
@@ -48,13 +48,34 @@ export function notFound(step, matches) {
 export async function act(element, { type, selectors, x, y }, action) {
   // Playwright would send keys for a hidden element to whichever has the focus.
   if (selectors && (type === "type" || type === "press")) await element.waitFor();
-  if (type === "type" || type === "scroll") {
-    await element.evaluate(/** @type {any} */ (new Function("element", `return (${actions.inPage})(element, ${JSON.stringify({ type, x, y })})`)));
-  }
+  if (type === "type" || type === "scroll") await actInPage(element, { type, x, y });
+  if (type === "check") return action?.({ setChecked: (/** @type {boolean} */ checked) => check(element, checked) });
   await action?.(element).catch((error) => {
     // Chrome's recorder saves a choice from a list as it does typing.
     if (type !== "fill" || !/not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0])) throw error;
     return action({ fill: element.selectOption.bind(element) });
+  });
+}
+
+/**
+ * @param {Locator} element
+ * @param {object} step
+ */
+function actInPage(element, step) {
+  return element.evaluateAll(/** @type {() => unknown} */ (new Function("[element]", `return element && (${actions.inPage})(element, ${JSON.stringify(step)})`)));
+}
+
+/**
+ * Also sets a checkbox that its label stands in for, which the mouse cannot reach.
+ *
+ * @param {Locator} element
+ * @param {boolean} checked
+ */
+function check(element, checked) {
+  const FIRST_TRY_MS = 300;
+  return element.setChecked(checked, { timeout: FIRST_TRY_MS }).catch(async (error) => {
+    if (error.name !== "TimeoutError" || error.message.includes(actions.done)) throw error;
+    if (!(await actInPage(element, { type: "check", value: String(checked) }).catch(() => false))) await element.setChecked(checked);
   });
 }
 
@@ -70,10 +91,10 @@ export function explainStep(step, error) {
   const timedOut = error.name === "TimeoutError";
   if (timedOut && text.includes(actions.done)) return;
   const causes = [...actions.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
-  const [, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
+  const [words, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
   if (!timedOut) return new Failure("step_failed", cause ?? "Chromium could not do that to the element.");
   if (step.state === "hidden") return new Failure("step_failed", `The element was still visible after ${within(step)}.`);
-  if (template.mayWrite && /performing click action\P{L}*m?\s*$/u.test(text)) {
+  if (template.mayWrite && text.lastIndexOf(actions.sent) > (words ? text.lastIndexOf(words) : -1)) {
     return new Failure("outcome_unknown", `The page did not respond within ${within(step)}. The click may have taken effect; check before running it again.`);
   }
   return new Failure("step_failed", `${cause ?? "The element was not ready."} It was tried for ${within(step)}.`);

@@ -59,8 +59,10 @@ export class Flights {
     });
     context.on("requestfinished", (request) => landed(request));
     context.on("requestfailed", (request) => {
-      const cause = request.failure()?.errorText;
-      landed(request, cause === "net::ERR_ABORTED" ? undefined : new Failure("network_error", `The page could not load ${show(request.url())}: ${cause}.`));
+      const cause = String(request.failure()?.errorText);
+      // The page itself aborts requests, and we block those that come during a script's second run.
+      const intended = /ERR_ABORTED|ERR_BLOCKED_BY_CLIENT/.test(cause);
+      landed(request, intended ? undefined : new Failure("network_error", `The page could not load ${show(request.url())}: ${cause}.`));
     });
   }
 

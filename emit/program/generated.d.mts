@@ -47,7 +47,7 @@ export const inputs: {
   declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean }[];
 };
 export function steps(step: (step: Step, action?: (element: any) => Promise<unknown>) => Promise<void>, input?: Inputs): Promise<void>;
-export const actions: { done: string; failures: [string, string][]; inPage: string };
+export const actions: { sent: string; done: string; failures: [string, string][]; inPage: string };
 export const paging: { next?: string; param?: string; scroll?: boolean; maxPages: number; pager: string; scroller: string };
 
 export const script: { mayWrite: boolean; readsStyles: boolean; readsImages: boolean; code: string };

@@ -25,10 +25,11 @@ class Replay {
     this.tabs = new Tabs(visit.tab, visit.options.watch);
   }
 
-  /** Runs the steps from the start page, and returns once the page has caught up with them. */
+  /** Loads the start page, runs the steps and returns once the page has caught up with them. */
   async run() {
     const { progress, options } = this.visit;
-    await this.tabs.adopt(this.tab.page, this.tab.devtools);
+    await this.tabs.start();
+    await this.visit.navigate(options.url);
     await this.admit(this.steps);
     const began = performance.now();
     await steps(async (step, action) => {
@@ -66,7 +67,7 @@ class Replay {
       await this.visit.navigate(resolveLink(step.url, this.visit.here));
       await this.admit(this.steps.slice(index + 1));
     } else {
-      await this.attempt(step, used ?? ":root", limit, action);
+      await this.attempt(step, used ?? (step.type === "press" ? ":root, :focus >> nth=-1" : ":root"), limit, action);
     }
     // The page may ask its server first.
     if (dialog) await poll(this.visit.withinRun(limit), () => dialog.seen || this.caughtUp(step));
@@ -171,12 +172,13 @@ class Replay {
     const was = this.tab.page;
     if (!(await this.tabs.bringToFront(step.tab))) return {};
     const [address, switched] = [this.tab.page.url(), was !== this.tab.page];
-    const unchanged = !switched && this.judged.get(was) === this.tab.lastHop();
+    const landed = this.judged.get(this.tab.page) !== this.tab.lastHop();
     if (switched) this.visit.target = undefined;
     try {
-      if (switched || (!unchanged && address !== "about:blank")) await (this.tab.lastHop() && this.judge());
+      // A blank tab has yet to be filled by its opener.
+      if (landed && address !== "about:blank") await this.judge();
       else if (!/^(http|about:blank$)/.test(address)) throw this.visit.notAPage(address);
-      return { ready: true, unchanged };
+      return { ready: true, unchanged: !switched && !landed };
     } catch (error) {
       if (this.tabs.closedItself(error)) return {};
       throw this.actor < 0 ? error : this.failure(this.actor, error);
@@ -207,10 +209,9 @@ class Replay {
   async awaitNavigation(step) {
     const [{ count }, inFrame] = [this.tabs, Boolean(step.frame ?? this.steps[this.actor]?.frame)];
     const navigated = await poll(limitOf(step), async () => {
-      if (count.ofPages > this.before.ofPages || (inFrame && count.ofFrames > this.before.ofFrames)) return true;
       // A page that is on its way, however slowly, holds up this call until it is there.
       await this.caughtUp(step);
-      return count.ofPages > this.before.ofPages;
+      return count.ofPages > this.before.ofPages || (inFrame && count.ofFrames > this.before.ofFrames);
     });
     if (!navigated) throw new Failure("step_failed", `The page did not navigate within ${within(step)}. If it changes in place, use waitForElement.`);
     this.before = { ...count };
@@ -226,17 +227,17 @@ class Replay {
   async finish(began) {
     const { visit } = this;
     const last = { ...this.steps[this.steps.length - 1] };
-    const limit = visit.withinRun(limitOf(last));
-    await poll(visit.patienceMs(), async () => {
-      const wasCalm = await this.caughtUp(last);
-      // A tab that the last step opens takes the place of the step's own.
+    const writing = () => visit.flights.isWriting(began);
+    const settled = async () => {
+      const calm = await this.caughtUp(last);
+      // A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
       if ((this.tabs.count.tabs > this.before.tabs && this.actor === this.steps.length - 1) || this.tab.page.isClosed()) last.tab = undefined;
-      return Boolean((await this.arrive(last)).unchanged) && wasCalm;
-    });
-    if (visit.flights.isWriting(began)) {
-      await visit.land(limit, () => visit.flights.isWriting(began));
-      await this.caughtUp(last);
-      await this.reach(last);
+      return Boolean((await this.arrive(last)).unchanged) && calm && !writing();
+    };
+    if (!(await poll(visit.patienceMs(), settled)) && writing()) {
+      // A write is worth a longer wait than a page that never rests.
+      await visit.land(visit.withinRun(limitOf(last)), writing);
+      if (!writing()) await poll(visit.patienceMs(), settled);
     }
     // The page is judged against the link that led to it by redirects.
     let link = this.tab.lastHop()?.request().redirectedFrom();

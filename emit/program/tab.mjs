@@ -40,6 +40,26 @@ function frameOf(response) {
   }
 }
 
+/**
+ * Fails requests for link-local addresses and for what the run cannot need. Playwright's route would hold up all others too.
+ *
+ * @param {import("playwright").CDPSession} devtools
+ * @param {("Media" | "Script")[]} unneeded
+ */
+export async function screen(devtools, unneeded) {
+  devtools.on("Fetch.requestPaused", ({ requestId, request, resourceType }) => {
+    // The patterns also match a harmless URL that has such an address in its query.
+    const allowed = !unneeded.some((type) => type === resourceType) && URL.canParse(request.url) && !new Trail().refusal(new URL(request.url));
+    const reply = allowed
+      ? devtools.send("Fetch.continueRequest", { requestId })
+      : devtools.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
+    // This fails only when the page is gone, and its request with it.
+    reply.catch(() => {});
+  });
+  const patterns = [...shared.linkLocalUrls.map((urlPattern) => ({ urlPattern })), ...unneeded.map((resourceType) => ({ resourceType }))];
+  await devtools.send("Fetch.enable", { patterns });
+}
+
 /** A fresh context with one page and those that it opens, and notes of what they did on their own. */
 export class Tab {
   /**
@@ -121,28 +141,13 @@ export class Tab {
     return inner.reduce((found, next) => found.first().contentFrame().locator(next), this.page.locator(outermost));
   }
 
-  /**
-   * Makes a page fail requests for link-local addresses and for what the run cannot need.
-   * Playwright's route would hold up all others too.
-   *
-   * @param {import("playwright").Page} page
-   */
+  /** @param {import("playwright").Page} page */
   async attach(page) {
     const devtools = await page.context().newCDPSession(page);
     /** @type {("Media" | "Script")[]} */
     const unneeded = isLean(this.options) ? ["Media"] : [];
     if (template.engine === "static") unneeded.push("Script");
-    devtools.on("Fetch.requestPaused", ({ requestId, request, resourceType }) => {
-      // The patterns also match a harmless URL that has such an address in its query.
-      const allowed = !unneeded.some((type) => type === resourceType) && URL.canParse(request.url) && !new Trail().refusal(new URL(request.url));
-      const reply = allowed
-        ? devtools.send("Fetch.continueRequest", { requestId })
-        : devtools.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
-      // This fails only when the page is gone, and its request with it.
-      reply.catch(() => {});
-    });
-    const patterns = [...shared.linkLocalUrls.map((urlPattern) => ({ urlPattern })), ...unneeded.map((resourceType) => ({ resourceType }))];
-    await devtools.send("Fetch.enable", { patterns });
+    await screen(devtools, unneeded);
     return devtools;
   }
 

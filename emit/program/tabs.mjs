@@ -1,11 +1,12 @@
 import { MAX_PATIENCE_MS } from "./calm.mjs";
+import { screen } from "./tab.mjs";
 /** @import { Page } from "playwright" */
 /** @import { Tab } from "./tab.mjs" */
 
 /** Follows the pages that steps open and leave. */
 export class Tabs {
-  /** Changes of address. The start page is one, and so is a tab that opens or closes. */
-  count = { ofPages: 1, ofFrames: 0, tabs: 0 };
+  /** Changes of address. A tab that opens or closes is one of a page. */
+  count = { ofPages: 0, ofFrames: 0, tabs: 0 };
   /**
    * When each tab that Playwright has yet to report was asked for.
    *
@@ -33,6 +34,12 @@ export class Tabs {
       this.count.tabs++;
       this.announced.shift();
     });
+  }
+
+  /** Guards the whole browser, since a new tab sends its first request before we can attach to it. */
+  async start() {
+    const browser = /** @type {import("playwright").Browser} */ (this.tab.page.context().browser());
+    await Promise.all([screen(await browser.newBrowserCDPSession(), []), this.adopt(this.tab.page, this.tab.devtools)]);
   }
 
   /**

@@ -103,8 +103,7 @@ export class PageVisit {
   /** @returns {Promise<string>} The data as JSON. */
   async run() {
     this.progress.doing = "loading the page";
-    await this.navigate(this.options.url);
-    await parts.replay?.(this);
+    await (parts.replay?.(this) ?? this.navigate(this.options.url));
     const { json, empty } = (await parts.paginate?.(this)) ?? parseAnswer((await this.read()).answer);
     if (empty) this.progress.warn("The script found nothing. If the page should have data, check the selectors or set a readySelector.");
     return json;
