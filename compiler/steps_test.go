@@ -128,6 +128,9 @@ func TestStepsFile(t *testing.T) {
 			t.Errorf("got %s, %v", file.Encode(), err)
 		}
 	}
+	if got := (compiler.StepsFile{Steps: []byte("[1,")}).Encode(); !strings.Contains(got, `"steps": "[1,"`) {
+		t.Errorf("got %s", got)
+	}
 	for text, want := range map[string]string{
 		"{\n  \"steps\": [é]}": "line 2, column 13", "": "line 1, column 1", "[]": "JSON object", `{"startUrl": 1}`: "startUrl", "{}": `"steps"`,
 	} {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"apimemcp/compiler/internal/syntax"
@@ -32,14 +31,17 @@ func ParseStepsFile(text string) (StepsFile, error) {
 }
 
 // Encode gives indented JSON that keeps the order of the author's fields.
-// Steps must be valid JSON, as it is once Compile has accepted it.
+// Steps that are not JSON, which Compile refuses, are kept as a string.
 func (f StepsFile) Encode() string {
+	for _, raw := range []*json.RawMessage{&f.Steps, &f.Cookies} {
+		if *raw != nil && !json.Valid(*raw) {
+			*raw, _ = json.Marshal(string(*raw))
+		}
+	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(f); err != nil {
-		panic(fmt.Errorf("encode unchecked steps: %w", err))
-	}
+	_ = encoder.Encode(f) // All of it is valid by now.
 	return out.String()
 }
