@@ -229,10 +229,12 @@ class Replay {
     const last = { ...this.steps[this.steps.length - 1] };
     const writing = () => visit.flights.isWriting(began);
     const settled = async () => {
-      const calm = await this.caughtUp(last);
+      const { tabs } = this.tabs.count;
       // A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
-      if ((this.tabs.count.tabs > this.before.tabs && this.actor === this.steps.length - 1) || this.tab.page.isClosed()) last.tab = undefined;
-      return Boolean((await this.arrive(last)).unchanged) && calm && !writing();
+      if ((tabs > this.before.tabs && this.actor === this.steps.length - 1) || this.tab.page.isClosed()) last.tab = undefined;
+      await this.arrive(last);
+      const calm = await this.caughtUp(last);
+      return this.tabs.count.tabs === tabs && Boolean((await this.arrive(last)).unchanged) && calm && !writing();
     };
     if (!(await poll(visit.patienceMs(), settled)) && writing()) {
       // A write is worth a longer wait than a page that never rests.
