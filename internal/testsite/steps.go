@@ -114,11 +114,12 @@ func (s *Site) AddStepPages() {
 	// With "loop", the last page links to the first.
 	s.Mux.HandleFunc("/list/links", func(w http.ResponseWriter, r *http.Request) {
 		query, page := r.URL.Query(), number(r.FormValue("page"), 1)
-		if page < number(r.FormValue("pages"), 3) {
+		switch {
+		case page < number(r.FormValue("pages"), 3):
 			query.Set("page", fmt.Sprint(page+1))
-		} else if query.Has("loop") {
+		case query.Has("loop"):
 			query.Del("page")
-		} else {
+		default:
 			writeRows(w, r, `<span class="disabled">Next</span>`)
 			return
 		}

@@ -271,13 +271,17 @@ func (r *replay) finish(ctx context.Context, began time.Time) error {
 	last := r.steps[len(r.steps)-1]
 	writing := func() bool { return r.flights.writing(began) }
 	settled := func() (bool, error) {
-		calm, err := r.caughtUp(&last)
-		if err != nil {
+		// A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
+		tabs := r.navigations().tabs
+		if (r.actor == len(r.steps)-1 && tabs > r.before.tabs) || r.front().page.IsClosed() {
+			last.Tab = nil
+		}
+		if _, _, err := r.arrive(&last); err != nil {
 			return false, err
 		}
-		// A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
-		if (r.actor == len(r.steps)-1 && r.navigations().tabs > r.before.tabs) || r.front().page.IsClosed() {
-			last.Tab = nil
+		calm, err := r.caughtUp(&last)
+		if err != nil || r.navigations().tabs != tabs {
+			return false, err
 		}
 		_, unchanged, err := r.arrive(&last)
 		return calm && unchanged && !writing(), err

@@ -65,7 +65,7 @@ function watchActivity() {
     });
   }
   window.addEventListener("DOMContentLoaded", () => (seen.parsed = true), true);
-  for (const type of ["pointerover", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
+  for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
     window.addEventListener(type, () => (seen.lastInput = now()), true);
   }
 
@@ -115,6 +115,8 @@ function watchActivity() {
     idle: (limitMs) =>
       until(() => {
         if (isBusy()) lastBusy = now();
+        // A document with no script, to which nothing was done, puts nothing off to a later frame.
+        else if (document.scripts.length === 0 && seen.lastInput === 0) return true;
         return now() - Math.max(lastBusy, seen.lastInput, seen.lastReply) > TWO_FRAMES_MS;
       }, limitMs),
   };
