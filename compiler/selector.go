@@ -2,11 +2,10 @@ package compiler
 
 import (
 	"errors"
-	"strings"
 
 	"apimemcp/compiler/diag"
+	"apimemcp/runtime/static"
 	"apimemcp/runtime/static/dom/selector"
-	"apimemcp/runtime/static/dom/xpath"
 	"apimemcp/runtime/template"
 )
 
@@ -15,7 +14,7 @@ func (c *settingsCheck) selector(field, text string, engine template.Engine) str
 	if text = c.text(field, text, maxSettingLength); text == "" {
 		return ""
 	}
-	err := compileSelector(text)
+	_, err := static.CompileLocator(text)
 	invalid, isInvalid := errors.AsType[*selector.SyntaxError](err)
 	switch severity := obstacleSeverity(engine); {
 	case isInvalid && (invalid.Pseudo == "contains" || invalid.Pseudo == "eq"):
@@ -26,14 +25,4 @@ func (c *settingsCheck) selector(field, text string, engine template.Engine) str
 			`Use valid CSS, css= or xpath=, or set the template's engine to "browser".`)
 	}
 	return text
-}
-
-func compileSelector(text string) (err error) {
-	path, isXPath := strings.CutPrefix(text, "xpath=")
-	if bare := strings.TrimLeft(text, "("); isXPath || strings.HasPrefix(bare, "//") || strings.HasPrefix(bare, "..") {
-		_, err = xpath.Compile(path)
-	} else {
-		_, err = selector.Compile(strings.TrimPrefix(text, "css="))
-	}
-	return err
 }

@@ -3,10 +3,8 @@ package compiler
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"apimemcp/compiler/diag"
@@ -160,14 +158,8 @@ func keyName(chord string) string {
 	return strings.Join(keys, "+")
 }
 
-// passwordSelector matches a selector that ends by naming a password. Package emit has the same.
-var passwordSelector = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)type=["']?password|(passw(or)?d|pass(phrase|code)|([^a-z]|user|login)pwd?|([^a-z_-]|(user|login)[_-]?)pass)` +
-		`([^a-z]|input|field|box|confirm(ation)?|again|repeat|\b[is]\b)*$`)
-})
-
 func (c *settingsCheck) password(field string, step template.Step, allowed bool) {
-	if step.Type != template.Fill && step.Type != template.Type || step.Value == "" || !slices.ContainsFunc(step.Selectors, passwordSelector().MatchString) {
+	if !step.TypesPassword() {
 		return
 	}
 	const declare = `{"type": "string", "writeOnly": true}`

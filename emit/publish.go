@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
@@ -16,12 +15,6 @@ import (
 
 // An id is the one field that is written without quoting: into paths, commands and comments.
 var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
-
-// passwordSelector matches a selector that ends by naming a password. Package compiler has the same.
-var passwordSelector = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)type=["']?password|(passw(or)?d|pass(phrase|code)|([^a-z]|user|login)pwd?|([^a-z_-]|(user|login)[_-]?)pass)` +
-		`([^a-z]|input|field|box|confirm(ation)?|again|repeat|\b[is]\b)*$`)
-})
 
 // publish returns a copy of a template that is fit for files that get committed.
 func publish(t *template.Template) (*template.Template, error) {
@@ -52,8 +45,7 @@ func withholdPasswords(t *template.Template) error {
 	}
 	names := map[string]string{}
 	for _, step := range t.Steps {
-		if !typesText(step) || names[step.Value] != "" || !slices.ContainsFunc(step.Selectors, passwordSelector().MatchString) ||
-			slices.ContainsFunc(template.Placeholders(step.Value), declared) {
+		if !step.TypesPassword() || names[step.Value] != "" || slices.ContainsFunc(template.Placeholders(step.Value), declared) {
 			continue
 		}
 		name := "password"

@@ -26,7 +26,7 @@ func searchSite(t *testing.T) *testsite.Site {
 		page = max(page, 1)
 		body := "<h1>" + html.EscapeString(r.FormValue("q")+"|"+r.FormValue("sort")) + "</h1>"
 		if page <= 3 && r.FormValue("q") != "nothing" {
-			body += fmt.Sprintf("<li>%d", page)
+			body += fmt.Sprintf("<li>%d</li>", page)
 		}
 		if page < 3 {
 			body += fmt.Sprintf(`<a class="next" href="?page=%d">Next</a>`, page+1)

@@ -20,7 +20,6 @@ var binary string
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "apimemcp-e2e")
 	if err == nil {
-		defer os.RemoveAll(dir)
 		binary = filepath.Join(dir, "apimemcp")
 		build := exec.Command("go", "build", "-o", binary, "apimemcp/cmd/apimemcp")
 		build.Stderr = os.Stderr
@@ -30,6 +29,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	defer os.RemoveAll(dir)
 	testsite.Main(m)
 }
 

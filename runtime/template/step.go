@@ -1,5 +1,11 @@
 package template
 
+import (
+	"regexp"
+	"slices"
+	"sync"
+)
+
 // StepType says what a step does.
 type StepType string
 
@@ -49,6 +55,17 @@ type Step struct {
 	DialogText string `json:"dialogText,omitempty"`
 	// TimeoutMs limits this step. Zero means DefaultStepTimeoutMs.
 	TimeoutMs int `json:"timeoutMs,omitempty"`
+}
+
+// passwordSelector matches a selector that ends by naming a password.
+var passwordSelector = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)type=["']?password|(passw(or)?d|pass(phrase|code)|([^a-z]|user|login)pwd?|([^a-z_-]|(user|login)[_-]?)pass)` +
+		`([^a-z]|input|field|box|confirm(ation)?|again|repeat|\b[is]\b)*$`)
+})
+
+// TypesPassword reports whether the step puts its Value into what is evidently a password field.
+func (s Step) TypesPassword() bool {
+	return (s.Type == Fill || s.Type == Type) && s.Value != "" && slices.ContainsFunc(s.Selectors, passwordSelector().MatchString)
 }
 
 // DefaultStepTimeoutMs is how long a step waits for its element.

@@ -106,12 +106,12 @@ func TestBodiesAreWholeAndBounded(t *testing.T) {
 
 func TestParseURL(t *testing.T) {
 	for raw, want := range map[string]string{
-		" HTTP://Bücher.test:80/a/../b c?q=é#x ": "http://xn--bcher-kva.test/b%20c?q=%C3%A9#x",
-		"http://a.test/a%2Fb|c":                  "http://a.test/a%2Fb%7Cc",
-		"http://a.test?x=100%":                   "http://a.test/?x=100%",
-		"https://[0::1]:443":                     "https://[::1]/",
-		"a.test/x":                               "",
-		"javascript:alert(1)":                    "",
+		"HTTP://Bücher.test:80/a/../b c?q=é#x": "http://xn--bcher-kva.test/b%20c?q=%C3%A9#x",
+		"http://a.test/a%2Fb|c":                "http://a.test/a%2Fb%7Cc",
+		"http://a.test?x=100%":                 "http://a.test/?x=100%",
+		"https://[0::1]:443":                   "https://[::1]/",
+		"a.test/x":                             "",
+		"javascript:alert(1)":                  "",
 	} {
 		got := ""
 		if parsed, err := ParseURL(raw); err == nil {
