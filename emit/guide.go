@@ -43,7 +43,7 @@ func guide(api API, inputs []input, layout Layout) []byte {
 		call.url, data.Unreal = sampleURL(t, example)
 	}
 	for _, in := range inputs {
-		if in.Variable != "" {
+		if in.Variable != "" && t.Allowlist == nil {
 			data.Secrets = append(data.Secrets, in.Variable)
 		}
 	}

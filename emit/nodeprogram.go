@@ -18,10 +18,10 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging bool }
+type features struct{ Inputs, Steps, Paging, Allowlist bool }
 
 func featuresOf(t *template.Template) features {
-	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil}
+	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.Allowlist != nil}
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
@@ -39,6 +39,9 @@ func (f features) modules() []string {
 	if f.Paging {
 		modules = append(modules, "join.mjs", "listing.mjs")
 	}
+	if f.Allowlist {
+		modules = append(modules, "allowlist.mjs")
+	}
 	return append(modules, "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }
 
@@ -46,9 +49,9 @@ func (f features) modules() []string {
 func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 	settings := struct {
 		template.Settings
-		MayWrite bool `json:"mayWrite"`
-		Confined bool `json:"confined,omitempty"`
-	}{t.Settings, t.MayWrite(), t.Allowlist != nil}
+		MayWrite  bool     `json:"mayWrite"`
+		Allowlist []string `json:"allowlist,omitempty"`
+	}{t.Settings, t.MayWrite(), t.Allowlist}
 	settings.SampleURLs, settings.InputSchema, settings.OutputSchema = nil, nil, nil
 	settings.TimeoutMs = int(t.Timeout().Milliseconds())
 	if t.Paginate != nil {
@@ -96,6 +99,8 @@ func fixedPart(needed features) ([]byte, error) {
 		"stepTimeoutMs":     template.DefaultStepTimeoutMs,
 		"watchPauseMs":      chrome.WatchPauseMs,
 		"challengeHeaders":  script.ChallengeHeaders,
+		"confinedFlags":     chrome.ConfinedFlags,
+		"proxyEverything":   chrome.ProxyEverything,
 		"exitStatuses":      exitStatuses,
 		"fileName":          script.FileName,
 		"flags":             chrome.Flags,

@@ -160,9 +160,9 @@ func TestWatchedRunKeepsItsSecret(t *testing.T) {
 	}
 }
 
-func TestProgramRefusesATemplateThatItCannotConfine(t *testing.T) {
+func TestProgramRefusesAURLOutsideItsAllowlist(t *testing.T) {
 	t.Parallel()
 	api := local("return 1")
-	api.Allowlist = []string{"127.0.0.1"}
-	install(t, api).run(testsite.New(t).URL).wantFailure(t, fault.Unsupported, "apimemcp run api")
+	api.Allowlist = []string{"shop.localhost"}
+	install(t, api).run(testsite.New(t).URL).wantFailure(t, fault.Denied, "outside the allowlist")
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Failure, reason } from "./failure.mjs";
-import { script, shared } from "./generated.mjs";
+import { script, shared, template } from "./generated.mjs";
 /** @import { Options } from "./options.mjs" */
 
 /** @returns {Promise<import("playwright").BrowserType>} */
@@ -54,10 +54,12 @@ export function isLean({ watch, steps }) {
 export async function launchBrowser(options) {
   const executablePath = findBrowser(options.browser, options.watch);
   const chromium = await loadPlaywright();
+  const flags = options.watch ? [] : [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])];
   try {
     return await chromium.launch({
       executablePath,
-      ...(options.watch ? { headless: false, slowMo: shared.watchPauseMs } : { args: [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])] }),
+      args: [...flags, ...(template.allowlist ? shared.confinedFlags : [])],
+      ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
       // We answer signals ourselves, to report the run as cancelled.

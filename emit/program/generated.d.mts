@@ -1,5 +1,6 @@
 // The constants that emit/text writes above the modules of this folder.
 
+import type { AllowlistProxy } from "./allowlist.mjs";
 import type { Inputs } from "./inputs.mjs";
 import type { PageVisit, Value } from "./visit.mjs";
 
@@ -15,7 +16,7 @@ export const template: {
   allowStatus?: number[];
   paginate?: { next?: string; param?: string; scroll?: boolean };
   mayWrite: boolean;
-  confined?: boolean;
+  allowlist?: string[];
 };
 
 export interface Step {
@@ -35,6 +36,7 @@ export interface Step {
 
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
+  AllowlistProxy?: typeof AllowlistProxy;
   inputs?: { declared: typeof inputs.declared; values: Inputs };
   listSteps?: (input?: Inputs) => Promise<Step[]>;
   replay?: (visit: PageVisit) => Promise<void>;
@@ -57,6 +59,7 @@ export const shared: {
   browserVariable: string;
   browsers: string[];
   challengeHeaders: string[];
+  confinedFlags: string[];
   exitStatuses: Record<string, number>;
   fileName: string;
   flags: string[];
@@ -66,6 +69,7 @@ export const shared: {
   maxResultBytes: number;
   maxTimeoutMs: number;
   noSandboxVariable: string;
+  proxyEverything: string;
   shells: string[];
   stepTimeoutMs: number;
   userAgent: string;

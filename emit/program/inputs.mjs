@@ -1,5 +1,5 @@
 import { Failure } from "./failure.mjs";
-import { inputs, parts } from "./generated.mjs";
+import { inputs, parts, template } from "./generated.mjs";
 
 /** A number as it was written, since JavaScript would round a long one. */
 class Digits {
@@ -135,14 +135,15 @@ export class Inputs {
     this.#values = new Map(Object.entries(given).filter(([, value]) => value !== null));
     const missing = [];
     for (const { name, variable, inUrl, inSteps } of inputs.declared.filter(({ name }) => !this.#values.has(name))) {
-      const secret = onSite && variable && process.env[variable];
+      // A template that someone else wrote could ask for any secret in the environment.
+      const secret = onSite && !template.allowlist && variable && process.env[variable];
       const value = secret ? coerce(properties[name], secret, name) : properties[name].default;
       if (typeOf(value) !== "null") this.#values.set(name, value);
       else if (required.includes(name) || inSteps || (inUrl && usesFixedUrl)) missing.push({ name, variable });
     }
     if (missing.length === 0) return;
     const names = missing.map(({ name }) => name);
-    const ways = missing.map(({ name, variable }) => (variable ? `$${variable}` : `--set ${name}=VALUE`));
+    const ways = missing.map(({ name, variable }) => (variable && !template.allowlist ? `$${variable}` : `--set ${name}=VALUE`));
     throw Object.assign(new Failure("input_required", `Input is required: ${names.join(", ")}. Give ${ways.join(", ")}.`), { missing: names });
   }
 

@@ -104,13 +104,19 @@ export async function readOptions({ values, positionals }) {
 }
 
 /** @param {URL} url */
-const bareHost = (url) => url.hostname.replace(/^\[|\]$|\.$/g, "");
+export const bareHost = (url) => url.hostname.replace(/^\[|\]$|\.$/g, "");
+
+/**
+ * @param {URL} url
+ * @param {string} domain
+ */
+export function isWithin(url, domain) {
+  const host = bareHost(url);
+  return host === domain || (!net.isIP(host) && host.endsWith(`.${domain}`));
+}
 
 /** @param {URL} url */
-export function isOnSite(url) {
-  const host = bareHost(url);
-  return host === template.domainPattern || (!net.isIP(host) && host.endsWith(`.${template.domainPattern}`));
-}
+export const isOnSite = (url) => isWithin(url, template.domainPattern);
 
 /**
  * Joins --input, --set and the inputs' own flags, each replacing the one before.

@@ -23,10 +23,9 @@ import { PageVisit } from "./visit.mjs";
  * @returns {Promise<Outcome>}
  */
 export async function runTemplate(options, progress, cancelled) {
-  if (template.confined) {
-    throw new Failure("unsupported", `This program cannot keep a template from a registry to its own site. Use: apimemcp run ${template.templateId}`);
-  }
   new Trail().admit(options.url);
+  const confinement = parts.AllowlistProxy && new parts.AllowlistProxy(options, progress.warn);
+  if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
   /** @type {Promise<never>} */
@@ -46,11 +45,12 @@ export async function runTemplate(options, progress, cancelled) {
   const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
   tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
   tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+  confinement?.follow(tab);
 
   const json = guard(new PageVisit(tab, options, progress).run());
-  await Promise.allSettled([json]);
+  const failure = await json.then(() => undefined, (error) => error);
   // Nothing of a page that broke the policy is passed on, not even the script's error.
-  const trail = await tab.checkHops().catch((error) => {
+  const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
     progress.report = undefined;
     progress.warnings.length = 0;
     throw error;

@@ -30,11 +30,11 @@ export const isBadSelector = (error) => error.name !== "TimeoutError" && /select
 /**
  * Undefined until Playwright has announced a new page, which is after its first response.
  *
- * @param {import("playwright").Response} response
+ * @param {import("playwright").Request | import("playwright").Response} message
  */
-function frameOf(response) {
+export function frameOf(message) {
   try {
-    return response.request().frame();
+    return message.frame();
   } catch {
     return undefined;
   }

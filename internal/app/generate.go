@@ -144,12 +144,7 @@ func filesOf(from reader, id string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := emit.Files(emit.API{Template: compiled, Example: entry.Example}, from.Layout())
-	if program := emit.Paths(id)[0]; err == nil && compiled.Allowlist != nil {
-		marker, _, _ := bytes.Cut(files[program], []byte("\n"))
-		files[program] = append(marker, "\nthrow new Error(\"The Node program cannot confine a registry template. Use its Go runner.\");\n"...)
-	}
-	return files, err
+	return emit.Files(emit.API{Template: compiled, Example: entry.Example}, from.Layout())
 }
 
 func index(entries []*workspace.Entry, layout emit.Layout) []byte {
