@@ -35,9 +35,10 @@ export function nameImage(url, headers, opening) {
 
 /** @param {string} disposition A Content-Disposition header. */
 function offeredName(disposition) {
-  const encoded = /\bfilename\*\s*=\s*utf-8'[^']*'([^;\s]+)/i.exec(disposition);
-  if (encoded) return querystring.unescape(encoded[1]);
-  const [, quoted, bare] = /\bfilename\s*=\s*(?:"([^"]*)"|([^;\s]+))/i.exec(disposition) ?? [];
+  // A name ends at a space or tab. \s would also match the byte 0xA0, which is half of à.
+  const encoded = /\bfilename\*\s*=\s*utf-8'[^']*'([^; \t]+)/i.exec(disposition);
+  if (encoded) return querystring.unescape(encoded[1].replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
+  const [, quoted, bare] = /\bfilename\s*=\s*(?:"([^"]*)"|([^; \t]+))/i.exec(disposition) ?? [];
   // A header's bytes arrive as Latin-1, but servers mean UTF-8.
   return Buffer.from(quoted ?? bare ?? "", "latin1").toString();
 }
