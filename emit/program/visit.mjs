@@ -49,7 +49,7 @@ function checkPage(hop) {
   const [type, disposition] = ["content-type", "content-disposition"].map((name) => (hop.headers()[name] ?? "").split(";")[0].trim().toLowerCase());
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
-  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with a download tool such as curl, or run the template on the page that links to it.`);
+  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
 }
 
 /**

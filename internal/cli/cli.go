@@ -42,7 +42,7 @@ func newApp() *cli.App {
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), completionCommand(),
-			cookiesCommand(), connectCommand(), loginCommand(),
+			downloadCommand(), notifyCommand(), cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {

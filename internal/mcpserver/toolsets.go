@@ -27,6 +27,7 @@ var toolsets = []struct {
 	tools []binder
 }{
 	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
+	{"operations", []binder{downloadAssets, sendNotification}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
@@ -19,15 +20,24 @@ import (
 
 const maxRetries = 10
 
-func (call *invocation) batchOptions() (batch.Options, error) {
+func attempts(c *cli.Context) (int, error) {
+	retries := c.Int("retries")
+	if retries < 0 || retries > maxRetries {
+		return 0, Usage(c, "--retries must be between 0 and %d", maxRetries)
+	}
+	return retries + 1, nil
+}
+
+func (call *invocation) batchOptions() (options batch.Options, err error) {
 	c := call.c
-	options := batch.Options{Template: call.compiled, Request: call.request, Concurrency: c.Int("concurrency"), Attempts: c.Int("retries") + 1}
+	options = batch.Options{Template: call.compiled, Request: call.request, Concurrency: c.Int("concurrency")}
+	if options.Attempts, err = attempts(c); err != nil {
+		return options, err
+	}
 	perHost, rate := c.Int("host-concurrency"), c.Float64("host-rate")
 	switch validRate := rate >= 0; {
 	case options.Concurrency < 1 || options.Concurrency > batch.MaxConcurrency:
 		return options, Usage(c, "--concurrency must be between 1 and %d", batch.MaxConcurrency)
-	case options.Attempts < 1 || options.Attempts > maxRetries+1:
-		return options, Usage(c, "--retries must be between 0 and %d", maxRetries)
 	case perHost < 0 || !validRate:
 		return options, Usage(c, "--host-concurrency and --host-rate must be positive, or 0 for no limit")
 	}

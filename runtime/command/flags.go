@@ -17,6 +17,11 @@ func BrowserFlag() cli.Flag {
 	return &cli.StringFlag{Name: "browser", EnvVars: []string{chrome.PathVariable}, Usage: "`PATH` of Chrome, Chromium or Edge"}
 }
 
+// ProxyFlag is one of PageFlags.
+func ProxyFlag() cli.Flag {
+	return &cli.StringFlag{Name: "proxy", EnvVars: []string{"APIMEMCP_PROXY"}, Usage: "`URL` of an HTTP or SOCKS5 proxy"}
+}
+
 // RunFlags are the flags that Execute reads.
 func RunFlags() []cli.Flag {
 	return append([]cli.Flag{
@@ -40,7 +45,7 @@ func PageFlags() []cli.Flag {
 	return append([]cli.Flag{
 		&cli.BoolFlag{Name: "meta", Usage: "print the whole envelope, not only the data", DisableDefaultText: true},
 		&cli.StringFlag{Name: "timeout", Usage: "limit for the whole run: a `DURATION` such as 45s, or milliseconds", DefaultText: "the template's, else 30s"},
-		&cli.StringFlag{Name: "proxy", EnvVars: []string{"APIMEMCP_PROXY"}, Usage: "`URL` of an HTTP or SOCKS5 proxy"},
+		ProxyFlag(),
 		&cli.StringSliceFlag{Name: "allow-status", Usage: "treat a page with this error `STATUS` as data (repeatable)"},
 		&cli.BoolFlag{Name: "low-bandwidth", Usage: "keep out CSS too; =false loads everything", DefaultText: "no images, media or fonts"},
 	}, LoginFlags()...)

@@ -6,8 +6,10 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 )
 
@@ -20,6 +22,8 @@ const (
 type progress struct {
 	terminal *os.File
 	began    time.Time
+	// bytes counts what a download has received.
+	bytes atomic.Int64
 
 	mutex               sync.Mutex
 	total, done, failed int
@@ -87,6 +91,9 @@ func (p *progress) line(elapsed time.Duration) string {
 	line := fmt.Sprintf("%d done", p.done)
 	if p.total > 0 {
 		line = fmt.Sprintf("[%-*s] %d/%d", barWidth, strings.Repeat("=", barWidth*min(p.done, p.total)/p.total), p.done, p.total)
+	}
+	if bytes := p.bytes.Load(); bytes > 0 {
+		line += ", " + humanize.Bytes(uint64(bytes))
 	}
 	if p.failed > 0 {
 		line += fmt.Sprintf(", %d failed", p.failed)

@@ -1,0 +1,105 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"apimemcp/runtime/download"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Download is a list of files that the caller named.
+type Download struct {
+	download.Options
+	// Files need no Via.
+	Files   []download.File
+	Referer string
+	Proxy   string
+	// Cookies and Connection are alternatives. Both are for CookieDomain, by default the first URL's host.
+	Cookies, Connection, CookieDomain string
+}
+
+// Download saves files. If it is cancelled, the report of what was done comes with the error.
+func (a *App) Download(ctx context.Context, d Download) (*download.Report, error) {
+	via, notes, err := a.via(d)
+	if err != nil {
+		return nil, err
+	}
+	for i := range d.Files {
+		d.Files[i].Via = via
+	}
+	report, err := download.Save(ctx, a.engine.Web, d.Files, d.Options)
+	if report == nil {
+		return nil, err
+	}
+	a.Log.Info("download", "folder", report.OutputDir, "saved", report.SavedCount, "failed", report.FailedCount)
+	if notes.Renewal != "" && slices.ContainsFunc(report.Results, func(r download.Result) bool { return r.ErrorCode == fault.LoginRequired }) {
+		report.Warnings = append(report.Warnings, notes.Renewal)
+	}
+	if notes.Warning != "" {
+		report.Warnings = append(report.Warnings, notes.Warning)
+	}
+	if kept := via.Access.Kept; kept != nil && kept.Err() != nil {
+		report.Warnings = append(report.Warnings, "The connection's refreshed login could not be saved: "+kept.Err().Error())
+	}
+	return report, err
+}
+
+func (a *App) via(d Download) (via *web.Via, notes logins.Notes, err error) {
+	via = &web.Via{}
+	if via.Access.Proxy, err = optionalProxy(d.Proxy); err != nil {
+		return nil, notes, err
+	}
+	if d.Referer != "" {
+		referer, err := web.ParseURL(d.Referer)
+		if err != nil {
+			return nil, notes, fault.New(fault.InvalidInput, "The referer %w", err)
+		}
+		referer.User, referer.Fragment = nil, ""
+		via.Referer = referer.String()
+	}
+	if strings.TrimSpace(d.Cookies) != "" || d.Connection != "" {
+		notes, err = a.signIn(&via.Access, d)
+	}
+	return via, notes, err
+}
+
+// signIn grants the login for the first file on its domain, and warns if others are not on it.
+func (a *App) signIn(access *web.Access, d Download) (notes logins.Notes, err error) {
+	domain, elsewhere := strings.ToLower(strings.Trim(d.CookieDomain, ". ")), ""
+	for _, file := range d.Files {
+		switch target, err := web.ParseURL(file.URL); {
+		case err != nil:
+		case domain == "":
+			access.Site, domain = target, target.Hostname()
+		case !template.Covers(domain, target.Hostname()):
+			elsewhere = target.Hostname()
+		case access.Site == nil:
+			access.Site = target
+		}
+	}
+	if access.Site == nil {
+		if elsewhere != "" {
+			err = fault.New(fault.InvalidInput, "None of the URLs is on the cookies' domain %.100q. Give a domain such as %s.", domain, elsewhere)
+		}
+		return notes, err
+	}
+	notes, err = a.Logins.Grant(access, logins.Choice{Cookies: d.Cookies, Connection: d.Connection}, "", domain)
+	if elsewhere != "" && d.Connection == "" {
+		notes.Warning = fmt.Sprintf("The cookies are for %s, so they were not sent to %s. Set cookieDomain (--cookie-domain) to change that.", domain, elsewhere)
+	}
+	return notes, err
+}
+
+func optionalProxy(raw string) (*url.URL, error) {
+	if strings.TrimSpace(raw) == "" {
+		return nil, nil
+	}
+	return web.ParseProxy(raw)
+}

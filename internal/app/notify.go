@@ -1,0 +1,42 @@
+package app
+
+import (
+	"context"
+
+	"apimemcp/internal/notify"
+	"apimemcp/runtime/fault"
+)
+
+// Notification is a message for a webhook.
+type Notification struct {
+	Endpoint, Message string
+	Proxy             string
+}
+
+// Notified says that a message was delivered.
+type Notified struct {
+	Success  bool     `json:"success"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Notify posts a message. The log gets neither the message nor the webhook's path.
+func (a *App) Notify(ctx context.Context, n Notification) (*Notified, error) {
+	webhook, err := notify.Parse(n.Endpoint)
+	if err != nil {
+		return nil, err
+	}
+	if webhook.Proxy, err = optionalProxy(n.Proxy); err != nil {
+		return nil, err
+	}
+	warning, err := webhook.Send(ctx, a.engine.Web, n.Message)
+	if err != nil {
+		a.Log.Warn("notification failed", "to", webhook.String(), "code", fault.CodeOf(err))
+		return nil, err
+	}
+	a.Log.Info("notification", "to", webhook.String())
+	notified := &Notified{Success: true}
+	if warning != "" {
+		notified.Warnings = []string{warning}
+	}
+	return notified, nil
+}

@@ -1,0 +1,75 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"apimemcp/internal/app"
+	"apimemcp/runtime/download"
+	"apimemcp/runtime/serve"
+)
+
+type downloadArgs struct {
+	URLs         []string `json:"urls" jsonschema:"The files."`
+	OutputDir    string   `json:"outputDir" jsonschema:"The folder, created if missing. A relative path is in the workspace."`
+	Referer      string   `json:"referer,omitempty" jsonschema:"The page that links to them, for sites that ask."`
+	CookieString string   `json:"cookieString,omitempty" jsonschema:"Cookies as in a Cookie header. Sent only to cookieDomain."`
+	CookieDomain string   `json:"cookieDomain,omitempty" jsonschema:"Covers its subdomains. Default: the first URL's host."`
+	ConnectionID string   `json:"connectionId,omitempty" jsonschema:"An app connection, in place of cookieString."`
+	ProxyURL     string   `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
+	Concurrency  int      `json:"concurrency,omitempty" jsonschema:"Default 5."`
+	MaxBytes     int64    `json:"maxBytes,omitempty" jsonschema:"Limit for each file. Default 10 GB."`
+	TimeoutMs    int32    `json:"timeoutMs,omitempty" jsonschema:"Limit for each file. Default one hour; 30 s of silence also ends it."`
+}
+
+var downloadAssets = tool[downloadArgs]{
+	name:  "batch_download_assets",
+	title: "Download files",
+	description: "Save files such as images or PDFs in a folder, overwriting nothing. One that fails does not stop the others. " +
+		"Returns {success, savedCount, failedCount, outputDir, results: [{url, success, path or error}]} in the order given.",
+	effects: effects{openWorld: true},
+	handle: func(ctx context.Context, a *app.App, c call[downloadArgs]) (any, bool, error) {
+		args := c.args
+		report, err := a.Download(ctx, app.Download{
+			Files: download.Files(args.URLs, nil), Referer: args.Referer, Proxy: args.ProxyURL,
+			Cookies: args.CookieString, CookieDomain: args.CookieDomain, Connection: args.ConnectionID,
+			Options: download.Options{
+				Folder: a.InWorkspace(args.OutputDir), Concurrency: args.Concurrency,
+				MaxBytes: args.MaxBytes, Timeout: time.Duration(args.TimeoutMs) * time.Millisecond,
+				OnResult: func(_ download.Result, so *download.Report) { c.progress(len(so.Results), len(args.URLs)) },
+			},
+		})
+		if err != nil {
+			return nil, true, err
+		}
+		reply := struct {
+			*download.Report
+			Results json.RawMessage `json:"results,omitempty"`
+			serve.Overflow
+		}{Report: report}
+		results, err := json.Marshal(report.Results)
+		limit := serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: a.SaveResult}
+		reply.Results, reply.Overflow = limit.Spill("download-"+strings.ToLower(rand.Text()), results)
+		return reply, report.FailedCount > 0 && report.SavedCount == 0, err
+	},
+}
+
+type notifyArgs struct {
+	EndpointURL string `json:"endpointUrl" jsonschema:"The webhook."`
+	Message     string `json:"message"`
+	ProxyURL    string `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
+}
+
+var sendNotification = tool[notifyArgs]{
+	name:        "send_notification",
+	title:       "Send a notification",
+	description: "POST {message, timestamp} to a webhook. Slack and Discord webhooks work as they are, and mentions in the message ping no one.",
+	effects:     effects{openWorld: true},
+	handle: func(ctx context.Context, a *app.App, c call[notifyArgs]) (any, bool, error) {
+		notified, err := a.Notify(ctx, app.Notification{Endpoint: c.args.EndpointURL, Message: c.args.Message, Proxy: c.args.ProxyURL})
+		return notified, false, err
+	},
+}
