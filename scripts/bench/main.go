@@ -21,6 +21,7 @@ var sections = []struct {
 	{"scale", scale},
 	{"batch", batches},
 	{"steps", replay},
+	{"downloads", downloads},
 }
 
 func main() {
