@@ -18,8 +18,8 @@ const commonStepFields = "frame tab dialog dialogText timeoutMs"
 
 var stepForms = map[template.StepType]stepForm{
 	template.Click:             {"selectors", "clicks button"},
-	template.Fill:              {"selectors value", ""},
-	template.Type:              {"selectors value", ""},
+	template.Fill:              {"selectors", "value vault"},
+	template.Type:              {"selectors", "value vault"},
 	template.Clear:             {"selectors", ""},
 	template.Select:            {"selectors", "value values"},
 	template.Check:             {"selectors", "value"},
@@ -124,6 +124,11 @@ func (c *settingsCheck) decodeStep(place string, raw json.RawMessage) (step temp
 			refuse(field, "A %s step needs %s.", step.Type, field)
 		}
 	}
+	if slices.Contains(form.fields(), "vault") && step.Vault == "" && !given["value"] {
+		refuse("value", "A %s step needs value or vault.", step.Type)
+	} else if step.Vault != "" && step.Value != "" {
+		refuse("vault", "A %s step takes value or vault, not both.", step.Type)
+	}
 	if slices.Contains(form.fields(), "values") && len(step.Values) == 0 && !given["value"] {
 		refuse("value", "A %s step needs value or values.", step.Type)
 	}
@@ -136,7 +141,7 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 	switch target := map[string]any{
 		"selectors": &step.Selectors, "values": &step.Values, "frame": &step.Frame,
 		"value": &step.Value, "url": &step.URL, "key": &step.Key, "button": &step.Button, "state": &step.State,
-		"dialog": &step.Dialog, "dialogText": &step.DialogText,
+		"dialog": &step.Dialog, "dialogText": &step.DialogText, "vault": (*string)(&step.Vault),
 		"clicks": &step.Clicks, "durationMs": &step.DurationMs, "timeoutMs": &step.TimeoutMs, "x": &step.X, "y": &step.Y, "tab": &step.Tab,
 	}[field].(type) {
 	case *string:

@@ -102,6 +102,7 @@ func stepLine(step template.Step) string {
 	add("", step.Key+step.URL)
 	add("", cmp.Or(step.Selectors...))
 	add("with ", step.Value+strings.Join(step.Values, ", "))
+	add("with the saved ", string(step.Vault))
 	add("until ", step.State)
 	add("in the frame ", strings.Join(step.Frame, " › "))
 	if step.DurationMs > 0 {

@@ -18,10 +18,10 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Allowlist bool }
+type features struct{ Inputs, Steps, Paging, Allowlist, Logins bool }
 
 func featuresOf(t *template.Template) features {
-	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.Allowlist != nil}
+	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.Allowlist != nil, t.TypesLogin()}
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
@@ -35,6 +35,9 @@ func (f features) modules() []string {
 	}
 	if f.Steps {
 		modules = append(modules, "tabs.mjs", "act.mjs", "replay.mjs")
+	}
+	if f.Logins {
+		modules = append(modules, "login.mjs")
 	}
 	if f.Paging {
 		modules = append(modules, "join.mjs", "listing.mjs")

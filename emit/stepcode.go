@@ -105,6 +105,7 @@ func (w *stepWriter) place(step template.Step) string {
 	if step.URL != "" {
 		object.code("url", w.filled("url", step.URL))
 	}
+	object.text("vault", string(step.Vault))
 	object.text("state", step.State)
 	object.number("x", step.X)
 	object.number("y", step.Y)
@@ -119,6 +120,9 @@ func (w *stepWriter) place(step template.Step) string {
 
 // action is the call of a Playwright locator's method, if the step is one.
 func (w *stepWriter) action(step template.Step) string {
+	if step.Vault != "" {
+		return ""
+	}
 	switch step.Type {
 	case template.Click:
 		var options jsObject

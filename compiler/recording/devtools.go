@@ -33,6 +33,14 @@ func (im *importer) readDevTools(recorded file) {
 			continue
 		}
 		step := s.locate(e)
+		switch {
+		case len(e.Frame) > 0:
+			s.page = ""
+		case isMain(e):
+			s.page = s.mainURL
+		default:
+			s.page = e.Target
+		}
 		if timeout := cmp.Or(e.Timeout, recorded.Timeout); timeout > template.DefaultStepTimeoutMs {
 			step.TimeoutMs = min(timeout, int(template.MaxTimeout.Milliseconds()))
 		}

@@ -30,11 +30,15 @@ func (im *importer) makeInputs() secrets {
 			found = append(found, a.Value)
 		}
 	}
+	im.takeLogin()
 	properties, taken, secretNames := map[string]property{}, map[string]bool{}, map[string]string{}
 	var required, public []string
 	for i := range im.actions {
 		a := &im.actions[i]
 		value := a.Value
+		if a.Vault != "" {
+			continue
+		}
 		if a.Type == template.Fill && value == "" {
 			a.Type = template.Clear
 		}

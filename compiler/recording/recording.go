@@ -31,9 +31,15 @@ type Imported struct {
 	Steps           json.RawMessage
 	// InputSchema is nil if nothing was typed.
 	InputSchema json.RawMessage
-	// Cookies are secrets, and no part of the template.
+	// Cookies and Login are secrets, and no part of the template.
 	Cookies  []Cookie
+	Login    Login
 	Warnings []string
+}
+
+// Login is the password that the steps take from the vault, if they do.
+type Login struct {
+	Origin, Password string
 }
 
 // Cookie is as Chrome's extension API gives it.
@@ -46,6 +52,7 @@ type Cookie struct {
 	HTTPOnly bool   `json:"httpOnly"`
 	// SameSite is "no_restriction", "lax" or "strict"; anything else means lax.
 	SameSite string `json:"sameSite"`
+	HostOnly *bool  `json:"hostOnly,omitempty"`
 	// Expires is in seconds since 1970, and zero for a session cookie.
 	Expires float64 `json:"expirationDate"`
 }
@@ -78,6 +85,8 @@ type action struct {
 	element element
 	// event is its place in the recording.
 	event int
+	// page is the last URL that the recording gave for the element's frame, if any.
+	page string
 }
 
 type importer struct {
@@ -85,6 +94,7 @@ type importer struct {
 	actions []action
 	// event is the place in the recording that is being read.
 	event  int
+	page   string
 	errors []error
 }
 
@@ -149,7 +159,7 @@ func (im *importer) refuse(message string) {
 }
 
 func (im *importer) add(step template.Step, on element) {
-	im.actions = append(im.actions, action{step, on, im.event})
+	im.actions = append(im.actions, action{step, on, im.event, im.page})
 }
 
 // change adds the step that gives a field a value, in place of the keys and the earlier values that led to it.
@@ -186,7 +196,7 @@ func (im *importer) change(step template.Step, field element) {
 }
 
 func (im *importer) readOlder(recorded file) {
-	im.StartURL = *recorded.StartURL
+	im.StartURL, im.page = *recorded.StartURL, *recorded.StartURL
 	if !isWebURL(im.StartURL) {
 		im.errors = append(im.errors, errors.New("startUrl: It is not an http or https URL."))
 	}
@@ -211,6 +221,6 @@ func (im *importer) navigate(step template.Step, url string) {
 	if !isWebURL(url) {
 		im.refuse("It opens a page that is not http or https. Remove the step.")
 	}
-	step.Type, step.URL = template.Navigate, url
+	step.Type, step.URL, im.page = template.Navigate, url, url
 	im.add(step, nil)
 }

@@ -43,7 +43,7 @@ func compile(t *testing.T, text string) (recording.Imported, *template.Template)
 func outline(steps []template.Step) string {
 	var lines []string
 	for _, step := range steps {
-		parts := slices.Concat([]string{string(step.Type)}, step.Selectors[:min(1, len(step.Selectors))], []string{step.Value, step.Key, step.URL, step.Button, step.State})
+		parts := slices.Concat([]string{string(step.Type)}, step.Selectors[:min(1, len(step.Selectors))], []string{step.Value, string(step.Vault), step.Key, step.URL, step.Button, step.State})
 		if step.Clicks > 0 {
 			parts = append(parts, "twice")
 		}
@@ -125,11 +125,11 @@ func TestOlderRecording(t *testing.T) {
 		{"type": "select", "selectors": ["#size"], "value": ""}, {"type": "click", "selectors": ["button:has-text(\"Go\")", "body > button"]}, {"type": "waitForNavigation"}],
 		"cookies": [{"name": "sid", "value": "abc", "domain": ".a.test", "path": "/", "httpOnly": true, "sameSite": "lax", "expirationDate": 1.5}]}`
 	imported, compiled := compile(t, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n"))
-	const want = `fill input[name="first_name"] {firstName}; fill #pw {pw}; select #size {size}; click button:has-text("Go"); waitForNavigation`
-	const inputs = `{"type":"object","properties":{"firstName":{"type":"string","default":"Zoë"},"pw":{"type":"string","writeOnly":true},` +
-		`"size":{"type":"string","default":""}},"required":["pw"]}`
+	const want = `fill input[name="first_name"] {firstName}; fill #pw password; select #size {size}; click button:has-text("Go"); waitForNavigation`
+	const inputs = `{"type":"object","properties":{"firstName":{"type":"string","default":"Zoë"},` +
+		`"size":{"type":"string","default":""}}}`
 	cookie := recording.Cookie{Name: "sid", Value: "abc", Domain: ".a.test", Path: "/", HTTPOnly: true, SameSite: "lax", Expires: 1.5}
-	if outline(compiled.Steps) != want || string(imported.InputSchema) != inputs || imported.Title != "My order" ||
+	if outline(compiled.Steps) != want || string(imported.InputSchema) != inputs || imported.Title != "My order" || imported.Login.Origin != "https://a.test" ||
 		imported.StartURL != "https://a.test/%7Bsize%7D" || !slices.Equal(imported.Cookies, []recording.Cookie{cookie}) {
 		t.Errorf("got %s\n%s\n%v", outline(compiled.Steps), imported.InputSchema, imported.Cookies)
 	}
@@ -139,17 +139,19 @@ func TestSecretsAppearNowhere(t *testing.T) {
 	const field = `["aria/Password"], ["#f1"], ["text/CANARY &"]`
 	for _, c := range []struct{ text, want string }{
 		{flow(list(down("C"), up("C"), change("#userPassword", "CANARY"), on("click", "#userPassword", ""), down("1"), change("#userPassword", "CANARY1"), down("2"))),
-			"click #userPassword; fill #userPassword {userPassword}"},
+			"click #userPassword; fill #userPassword password"},
+		{flow(list(change("#oldPassword", "CANARY1"), change("#newPassword", "CANARY2"))), "fill #oldPassword {oldPassword}; fill #newPassword {newPassword}"},
 		{flow(list(on("click", "#pin", ""), down("C"), down("A"), down("N"), down("Enter"))), "click #pin; type #pin {pin}; press Enter"},
 		{`{"title": "CANARY &/1", "steps": [{"type": "navigate", "url": "https://me:CANARY@a.test/?token=CANARY"},
 			{"type": "change", "selectors": [` + field + `], "value": "CANARY &/1"}, {"type": "hover", "selectors": [` + field + `]}, ` + change("#again", "CANARY &/1") + `,
 			{"type": "click", "selectors": ["aria/Use CANARY &/1", "#use"]}, {"type": "navigate", "url": "https://a.test/?p=CANARY+%26%2F1&q=1"}]}`,
-			"fill #f1 {password}; hover #f1; fill #again {password}; click #use; navigate https://a.test/?p=REDACTED&q=1"},
+			"fill #f1 password; hover #f1; fill #again password; click #use; navigate https://a.test/?p=REDACTED&q=1"},
 		{`{"startUrl": "https://a.test/", "steps": [{"type": "fill", "selectors": ["#Passwort"], "value": "CANARY"}], "cookies": [{"name": "a", "value": "me%3ACANARY"}]}`,
-			"fill #Passwort {passwort}"},
+			"fill #Passwort password"},
 		{flow(list(change("#a", "4242 4242 4242 4242"), change("#code", "424242"), change("#b", "ghp_CANARYCANARYCANARY"))), "fill #a {a}; fill #code {code}; fill #b {b}"},
 	} {
 		imported, compiled := compile(t, c.text)
+		imported.Login.Password = ""
 		all, err := json.Marshal(imported)
 		if got := outline(compiled.Steps); err != nil || got != c.want || strings.Contains(string(all), "CAN") || strings.Contains(string(all), "4242") {
 			t.Errorf("got %s\nwant %s\n%s", got, c.want, all)
@@ -159,7 +161,7 @@ func TestSecretsAppearNowhere(t *testing.T) {
 
 func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 	imported, _ := compile(t, flow(list(change("#passengers", "2"), change("#shipping", "4242 4242 4242 4241"), change("#postcode", "110001"), change("#password", "password"))))
-	if !strings.HasSuffix(string(imported.InputSchema), `"required":["secret"]}`) {
+	if strings.Contains(string(imported.InputSchema), "writeOnly") || imported.Login.Password != "password" {
 		t.Errorf("got %s", imported.InputSchema)
 	}
 }

@@ -88,8 +88,9 @@ func TestReplayAgreesWithPuppeteer(t *testing.T) {
 		for _, text := range texts {
 			imported, compiled := compile(t, string(text))
 			fillDefaults(t, compiled, map[string]string{"password": "hunter2"})
+			login := func(string, template.VaultField) (string, error) { return imported.Login.Password, nil }
 			start, _ := web.ParseURL(imported.StartURL)
-			if _, err := pool.Run(ctx, browser.Job{Template: compiled, URL: start, Access: web.Access{Site: start}}); err != nil {
+			if _, err := pool.Run(ctx, browser.Job{Template: compiled, URL: start, Access: web.Access{Site: start}, Login: login}); err != nil {
 				t.Errorf("%s: %v", imported.Title, err)
 			}
 		}

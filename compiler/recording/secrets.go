@@ -7,14 +7,18 @@ import (
 	"strings"
 
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
+
+const passwordWords = `passw|pwd|kennwort|wachtwoord|mot.de.passe|contrase|senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호`
 
 // A recording does not hold a field's type, so a secret is known by its field's names or by its own form.
 var (
-	secretField = lazy(`(?i)passw|pass.?(phrase|code)|pwd|secret|token|(api|access|private|licen[cs]e).?key|one.?time|` +
+	secretField = lazy(`(?i)pass.?(phrase|code)|secret|token|(api|access|private|licen[cs]e).?key|one.?time|` +
 		`(verif\w*|security|auth\w*|sms|recovery|backup|access|confirmation).?(code|answer)|(card|cc).?(num|no\b)|credit.?card|` +
 		`(^|[^a-z]|user|login)(pw|pass|pin|t?otp|2fa|mfa|cv[vc]|csc|iban|ssn)([^a-z]|$)|` +
-		`kennwort|wachtwoord|mot.de.passe|contrase|senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호`)
+		passwordWords)
+	loginField  = lazy(`(?i)(^|[^a-z]|user|login)(pw|pass)([^a-z]|$)|` + passwordWords)
 	codeField   = lazy(`(?i)code`)
 	placeField  = lazy(`(?i)zip|post|area|product|item|promo`)
 	shortCode   = lazy(`^\d{6,8}$`)
@@ -37,6 +41,36 @@ func (e element) isSecret() bool {
 func isSecret(field element, value string) bool {
 	return field.isSecret() || tokenValue().MatchString(value) || isCardNumber(value) ||
 		shortCode().MatchString(value) && field.describedBy(codeField()) && !field.describedBy(placeField())
+}
+
+// takeLogin has the steps take their password from the vault, if it is one password for one
+// known origin. Any other secret, such as a new password beside the old, becomes an input.
+func (im *importer) takeLogin() {
+	var login Login
+	for _, a := range im.actions {
+		if typed := a.asLogin(); typed.Password != "" && a.element.describedBy(loginField()) {
+			if typed.Origin == "" || login != (Login{}) && login != typed {
+				return
+			}
+			login = typed
+		}
+	}
+	for i, a := range im.actions {
+		if login.Password != "" && a.asLogin() == login {
+			im.Login, im.actions[i].Value, im.actions[i].Vault = login, "", template.VaultPassword
+		}
+	}
+}
+
+// asLogin is what an action types, and where.
+func (a action) asLogin() (typed Login) {
+	if a.Type == template.Fill || a.Type == template.Type {
+		typed.Password = a.Value
+	}
+	if page, err := web.ParseURL(a.page); err == nil {
+		typed.Origin = web.Origin(page)
+	}
+	return typed
 }
 
 // isCardNumber applies Luhn's check.

@@ -1,5 +1,5 @@
 import { Failure } from "./failure.mjs";
-import { actions, shared, template } from "./generated.mjs";
+import { actions, parts, shared, template } from "./generated.mjs";
 import { isBadSelector, isNavigation } from "./tab.mjs";
 /** @import { Locator } from "playwright" */
 /** @import { Step } from "./generated.mjs" */
@@ -45,11 +45,13 @@ export function notFound(step, matches) {
  * @param {Step} step
  * @param {((element: any) => Promise<unknown>) | undefined} action
  */
-export async function act(element, { type, selectors, x, y }, action) {
+export async function act(element, step, action) {
+  const { type, selectors, x, y } = step;
   // Playwright would send keys for a hidden element to whichever has the focus.
   if (selectors && (type === "type" || type === "press")) await element.waitFor();
   if (type === "type" || type === "scroll") await actInPage(element, { type, x, y });
   if (type === "check") return action?.({ setChecked: (/** @type {boolean} */ checked) => check(element, checked) });
+  if (step.vault) return parts.typeLogin?.(element, step);
   await action?.(element).catch((error) => {
     // Chrome's recorder saves a choice from a list as it does typing.
     if (type !== "fill" || !/not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0])) throw error;
@@ -87,6 +89,7 @@ function check(element, checked) {
  * @returns {Failure | undefined} Undefined if the step was done, and only the page that it leads to is slow.
  */
 export function explainStep(step, error) {
+  if (error instanceof Failure) return error;
   const text = String(error.message);
   const timedOut = error.name === "TimeoutError";
   if (timedOut && text.includes(actions.done)) return;

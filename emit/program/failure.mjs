@@ -1,4 +1,5 @@
 import querystring from "node:querystring";
+import { parts } from "./generated.mjs";
 
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
@@ -41,6 +42,32 @@ export function show(url) {
   return String(url)
     .replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, "$1")
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
+}
+
+/**
+ * The run's cookies, and the logins that it has typed.
+ *
+ * @type {string[]}
+ */
+export const secrets = [];
+
+/**
+ * Takes those and the secret inputs out of a message, which may quote the script, the page or a URL.
+ *
+ * @param {string} message
+ */
+export function scrub(message) {
+  // A shorter value would match all over.
+  const SHORTEST = 4;
+  const spellings = (/** @type {string} */ secret) => [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1)];
+  const hidden = [...secrets, ...(parts.inputs?.values.secrets ?? [])].filter((secret) => secret.length >= SHORTEST);
+  const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
+  return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
+}
+
+/** @param {string} text */
+export function escapeComponent(text) {
+  return encodeURIComponent(Buffer.from(text).toString()).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
 /** @param {import("playwright").Response} response One with an error status. */

@@ -25,6 +25,7 @@ export interface Step {
   frame?: string[];
   tab?: number;
   url?: string;
+  vault?: "username" | "email" | "password" | "totp";
   state?: string;
   x?: number;
   y?: number;
@@ -40,6 +41,7 @@ export const parts: {
   inputs?: { declared: typeof inputs.declared; values: Inputs };
   listSteps?: (input?: Inputs) => Promise<Step[]>;
   replay?: (visit: PageVisit) => Promise<void>;
+  typeLogin?: (element: import("playwright").Locator, step: Step) => Promise<void>;
   paginate?: (visit: PageVisit) => Promise<Value>;
 };
 

@@ -1,4 +1,4 @@
-import { Failure } from "./failure.mjs";
+import { escapeComponent, Failure } from "./failure.mjs";
 import { inputs, parts, template } from "./generated.mjs";
 
 /** A number as it was written, since JavaScript would round a long one. */
@@ -199,24 +199,10 @@ export class Inputs {
     return filled;
   }
 
-  /**
-   * Takes the secret inputs out of a message, which may quote the script, the page or a URL.
-   *
-   * @param {string} message
-   */
-  scrub(message) {
-    // A shorter value would match all over.
-    const SHORTEST = 4;
-    const secrets = inputs.declared.filter(({ name, variable }) => variable && this.#values.has(name)).map(({ name }) => this.list(name).join(","));
-    const spellings = (/** @type {string} */ secret) => [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1)];
-    const longestFirst = secrets.filter((secret) => secret.length >= SHORTEST).flatMap(spellings).sort((a, b) => b.length - a.length);
-    return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
+  /** The values that no message may hold. */
+  get secrets() {
+    return inputs.declared.filter(({ name, variable }) => variable && this.#values.has(name)).map(({ name }) => this.list(name).join(","));
   }
-}
-
-/** @param {string} text */
-function escapeComponent(text) {
-  return encodeURIComponent(Buffer.from(text).toString()).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
 parts.inputs = { declared: inputs.declared, values: new Inputs() };

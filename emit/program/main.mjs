@@ -1,14 +1,11 @@
 import crypto from "node:crypto";
 import { downloadImages } from "./download.mjs";
-import { Failure, reason, show } from "./failure.mjs";
-import { parts, shared, template } from "./generated.mjs";
+import { Failure, reason, scrub, secrets, show } from "./failure.mjs";
+import { shared, template } from "./generated.mjs";
 import { help, parseArguments, readOptions } from "./options.mjs";
 import { printJson, printNote } from "./output.mjs";
 import { runTemplate } from "./run.mjs";
 import { Progress } from "./visit.mjs";
-
-/** @param {string} message */
-const scrub = (message) => parts.inputs?.values.scrub(message) ?? message;
 
 /**
  * Makes one run and prints its result, whether that is data or a failure.
@@ -45,6 +42,7 @@ async function execute(parsed, cancelled) {
   let outcome;
   try {
     options = await readOptions(parsed);
+    secrets.push(...options.cookies.map(({ value }) => value));
     outcome = await runTemplate(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {

@@ -3,12 +3,17 @@ package app
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/recording"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -42,13 +47,44 @@ func (a *App) ImportRecording(ctx context.Context, source Recording) (*Registere
 	if err := convert(settings, &registration.Settings); err != nil {
 		return nil, err
 	}
+	// A key that cannot seal should stop us before a template is stored without its secrets.
+	if imported.Login.Password != "" || len(imported.Cookies) > 0 {
+		if _, err := a.Logins.Logins.Vault.Key(); err != nil {
+			return nil, err
+		}
+	}
 	registered, err := a.Register(ctx, registration)
 	if err != nil {
 		return nil, err
 	}
-	registered.Notes = append(registered.Notes, imported.Warnings...)
+	registered.Notes = slices.Concat(registered.Notes, imported.Warnings, a.sealRecorded(registered.Settings, imported, source.Force))
 	registered.Notes = append(registered.Notes, "It has not been replayed, since that repeats what was recorded. To do so: apimemcp run "+registered.ID+" --watch")
 	return registered, nil
+}
+
+// sealRecorded puts a recording's cookies and password in the vault, and says what became of them.
+func (a *App) sealRecorded(settings template.Settings, imported recording.Imported, force bool) (notes []string) {
+	list, _ := json.Marshal(imported.Cookies)
+	cookies, err := recordedCookies(settings.ID, settings.Domain, list)
+	if cookies != nil {
+		err = a.saveCookies(*cookies)
+	}
+	if err != nil {
+		notes = append(notes, "The cookies were not saved: "+err.Error())
+	} else if cookies != nil {
+		notes = append(notes, fmt.Sprintf("The cookies for %s are in the vault, and its runs use them.", settings.Domain))
+	}
+	origin, password := imported.Login.Origin, imported.Login.Password
+	if password == "" {
+		return notes
+	}
+	if saved, _ := a.Logins.Logins.Get(origin); saved != nil && saved.Password != "" && saved.Password != password && !force {
+		return append(notes, fmt.Sprintf("The vault has another password for %s, which is kept and will be typed. To change it: apimemcp login %[1]s", origin))
+	}
+	if err := a.SaveLogin(logins.Login{Origin: origin, Password: password}); err != nil {
+		return append(notes, "The password was not saved: "+err.Error())
+	}
+	return append(notes, fmt.Sprintf("The password is in the vault, for %s. The recording's own file still holds it, so delete that.", origin))
 }
 
 // slug makes an id of a title, or "" if nothing of it is left.

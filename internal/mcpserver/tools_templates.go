@@ -29,7 +29,7 @@ type registerArgs struct {
 
 	InputSchema  jsonObject    `json:"inputSchema,omitempty" jsonschema:"JSON Schema of the inputs. The script, as a function, gets them as its argument, and {name} is filled into fixedTargetUrl and step values. Its examples are run as samples. writeOnly marks a secret."`
 	OutputSchema jsonObject    `json:"outputSchema,omitempty" jsonschema:"JSON Schema of the data. A run that breaks it is not_verified."`
-	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation. Also frame: [selectors], tab, dialog: accept|dismiss."`
+	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation. In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
 	ReadOnly     bool          `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried."`
 	Paginate     *paginateArgs `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll."`
 	Trust        bool          `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`

@@ -44,6 +44,8 @@ type Job struct {
 	Survey bool
 	// Watch shows the run in a window.
 	Watch bool
+	// Login gives a vault step its value for an origin. It is nil if the run may type none.
+	Login func(origin string, field template.VaultField) (string, error)
 	// Log receives the page's console output. It may be nil.
 	Log func(line string)
 }
@@ -99,11 +101,15 @@ func (p *Pool) Run(ctx context.Context, job Job) (Outcome, error) {
 }
 
 func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
+	job.Access.State = job.Access.Current()
 	opened, err := p.acquire(ctx, job)
 	if err != nil {
 		return Outcome{Stage: "waiting for Chromium"}, err
 	}
 	defer p.release(opened)
+	if kept := job.Access.Kept; kept != nil {
+		defer opened.refresh(kept, job.Access.State)
+	}
 	runCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(opened.alive, func() { cancel(context.Cause(opened.alive)) })()

@@ -115,6 +115,8 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	}
 	if step.Type == template.Navigate {
 		err = r.goTo(ctx, index)
+	} else if step.Vault != "" {
+		err = r.explain(step, r.typeLogin(element, step, limit))
 	} else {
 		err = r.explain(step, act(element, step, limit))
 	}

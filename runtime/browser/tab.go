@@ -69,6 +69,7 @@ func contextOptions(access web.Access) playwright.BrowserNewContextOptions {
 		Locale:          new(chrome.Locale),
 		Viewport:        &playwright.Size{Width: chrome.ViewportWidth, Height: chrome.ViewportHeight},
 		AcceptDownloads: new(false),
+		StorageState:    storageOption(access.State),
 	}
 	if proxy := access.Proxy; proxy != nil {
 		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy)}
@@ -155,26 +156,6 @@ func refuse(devtools playwright.CDPSession, paused map[string]any) {
 	}
 	// This fails only when the page is gone, and its request with it.
 	_, _ = devtools.Send(method, params)
-}
-
-func (t *tab) addCookies(access web.Access) error {
-	var cookies []playwright.OptionalCookie
-	for _, cookie := range access.Cookies {
-		// To Playwright a leading dot means "and subdomains".
-		domain := "." + cookie.Domain
-		if cookie.Domain == "" {
-			domain = web.Hostname(access.Site)
-		}
-		cookies = append(cookies, playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, Domain: &domain, Path: &cookie.Path, Secure: &cookie.Secure})
-	}
-	if cookies == nil {
-		return nil
-	}
-	err := t.context.AddCookies(cookies)
-	if err != nil && strings.Contains(err.Error(), "Invalid cookie") {
-		return fault.New(fault.InvalidInput, "Chromium refused the cookies. A cookie may be 4,096 bytes long at most.")
-	}
-	return err
 }
 
 // evaluate returns the awaited value of an expression in the main frame.

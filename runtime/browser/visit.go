@@ -140,7 +140,7 @@ func (v *visit) configure() error {
 			return err
 		}
 	}
-	return v.addCookies(v.job.Access)
+	return setCookies(v.context, v.job.Access.State.Cookies)
 }
 
 func (v *visit) navigate(target *url.URL) error {

@@ -122,7 +122,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 		meta.DomainMatched = compiled.Domain
 	}
 	// A page seen with the user's secrets is not left lying on disk.
-	result.UsedSecrets = len(p.secrets) > 0
+	result.UsedSecrets = p.usesSecrets()
 	p.Capture = e.options.KeepCapture != nil && !result.UsedSecrets
 	if log := e.options.Log; log != nil {
 		p.Log = func(line string) { log(p.scrub(line)) }

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"apimemcp/runtime/browser"
@@ -47,7 +47,9 @@ type plan struct {
 	selection *pick.Selection
 	// secrets are texts that no message may hold.
 	secrets []string
-	notes   logins.Notes
+	// typed has as its keys the values that vault steps have taken so far.
+	typed *sync.Map
+	notes logins.Notes
 }
 
 // CheckRequest says why a run would be refused before it starts, or returns nil.
@@ -103,13 +105,7 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 		choice.UseSaved = new(false)
 	}
 	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)
-	for _, cookie := range p.Access.Current().Cookies {
-		domain, wide := strings.CutPrefix(cookie.Domain, ".")
-		if !wide {
-			domain = ""
-		}
-		p.Access.Cookies = append(p.Access.Cookies, &http.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: domain, Path: cookie.Path, Secure: cookie.Secure})
-	}
 	p.secrets = append(p.secrets, p.Access.Secrets()...)
+	p.offerLogins(store)
 	return err
 }

@@ -4,10 +4,30 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 )
+
+// offerLogins lets the template's vault steps ask for their values. One from the registry may not.
+func (p *plan) offerLogins(store *logins.Store) {
+	if p.Template.Allowlist != nil || !p.Template.TypesLogin() {
+		return
+	}
+	typed := &sync.Map{}
+	p.typed, p.Login = typed, func(origin string, field template.VaultField) (string, error) {
+		value, err := store.LoginValue(origin, field)
+		typed.Store(value, nil)
+		return value, err
+	}
+}
+
+// usesSecrets reports whether the site may show the run something private.
+func (p *plan) usesSecrets() bool {
+	return len(p.secrets) > 0 || p.Login != nil
+}
 
 // advise adds what the user should know of the login that the run had, or lacked.
 func (p *plan) advise(result *Result) {
@@ -43,11 +63,19 @@ func (p *plan) scrub(message string) string {
 	if p.Access.Kept != nil {
 		secrets = append(secrets, p.Access.Secrets()...)
 	}
+	if p.typed != nil {
+		for value := range p.typed.Range {
+			secrets = append(secrets, value.(string))
+		}
+	}
 	// One secret may hold another.
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) >= shortest {
-			message = strings.ReplaceAll(strings.ReplaceAll(message, secret, template.Redacted), url.QueryEscape(secret), template.Redacted)
+			escaped := url.QueryEscape(secret)
+			for _, form := range []string{secret, escaped, strings.ReplaceAll(escaped, "+", "%20")} {
+				message = strings.ReplaceAll(message, form, template.Redacted)
+			}
 		}
 	}
 	return message

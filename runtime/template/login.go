@@ -1,6 +1,9 @@
 package template
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // VaultField names a part of a saved login.
 type VaultField string
@@ -13,10 +16,12 @@ const (
 	VaultTOTP     VaultField = "totp"
 )
 
-// VaultFields lists them all.
-var VaultFields = []VaultField{VaultUsername, VaultEmail, VaultPassword, VaultTOTP}
-
 // LoginVariable names the environment variable that holds a field of a login, or its "origin".
 func LoginVariable(field VaultField) string {
 	return "APIMEMCP_LOGIN_" + strings.ToUpper(string(field))
+}
+
+// TypesLogin reports whether a step takes its value from the vault.
+func (t *Template) TypesLogin() bool {
+	return slices.ContainsFunc(t.Steps, func(step Step) bool { return step.Vault != "" })
 }

@@ -36,6 +36,8 @@ type Step struct {
 	Value     string   `json:"value,omitempty"`
 	Values    []string `json:"values,omitempty"`
 	URL       string   `json:"url,omitempty"`
+	// Vault takes the place of Value in a fill or type step: a field of the login for the element's origin.
+	Vault VaultField `json:"vault,omitempty"`
 	// Key is a key or chord as Playwright names it, such as Enter or Control+a.
 	Key string `json:"key,omitempty"`
 	// Clicks is 2 for a double click. Button is "right" or "middle".

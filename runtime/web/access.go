@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,8 +17,6 @@ type Access struct {
 	// State is the run's own; what the site changes in it is dropped. Kept is used in its place, if set.
 	State State
 	Kept  *Kept
-	// Cookies are State's for Chromium. Those with an empty Domain belong to Site's host alone.
-	Cookies []*http.Cookie
 	// Login is sent by HTTP authentication, to Site's origin alone.
 	Login *url.Userinfo
 	Proxy *url.URL

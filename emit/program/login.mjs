@@ -1,0 +1,53 @@
+import crypto from "node:crypto";
+import { Failure, secrets } from "./failure.mjs";
+import { parts } from "./generated.mjs";
+
+/** @param {string} field */
+const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase()}`;
+
+/**
+ * A field of the environment's login, if that is for this origin.
+ *
+ * @param {string} origin
+ * @param {string} field
+ */
+function loginValue(origin, field) {
+  const given = (/** @type {string} */ name) => process.env[loginVariable(name)] ?? "";
+  const named = given("origin").trim().replace(/^(?!.*:\/\/)/, "https://");
+  // The username and the email stand in for each other, as they do in most forms.
+  const value = given(field) || (field === "username" || field === "email" ? given("username") || given("email") : "");
+  if (!value || !URL.canParse(named) || new URL(named).origin !== origin) {
+    const how = `set ${loginVariable("origin")}=${origin} and ${loginVariable(field)}`;
+    throw new Failure("login_required", `The field is on ${origin}, for which no ${field} is given. If that is the right site, ${how}.`);
+  }
+  return field === "totp" ? oneTimeCode(value) : value;
+}
+
+/**
+ * The current code by RFC 6238.
+ *
+ * @param {string} seed Base 32, or an otpauth:// URL.
+ */
+function oneTimeCode(seed) {
+  const settings = URL.canParse(seed) ? new URL(seed).searchParams : new URLSearchParams({ secret: seed });
+  const letters = (settings.get("secret") ?? "").toUpperCase().replace(/[\s=-]/g, "");
+  if (!/^[A-Z2-7]{9,}$/.test(letters)) throw new Failure("invalid_input", `${loginVariable("totp")} is neither a base 32 seed nor an otpauth://totp/ URL.`);
+  const bits = [...letters].map((letter) => "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567".indexOf(letter).toString(2).padStart(5, "0")).join("");
+  const key = Buffer.from((bits.match(/.{8}/g) ?? []).map((byte) => parseInt(byte, 2)));
+  const counter = Buffer.alloc(8);
+  counter.writeBigUInt64BE(BigInt(Math.floor(Date.now() / 1000 / (Number(settings.get("period")) || 30))));
+  const mac = crypto.createHmac(settings.get("algorithm") ?? "sha1", key).update(counter).digest();
+  const digits = Number(settings.get("digits")) || 6;
+  return String(mac.readUInt32BE(mac[mac.length - 1] & 0xf) & 0x7fffffff).padStart(digits, "0").slice(-digits);
+}
+
+// This holds on to one element, which a locator would look for again, perhaps in a document of another origin.
+parts.typeLogin = async (element, { type, vault = "password" }) => {
+  await element.waitFor();
+  const field = await element.elementHandle();
+  const address = (await field?.ownerFrame())?.url() ?? "";
+  if (!field || !/^https?:/.test(address)) throw new Failure("step_failed", "The field's frame has no http or https address, so no login is typed into it.");
+  const value = loginValue(new URL(address).origin, vault);
+  secrets.push(value);
+  await (type === "fill" ? field.fill(value) : field.type(value));
+};
