@@ -1,9 +1,7 @@
 package app
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
@@ -21,18 +19,17 @@ func compileAs(entry *workspace.Entry, definition compiler.Definition) (*templat
 	}
 	// The static engine would run a stranger's script inside our own process.
 	definition.Engine = ""
-	// Steps that are no array are for the compiler to explain.
-	var steps []struct{ Vault any }
-	_ = json.Unmarshal(definition.Steps, &steps)
-	if at := slices.IndexFunc(steps, func(step struct{ Vault any }) bool { return step.Vault != nil }); at >= 0 {
-		return nil, nil, refuseStep(definition.ID, at, "reads a saved login")
-	}
 	compiled, diagnostics, err := compileWith(definition, entry.Proofs)
 	if err != nil {
 		return nil, diagnostics, err
 	}
-	if at := slices.IndexFunc(compiled.Steps, func(step template.Step) bool { return step.Type == template.Upload }); at >= 0 {
-		return nil, nil, refuseStep(definition.ID, at, "uploads a file of this machine")
+	for i, step := range compiled.Steps {
+		switch {
+		case step.Type == template.Upload:
+			return nil, nil, refuseStep(definition.ID, i, "uploads a file of this machine")
+		case step.Vault != "":
+			return nil, nil, refuseStep(definition.ID, i, "reads a saved login")
+		}
 	}
 	compiled.Allowlist = allowlist.For(compiled.Domain)
 	compiled.Script.NeedsBrowser = "it comes from the registry, and only Chromium can confine it"
