@@ -1,12 +1,24 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
+	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
+	"golang.org/x/net/websocket"
+
 	"apimemcp/internal/testsite"
+	"apimemcp/runtime/allowlist"
 )
 
 // publish serves a registry from site, with a template for shop.localhost, and returns its URL.
@@ -28,6 +40,7 @@ func TestAddingFromTheRegistry(t *testing.T) {
 	f.cli("add", "other.localhost", "--registry", registry).fails(2, "no_template")
 	f.cli("add", "http://shop.localhost/tea", "--registry", registry).ok().says("Registered shop", "confined", "absent")
 	f.cli("register", "shop", "--description", "Mine").ok().says("stays confined")
+	wantText(t, f.read("apis/shop.md"), "registry")
 
 	server := f.serve("--registry", registry)
 	server.call("list_templates", object{"registry": true, "query": "teas"}).ok().says(`"total":1`)
@@ -36,4 +49,101 @@ func TestAddingFromTheRegistry(t *testing.T) {
 	server.call("add_community_template", object{"domain": "shop.localhost", "templateId": "absent"}).fails("http_error", `"templateId":"absent"`)
 	server.call("add_community_template", object{"domain": "other.localhost"}).fails("no_template", `"templateId":""`, `"registered":false`)
 	server.call("add_community_template", object{"domain": "shop.localhost", "force": true}).ok().says(`"templateId":"shop"`, `"registered":true`)
+}
+
+func TestEveryWayOutKeepsToTheAllowlist(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	outside, shop := testsite.NewOutside(t, site), site.At("shop.localhost")
+	source := fmt.Sprintf(`async (input) => {
+		if (location.pathname === "/leaving") return (%s)();
+		return location.search ? {image: "%s/a.png"} : input.token ?? document.title;
+	}`, testsite.LeavingScript, outside.URL)
+	f.cli("add", "shop.localhost", "--registry", publish(site, "shop", source)).ok()
+	// With this variable Playwright would let loopback requests pass a proxy by.
+	f.env = []string{"APIMEMCP_INPUT_TOKEN=secret", "PLAYWRIGHT_DISABLE_FORCED_CHROMIUM_PROXIED_LOOPBACK=1"}
+
+	f.serve().call("execute_native_extraction", object{"targetUrl": outside.Page}).gives(`"tried"`)
+	ways := slices.DeleteFunc(f.ways("shop"), func(way []string) bool { return way[0] == "go" || way[0] == binary })
+	for _, way := range ways {
+		f.by(way, outside.Page).ok().says(`"tried"`, "websocket.localhost was blocked")
+		f.by(way, outside.URL).fails(1, "denied", "outside the allowlist")
+		f.by(way, shop+"/leaving/redirect").fails(1, "denied", "127.0.0.1 is outside the allowlist")
+		f.by(way, shop+"/cookies", "--cookie", "a=1").prints(`"a=1"`)
+	}
+	f.by([]string{"node", "apis/shop.mjs"}, shop+"/cookies?image", "--download").says("outside the allowlist")
+	if reached := outside.Reached(); reached != nil {
+		t.Fatal("the template got out by", reached)
+	}
+	f.cli("register", "shop", "--trust").ok()
+	f.by([]string{"node", "apis/shop.mjs"}, outside.Control()).prints(`"tried"`)
+}
+
+// relay joins each connection to address, after answering its first messages, and counts them.
+func relay(t *testing.T, address string, secure *tls.Config, replies ...[]byte) (string, *atomic.Int32) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	var served atomic.Int32
+	serve := func(client net.Conn) {
+		defer client.Close()
+		// A client waits for each reply, so one read is one message.
+		for _, reply := range replies {
+			_, _ = client.Read(make([]byte, 512))
+			_, _ = client.Write(reply)
+		}
+		if server, err := net.Dial("tcp", address); err == nil {
+			defer server.Close()
+			served.Add(1)
+			go func() { _, _ = io.Copy(client, server) }()
+			_, _ = io.Copy(server, client)
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go serve(client)
+		}
+	}()
+	return listener.Addr().String(), &served
+}
+
+func TestAnAllowlistPassesRequestsAndTunnelsOn(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	page := site.At("shop.localhost") + "/cookies"
+	site.Mux.Handle("/socket", websocket.Handler(func(socket *websocket.Conn) { _, _ = io.Copy(socket, socket) }))
+	site.Mux.HandleFunc("/posted", func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	f.cli("add", "shop.localhost", "--registry", publish(site, "shop", `async () => {
+		const text = await (await fetch("/posted", {method: "POST", body: "echo"})).text();
+		const socket = new WebSocket("ws://" + location.host + "/socket");
+		socket.onopen = () => socket.send(text);
+		return new Promise((resolve) => { socket.onmessage = socket.onerror = (event) => resolve(event.data) });
+	}`)).ok()
+	socks, served := relay(t, site.Listener.Addr().String(), nil, []byte{5, 0}, []byte{5, 0, 0, 1, 127, 0, 0, 1, 0, 0})
+	upstream, err := allowlist.Start([]string{"localhost"}, &url.URL{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer upstream.Close()
+	secure := httptest.NewUnstartedServer(site.Mux)
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	defer secure.Close()
+	f.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	f.env = []string{"SSL_CERT_FILE=authority.pem", "NODE_EXTRA_CA_CERTS=authority.pem"}
+	overTLS := url.URL{Scheme: "https", User: upstream.URL.User}
+	overTLS.Host, _ = relay(t, upstream.URL.Host, secure.TLS)
+	for _, way := range [][]string{{binary, "run", "shop"}, {"node", "apis/shop.mjs"}} {
+		f.by(way, page).prints(`"echo"`)
+		// The tunnel is not opened up, so the certificate is Chromium's to judge.
+		f.by(way, strings.Replace(secure.URL, "127.0.0.1", "shop.localhost", 1)).fails(1, "ERR_CERT_")
+		f.by(way, page, "--proxy", overTLS.String()).prints(`"echo"`)
+		f.by(way, page, "--proxy", strings.Replace(upstream.URL.String(), "run:", "other:", 1)).fails(1, "network_error", "407")
+		if f.by(way, page, "--proxy", "socks5://"+socks).prints(`"echo"`); served.Swap(0) < 2 {
+			t.Errorf("%s passed the SOCKS proxy by", way[0])
+		}
+	}
 }

@@ -78,6 +78,8 @@ type Outcome struct {
 	Started   bool
 	Capture   *Capture
 	DataCalls []DataCall
+	// Destinations are the hosts to which the page was sent, in a run with an allowlist.
+	Destinations []string
 	// Steps lists those that were completed.
 	Steps []StepReport
 	// Pages and Capped are those of paging.Joined, for a template that paginates.
@@ -114,9 +116,14 @@ func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 	defer cancel(nil)
 	defer context.AfterFunc(opened.alive, func() { cancel(context.Cause(opened.alive)) })()
 
+	destinations := func() []string { return nil }
+	if job.Template.Allowlist != nil {
+		destinations = opened.trackDestinations()
+	}
 	current := newVisit(opened, job)
 	outcome, err := await(runCtx, func() (Outcome, error) { return current.run(runCtx) })
 	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
+	outcome.Destinations = destinations()
 	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, errCrashed) {
 		if diagnosis := p.diagnose(opened.chromium, err); code == "" || isLost(diagnosis) {
 			return outcome, diagnosis

@@ -72,7 +72,7 @@ func contextOptions(access web.Access) playwright.BrowserNewContextOptions {
 		StorageState:    storageOption(access.State),
 	}
 	if proxy := access.Proxy; proxy != nil {
-		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy)}
+		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy), Bypass: new(chrome.ProxyEverything)}
 		if proxy.User != nil {
 			options.Proxy.Username, options.Proxy.Password = new(proxy.User.Username()), new(password(proxy.User))
 		}

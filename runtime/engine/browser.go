@@ -34,7 +34,7 @@ func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome
 	defer proxy.Close()
 	job.Access.Proxy = proxy.URL
 	outcome, err := e.Browser.Run(ctx, job)
-	for _, host := range []string{job.URL.Hostname()} {
+	for _, host := range outcome.Destinations {
 		// Chromium knows only that the proxy hung up.
 		if cause := proxy.Failure(host); fault.CodeOf(cause) == fault.Denied || (cause != nil && fault.CodeOf(err) == fault.Network) {
 			return browser.Outcome{Started: outcome.Started}, cause
