@@ -77,6 +77,8 @@ func TestStepDiagnostics(t *testing.T) {
 		{"[" + strings.Repeat(`{"type": "scroll"},`, compiler.MaxSteps) + "{}]", "error invalid_step steps", "501"},
 		{`[1, {}, {"type": "drag"}]`, "error invalid_step steps[0]; error invalid_step steps[1].type; error invalid_step steps[2].type", "waitForElement"},
 		{`[{"type": "fill", "css": "#a"}]`, "error invalid_step steps[0].css; error invalid_step steps[0].selectors; error invalid_step steps[0].value", "needs value"},
+		{`[{"type": "fill", "selector": "#password", "vault": "pin"}]`, "error invalid_step steps[0].vault", "totp"},
+		{`[{"type": "type", "selector": "a", "vault": "email", "value": "b"}, {"type": "click", "selector": "a", "vault": "email"}]`, "error invalid_step steps[0].vault; error invalid_step steps[1].vault", "not both"},
 		{`[{"type": "click", "selectors": [" "]}]`, "error invalid_step steps[0].selectors", "at least one"},
 		{`[{"type": "click", "selector": {}}]`, "error invalid_step steps[0].selector", "list of strings"},
 		{`[{"type": "click", "selector": "a", "selectors": ["b"]}]`, "error invalid_step steps[0].selectors", "twice"},

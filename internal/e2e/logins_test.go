@@ -197,6 +197,10 @@ func TestNoSecretIsShownOrStoredInClear(t *testing.T) {
 		"console.log(password.value); throw new Error(password.value + ' ' + encodeURIComponent(password.value))")
 	call("execute_native_extraction", object{"templateId": "tell"}).fails("script_error", "REDACTED REDACTED")
 	cli(f.cli("login", site.URL, "--forget")).ok()
+	f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_PASSWORD=" + clubPassword, "APIMEMCP_COOKIE=sid=" + clubSession}
+	cli(f.by([]string{"node", "apis/tell.mjs"})).fails(1, "REDACTED REDACTED")
+	cli(f.by([]string{"node", "apis/spill.mjs"})).fails(1, "sid=REDACTED")
+	f.env = nil
 
 	recording := filepath.Join(t.TempDir(), "recorded.json")
 	if err := os.WriteFile(recording, fmt.Appendf(nil, `{"startUrl": "%s/club/login", "steps": [{"type": "fill", "selectors": ["#user"], "value": "ada"},
