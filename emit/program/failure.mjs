@@ -1,5 +1,4 @@
 import querystring from "node:querystring";
-import { parts } from "./generated.mjs";
 
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
@@ -55,12 +54,13 @@ export const secrets = [];
  * Takes those and the secret inputs out of a message, which may quote the script, the page or a URL.
  *
  * @param {string} message
+ * @param {string[]} secretInputs
  */
-export function scrub(message) {
+export function conceal(message, secretInputs = []) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) => [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1)];
-  const hidden = [...secrets, ...(parts.inputs?.values.secrets ?? [])].filter((secret) => secret.length >= SHORTEST);
+  const hidden = [...secrets, ...secretInputs].filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
 }

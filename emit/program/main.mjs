@@ -1,11 +1,14 @@
 import crypto from "node:crypto";
 import { downloadImages } from "./download.mjs";
-import { Failure, reason, scrub, secrets, show } from "./failure.mjs";
-import { shared, template } from "./generated.mjs";
+import { conceal, Failure, reason, secrets, show } from "./failure.mjs";
+import { parts, shared, template } from "./generated.mjs";
 import { help, parseArguments, readOptions } from "./options.mjs";
 import { printJson, printNote } from "./output.mjs";
 import { runTemplate } from "./run.mjs";
 import { Progress } from "./visit.mjs";
+
+/** @param {string} message */
+const scrub = (message) => conceal(message, parts.inputs?.values.secrets);
 
 /**
  * Makes one run and prints its result, whether that is data or a failure.

@@ -71,10 +71,10 @@ func TestClearCookiesOfAnOlderFolderAreSealed(t *testing.T) {
 	f.write("templates/title.js", "document.title")
 	f.write("templates/visit.json", fmt.Sprintf(`{"startUrl": %q, "steps": [{"type": "click", "selectors": ["p"]}],
 		"cookies": [{"name": "sid", "value": %q, "domain": "127.0.0.1", "path": "/", "httpOnly": true, "sameSite": "lax"}]}`, private, clubSession))
-	clear := `{"title": {"cookieString": "sid=` + clubSession + `; junk", "updatedAt": "2026-01-02T06:13:50.737Z"}, "ghost": {"cookieString": "a=1"}`
-	f.write("templates/saved-cookies.json", clear)
+	unclosed := `{"title": {"cookieString": "sid=` + clubSession + `; junk", "updatedAt": "2026-01-02T06:13:50.737Z"}, "ghost": {"cookieString": "a=1"}`
+	f.write("templates/saved-cookies.json", unclosed)
 	f.cli("run", "title", private, "--saved-cookies").fails(2, "saved-cookies.json:1:")
-	f.write("templates/saved-cookies.json", clear+"}")
+	f.write("templates/saved-cookies.json", unclosed+"}")
 	f.cli("run", "title", private, "--saved-cookies").prints(`"Members"`)
 	f.cli("run", "visit").prints(`{"completedSteps":1}`)
 	f.cli("cookies").ok().says("ghost", "title", "visit")

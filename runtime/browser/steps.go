@@ -113,11 +113,12 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 		r.events.expect(dialog)
 		defer r.events.expect(nil)
 	}
-	if step.Type == template.Navigate {
+	switch {
+	case step.Type == template.Navigate:
 		err = r.goTo(ctx, index)
-	} else if step.Vault != "" {
+	case step.Vault != "":
 		err = r.explain(step, r.typeLogin(element, step, limit))
-	} else {
+	default:
 		err = r.explain(step, act(element, step, limit))
 	}
 	if err == nil && step.Dialog != "" {
