@@ -107,11 +107,14 @@ return () => {
 
 import crypto from "node:crypto";
 import dns from "node:dns";
+import events from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import net from "node:net";
 import path from "node:path";
 import querystring from "node:querystring";
 import timers from "node:timers/promises";
+import tls from "node:tls";
 import util from "node:util";
 
 /** Facts that this program shares with apimemcp's own engines, so that all give the same data. */
@@ -137,6 +140,19 @@ const shared = {
     "cf-mitigated",
     "x-amzn-waf-action"
   ],
+  "confinedFlags": [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp"
+  ],
+  "cutBodyErrors": [
+    "net::ERR_CONTENT_LENGTH_MISMATCH",
+    "net::ERR_INCOMPLETE_CHUNKED_ENCODING",
+    "net::ERR_CONTENT_DECODING_FAILED",
+    "net::ERR_CONNECTION_RESET",
+    "net::ERR_CONNECTION_CLOSED",
+    "net::ERR_HTTP2_PROTOCOL_ERROR"
+  ],
   "exitStatuses": {
     "input_required": 2,
     "invalid_input": 2,
@@ -161,6 +177,7 @@ const shared = {
   "maxResultBytes": 67108864,
   "maxTimeoutMs": 600000,
   "noSandboxVariable": "APIMEMCP_NO_SANDBOX",
+  "proxyEverything": "<-loopback>",
   "shells": [
     "chromium-headless-shell",
     "chrome-headless-shell"
@@ -214,9 +231,23 @@ function createAgent(wrapper, judge, activity) {
   const conditions = {
     "": () => true,
     load: () => loaded() && document.fonts.status === "loaded",
-    styles: () =>
-      loaded() || [...document.querySelectorAll("link[rel~=stylesheet i][href]")].every((link) => finished.has(link)),
+    styles() {
+      const links = /** @type {HTMLLinkElement[]} */ ([...document.querySelectorAll("link[rel~=stylesheet i][href], link[as=style i][onload]")]);
+      const isApplied = (/** @type {HTMLLinkElement} */ link) => finished.has(link) && (link.sheet !== null || link.relList.contains("preload"));
+      // A preload that turns itself into a stylesheet does not hold up the load event.
+      if (loaded()) return links.every((link) => link.as !== "style" || isApplied(link));
+      return links.every(isApplied) && [...document.querySelectorAll("style")].every((style) => finished.has(style) || !style.textContent?.includes("@import"));
+    },
   };
+
+  /**
+   * @param {any} value
+   * @returns {boolean} Whether it holds an empty list; within a list, whether every item does.
+   */
+  function lacksList(value) {
+    if (Array.isArray(value)) return value.every(lacksList);
+    return typeof value === "object" && value !== null && Object.values(value).some(lacksList);
+  }
 
   /**
    * @param {string} answer
@@ -227,9 +258,23 @@ function createAgent(wrapper, judge, activity) {
     if (!answer.startsWith("data:") || !(pending.requests || pending.timers)) return false;
     if (/"\\s*(loading|please wait)[\\s.…]*"/i.test(answer)) return true;
     const value = parse(answer.slice("data:".length));
+    if (pending.requests && lacksList(value)) return true;
     const fields = typeof value === "object" && !Array.isArray(value) ? Object.values(value) : [value];
     // Most pages have some timer running, so only a missing list is worth waiting for one.
     return fields.some((field) => (Array.isArray(field) ? field.length === 0 : pending.requests && !field));
+  }
+
+  let awaitedRefresh = false;
+
+  /** A page that is about to send us on is not the data. If it does, this document ends while we wait. */
+  async function awaitRefresh() {
+    const PATIENCE_MS = 5000;
+    const content = document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "";
+    const delay = /^\\s*([0-5])(?:\\.\\d*)?\\s*[;,\\s]\\s*\\S/.exec(content)?.[1];
+    if (delay === undefined || awaitedRefresh) return;
+    awaitedRefresh = true;
+    const target = URL.parse(content.replace(/^[\\d.\\s;,]+(url\\s*=\\s*)?["']?|["']\\s*$/gi, ""), document.baseURI);
+    if (target && target.href.split("#")[0] !== location.href.split("#")[0]) await until(() => false, Number(delay) * 1000 + PATIENCE_MS);
   }
 
   /**
@@ -240,9 +285,11 @@ function createAgent(wrapper, judge, activity) {
    */
   async function check(visit) {
     await until(activity.isParsed, Infinity);
+    await awaitRefresh();
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (entries("navigation"));
     const status = navigation?.responseStatus || visit.status;
-    return { answer: judge({ ...visit, status }), url: location.href, status };
+    const rewritten = navigation?.name.split("#")[0].endsWith(location.host + visit.path);
+    return { answer: judge({ ...visit, status, rewritten }), url: location.href, status };
   }
 
   return {
@@ -307,6 +354,7 @@ function createWrapper(shortcut) {
   const { stringify } = JSON;
   const { keys, prototype: objectPrototype } = Object;
   const { isArray } = Array;
+  const { join } = Array.prototype;
   const { apply } = Reflect;
   const describe = objectPrototype.toString;
   const { toISOString, getTime } = Date.prototype;
@@ -417,7 +465,7 @@ function createWrapper(shortcut) {
       if (error instanceof Refusal) error.path = \`[\${i}]\${error.path}\`;
       throw error;
     }
-    return \`[\${parts.join(",")}]\`;
+    return \`[\${apply(join, parts, [","])}]\`;
   }
 
   /**
@@ -440,7 +488,7 @@ function createWrapper(shortcut) {
       }
       throw error;
     }
-    return \`{\${parts.join(",")}}\`;
+    return \`{\${apply(join, parts, [","])}}\`;
   }
 
   /** @param {any} error */
@@ -473,11 +521,12 @@ function createWrapper(shortcut) {
  *
  * @typedef {object} Visit
  * @property {string} host The requested host.
- * @property {string} path The requested path.
+ * @property {string} path The requested path and query.
  * @property {string} domain The template's domain.
  * @property {number} status
  * @property {number[] | null} allowStatus
  * @property {boolean} challenged A response header announced a bot check.
+ * @property {boolean} [rewritten] The document loaded at the requested address and changed it by script.
  */
 
 /**
@@ -501,35 +550,40 @@ function judgePage(visit) {
         "#challenge-form, #cf-challenge-running, #px-captcha, #sec-if-cpt-container, form[action*=validateCaptcha], " +
           "iframe[src*='captcha-delivery.com'], script[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource]",
       ) !== null ||
-      [
-        "just a moment",
-        "attention required! | cloudflare",
-        "checking your browser",
-        "verify you are human",
-        "are you a robot",
-        "robot check",
-        "pardon our interruption",
-      ].some((opening) => title.startsWith(opening));
+      /^(just a moment|attention required! \\| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\\b/.test(title);
     // An article may carry such a title or widget, but it has more to say than a bot check.
-    return marked && (status >= 400 || proseLength() < 1000);
+    return marked && (status >= 400 || textLength() < 1000);
   }
 
-  function proseLength() {
-    let length = 0;
-    for (const element of document.querySelectorAll("p, li, td")) length += (element.textContent ?? "").length;
+  function textLength() {
+    const lengthOf = (/** @type {Node | null} */ node) => (node?.textContent ?? "").replace(/\\s+/g, " ").length;
+    let length = lengthOf(document.body);
+    for (const code of document.querySelectorAll("body script, body style, body noscript")) length -= lengthOf(code);
     return length;
   }
 
+  /**
+   * Splits a path and query into words, without extensions. A slug stays one word.
+   *
+   * @param {string} address
+   */
+  const wordsOf = (address) => address.toLowerCase().split(/[/?&=;:]|%2f|%3a|\\.(?:php|aspx?|html?|jsp|do|action)\\b/).filter(Boolean);
+
   function isSignIn() {
-    const address = /(^|[/._-])(log[-_]?[io]n|sign[-_]?[io]n|sso|auth|oauth2?|authorize|sessions?)([/._-]|$)/i;
-    if (address.test(visit.path) && host === visit.host) return false;
-    const byAddress = address.test(path) || (host !== visit.host && address.test(host));
+    const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
+    const [askedPath, askedQuery = ""] = visit.path.split("?");
+    // The caller wanted the form itself.
+    if (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word))) return false;
+    const words = [...wordsOf(path + location.search), ...(host === visit.host ? [] : host.split(".").slice(0, -2))];
+    const byAddress = words.some((word) => signIn.test(word) || /^(sso|auth|oauth2?|authorize|authenticate|sessions?)$/.test(word));
+    const headings = [...title.split(/ [-|·–—:] /), document.querySelector("h1")?.textContent ?? ""];
+    const byHeading = headings.some((heading) => /^\\s*(\\w+ )?(log|sign)[ -]?[io]n( to [^?]{1,30}| required)?\\s*$/i.test(heading) && !/^\\s*(cannot|cant)/i.test(heading));
     if (document.querySelector("input[type=password]") === null) {
-      return byAddress && document.querySelector("input[autocomplete~=username], input[name=identifier]") !== null;
+      const asksForName = \`input[autocomplete~=username], input[name=identifier]\${byHeading ? ", input[type=email], input[name=username]" : ""}\`;
+      return byAddress && document.querySelector(asksForName) !== null;
     }
-    // Many ordinary pages have a sign-in box in their header.
-    const heading = \`\${title} \${document.querySelector("h1")?.textContent ?? ""}\`;
-    return byAddress || /\\b(log|sign)[ -]?[io]n\\b/i.test(heading) || (proseLength() < 200 && document.links.length < 10);
+    // Many ordinary pages have a sign-in box in their header, and some rewrite their own address.
+    return byAddress || byHeading || (!visit.rewritten && path !== askedPath && textLength() < 200 && document.links.length < 10);
   }
 
   /** @param {string} domain */
@@ -540,8 +594,8 @@ function judgePage(visit) {
   if (isChallenge()) {
     return \`blocked:\${place()} answered with a bot check (HTTP \${status}) instead of the page. Pass the cookies of a browser session that the site accepts, or use its API.\`;
   }
-  const moved = host !== visit.host || (path !== visit.path && path !== \`\${visit.path}/\`);
-  if (moved && isSignIn()) {
+  const moved = host !== visit.host || path.replace(/\\/$/, "") + location.search !== visit.path.replace(/\\/?(\\?|$)/, "$1");
+  if (moved && !visit.allowStatus?.includes(401) && isSignIn()) {
     return \`login_required:The request was redirected to a sign-in form at \${place()}. Pass the cookies of a signed-in session.\`;
   }
   if (host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\\./, ""))) {
@@ -722,6 +776,33 @@ function show(url) {
   return String(url)
     .replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, "$1")
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
+}
+
+/**
+ * The run's cookies, and the logins that it has typed.
+ *
+ * @type {string[]}
+ */
+const secrets = [];
+
+/**
+ * Takes those and the secret inputs out of a message, which may quote the script, the page or a URL.
+ *
+ * @param {string} message
+ * @param {string[]} secretInputs
+ */
+function conceal(message, secretInputs = []) {
+  // A shorter value would match all over.
+  const SHORTEST = 4;
+  const spellings = (/** @type {string} */ secret) => [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1)];
+  const hidden = [...secrets, ...secretInputs].filter((secret) => secret.length >= SHORTEST);
+  const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
+  return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
+}
+
+/** @param {string} text */
+function escapeComponent(text) {
+  return encodeURIComponent(Buffer.from(text).toString()).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
 /** @param {import("playwright").Response} response One with an error status. */
@@ -943,11 +1024,17 @@ async function readOptions({ values, positionals }) {
 /** @param {URL} url */
 const bareHost = (url) => url.hostname.replace(/^\[|\]$|\.$/g, "");
 
-/** @param {URL} url */
-function isOnSite(url) {
+/**
+ * @param {URL} url
+ * @param {string} domain
+ */
+function isWithin(url, domain) {
   const host = bareHost(url);
-  return host === template.domainPattern || (!net.isIP(host) && host.endsWith(`.${template.domainPattern}`));
+  return host === domain || (!net.isIP(host) && host.endsWith(`.${domain}`));
 }
+
+/** @param {URL} url */
+const isOnSite = (url) => isWithin(url, template.domainPattern);
 
 /**
  * Joins --input, --set and the inputs' own flags, each replacing the one before.
@@ -1092,10 +1179,12 @@ function isLean({ watch, steps }) {
 async function launchBrowser(options) {
   const executablePath = findBrowser(options.browser, options.watch);
   const chromium = await loadPlaywright();
+  const flags = options.watch ? [] : [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])];
   try {
     return await chromium.launch({
       executablePath,
-      ...(options.watch ? { headless: false, slowMo: shared.watchPauseMs } : { args: [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])] }),
+      args: [...flags, ...(template.allowlist ? shared.confinedFlags : [])],
+      ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
       // We answer signals ourselves, to report the run as cancelled.
@@ -1232,11 +1321,11 @@ const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpat
 /**
  * Undefined until Playwright has announced a new page, which is after its first response.
  *
- * @param {import("playwright").Response} response
+ * @param {import("playwright").Request | import("playwright").Response} message
  */
-function frameOf(response) {
+function frameOf(message) {
   try {
-    return response.request().frame();
+    return message.frame();
   } catch {
     return undefined;
   }
@@ -1434,7 +1523,7 @@ function checkPage(hop) {
   const [type, disposition] = ["content-type", "content-disposition"].map((name) => (hop.headers()[name] ?? "").split(";")[0].trim().toLowerCase());
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
-  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with a download tool such as curl, or run the template on the page that links to it.`);
+  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
 }
 
 /**
@@ -1580,6 +1669,8 @@ class PageVisit {
   async extractWriting() {
     const WRITE_GRACE_MS = 50;
     const { pending } = (this.writes ??= this.track((request) => !isRead(request) || isDataCall(request) || request.isNavigationRequest()));
+    // Only now may a page that replaces itself be followed.
+    await this.check();
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
@@ -1679,7 +1770,7 @@ class PageVisit {
     return {
       host: target.hostname,
       // Chromium escapes these two, and Node does not.
-      path: target.pathname.replace(/[|^]/g, encodeURIComponent),
+      path: target.pathname.replace(/[|^]/g, encodeURIComponent) + target.search,
       domain: template.domainPattern,
       status: hop?.status() ?? 0,
       allowStatus: this.options.allowStatus,
@@ -1698,6 +1789,204 @@ class PageVisit {
   }
 }
 
+/** @param {{username?: string, password?: string}} login */
+const basicAuthorization = ({ username, password }) => `Basic ${Buffer.from(`${username}:${password ?? ""}`).toString("base64")}`;
+
+/**
+ * The only way out of the browser for a template with an allowlist. Playwright's routing
+ * would see neither redirect hops nor WebRTC.
+ */
+class AllowlistProxy {
+  /** The password keeps out the machine's other users. */
+  login = { username: "run", password: crypto.randomUUID() };
+  trail = new Trail();
+  /** @type {Map<string, Failure>} */
+  failures = new Map();
+  /** @type {import("playwright").Request[]} */
+  navigations = [];
+
+  /** @param {URL} url */
+  static admit(url) {
+    if (!template.allowlist || template.allowlist.some((domain) => isWithin(url, domain))) return;
+    const lifting = "To lift the allowlist, read the script and register the template again with trust.";
+    throw new Failure("denied", `${bareHost(url).slice(0, 253)} is outside the allowlist of this registry template. ${lifting}`);
+  }
+
+  /**
+   * @param {Options} options
+   * @param {(warning: string) => void} warn
+   */
+  constructor({ url, login, proxy }, warn) {
+    AllowlistProxy.admit(url);
+    // A Playwright context holds one password, and here that is the proxy's.
+    if (login) throw new Failure("invalid_input", "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.");
+    this.site = url.hostname;
+    this.upstream = proxy && new URL(proxy.server);
+    this.upstreamHeaders = proxy?.username ? { "proxy-authorization": basicAuthorization(proxy) } : {};
+    this.warn = warn;
+  }
+
+  /** @returns {Promise<Options["proxy"]>} */
+  async listen() {
+    const challenge = 'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
+    const digest = (/** @type {string} */ text) => crypto.createHash("sha256").update(text).digest();
+    /**
+     * @param {http.IncomingMessage} request
+     * @param {string} address
+     * @param {(url: URL) => Promise<void>} carry
+     */
+    const serve = (request, address, carry) => {
+      const { socket, headers } = request;
+      if (!crypto.timingSafeEqual(digest(headers["proxy-authorization"] ?? ""), digest(basicAuthorization(this.login)))) return void socket.end(challenge);
+      if (!URL.canParse(address)) return void socket.destroy();
+      const url = new URL(address);
+      carry(url).catch((error) => {
+        if (!socket.destroyed) this.note(url, error);
+        // An error page would pass for the site's own answer.
+        socket.destroy();
+      });
+    };
+    const server = http.createServer({ maxHeaderSize: 1 << 20 }, (request, response) => serve(request, request.url ?? "", (url) => this.forward(url, request, response)));
+    server.on("connect", (request) => {
+      request.socket.on("error", () => {});
+      serve(request, `https://${request.url}`, (url) => this.tunnel(url, request.socket));
+    });
+    await events.once(server.listen(0, "127.0.0.1"), "listening");
+    return { server: `http://127.0.0.1:${/** @type {net.AddressInfo} */ (server.address()).port}`, bypass: shared.proxyEverything, ...this.login };
+  }
+
+  /**
+   * @param {URL} url
+   * @param {unknown} error
+   */
+  note(url, error) {
+    const MAX_FAILURES = 1000;
+    const advice = "Check the address, the network and the proxy.";
+    const failure = error instanceof Failure ? error : new Failure("network_error", `Could not reach ${bareHost(url)}: ${reason(error)}. ${advice}`);
+    if (this.failures.size >= MAX_FAILURES || this.failures.get(url.hostname)?.code === "denied") return;
+    this.failures.set(url.hostname, failure);
+    if (failure.code === "denied" && template.allowlist) this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
+  }
+
+  /** @param {Tab} tab */
+  follow(tab) {
+    tab.page.context().on("request", (request) => request.isNavigationRequest() && this.navigations.push(request));
+  }
+
+  /**
+   * Throws if the page in front was sent where it may not go, or says why it did not get
+   * there: Chromium knows only that the proxy hung up.
+   *
+   * @param {Tab} tab
+   * @param {unknown} error The run's, if any.
+   */
+  explain(tab, error) {
+    for (const request of this.navigations.filter((request) => frameOf(request) === tab.page.mainFrame() && request.url().startsWith("http"))) {
+      const url = new URL(request.url());
+      AllowlistProxy.admit(url);
+      const cause = this.failures.get(url.hostname);
+      if (cause && (cause.code === "denied" || (error instanceof Failure && error.code === cause.code))) throw cause;
+    }
+  }
+
+  /**
+   * @param {URL} url
+   * @param {http.IncomingMessage} request
+   * @param {http.ServerResponse} response
+   */
+  async forward(url, request, response) {
+    const chained = this.upstream && this.upstream.protocol !== "socks5:";
+    const socket = await this.dial(url);
+    response.on("close", () => socket.destroy());
+    const endToEnd = (/** @type {string[]} */ raw) => raw.filter((_, i) => !/^(proxy-.*|connection|keep-alive)$/i.test(raw[i - (i % 2)]));
+    const headers = [...endToEnd(request.rawHeaders), ...(chained ? Object.entries(this.upstreamHeaders).flat() : [])];
+    const path = chained ? request.url : request.url?.replace(/^\w+:\/\/[^/]*/, "");
+    // A socket that was read from by hand stays paused.
+    const outgoing = http.request({ createConnection: () => socket.resume(), method: request.method, path, headers, maxHeaderSize: 256 << 10 });
+    request.pipe(outgoing).on("error", () => {});
+    const [reply] = await events.once(outgoing, "response");
+    if (reply.statusCode === 407) throw new Error("the proxy answered HTTP 407");
+    reply.on("error", () => response.destroy());
+    response.writeHead(reply.statusCode, endToEnd(reply.rawHeaders)).flushHeaders();
+    reply.pipe(response);
+  }
+
+  /**
+   * Carries https and WebSockets, without looking inside.
+   *
+   * @param {URL} url
+   * @param {net.Socket} browser
+   */
+  async tunnel(url, browser) {
+    const site = await this.dial(url);
+    browser.on("close", () => site.destroy());
+    if (this.upstream && this.upstream.protocol !== "socks5:") {
+      const path = `${url.hostname}:${portOf(url)}`;
+      const request = http.request({ createConnection: () => site, method: "CONNECT", path, headers: { host: path, ...this.upstreamHeaders } });
+      const [{ statusCode }] = await events.once(request.end(), "connect");
+      if (statusCode !== 200) throw new Error(`the proxy answered HTTP ${statusCode}`);
+    }
+    browser.write("HTTP/1.1 200 OK\r\n\r\n");
+    browser.pipe(site.on("error", () => browser.destroy())).pipe(browser);
+  }
+
+  /**
+   * Connects to the URL's host under the allowlist and the network policy, or to the caller's HTTP proxy.
+   *
+   * @param {URL} url
+   */
+  async dial(url) {
+    const { upstream, trail } = this;
+    AllowlistProxy.admit(url);
+    trail.admit(url);
+    // Browsers resolve every name under .localhost themselves; system resolvers may not.
+    const next = upstream ?? url;
+    const host = literalAddress(next) && !net.isIP(bareHost(next)) ? "localhost" : bareHost(next);
+    const found = await dns.promises.lookup(host, { all: true });
+    // The caller named the proxy, so it may be private wherever the run has been.
+    for (const { address } of found) (upstream ? new Trail() : trail).admit(url, address);
+    /** @type {net.LookupFunction} The addresses that were checked are the ones used. */
+    const lookup = (_, __, answer) => setImmediate(answer, null, found);
+    const place = { host, port: portOf(next), lookup, autoSelectFamily: true };
+    const socket = upstream?.protocol === "https:" ? tls.connect({ ...place, servername: net.isIP(host) ? undefined : host }) : net.connect(place);
+    await events.once(socket.on("error", () => {}), socket instanceof tls.TLSSocket ? "secureConnect" : "connect");
+    if (url.hostname === this.site) trail.pass(url, upstream ? "" : socket.remoteAddress);
+    if (upstream?.protocol === "socks5:") await askSocksProxy(socket, url);
+    return socket;
+  }
+}
+
+/** @param {URL} url */
+function portOf(url) {
+  return Number(url.port || { "http:": 80, "https:": 443 }[url.protocol] || 1080);
+}
+
+/**
+ * Has a SOCKS5 proxy connect the socket to a URL's host (RFC 1928). Like Chromium, it offers no login.
+ *
+ * @param {net.Socket} socket
+ * @param {URL} url
+ */
+async function askSocksProxy(socket, url) {
+  /** @param {number} length */
+  async function read(length) {
+    for (;;) {
+      const bytes = socket.read(length);
+      if (bytes?.length === length) return bytes;
+      if (bytes || socket.readableEnded || socket.destroyed) throw new Error("the proxy hung up");
+      await events.once(socket, "readable");
+    }
+  }
+  const [host, port] = [Buffer.from(bareHost(url)), portOf(url)];
+  if (host.length > 255) throw new Error("the name is too long");
+  socket.write(Buffer.from([5, 1, 0]));
+  if ((await read(2))[1] !== 0) throw new Error("the SOCKS proxy wants a login");
+  socket.write(Buffer.from([5, 1, 0, 3, host.length, ...host, port >> 8, port & 255]));
+  const [, status, , addressType, first] = await read(5);
+  if (status !== 0) throw new Error(`the SOCKS proxy answered ${status}`);
+  await read((addressType === 1 ? 3 : addressType === 4 ? 15 : first) + 2);
+}
+
 /**
  * A run that succeeded. Its tab stays open until the process exits.
  *
@@ -1714,10 +2003,10 @@ class PageVisit {
  * @returns {Promise<Outcome>}
  */
 async function runTemplate(options, progress, cancelled) {
-  if (template.confined) {
-    throw new Failure("unsupported", `This program cannot keep a template from a registry to its own site. Use: apimemcp run ${template.templateId}`);
-  }
   new Trail().admit(options.url);
+  // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
+  const confinement = template.allowlist || options.proxy?.username ? new AllowlistProxy(options, progress.warn) : undefined;
+  if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
   /** @type {Promise<never>} */
@@ -1737,11 +2026,18 @@ async function runTemplate(options, progress, cancelled) {
   const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
   tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
   tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+  // Chromium would never finish parsing a page that breaks off in its body.
+  tab.page.on("requestfailed", (request) => {
+    const cause = request.failure()?.errorText ?? "";
+    if (!request.isNavigationRequest() || request.frame().parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
+    stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
+  });
+  confinement?.follow(tab);
 
   const json = guard(new PageVisit(tab, options, progress).run());
-  await Promise.allSettled([json]);
+  const failure = await json.then(() => undefined, (error) => error);
   // Nothing of a page that broke the policy is passed on, not even the script's error.
-  const trail = await tab.checkHops().catch((error) => {
+  const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
     progress.report = undefined;
     progress.warnings.length = 0;
     throw error;
@@ -1755,7 +2051,7 @@ async function runTemplate(options, progress, cancelled) {
  */
 function explainRun(error, progress) {
   const failure = error instanceof Failure ? error : new Failure("browser_unavailable", `Chromium failed: ${reason(error)}.`);
-  const cutShort = ["timeout", "browser_unavailable"].includes(failure.code) || (parts.replay && failure.message.startsWith("The page crashed"));
+  const cutShort = ["timeout", "cancelled", "browser_unavailable"].includes(failure.code) || (parts.replay && failure.message.startsWith("The page crashed"));
   if (!progress.started || !template.mayWrite || !cutShort) return failure;
   return new Failure("outcome_unknown", `${failure.message} The template may write, and what it did may have taken effect; check before running it again.`);
 }
@@ -1794,9 +2090,10 @@ function nameImage(url, headers, opening) {
 
 /** @param {string} disposition A Content-Disposition header. */
 function offeredName(disposition) {
-  const encoded = /\bfilename\*\s*=\s*utf-8'[^']*'([^;\s]+)/i.exec(disposition);
-  if (encoded) return querystring.unescape(encoded[1]);
-  const [, quoted, bare] = /\bfilename\s*=\s*(?:"([^"]*)"|([^;\s]+))/i.exec(disposition) ?? [];
+  // A name ends at a space or tab. \s would also match the byte 0xA0, which is half of à.
+  const encoded = /\bfilename\*\s*=\s*utf-8'[^']*'([^; \t]+)/i.exec(disposition);
+  if (encoded) return querystring.unescape(encoded[1].replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
+  const [, quoted, bare] = /\bfilename\s*=\s*(?:"([^"]*)"|([^; \t]+))/i.exec(disposition) ?? [];
   // A header's bytes arrive as Latin-1, but servers mean UTF-8.
   return Buffer.from(quoted ?? bare ?? "", "latin1").toString();
 }
@@ -1860,6 +2157,7 @@ async function fetchImage(url, outcome, options) {
   const trail = new Trail(outcome.trail.isPublic);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     trail.admit(url);
+    AllowlistProxy.admit(url);
     const found = options.proxy || literalAddress(url) ? [] : await dns.promises.lookup(url.hostname, { all: true });
     for (const { address } of found) trail.admit(url, address);
     trail.pass(url, found[0]?.address);
@@ -1963,7 +2261,13 @@ function reserveName(stem, extension) {
 }
 
 /** @param {string} message */
-const scrub = (message) => parts.inputs?.values.scrub(message) ?? message;
+const scrub = (message) => conceal(message, parts.inputs?.values.secrets);
+
+/** @param {string} query In which a whole value can be recognised as a secret at any length. */
+function scrubQuery(query) {
+  const hidden = [...secrets, ...(parts.inputs?.values.secrets ?? [])].filter((secret) => secret.length > 1);
+  return scrub(query.replace(/=([^&#]*)/g, (pair) => (hidden.includes(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)));
+}
 
 /**
  * Makes one run and prints its result, whether that is data or a failure.
@@ -1985,7 +2289,7 @@ async function execute(parsed, cancelled) {
       domainMatched: options?.domainMatched ?? "",
       durationMs: Date.now() - started.getTime(),
       timestamp: started.toISOString(),
-      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrub),
+      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
       status: progress.report?.status,
       engine: options && "browser",
       runId: crypto.randomBytes(8).toString("hex"),
@@ -2000,6 +2304,7 @@ async function execute(parsed, cancelled) {
   let outcome;
   try {
     options = await readOptions(parsed);
+    secrets.push(...options.cookies.map(({ value }) => value));
     outcome = await runTemplate(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {

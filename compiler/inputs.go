@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -67,6 +68,9 @@ func (c *settingsCheck) declare(compiled *jsonschema.Schema, inputs schema.Input
 				"Remove it, and give the value when you run the template, or in "+variable+".")
 		case !inputs.IsSecret(name) && property.Ref != nil && property.Ref.WriteOnly:
 			c.refuse(diag.SecretInput, field, "The input "+name+" is secret only through a reference.", `Write "writeOnly": true beside its $ref.`)
+		case !inputs.IsSecret(name) && holdsSecret(inputs.Properties[name]):
+			c.refuse(diag.SecretInput, field, "Only a part of the input "+name+" is secret, and that part would be shown with the rest.",
+				`Make the secret an input of its own, or write "writeOnly": true on the whole.`)
 		case hasDefault:
 			if err := property.Validate(*property.Default); err != nil {
 				c.refuse(diag.InvalidSchema, field+".default", "The default of "+name+" does not fit its schema: "+explain(err), "")
@@ -140,4 +144,10 @@ func (c *settingsCheck) link(field, raw string) string {
 		return "./" + raw
 	}
 	return raw
+}
+
+// holdsSecret reports whether a schema marks anything within it as secret.
+func holdsSecret(property any) bool {
+	text, _ := json.Marshal(property)
+	return bytes.Contains(text, []byte(`"writeOnly":true`)) || bytes.Contains(text, []byte(`"format":"password"`))
 }

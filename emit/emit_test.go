@@ -148,7 +148,7 @@ func TestSecretsOfSampleURLsAreLeftOut(t *testing.T) {
 	}
 	for _, example := range []*template.Example{nil, {URL: secretURL}} {
 		given := build()
-		for path, content := range must(Files(API{given, example}, Layout{})) {
+		for path, content := range must(Files(API{Template: given, Example: example}, Layout{})) {
 			if strings.Contains(string(content), "CANARY") {
 				t.Errorf("%s holds the secret", path)
 			}

@@ -19,6 +19,7 @@ const placeholderPath = "/PATH-OF-THE-PAGE"
 type guideData struct {
 	*template.Template
 	Layout
+	Source string
 	Inputs []input
 	// DefaultURL is the one used when a call names none.
 	DefaultURL string
@@ -36,7 +37,7 @@ type guideData struct {
 func guide(api API, inputs []input, layout Layout) []byte {
 	t := api.Template
 	example := cmp.Or(api.Example, &template.Example{})
-	data := guideData{Template: t, Layout: layout, Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
+	data := guideData{Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
 	call := sampleCall{id: t.ID, layout: layout}
 	// A URL would take the place of the one that the inputs are filled into.
 	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps) == 0 {
@@ -145,4 +146,9 @@ func Index(all []template.Settings, layout Layout) []byte {
 		Layout
 		Rows []row
 	}{layout, rows})
+}
+
+// readable drops what depends on the author's editor.
+func readable(source string) string {
+	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n"))
 }

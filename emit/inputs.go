@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"apimemcp/runtime/command"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
 )
@@ -44,22 +43,19 @@ func inputsOf(t *template.Template) ([]input, error) {
 		_ = json.Unmarshal(examples[0], &example) // An example that is no object suggests nothing.
 	}
 	inURL, inSteps := template.Placeholders(t.FixedTargetURL), stepPlaceholders(t.Steps)
-	flags := command.InputFlags(t)
 	var inputs []input
-	for i, name := range slices.Sorted(maps.Keys(declared.Properties)) {
+	for _, name := range slices.Sorted(maps.Keys(declared.Properties)) {
+		flag := declared.Flag(name, t.Allowlist == nil)
 		property := cmp.Or(declared.Properties[name], &jsonschema.Schema{})
 		in := input{
 			Name: name, Type: cmp.Or(property.Type, strings.Join(property.Types, " or "), "any"), Description: cmp.Or(property.Description, property.Title),
-			HasFlag: slices.Contains(flags[i].Names(), name), Help: flags[i].String(), example: example[name],
+			HasFlag: flag.IsOwn, isSwitch: flag.IsSwitch, Help: flag.Form + "\t" + flag.Help, example: example[name],
 			inURL: slices.Contains(inURL, name), inSteps: slices.Contains(inSteps, name),
 		}
 		if declared.IsSecret(name) {
 			in.Variable = template.InputVariable(name)
 		} else {
 			in.suggest(property)
-		}
-		if flag, ok := flags[i].(interface{ TakesValue() bool }); ok {
-			in.isSwitch = !flag.TakesValue()
 		}
 		in.Required = in.Default == "" && (in.inURL || in.inSteps || slices.Contains(declared.Required, name))
 		inputs = append(inputs, in)

@@ -18,10 +18,10 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Allowlist, Logins bool }
+type features struct{ Inputs, Steps, Paging, Logins bool }
 
 func featuresOf(t *template.Template) features {
-	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.Allowlist != nil, t.TypesLogin()}
+	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.TypesLogin()}
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
@@ -42,10 +42,7 @@ func (f features) modules() []string {
 	if f.Paging {
 		modules = append(modules, "join.mjs", "listing.mjs")
 	}
-	if f.Allowlist {
-		modules = append(modules, "allowlist.mjs")
-	}
-	return append(modules, "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
+	return append(modules, "allowlist.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }
 
 // nodeProgram returns apis/<id>.mjs.
@@ -108,6 +105,7 @@ func fixedPart(needed features) ([]byte, error) {
 		"fileName":          script.FileName,
 		"flags":             chrome.Flags,
 		"leanFlags":         chrome.LeanFlags,
+		"cutBodyErrors":     chrome.CutBodyErrors,
 		"linkLocalUrls":     chrome.LinkLocalURLs,
 		"noSandboxVariable": chrome.NoSandboxVariable,
 		"locale":            chrome.Locale,

@@ -141,7 +141,7 @@ func (w *stepWriter) action(step template.Step) string {
 		return "setInputFiles(" + w.values(step) + ")"
 	case template.Check:
 		if w.fills(step.Value) {
-			return "setChecked(" + w.filled("text", step.Value) + ` !== "false")`
+			return "setChecked(" + w.filled("checked", step.Value) + ")"
 		}
 		return "setChecked(" + strconv.FormatBool(step.Value != "false") + ")"
 	case template.Press:

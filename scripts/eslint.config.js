@@ -11,4 +11,5 @@ export default [
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { "no-unused-vars": ["error", { vars: "local" }] },
   },
+  { files: ["runtime/driver/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
 ];

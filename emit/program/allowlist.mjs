@@ -5,7 +5,7 @@ import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
 import { Failure, reason } from "./failure.mjs";
-import { parts, shared, template } from "./generated.mjs";
+import { shared, template } from "./generated.mjs";
 import { bareHost, isWithin } from "./options.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 import { frameOf } from "./tab.mjs";
@@ -30,7 +30,7 @@ export class AllowlistProxy {
 
   /** @param {URL} url */
   static admit(url) {
-    if (template.allowlist?.some((domain) => isWithin(url, domain))) return;
+    if (!template.allowlist || template.allowlist.some((domain) => isWithin(url, domain))) return;
     const lifting = "To lift the allowlist, read the script and register the template again with trust.";
     throw new Failure("denied", `${bareHost(url).slice(0, 253)} is outside the allowlist of this registry template. ${lifting}`);
   }
@@ -42,7 +42,7 @@ export class AllowlistProxy {
   constructor({ url, login, proxy }, warn) {
     AllowlistProxy.admit(url);
     // A Playwright context holds one password, and here that is the proxy's.
-    if (login) throw new Failure("invalid_input", "A registry template cannot use the user name and password of a URL. Pass cookies instead.");
+    if (login) throw new Failure("invalid_input", "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.");
     this.site = url.hostname;
     this.upstream = proxy && new URL(proxy.server);
     this.upstreamHeaders = proxy?.username ? { "proxy-authorization": basicAuthorization(proxy) } : {};
@@ -88,7 +88,7 @@ export class AllowlistProxy {
     const failure = error instanceof Failure ? error : new Failure("network_error", `Could not reach ${bareHost(url)}: ${reason(error)}. ${advice}`);
     if (this.failures.size >= MAX_FAILURES || this.failures.get(url.hostname)?.code === "denied") return;
     this.failures.set(url.hostname, failure);
-    if (failure.code === "denied") this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
+    if (failure.code === "denied" && template.allowlist) this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
   }
 
   /** @param {Tab} tab */
@@ -209,5 +209,3 @@ async function askSocksProxy(socket, url) {
   if (status !== 0) throw new Error(`the SOCKS proxy answered ${status}`);
   await read((addressType === 1 ? 3 : addressType === 4 ? 15 : first) + 2);
 }
-
-parts.AllowlistProxy = AllowlistProxy;

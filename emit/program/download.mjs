@@ -2,9 +2,10 @@ import crypto from "node:crypto";
 import dns from "node:dns";
 import fs from "node:fs";
 import path from "node:path";
+import { AllowlistProxy } from "./allowlist.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { IMAGE_EXTENSION, nameImage } from "./filename.mjs";
-import { parts, shared } from "./generated.mjs";
+import { shared } from "./generated.mjs";
 import { printNote } from "./output.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 /** @import { Options } from "./options.mjs" */
@@ -69,7 +70,7 @@ async function fetchImage(url, outcome, options) {
   const trail = new Trail(outcome.trail.isPublic);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     trail.admit(url);
-    parts.AllowlistProxy?.admit(url);
+    AllowlistProxy.admit(url);
     const found = options.proxy || literalAddress(url) ? [] : await dns.promises.lookup(url.hostname, { all: true });
     for (const { address } of found) trail.admit(url, address);
     trail.pass(url, found[0]?.address);

@@ -1,6 +1,5 @@
 // The constants that emit/text writes above the modules of this folder.
 
-import type { AllowlistProxy } from "./allowlist.mjs";
 import type { Inputs } from "./inputs.mjs";
 import type { PageVisit, Value } from "./visit.mjs";
 
@@ -37,7 +36,6 @@ export interface Step {
 
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
-  AllowlistProxy?: typeof AllowlistProxy;
   inputs?: { declared: typeof inputs.declared; values: Inputs };
   listSteps?: (input?: Inputs) => Promise<Step[]>;
   replay?: (visit: PageVisit) => Promise<void>;
@@ -66,6 +64,7 @@ export const shared: {
   fileName: string;
   flags: string[];
   leanFlags: string[];
+  cutBodyErrors: string[];
   linkLocalUrls: string[];
   locale: string;
   maxResultBytes: number;

@@ -65,8 +65,30 @@ function convert(value, wanted) {
   if (wanted.includes("array") && typeOf(value) !== "object" && !text.startsWith("[")) return [value];
 }
 
-/** @param {any} schema */
-const typesOf = (schema) => [schema?.type ?? []].flat();
+/**
+ * The types that a schema allows, also by way of its choices; none if it does not say.
+ *
+ * @param {any} schema
+ * @returns {string[]}
+ */
+function typesOf(schema) {
+  if (schema?.$ref && !schema.type) return typesOf({ ...parseExact(inputs.schema).$defs?.[schema.$ref.replace("#/$defs/", "")], $ref: undefined });
+  const branches = (schema?.anyOf ?? schema?.oneOf ?? []).map(typesOf);
+  return [schema?.type ?? schema?.enum?.map(typeOf) ?? (branches.every((/** @type {string[]} */ types) => types.length) ? branches.flat() : [])].flat();
+}
+
+/**
+ * @param {any} schema
+ * @param {any} value
+ * @returns {string | undefined} The first of the simple limits that the value breaks.
+ */
+function brokenLimit(schema, value) {
+  const size = value instanceof Digits ? Number(value.text) : typeof value === "string" ? [...value].length : value?.length;
+  const [least, most] = { number: ["minimum", "maximum"], string: ["minLength", "maxLength"], array: ["minItems", "maxItems"] }[/** @type {"number"} */ (typeOf(value))] ?? [];
+  if (size < Number(schema[least]?.text)) return least;
+  if (size > Number(schema[most]?.text)) return most;
+  if (typeof value === "string" && schema.pattern && !new RegExp(schema.pattern).test(value)) return "pattern";
+}
 
 /** @param {[string, unknown][]} entries */
 const sortedObject = (entries) => Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
@@ -85,6 +107,7 @@ function coerce(schema, given, path) {
   if (value === undefined) {
     throw new Failure("invalid_input", `${path} must be of type ${typesOf(schema).join(" or ")}, and the ${typeOf(given)} given is not one.`);
   }
+  if (brokenLimit(schema, value)) throw new Failure("invalid_input", `The input is not valid. ${path}: breaks its ${brokenLimit(schema, value)}.`);
   const canonical = (/** @type {unknown} */ choice) => writeExact(choice, (digits) => (/[.eE]/.test(digits) ? String(Number(digits)) : digits));
   const converted = Array.isArray(value) ? value.map((item, i) => coerce(schema.items, item, `${path}[${i}]`)) : coerceMembers(schema, value, path);
   if (converted === null || !schema.enum || schema.enum.map(canonical).includes(canonical(converted))) return converted;
@@ -171,6 +194,17 @@ export class Inputs {
    */
   text(pattern, escape = String) {
     return pattern.replace(PLACEHOLDER, (match, name) => (this.#values.has(name) ? escape(this.list(name).join(",")) : match));
+  }
+
+  /**
+   * Like text, for a check step. It refuses what is neither yes nor no, rather than tick a box on a guess.
+   *
+   * @param {string} pattern
+   */
+  checked(pattern) {
+    const word = this.text(pattern).trim().toLowerCase();
+    if (!/^(true|yes|on|1|false|no|off|0)$/.test(word)) throw new Failure("invalid_input", "The input of a check step must be true or false.");
+    return /^(true|yes|on|1)$/.test(word);
   }
 
   /**

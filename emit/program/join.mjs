@@ -54,6 +54,17 @@ export function withoutEarlierRows(page, previous) {
 }
 
 /**
+ * Empties the lists that are just as on the first page, such as a page's tags.
+ *
+ * @param {Fields} page
+ * @param {Fields} first
+ * @returns {Fields}
+ */
+export function withoutConstants(page, first) {
+  return new Map([...page].map(([key, field]) => [key, key && field.isList && field.text === first.get(key)?.text ? { text: "", isList: true } : field]));
+}
+
+/**
  * Adds a page's rows to the lists of all. The other fields stay those of the first page.
  *
  * @param {Fields} all

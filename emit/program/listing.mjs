@@ -1,7 +1,7 @@
 import { IDLE_SLICE_MS, poll } from "./calm.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
-import { addRows, filledLists, joinFields, splitFields, withoutEarlierRows } from "./join.mjs";
+import { addRows, filledLists, joinFields, splitFields, withoutConstants, withoutEarlierRows } from "./join.mjs";
 import { resolveLink } from "./link.mjs";
 import { isBadSelector } from "./tab.mjs";
 import { mayRepeatScript, parseAnswer } from "./visit.mjs";
@@ -13,6 +13,8 @@ import { mayRepeatScript, parseAnswer } from "./visit.mjs";
  * @typedef {Value & {url?: string, nextUrl?: string, next?: () => Promise<ListPage>}} ListPage
  */
 
+const LOOP_DOUBT = "Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.";
+const EMPTY_DOUBT = "Paging stopped at a linked page without rows, and there may be more after it.";
 const NO_PAGE = { json: "null", empty: true };
 
 /**
@@ -78,10 +80,14 @@ class Listing {
   /** @param {ListPage} page The first. A failure on any later one fails the whole. */
   async join(page) {
     let previous = splitFields(page.json);
-    const all = new Map(previous);
+    const [first, all] = [previous, new Map(previous)];
     const [seenUrls, seenRows] = [new Set([page.url]), new Set([rowsOf(page)])];
     try {
-      for (; page.next && !(page.nextUrl && seenUrls.has(page.nextUrl)); this.pages++) {
+      for (; page.next; this.pages++) {
+        if (page.nextUrl && seenUrls.has(page.nextUrl)) {
+          if (page.nextUrl !== page.url) this.visit.progress.warn(LOOP_DOUBT);
+          break;
+        }
         if (this.pages >= paging.maxPages) {
           this.visit.progress.capped = true;
           this.visit.progress.warn("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
@@ -89,11 +95,15 @@ class Listing {
         }
         const requested = page.nextUrl;
         page = await page.next();
+        if (paging.next && requested && !rowsOf(page)) this.visit.progress.warn(EMPTY_DOUBT);
         if (page.empty || (page.url && seenUrls.has(page.url))) break;
         const [current, rows] = [splitFields(page.json), rowsOf(page)];
         // Scrolling delivers only new rows, which may well equal earlier ones.
         if (!rows || (seenRows.has(rows) && !paging.scroll)) break;
-        addRows(all, paging.next ? withoutEarlierRows(current, previous) : current);
+        const added = paging.next ? withoutEarlierRows(current, previous) : current;
+        const varying = paging.scroll ? added : withoutConstants(added, first);
+        if (paging.param && filledLists(varying).length === 0) break;
+        addRows(all, varying);
         seenUrls.add(requested).add(page.url);
         seenRows.add(rows);
         previous = current;
@@ -114,7 +124,9 @@ class Listing {
     const value = parseAnswer(answer);
     if (!rowsOf(value) || last) return this.ended(value);
     if (paging.scroll) return { ...value, next: () => this.scroll() };
-    const control = paging.param ? countUp(url, paging.param).href : await this.findNext();
+    // A redirect may take the parameter out of the address.
+    const counted = [new URL(url), this.visit.target].find((address) => address?.searchParams.has(paging.param ?? ""))?.href ?? url;
+    const control = paging.param ? countUp(counted, paging.param).href : await this.findNext();
     if (control === true) return { ...value, next: () => this.click(rowsOf(value)) };
     if (!control) return value;
     const next = resolveLink(control, new URL(url));

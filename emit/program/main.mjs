@@ -10,6 +10,12 @@ import { Progress } from "./visit.mjs";
 /** @param {string} message */
 const scrub = (message) => conceal(message, parts.inputs?.values.secrets);
 
+/** @param {string} query In which a whole value can be recognised as a secret at any length. */
+function scrubQuery(query) {
+  const hidden = [...secrets, ...(parts.inputs?.values.secrets ?? [])].filter((secret) => secret.length > 1);
+  return scrub(query.replace(/=([^&#]*)/g, (pair) => (hidden.includes(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)));
+}
+
 /**
  * Makes one run and prints its result, whether that is data or a failure.
  *
@@ -30,7 +36,7 @@ async function execute(parsed, cancelled) {
       domainMatched: options?.domainMatched ?? "",
       durationMs: Date.now() - started.getTime(),
       timestamp: started.toISOString(),
-      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrub),
+      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
       status: progress.report?.status,
       engine: options && "browser",
       runId: crypto.randomBytes(8).toString("hex"),

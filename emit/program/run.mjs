@@ -1,6 +1,7 @@
+import { AllowlistProxy } from "./allowlist.mjs";
 import { launchBrowser } from "./browser.mjs";
-import { Failure, reason } from "./failure.mjs";
-import { parts, template } from "./generated.mjs";
+import { Failure, reason, show } from "./failure.mjs";
+import { parts, shared, template } from "./generated.mjs";
 import { Trail } from "./policy.mjs";
 import { Tab } from "./tab.mjs";
 import { PageVisit } from "./visit.mjs";
@@ -24,7 +25,8 @@ import { PageVisit } from "./visit.mjs";
  */
 export async function runTemplate(options, progress, cancelled) {
   new Trail().admit(options.url);
-  const confinement = parts.AllowlistProxy && new parts.AllowlistProxy(options, progress.warn);
+  // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
+  const confinement = template.allowlist || options.proxy?.username ? new AllowlistProxy(options, progress.warn) : undefined;
   if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
@@ -45,6 +47,12 @@ export async function runTemplate(options, progress, cancelled) {
   const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
   tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
   tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+  // Chromium would never finish parsing a page that breaks off in its body.
+  tab.page.on("requestfailed", (request) => {
+    const cause = request.failure()?.errorText ?? "";
+    if (!request.isNavigationRequest() || request.frame().parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
+    stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
+  });
   confinement?.follow(tab);
 
   const json = guard(new PageVisit(tab, options, progress).run());
@@ -64,7 +72,7 @@ export async function runTemplate(options, progress, cancelled) {
  */
 function explainRun(error, progress) {
   const failure = error instanceof Failure ? error : new Failure("browser_unavailable", `Chromium failed: ${reason(error)}.`);
-  const cutShort = ["timeout", "browser_unavailable"].includes(failure.code) || (parts.replay && failure.message.startsWith("The page crashed"));
+  const cutShort = ["timeout", "cancelled", "browser_unavailable"].includes(failure.code) || (parts.replay && failure.message.startsWith("The page crashed"));
   if (!progress.started || !template.mayWrite || !cutShort) return failure;
   return new Failure("outcome_unknown", `${failure.message} The template may write, and what it did may have taken effect; check before running it again.`);
 }

@@ -195,6 +195,8 @@ export class PageVisit {
   async extractWriting() {
     const WRITE_GRACE_MS = 50;
     const { pending } = (this.writes ??= this.track((request) => !isRead(request) || isDataCall(request) || request.isNavigationRequest()));
+    // Only now may a page that replaces itself be followed.
+    await this.check();
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
@@ -294,7 +296,7 @@ export class PageVisit {
     return {
       host: target.hostname,
       // Chromium escapes these two, and Node does not.
-      path: target.pathname.replace(/[|^]/g, encodeURIComponent),
+      path: target.pathname.replace(/[|^]/g, encodeURIComponent) + target.search,
       domain: template.domainPattern,
       status: hop?.status() ?? 0,
       allowStatus: this.options.allowStatus,

@@ -170,6 +170,8 @@ func TestOneDisagreementInAnAuditDemotes(t *testing.T) {
 	if optimized, err := f.Optimize(t.Context(), "p", []string{good}); err != nil || optimized.Optimized {
 		t.Errorf("good samples undid the demotion: %+v, %v", optimized, err)
 	}
+	f.register("p", priceScript, object{"sampleUrls": []string{f.plain("c", 2)}})
+	f.answers("p", unlucky, priced("b", "unlucky"), browserSays, "disagreed about price")
 }
 
 func TestCheckAuditsOnDemand(t *testing.T) {
@@ -187,6 +189,12 @@ func TestCheckAuditsOnDemand(t *testing.T) {
 		code.Store("box.firstChild.textContent = 9")
 	}
 	f.answers("p", page, priced("a", "9"), browserSays, "disagreed")
+
+	code.Store("")
+	if optimized, err := f.Optimize(t.Context(), "p", nil); err != nil || !optimized.Optimized {
+		t.Fatalf("%+v, %v", optimized, err)
+	}
+	f.answers("p", page, priced("a", "1"), staticSays, "fits")
 }
 
 func TestMostOfThePythonLibraryRunsStaticAfterThreeSamples(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"apimemcp/emit"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
 
@@ -117,7 +118,31 @@ func (a *App) Show(id string) (Listed, error) {
 	}
 	shown.Source, shown.Steps = definition.Source, definition.Steps
 	shown.PreviousSource, _ = a.Workspace.Previous(id)
+	// An older recording may hold a password as it was typed.
+	for _, password := range literalPasswords(a.load(id)) {
+		hide := strings.NewReplacer(password, `"`+template.Redacted+`"`).Replace
+		shown.Steps, shown.PreviousSource = json.RawMessage(hide(string(shown.Steps))), hide(shown.PreviousSource)
+	}
 	return shown, nil
+}
+
+// literalPasswords lists, as JSON strings, the passwords that a template's steps spell out.
+func literalPasswords(compiled *template.Template, err error) (passwords []string) {
+	if err != nil {
+		return nil
+	}
+	inputs, _ := engine.InputsOf(compiled)
+	isInput := func(name string) bool { return inputs.Properties[name] != nil }
+	for _, step := range compiled.Steps {
+		if step.TypesPassword() && !slices.ContainsFunc(template.Placeholders(step.Value), isInput) {
+			var plain strings.Builder
+			encoder := json.NewEncoder(&plain)
+			encoder.SetEscapeHTML(false)
+			_ = encoder.Encode(step.Value)
+			passwords = append(passwords, strings.TrimSpace(plain.String()))
+		}
+	}
+	return passwords
 }
 
 // Remove deletes a template, its saved cookies and what was generated from it. Its script stays recoverable.

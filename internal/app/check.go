@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"apimemcp/compiler"
@@ -18,6 +19,7 @@ type Checked struct {
 	ScriptPath  string
 	Diagnostics compiler.Diagnostics
 	Samples     []Sample
+	Notes       []string
 	// Err is why the template is unhealthy, or nil.
 	Err error
 }
@@ -64,10 +66,21 @@ func (a *App) check(ctx context.Context, id string) Checked {
 	if failed := tried.failure(); failed != nil {
 		checked.Err = failed.Err()
 	}
+	if compiled.MayWrite() {
+		checked.Notes = []string{id + " compiles, but was not run because it may write."}
+	} else if len(tried.samples) == 0 {
+		checked.Notes = []string{id + " compiles, but was not run: it has no sampleUrls, and no examples in its inputSchema."}
+	}
+	if demoted := a.demotion(compiled); demoted != nil {
+		checked.Notes = append(checked.Notes, fmt.Sprintf("%s runs in Chromium, since the engines disagreed about %s on %s.", id, demoted.Demoted.Field, demoted.Demoted.URL))
+	}
 	for _, sample := range tried.samples {
 		if drift := sample.Meta.Drift; drift != nil && checked.Err == nil {
 			checked.Err = fault.New(fault.NotVerified, "On %s the data is no longer shaped as it was: %s. If it is right, register the template again.",
 				sample.Meta.URL, strings.Join(drift, "; "))
+		}
+		if sample.Success && sample.Empty && checked.Err == nil {
+			checked.Err = fault.New(fault.NotVerified, "On %s the script found nothing.", sample.Meta.URL)
 		}
 		compared := sample.Comparison
 		if compared != nil && compared.Verdict == engine.Differs && auto.Doubt(a.memory.Recall(compiled).Profile, compared.Evidence) == "" {

@@ -144,7 +144,8 @@ func filesOf(from reader, id string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return emit.Files(emit.API{Template: compiled, Example: entry.Example}, from.Layout())
+	definition, _ := definitionOf(entry, source)
+	return emit.Files(emit.API{Template: compiled, Source: definition.Source, Example: entry.Example}, from.Layout())
 }
 
 func index(entries []*workspace.Entry, layout emit.Layout) []byte {

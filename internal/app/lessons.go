@@ -80,6 +80,17 @@ func (s *storedLessons) Learn(compiled *template.Template, change func(auto.Less
 	s.remember(recalled{compiled: compiled, lessons: file.Lessons})
 }
 
+// forget drops the lessons once a new proof has taken them in.
+func (s *storedLessons) forget(id string) error {
+	if s.workspace.StateModified(lessonState(id)).IsZero() {
+		return nil
+	}
+	s.mu.Lock()
+	delete(s.byID, id)
+	s.mu.Unlock()
+	return s.workspace.WriteState(lessonState(id), lessonFile{})
+}
+
 func (s *storedLessons) remember(known recalled) auto.Lessons {
 	s.mu.Lock()
 	defer s.mu.Unlock()

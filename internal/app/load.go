@@ -125,16 +125,30 @@ func (a *App) choose(rawURL string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var best *workspace.Entry
+	var best, writer *workspace.Entry
 	for _, entry := range entries {
-		if serves(entry, target) && (best == nil || outranks(entry, best)) {
+		if !serves(entry, target) || (best != nil && !outranks(entry, best)) {
+			continue
+		}
+		if a.mayWrite(entry.ID) {
+			writer = entry
+		} else {
 			best = entry
 		}
 	}
-	if best == nil {
-		return "", fault.New(fault.NoTemplate, "No registered template matches the domain for %s. Inspect the page and register one, or name a templateId.", web.Show(target))
+	switch {
+	case best != nil:
+		return best.ID, nil
+	case writer != nil:
+		return "", fault.New(fault.NoTemplate, "Template %q serves %s, but it may write, so it runs only by its templateId. If it only reads, mark it readOnly.", writer.ID, web.Show(target))
 	}
-	return best.ID, nil
+	return "", fault.New(fault.NoTemplate, "No registered template matches the domain for %s. Inspect the page and register one, or name a templateId.", web.Show(target))
+}
+
+// mayWrite is false for a template that does not compile, so that its own error is the one shown.
+func (a *App) mayWrite(id string) bool {
+	compiled, err := a.load(id)
+	return err == nil && compiled.MayWrite()
 }
 
 // serves reports whether a template may be chosen for a URL. Steps act on a site, so they

@@ -66,11 +66,13 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 		return optimized, nil
 	}
 	optimized.Engine = template.Auto
-	return optimized, a.Workspace.Update(func(tx *workspace.Tx) error { return storeProof(tx, stored, tried) })
+	if err := a.Workspace.Update(func(tx *workspace.Tx) error { return storeProof(tx, stored, tried) }); err != nil {
+		return nil, err
+	}
+	return optimized, a.memory.forget(id)
 }
 
-// samplesFor is every page that a proof must hold on. That includes one on which the
-// engines once disagreed, or other samples would quietly undo the demotion.
+// samplesFor is every page that a proof must hold on.
 func samplesFor(compiled *template.Template, given []string) ([]engine.Request, error) {
 	if len(given) > compiler.MaxSampleURLs {
 		return nil, fault.New(fault.InvalidInput, "Give at most %d sample URLs.", compiler.MaxSampleURLs)
@@ -90,10 +92,28 @@ func samplesFor(compiled *template.Template, given []string) ([]engine.Request, 
 	if requests == nil {
 		return nil, fault.New(fault.InvalidInput, "Template %q has no sampleUrls. Name some typical pages.", compiled.ID)
 	}
-	if profile := compiled.Profile; profile != nil && profile.Demoted != nil && !seen[profile.Demoted.URL] {
-		requests = append(requests, samplesOf(compiled, []string{profile.Demoted.URL})...)
+	return withDemotingPage(compiled, requests), nil
+}
+
+// withDemotingPage adds the page on which the engines once disagreed, or other samples
+// would quietly undo the demotion.
+func withDemotingPage(compiled *template.Template, requests []engine.Request) []engine.Request {
+	demoted := auto.Initial(compiled).Profile.Demoted
+	if demoted == nil || slices.ContainsFunc(requests, func(request engine.Request) bool { return request.URL == demoted.URL }) {
+		return requests
 	}
-	return requests, nil
+	return append(requests, samplesOf(compiled, []string{demoted.URL})...)
+}
+
+// demotion is the profile that keeps a stored template in Chromium, or nil.
+func (a *App) demotion(stored *template.Template) *template.Profile {
+	if stored == nil || stored.Engine != template.Auto {
+		return nil
+	}
+	if profile := a.memory.Recall(stored).Profile; profile.Demoted != nil {
+		return profile
+	}
+	return nil
 }
 
 func storeProof(tx *workspace.Tx, stored *template.Template, tried trial) error {
@@ -117,11 +137,13 @@ func storeProof(tx *workspace.Tx, stored *template.Template, tried trial) error 
 }
 
 // decisive is the comparison that speaks for the trial: a disagreement if there is one,
-// else an agreement. It is nil if the engines were not compared.
+// else an agreement, which after a demotion must be on the page that caused it. It is nil
+// if the engines were not compared.
 func (t trial) decisive() *engine.Comparison {
+	demoted := auto.Initial(t.compiled).Profile.Demoted
 	for _, verdict := range []engine.Verdict{engine.Differs, engine.Agrees, engine.NeedsBrowser, engine.Inconclusive} {
 		for _, sample := range t.samples {
-			if sample.Comparison != nil && sample.Comparison.Verdict == verdict {
+			if sample.Comparison != nil && sample.Comparison.Verdict == verdict && (demoted == nil || verdict == engine.Differs || sample.Comparison.URL == demoted.URL) {
 				return sample.Comparison
 			}
 		}
@@ -129,7 +151,7 @@ func (t trial) decisive() *engine.Comparison {
 	return nil
 }
 
-// prove returns the profile that the samples justify, or nil if they showed nothing.
+// prove returns the profile that the samples justify, which is the one that they started from if they showed nothing.
 func (t trial) prove() (*template.Profile, engine.Verdict) {
 	decisive := cmp.Or(t.decisive(), &engine.Comparison{Verdict: engine.Inconclusive})
 	switch decisive.Verdict {
@@ -147,7 +169,7 @@ func (t trial) prove() (*template.Profile, engine.Verdict) {
 		}
 		return profile, engine.Agrees
 	default:
-		return nil, decisive.Verdict
+		return t.compiled.Profile, decisive.Verdict
 	}
 }
 

@@ -13,7 +13,9 @@ import (
 	"apimemcp/emit"
 	"apimemcp/internal/registry"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -63,6 +65,9 @@ type draft struct {
 	source      string
 	compiled    *template.Template
 	diagnostics compiler.Diagnostics
+	// shape is what the samples gave before this registration.
+	shape *template.Shape
+	notes []string
 }
 
 // Register compiles a template, runs its samples and writes all of its files, or none.
@@ -81,11 +86,16 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		// The user has not asked to run it, whatever examples its inputs have.
 		requests = nil
 	}
-	trial := a.runSamples(ctx, tried.compiled, requests, tried.compiled.Engine != template.Static)
+	candidate := *tried.compiled
+	if stored, _ := a.load(registration.ID); a.demotion(stored) != nil && stored.Script == candidate.Script && candidate.Engine == template.Auto {
+		candidate.Profile = a.demotion(stored)
+		requests = withDemotingPage(&candidate, requests)
+	}
+	trial := a.runSamples(ctx, &candidate, requests, candidate.Engine != template.Static)
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}
-	registered := &Registered{Success: true, Workspace: a.Workspace.Root(), Samples: trial.samples, Notes: trial.advice()}
+	registered := &Registered{Success: true, Workspace: a.Workspace.Root(), Samples: trial.samples, Notes: append(tried.notes, trial.advice()...)}
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
 		final, err := registration.apply(tx.Load)
 		if err != nil {
@@ -95,12 +105,20 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		if reflect.DeepEqual(final.compiled, tried.compiled) {
 			trial.recordIn(final.entry)
 		}
+		for _, change := range shape.Changes(tried.shape, final.entry.Shape) {
+			if !change.Added && len(registered.Notes) < 10 {
+				registered.Notes = append(registered.Notes, "Against the samples of the last registration, "+change.String()+".")
+			}
+		}
 		if err := store(tx, final.entry, final.source); err != nil {
 			return err
 		}
 		registered.Listed, registered.Diagnostics = listed(final.entry), final.diagnostics
 		registered.Files = append([]string{final.entry.ScriptPath}, emit.Paths(registration.ID)...)
-		registered.Notes = slices.Concat(registered.Notes, confinementNotes(final.entry), yields(final.entry, tx.Entries()), takeovers(final.entry, tx.Entries()))
+		registered.Notes = slices.Concat(registered.Notes, confinementNotes(final.entry))
+		if !final.compiled.MayWrite() {
+			registered.Notes = slices.Concat(registered.Notes, yields(final.entry, tx.Entries()), takeovers(final.entry, tx.Entries()))
+		}
 		for _, kept := range tx.Kept() {
 			registered.Notes = append(registered.Notes, "A file that was in the way is kept as "+kept+".")
 		}
@@ -108,6 +126,11 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	})
 	if err != nil {
 		return nil, err
+	}
+	if _, verdict := trial.prove(); verdict == engine.Agrees && candidate.Engine == template.Auto {
+		if err := a.memory.forget(registration.ID); err != nil {
+			return nil, err
+		}
 	}
 	a.changed()
 	a.Log.Info("registered", "template", registration.ID)
@@ -120,6 +143,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 		return draft{}, err
 	}
 	entry := next.entry
+	next.shape = entry.Shape
 	before, err := definitionOf(entry, next.source)
 	if err != nil && r.Steps == nil {
 		return draft{}, err
@@ -132,7 +156,9 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	if _, unchanged := storedForm(before); source != unchanged {
 		// What was proved or promised about the old source says nothing of the new.
 		next.source, entry.Kind, entry.ScriptHash, entry.Proofs = source, kind, "", workspace.Proofs{}
-		after.ReadOnly = after.ReadOnly && r.Settings["readOnly"] != nil
+		if after.ReadOnly && r.Settings["readOnly"] == nil {
+			after.ReadOnly, next.notes = false, []string{"readOnly was withdrawn, since the script, the steps or their start changed. Give it again if it still holds."}
+		}
 	}
 	if err := r.vouch(entry, next.source, after.Engine); err != nil {
 		return draft{}, err

@@ -103,6 +103,7 @@ func checkCommand() *cli.Command {
 				for _, sample := range checked.Samples {
 					printSample(c, sample)
 				}
+				printNotes(c, checked.Notes)
 				if checked.Err == nil {
 					fmt.Fprintln(c.App.Writer, "ok  ", checked.ID)
 					return

@@ -209,3 +209,63 @@ func TestTheTemplatesToolsetFollowsTheWorkspace(t *testing.T) {
 	}
 	f.cli("--toolsets", "cor").fails(2, "core")
 }
+
+func TestAScriptThatMayWriteIsNotChosenByURL(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	f.register("order", "fetch('/orders', {method: 'POST'}).then((reply) => reply.status)")
+	f.cli("run", site.URL+"/shop").fails(2, `"order"`, "may write")
+	f.register("title", "document.title", "--engine", "static")
+	f.register("order", "fetch('/orders', {method: 'PUT'}).then((reply) => reply.status)")
+	f.cli("run", site.URL+"/shop").prints(`"Shop"`)
+}
+
+func TestFormInputsAreNeverGuessedOrShown(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	page := site.Page("/pay", `<form action="/orders"><input type="checkbox" name="gift" checked><input name="code"><button>Pay</button></form>`)
+	f.register("pay", "location.search.includes('gift')", "--url", page,
+		"--input-schema", `{"properties": {"gift": {"type": "string", "maxLength": 5}, "code": {"type": "string", "writeOnly": true}}}`,
+		"--steps", `[{"type": "check", "selector": "[name=gift]", "value": "{gift}"}, {"type": "fill", "selector": "[name=code]", "value": "{code}"}, {"type": "click", "selector": "button"}]`)
+	f.env = []string{"APIMEMCP_INPUT_CODE=a~b"}
+	for _, way := range [][]string{{binary, "run", "pay"}, {"node", "apis/pay.mjs"}} {
+		f.by(way, "--set", "gift=maybe").fails(2, "true or false")
+		f.by(way, "--set", "gift=certainly").fails(2, "maxLength")
+		f.by(way, "--set", "gift=No", "--meta").ok().says(`"data": false`, "code=REDACTED")
+	}
+	if sent := len(site.Requests("/orders")); sent != 2 {
+		t.Errorf("%d orders, want 2", sent)
+	}
+	f.cli("register", "nested", "--domain", "a.test", "--script", "script.js", "--input-schema", `{"properties": {"login": {"properties": {"pin": {"writeOnly": true}}}}}`).
+		fails(2, "secret_input")
+}
+
+func TestPagingFollowsRedirectsAndKeepsConstantListsOnce(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	site.Mux.HandleFunc("/list", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/list/"+r.FormValue("page"), http.StatusFound)
+	})
+	site.Mux.HandleFunc("/list/{page}", func(w http.ResponseWriter, r *http.Request) {
+		if page := r.PathValue("page"); page < "4" {
+			testsite.WriteHTML(w, `<a href="/list/1">Back</a><a href="/list/2">On</a><li>`+html.EscapeString(page))
+		} else {
+			testsite.WriteHTML(w, "Nothing")
+		}
+	})
+	const script = "({tags: ['tea'], rows: [...document.querySelectorAll('li')].map((li) => +li.textContent)})"
+	for _, engine := range []string{"static", "browser"} {
+		f.register("list", script, "--engine", engine, "--url", site.URL+"/list?page=1", "--paginate", `{"param": "page"}`)
+		f.cli("run", "list").prints(`{"tags":["tea"],"rows":[1,2,3]}`)
+	}
+	f.by([]string{"node", "apis/list.mjs"}).prints(`{"tags":["tea"],"rows":[1,2,3]}`)
+	f.register("list", script, "--url", site.URL+"/list/2", "--paginate", `{"next": "a"}`)
+	f.cli("run", "list").ok().says("already read")
+	f.by([]string{"node", "apis/list.mjs"}).ok().says("already read")
+}
+
+func TestAnOlderRecordingsPasswordIsNotShown(t *testing.T) {
+	f := newFolder(t)
+	f.write("templates/manifest.json", `{"old": {"domainPattern": "a.test", "scriptPath": "templates/old.json", "kind": "action-sequence"}}`)
+	f.write("templates/old.json", `{"startUrl": "http://a.test/", "steps": [{"type": "fill", "selectors": ["#pw"], "value": "hunter<2"}]}`)
+	if shown := f.cli("show", "old").ok().stdout; strings.Contains(shown, "hunter") || !strings.Contains(shown, "#pw") {
+		t.Error(shown)
+	}
+}

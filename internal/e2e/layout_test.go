@@ -24,7 +24,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	allowed := map[string][]string{
 		"runtime":  {"runtime"},
 		"compiler": {"compiler", "runtime"},
-		"emit":     {"emit", "runtime/template", "runtime/script", "runtime/chrome", "runtime/fault"},
+		"emit":     {"emit", "runtime/template", "runtime/script", "runtime/chrome", "runtime/fault", "runtime/schema"},
 		"cmd":      {"internal/cli"},
 		"apis":     {"runtime/runner", "runtime/template"},
 	}

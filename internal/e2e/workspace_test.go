@@ -91,7 +91,7 @@ func TestIDsWorkEverywhereOrAreRefused(t *testing.T) {
 	for _, id := range []string{"../x", "con", "readme", "vendor", "internal", "testdata", strings.Repeat("a", 300)} {
 		f.cli("register", id, "--domain", "a.test", "--script", "script.js").fails(2, "invalid_id")
 	}
-	for _, id := range []string{"manifest", "jobs"} {
+	for _, id := range []string{"manifest", "jobs", "help"} {
 		f.register(id, "'"+id+"'", "--engine", "static")
 		f.by([]string{"go", "run", "./apis/" + id}, site.URL+"/shop").prints(`"` + id + `"`)
 	}

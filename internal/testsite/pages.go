@@ -37,7 +37,7 @@ var fixedPages = map[string]string{
 		<script>alert('Welcome'); onbeforeunload = () => 'Stay?'</script>`,
 	"/tampered": `<script>const state = {items: [1, 2]};
 		window.eval = JSON.stringify = () => { throw new Error('no') };
-		Array.prototype.toJSON = Date.prototype.toJSON = () => 'broken'</script>`,
+		Array.prototype.join = Array.prototype.toJSON = Date.prototype.toJSON = () => 'broken'</script>`,
 	"/form": `<form method="post" action="/slow?ms=100&then=/orders"><input name="item" value="tea"><button>Order</button></form>`,
 }
 

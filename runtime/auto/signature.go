@@ -51,9 +51,9 @@ func (r *signatureReader) read(element *dom.Node) {
 		if base, err := web.Resolve(r.page, attribute(element, "href")); err == nil && r.base == r.page {
 			r.base = base
 		}
-	case element.Tag == atom.Iframe || element.Tag == atom.Frame:
+	case element.Tag == atom.Iframe || element.Tag == atom.Frame || element.Tag == atom.Object || element.Tag == atom.Embed:
 		// Only a frame of the page's own origin can reach into it.
-		if address := r.address(attribute(element, "src")); element.HasAttr("srcdoc") || !strings.HasPrefix(address, "http") {
+		if address := r.address(attribute(element, "src") + attribute(element, "data")); element.HasAttr("srcdoc") || !strings.HasPrefix(address, "http") {
 			path, _, _ := strings.Cut(address, "?")
 			r.scripted = true
 			r.trigger("frame", add(add(emptyDigest, path), attribute(element, "srcdoc")))
@@ -61,13 +61,13 @@ func (r *signatureReader) read(element *dom.Node) {
 	case element.IsCustom():
 		r.trigger(element.Name, 0)
 	case isMountPoint(element):
-		r.trigger("#"+strings.Map(dropDigit, attribute(element, "id")), 0)
+		r.trigger(nameOf(element), 0)
 	}
 	for _, attr := range element.Attrs {
 		if strings.HasPrefix(attr.Key, "on") && slices.Contains(unpromptedEvents, attr.Key) {
 			r.scripted = true
 			r.trigger(attr.Key, structureOf(attr.Val, 0))
-		} else if strings.HasPrefix(attr.Val, `{"`) || strings.HasPrefix(attr.Val, `[{"`) {
+		} else if isJSON(attr.Val) {
 			r.trigger(attr.Key, structureOf(attr.Val, 0))
 		}
 	}
@@ -84,11 +84,15 @@ func (r *signatureReader) readScript(script *dom.Node) {
 		source = attribute(script, "href") + attribute(script, "xlink:href")
 		external = source != ""
 	}
+	isCode := kind == "" || kind == "module" || kind == "importmap" || (strings.Contains(kind, "script") && !strings.Contains(kind, "json"))
+	if script.HasAttr("nomodule") {
+		kind += " nomodule"
+	}
 	switch {
-	case strings.Contains(kind, "json"):
-		r.trigger(kind, structureOf(script.TextContent(), 0))
-	case kind != "" && kind != "module" && kind != "importmap" && !strings.Contains(kind, "script"):
-		r.trigger(kind, 0)
+	case !isCode && (strings.Contains(kind, "json") || isJSON(script.TextContent())):
+		r.trigger(kind+nameOf(script), structureOf(script.TextContent(), 0))
+	case !isCode:
+		r.trigger(kind+nameOf(script), 0)
 	case external:
 		r.scripted, r.code = true, add(add(r.code, kind), r.address(source))
 	case kind == "importmap":
@@ -117,6 +121,11 @@ func isMountPoint(element *dom.Node) bool {
 		return element.FirstElementChild() == nil && element.HasAttr("id") && strings.TrimSpace(element.TextContent()) == ""
 	}
 	return false
+}
+
+// nameOf is an element's id without the digits, which tend to count items.
+func nameOf(element *dom.Node) string {
+	return "#" + strings.Map(dropDigit, attribute(element, "id"))
 }
 
 func dropDigit(r rune) rune {

@@ -1,12 +1,15 @@
 package auto
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -105,12 +108,13 @@ func (r *structureReader) group(closer js.TokenType, depth int) digest {
 	sum := emptyDigest
 	var items []digest
 	var name []byte
+	scalars := true
 	for r.failed = r.failed || depth > maxNesting; !r.failed; {
 		before := r.previous
 		kind, text := r.next()
 		switch {
 		case kind == closer && closer == js.CloseBracketToken:
-			return emptyDigest.addSet(append(items, sum))
+			return listStructure(append(items, sum), scalars)
 		case kind == closer:
 			return sum
 		case kind == js.ErrorToken:
@@ -121,9 +125,11 @@ func (r *structureReader) group(closer js.TokenType, depth int) digest {
 			kind == js.OpenBracketToken && endsValue(before):
 			sum = add(sum, text).addDigest(r.verbatim(closers[kind], depth+1))
 		case closers[kind] != js.ErrorToken:
-			sum = add(sum, text).addDigest(r.group(closers[kind], depth+1))
+			sum, scalars = add(sum, text).addDigest(r.group(closers[kind], depth+1)), false
 		case kind == js.StringToken && closer == js.CloseBraceToken && (before == js.OpenBraceToken || before == js.CommaToken):
 			sum = add(sum, text) // a key
+		case kind == js.StringToken && (before == js.ImportToken || before == js.FromToken || scriptAddress().Match(text)):
+			sum = add(sum, text)
 		case kind == js.StringToken:
 			sum = sum.addDigest(stringStructure(text, depth))
 		case js.IsNumeric(kind):
@@ -151,17 +157,61 @@ func (r *structureReader) verbatim(closer js.TokenType, depth int) digest {
 	return sum
 }
 
-// stringStructure looks inside a string that holds JSON, as JSON.parse's argument does.
+var scriptAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.\S*\.m?js(\?\S*)?.$`) })
+
+// listStructure takes a short list of unlike scalars for a tuple, in which position has meaning.
+func listStructure(items []digest, scalars bool) digest {
+	const longestTuple = 8
+	if !scalars || len(items) > longestTuple || len(slices.Compact(slices.Clone(items))) == 1 {
+		return emptyDigest.addSet(items)
+	}
+	sum := emptyDigest
+	for _, item := range items {
+		sum = sum.addDigest(item)
+	}
+	return sum
+}
+
+// stringStructure looks inside a string that holds JSON: the argument of JSON.parse, or
+// lines such as `5:{"a":1}` in which frameworks stream their state.
 func stringStructure(quoted []byte, depth int) digest {
 	inner := quoted[1 : len(quoted)-1]
-	if len(inner) > 0 && (inner[0] == '{' || inner[0] == '[') {
-		text := string(inner)
-		if quoted[0] == '"' {
-			_ = json.Unmarshal(quoted, &text)
-		}
-		if text = strings.ReplaceAll(text, `\'`, "'"); json.Valid([]byte(text)) {
-			return structureOf(text, depth+1)
+	sum := add(add(emptyDigest, "string"), strconv.FormatBool(len(inner) == 0))
+	if !bytes.ContainsAny(inner, "{[") {
+		return sum
+	}
+	text := unescape(string(inner))
+	if isJSON(text) {
+		return structureOf(text, depth+1)
+	}
+	var rows []digest
+	for line := range strings.Lines(text) {
+		if start := strings.IndexAny(line, "{["); start >= 0 && isJSON(line[start:]) {
+			rows = append(rows, structureOf(line[start:], depth+1))
 		}
 	}
-	return add(add(emptyDigest, "string"), strconv.FormatBool(len(inner) == 0))
+	return sum.addSet(rows)
+}
+
+// unescape decodes a JavaScript string's escapes. Go's are the same but for the needless ones, such as \/.
+func unescape(rest string) string {
+	var text strings.Builder
+	for rest != "" {
+		char, _, tail, err := strconv.UnquoteChar(rest, 0)
+		if err != nil {
+			char, tail = '?', rest[1:]
+			if tail != "" {
+				char, tail = rune(tail[0]), tail[1:]
+			}
+		}
+		text.WriteRune(char)
+		rest = tail
+	}
+	return text.String()
+}
+
+// isJSON reports whether text is an object or an array.
+func isJSON(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (text[0] == '{' || text[0] == '[') && json.Valid([]byte(text))
 }

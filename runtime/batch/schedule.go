@@ -151,6 +151,7 @@ func (s *scheduler) start(ctx context.Context, j *job) {
 	if j.offSite {
 		request.Cookies = ""
 	}
+	request.Repeat = j.attempts > 0
 	s.running++
 	j.running = true
 	j.attempts++

@@ -48,6 +48,9 @@ func (v *visit) paginate(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if joined.Doubt != "" {
+		v.events.warn("%s", joined.Doubt)
+	}
 	outcome.Value, outcome.Pages, outcome.Capped = joined.Value, joined.Pages, joined.Capped
 	return outcome, nil
 }
@@ -74,7 +77,7 @@ func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Pag
 	case l.settings.Scroll:
 		page.Next = func() (paging.Page, error) { return l.scroll(ctx) }
 	case l.settings.Param != "":
-		next, err = paging.NextURL(here, l.settings.Param)
+		next, err = paging.NextURL(paging.Counted(l.target, here, l.settings.Param), l.settings.Param)
 	default:
 		var control any
 		if control, err = l.findNext(ctx); control == true {

@@ -70,6 +70,8 @@ type Outcome struct {
 	FinalURL string
 	Status   int
 	Warnings []string
+	// Trail is where the run has been. Nil counts as public.
+	Trail *web.Trail
 	// RetryAfter is from the page's response.
 	RetryAfter time.Duration
 	// Stage is what the run was last doing, such as "loading the page".
@@ -133,7 +135,9 @@ func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 		err = fault.New(fault.OutcomeUnknown, "The page crashed while %s. What the steps did may have taken effect; check before running them again.", outcome.Stage)
 	}
 	// Nothing of a page that broke the policy is passed on, not even the script's error.
-	if refusal := newPolicy(job).check(opened.events); refusal != nil {
+	policy := newPolicy(job)
+	outcome.Trail = &policy.trail
+	if refusal := policy.check(opened.events); refusal != nil {
 		return Outcome{Started: outcome.Started}, refusal
 	}
 	_, _, outcome.Warnings = opened.events.snapshot()

@@ -15,6 +15,7 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -96,6 +97,7 @@ func (t *tab) prepare() error {
 	}
 	t.alive, t.end = context.WithCancelCause(context.Background())
 	t.events = watch(t.context)
+	t.context.OnRequestFailed(t.noticeCutPage)
 	page, err := t.context.NewPage()
 	if err != nil {
 		return err
@@ -172,12 +174,23 @@ func (t *tab) evaluate(expression string) (any, error) {
 	}
 	fields, _ := reply.(map[string]any)
 	result, _ := fields["result"].(map[string]any)
-	if fields["exceptionDetails"] != nil {
-		description, _ := result["description"].(string)
+	if details, threw := fields["exceptionDetails"].(map[string]any); threw {
+		exception, _ := details["exception"].(map[string]any)
+		description, _ := exception["description"].(string)
 		line, _, _ := strings.Cut(description, "\n")
 		return nil, fault.New(fault.Script, "Chromium could not run the script: %s", line)
 	}
 	return result["value"], nil
+}
+
+// noticeCutPage ends the run when a page breaks off in its body, since Chromium would never finish parsing it.
+func (t *tab) noticeCutPage(request playwright.Request) {
+	if !loadsPage(request) || request.Failure() == nil {
+		return
+	}
+	if cause := request.Failure().Error(); slices.Contains(chrome.CutBodyErrors, cause) {
+		t.end(fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", template.RedactURL(request.URL()), cause))
+	}
 }
 
 // isNavigation reports whether a call failed because its document went away.

@@ -18,6 +18,10 @@ func (v *visit) extractWriting(ctx context.Context) (report, error) {
 			return !isRead(request) || isDataCall(request) || request.IsNavigationRequest()
 		})
 	}
+	// Only now may a page that replaces itself be followed.
+	if checked, err := v.check(); err != nil || checked.answer != "" {
+		return checked, err
+	}
 	ran, err := v.runScript(ctx)
 	if err != nil {
 		return ran, err

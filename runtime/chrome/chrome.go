@@ -38,6 +38,12 @@ var Flags = []string{
 		"msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion",
 }
 
+// CutBodyErrors are how Chromium reports a response that broke off.
+var CutBodyErrors = []string{
+	"net::ERR_CONTENT_LENGTH_MISMATCH", "net::ERR_INCOMPLETE_CHUNKED_ENCODING", "net::ERR_CONTENT_DECODING_FAILED",
+	"net::ERR_CONNECTION_RESET", "net::ERR_CONNECTION_CLOSED", "net::ERR_HTTP2_PROTOCOL_ERROR",
+}
+
 // LinkLocalURLs are Fetch-domain patterns for requests that must never be sent.
 var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}
 

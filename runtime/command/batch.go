@@ -102,6 +102,7 @@ func (r *report) add(item batch.Item, result *engine.Result) error {
 	}
 	label := labelOf(item, record)
 	printRemarks(r.stderr, label, &result.Meta)
+	r.images.add(result)
 	r.total++
 	if !result.Success {
 		record.Line = item.Line

@@ -52,7 +52,8 @@ var ErrReported = errors.New("already reported")
 
 func setUsageErrors(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError = usageError
+		// "help" and "h" are ids like any other.
+		command.OnUsageError, command.HideHelpCommand = usageError, true
 		setUsageErrors(command.Subcommands)
 	}
 }

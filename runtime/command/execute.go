@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/signal"
@@ -25,6 +26,7 @@ type invocation struct {
 	inputs   schema.Inputs
 	request  engine.Request
 	output   format.Format
+	images   images
 }
 
 // Execute makes the run or the batch that RunFlags, InputFlags and urls ask for, and prints the
@@ -46,12 +48,17 @@ func Execute(c *cli.Context, compiled *template.Template, urls []string, run bat
 	if from != nil {
 		err = call.runBatch(from, run)
 	} else {
-		err = printAs(c, call.output, run(c.Context, call.request))
+		result := run(c.Context, call.request)
+		call.images.add(result)
+		err = printAs(c, call.output, result)
 	}
 	if isClosedPipe(err) {
 		return nil
 	}
-	return err
+	if err != nil && !errors.Is(err, ErrReported) {
+		return err
+	}
+	return cmp.Or(call.images.save(c), err)
 }
 
 func (call *invocation) readFlags() (err error) {
@@ -74,6 +81,7 @@ func (call *invocation) readFlags() (err error) {
 		return err
 	}
 	call.request.Select, call.request.Watch = c.StringSlice("select"), c.Bool("watch")
+	call.request.KeepVia = c.Bool("download")
 	// One message serves better than the same failure for every item.
 	if _, err = pick.Parse(call.request.Select); err != nil {
 		return err

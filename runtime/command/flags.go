@@ -35,6 +35,7 @@ func RunFlags() []cli.Flag {
 		&cli.IntFlag{Name: "host-concurrency", Value: batch.DefaultHostConcurrency, Usage: "at most `N` of them on one host; 0 for no limit"},
 		&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "a batch starts at most `N` items a second on one host; 0 for no limit"},
 		&cli.IntFlag{Name: "retries", Value: batch.DefaultAttempts - 1, Usage: "a batch repeats a read up to `N` times while the site is unavailable"},
+		&cli.BoolFlag{Name: "download", Usage: "also save the result's images in ./<id>-images/", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "watch", Usage: "run in a visible browser", DisableDefaultText: true},
 		savedCookiesFlag(),
 	}, PageFlags()...)

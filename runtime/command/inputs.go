@@ -1,14 +1,12 @@
 package command
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/engine"
@@ -21,25 +19,11 @@ import (
 func InputFlags(compiled *template.Template) []cli.Flag {
 	// A schema that cannot be read is reported by the run.
 	inputs, _ := engine.InputsOf(compiled)
-	taken := []string{"browser", "mcp", "listen", "download", "workspace", "workspace", "help", "h", "version", "v", "generate-bash-completion"}
-	for _, builtIn := range RunFlags() {
-		taken = append(taken, builtIn.Names()...)
-	}
 	var flags []cli.Flag
 	for _, name := range slices.Sorted(maps.Keys(inputs.Properties)) {
-		property := cmp.Or(inputs.Properties[name], &jsonschema.Schema{})
-		kind := kindOf(property)
-		fromEnvironment := inputs.IsSecret(name) && compiled.Allowlist == nil
-		made := &inputFlag{help: describeInput(inputs, name, property, fromEnvironment)}
-		switch {
-		case fromEnvironment:
-			made.form = "$" + template.InputVariable(name)
-		case inputs.IsSecret(name) || slices.Contains(taken, name) || !slices.Equal(template.Placeholders("{"+name+"}"), []string{name}):
-			made.form = "--set " + name + "=" + strings.ToUpper(kind)
-		case kind == "boolean":
-			made.Name, made.form, made.isSwitch = name, "--"+name+"[=false]", true
-		default:
-			made.Name, made.form = name, "--"+name+" "+strings.ToUpper(kind)
+		made := &inputFlag{Flag: inputs.Flag(name, compiled.Allowlist == nil)}
+		if made.IsOwn {
+			made.Name = name
 		}
 		flags = append(flags, made)
 	}
@@ -49,61 +33,24 @@ func InputFlags(compiled *template.Template) []cli.Flag {
 // inputFlag leaves its texts as they were typed, for the engine to convert and check.
 type inputFlag struct {
 	cli.StringFlag
-	form, help string
-	isSwitch   bool
-	given      []string
+	schema.Flag
+	given []string
 }
 
-func (f *inputFlag) String() string   { return Printable(f.form + "\t" + f.help) }
-func (f *inputFlag) TakesValue() bool { return !f.isSwitch }
+func (f *inputFlag) String() string   { return Printable(f.Form + "\t" + f.Help) }
+func (f *inputFlag) TakesValue() bool { return !f.IsSwitch }
 
 func (f *inputFlag) Apply(set *flag.FlagSet) error {
 	add := func(text string) error {
 		f.given = append(f.given, text)
 		return nil
 	}
-	if f.isSwitch {
-		set.BoolFunc(f.Name, f.help, add)
+	if f.IsSwitch {
+		set.BoolFunc(f.Name, f.Help, add)
 	} else if f.Name != "" {
-		set.Func(f.Name, f.help, add)
+		set.Func(f.Name, f.Help, add)
 	}
 	return nil
-}
-
-func kindOf(property *jsonschema.Schema) string {
-	kinds := slices.DeleteFunc(append([]string{property.Type}, property.Types...), func(kind string) bool { return kind == "" || kind == "null" })
-	if len(kinds) != 1 {
-		return "value"
-	}
-	return kinds[0]
-}
-
-func describeInput(inputs schema.Inputs, name string, property *jsonschema.Schema, fromEnvironment bool) string {
-	var notes []string
-	if fromEnvironment {
-		notes = append(notes, "secret, read from the environment")
-	} else if inputs.IsSecret(name) {
-		notes = append(notes, "secret")
-	} else {
-		if property.Enum != nil {
-			choices, _ := json.Marshal(property.Enum)
-			notes = append(notes, "one of: "+strings.Join(schema.TextsOf(choices), ", "))
-		}
-		if property.Default != nil {
-			notes = append(notes, "default: "+strings.Join(schema.TextsOf(property.Default), ", "))
-		}
-	}
-	if kindOf(property) == "array" {
-		notes = append(notes, "repeatable")
-	}
-	if property.Default == nil && slices.Contains(inputs.Required, name) {
-		notes = append(notes, "required")
-	}
-	help := cmp.Or(property.Description, property.Title)
-	if notes != nil {
-		help += " (" + strings.Join(notes, "; ") + ")"
-	}
-	return strings.Join(strings.Fields(help), " ")
 }
 
 // readInput joins --input, --set and the inputs' own flags, each replacing the one before.
@@ -136,7 +83,7 @@ func readInput(c *cli.Context, inputs schema.Inputs) (json.RawMessage, error) {
 	for name, given := range texts {
 		input[name] = given[len(given)-1]
 		// Without a schema, a repeated name goes on as a list for the engine to judge.
-		if property := inputs.Properties[name]; len(given) > 1 && (property == nil || kindOf(property) == "array") {
+		if property := inputs.Properties[name]; len(given) > 1 && (property == nil || schema.KindOf(property) == "array") {
 			input[name] = given
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
@@ -37,9 +38,13 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 	}
 	quiet := job
 	quiet.Capture = false
-	fast := e.withoutBrowser(ctx, quiet, true)
+	// Some sites stall a client that is no browser, so half of the time is kept for Chromium.
+	deadline, _ := ctx.Deadline()
+	hurried, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+	defer cancel()
+	fast := e.withoutBrowser(hurried, quiet, true)
 	code := fault.CodeOf(fast.err)
-	if code == fault.Timeout && ctx.Err() != nil {
+	if code == fault.Timeout && hurried.Err() != nil {
 		e.leaveToChromium(job)
 	}
 	if ctx.Err() != nil || code == fault.Denied {

@@ -11,21 +11,22 @@ import (
 
 func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
 	run := e.Browser.Run
-	if job.Template.Allowlist != nil {
+	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
+	if proxy := job.Access.Proxy; job.Template.Allowlist != nil || (proxy != nil && proxy.User != nil) {
 		run = e.confined
 	}
 	outcome, err := run(ctx, job)
 	return attempt{Outcome: outcome, engine: template.Browser, err: err}
 }
 
-// confined runs a job behind a proxy that leads only to the template's allowlist.
+// confined runs a job behind a proxy that leads only to the template's allowlist, if it has one.
 func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome, error) {
 	if err := allowlist.Check(job.Template.Allowlist, job.URL.Hostname()); err != nil {
 		return browser.Outcome{}, err
 	}
 	// A Playwright context holds one password, and here that is the proxy's.
 	if job.Access.Login != nil {
-		return browser.Outcome{}, fault.New(fault.InvalidInput, "A registry template cannot use the user name and password of a URL. Pass cookies instead.")
+		return browser.Outcome{}, fault.New(fault.InvalidInput, "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
 	}
 	proxy, err := allowlist.Start(job.Template.Allowlist, job.URL, job.Access.Proxy)
 	if err != nil {
@@ -40,6 +41,8 @@ func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome
 			return browser.Outcome{Started: outcome.Started}, cause
 		}
 	}
-	outcome.Warnings = append(outcome.Warnings, proxy.Warnings()...)
+	if job.Template.Allowlist != nil {
+		outcome.Warnings = append(outcome.Warnings, proxy.Warnings()...)
+	}
 	return outcome, err
 }

@@ -24,6 +24,12 @@ var defaults template.Settings
 func TestWhatTheScriptReadsIsLoaded(t *testing.T) {
 	site := testsite.New(t)
 	wantData(t, run(t, defaults, "document.querySelector('.price').innerText", site.URL+"/hidden"), `"$5"`)
+	for path, styles := range map[string]string{
+		"/import":  `<style>@import "/slow?ms=300&then=/style.css";</style>`,
+		"/preload": `<link rel="preload" as="style" href="/slow?ms=300&then=/style.css" onload="this.rel = 'stylesheet'">`,
+	} {
+		wantData(t, run(t, defaults, "document.body.innerText", site.Page(path, styles+`$5<s class="old">$9</s>`)), `"$5"`)
+	}
 	wantData(t, run(t, defaults, "document.images[0].getAttribute('src')", site.URL+"/onerror"), `"/img/real.png"`)
 	wantData(t, run(t, defaults, "document.images[0].naturalWidth", site.URL+"/onerror"), `3`)
 }
@@ -46,6 +52,7 @@ func TestLateContentIsWaitedFor(t *testing.T) {
 	names := "[...document.querySelectorAll('li')].map((li) => li.textContent)"
 	wantData(t, run(t, defaults, names, site.URL+"/xhr"), `["ash","elm"]`)
 	wantData(t, run(t, defaults, "({kind: 'trees', names: "+names+"})", site.URL+"/xhr"), `{"kind":"trees","names":["ash","elm"]}`)
+	wantData(t, run(t, defaults, "[{data: {kind: 'trees', names: "+names+"}}]", site.URL+"/xhr"), `[{"data":{"kind":"trees","names":["ash","elm"]}}]`)
 	wantData(t, run(t, defaults, "document.querySelector('li').textContent", site.URL+"/xhr"), `"ash"`)
 
 	timer := site.Page("/timer", "<p>Loading…</p><script>setTimeout(() => document.querySelector('p').textContent = 'Done', 900)</script>")

@@ -128,6 +128,9 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 		p.Log = func(line string) { log(p.scrub(line)) }
 	}
 
+	if request.KeepVia {
+		p.keepCookies()
+	}
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -141,6 +144,9 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 		result.fail(explain(made, compiled, timeout))
 	} else {
 		p.deliver(result, made.Value)
+	}
+	if request.KeepVia && result.Success {
+		result.Via = p.via(made)
 	}
 	p.advise(result)
 	p.conceal(result)
@@ -158,7 +164,7 @@ func explain(made attempt, compiled *template.Template, timeout time.Duration) e
 		err = fault.New(fault.Cancelled, "The run was cancelled.")
 	}
 	code := fault.CodeOf(err)
-	if made.Started && compiled.MayWrite() && (code == fault.Timeout || code == fault.BrowserUnavailable) {
+	if made.Started && compiled.MayWrite() && (code == fault.Timeout || code == fault.Cancelled || code == fault.BrowserUnavailable) {
 		return fault.New(fault.OutcomeUnknown, "%w The script may write, and what it did may have taken effect; check before running it again.", err)
 	}
 	return err

@@ -110,7 +110,7 @@ func fillURL(pattern string, texts map[string]string) (string, error) {
 
 func fillStep(step *template.Step, values schema.Values, texts map[string]string) (err error) {
 	takesList := step.Type == template.Select || step.Type == template.Upload
-	patterns := step.Values
+	patterns, isFilled := step.Values, template.Placeholders(step.Value) != nil
 	if takesList && patterns == nil && isList(values, step.Value) {
 		patterns, step.Value = []string{step.Value}, ""
 	}
@@ -122,8 +122,24 @@ func fillStep(step *template.Step, values schema.Values, texts map[string]string
 			step.Values = append(step.Values, template.FillText(pattern, texts))
 		}
 	}
+	if step.Type == template.Check && isFilled {
+		if step.Value, err = checkState(step.Value); err != nil {
+			return err
+		}
+	}
 	step.URL, err = fillURL(step.URL, texts)
 	return err
+}
+
+// checkState refuses what is neither yes nor no, rather than tick a box on a guess.
+func checkState(value string) (string, error) {
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "yes", "on", "1":
+		return "true", nil
+	case "false", "no", "off", "0":
+		return "false", nil
+	}
+	return "", fault.New(fault.InvalidInput, "The input of a check step must be true or false.")
 }
 
 // isList reports whether pattern is nothing but the placeholder of an input that is an array.

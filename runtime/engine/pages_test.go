@@ -64,6 +64,11 @@ func TestRedirectsByScriptAreJudgedToo(t *testing.T) {
 	wantFailure(t, run(t, template.Settings{}, title, leave("/b", "/login")), fault.LoginRequired, "/login")
 	wantFailure(t, run(t, template.Settings{}, title, leave("/c", "/status/500")), fault.HTTP, "500")
 	wantFailure(t, run(t, template.Settings{}, title, leave("/d", site.At("localhost")+"/shop")), fault.OffDomain, "localhost")
+	refresh := func(path, to string) string {
+		return site.Page(path, `<title>Redirecting</title><meta http-equiv="Refresh" content="0; URL='`+to+`'">`)
+	}
+	wantData(t, run(t, template.Settings{}, title, refresh("/f", "/shop")), `"Shop"`)
+	wantFailure(t, run(t, template.Settings{}, "document.body.click(); 1", refresh("/g", "/login")), fault.LoginRequired, "/login")
 	atOnce := site.Page("/e", "<title>Leaving</title><script>location.replace('/slow?ms=300&then=/shop')</script>")
 	wantData(t, run(t, template.Settings{}, title, atOnce), `"Shop"`)
 }
@@ -143,6 +148,8 @@ func TestTheProxyCarriesTheRunAndThePolicyHolds(t *testing.T) {
 		case r.Header.Get("Proxy-Authorization") != "Basic dTpw":
 			w.Header().Set("Proxy-Authenticate", `Basic realm="proxy"`)
 			w.WriteHeader(http.StatusProxyAuthRequired)
+		case r.Header.Get("Authorization") == "Basic dTpw":
+			t.Error("the site was offered the proxy's password")
 		case strings.HasPrefix(r.Host, "169.254."):
 			t.Errorf("a request for %s was sent", r.Host)
 		default:
@@ -160,6 +167,7 @@ func TestTheProxyCarriesTheRunAndThePolicyHolds(t *testing.T) {
 		}
 		wantFailure(t, through("http://public.invalid/redirect?to="+site.URL+"/shop"), fault.Denied, "private address")
 		wantFailure(t, through("http://public.invalid/redirect?to=http://169.254.7.7/"), fault.Denied, "link-local")
+		wantFailure(t, through("http://public.invalid/basic"), fault.LoginRequired, "401")
 		wantFailure(t, through("http://169.254.7.7/"), fault.Denied, "link-local")
 	})
 }
@@ -170,5 +178,46 @@ func TestAnEmptyResultCarriesAWarning(t *testing.T) {
 		result := run(t, settings, "({items: [...document.querySelectorAll('li')], name: ''})", site.URL+"/shop")
 		wantData(t, result, `{"items":[],"name":""}`)
 		wantWarning(t, result, "found nothing")
+	})
+}
+
+func TestSignInFormsAreToldFromPagesWithASignInBox(t *testing.T) {
+	site := testsite.New(t)
+	const box = `<form><input name="user"><input type="password"></form>`
+	article := "<div>" + strings.Repeat("Words of a long thread. ", 100) + "</div>" + box
+	site.Page("/users/sign_in", `<h1>Sign in</h1><input type="email">`)
+	site.Page("/t/5-jam-session-tonight", "<title>Cannot log in to my router</title>"+article)
+	site.Page("/gate", "<title>Log in | Shop</title>"+article)
+	site.Mux.HandleFunc("/index.php", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("route") != "account/login" {
+			http.Redirect(w, r, "?route=account/login", http.StatusFound)
+		}
+		testsite.WriteHTML(w, article)
+	})
+	for from, to := range map[string]string{"/sessions/42": "/login", "/a": "/users/sign_in", "/b": "/gate", "/t/5": "/t/5-jam-session-tonight", "/signin": "/login"} {
+		site.Mux.Handle(from, http.RedirectHandler(to, http.StatusFound))
+	}
+	game := site.Page("/game", "<title>Robot Checkers</title>")
+	rewriting := site.Page("/profile", box+"<script>history.replaceState(null, '', '/profile/edit')</script>")
+	inBothEngines(t, func(t *testing.T, settings template.Settings) {
+		for _, path := range []string{"/sessions/42", "/a", "/b", "/index.php?route=account/order"} {
+			wantFailure(t, run(t, settings, "1", site.URL+path), fault.LoginRequired, "sign-in form")
+		}
+		for _, url := range []string{site.URL + "/t/5", site.URL + "/signin", site.URL + "/index.php?route=account/login", game, rewriting} {
+			wantData(t, run(t, settings, "1", url), "1")
+		}
+		settings.AllowStatus = []int{401}
+		wantData(t, run(t, settings, "1", site.URL+"/b"), "1")
+	})
+}
+
+func TestAPageThatBreaksOffIsANetworkError(t *testing.T) {
+	site := testsite.New(t)
+	site.Mux.HandleFunc("/cut", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100000")
+		testsite.WriteHTML(w, strings.Repeat("<p>half", 1000))
+	})
+	inBothEngines(t, func(t *testing.T, settings template.Settings) {
+		wantFailure(t, run(t, settings, "1", site.URL+"/cut"), fault.Network, "/cut")
 	})
 }

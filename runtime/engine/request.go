@@ -39,6 +39,10 @@ type Request struct {
 	Select []string
 	// Watch runs it in a visible browser.
 	Watch bool
+	// Repeat marks an automatic second try, which may send only GET and HEAD.
+	Repeat bool
+	// KeepVia asks for the result's Via.
+	KeepVia bool
 }
 
 // plan is a checked request: the job that either engine runs, and what to do with its value.
@@ -60,7 +64,7 @@ func CheckRequest(compiled *template.Template, request Request) error {
 
 func newPlan(compiled *template.Template, request Request, store *logins.Store) (p plan, err error) {
 	// The plan has its own copy of the template, to fill in.
-	p.Template, p.Watch = new(*compiled), request.Watch
+	p.Template, p.Watch, p.Repeat = new(*compiled), request.Watch, request.Repeat
 	p.Template.AllowStatus = slices.Concat(compiled.AllowStatus, request.AllowStatus)
 	if request.Timeout < 0 || request.Timeout > template.MaxTimeout {
 		return p, fault.New(fault.InvalidInput, "The timeout must be between 1 ms and %d minutes.", int(template.MaxTimeout.Minutes()))

@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // Result is the envelope that every front end returns.
@@ -31,6 +32,8 @@ type Result struct {
 	Empty bool `json:"-"`
 	// UsedSecrets is set if Data may be private to the caller.
 	UsedSecrets bool `json:"-"`
+	// Via is how to fetch the URLs in Data. A successful run has it if KeepVia asked for it.
+	Via *web.Via `json:"-"`
 }
 
 // Meta describes a run. Its URLs are redacted.

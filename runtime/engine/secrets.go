@@ -59,15 +59,7 @@ func (p *plan) scrub(message string) string {
 	}
 	// A value as short as a cookie's "1" would match all over.
 	const shortest = 4
-	secrets := slices.Clone(p.secrets)
-	if p.Access.Kept != nil {
-		secrets = append(secrets, p.Access.Secrets()...)
-	}
-	if p.typed != nil {
-		for value := range p.typed.Range {
-			secrets = append(secrets, value.(string))
-		}
-	}
+	secrets := p.allSecrets()
 	// One secret may hold another.
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
@@ -87,5 +79,27 @@ func (p *plan) scrubURL(rawURL string) string {
 	if !found {
 		return base
 	}
-	return base + "?" + p.scrub(query)
+	// Browsers escape more than we do, and a whole value can be recognised at any length.
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		name, escaped, _ := strings.Cut(pair, "=")
+		if value, err := url.QueryUnescape(escaped); err == nil && len(value) > 1 && slices.Contains(p.allSecrets(), value) {
+			pairs[i] = name + "=" + template.Redacted
+		}
+	}
+	return base + "?" + p.scrub(strings.Join(pairs, "&"))
+}
+
+// allSecrets adds those that the run has met since it was planned.
+func (p *plan) allSecrets() []string {
+	secrets := slices.Clone(p.secrets)
+	if p.Access.Kept != nil {
+		secrets = append(secrets, p.Access.Secrets()...)
+	}
+	if p.typed != nil {
+		for value := range p.typed.Range {
+			secrets = append(secrets, value.(string))
+		}
+	}
+	return secrets
 }

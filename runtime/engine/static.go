@@ -37,7 +37,11 @@ func (e *Engine) withoutBrowser(ctx context.Context, job browser.Job, observe bo
 		var joined paging.Joined
 		joined, err = paging.Run(paginate, first)
 		made.Value, made.Pages, made.Capped = joined.Value, joined.Pages, joined.Capped
+		if joined.Doubt != "" {
+			made.Warnings = []string{joined.Doubt}
+		}
 	}
+	made.Trail = new(run.session.Trail())
 	switch made.err = err; {
 	case err == nil && observe:
 		made.evidence.Shape, made.evidence.Empty = shape.Of(made.JSON), made.Empty
@@ -72,7 +76,7 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 		Visit: script.NewVisit(&compiled.Settings, r.job.URL, response.Status, response.Header),
 	}
 	// A later page is judged against the first one's host, so that no link leads off the site.
-	work.Visit.Path = target.EscapedPath()
+	work.Visit.Path = target.RequestURI()
 	if compiled.Paginate != nil {
 		work.NextSelector = compiled.Paginate.Next
 	}
@@ -84,11 +88,11 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	if r.observe {
 		r.made.evidence.AddPage(signature, outcome.Queries)
 	}
-	// After pages that were linked, a control without a link marks the last one.
-	if outcome.Next.NeedsClick && target == r.job.URL {
+	// After pages that were linked, a dead link marks the last one.
+	if outcome.Next.NeedsClick && (outcome.Next.IsButton || target == r.job.URL) {
 		return visited, fault.New(fault.Unsupported, `The next page is reached by a click on %q, not by a link. Set the template's engine to "browser".`, work.NextSelector)
 	}
-	next, err := nextPage(compiled.Paginate, response.URL, outcome.Next.URL)
+	next, err := nextPage(compiled.Paginate, target, response.URL, outcome.Next.URL)
 	if next != nil {
 		visited.NextURL, visited.Next = next.String(), func() (paging.Page, error) { return r.visit(ctx, next) }
 	}
@@ -96,7 +100,7 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 }
 
 // nextPage is nil on the last page.
-func nextPage(paginate *template.Paginate, current, link string) (*url.URL, error) {
+func nextPage(paginate *template.Paginate, requested *url.URL, current, link string) (*url.URL, error) {
 	if paginate == nil || (paginate.Param == "" && link == "") {
 		return nil, nil
 	}
@@ -107,5 +111,5 @@ func nextPage(paginate *template.Paginate, current, link string) (*url.URL, erro
 	if link != "" {
 		return web.Resolve(base, link)
 	}
-	return paging.NextURL(base, paginate.Param)
+	return paging.NextURL(paging.Counted(requested, base, paginate.Param), paginate.Param)
 }

@@ -83,8 +83,20 @@ func (page fields) without(previous fields) fields {
 	return added
 }
 
+// withoutConstants empties the lists that are just as on the first page, such as a page's tags.
+func (page fields) withoutConstants(first fields) fields {
+	varying := slices.Clone(page)
+	for i, f := range page {
+		if f.isList && f.key != "" && slices.Contains(first, f) {
+			varying[i].text = ""
+		}
+	}
+	return varying
+}
+
 // joiner keeps the first page's fields, and the rows that later pages add to its lists.
 type joiner struct {
+	first  fields
 	fields fields
 	index  map[string]int
 	rows   map[string][]string
@@ -92,7 +104,7 @@ type joiner struct {
 }
 
 func newJoiner(first fields) *joiner {
-	j := &joiner{index: map[string]int{}, rows: map[string][]string{}}
+	j := &joiner{first: first, index: map[string]int{}, rows: map[string][]string{}}
 	for _, f := range first {
 		j.declare(f)
 		j.keep(f)

@@ -36,7 +36,14 @@ type Joined struct {
 	Pages int
 	// Capped is set when maxPages ended the run and there may be more.
 	Capped bool
+	// Doubt says why the list may not have ended where paging did; empty if there is no such sign.
+	Doubt string
 }
+
+const (
+	loopDoubt  = "Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link."
+	emptyDoubt = "Paging stopped at a linked page without rows, and there may be more after it."
+)
 
 // Run follows the pages from first. A failure on any of them fails the whole.
 func Run(settings *template.Paginate, first Page) (Joined, error) {
@@ -53,6 +60,9 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 	joined := Joined{Pages: 1}
 	for page := first; page.Next != nil && previous.hasRows(); joined.Pages++ {
 		if page.NextURL != "" && seenURLs[page.NextURL] {
+			if page.NextURL != page.URL {
+				joined.Doubt = loopDoubt
+			}
 			break
 		}
 		if joined.Capped = joined.Pages >= cmp.Or(settings.MaxPages, template.DefaultMaxPages); joined.Capped {
@@ -65,6 +75,9 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 		}
 		if err != nil {
 			return Joined{}, onPage(joined.Pages+1, err)
+		}
+		if settings.Next != "" && requested != "" && !HasNewRows(script.Value{}, page.Value) {
+			joined.Doubt = emptyDoubt
 		}
 		if page.Empty || (page.URL != "" && seenURLs[page.URL]) {
 			break
@@ -81,6 +94,11 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 		}
 		if settings.Next != "" {
 			added = current.without(previous)
+		}
+		if !settings.Scroll {
+			if added = added.withoutConstants(all.first); !added.hasRows() && settings.Param != "" {
+				break
+			}
 		}
 		if err := all.add(added); err != nil {
 			return Joined{}, onPage(joined.Pages+1, err)
@@ -100,6 +118,15 @@ func HasNewRows(before, after script.Value) bool {
 
 func onPage(number int, err error) error {
 	return fmt.Errorf("Page %d: %w", number, err)
+}
+
+// Counted is the address that a page's number is counted up from: the one that was asked
+// for, if a redirect took the parameter out of it. requested may be nil.
+func Counted(requested, final *url.URL, param string) *url.URL {
+	if requested != nil && requested.Query().Has(param) && !final.Query().Has(param) {
+		return requested
+	}
+	return final
 }
 
 // NextURL counts param up by one; where it is absent or blank, current is page 1.

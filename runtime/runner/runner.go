@@ -48,6 +48,8 @@ func newApp(templates []*template.Template) *cli.App {
 		app.Name, app.Usage, app.UsageText, run = only.Name, only.Usage, only.Name+" [options] "+only.ArgsUsage, only.Action
 		app.Flags = slices.Concat(only.Flags, app.Flags)
 	} else {
+		// These are for --mcp.
+		app.Flags = append(app.Flags, command.PageFlags()...)
 		for _, compiled := range templates {
 			app.Commands = append(app.Commands, commandFor(compiled))
 		}

@@ -27,10 +27,7 @@ func coerce(schema *jsonschema.Schema, value json.RawMessage, path string) (json
 	if schema == nil || typeOf(value) == "null" {
 		return value, nil
 	}
-	wanted := schema.Types
-	if schema.Type != "" {
-		wanted = []string{schema.Type}
-	}
+	wanted := typesOf(schema)
 	converted, ok := convert(value, wanted)
 	if !ok {
 		// The value is not quoted, since it may be a secret.
@@ -43,6 +40,32 @@ func coerce(schema *jsonschema.Schema, value json.RawMessage, path string) (json
 		return coerceItems(schema, converted, path)
 	}
 	return converted, nil
+}
+
+// typesOf lists the types that a schema allows, also by way of its choices; none if it does not say.
+func typesOf(schema *jsonschema.Schema) []string {
+	switch {
+	case schema == nil:
+		return nil
+	case schema.Type != "":
+		return []string{schema.Type}
+	case schema.Types != nil:
+		return schema.Types
+	}
+	var types []string
+	for _, choice := range schema.Enum {
+		text, _ := json.Marshal(choice)
+		types = append(types, typeOf(text))
+	}
+	for _, branch := range slices.Concat(schema.AnyOf, schema.OneOf) {
+		allowed := typesOf(branch)
+		if allowed == nil {
+			return nil
+		}
+		types = append(types, allowed...)
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
 }
 
 func convert(value json.RawMessage, wanted []string) (json.RawMessage, bool) {

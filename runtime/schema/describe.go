@@ -63,7 +63,9 @@ func Envelope(compiled *template.Template) any {
 
 func dataSchema(compiled *template.Template) any {
 	var declared map[string]json.RawMessage
-	if json.Unmarshal(compiled.OutputSchema, &declared) != nil || declared == nil {
+	if json.Unmarshal(compiled.OutputSchema, &declared) != nil || declared == nil ||
+		// Clients validate by draft 7, in which a tuple's "items" would apply to every item.
+		bytes.Contains(compiled.OutputSchema, []byte(`"prefixItems"`)) {
 		return outline(compiled.Shape)
 	}
 	delete(declared, "$schema")

@@ -28,6 +28,12 @@ func ParseInputs(text json.RawMessage) (Inputs, error) {
 		}
 	}
 	inputs.Type = "object"
+	// Coercion follows no reference, so an input that is one takes the types of its definition.
+	for _, property := range inputs.Properties {
+		if property != nil && property.Ref != "" && typesOf(property) == nil {
+			property.Types = typesOf(inputs.Defs[strings.TrimPrefix(property.Ref, "#/$defs/")])
+		}
+	}
 	// A misspelt name would otherwise be dropped, and the run would use the default in silence.
 	if inputs.AdditionalProperties == nil {
 		inputs.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}

@@ -9,9 +9,9 @@ import (
 )
 
 func TestResolve(t *testing.T) {
-	inputs, err := ParseInputs([]byte(`{"type":"object","required":["query","pin"],"properties":{
+	inputs, err := ParseInputs([]byte(`{"type":"object","$defs":{"n":{"type":"integer"}},"required":["query","pin"],"properties":{
 		"query":{"type":"string"}, "page":{"type":"integer","default":1,"minimum":1}, "sort":{"enum":["new","top"]},
-		"exact":{"type":"boolean"}, "ids":{"type":"array","items":{"type":"integer"}},
+		"exact":{"type":"boolean"}, "size":{"enum":[1,2]}, "year":{"anyOf":[{"type":"integer"},{"type":"null"}]}, "day":{"$ref":"#/$defs/n"}, "ids":{"type":"array","items":{"type":"integer"}},
 		"pin":{"type":"string","writeOnly":true,"pattern":"^\\d+$"}}}`))
 	if err != nil {
 		t.Fatal(err)
@@ -25,6 +25,7 @@ func TestResolve(t *testing.T) {
 		{`"{\"query\":\"007\",\"page\":\"2\",\"exact\":\"TRUE\",\"ids\":\"5\",\"sort\":null}"`, "1", "", `{"exact":true,"ids":[5],"page":2,"pin":"1","query":"007"}`},
 		{`{"query":"","ids":[9007199254740993,"-9007199254740993",9007199254740991],"page":3.0}`, "1", "",
 			`{"ids":["9007199254740993","-9007199254740993",9007199254740991],"page":3,"pin":"1","query":""}`},
+		{`{"query":"a","size":"2","year":"2020","day":"3"}`, "1", "", `{"day":3,"page":1,"pin":"1","query":"a","size":2,"year":2020}`},
 		{``, "", fault.InputRequired, "pin, query"},
 		{`{"query":"a","pgae":2}`, "1", fault.InvalidInput, `"pgae"`},
 		{`{"query":"a","page":"1.5"}`, "1", fault.InvalidInput, "page must be of type integer"},

@@ -37,9 +37,23 @@ function createAgent(wrapper, judge, activity) {
   const conditions = {
     "": () => true,
     load: () => loaded() && document.fonts.status === "loaded",
-    styles: () =>
-      loaded() || [...document.querySelectorAll("link[rel~=stylesheet i][href]")].every((link) => finished.has(link)),
+    styles() {
+      const links = /** @type {HTMLLinkElement[]} */ ([...document.querySelectorAll("link[rel~=stylesheet i][href], link[as=style i][onload]")]);
+      const isApplied = (/** @type {HTMLLinkElement} */ link) => finished.has(link) && (link.sheet !== null || link.relList.contains("preload"));
+      // A preload that turns itself into a stylesheet does not hold up the load event.
+      if (loaded()) return links.every((link) => link.as !== "style" || isApplied(link));
+      return links.every(isApplied) && [...document.querySelectorAll("style")].every((style) => finished.has(style) || !style.textContent?.includes("@import"));
+    },
   };
+
+  /**
+   * @param {any} value
+   * @returns {boolean} Whether it holds an empty list; within a list, whether every item does.
+   */
+  function lacksList(value) {
+    if (Array.isArray(value)) return value.every(lacksList);
+    return typeof value === "object" && value !== null && Object.values(value).some(lacksList);
+  }
 
   /**
    * @param {string} answer
@@ -50,9 +64,23 @@ function createAgent(wrapper, judge, activity) {
     if (!answer.startsWith("data:") || !(pending.requests || pending.timers)) return false;
     if (/"\s*(loading|please wait)[\s.…]*"/i.test(answer)) return true;
     const value = parse(answer.slice("data:".length));
+    if (pending.requests && lacksList(value)) return true;
     const fields = typeof value === "object" && !Array.isArray(value) ? Object.values(value) : [value];
     // Most pages have some timer running, so only a missing list is worth waiting for one.
     return fields.some((field) => (Array.isArray(field) ? field.length === 0 : pending.requests && !field));
+  }
+
+  let awaitedRefresh = false;
+
+  /** A page that is about to send us on is not the data. If it does, this document ends while we wait. */
+  async function awaitRefresh() {
+    const PATIENCE_MS = 5000;
+    const content = document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "";
+    const delay = /^\s*([0-5])(?:\.\d*)?\s*[;,\s]\s*\S/.exec(content)?.[1];
+    if (delay === undefined || awaitedRefresh) return;
+    awaitedRefresh = true;
+    const target = URL.parse(content.replace(/^[\d.\s;,]+(url\s*=\s*)?["']?|["']\s*$/gi, ""), document.baseURI);
+    if (target && target.href.split("#")[0] !== location.href.split("#")[0]) await until(() => false, Number(delay) * 1000 + PATIENCE_MS);
   }
 
   /**
@@ -63,9 +91,11 @@ function createAgent(wrapper, judge, activity) {
    */
   async function check(visit) {
     await until(activity.isParsed, Infinity);
+    await awaitRefresh();
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (entries("navigation"));
     const status = navigation?.responseStatus || visit.status;
-    return { answer: judge({ ...visit, status }), url: location.href, status };
+    const rewritten = navigation?.name.split("#")[0].endsWith(location.host + visit.path);
+    return { answer: judge({ ...visit, status, rewritten }), url: location.href, status };
   }
 
   return {

@@ -80,7 +80,7 @@ type Visit struct {
 func NewVisit(settings *template.Settings, target *url.URL, status int, header http.Header) Visit {
 	return Visit{
 		Host:        strings.TrimSuffix(target.Host, ":"+target.Port()),
-		Path:        target.EscapedPath(),
+		Path:        target.RequestURI(),
 		Domain:      settings.Domain,
 		Status:      status,
 		AllowStatus: settings.AllowStatus,

@@ -3,11 +3,12 @@
  *
  * @typedef {object} Visit
  * @property {string} host The requested host.
- * @property {string} path The requested path.
+ * @property {string} path The requested path and query.
  * @property {string} domain The template's domain.
  * @property {number} status
  * @property {number[] | null} allowStatus
  * @property {boolean} challenged A response header announced a bot check.
+ * @property {boolean} [rewritten] The document loaded at the requested address and changed it by script.
  */
 
 /**
@@ -31,35 +32,40 @@ function judgePage(visit) {
         "#challenge-form, #cf-challenge-running, #px-captcha, #sec-if-cpt-container, form[action*=validateCaptcha], " +
           "iframe[src*='captcha-delivery.com'], script[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource]",
       ) !== null ||
-      [
-        "just a moment",
-        "attention required! | cloudflare",
-        "checking your browser",
-        "verify you are human",
-        "are you a robot",
-        "robot check",
-        "pardon our interruption",
-      ].some((opening) => title.startsWith(opening));
+      /^(just a moment|attention required! \| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\b/.test(title);
     // An article may carry such a title or widget, but it has more to say than a bot check.
-    return marked && (status >= 400 || proseLength() < 1000);
+    return marked && (status >= 400 || textLength() < 1000);
   }
 
-  function proseLength() {
-    let length = 0;
-    for (const element of document.querySelectorAll("p, li, td")) length += (element.textContent ?? "").length;
+  function textLength() {
+    const lengthOf = (/** @type {Node | null} */ node) => (node?.textContent ?? "").replace(/\s+/g, " ").length;
+    let length = lengthOf(document.body);
+    for (const code of document.querySelectorAll("body script, body style, body noscript")) length -= lengthOf(code);
     return length;
   }
 
+  /**
+   * Splits a path and query into words, without extensions. A slug stays one word.
+   *
+   * @param {string} address
+   */
+  const wordsOf = (address) => address.toLowerCase().split(/[/?&=;:]|%2f|%3a|\.(?:php|aspx?|html?|jsp|do|action)\b/).filter(Boolean);
+
   function isSignIn() {
-    const address = /(^|[/._-])(log[-_]?[io]n|sign[-_]?[io]n|sso|auth|oauth2?|authorize|sessions?)([/._-]|$)/i;
-    if (address.test(visit.path) && host === visit.host) return false;
-    const byAddress = address.test(path) || (host !== visit.host && address.test(host));
+    const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
+    const [askedPath, askedQuery = ""] = visit.path.split("?");
+    // The caller wanted the form itself.
+    if (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word))) return false;
+    const words = [...wordsOf(path + location.search), ...(host === visit.host ? [] : host.split(".").slice(0, -2))];
+    const byAddress = words.some((word) => signIn.test(word) || /^(sso|auth|oauth2?|authorize|authenticate|sessions?)$/.test(word));
+    const headings = [...title.split(/ [-|·–—:] /), document.querySelector("h1")?.textContent ?? ""];
+    const byHeading = headings.some((heading) => /^\s*(\w+ )?(log|sign)[ -]?[io]n( to [^?]{1,30}| required)?\s*$/i.test(heading) && !/^\s*(cannot|cant)/i.test(heading));
     if (document.querySelector("input[type=password]") === null) {
-      return byAddress && document.querySelector("input[autocomplete~=username], input[name=identifier]") !== null;
+      const asksForName = `input[autocomplete~=username], input[name=identifier]${byHeading ? ", input[type=email], input[name=username]" : ""}`;
+      return byAddress && document.querySelector(asksForName) !== null;
     }
-    // Many ordinary pages have a sign-in box in their header.
-    const heading = `${title} ${document.querySelector("h1")?.textContent ?? ""}`;
-    return byAddress || /\b(log|sign)[ -]?[io]n\b/i.test(heading) || (proseLength() < 200 && document.links.length < 10);
+    // Many ordinary pages have a sign-in box in their header, and some rewrite their own address.
+    return byAddress || byHeading || (!visit.rewritten && path !== askedPath && textLength() < 200 && document.links.length < 10);
   }
 
   /** @param {string} domain */
@@ -70,8 +76,8 @@ function judgePage(visit) {
   if (isChallenge()) {
     return `blocked:${place()} answered with a bot check (HTTP ${status}) instead of the page. Pass the cookies of a browser session that the site accepts, or use its API.`;
   }
-  const moved = host !== visit.host || (path !== visit.path && path !== `${visit.path}/`);
-  if (moved && isSignIn()) {
+  const moved = host !== visit.host || path.replace(/\/$/, "") + location.search !== visit.path.replace(/\/?(\?|$)/, "$1");
+  if (moved && !visit.allowStatus?.includes(401) && isSignIn()) {
     return `login_required:The request was redirected to a sign-in form at ${place()}. Pass the cookies of a signed-in session.`;
   }
   if (host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\./, ""))) {

@@ -13,6 +13,7 @@ function createWrapper(shortcut) {
   const { stringify } = JSON;
   const { keys, prototype: objectPrototype } = Object;
   const { isArray } = Array;
+  const { join } = Array.prototype;
   const { apply } = Reflect;
   const describe = objectPrototype.toString;
   const { toISOString, getTime } = Date.prototype;
@@ -123,7 +124,7 @@ function createWrapper(shortcut) {
       if (error instanceof Refusal) error.path = `[${i}]${error.path}`;
       throw error;
     }
-    return `[${parts.join(",")}]`;
+    return `[${apply(join, parts, [","])}]`;
   }
 
   /**
@@ -146,7 +147,7 @@ function createWrapper(shortcut) {
       }
       throw error;
     }
-    return `{${parts.join(",")}}`;
+    return `{${apply(join, parts, [","])}}`;
   }
 
   /** @param {any} error */

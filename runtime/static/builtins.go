@@ -100,6 +100,10 @@ func (r *realm) languageGlobal(name string) goja.Value {
 		r.define(global, "pow", func(call goja.FunctionCall) goja.Value {
 			return r.vm.ToValue(r.power(call.Argument(0).ToFloat(), call.Argument(1).ToFloat()))
 		})
+	case "parseInt":
+		return r.vm.ToValue(func(call goja.FunctionCall) goja.Value { return guardParseInt(r, call, global.Export().(native)) })
+	case "Number":
+		r.guardMethods(global, "parseInt", guardParseInt)
 	case "JSON":
 		r.guardMethods(global, "parse", guardParse)
 		r.guardMethods(global, "stringify", guardStringify)
@@ -140,6 +144,15 @@ func (r *realm) guardMethods(owner *goja.Object, names string, guard guard) {
 		original := owner.Get(name).Export().(native)
 		r.define(owner, name, func(call goja.FunctionCall) goja.Value { return guard(r, call, original) })
 	}
+}
+
+// guardParseInt declines where goja, which rounds digit by digit, departs from V8.
+func guardParseInt(r *realm, call goja.FunctionCall, original native) goja.Value {
+	value := original(call)
+	if math.Abs(value.ToFloat()) >= 1<<63 {
+		r.decline("parseInt of a number that large", "Keep it as text, or use Number().")
+	}
+	return value
 }
 
 // withhold makes reading a member stop the run.

@@ -14,6 +14,8 @@ type Next struct {
 	URL string
 	// NeedsClick is set for a control that only a script could make lead anywhere.
 	NeedsClick bool
+	// IsButton tells such a control from a link without an address.
+	IsButton bool
 }
 
 // next follows script/pager.js, but knows only the markup's own ways to hide a control.
@@ -25,7 +27,7 @@ func (r *realm) next() Next {
 		}
 		href, _ := control.Attr("href")
 		if href = strings.TrimSpace(href); href == "" || href[0] == '#' || strings.HasPrefix(dom.LowerASCII(href), "javascript:") {
-			return Next{NeedsClick: true}
+			return Next{NeedsClick: true, IsButton: control.Tag == atom.Button || control.Tag == atom.Input}
 		}
 		return Next{URL: r.resolve(control, href).href}
 	}

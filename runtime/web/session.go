@@ -83,7 +83,7 @@ func (s *Session) Open(ctx context.Context, request Request) (*Stream, error) {
 		return nil, err
 	}
 	for hops := 0; ; hops++ {
-		reply, err := s.send(ctx, target, request) //nolint:bodyclose // The Stream closes it.
+		reply, err := s.send(ctx, target, request)
 		if err != nil {
 			return nil, explain(ctx, target, err)
 		}

@@ -78,7 +78,7 @@ async function steps(step, input) {
   await step({ type: "select", selectors: ["#format"], frame: ["#filters"] }, (element) =>
     element.selectOption(input.texts(["{format}"])));
   await step({ type: "check", selectors: ["#open"] }, (element) =>
-    element.setChecked(input.text("{open}") !== "false"));
+    element.setChecked(input.checked("{open}")));
   await step({ type: "click", selectors: ["role=button[name=\"Apply\"]"], tab: 0, dialog: "accept" }, (element) =>
     element.click());
   await step({ type: "waitForElement", selectors: [".spinner"], state: "hidden" }, (element) =>
