@@ -62,7 +62,7 @@ func TestEveryWayOutKeepsToTheAllowlist(t *testing.T) {
 	// With this variable Playwright would let loopback requests pass a proxy by.
 	f.env = []string{"APIMEMCP_INPUT_TOKEN=secret", "PLAYWRIGHT_DISABLE_FORCED_CHROMIUM_PROXIED_LOOPBACK=1"}
 
-	f.serve().call("execute_native_extraction", object{"targetUrl": outside.Page}).gives(`"tried"`)
+	f.serve().call("execute_native_extraction", object{"templateId": "shop", "targetUrl": outside.Page}).gives(`"tried"`)
 	ways := slices.DeleteFunc(f.ways("shop"), func(way []string) bool { return way[0] == "go" || way[0] == binary })
 	for _, way := range ways {
 		f.by(way, outside.Page).ok().says(`"tried"`, "websocket.localhost was blocked")

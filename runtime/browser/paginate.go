@@ -120,7 +120,8 @@ func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, 
 		return paging.Page{}, err
 	}
 	// The page is judged against the host that we came from, so that no link leads off the site.
-	l.target = &url.URL{Host: from.Host, Path: target.Path, RawPath: target.RawPath}
+	l.target = new(*target)
+	l.target.Host = from.Host
 	read, err := l.readLater(ctx)
 	page, err := l.pageOf(ctx, read, err)
 	page.URL = read.url

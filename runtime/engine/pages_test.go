@@ -190,7 +190,7 @@ func TestSignInFormsAreToldFromPagesWithASignInBox(t *testing.T) {
 	site.Page("/gate", "<title>Log in | Shop</title>"+article)
 	site.Mux.HandleFunc("/index.php", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("route") != "account/login" {
-			http.Redirect(w, r, "?route=account/login", http.StatusFound)
+			http.Redirect(w, r, "/index.php?route=account/login", http.StatusFound)
 		}
 		testsite.WriteHTML(w, article)
 	})

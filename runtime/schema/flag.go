@@ -53,11 +53,12 @@ func KindOf(property *jsonschema.Schema) string {
 
 func describeInput(inputs Inputs, name string, property *jsonschema.Schema, fromEnvironment bool) string {
 	var notes []string
-	if fromEnvironment {
+	switch {
+	case fromEnvironment:
 		notes = append(notes, "secret, read from the environment")
-	} else if inputs.IsSecret(name) {
+	case inputs.IsSecret(name):
 		notes = append(notes, "secret")
-	} else {
+	default:
 		if property.Enum != nil {
 			choices, _ := json.Marshal(property.Enum)
 			notes = append(notes, "one of: "+strings.Join(TextsOf(choices), ", "))

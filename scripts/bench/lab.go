@@ -53,6 +53,9 @@ func (l *lab) close() {
 	}
 }
 
+// fewRounds is for turns that take long.
+func (l *lab) fewRounds() int { return (l.rounds + 2) / 3 }
+
 func (l *lab) path(name string) string { return filepath.Join(l.dir, name) }
 
 func benchFile(name string) string { return filepath.Join(testsite.Root(), "scripts", "bench", name) }

@@ -66,7 +66,12 @@ func warmCalls(l *lab) {
 			ways = append(ways, l.viaWorker("apimemcp `"+name+"`, over MCP", order{Way: "apimemcp", Template: l.register(w, name)}))
 		}
 		ways = append(ways, inProcess(w), linkedom, handWritten(w))
-		all := l.inTurns(ways, w.paths, l.rounds)
+		rounds := l.rounds
+		// A turn of the rivals takes seconds on the large page.
+		if w.id == shop(5000).id {
+			rounds = l.fewRounds()
+		}
+		all := l.inTurns(ways, w.paths, rounds)
 		columns = append(columns, w.title)
 		for i, taken := range all {
 			if i == len(rows) {
@@ -101,7 +106,7 @@ func throughput(l *lab) {
 	for _, name := range []string{"browser", "auto"} {
 		ways = append(ways, l.viaWorker("apimemcp `"+name+"`, over MCP", order{Way: "apimemcp", Template: l.register(w, name), Callers: callers, Calls: calls}))
 	}
-	all := l.inTurns(ways, w.paths, (l.rounds+2)/3)
+	all := l.inTurns(ways, w.paths, l.fewRounds())
 	heading("Four callers without pause, 60 items", "Way", "Calls a second", "Against plain Playwright")
 	for i, taken := range all {
 		row(ways[i].name, figure(callers*calls*1000/taken.median()), figure(all[0].median()/taken.median())+"x")
@@ -137,7 +142,7 @@ func scale(l *lab) {
 	var lastMS, lastMB float64
 	for _, items := range []int{500, 5000, 50000} {
 		w := shop(items)
-		ms, mb := l.inTurns([]way{l.program("runner", runner)}, w.paths, (l.rounds+2)/3)[0].median(), l.peakMB(runner, l.site+w.paths[0])
+		ms, mb := l.inTurns([]way{l.program("runner", runner)}, w.paths, l.fewRounds())[0].median(), l.peakMB(runner, l.site+w.paths[0])
 		growth := ""
 		if lastMS > 0 {
 			growth = fmt.Sprintf("%sx the time, %sx the memory", figure(ms/lastMS), figure(mb/lastMB))
