@@ -1,4 +1,5 @@
 import querystring from "node:querystring";
+import querystring from "node:querystring";
 
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
@@ -59,7 +60,10 @@ export const secrets = [];
 export function conceal(message, secretInputs = []) {
   // A shorter value would match all over.
   const SHORTEST = 4;
-  const spellings = (/** @type {string} */ secret) => [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1)];
+  const spellings = (/** @type {string} */ secret) =>
+    [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1), JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
+      (form) => form.length >= SHORTEST,
+    );
   const hidden = [...secrets, ...secretInputs].filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
+	"sync"
 
 	"apimemcp/internal/connections"
 	"apimemcp/internal/workspace"
@@ -49,7 +50,9 @@ type App struct {
 	lastURLs *lastURLs
 	memory   *storedLessons
 	hosts    *batch.Hosts
-	changed  func()
+	// loginLinks holds each LoginRequest that this process is listening for.
+	loginLinks sync.Map
+	changed    func()
 }
 
 // New opens a workspace. It touches nothing on disk and starts no browser.
@@ -87,6 +90,9 @@ func (a *App) OnChange(notify func()) {
 // process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
 	a.lastURLs.flush()
+	for link := range a.loginLinks.Range {
+		a.expireLink(link.(LoginRequest))
+	}
 	a.Connections.Close()
 }
 

@@ -56,7 +56,7 @@ func (r Registration) vouch(entry *workspace.Entry, source string, engine templa
 // updates reports whether a registration brings a newer copy of a registry template that the
 // user has not edited, so that replacing it loses nothing.
 func (r Registration) updates(entry *workspace.Entry) bool {
-	return r.offer != nil && entry != nil && entry.FromRegistry() && entry.Checksum != "" && !entry.Modified()
+	return r.offer != nil && entry != nil && entry.FromRegistry() && entry.Domain == r.offer.Domain && entry.Checksum != "" && !entry.Modified()
 }
 
 // confinementNotes tell the author of a registration that the template is, or is still, confined.

@@ -74,6 +74,10 @@ func (a *App) keepCookies(compiled *template.Template, request engine.Request, r
 	if err != nil || a.Logins.Holds(cookies) {
 		return
 	}
+	// Many sites answer a bad session with 403 or a server error, and the saved ones may be good.
+	if saved, _ := a.Logins.Cookies.Get(compiled.ID); saved != nil && !result.Success {
+		return
+	}
 	if err := a.saveCookies(cookies); err != nil {
 		result.Meta.Warnings = append(result.Meta.Warnings, "The cookies were not saved: "+err.Error())
 	}

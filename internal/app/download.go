@@ -73,6 +73,12 @@ func (a *App) via(d Download) (via *web.Via, notes logins.Notes, err error) {
 // signIn grants the login for the first file on its domain, and warns if others are not on it.
 func (a *App) signIn(access *web.Access, d Download) (notes logins.Notes, err error) {
 	domain, elsewhere := strings.ToLower(strings.Trim(d.CookieDomain, ". ")), ""
+	if d.Connection != "" && domain == "" {
+		// Grant reports a connection that cannot be read.
+		if connection, _ := a.Logins.Connections.Get(d.Connection); connection != nil {
+			domain = connection.Domain
+		}
+	}
 	for _, file := range d.Files {
 		switch target, err := web.ParseURL(file.URL); {
 		case err != nil:
@@ -85,13 +91,17 @@ func (a *App) signIn(access *web.Access, d Download) (notes logins.Notes, err er
 		}
 	}
 	if access.Site == nil {
-		if elsewhere != "" {
+		if elsewhere != "" && d.Connection != "" {
+			err = fault.New(fault.InvalidInput, "The connection %q is for %s, and none of the URLs is there.", d.Connection, domain)
+		} else if elsewhere != "" {
 			err = fault.New(fault.InvalidInput, "None of the URLs is on the cookies' domain %.100q. Give a domain such as %s.", domain, elsewhere)
 		}
 		return notes, err
 	}
 	notes, err = a.Logins.Grant(access, logins.Choice{Cookies: d.Cookies, Connection: d.Connection}, "", domain)
-	if elsewhere != "" && d.Connection == "" {
+	if elsewhere != "" && d.Connection != "" {
+		notes.Warning = fmt.Sprintf("The connection is for %s, so %s was asked without it.", domain, elsewhere)
+	} else if elsewhere != "" {
 		notes.Warning = fmt.Sprintf("The cookies are for %s, so they were not sent to %s. Set cookieDomain (--cookie-domain) to change that.", domain, elsewhere)
 	}
 	return notes, err

@@ -136,11 +136,28 @@ func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, 
 		cancel()
 		return link, err
 	}
+	a.loginLinks.Store(request, nil)
 	go func() {
 		form.Wait()
 		cancel()
+		a.expireLink(request)
 	}()
 	return LoginLink{LoginRequest: request, URL: form.URL, Wait: form.Wait}, nil
+}
+
+// expireLink tells other processes that a link of ours is dead, unless it was used.
+func (a *App) expireLink(link LoginRequest) {
+	defer a.loginLinks.Delete(link)
+	var requests []LoginRequest
+	err := a.Workspace.UpdateState(loginRequestsState, &requests, func() error {
+		if at := slices.Index(requests, link); at >= 0 {
+			requests[at].Status = "expired"
+		}
+		return nil
+	})
+	if err != nil {
+		a.Log.Warn("could not mark a login link as expired", "error", err)
+	}
 }
 
 // noteRequest replaces an origin's request with the one given, if any.

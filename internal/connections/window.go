@@ -210,6 +210,8 @@ func (w *window) export(state web.State) error {
 	change := web.Change{Before: w.seen, After: state, Overrule: true}
 	if seen, changed := change.Apply(w.seen); changed {
 		if err := w.manager.Store.Merge(w.id, w.domain, change); err != nil {
+			// The profile now holds the only copy, so it must not be wiped.
+			w.exported = false
 			return err
 		}
 		w.seen = seen

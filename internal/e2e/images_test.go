@@ -47,7 +47,7 @@ func TestARegistryTemplateSavesNoImageFromOutsideItsAllowlist(t *testing.T) {
 	site, f := photoSite(t), newFolder(t)
 	shop, outside := site.At("shop.localhost"), site.At("other.localhost")+"/photo/leak.jpg"
 	source := fmt.Sprintf(`({images: [%q, %q, %q]})`, shop+"/photo/a.jpg", outside, shop+"/redirect?to="+outside)
-	f.cli("add", "shop.localhost", "--registry", publish(site, "shop", source)).ok()
+	f.cli("add", "shop.localhost", "--registry", publish(site, source)).ok()
 	f.cli("run", "shop", shop+"/shop", "--download").ok().says("outside the allowlist", "saved: 1 of 3")
 	if leaked := site.Requests("/photo/leak.jpg"); leaked != nil {
 		t.Errorf("asked for: %v", leaked)

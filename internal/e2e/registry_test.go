@@ -22,18 +22,18 @@ import (
 )
 
 // publish serves a registry from site, with a template for shop.localhost, and returns its URL.
-func publish(site *testsite.Site, id, source string) string {
-	manifest := fmt.Sprintf(`{%q: {"domainPattern": "shop.localhost", "description": "Teas",
-		"inputSchema": {"type": "object", "properties": {"token": {"type": "string", "writeOnly": true}}}}, "absent": {"domainPattern": "shop.localhost"}}`, id)
-	for name, text := range map[string]string{"manifest.json": manifest, id + ".js": source} {
-		site.Mux.HandleFunc("/registry/"+name, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) })
+func publish(site *testsite.Site, source string) string {
+	manifest := `{"shop": {"domainPattern": "shop.localhost", "description": "Teas",
+		"inputSchema": {"type": "object", "properties": {"token": {"type": "string", "writeOnly": true}}}}, "absent": {"domainPattern": "shop.localhost"}}`
+	for name, text := range map[string]string{"manifest.json": manifest, "shop.js": source} {
+		site.Mux.HandleFunc("/registry/"+name, testsite.Text(text))
 	}
 	return site.URL + "/registry/"
 }
 
 func TestAddingFromTheRegistry(t *testing.T) {
 	f := &folder{t: t, dir: t.TempDir()}
-	registry := publish(testsite.New(t), "shop", "document.title")
+	registry := publish(testsite.New(t), "document.title")
 	f.env = []string{"APIMEMCP_WORKSPACE=" + f.dir, "APIMEMCP_BROWSER=no-browser", "APIMEMCP_REGISTRY=http://127.0.0.1:1"}
 	f.cli("add", "shop.localhost").fails(1, "network_error", "127.0.0.1:1")
 	f.cli("--registry", registry, "list", "--registry", "tea").ok().says("shop.localhost", "Teas")
@@ -58,7 +58,7 @@ func TestEveryWayOutKeepsToTheAllowlist(t *testing.T) {
 		if (location.pathname === "/leaving") return (%s)();
 		return location.search ? {image: "%s/a.png"} : input.token ?? document.title;
 	}`, testsite.LeavingScript, outside.URL)
-	f.cli("add", "shop.localhost", "--registry", publish(site, "shop", source)).ok()
+	f.cli("add", "shop.localhost", "--registry", publish(site, source)).ok()
 	// With this variable Playwright would let loopback requests pass a proxy by.
 	f.env = []string{"APIMEMCP_INPUT_TOKEN=secret", "PLAYWRIGHT_DISABLE_FORCED_CHROMIUM_PROXIED_LOOPBACK=1"}
 
@@ -116,7 +116,7 @@ func TestAnAllowlistPassesRequestsAndTunnelsOn(t *testing.T) {
 	page := site.At("shop.localhost") + "/cookies"
 	site.Mux.Handle("/socket", websocket.Handler(func(socket *websocket.Conn) { _, _ = io.Copy(socket, socket) }))
 	site.Mux.HandleFunc("/posted", func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
-	f.cli("add", "shop.localhost", "--registry", publish(site, "shop", `async () => {
+	f.cli("add", "shop.localhost", "--registry", publish(site, `async () => {
 		const text = await (await fetch("/posted", {method: "POST", body: "echo"})).text();
 		const socket = new WebSocket("ws://" + location.host + "/socket");
 		socket.onopen = () => socket.send(text);

@@ -69,6 +69,11 @@ func (s *Site) Requests(path string) []Request {
 	return matching
 }
 
+// Text is a handler that answers with body as it stands.
+func Text(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
+}
+
 // WriteHTML answers with a UTF-8 document.
 func WriteHTML(w http.ResponseWriter, body string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -144,6 +144,7 @@ func TestOnlyTheBadItemFails(t *testing.T) {
 		{"/announced.txt", fault.TooLarge, "1.3 MB"},
 		{"/bomb.txt", fault.TooLarge, "1.3 MB"},
 		{"/login.png", fault.Unsupported, "web page"},
+		{"/account", fault.LoginRequired, "sign-in page"},
 		{"/redirect?to=ftp://127.0.0.1/a", fault.Denied, "only http"},
 		{"ftp://me:CANARY@127.0.0.1/a", fault.InvalidInput, "not an absolute"},
 		{"", fault.InvalidInput, "not an absolute"},

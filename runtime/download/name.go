@@ -43,6 +43,7 @@ var (
 	declaredImage = lazy(`^image/(?:x-|vnd\.microsoft\.)?(jpe?g|png|webp|gif|avif|svg|bmp|tiff|heic|jxl|ico)`)
 	encodedName   = lazy(`(?i)\bfilename\*\s*=\s*utf-8'[^']*'([^;\s]+)`)
 	plainName     = lazy(`(?i)\bfilename\s*=\s*(?:"([^"]*)"|([^;\s]+))`)
+	signInAddress = lazy(`(?i)(^|[/.])((wp-)?log[-_]?[io]n|sign[-_]?[io]n|sso|authorize)([/.]|$)`)
 	escapedByte   = lazy(`%[[:xdigit:]]{2}`)
 )
 
@@ -53,8 +54,10 @@ const (
 	imageContainers = ".ico .cur .jfif .jpe .mpo .apng .heif"
 	// programExtensions name the program that made a reply, not the reply's format.
 	programExtensions = ".php .asp .aspx .ashx .axd .jsp .cgi .cfm .do .action"
-	binaryExtensions  = imageExtensions + " .pdf .zip .gz .tar.gz .mp3 .mp4 .webm .docx .xlsx .pptx"
-	windowsDevices    = "con prn aux nul com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 com¹ com² com³ " +
+	// dataExtensions are never those of a web page.
+	dataExtensions = imageExtensions + " .pdf .zip .gz .tgz .tar .tar.gz .7z .rar .mp3 .mp4 .webm .mov .wav .epub .ics" +
+		" .doc .docx .xls .xlsx .ppt .pptx .odt .ods .rtf .csv .tsv .json .jsonl .txt .exe .dmg .iso"
+	windowsDevices = "con prn aux nul com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 com¹ com² com³ " +
 		"lpt0 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9 lpt¹ lpt² lpt³"
 )
 
@@ -86,7 +89,12 @@ func nameImage(index int, file served) (name, error) {
 func nameFile(file served) (name, error) {
 	offered := offeredName(file.Header)
 	given := split(cmp.Or(offered, lastSegment(file.requested)))
-	if final, err := url.Parse(file.URL); offered == "" && file.Redirected && !given.hasFormat() && err == nil {
+	isPage := file.MediaType() == "text/html" && mimetype.Detect(file.opening).Is("text/html")
+	final, err := url.Parse(file.URL)
+	if isPage && err == nil && signInAddress().MatchString(final.Host+final.Path) && !signInAddress().MatchString(file.requested.Host+file.requested.Path) {
+		return name{}, fault.New(fault.LoginRequired, "it leads to a sign-in page")
+	}
+	if offered == "" && file.Redirected && !given.hasFormat() && err == nil {
 		if redirected := split(lastSegment(final)); redirected.hasFormat() {
 			given = redirected
 		}
@@ -99,7 +107,7 @@ func nameFile(file served) (name, error) {
 		given = name{safeStem(given.stem + given.extension), image}
 	case given.extension == "" || (!given.hasFormat() && offered == ""):
 		given.extension = cmp.Or(extensionOfContent(file), given.extension)
-	case among(binaryExtensions, given.extension) && file.MediaType() == "text/html" && mimetype.Detect(file.opening).Is("text/html"):
+	case among(dataExtensions, given.extension) && isPage:
 		return name{}, fault.New(fault.Unsupported, "it is a web page, not a %s file; the site may want cookies or a referer", given.extension)
 	}
 	// Windows drops a final dot, which shortening may have left, and takes some names for devices.

@@ -105,7 +105,8 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 		}
 	}
 	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: request.UseSavedCookies}
-	if choice.UseSaved == nil && len(p.Template.Steps) == 0 {
+	// A registry template may have taken the id of a recording, whose cookies are not meant for it.
+	if choice.UseSaved == nil && (len(p.Template.Steps) == 0 || p.Template.Allowlist != nil) {
 		choice.UseSaved = new(false)
 	}
 	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)

@@ -19,6 +19,9 @@ func (p *plan) offerLogins(store *logins.Store) {
 	typed := &sync.Map{}
 	p.typed, p.Login = typed, func(origin string, field template.VaultField) (string, error) {
 		value, err := store.LoginValue(origin, field)
+		if err != nil && fault.CodeOf(err) == "" {
+			return "", fault.New(fault.LoginRequired, "%w", err)
+		}
 		typed.Store(value, nil)
 		return value, err
 	}
@@ -52,25 +55,36 @@ func (p *plan) conceal(result *Result) {
 	}
 }
 
+// shortestSecret keeps a value such as a cookie's "1" from matching all over a message.
+const shortestSecret = 4
+
 // scrub hides the run's secrets in a message, which may quote the script, the page or a URL.
 func (p *plan) scrub(message string) string {
 	if message == "" {
 		return ""
 	}
-	// A value as short as a cookie's "1" would match all over.
-	const shortest = 4
 	secrets := p.allSecrets()
 	// One secret may hold another.
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			escaped := url.QueryEscape(secret)
-			for _, form := range []string{secret, escaped, strings.ReplaceAll(escaped, "+", "%20")} {
+		if len(secret) >= shortestSecret {
+			for _, form := range spellings(secret) {
 				message = strings.ReplaceAll(message, form, template.Redacted)
 			}
 		}
 	}
 	return message
+}
+
+// spellings are the forms in which a script or a URL is likely to hold a secret.
+func spellings(secret string) []string {
+	escaped := url.QueryEscape(secret)
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace(secret)
+	forms := []string{secret, escaped, strings.ReplaceAll(escaped, "+", "%20"), quoted}
+	if decoded, err := url.PathUnescape(secret); err == nil && len(decoded) >= shortestSecret {
+		forms = append(forms, decoded)
+	}
+	return forms
 }
 
 // scrubURL also hides a secret that a form put into the query under a harmless name.
