@@ -586,6 +586,12 @@ function watchActivity() {
   const seen = { parsed: false, lastInput: 0, lastReply: 0, lastTimerDue: 0 };
   let lastBusy = 0;
 
+  /** @param {{awaited: boolean}} timer One that has fired, and whose work may take a frame to show. */
+  function retire(timer) {
+    if (timer.awaited) lastBusy = now();
+    timer.awaited = false;
+  }
+
   function openRequest() {
     const request = { began: now() };
     requests.add(request);
@@ -619,7 +625,10 @@ function watchActivity() {
       const key = \`\${delay} \${String(callback).length}\`;
       const before = timers.get(key)?.due ?? -1;
       // One that is set again after it fired, with no input between, is a clock or a poll.
-      timers.set(key, { id, due, awaited: before < seen.lastInput || before > now() + 1 });
+      const timer = { id, due, awaited: before < seen.lastInput || before > now() + 1 };
+      timers.set(key, timer);
+      // On a busy machine a timer fires well after it is due. Ours fires just after it.
+      if (timer.awaited) nativeTimeout(() => retire(timer), delay);
       return id;
     });
     watch(window, \`clear\${kind}\`, (result, _, [id]) => {
@@ -638,7 +647,7 @@ function watchActivity() {
     const time = now();
     // An old request from before the last input is a long poll or a stream.
     for (const { began } of requests) if (began >= seen.lastInput || time - began < RESPONSE_MS) return true;
-    for (const { due, awaited } of timers.values()) if (awaited && due > time) return true;
+    for (const { awaited } of timers.values()) if (awaited) return true;
     return !isParsed() || document.getAnimations().some(answersInput);
   }
 

@@ -1,5 +1,4 @@
 import querystring from "node:querystring";
-import querystring from "node:querystring";
 
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -54,4 +56,28 @@ func TestALoginLinkExpiresWithItsServer(t *testing.T) {
 	testsite.Eventually(t, "the link expires", func() bool {
 		return strings.Contains(second.call("list_app_connections", object{}).text, `"status":"expired"`)
 	})
+}
+
+func TestASiteIsNeverOfferedTheProxysPassword(t *testing.T) {
+	site, f := testsite.New(t), newFolder(t)
+	const login = "Basic dTpw"
+	// The mock proxy answers for every host itself.
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == login {
+			t.Error("the site was offered it")
+		}
+		if r.Header.Get("Proxy-Authorization") == login {
+			site.Mux.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Proxy-Authenticate", `Basic realm="proxy"`)
+		w.WriteHeader(http.StatusProxyAuthRequired)
+	}))
+	defer proxy.Close()
+	f.register("title", "document.title")
+	f.env = []string{"APIMEMCP_PROXY=" + strings.Replace(proxy.URL, "//", "//u:p@", 1)}
+	for _, way := range [][]string{{binary, "run", "title"}, {"node", "apis/title.mjs"}} {
+		f.by(way, "http://public.invalid/shop").prints(`"Shop"`)
+		f.by(way, "http://public.invalid/basic").fails(3, "login_required")
+	}
 }

@@ -215,6 +215,18 @@ func TestLastRequestIsAnswered(t *testing.T) {
 	}
 }
 
+func TestATimerThatFiresLateIsAwaited(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	page := site.Page("/late", `<button onclick="
+		setTimeout(() => fetch('/orders', {method: 'POST'}), 100);
+		setTimeout(() => { for (const end = Date.now() + 300; Date.now() < end; ); }, 60)">Save</button>`)
+	run(t, newJob(t, page, "", click("button"))).wantData(t, `{"completedSteps":1}`)
+	if orders := site.Requests("/orders"); len(orders) != 1 {
+		t.Errorf("got %v", orders)
+	}
+}
+
 func TestStartedOnlyOnceAStepHasActed(t *testing.T) {
 	address := newSite(t).URL + "/steps/links"
 	if got := run(t, newJob(t, address, "", on(template.WaitForElement, "h1", ""), briefly(click("#dead", "#gone")))); got.Started || got.err == nil {
