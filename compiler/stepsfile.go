@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"apimemcp/compiler/internal/syntax"
+	"apimemcp/runtime/template"
 )
 
 // StepsFile is the stored form of a template of kind action-sequence.
@@ -38,10 +38,6 @@ func (f StepsFile) Encode() string {
 			*raw, _ = json.Marshal(string(*raw))
 		}
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(f) // All of it is valid by now.
-	return out.String()
+	text, _ := template.JSON(f, "  ") // All of it is valid by now.
+	return string(text) + "\n"
 }

@@ -1,9 +1,7 @@
 package emit
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strconv"
@@ -123,12 +121,8 @@ func jsonText(text string) string {
 
 // readableJSON is indented, and leaves the & and < of URLs and selectors as they are.
 func readableJSON(value any) (string, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	return showHidden(strings.TrimSpace(out.String())), err
+	text, err := template.JSON(value, "  ")
+	return showHidden(string(text)), err
 }
 
 // Index returns apis/README.md, which lists all templates by id.

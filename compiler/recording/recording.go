@@ -5,7 +5,6 @@
 package recording
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -141,11 +140,8 @@ func (im *importer) finish() {
 
 // encode leaves the > and & of selectors and URLs readable.
 func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Only strings, numbers and containers get here.
-	return bytes.TrimSpace(out.Bytes())
+	text, _ := template.JSON(value, "") // Only strings, numbers and containers get here.
+	return text
 }
 
 func (im *importer) warn(message string) {

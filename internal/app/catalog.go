@@ -135,11 +135,8 @@ func literalPasswords(compiled *template.Template, err error) (passwords []strin
 	isInput := func(name string) bool { return inputs.Properties[name] != nil }
 	for _, step := range compiled.Steps {
 		if step.TypesPassword() && !slices.ContainsFunc(template.Placeholders(step.Value), isInput) {
-			var plain strings.Builder
-			encoder := json.NewEncoder(&plain)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(step.Value)
-			passwords = append(passwords, strings.TrimSpace(plain.String()))
+			quoted, _ := template.JSON(step.Value, "")
+			passwords = append(passwords, string(quoted))
 		}
 	}
 	return passwords

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -53,7 +52,7 @@ func (a *App) Download(ctx context.Context, d Download) (*download.Report, error
 
 func (a *App) via(d Download) (via *web.Via, notes logins.Notes, err error) {
 	via = &web.Via{}
-	if via.Access.Proxy, err = optionalProxy(d.Proxy); err != nil {
+	if via.Access.Proxy, err = web.ParseProxy(d.Proxy); err != nil {
 		return nil, notes, err
 	}
 	if d.Referer != "" {
@@ -105,11 +104,4 @@ func (a *App) signIn(access *web.Access, d Download) (notes logins.Notes, err er
 		notes.Warning = fmt.Sprintf("The cookies are for %s, so they were not sent to %s. Set cookieDomain (--cookie-domain) to change that.", domain, elsewhere)
 	}
 	return notes, err
-}
-
-func optionalProxy(raw string) (*url.URL, error) {
-	if strings.TrimSpace(raw) == "" {
-		return nil, nil
-	}
-	return web.ParseProxy(raw)
 }

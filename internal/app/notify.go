@@ -5,6 +5,7 @@ import (
 
 	"apimemcp/internal/notify"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
 )
 
 // Notification is a message for a webhook.
@@ -25,7 +26,7 @@ func (a *App) Notify(ctx context.Context, n Notification) (*Notified, error) {
 	if err != nil {
 		return nil, err
 	}
-	if webhook.Proxy, err = optionalProxy(n.Proxy); err != nil {
+	if webhook.Proxy, err = web.ParseProxy(n.Proxy); err != nil {
 		return nil, err
 	}
 	warning, err := webhook.Send(ctx, a.engine.Web, n.Message)

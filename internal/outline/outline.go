@@ -3,7 +3,6 @@
 package outline
 
 import (
-	"bytes"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -44,14 +43,12 @@ func Describe(pageJSON json.RawMessage, calls []browser.DataCall) (json.RawMessa
 	}
 	found.addData(calls)
 	for _, limit := range allowances {
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(limit.apply(&found)); err != nil {
+		text, err := template.JSON(limit.apply(&found), "")
+		if err != nil {
 			return nil, err
 		}
-		if text.Len() <= limit.bytes {
-			return bytes.TrimSpace(text.Bytes()), nil
+		if len(text) < limit.bytes {
+			return text, nil
 		}
 	}
 	return nil, fmt.Errorf("The page's own code disturbed the outline script, whose result does not fit in %d bytes.", MaxBytes)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // DecodeText decodes a file in UTF-8, or in UTF-16 with a byte order mark, and drops the mark.
@@ -50,14 +51,10 @@ func UnmarshalFile(file, text string, v any) error {
 	return nil
 }
 
-// marshal leaves <, > and & as they are, since people read these files.
+// marshal gives the text of a file, which ends in a newline.
 func marshal(v any, indent string) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	err := encoder.Encode(v)
-	return out.Bytes(), err
+	text, err := template.JSON(v, indent)
+	return append(text, '\n'), err
 }
 
 // member is one property of a JSON object, with its key and value as they were written.

@@ -15,7 +15,6 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
-	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -189,7 +188,7 @@ func (t *tab) noticeCutPage(request playwright.Request) {
 		return
 	}
 	if cause := request.Failure().Error(); slices.Contains(chrome.CutBodyErrors, cause) {
-		t.end(fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", template.RedactURL(request.URL()), cause))
+		t.end(web.LoadError(request.URL(), errors.New(cause)))
 	}
 }
 

@@ -173,7 +173,7 @@ func (v *visit) navigate(target *url.URL) error {
 	case "net::ERR_BLOCKED_BY_CLIENT":
 		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(target))
 	default:
-		return fault.New(fault.Network, "Could not load %s: %s. Check the address, the network and the proxy.", web.Show(target), reason)
+		return web.LoadError(target.String(), errors.New(reason))
 	}
 }
 

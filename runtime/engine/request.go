@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -99,10 +98,8 @@ func newPlan(compiled *template.Template, request Request, store *logins.Store) 
 func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 	p.Access = web.Access{Site: p.URL, Login: p.URL.User}
 	p.URL.User = nil
-	if strings.TrimSpace(request.Proxy) != "" {
-		if p.Access.Proxy, err = web.ParseProxy(request.Proxy); err != nil {
-			return err
-		}
+	if p.Access.Proxy, err = web.ParseProxy(request.Proxy); err != nil {
+		return err
 	}
 	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: request.UseSavedCookies}
 	// A registry template may have taken the id of a recording, whose cookies are not meant for it.

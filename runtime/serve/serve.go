@@ -3,9 +3,7 @@
 package serve
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"log"
@@ -14,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // Stdio serves until in closes or ctx ends.
@@ -32,13 +31,10 @@ func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out, 
 // Reply puts an object in the first text item and in structuredContent. The text is
 // compact, since a model pays for every space.
 func Reply(object any, failed bool) (*mcp.CallToolResult, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(object); err != nil {
+	text, err := template.JSON(object, "")
+	if err != nil {
 		return nil, err
 	}
-	text := bytes.TrimSpace(buffer.Bytes())
 	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, nil
 }
 

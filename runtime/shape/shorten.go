@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"unicode/utf8"
+
+	"apimemcp/runtime/template"
 )
 
 // PreviewChars is enough of a result to judge it by.
@@ -46,11 +48,8 @@ func (s *shortener) value() {
 		if text, ok := token.(string); ok && utf8.RuneCountInString(text) > longestText {
 			token = fmt.Sprintf("%.*s…", longestText, text)
 		}
-		buffer := bytes.NewBuffer(s.out)
-		encoder := json.NewEncoder(buffer)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(token)
-		s.out = bytes.TrimSpace(buffer.Bytes())
+		scalar, _ := template.JSON(token, "")
+		s.out = append(s.out, scalar...)
 	}
 }
 

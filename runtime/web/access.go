@@ -45,9 +45,11 @@ func (a Access) Secrets() []string {
 	return secrets
 }
 
-// ParseProxy reads a proxy's address. A bare host:port is an HTTP proxy.
+// ParseProxy reads a proxy's address. A bare host:port is an HTTP proxy, and blank text is none.
 func ParseProxy(raw string) (*url.URL, error) {
-	raw = strings.TrimSpace(raw)
+	if raw = strings.TrimSpace(raw); raw == "" {
+		return nil, nil
+	}
 	if !strings.Contains(raw, "://") {
 		raw = "http://" + raw
 	}

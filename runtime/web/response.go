@@ -94,6 +94,11 @@ func RetryAfter(header http.Header) time.Duration {
 	return 0
 }
 
+// LoadError is the failure of a page that did not arrive, in any engine.
+func LoadError(rawURL string, cause error) error {
+	return fault.New(fault.Network, "Could not load %s: %w. Check the address, the network and the proxy.", template.RedactURL(rawURL), cause)
+}
+
 // StatusError is the failure for an error status that came with no page to judge.
 func StatusError(rawURL string, status int) error {
 	if status == http.StatusUnauthorized {

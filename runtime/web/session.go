@@ -205,5 +205,5 @@ func explain(ctx context.Context, target *url.URL, err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return refusal
 	}
-	return fault.New(fault.Network, "Could not load %s: %w. Check the address, the network and the proxy.", Show(target), err)
+	return LoadError(target.String(), err)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"apimemcp/runtime/template"
 )
 
 // column is what a header cell or a JSON key stands for. The zero value stands for nothing.
@@ -104,9 +106,6 @@ func appendMember(object json.RawMessage, name string, value []byte) json.RawMes
 }
 
 func quote(text string) []byte {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text)
-	return []byte(strings.TrimSuffix(quoted.String(), "\n"))
+	quoted, _ := template.JSON(text, "")
+	return quoted
 }
