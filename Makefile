@@ -1,5 +1,7 @@
 # Tools that set-up installs stay inside the checkout.
 export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/bin:$(PATH)
+# Runners are built with -trimpath, so this compiles each package once for them and for the tests.
+export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 

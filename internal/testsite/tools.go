@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -26,10 +25,17 @@ const withoutMulticast = `for argument do
   set -- "$@" "$argument"
 done`
 
-// Root is the checkout's folder.
+// startedIn is read before a test can change it.
+var startedIn, _ = os.Getwd()
+
+// Root is the checkout's folder. The source's own path will not do: -trimpath removes it.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	for dir := startedIn; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "embed.go")); err == nil {
+			return dir
+		}
+	}
+	panic("run this from inside the checkout")
 }
 
 // NodeModules is the folder of the npm packages that `make setup` installs.
