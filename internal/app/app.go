@@ -37,14 +37,20 @@ type Config struct {
 
 // App is safe for concurrent use.
 type App struct {
-	Workspace *workspace.Workspace
-	Log       *slog.Logger
-	// Logins is the workspace's vault.
+	*process
+	Caller Caller
+	// Logins is the caller's vault.
 	Logins      *logins.Store
 	Connections *connections.Manager
+}
 
+// process is what all callers share.
+type process struct {
+	Workspace *workspace.Workspace
+	Log       *slog.Logger
+
+	config   Config
 	engine   *engine.Engine
-	registry string
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
@@ -57,7 +63,7 @@ type App struct {
 
 // New opens a workspace. It touches nothing on disk and starts no browser.
 func New(config Config) *App {
-	a := &App{Workspace: workspace.Open(config.Workspace), registry: config.Registry, recent: &recentLines{}, changed: func() {}}
+	a := &App{process: &process{Workspace: workspace.Open(config.Workspace), config: config, recent: &recentLines{}, changed: func() {}}}
 	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)

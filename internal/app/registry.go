@@ -129,7 +129,7 @@ func (a *App) SearchRegistry(ctx context.Context, query string) (Offered, error)
 }
 
 func (a *App) offers(ctx context.Context) (*registry.Client, []registry.Offer, error) {
-	client, err := registry.Open(a.engine.Web, a.registry)
+	client, err := registry.Open(a.engine.Web, a.config.Registry)
 	if err != nil {
 		return nil, nil, err
 	}

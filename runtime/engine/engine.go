@@ -109,7 +109,8 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	began := time.Now()
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))
 	result.MayRetry = !compiled.MayWrite()
-	p, err := newPlan(compiled, request, e.options.Logins)
+	result.Meta.RunID = cmp.Or(request.RunID, result.Meta.RunID)
+	p, err := newPlan(compiled, request, cmp.Or(request.Logins, e.options.Logins))
 	if err != nil {
 		result.fail(err)
 		return result

@@ -16,6 +16,8 @@ import (
 
 // Request is what a caller adds to a template for one run. Every field is optional.
 type Request struct {
+	// RunID is for a run that was named before it started.
+	RunID string
 	// URL replaces the template's fixed target.
 	URL   string
 	Input json.RawMessage
@@ -36,6 +38,8 @@ type Request struct {
 	Timeout time.Duration
 	// Select narrows the data to these paths.
 	Select []string
+	// Logins replaces the engine's vault.
+	Logins *logins.Store `json:"-"`
 	// Watch runs it in a visible browser.
 	Watch bool
 	// Repeat marks an automatic second try, which may send only GET and HEAD.

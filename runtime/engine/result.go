@@ -96,8 +96,13 @@ func newResult(templateID, rawURL string) *Result {
 		URL:        template.RedactURL(rawURL),
 		TemplateID: templateID,
 		Timestamp:  template.Timestamp(time.Now()),
-		RunID:      strings.ToLower(rand.Text()[:16]),
+		RunID:      NewRunID(),
 	}}
+}
+
+// NewRunID names a run.
+func NewRunID() string {
+	return strings.ToLower(rand.Text()[:16])
 }
 
 func (r *Result) fail(err error) {
