@@ -56,6 +56,7 @@ type process struct {
 	lastURLs *lastURLs
 	memory   *storedLessons
 	hosts    *batch.Hosts
+	reading  reading
 	// loginLinks holds each LoginRequest that this process is listening for.
 	loginLinks sync.Map
 	changed    func()
@@ -83,6 +84,7 @@ func New(config Config) *App {
 		options.Log = func(line string) { a.Log.Info("console", "text", fmt.Sprintf("%.2000s", line)) }
 	}
 	a.engine = engine.New(options)
+	a.reading = newReading(a.engine)
 	return a
 }
 

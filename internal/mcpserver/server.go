@@ -39,6 +39,9 @@ func New(ctx context.Context, a *app.App, toolsetNames string) (*server.MCPServe
 	if chosen[templatesToolset] {
 		serveTemplates(ctx, mcpServer, a)
 	}
+	if chosen[readToolset] {
+		addReading(mcpServer, a)
+	}
 	addStatus(mcpServer, a)
 	addEnvironmentContext(mcpServer, a)
 	return mcpServer, nil

@@ -33,7 +33,7 @@ type effects struct {
 type tool[In any] struct {
 	name, title, description string
 	effects                  effects
-	// handle returns a JSON object, and whether that describes a failure.
+	// handle returns a JSON object, and whether that describes a failure; or else a whole *mcp.CallToolResult.
 	handle func(ctx context.Context, a *app.App, call call[In]) (reply any, failed bool, err error)
 }
 
@@ -70,6 +70,9 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 		reply, failed, err := t.handle(ctx, a, decoded)
 		if err != nil {
 			return fail(err)
+		}
+		if whole, ok := reply.(*mcp.CallToolResult); ok {
+			return whole, nil
 		}
 		return serve.Reply(reply, failed)
 	}}

@@ -29,6 +29,7 @@ var toolsets = []struct {
 	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
 	{"operations", []binder{downloadAssets, sendNotification}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
+	{readToolset, append(fetchTools(), []binder{}...)},
 }
 
 func chooseToolsets(list string) (map[string]bool, error) {

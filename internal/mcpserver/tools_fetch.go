@@ -1,0 +1,3 @@
+package mcpserver
+
+func fetchTools() []binder { return nil }
