@@ -11,6 +11,15 @@ refresh_apt() {
 	if [ "$(id -u)" = 0 ]; then apt-get -qq update; fi
 }
 
+install_packages() {
+	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+		echo "The tests need these packages: $*" >&2
+		exit 1
+	fi
+	refresh_apt
+	DEBIAN_FRONTEND=noninteractive apt-get -qq -y install --no-install-recommends "$@" >/dev/null
+}
+
 step_node() {
 	if node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null && command -v npm >/dev/null; then return; fi
 	echo "Installing Node in $tools/node"
@@ -34,14 +43,14 @@ step_desktop() {
 	command -v Xvfb >/dev/null || missing="$missing xvfb"
 	command -v ps >/dev/null || missing="$missing procps"
 	command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing="$missing chromium"
-	if [ -z "$missing" ]; then return; fi
-	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
-		echo "The tests need these packages:$missing" >&2
-		exit 1
-	fi
-	refresh_apt
 	# shellcheck disable=SC2086 # One word for each package.
-	DEBIAN_FRONTEND=noninteractive apt-get -qq -y install --no-install-recommends $missing >/dev/null
+	if [ -n "$missing" ]; then install_packages $missing; fi
+}
+
+# The tests start servers of their own, on loopback.
+step_postgres() {
+	if command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1; then return; fi
+	install_packages postgresql
 }
 
 step_packages() {

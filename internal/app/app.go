@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"apimemcp/internal/connections"
+	"apimemcp/internal/database"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
@@ -25,6 +26,8 @@ type Config struct {
 	Browser string
 	// Registry is the URL of the community registry. Empty means the public one.
 	Registry string
+	// DatabaseURL names a PostgreSQL database. Empty means the workspace's SQLite file.
+	DatabaseURL string
 	// Resident is set for a server, which prepares for the next call between calls.
 	Resident bool
 	// Debug adds the console output of scripts to the log.
@@ -51,6 +54,7 @@ type process struct {
 
 	config   Config
 	engine   *engine.Engine
+	database *database.Source
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
@@ -66,6 +70,7 @@ type process struct {
 func New(config Config) *App {
 	a := &App{process: &process{Workspace: workspace.Open(config.Workspace), config: config, recent: &recentLines{}, changed: func() {}}}
 	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
+	a.database = &database.Source{URL: config.DatabaseURL, File: a.Workspace.DatabaseFile(), Prepare: a.Workspace.Init}
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
@@ -108,6 +113,7 @@ func (a *App) Flush() {
 func (a *App) Close() {
 	a.Flush()
 	a.engine.Close()
+	_ = a.database.Close()
 }
 
 func (a *App) keepCapture(runID string, capture *browser.Capture) []string {

@@ -28,6 +28,7 @@ func newApp() *cli.App {
 			command.WorkspaceFlag(),
 			command.BrowserFlag(),
 			registryFlag(),
+			&cli.StringFlag{Name: "database-url", EnvVars: []string{"APIMEMCP_DATABASE_URL"}, Usage: "`URL` of a PostgreSQL database for history, schedules and the queue", DefaultText: "SQLite in the workspace"},
 			&cli.StringFlag{
 				Name: "toolsets", EnvVars: []string{"APIMEMCP_TOOLSETS"}, Value: "default",
 				Usage: "`LIST` of the MCP toolsets to serve; \"default,templates\" adds a tool for each template",
@@ -61,7 +62,7 @@ func open(c *cli.Context, resident bool) (*app.App, error) {
 	}
 	config := app.Config{
 		Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), AuditEvery: c.Int("audit-every"), Log: io.Discard,
-		Registry: c.String(registryURLFlag),
+		Registry: c.String(registryURLFlag), DatabaseURL: c.String("database-url"),
 	}
 	if resident || config.Debug {
 		config.Log = c.App.ErrWriter

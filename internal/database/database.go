@@ -1,0 +1,153 @@
+// Package database holds history, schedules and the queue: in a SQLite file, or in PostgreSQL.
+//
+// One set of SQL serves both. Parameters are $1, $2 and so on; columns are TEXT, BIGINT, BOOLEAN or
+// BYTEA; a time is a BIGINT of Unix milliseconds.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Querier is a DB or a transaction.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// DB is an open database with the current schema. On SQLite it has one connection, so whoever
+// holds a transaction or open rows must not use the DB itself meanwhile.
+type DB struct {
+	*sql.DB
+	// Pool is nil on SQLite.
+	Pool *pgxpool.Pool
+	// Name is the file, or the server and database. It holds no password.
+	Name string
+}
+
+// IsPostgres is false for SQLite.
+func (db *DB) IsPostgres() bool { return db.Pool != nil }
+
+// Transact commits what work did, unless it fails. On SQLite no other transaction runs meanwhile,
+// in any process; on PostgreSQL others do, and each statement sees what they have committed.
+func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Exclusively runs a change of schema while no other process does. work may use the DB.
+func (db *DB) Exclusively(ctx context.Context, work func() error) error {
+	if db.IsPostgres() {
+		return underAdvisoryLock(ctx, db.Pool, work)
+	}
+	return underFileLock(ctx, db.Name, work)
+}
+
+// Close ends every connection.
+func (db *DB) Close() error {
+	err := db.DB.Close()
+	if db.IsPostgres() {
+		db.Pool.Close()
+	}
+	return err
+}
+
+// All runs a query and scans each row.
+func All[T any](ctx context.Context, q Querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+// Changed reports whether a statement touched a row.
+func Changed(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+// ErrClosed is what a Source gives after Close.
+var ErrClosed = errors.New("the database has been closed")
+
+// Source opens a database on first use, and tries again after a failure.
+type Source struct {
+	// URL names a PostgreSQL database. If it is empty, File is used.
+	URL string
+	// File is the path of a SQLite database, which need not exist.
+	File string
+	// Prepare, if set, is called before File is made.
+	Prepare func() error
+
+	mu     sync.Mutex
+	db     *DB
+	closed bool
+}
+
+// Open returns the same DB to every caller.
+func (s *Source) Open(ctx context.Context) (*DB, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, ErrClosed
+	}
+	if s.db != nil {
+		return s.db, nil
+	}
+	db, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.migrate(ctx, migrations); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s.db = db
+	return db, nil
+}
+
+func (s *Source) connect(ctx context.Context) (*DB, error) {
+	if s.URL != "" {
+		return connectPostgres(ctx, s.URL)
+	}
+	return connectSQLite(s.File, s.Prepare)
+}
+
+// Exists is false if Open would have to make a file, so that there is nothing to read yet.
+func (s *Source) Exists() bool {
+	return s.URL != "" || fileExists(s.File)
+}
+
+// Close closes the DB if it was opened.
+func (s *Source) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	db := s.db
+	if s.db, s.closed = nil, true; db == nil {
+		return nil
+	}
+	return db.Close()
+}

@@ -1,0 +1,3 @@
+CREATE TABLE runs (
+  id TEXT PRIMARY KEY
+);

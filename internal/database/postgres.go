@@ -1,0 +1,56 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"apimemcp/runtime/fault"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	// schemaLock is the number of our advisory lock: "apimemcp" in ASCII.
+	schemaLock int64 = 0x6170696d656d6370
+)
+
+func connectPostgres(ctx context.Context, rawURL string) (*DB, error) {
+	rawURL = strings.TrimSpace(rawURL)
+	config, err := pgxpool.ParseConfig(rawURL)
+	// The parser's error quotes the URL, and cannot tell where the password of a malformed one is.
+	if err != nil || !strings.HasPrefix(rawURL, "postgres") {
+		return nil, fault.New(fault.InvalidInput, "The database URL must be like postgres://user:password@host:5432/name, with special characters "+
+			"percent-encoded and any certificate files readable. Leave it out to use SQLite.")
+	}
+	server := config.ConnConfig
+	server.ConnectTimeout = cmp.Or(server.ConnectTimeout, connectTimeout)
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{DB: stdlib.OpenDBFromPool(pool), Pool: pool, Name: fmt.Sprintf("%s:%d/%s", server.Host, server.Port, server.Database)}
+	if err := pool.Ping(ctx); err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("cannot reach the database %s: %w", db.Name, err)
+	}
+	return db, nil
+}
+
+// underAdvisoryLock holds the lock on a connection outside the pool, which work may need all of.
+func underAdvisoryLock(ctx context.Context, pool *pgxpool.Pool, work func() error) error {
+	holder, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer holder.Close(context.WithoutCancel(ctx))
+	if _, err := holder.Exec(ctx, "BEGIN; SELECT pg_advisory_xact_lock("+fmt.Sprint(schemaLock)+")"); err != nil {
+		return err
+	}
+	return work()
+}

@@ -1,0 +1,64 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // The driver.
+)
+
+// An immediate transaction waits its turn, where one that began as a read would fail on its first write.
+const sqliteSettings = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(16777216)"
+
+func connectSQLite(file string, prepare func() error) (*DB, error) {
+	if !fileExists(file) {
+		if err := createPrivate(file, prepare); err != nil {
+			return nil, fmt.Errorf("cannot make the database: %w", err)
+		}
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/"), RawQuery: sqliteSettings}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1)
+	return &DB{DB: pool, Name: file}, nil
+}
+
+// createPrivate makes the empty file, whose mode SQLite gives to the files beside it. It does not
+// open one that exists: closing that would drop the locks that this process holds on it.
+func createPrivate(file string, prepare func() error) error {
+	if prepare != nil {
+		if err := prepare(); err != nil {
+			return err
+		}
+	}
+	created, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if os.IsExist(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return created.Close()
+}
+
+func fileExists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+func underFileLock(ctx context.Context, file string, work func() error) error {
+	lock := flock.New(file + ".lock")
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return work()
+}
