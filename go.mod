@@ -21,6 +21,7 @@ require (
 	github.com/mark3labs/mcp-go v1.6.0
 	github.com/mxschmitt/playwright-go v0.6401.0
 	github.com/natefinch/atomic v1.0.1
+	github.com/netresearch/go-cron v0.19.0
 	github.com/nlnwa/whatwg-url v0.6.2
 	github.com/pquerna/otp v1.5.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3

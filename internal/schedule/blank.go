@@ -1,0 +1,41 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// FailBlank turns a scheduled run that found nothing into a failure. With no one watching, a
+// page that did not load would otherwise pass for one from which everything was removed.
+func FailBlank(result *engine.Result) {
+	var reason string
+	switch missing := result.Meta.SelectMissing; {
+	// Steps that only act have nothing to find.
+	case !result.Success || (!result.MayRetry && string(result.Data) == "null"):
+		return
+	case result.Empty:
+		reason = "The run found nothing."
+	case len(missing) > 0 && isBlank(decode(result.Data)):
+		reason = "select matched nothing at " + strings.Join(missing, ", ") + "."
+	default:
+		return
+	}
+	result.Success, result.ErrorCode = false, fault.NotVerified
+	result.Error = reason + " The page may have changed, or may not have loaded."
+}
+
+func isBlank(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.TrimSpace(value) == ""
+	case map[string]any:
+		return isBlank(slices.Collect(maps.Values(value)))
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !isBlank(item) })
+	}
+	return value == nil
+}

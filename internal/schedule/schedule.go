@@ -1,0 +1,75 @@
+// Package schedule fires runs at set times and tells a webhook when their data changes.
+package schedule
+
+import (
+	"encoding/json"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// Spec is what a caller asks for. It needs Cron, and TargetURL or TemplateID.
+type Spec struct {
+	TargetURL  string `json:"targetUrl,omitempty"`
+	TemplateID string `json:"templateId,omitempty"`
+	Cron       string `json:"cronExpression"`
+	// Timezone is an IANA name.
+	Timezone        string          `json:"timezone,omitempty"`
+	Input           json.RawMessage `json:"input,omitempty"`
+	ConnectionID    string          `json:"connectionId,omitempty"`
+	UseSavedCookies *bool           `json:"useSavedCookies,omitempty"`
+	NotifyURL       string          `json:"notifyUrl,omitempty"`
+	Select          []string        `json:"select,omitempty"`
+}
+
+// Request is what each firing runs.
+func (s Spec) Request() engine.Request {
+	request := engine.Request{URL: s.TargetURL, Connection: s.ConnectionID, UseSavedCookies: s.UseSavedCookies, Select: s.Select}
+	if string(s.Input) != "null" {
+		request.Input = s.Input
+	}
+	return request
+}
+
+// Job is a schedule as it is stored and shown: its Spec has the secrets redacted.
+type Job struct {
+	ID string `json:"jobId"`
+	Spec
+	CreatedAt string `json:"createdAt"`
+	// Sealed is the Spec with its secrets, if it has any.
+	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// Status is a schedule and how it has fared.
+type Status struct {
+	Job
+	// NextRun is empty for a schedule that cannot fire.
+	NextRun string `json:"nextRun,omitempty"`
+	// Running is the id of a run that has not ended.
+	Running    string   `json:"running,omitempty"`
+	LastRun    *LastRun `json:"lastRun,omitempty"`
+	LastChange *Change  `json:"lastChange,omitempty"`
+	// PendingNotices counts those that the webhook has not taken yet.
+	PendingNotices int `json:"pendingNotices,omitempty"`
+	// Problem says why the schedule cannot fire, or why its notices wait.
+	Problem string `json:"problem,omitempty"`
+}
+
+// LastRun is the latest run that has ended. The history has its data.
+type LastRun struct {
+	RunID     string     `json:"runId"`
+	At        string     `json:"at"`
+	Success   bool       `json:"success"`
+	Error     string     `json:"error,omitempty"`
+	ErrorCode fault.Code `json:"errorCode,omitempty"`
+}
+
+// Change is a run whose data differed from that before it.
+type Change struct {
+	RunID string `json:"runId"`
+	At    string `json:"at"`
+	// Summary is like "1 added, 2 changed".
+	Summary string `json:"summary"`
+	// Difference is lines of plain text. It is not kept for a run that used secrets.
+	Difference string `json:"difference,omitempty"`
+}
