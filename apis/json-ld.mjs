@@ -469,7 +469,7 @@ function createWrapper(shortcut) {
  * @typedef {object} Visit
  * @property {string} host The requested host.
  * @property {string} path The requested path and query.
- * @property {string} domain The template's domain.
+ * @property {string} domain The template's domain. Empty for a visit that may end on any site.
  * @property {number} status
  * @property {number[] | null} allowStatus
  * @property {boolean} challenged A response header announced a bot check.
@@ -545,7 +545,7 @@ function judgePage(visit) {
   if (moved && !visit.allowStatus?.includes(401) && isSignIn()) {
     return \`login_required:The request was redirected to a sign-in form at \${place()}. Pass the cookies of a signed-in session.\`;
   }
-  if (host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\\./, ""))) {
+  if (visit.domain && host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\\./, ""))) {
     return \`off_domain:The request was redirected to \${place()}, outside the template's domain \${visit.domain}. If that is the page you want, run its URL directly.\`;
   }
   if (status < 400 || visit.allowStatus?.includes(status)) return "";

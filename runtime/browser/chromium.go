@@ -45,7 +45,7 @@ func (c *chromium) start(access web.Access, pending chan<- made) error {
 func (c *chromium) take(ctx context.Context, access web.Access) (*tab, error) {
 	var pending chan made
 	// A proxy, a login and local storage are fixed when a context is made, so spares cannot serve them.
-	if access.Proxy == nil && access.Login == nil && len(access.State.Origins) == 0 {
+	if access.Proxy == nil && !access.Direct && access.Login == nil && len(access.State.Origins) == 0 {
 		select {
 		case pending = <-c.spares:
 		default:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"apimemcp/runtime/chrome"
@@ -39,6 +40,8 @@ type Pool struct {
 	mu      sync.Mutex
 	current *fleet
 	closed  bool
+	// stopWanted has Chromium stop with the last run in flight.
+	stopWanted atomic.Bool
 }
 
 // NewPool starts nothing.
@@ -80,10 +83,19 @@ func (p *Pool) Close() {
 	}
 }
 
+// StopWhenIdle stops Chromium as soon as no run needs it. A later run starts another.
+func (p *Pool) StopWhenIdle() {
+	p.stopWanted.Store(true)
+	p.stopIfIdle()
+}
+
 func (p *Pool) stopIfIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.slots) == 0 && p.current != nil {
+	if len(p.slots) > 0 {
+		return
+	}
+	if p.stopWanted.Store(false); p.current != nil {
 		go p.current.stop()
 		p.current = nil
 	}
@@ -158,6 +170,9 @@ func (p *Pool) release(used *tab) {
 func (p *Pool) free() {
 	<-p.slots
 	p.idle.Reset(idleShutdown)
+	if p.stopWanted.Load() {
+		p.stopIfIdle()
+	}
 }
 
 // await gives a call that takes no context, like all of Playwright's, a way to be abandoned.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -34,6 +35,8 @@ type Job struct {
 	Access   web.Access
 	Input    json.RawMessage
 	Assets   Assets
+	// Header is added to the page's requests to URL's origin, and to no others.
+	Header http.Header
 	// Repeat marks a run that the caller did not ask for, so it may send only GET and HEAD.
 	Repeat bool
 	// Capture asks for a screenshot and the DOM if the run fails.

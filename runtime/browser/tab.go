@@ -76,6 +76,9 @@ func contextOptions(access web.Access) playwright.BrowserNewContextOptions {
 		if proxy.User != nil {
 			options.Proxy.Username, options.Proxy.Password = new(proxy.User.Username()), new(password(proxy.User))
 		}
+	} else if access.Direct {
+		// Playwright can only say "no proxy" by naming one that everything bypasses.
+		options.Proxy = &playwright.Proxy{Server: "http://unused.invalid", Bypass: new("*")}
 	}
 	if login := access.Login; login != nil {
 		options.HttpCredentials = &playwright.HttpCredentials{Username: login.Username(), Password: password(login), Origin: new(web.Origin(access.Site))}

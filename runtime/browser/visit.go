@@ -135,6 +135,9 @@ func (v *visit) configure() error {
 	if v.job.interacts() || v.job.Template.Paginate != nil {
 		v.flights = v.trackRequests(isUnseenByAgent)
 	}
+	if err := v.addHeaders(); err != nil {
+		return err
+	}
 	if v.job.Repeat {
 		if err := v.blockWrites(); err != nil {
 			return err

@@ -20,6 +20,8 @@ type Access struct {
 	// Login is sent by HTTP authentication, to Site's origin alone.
 	Login *url.Userinfo
 	Proxy *url.URL
+	// Direct keeps a run that has no Proxy from taking the environment's.
+	Direct bool
 }
 
 // Current is the state with which a visit starts.

@@ -41,6 +41,8 @@ type Request struct {
 	// Header adds to, or replaces, the headers that a browser would send.
 	Header http.Header
 	Body   []byte
+	// MaxRedirects, if set, replaces Chromium's limit.
+	MaxRedirects *int
 }
 
 // Session starts a run that shares nothing with others but idle connections.
@@ -82,6 +84,7 @@ func (s *Session) Open(ctx context.Context, request Request) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	limit := *cmp.Or(request.MaxRedirects, new(maxRedirects))
 	for hops := 0; ; hops++ {
 		reply, err := s.send(ctx, target, request)
 		if err != nil {
@@ -92,8 +95,8 @@ func (s *Session) Open(ctx context.Context, request Request) (*Stream, error) {
 			return newStream(reply, target, hops > 0), nil
 		}
 		_ = reply.Body.Close()
-		if hops == maxRedirects {
-			return nil, fault.New(fault.Network, "%s redirects more than %d times.", Show(target), maxRedirects)
+		if hops >= limit {
+			return nil, fault.New(fault.Network, "%s redirects more than %d times.", Show(target), limit)
 		}
 		next, err := Resolve(target, location)
 		if err != nil {
@@ -137,7 +140,7 @@ func (s *Session) send(ctx context.Context, target *url.URL, request Request) (*
 		return nil, err
 	}
 	proxy := s.access.Proxy
-	if proxy == nil {
+	if proxy == nil && !s.access.Direct {
 		if proxy, err = http.ProxyFromEnvironment(outgoing); err != nil {
 			return nil, err
 		}
