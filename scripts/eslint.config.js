@@ -12,4 +12,6 @@ export default [
     rules: { "no-unused-vars": ["error", { vars: "local" }] },
   },
   { files: ["runtime/driver/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  { files: ["internal/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
+  { files: ["internal/recorder/extension/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
 ];

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"apimemcp/internal/locate"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/template"
 )
@@ -25,7 +26,7 @@ var sources embed.FS
 // Script is the read-only script whose value Describe takes. Run it as a survey.
 func Script() template.Script {
 	var code strings.Builder
-	code.WriteString("async function () {\n")
+	code.WriteString("async function () {\n" + locate.Source)
 	files, _ := sources.ReadDir("page")
 	for _, file := range files {
 		source, _ := sources.ReadFile("page/" + file.Name())

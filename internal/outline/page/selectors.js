@@ -1,3 +1,5 @@
+/* global createNaming */
+
 /** @typedef {ReturnType<typeof createSelectors>} Selectors */
 
 /**
@@ -6,36 +8,14 @@
  * @param {Snapshot} page
  */
 function createSelectors(page) {
-  const MAX_NAME = 48;
   const MAX_SELECTOR = 160;
   const MAX_ANCESTORS = 10;
   const HOOKS = ["itemtype", "data-cy", "data-qa", "data-test", "data-testid", "itemprop"].filter((name) => page.query(`[${name}]`).length > 0);
-  // A CSS module adds a hash, which each build changes, to the name that the author chose.
-  const MODULE_CLASS = /^([a-z][a-z-]*_+[a-z][a-z-]*__)[\w-]{5,6}$/i;
-  const STATE = /^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|current|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])/i;
-  const LAYOUT =
-    /[^\w\u00a1-\uffff-]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$/i;
-
-  /** @param {string} name */
-  function looksGenerated(name) {
-    if (MODULE_CLASS.test(name) && /\d|[A-Z].*[A-Z]/.test(name.slice(-5))) return true;
-    if (/^(css|sc|jsx|jss|svelte|emotion|astro)-|^_|^:|\d{3}|(^|[_-])\d+$|^[a-z]+\d+$/i.test(name)) return true;
-    return name.split(/[_-]+/).some((word) => /\d[a-z]+\d|[a-z]\d+[a-z]{2}|^\d+[a-z]{3}/i.test(word) || /[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|^[a-z]{1,2}[A-Z][a-zA-Z]?[A-Z]|[a-z][A-Z][a-z][A-Z]/.test(word));
-  }
+  const { MAX_NAME, MODULE_CLASS, escape, attributeIs, rank: rankAnew } = createNaming();
 
   const ranks = page.dictionary();
-  /**
-   * @param {string} name A class or an id.
-   * @returns {number} 0 if it says what an element is, 1 if how it looks, 2 if it is generated, 3 if it is of no use.
-   */
-  const rank = (name) => (ranks[name] ??= !name || name.length > MAX_NAME || STATE.test(name) ? 3 : LAYOUT.test(name) ? 1 : looksGenerated(name) ? 2 : 0);
-
-  /** @type {(character: string) => string} */
-  const codePoint = (character) => `\\${character.charCodeAt(0).toString(16)} `;
-  /** @type {(name: string) => string} */
-  const escape = (name) => name.replace(/^[\d-]|[^\w\u00a1-\uffff-]/g, (character) => (/[!-/:-~]/.test(character) ? `\\${character}` : codePoint(character)));
-  /** @type {(name: string, value: string) => string} */
-  const attributeIs = (name, value) => `[${name}=${/^[a-z][\w-]*$/i.test(value) ? value : `"${value.replace(/["\\\n\r\f]/g, codePoint)}"`}]`;
+  /** @type {(name: string) => number} */
+  const rank = (name) => (ranks[name] ??= rankAnew(name));
 
   /** @type {(box: Box, wanted: number) => string[]} */
   const classesOfRank = (box, wanted) => box.classes.filter((name) => rank(name) === wanted).slice(0, 4).map((name) => `.${escape(name)}`);
