@@ -5,16 +5,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"path/filepath"
 	"sync"
+	"sync/atomic"
 
-	"apimemcp/internal/connections"
 	"apimemcp/internal/database"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 )
 
@@ -42,9 +40,8 @@ type Config struct {
 type App struct {
 	*process
 	Caller Caller
-	// Logins is the caller's vault.
-	Logins      *logins.Store
-	Connections *connections.Manager
+	*account
+	engine *engine.Engine
 }
 
 // process is what all callers share.
@@ -53,7 +50,6 @@ type process struct {
 	Log       *slog.Logger
 
 	config   Config
-	engine   *engine.Engine
 	database *database.Source
 	recent   *recentLines
 	compiled compileCache
@@ -61,7 +57,11 @@ type process struct {
 	memory   *storedLessons
 	hosts    *batch.Hosts
 	reading  reading
-	// loginLinks holds each LoginRequest that this process is listening for.
+	// accounts has an account for each end user's id, and the owner's under none.
+	accounts sync.Map
+	// dashboard is the URL at which this process serves HTTP.
+	dashboard atomic.Value
+	// loginLinks holds each LoginRequest that this process is listening for, with its caller's App.
 	loginLinks sync.Map
 	changed    func()
 }
@@ -74,8 +74,7 @@ func New(config Config) *App {
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
-	a.Logins = logins.InWorkspace(a.Workspace.Root())
-	a.Connections = &connections.Manager{Workspace: a.Workspace, Store: a.Logins, Browser: browser.Options{Executable: config.Browser}, Log: a.Log}
+	a.account = a.accountOf(a.Caller)
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
 		OnDemotion: func(id string, cause *template.Disagreement) {
@@ -103,10 +102,12 @@ func (a *App) OnChange(notify func()) {
 // process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
 	a.lastURLs.flush()
-	for link := range a.loginLinks.Range {
-		a.expireLink(link.(LoginRequest))
+	for link, asker := range a.loginLinks.Range {
+		asker.(*App).expireLink(link.(LoginRequest))
 	}
-	a.Connections.Close()
+	for _, each := range a.accounts.Range {
+		each.(*account).Connections.Close()
+	}
 }
 
 // Close is Flush, and then waits for Chromium to stop.
@@ -125,7 +126,7 @@ func (a *App) keepCapture(runID string, capture *browser.Capture) []string {
 		if len(part.data) == 0 {
 			continue
 		}
-		path, err := a.Workspace.SaveOutput("logs", runID+part.suffix, part.data)
+		path, err := a.SaveOutput("logs", runID+part.suffix, part.data)
 		if err != nil {
 			a.Log.Warn("could not keep the failed page", "error", err)
 			continue
@@ -133,13 +134,4 @@ func (a *App) keepCapture(runID string, capture *browser.Capture) []string {
 		paths = append(paths, path)
 	}
 	return paths
-}
-
-// InWorkspace resolves a relative path against the workspace, for callers that share no
-// working folder with us. An empty path stays empty, and a final slash is kept.
-func (a *App) InWorkspace(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return a.Workspace.Root() + string(filepath.Separator) + path
 }

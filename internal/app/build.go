@@ -38,6 +38,16 @@ type Runner struct {
 
 // Build compiles templates, as they are stored now, into one executable.
 func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) {
+	if err := a.OwnerOnly("build runners of templates"); err != nil {
+		return nil, err
+	}
+	if a.Caller.Remote && request.Output == "" {
+		request.Output = "bin/"
+	}
+	output, err := a.Permit(request.Output)
+	if err != nil {
+		return nil, err
+	}
 	ids, name, err := a.contents(request)
 	if err != nil {
 		return nil, err
@@ -56,7 +66,7 @@ func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) 
 	if err != nil {
 		return nil, err
 	}
-	build := gobuild.Request{Workspace: a.Workspace, ID: ids[0], Name: name, Output: request.Output, OS: request.OS, Arch: request.Arch}
+	build := gobuild.Request{Workspace: a.Workspace, ID: ids[0], Name: name, Output: output, OS: request.OS, Arch: request.Arch}
 	if len(apis) > 1 {
 		if build.Main, err = emit.Bundle(apis); err != nil {
 			return nil, err

@@ -144,6 +144,9 @@ func literalPasswords(compiled *template.Template, err error) (passwords []strin
 
 // Remove deletes a template, its saved cookies and what was generated from it. Its script stays recoverable.
 func (a *App) Remove(id string) error {
+	if err := a.OwnerOnly("change templates"); err != nil {
+		return err
+	}
 	if err := a.sealRecording(id); err != nil {
 		return err
 	}

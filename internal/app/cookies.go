@@ -133,9 +133,9 @@ func (a *App) sealCookieFile() error {
 	})
 }
 
-// adopt leaves newer cookies in place.
+// adopt gives cookies from the workspace's files to its owner, whoever is calling. It leaves newer ones in place.
 func (a *App) adopt(cookies logins.SavedCookies) error {
-	return a.Logins.Cookies.Update(cookies.TemplateID, func(saved *logins.SavedCookies) *logins.SavedCookies {
+	return a.accountOf(Caller{}).Logins.Cookies.Update(cookies.TemplateID, func(saved *logins.SavedCookies) *logins.SavedCookies {
 		if saved == nil {
 			return &cookies
 		}

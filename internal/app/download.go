@@ -30,6 +30,9 @@ func (a *App) Download(ctx context.Context, d Download) (*download.Report, error
 	if err != nil {
 		return nil, err
 	}
+	if d.Folder, err = a.Permit(d.Folder); err != nil {
+		return nil, err
+	}
 	for i := range d.Files {
 		d.Files[i].Via = via
 	}

@@ -74,7 +74,7 @@ func (a *App) ListLogins() LoginList {
 	}
 	slices.SortFunc(list.Cookies, func(a, b ListedCookies) int { return strings.Compare(a.TemplateID, b.TemplateID) })
 
-	note(a.Workspace.ReadState(loginRequestsState, &list.Requests))
+	note(a.private.ReadState(loginRequestsState, &list.Requests))
 	for i, request := range list.Requests {
 		if request.Status == "pending" && request.ExpiresAt < template.Timestamp(time.Now()) {
 			list.Requests[i].Status = "expired"
@@ -136,7 +136,7 @@ func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, 
 		cancel()
 		return link, err
 	}
-	a.loginLinks.Store(request, nil)
+	a.loginLinks.Store(request, a)
 	go func() {
 		form.Wait()
 		cancel()
@@ -149,7 +149,7 @@ func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, 
 func (a *App) expireLink(link LoginRequest) {
 	defer a.loginLinks.Delete(link)
 	var requests []LoginRequest
-	err := a.Workspace.UpdateState(loginRequestsState, &requests, func() error {
+	err := a.private.UpdateState(loginRequestsState, &requests, func() error {
 		if at := slices.Index(requests, link); at >= 0 {
 			requests[at].Status = "expired"
 		}
@@ -163,7 +163,7 @@ func (a *App) expireLink(link LoginRequest) {
 // noteRequest replaces an origin's request with the one given, if any.
 func (a *App) noteRequest(origin string, with ...LoginRequest) error {
 	requests := []LoginRequest{}
-	return a.Workspace.UpdateState(loginRequestsState, &requests, func() error {
+	return a.private.UpdateState(loginRequestsState, &requests, func() error {
 		requests = append(slices.DeleteFunc(requests, func(request LoginRequest) bool { return request.Origin == origin }), with...)
 		return nil
 	})

@@ -32,6 +32,9 @@ type Optimized struct {
 // Optimize runs both engines on the template's samples and on urls. If they agree it stores
 // a profile and switches the template to the auto engine.
 func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimized, error) {
+	if err := a.OwnerOnly("change templates"); err != nil {
+		return nil, err
+	}
 	stored, err := a.load(id)
 	if err != nil {
 		return nil, err

@@ -72,6 +72,9 @@ type draft struct {
 
 // Register compiles a template, runs its samples and writes all of its files, or none.
 func (a *App) Register(ctx context.Context, registration Registration) (*Registered, error) {
+	if err := a.OwnerOnly("change templates"); err != nil {
+		return nil, err
+	}
 	// The script that this replaces is kept, so it must hold no cookies by then.
 	if err := a.sealRecording(registration.ID); err != nil {
 		return nil, err
@@ -79,6 +82,9 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	// Samples can take long, so they run before the workspace is locked.
 	tried, err := registration.apply(a.Workspace.Load)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.permitUploads(tried.compiled); err != nil {
 		return nil, err
 	}
 	requests := samplesOf(tried.compiled, tried.compiled.SampleURLs)

@@ -46,5 +46,5 @@ func (a *App) Resolve(id, rawURL string) (*template.Template, error) {
 
 // SaveResult stores data that is too long for a reply, and returns the path.
 func (a *App) SaveResult(name string, data []byte) (string, error) {
-	return a.Workspace.SaveOutput("results", name, data)
+	return a.SaveOutput("results", name, data)
 }

@@ -23,7 +23,9 @@ type ScheduleList struct {
 var errNoSchedules = fault.New(fault.Unsupported, "Schedules are not available.")
 
 // Schedule has a template run at set times.
-func (a *App) Schedule(context.Context, schedule.Spec) (*Scheduled, error) { return nil, errNoSchedules }
+func (a *App) Schedule(context.Context, schedule.Spec) (*Scheduled, error) {
+	return nil, errNoSchedules
+}
 
 // Schedules lists the caller's.
 func (a *App) Schedules(context.Context) (*ScheduleList, error) {

@@ -26,19 +26,27 @@ type Status struct {
 	RecentLogs   []string `json:"recentLogs"`
 	Workspace    string   `json:"workspace"`
 	Version      string   `json:"version"`
+	// Dashboard is the URL at which the server answers HTTP, unless it does not.
+	Dashboard string `json:"dashboard,omitempty"`
 }
 
 // Status never starts a browser.
 func (a *App) Status() Status {
-	return Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: a.recent.lines(), Workspace: a.Workspace.Root(), Version: Version()}
+	status := Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: []string{}, Workspace: a.Workspace.Root(), Version: Version()}
+	status.Dashboard, _ = a.dashboard.Load().(string)
+	// The log tells of everyone's runs.
+	if a.Caller.EndUser == "" {
+		status.RecentLogs = a.recent.lines()
+	}
+	return status
 }
 
 // EnvironmentContext is the user's own notes for agents.
 func (a *App) EnvironmentContext() (string, error) {
 	const name = "ENVIRONMENT_CONTEXT.md"
-	notes, err := a.Workspace.ReadFile(name)
+	notes, err := a.private.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "The environment context is uninitialized: " + a.Workspace.Root() + " has no " + name + ".", nil
+		return "The environment context is uninitialized: " + a.private.Root() + " has no " + name + ".", nil
 	} else if err != nil {
 		return "", err
 	}

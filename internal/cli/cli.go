@@ -21,10 +21,10 @@ func newApp() *cli.App {
 		Name:                 "apimemcp",
 		HelpName:             "apimemcp",
 		Usage:                "compile websites into APIs",
-		Description:          "With no command it serves MCP on stdio. Flags work before or after arguments.",
+		Description:          "With no command it serves MCP on stdio, and HTTP. Flags work before or after arguments.",
 		Version:              app.Version(),
 		EnableBashCompletion: true,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			command.WorkspaceFlag(),
 			command.BrowserFlag(),
 			registryFlag(),
@@ -38,7 +38,7 @@ func newApp() *cli.App {
 				Usage: "a server checks every `N`th static answer of an auto template in Chromium; 0 for none",
 			},
 			&cli.BoolFlag{Name: "debug", EnvVars: []string{"APIMEMCP_DEBUG"}, Usage: "log to stderr, with the console output of scripts", DisableDefaultText: true},
-		},
+		}, httpFlags()...),
 		Commands: []*cli.Command{
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),

@@ -8,31 +8,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
-	"apimemcp/internal/mcpserver"
 	"apimemcp/internal/setup"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/command"
-	"apimemcp/runtime/serve"
 )
-
-func serveCommand() *cli.Command {
-	return &cli.Command{Name: "serve", Usage: "serve MCP on stdio", Action: serveMCP}
-}
-
-func serveMCP(c *cli.Context) error {
-	a, err := open(c, true)
-	if err != nil {
-		return err
-	}
-	defer a.Flush()
-	server, err := mcpserver.New(c.Context, a, c.String("toolsets"))
-	if err != nil {
-		return err
-	}
-	go a.ResumeLogins(c.Context)
-	a.Log.Info("serving MCP on stdio", "workspace", a.Workspace.Root())
-	return serve.Stdio(c.Context, server, c.App.Reader, c.App.Writer, c.App.ErrWriter)
-}
 
 func initCommand() *cli.Command {
 	return &cli.Command{

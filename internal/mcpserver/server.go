@@ -49,17 +49,17 @@ func New(ctx context.Context, a *app.App, toolsetNames string) (*server.MCPServe
 
 func addStatus(mcpServer *server.MCPServer, a *app.App) {
 	resource := mcp.NewResource("status://server", "server_status", mcp.WithMIMEType("application/json"),
-		mcp.WithResourceDescription("Whether Chromium is running, the workspace's folder and the last lines of the log."))
-	mcpServer.AddResource(resource, func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-		status, err := json.Marshal(a.Status())
+		mcp.WithResourceDescription("Whether Chromium is running, the workspace's folder, the dashboard's URL and the last lines of the log."))
+	mcpServer.AddResource(resource, func(ctx context.Context, _ mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+		status, err := json.Marshal(a.For(ctx).Status())
 		return []mcp.ResourceContents{mcp.TextResourceContents{URI: resource.URI, MIMEType: resource.MIMEType, Text: string(status)}}, err
 	})
 }
 
 func addEnvironmentContext(mcpServer *server.MCPServer, a *app.App) {
 	prompt := mcp.NewPrompt("get_environment_context", mcp.WithPromptDescription("The notes in the workspace's ENVIRONMENT_CONTEXT.md."))
-	mcpServer.AddPrompt(prompt, func(context.Context, mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-		notes, err := a.EnvironmentContext()
+	mcpServer.AddPrompt(prompt, func(ctx context.Context, _ mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		notes, err := a.For(ctx).EnvironmentContext()
 		return mcp.NewGetPromptResult(prompt.Description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(notes))}), err
 	})
 }

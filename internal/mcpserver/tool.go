@@ -67,7 +67,7 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 			return fail(err)
 		}
 		decoded.progress = progressReporter(ctx, request)
-		reply, failed, err := t.handle(ctx, a, decoded)
+		reply, failed, err := t.handle(ctx, a.For(ctx), decoded)
 		if err != nil {
 			return fail(err)
 		}

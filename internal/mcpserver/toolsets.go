@@ -81,6 +81,10 @@ type templateTools struct {
 	served map[string]*template.Template
 }
 
+func (t *templateTools) limit(ctx context.Context) serve.Limit {
+	return serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: t.app.For(ctx).SaveResult}
+}
+
 func (t *templateTools) sync() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -96,8 +100,10 @@ func (t *templateTools) sync() {
 		if current[id] = compiled; known == compiled || reflect.DeepEqual(known, compiled) {
 			continue
 		}
-		run := func(ctx context.Context, request engine.Request) *engine.Result { return t.app.Run(ctx, id, request) }
-		tool, err := serve.TemplateTool(compiled, run, serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: t.app.SaveResult})
+		run := func(ctx context.Context, request engine.Request) *engine.Result {
+			return t.app.For(ctx).Run(ctx, id, request)
+		}
+		tool, err := serve.TemplateTool(compiled, run, t.limit)
 		if err != nil {
 			t.app.Log.Warn("the template cannot be a tool", "template", id, "error", err)
 			continue

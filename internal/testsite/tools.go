@@ -54,6 +54,8 @@ func Main(m *testing.M) {
 	defer release()
 	// The launcher's folder is temporary.
 	_ = os.Setenv("APIMEMCP_VAULT_KEY", filepath.Join(filepath.Dir(os.Getenv(chrome.PathVariable)), "vault.key"))
+	// A server that a test starts takes a port only if the test asks for one.
+	_ = os.Setenv("APIMEMCP_LISTEN", "off")
 	m.Run()
 }
 

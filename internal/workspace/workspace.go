@@ -20,13 +20,16 @@ const (
 	templatesDir = "templates"
 	manifestPath = home.ManifestPath
 	apisDir      = "apis"
-	outputDir    = "output"
+	outputDir    = home.OutputDir
 	privateDir   = home.PrivateDir
 	// privateIgnorePath also shows that the workspace has been initialised.
 	privateIgnorePath = privateDir + "/.gitignore"
 )
 
-var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + ClearCookiesPath}
+// DashboardPath says where a running server answers HTTP.
+const DashboardPath = ".mcp-dashboard.json"
+
+var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + ClearCookiesPath, "/" + DashboardPath}
 
 // Workspace is safe for concurrent use.
 type Workspace struct {

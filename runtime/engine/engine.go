@@ -26,6 +26,10 @@ type Options struct {
 	Log func(line string)
 	// Logins holds saved cookies, connections and logins. It may be nil.
 	Logins *logins.Store
+	// NoEnvironment keeps secret inputs from being taken from the environment.
+	NoEnvironment bool
+	// UploadFolder, if set, holds the only files that steps may upload.
+	UploadFolder string
 	// Memory keeps what the auto engine learns. Nil keeps it in this process.
 	Memory auto.Memory
 	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.
@@ -40,8 +44,8 @@ type Engine struct {
 	Web     *web.Client
 	options Options
 
-	counters sync.Map
-	auditing atomic.Bool
+	counters *sync.Map
+	auditing *atomic.Bool
 }
 
 // New returns an engine that must be closed, unless the process is about to end.
@@ -49,7 +53,7 @@ func New(options Options) *Engine {
 	if options.Memory == nil {
 		options.Memory = &auto.ProcessMemory{}
 	}
-	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options}
+	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options, counters: &sync.Map{}, auditing: &atomic.Bool{}}
 }
 
 // Close stops Chromium and drops idle connections.
@@ -110,7 +114,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))
 	result.MayRetry = !compiled.MayWrite()
 	result.Meta.RunID = cmp.Or(request.RunID, result.Meta.RunID)
-	p, err := newPlan(compiled, request, cmp.Or(request.Logins, e.options.Logins))
+	p, err := newPlan(compiled, request, e.options)
 	if err != nil {
 		result.fail(err)
 		return result

@@ -29,7 +29,7 @@ func InputsOf(compiled *template.Template) (schema.Inputs, error) {
 }
 
 // fillInputs resolves the request's inputs, puts them into the plan and returns the URL to load.
-func (p *plan) fillInputs(request Request) (rawURL string, err error) {
+func (p *plan) fillInputs(request Request, options Options) (rawURL string, err error) {
 	compiled := p.Template
 	rawURL = request.URL
 	if compiled.InputSchema == nil && request.Input == nil {
@@ -39,7 +39,7 @@ func (p *plan) fillInputs(request Request) (rawURL string, err error) {
 	if err != nil {
 		return "", err
 	}
-	values, err := inputs.Resolve(request.Input, secretSource(compiled, request.URL), placeholders(compiled, request.URL == ""))
+	values, err := inputs.Resolve(request.Input, secretSource(compiled, request.URL, options), placeholders(compiled, request.URL == ""))
 	if err != nil {
 		return "", err
 	}
@@ -72,8 +72,8 @@ func IsOnSite(compiled *template.Template, rawURL string) bool {
 
 // secretSource gives secrets from the environment only to runs on the template's own site,
 // and never to a template that someone else wrote, which could ask for any of them.
-func secretSource(compiled *template.Template, rawURL string) func(name string) string {
-	if compiled.Allowlist != nil || (rawURL != "" && !IsOnSite(compiled, rawURL)) {
+func secretSource(compiled *template.Template, rawURL string, options Options) func(name string) string {
+	if options.NoEnvironment || compiled.Allowlist != nil || (rawURL != "" && !IsOnSite(compiled, rawURL)) {
 		return func(string) string { return "" }
 	}
 	return func(name string) string { return os.Getenv(template.InputVariable(name)) }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -61,11 +62,11 @@ type plan struct {
 
 // CheckRequest says why a run would be refused before it starts, or returns nil.
 func CheckRequest(compiled *template.Template, request Request) error {
-	_, err := newPlan(compiled, request, nil)
+	_, err := newPlan(compiled, request, Options{})
 	return err
 }
 
-func newPlan(compiled *template.Template, request Request, store *logins.Store) (p plan, err error) {
+func newPlan(compiled *template.Template, request Request, options Options) (p plan, err error) {
 	// The plan has its own copy of the template, to fill in.
 	p.Template, p.Watch, p.Repeat = new(*compiled), request.Watch, request.Repeat
 	p.Template.AllowStatus = slices.Concat(compiled.AllowStatus, request.AllowStatus)
@@ -83,7 +84,7 @@ func newPlan(compiled *template.Template, request Request, store *logins.Store) 
 			p.Assets = browser.NoAssets
 		}
 	}
-	rawURL, err := p.fillInputs(request)
+	rawURL, err := p.fillInputs(request, options)
 	if err != nil {
 		return p, err
 	}
@@ -96,7 +97,10 @@ func newPlan(compiled *template.Template, request Request, store *logins.Store) 
 	if len(compiled.Steps) > 0 && request.URL != "" && !template.Covers(compiled.Domain, p.URL.Hostname()) {
 		return p, fault.New(fault.InvalidInput, "The steps of %q are for %s, so they do not start on %s.", compiled.ID, compiled.Domain, p.URL.Hostname())
 	}
-	return p, p.grantAccess(request, store)
+	if err := p.confineUploads(options.UploadFolder); err != nil {
+		return p, err
+	}
+	return p, p.grantAccess(request, cmp.Or(request.Logins, options.Logins))
 }
 
 func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {

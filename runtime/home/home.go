@@ -12,6 +12,7 @@ import (
 // Paths within a workspace.
 const (
 	ManifestPath = "templates/manifest.json"
+	OutputDir    = "output"
 	PrivateDir   = ".apimemcp"
 )
 

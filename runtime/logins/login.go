@@ -62,7 +62,7 @@ func (s *Store) SaveLogin(login Login) (err error) {
 // this origin, else from the vault. A nil store has only the environment.
 func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
 	login := fromEnvironment()
-	if login.Origin != origin && s != nil {
+	if s != nil && (login.Origin != origin || s.NoEnvironment) {
 		if login, err = s.Logins.Get(origin); err != nil {
 			return "", err
 		}

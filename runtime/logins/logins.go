@@ -20,6 +20,8 @@ type Store struct {
 	Cookies     vault.Shelf[SavedCookies]
 	Connections vault.Shelf[Connection]
 	Logins      vault.Shelf[Login]
+	// NoEnvironment is for the store of someone other than the user who started the process.
+	NoEnvironment bool
 }
 
 // InWorkspace returns the store of the workspace at root. It touches nothing on disk.

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
+	"path/filepath"
 
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/urfave/cli/v2"
@@ -12,6 +15,8 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/home"
 	"apimemcp/runtime/serve"
 	"apimemcp/runtime/template"
 )
@@ -23,6 +28,10 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 		return err
 	}
 	runs := newEngine(c, browser.ServerSpares)
+	if c.IsSet("listen") {
+		workspace, _ := home.Locate(c.String("workspace"))
+		runs = runs.With(func(options *engine.Options) { options.UploadFolder = filepath.Join(workspace, home.OutputDir) })
+	}
 	limit := serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: saveTemporary}
 	mcpServer := server.NewMCPServer(c.App.Name, "1", server.WithToolCapabilities(false), server.WithRecovery())
 	for _, compiled := range templates {
@@ -33,13 +42,39 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 				request.Cookies = ""
 			}
 			return runs.Run(ctx, compiled, request)
-		}, limit)
+		}, func(context.Context) serve.Limit { return limit })
 		if err != nil {
 			return err
 		}
 		mcpServer.AddTools(tool)
 	}
+	if c.IsSet("listen") {
+		return listen(c, mcpServer)
+	}
 	return serve.Stdio(c.Context, mcpServer, c.App.Reader, c.App.Writer, c.App.ErrWriter)
+}
+
+// listen takes who may call from the environment alone, which leaves flag names to the inputs.
+func listen(c *cli.Context, mcpServer *server.MCPServer) error {
+	address, guard, err := serve.Configure(c.String("listen"), os.Getenv(serve.TokenVariable), os.Getenv(serve.OriginVariable), os.Getenv(serve.HostsVariable))
+	if err != nil {
+		return err
+	}
+	listener, err := serve.Listen(address, false)
+	if err != nil {
+		return err
+	}
+	streamable := serve.Streamable(mcpServer, serve.NewGate(serve.MaxWorking, serve.MaxWaiting))
+	mux := http.NewServeMux()
+	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Values(serve.EndUserHeader) != nil {
+			serve.WriteError(w, fault.New(fault.Denied, "A runner has one set of logins, so it cannot honour %s. Use `apimemcp serve`.", serve.EndUserHeader))
+			return
+		}
+		streamable.ServeHTTP(w, r)
+	})
+	fmt.Fprintf(c.App.ErrWriter, "serving MCP at %s/mcp\n", serve.URL(listener))
+	return serve.HTTP(c.Context, listener, guard.Protect(mux))
 }
 
 // saveTemporary makes a file that only this user can read.

@@ -40,6 +40,7 @@ func newApp(templates []*template.Template) *cli.App {
 			command.BrowserFlag(),
 			command.WorkspaceFlag(),
 			&cli.BoolFlag{Name: "mcp", Usage: "serve MCP on stdio, with a tool for each template", DisableDefaultText: true},
+			&cli.StringFlag{Name: "listen", Usage: "with --mcp, serve HTTP at `ADDRESS`/mcp in place of stdio; beyond loopback it needs MCP_AUTH_TOKEN"},
 		},
 	}
 	run := func(c *cli.Context) error { return command.Usage(c, "Name one of the templates") }
@@ -58,6 +59,9 @@ func newApp(templates []*template.Template) *cli.App {
 	app.Action = func(c *cli.Context) error {
 		if c.Bool("mcp") {
 			return serveMCP(c, templates)
+		}
+		if c.IsSet("listen") {
+			return command.Usage(c, "--listen goes with --mcp")
 		}
 		return run(c)
 	}

@@ -24,7 +24,7 @@ const urlArgument = "targetUrl"
 type RunFunc func(context.Context, engine.Request) *engine.Result
 
 // TemplateTool serves a template as a tool of the same name, with its inputs as arguments.
-func TemplateTool(compiled *template.Template, run RunFunc, limit Limit) (server.ServerTool, error) {
+func TemplateTool(compiled *template.Template, run RunFunc, limit func(context.Context) Limit) (server.ServerTool, error) {
 	inputs, err := engine.InputsOf(compiled)
 	if err != nil {
 		return server.ServerTool{}, err
@@ -43,9 +43,9 @@ func TemplateTool(compiled *template.Template, run RunFunc, limit Limit) (server
 	return server.ServerTool{Tool: tool, Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		request, err := splitArguments(call.Params.RawArguments, takesURL)
 		if err != nil {
-			return replyTyped(limit.Bound(engine.Failure(compiled.ID, "", err)))
+			return replyTyped(limit(ctx).Bound(engine.Failure(compiled.ID, "", err)))
 		}
-		return replyTyped(limit.Bound(run(ctx, request)))
+		return replyTyped(limit(ctx).Bound(run(ctx, request)))
 	}}, nil
 }
 

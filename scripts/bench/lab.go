@@ -32,6 +32,8 @@ type lab struct {
 func (l *lab) open() {
 	l.dir = must(os.MkdirTemp("", "apimemcp-bench"))
 	l.cleanups = append(l.cleanups, func() { _ = os.RemoveAll(l.dir) }, must(testsite.ConfineBrowser()))
+	// Servers listen as they do for users, but leave the usual port alone.
+	_ = os.Setenv("APIMEMCP_LISTEN", "127.0.0.1:0")
 	site := newSite()
 	l.site, l.cleanups = site.URL, append(l.cleanups, site.Close)
 	l.exec("go", "build", "-o", l.dir, "apimemcp/cmd/apimemcp", "apimemcp/scripts/bench/peak")
