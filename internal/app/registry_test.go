@@ -167,11 +167,11 @@ func TestARegistryThatCannotBeRead(t *testing.T) {
 	newCommunity(t, "manifest.json", "{}"+strings.Repeat(" ", 8<<20)).refuses(theShop, fault.TooLarge, "8 MB")
 
 	c := newCommunity(t, "manifest.json", oneShop, "shop.js", "1")
-	c.registry = strings.Replace(c.registry, "//", "//me:hidden@", 1) + "/manifest.json?token=hidden"
+	c.config.Registry = strings.Replace(c.config.Registry, "//", "//me:hidden@", 1) + "/manifest.json?token=hidden"
 	if found, err := c.SearchRegistry(t.Context(), ""); err != nil || found.Total != 1 || strings.Contains(found.Registry, "hidden") {
 		t.Error(found, err)
 	}
-	c.registry = "file:///registry"
+	c.config.Registry = "file:///registry"
 	c.refuses(theShop, fault.InvalidInput, "APIMEMCP_REGISTRY")
 }
 
