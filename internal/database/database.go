@@ -36,7 +36,36 @@ func (db *DB) IsPostgres() bool { return db.Pool != nil }
 // Transact commits what work did, unless it fails. On SQLite no other transaction runs meanwhile,
 // in any process; on PostgreSQL others do, and each statement sees what they have committed.
 func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
+	return transact(ctx, db.BeginTx, work)
+}
+
+// Durably is Transact for what even a power cut must not undo.
+func (db *DB) Durably(ctx context.Context, work func(*sql.Tx) error) error {
+	if db.IsPostgres() {
+		return db.Transact(ctx, work)
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer func() { _, _ = conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA synchronous = NORMAL") }()
+	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = FULL"); err != nil {
+		return err
+	}
+	return transact(ctx, conn.BeginTx, work)
+}
+
+// Now is SQL for the database's time, on which machines with different clocks agree.
+func (db *DB) Now() string {
+	if db.IsPostgres() {
+		return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)"
+	}
+	return "CAST(unixepoch('subsec') * 1000 AS BIGINT)"
+}
+
+func transact(ctx context.Context, begin func(context.Context, *sql.TxOptions) (*sql.Tx, error), work func(*sql.Tx) error) error {
+	tx, err := begin(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,126 @@
+package runs
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/vault"
+)
+
+// ageHeader starts whatever is sealed, and nothing else that we store.
+var ageHeader = []byte("age-encryption.org/")
+
+func isSealed(stored []byte) bool { return bytes.HasPrefix(stored, ageHeader) }
+
+func (s *Store) vaultKey() (*vault.Key, error) {
+	if key := s.key.Load(); key != nil {
+		return key, nil
+	}
+	key, err := s.options.Key()
+	if err == nil {
+		s.key.Store(key)
+	}
+	return key, err
+}
+
+func (s *Store) seal(plain []byte, secret bool) ([]byte, error) {
+	if !secret {
+		return plain, nil
+	}
+	key, err := s.vaultKey()
+	if err != nil {
+		return nil, err
+	}
+	return key.Seal(plain)
+}
+
+func (s *Store) unseal(stored []byte) (plain []byte, err error) {
+	if !isSealed(stored) {
+		return stored, nil
+	}
+	key, err := s.vaultKey()
+	if err == nil {
+		plain, err = key.Open(stored)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the run used secrets, and its record cannot be opened: %w; set %s to the key that it ran with", err, vault.KeyVariable)
+	}
+	return plain, nil
+}
+
+// storedRequest keeps an absent input apart from null.
+type storedRequest struct {
+	engine.Request
+	Input []byte
+}
+
+func (s *Store) packRequest(request engine.Request, secret bool) ([]byte, error) {
+	input := request.Input
+	request.Input = nil
+	plain, err := json.Marshal(storedRequest{request, input})
+	if err != nil {
+		return nil, err
+	}
+	return s.seal(plain, secret)
+}
+
+func (s *Store) unpackRequest(packed []byte) (engine.Request, error) {
+	var stored storedRequest
+	plain, err := s.unseal(packed)
+	if err == nil {
+		err = json.Unmarshal(plain, &stored)
+	}
+	stored.Request.Input = stored.Input
+	return stored.Request, err
+}
+
+// storedResult adds what the envelope keeps from callers.
+type storedResult struct {
+	engine.Result
+	Empty bool `json:"empty,omitempty"`
+}
+
+// packResult puts the data on the line after the envelope, so that it is neither parsed nor changed.
+func (s *Store) packResult(result engine.Result, secret bool) ([]byte, error) {
+	data := result.Data
+	result.Data = nil
+	envelope, err := json.Marshal(storedResult{result, result.Empty})
+	if err != nil {
+		return nil, err
+	}
+	return s.seal(bytes.Join([][]byte{envelope, data}, []byte("\n")), secret)
+}
+
+func (s *Store) unpackResult(packed []byte) (*engine.Result, error) {
+	plain, err := s.unseal(packed)
+	if err != nil {
+		return nil, err
+	}
+	var stored storedResult
+	envelope, data, _ := bytes.Cut(plain, []byte("\n"))
+	if err := json.Unmarshal(envelope, &stored); err != nil {
+		return nil, err
+	}
+	result := &stored.Result
+	if result.Empty, result.UsedSecrets = stored.Empty, isSealed(packed); len(data) > 0 {
+		result.Data = data
+	}
+	return result, nil
+}
+
+// fingerprint is equal for drafts that ask for the same thing, however their input is laid out.
+func (d *Draft) fingerprint() []byte {
+	var input any = map[string]any{}
+	if given := d.Request.Input; given != nil {
+		decoder := json.NewDecoder(bytes.NewReader(given))
+		if decoder.UseNumber(); decoder.Decode(&input) != nil {
+			input = string(given)
+		}
+	}
+	request := d.Request
+	text, _ := json.Marshal([]any{d.Kind, d.TemplateID, request.URL, input, request.Cookies, request.Connection, append([]string{}, request.Select...)})
+	return fmt.Appendf(nil, "%x", sha256.Sum256(text))
+}

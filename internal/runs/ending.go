@@ -1,0 +1,140 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/internal/database"
+	"apimemcp/runtime/engine"
+)
+
+// MaxResultBytes is the most data that the history keeps of one run.
+const MaxResultBytes = 64 << 20
+
+// ending is a finished run on its way to the database. Its exported fields are safe on disk.
+type ending struct {
+	Run
+	Holder string
+	At     time.Time
+	Items  int64
+	// Request and Result are set by pack, from unpacked.
+	Request, Result []byte
+	unpacked        *outcome
+}
+
+type outcome struct {
+	request engine.Request
+	result  engine.Result
+	secret  bool
+}
+
+func (a *Active) endingOf(result *engine.Result) *ending {
+	secret := a.Secret || result.UsedSecrets
+	e := &ending{Run: a.Run, Holder: a.holder, At: time.Now(), unpacked: &outcome{a.Request, *result, secret}}
+	meta := &e.unpacked.result.Meta
+	meta.Warnings, e.unpacked.result.Via = slices.Clone(meta.Warnings), nil
+	e.State, e.URL, e.DurationMs, e.Engine, e.ErrorCode = StateOf(result), cmp.Or(meta.URL, e.URL), meta.DurationMs, meta.Engine, result.ErrorCode
+	// An error may quote a private page.
+	if e.Error = ""; !secret {
+		e.Error = storable(result.Error, maxText)
+	}
+	if result.Success {
+		e.Items = countItems(result.Data)
+	}
+	if len(result.Data) > MaxResultBytes {
+		e.dropData("it is too large")
+	}
+	return e
+}
+
+func countItems(data json.RawMessage) int64 {
+	if len(data) > 0 && data[0] == '[' {
+		return gjson.GetBytes(data, "#").Int()
+	}
+	switch string(data) {
+	case "", "null", "false", "0", `""`:
+		return 0
+	}
+	return 1
+}
+
+func (e *ending) dropData(reason string) {
+	if e.unpacked == nil || e.unpacked.result.Data == nil {
+		return
+	}
+	result := &e.unpacked.result
+	result.Data, result.Meta.Warnings = nil, append(result.Meta.Warnings, "The history did not keep this run's data: "+reason+".")
+}
+
+// weight is about the memory that it holds.
+func (e *ending) weight() int {
+	const overhead = 1024
+	if u := e.unpacked; u != nil {
+		return overhead + len(u.result.Data) + len(u.result.Error) + len(u.request.Input) + len(u.request.Cookies) + len(u.request.URL)
+	}
+	return overhead + len(e.Request) + len(e.Result)
+}
+
+// pack leaves out what cannot be sealed, so that the run itself is still recorded.
+func (s *Store) pack(e *ending) {
+	u := e.unpacked
+	if u == nil {
+		return
+	}
+	var err error
+	if e.Result, err = s.packResult(u.result, u.secret); err == nil && e.State == InputRequired {
+		e.Request, err = s.packRequest(u.request, u.secret)
+	}
+	if e.unpacked = nil; err != nil {
+		s.options.Log.Warn("a run's result was not kept", "run", e.ID, "error", err)
+	}
+}
+
+// A run is ended only by its holder, and once. It may have been given up for lost meanwhile: the truth is better.
+const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $18, $19, $20) " +
+	"ON CONFLICT (id) DO UPDATE SET state = excluded.state, url = excluded.url, duration_ms = excluded.duration_ms, engine = excluded.engine, " +
+	"error_code = excluded.error_code, error = excluded.error, request = excluded.request, result = excluded.result, size = excluded.size, " +
+	"holder = '' WHERE runs.holder = $21"
+
+// write stores endings and counts them, all or none. Doing so again changes nothing.
+func (s *Store) write(ctx context.Context, db *database.DB, endings []*ending) error {
+	var size int64
+	for _, e := range endings {
+		s.pack(e)
+		size += int64(e.weight())
+	}
+	s.sincePrune.Add(size)
+	return db.Transact(ctx, func(tx *sql.Tx) error {
+		statement, err := tx.PrepareContext(ctx, endRun)
+		if err != nil {
+			return err
+		}
+		defer statement.Close()
+		var stored []*ending
+		for _, e := range endings {
+			changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.Holder)...))
+			if err != nil {
+				return err
+			} else if changed {
+				stored = append(stored, e)
+			}
+		}
+		return rollUp(ctx, tx, stored)
+	})
+}
+
+func (s *Store) writeNow(ctx context.Context, e *ending) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	db, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, db, []*ending{e})
+}
