@@ -14,8 +14,7 @@ import (
 func FailBlank(result *engine.Result) {
 	var reason string
 	switch missing := result.Meta.SelectMissing; {
-	// Steps that only act have nothing to find.
-	case !result.Success || (!result.MayRetry && string(result.Data) == "null"):
+	case !result.Success:
 		return
 	case result.Empty:
 		reason = "The run found nothing."

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files.
@@ -31,6 +32,8 @@ func parseTimetable(expression, zone string, now time.Time) (t timetable, err er
 	if len(fields) != 5 {
 		return t, invalid(`it takes exactly 5 fields (minute, hour, day of month, month, weekday), such as "0 9 * * mon-fri"`)
 	}
+	// The library spells the last Friday 5#L, where jobs.json may have 5L.
+	fields[4] = regexp.MustCompile(`(?i)(\d)L`).ReplaceAllString(fields[4], "$1#L")
 	if t.times, err = cron.NewParser(standardCron).Parse(strings.Join(fields, " ")); err != nil {
 		return t, invalid(err.Error())
 	}

@@ -31,12 +31,20 @@ func (s Spec) Request() engine.Request {
 	return request
 }
 
+// Owner is the caller whose schedule it is.
+type Owner struct {
+	EndUser string
+	Remote  bool
+}
+
 // Job is a schedule as it is stored and shown: its Spec has the secrets redacted.
 type Job struct {
 	ID string `json:"jobId"`
 	Spec
 	CreatedAt string `json:"createdAt"`
-	// Sealed is the Spec with its secrets, if it has any.
+	// Remote is set if it was asked for over HTTP, so that its runs may do no more than that caller.
+	Remote bool `json:"remote,omitempty"`
+	// Sealed holds the secrets. It is never shown.
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
