@@ -26,6 +26,7 @@ type guideData struct {
 	// Secrets are the variables that the commands need.
 	Secrets                     []string
 	Shell, PowerShell, ToolCall string
+	Curl, RestMethod            string
 	StepLines                   []string
 	MaxPages                    int
 	Output, OutputSchema        string
@@ -48,6 +49,7 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	}
 	data.Unreal = append(data.Unreal, call.choose(inputs)...)
 	data.Shell, data.PowerShell, data.ToolCall = call.commands(shellWord), call.commands(powerShellWord), call.toolCall()
+	data.Curl, data.RestMethod = call.requests()
 	for _, step := range t.Steps {
 		data.StepLines = append(data.StepLines, stepLine(step))
 	}

@@ -86,9 +86,20 @@ func (c *sampleCall) commands(quote func(string) string) string {
 }
 
 func (c *sampleCall) toolCall() string {
-	members := []string{`"templateId": ` + jsonText(c.id)}
+	return c.arguments("targetUrl", `"templateId": `+jsonText(c.id))
+}
+
+// requests are the call over HTTP, from a POSIX shell and from PowerShell.
+func (c *sampleCall) requests() (curl, restMethod string) {
+	address, body := UsualServer+"/api/run/"+c.id, c.arguments("url")
+	return "curl " + address + " -d " + shellWord(body),
+		"Invoke-RestMethod " + address + " -Method Post -ContentType 'application/json; charset=utf-8' -Body " + powerShellWord(body)
+}
+
+// arguments is a JSON object of the members given, the URL and the inputs.
+func (c *sampleCall) arguments(urlName string, members ...string) string {
 	if c.url != "" {
-		members = append(members, `"targetUrl": `+jsonText(c.url))
+		members = append(members, jsonText(urlName)+": "+jsonText(c.url))
 	}
 	var values []string
 	for _, in := range c.inputs {

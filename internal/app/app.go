@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"apimemcp/internal/database"
+	"apimemcp/internal/progress"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/home"
 	"apimemcp/runtime/template"
 )
 
@@ -57,6 +60,7 @@ type process struct {
 	memory   *storedLessons
 	hosts    *batch.Hosts
 	reading  reading
+	board    *progress.Board
 	// accounts has an account for each end user's id, and the owner's under none.
 	accounts sync.Map
 	// dashboard is the URL at which this process serves HTTP.
@@ -74,6 +78,7 @@ func New(config Config) *App {
 	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
 	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
+	a.board = progress.NewBoard(filepath.Join(a.Workspace.Root(), home.PrivateDir, "progress"))
 	a.account = a.accountOf(a.Caller)
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
@@ -102,6 +107,7 @@ func (a *App) OnChange(notify func()) {
 // process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
 	a.lastURLs.flush()
+	a.board.Publish()
 	for link, asker := range a.loginLinks.Range {
 		asker.(*App).expireLink(link.(LoginRequest))
 	}
@@ -122,11 +128,11 @@ func (a *App) keepCapture(runID string, capture *browser.Capture) []string {
 	for _, part := range []struct {
 		suffix string
 		data   []byte
-	}{{"-screenshot.png", capture.Screenshot}, {"-dom.html", []byte(capture.DOM)}} {
+	}{{screenshotSuffix, capture.Screenshot}, {domSuffix, []byte(capture.DOM)}} {
 		if len(part.data) == 0 {
 			continue
 		}
-		path, err := a.SaveOutput("logs", runID+part.suffix, part.data)
+		path, err := a.SaveOutput(capturesDir, runID+part.suffix, part.data)
 		if err != nil {
 			a.Log.Warn("could not keep the failed page", "error", err)
 			continue

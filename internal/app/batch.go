@@ -62,6 +62,8 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 		}
 	}
 	done := &BatchResult{}
+	ctx, tracker := a.TrackBatch(ctx, work.ID, len(work.URLs))
+	defer func() { tracker.End(done.Success) }()
 	results := bytes.NewBufferString("[")
 	encoder := json.NewEncoder(results)
 	encoder.SetEscapeHTML(false)
@@ -71,6 +73,7 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 		} else {
 			done.Failed++
 		}
+		tracker.Advance(done.Succeeded+done.Failed, len(work.URLs))
 		work.Progress(done.Succeeded+done.Failed, len(work.URLs))
 		if err := encoder.Encode(result); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"apimemcp/internal/progress"
 	"apimemcp/runtime/download"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
@@ -36,7 +37,14 @@ func (a *App) Download(ctx context.Context, d Download) (*download.Report, error
 	for i := range d.Files {
 		d.Files[i].Via = via
 	}
+	tracker, onResult := a.track(progress.Task{Tool: downloadTask, Message: d.Folder, Total: len(d.Files)}), d.OnResult
+	d.OnResult = func(result download.Result, report *download.Report) {
+		if tracker.Advance(len(report.Results), len(d.Files)); onResult != nil {
+			onResult(result, report)
+		}
+	}
 	report, err := download.Save(ctx, a.engine.Web, d.Files, d.Options)
+	tracker.End(err == nil && report.Success)
 	if report == nil {
 		return nil, err
 	}

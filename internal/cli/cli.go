@@ -42,7 +42,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
-			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), completionCommand(),
+			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(),
 			downloadCommand(), notifyCommand(), cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {

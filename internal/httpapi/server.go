@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/mcpserver"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/serve"
 )
@@ -28,6 +29,7 @@ type Server struct {
 	guard serve.Guard
 	gate  *serve.Gate
 	mux   *http.ServeMux
+	tools map[string]mcpserver.Call
 	// routed puts off the routes until the first request, which most processes never get.
 	routed sync.Once
 }

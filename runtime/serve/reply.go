@@ -13,6 +13,9 @@ import (
 // MaxBodyBytes limits the body of a request.
 const MaxBodyBytes = 4 << 20
 
+// JSONType is the Content-Type of our replies. Windows PowerShell reads one without a charset as Latin-1.
+const JSONType = "application/json; charset=utf-8"
+
 // writeTimeout frees a reply whose caller has stopped reading.
 const writeTimeout = 5 * time.Minute
 
@@ -44,7 +47,7 @@ func WriteJSON(w http.ResponseWriter, status int, value any) {
 		WriteError(w, err)
 		return
 	}
-	Write(w, status, "application/json; charset=utf-8", append(text, '\n'))
+	Write(w, status, JSONType, append(text, '\n'))
 }
 
 // WriteError sends a Failure with the status that fits it.

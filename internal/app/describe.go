@@ -1,0 +1,120 @@
+package app
+
+import (
+	"cmp"
+	"io/fs"
+	"strings"
+
+	"apimemcp/compiler"
+	"apimemcp/emit"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// OpenAPI describes the templates that compile, or with a site those that serve it.
+func (a *App) OpenAPI(site string, service emit.Service) ([]byte, error) {
+	entries, err := a.Workspace.Entries()
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, entry := range entries {
+		ids = append(ids, entry.ID)
+	}
+	if site != "" {
+		if ids, _, err = a.contents(BuildRequest{Site: site}); err != nil {
+			return nil, err
+		}
+	}
+	var apis []emit.API
+	for _, id := range ids {
+		compiled, err := a.load(id)
+		if err != nil {
+			a.Log.Warn("the template is left out of the OpenAPI document", "template", id, "error", err)
+			continue
+		}
+		api := emit.API{Template: compiled}
+		if entry, _, err := a.Workspace.Load(id); err == nil && entry.LastVerified != nil && entry.LastVerified.Success {
+			api.Example = entry.Example
+		}
+		apis = append(apis, api)
+	}
+	service.Version = Version()
+	return emit.OpenAPI(apis, service)
+}
+
+// Generated returns a file of apis/, by its path there. It is made afresh, so it is never stale,
+// and nothing else that lies in that folder is given out.
+func (a *App) Generated(name string) ([]byte, error) {
+	if "apis/"+name == indexPath {
+		entries, err := a.Workspace.Entries()
+		return index(entries, a.Workspace.Layout()), err
+	}
+	for _, suffix := range []string{".mjs", ".md", "/main.go"} {
+		if id, ok := strings.CutSuffix(name, suffix); ok {
+			if err := compiler.CheckID(id); err != nil {
+				return nil, fault.New(fault.InvalidInput, "%w", err)
+			}
+			files, err := filesOf(a.Workspace, id)
+			return files["apis/"+name], err
+		}
+	}
+	return nil, fs.ErrNotExist
+}
+
+// Card is a template as a list for people shows it.
+type Card struct {
+	Listed
+	HasSavedCookies bool `json:"hasSavedCookies"`
+}
+
+// Cards is List, with whether the caller has cookies saved. It reads no script.
+func (a *App) Cards(query string) ([]Card, error) {
+	catalog, err := a.List(query)
+	if err != nil {
+		return nil, err
+	}
+	// A vault that cannot be opened is reported with the logins, and need not hide the templates.
+	saved, _ := a.Logins.Cookies.All()
+	hasCookies := map[string]bool{}
+	for _, cookies := range saved {
+		hasCookies[cookies.TemplateID] = true
+	}
+	cards := make([]Card, len(catalog.Templates))
+	for i, listed := range catalog.Templates {
+		cards[i] = Card{listed, hasCookies[listed.ID]}
+	}
+	return cards, nil
+}
+
+// Detail is one template with its source.
+type Detail struct {
+	Card
+	MayWrite bool `json:"mayWrite"`
+	// Problem says why it does not compile.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Detail is Show, with what the compiler makes of the template.
+func (a *App) Detail(id string) (Detail, error) {
+	shown, err := a.Show(id)
+	if err != nil {
+		return Detail{}, err
+	}
+	saved, _ := a.Logins.Cookies.Get(id)
+	detail := Detail{Card: Card{shown, saved != nil}}
+	compiled, err := a.load(id)
+	if detail.MayWrite = cmp.Or(compiled, &template.Template{}).MayWrite(); err != nil {
+		detail.Problem = err.Error()
+	}
+	return detail, nil
+}
+
+// Diagnose compiles what a registration would store, and neither runs nor stores it.
+func (a *App) Diagnose(registration Registration) (compiler.Diagnostics, error) {
+	tried, err := registration.apply(a.Workspace.Load)
+	if err != nil {
+		return nil, err
+	}
+	return tried.diagnostics, a.permitUploads(tried.compiled)
+}

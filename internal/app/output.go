@@ -1,0 +1,73 @@
+package app
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"apimemcp/runtime/template"
+)
+
+// capturesDir is the folder below a caller's output that has the pages of failed runs.
+const capturesDir = "logs"
+
+// The ends of a capture's file names.
+const (
+	screenshotSuffix = "-screenshot.png"
+	domSuffix        = "-dom.html"
+)
+
+// OpenOutput opens a plain file that the caller may name.
+func (a *App) OpenOutput(path string) (*os.File, error) {
+	path, err := a.Permit(a.InWorkspace(path))
+	if err != nil {
+		return nil, err
+	}
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	return os.Open(path)
+}
+
+// OpenCapture opens a file that Captures names.
+func (a *App) OpenCapture(name string) (*os.File, error) {
+	return a.OpenOutput(a.OutputDir(capturesDir, name))
+}
+
+// Capture is what is kept of a failed run's page. Either file's name may be empty.
+type Capture struct {
+	RunID, Timestamp string
+	Screenshot, DOM  string
+}
+
+// Captures lists the caller's, newest first.
+func (a *App) Captures() ([]*Capture, error) {
+	files, err := os.ReadDir(a.OutputDir(capturesDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var captures []*Capture
+	byRun := map[string]*Capture{}
+	for _, file := range files {
+		runID, isScreenshot := strings.CutSuffix(file.Name(), screenshotSuffix)
+		runID, isDOM := strings.CutSuffix(runID, domSuffix)
+		info, err := file.Info()
+		if err != nil || isScreenshot == isDOM {
+			continue
+		}
+		if byRun[runID] == nil {
+			byRun[runID] = &Capture{RunID: runID, Timestamp: template.Timestamp(info.ModTime())}
+			captures = append(captures, byRun[runID])
+		}
+		if isScreenshot {
+			byRun[runID].Screenshot = file.Name()
+		} else {
+			byRun[runID].DOM = file.Name()
+		}
+	}
+	slices.SortFunc(captures, func(a, b *Capture) int { return strings.Compare(b.Timestamp, a.Timestamp) })
+	return captures, nil
+}

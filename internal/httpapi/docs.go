@@ -1,0 +1,75 @@
+package httpapi
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html"
+	"net/http"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+
+	"apimemcp/emit"
+	"apimemcp/internal/app"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/serve"
+)
+
+//go:embed guide.css
+var guideStyle []byte
+
+const guideOpening = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%s · apimemcp</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="/docs/guide.css">
+<nav><a href="/">apimemcp</a></nav>
+<main>
+`
+
+// guide renders apis/<id>.md. The renderer leaves out raw HTML and links that would run code.
+func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
+	id := r.PathValue("id")
+	switch {
+	case id == "guide.css":
+		serve.Write(w, http.StatusOK, "text/css; charset=utf-8", guideStyle)
+		return nil
+	case strings.HasSuffix(id, ".mjs"):
+		// The guide links to the program as a file beside it.
+		r.SetPathValue("name", id)
+		return generatedFile(w, r, a)
+	}
+	source, err := a.Generated(id + ".md")
+	if err != nil {
+		serve.Write(w, serve.StatusOf(fault.CodeOf(err)), plainText, []byte(err.Error()+"\n"))
+		return nil //nolint:nilerr // A person reads this, so it is sent as text.
+	}
+	// Its commands are for the usual address, and the reader has reached us at this one.
+	source = bytes.ReplaceAll(source, []byte(emit.UsualServer+"/api/run/"), []byte(ownURL(r)+"/api/run/"))
+	page := bytes.NewBuffer(fmt.Appendf(nil, guideOpening, html.EscapeString(id)))
+	if err := goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(source, page); err != nil {
+		return err
+	}
+	serve.Write(w, http.StatusOK, "text/html; charset=utf-8", append(page.Bytes(), "</main>\n"...))
+	return nil
+}
+
+func (s *Server) openAPI(w http.ResponseWriter, r *http.Request, a *app.App) error {
+	document, err := a.OpenAPI(r.URL.Query().Get("site"), emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != ""})
+	if err == nil {
+		serve.Write(w, http.StatusOK, serve.JSONType, document)
+	}
+	return err
+}
+
+// ownURL is the server as the caller named it, which the guard has checked.
+func ownURL(r *http.Request) string {
+	if r.Header.Get("X-Forwarded-Proto") == "https" {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

@@ -1,0 +1,120 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/compiler"
+	"apimemcp/internal/app"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/serve"
+	"apimemcp/runtime/template"
+)
+
+// aliases are this route's own names for arguments of the tool.
+var aliases = map[string]string{"url": "targetUrl", "urls": "targetUrls", "headful": "watch"}
+
+// run answers POST /api/run/{templateId}.
+func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
+	id := r.PathValue("templateId")
+	// A manifest that was written by hand may have ids that a registration would refuse.
+	if malformed := compiler.CheckID(id); malformed != nil {
+		if _, err := a.Resolve(id, ""); fault.CodeOf(err) == fault.NoTemplate {
+			return fault.New(fault.InvalidInput, "%w", malformed)
+		}
+	}
+	args, err := runArguments(w, r)
+	if err != nil {
+		return err
+	}
+	output, err := format.Parse(r.URL.Query().Get("format"))
+	if err != nil {
+		return err
+	}
+	if output != format.JSON && (args["targetUrls"] != nil || args["async"] != nil) {
+		return fault.New(fault.InvalidInput, "format is for the data of one run that is waited for. Leave it out.")
+	}
+	var result reply
+	err = s.inTime(r.Context(), args, func() (err error) {
+		result, err = s.call(r.Context(), "execute_native_extraction", args)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case result.status == http.StatusOK && output != format.JSON:
+		return writeData(w, output, id, json.RawMessage(gjson.GetBytes(result.body, "data").Raw))
+	}
+	result.write(w)
+	return nil
+}
+
+func runArguments(w http.ResponseWriter, r *http.Request) (arguments, error) {
+	args, err := readArguments(w, r, "templateId")
+	if err != nil {
+		return nil, err
+	}
+	// A form sends its empty fields.
+	for name, value := range args {
+		if string(value) == `""` || string(value) == "null" {
+			delete(args, name)
+		}
+	}
+	for alias, name := range aliases {
+		if value, given := args[alias]; given {
+			if other, both := args[name]; both && !bytes.Equal(value, other) {
+				return nil, fault.New(fault.InvalidInput, "Give %s or %s, not both.", alias, name)
+			}
+			args[name] = value
+			delete(args, alias)
+		}
+	}
+	if key := r.Header.Get("Idempotency-Key"); key != "" {
+		args.set("idempotencyKey", key)
+	}
+	// A program takes data of any length.
+	if args["maxResultChars"] == nil {
+		args.set("maxResultChars", 0)
+	}
+	return args, nil
+}
+
+// inTime passes the gate, and charges the wait there to the caller's timeoutMs.
+func (s *Server) inTime(ctx context.Context, args arguments, work func() error) error {
+	began, limit := time.Now(), gjson.ParseBytes(args["timeoutMs"]).Int()
+	if limit <= 0 || limit > template.MaxTimeout.Milliseconds() {
+		return s.gate.Pass(ctx, work)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(limit)*time.Millisecond)
+	defer cancel()
+	return s.gate.Pass(ctx, func() error {
+		args.set("timeoutMs", max(1, limit-time.Since(began).Milliseconds()))
+		return work()
+	})
+}
+
+// writeData sends a run's bare data as a file.
+func writeData(w http.ResponseWriter, output format.Format, name string, data json.RawMessage) error {
+	var text bytes.Buffer
+	if err := output.Write(&text, data); err != nil {
+		return err
+	}
+	contentType, extension := "text/plain; charset=utf-8", "txt"
+	if known, ok := map[format.Format]string{format.JSON: serve.JSONType, format.JSONL: "application/jsonl", format.CSV: "text/csv; charset=utf-8"}[output]; ok {
+		contentType, extension = known, string(output)
+	}
+	attach(w, name+"."+extension)
+	serve.Write(w, http.StatusOK, contentType, text.Bytes())
+	return nil
+}
+
+func attach(w http.ResponseWriter, filename string) {
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+}
