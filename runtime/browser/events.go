@@ -33,6 +33,8 @@ type events struct {
 	warnings  []string
 	// expected is how the current step wants dialogs answered, or nil.
 	expected *expectedDialog
+	// attended is set while a person is at the window.
+	attended atomic.Bool
 }
 
 type hop struct {
@@ -98,6 +100,8 @@ func (e *events) answer(dialog playwright.Dialog) {
 	case expected != nil:
 		accept, text = expected.step.Dialog == "accept", cmp.Or(expected.step.DialogText, text)
 		defer expected.seen.Store(true)
+	case e.attended.Load():
+		return
 	case accept:
 		e.warn("The page's %s dialog was accepted: %.200q", dialog.Type(), dialog.Message())
 	default:
@@ -124,10 +128,26 @@ func (e *events) warn(format string, args ...any) {
 	}
 }
 
-func (e *events) snapshot() (hops []hop, dataCalls []playwright.Response, warnings []string) {
+func (e *events) snapshot() (hops []hop, dataCalls []playwright.Response) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Clone(e.hops), slices.Clone(e.dataCalls), slices.Clone(e.warnings)
+	return slices.Clone(e.hops), slices.Clone(e.dataCalls)
+}
+
+// takeWarnings returns the warnings, and forgets them.
+func (e *events) takeWarnings() (warnings []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	warnings, e.warnings = e.warnings, nil
+	return warnings
+}
+
+// keepFirstPage returns the others, after which tabs are numbered afresh.
+func (e *events) keepFirstPage() (others []playwright.Page) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pages, others = e.pages[:1:1], e.pages[1:]
+	return others
 }
 
 func (e *events) openedPages() []playwright.Page {
@@ -161,7 +181,7 @@ func newPolicy(job *Job) *policy {
 
 // check looks at the hops that are new since the last call.
 func (p *policy) check(seen *events) error {
-	hops, _, _ := seen.snapshot()
+	hops, _ := seen.snapshot()
 	for ; p.checked < len(hops); p.checked++ {
 		hop := hops[p.checked]
 		target, err := web.ParseURL(hop.URL())
@@ -198,8 +218,12 @@ func parseAddr(text string) netip.Addr {
 }
 
 func headerOf(response playwright.Response) http.Header {
+	return toHeader(response.Headers())
+}
+
+func toHeader(values map[string]string) http.Header {
 	header := http.Header{}
-	for name, value := range response.Headers() {
+	for name, value := range values {
 		header.Set(name, value)
 	}
 	return header

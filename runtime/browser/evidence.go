@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"time"
 
@@ -39,12 +38,9 @@ func (t *tab) capture() *Capture {
 	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
 	defer cancel()
 	dom, err := await(ctx, func() (string, error) {
-		// A script in an endless loop would keep the page from answering. If none is running,
-		// Chromium may end the next one instead, so that one is expendable.
-		if _, err := t.front().devtools.Send("Runtime.terminateExecution", nil); err != nil {
+		if err := t.stopScript(); err != nil {
 			return "", err
 		}
-		_, _ = t.evaluate("0")
 		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + literal(maxCapturedChars) + ")")
 		text, _ := value.(string)
 		return text, err
@@ -52,20 +48,22 @@ func (t *tab) capture() *Capture {
 	if err != nil {
 		return nil
 	}
-	screenshot, _ := await(ctx, func() ([]byte, error) {
-		reply, err := t.front().devtools.Send("Page.captureScreenshot", map[string]any{"optimizeForSpeed": true})
-		if err != nil {
-			return nil, err
-		}
-		fields, _ := reply.(map[string]any)
-		data, _ := fields["data"].(string)
-		return base64.StdEncoding.DecodeString(data)
-	})
+	screenshot, _ := await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
 	return &Capture{Screenshot: screenshot, DOM: dom}
 }
 
+// stopScript ends a script in an endless loop, which would keep the page from answering.
+func (t *tab) stopScript() error {
+	_, err := t.front().devtools.Send("Runtime.terminateExecution", nil)
+	if err == nil {
+		// If none was running, Chromium may end the next one instead, so that one is expendable.
+		_, _ = t.evaluate("0")
+	}
+	return err
+}
+
 func (t *tab) dataCalls(ctx context.Context) []DataCall {
-	_, responses, _ := t.events.snapshot()
+	_, responses := t.events.snapshot()
 	var calls []DataCall
 	for _, response := range responses {
 		// The body of a stream never ends.

@@ -34,8 +34,9 @@ type Options struct {
 // Pool starts Chromium when it is first needed, and again after it has died or idled.
 type Pool struct {
 	options Options
-	slots   chan struct{}
-	idle    *time.Timer
+	// Sessions have seats of their own, so that those left open keep no run waiting.
+	slots, seats chan struct{}
+	idle         *time.Timer
 
 	mu      sync.Mutex
 	current *fleet
@@ -49,7 +50,7 @@ func NewPool(options Options) *Pool {
 	if options.Concurrency == 0 {
 		options.Concurrency = 4 * runtime.NumCPU()
 	}
-	pool := &Pool{options: options, slots: make(chan struct{}, options.Concurrency)}
+	pool := &Pool{options: options, slots: make(chan struct{}, options.Concurrency), seats: make(chan struct{}, MaxSessions)}
 	pool.idle = time.AfterFunc(idleShutdown, pool.stopIfIdle)
 	return pool
 }
@@ -92,7 +93,7 @@ func (p *Pool) StopWhenIdle() {
 func (p *Pool) stopIfIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.slots) > 0 {
+	if len(p.slots) > 0 || len(p.seats) > 0 {
 		return
 	}
 	if p.stopWanted.Store(false); p.current != nil {
@@ -132,17 +133,22 @@ func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
 		return nil, context.Cause(ctx)
 	}
 	opened, err := p.open(ctx, job)
-	// A Chromium that died while idle is only noticed here, before anything was sent.
-	if isLost(err) {
-		opened, err = p.open(ctx, job)
-	}
 	if err != nil {
-		p.free()
+		p.free(p.slots)
 	}
 	return opened, err
 }
 
 func (p *Pool) open(ctx context.Context, job *Job) (*tab, error) {
+	opened, err := p.openOnce(ctx, job)
+	// A Chromium that died while idle is only noticed here, before anything was sent.
+	if isLost(err) {
+		return p.openOnce(ctx, job)
+	}
+	return opened, err
+}
+
+func (p *Pool) openOnce(ctx context.Context, job *Job) (*tab, error) {
 	chromium, err := p.chromium(ctx, modeOf(job))
 	if err != nil {
 		return nil, err
@@ -162,13 +168,13 @@ func (p *Pool) release(used *tab) {
 	}
 	go func() {
 		used.close()
-		p.free()
+		p.free(p.slots)
 	}()
 	go used.chromium.replenish()
 }
 
-func (p *Pool) free() {
-	<-p.slots
+func (p *Pool) free(places chan struct{}) {
+	<-places
 	p.idle.Reset(idleShutdown)
 	if p.stopWanted.Load() {
 		p.stopIfIdle()

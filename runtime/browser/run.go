@@ -143,7 +143,7 @@ func (p *Pool) runOnce(ctx context.Context, job *Job) (Outcome, error) {
 	if refusal := policy.check(opened.events); refusal != nil {
 		return Outcome{Started: outcome.Started}, refusal
 	}
-	_, _, outcome.Warnings = opened.events.snapshot()
+	outcome.Warnings = opened.events.takeWarnings()
 	if hop := opened.lastHop(); err != nil && hop != nil {
 		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status()), web.RetryAfter(headerOf(hop))
 	}

@@ -48,30 +48,42 @@ func (v *visit) completedSteps() []StepReport {
 
 // replay loads the start page, runs the steps and returns once the page has caught up with them.
 func (v *visit) replay(ctx context.Context) error {
-	r := &replay{visit: v, tabs: followTabs(v.tab), steps: v.job.Template.Steps, actor: -1}
-	defer r.dropGuard()
 	var start errgroup.Group
-	start.Go(r.guardNewTabs)
-	start.Go(func() error { return r.adopt(v.first) })
+	if v.followed == nil {
+		v.followed = followTabs(v.tab)
+		defer v.followed.dropGuard()
+		start.Go(v.followed.start)
+	}
+	r := v.newReplay(v.job.Template.Steps)
+	r.before = r.navigations()
 	if err := cmp.Or(v.navigate(v.job.URL), start.Wait()); err != nil {
 		return err
 	}
 	if err := r.admit(ctx, r.steps); err != nil {
 		return err
 	}
+	return r.play(ctx)
+}
+
+func (v *visit) newReplay(steps []template.Step) *replay {
+	return &replay{visit: v, tabs: v.followed, steps: steps, actor: -1}
+}
+
+// play does the steps on the page in front.
+func (r *replay) play(ctx context.Context) error {
 	began := time.Now()
 	reports := make([]StepReport, 0, len(r.steps))
 	for i := range r.steps {
 		step := &r.steps[i]
-		v.doing.Store(fmt.Sprintf("at step %d (%s)", i+1, step.Type))
+		r.doing.Store(fmt.Sprintf("at step %d (%s)", i+1, step.Type))
 		used, err := r.perform(ctx, i)
 		if err != nil {
 			return r.failure(i, err)
 		}
 		reports = append(reports, StepReport{Step: i + 1, Type: step.Type, Selector: used, Fallback: used != "" && used != step.Selectors[0]})
-		v.completed.Store(reports)
+		r.completed.Store(reports)
 	}
-	v.doing.Store("waiting for the page to catch up with the last step")
+	r.doing.Store("waiting for the page to catch up with the last step")
 	return r.finish(ctx, began)
 }
 
@@ -174,16 +186,21 @@ func (r *replay) signsIn(steps []template.Step) bool {
 }
 
 func (r *replay) judge() error {
+	checked, err := r.inspect()
+	return cmp.Or(err, checked.verdict())
+}
+
+// inspect has the page in front checked, and notes that it was.
+func (r *replay) inspect() (report, error) {
 	hop := r.lastHop()
 	if err := r.policy.check(r.events); err != nil {
-		return err
+		return report{}, err
 	}
 	checked, err := r.check()
-	if err != nil {
-		return err
+	if err == nil {
+		r.judged[r.front()] = hop
 	}
-	r.judged[r.front()] = hop
-	return checked.verdict()
+	return checked, err
 }
 
 // arrive brings the step's tab to the front and judges any page that it has landed on.

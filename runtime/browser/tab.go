@@ -25,7 +25,7 @@ var (
 	errNavigated = errors.New("the page navigated")
 )
 
-// tab is a fresh context with one page, and those that it opens. It serves one run.
+// tab is a fresh context with one page, and those that it opens. It serves one run or one session.
 type tab struct {
 	chromium *chromium
 	context  playwright.BrowserContext
@@ -44,6 +44,8 @@ type pane struct {
 	// devtools evaluates scripts. Unlike Page.Evaluate it does not go through the page's
 	// eval, and needs no helper script injected into each document.
 	devtools playwright.CDPSession
+	// size is the one that a session last gave it.
+	size playwright.Size
 }
 
 func (t *tab) front() *pane {
@@ -55,6 +57,10 @@ func newTab(owner *chromium, access web.Access) (*tab, error) {
 	if err != nil {
 		return nil, err
 	}
+	return tabIn(owner, browserContext)
+}
+
+func tabIn(owner *chromium, browserContext playwright.BrowserContext) (*tab, error) {
 	opened := &tab{chromium: owner, context: browserContext}
 	if err := opened.prepare(); err != nil {
 		opened.close()
@@ -104,7 +110,11 @@ func (t *tab) prepare() error {
 	if err != nil {
 		return err
 	}
-	page.OnClose(func(playwright.Page) { t.end(errClosed) })
+	t.context.OnPageClose(func(closed playwright.Page) {
+		if len(t.context.Pages()) == 0 || (closed == page && !t.events.attended.Load()) {
+			t.end(errClosed)
+		}
+	})
 	t.first, err = t.attach(page)
 	t.inFront.Store(t.first)
 	return err
@@ -187,7 +197,7 @@ func (t *tab) evaluate(expression string) (any, error) {
 
 // noticeCutPage ends the run when a page breaks off in its body, since Chromium would never finish parsing it.
 func (t *tab) noticeCutPage(request playwright.Request) {
-	if !loadsPage(request) || request.Failure() == nil {
+	if !loadsPage(request) || request.Failure() == nil || t.events.attended.Load() {
 		return
 	}
 	if cause := request.Failure().Error(); slices.Contains(chrome.CutBodyErrors, cause) {

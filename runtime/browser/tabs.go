@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+	"golang.org/x/sync/errgroup"
 
 	"apimemcp/runtime/web"
 )
@@ -51,6 +52,14 @@ func followTabs(owner *tab) *tabs {
 		})
 	})
 	return t
+}
+
+// start must have returned before the first step.
+func (t *tabs) start() error {
+	var both errgroup.Group
+	both.Go(t.guardNewTabs)
+	both.Go(func() error { return t.adopt(t.owner.first) })
+	return both.Wait()
 }
 
 // guardNewTabs refuses link-local addresses in the whole browser, since a new tab sends its

@@ -41,6 +41,10 @@ type visit struct {
 	policy *policy
 	// flights is set for steps and paging, and writes for a script that may write.
 	flights, writes *flights
+	// followed is set for steps.
+	followed *tabs
+	// lasting is set in a session, whose tab outlives the run.
+	lasting bool
 	// These are read by a caller that has stopped waiting.
 	doing     atomic.Value
 	started   atomic.Bool
@@ -79,6 +83,11 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 	if err := v.configure(); err != nil {
 		return Outcome{}, err
 	}
+	return v.produce(ctx)
+}
+
+// produce is the run once its tab is set up.
+func (v *visit) produce(ctx context.Context) (Outcome, error) {
 	if err := v.reachPage(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -259,8 +268,8 @@ func (v *visit) extract(ctx context.Context) (report, error) {
 		return first, err
 	}
 	second, err := v.runScript(ctx)
-	if err == nil && v.job.Template.Paginate != nil {
-		// The next page may be fetched with a POST.
+	if err == nil && (v.job.Template.Paginate != nil || v.lasting) {
+		// What comes next, such as a further page, may need a POST.
 		err = v.context.UnrouteAll()
 	}
 	return second, err

@@ -48,13 +48,9 @@ func (w *Window) launch(options Options, executable, dir string) error {
 	if err != nil {
 		return err
 	}
-	launch := launchOptions(executable, mode{display: inWindow})
-	// A site may tie its session to the user agent, so this is the one that runs present.
-	w.context, err = running.Chromium.LaunchPersistentContext(dir, playwright.BrowserTypeLaunchPersistentContextOptions{
-		ExecutablePath: launch.ExecutablePath, ChromiumSandbox: launch.ChromiumSandbox, Headless: launch.Headless,
-		UserAgent: new(chrome.UserAgent), Locale: new(chrome.Locale), NoViewport: new(true), AcceptDownloads: new(false),
-	})
-	if err != nil {
+	launch := profileOptions(executable, mode{display: inWindow}, web.Access{})
+	launch.Viewport, launch.NoViewport = nil, new(true)
+	if w.context, err = running.Chromium.LaunchPersistentContext(dir, launch); err != nil {
 		return explainLaunch(err)
 	}
 	alive, end := context.WithCancel(context.Background())

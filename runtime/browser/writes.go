@@ -14,9 +14,7 @@ const writeGrace = 50 * time.Millisecond
 // is kept until what the script sent has been answered.
 func (v *visit) extractWriting(ctx context.Context) (report, error) {
 	if v.writes == nil {
-		v.writes = v.trackRequests(func(request playwright.Request) bool {
-			return !isRead(request) || isDataCall(request) || request.IsNavigationRequest()
-		})
+		v.writes = v.trackRequests(mayCarryWrite)
 	}
 	// Only now may a page that replaces itself be followed.
 	if checked, err := v.check(); err != nil || checked.answer != "" {
@@ -31,6 +29,10 @@ func (v *visit) extractWriting(ctx context.Context) (report, error) {
 	// The data is in hand, so a run that ends now has not failed.
 	_ = v.land(ctx, patience(ctx), v.writes.anyPending)
 	return ran, nil
+}
+
+func mayCarryWrite(request playwright.Request) bool {
+	return !isRead(request) || isDataCall(request) || request.IsNavigationRequest()
 }
 
 // land waits until no request is in the air, and warns if one stays there.
@@ -50,7 +52,7 @@ func (v *visit) blockWrites() error {
 			_ = route.Continue()
 			return
 		}
-		if v.job.Repeat && v.job.interacts() && request.ResourceType() != "ping" {
+		if v.job.Repeat && !v.lasting && v.job.interacts() && request.ResourceType() != "ping" {
 			v.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", request.Method())
 		}
 		_ = route.Abort("blockedbyclient")

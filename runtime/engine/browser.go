@@ -11,29 +11,41 @@ import (
 
 func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
 	run := e.Browser.Run
-	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-	if proxy := job.Access.Proxy; job.Template.Allowlist != nil || (proxy != nil && proxy.User != nil) {
+	if needsOwnProxy(&job) {
 		run = e.confined
 	}
 	outcome, err := run(ctx, job)
 	return attempt{Outcome: outcome, engine: template.Browser, err: err}
 }
 
-// confined runs a job behind a proxy that leads only to the template's allowlist, if it has one.
-func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome, error) {
+func needsOwnProxy(job *browser.Job) bool {
+	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
+	proxy := job.Access.Proxy
+	return job.Template.Allowlist != nil || (proxy != nil && proxy.User != nil)
+}
+
+// startOwnProxy puts a job behind a proxy that leads only to the template's allowlist, if it has one.
+func startOwnProxy(job *browser.Job) (*allowlist.Proxy, error) {
 	if err := allowlist.Check(job.Template.Allowlist, job.URL.Hostname()); err != nil {
-		return browser.Outcome{}, err
+		return nil, err
 	}
 	// A Playwright context holds one password, and here that is the proxy's.
 	if job.Access.Login != nil {
-		return browser.Outcome{}, fault.New(fault.InvalidInput, "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
+		return nil, fault.New(fault.InvalidInput, "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
 	}
 	proxy, err := allowlist.Start(job.Template.Allowlist, job.URL, job.Access.Proxy)
+	if err == nil {
+		job.Access.Proxy = proxy.URL
+	}
+	return proxy, err
+}
+
+func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome, error) {
+	proxy, err := startOwnProxy(&job)
 	if err != nil {
 		return browser.Outcome{}, err
 	}
 	defer proxy.Close()
-	job.Access.Proxy = proxy.URL
 	outcome, err := e.Browser.Run(ctx, job)
 	for _, host := range outcome.Destinations {
 		// Chromium knows only that the proxy hung up.

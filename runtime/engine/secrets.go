@@ -13,16 +13,19 @@ import (
 
 // offerLogins lets the template's vault steps ask for their values. One from the registry may not.
 func (p *plan) offerLogins(store *logins.Store) {
-	if p.Template.Allowlist != nil || !p.Template.TypesLogin() {
-		return
+	if p.Template.Allowlist == nil && p.Template.TypesLogin() {
+		p.openVault(store)
 	}
+}
+
+func (p *plan) openVault(store *logins.Store) {
 	typed := &sync.Map{}
 	p.typed, p.Login = typed, func(origin string, field template.VaultField) (string, error) {
 		value, err := store.LoginValue(origin, field)
 		if err != nil && fault.CodeOf(err) == "" {
 			return "", fault.New(fault.LoginRequired, "%w", err)
 		}
-		typed.Store(value, nil)
+		typed.Store(value, field)
 		return value, err
 	}
 }

@@ -1,0 +1,155 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Page is where a session's tab in front is.
+type Page struct {
+	// URL is not redacted.
+	URL    string
+	Status int
+}
+
+// Page returns the tab in front, as the last call left it or the page has since changed it.
+func (s *Session) Page() Page {
+	page := Page{URL: s.visit.front().page.URL()}
+	if hop := s.visit.lastHop(); hop != nil {
+		page.Status = hop.Status()
+	}
+	return page
+}
+
+// Navigate loads an address, which may be relative to the site's (so "" is the site's own), and
+// returns once the page is parsed. An error page, a sign-in form, a bot check or another domain
+// is an error; shown then says that the page is there all the same, to be looked at or acted on.
+func (s *Session) Navigate(ctx context.Context, address string) (shown bool, err error) {
+	target := s.visit.job.URL
+	if address != "" {
+		if target, err = web.Resolve(target, address); err != nil {
+			return false, err
+		}
+	}
+	return call(ctx, s, func(context.Context) (bool, error) {
+		r := s.visit.newReplay(nil)
+		if _, err := r.bringToFront(nil); err != nil {
+			return false, err
+		}
+		if err := r.navigate(target); err != nil {
+			return false, err
+		}
+		checked, err := r.inspect()
+		s.before, r.target = r.navigations(), nil
+		if err != nil {
+			return false, err
+		}
+		return true, checked.verdict()
+	})
+}
+
+// Do does steps as a template would, and returns once the page has caught up with them. Values
+// are taken as they are, with no inputs filled in. It reports the steps that were completed.
+func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport, error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	return call(ctx, s, func(ctx context.Context) ([]StepReport, error) {
+		job := *s.visit.job
+		job.Template = &template.Template{Settings: job.Template.Settings, Steps: steps}
+		r := s.visitFor(&job).newReplay(steps)
+		r.before = s.before
+		err := r.play(ctx)
+		s.before = r.before
+		return r.completedSteps(), err
+	})
+}
+
+// visitFor is a course of its own through the session's tab.
+func (s *Session) visitFor(job *Job) *visit {
+	v := s.visit
+	return &visit{tab: v.tab, job: job, policy: v.policy, flights: v.flights, writes: v.writes, followed: v.followed, lasting: true}
+}
+
+// Run runs a template in the first tab, after closing the others. It has the session's cookies,
+// proxy and assets, whatever the job says.
+func (s *Session) Run(ctx context.Context, job Job) (Outcome, error) {
+	if job.Template.Allowlist != nil {
+		return Outcome{}, fault.New(fault.Denied, "A registry template runs only in a browser of its own.")
+	}
+	job.Repeat = s.visit.job.Repeat
+	v := s.visitFor(&job)
+	outcome, err := call(ctx, s, func(ctx context.Context) (Outcome, error) {
+		for _, page := range v.events.keepFirstPage() {
+			_ = page.Close()
+		}
+		v.inFront.Store(v.first)
+		v.flights.markAction()
+		v.doing.Store("loading the page")
+		outcome, err := v.produce(ctx)
+		s.before = v.followed.navigations()
+		return outcome, err
+	})
+	outcome.Started, outcome.Stage, outcome.Steps, outcome.Warnings = v.started.Load(), v.stage(), v.completedSteps(), s.Warnings()
+	return outcome, err
+}
+
+// Evaluate returns the JSON of a JavaScript expression's awaited value, in the page or in the
+// frame at the end of a chain of selectors. If the page replaces itself it is evaluated again there.
+func (s *Session) Evaluate(ctx context.Context, expression string, frame ...string) (json.RawMessage, error) {
+	if len(frame) > 0 {
+		return s.EvaluateOn(ctx, ":root", "() => ("+expression+"\n)", frame...)
+	}
+	return s.answer(ctx, func() (any, error) {
+		return s.visit.follow(true, func() string { return wrapped(expression) })
+	})
+}
+
+// EvaluateOn is Evaluate for a function, which is given the first element that a selector matches now.
+func (s *Session) EvaluateOn(ctx context.Context, selector, function string, frame ...string) (json.RawMessage, error) {
+	return s.answer(ctx, func() (any, error) {
+		answer, err := s.visit.locate(frame, selector).EvaluateAll("([element]) => element ? " + wrapped("("+function+"\n)(element)") + " : null")
+		switch {
+		case isBadSelector(err):
+			return nil, fault.New(fault.InvalidInput, "%q is not a valid selector.", selector)
+		case isNavigation(err) || (err == nil && answer == nil):
+			return nil, fault.New(fault.StepFailed, "No element matches %q.", selector)
+		case err != nil && s.visit.chromium.answers():
+			return nil, fault.New(fault.Script, "Chromium could not run the script: %s.", summarize(err))
+		}
+		return answer, err
+	})
+}
+
+func wrapped(expression string) string {
+	return fmt.Sprintf("%s.wrapper(async () => (await (%s\n)) ?? null)", script.Agent, expression)
+}
+
+func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.RawMessage, error) {
+	return call(ctx, s, func(ctx context.Context) (json.RawMessage, error) {
+		// A promise that never settles must not keep the session's turn.
+		answer, err := await(ctx, ask)
+		if err != nil {
+			return nil, err
+		}
+		text, _ := answer.(string)
+		value, err := script.ParseAnswer(text)
+		return value.JSON, err
+	})
+}
+
+// Snapshot is Playwright's accessibility outline of the page and its frames, in YAML. An element
+// marked [ref=e2] has the selector aria-ref=e2 until the next snapshot.
+func (s *Session) Snapshot(ctx context.Context) (string, error) {
+	return call(ctx, s, func(context.Context) (string, error) {
+		return s.visit.front().page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
+	})
+}

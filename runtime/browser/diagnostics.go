@@ -1,0 +1,123 @@
+package browser
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/template"
+)
+
+const (
+	// MaxDiagnostics limits what a session keeps of each level.
+	MaxDiagnostics = 50
+	// A message is cut only after its secrets are concealed, since half of one would not be recognised.
+	maxKeptChars, maxShownChars = 20_000, 500
+)
+
+// Diagnostic is something that a page logged, or that went wrong in it.
+type Diagnostic struct {
+	// Type is javascript, console, network or security.
+	Type string `json:"type"`
+	// Level is error, warning or info.
+	Level   string `json:"level"`
+	Message string `json:"message"`
+	// Source is the script, whose Line and Column count from 1.
+	Source string `json:"source,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	// URL and StatusCode are those of a request.
+	URL        string `json:"url,omitempty"`
+	StatusCode int    `json:"statusCode,omitempty"`
+	Timestamp  string `json:"timestamp"`
+}
+
+// Like reports whether two diagnostics differ only in their time.
+func (d Diagnostic) Like(other Diagnostic) bool {
+	d.Timestamp = other.Timestamp
+	return d == other
+}
+
+type diagnostics struct {
+	mu      sync.Mutex
+	list    []Diagnostic
+	byLevel map[string]int
+}
+
+func diagnose(browserContext playwright.BrowserContext) *diagnostics {
+	d := &diagnostics{byLevel: map[string]int{}}
+	browserContext.OnConsole(d.console)
+	browserContext.OnWebError(func(thrown playwright.WebError) {
+		entry := Diagnostic{Type: "javascript", Level: "error", Message: summarize(thrown.Error())}
+		if at := thrown.Location(); at != nil && at.URL != "" {
+			entry.Source, entry.Line, entry.Column = at.URL, at.Line+1, at.Column+1
+		}
+		d.add(entry)
+	})
+	browserContext.OnResponse(func(response playwright.Response) {
+		if status := response.Status(); status >= 400 {
+			d.add(Diagnostic{Type: "network", Level: "error", Message: fmt.Sprintf("HTTP %d", status), URL: response.URL(), StatusCode: status})
+		}
+	})
+	browserContext.OnRequestFailed(func(request playwright.Request) {
+		// A page aborts the requests that it no longer needs.
+		if reason := networkError.FindString(fmt.Sprint(request.Failure())); reason != "" && reason != "net::ERR_ABORTED" {
+			d.add(Diagnostic{Type: "network", Level: "error", Message: reason, URL: request.URL()})
+		}
+	})
+	return d
+}
+
+func (d *diagnostics) console(message playwright.ConsoleMessage) {
+	entry := Diagnostic{Type: "console", Level: "info", Message: message.Text()}
+	if strings.HasPrefix(entry.Message, "Failed to load resource") {
+		return
+	}
+	switch message.Type() {
+	case "error", "assert":
+		entry.Level = "error"
+	case "warning":
+		entry.Level = "warning"
+	}
+	signs := []string{"CORS policy", "Content Security Policy", "Mixed Content"}
+	if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(entry.Message, sign) }) {
+		entry.Type = "security"
+	}
+	if at := message.Location(); at != nil && at.URL != "" {
+		entry.Source, entry.Line, entry.Column = at.URL, at.Line+1, at.Column+1
+	}
+	d.add(entry)
+}
+
+func (d *diagnostics) add(entry Diagnostic) {
+	entry.Message, entry.Timestamp = fmt.Sprintf("%.*s", maxKeptChars, entry.Message), template.Timestamp(time.Now())
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.byLevel[entry.Level] < MaxDiagnostics && !slices.ContainsFunc(d.list, entry.Like) {
+		d.byLevel[entry.Level]++
+		d.list = append(d.list, entry)
+	}
+}
+
+// Diagnostics returns, without repeats or secrets, those since it was last asked. It needs the option Diagnose.
+func (s *Session) Diagnostics() []Diagnostic {
+	d := s.diagnostics
+	if d == nil || s.refusal() != nil {
+		return nil
+	}
+	d.mu.Lock()
+	list := d.list
+	d.list = nil
+	clear(d.byLevel)
+	d.mu.Unlock()
+	show := func(text string) string { return fmt.Sprintf("%.*s", maxShownChars, s.options.Conceal(text)) }
+	for i := range list {
+		entry := &list[i]
+		entry.Message, entry.Source, entry.URL = show(entry.Message), show(template.RedactURL(entry.Source)), show(template.RedactURL(entry.URL))
+	}
+	return list
+}

@@ -1,0 +1,57 @@
+package browser
+
+import (
+	"context"
+	"strings"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
+)
+
+// profileOptions present the same visitor as a fresh context, since a site may tie its session to the user agent.
+func profileOptions(executable string, kind mode, access web.Access) playwright.BrowserTypeLaunchPersistentContextOptions {
+	launch, fresh := launchOptions(executable, kind), contextOptions(access)
+	return playwright.BrowserTypeLaunchPersistentContextOptions{
+		ExecutablePath: launch.ExecutablePath, ChromiumSandbox: launch.ChromiumSandbox, Headless: launch.Headless, Args: launch.Args,
+		UserAgent: fresh.UserAgent, Locale: fresh.Locale, Viewport: fresh.Viewport, AcceptDownloads: fresh.AcceptDownloads,
+		Proxy: fresh.Proxy, HttpCredentials: fresh.HttpCredentials,
+	}
+}
+
+// openProfile starts a Chromium of its own on a profile folder. The caller stops the tab's fleet.
+func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, error) {
+	find := chrome.Find
+	if job.Watch {
+		find = chrome.FindWindowed
+	}
+	executable, err := find(p.options.Executable)
+	if err != nil {
+		return nil, err
+	}
+	own, kind := &fleet{}, modeOf(job)
+	opened, err := await(ctx, func() (*tab, error) {
+		running, err := own.startDriver(p.options)
+		if err != nil {
+			return nil, err
+		}
+		held, err := running.Chromium.LaunchPersistentContext(dir, profileOptions(executable, kind, job.Access))
+		if err != nil && (strings.Contains(err.Error(), "ProcessSingleton") || strings.Contains(err.Error(), "already in use")) {
+			return nil, fault.New(fault.BrowserUnavailable, "Another browser has the profile %s open. Close it first.", dir)
+		} else if err != nil {
+			return nil, explainLaunch(err)
+		}
+		blank := held.Pages()
+		opened, err := tabIn(newChromium(own, held.Browser(), kind, 0), held)
+		for _, page := range blank {
+			_ = page.Close()
+		}
+		return opened, err
+	})
+	if err != nil {
+		own.stop()
+	}
+	return opened, err
+}

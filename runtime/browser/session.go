@@ -1,0 +1,282 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
+)
+
+const (
+	// MaxSessions limits the sessions that are open at once.
+	MaxSessions = 12
+	// seatPatience is how long Open waits for another session to close.
+	seatPatience = 30 * time.Second
+	// abandonPatience is how long a cancelled call may take to wind up before its session is closed.
+	abandonPatience = 5 * time.Second
+)
+
+var (
+	errSessionClosed = fault.New(fault.Cancelled, "The browser session is closed. Open a new one.")
+	errSessionIdle   = fault.New(fault.Cancelled, "The browser session was closed because it was not used. Open a new one.")
+	errSessionStuck  = fault.New(fault.Timeout, "The browser session was closed because its page stopped answering. Open a new one.")
+)
+
+// SessionOptions add to a Job what only a session has. Every field is optional.
+type SessionOptions struct {
+	// Record keeps the pages' traffic.
+	Record bool
+	// Diagnose keeps the pages' console output, errors and failed requests.
+	Diagnose bool
+	// Attended is for a window in which a person works: dialogs are theirs to answer, they may go
+	// where they like, and the session lasts until the last tab is closed.
+	Attended bool
+	// Idle closes the session when it has had no call for so long.
+	Idle time.Duration
+	// Profile is a Chromium profile folder to use in place of a fresh context.
+	Profile string
+	// Conceal takes secrets out of errors, warnings and diagnostics.
+	Conceal func(string) string
+}
+
+// Session is a browser context that stays open between calls. It is safe for concurrent use:
+// calls take turns. A call whose context ends is interrupted, and the session goes on if the page
+// then answers. A page that crashes or breaks the network policy ends the session.
+type Session struct {
+	pool    *Pool
+	visit   *visit
+	options SessionOptions
+	// before is that of the last call's replay, for a waitForNavigation that comes in a call of its own.
+	before        navigations
+	width, height int
+
+	network     *network
+	traffic     *traffic
+	diagnostics *diagnostics
+
+	turn    chan struct{}
+	idle    *time.Timer
+	alive   context.Context
+	end     context.CancelCauseFunc
+	cleanUp func()
+}
+
+// Open starts a session on a blank page; ctx bounds only that. The job's URL is the site that
+// its Access is for, and its Template gives the domain. With Repeat it sends only GET and HEAD.
+func (p *Pool) Open(ctx context.Context, job Job, options SessionOptions) (*Session, error) {
+	if err := cmp.Or((web.Trail{}).AdmitURL(job.URL), ctx.Err()); err != nil {
+		return nil, err
+	}
+	select {
+	case p.seats <- struct{}{}:
+	case <-time.After(withinRun(ctx, seatPatience)):
+		return nil, fault.New(fault.BrowserUnavailable, "%d browser sessions are open, which is the limit. Close one, or try again later.", MaxSessions)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	job.Access.State = job.Access.Current()
+	open := p.open
+	if options.Profile != "" {
+		open = func(ctx context.Context, job *Job) (*tab, error) { return p.openProfile(ctx, job, options.Profile) }
+	}
+	opened, err := open(ctx, &job)
+	if err != nil {
+		p.free(p.seats)
+		return nil, err
+	}
+	s := newSession(p, newVisit(opened, &job), options)
+	if err := s.do(ctx, func(context.Context) error { return s.configure() }); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func newSession(pool *Pool, v *visit, options SessionOptions) *Session {
+	if options.Conceal == nil {
+		options.Conceal = func(text string) string { return text }
+	}
+	s := &Session{pool: pool, visit: v, options: options, turn: make(chan struct{}, 1), width: chrome.ViewportWidth, height: chrome.ViewportHeight}
+	v.lasting, v.followed = true, followTabs(v.tab)
+	v.events.attended.Store(options.Attended)
+	s.alive, s.end = context.WithCancelCause(context.Background())
+	s.cleanUp = sync.OnceFunc(s.release)
+	if options.Idle > 0 {
+		s.idle = time.AfterFunc(options.Idle, func() { s.end(errSessionIdle) })
+	}
+	stopTab := context.AfterFunc(v.alive, func() {
+		if cause := context.Cause(v.alive); fault.CodeOf(cause) != "" {
+			s.end(cause)
+		}
+		s.end(errSessionClosed)
+	})
+	stopChromium := context.AfterFunc(v.chromium.alive, func() { s.end(fault.New(fault.BrowserUnavailable, "%w. Open a new session.", errLost)) })
+	context.AfterFunc(s.alive, func() {
+		stopTab()
+		stopChromium()
+		s.cleanUp()
+	})
+	return s
+}
+
+func (s *Session) configure() error {
+	v := s.visit
+	v.flights, v.writes = v.trackRequests(isUnseenByAgent), v.trackRequests(mayCarryWrite)
+	s.network = watchNetwork(v.context)
+	if s.options.Record {
+		s.traffic = record(s.alive, v.context)
+	}
+	if s.options.Diagnose {
+		s.diagnostics = diagnose(v.context)
+	}
+	return cmp.Or(v.followed.start(), v.configure())
+}
+
+// Close ends the session, and returns once a connection's login is saved and a profile is let go.
+func (s *Session) Close() {
+	s.end(errSessionClosed)
+	s.cleanUp()
+}
+
+// Done is closed when the session has ended, as when a person has closed its window.
+func (s *Session) Done() <-chan struct{} { return s.alive.Done() }
+
+// Err says why the session has ended, or is nil.
+func (s *Session) Err() error { return context.Cause(s.alive) }
+
+func (s *Session) release() {
+	v := s.visit
+	if kept := v.job.Access.Kept; kept != nil {
+		v.refresh(kept, v.job.Access.State)
+	}
+	if s.options.Profile != "" {
+		v.close()
+		v.chromium.fleet.stop()
+		s.pool.free(s.pool.seats)
+		return
+	}
+	go func() {
+		v.close()
+		v.followed.dropGuard()
+		s.pool.free(s.pool.seats)
+	}()
+	go v.chromium.replenish()
+}
+
+func (s *Session) do(ctx context.Context, work func(context.Context) error) error {
+	_, err := call(ctx, s, func(ctx context.Context) (any, error) { return nil, work(ctx) })
+	return err
+}
+
+// call gives work its turn, and holds what it brings to the network policy.
+func call[T any](ctx context.Context, s *Session, work func(context.Context) (T, error)) (T, error) {
+	var none T
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.alive, func() { cancel(s.Err()) })()
+	if err := cmp.Or(s.Err(), context.Cause(ctx)); err != nil {
+		return none, err
+	}
+	select {
+	case s.turn <- struct{}{}:
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+	if s.idle != nil {
+		s.idle.Stop()
+	}
+	finished := make(chan struct{})
+	value, err := await(ctx, func() (T, error) {
+		defer close(finished)
+		value, err := work(ctx)
+		if refusal := s.enforcePolicy(); refusal != nil {
+			return none, refusal
+		}
+		return value, err
+	})
+	if ctx.Err() != nil && err != nil {
+		go s.interrupt(finished)
+	} else {
+		s.passTurn()
+	}
+	return value, s.explain(err)
+}
+
+func (s *Session) passTurn() {
+	if s.idle != nil && s.Err() == nil {
+		s.idle.Reset(s.options.Idle)
+	}
+	<-s.turn
+}
+
+func (s *Session) enforcePolicy() error {
+	if s.options.Attended {
+		return nil
+	}
+	refusal := s.visit.policy.check(s.visit.events)
+	if refusal != nil {
+		s.end(refusal)
+	}
+	return refusal
+}
+
+// interrupt frees the page of an abandoned call, which keeps its turn until then.
+func (s *Session) interrupt(finished <-chan struct{}) {
+	defer s.passTurn()
+	ctx, cancel := context.WithTimeout(s.alive, abandonPatience)
+	defer cancel()
+	_, err := await(ctx, func() (any, error) {
+		_, _ = s.visit.front().devtools.Send("Page.stopLoading", nil)
+		_ = s.visit.stopScript()
+		<-finished
+		return nil, nil
+	})
+	if err != nil {
+		s.end(errSessionStuck)
+	}
+}
+
+// explain gives an error of Playwright's a code, and takes the secrets out of ours.
+func (s *Session) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if fault.CodeOf(err) == "" {
+		if ended := s.Err(); ended != nil {
+			return ended
+		}
+		if err = s.pool.diagnose(s.visit.chromium, err); isLost(err) {
+			s.end(err)
+		}
+	}
+	if text := s.options.Conceal(err.Error()); text != err.Error() {
+		return fault.New(fault.CodeOf(err), "%s", text)
+	}
+	return err
+}
+
+// Warnings returns those since the last time it was asked, such as a dialog that was dismissed.
+func (s *Session) Warnings() []string {
+	warnings := s.visit.events.takeWarnings()
+	for i, warning := range warnings {
+		warnings[i] = s.options.Conceal(warning)
+	}
+	return warnings
+}
+
+// State returns all cookies, and the local storage of the pages that are open.
+func (s *Session) State(ctx context.Context) (web.State, error) {
+	return call(ctx, s, func(ctx context.Context) (web.State, error) { return readState(ctx, s.visit.context) })
+}
+
+// refusal is the breach of the network policy that ended the session, after which nothing of its pages is passed on.
+func (s *Session) refusal() error {
+	if err := s.Err(); fault.CodeOf(err) == fault.Denied {
+		return err
+	}
+	return nil
+}

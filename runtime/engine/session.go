@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// SessionOptions add to a Request what only a session has. Every field is optional.
+type SessionOptions struct {
+	browser.SessionOptions
+	// Domain is the site's, which cookies are then for and outside which Navigate may not end.
+	Domain string
+	// State adds to the cookies and local storage that the request grants.
+	State web.State
+}
+
+// Session is a live browser with a caller's logins.
+type Session struct {
+	*browser.Session
+	engine *Engine
+	plan   plan
+	// request has the vault that templates run in the session type from.
+	request Request
+}
+
+// Open starts a session for the site of request.URL, on a blank page; Navigate(ctx, "") loads that
+// URL. Watch gives it a window, Repeat blocks all but GET and HEAD, and LowBandwidth keeps out images.
+// It must be closed.
+func (e *Engine) Open(ctx context.Context, request Request, options SessionOptions) (*Session, error) {
+	if _, err := web.ParseURL(request.URL); err != nil {
+		return nil, err
+	}
+	p, err := newPlan(&template.Template{Settings: template.Settings{Domain: options.Domain}}, request, e.options)
+	if err != nil {
+		return nil, err
+	}
+	if !options.State.Empty() {
+		if p.Access.Kept != nil {
+			return nil, fault.New(fault.InvalidInput, "A connection cannot be combined with other cookies. Give one of them.")
+		}
+		p.Access.State.Cookies = slices.Concat(options.State.Cookies, p.Access.State.Cookies)
+		p.Access.State.Origins = slices.Concat(options.State.Origins, p.Access.State.Origins)
+		p.secrets = append(p.secrets, p.Access.Secrets()...)
+	}
+	p.openVault(cmp.Or(request.Logins, e.options.Logins))
+	if p.Assets == browser.NoAssets {
+		p.Assets = browser.NeededAssets
+	} else {
+		p.Assets = browser.AllAssets
+	}
+	options.Conceal = p.scrub
+	job, closeProxy := p.Job, func() {}
+	if needsOwnProxy(&job) {
+		proxy, err := startOwnProxy(&job)
+		if err != nil {
+			return nil, err
+		}
+		closeProxy = proxy.Close
+	}
+	opened, err := e.Browser.Open(ctx, job, options.SessionOptions)
+	if err != nil {
+		closeProxy()
+		return nil, err
+	}
+	go func() {
+		<-opened.Done()
+		closeProxy()
+	}()
+	return &Session{Session: opened, engine: e, plan: p, request: request}, nil
+}
+
+// Do is the browser's, held to the files that the caller may upload.
+func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]browser.StepReport, error) {
+	p := plan{Job: browser.Job{Template: &template.Template{Steps: steps}}}
+	if err := p.confineUploads(s.engine.options.UploadFolder); err != nil {
+		return nil, err
+	}
+	return s.Session.Do(ctx, p.Template.Steps...)
+}
+
+// Run is Engine.Run in the session's browser, whatever the template's engine, with the session's
+// cookies and proxy in place of the request's.
+func (s *Session) Run(ctx context.Context, compiled *template.Template, request Request) *Result {
+	request.Logins, request.UseSavedCookies = cmp.Or(request.Logins, s.request.Logins), new(false)
+	result := s.engine.run(ctx, compiled, request, func(ctx context.Context, job browser.Job) attempt {
+		if job.Login != nil {
+			job.Login = s.plan.Login
+		}
+		outcome, err := s.Session.Run(ctx, job)
+		return attempt{Outcome: outcome, engine: template.Browser, err: err}
+	})
+	// The session may have signed in at any time.
+	result.UsedSecrets = true
+	s.plan.conceal(result)
+	return result
+}
+
+// Snapshot is the browser's, without the passwords that vault steps have typed.
+func (s *Session) Snapshot(ctx context.Context) (string, error) {
+	outline, err := s.Session.Snapshot(ctx)
+	return (&plan{typed: s.plan.typed}).scrub(outline), err
+}
+
+// Typed returns the values that vault steps have typed, each with its field.
+func (s *Session) Typed() map[string]template.VaultField {
+	typed := map[string]template.VaultField{}
+	for value, field := range s.plan.typed.Range {
+		typed[value.(string)] = field.(template.VaultField)
+	}
+	return typed
+}
+
+// Location is the address of the page in front, as it may be shown.
+func (s *Session) Location() string {
+	return s.plan.scrubURL(s.Page().URL)
+}
