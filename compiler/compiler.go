@@ -25,6 +25,8 @@ type Definition struct {
 	Source string
 	// Steps is the author's array of steps, and nil for a template that only runs a script.
 	Steps json.RawMessage
+	// Requests is the author's array of HTTP calls, and nil for the other kinds.
+	Requests json.RawMessage
 	// AllowLiteralPasswords makes a password among the steps a warning, so that a stored
 	// recording still runs. Package emit leaves such a value out of its files.
 	AllowLiteralPasswords bool
@@ -40,6 +42,9 @@ type (
 // Compile checks a definition and normalises its settings.
 // The template is nil exactly when the diagnostics have errors.
 func Compile(def Definition) (*template.Template, Diagnostics) {
+	if !absent(def.Requests) {
+		return compileRequests(def)
+	}
 	var c settingsCheck
 	compiled := &template.Template{Settings: c.settings(def.Settings)}
 	hasSteps := !absent(def.Steps)

@@ -19,7 +19,7 @@ func (c *settingsCheck) paginate(given *template.Paginate, engine template.Engin
 			ways++
 		}
 	}
-	if ways != 1 {
+	if ways != 1 || paging.Cursor != "" {
 		c.refuse(diag.InvalidSetting, field, "paginate must have exactly one of next, param and scroll.",
 			`Write {"next": "a.next"} for a link or button, {"param": "page"} for a number in the URL, or {"scroll": true} for a feed.`)
 	}
@@ -27,9 +27,13 @@ func (c *settingsCheck) paginate(given *template.Paginate, engine template.Engin
 	if paging.Param = c.text(field+".param", paging.Param, maxSettingLength); strings.ContainsAny(paging.Param, "?&=#{}") {
 		c.refuse(diag.InvalidSetting, field+".param", quote(paging.Param)+" is not the name of a query parameter.", `Give the name alone, such as "page".`)
 	}
-	if paging.MaxPages < 0 || paging.MaxPages > template.MostPages {
-		c.refuse(diag.InvalidSetting, field+".maxPages", fmt.Sprintf("maxPages is %d; it must be from 1 to %d.", paging.MaxPages, template.MostPages),
+	c.maxPages(paging.MaxPages)
+	return &paging
+}
+
+func (c *settingsCheck) maxPages(pages int) {
+	if pages < 0 || pages > template.MostPages {
+		c.refuse(diag.InvalidSetting, "paginate.maxPages", fmt.Sprintf("maxPages is %d; it must be from 1 to %d.", pages, template.MostPages),
 			fmt.Sprintf("Leave it out for the default of %d.", template.DefaultMaxPages))
 	}
-	return &paging
 }

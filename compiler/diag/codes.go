@@ -34,6 +34,7 @@ const (
 // About steps, inputs and schemas.
 const (
 	InvalidStep     Code = "invalid_step"
+	InvalidRequest  Code = "invalid_request"
 	InvalidSchema   Code = "invalid_schema"
 	UndeclaredInput Code = "undeclared_input"
 	MisplacedInput  Code = "misplaced_input"

@@ -76,7 +76,7 @@ func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) 
 	uses := func(test func(*template.Template) bool) bool {
 		return slices.ContainsFunc(apis, func(api emit.API) bool { return test(api.Template) })
 	}
-	browserless := !uses(func(t *template.Template) bool { return t.Engine != template.Static })
+	browserless := !uses(func(t *template.Template) bool { return !t.Engine.IsBrowserless() })
 	if request.EmbedDriver && !browserless {
 		native := cmp.Or(request.OS, runtime.GOOS) == runtime.GOOS && cmp.Or(request.Arch, runtime.GOARCH) == runtime.GOARCH
 		build.Driver = func(ctx context.Context, w io.Writer) error {

@@ -26,6 +26,7 @@ type Listed struct {
 	Modified bool `json:"modified,omitempty"`
 	// The rest is set by Show alone.
 	Steps          json.RawMessage `json:"steps,omitempty"`
+	Requests       json.RawMessage `json:"requests,omitempty"`
 	Source         string          `json:"executableScript,omitempty"`
 	PreviousSource string          `json:"previousScript,omitempty"`
 }
@@ -116,7 +117,7 @@ func (a *App) Show(id string) (Listed, error) {
 	if err != nil {
 		return Listed{}, err
 	}
-	shown.Source, shown.Steps = definition.Source, definition.Steps
+	shown.Source, shown.Steps, shown.Requests = definition.Source, definition.Steps, definition.Requests
 	shown.PreviousSource, _ = a.Workspace.Previous(id)
 	// An older recording may hold a password as it was typed.
 	for _, password := range literalPasswords(a.load(id)) {

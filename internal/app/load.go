@@ -79,13 +79,23 @@ func compileWith(definition compiler.Definition, proofs workspace.Proofs) (*temp
 	return compiled, diagnostics, nil
 }
 
-// stepsKind is the manifest's kind for a template whose stored source is a steps file.
-const stepsKind = "action-sequence"
+// The manifest's kinds for templates whose stored source is a steps file or a requests file.
+const (
+	stepsKind   = "action-sequence"
+	requestKind = "request"
+)
 
 func definitionOf(entry *workspace.Entry, stored string) (compiler.Definition, error) {
 	definition := compiler.Definition{Settings: entry.Settings, Source: stored}
 	switch entry.Kind {
 	case "":
+		return definition, nil
+	case requestKind:
+		file, err := compiler.ParseRequestsFile(stored)
+		if err != nil {
+			return compiler.Definition{Settings: entry.Settings}, fault.New(fault.InvalidInput, "%s: %w", entry.ScriptPath, err)
+		}
+		definition.Source, definition.Requests = file.Script, file.Requests
 		return definition, nil
 	case stepsKind:
 		file, err := compiler.ParseStepsFile(stored)
@@ -101,6 +111,9 @@ func definitionOf(entry *workspace.Entry, stored string) (compiler.Definition, e
 
 // storedForm is the inverse of definitionOf.
 func storedForm(definition compiler.Definition) (kind, stored string) {
+	if definition.Requests != nil {
+		return requestKind, compiler.RequestsFile{Requests: definition.Requests, Script: definition.Source}.Encode()
+	}
 	if definition.Steps == nil {
 		return "", definition.Source
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,9 @@ type ListedLogin struct {
 	Email       string `json:"email,omitempty"`
 	HasPassword bool   `json:"hasPassword"`
 	HasTOTP     bool   `json:"hasTotp"`
-	UpdatedAt   string `json:"updatedAt"`
+	// Tokens has their names.
+	Tokens    []string `json:"tokens,omitempty"`
+	UpdatedAt string   `json:"updatedAt"`
 }
 
 // LoginRequest is the last link that was made for an origin.
@@ -63,7 +66,7 @@ func (a *App) ListLogins() LoginList {
 	saved, err := a.Logins.Logins.All()
 	note(err)
 	for _, login := range saved {
-		list.Logins = append(list.Logins, ListedLogin{login.Origin, mask(login.Username), mask(login.Email), login.Password != "", login.TOTP != "", login.UpdatedAt})
+		list.Logins = append(list.Logins, ListedLogin{login.Origin, mask(login.Username), mask(login.Email), login.Password != "", login.TOTP != "", slices.Sorted(maps.Keys(login.Tokens)), login.UpdatedAt})
 	}
 	slices.SortFunc(list.Logins, func(a, b ListedLogin) int { return strings.Compare(a.Origin, b.Origin) })
 

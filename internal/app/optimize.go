@@ -40,6 +40,9 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 		return nil, err
 	}
 	optimized := &Optimized{Success: true, TemplateID: id, Engine: cmp.Or(stored.Engine, template.Browser), Verdict: engine.NeedsBrowser}
+	if stored.Engine == template.Requests {
+		return nil, fault.New(fault.InvalidInput, "Template %q makes plain requests, so it never starts a browser.", id)
+	}
 	if stored.Engine == template.Static {
 		return nil, fault.New(fault.InvalidInput, "Template %q is static, so it never starts a browser. Register it with engine auto to have it guarded.", id)
 	}

@@ -26,11 +26,15 @@ type Registration struct {
 	Source *string
 	// Steps is a JSON array; nil keeps the stored steps, and null removes them.
 	Steps json.RawMessage
+	// Requests is like Steps, for a template of kind request.
+	Requests json.RawMessage
 	// Settings are keyed as in the manifest. A null clears a setting.
 	Settings map[string]json.RawMessage
 	Existing Existing
 	// Trust makes a template from the registry the user's own, which lifts its confinement.
 	Trust bool
+	// Untried keeps the samples from being run.
+	Untried bool
 
 	// offer is set when the content comes from the registry.
 	offer *registry.Offer
@@ -88,7 +92,7 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		return nil, err
 	}
 	requests := samplesOf(tried.compiled, tried.compiled.SampleURLs)
-	if registration.offer != nil {
+	if registration.offer != nil || registration.Untried {
 		// The user has not asked to run it, whatever examples its inputs have.
 		requests = nil
 	}
@@ -97,7 +101,7 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		candidate.Profile = a.demotion(stored)
 		requests = withDemotingPage(&candidate, requests)
 	}
-	trial := a.runSamples(ctx, &candidate, requests, candidate.Engine != template.Static)
+	trial := a.runSamples(ctx, &candidate, requests, !candidate.Engine.IsBrowserless())
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}
@@ -151,7 +155,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	entry := next.entry
 	next.shape = entry.Shape
 	before, err := definitionOf(entry, next.source)
-	if err != nil && r.Steps == nil {
+	if err != nil && r.Steps == nil && r.Requests == nil {
 		return draft{}, err
 	}
 	after, err := r.change(before)
@@ -193,7 +197,7 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 		return fresh, nil
 	case r.Existing == Refuse:
 		return draft{}, fault.New(fault.InvalidInput, "There is already a template %q. Choose another id, or force its replacement.", r.ID)
-	case err != nil && (!errors.Is(err, workspace.ErrBroken) || (r.Source == nil && r.Steps == nil)):
+	case err != nil && (!errors.Is(err, workspace.ErrBroken) || (r.Source == nil && r.Steps == nil && r.Requests == nil)):
 		return draft{}, err
 	case entry == nil || r.Existing == Replace:
 		return fresh, nil
@@ -202,6 +206,15 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 }
 
 func (r Registration) change(definition compiler.Definition) (_ compiler.Definition, err error) {
+	if r.Requests != nil {
+		definition.Requests = r.Requests
+	}
+	if string(definition.Requests) == "null" {
+		// The compiler derived both from the requests.
+		if definition.Requests = nil; definition.Engine == template.Requests {
+			definition.Engine, definition.FixedTargetURL = "", ""
+		}
+	}
 	definition.Settings, err = patch(definition.Settings, r.Settings)
 	definition.ID = r.ID
 	if r.Source != nil {

@@ -140,11 +140,14 @@ func loginCommand() *cli.Command {
 	return secretCommand(cli.Command{
 		Name: "login", Usage: "save the login that steps type into a site, or list the logins", ArgsUsage: "[origin]",
 		Description: "It asks for the username, the email, the password and the TOTP seed, or reads them from stdin, one a line. An empty one keeps what is saved.",
-		Flags:       []cli.Flag{switchFlag("link", "print a one-use link to a form on this machine instead of asking here")},
+		Flags: []cli.Flag{
+			switchFlag("link", "print a one-use link to a form on this machine instead of asking here"),
+			&cli.StringFlag{Name: "token", Usage: "ask instead for the token that requests send as {vault:`NAME`}"},
+		},
 	}, 1, saveLogin, func(_ *cli.Context, a *app.App, origin string) error { return a.ForgetLogin(origin) }, func(list app.LoginList) (any, []string) {
-		lines := []string{"ORIGIN\tUSER\tPASSWORD\tTOTP\tSAVED"}
+		lines := []string{"ORIGIN\tUSER\tPASSWORD\tTOTP\tTOKENS\tSAVED"}
 		for _, login := range list.Logins {
-			lines = append(lines, fmt.Sprintf("%s\t%s\t%t\t%t\t%s", login.Origin, cmp.Or(login.Username, login.Email), login.HasPassword, login.HasTOTP, login.UpdatedAt))
+			lines = append(lines, fmt.Sprintf("%s\t%s\t%t\t%t\t%s\t%s", login.Origin, cmp.Or(login.Username, login.Email), login.HasPassword, login.HasTOTP, strings.Join(login.Tokens, ","), login.UpdatedAt))
 		}
 		return list.Logins, lines
 	})
@@ -155,15 +158,26 @@ func saveLogin(c *cli.Context, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	if c.Bool("link") {
+	switch {
+	case c.IsSet("token"):
+		err = askForToken(c, a, origin, c.String("token"))
+	case c.Bool("link"):
 		err = askByLink(c, a, origin)
-	} else {
+	default:
 		err = askHere(c, a, origin)
 	}
 	if err == nil {
 		fmt.Fprintf(c.App.ErrWriter, "Sealed the login for %s in %s.\n", origin, a.Workspace.Root())
 	}
 	return err
+}
+
+func askForToken(c *cli.Context, a *app.App, origin, name string) error {
+	token, err := newPrompter(c).secret("Token")
+	if err != nil {
+		return err
+	}
+	return a.SaveLogin(logins.Login{Origin: origin, Tokens: map[string]string{name: strings.TrimSpace(token)}})
 }
 
 func askByLink(c *cli.Context, a *app.App, origin string) error {

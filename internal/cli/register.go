@@ -33,6 +33,7 @@ var jsonSettings = []struct{ flag, field, usage string }{
 	{"input-schema", "inputSchema", "JSON Schema of the inputs"},
 	{"output-schema", "outputSchema", "JSON Schema that the data must meet"},
 	{"steps", "steps", "the steps to take before the script"},
+	{"requests", "requests", "the HTTP requests to make, with no browser"},
 	{"paginate", "paginate", `how to reach further pages, such as {"next": "a.next", "maxPages": 5}`},
 }
 
@@ -133,7 +134,7 @@ func readRegistration(c *cli.Context) (app.Registration, error) {
 		}
 		set(setting.flag, setting.field, value)
 	}
-	registration.Steps = registration.Settings["steps"]
+	registration.Steps, registration.Requests = registration.Settings["steps"], registration.Settings["requests"]
 	statuses, statusErr := command.Statuses(c)
 	set("allow-status", "allowStatus", statuses)
 	timeout, timeoutErr := command.Duration(c, "timeout")

@@ -17,7 +17,7 @@ type waitArgs struct {
 type registerArgs struct {
 	TemplateID       string          `json:"templateId" jsonschema:"Lower-case words joined by hyphens, such as shop-product."`
 	DomainPattern    string          `json:"domainPattern,omitempty" jsonschema:"The site's host, which covers its subdomains. Required for a new template."`
-	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps."`
+	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps or requests."`
 	Description      string          `json:"description,omitempty" jsonschema:"What it returns, for search and the guide."`
 	SampleURLs       []string        `json:"sampleUrls,omitempty" jsonschema:"Pages to run it on now. The reply shows their output."`
 	FixedTargetURL   string          `json:"fixedTargetUrl,omitempty" jsonschema:"The page to use when a run names none."`
@@ -30,6 +30,7 @@ type registerArgs struct {
 	InputSchema  jsonObject    `json:"inputSchema,omitempty" jsonschema:"JSON Schema of the inputs. The script, as a function, gets them as its argument, and {name} is filled into fixedTargetUrl and step values. Its examples are run as samples. writeOnly marks a secret."`
 	OutputSchema jsonObject    `json:"outputSchema,omitempty" jsonschema:"JSON Schema of the data. A run that breaks it is not_verified."`
 	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation. In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
+	Requests     []jsonObject  `json:"requests,omitempty" jsonschema:"In place of a page, HTTP calls with no browser: {method, url, headers, json|form|body, capture: {name: {json: a.0.b|selector|cookie|header}}, data: path}. {name} is an input or a captured value, {vault:name} a saved secret. The last reply is the data; an HTML one needs a script."`
 	ReadOnly     bool          `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried."`
 	Paginate     *paginateArgs `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll."`
 	Trust        bool          `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
@@ -37,7 +38,8 @@ type registerArgs struct {
 
 type paginateArgs struct {
 	Next     string `json:"next,omitempty" jsonschema:"Selector of the link or button to the next page."`
-	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages."`
+	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages. In requests, the {name} of the page."`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL."`
 	Scroll   bool   `json:"scroll,omitempty"`
 	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
 }
@@ -50,7 +52,7 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Settings: c.given, Trust: c.args.Trust}
+		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
 		if string(c.given["executableScript"]) == "null" {
 			registration.Source = new("")
 		}

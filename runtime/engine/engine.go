@@ -139,7 +139,12 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	made := perform(ctx, p.Job)
+	var made attempt
+	if compiled.Calls != nil {
+		made = e.byCalls(ctx, &p)
+	} else {
+		made = perform(ctx, p.Job)
+	}
 
 	meta.describe(made)
 	if made.Capture != nil {
@@ -170,7 +175,7 @@ func explain(made attempt, compiled *template.Template, timeout time.Duration) e
 	}
 	code := fault.CodeOf(err)
 	if made.Started && compiled.MayWrite() && (code == fault.Timeout || code == fault.Cancelled || code == fault.BrowserUnavailable) {
-		return fault.New(fault.OutcomeUnknown, "%w The script may write, and what it did may have taken effect; check before running it again.", err)
+		return fault.New(fault.OutcomeUnknown, "%w The template may write, and what it did may have taken effect; check before running it again.", err)
 	}
 	return err
 }

@@ -43,7 +43,7 @@ func (p *plan) fillInputs(request Request, options Options) (rawURL string, err 
 	if err != nil {
 		return "", err
 	}
-	p.Input = values.Argument()
+	p.Input, p.calls.Values = values.Argument(), values
 	texts := values.Texts()
 	for name, text := range texts {
 		if inputs.IsSecret(name) {
@@ -81,6 +81,9 @@ func secretSource(compiled *template.Template, rawURL string, options Options) f
 
 func placeholders(compiled *template.Template, usesFixedURL bool) []string {
 	var texts []string
+	if compiled.Calls != nil {
+		return compiled.NeededByCalls()
+	}
 	if usesFixedURL {
 		texts = append(texts, compiled.FixedTargetURL)
 	}

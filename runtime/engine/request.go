@@ -11,6 +11,7 @@ import (
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/pick"
+	calls "apimemcp/runtime/request"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -52,6 +53,8 @@ type Request struct {
 // plan is a checked request: the job that either engine runs, and what to do with its value.
 type plan struct {
 	browser.Job
+	// calls is the job of a template of kind request.
+	calls     calls.Job
 	selection *pick.Selection
 	// secrets are texts that no message may hold.
 	secrets []string
@@ -88,6 +91,11 @@ func newPlan(compiled *template.Template, request Request, options Options) (p p
 	if err != nil {
 		return p, err
 	}
+	if compiled.Calls != nil {
+		if err := p.planCalls(request); err != nil {
+			return p, err
+		}
+	}
 	if rawURL == "" {
 		return p, fault.New(fault.InvalidInput, "Template %q has no fixedTargetUrl, so it needs the URL of a page on %s.", compiled.ID, compiled.Domain)
 	}
@@ -111,7 +119,7 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 	}
 	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: request.UseSavedCookies}
 	// A registry template may have taken the id of a recording, whose cookies are not meant for it.
-	if choice.UseSaved == nil && (len(p.Template.Steps) == 0 || p.Template.Allowlist != nil) {
+	if choice.UseSaved == nil && (len(p.Template.Steps)+len(p.Template.Calls) == 0 || p.Template.Allowlist != nil) {
 		choice.UseSaved = new(false)
 	}
 	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)

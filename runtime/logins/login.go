@@ -2,6 +2,7 @@ package logins
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"strings"
 	"time"
@@ -21,8 +22,10 @@ type Login struct {
 	Email    string `json:"email,omitempty"`
 	Password string `json:"password,omitempty"`
 	// TOTP is the seed of one-time codes: base 32, or an otpauth:// URL.
-	TOTP      string `json:"totp,omitempty"`
-	UpdatedAt string `json:"updatedAt"`
+	TOTP string `json:"totp,omitempty"`
+	// Tokens are the site's API keys and the like, by the names that requests give them.
+	Tokens    map[string]string `json:"tokens,omitempty"`
+	UpdatedAt string            `json:"updatedAt"`
 }
 
 // ParseOrigin reduces a URL to its origin. A bare host is taken to be https.
@@ -43,16 +46,24 @@ func (s *Store) SaveLogin(login Login) (err error) {
 		return err
 	}
 	login.Username, login.Email, login.TOTP = strings.TrimSpace(login.Username), strings.TrimSpace(login.Email), strings.TrimSpace(login.TOTP)
-	if login.Username+login.Email+login.Password+login.TOTP == "" {
+	if login.Username+login.Email+login.Password+login.TOTP == "" && len(login.Tokens) == 0 {
 		return fault.New(fault.InvalidInput, "Every field is empty, so nothing was saved.")
+	}
+	for name, token := range login.Tokens {
+		if slot, _ := template.WholeSlot("{" + name + "}"); slot.Name != name || name == "origin" || !template.VaultField(name).IsToken() || token == "" {
+			return fault.New(fault.InvalidInput, "A token needs a value, and a name of letters, digits, _ and - other than origin, username, email, password and totp.")
+		}
 	}
 	if _, err := login.value(template.VaultTOTP, time.Now()); err != nil {
 		return err
 	}
 	return s.Logins.Update(login.Origin, func(old *Login) *Login {
 		old = cmp.Or(old, &Login{})
+		tokens := map[string]string{}
+		maps.Copy(tokens, old.Tokens)
+		maps.Copy(tokens, login.Tokens)
 		return &Login{
-			Origin: login.Origin, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
+			Origin: login.Origin, Tokens: tokens, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
 			Password: cmp.Or(login.Password, old.Password), TOTP: cmp.Or(login.TOTP, old.TOTP),
 		}
 	})
@@ -61,7 +72,7 @@ func (s *Store) SaveLogin(login Login) (err error) {
 // LoginValue is what a step types into a field of origin: from the environment if that names
 // this origin, else from the vault. A nil store has only the environment.
 func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
-	login := fromEnvironment()
+	login := fromEnvironment(field)
 	if s != nil && (login.Origin != origin || s.NoEnvironment) {
 		if login, err = s.Logins.Get(origin); err != nil {
 			return "", err
@@ -70,19 +81,22 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 	if login != nil && login.Origin == origin {
 		value, err = login.value(field, time.Now())
 	}
-	if value == "" && err == nil {
+	if value == "" && err == nil && field.IsToken() {
+		err = fault.New(fault.LoginRequired, "No token %[2]s is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
+			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
+	} else if value == "" && err == nil {
 		err = fault.New(fault.LoginRequired, "The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
 	}
 	return value, err
 }
 
-func fromEnvironment() *Login {
+func fromEnvironment(wanted template.VaultField) *Login {
 	get := func(field template.VaultField) string { return os.Getenv(template.LoginVariable(field)) }
 	origin, _ := ParseOrigin(get("origin"))
 	return &Login{
 		Origin: origin, Username: get(template.VaultUsername), Email: get(template.VaultEmail),
-		Password: get(template.VaultPassword), TOTP: get(template.VaultTOTP),
+		Password: get(template.VaultPassword), TOTP: get(template.VaultTOTP), Tokens: map[string]string{string(wanted): get(wanted)},
 	}
 }
 
@@ -95,6 +109,8 @@ func (l *Login) value(field template.VaultField, at time.Time) (string, error) {
 		return cmp.Or(l.Email, l.Username), nil
 	case field == template.VaultPassword:
 		return l.Password, nil
+	case field.IsToken():
+		return l.Tokens[string(field)], nil
 	case l.TOTP == "":
 		return "", nil
 	}

@@ -29,7 +29,7 @@ func TemplateTool(compiled *template.Template, run RunFunc, limit func(context.C
 	if err != nil {
 		return server.ServerTool{}, err
 	}
-	takesURL := inputs.Properties[urlArgument] == nil && len(compiled.Steps) == 0
+	takesURL := inputs.Properties[urlArgument] == nil && len(compiled.Steps)+len(compiled.Calls) == 0
 	arguments, err := json.Marshal(argumentSchema(compiled, inputs, takesURL))
 	if err != nil {
 		return server.ServerTool{}, err

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// VaultField names a part of a saved login.
+// VaultField names a part of a saved login. Any name but those below is that of a token.
 type VaultField string
 
 // VaultTOTP is the current one-time code.
@@ -16,12 +16,17 @@ const (
 	VaultTOTP     VaultField = "totp"
 )
 
-// LoginVariable names the environment variable that holds a field of a login, or its "origin".
-func LoginVariable(field VaultField) string {
-	return "APIMEMCP_LOGIN_" + strings.ToUpper(string(field))
+// IsToken reports whether the field names a token rather than a part of a sign-in form.
+func (f VaultField) IsToken() bool {
+	return !slices.Contains([]VaultField{VaultUsername, VaultEmail, VaultPassword, VaultTOTP}, f)
 }
 
-// TypesLogin reports whether a step takes its value from the vault.
+// LoginVariable names the environment variable that holds a field of a login, or its "origin".
+func LoginVariable(field VaultField) string {
+	return "APIMEMCP_LOGIN_" + strings.ToUpper(strings.ReplaceAll(string(field), "-", "_"))
+}
+
+// TypesLogin reports whether a step or a call takes a value from the vault.
 func (t *Template) TypesLogin() bool {
-	return slices.ContainsFunc(t.Steps, func(step Step) bool { return step.Vault != "" })
+	return slices.ContainsFunc(t.Steps, func(step Step) bool { return step.Vault != "" }) || slices.ContainsFunc(t.Calls, Call.UsesVault)
 }

@@ -3,6 +3,7 @@ package template
 import (
 	"net/url"
 	"regexp"
+	"sync"
 )
 
 // Redacted stands in for a secret.
@@ -18,6 +19,15 @@ var (
 // IsSecretName reports whether a parameter or field of this name is likely to hold a secret.
 func IsSecretName(name string) bool {
 	return secretKey.MatchString(name)
+}
+
+var passwordName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(passw(or)?d|passphrase|(^|[-_.\[])(pwd|pass))\d?\]?$`)
+})
+
+// IsPasswordName reports whether a field of this name is evidently for a password.
+func IsPasswordName(name string) bool {
+	return passwordName().MatchString(name)
 }
 
 // RedactURL hides a URL's user and password and the values of parameters named like secrets.

@@ -73,12 +73,15 @@ func (s Step) TypesPassword() bool {
 // DefaultStepTimeoutMs is how long a step waits for its element.
 const DefaultStepTimeoutMs = 10_000
 
-// Paginate says how to reach further pages. Exactly one of Next, Param and Scroll is set.
+// Paginate says how to reach further pages. Exactly one of Next, Param and Scroll is set, or else Cursor.
 type Paginate struct {
 	// Next is the selector of the link or button that leads to the next page.
 	Next string `json:"next,omitempty"`
 	// Param is the query parameter that counts pages, from its value in the URL or else from 1.
+	// Among Calls it names the last one's slot for the page.
 	Param string `json:"param,omitempty"`
+	// Cursor is for Calls: the path in a JSON reply of Param's next value, or without Param of the next page's URL.
+	Cursor string `json:"cursor,omitempty"`
 	// Scroll is for a feed that grows, or a list that keeps only its visible rows.
 	Scroll bool `json:"scroll,omitempty"`
 	// MaxPages counts pages or scrolls. Zero means DefaultMaxPages.

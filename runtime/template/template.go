@@ -4,6 +4,7 @@ package template
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -15,7 +16,12 @@ const (
 	Browser Engine = "browser"
 	Static  Engine = "static"
 	Auto    Engine = "auto"
+	// Requests is the engine of a template that has Calls, and of no other.
+	Requests Engine = "request"
 )
+
+// IsBrowserless reports whether the engine never starts a browser.
+func (e Engine) IsBrowserless() bool { return e == Static || e == Requests }
 
 // Wait is the page event after which the script runs in Chromium.
 type Wait string
@@ -64,7 +70,9 @@ type Template struct {
 	Settings
 	// Steps run before the script, starting at FixedTargetURL.
 	Steps []Step
-	// Script has no Code in a template that is only steps.
+	// Calls are set for the kind request. The script, if there is one, reads the last reply.
+	Calls []Call
+	// Script has no Code in a template that is only steps or calls.
 	Script Script
 	// Shape is that of the samples' results. It may be nil.
 	Shape *Shape
@@ -78,7 +86,7 @@ type Template struct {
 // MayWrite reports whether a run may change something. Such a template is never repeated,
 // sampled or compared.
 func (t *Template) MayWrite() bool {
-	return !t.ReadOnly && (t.Script.MayWrite || len(t.Steps) > 0)
+	return !t.ReadOnly && (t.Script.MayWrite || len(t.Steps) > 0 || slices.ContainsFunc(t.Calls, Call.MayWrite))
 }
 
 // Script is an author's script in runnable form, with what the compiler learned about it.

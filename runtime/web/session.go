@@ -43,6 +43,8 @@ type Request struct {
 	Body   []byte
 	// MaxRedirects, if set, replaces Chromium's limit.
 	MaxRedirects *int
+	// Follow, if set, may refuse a redirect, given where it leads and the body that would go there.
+	Follow func(next *url.URL, body []byte) error
 }
 
 // Session starts a run that shares nothing with others but idle connections.
@@ -106,6 +108,11 @@ func (s *Session) Open(ctx context.Context, request Request) (*Stream, error) {
 			next.Fragment, next.RawFragment = target.Fragment, target.RawFragment
 		}
 		request = redirected(request, reply.StatusCode, Origin(next) == Origin(target))
+		if request.Follow != nil {
+			if err := request.Follow(next, request.Body); err != nil {
+				return nil, err
+			}
+		}
 		target = next
 	}
 }

@@ -1,0 +1,219 @@
+// Package request runs a template of kind request: HTTP calls in order, with no browser.
+package request
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+
+	"apimemcp/runtime/allowlist"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/static"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Job is one run of a template's calls.
+type Job struct {
+	Template *template.Template
+	Inputs   schema.Inputs
+	Values   schema.Values
+	Session  *web.Session
+	// Login gives a vault slot its value for an origin. It is nil if the run may read none.
+	Login func(origin string, field template.VaultField) (string, error)
+	// Log receives the script's console output. It may be nil.
+	Log func(line string)
+}
+
+// Outcome is what a run found out, even if it failed.
+type Outcome struct {
+	script.Value
+	// Last is the latest response, or nil.
+	Last *web.Response
+	// Wrote is set once a call that may write has been sent.
+	Wrote bool
+	// Stage ends the message of a timeout.
+	Stage    string
+	Pages    int
+	Capped   bool
+	Warnings []string
+}
+
+type run struct {
+	Job
+	Outcome
+}
+
+// Run makes the calls and reads the data from the last reply.
+func Run(ctx context.Context, job Job) (Outcome, error) {
+	r := &run{Job: job}
+	r.Values = known(job)
+	err := r.perform(ctx)
+	if code := fault.CodeOf(err); r.Wrote && job.Template.MayWrite() && (code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
+		err = fmt.Errorf("%w A request that may write was sent, so check before repeating the run.", err)
+	}
+	return r.Outcome, err
+}
+
+// Check says why the job's inputs do not fit its calls, before any of them is sent.
+func Check(job Job) error {
+	fill := filler{values: known(job), vault: func(template.VaultField) (string, error) { return "", nil }}
+	for _, call := range job.Template.Calls {
+		if _, err := fill.request(call); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// known is the job's values, with an entry for each input that has none and for the first page.
+func known(job Job) schema.Values {
+	values := schema.Values{}
+	for name := range job.Inputs.Properties {
+		values[name] = job.Values[name]
+	}
+	if paginate := job.Template.Paginate; paginate != nil && paginate.Param != "" && values[paginate.Param] == nil {
+		if values[paginate.Param] = nil; paginate.Cursor == "" {
+			values[paginate.Param] = json.RawMessage("1")
+		}
+	}
+	return values
+}
+
+func (r *run) perform(ctx context.Context) error {
+	if r.Template.Allowlist != nil && r.Template.Script.Code != "" {
+		return fault.New(fault.Denied, "The script of a registry template runs only in Chromium, so it cannot follow requests.")
+	}
+	calls := r.Template.Calls
+	for i, call := range calls[:len(calls)-1] {
+		reply, err := r.call(ctx, call)
+		if err == nil {
+			err = r.capture(ctx, call, reply)
+		}
+		if err != nil {
+			return fmt.Errorf("Request %d of %d: %w", i+1, len(calls), err)
+		}
+	}
+	return r.list(ctx, calls[len(calls)-1])
+}
+
+func (r *run) call(ctx context.Context, call template.Call) (*Reply, error) {
+	site, err := web.ParseURL(template.URLPrefix(call.URL))
+	if err != nil {
+		return nil, err
+	}
+	fill := filler{values: r.Values, vault: func(field template.VaultField) (string, error) {
+		if r.Login == nil {
+			return "", fault.New(fault.Denied, "A template from the registry may not read a saved login.")
+		}
+		return r.Login(web.Origin(site), field)
+	}}
+	request, err := fill.request(call)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := r.send(ctx, request, call.MayWrite())
+	switch {
+	case err != nil:
+		return nil, err
+	case call.GraphQL() != nil:
+		err = reply.checkGraphQL()
+	case reply.IsHTML && r.signsIn(call) && reply.asksForPassword(ctx):
+		err = fault.New(fault.LoginRequired, "%s did not accept the login, and asks for it again.", reply.place())
+	}
+	return reply, err
+}
+
+// signsIn reports whether a call sends a password.
+func (r *run) signsIn(call template.Call) bool {
+	return slices.ContainsFunc(call.Uses(), func(use template.Use) bool {
+		return (use.Vault && use.Name == string(template.VaultPassword)) || (!use.Vault && r.Inputs.IsSecret(use.Name) && call.MayWrite())
+	})
+}
+
+func (r *run) send(ctx context.Context, request web.Request, writes bool) (*Reply, error) {
+	target, err := web.ParseURL(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	if err := allowlist.Check(r.Template.Allowlist, target.Hostname()); err != nil {
+		return nil, err
+	}
+	redirected := false
+	request.Follow = func(next *url.URL, body []byte) error {
+		redirected = true
+		isUpgrade := target.Scheme == "http" && web.Origin(next) == "https://"+web.Hostname(target)
+		if len(body) > 0 && web.Origin(next) != web.Origin(target) && !isUpgrade {
+			return fault.New(fault.OffDomain, "%s asked for the request's body to be sent on to %s, which it was not meant for.", web.Origin(target), web.Origin(next))
+		}
+		return allowlist.Check(r.Template.Allowlist, next.Hostname())
+	}
+	r.Stage = "waiting for " + target.Host
+	r.Last, err = r.Session.Do(ctx, request)
+	refusal, _ := errors.AsType[*net.OpError](err)
+	sent := writes && (redirected || refusal == nil || (refusal.Op != "dial" && refusal.Op != "proxyconnect"))
+	if r.Wrote = r.Wrote || sent; sent && r.Template.MayWrite() && fault.CodeOf(err) == fault.Network {
+		return nil, fault.New(fault.OutcomeUnknown, "%w The request may have taken effect; check before running it again.", err)
+	} else if err != nil {
+		return nil, err
+	}
+	reply := Read(r.Last)
+	return reply, reply.judge(ctx, &r.Template.Settings, target)
+}
+
+func (r *run) capture(ctx context.Context, call template.Call, reply *Reply) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(call.Capture)) {
+		if capture := call.Capture[name]; capture.Cookie != "" {
+			r.Values[name] = r.cookie(reply, capture.Cookie)
+		} else if r.Values[name], err = reply.Find(ctx, capture); err != nil {
+			return err
+		}
+		if r.Values[name] == nil {
+			return reply.lacks(ctx, fault.StepFailed, "has no value to capture as "+name+". The site may have changed.")
+		}
+	}
+	return nil
+}
+
+// cookie is decoded, as by the scripts that copy one into a header.
+func (r *run) cookie(reply *Reply, name string) json.RawMessage {
+	value, found := r.Session.Cookie(reply.URL, name)
+	if !found {
+		return nil
+	}
+	if decoded, err := url.PathUnescape(value); err == nil {
+		value = decoded
+	}
+	return quote(value)
+}
+
+// read gives the data of a last reply, and the link to the page after it.
+func (r *run) read(ctx context.Context, call template.Call, reply *Reply) (script.Value, static.Next, error) {
+	if r.Template.Script.Code == "" {
+		value, err := reply.data(ctx, call.Data)
+		return value, static.Next{}, err
+	}
+	r.Stage = "running the script"
+	page, err := reply.page(ctx)
+	if err != nil {
+		return script.Value{}, static.Next{}, err
+	}
+	given := maps.Clone(r.Values)
+	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool { return value == nil || r.Inputs.Properties[name] == nil })
+	work := static.Job{Code: r.Template.Script.Code, Input: given.Argument(), Visit: reply.visit, Log: r.Log}
+	if r.Template.Paginate != nil {
+		work.NextSelector = r.Template.Paginate.Next
+	}
+	outcome, err := page.Run(ctx, work)
+	if err != nil {
+		return script.Value{}, static.Next{}, err
+	}
+	return outcome.Value, outcome.Next, nil
+}
