@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test parity bench lint gen-usage check-generated
+.PHONY: build setup test-setup demo test parity bench lint gen-usage check-generated dist check-install
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -34,6 +34,7 @@ lint: .tools/bin/golangci-lint
 	.tools/bin/golangci-lint run
 	scripts/node_modules/.bin/tsc -p scripts
 	scripts/node_modules/.bin/eslint -c scripts/eslint.config.js .
+	scripts/node_modules/.bin/dockerfile-utils lint Dockerfile
 
 .tools/bin/golangci-lint:
 	GOBIN="$(CURDIR)/.tools/bin" go install $(GOLANGCI_LINT)
@@ -43,3 +44,11 @@ gen-usage: build
 
 check-generated: build
 	$(APIMEMCP) gen-usage --check
+
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.1.0-dev)
+
+dist:
+	go run ./scripts/dist -version '$(VERSION)' -release-url '$(RELEASE_URL)'
+
+check-install: setup
+	sh scripts/check-install.sh

@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
+	"apimemcp/internal/release"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
@@ -39,7 +40,7 @@ func (a *App) OpenAPI(site string, service emit.Service) ([]byte, error) {
 		}
 		apis = append(apis, api)
 	}
-	service.Version = Version()
+	service.Version = release.Version()
 	return emit.OpenAPI(apis, service)
 }
 

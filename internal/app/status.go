@@ -3,22 +3,14 @@ package app
 import (
 	"errors"
 	"io/fs"
-	"runtime/debug"
 	"strings"
 	"sync"
 
+	"apimemcp/internal/release"
 	"apimemcp/internal/workspace"
 )
 
 const recentLineCount = 5
-
-// Version is the program's, from the module's tag or commit when the build recorded one.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version[1:]
-	}
-	return "0.1.0-dev"
-}
 
 // Status is the state of a server.
 type Status struct {
@@ -26,13 +18,16 @@ type Status struct {
 	RecentLogs   []string `json:"recentLogs"`
 	Workspace    string   `json:"workspace"`
 	Version      string   `json:"version"`
+	// UpdateAvailable is never set in a build without a release address.
+	UpdateAvailable bool `json:"updateAvailable"`
 	// Dashboard is the URL at which the server answers HTTP, unless it does not.
 	Dashboard string `json:"dashboard,omitempty"`
 }
 
 // Status never starts a browser.
 func (a *App) Status() Status {
-	status := Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: []string{}, Workspace: a.Workspace.Root(), Version: Version()}
+	status := Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: []string{}, Workspace: a.Workspace.Root(), Version: release.Version()}
+	status.UpdateAvailable = release.UpdateAvailable()
 	status.Dashboard, _ = a.dashboard.Load().(string)
 	// The log tells of everyone's runs.
 	if a.Caller.EndUser == "" {

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/release"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/home"
 )
@@ -22,7 +23,7 @@ func newApp() *cli.App {
 		HelpName:             "apimemcp",
 		Usage:                "compile websites into APIs",
 		Description:          "With no command it serves MCP on stdio, and HTTP. Flags work before or after arguments.",
-		Version:              app.Version(),
+		Version:              release.Version(),
 		EnableBashCompletion: true,
 		Flags: append([]cli.Flag{
 			command.WorkspaceFlag(),
@@ -42,7 +43,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
-			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(),
+			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
 			downloadCommand(), notifyCommand(), cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/release"
 )
 
 //go:embed instructions.md
@@ -22,7 +23,7 @@ func New(ctx context.Context, a *app.App, toolsetNames string) (*server.MCPServe
 	if err != nil {
 		return nil, err
 	}
-	mcpServer := server.NewMCPServer("apimemcp", app.Version(),
+	mcpServer := server.NewMCPServer("apimemcp", release.Version(),
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(true),
 		server.WithRecovery(),

@@ -14,8 +14,12 @@ import (
 	"strings"
 )
 
-//go:embed shop.html
-var pages embed.FS
+var (
+	//go:embed shop.html
+	pages embed.FS
+	//go:embed teas.js
+	script string
+)
 
 func main() {
 	if len(os.Args) != 2 {
@@ -31,13 +35,13 @@ func demo(apimemcp string) error {
 	defer site.Close()
 	workspace := filepath.Join("output", "demo")
 	for _, words := range [][]string{
-		{apimemcp, "--workspace", workspace, "register", "teas", "--domain", "127.0.0.1", "--script", "scripts/demo/teas.js"},
+		{apimemcp, "--workspace", workspace, "register", "teas", "--domain", "127.0.0.1", "--script", "-"},
 		{apimemcp, "--workspace", workspace, "build", "teas", "-o", "bin/teas"},
 		{"bin/teas", site.URL + "/shop.html"},
 	} {
 		fmt.Fprintln(os.Stderr, "\n$", strings.Join(words, " "))
 		step := exec.Command(words[0], words[1:]...)
-		step.Stdout, step.Stderr = os.Stdout, os.Stderr
+		step.Stdin, step.Stdout, step.Stderr = strings.NewReader(script), os.Stdout, os.Stderr
 		if err := step.Run(); err != nil {
 			return err
 		}
