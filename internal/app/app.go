@@ -11,6 +11,7 @@ import (
 
 	"apimemcp/internal/database"
 	"apimemcp/internal/progress"
+	"apimemcp/internal/runs"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
@@ -54,6 +55,7 @@ type process struct {
 
 	config   Config
 	database *database.Source
+	history  *runs.Store
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
@@ -80,6 +82,7 @@ func New(config Config) *App {
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
 	a.board = progress.NewBoard(filepath.Join(a.Workspace.Root(), home.PrivateDir, "progress"))
 	a.account = a.accountOf(a.Caller)
+	a.history = a.newHistory()
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
 		OnDemotion: func(id string, cause *template.Disagreement) {
@@ -106,6 +109,7 @@ func (a *App) OnChange(notify func()) {
 // Flush stores what runs have taught, and seals and closes sign-in windows. It is all that a
 // process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
+	defer a.closeHistory()
 	a.lastURLs.flush()
 	a.board.Publish()
 	for link, asker := range a.loginLinks.Range {

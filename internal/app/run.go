@@ -2,7 +2,11 @@ package app
 
 import (
 	"context"
+	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"apimemcp/internal/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -10,23 +14,117 @@ import (
 
 // Run runs the template with this id, or with no id the one that serves the request's URL.
 func (a *App) Run(ctx context.Context, id string, request engine.Request) *engine.Result {
-	var result *engine.Result
-	if compiled, err := a.Resolve(id, request.URL); err != nil {
-		result = engine.Failure(id, request.URL, err)
-	} else if err := a.sealFor(compiled, request); err != nil {
+	return a.RunOnce(ctx, id, request, "")
+}
+
+// RunOnce is Run, unless the caller has used this key before, in any process. It then waits
+// for that run and returns its result. An empty key is none.
+func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, key string) *engine.Result {
+	resolved, err := a.resolveDraft(id, request)
+	draft := resolved.draft
+	if err != nil {
+		return a.refuse(ctx, draft, err)
+	}
+	if draft.Key = key; key == "" && !draft.MayWrite {
+		return a.complete(a.history.Track(ctx, draft), resolved.compiled)
+	}
+	active, earlier, err := a.history.Begin(ctx, draft)
+	switch {
+	case err != nil && fault.CodeOf(err) == "":
+		return a.refuse(ctx, draft, fault.New(fault.Denied, "Nothing was run: a run that may write or has a key must be on record before it starts, and %w.", err))
+	case err != nil:
+		return a.refuse(ctx, draft, err)
+	case active != nil:
+		return a.complete(active, resolved.compiled)
+	}
+	detail, err := a.history.Wait(ctx, a.Caller.EndUser, earlier)
+	if err != nil {
+		result := engine.Failure(draft.TemplateID, request.URL, fault.New(fault.OutcomeUnknown,
+			"Run %s has this key, and its end was not seen: %w. Inspect it, or call again with the same key.", earlier, err))
+		result.Meta.RunID = earlier
+		return result
+	}
+	return detail.Result
+}
+
+type resolution struct {
+	compiled *template.Template
+	draft    runs.Draft
+}
+
+// resolveDraft has a draft to show even when it fails.
+func (a *App) resolveDraft(id string, request engine.Request) (resolution, error) {
+	compiled, err := a.Resolve(id, request.URL)
+	if err != nil {
+		unknown := &template.Template{}
+		unknown.ID = id
+		return resolution{draft: a.draftOf(unknown, request)}, err
+	}
+	return resolution{compiled, a.draftOf(compiled, request)}, nil
+}
+
+// draftOf describes a run of the caller's to the history.
+func (a *App) draftOf(compiled *template.Template, request engine.Request) runs.Draft {
+	run := runs.Run{ID: request.RunID, EndUser: a.Caller.EndUser, TemplateID: compiled.ID, URL: request.URL, MayWrite: compiled.MayWrite()}
+	if run.URL == "" {
+		run.URL = compiled.FixedTargetURL
+	}
+	return runs.Draft{Run: run, Request: request, Secret: holdsSecrets(compiled, request)}
+}
+
+func holdsSecrets(compiled *template.Template, request engine.Request) bool {
+	if request.Cookies != "" || request.Connection != "" || strings.Contains(request.Proxy, "@") || template.RedactURL(request.URL) != request.URL {
+		return true
+	}
+	if request.Input == nil {
+		return false
+	}
+	inputs, err := engine.InputsOf(compiled)
+	// Input that is not an object may yet be coerced to one.
+	given := gjson.ParseBytes(request.Input)
+	for name := range given.Map() {
+		if err == nil && (inputs.IsSecret(name) || template.IsSecretName(name)) {
+			return true
+		}
+	}
+	return err != nil || !given.IsObject()
+}
+
+// refuse records a run that could not start.
+func (a *App) refuse(ctx context.Context, draft runs.Draft, cause error) *engine.Result {
+	result := engine.Failure(draft.TemplateID, draft.Request.URL, cause)
+	draft.MayWrite = false
+	a.history.Track(ctx, draft).Finish(result)
+	a.logRun(result)
+	return result
+}
+
+func (a *App) complete(active *runs.Active, compiled *template.Template) *engine.Result {
+	result := a.perform(active.Context(), compiled, active.Request)
+	active.Finish(result)
+	return result
+}
+
+// perform runs a template and leaves the history to its caller.
+func (a *App) perform(ctx context.Context, compiled *template.Template, request engine.Request) (result *engine.Result) {
+	if err := a.sealFor(compiled, request); err != nil {
 		result = engine.Failure(compiled.ID, request.URL, err)
 	} else {
 		result = a.engine.Run(ctx, compiled, request)
 		a.keepCookies(compiled, request, result)
 	}
+	a.logRun(result)
+	return result
+}
+
+func (a *App) logRun(result *engine.Result) {
 	meta := &result.Meta
 	if !result.Success {
 		a.Log.Warn("run failed", "template", meta.TemplateID, "url", meta.URL, "code", result.ErrorCode)
-		return result
+		return
 	}
 	a.Log.Info("run", "template", meta.TemplateID, "url", meta.URL, "engine", meta.Engine, "ms", meta.DurationMs)
 	a.lastURLs.record(meta.TemplateID, meta.URL)
-	return result
 }
 
 // Resolve returns the template with this id, or with no id the one that serves the URL.

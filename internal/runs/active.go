@@ -7,7 +7,7 @@ import (
 	"apimemcp/runtime/engine"
 )
 
-// Active is a run that this process performs. It must end in Finish or Release.
+// Active is a run that this process performs. It must end in Finish.
 type Active struct {
 	Draft
 
@@ -40,21 +40,11 @@ func (a *Active) Report(progress any) error {
 	if err != nil {
 		return err
 	}
-	return a.update("progress = $3", string(text))
-}
-
-// Release puts a claimed run back in the queue. It is for a read, or a write that has not started.
-func (a *Active) Release() error {
-	defer a.end(func() {})
-	return a.update("state = 'queued', holder = ''")
-}
-
-func (a *Active) update(assignments string, args ...any) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), writeTimeout)
 	defer cancel()
 	db, err := a.store.open(ctx)
 	if err == nil {
-		_, err = db.ExecContext(ctx, "UPDATE runs SET "+assignments+" WHERE id = $1 AND holder = $2", append([]any{a.ID, a.holder}, args...)...)
+		_, err = db.ExecContext(ctx, "UPDATE runs SET progress = $3 WHERE id = $1 AND holder = $2", a.ID, a.holder, string(text))
 	}
 	return err
 }
@@ -63,26 +53,14 @@ func (a *Active) update(assignments string, args ...any) error {
 // is any other that the database cannot take now.
 func (a *Active) Finish(result *engine.Result) {
 	s := a.store
-	result.Meta.RunID = a.ID
-	ended := a.endingOf(result)
+	ended := a.endingOf(result, a.holder)
 	written := a.durable && s.writeNow(a.ctx, ended) == nil
-	a.end(func() {
-		if ended.State == Succeeded && ended.Kind == "" {
-			s.successes = append(s.successes, Success{At: ended.At, EndUser: a.EndUser, TemplateID: ended.TemplateID, URL: ended.URL, Items: ended.Items})
-		}
-		if !written {
-			s.backlog.add(ended)
-		}
-	})
-}
-
-// end forgets the run, and calls leave with the store locked.
-func (a *Active) end(leave func()) {
 	a.cancel()
-	s := a.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.active, a)
-	leave()
+	if s.noteSuccess(ended); !written {
+		s.backlog.add(ended)
+	}
 	s.keepTicking()
 }

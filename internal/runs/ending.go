@@ -25,18 +25,19 @@ type ending struct {
 	Items  int64
 	// Request and Result are set by pack, from unpacked.
 	Request, Result []byte
-	unpacked        *outcome
+	unpacked        *bodies
 }
 
-type outcome struct {
+type bodies struct {
 	request engine.Request
 	result  engine.Result
 	secret  bool
 }
 
-func (a *Active) endingOf(result *engine.Result) *ending {
-	secret := a.Secret || result.UsedSecrets
-	e := &ending{Run: a.Run, Holder: a.holder, At: time.Now(), unpacked: &outcome{a.Request, *result, secret}}
+func (d *Draft) endingOf(result *engine.Result, holder string) *ending {
+	result.Meta.RunID = d.ID
+	secret := d.Secret || result.UsedSecrets
+	e := &ending{Run: d.Run, Holder: holder, At: time.Now(), unpacked: &bodies{d.Request, *result, secret}}
 	meta := &e.unpacked.result.Meta
 	meta.Warnings, e.unpacked.result.Via = slices.Clone(meta.Warnings), nil
 	e.State, e.URL, e.DurationMs, e.Engine, e.ErrorCode = StateOf(result), cmp.Or(meta.URL, e.URL), meta.DurationMs, meta.Engine, result.ErrorCode
@@ -97,36 +98,43 @@ func (s *Store) pack(e *ending) {
 }
 
 // A run is ended only by its holder, and once. It may have been given up for lost meanwhile: the truth is better.
-const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $18, $19, $20) " +
+const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $15, $16, $17) " +
 	"ON CONFLICT (id) DO UPDATE SET state = excluded.state, url = excluded.url, duration_ms = excluded.duration_ms, engine = excluded.engine, " +
 	"error_code = excluded.error_code, error = excluded.error, request = excluded.request, result = excluded.result, size = excluded.size, " +
-	"holder = '' WHERE runs.holder = $21"
+	"holder = '' WHERE runs.holder = $18 AND (runs.holder <> '' OR runs.state IN ('queued', 'running'))"
 
 // write stores endings and counts them, all or none. Doing so again changes nothing.
 func (s *Store) write(ctx context.Context, db *database.DB, endings []*ending) error {
-	var size int64
+	s.packAll(endings)
+	return db.Transact(ctx, func(tx *sql.Tx) error {
+		_, err := storeEndings(ctx, tx, endings)
+		return err
+	})
+}
+
+func (s *Store) packAll(endings []*ending) {
 	for _, e := range endings {
 		s.pack(e)
-		size += int64(e.weight())
 	}
-	s.sincePrune.Add(size)
-	return db.Transact(ctx, func(tx *sql.Tx) error {
-		statement, err := tx.PrepareContext(ctx, endRun)
+	s.sincePrune.Add(int64(weightOf(endings)))
+}
+
+// storeEndings returns those that were news.
+func storeEndings(ctx context.Context, tx *sql.Tx, endings []*ending) (stored []*ending, err error) {
+	statement, err := tx.PrepareContext(ctx, endRun)
+	if err != nil {
+		return nil, err
+	}
+	defer statement.Close()
+	for _, e := range endings {
+		changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.Holder)...))
 		if err != nil {
-			return err
+			return nil, err
+		} else if changed {
+			stored = append(stored, e)
 		}
-		defer statement.Close()
-		var stored []*ending
-		for _, e := range endings {
-			changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.Holder)...))
-			if err != nil {
-				return err
-			} else if changed {
-				stored = append(stored, e)
-			}
-		}
-		return rollUp(ctx, tx, stored)
-	})
+	}
+	return stored, rollUp(ctx, tx, stored)
 }
 
 func (s *Store) writeNow(ctx context.Context, e *ending) error {

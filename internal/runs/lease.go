@@ -15,21 +15,18 @@ const (
 	// Lease is how long a process may be silent before its runs are taken for lost.
 	Lease      = 15 * time.Second
 	renewEvery = Lease / 5
-	// maxClaims stops a read that kills its worker from killing them all, for ever.
-	maxClaims = 10
 )
 
 // isRunning spells out the condition of the index on state, which SQLite would not infer.
 const isRunning = "state = 'running' AND state <> 'succeeded'"
 
-// isRepeatable holds for a run that goes back to the queue if its process dies.
-var isRepeatable = fmt.Sprintf("(queued AND NOT may_write AND NOT cancel_requested AND attempts < %d)", maxClaims)
-
 func leaseEnd(db *database.DB) string {
 	return fmt.Sprintf("%s + %d", db.Now(), Lease.Milliseconds())
 }
 
-func hasLapsed(db *database.DB) string { return isRunning + " AND lease_until < " + db.Now() }
+func hasLapsed(db *database.DB) string {
+	return isRunning + " AND holder <> '' AND lease_until < " + db.Now()
+}
 
 func scanText(rows *sql.Rows) (text string, err error) {
 	err = rows.Scan(&text)
@@ -68,9 +65,9 @@ func (s *Store) dropLeases(ctx context.Context, db *database.DB) error {
 	return nil
 }
 
-// settleLapsed ends the runs whose process has died, but for those that Requeue takes.
+// settleLapsed ends the runs whose process has died. None is repeated.
 func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
-	isLost := hasLapsed(db) + " AND NOT " + isRepeatable
+	isLost := hasLapsed(db)
 	var lost bool
 	if err := db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM runs WHERE "+isLost+")").Scan(&lost); err != nil || !lost {
 		return err
@@ -98,25 +95,6 @@ func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
 			settled = append(settled, endings...)
 		}
 		return rollUp(ctx, tx, settled)
-	})
-}
-
-// Requeue puts back the queued reads whose worker has died, and calls dispatch for each in the
-// same transaction. Any other run whose process has died is ended; a write is never repeated.
-func (s *Store) Requeue(ctx context.Context, dispatch func(tx *sql.Tx, run Run) error) error {
-	db, err := s.open(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.settleLapsed(ctx, db); err != nil {
-		return err
-	}
-	return db.Transact(ctx, func(tx *sql.Tx) error {
-		requeued, err := database.All(ctx, tx, scanRun, "UPDATE runs SET state = 'queued', holder = '' WHERE "+hasLapsed(db)+" AND "+isRepeatable+" RETURNING "+runColumns)
-		for i := 0; err == nil && i < len(requeued); i++ {
-			err = dispatch(tx, requeued[i])
-		}
-		return err
 	})
 }
 

@@ -46,41 +46,23 @@ func (s *Store) Get(ctx context.Context, endUser, id string) (*Detail, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.details(ctx, db, "id = $1", id)
-	if err != nil || len(found) == 0 {
-		return nil, cmp.Or(err, notFound(id))
-	}
-	return found[0], nil
-}
-
-// Batch returns up to limit runs of a batch in their order, from the one with this index.
-func (s *Store) Batch(ctx context.Context, endUser, batchID string, from int64, limit int) ([]*Detail, error) {
-	db, err := s.current(ctx)
-	if db == nil {
+	var detail Detail
+	var progress string
+	var packed []byte
+	if err := detail.scan(db.QueryRowContext(ctx, "SELECT "+runColumns+", progress, result FROM runs WHERE id = $1", id), &progress, &packed); err != nil {
 		return nil, err
 	}
-	return s.details(ctx, db, "batch_id = $1 AND batch_id <> '' AND batch_index >= $2 AND end_user = $3 ORDER BY batch_index LIMIT $4",
-		storable(batchID, maxName), from, endUser, limit)
-}
-
-func (s *Store) details(ctx context.Context, db *database.DB, condition string, args ...any) ([]*Detail, error) {
-	return database.All(ctx, db, func(rows *sql.Rows) (detail *Detail, err error) {
-		detail = &Detail{}
-		var progress string
-		var packed []byte
-		if err := detail.scan(rows, &progress, &packed); err != nil {
+	if progress != "" && detail.State.Pending() {
+		detail.Progress = []byte(progress)
+	}
+	if len(packed) > 0 {
+		if detail.Result, err = s.unpackResult(packed); err != nil {
 			return nil, err
 		}
-		if progress != "" && detail.State.Pending() {
-			detail.Progress = []byte(progress)
-		}
-		if len(packed) > 0 {
-			detail.Result, err = s.unpackResult(packed)
-		} else if detail.Result = detail.envelope(); detail.State == Succeeded {
-			detail.Result.Meta.Warnings = []string{"The history did not keep this run's data: it could not be sealed."}
-		}
-		return detail, err
-	}, "SELECT "+runColumns+", progress, result FROM runs WHERE "+condition, args...)
+	} else if detail.Result = detail.Envelope(); detail.State == Succeeded {
+		detail.Result.Meta.Warnings = []string{"The history did not keep this run's data: it could not be sealed."}
+	}
+	return &detail, nil
 }
 
 // Wait returns a run once it is not pending. If ctx ends first, it returns the run as last seen, if at all, and the error.

@@ -14,7 +14,7 @@ type Retention struct {
 	Runs, Bytes int64
 	Age         time.Duration
 	// Grace is how long a run that somebody may come back for stays, whatever Runs and Bytes say:
-	// one with a key, of a queued batch, that lacks input, or whose outcome is unknown.
+	// one with a key, that lacks input, or whose outcome is unknown.
 	Grace time.Duration
 }
 
@@ -48,7 +48,7 @@ func (s *Store) prune(ctx context.Context, db *database.DB) error {
 		return err
 	}
 	type candidate struct {
-		id            string
+		id, endUser   string
 		created, size int64
 	}
 	expired := now.Add(-limits.Age).UnixMicro()
@@ -59,33 +59,36 @@ func (s *Store) prune(ctx context.Context, db *database.DB) error {
 			before = now.UnixMicro()
 		}
 		oldest, err := database.All(ctx, db, func(rows *sql.Rows) (c candidate, err error) {
-			err = rows.Scan(&c.id, &c.created, &c.size)
+			err = rows.Scan(&c.id, &c.endUser, &c.created, &c.size)
 			return c, err
-		}, fmt.Sprintf("SELECT id, created_us, size FROM runs WHERE created_us BETWEEN $1 AND $2 AND state NOT IN ('queued', 'running') AND (created_us < $3 OR "+
-			"(idempotency_key IS NULL AND batch_id = '' AND state NOT IN ('input_required', 'outcome_unknown'))) ORDER BY created_us LIMIT %d", maxTransaction),
+		}, fmt.Sprintf("SELECT id, end_user, created_us, size FROM runs WHERE created_us BETWEEN $1 AND $2 AND state NOT IN ('queued', 'running') AND (created_us < $3 OR "+
+			"(idempotency_key IS NULL AND state NOT IN ('input_required', 'outcome_unknown'))) ORDER BY created_us LIMIT %d", maxTransaction),
 			from, before, now.Add(-limits.Grace).UnixMicro())
 		if err != nil {
 			return err
 		}
-		var ids []string
+		ids := map[string][]string{}
 		for _, c := range oldest {
 			if c.created <= expired || isOver() {
-				ids, from, count, size = append(ids, c.id), c.created, count-1, size-c.size
+				ids[c.endUser], from, count, size = append(ids[c.endUser], c.id), c.created, count-1, size-c.size
 			}
 		}
-		if ids == nil {
+		if len(ids) == 0 {
 			break
 		}
-		if err := s.forget(ctx, db, ids); err != nil {
-			return err
+		for endUser, theirs := range ids {
+			if err := forget(ctx, db, theirs); err != nil {
+				return err
+			}
+			s.options.OnPrune(endUser, theirs)
 		}
 	}
 	_, err := db.ExecContext(ctx, "DELETE FROM run_hours WHERE hour_start < $1", now.Add(-MaxSeriesSpan-24*time.Hour).UnixMilli())
 	return err
 }
 
-func (s *Store) forget(ctx context.Context, db *database.DB, ids []string) error {
-	err := db.Transact(ctx, func(tx *sql.Tx) error {
+func forget(ctx context.Context, db *database.DB, ids []string) error {
+	return db.Transact(ctx, func(tx *sql.Tx) error {
 		statement, err := tx.PrepareContext(ctx, "DELETE FROM runs WHERE id = $1 AND state <> 'running'")
 		if err != nil {
 			return err
@@ -96,8 +99,4 @@ func (s *Store) forget(ctx context.Context, db *database.DB, ids []string) error
 		}
 		return err
 	})
-	if err == nil {
-		s.options.OnPrune(ids)
-	}
-	return err
 }

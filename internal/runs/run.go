@@ -59,10 +59,7 @@ type Run struct {
 	TemplateID string `json:"templateId"`
 	URL        string `json:"url"`
 	ScheduleID string `json:"scheduleId,omitempty"`
-	BatchID    string `json:"batchId,omitempty"`
-	// BatchIndex is the run's place in its batch.
-	BatchIndex int64 `json:"-"`
-	MayWrite   bool  `json:"-"`
+	MayWrite   bool   `json:"-"`
 	// ViaQueue is set if a worker, not the caller, performs it.
 	ViaQueue   bool            `json:"-"`
 	CreatedAt  time.Time       `json:"createdAt"`
@@ -71,12 +68,10 @@ type Run struct {
 	ErrorCode  fault.Code      `json:"errorCode,omitempty"`
 	// Error is shortened, and left out if the run used secrets.
 	Error string `json:"error,omitempty"`
-	// Attempts counts the claims on it.
-	Attempts int `json:"-"`
 }
 
-const runColumns = "id, state, end_user, kind, template_id, url, schedule_id, batch_id, batch_index, may_write, queued, " +
-	"created_us, duration_ms, engine, error_code, error, attempts"
+const runColumns = "id, state, end_user, kind, template_id, url, schedule_id, may_write, queued, " +
+	"created_us, duration_ms, engine, error_code, error"
 
 type scanner interface{ Scan(into ...any) error }
 
@@ -84,8 +79,8 @@ type scanner interface{ Scan(into ...any) error }
 func (r *Run) scan(row scanner, more ...any) error {
 	var created int64
 	err := row.Scan(append([]any{
-		&r.ID, &r.State, &r.EndUser, &r.Kind, &r.TemplateID, &r.URL, &r.ScheduleID, &r.BatchID, &r.BatchIndex, &r.MayWrite, &r.ViaQueue,
-		&created, &r.DurationMs, &r.Engine, &r.ErrorCode, &r.Error, &r.Attempts,
+		&r.ID, &r.State, &r.EndUser, &r.Kind, &r.TemplateID, &r.URL, &r.ScheduleID, &r.MayWrite, &r.ViaQueue,
+		&created, &r.DurationMs, &r.Engine, &r.ErrorCode, &r.Error,
 	}, more...)...)
 	r.CreatedAt = time.UnixMicro(created).UTC()
 	return err
@@ -95,20 +90,20 @@ func (r *Run) scan(row scanner, more ...any) error {
 func (r *Run) values() []any {
 	return []any{
 		r.ID, string(r.State), r.EndUser, r.Kind, storable(r.TemplateID, maxName), storable(template.RedactURL(r.URL), maxText),
-		r.ScheduleID, r.BatchID, r.BatchIndex, r.MayWrite, r.ViaQueue,
-		r.CreatedAt.UnixMicro(), r.DurationMs, string(r.Engine), string(r.ErrorCode), r.Error, r.Attempts,
+		r.ScheduleID, r.MayWrite, r.ViaQueue,
+		r.CreatedAt.UnixMicro(), r.DurationMs, string(r.Engine), string(r.ErrorCode), r.Error,
 	}
 }
 
 // runParameters stand for values.
-const runParameters = "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17"
+const runParameters = "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14"
 
-// envelope is the result of a run that has stored none.
-func (r *Run) envelope() *engine.Result {
+// Envelope is the result of a run that has stored none.
+func (r *Run) Envelope() *engine.Result {
 	return &engine.Result{
 		Success: r.State == Succeeded, Error: r.Error, ErrorCode: r.ErrorCode,
 		Meta: engine.Meta{
-			RunID: r.ID, TemplateID: r.TemplateID, URL: r.URL, Timestamp: template.Timestamp(r.CreatedAt), DurationMs: r.DurationMs, Engine: r.Engine,
+			RunID: r.ID, TemplateID: r.TemplateID, URL: template.RedactURL(r.URL), Timestamp: template.Timestamp(r.CreatedAt), DurationMs: r.DurationMs, Engine: r.Engine,
 		},
 	}
 }

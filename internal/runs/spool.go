@@ -46,9 +46,7 @@ func (s *Store) prefersSpool() bool {
 }
 
 func (s *Store) spool(endings []*ending) error {
-	for _, e := range endings {
-		s.pack(e)
-	}
+	s.packAll(endings)
 	var encoded bytes.Buffer
 	file := filepath.Join(s.spoolDir(), s.newHolder())
 	if err := errors.Join(gob.NewEncoder(&encoded).Encode(endings), os.MkdirAll(s.spoolDir(), 0o700)); err != nil {

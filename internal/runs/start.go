@@ -14,9 +14,6 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// ErrTaken is given for a run that cannot be claimed: it has been cancelled, started elsewhere or forgotten.
-var ErrTaken = errors.New("the run is no longer waiting")
-
 // Track starts a plain read without touching the database.
 func (s *Store) Track(ctx context.Context, draft Draft) *Active {
 	draft.begin(Running)
@@ -54,19 +51,6 @@ func (s *Store) Enqueue(ctx context.Context, tx *sql.Tx, draft Draft) (id string
 	return cmp.Or(earlier, draft.ID), err == nil && earlier == "", err
 }
 
-// Claim starts a queued run, which only one caller can. The others get ErrTaken.
-func (s *Store) Claim(ctx context.Context, id string) (*Active, error) {
-	db, err := s.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	draft, err := s.waiting(ctx, db, id, Queued)
-	if err != nil {
-		return nil, err
-	}
-	return s.take(ctx, db, draft)
-}
-
 // Resume starts a run that lacked input, as amend changes it. If amend fails, the run goes on waiting.
 func (s *Store) Resume(ctx context.Context, endUser, id string, amend func(*Draft) error) (*Active, error) {
 	db, run, err := s.find(ctx, endUser, id)
@@ -76,18 +60,37 @@ func (s *Store) Resume(ctx context.Context, endUser, id string, amend func(*Draf
 	if run.State != InputRequired {
 		return nil, fault.New(fault.InvalidInput, "The state of run %s is %s, and only one in input_required can be resumed.", id, run.State)
 	}
-	var active *Active
-	draft, err := s.waiting(ctx, db, id, InputRequired)
-	if err == nil {
-		err = amend(&draft)
+	taken := fault.New(fault.InvalidInput, "Run %s has just been resumed or cancelled by another caller.", id)
+	var packed []byte
+	err = db.QueryRowContext(ctx, "SELECT request FROM runs WHERE id = $1 AND state = 'input_required'", id).Scan(&packed)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, taken
+	case err != nil:
+		return nil, err
+	case len(packed) == 0:
+		return nil, fault.New(fault.InvalidInput, "The request of run %s could not be kept. Run it again with all its input.", id)
 	}
-	if draft.ViaQueue = false; err == nil {
-		active, err = s.take(ctx, db, draft)
+	draft := Draft{Run: run, Secret: isSealed(packed)}
+	if draft.Request, err = s.unpackRequest(packed); err != nil {
+		return nil, err
 	}
-	if errors.Is(err, ErrTaken) {
-		return nil, fault.New(fault.InvalidInput, "Run %s has just been resumed or cancelled by another caller.", id)
+	if err := amend(&draft); err != nil {
+		return nil, err
 	}
-	return active, err
+	holder, isOurs := s.newHolder(), false
+	err = transactFor(db, draft.MayWrite)(ctx, func(tx *sql.Tx) (err error) {
+		isOurs, err = database.Changed(tx.ExecContext(ctx,
+			"UPDATE runs SET state = 'running', holder = $1, may_write = $2, queued = FALSE, lease_until = "+leaseEnd(db)+
+				", error_code = '', error = '', result = NULL WHERE id = $3 AND state = 'input_required' AND request = $4",
+			holder, draft.MayWrite, id, packed))
+		return err
+	})
+	if err != nil || !isOurs {
+		return nil, cmp.Or(err, taken)
+	}
+	draft.State, draft.ViaQueue, draft.Request.RunID = Running, false, id
+	return s.activate(ctx, &Active{Draft: draft, holder: holder, durable: true}), nil
 }
 
 func (d *Draft) begin(state State) {
@@ -128,7 +131,7 @@ func (s *Store) insert(ctx context.Context, db *database.DB, tx *sql.Tx, draft *
 	}
 	inserted, err := database.Changed(tx.ExecContext(ctx,
 		"INSERT INTO runs ("+runColumns+", holder, idempotency_key, fingerprint, request, lease_until) "+
-			"VALUES ("+runParameters+", $18, $19, $20, $21, "+leaseEnd(db)+") "+
+			"VALUES ("+runParameters+", $15, $16, $17, $18, "+leaseEnd(db)+") "+
 			"ON CONFLICT (end_user, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING",
 		append(draft.values(), holder, key, fingerprint, request)...))
 	if err != nil || inserted {
@@ -152,37 +155,4 @@ func (s *Store) sameRun(ctx context.Context, tx *sql.Tx, draft *Draft) (id strin
 			"Nothing was run. Use a new key for a new request.", id)
 	}
 	return id, nil
-}
-
-func (s *Store) waiting(ctx context.Context, db *database.DB, id string, state State) (draft Draft, err error) {
-	var request []byte
-	err = draft.scan(db.QueryRowContext(ctx, "SELECT "+runColumns+", request FROM runs WHERE id = $1", id), &request)
-	switch {
-	case errors.Is(err, sql.ErrNoRows), err == nil && draft.State != state:
-		return draft, ErrTaken
-	case err != nil:
-		return draft, err
-	case request == nil:
-		return draft, fault.New(fault.InvalidInput, "The request of run %s could not be kept. Run it again with all its input.", id)
-	}
-	draft.Secret = isSealed(request)
-	draft.Request, err = s.unpackRequest(request)
-	return draft, err
-}
-
-// take starts a run, provided that nobody has since the draft was read.
-func (s *Store) take(ctx context.Context, db *database.DB, draft Draft) (*Active, error) {
-	holder, taken := s.newHolder(), false
-	err := transactFor(db, draft.MayWrite)(ctx, func(tx *sql.Tx) (err error) {
-		taken, err = database.Changed(tx.ExecContext(ctx,
-			"UPDATE runs SET state = 'running', holder = $1, may_write = $2, queued = $3, attempts = attempts + 1, lease_until = "+leaseEnd(db)+
-				", error_code = '', error = '', result = NULL WHERE id = $4 AND state = $5 AND attempts = $6",
-			holder, draft.MayWrite, draft.ViaQueue, draft.ID, string(draft.State), draft.Attempts))
-		return err
-	})
-	if err != nil || !taken {
-		return nil, cmp.Or(err, ErrTaken)
-	}
-	draft.State, draft.Attempts = Running, draft.Attempts+1
-	return s.activate(ctx, &Active{Draft: draft, holder: holder, durable: true}), nil
 }

@@ -21,7 +21,7 @@ type Options struct {
 	// OnSuccess is given the successful runs of templates, off their callers' path.
 	OnSuccess func([]Success)
 	// OnPrune is given the ids of runs that have been forgotten.
-	OnPrune func(ids []string)
+	OnPrune func(endUser string, ids []string)
 	// Retention of zero is DefaultRetention.
 	Retention Retention
 }

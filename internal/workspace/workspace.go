@@ -29,7 +29,7 @@ const (
 // DashboardPath says where a running server answers HTTP.
 const DashboardPath = ".mcp-dashboard.json"
 
-var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + ClearCookiesPath, "/" + DashboardPath}
+var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + MetricsPath, "/" + ClearCookiesPath, "/" + DashboardPath}
 
 // Workspace is safe for concurrent use.
 type Workspace struct {

@@ -12,6 +12,14 @@ import (
 // maxCellWidth keeps one long value from widening every row of a table.
 const maxCellWidth = 80
 
+// AsText keeps a spreadsheet from running a CSV cell as a formula.
+func AsText(cell string) string {
+	if strings.IndexAny(cell, "=+-@\t\r\n") == 0 {
+		return "'" + cell
+	}
+	return cell
+}
+
 func csvPrinter(out *bufio.Writer) func(row []cell) error {
 	// The writer uses out itself as its buffer.
 	writer := csv.NewWriter(out)
@@ -24,9 +32,8 @@ func csvPrinter(out *bufio.Writer) func(row []cell) error {
 		}
 		texts = texts[:0]
 		for _, cell := range row {
-			// A spreadsheet would run such a text as a formula.
-			if !cell.IsNumber && strings.IndexAny(cell.Text, "=+-@\t\r\n") == 0 {
-				cell.Text = "'" + cell.Text
+			if !cell.IsNumber {
+				cell.Text = AsText(cell.Text)
 			}
 			texts = append(texts, cell.Text)
 		}

@@ -5,8 +5,6 @@ CREATE TABLE runs (
   template_id      TEXT NOT NULL,
   url              TEXT NOT NULL,
   schedule_id      TEXT NOT NULL,
-  batch_id         TEXT NOT NULL,
-  batch_index      BIGINT NOT NULL,
   may_write        BOOLEAN NOT NULL,
   queued           BOOLEAN NOT NULL,
   -- Microseconds, which put runs in order.
@@ -17,7 +15,6 @@ CREATE TABLE runs (
   error_code       TEXT NOT NULL DEFAULT '',
   error            TEXT NOT NULL DEFAULT '',
   progress         TEXT NOT NULL DEFAULT '',
-  attempts         BIGINT NOT NULL DEFAULT 0,
   holder           TEXT NOT NULL DEFAULT '',
   lease_until      BIGINT NOT NULL DEFAULT 0,
   cancel_requested BOOLEAN NOT NULL DEFAULT FALSE,
@@ -33,7 +30,6 @@ CREATE INDEX runs_by_end_user ON runs (end_user, created_us, id) WHERE end_user 
 CREATE INDEX runs_by_template ON runs (template_id, end_user, created_us, id, state);
 CREATE INDEX runs_by_state ON runs (state, end_user, created_us, id, template_id) WHERE state <> 'succeeded';
 CREATE INDEX runs_by_schedule ON runs (schedule_id, end_user, created_us, id) WHERE schedule_id <> '';
-CREATE INDEX runs_by_batch ON runs (batch_id, batch_index) WHERE batch_id <> '';
 CREATE UNIQUE INDEX runs_by_key ON runs (end_user, idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 CREATE TABLE run_pruning (last_at BIGINT NOT NULL);

@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"apimemcp/internal/metrics"
+	"apimemcp/internal/runs"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/template"
+)
+
+// Stats sum up the caller's runs.
+type Stats struct {
+	// TotalImages counts the items that successful runs gave.
+	TotalImages int64 `json:"totalImages"`
+	// RecentDomains are the hosts of the last ten successful runs, from the newest on.
+	RecentDomains     []string             `json:"recentDomains"`
+	LastSuccessfulRun *string              `json:"lastSuccessfulRun"`
+	Templates         []runs.TemplateStats `json:"templates"`
+	Warnings          []string             `json:"warnings,omitempty"`
+}
+
+// Stats takes the same time however many runs there have been.
+func (a *App) Stats(ctx context.Context) (*Stats, error) {
+	templates, err := a.history.Stats(ctx, a.Caller.EndUser)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := a.summarize(ctx, templates)
+	if err != nil {
+		return nil, err
+	}
+	stats := &Stats{TotalImages: summary.Items, RecentDomains: []string{}, Templates: templates}
+	for _, row := range slices.Backward(summary.Recent) {
+		if stats.LastSuccessfulRun == nil {
+			stats.LastSuccessfulRun = &row.Timestamp
+		}
+		if page, err := url.Parse(row.URL); err == nil && page.Host != "" && !slices.Contains(stats.RecentDomains, page.Hostname()) {
+			stats.RecentDomains = append(stats.RecentDomains, page.Hostname())
+		}
+	}
+	if summary.Unreadable > 0 {
+		stats.Warnings = []string{fmt.Sprintf("Rows of %s that lack a timestamp or a whole imageCount were not counted: %d.", workspace.MetricsPath, summary.Unreadable)}
+	}
+	return stats, nil
+}
+
+// summarize reads the owner's CSV file. An end user's runs are not in it.
+func (a *App) summarize(ctx context.Context, templates []runs.TemplateStats) (summary metrics.Summary, err error) {
+	if a.Caller.EndUser == "" {
+		return metrics.Summarize(a.Workspace)
+	}
+	for _, stats := range templates {
+		summary.Items += stats.Items
+	}
+	page, err := a.ListRuns(ctx, runs.Filter{State: runs.Succeeded, Limit: metrics.RecentRows})
+	if err != nil {
+		return summary, err
+	}
+	for _, run := range slices.Backward(page.Runs) {
+		summary.Recent = append(summary.Recent, metrics.Row{Timestamp: template.Timestamp(run.CreatedAt), URL: run.URL})
+	}
+	return summary, nil
+}
+
+func (a *App) appendMetrics(successes []runs.Success) {
+	var rows []metrics.Row
+	for _, success := range successes {
+		if success.EndUser == "" {
+			rows = append(rows, metrics.Row{Timestamp: template.Timestamp(success.At), TemplateID: success.TemplateID, URL: success.URL, Items: success.Items})
+		}
+	}
+	if rows == nil {
+		return
+	}
+	if err := metrics.Append(a.Workspace, rows); err != nil {
+		a.Log.Warn("could not add to "+workspace.MetricsPath, "error", err)
+	}
+}
+
+// RunSeries returns count points of hoursEach hours, up to now, of one template or with no id of all.
+func (a *App) RunSeries(ctx context.Context, templateID string, hoursEach, count int) ([]runs.Point, error) {
+	return a.history.Series(ctx, a.Caller.EndUser, templateID, hoursEach, count)
+}

@@ -1,0 +1,43 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+
+	"apimemcp/internal/database"
+	"apimemcp/runtime/engine"
+)
+
+// Move takes a run of the queue from one state to another, and reports whether it was in the first.
+// Such a run has no lease: the queue answers for ending it.
+func Move(ctx context.Context, q database.Querier, id string, from, to State) (bool, error) {
+	return database.Changed(q.ExecContext(ctx, "UPDATE runs SET state = $3, error_code = '', error = '', result = NULL WHERE id = $1 AND state = $2 AND holder = ''",
+		id, string(from), string(to)))
+}
+
+// Outcome is a run of the queue with its result. Its ID must be set.
+type Outcome struct {
+	Draft
+	Result *engine.Result
+}
+
+// End ends runs of the queue in the caller's transaction, and adds those that have no row. One
+// that has ended stays as it is. The caller calls committed once it has.
+func (s *Store) End(ctx context.Context, tx *sql.Tx, outcomes ...Outcome) (committed func(), err error) {
+	endings := make([]*ending, len(outcomes))
+	for i, outcome := range outcomes {
+		outcome.begin(Running)
+		outcome.ViaQueue = true
+		endings[i] = outcome.endingOf(outcome.Result, "")
+	}
+	s.packAll(endings)
+	stored, err := storeEndings(ctx, tx, endings)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, e := range stored {
+			s.noteSuccess(e)
+		}
+		s.keepTicking()
+	}, err
+}
