@@ -19,6 +19,7 @@ var sections = []struct {
 	{"throughput", throughput},
 	{"process", wholeProcess},
 	{"scale", scale},
+	{"footprint", footprint},
 	{"batch", batches},
 	{"steps", replay},
 	{"downloads", downloads},
