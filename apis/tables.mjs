@@ -953,9 +953,9 @@ function help() {
   const ways = ["--set NAME=VALUE\tgive any input (repeatable)", "--input JSON\tgive inputs as an object"];
   const inputLines = parts.inputs ? [...parts.inputs.declared.map(({ help }) => help), ...ways] : [];
   const inputHelp = inputLines.map((line) => `  ${line.replace(/(.*)\t/, (_, flag) => `${flag.padEnd(21)}  `)}\n`).join("");
-  return `Usage: node ${template.templateId}.mjs ${template.fixedTargetUrl ? "[url]" : "<url>"} [options]
+  const text = `Usage: node ${template.templateId}.mjs ${parts.runCalls ? "" : template.fixedTargetUrl ? "[url] " : "<url> "}[options]
 
-Runs the template on a page of ${template.domainPattern} and prints its data as JSON.
+Runs the template on ${parts.runCalls ? "" : "a page of "}${template.domainPattern} and prints its data as JSON.
 
 ${inputHelp}  --watch                run in a visible browser
   --download             also save the result's images in ./${template.templateId}-images/
@@ -969,6 +969,7 @@ ${inputHelp}  --watch                run in a visible browser
 
 Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
 Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
+  return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) {5}.*\n|, and for each image/gm, "") : text;
 }
 
 /** @param {string[]} given */
@@ -1008,6 +1009,9 @@ function parseArguments(given) {
 async function readOptions({ values, positionals }) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
+  if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
+    throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
+  }
   const input = readInput(values, positionals[0]);
   const url = parseTarget(positionals[0] || (input?.url(template.fixedTargetUrl ?? "") ?? template.fixedTargetUrl));
   const login = url.username ? { ...loginOf(url), origin: url.origin } : undefined;
@@ -1139,6 +1143,50 @@ function parseCookies(text, site, domain) {
     const secure = site.protocol === "https:" || /^__(host|secure)-/i.test(name);
     return { name, value, secure, path: "/", domain: hasSubdomains && !/^__host-/i.test(name) ? `.${domain}` : site.hostname };
   });
+}
+
+/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
+/** @typedef {{json: string, empty: boolean}} Value */
+
+/** What a run has found out so far, which is kept even if it is cut short. */
+class Progress {
+  /** On the clock of performance.now(). */
+  deadline = 0;
+  /** Ends the message of a timeout. */
+  doing = "waiting for Chromium";
+  /** Whether the script was sent to the page, or a step has acted. */
+  started = false;
+  /** @type {string[]} */
+  warnings = [];
+  /** @type {AgentReport | undefined} */
+  report;
+  /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
+  steps = [];
+  /** @type {number | undefined} */
+  pages;
+  /** @type {true | undefined} */
+  capped;
+
+  /** @param {string} warning */
+  warn = (warning) => {
+    const MAX_WARNINGS = 10;
+    if (this.warnings.length < MAX_WARNINGS && !this.warnings.includes(warning)) this.warnings.push(warning);
+  };
+}
+
+/**
+ * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
+ * @returns {Value}
+ */
+function parseAnswer(answer) {
+  const kind = answer.slice(0, answer.indexOf(":"));
+  const text = answer.slice(kind.length + 1);
+  if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > shared.maxResultBytes) {
+    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
+  }
+  return { json: text, empty: kind === "empty" };
 }
 
 /** @returns {Promise<import("playwright").BrowserType>} */
@@ -1493,36 +1541,7 @@ class Tab {
   }
 }
 
-/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
-/** @typedef {{json: string, empty: boolean}} Value */
-
 const mayRepeatScript = !script.mayWrite || !template.mayWrite;
-
-/** What a run has found out so far, which is kept even if it is cut short. */
-class Progress {
-  /** On the clock of performance.now(). */
-  deadline = 0;
-  /** Ends the message of a timeout. */
-  doing = "waiting for Chromium";
-  /** Whether the script was sent to the page, or a step has acted. */
-  started = false;
-  /** @type {string[]} */
-  warnings = [];
-  /** @type {AgentReport | undefined} */
-  report;
-  /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
-  steps = [];
-  /** @type {number | undefined} */
-  pages;
-  /** @type {true | undefined} */
-  capped;
-
-  /** @param {string} warning */
-  warn = (warning) => {
-    const MAX_WARNINGS = 10;
-    if (this.warnings.length < MAX_WARNINGS && !this.warnings.includes(warning)) this.warnings.push(warning);
-  };
-}
 
 /**
  * Refuses a reply that a browser would not show as a document.
@@ -1536,21 +1555,6 @@ function checkPage(hop) {
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
   throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
-}
-
-/**
- * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
- * @returns {Value}
- */
-function parseAnswer(answer) {
-  const kind = answer.slice(0, answer.indexOf(":"));
-  const text = answer.slice(kind.length + 1);
-  if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
-  const bytes = Buffer.byteLength(text);
-  if (bytes > shared.maxResultBytes) {
-    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
-  }
-  return { json: text, empty: kind === "empty" };
 }
 
 /** The course of one run in its tab. It follows apimemcp's browser engine step for step. */
@@ -1930,16 +1934,27 @@ class AllowlistProxy {
    * @param {net.Socket} browser
    */
   async tunnel(url, browser) {
-    const site = await this.dial(url);
+    const site = await this.connect(url);
+    if (browser.destroyed) return void site.destroy();
     browser.on("close", () => site.destroy());
+    browser.write("HTTP/1.1 200 OK\r\n\r\n");
+    browser.pipe(site.on("error", () => browser.destroy())).pipe(browser);
+  }
+
+  /**
+   * Like dial, but through an HTTP proxy to the host itself.
+   *
+   * @param {URL} url
+   */
+  async connect(url) {
+    const site = await this.dial(url);
     if (this.upstream && this.upstream.protocol !== "socks5:") {
       const path = `${url.hostname}:${portOf(url)}`;
       const request = http.request({ createConnection: () => site, method: "CONNECT", path, headers: { host: path, ...this.upstreamHeaders } });
       const [{ statusCode }] = await events.once(request.end(), "connect");
       if (statusCode !== 200) throw new Error(`the proxy answered HTTP ${statusCode}`);
     }
-    browser.write("HTTP/1.1 200 OK\r\n\r\n");
-    browser.pipe(site.on("error", () => browser.destroy())).pipe(browser);
+    return site;
   }
 
   /**
@@ -2303,7 +2318,7 @@ async function execute(parsed, cancelled) {
       timestamp: started.toISOString(),
       finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
       status: progress.report?.status,
-      engine: options && "browser",
+      engine: options && (parts.runCalls ? "request" : "browser"),
       runId: crypto.randomBytes(8).toString("hex"),
       warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
       steps: progress.steps.length > 0 ? progress.steps : undefined,
@@ -2317,7 +2332,7 @@ async function execute(parsed, cancelled) {
   try {
     options = await readOptions(parsed);
     secrets.push(...options.cookies.map(({ value }) => value));
-    outcome = await runTemplate(options, progress, cancelled);
+    outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
       await printJson(envelope(JSON.stringify({ success: false, error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1)));
@@ -2327,7 +2342,7 @@ async function execute(parsed, cancelled) {
     for (const warning of progress.warnings) await printNote("warning", scrub(warning));
   }
   await printJson(parsed.values.meta ? envelope(`"success":true,"data":${outcome.json}`) : outcome.json);
-  if (parsed.values.download) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
+  if (parsed.values.download && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
 }
 
 /** @returns {Promise<number>} The exit status. */

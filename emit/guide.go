@@ -28,6 +28,9 @@ type guideData struct {
 	Shell, PowerShell, ToolCall string
 	Curl, RestMethod            string
 	StepLines                   []string
+	CallLines                   []string
+	SavedSecrets                []savedSecret
+	ReadsHTML                   bool
 	MaxPages                    int
 	Output, OutputSchema        string
 }
@@ -39,7 +42,7 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	data := guideData{Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
 	call := sampleCall{id: t.ID, layout: layout}
 	// A URL would take the place of the one that the inputs are filled into.
-	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps) == 0 {
+	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps)+len(t.Calls) == 0 {
 		call.url, data.Unreal = sampleURL(t, example)
 	}
 	for _, in := range inputs {
@@ -53,6 +56,10 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	for _, step := range t.Steps {
 		data.StepLines = append(data.StepLines, stepLine(step))
 	}
+	for _, call := range t.Calls {
+		data.CallLines, data.DefaultURL = append(data.CallLines, callLine(call)), ""
+	}
+	data.SavedSecrets, data.ReadsHTML = savedSecrets(t.Calls), readsHTML(t)
 	if t.Paginate != nil {
 		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
 	}

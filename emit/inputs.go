@@ -43,6 +43,9 @@ func inputsOf(t *template.Template) ([]input, error) {
 		_ = json.Unmarshal(examples[0], &example) // An example that is no object suggests nothing.
 	}
 	inURL, inSteps := template.Placeholders(t.FixedTargetURL), stepPlaceholders(t.Steps)
+	if t.Calls != nil {
+		inURL, inSteps = nil, t.NeededByCalls()
+	}
 	var inputs []input
 	for _, name := range slices.Sorted(maps.Keys(declared.Properties)) {
 		flag := declared.Flag(name, t.Allowlist == nil)

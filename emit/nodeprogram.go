@@ -18,19 +18,22 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Logins bool }
+type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML bool }
 
 func featuresOf(t *template.Template) features {
-	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil, t.TypesLogin()}
+	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t)}
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
 func (f features) modules() []string {
-	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs"}
+	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "progress.mjs"}
+	if !f.Calls {
+		modules = append(modules, "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
+	}
 	if f.Inputs {
 		modules = append(modules, "inputs.mjs")
 	}
-	if f.Steps || f.Paging {
+	if f.Steps || f.Paging || f.Calls {
 		modules = append(modules, "link.mjs")
 	}
 	if f.Steps {
@@ -41,6 +44,9 @@ func (f features) modules() []string {
 	}
 	if f.Paging {
 		modules = append(modules, "join.mjs", "listing.mjs")
+	}
+	if f.Calls {
+		return append(modules, "join.mjs", "allowlist.mjs", "json.mjs", "fill.mjs", "session.mjs", "reply.mjs", "calls.mjs", "main.mjs")
 	}
 	return append(modules, "allowlist.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }
@@ -70,13 +76,17 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	requests, err := callObjects(t, inputs)
+	if err != nil {
+		return nil, err
+	}
 	calls, usesInput := stepCalls(t.Steps, inputs)
 	return append(render("program.mjs.tmpl", struct {
 		*template.Template
-		JSON, SchemaJSON string
-		Inputs, Calls    []string
-		UsesInput        bool
-	}{t, settingsJSON, schemaJSON, inputObjects(inputs), calls, usesInput}), fixed...), nil
+		JSON, SchemaJSON, Requests string
+		Inputs, StepCalls          []string
+		UsesInput, ReadsHTML       bool
+	}{t, settingsJSON, schemaJSON, requests, inputObjects(inputs), calls, usesInput, readsHTML(t)}), fixed...), nil
 }
 
 // fixedParts holds each fixedPart that was made, by its features.
@@ -128,6 +138,7 @@ func fixedPart(needed features) ([]byte, error) {
 	fixed := render("fixed.mjs.tmpl", map[string]any{
 		"Needs": needed, "Imports": imports, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
 		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,
+		"Slot": template.SlotPattern, "GraphQL": template.GraphQLPattern, "Verdict": script.Verdict, "Wrapper": script.Wrapper,
 		"ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
 	})
 	fixedParts.Store(needed, fixed)

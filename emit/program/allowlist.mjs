@@ -141,16 +141,27 @@ export class AllowlistProxy {
    * @param {net.Socket} browser
    */
   async tunnel(url, browser) {
-    const site = await this.dial(url);
+    const site = await this.connect(url);
+    if (browser.destroyed) return void site.destroy();
     browser.on("close", () => site.destroy());
+    browser.write("HTTP/1.1 200 OK\r\n\r\n");
+    browser.pipe(site.on("error", () => browser.destroy())).pipe(browser);
+  }
+
+  /**
+   * Like dial, but through an HTTP proxy to the host itself.
+   *
+   * @param {URL} url
+   */
+  async connect(url) {
+    const site = await this.dial(url);
     if (this.upstream && this.upstream.protocol !== "socks5:") {
       const path = `${url.hostname}:${portOf(url)}`;
       const request = http.request({ createConnection: () => site, method: "CONNECT", path, headers: { host: path, ...this.upstreamHeaders } });
       const [{ statusCode }] = await events.once(request.end(), "connect");
       if (statusCode !== 200) throw new Error(`the proxy answered HTTP ${statusCode}`);
     }
-    browser.write("HTTP/1.1 200 OK\r\n\r\n");
-    browser.pipe(site.on("error", () => browser.destroy())).pipe(browser);
+    return site;
   }
 
   /**

@@ -1,7 +1,9 @@
 // The constants that emit/text writes above the modules of this folder.
 
 import type { Inputs } from "./inputs.mjs";
-import type { PageVisit, Value } from "./visit.mjs";
+import type { Options } from "./options.mjs";
+import type { Progress, Value } from "./progress.mjs";
+import type { PageVisit } from "./visit.mjs";
 
 export const template: {
   templateId: string;
@@ -9,11 +11,11 @@ export const template: {
   timeoutMs: number;
   description?: string;
   fixedTargetUrl?: string;
-  engine?: "browser" | "static" | "auto";
+  engine?: "browser" | "static" | "auto" | "request";
   waitStrategy?: "domcontentloaded" | "load" | "networkidle";
   readySelector?: string;
   allowStatus?: number[];
-  paginate?: { next?: string; param?: string; scroll?: boolean };
+  paginate?: { next?: string; param?: string; cursor?: string; scroll?: boolean; maxPages: number };
   mayWrite: boolean;
   allowlist?: string[];
 };
@@ -34,6 +36,29 @@ export interface Step {
   dialogText?: string;
 }
 
+export interface Capture {
+  json?: string;
+  selector?: string;
+  attribute?: string;
+  cookie?: string;
+  header?: string;
+  between?: [string, string];
+}
+
+export interface Call {
+  method: string;
+  url: string;
+  headers?: Record<string, string>;
+  json?: string;
+  form?: [string, string][];
+  body?: string;
+  capture?: Record<string, Capture>;
+  data?: string;
+  writes?: boolean;
+  graphQL?: boolean;
+  signsIn?: boolean;
+}
+
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
   inputs?: { declared: typeof inputs.declared; values: Inputs };
@@ -41,9 +66,13 @@ export const parts: {
   replay?: (visit: PageVisit) => Promise<void>;
   typeLogin?: (element: import("playwright").Locator, step: Step) => Promise<void>;
   paginate?: (visit: PageVisit) => Promise<Value>;
+  loginValue?: (origin: string, field: string) => string;
+  runCalls?: (options: Options, progress: Progress, cancelled: Promise<never>) => Promise<Value>;
 };
 
-// These four are there only for those modules.
+// These six are there only for those modules.
+export const calls: Call[];
+export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string };
 export const inputs: {
   schema: string;
   declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean }[];

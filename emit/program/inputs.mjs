@@ -176,6 +176,11 @@ export class Inputs {
     return writeExact(sortedObject([...this.#values]), keepDigits);
   }
 
+  /** @param {string} name */
+  json(name) {
+    return this.#values.has(name) ? writeExact(this.#values.get(name)) : undefined;
+  }
+
   /**
    * An input's text, or that of each of its items.
    *

@@ -3,9 +3,11 @@ import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
 import { addRows, filledLists, joinFields, splitFields, withoutConstants, withoutEarlierRows } from "./join.mjs";
 import { resolveLink } from "./link.mjs";
+import { parseAnswer } from "./progress.mjs";
 import { isBadSelector } from "./tab.mjs";
-import { mayRepeatScript, parseAnswer } from "./visit.mjs";
-/** @import { AgentReport, PageVisit, Value } from "./visit.mjs" */
+import { mayRepeatScript } from "./visit.mjs";
+/** @import { AgentReport, Value } from "./progress.mjs" */
+/** @import { PageVisit } from "./visit.mjs" */
 
 /**
  * The script's value on one page, and the way on from there.

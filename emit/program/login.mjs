@@ -3,7 +3,7 @@ import { Failure, secrets } from "./failure.mjs";
 import { parts } from "./generated.mjs";
 
 /** @param {string} field */
-const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase()}`;
+const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase().replaceAll("-", "_")}`;
 
 /**
  * A field of the environment's login, if that is for this origin.
@@ -18,10 +18,14 @@ function loginValue(origin, field) {
   const value = given(field) || (field === "username" || field === "email" ? given("username") || given("email") : "");
   if (!value || !URL.canParse(named) || new URL(named).origin !== origin) {
     const how = `set ${loginVariable("origin")}=${origin} and ${loginVariable(field)}`;
-    throw new Failure("login_required", `The field is on ${origin}, for which no ${field} is given. If that is the right site, ${how}.`);
+    throw new Failure("login_required", `No ${field} is given for ${origin}. If that is the right site, ${how}.`);
   }
-  return field === "totp" ? oneTimeCode(value) : value;
+  const secret = field === "totp" ? oneTimeCode(value) : value;
+  secrets.push(secret);
+  return secret;
 }
+
+parts.loginValue = loginValue;
 
 /**
  * The current code by RFC 6238.
@@ -48,6 +52,5 @@ parts.typeLogin = async (element, { type, vault = "password" }) => {
   const address = (await field?.ownerFrame())?.url() ?? "";
   if (!field || !/^https?:/.test(address)) throw new Failure("step_failed", "The field's frame has no http or https address, so no login is typed into it.");
   const value = loginValue(new URL(address).origin, vault);
-  secrets.push(value);
   await (type === "fill" ? field.fill(value) : field.type(value));
 };

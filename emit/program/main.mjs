@@ -4,8 +4,8 @@ import { conceal, Failure, reason, secrets, show } from "./failure.mjs";
 import { parts, shared, template } from "./generated.mjs";
 import { help, parseArguments, readOptions } from "./options.mjs";
 import { printJson, printNote } from "./output.mjs";
+import { Progress } from "./progress.mjs";
 import { runTemplate } from "./run.mjs";
-import { Progress } from "./visit.mjs";
 
 /** @param {string} message */
 const scrub = (message) => conceal(message, parts.inputs?.values.secrets);
@@ -38,7 +38,7 @@ async function execute(parsed, cancelled) {
       timestamp: started.toISOString(),
       finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
       status: progress.report?.status,
-      engine: options && "browser",
+      engine: options && (parts.runCalls ? "request" : "browser"),
       runId: crypto.randomBytes(8).toString("hex"),
       warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
       steps: progress.steps.length > 0 ? progress.steps : undefined,
@@ -52,7 +52,7 @@ async function execute(parsed, cancelled) {
   try {
     options = await readOptions(parsed);
     secrets.push(...options.cookies.map(({ value }) => value));
-    outcome = await runTemplate(options, progress, cancelled);
+    outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
       await printJson(envelope(JSON.stringify({ success: false, error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1)));
@@ -62,7 +62,7 @@ async function execute(parsed, cancelled) {
     for (const warning of progress.warnings) await printNote("warning", scrub(warning));
   }
   await printJson(parsed.values.meta ? envelope(`"success":true,"data":${outcome.json}`) : outcome.json);
-  if (parsed.values.download) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
+  if (parsed.values.download && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
 }
 
 /** @returns {Promise<number>} The exit status. */

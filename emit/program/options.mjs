@@ -23,9 +23,9 @@ export function help() {
   const ways = ["--set NAME=VALUE\tgive any input (repeatable)", "--input JSON\tgive inputs as an object"];
   const inputLines = parts.inputs ? [...parts.inputs.declared.map(({ help }) => help), ...ways] : [];
   const inputHelp = inputLines.map((line) => `  ${line.replace(/(.*)\t/, (_, flag) => `${flag.padEnd(21)}  `)}\n`).join("");
-  return `Usage: node ${template.templateId}.mjs ${template.fixedTargetUrl ? "[url]" : "<url>"} [options]
+  const text = `Usage: node ${template.templateId}.mjs ${parts.runCalls ? "" : template.fixedTargetUrl ? "[url] " : "<url> "}[options]
 
-Runs the template on a page of ${template.domainPattern} and prints its data as JSON.
+Runs the template on ${parts.runCalls ? "" : "a page of "}${template.domainPattern} and prints its data as JSON.
 
 ${inputHelp}  --watch                run in a visible browser
   --download             also save the result's images in ./${template.templateId}-images/
@@ -39,6 +39,7 @@ ${inputHelp}  --watch                run in a visible browser
 
 Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
 Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
+  return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) {5}.*\n|, and for each image/gm, "") : text;
 }
 
 /** @param {string[]} given */
@@ -78,6 +79,9 @@ export function parseArguments(given) {
 export async function readOptions({ values, positionals }) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
+  if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
+    throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
+  }
   const input = readInput(values, positionals[0]);
   const url = parseTarget(positionals[0] || (input?.url(template.fixedTargetUrl ?? "") ?? template.fixedTargetUrl));
   const login = url.username ? { ...loginOf(url), origin: url.origin } : undefined;

@@ -6,7 +6,7 @@ import { Trail } from "./policy.mjs";
 import { Tab } from "./tab.mjs";
 import { PageVisit } from "./visit.mjs";
 /** @import { Options } from "./options.mjs" */
-/** @import { Progress } from "./visit.mjs" */
+/** @import { Progress } from "./progress.mjs" */
 
 /**
  * A run that succeeded. Its tab stays open until the process exits.

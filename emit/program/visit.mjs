@@ -3,40 +3,13 @@ import { Flights, IDLE_SLICE_MS, isDataCall, isRead, MAX_PATIENCE_MS, poll } fro
 import { Failure, reason, show, statusFailure } from "./failure.mjs";
 import { parts, script, shared, template } from "./generated.mjs";
 import { isOnSite } from "./options.mjs";
+import { parseAnswer } from "./progress.mjs";
 import { isBadSelector } from "./tab.mjs";
 /** @import { Options } from "./options.mjs" */
+/** @import { AgentReport, Progress } from "./progress.mjs" */
 /** @import { Tab } from "./tab.mjs" */
 
-/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
-/** @typedef {{json: string, empty: boolean}} Value */
-
 export const mayRepeatScript = !script.mayWrite || !template.mayWrite;
-
-/** What a run has found out so far, which is kept even if it is cut short. */
-export class Progress {
-  /** On the clock of performance.now(). */
-  deadline = 0;
-  /** Ends the message of a timeout. */
-  doing = "waiting for Chromium";
-  /** Whether the script was sent to the page, or a step has acted. */
-  started = false;
-  /** @type {string[]} */
-  warnings = [];
-  /** @type {AgentReport | undefined} */
-  report;
-  /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
-  steps = [];
-  /** @type {number | undefined} */
-  pages;
-  /** @type {true | undefined} */
-  capped;
-
-  /** @param {string} warning */
-  warn = (warning) => {
-    const MAX_WARNINGS = 10;
-    if (this.warnings.length < MAX_WARNINGS && !this.warnings.includes(warning)) this.warnings.push(warning);
-  };
-}
 
 /**
  * Refuses a reply that a browser would not show as a document.
@@ -50,21 +23,6 @@ function checkPage(hop) {
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
   throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
-}
-
-/**
- * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
- * @returns {Value}
- */
-export function parseAnswer(answer) {
-  const kind = answer.slice(0, answer.indexOf(":"));
-  const text = answer.slice(kind.length + 1);
-  if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
-  const bytes = Buffer.byteLength(text);
-  if (bytes > shared.maxResultBytes) {
-    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
-  }
-  return { json: text, empty: kind === "empty" };
 }
 
 /** The course of one run in its tab. It follows apimemcp's browser engine step for step. */

@@ -16,6 +16,8 @@ func (p *plan) deliver(result *Result, value script.Value) {
 	result.Success, result.Empty = true, value.Empty
 	if err := p.verify(result, value); err != nil {
 		result.fail(err)
+	} else if value.Empty && p.Template.Script.Code == "" {
+		result.Meta.Warnings = append(result.Meta.Warnings, "The reply holds no data.")
 	} else if value.Empty {
 		result.Meta.Warnings = append(result.Meta.Warnings, "The script found nothing. If the page should have data, check the selectors or set a readySelector.")
 	}

@@ -125,17 +125,10 @@ func (r *run) call(ctx context.Context, call template.Call) (*Reply, error) {
 		return nil, err
 	case call.GraphQL() != nil:
 		err = reply.checkGraphQL()
-	case reply.IsHTML && r.signsIn(call) && reply.asksForPassword(ctx):
+	case reply.IsHTML && call.SignsIn(r.Inputs.IsSecret) && reply.asksForPassword(ctx):
 		err = fault.New(fault.LoginRequired, "%s did not accept the login, and asks for it again.", reply.place())
 	}
 	return reply, err
-}
-
-// signsIn reports whether a call sends a password.
-func (r *run) signsIn(call template.Call) bool {
-	return slices.ContainsFunc(call.Uses(), func(use template.Use) bool {
-		return (use.Vault && use.Name == string(template.VaultPassword)) || (!use.Vault && r.Inputs.IsSecret(use.Name) && call.MayWrite())
-	})
 }
 
 func (r *run) send(ctx context.Context, request web.Request, writes bool) (*Reply, error) {

@@ -109,3 +109,10 @@ func (t *Template) NeededByCalls() (names []string) {
 func (c Call) UsesVault() bool {
 	return slices.ContainsFunc(c.Uses(), func(use Use) bool { return use.Vault })
 }
+
+// SignsIn reports whether the call sends the saved password, or posts a secret input.
+func (c Call) SignsIn(isSecret func(input string) bool) bool {
+	return slices.ContainsFunc(c.Uses(), func(use Use) bool {
+		return (use.Vault && use.Name == string(VaultPassword)) || (!use.Vault && isSecret(use.Name) && c.MayWrite())
+	})
+}

@@ -1,0 +1,182 @@
+import { Failure } from "./failure.mjs";
+import { Filler } from "./fill.mjs";
+import { calls, parts, script, template } from "./generated.mjs";
+import { addRows, filledLists, joinFields, splitFields, withoutConstants } from "./join.mjs";
+import { isEmptyJson, jsonAt, textsOf } from "./json.mjs";
+import { resolveLink } from "./link.mjs";
+import { loadParser, Reply } from "./reply.mjs";
+import { Session } from "./session.mjs";
+/** @import { Call } from "./generated.mjs" */
+/** @import { Options } from "./options.mjs" */
+/** @import { Progress, Value } from "./progress.mjs" */
+
+/** @typedef {Value & {next?: () => Promise<CallPage>}} CallPage */
+
+/** The course of one run of a template's requests. It follows apimemcp's engine step for step. */
+class Calling {
+  /** @type {Map<string, string | undefined>} */
+  values = new Map(parts.inputs?.declared.map(({ name }) => [name, parts.inputs?.values.json(name)]));
+  last = calls[calls.length - 1];
+  /** The pages named so far. */
+  seen = new Set();
+  /** Set while the latest page names one that has not been read. */
+  onward = false;
+  /** @type {Awaited<ReturnType<typeof loadParser>>} */
+  parser;
+
+  /**
+   * @param {Options} options
+   * @param {Progress} progress
+   */
+  constructor(options, progress) {
+    this.options = options;
+    this.progress = progress;
+    this.session = new Session(options);
+    const { param, cursor } = template.paginate ?? {};
+    if (param && !this.values.get(param)) this.values.set(param, cursor ? undefined : "1");
+  }
+
+  /** @returns {Promise<Value>} */
+  async run() {
+    if (template.allowlist && script.code) throw new Failure("denied", "The script of a registry template runs only in Chromium, so it cannot follow requests.");
+    // Inputs that do not fit are refused before anything is sent.
+    for (const call of calls) new Filler(call, this.values).request();
+    this.parser = await loadParser();
+    for (const [index, call] of calls.slice(0, -1).entries()) {
+      await this.capture(call).catch((error) => Promise.reject(within(`Request ${index + 1} of ${calls.length}`, error)));
+    }
+    const first = await this.page(this.last);
+    if (template.paginate) this.progress.pages = 1;
+    return template.paginate && !first.empty ? this.join(first) : first;
+  }
+
+  /** @param {Call} call */
+  async send(call) {
+    const { progress, session } = this;
+    const request = new Filler(call, this.values).request();
+    const before = session.sent;
+    const wroteBefore = progress.started;
+    Object.assign(progress, { doing: `waiting for ${request.url.host}`, started: wroteBefore || call.writes, report: undefined });
+    const response = await session.fetch(request).catch((error) => {
+      if (session.sent === before) progress.started = wroteBefore;
+      if (session.sent === before || !call.writes || !template.mayWrite || error.code !== "network_error") throw error;
+      throw new Failure("outcome_unknown", `${error.message} The request may have taken effect; check before running it again.`);
+    });
+    progress.report = { answer: "", url: response.url.href, status: response.status };
+    const reply = new Reply(response, this.parser);
+    reply.judge(request.url, this.options.allowStatus);
+    if (call.graphQL) reply.checkGraphQL();
+    else if (call.signsIn && reply.asksForPassword) throw new Failure("login_required", `${reply.place} did not accept the login, and asks for it again.`);
+    return reply;
+  }
+
+  /** @param {Call} call */
+  async capture(call) {
+    const reply = await this.send(call);
+    for (const [name, capture] of Object.entries(call.capture ?? {})) {
+      const value = capture.cookie ? JSON.stringify(this.session.cookie(reply.response.url, capture.cookie)) : reply.find(capture);
+      if (!value) throw reply.lacks("step_failed", `has no value to capture as ${name}. The site may have changed.`);
+      this.values.set(name, value);
+    }
+  }
+
+  /**
+   * @param {Call} call
+   * @returns {Promise<CallPage>}
+   */
+  async page(call) {
+    const { paginate } = template;
+    this.onward = false;
+    const reply = await this.send(call);
+    if (paginate && !reply.text.trim()) return { json: "[]", empty: true };
+    const link = paginate?.next && reply.link(paginate.next);
+    const timeLeft = Math.max(1, Math.ceil(this.progress.deadline - performance.now()));
+    const value = script.code ? await reply.runScript(parts.inputs?.values.argument ?? "{}", timeLeft) : reply.data(call.data);
+    if (!paginate) return value;
+    const next = paginate.cursor ? jsonAt(reply.json, paginate.cursor) : paginate.param ? this.countUp(paginate.param) : JSON.stringify(link);
+    if (!next || isEmptyJson(next) || next === "false" || this.seen.has(next)) return value;
+    this.seen.add(next);
+    this.onward = Boolean(paginate.cursor || paginate.next);
+    return { ...value, next: () => this.turn(reply, next) };
+  }
+
+  /** @param {string} param */
+  countUp(param) {
+    const current = this.values.get(param) ?? "";
+    if (!/^"?\d{1,15}"?$/.test(current)) throw new Failure("invalid_input", `The input ${param} is not a page number.`);
+    return current.replace(/\d+/, (digits) => String(Number(digits) + 1));
+  }
+
+  /**
+   * @param {Reply} from
+   * @param {string} next The JSON of a value for the param, or else of a link.
+   */
+  turn(from, next) {
+    const { last } = this;
+    if (template.paginate?.param) {
+      this.values.set(template.paginate.param, next);
+      return this.page(last);
+    }
+    const [target, own] = [resolveLink(textsOf(next).join(","), from.response.url), new URL(last.url).origin];
+    if (target.origin !== own) throw new Failure("off_domain", `The next page is on ${target.origin}, and the request's headers are only for ${own}.`);
+    // The site's braces are not slots.
+    return this.page({ method: "GET", url: target.href.split("#")[0].replace(/[{}]/g, encodeURIComponent), headers: last.headers, data: last.data });
+  }
+
+  /**
+   * @param {CallPage} page The first. A failure on any later one fails the whole.
+   * @returns {Promise<Value>}
+   */
+  async join(page) {
+    const { progress } = this;
+    const counts = template.paginate?.param && !template.paginate.cursor;
+    const rowsOf = (/** @type {import("./join.mjs").Fields} */ fields) => JSON.stringify(filledLists(fields));
+    const first = splitFields(page.json);
+    const [all, seenRows] = [new Map(first), new Set(["[]", rowsOf(first)])];
+    for (let pages = 1; page.next && rowsOf(first) !== "[]"; progress.pages = ++pages) {
+      if (pages >= (template.paginate?.maxPages ?? 0)) {
+        progress.capped = true;
+        progress.warn("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
+        break;
+      }
+      try {
+        page = await page.next();
+        const current = page.empty ? new Map() : splitFields(page.json);
+        const added = withoutConstants(current, first);
+        if (seenRows.has(rowsOf(current)) || (counts && filledLists(added).length === 0)) break;
+        addRows(all, added);
+        seenRows.add(rowsOf(current));
+      } catch (error) {
+        if (counts && progress.report?.status === 404) break;
+        throw within(`Page ${pages + 1}`, error);
+      }
+    }
+    if (this.onward && !progress.capped) progress.warn("Paging stopped at a page that added no rows but named another, so there may be more.");
+    return { json: joinFields(all), empty: false };
+  }
+}
+
+/**
+ * @param {string} place
+ * @param {unknown} error
+ */
+const within = (place, error) => (error instanceof Failure ? new Failure(error.code, `${place}: ${error.message}`) : error);
+
+parts.runCalls = async (options, progress, cancelled) => {
+  progress.deadline = performance.now() + options.timeoutMs;
+  /** @type {Promise<never>} */
+  const late = new Promise((_, reject) => {
+    const message = () => `The run passed its limit of ${options.timeoutMs / 1000}s while ${progress.doing}. Raise the timeout if the page is only slow.`;
+    setTimeout(() => reject(new Failure("timeout", message())), options.timeoutMs);
+  });
+  const value = await Promise.race([cancelled, late, new Calling(options, progress).run()]).catch((error) => {
+    if (!progress.started || !template.mayWrite) throw error;
+    if (["timeout", "cancelled"].includes(error.code)) {
+      throw new Failure("outcome_unknown", `${error.message} The template may write, and what it did may have taken effect; check before running it again.`);
+    }
+    if (!["not_verified", "script_error", "step_failed", "unsupported"].includes(error.code)) throw error;
+    throw new Failure(error.code, `${error.message} A request that may write was sent, so check before repeating the run.`);
+  });
+  if (value.empty) progress.warn(script.code ? "The script found nothing. If the page should have data, check the selectors or set a readySelector." : "The reply holds no data.");
+  return value;
+};

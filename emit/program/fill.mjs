@@ -1,0 +1,126 @@
+import crypto from "node:crypto";
+import { escapeComponent, Failure } from "./failure.mjs";
+import { calling, parts, template } from "./generated.mjs";
+import { membersOf, textsOf } from "./json.mjs";
+/** @import { Call } from "./generated.mjs" */
+
+/** @typedef {{method: string, url: URL, headers: Record<string, string>, body?: string}} Outgoing */
+
+/** @type {Record<string, string>} */
+const XML_ESCAPES = { "&": "&amp;", "'": "&#39;", "<": "&lt;", ">": "&gt;", '"': "&#34;" };
+
+/** Makes one call into a request, encoding each value for its place. */
+export class Filler {
+  /**
+   * @param {Call} call
+   * @param {Map<string, string | undefined>} values As JSON. A name that is known but has no value is there too.
+   */
+  constructor(call, values) {
+    this.call = call;
+    this.values = values;
+  }
+
+  /**
+   * @param {string[]} slot A match of the slot pattern.
+   * @returns {string | undefined | null} Null if the braces are only text.
+   */
+  lookUp([, vault, name, as]) {
+    if (!vault && !this.values.has(name)) return null;
+    if (vault && template.allowlist) throw new Failure("denied", "A template from the registry may not read a saved login.");
+    const value = vault ? JSON.stringify(parts.loginValue?.(new URL(this.call.url).origin, name)) : this.values.get(name);
+    return value && as ? JSON.stringify(as === "json" ? value : textsOf(value).join(",")) : value;
+  }
+
+  /** @param {string} text */
+  whole(text) {
+    const slot = new RegExp(`^${calling.slot}$`).exec(text);
+    return slot && this.lookUp(slot);
+  }
+
+  /**
+   * @param {string} pattern
+   * @param {(text: string) => string} [escape]
+   */
+  text(pattern, escape = String) {
+    return pattern.replace(new RegExp(calling.slot, "g"), (...slot) => {
+      const value = this.lookUp(slot);
+      return value === null ? slot[0] : escape(textsOf(value).join(","));
+    });
+  }
+
+  /**
+   * The values of a parameter or field: none for an absent input, and several for a list.
+   *
+   * @param {string} pattern
+   * @param {(text: string) => string} [escape]
+   */
+  each(pattern, escape = String) {
+    const value = this.whole(pattern);
+    return value === null ? [this.text(pattern, escape)] : textsOf(value).map(escape);
+  }
+
+  url() {
+    const [path, query = ""] = this.call.url.split(/\?(.*)/s);
+    const segments = path.split("/").map((segment) => {
+      const filled = this.text(segment, escapeComponent);
+      // Each would name another resource, however it was escaped.
+      if (filled !== segment && /^\.{0,2}$/.test(filled)) throw new Failure("invalid_input", `A value in a URL's path cannot be empty, "." or "..".`);
+      return filled;
+    });
+    const pairs = query.split("&").flatMap((pair) => {
+      const [pattern, value] = pair.split(/=(.*)/s);
+      const name = this.text(pattern, escapeComponent);
+      return value === undefined ? name : this.each(value, escapeComponent).map((text) => `${name}=${text}`);
+    });
+    return new URL(`${segments.join("/")}?${pairs.join("&")}`.replace(/\?$/, ""));
+  }
+
+  /**
+   * @param {string} json
+   * @returns {string | undefined} Undefined for a value that is left out.
+   */
+  json(json, key = "") {
+    if (/^[{[]/.test(json)) {
+      const members = membersOf(json).flatMap(([name, member]) => {
+        const filled = this.json(member, name);
+        return filled === undefined ? [] : json[0] === "{" ? `${name}:${filled}` : filled;
+      });
+      return json[0] + members.join(",") + json.at(-1);
+    }
+    const text = JSON.parse(json);
+    if (typeof text !== "string" || (key === '"query"' && new RegExp(calling.graphQL).test(text))) return json;
+    const typed = this.whole(text);
+    if (typed !== null) return typed;
+    return this.text(text) === text ? json : JSON.stringify(this.text(text));
+  }
+
+  /** @returns {[body?: string, contentType?: string]} */
+  body() {
+    const { json, form, body, headers } = this.call;
+    const declared = headers?.["Content-Type"]?.toLowerCase();
+    if (json) return [this.json(json), "application/json"];
+    if (body) return [this.text(body, declared?.includes("xml") ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
+    if (!form) return [];
+    const fields = form.flatMap(([name, pattern]) => this.each(pattern).map((text) => [name, text]));
+    if (declared !== "multipart/form-data") {
+      return [fields.map((field) => field.map(escapeComponent).join("=").replaceAll("%20", "+")).join("&"), "application/x-www-form-urlencoded"];
+    }
+    const boundary = crypto.randomUUID();
+    const sections = fields.map(([name, text]) => `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/[\r\n"]/g, escapeComponent)}"\r\n\r\n${text}\r\n`);
+    return [`${sections.join("")}--${boundary}--\r\n`, `multipart/form-data; boundary=${boundary}`];
+  }
+
+  /** @returns {Outgoing} */
+  request() {
+    const [body, contentType] = this.body();
+    /** @type {Record<string, string>} */
+    const headers = contentType ? { "Content-Type": contentType } : {};
+    for (const [name, pattern] of Object.entries(this.call.headers ?? {})) {
+      const texts = this.each(pattern);
+      // eslint-disable-next-line no-control-regex
+      if (/[\0-\x08\n-\x1f\x7f]/.test(texts.join())) throw new Failure("invalid_input", `The value for the header ${name} has a line break or another control character.`);
+      if (texts.length > 0 && !(name === "Content-Type" && contentType?.startsWith("multipart/"))) headers[name] = texts.join(",");
+    }
+    return { method: this.call.method, url: this.url(), headers, body };
+  }
+}

@@ -1,0 +1,46 @@
+import { Failure } from "./failure.mjs";
+import { shared } from "./generated.mjs";
+
+/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
+/** @typedef {{json: string, empty: boolean}} Value */
+
+/** What a run has found out so far, which is kept even if it is cut short. */
+export class Progress {
+  /** On the clock of performance.now(). */
+  deadline = 0;
+  /** Ends the message of a timeout. */
+  doing = "waiting for Chromium";
+  /** Whether the script was sent to the page, or a step has acted. */
+  started = false;
+  /** @type {string[]} */
+  warnings = [];
+  /** @type {AgentReport | undefined} */
+  report;
+  /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
+  steps = [];
+  /** @type {number | undefined} */
+  pages;
+  /** @type {true | undefined} */
+  capped;
+
+  /** @param {string} warning */
+  warn = (warning) => {
+    const MAX_WARNINGS = 10;
+    if (this.warnings.length < MAX_WARNINGS && !this.warnings.includes(warning)) this.warnings.push(warning);
+  };
+}
+
+/**
+ * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
+ * @returns {Value}
+ */
+export function parseAnswer(answer) {
+  const kind = answer.slice(0, answer.indexOf(":"));
+  const text = answer.slice(kind.length + 1);
+  if (kind !== "data" && kind !== "empty") throw new Failure(kind, text);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > shared.maxResultBytes) {
+    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
+  }
+  return { json: text, empty: kind === "empty" };
+}
