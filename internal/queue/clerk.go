@@ -1,0 +1,200 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// errand asks to start a task, or with a report to settle it. Made twice, it has the effect of
+// once, since the answer to a commit can be lost.
+type errand struct {
+	id, claim string
+	report    *report
+	answer    chan answer
+}
+
+// report is what became of an attempt.
+type report struct {
+	// result is nil for a notice.
+	result *engine.Result
+	// unfinished is set if the worker stopped first, or could not deliver the notice.
+	unfinished bool
+}
+
+type answer struct {
+	// task is set if it is the asker's to run, after wait.
+	task *Task
+	// again says to ask for a start once more, after wait.
+	again bool
+	wait  time.Duration
+	err   error
+}
+
+// clerk does all the errands that are waiting in one transaction, so the busier a worker is, the
+// less each run costs.
+func (w *worker) clerk(ctx context.Context) {
+	for first := range w.errands {
+		group := []*errand{first}
+		for len(w.errands) > 0 {
+			group = append(group, <-w.errands)
+		}
+		w.commit(ctx, group)
+	}
+}
+
+func (w *worker) commit(ctx context.Context, group []*errand) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	round := round{worker: w.id, answers: map[*errand]answer{}}
+	err := w.Transact(ctx, func(tx *Tx) error { return round.do(ctx, tx, group) })
+	if err == nil && round.writes {
+		err = w.syncToDisk(ctx)
+	}
+	for _, e := range group {
+		switch {
+		case err == nil:
+			e.answer <- round.answers[e]
+		case len(group) > 1 && ctx.Err() == nil:
+			// One result that cannot be stored must not hold up the rest.
+			w.commit(ctx, []*errand{e})
+		default:
+			e.answer <- answer{err: err}
+		}
+	}
+}
+
+// syncToDisk keeps a power cut from undoing the record that a write has started. PostgreSQL syncs
+// every commit, and our SQLite only at a checkpoint.
+func (q *Queue) syncToDisk(ctx context.Context) error {
+	if q.db.IsPostgres() {
+		return nil
+	}
+	_, err := q.db.ExecContext(ctx, "PRAGMA wal_checkpoint(FULL)")
+	return err
+}
+
+// round is one transaction of the clerk.
+type round struct {
+	*Tx
+	worker  string
+	answers map[*errand]answer
+	// writes is set if a task that may write was started.
+	writes bool
+
+	hosts   map[string]*pace
+	claims  []any
+	endings []Ending
+}
+
+func (r *round) do(ctx context.Context, tx *Tx, group []*errand) (err error) {
+	r.Tx = tx
+	tasks, err := r.read(ctx, group)
+	if err != nil {
+		return err
+	}
+	// Reports go first, since one may pause a host. Starts go by turn.
+	group = slices.DeleteFunc(slices.Clone(group), func(e *errand) bool { return tasks[e.id] == nil })
+	slices.SortFunc(group, func(a, b *errand) int { return cmp.Compare(tasks[a.id].turn, tasks[b.id].turn) })
+	for _, e := range group {
+		if task := tasks[e.id]; e.report != nil && task.claim == e.claim {
+			if r.answers[e], err = r.settle(ctx, task, e.report); err != nil {
+				return err
+			}
+		}
+	}
+	for _, e := range group {
+		if e.report == nil {
+			if r.answers[e], err = r.start(ctx, tasks[e.id], e.claim); err != nil {
+				return err
+			}
+		}
+	}
+	err = r.execRows(ctx, `UPDATE queue_tasks SET state = 'running', attempts = attempts + 1, worker = claims.column2, claim = claims.column3
+		FROM (VALUES %s) AS claims WHERE id = claims.column1`, 3, r.claims)
+	if err != nil {
+		return err
+	}
+	if err := r.savePaces(ctx, r.hosts); err != nil {
+		return err
+	}
+	return r.end(ctx, r.endings)
+}
+
+func (r *round) read(ctx context.Context, group []*errand) (byID map[string]*Task, err error) {
+	ids := make([]any, len(group))
+	for i, e := range group {
+		ids[i] = e.id
+	}
+	var all []*Task
+	err = inLists(ids, func(list string, ids []any) error {
+		tasks, err := r.tasks(ctx, "id IN "+list, ids...)
+		all = append(all, tasks...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	byID = map[string]*Task{}
+	for _, task := range all {
+		byID[task.ID] = task
+	}
+	r.hosts, err = r.paces(ctx, hostsOf(all))
+	return byID, err
+}
+
+func (r *round) start(ctx context.Context, task *Task, claim string) (answer, error) {
+	if task.claim == claim {
+		r.writes = r.writes || task.MayWrite
+		return answer{task: task}, nil
+	} else if task.state != ready {
+		return answer{}, nil
+	}
+	wait, booked, err := r.hosts[task.host].book(task, r.now)
+	if err != nil {
+		task.state, r.endings = running, append(r.endings, task.failure(err))
+		return answer{}, nil
+	} else if !booked {
+		return answer{again: true, wait: wait}, nil
+	}
+	task.state, task.attempts = running, task.attempts+1
+	r.claims, r.writes = append(r.claims, task.ID, r.worker, claim), r.writes || task.MayWrite
+	if task.interval > 0 {
+		r.freed[task.host] = true
+	}
+	return answer{task: task, wait: wait}, r.moved(ctx, task, true)
+}
+
+// maxNoticeAttempts is how often a tag is told of an ending, further and further apart, while that fails.
+const maxNoticeAttempts = 10
+
+func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, error) {
+	again := func(delay time.Duration) (answer, error) {
+		return answer{again: true, wait: delay}, r.putBack(ctx, task, delay)
+	}
+	switch {
+	case task.result != nil && made.unfinished && task.attempts < maxNoticeAttempts:
+		return again(time.Duration(task.attempts-1) * time.Minute)
+	case task.result != nil:
+		return answer{}, r.remove(ctx, []*Task{task})
+	case made.unfinished && !task.cancelled:
+		return again(0)
+	}
+	result, tries := *made.result, task.attempts-task.losses
+	retryIn, pause := batch.Delays(&result, tries)
+	r.hosts[task.host].pause(pause, r.now)
+	if retryIn > 0 && tries < task.Attempts && pause <= batch.MaxWait && !task.cancelled {
+		return again(retryIn)
+	}
+	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
+		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
+	}
+	r.endings = append(r.endings, Ending{task, &result})
+	return answer{}, nil
+}

@@ -1,0 +1,107 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"apimemcp/runtime/fault"
+)
+
+// end records final results. A tagged task stays, as a notice that a worker has to deliver.
+func (tx *Tx) end(ctx context.Context, endings []Ending) error {
+	if len(endings) == 0 {
+		return nil
+	}
+	var gone []*Task
+	var results []any
+	for _, ending := range endings {
+		task := ending.Task
+		tx.freed[task.host] = true
+		if task.Tag == "" {
+			gone = append(gone, task)
+		}
+		if task.Tag == "" && task.Batch == "" {
+			continue
+		}
+		packed, err := tx.queue.sealer.packResult(ending.Result)
+		if err != nil {
+			return err
+		}
+		if task.Batch != "" {
+			results = append(results, task.Batch, task.Place, []byte(task.Label), packed)
+			continue
+		}
+		tx.ready = append(tx.ready, task)
+		err = tx.exec(ctx, `UPDATE queue_tasks SET state = 'ready', result = $2, host = '', host_interval = 0,
+			attempts = 0, losses = 0, not_before = 0, worker = '', claim = '', cancelled = FALSE WHERE id = $1`, task.ID, packed)
+		if err != nil {
+			return err
+		}
+	}
+	if err := tx.insertResults(ctx, results); err != nil {
+		return err
+	}
+	if err := tx.remove(ctx, gone); err != nil {
+		return err
+	}
+	return tx.queue.history.Ended(ctx, tx.Tx, endings)
+}
+
+func (tx *Tx) remove(ctx context.Context, tasks []*Task) error {
+	tx.unfinished -= int64(len(tasks))
+	return tx.execFor(ctx, tasks, "DELETE FROM queue_tasks WHERE id IN %s")
+}
+
+// putBack makes a running task ready again. It keeps its place at its host.
+func (tx *Tx) putBack(ctx context.Context, task *Task, delay time.Duration) error {
+	err := tx.exec(ctx, "UPDATE queue_tasks SET state = 'ready', worker = '', claim = '', losses = $2, not_before = $3 WHERE id = $1",
+		task.ID, task.losses, tx.now+delay.Microseconds())
+	if err != nil {
+		return err
+	}
+	return tx.moved(ctx, task, false)
+}
+
+func (tx *Tx) moved(ctx context.Context, task *Task, isRunning bool) error {
+	if task.Batch != "" || task.result != nil {
+		return nil
+	}
+	return tx.queue.history.Moved(ctx, tx.Tx, task.ID, isRunning)
+}
+
+func cancellation(task *Task) Ending {
+	return task.failure(fault.New(fault.Cancelled, "The run was cancelled."))
+}
+
+// Cancel ends a run, or every run of a batch. One that has started is stopped by its worker within
+// a second or so. It reports whether the queue had any.
+func (q *Queue) Cancel(ctx context.Context, id, endUser string) (found bool, err error) {
+	column := "id"
+	if IsBatchID(id) {
+		column = "batch"
+	}
+	// A large batch goes in parts, so that the workers are not kept waiting.
+	for more := true; more && err == nil; {
+		err = q.Transact(ctx, func(tx *Tx) error {
+			tasks, err := tx.tasks(ctx, column+" = $1 AND result IS NULL AND NOT cancelled ORDER BY turn DESC LIMIT 2000", id)
+			if more = len(tasks) > 0 && tasks[0].EndUser == endUser; !more {
+				return err
+			}
+			found = true
+			var started []*Task
+			var endings []Ending
+			for _, task := range tasks {
+				if task.state == running {
+					started = append(started, task)
+				} else {
+					endings = append(endings, cancellation(task))
+				}
+			}
+			if err := tx.execFor(ctx, started, "UPDATE queue_tasks SET cancelled = TRUE WHERE id IN %s"); err != nil {
+				return err
+			}
+			return tx.end(ctx, endings)
+		})
+	}
+	return found, err
+}

@@ -1,0 +1,191 @@
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// Shift configures a worker.
+type Shift struct {
+	// Concurrency is how many runs it makes at once.
+	Concurrency int
+	// Grace is how long its runs may go on once it is told to stop.
+	Grace time.Duration
+	// Run makes one attempt, given the job's Template and Shared.
+	Run func(ctx context.Context, task *Task, template, shared Part) *engine.Result
+	// OnEnd is told at least once of the end of a run that has a tag.
+	OnEnd func(ctx context.Context, tag string, result *engine.Result) error
+	// Beat is the time between heartbeats. All workers on a database must have the same.
+	Beat time.Duration
+}
+
+// Part is the same, by its Hash, for every job that has it.
+type Part struct {
+	Hash string
+	Body []byte
+}
+
+type worker struct {
+	*Queue
+	Shift
+	id      string
+	errands chan *errand
+	// stopping closes when the worker is told to stop.
+	stopping <-chan struct{}
+	// cancels has a context.CancelFunc for each task that is running here.
+	cancels sync.Map
+	// parts caches queue_parts until the next sweep.
+	parts sync.Map
+}
+
+// Work makes queued runs until ctx ends, and returns once those under way are settled.
+func (q *Queue) Work(ctx context.Context, shift Shift) error {
+	w := &worker{Queue: q, Shift: shift, id: rand.Text(), errands: make(chan *errand, shift.Concurrency), stopping: ctx.Done()}
+	config := q.riverConfig()
+	config.ID, config.SoftStopTimeout = w.id, shift.Grace
+	config.Queues, config.Workers = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: shift.Concurrency}}, river.NewWorkers()
+	river.AddWorker(config.Workers, river.WorkFunc(w.work))
+	client, err := river.NewClient(q.driver, config)
+	if err != nil {
+		return err
+	}
+	// The heart beats for as long as a run may be under way.
+	alive, die := context.WithCancel(context.WithoutCancel(ctx))
+	if err := w.beat(alive); err != nil {
+		die()
+		return err
+	}
+	var background sync.WaitGroup
+	background.Go(func() { w.clerk(alive) })
+	background.Go(func() { w.keepWatch(alive) })
+	if err = client.Start(ctx); err == nil {
+		<-client.Stopped()
+	}
+	close(w.errands)
+	die()
+	background.Wait()
+	return errors.Join(err, w.retire(context.WithoutCancel(ctx)))
+}
+
+// work takes one task as far as it can go without a long wait.
+func (w *worker) work(ctx context.Context, job *river.Job[ticket]) error {
+	for waited := time.Duration(0); !w.isStopping(); {
+		asked := errand{id: job.Args.Run, claim: rand.Text()}
+		got := w.insist(ctx, asked)
+		if got.task != nil {
+			asked.report = w.attempt(ctx, got.task, got.wait)
+			got = w.insist(ctx, asked)
+		}
+		if !got.again {
+			return got.err
+		}
+		if waited += got.wait; got.wait > fetchInterval || waited > 5*fetchInterval {
+			return river.JobSnooze(min(got.wait, longestSnooze))
+		}
+		pause(ctx, got.wait)
+	}
+	return river.JobSnooze(0)
+}
+
+func (w *worker) isStopping() bool {
+	select {
+	case <-w.stopping:
+		return true
+	default:
+		return false
+	}
+}
+
+// insist waits out a database that is down, for as long as the worker lives.
+func (w *worker) insist(ctx context.Context, e errand) answer {
+	const mostRefusals = 5
+	e.answer = make(chan answer, 1)
+	for refusals, delay := 0, 50*time.Millisecond; ; delay = min(2*delay, time.Second) {
+		w.errands <- &e
+		got := <-e.answer
+		if got.err == nil || !pause(ctx, delay) {
+			return got
+		}
+		if e.report == nil || e.report.result == nil || !w.canWrite(ctx) {
+			continue
+		}
+		if refusals++; refusals == mostRefusals {
+			w.log.Error("could not store a result", "run", e.id, "error", got.err)
+			meta := e.report.result.Meta
+			failure := engine.Failure(meta.TemplateID, meta.URL, fault.New(fault.OutcomeUnknown, "The run was made, but the database refuses its result: %w.", got.err))
+			failure.Meta.RunID = e.id
+			e.report = &report{result: failure}
+		}
+	}
+}
+
+func (w *worker) canWrite(ctx context.Context) bool { return w.beat(ctx) == nil }
+
+func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (made *report) {
+	runCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w.cancels.Store(task.ID, cancel)
+	defer w.cancels.Delete(task.ID)
+	defer func() {
+		if cause := recover(); cause != nil {
+			made = &report{result: task.failure(fault.New(fault.OutcomeUnknown, "The run met an internal error: %v.", cause)).Result}
+		}
+	}()
+	if task.result != nil {
+		return &report{unfinished: !w.tell(ctx, task)}
+	}
+	template, shared, err := w.readParts(runCtx, task)
+	if err != nil {
+		return &report{result: cancellation(task).Result, unfinished: true}
+	}
+	if wait > 0 {
+		pause(runCtx, wait)
+	}
+	result := w.Run(runCtx, task, template, shared)
+	// A write that had begun is not "cancelled" but "outcome_unknown", and so is never put back.
+	return &report{result: result, unfinished: ctx.Err() != nil && result.ErrorCode == fault.Cancelled}
+}
+
+func (w *worker) tell(ctx context.Context, task *Task) bool {
+	result, err := w.sealer.unpackResult(task.result)
+	if err == nil {
+		err = w.OnEnd(ctx, task.Tag, result)
+	}
+	if err != nil {
+		w.log.Warn("could not act on the end of a run", "run", task.ID, "error", err)
+	}
+	return err == nil
+}
+
+// readParts fails only when ctx ends.
+func (w *worker) readParts(ctx context.Context, task *Task) (template, shared Part, err error) {
+	for {
+		if template, err = w.part(ctx, task.template); err == nil {
+			shared, err = w.part(ctx, task.shared)
+		}
+		if err == nil || !pause(ctx, time.Second) {
+			return template, shared, err
+		}
+	}
+}
+
+func (w *worker) part(ctx context.Context, hash string) (Part, error) {
+	if known, ok := w.parts.Load(hash); ok {
+		return known.(Part), nil
+	}
+	part := Part{Hash: hash}
+	if err := w.db.QueryRowContext(ctx, "SELECT body FROM queue_parts WHERE hash = $1", hash).Scan(&part.Body); err != nil {
+		return part, fmt.Errorf("cannot read a queued job: %w", err)
+	}
+	w.parts.Store(hash, part)
+	return part, nil
+}
