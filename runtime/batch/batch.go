@@ -85,9 +85,9 @@ func Run(ctx context.Context, items iter.Seq2[Item, error], options Options, run
 	if options.Hosts == nil {
 		options.Hosts = NewHosts(DefaultHostConcurrency, DefaultHostRate)
 	}
-	s := scheduler{Options: options, run: run, emit: emit, finished: make(chan outcome, options.Concurrency)}
+	s := scheduler{Options: options, run: run, emit: emit, router: NewRouter(options.Template, options.Request), finished: make(chan outcome, options.Concurrency)}
 	if options.Template != nil {
-		s.templateID, s.fixedURL, s.cookieSite = options.Template.ID, options.Template.FixedTargetURL, options.Template.Domain
+		s.templateID = options.Template.ID
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.awaitRunning()

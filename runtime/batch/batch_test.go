@@ -261,7 +261,7 @@ func TestALongRetryAfterFailsTheHostsItemsUnsent(t *testing.T) {
 		if len(s.starts) != 1 || results[0].Meta.Status != 503 || !strings.Contains(results[2].Error, "not sent") || time.Since(s.began) > firstBackoff {
 			t.Errorf("after %v: %v, %+v", time.Since(s.began), s.starts, results[2])
 		}
-		time.Sleep(maxPause)
+		time.Sleep(MaxPause)
 		if s.batch(t, []string{"http://a.test/later"}, options); len(s.starts) != 2 {
 			t.Error("the host stayed closed")
 		}

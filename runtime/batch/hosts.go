@@ -16,8 +16,8 @@ const (
 
 	// MaxWait is the longest Retry-After that a batch sits out. Past it, the host's items fail unsent.
 	MaxWait = time.Minute
-	// maxPause keeps one response from closing a host for the life of a server.
-	maxPause = 10 * time.Minute
+	// MaxPause keeps one response from closing a host for the life of a server.
+	MaxPause = 10 * time.Minute
 )
 
 // Hosts limits the load on each host. It is safe for concurrent use by several batches.
@@ -40,11 +40,20 @@ type hostState struct {
 // NewHosts allows each host so many runs at once and so many starts a second. Zero lifts
 // either limit; Retry-After is obeyed all the same.
 func NewHosts(concurrency int, rate float64) *Hosts {
-	hosts := &Hosts{concurrency: concurrency, states: map[string]hostState{}}
+	return &Hosts{concurrency: concurrency, interval: Interval(rate), states: map[string]hostState{}}
+}
+
+// Interval is the time between starts at a rate, of which zero means no limit.
+func Interval(rate float64) time.Duration {
 	if rate > 0 {
-		hosts.interval = time.Duration(min(float64(time.Second)/rate, float64(24*time.Hour)))
+		return time.Duration(min(float64(time.Second)/rate, float64(24*time.Hour)))
 	}
-	return hosts
+	return 0
+}
+
+// SentAway is the failure of an item whose host is closed for longer than MaxWait.
+func SentAway(host string) error {
+	return fault.New(fault.HTTP, "%s asked us to stay away for more than a minute, so this item was not sent. Run it again later.", host)
 }
 
 // enter takes a place at a host. If there is none, due is when to ask again; a time that has
@@ -57,7 +66,7 @@ func (h *Hosts) enter(host string, now time.Time) (due time.Time, ok bool, err e
 	defer h.mutex.Unlock()
 	state := h.states[host]
 	if state.pausedUntil.Sub(now) > MaxWait {
-		return due, false, fault.New(fault.HTTP, "%s asked us to stay away for more than a minute, so this item was not sent. Run it again later.", host)
+		return due, false, SentAway(host)
 	}
 	due = later(state.nextStart, state.pausedUntil)
 	if due.After(now) || (h.concurrency > 0 && state.running >= h.concurrency) {
@@ -80,7 +89,7 @@ func (h *Hosts) leave(host string, pause time.Duration) {
 	state := h.states[host]
 	state.running--
 	if pause > 0 {
-		state.pausedUntil = later(state.pausedUntil, time.Now().Add(min(pause, maxPause)))
+		state.pausedUntil = later(state.pausedUntil, time.Now().Add(min(pause, MaxPause)))
 	}
 	h.states[host] = state
 	if h.waiters != nil {

@@ -14,9 +14,9 @@ const (
 	maxDoublings = 6
 )
 
-// delays says how long to wait before trying a run again, and how long to leave its whole
+// Delays says how long to wait before trying a run again, and how long to leave its whole
 // host alone. Zero means no retry, and no pause.
-func delays(result *engine.Result, attempts int) (retryIn, pause time.Duration) {
+func Delays(result *engine.Result, attempts int) (retryIn, pause time.Duration) {
 	if result.Success {
 		return 0, 0
 	}

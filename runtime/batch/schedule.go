@@ -3,23 +3,18 @@ package batch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/template"
-	"apimemcp/runtime/web"
 )
 
 // job is an item between being read and being emitted.
 type job struct {
 	Item
-	host string
-	// offSite is set if the batch's cookies are not for this host.
-	offSite   bool
+	Route
 	attempts  int
 	notBefore time.Time
 	running   bool
@@ -42,7 +37,8 @@ type scheduler struct {
 	run  Runner
 	emit func(Item, *engine.Result) error
 
-	templateID, fixedURL, cookieSite string
+	templateID string
+	router     *Router
 
 	window               []*job
 	itemBytes, dataBytes int
@@ -95,11 +91,7 @@ func (s *scheduler) admit(item Item) {
 		s.fail(j, item.Err)
 		return
 	}
-	// A URL that does not parse has no host to spare. The engine says what is wrong with it.
-	if target, err := web.ParseURL(cmp.Or(item.URL, s.Request.URL, s.fixedURL)); err == nil {
-		s.cookieSite = cmp.Or(s.cookieSite, target.Hostname())
-		j.host, j.offSite = target.Host, s.Request.Cookies != "" && !template.Covers(s.cookieSite, target.Hostname())
-	}
+	j.Route = s.router.Route(item)
 }
 
 func (item Item) size() int { return len(item.URL) + len(item.Input) }
@@ -123,14 +115,14 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 		if s.running == s.Concurrency || (i > 0 && s.dataBytes > maxHeldBytes) {
 			break
 		}
-		if j.done || j.running || refused[j.host] {
+		if j.done || j.running || refused[j.Host] {
 			continue
 		}
 		if j.notBefore.After(now) {
 			wakeAt(j.notBefore)
 			continue
 		}
-		switch at, ok, err := s.Hosts.enter(j.host, now); {
+		switch at, ok, err := s.Hosts.enter(j.Host, now); {
 		case err != nil && j.result != nil:
 			j.done = true
 		case err != nil:
@@ -138,7 +130,7 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 		case ok:
 			s.start(ctx, j)
 		default:
-			refused[j.host] = true
+			refused[j.Host] = true
 			wakeAt(at)
 		}
 	}
@@ -146,40 +138,18 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 }
 
 func (s *scheduler) start(ctx context.Context, j *job) {
-	request := s.Request
-	request.URL, request.Input = cmp.Or(j.URL, request.URL), overlay(request.Input, j.Input)
-	if j.offSite {
-		request.Cookies = ""
-	}
+	request := s.router.Request(j.Item, j.Route)
 	request.Repeat = j.attempts > 0
 	s.running++
 	j.running = true
 	j.attempts++
 	go func() {
 		made := outcome{job: j, result: s.run(ctx, request)}
-		made.retryIn, made.paused = delays(made.result, j.attempts)
+		made.retryIn, made.paused = Delays(made.result, j.attempts)
 		// The host is left here, so that an emit that blocks holds up no other batch.
-		s.Hosts.leave(j.host, made.paused)
+		s.Hosts.leave(j.Host, made.paused)
 		s.finished <- made
 	}()
-}
-
-// overlay gives the members of both objects, with own's winning.
-func overlay(shared, own json.RawMessage) json.RawMessage {
-	if own == nil {
-		return shared
-	}
-	if shared == nil {
-		return own
-	}
-	var members map[string]json.RawMessage
-	for _, object := range []json.RawMessage{shared, own} {
-		if json.Unmarshal(object, &members) != nil {
-			return object // The engine says what is wrong with it.
-		}
-	}
-	merged, _ := json.Marshal(members)
-	return merged
 }
 
 func (s *scheduler) settle(made outcome) {
@@ -192,11 +162,11 @@ func (s *scheduler) settle(made outcome) {
 	if j.attempts > 1 && !j.result.Success {
 		j.result.Error += fmt.Sprintf(" It was tried %d times.", j.attempts)
 	}
-	if j.offSite {
-		j.result.Meta.Warnings = append(j.result.Meta.Warnings, "The cookies are for "+s.cookieSite+", so they were not sent to "+j.host+".")
+	if j.Withheld != "" {
+		j.result.Meta.Warnings = append(j.result.Meta.Warnings, j.Withheld)
 	}
 	if made.paused > 0 && s.OnPause != nil {
-		s.OnPause(j.host, made.paused)
+		s.OnPause(j.Host, made.paused)
 	}
 }
 

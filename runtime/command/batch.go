@@ -2,13 +2,10 @@ package command
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/batch"
@@ -53,23 +50,29 @@ func (call *invocation) runBatch(from *source, run batch.Runner) error {
 	if err != nil {
 		return err
 	}
+	defer from.close()
+	return call.report(func(out *report) error {
+		items, err := call.open(from, out.bar, out.warn)
+		if err != nil {
+			return err
+		}
+		options.OnPause = func(host string, wait time.Duration) {
+			fmt.Fprintf(out.stderr, "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
+		}
+		return batch.Run(call.c.Context, items, options, run, out.add)
+	})
+}
+
+// report prints the results that produce adds, and then their summary.
+func (call *invocation) report(produce func(*report) error) error {
 	bar := newProgress(call.c.App.ErrWriter)
 	defer bar.stop()
-	defer from.close()
-	stderr := bar.around(call.c.App.ErrWriter)
-	items, err := call.open(from, bar, func(message string) { printEach(stderr, "warning: ", []string{message}) })
-	if err != nil {
-		return err
-	}
-	options.OnPause = func(host string, wait time.Duration) {
-		fmt.Fprintf(stderr, "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
-	}
 	stdout := call.c.App.Writer
 	if isTerminal(stdout) {
 		stdout = bar.around(stdout)
 	}
-	out := report{invocation: call, stream: call.output.NewStream(stdout), stderr: stderr, bar: bar}
-	err = batch.Run(call.c.Context, items, options, run, out.add)
+	out := &report{invocation: call, stream: call.output.NewStream(stdout), stderr: bar.around(call.c.App.ErrWriter), bar: bar}
+	err := produce(out)
 	bar.stop()
 	if out.total == 0 {
 		return err
@@ -89,9 +92,11 @@ type report struct {
 	code fault.Code
 }
 
+func (r *report) warn(message string) { printEach(r.stderr, "warning: ", []string{message}) }
+
 func (r *report) add(item batch.Item, result *engine.Result) error {
 	record := format.Record{
-		URL: template.RedactURL(item.URL), Input: r.withoutSecrets(item.Input),
+		URL: template.RedactURL(item.URL), Input: r.inputs.WithoutSecrets(item.Input),
 		Success: result.Success, Error: result.Error, ErrorCode: result.ErrorCode, Missing: result.Missing,
 	}
 	if r.c.Bool("meta") {
@@ -130,19 +135,6 @@ func labelOf(item batch.Item, record format.Record) string {
 		return fmt.Sprintf("line %d: ", item.Line)
 	}
 	return fmt.Sprintf("line %d, %s: ", item.Line, record.URL)
-}
-
-func (r *report) withoutSecrets(input json.RawMessage) json.RawMessage {
-	var members []string
-	for name, value := range gjson.ParseBytes(input).ForEach {
-		if !r.inputs.IsSecret(name.Str) {
-			members = append(members, name.Raw+":"+value.Raw)
-		}
-	}
-	if members == nil {
-		return nil
-	}
-	return json.RawMessage("{" + strings.Join(members, ",") + "}")
 }
 
 // conclude prints the summary, given the error that cut the batch short, if any.

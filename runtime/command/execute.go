@@ -3,8 +3,6 @@ package command
 import (
 	"cmp"
 	"errors"
-	"os"
-	"os/signal"
 	"runtime"
 	"syscall"
 
@@ -32,18 +30,9 @@ type invocation struct {
 // Execute makes the run or the batch that RunFlags, InputFlags and urls ask for, and prints the
 // outcome. compiled is nil if each URL chooses its template. The error's code gives the exit status.
 func Execute(c *cli.Context, compiled *template.Template, urls []string, run batch.Runner) error {
-	call := invocation{c: c, compiled: compiled}
-	if err := call.readFlags(); err != nil {
-		return err
-	}
-	from, err := call.chooseSource(urls)
+	call, from, err := prepare(c, compiled, urls)
 	if err != nil {
 		return err
-	}
-	// A closed stdout then fails the write, where it would otherwise kill us in the middle of a run.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if len(urls) == 1 {
-		call.request.URL = urls[0]
 	}
 	if from != nil {
 		err = call.runBatch(from, run)
@@ -59,6 +48,20 @@ func Execute(c *cli.Context, compiled *template.Template, urls []string, run bat
 		return err
 	}
 	return cmp.Or(call.images.save(c), err)
+}
+
+// prepare reads the command line. from is nil for a single run.
+func prepare(c *cli.Context, compiled *template.Template, urls []string) (call *invocation, from *source, err error) {
+	call = &invocation{c: c, compiled: compiled}
+	if err := call.readFlags(); err != nil {
+		return nil, nil, err
+	}
+	if len(urls) == 1 {
+		call.request.URL = urls[0]
+	}
+	survivePipe()
+	from, err = call.chooseSource(urls)
+	return call, from, err
 }
 
 func (call *invocation) readFlags() (err error) {

@@ -18,6 +18,9 @@ type Connection struct {
 	Confirmed bool      `json:"confirmed"`
 }
 
+// Connection returns nil if there is none of that id.
+func (s *Store) Connection(id string) (*Connection, error) { return s.Connections.Get(id) }
+
 // Merge applies a change to a connection, unless that was forgotten or moved to another domain meanwhile.
 func (s *Store) Merge(id, domain string, change web.Change) error {
 	return s.Connections.Update(id, func(connection *Connection) *Connection {
@@ -30,7 +33,8 @@ func (s *Store) Merge(id, domain string, change web.Change) error {
 }
 
 func (s *Store) connect(id, host string) (*web.Kept, error) {
-	connection, err := s.Connections.Get(id)
+	lender := s.lender()
+	connection, err := lender.Connection(id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -40,7 +44,7 @@ func (s *Store) connect(id, host string) (*web.Kept, error) {
 		return nil, fault.New(fault.InvalidInput, "App connection %q is for %s, so it is not used on %s.", id, connection.Domain, host)
 	}
 	return web.Keep(connection.State, connection.Domain, func(change web.Change) error {
-		return s.Merge(id, connection.Domain, change)
+		return lender.Merge(id, connection.Domain, change)
 	}), nil
 }
 

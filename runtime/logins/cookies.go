@@ -67,7 +67,7 @@ func readCookies(text string, site *url.URL, domain string) (state web.State, er
 }
 
 func (s *Store) grantSaved(access *web.Access, asked bool, templateID, domain string) (notes Notes, err error) {
-	saved, err := s.Cookies.Get(templateID)
+	saved, err := s.savedCookies(templateID)
 	if err != nil || (!asked && (saved == nil || !saved.Recorded)) {
 		return notes, err
 	}

@@ -22,6 +22,8 @@ type Store struct {
 	Logins      vault.Shelf[Login]
 	// NoEnvironment is for the store of someone other than the user who started the process.
 	NoEnvironment bool
+
+	carried *Carried
 }
 
 // InWorkspace returns the store of the workspace at root. It touches nothing on disk.

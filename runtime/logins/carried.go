@@ -1,0 +1,73 @@
+package logins
+
+import (
+	"slices"
+
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Carried is what a run takes along from a store, for a process that has neither it nor its environment.
+type Carried struct {
+	Cookies *SavedCookies `json:",omitempty"`
+	Logins  []Login       `json:",omitempty"`
+	// Lender has the connections, which cannot be copied since sites keep changing them.
+	Lender Lender `json:"-"`
+}
+
+// Lender gives out connections, and takes back what a site changed in them.
+type Lender interface {
+	Connection(id string) (*Connection, error)
+	Merge(id, domain string, change web.Change) error
+}
+
+// IsEmpty reports whether nothing is carried.
+func (c Carried) IsEmpty() bool { return c.Cookies == nil && c.Logins == nil }
+
+// Carry takes what a run of a template may ask for, given its UseSaved.
+func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carried, err error) {
+	if asked := useSaved != nil && *useSaved; asked || (useSaved == nil && len(compiled.Steps) > 0) {
+		if carried.Cookies, err = s.Cookies.Get(compiled.ID); err != nil {
+			return carried, err
+		}
+		if !asked && carried.Cookies != nil && !carried.Cookies.Recorded {
+			carried.Cookies = nil
+		}
+	}
+	if !compiled.TypesLogin() {
+		return carried, nil
+	}
+	// Which origin shows the form is known only once the steps are there.
+	carried.Logins, err = s.Logins.All()
+	if login := fromEnvironment(); login.Origin != "" && !s.NoEnvironment {
+		carried.Logins = slices.Insert(carried.Logins, 0, *login)
+	}
+	return carried, err
+}
+
+// Store serves runs from what was carried, and from nothing else.
+func (c Carried) Store() *Store { return &Store{NoEnvironment: true, carried: &c} }
+
+func (s *Store) savedCookies(templateID string) (*SavedCookies, error) {
+	if s.carried == nil {
+		return s.Cookies.Get(templateID)
+	}
+	return s.carried.Cookies, nil
+}
+
+func (s *Store) savedLogin(origin string) (*Login, error) {
+	if s.carried == nil {
+		return s.Logins.Get(origin)
+	}
+	if at := slices.IndexFunc(s.carried.Logins, func(login Login) bool { return login.Origin == origin }); at >= 0 {
+		return &s.carried.Logins[at], nil
+	}
+	return nil, nil
+}
+
+func (s *Store) lender() Lender {
+	if s.carried == nil {
+		return s
+	}
+	return s.carried.Lender
+}
