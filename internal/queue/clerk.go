@@ -24,6 +24,7 @@ type errand struct {
 type report struct {
 	// result is nil for a notice.
 	result *engine.Result
+	request engine.Request
 	// unfinished is set if the worker stopped first, or could not deliver the notice.
 	unfinished bool
 }
@@ -195,6 +196,6 @@ func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, e
 	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
 		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
 	}
-	r.endings = append(r.endings, Ending{task, &result})
+	r.endings = append(r.endings, Ending{task, &result, made.request})
 	return answer{}, nil
 }

@@ -28,6 +28,8 @@ const MaxLength = 100_000
 type Ending struct {
 	Task   *Task
 	Result *engine.Result
+	// Request is zero unless the run was made.
+	Request engine.Request
 }
 
 // History is told of each change within the transaction that makes it.

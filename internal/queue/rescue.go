@@ -12,11 +12,13 @@ import (
 // Time is counted in the watcher's own heartbeats. So neither clocks that differ, nor a database
 // that is down or locked, nor a machine that slept makes a live worker look dead.
 const (
+	beatEvery = time.Second
 	// deadAfter is how many beats a worker may miss.
 	deadAfter = 8
 	// sweepEvery is how often tasks that River has lost are looked for. One must be seen twice.
 	sweepEvery = 4
 	tidyEvery  = 60
+	idleAfter = 10
 
 	// maxLosses keeps a read that kills its worker from killing them all.
 	maxLosses = 3
@@ -29,6 +31,7 @@ type watch struct {
 	*worker
 	others map[string]sighting
 	strays map[string]bool
+	idle int
 }
 
 func (w *worker) beat(ctx context.Context) error {
@@ -39,12 +42,17 @@ func (w *worker) beat(ctx context.Context) error {
 func (w *worker) retire(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	return w.Transact(ctx, func(tx *Tx) error { return tx.bury(ctx, w.id) })
+	return w.Transact(ctx, func(tx *Tx) error {
+		if err := tx.bury(ctx, w.id); err != nil {
+			return err
+		}
+		return tx.tidy(ctx)
+	})
 }
 
 func (w *worker) keepWatch(ctx context.Context) {
 	watcher := watch{worker: w}
-	for count := 0; pause(ctx, w.Beat); count++ {
+	for count := 0; pause(ctx, beatEvery); count++ {
 		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 		if err := watcher.look(limited, count); err != nil && ctx.Err() == nil {
 			w.log.Warn("the queue's database does not answer", "error", err)
@@ -60,6 +68,9 @@ func (w *watch) look(ctx context.Context, count int) error {
 		return err
 	}
 	if err := w.stopCancelled(ctx); err != nil {
+		return err
+	}
+	if err := w.leaveIfIdle(ctx); err != nil {
 		return err
 	}
 	if err := w.buryDead(ctx); err != nil || count%sweepEvery != 0 {
@@ -78,6 +89,19 @@ func (w *watch) stopCancelled(ctx context.Context) error {
 		if cancel, ok := w.cancels.Load(id); ok {
 			cancel.(context.CancelFunc)()
 		}
+	}
+	return err
+}
+
+func (w *watch) leaveIfIdle(ctx context.Context) error {
+	if !w.LeaveIdle {
+		return nil
+	}
+	length, err := Length(ctx, w.db)
+	if w.idle++; err != nil || length > 0 {
+		w.idle = 0
+	} else if w.idle >= idleAfter {
+		w.stop()
 	}
 	return err
 }

@@ -88,7 +88,7 @@ func (t *Task) IsRepeat() bool { return t.attempts > 1 }
 func (t *Task) failure(err error) Ending {
 	result := engine.Failure(t.TemplateID, t.URL, err)
 	result.Meta.RunID = t.ID
-	return Ending{t, result}
+	return Ending{Task: t, Result: result}
 }
 
 // Add queues a run. If tag is not empty, a worker's OnEnd is given it when the run has ended.

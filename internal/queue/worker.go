@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -20,18 +21,31 @@ type Shift struct {
 	Concurrency int
 	// Grace is how long its runs may go on once it is told to stop.
 	Grace time.Duration
-	// Run makes one attempt, given the job's Template and Shared.
-	Run func(ctx context.Context, task *Task, template, shared Part) *engine.Result
+	// LeaveIdle has the worker stop once the queue has been empty for a while.
+	LeaveIdle bool
+	// Run makes one attempt, given the job's Template and Shared. The request is for the history.
+	Run func(ctx context.Context, task *Task, template, shared *Part) (*engine.Result, engine.Request)
 	// OnEnd is told at least once of the end of a run that has a tag.
 	OnEnd func(ctx context.Context, tag string, result *engine.Result) error
-	// Beat is the time between heartbeats. All workers on a database must have the same.
-	Beat time.Duration
 }
 
-// Part is the same, by its Hash, for every job that has it.
+// Part is what many jobs have in common.
 type Part struct {
-	Hash string
-	Body []byte
+	body    []byte
+	decoded atomic.Value
+}
+
+// Decode unpacks a part once for all its jobs, which must not change the value.
+func Decode[T any](part *Part, sealer *Sealer) (*T, error) {
+	if value, ok := part.decoded.Load().(*T); ok {
+		return value, nil
+	}
+	value := new(T)
+	if err := sealer.Unpack(part.body, value); err != nil {
+		return nil, err
+	}
+	part.decoded.Store(value)
+	return value, nil
 }
 
 type worker struct {
@@ -39,35 +53,42 @@ type worker struct {
 	Shift
 	id      string
 	errands chan *errand
-	// stopping closes when the worker is told to stop.
-	stopping <-chan struct{}
+	// taking ends, by stop too, when the worker takes no more tasks.
+	taking context.Context
+	stop   context.CancelFunc
 	// cancels has a context.CancelFunc for each task that is running here.
 	cancels sync.Map
-	// parts caches queue_parts until the next sweep.
+	// parts caches queue_parts for a minute.
 	parts sync.Map
 }
 
-// Work makes queued runs until ctx ends, and returns once those under way are settled.
+// Work makes queued runs until ctx ends or the worker is idle, and returns once those under way are settled.
 func (q *Queue) Work(ctx context.Context, shift Shift) error {
-	w := &worker{Queue: q, Shift: shift, id: rand.Text(), errands: make(chan *errand, shift.Concurrency), stopping: ctx.Done()}
+	// The heart beats for as long as a run may be under way, and runs outlast ctx by the grace.
+	alive, die := context.WithCancel(context.WithoutCancel(ctx))
+	defer die()
+	runs, interrupt := context.WithCancel(alive)
+	defer interrupt()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(shift.Grace, interrupt) })()
+	taking, stop := context.WithCancel(ctx)
+	defer stop()
+
+	w := &worker{Queue: q, Shift: shift, id: rand.Text(), errands: make(chan *errand, shift.Concurrency), taking: taking, stop: stop}
 	config := q.riverConfig()
-	config.ID, config.SoftStopTimeout = w.id, shift.Grace
-	config.Queues, config.Workers = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: shift.Concurrency}}, river.NewWorkers()
-	river.AddWorker(config.Workers, river.WorkFunc(w.work))
+	config.ID, config.Workers = w.id, river.NewWorkers()
+	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: shift.Concurrency}}
+	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, job *river.Job[ticket]) error { return w.work(runs, job.Args.Run) }))
 	client, err := river.NewClient(q.driver, config)
 	if err != nil {
 		return err
 	}
-	// The heart beats for as long as a run may be under way.
-	alive, die := context.WithCancel(context.WithoutCancel(ctx))
-	if err := w.beat(alive); err != nil {
-		die()
+	if err := w.beat(ctx); err != nil {
 		return err
 	}
 	var background sync.WaitGroup
 	background.Go(func() { w.clerk(alive) })
 	background.Go(func() { w.keepWatch(alive) })
-	if err = client.Start(ctx); err == nil {
+	if err = client.Start(taking); err == nil {
 		<-client.Stopped()
 	}
 	close(w.errands)
@@ -77,9 +98,9 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 }
 
 // work takes one task as far as it can go without a long wait.
-func (w *worker) work(ctx context.Context, job *river.Job[ticket]) error {
-	for waited := time.Duration(0); !w.isStopping(); {
-		asked := errand{id: job.Args.Run, claim: rand.Text()}
+func (w *worker) work(ctx context.Context, id string) error {
+	for waited := time.Duration(0); w.taking.Err() == nil; {
+		asked := errand{id: id, claim: rand.Text()}
 		got := w.insist(ctx, asked)
 		if got.task != nil {
 			asked.report = w.attempt(ctx, got.task, got.wait)
@@ -96,15 +117,6 @@ func (w *worker) work(ctx context.Context, job *river.Job[ticket]) error {
 	return river.JobSnooze(0)
 }
 
-func (w *worker) isStopping() bool {
-	select {
-	case <-w.stopping:
-		return true
-	default:
-		return false
-	}
-}
-
 // insist waits out a database that is down, for as long as the worker lives.
 func (w *worker) insist(ctx context.Context, e errand) answer {
 	const mostRefusals = 5
@@ -115,7 +127,7 @@ func (w *worker) insist(ctx context.Context, e errand) answer {
 		if got.err == nil || !pause(ctx, delay) {
 			return got
 		}
-		if e.report == nil || e.report.result == nil || !w.canWrite(ctx) {
+		if e.report == nil || e.report.result == nil || w.beat(ctx) != nil {
 			continue
 		}
 		if refusals++; refusals == mostRefusals {
@@ -127,8 +139,6 @@ func (w *worker) insist(ctx context.Context, e errand) answer {
 		}
 	}
 }
-
-func (w *worker) canWrite(ctx context.Context) bool { return w.beat(ctx) == nil }
 
 func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (made *report) {
 	runCtx, cancel := context.WithCancel(ctx)
@@ -150,9 +160,9 @@ func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (m
 	if wait > 0 {
 		pause(runCtx, wait)
 	}
-	result := w.Run(runCtx, task, template, shared)
+	result, request := w.Run(runCtx, task, template, shared)
 	// A write that had begun is not "cancelled" but "outcome_unknown", and so is never put back.
-	return &report{result: result, unfinished: ctx.Err() != nil && result.ErrorCode == fault.Cancelled}
+	return &report{result: result, request: request, unfinished: ctx.Err() != nil && result.ErrorCode == fault.Cancelled}
 }
 
 func (w *worker) tell(ctx context.Context, task *Task) bool {
@@ -167,7 +177,7 @@ func (w *worker) tell(ctx context.Context, task *Task) bool {
 }
 
 // readParts fails only when ctx ends.
-func (w *worker) readParts(ctx context.Context, task *Task) (template, shared Part, err error) {
+func (w *worker) readParts(ctx context.Context, task *Task) (template, shared *Part, err error) {
 	for {
 		if template, err = w.part(ctx, task.template); err == nil {
 			shared, err = w.part(ctx, task.shared)
@@ -178,12 +188,12 @@ func (w *worker) readParts(ctx context.Context, task *Task) (template, shared Pa
 	}
 }
 
-func (w *worker) part(ctx context.Context, hash string) (Part, error) {
+func (w *worker) part(ctx context.Context, hash string) (*Part, error) {
 	if known, ok := w.parts.Load(hash); ok {
-		return known.(Part), nil
+		return known.(*Part), nil
 	}
-	part := Part{Hash: hash}
-	if err := w.db.QueryRowContext(ctx, "SELECT body FROM queue_parts WHERE hash = $1", hash).Scan(&part.Body); err != nil {
+	part := &Part{}
+	if err := w.db.QueryRowContext(ctx, "SELECT body FROM queue_parts WHERE hash = $1", hash).Scan(&part.body); err != nil {
 		return part, fmt.Errorf("cannot read a queued job: %w", err)
 	}
 	w.parts.Store(hash, part)

@@ -1,0 +1,186 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"apimemcp/internal/queue"
+	"apimemcp/internal/schedule"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+)
+
+// sharedPart is what the items of a batch have in common.
+type sharedPart struct {
+	Caller  Caller
+	Request engine.Request
+	Logins  logins.Carried
+	// Vault names the lender of the request's connection, unless the workers share the workspace.
+	Vault string `json:",omitempty"`
+	// Folder is where the relative paths of uploads start.
+	Folder string `json:",omitempty"`
+	Secret bool   `json:",omitempty"`
+}
+
+// ownPart is what they do not.
+type ownPart struct {
+	URL     string          `json:",omitempty"`
+	Input   json.RawMessage `json:",omitempty"`
+	Warning string          `json:",omitempty"`
+	Secret  bool            `json:",omitempty"`
+}
+
+// Manners say how hard queued runs may press a host.
+type Manners struct {
+	queue.Limits
+	// Attempts is how often a read is tried while the site is unavailable.
+	Attempts int
+}
+
+var politely = Manners{queue.Limits{Concurrency: batch.DefaultHostConcurrency, Rate: batch.DefaultHostRate}, batch.DefaultAttempts}
+
+// packer makes the jobs of one batch.
+type packer struct {
+	*App
+	manners Manners
+	router  *batch.Router
+	made    map[commonKey]queue.Job
+}
+
+type commonKey struct {
+	compiled   *template.Template
+	hasCookies bool
+}
+
+func (a *App) newPacker(compiled *template.Template, request engine.Request, manners Manners) (*packer, error) {
+	if request.Watch || request.KeepVia {
+		return nil, fault.New(fault.InvalidInput, "A queued run is made by a worker, so it can neither be watched nor download its images. Run it directly.")
+	}
+	return &packer{App: a, manners: manners, router: batch.NewRouter(compiled, request), made: map[commonKey]queue.Job{}}, nil
+}
+
+// pack makes a job that any worker can run, with the polite limits.
+func (a *App) pack(ctx context.Context, id string, request engine.Request) (queue.Job, error) {
+	compiled, err := a.Resolve(id, request.URL)
+	if err != nil {
+		return queue.Job{}, err
+	}
+	return a.packOne(ctx, compiled, request, politely)
+}
+
+func (a *App) packOne(ctx context.Context, compiled *template.Template, request engine.Request, manners Manners) (queue.Job, error) {
+	p, err := a.newPacker(compiled, request, manners)
+	if err != nil {
+		return queue.Job{}, err
+	}
+	// The cookies of a single run are for its own URL, wherever that is.
+	return p.job(ctx, compiled, request, batch.Route{Host: p.router.Route(batch.Item{}).Host})
+}
+
+func (p *packer) job(ctx context.Context, compiled *template.Template, request engine.Request, route batch.Route) (job queue.Job, err error) {
+	key := commonKey{compiled, request.Cookies != ""}
+	job, known := p.made[key]
+	if !known {
+		if job, err = p.common(ctx, compiled, request); err != nil {
+			return job, err
+		}
+		p.made[key] = job
+	}
+	own := ownPart{URL: request.URL, Input: p.engine.InputWithSecrets(compiled, request), Warning: route.Withheld}
+	own.Secret = holdsSecrets(compiled, engine.Request{URL: own.URL, Input: own.Input})
+	job.Host, job.URL = route.Host, template.RedactURL(cmp.Or(request.URL, compiled.FixedTargetURL))
+	job.Own, err = p.queueing.sealer.Pack(own, own.Secret)
+	return job, err
+}
+
+func (p *packer) common(ctx context.Context, compiled *template.Template, request engine.Request) (job queue.Job, err error) {
+	request.URL, request.Input = "", nil
+	shared := sharedPart{Caller: p.Caller, Request: request}
+	if slices.ContainsFunc(compiled.Steps, func(step template.Step) bool { return step.Type == template.Upload }) {
+		if p.isFleet() {
+			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.", compiled.ID)
+		}
+		if shared.Folder, err = os.Getwd(); err != nil {
+			return job, err
+		}
+	}
+	if err := p.sealFor(compiled, request); err != nil {
+		return job, err
+	}
+	if shared.Logins, err = p.Logins.Carry(compiled, request.UseSavedCookies); err != nil {
+		return job, err
+	}
+	if request.Connection != "" && p.isFleet() {
+		if shared.Vault, err = p.lend(ctx, request.Connection); err != nil {
+			return job, err
+		}
+	}
+	shared.Secret = holdsSecrets(compiled, request) || !shared.Logins.IsEmpty()
+	job.Limits = p.manners.Limits
+	job.Spec = queue.Spec{TemplateID: compiled.ID, EndUser: p.Caller.EndUser, MayWrite: compiled.MayWrite(), Attempts: p.manners.Attempts}
+	if job.Template, err = p.queueing.sealer.Pack(compiled, false); err != nil {
+		return job, err
+	}
+	job.Shared, err = p.queueing.sealer.Pack(shared, shared.Secret)
+	return job, err
+}
+
+// runTask makes one attempt at a queued run, from what came with it and none of this process's secrets.
+func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (*engine.Result, engine.Request) {
+	result, request, err := a.perform(ctx, task, templatePart, common)
+	if err != nil {
+		result = engine.Failure(task.TemplateID, task.URL, err)
+		result.Meta.RunID = task.ID
+	}
+	if task.Tag != "" {
+		schedule.FailBlank(result)
+	}
+	a.noteRun(result)
+	return result, request
+}
+
+func (a *App) perform(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, request engine.Request, err error) {
+	sealer := a.queueing.sealer
+	compiled, err := queue.Decode[template.Template](templatePart, sealer)
+	if err != nil {
+		return nil, request, err
+	}
+	shared, err := queue.Decode[sharedPart](common, sealer)
+	if err != nil {
+		return nil, request, err
+	}
+	var own ownPart
+	if err := sealer.Unpack(task.Own, &own); err != nil {
+		return nil, request, err
+	}
+	a = a.As(shared.Caller)
+	carried := shared.Logins
+	if carried.Lender = a.Logins; a.isFleet() {
+		loans, err := a.loans(ctx, shared.Vault)
+		if err != nil {
+			return nil, request, err
+		}
+		carried.Lender = loans.Borrow(ctx)
+	}
+	request = shared.Request
+	request.RunID, request.URL, request.Input = task.ID, own.URL, own.Input
+	attempt := request
+	attempt.Logins, attempt.Repeat = carried.Store(), task.IsRepeat() && !task.MayWrite
+	result := a.engine.With(func(options *engine.Options) {
+		options.NoEnvironment, options.WorkingFolder = true, shared.Folder
+	}).Run(ctx, compiled, attempt)
+	result.UsedSecrets = result.UsedSecrets || shared.Secret || own.Secret
+	if own.Warning != "" {
+		result.Meta.Warnings = append(result.Meta.Warnings, own.Warning)
+	}
+	if !a.isFleet() {
+		a.keepCookies(compiled, request, result)
+	}
+	return result, request, nil
+}

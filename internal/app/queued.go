@@ -1,0 +1,161 @@
+package app
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+
+	"apimemcp/internal/queue"
+	"apimemcp/internal/runs"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// queueing is a process's side of the queue.
+type queueing struct {
+	sealer *queue.Sealer
+	// added wakes a server that is not working the queue.
+	added chan struct{}
+
+	mu   sync.Mutex
+	open *queue.Queue
+}
+
+func (a *App) openQueue(ctx context.Context) (*queue.Queue, error) {
+	q := &a.queueing
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.open != nil {
+		return q.open, nil
+	}
+	db, err := a.Database(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q.open, err = queue.Open(ctx, db, queueHistory{a.history}, q.sealer, a.Log)
+	return q.open, err
+}
+
+// inQueue is a transaction in which runs can be queued.
+func (a *App) inQueue(ctx context.Context, work func(*queue.Tx) error) error {
+	q, err := a.openQueue(ctx)
+	if err != nil {
+		return err
+	}
+	if err := q.Transact(ctx, work); err != nil {
+		return err
+	}
+	select {
+	case a.queueing.added <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// enqueue queues a schedule's run, of whose end taggedRunEnded is told.
+func (a *App) enqueue(ctx context.Context, tx *queue.Tx, job queue.Job, scheduleID string) (runID string, err error) {
+	return a.enqueueAs(ctx, tx, job, runs.Draft{Run: runs.Run{ScheduleID: scheduleID}})
+}
+
+// enqueueAs gives the id of the earlier run, if the draft's key has been used.
+func (a *App) enqueueAs(ctx context.Context, tx *queue.Tx, job queue.Job, draft runs.Draft) (runID string, err error) {
+	draft.EndUser, draft.TemplateID, draft.URL, draft.MayWrite = job.EndUser, job.TemplateID, job.URL, job.MayWrite
+	runID, created, err := a.history.Enqueue(ctx, tx.Tx, draft)
+	if !created {
+		return runID, err
+	}
+	return runID, tx.Add(ctx, runID, job, draft.ScheduleID)
+}
+
+// Async is a run that its caller does not wait for.
+type Async struct {
+	// ID may be empty, and the URL then chooses the template.
+	ID      string
+	Request engine.Request
+	// Key is an idempotency key.
+	Key string
+	// HostRate, if set, replaces the polite limit. Zero lifts it.
+	HostRate *float64
+}
+
+// Accepted is the reply to an Async. The state is "queued", unless its key had been used.
+type Accepted struct {
+	Success bool       `json:"success"`
+	RunID   string     `json:"runId"`
+	State   runs.State `json:"state"`
+}
+
+// RunAsync queues a run for any server or worker, this process included.
+func (a *App) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
+	compiled, err := a.Resolve(run.ID, run.Request.URL)
+	if err != nil {
+		return nil, err
+	}
+	// A run that lacks input is accepted, so that it can be resumed.
+	if err := engine.CheckRequest(compiled, run.Request); err != nil && fault.CodeOf(err) != fault.InputRequired {
+		return nil, err
+	}
+	manners := politely
+	if run.HostRate != nil {
+		manners.Limits = queue.Limits{Rate: max(*run.HostRate, 0)}
+	}
+	job, err := a.packOne(ctx, compiled, run.Request, manners)
+	if err != nil {
+		return nil, err
+	}
+	draft := runs.Draft{Run: runs.Run{ID: engine.NewRunID()}, Request: run.Request, Key: run.Key, Secret: holdsSecrets(compiled, run.Request)}
+	accepted := &Accepted{Success: true, State: runs.Queued}
+	err = a.inQueue(ctx, func(tx *queue.Tx) (err error) {
+		accepted.RunID, err = a.enqueueAs(ctx, tx, job, draft)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if accepted.RunID != draft.ID {
+		earlier, err := a.history.Get(ctx, a.Caller.EndUser, accepted.RunID)
+		if err != nil {
+			return nil, err
+		}
+		accepted.State = earlier.State
+	}
+	return accepted, nil
+}
+
+// cancelQueued reports whether the queue had this run or batch of the caller's.
+func (a *App) cancelQueued(ctx context.Context, id string) (found bool, err error) {
+	if busy, err := a.hasQueuedRuns(ctx); !busy {
+		return false, err
+	}
+	q, err := a.openQueue(ctx)
+	if err != nil {
+		return false, err
+	}
+	return q.Cancel(ctx, id, a.Caller.EndUser)
+}
+
+// hasQueuedRuns makes no database, and does not open the queue.
+func (a *App) hasQueuedRuns(ctx context.Context) (bool, error) {
+	if !a.HasDatabase() {
+		return false, nil
+	}
+	db, err := a.Database(ctx)
+	if err != nil {
+		return false, err
+	}
+	length, err := queue.Length(ctx, db)
+	return length > 0, err
+}
+
+// queueHistory writes what the queue does into the history.
+type queueHistory struct{ *runs.Store }
+
+func (h queueHistory) Ended(ctx context.Context, tx *sql.Tx, endings []queue.Ending) (committed func(), err error) {
+	ended := make([]runs.Ended, len(endings))
+	for i, e := range endings {
+		task := e.Task
+		run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, ScheduleID: task.Tag, MayWrite: task.MayWrite}
+		ended[i] = runs.Ended{Draft: runs.Draft{Run: run, Request: e.Request}, Result: e.Result}
+	}
+	return h.EndQueued(ctx, tx, ended)
+}

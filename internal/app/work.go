@@ -1,0 +1,68 @@
+package app
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"apimemcp/internal/queue"
+)
+
+// DefaultWorkerConcurrency is how many queued runs a process makes at once.
+const DefaultWorkerConcurrency = 16
+
+const (
+	workerGrace = 30 * time.Second
+	// An MCP client does not wait long for its server to leave.
+	serverGrace = 3 * time.Second
+	// lookEvery is how late an idle server notices what another process has queued.
+	lookEvery = 500 * time.Millisecond
+)
+
+// Work fires schedules and makes queued runs until ctx ends, and then lets those under way finish.
+// It fails if it cannot start, and afterwards outlasts a database that is away.
+func (a *App) Work(ctx context.Context, concurrency int) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer a.startChores(ctx).Wait()
+	defer stop()
+	return a.takeShift(ctx, queue.Shift{Concurrency: concurrency, Grace: workerGrace})
+}
+
+// WorkOnDemand is Work for a server, which starts the queue only while that has runs.
+func (a *App) WorkOnDemand(ctx context.Context) {
+	defer a.startChores(ctx).Wait()
+	for failing, ticks := false, time.Tick(lookEvery); ; {
+		select {
+		case <-ticks:
+		case <-a.queueing.added:
+		case <-ctx.Done():
+			return
+		}
+		busy, err := a.hasQueuedRuns(ctx)
+		if busy {
+			err = a.takeShift(ctx, queue.Shift{Concurrency: DefaultWorkerConcurrency, Grace: serverGrace, LeaveIdle: true})
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			a.Log.Warn("cannot work the queue", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+func (a *App) startChores(ctx context.Context) *sync.WaitGroup {
+	var chores sync.WaitGroup
+	chores.Go(func() { a.runSchedules(ctx) })
+	if a.isFleet() {
+		chores.Go(func() { a.keepSettling(ctx) })
+	}
+	return &chores
+}
+
+func (a *App) takeShift(ctx context.Context, shift queue.Shift) error {
+	q, err := a.openQueue(ctx)
+	if err != nil {
+		return err
+	}
+	shift.Run, shift.OnEnd = a.runTask, a.taggedRunEnded
+	return q.Work(ctx, shift)
+}

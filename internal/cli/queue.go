@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/internal/app"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/command"
+	"apimemcp/runtime/template"
+)
+
+func workerCommand() *cli.Command {
+	return &cli.Command{
+		Name: "worker", Usage: "fire schedules and make queued runs, until stopped",
+		Flags: []cli.Flag{&cli.IntFlag{Name: "concurrency", Value: app.DefaultWorkerConcurrency, Usage: "make `N` runs at once"}},
+		Action: func(c *cli.Context) error {
+			concurrency := c.Int("concurrency")
+			if c.Args().Present() {
+				return command.Usage(c, "A worker takes no arguments")
+			} else if concurrency < 1 || concurrency > batch.MaxConcurrency {
+				return command.Usage(c, "--concurrency must be between 1 and %d", batch.MaxConcurrency)
+			}
+			a, err := open(c, true)
+			if err != nil {
+				return err
+			}
+			defer a.Flush()
+			return a.Work(c.Context, concurrency)
+		},
+	}
+}
+
+func queueFlags() []cli.Flag {
+	return []cli.Flag{
+		switchFlag("queue", "have workers make the runs, and wait for their results"),
+		&cli.StringFlag{Name: "collect", Usage: "print the results of the queued batch of this `ID`"},
+	}
+}
+
+func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []string) error {
+	if c.IsSet("concurrency") {
+		return command.Usage(c, "With --queue each worker has its own --concurrency; limit the batch with --host-concurrency")
+	}
+	return command.Delegate(c, compiled, urls, func(order command.Order, printer command.Printer) error {
+		work := app.QueuedBatch{Template: compiled, Request: order.Request, Items: order.Items}
+		work.Request.SaveCookies = c.Bool("save-cookies")
+		work.Attempts, work.Concurrency, work.Rate = order.Attempts, order.HostConcurrency, order.HostRate
+		work.Accepted = func(id string, items int) {
+			printer.Note(fmt.Sprintf("%d queued. After an interruption: apimemcp run --collect %s", items, id))
+		}
+		id, err := a.QueueBatch(c.Context, work)
+		if err != nil || id == "" {
+			return err
+		}
+		return a.Collect(c.Context, id, app.Collector(printer))
+	})
+}
+
+func collectQueued(c *cli.Context, a *app.App) error {
+	if c.Args().Present() || c.IsSet("urls") || c.IsSet("inputs") || c.IsSet("select") || c.Bool("download") {
+		return command.Usage(c, "--collect prints what was queued, so it goes only with --format and --meta")
+	}
+	return command.Collect(c, func(printer command.Printer) error {
+		return a.Collect(c.Context, c.String("collect"), app.Collector(printer))
+	})
+}
