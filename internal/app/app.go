@@ -11,6 +11,7 @@ import (
 
 	"apimemcp/internal/database"
 	"apimemcp/internal/progress"
+	"apimemcp/internal/queue"
 	"apimemcp/internal/runs"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
@@ -56,6 +57,7 @@ type process struct {
 	config   Config
 	database *database.Source
 	history  *runs.Store
+	queueing queueing
 	recent   *recentLines
 	compiled compileCache
 	lastURLs *lastURLs
@@ -83,6 +85,7 @@ func New(config Config) *App {
 	a.board = progress.NewBoard(filepath.Join(a.Workspace.Root(), home.PrivateDir, "progress"))
 	a.account = a.accountOf(a.Caller)
 	a.history = a.newHistory()
+	a.queueing.sealer, a.queueing.added = &queue.Sealer{Vault: a.Logins.Cookies.Vault}, make(chan struct{}, 1)
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
 		OnDemotion: func(id string, cause *template.Disagreement) {

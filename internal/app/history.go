@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"apimemcp/internal/queue"
 	"apimemcp/internal/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -88,6 +89,11 @@ func (a *App) ListRuns(ctx context.Context, filter runs.Filter) (*runs.Page, err
 
 // CancelRun stops a run in any process, and returns it as it then is. One that has ended stays as it was.
 func (a *App) CancelRun(ctx context.Context, id string) (*RunReport, error) {
+	if found, err := a.cancelQueued(ctx, id); err != nil {
+		return nil, err
+	} else if queue.IsBatchID(id) {
+		return batchCancelled(id, found)
+	}
 	if err := a.history.Cancel(ctx, a.Caller.EndUser, id); err != nil {
 		return nil, err
 	}

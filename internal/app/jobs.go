@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 
@@ -30,10 +29,10 @@ type sharedPart struct {
 
 // ownPart is what they do not.
 type ownPart struct {
-	URL     string          `json:",omitempty"`
-	Input   json.RawMessage `json:",omitempty"`
-	Warning string          `json:",omitempty"`
-	Secret  bool            `json:",omitempty"`
+	URL     string `json:",omitempty"`
+	Input   []byte `json:",omitempty"`
+	Warning string `json:",omitempty"`
+	Secret  bool   `json:",omitempty"`
 }
 
 // Manners say how hard queued runs may press a host.
@@ -133,7 +132,7 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 
 // runTask makes one attempt at a queued run, from what came with it and none of this process's secrets.
 func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (*engine.Result, engine.Request) {
-	result, request, err := a.perform(ctx, task, templatePart, common)
+	result, request, err := a.attempt(ctx, task, templatePart, common)
 	if err != nil {
 		result = engine.Failure(task.TemplateID, task.URL, err)
 		result.Meta.RunID = task.ID
@@ -141,11 +140,11 @@ func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, commo
 	if task.Tag != "" {
 		schedule.FailBlank(result)
 	}
-	a.noteRun(result)
+	a.logRun(result)
 	return result, request
 }
 
-func (a *App) perform(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, request engine.Request, err error) {
+func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, request engine.Request, err error) {
 	sealer := a.queueing.sealer
 	compiled, err := queue.Decode[template.Template](templatePart, sealer)
 	if err != nil {
@@ -170,11 +169,11 @@ func (a *App) perform(ctx context.Context, task *queue.Task, templatePart, commo
 	}
 	request = shared.Request
 	request.RunID, request.URL, request.Input = task.ID, own.URL, own.Input
-	attempt := request
-	attempt.Logins, attempt.Repeat = carried.Store(), task.IsRepeat() && !task.MayWrite
+	equipped := request
+	equipped.Logins, equipped.Repeat = carried.Store(), task.IsRepeat() && !task.MayWrite
 	result := a.engine.With(func(options *engine.Options) {
 		options.NoEnvironment, options.WorkingFolder = true, shared.Folder
-	}).Run(ctx, compiled, attempt)
+	}).Run(ctx, compiled, equipped)
 	result.UsedSecrets = result.UsedSecrets || shared.Secret || own.Secret
 	if own.Warning != "" {
 		result.Meta.Warnings = append(result.Meta.Warnings, own.Warning)

@@ -196,6 +196,7 @@ func (a *App) ForgetCookies(id string) error {
 
 // ForgetConnection deletes an app connection, with its sign-in and its profile.
 func (a *App) ForgetConnection(ctx context.Context, id string) error {
+	defer a.settleLoans(ctx)
 	if found, err := a.Connections.Forget(ctx, id); err != nil || !found {
 		return nothingSaved(err, "app connection", id)
 	}

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 
 	"apimemcp/internal/queue"
@@ -32,7 +31,7 @@ func (a *App) openQueue(ctx context.Context) (*queue.Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.open, err = queue.Open(ctx, db, queueHistory{a.history}, q.sealer, a.Log)
+	q.open, err = queue.Open(ctx, db, a.history, q.sealer, a.Log)
 	return q.open, err
 }
 
@@ -70,7 +69,9 @@ func (a *App) enqueueAs(ctx context.Context, tx *queue.Tx, job queue.Job, draft 
 // Async is a run that its caller does not wait for.
 type Async struct {
 	// ID may be empty, and the URL then chooses the template.
-	ID      string
+	ID string
+	// URLs are refused.
+	URLs    []string
 	Request engine.Request
 	// Key is an idempotency key.
 	Key string
@@ -87,6 +88,9 @@ type Accepted struct {
 
 // RunAsync queues a run for any server or worker, this process included.
 func (a *App) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
+	if run.URLs != nil {
+		return nil, fault.New(fault.InvalidInput, "async takes one targetUrl. Make a call for each, or queue a list with `apimemcp run --queue`.")
+	}
 	compiled, err := a.Resolve(run.ID, run.Request.URL)
 	if err != nil {
 		return nil, err
@@ -103,7 +107,8 @@ func (a *App) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft := runs.Draft{Run: runs.Run{ID: engine.NewRunID()}, Request: run.Request, Key: run.Key, Secret: holdsSecrets(compiled, run.Request)}
+	draft := a.draftOf(compiled, run.Request)
+	draft.ID, draft.Key = engine.NewRunID(), run.Key
 	accepted := &Accepted{Success: true, State: runs.Queued}
 	err = a.inQueue(ctx, func(tx *queue.Tx) (err error) {
 		accepted.RunID, err = a.enqueueAs(ctx, tx, job, draft)
@@ -145,17 +150,4 @@ func (a *App) hasQueuedRuns(ctx context.Context) (bool, error) {
 	}
 	length, err := queue.Length(ctx, db)
 	return length > 0, err
-}
-
-// queueHistory writes what the queue does into the history.
-type queueHistory struct{ *runs.Store }
-
-func (h queueHistory) Ended(ctx context.Context, tx *sql.Tx, endings []queue.Ending) (committed func(), err error) {
-	ended := make([]runs.Ended, len(endings))
-	for i, e := range endings {
-		task := e.Task
-		run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, ScheduleID: task.Tag, MayWrite: task.MayWrite}
-		ended[i] = runs.Ended{Draft: runs.Draft{Run: run, Request: e.Request}, Result: e.Result}
-	}
-	return h.EndQueued(ctx, tx, ended)
 }

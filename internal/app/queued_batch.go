@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"apimemcp/internal/queue"
+	"apimemcp/internal/runs"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -166,4 +167,13 @@ func (a *App) Collect(ctx context.Context, id string, to Collector) error {
 		return fault.New(fault.Cancelled, "The batch goes on. Get its results with `apimemcp run --collect %s`, or stop it with `apimemcp runs cancel %[1]s`.", id)
 	}
 	return err
+}
+
+func batchCancelled(id string, found bool) (*RunReport, error) {
+	if !found {
+		return nil, fault.New(fault.InvalidInput, "There is %w left in a batch %.60q, so nothing was cancelled.", runs.ErrNotFound, id)
+	}
+	result := engine.Failure("", "", fault.New(fault.Cancelled, "The batch was cancelled. What it had done is in `apimemcp run --collect %s`.", id))
+	result.Meta.RunID = id
+	return &RunReport{result, RunStatus{RunID: id, State: runs.Cancelled}}, nil
 }

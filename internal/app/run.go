@@ -107,6 +107,10 @@ func (a *App) complete(active *runs.Active, compiled *template.Template) *engine
 
 // perform runs a template and leaves the history to its caller.
 func (a *App) perform(ctx context.Context, compiled *template.Template, request engine.Request) (result *engine.Result) {
+	if request.Connection != "" {
+		a.settleLoans(ctx)
+		defer a.settleLoans(ctx)
+	}
 	if err := a.sealFor(compiled, request); err != nil {
 		result = engine.Failure(compiled.ID, request.URL, err)
 	} else {

@@ -41,7 +41,7 @@ func newApp() *cli.App {
 			&cli.BoolFlag{Name: "debug", EnvVars: []string{"APIMEMCP_DEBUG"}, Usage: "log to stderr, with the console output of scripts", DisableDefaultText: true},
 		}, httpFlags()...),
 		Commands: []*cli.Command{
-			serveCommand(), initCommand(), setupCommand(), doctorCommand(),
+			serveCommand(), workerCommand(), initCommand(), setupCommand(), doctorCommand(),
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
 			downloadCommand(), notifyCommand(), cookiesCommand(), connectCommand(), loginCommand(),

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -17,8 +18,13 @@ func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url...]", BashComplete: completeIDs,
 		Description: "Without an id, each URL runs the template that serves it.",
-		Flags:       append(command.RunFlags(), &cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"}),
+		Flags: slices.Concat(command.RunFlags(), queueFlags(), []cli.Flag{
+			&cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"},
+		}),
 		Action: action(0, many, func(c *cli.Context, a *app.App) (err error) {
+			if c.IsSet("collect") {
+				return collectQueued(c, a)
+			}
 			id, urls := "", c.Args().Slice()
 			var compiled *template.Template
 			if len(urls) > 0 && !strings.Contains(urls[0], "://") {
@@ -26,6 +32,9 @@ func runCommand() *cli.Command {
 				if compiled, err = a.Resolve(id, ""); err != nil {
 					return command.Print(c, engine.Failure(id, c.Args().Get(1), err))
 				}
+			}
+			if c.Bool("queue") {
+				return runQueued(c, a, compiled, urls)
 			}
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
 				request.SaveCookies = c.Bool("save-cookies")

@@ -52,6 +52,10 @@ func serveMCP(c *cli.Context) error {
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
 	serving, ctx := errgroup.WithContext(ctx)
+	serving.Go(func() error {
+		a.WorkOnDemand(ctx)
+		return nil
+	})
 	if listener != nil {
 		withdrawn := a.Announce(ctx, serve.URL(listener), listener.Addr().(*net.TCPAddr).Port)
 		defer func() { <-withdrawn }()

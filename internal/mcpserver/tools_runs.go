@@ -47,6 +47,7 @@ type executeArgs struct {
 	Watch           bool       `json:"watch,omitempty" jsonschema:"Show the run in a visible browser."`
 	SaveCookies     *bool      `json:"saveCookies,omitempty" jsonschema:"false: do not save cookieString for the template."`
 	UseSavedCookies *bool      `json:"useSavedCookies,omitempty" jsonschema:"Use the template's saved cookies. Default: only a recording's own."`
+	Async           bool       `json:"async,omitempty" jsonschema:"Queue the run and return its runId at once, for inspect_run."`
 	loadArgs
 }
 
@@ -62,6 +63,10 @@ var executeExtraction = tool[executeArgs]{
 		request.SaveCookies, request.UseSavedCookies = *cmp.Or(c.args.SaveCookies, new(true)), c.args.UseSavedCookies
 		if string(c.args.Input) != "null" {
 			request.Input = c.args.Input
+		}
+		if c.args.Async {
+			accepted, err := a.RunAsync(ctx, app.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, HostRate: c.args.HostRate})
+			return accepted, false, err
 		}
 		if c.args.TargetURLs != nil {
 			return executeBatch(ctx, a, c, request)

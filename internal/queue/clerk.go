@@ -3,10 +3,12 @@ package queue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"apimemcp/internal/runs"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -23,7 +25,7 @@ type errand struct {
 // report is what became of an attempt.
 type report struct {
 	// result is nil for a notice.
-	result *engine.Result
+	result  *engine.Result
 	request engine.Request
 	// unfinished is set if the worker stopped first, or could not deliver the notice.
 	unfinished bool
@@ -53,15 +55,20 @@ func (w *worker) clerk(ctx context.Context) {
 func (w *worker) commit(ctx context.Context, group []*errand) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	round := round{worker: w.id, answers: map[*errand]answer{}}
-	err := w.Transact(ctx, func(tx *Tx) error { return round.do(ctx, tx, group) })
-	if err == nil && round.writes {
-		err = w.syncToDisk(ctx)
+	answers := map[*errand]answer{}
+	do := func(durable bool) func(*Tx) error {
+		return func(tx *Tx) error {
+			return (&round{Tx: tx, worker: w.id, answers: answers, durable: durable}).do(ctx, group)
+		}
+	}
+	err := w.Transact(ctx, do(w.db.IsPostgres()))
+	if errors.Is(err, errNotDurable) {
+		err = w.transact(ctx, w.db.Durably, do(true))
 	}
 	for _, e := range group {
 		switch {
 		case err == nil:
-			e.answer <- round.answers[e]
+			e.answer <- answers[e]
 		case len(group) > 1 && ctx.Err() == nil:
 			// One result that cannot be stored must not hold up the rest.
 			w.commit(ctx, []*errand{e})
@@ -71,31 +78,23 @@ func (w *worker) commit(ctx context.Context, group []*errand) {
 	}
 }
 
-// syncToDisk keeps a power cut from undoing the record that a write has started. PostgreSQL syncs
-// every commit, and our SQLite only at a checkpoint.
-func (q *Queue) syncToDisk(ctx context.Context) error {
-	if q.db.IsPostgres() {
-		return nil
-	}
-	_, err := q.db.ExecContext(ctx, "PRAGMA wal_checkpoint(FULL)")
-	return err
-}
+// errNotDurable keeps a power cut from undoing the record that a write has started. Other rounds
+// are spared the sync.
+var errNotDurable = errors.New("a write must start in a durable transaction")
 
 // round is one transaction of the clerk.
 type round struct {
 	*Tx
 	worker  string
 	answers map[*errand]answer
-	// writes is set if a task that may write was started.
-	writes bool
+	durable bool
 
 	hosts   map[string]*pace
 	claims  []any
-	endings []Ending
+	endings []ending
 }
 
-func (r *round) do(ctx context.Context, tx *Tx, group []*errand) (err error) {
-	r.Tx = tx
+func (r *round) do(ctx context.Context, group []*errand) error {
 	tasks, err := r.read(ctx, group)
 	if err != nil {
 		return err
@@ -152,7 +151,6 @@ func (r *round) read(ctx context.Context, group []*errand) (byID map[string]*Tas
 
 func (r *round) start(ctx context.Context, task *Task, claim string) (answer, error) {
 	if task.claim == claim {
-		r.writes = r.writes || task.MayWrite
 		return answer{task: task}, nil
 	} else if task.state != ready {
 		return answer{}, nil
@@ -164,12 +162,15 @@ func (r *round) start(ctx context.Context, task *Task, claim string) (answer, er
 	} else if !booked {
 		return answer{again: true, wait: wait}, nil
 	}
+	if task.MayWrite && !r.durable {
+		return answer{}, errNotDurable
+	}
 	task.state, task.attempts = running, task.attempts+1
-	r.claims, r.writes = append(r.claims, task.ID, r.worker, claim), r.writes || task.MayWrite
+	r.claims = append(r.claims, task.ID, r.worker, claim)
 	if task.interval > 0 {
 		r.freed[task.host] = true
 	}
-	return answer{task: task, wait: wait}, r.moved(ctx, task, true)
+	return answer{task: task, wait: wait}, r.moved(ctx, task, runs.Queued, runs.Running)
 }
 
 // maxNoticeAttempts is how often a tag is told of an ending, further and further apart, while that fails.
@@ -196,6 +197,6 @@ func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, e
 	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
 		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
 	}
-	r.endings = append(r.endings, Ending{task, &result, made.request})
+	r.endings = append(r.endings, ending{task, &result, made.request})
 	return answer{}, nil
 }

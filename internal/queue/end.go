@@ -4,26 +4,39 @@ import (
 	"context"
 	"time"
 
+	"apimemcp/internal/runs"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
 
+// ending is a run with its final result.
+type ending struct {
+	task   *Task
+	result *engine.Result
+	// request lets a run that lacks input be resumed.
+	request engine.Request
+}
+
 // end records final results. A tagged task stays, as a notice that a worker has to deliver.
-func (tx *Tx) end(ctx context.Context, endings []Ending) error {
+func (tx *Tx) end(ctx context.Context, endings []ending) error {
 	if len(endings) == 0 {
 		return nil
 	}
 	var gone []*Task
 	var results []any
-	for _, ending := range endings {
-		task := ending.Task
+	var outcomes []runs.Outcome
+	for _, e := range endings {
+		task := e.task
 		tx.freed[task.host] = true
+		run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, MayWrite: task.MayWrite}
+		outcomes = append(outcomes, runs.Outcome{Draft: runs.Draft{Run: run, Request: e.request}, Result: e.result})
 		if task.Tag == "" {
 			gone = append(gone, task)
 		}
 		if task.Tag == "" && task.Batch == "" {
 			continue
 		}
-		packed, err := tx.queue.sealer.packResult(ending.Result)
+		packed, err := tx.queue.sealer.packResult(e.result)
 		if err != nil {
 			return err
 		}
@@ -44,7 +57,9 @@ func (tx *Tx) end(ctx context.Context, endings []Ending) error {
 	if err := tx.remove(ctx, gone); err != nil {
 		return err
 	}
-	return tx.queue.history.Ended(ctx, tx.Tx, endings)
+	committed, err := tx.queue.history.End(ctx, tx.Tx, outcomes...)
+	tx.onCommit = append(tx.onCommit, committed)
+	return err
 }
 
 func (tx *Tx) remove(ctx context.Context, tasks []*Task) error {
@@ -59,17 +74,19 @@ func (tx *Tx) putBack(ctx context.Context, task *Task, delay time.Duration) erro
 	if err != nil {
 		return err
 	}
-	return tx.moved(ctx, task, false)
+	return tx.moved(ctx, task, runs.Running, runs.Queued)
 }
 
-func (tx *Tx) moved(ctx context.Context, task *Task, isRunning bool) error {
+// moved tells the history, which has no item of a batch before it ends.
+func (tx *Tx) moved(ctx context.Context, task *Task, from, to runs.State) error {
 	if task.Batch != "" || task.result != nil {
 		return nil
 	}
-	return tx.queue.history.Moved(ctx, tx.Tx, task.ID, isRunning)
+	_, err := runs.Move(ctx, tx, task.ID, from, to)
+	return err
 }
 
-func cancellation(task *Task) Ending {
+func cancellation(task *Task) ending {
 	return task.failure(fault.New(fault.Cancelled, "The run was cancelled."))
 }
 
@@ -89,7 +106,7 @@ func (q *Queue) Cancel(ctx context.Context, id, endUser string) (found bool, err
 			}
 			found = true
 			var started []*Task
-			var endings []Ending
+			var endings []ending
 			for _, task := range tasks {
 				if task.state == running {
 					started = append(started, task)

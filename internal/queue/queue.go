@@ -18,31 +18,16 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 
 	"apimemcp/internal/database"
-	"apimemcp/runtime/engine"
+	"apimemcp/internal/runs"
 )
 
 // MaxLength is how many runs may be unfinished at once.
 const MaxLength = 100_000
 
-// Ending is a run with its final result.
-type Ending struct {
-	Task   *Task
-	Result *engine.Result
-	// Request is zero unless the run was made.
-	Request engine.Request
-}
-
-// History is told of each change within the transaction that makes it.
-type History interface {
-	// Moved is not told of the items of a batch, whose ids nobody knows before they end.
-	Moved(ctx context.Context, tx *sql.Tx, runID string, running bool) error
-	Ended(ctx context.Context, tx *sql.Tx, endings []Ending) error
-}
-
 // Queue is safe for concurrent use.
 type Queue struct {
 	db      *database.DB
-	history History
+	history *runs.Store
 	sealer  *Sealer
 	log     *slog.Logger
 
@@ -52,7 +37,7 @@ type Queue struct {
 }
 
 // Open makes River's tables if they are missing.
-func Open(ctx context.Context, db *database.DB, history History, sealer *Sealer, log *slog.Logger) (*Queue, error) {
+func Open(ctx context.Context, db *database.DB, history *runs.Store, sealer *Sealer, log *slog.Logger) (*Queue, error) {
 	q := &Queue{db: db, history: history, sealer: sealer, log: log, doorbell: make(chan struct{}, 1)}
 	if err := q.openRiver(ctx); err != nil {
 		return nil, fmt.Errorf("cannot open the queue in %s: %w", db.Name, err)
@@ -76,15 +61,20 @@ type Tx struct {
 	// freed has the hosts at which there may be room.
 	freed map[string]bool
 	// ready has the tasks that need a job in River.
-	ready []*Task
+	ready    []*Task
+	onCommit []func()
 }
 
 type totals struct{ added, unfinished int64 }
 
 // Transact commits what work did, unless it fails.
 func (q *Queue) Transact(ctx context.Context, work func(*Tx) error) error {
+	return q.transact(ctx, q.db.Transact, work)
+}
+
+func (q *Queue) transact(ctx context.Context, within func(context.Context, func(*sql.Tx) error) error, work func(*Tx) error) error {
 	tx := &Tx{queue: q, freed: map[string]bool{}}
-	err := q.db.Transact(ctx, func(inner *sql.Tx) error {
+	err := within(ctx, func(inner *sql.Tx) error {
 		tx.Tx = inner
 		if err := tx.lock(ctx); err != nil {
 			return err
@@ -98,10 +88,16 @@ func (q *Queue) Transact(ctx context.Context, work func(*Tx) error) error {
 		}
 		return tx.exec(ctx, "UPDATE queue_totals SET added = $1, unfinished = $2", tx.added, tx.unfinished)
 	})
-	if err == nil && len(tx.ready) > 0 {
+	if err != nil {
+		return err
+	}
+	if len(tx.ready) > 0 {
 		q.ring()
 	}
-	return err
+	for _, committed := range tx.onCommit {
+		committed()
+	}
+	return nil
 }
 
 func (tx *Tx) lock(ctx context.Context) error {

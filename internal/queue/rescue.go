@@ -18,7 +18,7 @@ const (
 	// sweepEvery is how often tasks that River has lost are looked for. One must be seen twice.
 	sweepEvery = 4
 	tidyEvery  = 60
-	idleAfter = 10
+	idleAfter  = 10
 
 	// maxLosses keeps a read that kills its worker from killing them all.
 	maxLosses = 3
@@ -31,7 +31,7 @@ type watch struct {
 	*worker
 	others map[string]sighting
 	strays map[string]bool
-	idle int
+	idle   int
 }
 
 func (w *worker) beat(ctx context.Context) error {
@@ -141,7 +141,7 @@ func (tx *Tx) bury(ctx context.Context, worker string) error {
 	if err != nil {
 		return err
 	}
-	var endings []Ending
+	var endings []ending
 	for _, task := range tasks {
 		task.losses++
 		switch isRun := task.result == nil; {

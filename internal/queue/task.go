@@ -85,10 +85,10 @@ const behindSingleRuns = 1 << 60
 // IsRepeat reports whether the run was started before.
 func (t *Task) IsRepeat() bool { return t.attempts > 1 }
 
-func (t *Task) failure(err error) Ending {
+func (t *Task) failure(err error) ending {
 	result := engine.Failure(t.TemplateID, t.URL, err)
 	result.Meta.RunID = t.ID
-	return Ending{Task: t, Result: result}
+	return ending{task: t, result: result}
 }
 
 // Add queues a run. If tag is not empty, a worker's OnEnd is given it when the run has ended.

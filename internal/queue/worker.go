@@ -85,6 +85,7 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 	if err := w.beat(ctx); err != nil {
 		return err
 	}
+	q.log.Info("working the queue", "database", q.db.Name)
 	var background sync.WaitGroup
 	background.Go(func() { w.clerk(alive) })
 	background.Go(func() { w.keepWatch(alive) })
@@ -147,7 +148,7 @@ func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (m
 	defer w.cancels.Delete(task.ID)
 	defer func() {
 		if cause := recover(); cause != nil {
-			made = &report{result: task.failure(fault.New(fault.OutcomeUnknown, "The run met an internal error: %v.", cause)).Result}
+			made = &report{result: task.failure(fault.New(fault.OutcomeUnknown, "The run met an internal error: %v.", cause)).result}
 		}
 	}()
 	if task.result != nil {
@@ -155,7 +156,7 @@ func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (m
 	}
 	template, shared, err := w.readParts(runCtx, task)
 	if err != nil {
-		return &report{result: cancellation(task).Result, unfinished: true}
+		return &report{result: cancellation(task).result, unfinished: true}
 	}
 	if wait > 0 {
 		pause(runCtx, wait)

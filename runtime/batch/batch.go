@@ -92,22 +92,23 @@ func Run(ctx context.Context, items iter.Seq2[Item, error], options Options, run
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.awaitRunning()
 	defer cancel()
-	return s.loop(ctx, readAhead(ctx, items))
+	return s.loop(ctx, ReadAhead(ctx, items))
 }
 
-type arrival struct {
-	item Item
-	err  error
+// Arrival is an item, or the error that ends a list.
+type Arrival struct {
+	Item Item
+	Err  error
 }
 
-// readAhead reads on its own goroutine, so that results flow while the input is silent.
-func readAhead(ctx context.Context, items iter.Seq2[Item, error]) <-chan arrival {
-	arrivals := make(chan arrival)
+// ReadAhead reads on its own goroutine, so that results flow while the input is silent.
+func ReadAhead(ctx context.Context, items iter.Seq2[Item, error]) <-chan Arrival {
+	arrivals := make(chan Arrival)
 	go func() {
 		defer close(arrivals)
 		for item, err := range items {
 			select {
-			case arrivals <- arrival{item, err}:
+			case arrivals <- Arrival{item, err}:
 			case <-ctx.Done():
 				return
 			}

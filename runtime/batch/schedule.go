@@ -46,7 +46,7 @@ type scheduler struct {
 	finished             chan outcome
 }
 
-func (s *scheduler) loop(ctx context.Context, arrivals <-chan arrival) (readErr error) {
+func (s *scheduler) loop(ctx context.Context, arrivals <-chan Arrival) (readErr error) {
 	for ctx.Err() == nil {
 		if err := s.emitDone(); err != nil {
 			return err
@@ -68,10 +68,10 @@ func (s *scheduler) loop(ctx context.Context, arrivals <-chan arrival) (readErr 
 		}
 		select {
 		case next, more := <-intake:
-			if more && next.err == nil {
-				s.admit(next.item)
+			if more && next.Err == nil {
+				s.admit(next.Item)
 			} else {
-				arrivals, readErr = nil, next.err
+				arrivals, readErr = nil, next.Err
 			}
 		case made := <-s.finished:
 			s.settle(made)

@@ -30,6 +30,8 @@ type Options struct {
 	NoEnvironment bool
 	// UploadFolder, if set, holds the only files that steps may upload.
 	UploadFolder string
+	// WorkingFolder, if set, is where the relative paths of other uploads start.
+	WorkingFolder string
 	// Memory keeps what the auto engine learns. Nil keeps it in this process.
 	Memory auto.Memory
 	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.

@@ -105,7 +105,7 @@ func newPlan(compiled *template.Template, request Request, options Options) (p p
 	if len(compiled.Steps) > 0 && request.URL != "" && !template.Covers(compiled.Domain, p.URL.Hostname()) {
 		return p, fault.New(fault.InvalidInput, "The steps of %q are for %s, so they do not start on %s.", compiled.ID, compiled.Domain, p.URL.Hostname())
 	}
-	if err := p.confineUploads(options.UploadFolder); err != nil {
+	if err := p.placeUploads(options); err != nil {
 		return p, err
 	}
 	return p, p.grantAccess(request, cmp.Or(request.Logins, options.Logins))

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"path/filepath"
 	"slices"
 
 	"apimemcp/runtime/home"
@@ -15,9 +16,18 @@ func (e *Engine) With(change func(*Options)) *Engine {
 	return &view
 }
 
-// confineUploads holds the plan's upload steps, whose inputs are filled in, to one folder.
-func (p *plan) confineUploads(folder string) (err error) {
-	if folder == "" {
+func (o Options) uploadPath(path string) (string, error) {
+	if o.UploadFolder != "" {
+		return home.Within(o.UploadFolder, path)
+	} else if filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Join(o.WorkingFolder, path), nil
+}
+
+// placeUploads gives the plan's upload steps, whose inputs are filled in, their folder.
+func (p *plan) placeUploads(options Options) (err error) {
+	if options.UploadFolder == "" && options.WorkingFolder == "" {
 		return nil
 	}
 	steps := slices.Clone(p.Template.Steps)
@@ -27,13 +37,13 @@ func (p *plan) confineUploads(folder string) (err error) {
 			continue
 		}
 		if step.Value != "" {
-			if step.Value, err = home.Within(folder, step.Value); err != nil {
+			if step.Value, err = options.uploadPath(step.Value); err != nil {
 				return err
 			}
 		}
 		step.Values = slices.Clone(step.Values)
 		for n, path := range step.Values {
-			if step.Values[n], err = home.Within(folder, path); err != nil {
+			if step.Values[n], err = options.uploadPath(path); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package logins
 
 import (
+	"maps"
 	"slices"
 
 	"apimemcp/runtime/template"
@@ -34,12 +35,17 @@ func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carr
 			carried.Cookies = nil
 		}
 	}
-	if !compiled.TypesLogin() {
+	if !compiled.TypesLogin() || compiled.Allowlist != nil {
 		return carried, nil
 	}
 	// Which origin shows the form is known only once the steps are there.
 	carried.Logins, err = s.Logins.All()
-	if login := fromEnvironment(); login.Origin != "" && !s.NoEnvironment {
+	if login := fromEnvironment(template.VaultPassword); login.Origin != "" && !s.NoEnvironment {
+		for _, call := range compiled.Calls {
+			for _, use := range call.Uses() {
+				maps.Copy(login.Tokens, fromEnvironment(template.VaultField(use.Name)).Tokens)
+			}
+		}
 		carried.Logins = slices.Insert(carried.Logins, 0, *login)
 	}
 	return carried, err

@@ -74,7 +74,7 @@ func (s *Store) SaveLogin(login Login) (err error) {
 func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
 	login := fromEnvironment(field)
 	if s != nil && (login.Origin != origin || s.NoEnvironment) {
-		if login, err = s.Logins.Get(origin); err != nil {
+		if login, err = s.savedLogin(origin); err != nil {
 			return "", err
 		}
 	}
