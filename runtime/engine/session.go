@@ -78,7 +78,7 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 // Do is the browser's, held to the files that the caller may upload.
 func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]browser.StepReport, error) {
 	p := plan{Job: browser.Job{Template: &template.Template{Steps: steps}}}
-	if err := p.confineUploads(s.engine.options.UploadFolder); err != nil {
+	if err := p.placeUploads(s.engine.options); err != nil {
 		return nil, err
 	}
 	return s.Session.Do(ctx, p.Template.Steps...)
