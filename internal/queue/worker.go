@@ -69,7 +69,10 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 	defer die()
 	runs, interrupt := context.WithCancel(alive)
 	defer interrupt()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(shift.Grace, interrupt) })()
+	defer context.AfterFunc(ctx, func() {
+		q.log.Info("stopping once the runs under way have ended", "limit", shift.Grace)
+		time.AfterFunc(shift.Grace, interrupt)
+	})()
 	taking, stop := context.WithCancel(ctx)
 	defer stop()
 
