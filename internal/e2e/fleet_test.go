@@ -174,8 +174,8 @@ func TestAKilledWorkerLosesNoReadAndRepeatsNoWrite(t *testing.T) {
 			return first && ((kind == "read" && n < heldReads) || (kind == "write" && n < heldWrites) || kind == "slow")
 		})
 		f := newFleet(t, database, d, reads)
-		f.write("write.json", `{"calls":[{"method":"POST","url":"`+d.URL+`/depot/write/{n}"}]}`)
-		f.cli("register", "write", "--domain", "127.0.0.1", "--request", "write.json").ok()
+		f.write("write.json", `[{"method":"POST","url":"`+d.URL+`/depot/write/{n}"}]`)
+		f.cli("register", "write", "--domain", "127.0.0.1", "--requests", "write.json").ok()
 		rows := "n\n"
 		for n := range writes {
 			rows += fmt.Sprintln(n)
@@ -192,6 +192,7 @@ func TestAKilledWorkerLosesNoReadAndRepeatsNoWrite(t *testing.T) {
 		for _, survivor := range survivors {
 			survivor.awaitText("working the queue")
 		}
+		testsite.Eventually(t, "a third is read", func() bool { return d.count("read", reads/3) > 0 })
 		victim.signal(syscall.SIGKILL)
 		// This run is under way for as long as it takes to find the victim dead.
 		slow := f.start("run", "read", d.URL+"/depot/slow/0", "--queue", "--timeout", "5m")
