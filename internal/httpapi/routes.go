@@ -21,6 +21,7 @@ func (s *Server) route() {
 	s.handle("GET /api/status", answer(func(_ *http.Request, a *app.App) (app.Status, error) { return a.Status(), nil }))
 	s.routeTemplates()
 	s.routeRuns()
+	s.routeHistory()
 	s.routeLogins()
 }
 

@@ -3,6 +3,7 @@ package httpapi
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/mcpserver"
+	"apimemcp/internal/runs"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/serve"
 )
@@ -69,7 +71,9 @@ func (s *Server) adapt(h handler) http.Handler {
 		if err == nil {
 			err = h(w, r.WithContext(app.WithCaller(r.Context(), caller)), s.app.As(caller))
 		}
-		if err != nil {
+		if errors.Is(err, runs.ErrNotFound) {
+			serve.WriteJSON(w, http.StatusNotFound, serve.NewFailure(err))
+		} else if err != nil {
 			serve.WriteError(w, err)
 		}
 	})

@@ -46,11 +46,3 @@ var checkTemplate = tool[registerArgs]{
 		return map[string]any{"success": true, "diagnostics": append(compiler.Diagnostics{}, diagnostics...)}, false, err
 	},
 }
-
-func registrationOf(c call[registerArgs]) app.Registration {
-	registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Settings: c.given, Trust: c.args.Trust}
-	if string(c.given["executableScript"]) == "null" {
-		registration.Source = new("")
-	}
-	return registration
-}

@@ -52,13 +52,17 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
-		if string(c.given["executableScript"]) == "null" {
-			registration.Source = new("")
-		}
-		registered, err := a.Register(ctx, registration)
+		registered, err := a.Register(ctx, registrationOf(c))
 		return registered, false, err
 	},
+}
+
+func registrationOf(c call[registerArgs]) app.Registration {
+	registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
+	if string(c.given["executableScript"]) == "null" {
+		registration.Source = new("")
+	}
+	return registration
 }
 
 type listArgs struct {

@@ -82,7 +82,9 @@ func (k *Keeper) tidy(entries []entry) error {
 	return nil
 }
 
-func (k *Keeper) file() string { return filepath.Join(k.Workspace.Root(), filepath.FromSlash(FilePath)) }
+func (k *Keeper) file() string {
+	return filepath.Join(k.Workspace.Root(), filepath.FromSlash(FilePath))
+}
 
 func (k *Keeper) readFile() (entries []entry, err error) {
 	if err := k.Workspace.ReadJSON(FilePath, &entries); err != nil {

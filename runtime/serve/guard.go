@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"apimemcp/runtime/fault"
@@ -36,8 +37,8 @@ type Guard struct {
 
 // check refuses settings that would leave a server at address open, or could never match.
 func (g Guard) check(address string) error {
-	host, _, err := net.SplitHostPort(address)
-	switch {
+	host, port, _ := net.SplitHostPort(address)
+	switch _, err := strconv.ParseUint(port, 10, 16); {
 	case err != nil:
 		return fault.New(fault.InvalidInput, "%q is not an address to listen on. Give one such as 127.0.0.1:3000.", address)
 	case g.Token == "" && (!isLoopback(host) || len(g.Hosts) > 0):
