@@ -24,7 +24,7 @@ func (f *folder) by(way []string, args ...string) exited {
 
 func TestEveryWayOutGivesTheSameData(t *testing.T) {
 	site, f := testsite.New(t), newFolder(t)
-	server := f.serve()
+	server := f.serve("--listen", "0")
 	for _, c := range []struct{ id, engine, source, path, want string }{
 		{"shop", "browser", testsite.ShopScript, "/shop?n=2", twoProducts(site)},
 		{"shop-static", "static", testsite.ShopScript, "/shop?n=2", twoProducts(site)},
@@ -32,6 +32,7 @@ func TestEveryWayOutGivesTheSameData(t *testing.T) {
 	} {
 		f.register(c.id, c.source, "--engine", c.engine, "--description", "a `b` ${c} */ </script>\n\u2028")
 		server.call("execute_native_extraction", object{"templateId": c.id, "targetUrl": site.URL + c.path}).gives(c.want)
+		givesOverHTTP(t, server.dashboard(), c.id, site.URL+c.path, c.want)
 		for _, way := range f.ways(c.id) {
 			f.by(way, site.URL+c.path).prints(c.want)
 		}

@@ -103,6 +103,7 @@ func TestPastItsLimitsTheServerRefusesAtOnce(t *testing.T) {
 func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 	f := newAPI(t, serve.Guard{})
 	f.register("title", "document.title", nil)
+	f.site.AddStepPages()
 	private, outside := f.write("private.txt", "private"), t.TempDir()
 	output := filepath.Dir(f.write("output/note.txt", "note"))
 	for name, target := range map[string]string{"folder": outside, "file": private, "nowhere": filepath.Join(outside, "new")} {

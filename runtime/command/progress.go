@@ -60,6 +60,12 @@ func (p *progress) advance(done, failed int) {
 	p.done, p.failed = done, failed
 }
 
+func (p *progress) count() (done, total int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.done, p.total
+}
+
 func (p *progress) stop() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -17,6 +17,7 @@ var sections = []struct {
 }{
 	{"warm", warmCalls},
 	{"throughput", throughput},
+	{"http", overHTTP},
 	{"process", wholeProcess},
 	{"scale", scale},
 	{"footprint", footprint},
