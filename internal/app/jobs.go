@@ -171,9 +171,11 @@ func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, commo
 	request.RunID, request.URL, request.Input = task.ID, own.URL, own.Input
 	equipped := request
 	equipped.Logins, equipped.Repeat = carried.Store(), task.IsRepeat() && !task.MayWrite
+	end := a.trackRun(ctx, task.ID, compiled.ID)
 	result := a.engine.With(func(options *engine.Options) {
 		options.NoEnvironment, options.WorkingFolder = true, shared.Folder
 	}).Run(ctx, compiled, equipped)
+	end(result.Success)
 	result.UsedSecrets = result.UsedSecrets || shared.Secret || own.Secret
 	if own.Warning != "" {
 		result.Meta.Warnings = append(result.Meta.Warnings, own.Warning)

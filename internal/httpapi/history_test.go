@@ -46,6 +46,14 @@ func TestAKeyMakesOneRun(t *testing.T) {
 	}
 }
 
+func TestARunCanBeQueued(t *testing.T) {
+	f := newAPI(t, serve.Guard{})
+	f.register("title", "document.title", nil)
+	run := f.send("POST /api/run/title", object{"url": f.site.URL + "/shop", "async": true}).is(202).has("state", `"queued"`).header.Get("Location")
+	f.get(run).has("state", `"queued"`)
+	f.send("POST "+run+"/cancel", nil).has("state", `"cancelled"`)
+}
+
 func TestARunIsCancelled(t *testing.T) {
 	f := newAPI(t, serve.Guard{})
 	f.register("title", "document.title", nil)

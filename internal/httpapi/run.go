@@ -38,7 +38,8 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	if output != format.JSON && (args["targetUrls"] != nil || args["async"] != nil) {
+	isAsync := gjson.ParseBytes(args["async"]).Bool()
+	if output != format.JSON && (args["targetUrls"] != nil || isAsync) {
 		return fault.New(fault.InvalidInput, "format is for the data of one run that is waited for. Leave it out.")
 	}
 	var result reply
@@ -49,6 +50,9 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	switch {
 	case err != nil:
 		return err
+	case result.status == http.StatusOK && isAsync:
+		result.status = http.StatusAccepted
+		w.Header().Set("Location", "/api/runs/"+gjson.GetBytes(result.body, "runId").Str)
 	case result.status == http.StatusOK && output != format.JSON:
 		return writeData(w, output, id, json.RawMessage(gjson.GetBytes(result.body, "data").Raw))
 	}

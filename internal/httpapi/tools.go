@@ -60,6 +60,10 @@ func (s *Server) call(ctx context.Context, tool string, args arguments) (reply, 
 	if code == "" && !gjson.GetBytes(body, "error").Exists() {
 		code = fault.Network
 	}
+	// Of what did not run, only a full queue is too large.
+	if code == fault.TooLarge && args["async"] != nil && !gjson.GetBytes(body, "meta").Exists() {
+		code = serve.Busy
+	}
 	return reply{serve.StatusOf(code), body}, err
 }
 

@@ -59,7 +59,13 @@ func (call *invocation) runBatch(from *source, run batch.Runner) error {
 		options.OnPause = func(host string, wait time.Duration) {
 			fmt.Fprintf(out.stderr, "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
 		}
-		return batch.Run(call.c.Context, items, options, run, out.add)
+		ctx, tracker := track(call.c.Context)
+		err = batch.Run(ctx, items, options, run, func(item batch.Item, result *engine.Result) error {
+			defer func() { tracker.Advance(out.bar.count()) }()
+			return out.add(item, result)
+		})
+		tracker.End(err == nil && out.failed == 0)
+		return err
 	})
 }
 

@@ -36,6 +36,9 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) (body []byte,
 func Write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	w.Header().Set("Content-Type", contentType)
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }
@@ -55,8 +58,6 @@ func WriteError(w http.ResponseWriter, err error) {
 	status := StatusOf(fault.CodeOf(err))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		status = http.StatusRequestEntityTooLarge
-	} else if status == http.StatusServiceUnavailable {
-		w.Header().Set("Retry-After", "1")
 	}
 	WriteJSON(w, status, NewFailure(err))
 }
