@@ -73,10 +73,11 @@ func describeOperation(api API, schemas object) (object, error) {
 	t := api.Template
 	inputName, dataName := t.ID+".input", t.ID+".data"
 	properties, required := runOptions(), []string{}
-	properties["url"] = typed("string", "A page on "+t.Domain+".")
-	if t.FixedTargetURL == "" {
-		required = append(required, "url")
-	} else {
+	switch {
+	case t.Calls != nil:
+	case t.FixedTargetURL == "":
+		properties["url"], required = typed("string", "A page on "+t.Domain+"."), append(required, "url")
+	default:
 		properties["url"] = typed("string", "Another page than the usual one.")
 	}
 	inputs, err := inputsOf(t)

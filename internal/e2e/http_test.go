@@ -46,8 +46,8 @@ func (c *client) dashboard() string {
 	return gjson.Get(gjson.GetBytes(c.request("resources/read", object{"uri": "status://server"}), "contents.0.text").Str, "dashboard").Str
 }
 
-// post sends JSON, with headers given as names and values.
-func post(t *testing.T, url string, body object, headers ...string) (status int, reply gjson.Result) {
+// postJSON sends a body, with headers given as names and values.
+func postJSON(t *testing.T, url string, body object, headers ...string) (status int, reply gjson.Result) {
 	t.Helper()
 	text, _ := json.Marshal(body)
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(string(text)))
@@ -69,7 +69,7 @@ func callRemote(t *testing.T, server, tool string, arguments object, headers ...
 	t.Helper()
 	const version = "2026-07-28"
 	meta := object{"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": object{}}
-	status, reply = post(t, server+"/mcp", object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": tool, "arguments": arguments, "_meta": meta}},
+	status, reply = postJSON(t, server+"/mcp", object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": tool, "arguments": arguments, "_meta": meta}},
 		append(headers, "Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", version, "Mcp-Method", "tools/call", "Mcp-Name", tool)...)
 	if result := reply.Get("result.structuredContent"); result.Exists() {
 		return status, result
@@ -80,7 +80,7 @@ func callRemote(t *testing.T, server, tool string, arguments object, headers ...
 // givesOverHTTP checks the data of a run by the REST API and by remote MCP.
 func givesOverHTTP(t *testing.T, server, id, url, want string) {
 	t.Helper()
-	_, rest := post(t, server+"/api/run/"+id, object{"url": url})
+	_, rest := postJSON(t, server+"/api/run/"+id, object{"url": url})
 	_, remote := callRemote(t, server, "execute_native_extraction", object{"templateId": id, "targetUrl": url})
 	var wanted, got any
 	// The MCP library escapes markup, which leaves the value as it is.
@@ -105,7 +105,7 @@ func TestATakenPortDoesNotStopMCP(t *testing.T) {
 	}
 
 	server.call("execute_native_extraction", object{"templateId": "key"}).gives(`"from-the-environment"`)
-	if status, reply := post(t, url+"/api/run/key", object{}); status != http.StatusAccepted {
+	if status, reply := postJSON(t, url+"/api/run/key", object{}); status != http.StatusAccepted {
 		t.Errorf("a remote caller got the server's secret: %s", reply.Raw)
 	}
 	curl := regexp.MustCompile(`(?m)^curl .*`).FindString(f.read("apis/shop.md"))

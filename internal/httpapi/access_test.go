@@ -114,7 +114,7 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 	f.send("PUT /api/templates/upload", object{
 		"domainPattern": "127.0.0.1", "fixedTargetUrl": f.site.URL + "/steps/form", "executableScript": testsite.OutScript,
 		"inputSchema": object{"type": "object", "properties": object{"file": object{"type": []string{"string", "array"}}}},
-		"steps":       []object{{"type": "upload", "selectors": []string{"#file"}, "value": "{file}"}, {"type": "click", "selectors": []string{"#send"}}},
+		"steps":       []object{{"type": "upload", "selectors": []string{"#file"}, "value": "{file}"}, {"type": "clear", "selectors": []string{"#email"}}, {"type": "click", "selectors": []string{"#send"}}},
 	}).is(200)
 
 	client := f.connect("")
