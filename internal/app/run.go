@@ -28,6 +28,10 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 	if draft.Key = key; key == "" && !draft.MayWrite {
 		return a.complete(a.history.Track(ctx, draft), resolved.compiled)
 	}
+	// A request that is refused does not use up its key.
+	if err := engine.CheckRequest(resolved.compiled, request); fault.CodeOf(err) == fault.InvalidInput {
+		return a.refuse(ctx, draft, err)
+	}
 	active, earlier, err := a.history.Begin(ctx, draft)
 	switch {
 	case err != nil && fault.CodeOf(err) == "":

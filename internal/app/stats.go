@@ -66,17 +66,12 @@ func (a *App) summarize(ctx context.Context, templates []runs.TemplateStats) (su
 	return summary, nil
 }
 
-func (a *App) appendMetrics(successes []runs.Success) {
-	var rows []metrics.Row
-	for _, success := range successes {
-		if success.EndUser == "" {
-			rows = append(rows, metrics.Row{Timestamp: template.Timestamp(success.At), TemplateID: success.TemplateID, URL: success.URL, Items: success.Items})
-		}
-	}
-	if rows == nil {
+func (a *App) appendMetrics(success runs.Success) {
+	if success.EndUser != "" {
 		return
 	}
-	if err := metrics.Append(a.Workspace, rows); err != nil {
+	row := metrics.Row{Timestamp: template.Timestamp(success.At), TemplateID: success.TemplateID, URL: success.URL, Items: success.Items}
+	if err := metrics.Append(a.Workspace, row); err != nil {
 		a.Log.Warn("could not add to "+workspace.MetricsPath, "error", err)
 	}
 }

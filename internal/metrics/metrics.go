@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 
 	"github.com/natefinch/atomic"
 
@@ -20,8 +21,8 @@ import (
 // checkpointState names the summary of the file's start, so that only its end need be read.
 const checkpointState = "metrics"
 
-// checkpointEvery is how many bytes may follow the checkpoint.
-const checkpointEvery = 128 << 10
+// checkpointEvery is how many bytes are added between checkpoints.
+const checkpointEvery = 256 << 10
 
 // Row is one successful run.
 type Row struct {
@@ -33,8 +34,16 @@ func pathIn(w *workspace.Workspace) string {
 	return filepath.Join(w.Root(), filepath.FromSlash(workspace.MetricsPath))
 }
 
-// Append adds rows, laid out like those that the file has. Several processes may at once.
-func Append(w *workspace.Workspace, rows []Row) error {
+// appending keeps a goroutine from seeing half of another's row.
+var appending sync.Mutex
+
+// Append adds a row, laid out like those that the file has. Several processes may at once.
+func Append(w *workspace.Workspace, row Row) error {
+	appending.Lock()
+	defer appending.Unlock()
+	if done, err := appendQuickly(pathIn(w), row); done {
+		return err
+	}
 	var saved Summary
 	return w.UpdateState(checkpointState, &saved, func() error {
 		file, err := openForAppend(pathIn(w))
@@ -46,13 +55,34 @@ func Append(w *workspace.Workspace, rows []Row) error {
 		if err != nil {
 			return err
 		}
-		written, err := file.Write(sheet.encode(rows))
-		if err != nil || sheet.size == 0 {
+		if err := sheet.scan(&saved); err != nil {
 			return err
 		}
-		sheet.size += int64(written)
-		return sheet.advance(&saved)
+		_, err = file.Write(sheet.encode(row))
+		return err
 	})
+}
+
+// appendQuickly makes one write and takes no lock. It declines if the file needs a header, another encoding or a checkpoint.
+func appendQuickly(path string, row Row) (done bool, err error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	if isUTF16(file) {
+		return false, nil
+	}
+	sheet, err := readSheet(file)
+	if err != nil {
+		return true, err
+	}
+	text := sheet.encode(row)
+	if sheet.rowsAt == 0 || sheet.size/checkpointEvery != (sheet.size+int64(len(text)))/checkpointEvery {
+		return false, nil
+	}
+	_, err = file.Write(text)
+	return true, err
 }
 
 // openForAppend first turns a file that was saved as UTF-16 into UTF-8.
@@ -79,7 +109,7 @@ func decodeAll(file io.Reader) (string, error) {
 	return workspace.DecodeText(data)
 }
 
-func (s *sheet) encode(rows []Row) []byte {
+func (s *sheet) encode(row Row) []byte {
 	var text bytes.Buffer
 	writer := csv.NewWriter(&text)
 	writer.Comma, writer.UseCRLF = s.comma, s.usesCRLF
@@ -90,12 +120,10 @@ func (s *sheet) encode(rows []Row) []byte {
 		_ = writer.Write(columnNames[:])
 	}
 	cells := make([]string, s.width)
-	for _, row := range rows {
-		for i, cell := range [...]string{row.Timestamp, format.AsText(row.TemplateID), format.AsText(row.URL), strconv.FormatInt(row.Items, 10)} {
-			cells[s.columns[i]] = cell
-		}
-		_ = writer.Write(cells)
+	for i, cell := range [...]string{row.Timestamp, format.AsText(row.TemplateID), format.AsText(row.URL), strconv.FormatInt(row.Items, 10)} {
+		cells[s.columns[i]] = cell
 	}
+	_ = writer.Write(cells)
 	writer.Flush()
 	return text.Bytes()
 }
@@ -114,14 +142,15 @@ func Summarize(w *workspace.Workspace) (summary Summary, err error) {
 		return summary, err
 	}
 	// The checkpoint only saves time, so all is well without one.
-	if _ = w.ReadState(checkpointState, &summary); sheet.isDue(&summary) {
+	_ = w.ReadState(checkpointState, &summary)
+	if sheet.verify(&summary); sheet.size-summary.Offset > 2*checkpointEvery {
 		_ = w.UpdateState(checkpointState, &summary, func() error {
 			settled, err := readSheet(file)
 			if err != nil {
 				return err
 			}
 			sheet = settled
-			return sheet.advance(&summary)
+			return sheet.scan(&summary)
 		})
 	}
 	err = sheet.scan(&summary)

@@ -113,23 +113,16 @@ func (s *sheet) checksum(end int64) uint32 {
 	return crc32.ChecksumIEEE(bytes.Join([][]byte{s.bytesAt(0, int(count)), s.bytesAt(end-count, int(count))}, nil))
 }
 
-// isDue reports whether much follows the summary. It empties one that the file no longer bears out.
-func (s *sheet) isDue(summary *Summary) bool {
+// verify empties a summary that the file no longer bears out.
+func (s *sheet) verify(summary *Summary) {
 	if summary.Offset < 0 || summary.Offset > s.size || summary.Checksum != s.checksum(summary.Offset) {
 		*summary = Summary{}
 	}
-	return s.size-summary.Offset > checkpointEvery
-}
-
-func (s *sheet) advance(summary *Summary) error {
-	if !s.isDue(summary) {
-		return nil
-	}
-	return s.scan(summary)
 }
 
 // scan takes the summary to the end of the file.
 func (s *sheet) scan(summary *Summary) error {
+	s.verify(summary)
 	from := max(summary.Offset, s.rowsAt)
 	reader := s.reader(io.NewSectionReader(s.content, from, s.size-from))
 	for s.rowsAt > 0 {

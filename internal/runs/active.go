@@ -56,11 +56,12 @@ func (a *Active) Finish(result *engine.Result) {
 	ended := a.endingOf(result, a.holder)
 	written := a.durable && s.writeNow(a.ctx, ended) == nil
 	a.cancel()
+	s.noteSuccess(ended)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.active, a)
-	if s.noteSuccess(ended); !written {
-		s.backlog.add(ended)
+	if !written {
+		s.backlog.add(ended, s.failing.Load())
 	}
 	s.keepTicking()
 }

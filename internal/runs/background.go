@@ -10,12 +10,15 @@ import (
 )
 
 const (
-	tick         = 200 * time.Millisecond
+	tick         = 100 * time.Millisecond
+	retryAfter   = 2 * time.Second
 	writeTimeout = 15 * time.Second
 	// A plain read gets a row once it has run for this long.
 	announceAfter = time.Second
 	// Past maxBacklogBytes, reads lose their data rather than wait for the database, and past twice that their record.
 	maxBacklogBytes = 64 << 20
+	// maxFailingBytes takes its place while nothing can be written, which may be for good.
+	maxFailingBytes = 8 << 20
 	// maxTransaction keeps other processes from waiting long for SQLite.
 	maxTransaction = 500
 )
@@ -29,11 +32,15 @@ type backlog struct {
 
 func (b *backlog) isEmpty() bool { return len(b.endings) == 0 }
 
-func (b *backlog) add(e *ending) {
-	if b.bytes > maxBacklogBytes {
+func (b *backlog) add(e *ending, isFailing bool) {
+	limit := maxBacklogBytes
+	if isFailing {
+		limit = maxFailingBytes
+	}
+	if b.bytes > limit {
 		e.dropData("the database was too far behind")
 	}
-	if b.bytes > 2*maxBacklogBytes && !e.MayWrite {
+	if b.bytes > 2*limit && !e.MayWrite {
 		b.lost++
 		return
 	}
@@ -79,10 +86,14 @@ func (s *Store) writeBacklog(ctx context.Context, db *database.DB) error {
 
 // keepTicking has background work done for as long as there is any. The store must be locked.
 func (s *Store) keepTicking() {
-	if !s.ticking && !s.stopped {
-		s.ticking = true
-		time.AfterFunc(tick, s.tick)
+	if s.ticking || s.stopped {
+		return
 	}
+	pause := tick
+	if s.ticking = true; s.failing.Load() {
+		pause = retryAfter
+	}
+	time.AfterFunc(pause, s.tick)
 }
 
 func (s *Store) tick() {
@@ -94,13 +105,12 @@ func (s *Store) tick() {
 	if stopped {
 		return
 	}
-	s.reportSuccesses()
 	if hasEndings || s.opened.Load() || len(s.unannounced(announceAfter)) > 0 {
 		s.note(s.maintain())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ticking = false; len(s.active) > 0 || !s.backlog.isEmpty() || s.successes != nil {
+	if s.ticking = false; len(s.active) > 0 || !s.backlog.isEmpty() {
 		s.keepTicking()
 	}
 }
@@ -122,23 +132,6 @@ func (s *Store) maintain() error {
 		return err
 	}
 	return s.pruneIfDue(ctx, db)
-}
-
-// noteSuccess needs the store locked.
-func (s *Store) noteSuccess(e *ending) {
-	if e.State == Succeeded && e.Kind == "" {
-		s.successes = append(s.successes, Success{At: e.At, EndUser: e.EndUser, TemplateID: e.TemplateID, URL: e.URL, Items: e.Items})
-	}
-}
-
-func (s *Store) reportSuccesses() {
-	s.mu.Lock()
-	successes := s.successes
-	s.successes = nil
-	s.mu.Unlock()
-	if successes != nil {
-		s.options.OnSuccess(successes)
-	}
 }
 
 func (s *Store) activeRuns() []*Active {
@@ -172,7 +165,6 @@ func (s *Store) Close() error {
 	wasStopped := s.stopped
 	s.stopped = true
 	s.mu.Unlock()
-	s.reportSuccesses()
 	if wasStopped || (s.isIdle() && s.sincePrune.Load() == 0) {
 		return nil
 	}

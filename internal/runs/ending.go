@@ -54,6 +54,12 @@ func (d *Draft) endingOf(result *engine.Result, holder string) *ending {
 	return e
 }
 
+func (s *Store) noteSuccess(e *ending) {
+	if e.State == Succeeded && e.Kind == "" {
+		s.options.OnSuccess(Success{At: e.At, EndUser: e.EndUser, TemplateID: e.TemplateID, URL: e.URL, Items: e.Items})
+	}
+}
+
 func countItems(data json.RawMessage) int64 {
 	if len(data) > 0 && data[0] == '[' {
 		return gjson.GetBytes(data, "#").Int()

@@ -33,11 +33,11 @@ func (s *Store) End(ctx context.Context, tx *sql.Tx, outcomes ...Outcome) (commi
 	s.packAll(endings)
 	stored, err := storeEndings(ctx, tx, endings)
 	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		for _, e := range stored {
 			s.noteSuccess(e)
 		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.keepTicking()
 	}, err
 }

@@ -27,7 +27,19 @@ func scanRun(rows *sql.Rows) (run Run, err error) {
 	return run, err
 }
 
+// find gives another process time to write a run whose id it has only just handed out.
 func (s *Store) find(ctx context.Context, endUser, id string) (*database.DB, Run, error) {
+	const tries = 5
+	for try := 1; ; try++ {
+		db, run, err := s.findNow(ctx, endUser, id)
+		if !errors.Is(err, ErrNotFound) || try == tries {
+			return db, run, err
+		}
+		time.Sleep(tick)
+	}
+}
+
+func (s *Store) findNow(ctx context.Context, endUser, id string) (*database.DB, Run, error) {
 	var run Run
 	db, err := s.current(ctx)
 	if err != nil || db == nil {

@@ -18,8 +18,8 @@ type Options struct {
 	// Key gives the key that seals what is secret.
 	Key func() (*vault.Key, error)
 	Log *slog.Logger
-	// OnSuccess is given the successful runs of templates, off their callers' path.
-	OnSuccess func([]Success)
+	// OnSuccess is told of each successful run of a template.
+	OnSuccess func(Success)
 	// OnPrune is given the ids of runs that have been forgotten.
 	OnPrune func(endUser string, ids []string)
 	// Retention of zero is DefaultRetention.
@@ -38,25 +38,24 @@ type Success struct {
 type Store struct {
 	options Options
 	// name starts the holder of each run that this store performs.
-	name   string
-	claims atomic.Int64
-	key    atomic.Pointer[vault.Key]
-	opened atomic.Bool
+	name    string
+	claims  atomic.Int64
+	key     atomic.Pointer[vault.Key]
+	opened  atomic.Bool
+	failing atomic.Bool
 	// sincePrune counts the bytes written.
 	sincePrune atomic.Int64
 
-	mu        sync.Mutex
-	active    map[*Active]struct{}
-	backlog   backlog
-	successes []Success
-	ticking   bool
-	stopped   bool
+	mu      sync.Mutex
+	active  map[*Active]struct{}
+	backlog backlog
+	ticking bool
+	stopped bool
 
 	// writing is held for each round of background work, and guards the rest.
 	writing   sync.Mutex
 	renewedAt time.Time
 	prunedAt  time.Time
-	failing   bool
 }
 
 // New touches nothing on disk.
@@ -79,7 +78,6 @@ func (s *Store) open(ctx context.Context) (*database.DB, error) {
 func (s *Store) current(ctx context.Context) (*database.DB, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	s.reportSuccesses()
 	if s.isIdle() && !s.options.Source.Exists() && len(s.spooled()) == 0 {
 		return nil, nil
 	}
@@ -113,8 +111,7 @@ func (s *Store) isIdle() bool {
 
 // note logs the first of a series of failures.
 func (s *Store) note(err error) {
-	if err != nil && !s.failing {
+	if wasFailing := s.failing.Swap(err != nil); err != nil && !wasFailing {
 		s.options.Log.Warn("the history cannot be written", "error", err)
 	}
-	s.failing = err != nil
 }
