@@ -20,6 +20,7 @@ func runCommand() *cli.Command {
 		Description: "Without an id, each URL runs the template that serves it.",
 		Flags: slices.Concat(command.RunFlags(), queueFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"},
+			&cli.StringFlag{Name: "idempotency-key", Usage: "commands with the same `KEY` make one run, and all print its result"},
 		}),
 		Action: action(0, many, func(c *cli.Context, a *app.App) (err error) {
 			if c.IsSet("collect") {
@@ -33,12 +34,16 @@ func runCommand() *cli.Command {
 					return command.Print(c, engine.Failure(id, c.Args().Get(1), err))
 				}
 			}
+			key := c.String("idempotency-key")
+			if key != "" && (len(urls) > 1 || c.IsSet("urls") || c.IsSet("inputs") || c.Bool("queue")) {
+				return app.ErrKeyInBatch
+			}
 			if c.Bool("queue") {
 				return runQueued(c, a, compiled, urls)
 			}
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
 				request.SaveCookies = c.Bool("save-cookies")
-				return a.Run(ctx, id, request)
+				return a.RunOnce(ctx, id, request, key)
 			})
 		}),
 	}

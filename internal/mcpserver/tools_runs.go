@@ -48,6 +48,7 @@ type executeArgs struct {
 	SaveCookies     *bool      `json:"saveCookies,omitempty" jsonschema:"false: do not save cookieString for the template."`
 	UseSavedCookies *bool      `json:"useSavedCookies,omitempty" jsonschema:"Use the template's saved cookies. Default: only a recording's own."`
 	Async           bool       `json:"async,omitempty" jsonschema:"Queue the run and return its runId at once, for inspect_run."`
+	IdempotencyKey  string     `json:"idempotencyKey,omitempty" jsonschema:"Calls with the same key make one run, and all get its result."`
 	loadArgs
 }
 
@@ -65,18 +66,21 @@ var executeExtraction = tool[executeArgs]{
 			request.Input = c.args.Input
 		}
 		if c.args.Async {
-			accepted, err := a.RunAsync(ctx, app.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, HostRate: c.args.HostRate})
+			accepted, err := a.RunAsync(ctx, app.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate})
 			return accepted, false, err
 		}
 		if c.args.TargetURLs != nil {
 			return executeBatch(ctx, a, c, request)
 		}
-		result := a.Run(ctx, c.args.TemplateID, request)
+		result := a.RunOnce(ctx, c.args.TemplateID, request, c.args.IdempotencyKey)
 		return c.args.limit(a).Bound(result), !result.Success, nil
 	},
 }
 
 func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], request engine.Request) (any, bool, error) {
+	if c.args.IdempotencyKey != "" {
+		return nil, true, app.ErrKeyInBatch
+	}
 	done, err := a.RunAll(ctx, app.Batch{
 		ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Concurrency: c.args.Concurrency, HostRate: c.args.HostRate, Progress: c.progress,
 		Run: func(ctx context.Context, request engine.Request) *engine.Result {

@@ -104,10 +104,10 @@ func (s *Store) pack(e *ending) {
 }
 
 // A run is ended only by its holder, and once. It may have been given up for lost meanwhile: the truth is better.
-const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $15, $16, $17) " +
+const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $14, $15, $16) " +
 	"ON CONFLICT (id) DO UPDATE SET state = excluded.state, url = excluded.url, duration_ms = excluded.duration_ms, engine = excluded.engine, " +
 	"error_code = excluded.error_code, error = excluded.error, request = excluded.request, result = excluded.result, size = excluded.size, " +
-	"holder = '' WHERE runs.holder = $18 AND (runs.holder <> '' OR runs.state IN ('queued', 'running'))"
+	"holder = '' WHERE runs.holder = $17 AND (runs.holder <> '' OR runs.state IN ('queued', 'running'))"
 
 // write stores endings and counts them, all or none. Doing so again changes nothing.
 func (s *Store) write(ctx context.Context, db *database.DB, endings []*ending) error {

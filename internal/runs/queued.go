@@ -27,7 +27,6 @@ func (s *Store) End(ctx context.Context, tx *sql.Tx, outcomes ...Outcome) (commi
 	endings := make([]*ending, len(outcomes))
 	for i, outcome := range outcomes {
 		outcome.begin(Running)
-		outcome.ViaQueue = true
 		endings[i] = outcome.endingOf(outcome.Result, "")
 	}
 	s.packAll(endings)

@@ -55,13 +55,11 @@ type Run struct {
 	State   State  `json:"state"`
 	EndUser string `json:"-"`
 	// Kind names background work that is not a template's run.
-	Kind       string `json:"kind,omitempty"`
-	TemplateID string `json:"templateId"`
-	URL        string `json:"url"`
-	ScheduleID string `json:"scheduleId,omitempty"`
-	MayWrite   bool   `json:"-"`
-	// ViaQueue is set if a worker, not the caller, performs it.
-	ViaQueue   bool            `json:"-"`
+	Kind       string          `json:"kind,omitempty"`
+	TemplateID string          `json:"templateId"`
+	URL        string          `json:"url"`
+	ScheduleID string          `json:"scheduleId,omitempty"`
+	MayWrite   bool            `json:"-"`
 	CreatedAt  time.Time       `json:"createdAt"`
 	DurationMs int64           `json:"durationMs"`
 	Engine     template.Engine `json:"engine,omitempty"`
@@ -70,7 +68,7 @@ type Run struct {
 	Error string `json:"error,omitempty"`
 }
 
-const runColumns = "id, state, end_user, kind, template_id, url, schedule_id, may_write, queued, " +
+const runColumns = "id, state, end_user, kind, template_id, url, schedule_id, may_write, " +
 	"created_us, duration_ms, engine, error_code, error"
 
 type scanner interface{ Scan(into ...any) error }
@@ -79,7 +77,7 @@ type scanner interface{ Scan(into ...any) error }
 func (r *Run) scan(row scanner, more ...any) error {
 	var created int64
 	err := row.Scan(append([]any{
-		&r.ID, &r.State, &r.EndUser, &r.Kind, &r.TemplateID, &r.URL, &r.ScheduleID, &r.MayWrite, &r.ViaQueue,
+		&r.ID, &r.State, &r.EndUser, &r.Kind, &r.TemplateID, &r.URL, &r.ScheduleID, &r.MayWrite,
 		&created, &r.DurationMs, &r.Engine, &r.ErrorCode, &r.Error,
 	}, more...)...)
 	r.CreatedAt = time.UnixMicro(created).UTC()
@@ -90,13 +88,13 @@ func (r *Run) scan(row scanner, more ...any) error {
 func (r *Run) values() []any {
 	return []any{
 		r.ID, string(r.State), r.EndUser, r.Kind, storable(r.TemplateID, maxName), storable(template.RedactURL(r.URL), maxText),
-		r.ScheduleID, r.MayWrite, r.ViaQueue,
+		r.ScheduleID, r.MayWrite,
 		r.CreatedAt.UnixMicro(), r.DurationMs, string(r.Engine), string(r.ErrorCode), r.Error,
 	}
 }
 
 // runParameters stand for values.
-const runParameters = "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14"
+const runParameters = "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13"
 
 // Envelope is the result of a run that has stored none.
 func (r *Run) Envelope() *engine.Result {

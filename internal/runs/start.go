@@ -46,7 +46,6 @@ func (s *Store) Enqueue(ctx context.Context, tx *sql.Tx, draft Draft) (id string
 		return "", false, err
 	}
 	draft.begin(Queued)
-	draft.ViaQueue = true
 	earlier, err := s.insert(ctx, db, tx, &draft, "")
 	return cmp.Or(earlier, draft.ID), err == nil && earlier == "", err
 }
@@ -81,7 +80,7 @@ func (s *Store) Resume(ctx context.Context, endUser, id string, amend func(*Draf
 	holder, isOurs := s.newHolder(), false
 	err = transactFor(db, draft.MayWrite)(ctx, func(tx *sql.Tx) (err error) {
 		isOurs, err = database.Changed(tx.ExecContext(ctx,
-			"UPDATE runs SET state = 'running', holder = $1, may_write = $2, queued = FALSE, lease_until = "+leaseEnd(db)+
+			"UPDATE runs SET state = 'running', holder = $1, may_write = $2, lease_until = "+leaseEnd(db)+
 				", error_code = '', error = '', result = NULL WHERE id = $3 AND state = 'input_required' AND request = $4",
 			holder, draft.MayWrite, id, packed))
 		return err
@@ -89,7 +88,7 @@ func (s *Store) Resume(ctx context.Context, endUser, id string, amend func(*Draf
 	if err != nil || !isOurs {
 		return nil, cmp.Or(err, taken)
 	}
-	draft.State, draft.ViaQueue, draft.Request.RunID = Running, false, id
+	draft.State, draft.Request.RunID = Running, id
 	return s.activate(ctx, &Active{Draft: draft, holder: holder, durable: true}), nil
 }
 
@@ -131,7 +130,7 @@ func (s *Store) insert(ctx context.Context, db *database.DB, tx *sql.Tx, draft *
 	}
 	inserted, err := database.Changed(tx.ExecContext(ctx,
 		"INSERT INTO runs ("+runColumns+", holder, idempotency_key, fingerprint, request, lease_until) "+
-			"VALUES ("+runParameters+", $15, $16, $17, $18, "+leaseEnd(db)+") "+
+			"VALUES ("+runParameters+", $14, $15, $16, $17, "+leaseEnd(db)+") "+
 			"ON CONFLICT (end_user, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING",
 		append(draft.values(), holder, key, fingerprint, request)...))
 	if err != nil || inserted {

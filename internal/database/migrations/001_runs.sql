@@ -6,7 +6,6 @@ CREATE TABLE runs (
   url              TEXT NOT NULL,
   schedule_id      TEXT NOT NULL,
   may_write        BOOLEAN NOT NULL,
-  queued           BOOLEAN NOT NULL,
   -- Microseconds, which put runs in order.
   created_us       BIGINT NOT NULL,
   state            TEXT NOT NULL,
