@@ -13,6 +13,7 @@ import (
 	"apimemcp/internal/progress"
 	"apimemcp/internal/queue"
 	"apimemcp/internal/runs"
+	"apimemcp/internal/schedule"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
@@ -54,17 +55,18 @@ type process struct {
 	Workspace *workspace.Workspace
 	Log       *slog.Logger
 
-	config   Config
-	database *database.Source
-	history  *runs.Store
-	queueing queueing
-	recent   *recentLines
-	compiled compileCache
-	lastURLs *lastURLs
-	memory   *storedLessons
-	hosts    *batch.Hosts
-	reading  reading
-	board    *progress.Board
+	config    Config
+	database  *database.Source
+	history   *runs.Store
+	queueing  queueing
+	schedules *schedule.Keeper
+	recent    *recentLines
+	compiled  compileCache
+	lastURLs  *lastURLs
+	memory    *storedLessons
+	hosts     *batch.Hosts
+	reading   reading
+	board     *progress.Board
 	// accounts has an account for each end user's id, and the owner's under none.
 	accounts sync.Map
 	// dashboard is the URL at which this process serves HTTP.
@@ -86,6 +88,7 @@ func New(config Config) *App {
 	a.account = a.accountOf(a.Caller)
 	a.history = a.newHistory()
 	a.queueing.sealer, a.queueing.added = &queue.Sealer{Vault: a.Logins.Cookies.Vault}, make(chan struct{}, 1)
+	a.schedules = a.newSchedules()
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
 		OnDemotion: func(id string, cause *template.Disagreement) {

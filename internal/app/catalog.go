@@ -165,6 +165,7 @@ func (a *App) Remove(id string) error {
 	if err == nil {
 		a.compiled.byID.Delete(id)
 		a.changed()
+		a.shareTemplate(id)
 		a.Log.Info("removed", "template", id)
 		_, err = a.Logins.Cookies.Delete(id)
 	}

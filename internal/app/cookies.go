@@ -62,6 +62,7 @@ func (a *App) saveCookies(cookies logins.SavedCookies) error {
 	if err := a.Workspace.Init(); err != nil {
 		return err
 	}
+	defer a.shareLogins(cookies.TemplateID)
 	return a.Logins.SaveCookies(cookies)
 }
 

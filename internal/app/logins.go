@@ -103,6 +103,7 @@ func (a *App) SaveLogin(login logins.Login) error {
 	if err := a.Workspace.Init(); err != nil {
 		return err
 	}
+	defer a.shareLogins("")
 	return a.Logins.SaveLogin(login)
 }
 
@@ -181,6 +182,7 @@ func (a *App) ForgetLogin(origin string) error {
 	if found, err := a.Logins.Logins.Delete(origin); err != nil || !found {
 		return nothingSaved(err, "login for", origin)
 	}
+	a.shareLogins("")
 	return a.noteRequest(origin)
 }
 
@@ -191,6 +193,7 @@ func (a *App) ForgetCookies(id string) error {
 	if found, err := a.Logins.Cookies.Delete(id); err != nil || !found {
 		return nothingSaved(cmp.Or(err, unsealed), "set of cookies for", id)
 	}
+	a.shareLogins(id)
 	return unsealed
 }
 

@@ -75,6 +75,7 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 	if err := a.Workspace.Update(func(tx *workspace.Tx) error { return storeProof(tx, stored, tried) }); err != nil {
 		return nil, err
 	}
+	a.shareTemplate(id)
 	return optimized, a.memory.forget(id)
 }
 

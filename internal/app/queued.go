@@ -51,7 +51,7 @@ func (a *App) inQueue(ctx context.Context, work func(*queue.Tx) error) error {
 	return nil
 }
 
-// enqueue queues a schedule's run, of whose end taggedRunEnded is told.
+// enqueue queues a schedule's run, of whose end its schedule is told.
 func (a *App) enqueue(ctx context.Context, tx *queue.Tx, job queue.Job, scheduleID string) (runID string, err error) {
 	return a.enqueueAs(ctx, tx, job, runs.Draft{Run: runs.Run{ScheduleID: scheduleID}})
 }

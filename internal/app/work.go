@@ -51,7 +51,7 @@ func (a *App) WorkOnDemand(ctx context.Context) {
 
 func (a *App) startChores(ctx context.Context) *sync.WaitGroup {
 	var chores sync.WaitGroup
-	chores.Go(func() { a.runSchedules(ctx) })
+	chores.Go(func() { a.schedules.Run(ctx) })
 	if a.isFleet() {
 		chores.Go(func() { a.keepSettling(ctx) })
 	}
@@ -63,6 +63,6 @@ func (a *App) takeShift(ctx context.Context, shift queue.Shift) error {
 	if err != nil {
 		return err
 	}
-	shift.Run, shift.OnEnd = a.runTask, a.taggedRunEnded
+	shift.Run, shift.OnEnd = a.runTask, a.schedules.Ended
 	return q.Work(ctx, shift)
 }

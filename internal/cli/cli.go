@@ -45,7 +45,7 @@ func newApp() *cli.App {
 			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
 			runsCommand(), statsCommand(),
-			downloadCommand(), notifyCommand(), cookiesCommand(), connectCommand(), loginCommand(),
+			downloadCommand(), notifyCommand(), scheduleCommand(), cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {

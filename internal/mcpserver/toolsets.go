@@ -27,7 +27,7 @@ var toolsets = []struct {
 	tools []binder
 }{
 	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
-	{"operations", []binder{downloadAssets, sendNotification, getExtractionStats, inspectRun, resumeRun, cancelRun}},
+	{"operations", []binder{downloadAssets, sendNotification, scheduleCheck, listSchedules, cancelSchedule, getExtractionStats, inspectRun, resumeRun, cancelRun}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 	{readToolset, append(fetchTools(), []binder{}...)},
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -67,13 +66,12 @@ func (k *Keeper) fire(ctx context.Context, db *database.DB, r *row) error {
 		return r.save(ctx, db)
 	}
 	r.RunningSubject = r.job.subject()
-	var packed Packed
-	if err := db.QueryRowContext(ctx, "SELECT packed FROM schedules WHERE id = $1", r.job.ID).Scan(&packed.Data); errors.Is(err, sql.ErrNoRows) {
-		return errOvertaken
-	} else if err != nil {
+	data, err := r.packed(ctx, db)
+	if err != nil {
 		return err
 	}
-	if len(packed.Data) == 0 {
+	packed := Packed{Data: data}
+	if data == nil {
 		var refusal error
 		if packed, refusal = k.pack(ctx, r); refusal != nil {
 			return k.failToStart(ctx, db, r, refusal)
@@ -86,7 +84,7 @@ func (k *Keeper) fire(ctx context.Context, db *database.DB, r *row) error {
 }
 
 func (k *Keeper) failToStart(ctx context.Context, db *database.DB, r *row, refusal error) error {
-	result := engine.Failure(cmp.Or(r.job.TemplateID, r.TemplateID), r.job.TargetURL, refusal)
+	result := engine.Failure(r.job.TemplateID, r.job.TargetURL, refusal)
 	err := db.Transact(ctx, func(tx *sql.Tx) error {
 		if err := k.judge(ctx, tx, r, result); err != nil {
 			return err
@@ -94,7 +92,7 @@ func (k *Keeper) failToStart(ctx context.Context, db *database.DB, r *row, refus
 		return r.save(ctx, tx)
 	})
 	if err == nil {
-		k.Host.Record(ctx, r.owner(), result)
+		k.Host.Record(ctx, r.owner(), r.job.ID, result)
 	}
 	return err
 }

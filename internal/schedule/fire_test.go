@@ -93,16 +93,16 @@ func TestOneAlertForOneChange(t *testing.T) {
 func TestARunThatCannotStartIsAFailedRun(t *testing.T) {
 	eachBench(t, func(t *testing.T, b *bench) {
 		b.add(Spec{NotifyURL: webhook})
-		all := func(string, string, Spec) bool { return true }
+		all, renew := func(Stored) bool { return true }, func(_ Stored, anew func() Packed) Packed { return anew() }
 		b.refusal = errNoTemplate
-		b.must(b.Repack(t.Context(), all))
+		b.must(b.Repack(t.Context(), all, renew))
 		b.pass(time.Hour)
 		b.pass(time.Hour)
 		if len(b.failed) != 2 {
 			t.Error(b.failed)
 		}
 		b.refusal = nil
-		b.must(b.Repack(t.Context(), all))
+		b.must(b.Repack(t.Context(), all, renew))
 		b.hourly(pageA)
 		b.wantSent("No such template", "recovered")
 	})

@@ -96,7 +96,7 @@ func (h host) Start(ctx context.Context, jobID string, packed []byte, claim func
 	return err
 }
 
-func (h host) Record(_ context.Context, _ Owner, result *engine.Result) {
+func (h host) Record(_ context.Context, _ Owner, _ string, result *engine.Result) {
 	h.failed = append(h.failed, result)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -27,12 +26,6 @@ const (
 	MaxSpecBytes = 64 << 10
 )
 
-// Packed is a run in the form that the queue takes.
-type Packed struct {
-	TemplateID string
-	Data       []byte
-}
-
 // Host is what schedules need of the rest of the program.
 type Host interface {
 	Key() (*vault.Key, error)
@@ -42,7 +35,7 @@ type Host interface {
 	// Start queues a run in one transaction with claim. Its result is to reach Keeper.Ended.
 	Start(ctx context.Context, jobID string, packed []byte, claim func(tx *sql.Tx, runID string) error) error
 	// Record puts a run that could not start into the history.
-	Record(ctx context.Context, owner Owner, result *engine.Result)
+	Record(ctx context.Context, owner Owner, jobID string, result *engine.Result)
 	Send(ctx context.Context, webhook, message string) error
 }
 
@@ -180,46 +173,4 @@ func (k *Keeper) Cancel(ctx context.Context, endUser, id string) error {
 		return unknown
 	}
 	return err
-}
-
-// Repack gives workers the present form of the schedules that wanted picks, after their template
-// or their login has changed. One that no longer packs fails from then on, as it would on SQLite.
-func (k *Keeper) Repack(ctx context.Context, wanted func(endUser, templateID string, spec Spec) bool) error {
-	if !k.isShared() {
-		return nil
-	}
-	db, err := k.Database.Open(ctx)
-	if err != nil {
-		return err
-	}
-	rows, err := selectRows(ctx, db, "TRUE")
-	if err != nil {
-		return err
-	}
-	for _, seen := range rows {
-		if !wanted(seen.endUser, seen.TemplateID, seen.job.Spec) {
-			continue
-		}
-		packed, refusal := k.pack(ctx, seen)
-		err := revise(ctx, db, seen.job.ID, func(tx *sql.Tx, r *row) error {
-			r.TemplateID = cmp.Or(packed.TemplateID, r.TemplateID)
-			_, err := tx.ExecContext(ctx, "UPDATE schedules SET packed = $2 WHERE id = $1", r.job.ID, packed.Data)
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("schedule %s: %w", seen.job.ID, err)
-		}
-		if refusal != nil {
-			k.Log.Warn("a schedule can no longer run", "schedule", seen.job.ID, "error", refusal)
-		}
-	}
-	return nil
-}
-
-func (k *Keeper) pack(ctx context.Context, r *row) (Packed, error) {
-	spec, err := k.reveal(r.job)
-	if err != nil {
-		return Packed{}, err
-	}
-	return k.Host.Pack(ctx, r.owner(), spec)
 }

@@ -30,3 +30,9 @@ func (e *Engine) InputWithSecrets(compiled *template.Template, request Request) 
 	input, _ := template.JSON(members, "")
 	return input
 }
+
+// Check is CheckRequest with this engine's logins and limits.
+func (e *Engine) Check(compiled *template.Template, request Request) error {
+	_, err := newPlan(compiled, request, e.options)
+	return err
+}

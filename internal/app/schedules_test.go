@@ -1,0 +1,187 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"apimemcp/internal/runs"
+	"apimemcp/internal/schedule"
+	"apimemcp/internal/testsite"
+	"apimemcp/runtime/fault"
+)
+
+// nightShift is a worker whose clock the test moves.
+type nightShift struct {
+	*fixture
+	hours atomic.Int64
+}
+
+func startNightShift(worker *fixture) *nightShift {
+	n := &nightShift{fixture: worker}
+	worker.schedules.Now = func() time.Time { return time.Now().Add(time.Duration(n.hours.Load()) * time.Hour) }
+	ctx, stop := context.WithCancel(context.Background())
+	var working sync.WaitGroup
+	working.Go(func() {
+		if err := worker.Work(ctx, 2); err != nil && ctx.Err() == nil {
+			worker.t.Error(err)
+		}
+	})
+	worker.t.Cleanup(func() { stop(); working.Wait() })
+	return n
+}
+
+// nextDay waits for the run of the caller's only schedule, which is daily, and reads it from the history.
+func (n *nightShift) nextDay(caller *App) *RunReport {
+	n.t.Helper()
+	lastRun := func() string {
+		list, err := caller.Schedules(n.t.Context())
+		if err != nil || list.Schedules[0].LastRun == nil {
+			return ""
+		}
+		return list.Schedules[0].LastRun.RunID
+	}
+	before := lastRun()
+	n.hours.Add(25)
+	var report *RunReport
+	testsite.Eventually(n.t, "a scheduled run", func() bool {
+		if id := lastRun(); id != before {
+			report, _ = caller.InspectRun(n.t.Context(), id, nil)
+		}
+		return report != nil
+	})
+	return report
+}
+
+func (f *fixture) schedule(caller *App, spec schedule.Spec) *Scheduled {
+	f.t.Helper()
+	// Half a day away, so that the real clock brings no firing.
+	spec.Cron, spec.Timezone = fmt.Sprintf("0 %d * * *", (time.Now().UTC().Hour()+12)%24), "UTC"
+	scheduled, err := caller.Schedule(f.t.Context(), spec)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return scheduled
+}
+
+func TestAScheduleThatCouldNeverRunIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{})
+	f.register("search", "input => input.q", object{"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}}})
+	for want, spoil := range map[string]func(*schedule.Spec){
+		`templateId "ghost"`: func(s *schedule.Spec) { s.TemplateID = "ghost" },
+		"matches the domain": func(s *schedule.Spec) { s.TemplateID, s.TargetURL = "", "http://other.test/" },
+		"needs the URL":      func(s *schedule.Spec) { s.TargetURL = "" },
+		"input_required":     func(s *schedule.Spec) { s.Input = nil },
+		"a[":                 func(s *schedule.Spec) { s.Select = []string{"a["} },
+		`"nobody"`:           func(s *schedule.Spec) { s.ConnectionID = "nobody" },
+		"webhook":            func(s *schedule.Spec) { s.NotifyURL = "hooks.test/x" },
+		"never fire":         func(s *schedule.Spec) { s.Cron = "0 0 31 2 *" },
+		"5 fields":           func(s *schedule.Spec) { s.Cron = "* * * * * *" },
+		"64 KB":              func(s *schedule.Spec) { s.Input = fmt.Appendf(nil, `{"q":"%70000s"}`, "") },
+	} {
+		spec := schedule.Spec{TemplateID: "search", TargetURL: f.site.URL, Cron: "* * * * *", Input: []byte(`{"q":"tea"}`)}
+		spoil(&spec)
+		if _, err := f.Schedule(t.Context(), spec); !strings.Contains(fmt.Sprint(fault.CodeOf(err), err), want) {
+			t.Errorf("%s: %v", want, err)
+		}
+	}
+	if list, err := f.Schedules(t.Context()); err != nil || len(list.Schedules) != 0 {
+		t.Error(list, err)
+	}
+}
+
+func TestScheduledRunsAreKeptAndTheirChangesSent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{})
+	var page atomic.Value
+	notices := make(chan string, 10)
+	f.site.Mux.HandleFunc("/teas", func(w http.ResponseWriter, _ *http.Request) { testsite.WriteHTML(w, "<p id=out>"+page.Load().(string)) })
+	f.site.Mux.HandleFunc("POST /hook/hunter2", func(_ http.ResponseWriter, r *http.Request) {
+		var posted struct{ Message string }
+		_ = json.NewDecoder(r.Body).Decode(&posted)
+		notices <- posted.Message
+	})
+	f.register("teas", "JSON.parse("+testsite.OutScript+")", object{"engine": "static"})
+	user := f.As(Caller{EndUser: "u1"})
+	id := f.schedule(user, schedule.Spec{TargetURL: f.site.URL + "/teas", Select: []string{"[].{name,price}"}, NotifyURL: f.site.URL + "/hook/hunter2"}).ID
+	shift := startNightShift(f)
+	for _, text := range []string{`[{"name":"A","price":4,"ad":1}]`, `[{"ad":2,"price":4,"name":"A"}]`, `[]`, `[{"name":"A","price":5}]`} {
+		page.Store(text)
+		if report := shift.nextDay(user); (report.State == runs.Failed) != (text == "[]") {
+			t.Errorf("%s: %s %s", text, report.State, report.Error)
+		}
+	}
+	testsite.Eventually(t, "three notices", func() bool { return len(notices) == 3 })
+	for _, want := range []string{"broken", "recovered", `~ ["A"].price: 4 → 5`} {
+		if got := <-notices; !strings.Contains(got, want) {
+			t.Errorf("%q is not in %s", want, got)
+		}
+	}
+	if kept, err := user.ListRuns(t.Context(), runs.Filter{ScheduleID: id}); err != nil || len(kept.Runs) != 4 {
+		t.Error(kept, err)
+	}
+}
+
+func TestAnEntryThatCannotRunFailsEachFiring(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{})
+	f.register("search", "input => input.q", object{"engine": "static", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}}})
+	f.schedule(f.App, schedule.Spec{TemplateID: "search", TargetURL: f.site.URL, Input: []byte(`{"q":"tea"}`)})
+	file := filepath.Join(f.Workspace.Root(), schedule.FilePath)
+	text, _ := os.ReadFile(file)
+	shift := startNightShift(f)
+	for _, edit := range []struct {
+		old, now string
+		want     fault.Code
+	}{{`"input"`, `"unused"`, fault.InputRequired}, {`"search"`, `"ghost"`, fault.NoTemplate}} {
+		if err := os.WriteFile(file, []byte(strings.Replace(string(text), edit.old, edit.now, 1)), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if report := shift.nextDay(f.App); report.ErrorCode != edit.want {
+			t.Errorf("%+v", report.Result)
+		}
+	}
+}
+
+func TestAWorkerWithAnEmptyFolderFiresTheLatestTemplate(t *testing.T) {
+	t.Parallel()
+	config := Config{DatabaseURL: testsite.Postgres(t).URL}
+	author, colleague, worker := newFixture(t, config), newFixture(t, config), newFixture(t, config)
+	author.site.Mux.HandleFunc("/me", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, "<p id=out>"+r.Header.Get("Cookie"))
+	})
+	saveCookies := func(text string) {
+		if _, err := author.SaveCookies("me", "", text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	author.register("me", testsite.OutScript, object{"engine": "static"})
+	saveCookies("sid=one")
+	author.schedule(author.App, schedule.Spec{TemplateID: "me", TargetURL: author.site.URL + "/me", UseSavedCookies: new(true)})
+	shift := startNightShift(worker)
+	gives := func(want string) {
+		t.Helper()
+		if report := shift.nextDay(author.App); string(report.Data)+string(report.ErrorCode) != want {
+			t.Errorf("got %+v, want %s", report.Result, want)
+		}
+	}
+	gives(`"sid=one"`)
+	saveCookies("sid=two")
+	colleague.register("me", testsite.OutScript+".toUpperCase()", object{"engine": "static"})
+	gives(`"SID=TWO"`)
+	if err := author.Remove("me"); err != nil {
+		t.Fatal(err)
+	}
+	gives(string(fault.NoTemplate))
+}
