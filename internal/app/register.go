@@ -143,6 +143,7 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 		}
 	}
 	a.changed()
+	registered.Notes = append(registered.Notes, a.shareTemplate(registration.ID)...)
 	a.Log.Info("registered", "template", registration.ID)
 	return registered, nil
 }
