@@ -28,8 +28,8 @@ func (d Drift) Paths() []string {
 	return slices.Concat(d.Changed, d.Missing, d.Stale)
 }
 
-// reader is a workspace, or a transaction on one.
-type reader interface {
+// fileSource is a workspace, or a transaction on one.
+type fileSource interface {
 	Load(id string) (*workspace.Entry, string, error)
 	Layout() emit.Layout
 }
@@ -96,7 +96,7 @@ func (a *App) refreshTemplates(tx *workspace.Tx) error {
 }
 
 // compare returns the drift, and the right content of each changed or missing file.
-func (a *App) compare(from reader, entries []*workspace.Entry) (Drift, map[string][]byte, error) {
+func (a *App) compare(from fileSource, entries []*workspace.Entry) (Drift, map[string][]byte, error) {
 	var drift Drift
 	var err error
 	if drift.Broken, err = a.Workspace.Problems(); err != nil {
@@ -135,7 +135,7 @@ func (a *App) compare(from reader, entries []*workspace.Entry) (Drift, map[strin
 	return drift, wanted, err
 }
 
-func filesOf(from reader, id string) (map[string][]byte, error) {
+func filesOf(from fileSource, id string) (map[string][]byte, error) {
 	entry, source, err := from.Load(id)
 	if err != nil {
 		return nil, missing(id, err)

@@ -5,6 +5,7 @@ package messages
 import (
 	"cmp"
 	"embed"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -48,14 +49,19 @@ func Text(id string, values Values) string {
 
 // Fault is a failure whose text is a message.
 func Fault(code fault.Code, id string, values Values) error {
-	return fault.New(code, "%s", Text(id, values))
+	return fault.New(code, "%w", Translated(Text(id, values)))
 }
+
+// Translated is the text of a failure that is in the user's language already.
+type Translated string
+
+func (t Translated) Error() string { return string(t) }
 
 // Explain puts the meaning of a failure from the runtime, whose details are in English, before it
 // in the user's language.
 func Explain(err error) error {
 	code := fault.CodeOf(err)
-	if code == "" || chosenLanguage() == "en" {
+	if _, done := errors.AsType[Translated](err); done || code == "" || chosenLanguage() == "en" {
 		return err
 	}
 	meaning, missing := i18n.NewLocalizer(catalogue(), chosenLanguage()).Localize(&i18n.LocalizeConfig{MessageID: "code." + string(code)})

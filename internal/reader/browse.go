@@ -1,0 +1,68 @@
+package reader
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"sync"
+
+	"apimemcp/internal/reader/messages"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+//go:embed page.js
+var readPage string
+
+// maxScrolls ends a feed that has no bottom.
+const maxScrolls = 100
+
+// browse reads the page as Chromium shows it once its scripts have run.
+func (f *fetch) browse(ctx context.Context) (*page, error) {
+	wait := cmp.Or(f.SelectorWait, DefaultSelectorWait)
+	options, err := json.Marshal(map[string]any{
+		"selector": f.selector(), "waitMs": wait.Milliseconds(), "flatten": f.needsTree(),
+		"scroll": f.Scroll, "maxScrolls": maxScrolls, "scrollMs": f.timeout().Milliseconds() / 2,
+	})
+	if err != nil {
+		return nil, err
+	}
+	code := "async function () { return (" + readPage + ")(" + script.Agent + ", " + string(options) + "); }"
+	job := browser.Job{
+		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll, ReadsImages: f.Scroll}},
+		URL:      f.target, Header: f.header, Settle: f.selector() == "",
+	}
+	if job.Access, err = f.browserAccess(); err != nil {
+		return nil, err
+	}
+	outcome, err := f.Engine.Visit(ctx, job)
+	f.Log.Info("browser", "url", template.RedactURL(outcome.FinalURL), "status", outcome.Status, "stage", outcome.Stage)
+	if fault.CodeOf(err) == fault.HTTP && outcome.Status >= 400 {
+		return nil, web.StatusError(cmp.Or(outcome.FinalURL, f.target.String()), outcome.Status)
+	} else if err != nil {
+		return nil, err
+	}
+	var seen struct {
+		Problem, Type, Text string
+		Endless             bool
+	}
+	if err := json.Unmarshal(outcome.JSON, &seen); err != nil {
+		return nil, err
+	}
+	switch about := (messages.Values{"Selector": f.selector(), "Limit": wait}); seen.Problem {
+	case "invalid":
+		return nil, invalid("fetch.badSelector", about)
+	case "absent":
+		return nil, messages.Fault(fault.Timeout, "fetch.noSelector", about)
+	}
+	if f.content.Warnings = append(f.content.Warnings, outcome.Warnings...); seen.Endless {
+		f.warn("fetch.endless", nil)
+	}
+	shown := &page{Response: &web.Response{URL: outcome.FinalURL, Status: outcome.Status}, engine: string(template.Browser), mediaType: seen.Type, text: seen.Text}
+	shown.kind, shown.tree = kindOf(nil, seen.Type), sync.OnceValues(shown.parse)
+	return shown, nil
+}

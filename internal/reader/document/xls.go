@@ -1,0 +1,169 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"math"
+
+	"github.com/richardlehane/mscfb"
+	"github.com/xuri/excelize/v2"
+)
+
+// legacyBook is an Excel 97-2003 workbook.
+type legacyBook struct {
+	strings []string
+	// formatOf has the number format of each cell format, and codes those that are not built in.
+	formatOf []int
+	codes    map[int]string
+	// scratch formats numbers, so that they read as in an xlsx. styles has its style for each number format.
+	scratch *excelize.File
+	styles  map[int]int
+	err     error
+}
+
+func readXLS(file []byte, out *draft) error {
+	stream, err := workbookStream(file)
+	if err != nil {
+		return err
+	}
+	book := &legacyBook{codes: map[int]string{}, scratch: excelize.NewFile(bookOptions()), styles: map[int]int{}}
+	var sheets []*record
+	for r := range substream(stream) {
+		switch r.kind {
+		case recordBOF:
+			if biff8 := 0x0600; r.int(2) != biff8 {
+				return errOtherKind()
+			}
+		case recordFilePass:
+			return errEncrypted()
+		case recordBoundSheet:
+			sheets = append(sheets, r)
+		default:
+			book.readGlobal(r)
+		}
+	}
+	out.Kind = "xls"
+	writer := &bookWriter{draft: out}
+	for _, r := range sheets {
+		offset, _, isWorksheet, name := r.int(4), r.int(1), r.int(1) == 0, r.text(1)
+		if isWorksheet {
+			writer.write(book.readSheet(newSheet(name), stream[offset:], writer))
+		}
+	}
+	return book.err
+}
+
+func workbookStream(file []byte) ([]byte, error) {
+	compound, err := mscfb.New(bytes.NewReader(file))
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range compound.File {
+		switch {
+		case len(entry.Path) > 0:
+		case entry.Name == "Workbook":
+			return io.ReadAll(io.LimitReader(entry, int64(len(file))))
+		case entry.Name == "EncryptedPackage":
+			return nil, errEncrypted()
+		}
+	}
+	return nil, errOtherKind()
+}
+
+func (b *legacyBook) readGlobal(r *record) {
+	switch r.kind {
+	case recordDate1904:
+		b.err = b.scratch.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(r.int(2) == 1)})
+	case recordFormat:
+		id := r.int(2)
+		b.codes[id] = r.text(2)
+	case recordXF:
+		r.skip(2)
+		b.formatOf = append(b.formatOf, r.int(2))
+	case recordSST:
+		r.skip(4)
+		for count := r.int(4); len(b.strings) < count && r.hasMore(); {
+			b.strings = append(b.strings, r.text(2))
+		}
+	}
+}
+
+func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) *sheet {
+	// The text that a formula gives comes in a record of its own, for the cell before it.
+	var y, x int
+	for r := range substream(stream) {
+		if !writer.hasRoom(s) {
+			break
+		}
+		switch r.kind {
+		case recordString:
+			s.set(y, x, r.text(2))
+		case recordMergeCells:
+			for range r.int(2) {
+				s.merged = append(s.merged, area{r.int(2), r.int(2), r.int(2), r.int(2)})
+			}
+		case recordMulRK:
+			const entryBytes = 6
+			for y, x = r.int(2), r.int(2); len(r.data) >= entryBytes; x++ {
+				s.set(y, x, b.number(r.int(2), r.rk()))
+			}
+		case recordLabelSST, recordLabel, recordNumber, recordRK, recordBoolErr, recordFormula:
+			y, x = r.int(2), r.int(2)
+			s.set(y, x, b.value(r))
+		}
+	}
+	return s
+}
+
+func (b *legacyBook) value(r *record) string {
+	format := r.int(2)
+	switch r.kind {
+	case recordLabelSST:
+		return b.strings[r.int(4)]
+	case recordLabel:
+		return r.text(2)
+	case recordRK:
+		return b.number(format, r.rk())
+	case recordBoolErr:
+		return logical(r.int(1), r.int(1) == 1)
+	}
+	bits := r.uint(8)
+	if r.kind == recordNumber || bits>>48 != 0xffff {
+		return b.number(format, math.Float64frombits(bits))
+	}
+	const isBoolean, isError = 1, 2
+	if kind := byte(bits); kind == isBoolean || kind == isError {
+		return logical(int(byte(bits>>16)), kind == isError)
+	}
+	return ""
+}
+
+func logical(value int, isError bool) string {
+	if isError {
+		return map[int]string{0x00: "#NULL!", 0x07: "#DIV/0!", 0x0f: "#VALUE!", 0x17: "#REF!", 0x1d: "#NAME?", 0x24: "#NUM!", 0x2a: "#N/A"}[value]
+	}
+	if value == 0 {
+		return "FALSE"
+	}
+	return "TRUE"
+}
+
+func (b *legacyBook) number(cellFormat int, number float64) string {
+	const sheet, cell = "Sheet1", "A1"
+	id := b.formatOf[cellFormat]
+	style, known := b.styles[id]
+	if !known {
+		wanted := &excelize.Style{NumFmt: id}
+		if code := b.codes[id]; code != "" {
+			wanted = &excelize.Style{CustomNumFmt: &code}
+		}
+		// A format that is refused leaves the style that shows the number as it is.
+		style, _ = b.scratch.NewStyle(wanted)
+		b.styles[id] = style
+	}
+	b.err = cmp.Or(b.err, b.scratch.SetCellFloat(sheet, cell, number, -1, 64), b.scratch.SetCellStyle(sheet, cell, cell, style))
+	text, err := b.scratch.GetCellValue(sheet, cell)
+	b.err = cmp.Or(b.err, err)
+	return text
+}
