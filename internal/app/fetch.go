@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/reader"
+	"apimemcp/runtime/engine"
 )
 
 // reading is what the reading tools remember between calls.
@@ -12,7 +13,7 @@ type reading struct {
 	debugLogs *debugLogs
 }
 
-func newReading() reading {
+func newReading(*engine.Engine) reading {
 	return reading{reader: reader.New(), debugLogs: newDebugLogs()}
 }
 

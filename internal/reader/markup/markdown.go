@@ -96,7 +96,10 @@ func (m *markdownWriter) render(ctx converter.Context, out converter.Writer, nod
 	case "img":
 		m.image(out, node)
 	case "table":
-		m.tables.cell = func(cell *html.Node) string { return joinLines(inner(ctx, cell), "\n") }
+		// A pipe is escaped by the table, and must not be by the library too.
+		m.tables.cell = func(cell *html.Node) string {
+			return strings.ReplaceAll(joinLines(inner(ctx, cell), "\n"), string(marker.MarkerEscaping)+"|", "|")
+		}
 		_, _ = out.WriteString("\n\n" + m.tables.write(node) + "\n\n")
 	default:
 		return converter.RenderTryNext

@@ -1,0 +1,85 @@
+package reader
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"apimemcp/internal/testsite"
+)
+
+func TestCredentialsGoOnlyToTheirSite(t *testing.T) {
+	t.Parallel()
+	for _, inBrowser := range []bool{false, true} {
+		r := newRig(t)
+		other := r.At("other.localhost")
+		r.Page("/r/away", "Away")
+		r.redirect("/r/second", other+"/r/away")
+		r.redirect("/r/first", "/r/second")
+		r.Page("/r/embeds", `<script src="`+other+`/r/away"></script>`)
+		headers := map[string]string{"authorization": "Bearer t", "X-Key": "k", "Cookie": "id=1"}
+		for _, path := range []string{"/r/first", "/r/embeds"} {
+			r.fetch(Request{URL: r.At("shop.localhost") + path, Headers: headers, Browser: inBrowser})
+		}
+		sent := func(request testsite.Request) string {
+			return request.Header.Get("Authorization") + request.Header.Get("X-Key") + request.Header.Get("Cookie")
+		}
+		if got := sent(r.Requests("/r/second")[0]); got != "Bearer tkid=1" {
+			t.Errorf("browser %v: the site got %q", inBrowser, got)
+		}
+		away := r.Requests("/r/away")
+		for _, request := range away {
+			if sent(request) != "" || len(away) < 2 {
+				t.Errorf("browser %v: another site got %q in one of %d requests", inBrowser, sent(request), len(away))
+			}
+		}
+	}
+}
+
+func TestSavedCookies(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Mux.HandleFunc("/r/visit", func(w http.ResponseWriter, request *http.Request) {
+		if value := request.URL.RawQuery; value != "" {
+			http.SetCookie(w, &http.Cookie{Name: "s", Value: value})
+		}
+		testsite.WriteHTML(w, "got "+request.Header.Get("Cookie"))
+	})
+	visit := r.URL + "/r/visit"
+	r.gives(Request{URL: visit + "?1"}, "request", "got")
+	r.gives(Request{URL: visit + "?2", Browser: true}, "browser", "got s=1")
+	r.gives(Request{URL: visit + "?3", Stateless: true}, "request", "got")
+	r.gives(Request{URL: visit + "?4", Headers: map[string]string{"Authorization": "Bearer another"}}, "request", "got")
+	r.gives(Request{URL: r.At("other.localhost") + "/r/visit"}, "request", "got")
+	r.gives(Request{URL: visit}, "request", "got s=2")
+	r.caller.EndUser = "second"
+	r.gives(Request{URL: visit}, "request", "got")
+}
+
+func TestProxyOrder(t *testing.T) {
+	r := newRig(t)
+	proxy := func(name string) string {
+		server := httptest.NewServer(testsite.Text(name))
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+		t.Setenv(name, "")
+		t.Setenv(strings.ToLower(name), "")
+	}
+	r.Page("/r/page", "direct")
+	page, git := r.At("shop.localhost")+"/r/page", proxy("git")
+	r.reader.gitProxy = func() string { return git }
+	r.gives(Request{URL: page, Proxy: proxy("argument")}, "request", "argument")
+	r.gives(Request{URL: page}, "request", "git")
+	r.gives(Request{URL: page, NoSystemProxy: true}, "request", "direct")
+	t.Setenv("NO_PROXY", "shop.localhost")
+	r.gives(Request{URL: page}, "request", "direct")
+
+	// net/http reads the environment once, so only the browser can be tried with it here.
+	t.Setenv("NO_PROXY", "")
+	t.Setenv("HTTP_PROXY", proxy("environment"))
+	r.gives(Request{URL: page, Browser: true}, "browser", "environment")
+	r.gives(Request{URL: page, Browser: true, NoSystemProxy: true}, "browser", "direct")
+}
