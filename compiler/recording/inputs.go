@@ -10,10 +10,11 @@ import (
 )
 
 type property struct {
-	Type      string  `json:"type"`
-	Title     string  `json:"title,omitempty"`
-	Default   *string `json:"default,omitempty"`
-	WriteOnly bool    `json:"writeOnly,omitempty"`
+	Type      string    `json:"type"`
+	Title     string    `json:"title,omitempty"`
+	Items     *property `json:"items,omitempty"`
+	Default   any       `json:"default,omitempty"`
+	WriteOnly bool      `json:"writeOnly,omitempty"`
 }
 
 var (
@@ -26,7 +27,7 @@ var (
 func (im *importer) makeInputs() secrets {
 	var found secrets
 	for _, a := range im.actions {
-		if takesValue(a) && a.Type != template.Upload && a.Value != "" && isSecret(a.element, a.Value) {
+		if takesValue(a) && a.Type != template.Upload && a.Value != "" && (a.secret != "" || isSecret(a.called(), a.Value)) {
 			found = append(found, a.Value)
 		}
 	}
@@ -47,19 +48,23 @@ func (im *importer) makeInputs() secrets {
 		}
 		name, secret := secretNames[value], found.areIn(value)
 		if name == "" {
-			name = unique(a.element.inputName(found), taken)
-			declared := property{Type: "string", Title: a.element.named(found, byLabel, byRole), WriteOnly: secret}
+			name = unique(a.called().inputName(found), taken)
+			declared := property{Type: "string", Title: a.called().named(found, byLabel, byRole), WriteOnly: secret}
+			var recorded any = value
+			if a.Values != nil {
+				declared.Type, declared.Items, recorded = "array", &property{Type: "string"}, a.Values
+			}
 			switch {
 			case secret:
 				secretNames[value], required = name, append(required, name)
 			case a.Type == template.Upload:
 				required = append(required, name)
 			default:
-				declared.Default, public = &value, append(public, name)
+				declared.Default, public = recorded, append(public, name)
 			}
 			properties[name] = declared
 		}
-		a.Value = "{" + name + "}"
+		a.Value, a.Values = "{"+name+"}", nil
 	}
 	if len(properties) > 0 {
 		im.InputSchema = encode(struct {
@@ -69,8 +74,12 @@ func (im *importer) makeInputs() secrets {
 		}{"object", properties, required})
 	}
 	if public != nil {
+		advice := "A recording does not mark password fields: if"
+		if im.marksSecrets {
+			advice = "If"
+		}
 		im.Warnings = append(im.Warnings, "What was typed is stored as the default of "+strings.Join(public, ", ")+
-			`. A recording does not mark password fields: if one of these is secret, replace its default by "writeOnly": true.`)
+			". "+advice+` one of these is secret, replace its default by "writeOnly": true.`)
 	}
 	im.escapeBraces(properties)
 	return found

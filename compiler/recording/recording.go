@@ -1,5 +1,5 @@
 // Package recording turns a recorded browser session into steps and inputs. It reads the JSON
-// export of Chrome DevTools' Recorder, and the older form {"startUrl", "steps", "cookies"}.
+// export of Chrome DevTools' Recorder, what our extension posts, and the older form {"startUrl", "steps", "cookies"}.
 //
 // No error or warning quotes a recorded value, since any of them may be a secret.
 package recording
@@ -56,8 +56,9 @@ type Cookie struct {
 	Expires float64 `json:"expirationDate"`
 }
 
-// file has the fields of both formats.
+// file has the fields of every format.
 type file struct {
+	Format      string
 	Title, Name string
 	StartURL    *string
 	Timeout     int
@@ -65,8 +66,9 @@ type file struct {
 	Cookies     []Cookie
 }
 
-// event is a step of either format.
+// event is a step of any format.
 type event struct {
+	observed
 	Type, Target, Value, URL, Key, Button, Operator string
 	Selectors                                       []chain
 	Frame                                           []int
@@ -86,6 +88,9 @@ type action struct {
 	event int
 	// page is the last URL that the recording gave for the element's frame, if any.
 	page string
+	// names and secret are as observed, and only the extension gives them.
+	names  element
+	secret string
 }
 
 type importer struct {
@@ -95,6 +100,8 @@ type importer struct {
 	event  int
 	page   string
 	errors []error
+	// marksSecrets is set if the recording says which fields were masked.
+	marksSecrets bool
 }
 
 // Import reads a recording. What cannot be replayed is an error, or a warning if the replay can go on without it.
@@ -110,6 +117,8 @@ func Import(text string) (Imported, error) {
 	switch {
 	case len(recorded.Steps) > maxEvents:
 		return Imported{}, fault.New(fault.TooLarge, "The recording has more than %d events. Record a shorter session.", maxEvents)
+	case recorded.Format == extensionFormat:
+		im.readExtension(recorded)
 	case recorded.StartURL != nil:
 		im.readOlder(recorded)
 	default:
@@ -155,7 +164,7 @@ func (im *importer) refuse(message string) {
 }
 
 func (im *importer) add(step template.Step, on element) {
-	im.actions = append(im.actions, action{step, on, im.event, im.page})
+	im.actions = append(im.actions, action{Step: step, element: on, event: im.event, page: im.page})
 }
 
 // change adds the step that gives a field a value, in place of the keys and the earlier values that led to it.

@@ -12,7 +12,7 @@ import (
 
 const passwordWords = `passw|pwd|kennwort|wachtwoord|mot.de.passe|contrase|senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호`
 
-// A recording does not hold a field's type, so a secret is known by its field's names or by its own form.
+// Only the extension records a field's type, so a secret is also known by its field's names or by its own form.
 var (
 	secretField = lazy(`(?i)pass.?(phrase|code)|secret|token|(api|access|private|licen[cs]e).?key|one.?time|` +
 		`(verif\w*|security|auth\w*|sms|recovery|backup|access|confirmation).?(code|answer)|(card|cc).?(num|no\b)|credit.?card|` +
@@ -48,7 +48,7 @@ func isSecret(field element, value string) bool {
 func (im *importer) takeLogin() {
 	var login Login
 	for _, a := range im.actions {
-		if typed := a.asLogin(); typed.Password != "" && a.element.describedBy(loginField()) {
+		if typed := a.asLogin(); typed.Password != "" && (a.secret == "password" || !im.marksSecrets && a.element.describedBy(loginField())) {
 			if typed.Origin == "" || login != (Login{}) && login != typed {
 				return
 			}

@@ -28,13 +28,25 @@ type Recording struct {
 
 // ImportRecording stores a recording as a template. It is not replayed, since it may write.
 func (a *App) ImportRecording(ctx context.Context, source Recording) (*Registered, error) {
+	registered, imported, err := a.storeRecording(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	if imported.Login.Password != "" {
+		registered.Notes = append(registered.Notes, "The recording's own file still holds the password, so delete that.")
+	}
+	registered.Notes = append(registered.Notes, "It has not been replayed, since that repeats what was recorded. To do so: apimemcp run "+registered.ID+" --watch")
+	return registered, nil
+}
+
+func (a *App) storeRecording(ctx context.Context, source Recording) (*Registered, recording.Imported, error) {
 	imported, err := recording.Import(source.Text)
 	if err != nil {
-		return nil, fault.New(fault.InvalidInput, "%w", err)
+		return nil, imported, fault.New(fault.InvalidInput, "%w", err)
 	}
 	start, err := web.ParseURL(imported.StartURL)
 	if err != nil {
-		return nil, err
+		return nil, imported, err
 	}
 	registration := Registration{ID: cmp.Or(source.ID, slug(imported.Title), slug(source.Name), "recording"), Steps: imported.Steps, Existing: Refuse}
 	if source.Force {
@@ -45,21 +57,20 @@ func (a *App) ImportRecording(ctx context.Context, source Recording) (*Registere
 		"description": imported.Title, "inputSchema": imported.InputSchema,
 	}
 	if err := convert(settings, &registration.Settings); err != nil {
-		return nil, err
+		return nil, imported, err
 	}
 	// A key that cannot seal should stop us before a template is stored without its secrets.
 	if imported.Login.Password != "" || len(imported.Cookies) > 0 {
 		if _, err := a.Logins.Logins.Vault.Key(); err != nil {
-			return nil, err
+			return nil, imported, err
 		}
 	}
 	registered, err := a.Register(ctx, registration)
 	if err != nil {
-		return nil, err
+		return nil, imported, err
 	}
 	registered.Notes = slices.Concat(registered.Notes, imported.Warnings, a.sealRecorded(registered.Settings, imported, source.Force))
-	registered.Notes = append(registered.Notes, "It has not been replayed, since that repeats what was recorded. To do so: apimemcp run "+registered.ID+" --watch")
-	return registered, nil
+	return registered, imported, nil
 }
 
 // sealRecorded puts a recording's cookies and password in the vault, and says what became of them.
@@ -68,6 +79,10 @@ func (a *App) sealRecorded(settings template.Settings, imported recording.Import
 	cookies, err := recordedCookies(settings.ID, settings.Domain, list)
 	if cookies != nil {
 		err = a.saveCookies(*cookies)
+	} else if old, _ := a.Logins.Cookies.Get(settings.ID); err == nil && old != nil && old.Recorded {
+		// They came with the recording that this one replaces, and its runs would use them unasked.
+		old.Recorded = false
+		err = a.saveCookies(*old)
 	}
 	if err != nil {
 		notes = append(notes, "The cookies were not saved: "+err.Error())
@@ -84,7 +99,7 @@ func (a *App) sealRecorded(settings template.Settings, imported recording.Import
 	if err := a.SaveLogin(logins.Login{Origin: origin, Password: password}); err != nil {
 		return append(notes, "The password was not saved: "+err.Error())
 	}
-	return append(notes, fmt.Sprintf("The password is in the vault, for %s. The recording's own file still holds it, so delete that.", origin))
+	return append(notes, fmt.Sprintf("The password is in the vault, for %s.", origin))
 }
 
 // slug makes an id of a title, or "" if nothing of it is left.

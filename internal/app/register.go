@@ -52,6 +52,9 @@ const (
 	Replace
 )
 
+// ErrTaken is wrapped by the failure that Refuse brings.
+var ErrTaken = errors.New("There is already a template")
+
 // Registered is the stored entry and what its author should know.
 type Registered struct {
 	Success bool `json:"success"`
@@ -197,7 +200,7 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	case errors.Is(err, workspace.ErrNotFound) || r.updates(entry):
 		return fresh, nil
 	case r.Existing == Refuse:
-		return draft{}, fault.New(fault.InvalidInput, "There is already a template %q. Choose another id, or force its replacement.", r.ID)
+		return draft{}, fault.New(fault.InvalidInput, "%w %q. Choose another id, or force its replacement.", ErrTaken, r.ID)
 	case err != nil && (!errors.Is(err, workspace.ErrBroken) || (r.Source == nil && r.Steps == nil && r.Requests == nil)):
 		return draft{}, err
 	case entry == nil || r.Existing == Replace:

@@ -18,6 +18,7 @@ func (s *Server) route() {
 		streamable.ServeHTTP(w, r)
 		return nil
 	})
+	s.routeRecordings()
 	s.handle("GET /api/status", answer(func(_ *http.Request, a *app.App) (app.Status, error) { return a.Status(), nil }))
 	s.routeTemplates()
 	s.routeRuns()

@@ -156,7 +156,10 @@ function createLocator() {
     for (const test of TEST_IDS.map(having)) if (test) yield byCSS("testId", test);
     if (isStableId(id)) yield byCSS("id", `#${escape(id)}`);
     if (having("aria-label")) yield byCSS("ariaLabel", tag + having("aria-label"));
-    if (having("name")) yield byCSS("name", tag + having("name") + (element.matches("button, [type=radio], [type=checkbox], [type=submit]") ? having("value") : ""));
+    const isFrame = element.matches("iframe, frame");
+    if (isFrame && having("title")) yield byCSS("ariaLabel", tag + having("title"));
+    // Embedded widgets number their frames' names afresh on each load.
+    if (having("name") && (!isFrame || isStableId(element.getAttribute("name") ?? ""))) yield byCSS("name", tag + having("name") + (element.matches("button, [type=radio], [type=checkbox], [type=submit]") ? having("value") : ""));
   }
 
   /** @type {(element: Element) => Generator<Candidate>} */

@@ -1,0 +1,1 @@
+const done = (text) => fetch(`/done?text=${encodeURIComponent(text)}`, { method: "POST", keepalive: true });
