@@ -82,7 +82,7 @@ func (a *App) sealRecorded(settings template.Settings, imported recording.Import
 	} else if old, _ := a.Logins.Cookies.Get(settings.ID); err == nil && old != nil && old.Recorded {
 		// They came with the recording that this one replaces, and its runs would use them unasked.
 		old.Recorded = false
-		err = a.saveCookies(*old)
+		err = a.Logins.Cookies.Put(settings.ID, *old)
 	}
 	if err != nil {
 		notes = append(notes, "The cookies were not saved: "+err.Error())
