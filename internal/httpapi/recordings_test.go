@@ -39,7 +39,7 @@ func TestPostedRecordings(t *testing.T) {
 		}
 	}
 	recording := func(more string) string {
-		return `{"name": "My Order!", "startUrl": "` + start + `", "cookies": [{"name": "sid", "value": "cookie-hunter2"}],
+		return `{"name": "My Order!", "startUrl": "` + start + `", "cookies": [{"name": "sid", "domain": "127.0.0.1", "value": "cookie-hunter2"}],
 			"steps": [{"type": "fill", "selectors": ["#password"], "value": "my-hunter2"}, {"type": "click", "selectors": ["#go"]}]` + more + `}`
 	}
 	const route, extension = "/api/recordings", "chrome-extension://abc"

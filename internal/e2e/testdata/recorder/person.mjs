@@ -12,7 +12,7 @@ const context = await chromium.launchPersistentContext("", {
   ignoreDefaultArgs: ["--disable-extensions"],
   args: [`--load-extension=${extension}`],
 });
-context.setDefaultTimeout(60_000);
+context.setDefaultTimeout(20_000);
 const worker = context.serviceWorkers()[0] ?? (await context.waitForEvent("serviceworker"));
 const popupURL = new URL("popup.html", worker.url()).href;
 await context.addCookies([
@@ -57,6 +57,7 @@ const page = await context.newPage();
 await page.goto(start);
 await page.bringToFront();
 await press("Start recording");
+await sees("Recording shop.test: 0 steps");
 await page.locator("apimemcp-recording").waitFor({ state: "attached" });
 assert.equal(await popup.evaluate(() => chrome.action.getBadgeText({})), "REC");
 
