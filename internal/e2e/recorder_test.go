@@ -58,18 +58,16 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 	}))
 	defer stranger.Close()
 	taken := stranger.Listener.Addr().String()
-	f.serve("--listen", taken)
-	var server struct{ URL string }
-	testsite.Eventually(t, "the server announces itself", func() bool { return json.Unmarshal([]byte(f.read(".mcp-dashboard.json")), &server) == nil })
+	server := strings.TrimSuffix(f.serve("--listen", taken).dashboard(), "/")
 
 	f.cli("extension", ".", "--listen", taken).fails(2, "holds other files")
 	f.cli("extension", "../extension", "--listen", taken).ok().says("Load unpacked")
 	var pairing recorder.Pairing
-	if err := json.Unmarshal([]byte(f.read("../extension/pairing.json")), &pairing); err != nil || pairing.Servers[0] != stranger.URL || !slices.Contains(pairing.Servers, server.URL) {
-		t.Fatalf("the extension looks at %v for %s: %v", pairing.Servers, server.URL, err)
+	if err := json.Unmarshal([]byte(f.read("../extension/pairing.json")), &pairing); err != nil || pairing.Servers[0] != stranger.URL || !slices.Contains(pairing.Servers, server) {
+		t.Fatalf("the extension looks at %v for %s: %v", pairing.Servers, server, err)
 	}
 	// The other ports may be another test's.
-	pairing.Servers = []string{stranger.URL, server.URL}
+	pairing.Servers = []string{stranger.URL, server}
 	narrowed, _ := json.Marshal(pairing)
 	f.write("../extension/pairing.json", string(narrowed))
 	f.register("order-tea", "1")

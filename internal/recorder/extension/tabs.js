@@ -5,15 +5,17 @@ import { MAX_STEPS, add, arrive, warn } from "./steps.js";
 /** @import { Recording, TabState } from "./steps.js" */
 
 const SCRIPTS = ["page/locate.js", "page/capture.js", "page/main.js"];
-/** A page that shows a dialog does not answer. */
-const ANSWER_MS = 2000;
+const ANSWER_MS = 3000;
+
+/** @type {<T>(answer: Promise<T>) => Promise<T | undefined>} A frame that shows a dialog, or has not loaded, does not answer. */
+const inTime = (answer) => Promise.race([answer, new Promise((giveUp) => setTimeout(giveUp, ANSWER_MS))]);
 
 /** @type {(tabId: number) => Promise<unknown>} */
 const inject = (tabId) => chrome.scripting.executeScript({ target: { tabId, allFrames: true }, files: SCRIPTS, injectImmediately: true });
 
 /** @param {number} tabId */
 export async function listen(tabId) {
-  await inject(tabId);
+  await inTime(inject(tabId));
   await chrome.scripting.unregisterContentScripts();
   await chrome.scripting.registerContentScripts([
     { id: "recorder", js: SCRIPTS, matches: ["http://*/*", "https://*/*"], allFrames: true, matchOriginAsFallback: true, runAt: "document_start", persistAcrossSessions: false },
@@ -55,7 +57,7 @@ async function pathTo(tabId, frameId, places) {
   const frame = await chrome.webNavigation.getFrame({ tabId, frameId });
   if (!frame) return undefined;
   const asked = chrome.tabs.sendMessage(tabId, { kind: "nameFrame", index: places.at(-1), url: frame.url }, { frameId: frame.parentFrameId });
-  const selector = await Promise.race([asked.catch(() => {}), new Promise((giveUp) => setTimeout(giveUp, ANSWER_MS))]);
+  const selector = await inTime(asked).catch(() => {});
   const outer = selector && (await pathTo(tabId, frame.parentFrameId, places.slice(0, -1)));
   return outer ? [...outer, selector] : undefined;
 }

@@ -70,4 +70,5 @@ async function joinRecording() {
   if (window === top && !signal.aborted) showRecordingSign(signal);
 }
 
-joinRecording();
+// Chrome would wait for a promise, and this one waits for the worker that is injecting it.
+void joinRecording();
