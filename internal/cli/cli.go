@@ -42,7 +42,7 @@ func newApp() *cli.App {
 		}, httpFlags()...),
 		Commands: []*cli.Command{
 			serveCommand(), workerCommand(), initCommand(), setupCommand(), doctorCommand(),
-			registerCommand(), addCommand(), fromCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
+			registerCommand(), addCommand(), fromCommand(), extensionCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
 			runsCommand(), statsCommand(),
 			downloadCommand(), notifyCommand(), scheduleCommand(), cookiesCommand(), connectCommand(), loginCommand(),
