@@ -48,7 +48,7 @@ func TestGolden(t *testing.T) {
 			if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "input.json"))), &input); err != nil {
 				t.Fatal(err)
 			}
-			got := map[string]string{"README.md": string(Index([]template.Settings{input.Template.Settings}, input.Layout))}
+			got := map[string]string{"README.md": string(Index([]*template.Settings{&input.Template.Settings}, input.Layout))}
 			for path, content := range must(Files(input.API, input.Layout)) {
 				got[strings.TrimPrefix(path, "apis/")] = strings.Replace(string(content), string(must(fixedPart(featuresOf(input.Template)))), "// (the fixed part)\n", 1)
 			}
@@ -161,8 +161,8 @@ func TestSecretsOfSampleURLsAreLeftOut(t *testing.T) {
 
 func TestIndexDoesNotDependOnOrder(t *testing.T) {
 	a, b := template.Settings{ID: "a"}, template.Settings{ID: "b"}
-	backwards := []template.Settings{b, a}
-	if got, want := string(Index(backwards, Layout{})), string(Index([]template.Settings{a, b}, Layout{})); got != want {
+	backwards := []*template.Settings{&b, &a}
+	if got, want := string(Index(backwards, Layout{})), string(Index([]*template.Settings{&a, &b}, Layout{})); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	if backwards[0].ID != "b" {
@@ -171,7 +171,7 @@ func TestIndexDoesNotDependOnOrder(t *testing.T) {
 }
 
 func BenchmarkIndexOf1000(b *testing.B) {
-	all := slices.Repeat([]template.Settings{{ID: "shop-products", Domain: "shop.test", Description: "Names and prices of a list page."}}, 1000)
+	all := slices.Repeat([]*template.Settings{{ID: "shop-products", Domain: "shop.test", Description: "Names and prices of a list page."}}, 1000)
 	for b.Loop() {
 		Index(all, Layout{})
 	}

@@ -135,20 +135,27 @@ func readableJSON(value any) (string, error) {
 }
 
 // Index returns apis/README.md, which lists all templates by id.
-func Index(all []template.Settings, layout Layout) []byte {
-	type row struct {
-		*template.Settings
-		Guide string
-	}
-	rows := make([]row, len(all))
-	for i := range all {
-		rows[i] = row{&all[i], url.QueryEscape(all[i].ID) + ".md"}
-	}
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.ID, b.ID) })
-	return render("index.md.tmpl", struct {
+func Index(all []*template.Settings, layout Layout) []byte {
+	index := render("index.md.tmpl", struct {
 		Layout
-		Rows []row
-	}{layout, rows})
+		Any bool
+	}{layout, len(all) > 0})
+	// Every registration writes all the rows, which text/template would make its main cost.
+	const usualRow = 128
+	index = slices.Grow(index, len(all)*usualRow)
+	for _, api := range slices.SortedFunc(slices.Values(all), func(a, b *template.Settings) int { return cmp.Compare(a.ID, b.ID) }) {
+		site := markdownProse(api.Domain)
+		if api.URLPattern != "" {
+			site += " " + markdownProse(api.URLPattern)
+		}
+		for _, part := range [...]string{
+			"| [", markdownProse(api.ID), "](", url.QueryEscape(api.ID), ".md) | ", site, " | ",
+			markdownProse(string(cmp.Or(api.Engine, template.Browser))), " | ", markdownProse(api.Description), " |\n",
+		} {
+			index = append(index, part...)
+		}
+	}
+	return index
 }
 
 // readable drops what depends on the author's editor.

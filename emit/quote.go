@@ -106,6 +106,9 @@ func oneLine(text string) string {
 
 // markdownProse returns text as one line of a Markdown paragraph or table cell.
 func markdownProse(text string) string {
+	if isPlainProse(text) {
+		return text
+	}
 	var out strings.Builder
 	opening := true // Only digits so far: the next character could start a list or a rule.
 	for _, r := range oneLine(text) {
@@ -116,6 +119,20 @@ func markdownProse(text string) string {
 		opening = opening && '0' <= r && r <= '9'
 	}
 	return out.String()
+}
+
+// isPlainProse is a quick test for most of the text that needs no escape.
+func isPlainProse(text string) bool {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
+		case i > 0 && ('0' <= c && c <= '9' || c == '-' || c == '.' || c == ','):
+		case i > 0 && c == ' ' && i+1 < len(text) && text[i+1] != ' ':
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // markdownSpan returns text as inline code. In a table, where | ends even that, use markdownProse.

@@ -149,7 +149,7 @@ func TestTextNeverChangesTheStructureOfMarkdown(t *testing.T) {
 		api.Example.URL, api.Template.FixedTargetURL = api.Example.URL+"'", ""
 		guide := renderMarkdown(t, must(Files(api, Layout{}))["apis/shop.md"])
 		api.Template.ID = "x" + text
-		return guide.tags + renderMarkdown(t, Index([]template.Settings{api.Template.Settings}, Layout{})).tags
+		return guide.tags + renderMarkdown(t, Index([]*template.Settings{&api.Template.Settings}, Layout{})).tags
 	}
 	want := show("plain")
 	for _, text := range awkward {

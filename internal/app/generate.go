@@ -149,9 +149,9 @@ func filesOf(from fileSource, id string) (map[string][]byte, error) {
 }
 
 func index(entries []*workspace.Entry, layout emit.Layout) []byte {
-	all := make([]template.Settings, len(entries))
+	all := make([]*template.Settings, len(entries))
 	for i, entry := range entries {
-		all[i] = entry.Settings
+		all[i] = &entry.Settings
 	}
 	return emit.Index(all, layout)
 }

@@ -68,7 +68,7 @@ func (l *lab) stock(templates int) stocked {
 // footprint is what the program costs before it does anything, and how that grows with the workspace.
 func footprint(l *lab) {
 	few, many := l.stock(1), l.stock(1000)
-	page, script := l.site+"/shop?n=60", l.path("footprint.js")
+	page, script := l.site+"/shop/60", l.path("footprint.js")
 	check(os.WriteFile(script, []byte(testsite.ShopScript), 0o600))
 	timed := func(do func()) float64 {
 		began := time.Now()
