@@ -88,8 +88,8 @@ func (t *tally) store(ctx context.Context, tx *sql.Tx, of subject) (err error) {
 		"ON CONFLICT (end_user, template_id) DO UPDATE SET runs = t.runs + $3, succeeded = t.succeeded + $4, browserless = t.browserless + $5, items = t.items + $6",
 		t.runs, t.succeeded, t.browserless, t.items)
 	if e := t.lastError; e != nil {
-		execute("UPDATE run_totals SET last_error_at = $3, last_error_run = $4, last_error_code = $5, last_error = $6 "+
-			"WHERE end_user = $1 AND template_id = $2 AND last_error_at <= $3", e.At.UnixMilli(), e.ID, string(e.ErrorCode), e.Error)
+		execute("UPDATE run_totals SET last_error_us = $3, last_error_run = $4, last_error_code = $5, last_error = $6 "+
+			"WHERE end_user = $1 AND template_id = $2 AND last_error_us <= $3", e.At.UnixMicro(), e.ID, string(e.ErrorCode), e.Error)
 	}
 	for duration, runs := range t.durations {
 		execute("INSERT INTO run_durations AS d (end_user, template_id, duration_ms, runs) VALUES ($1, $2, $3, $4) "+

@@ -49,7 +49,7 @@ func scanTotals(rows *sql.Rows) (stats TemplateStats, err error) {
 	err = rows.Scan(&stats.TemplateID, &stats.Runs, &stats.Succeeded, &browserless, &stats.Items, &failedAt, &last.RunID, &last.ErrorCode, &last.Error)
 	stats.SuccessRate, stats.BrowserlessShare = share(stats.Succeeded, stats.Runs), share(browserless, stats.Succeeded)
 	if failedAt != 0 {
-		last.Timestamp, stats.LastError = template.Timestamp(time.UnixMilli(failedAt)), &last
+		last.Timestamp, stats.LastError = template.Timestamp(time.UnixMicro(failedAt)), &last
 	}
 	return stats, err
 }
@@ -77,7 +77,7 @@ func (s *Store) Stats(ctx context.Context, endUser string) ([]TemplateStats, err
 		return []TemplateStats{}, err
 	}
 	all, err := database.All(ctx, db, scanTotals, "SELECT template_id, runs, succeeded, browserless, items, "+
-		"last_error_at, last_error_run, last_error_code, last_error FROM run_totals WHERE end_user = $1", endUser)
+		"last_error_us, last_error_run, last_error_code, last_error FROM run_totals WHERE end_user = $1", endUser)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ CREATE TABLE run_totals (
   succeeded       BIGINT NOT NULL,
   browserless     BIGINT NOT NULL,
   items           BIGINT NOT NULL,
-  last_error_at   BIGINT NOT NULL DEFAULT 0,
+  last_error_us   BIGINT NOT NULL DEFAULT 0,
   last_error_run  TEXT NOT NULL DEFAULT '',
   last_error_code TEXT NOT NULL DEFAULT '',
   last_error      TEXT NOT NULL DEFAULT '',
