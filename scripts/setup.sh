@@ -37,11 +37,12 @@ step_node() {
 	rm "$tools/node.tgz"
 }
 
-# Some tests show a real window, and some look at the processes that are left.
+# Some tests show a real window, look at the processes that are left, or type the curl line of a guide.
 step_desktop() {
 	missing=
 	command -v Xvfb >/dev/null || missing="$missing xvfb"
 	command -v ps >/dev/null || missing="$missing procps"
+	command -v curl >/dev/null || missing="$missing curl"
 	command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing="$missing chromium"
 	# shellcheck disable=SC2086 # One word for each package.
 	if [ -n "$missing" ]; then install_packages $missing; fi

@@ -77,6 +77,11 @@ func (a *App) As(caller Caller) *App {
 	return &view
 }
 
+// checkRequest says why the caller's run would be refused before it starts, logins aside.
+func (a *App) checkRequest(compiled *template.Template, request engine.Request) error {
+	return a.engine.With(func(options *engine.Options) { options.Logins = nil }).Check(compiled, request)
+}
+
 type callerKey struct{}
 
 // WithCaller carries a caller through a library, to For.

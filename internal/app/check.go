@@ -61,7 +61,7 @@ func (a *App) check(ctx context.Context, id string) Checked {
 		checked.Err = err
 		return checked
 	}
-	tried := a.runSamples(ctx, compiled, orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs)), compiled.Engine == template.Auto)
+	tried := a.runSamples(ctx, compiled, a.orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs)), compiled.Engine == template.Auto)
 	checked.Samples = tried.samples
 	if failed := tried.failure(); failed != nil {
 		checked.Err = failed.Err()

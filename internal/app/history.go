@@ -124,7 +124,7 @@ func (a *App) ResumeRun(ctx context.Context, id string, answers json.RawMessage,
 		if resolved, err = a.resolveDraft(draft.TemplateID, request); err != nil {
 			return err
 		}
-		if err := engine.CheckRequest(resolved.compiled, request); fault.CodeOf(err) == fault.InvalidInput {
+		if err := a.checkRequest(resolved.compiled, request); fault.CodeOf(err) == fault.InvalidInput {
 			return err
 		}
 		draft.Request, draft.MayWrite, draft.Secret = request, resolved.draft.MayWrite, draft.Secret || resolved.draft.Secret

@@ -55,7 +55,7 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 	if stored.Engine == template.Auto {
 		candidate.Profile = a.memory.Recall(stored).Profile
 	}
-	requests, err := samplesFor(&candidate, urls)
+	requests, err := a.samplesFor(&candidate, urls)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 }
 
 // samplesFor is every page that a proof must hold on.
-func samplesFor(compiled *template.Template, given []string) ([]engine.Request, error) {
+func (a *App) samplesFor(compiled *template.Template, given []string) ([]engine.Request, error) {
 	if len(given) > compiler.MaxSampleURLs {
 		return nil, fault.New(fault.InvalidInput, "Give at most %d sample URLs.", compiler.MaxSampleURLs)
 	}
@@ -95,7 +95,7 @@ func samplesFor(compiled *template.Template, given []string) ([]engine.Request, 
 		seen[url] = true
 		return repeated
 	})
-	requests := orFixedTarget(compiled, samplesOf(compiled, urls))
+	requests := a.orFixedTarget(compiled, samplesOf(compiled, urls))
 	if requests == nil {
 		return nil, fault.New(fault.InvalidInput, "Template %q has no sampleUrls. Name some typical pages.", compiled.ID)
 	}

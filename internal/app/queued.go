@@ -96,7 +96,7 @@ func (a *App) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 		return nil, err
 	}
 	// A run that lacks input is accepted, so that it can be resumed.
-	if err := engine.CheckRequest(compiled, run.Request); err != nil && fault.CodeOf(err) != fault.InputRequired {
+	if err := a.checkRequest(compiled, run.Request); err != nil && fault.CodeOf(err) != fault.InputRequired {
 		return nil, err
 	}
 	manners := politely

@@ -32,7 +32,7 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 		return a.complete(a.history.Track(ctx, draft), resolved.compiled)
 	}
 	// A request that is refused does not use up its key.
-	if err := engine.CheckRequest(resolved.compiled, request); fault.CodeOf(err) == fault.InvalidInput {
+	if err := a.checkRequest(resolved.compiled, request); fault.CodeOf(err) == fault.InvalidInput {
 		return a.refuse(ctx, draft, err)
 	}
 	active, earlier, err := a.history.Begin(ctx, draft)

@@ -59,8 +59,8 @@ func samplesOf(compiled *template.Template, urls []string) []engine.Request {
 
 // orFixedTarget adds the one run that a template without samples can be tried by, if it
 // needs no input.
-func orFixedTarget(compiled *template.Template, requests []engine.Request) []engine.Request {
-	if requests == nil && engine.CheckRequest(compiled, engine.Request{}) == nil {
+func (a *App) orFixedTarget(compiled *template.Template, requests []engine.Request) []engine.Request {
+	if requests == nil && a.checkRequest(compiled, engine.Request{}) == nil {
 		return []engine.Request{{}}
 	}
 	return requests

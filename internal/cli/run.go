@@ -41,6 +41,7 @@ func runCommand() *cli.Command {
 			if c.Bool("queue") {
 				return runQueued(c, a, compiled, urls)
 			}
+			c.Context = command.WithTracker(c.Context, func(ctx context.Context) (context.Context, command.Tracker) { return a.TrackBatch(ctx, id, 0) })
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
 				request.SaveCookies = c.Bool("save-cookies")
 				return a.RunOnce(ctx, id, request, key)

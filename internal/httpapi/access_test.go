@@ -56,7 +56,7 @@ func TestTheTokenAndTheAllowedOrigin(t *testing.T) {
 	}
 	stranger := f.with("Authorization", "")
 	stranger.get("/healthz").is(200)
-	stranger.with("Accept", "text/html").get("/").is(401).sends("WWW-Authenticate", "Basic")
+	stranger.get("/api/runs").is(401).sends("WWW-Authenticate", "Basic")
 	f.with("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("anyone:"+testToken))).get("/api/templates").is(200)
 
 	f.with("Host", "scraper.test:3000").get("/api/templates").is(200)

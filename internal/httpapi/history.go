@@ -25,6 +25,8 @@ func (s *Server) routeHistory() {
 	s.handle("GET /api/stats", answer(func(r *http.Request, a *app.App) (*app.Stats, error) { return a.Stats(r.Context()) }))
 	s.handle("GET /api/series", answer(series))
 	s.handle("GET /api/jobs", answer(listJobs))
+	s.handleTool("POST /api/jobs", "schedule_stock_check", quick)
+	s.handleTool("DELETE /api/jobs/{jobId}", "cancel_schedule", quick)
 }
 
 func listRuns(r *http.Request, a *app.App) (*runs.Page, error) {

@@ -64,3 +64,17 @@ func TestARunIsCancelled(t *testing.T) {
 	f.send("POST /api/runs/"+f.get("/api/progress").text("id")+"/cancel", nil).is(200).has("state", `"cancelled"`)
 	(<-replies).is(409, `"cancelled"`)
 }
+
+func TestJobsAreTheirMakersOwn(t *testing.T) {
+	owner := newAPI(t, serve.Guard{Token: testToken})
+	owner.register("title", "document.title", nil)
+	f, job := owner.with("X-End-User", "u1"), object{"targetUrl": owner.site.URL + "/shop", "cronExpression": "0 0 31 2 *"}
+	f.send("POST /api/jobs", job).is(400).has("success", "false")
+	job["cronExpression"] = "0 9 * * *"
+	id := f.send("POST /api/jobs", job).is(200).text("jobId")
+	f.get("/api/jobs").has("#.jobId", `["`+id+`"]`).is(200, "nextRun")
+	owner.get("/api/jobs").is(200, "[]").lacks(id)
+	owner.with("X-End-User", "u2").send("DELETE /api/jobs/"+id, nil).has("success", "false")
+	f.send("DELETE /api/jobs/"+id, nil).is(200)
+	f.get("/api/jobs").has("#", "0")
+}

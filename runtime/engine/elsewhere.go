@@ -31,7 +31,7 @@ func (e *Engine) InputWithSecrets(compiled *template.Template, request Request) 
 	return input
 }
 
-// Check is CheckRequest with this engine's logins and limits.
+// Check says why this engine would refuse a run before it starts, or returns nil.
 func (e *Engine) Check(compiled *template.Template, request Request) error {
 	_, err := newPlan(compiled, request, e.options)
 	return err

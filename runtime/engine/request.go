@@ -63,12 +63,6 @@ type plan struct {
 	notes logins.Notes
 }
 
-// CheckRequest says why a run would be refused before it starts, or returns nil.
-func CheckRequest(compiled *template.Template, request Request) error {
-	_, err := newPlan(compiled, request, Options{})
-	return err
-}
-
 func newPlan(compiled *template.Template, request Request, options Options) (p plan, err error) {
 	// The plan has its own copy of the template, to fill in.
 	p.Template, p.Watch, p.Repeat = new(*compiled), request.Watch, request.Repeat

@@ -106,7 +106,7 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 		case g.share(w.Header(), r):
 			w.WriteHeader(http.StatusNoContent)
 		case g.Token != "" && !g.HasToken(r):
-			challenge(w, r)
+			challenge(w)
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -130,12 +130,8 @@ func (g Guard) share(header http.Header, r *http.Request) (isPreflight bool) {
 	return true
 }
 
-func challenge(w http.ResponseWriter, r *http.Request) {
-	scheme := "Bearer"
-	if strings.Contains(r.Header.Get("Accept"), "text/html") {
-		scheme = "Basic"
-	}
-	w.Header().Set("WWW-Authenticate", scheme+` realm="apimemcp"`)
+func challenge(w http.ResponseWriter) {
+	w.Header()["Www-Authenticate"] = []string{`Bearer realm="apimemcp"`, `Basic realm="apimemcp", charset="UTF-8"`}
 	WriteJSON(w, http.StatusUnauthorized, Failure{ErrorCode: fault.Denied, Error: fmt.Sprintf(
 		"This server needs its %s. Send it as \"Authorization: Bearer <token>\"; in a browser, give it as the password.", TokenVariable)})
 }
