@@ -66,6 +66,9 @@ func TestARunGoesOnWithItsAnswersAndKeepsItsSecrets(t *testing.T) {
 	wantText(t, f.hasState(id, runs.Succeeded), `"data":{"title":"private-balance","n":7,"pin":10,"q":"tea"}`, "token=REDACTED")
 	wantText(t, f.hasState(id, runs.Succeeded, "n"), `"data":{"n":7}`)
 	f.holdsNowhere("pin-secret", "url-secret", "private-balance")
+	if !f.hasState(id, runs.Succeeded).UsedSecrets {
+		t.Error("the result was not sealed")
+	}
 }
 
 func TestAWriteThatTimesOutIsNotRepeated(t *testing.T) {

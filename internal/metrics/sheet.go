@@ -18,6 +18,8 @@ import (
 
 var columnNames = [...]string{"timestamp", "templateId", "url", "imageCount"}
 
+var usualHeader = strings.Join(columnNames[:], ",") + "\n"
+
 const (
 	// RecentRows is how many of the last rows a Summary has.
 	RecentRows = 10
@@ -63,6 +65,11 @@ func readSheet(file *os.File) (*sheet, error) {
 		return nil, err
 	}
 	s := &sheet{content: file, size: info.Size(), comma: ',', columns: [...]int{0, 1, 2, 3}, width: len(columnNames)}
+	// Every run comes this way.
+	if string(s.bytesAt(0, len(usualHeader))) == usualHeader {
+		s.rowsAt = int64(len(usualHeader))
+		return s, nil
+	}
 	if isUTF16(file) {
 		text, err := decodeAll(io.NewSectionReader(file, 0, s.size))
 		if err != nil {
@@ -79,7 +86,7 @@ func readSheet(file *os.File) (*sheet, error) {
 			return s, nil
 		}
 	}
-	return nil, fmt.Errorf("%s does not start with the header %s; restore it, or move the file away", workspace.MetricsPath, strings.Join(columnNames[:], ","))
+	return nil, fmt.Errorf("%s does not start with the header %s; restore it, or move the file away", workspace.MetricsPath, strings.TrimSpace(usualHeader))
 }
 
 func (s *sheet) takeHeader(line string) bool {

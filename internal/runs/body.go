@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/klauspost/compress/s2"
+
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/vault"
 )
@@ -84,6 +86,7 @@ type storedResult struct {
 }
 
 // packResult puts the data on the line after the envelope, so that it is neither parsed nor changed.
+// Compressing it costs less than writing the pages that it saves.
 func (s *Store) packResult(result engine.Result, secret bool) ([]byte, error) {
 	data := result.Data
 	result.Data = nil
@@ -91,11 +94,14 @@ func (s *Store) packResult(result engine.Result, secret bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.seal(bytes.Join([][]byte{envelope, data}, []byte("\n")), secret)
+	return s.seal(s2.Encode(nil, bytes.Join([][]byte{envelope, data}, []byte("\n"))), secret)
 }
 
 func (s *Store) unpackResult(packed []byte) (*engine.Result, error) {
 	plain, err := s.unseal(packed)
+	if err == nil {
+		plain, err = s2.Decode(nil, plain)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 
 	"apimemcp/internal/database"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/template"
 )
 
 // MaxResultBytes is the most data that the history keeps of one run.
@@ -40,7 +40,10 @@ func (d *Draft) endingOf(result *engine.Result, holder string) *ending {
 	e := &ending{Run: d.Run, Holder: holder, At: time.Now(), unpacked: &bodies{d.Request, *result, secret}}
 	meta := &e.unpacked.result.Meta
 	meta.Warnings, e.unpacked.result.Via = slices.Clone(meta.Warnings), nil
-	e.State, e.URL, e.DurationMs, e.Engine, e.ErrorCode = StateOf(result), cmp.Or(meta.URL, e.URL), meta.DurationMs, meta.Engine, result.ErrorCode
+	if e.URL = meta.URL; e.URL == "" {
+		e.URL = template.RedactURL(d.URL)
+	}
+	e.State, e.DurationMs, e.Engine, e.ErrorCode = StateOf(result), meta.DurationMs, meta.Engine, result.ErrorCode
 	// An error may quote a private page.
 	if e.Error = ""; !secret {
 		e.Error = storable(result.Error, maxText)

@@ -2,7 +2,9 @@ package runs
 
 import (
 	"database/sql"
+	"encoding/hex"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -180,6 +182,13 @@ func TestAQueuedRunBelongsToItsTransaction(t *testing.T) {
 	})
 }
 
+// noise is text that does not compress.
+func noise(length int) string {
+	data := make([]byte, length/2)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return hex.EncodeToString(data)
+}
+
 func TestRetention(t *testing.T) {
 	for name, limits := range map[string]Retention{
 		"count": {Runs: 5, Bytes: 1 << 30, Age: 48 * time.Hour, Grace: 24 * time.Hour},
@@ -195,7 +204,7 @@ func TestRetention(t *testing.T) {
 				once.Finish(success("1", 1))
 				var ids []string
 				for range 8 {
-					ids = append(ids, p.record(s, draftOf("shop"), success(`"`+strings.Repeat("x", 10_000)+`"`, 1)))
+					ids = append(ids, p.record(s, draftOf("shop"), success(`"`+noise(10_000)+`"`, 1)))
 				}
 				for _, id := range append(ids[:5:5], running.ID) {
 					p.execute(s, "UPDATE runs SET created_us = created_us - $1 WHERE id = $2", (2 * time.Hour).Microseconds(), id)
