@@ -39,7 +39,7 @@ func (im *importer) readExtension(recorded file) {
 		case template.Navigate:
 			im.navigate(step, e.URL)
 			continue
-		case template.WaitForNavigation:
+		case template.WaitForNavigation, template.Hover:
 		case template.Click:
 			step.Button, step.Clicks = e.Button, e.Clicks
 		case template.Press:

@@ -82,7 +82,7 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 
 	want := func(name, teas string) string {
 		lines := []string{
-			"card 12 Main St", "confirmed true", "double", "editor Dear Ann", "link tab", "search oolong", "shadow gift", "typed address",
+			"card 12 Main St", "confirmed true", "double", "editor Dear Ann", "link tab", "menu", "rated", "search oolong", "shadow gift", "typed address",
 			fmt.Sprintf("form name=%s&code=%s&note=one\ntwo&size=l&%s&terms=on&via=courier&styled=on&file=No sugar", name, recordedPassword, teas),
 		}
 		for i := range lines {

@@ -34,10 +34,10 @@ function supersedes(later, earlier) {
   const [{ type, clicks }, isSameElement] = [later.step, later.element === earlier.element];
   if (later.document === undefined || later.document !== earlier.document) return false;
   if (type === "click") return clicks === 2 && isSameElement && earlier.step.type === "click" && later.gesture - earlier.gesture < 2;
-  if (type === "press") return false;
+  if (type === "press" || type === "hover") return false;
   // A new value stands for the earlier ones, and for the click or key that gave it.
   if (earlier.step.type === type) return isSameElement && type !== "check";
-  return later.gesture === earlier.gesture && (type === "check" || (isSameElement && earlier.step.type === "press" && earlier.step.key !== "Tab"));
+  return later.gesture === earlier.gesture && ((type === "check" && earlier.step.type !== "hover") || (isSameElement && earlier.step.type === "press" && earlier.step.key !== "Tab"));
 }
 
 /** @type {(recording: Recording, entry: Entry) => void} */
@@ -78,6 +78,7 @@ export function describe({ type, called, key, url, value, secret, clicks }) {
   /** @type {Record<string, string>} */
   const texts = {
     click: `${clicks ? "Double-click" : "Click"} ${what}`,
+    hover: `Point at ${what}`,
     fill: `Type ${secret ? "a secret " : ""}into ${what}`,
     select: `Choose in ${what}`,
     check: `${value === "true" ? "Check" : "Uncheck"} ${what}`,

@@ -12,7 +12,7 @@ const context = await chromium.launchPersistentContext("", {
   ignoreDefaultArgs: ["--disable-extensions"],
   args: [`--load-extension=${extension}`],
 });
-context.setDefaultTimeout(20_000);
+context.setDefaultTimeout(60_000);
 const worker = context.serviceWorkers()[0] ?? (await context.waitForEvent("serviceworker"));
 const popupURL = new URL("popup.html", worker.url()).href;
 await context.addCookies([
@@ -110,18 +110,23 @@ await frame.getByText("Deliver").click();
 await page.getByText("Order").click();
 await page.waitForURL(/next/);
 await Promise.all([page.waitForEvent("load"), page.getByText("Refresh").click()]);
+await page.getByTitle("Rating").contentFrame().getByText("Good").click();
+await page.getByText("More").hover();
+await page.getByText("Track").click();
 await page.getByRole("searchbox").pressSequentially("oolong\n");
 const [tab] = await Promise.all([context.waitForEvent("page"), page.getByText("Receipt").click()]);
 await tab.getByText("Thanks").click();
 await page.bringToFront();
 await page.goto(new URL("tab.html", start).href);
 await page.getByText("Thanks").click();
+await page.goBack({ waitUntil: "commit" });
 
 const expected = [
   ...["Click “Your name”", "Type into “Your name”", "Click “Show”", "Type a secret into “code”", "Type into “note”", "Choose in “size”", "Choose in “teas”"],
   ...["Check “terms”", "Uncheck “news”", "Check “via”", "Check “Gift wrap”", "Give a file to “file”", "Type into “Letter”", "Type into “Message”", "Click “Attach”"],
   ...["Double-click “Twice”", "Click “Empty the cart”", "Type into “street”", "Click “Deliver”", 'Click “Order "now"”', "Wait for the next page"],
-  ...["Click “Refresh”", "Wait for the next page", "Type into “q”", "Press Enter", "Click “Receipt”", "Click “Thanks”", `Go to ${new URL(start).host}/task/tab.html`, "Click “Thanks”"],
+  ...["Click “Refresh”", "Wait for the next page", "Click “Good”", "Point at “More”", "Click “Track”", "Type into “q”"],
+  ...["Press Enter", "Click “Receipt”", "Click “Thanks”", `Go to ${new URL(start).host}/task/tab.html`, "Click “Thanks”", `Go to ${new URL(start).host}/task/next.html`],
 ];
 await popup.bringToFront();
 await sees(`Recording shop.test: ${expected.length} steps`, "recording");

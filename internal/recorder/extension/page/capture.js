@@ -37,7 +37,9 @@
  */
 function captureSteps(report, signal) {
   const CONTROLS = "a[href], button, input, select, textarea, label, summary, [onclick], [role=button], [role=link], [role=tab], [role=option], [role^=menuitem], [role=checkbox], [role=radio], [role=switch]";
+  const MENUS = "li, [aria-haspopup], [role=menuitem], [class*=menu i], [class*=dropdown i], [id*=menu i]";
   const DRAG_PIXELS = 10;
+  const MAX_TRAIL = 100;
   const accessibility = createAccessibility();
 
   /** @type {WeakSet<Element>} Fields that have been masked, which "show password" does not make public. */
@@ -51,8 +53,10 @@ function captureSteps(report, signal) {
   let pressed;
   /** @type {{field: HTMLElement, located: Captured} | undefined} Spares each letter a search of the page. */
   let typing;
-  /** @type {{field: HTMLElement, timer: number} | undefined} An edit that the person has asked for. */
+  /** @type {{field: HTMLElement, before: string, timer: number} | undefined} An edit that the person has asked for. */
   let expected;
+  /** @type {Element[]} What the pointer has lately passed over, since the last gesture. */
+  let trail = [];
 
   /** @type {<K extends keyof WindowEventMap>(type: K, handle: (event: WindowEventMap[K], target: Element) => void) => void} */
   const on = (type, handle) =>
@@ -83,7 +87,7 @@ function captureSteps(report, signal) {
     const locator = createLocator();
     for (const field of locator.query("input[type=password]")) passwords.add(field);
     if (!numbers.has(element)) numbers.set(element, ++count);
-    const label = accessibility.name(element) || (type === "click" && !fieldOf(element) ? locator.describe(element).text : "");
+    const label = accessibility.name(element) || (/click|hover/.test(type) && !fieldOf(element) ? locator.describe(element).text : "");
     const called = { name: element.getAttribute("name") ?? "", label: label.slice(0, 80).toWellFormed(), id: element.getAttribute("id") ?? "" };
     return { step: { type, selectors: locator.selectors(element).map(({ selector }) => selector), called }, element: numbers.get(element) ?? 0, gesture: gesture.number };
   }
@@ -108,9 +112,16 @@ function captureSteps(report, signal) {
     record(typing.located, { value, secret: secrecyOf(field), url: location.origin });
   }
 
+  /** A rich editor may make the edit itself, with no input event. */
+  function settleEdit() {
+    if (expected && expected.field.innerText !== expected.before) recordText(expected.field);
+    expected = undefined;
+  }
+
   /** @param {Element} element */
   function beginGesture(element) {
-    if (expected) recordText(expected.field);
+    settleEdit();
+    trail = [];
     gesture = { number: gesture.number + 1, on: controlOf(element) };
   }
 
@@ -129,13 +140,27 @@ function captureSteps(report, signal) {
     if (element.matches(CONTROLS) || fieldOf(element)) return false;
     const { x, y, width, height } = element.getBoundingClientRect();
     const middle = /** @type {Document | ShadowRoot} */ (element.getRootNode()).elementFromPoint(x + width / 2, y + height / 2);
-    return element.matches("html, body") || !!middle?.closest(CONTROLS) || (!middle && element.querySelector(CONTROLS) !== null);
+    const isRisky = element.matches("html, body") || (middle ? middle.closest(CONTROLS) : element.querySelector(CONTROLS)) !== null;
+    if (isRisky && getComputedStyle(element).cursor === "pointer") report({ kind: "warning", text: "A click beside a link or button is left out, since a replay would hit that instead." });
+    return isRisky;
   }
+
+  /** @type {(element: Element) => Element[]} What the pointer passed over to open the menus that an element is in, outermost first. */
+  function menuOpeners(element) {
+    const menu = element.parentElement;
+    if (!menu) return [];
+    const drops = menu.matches(MENUS) && getComputedStyle(element).position === "absolute" && !menu.contains(gesture.on ?? null);
+    return menuOpeners(menu).concat((drops && trail.findLast((passed) => menu.contains(passed) && !element.contains(passed))) || []);
+  }
+
+  on("pointerover", (event, target) => (trail = [...trail.slice(-MAX_TRAIL), target]));
 
   // Many widgets change at the press and never get a click event, so a click is a press and a release.
   on("pointerdown", (event, target) => {
     const element = clicked(event, target);
+    const openers = menuOpeners(element);
     beginGesture(element);
+    for (const opener of openers) record(locate(opener, "hover"), {});
     const control = controlOf(element);
     const makesNoStep = control instanceof HTMLSelectElement || isInput(control, "file", "color", "range") || isClosed(element) || isBackground(element);
     pressed = makesNoStep ? undefined : { located: locate(element, "click"), x: event.screenX, y: event.screenY };
@@ -175,13 +200,12 @@ function captureSteps(report, signal) {
     record(target.matches("html, body") && !fieldOf(target) ? { step: { type: "press" }, element: 0, gesture: 0 } : locate(target, "press"), { key });
   });
 
-  /** @type {(event: Event, target: Element) => void} A rich editor may make the edit itself, with no input event. */
+  /** @type {(event: Event, target: Element) => void} */
   function expectEdit(event, target) {
     const field = fieldOf(target);
     if (!field) return;
-    const text = field.innerText;
     clearTimeout(expected?.timer);
-    expected = { field, timer: window.setTimeout(() => (field.innerText === text ? (expected = undefined) : recordText(field))) };
+    expected = { field, before: field.innerText, timer: window.setTimeout(settleEdit) };
   }
   on("beforeinput", expectEdit);
   on("paste", expectEdit);
