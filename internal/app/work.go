@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -25,7 +26,10 @@ func (a *App) Work(ctx context.Context, concurrency int) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer a.startChores(ctx).Wait()
 	defer stop()
-	return a.takeShift(ctx, queue.Shift{Concurrency: concurrency, Grace: workerGrace})
+	if err := a.takeShift(ctx, queue.Shift{Concurrency: concurrency, Grace: workerGrace}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }
 
 // WorkOnDemand is Work for a server, which starts the queue only while that has runs.

@@ -53,7 +53,10 @@ func (q *Queue) AddBatch(ctx context.Context, id string, items []Item, accepted 
 		if err := q.Transact(ctx, func(tx *Tx) error { return tx.addItems(ctx, id, added, part) }); err != nil {
 			return fmt.Errorf("only the first %d of %d items are known to be queued: %w", added, len(items), err)
 		}
-		added += len(part)
+		// SQLite gives its lock to whoever asks while it is free, so others need a gap to get a turn.
+		if added += len(part); added < len(items) {
+			time.Sleep(5 * time.Millisecond)
+		}
 	}
 	return nil
 }

@@ -63,7 +63,10 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 }
 
 func (tx *Tx) remove(ctx context.Context, tasks []*Task) error {
-	tx.unfinished -= int64(len(tasks))
+	for _, task := range tasks {
+		tx.unfinished--
+		tx.freed[task.host] = true
+	}
 	return tx.execFor(ctx, tasks, "DELETE FROM queue_tasks WHERE id IN %s")
 }
 

@@ -54,7 +54,13 @@ func (s *Sealer) Unpack(packed []byte, value any) error {
 			return fault.New(fault.Denied, "The secrets of a queued run cannot be opened: %w. Set %s to the same key for every worker and for whoever queues runs.", err, vault.KeyVariable)
 		}
 	}
-	return json.Unmarshal(packed, value)
+	// A setting that we would pass over could change the data, or what a run may reach.
+	decoder := json.NewDecoder(bytes.NewReader(packed))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(value); err != nil {
+		return fault.New(fault.Unsupported, "What was queued cannot be read: %w. Give every worker the same version of apimemcp.", err)
+	}
+	return nil
 }
 
 // packedResult adds what a Result leaves out of its JSON.

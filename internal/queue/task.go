@@ -123,6 +123,10 @@ func (p parts) hash(body []byte) string {
 }
 
 func (p parts) newTask(runID string, job Job) *Task {
+	// A URL that does not parse has no host to spare.
+	if job.Host == "" {
+		job.Limits = Limits{}
+	}
 	return &Task{
 		ID: runID, details: details{Spec: job.Spec}, host: job.Host, template: p.hash(job.Template), shared: p.hash(job.Shared),
 		limit: int64(cmp.Or(job.Limits.Concurrency, batch.MaxConcurrency)), interval: batch.Interval(job.Limits.Rate).Microseconds(),
