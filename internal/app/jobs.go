@@ -30,7 +30,7 @@ type sharedPart struct {
 // ownPart is what they do not.
 type ownPart struct {
 	URL     string `json:",omitempty"`
-	Input   []byte `json:",omitempty"`
+	Input   string `json:",omitempty"`
 	Warning string `json:",omitempty"`
 	Secret  bool   `json:",omitempty"`
 }
@@ -91,8 +91,9 @@ func (p *packer) job(ctx context.Context, compiled *template.Template, request e
 		}
 		p.made[key] = job
 	}
-	own := ownPart{URL: request.URL, Input: p.engine.InputWithSecrets(compiled, request), Warning: route.Withheld}
-	own.Secret = holdsSecrets(compiled, engine.Request{URL: own.URL, Input: own.Input})
+	input := p.engine.InputWithSecrets(compiled, request)
+	own := ownPart{URL: request.URL, Input: string(input), Warning: route.Withheld}
+	own.Secret = holdsSecrets(compiled, engine.Request{URL: own.URL, Input: input})
 	job.Host, job.URL = route.Host, template.RedactURL(cmp.Or(request.URL, compiled.FixedTargetURL))
 	job.Own, err = p.queueing.sealer.Pack(own, own.Secret)
 	return job, err
@@ -168,7 +169,10 @@ func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, commo
 		carried.Lender = loans.Borrow(ctx)
 	}
 	request = shared.Request
-	request.RunID, request.URL, request.Input = task.ID, own.URL, own.Input
+	request.RunID, request.URL, request.Input = task.ID, own.URL, nil
+	if own.Input != "" {
+		request.Input = []byte(own.Input)
+	}
 	equipped := request
 	equipped.Logins, equipped.Repeat = carried.Store(), task.IsRepeat() && !task.MayWrite
 	end := a.trackRun(ctx, task.ID, compiled.ID)

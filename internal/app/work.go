@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"apimemcp/internal/queue"
+	"apimemcp/runtime/batch"
 )
-
-// DefaultWorkerConcurrency is how many queued runs a process makes at once.
-const DefaultWorkerConcurrency = 16
 
 const (
 	workerGrace = 30 * time.Second
@@ -44,7 +42,7 @@ func (a *App) WorkOnDemand(ctx context.Context) {
 		}
 		busy, err := a.hasQueuedRuns(ctx)
 		if busy {
-			err = a.takeShift(ctx, queue.Shift{Concurrency: DefaultWorkerConcurrency, Grace: serverGrace, LeaveIdle: true})
+			err = a.takeShift(ctx, queue.Shift{Concurrency: batch.DefaultConcurrency, Grace: serverGrace, LeaveIdle: true})
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			a.Log.Warn("cannot work the queue", "error", err)

@@ -14,7 +14,7 @@ import (
 func workerCommand() *cli.Command {
 	return &cli.Command{
 		Name: "worker", Usage: "fire schedules and make queued runs, until stopped",
-		Flags: []cli.Flag{&cli.IntFlag{Name: "concurrency", Value: app.DefaultWorkerConcurrency, Usage: "make `N` runs at once"}},
+		Flags: []cli.Flag{&cli.IntFlag{Name: "concurrency", Value: batch.DefaultConcurrency, Usage: "make `N` runs at once"}},
 		Action: func(c *cli.Context) error {
 			concurrency := c.Int("concurrency")
 			if c.Args().Present() {

@@ -111,11 +111,12 @@ func (f *folder) start(args ...string) *started {
 }
 
 // worker has an empty folder of its own on PostgreSQL.
-func (f *folder) worker(database string, flags ...string) *started {
+func (f *folder) worker(database string) *started {
+	args := []string{"worker", "--concurrency", "16"}
 	if database != "" {
-		flags = append(flags, "--workspace", f.t.TempDir())
+		args = append(args, "--workspace", f.t.TempDir())
 	}
-	return f.start(append([]string{"worker"}, flags...)...)
+	return f.start(args...)
 }
 
 func (s *started) awaitText(pattern string) (match string) {
@@ -175,7 +176,8 @@ func TestAKilledWorkerLosesNoReadAndRepeatsNoWrite(t *testing.T) {
 		})
 		f := newFleet(t, database, d, reads)
 		f.write("write.json", `[{"method":"POST","url":"`+d.URL+`/depot/write/{n}"}]`)
-		f.cli("register", "write", "--domain", "127.0.0.1", "--requests", "write.json").ok()
+		f.write("inputs.json", `{"type":"object","properties":{"n":{"type":"integer"}}}`)
+		f.cli("register", "write", "--domain", "127.0.0.1", "--requests", "write.json", "--input-schema", "inputs.json").ok()
 		rows := "n\n"
 		for n := range writes {
 			rows += fmt.Sprintln(n)

@@ -22,9 +22,10 @@ type Job struct {
 	Host             string
 	Limits           Limits
 	Spec
+	Own []byte
 }
 
-// Spec is the part of a job that is its own.
+// Spec is what the queue itself must know of a job.
 type Spec struct {
 	TemplateID string
 	// URL is redacted.
@@ -33,7 +34,6 @@ type Spec struct {
 	MayWrite bool   `json:",omitempty"`
 	// Attempts is how often a read is tried while the site is unavailable.
 	Attempts int
-	Own      []byte
 }
 
 // Limits are what a job asks all workers together to spare its host. Zero lifts either.
@@ -48,6 +48,7 @@ type Task struct {
 	// ID is the run's.
 	ID string
 	details
+	Own []byte
 
 	Batch, host      string
 	state            state
@@ -128,7 +129,7 @@ func (p parts) newTask(runID string, job Job) *Task {
 		job.Limits = Limits{}
 	}
 	return &Task{
-		ID: runID, details: details{Spec: job.Spec}, host: job.Host, template: p.hash(job.Template), shared: p.hash(job.Shared),
+		ID: runID, details: details{Spec: job.Spec}, Own: job.Own, host: job.Host, template: p.hash(job.Template), shared: p.hash(job.Shared),
 		limit: int64(cmp.Or(job.Limits.Concurrency, batch.MaxConcurrency)), interval: batch.Interval(job.Limits.Rate).Microseconds(),
 	}
 }
@@ -157,9 +158,9 @@ func (tx *Tx) insert(ctx context.Context, tasks []*Task, used parts) error {
 		if err != nil {
 			return err
 		}
-		values = append(values, t.ID, string(t.state), t.host, t.turn, t.Batch, t.limit, t.interval, t.template, t.shared, spec)
+		values = append(values, t.ID, string(t.state), t.host, t.turn, t.Batch, t.limit, t.interval, t.template, t.shared, spec, t.Own)
 	}
-	return tx.execRows(ctx, "INSERT INTO queue_tasks (id, state, host, turn, batch, host_limit, host_interval, template, shared, spec) VALUES %s", 10, values)
+	return tx.execRows(ctx, "INSERT INTO queue_tasks (id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own) VALUES %s", 11, values)
 }
 
 // tasks selects by the SQL that follows WHERE.
@@ -167,13 +168,13 @@ func (tx *Tx) tasks(ctx context.Context, where string, args ...any) ([]*Task, er
 	return database.All(ctx, tx, func(rows *sql.Rows) (*Task, error) {
 		t := &Task{}
 		var spec []byte
-		err := rows.Scan(&t.ID, &t.state, &t.host, &t.turn, &t.Batch, &t.limit, &t.interval, &t.template, &t.shared, &spec,
+		err := rows.Scan(&t.ID, &t.state, &t.host, &t.turn, &t.Batch, &t.limit, &t.interval, &t.template, &t.shared, &spec, &t.Own,
 			&t.attempts, &t.losses, &t.notBefore, &t.claim, &t.cancelled, &t.result)
 		if err != nil {
 			return nil, err
 		}
 		return t, json.Unmarshal(spec, &t.details)
-	}, `SELECT id, state, host, turn, batch, host_limit, host_interval, template, shared, spec,
+	}, `SELECT id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own,
 		attempts, losses, not_before, claim, cancelled, result FROM queue_tasks WHERE `+where, args...)
 }
 

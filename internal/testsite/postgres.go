@@ -23,15 +23,21 @@ type Database struct {
 // Postgres makes a database for one test, on a server that all tests of the binary share.
 func Postgres(t testing.TB) *Database {
 	t.Helper()
-	c, err := sharedCluster()
+	made, err := NewPostgres()
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := "test_" + strings.ToLower(rand.Text())
-	if err := c.run("createdb", "--maintenance-db", c.url("postgres"), name); err != nil {
-		t.Fatal(err)
+	return made
+}
+
+// NewPostgres is Postgres for a program that is no test.
+func NewPostgres() (*Database, error) {
+	c, err := sharedCluster()
+	if err != nil {
+		return nil, err
 	}
-	return &Database{URL: c.url(name), cluster: c}
+	name := "test_" + strings.ToLower(rand.Text())
+	return &Database{URL: c.url(name), cluster: c}, c.run("createdb", "--maintenance-db", c.url("postgres"), name)
 }
 
 // Restart ends every connection to the shared server, so a test that calls it must not be parallel.

@@ -22,6 +22,7 @@ var sections = []struct {
 	{"scale", scale},
 	{"footprint", footprint},
 	{"batch", batches},
+	{"queue", queued},
 	{"steps", replay},
 	{"downloads", downloads},
 }

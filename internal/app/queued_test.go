@@ -1,0 +1,355 @@
+package app
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"apimemcp/internal/database"
+	"apimemcp/internal/queue"
+	"apimemcp/internal/runs"
+	"apimemcp/internal/testsite"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/vault"
+	"apimemcp/runtime/web"
+)
+
+// newQueueFixture has a template "title".
+func newQueueFixture(t *testing.T, url string) *fixture {
+	f := newFixture(t, Config{DatabaseURL: url})
+	f.register("title", "document.title", object{"engine": "static"})
+	return f
+}
+
+// newWorker shares the workspace on SQLite, and only the database on PostgreSQL.
+func (f *fixture) newWorker() *App {
+	config := f.config
+	if f.isFleet() {
+		config.Workspace = f.t.TempDir()
+	}
+	worker := New(config)
+	f.t.Cleanup(worker.Close)
+	return worker
+}
+
+// employ has a worker work until stop, and gives its runs no grace.
+func (f *fixture) employ(worker *App) (stop func()) {
+	ctx, cancel := context.WithCancel(f.t.Context())
+	var working sync.WaitGroup
+	working.Go(func() {
+		if err := worker.takeShift(ctx, queue.Shift{Concurrency: 4}); err != nil && !errors.Is(err, context.Canceled) {
+			f.t.Error(err)
+		}
+	})
+	stop = func() {
+		cancel()
+		working.Wait()
+	}
+	f.t.Cleanup(stop)
+	return stop
+}
+
+func (f *fixture) async(id string, request engine.Request) string {
+	f.t.Helper()
+	accepted, err := f.RunAsync(f.t.Context(), Async{ID: id, Request: request, HostRate: new(0.0)})
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return accepted.RunID
+}
+
+func (f *fixture) reaches(id string, state runs.State) (report *RunReport) {
+	f.t.Helper()
+	testsite.Eventually(f.t, "the run is "+string(state), func() bool {
+		var err error
+		if report, err = f.InspectRun(f.t.Context(), id, nil); err != nil || (report.State != state && !report.State.Pending()) {
+			f.t.Fatalf("want %s: %v, %+v", state, err, report.Result)
+		}
+		return report.State == state
+	})
+	return report
+}
+
+func (f *fixture) queueBatch(request engine.Request, manners Manners, urls ...string) (id string, err error) {
+	compiled, _ := f.load("title")
+	return f.QueueBatch(f.t.Context(), QueuedBatch{Template: compiled, Request: request, Items: batch.URLs(urls), Manners: manners, Accepted: func(string, int) {}})
+}
+
+func (f *fixture) collect(id string, err error) (results []*engine.Result) {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(f.t.Context(), time.Minute)
+	defer cancel()
+	if err == nil {
+		err = f.Collect(ctx, id, Collector{Total: func(int) {}, Note: func(string) {}, Result: func(_ batch.Item, result *engine.Result) error {
+			results = append(results, result)
+			return nil
+		}})
+	}
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return results
+}
+
+// stored is the text of every row that a query gives.
+func (f *fixture) stored(query string) []string {
+	f.t.Helper()
+	db, _ := f.Database(f.t.Context())
+	all, err := database.All(f.t.Context(), db, func(rows *sql.Rows) (string, error) {
+		columns, _ := rows.Columns()
+		values := make([]any, len(columns))
+		for i := range values {
+			values[i] = new([]byte)
+		}
+		err := rows.Scan(values...)
+		return fmt.Sprintf("%s", values), err
+	}, query)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return all
+}
+
+// hang serves a page that never answers.
+func (f *fixture) hang() string {
+	f.site.Mux.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	return f.site.URL + "/never"
+}
+
+func TestAsyncRunsAreCancelledResumedAndKeptApart(t *testing.T) {
+	t.Parallel()
+	testsite.EachDatabase(t, func(t *testing.T, url string) {
+		f, ctx := newQueueFixture(t, url), t.Context()
+		owner, never, page := f.App, f.hang(), f.site.Page("/tea", "<title>Tea</title>")
+		f.register("search", "document.title", object{"engine": "static", "fixedTargetUrl": page + "?q={q}",
+			"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}}})
+		f.App = owner.As(Caller{EndUser: "ada"})
+
+		waiting, started, lacking := f.async("title", engine.Request{URL: page}), f.async("title", engine.Request{URL: never}), f.async("search", engine.Request{})
+		if _, err := owner.CancelRun(ctx, waiting); !errors.Is(err, runs.ErrNotFound) {
+			t.Errorf("another caller cancelled it: %v", err)
+		}
+		f.reaches(waiting, runs.Queued)
+		if _, err := f.CancelRun(ctx, waiting); err != nil {
+			t.Fatal(err)
+		}
+		f.employ(f.newWorker())
+		f.reaches(started, runs.Running)
+		if _, err := f.CancelRun(ctx, started); err != nil {
+			t.Fatal(err)
+		}
+		f.reaches(started, runs.Cancelled)
+		f.reaches(waiting, runs.Cancelled)
+		f.reaches(lacking, runs.InputRequired)
+		if resumed, err := f.ResumeRun(ctx, lacking, json.RawMessage(`{"q":"x"}`), nil); err != nil || string(resumed.Data) != `"Tea"` {
+			t.Errorf("%+v, %v", resumed, err)
+		}
+		if asked := len(f.site.Requests("/tea")); asked != 1 {
+			t.Errorf("the page was read %d times", asked)
+		}
+	})
+}
+
+func TestWorkersArePoliteTogether(t *testing.T) {
+	t.Parallel()
+	testsite.EachDatabase(t, func(t *testing.T, url string) {
+		f := newQueueFixture(t, url)
+		f.employ(f.newWorker())
+		f.employ(f.newWorker())
+		var inFlight, most atomic.Int32
+		f.site.Mux.HandleFunc("/busy", func(w http.ResponseWriter, _ *http.Request) {
+			if now := inFlight.Add(1); now > 2 {
+				most.Store(now)
+			}
+			time.Sleep(30 * time.Millisecond)
+			inFlight.Add(-1)
+			testsite.WriteHTML(w, "<title>Busy</title>")
+		})
+		busy := slices.Repeat([]string{f.site.URL + "/busy"}, 20)
+		if f.collect(f.queueBatch(engine.Request{}, Manners{Limits: queue.Limits{Concurrency: 2}}, busy...)); most.Load() > 0 {
+			t.Errorf("%d requests at once", most.Load())
+		}
+		began := time.Now()
+		if f.collect(f.queueBatch(engine.Request{}, Manners{Limits: queue.Limits{Rate: 20}}, busy...)); time.Since(began) < 950*time.Millisecond {
+			t.Errorf("20 requests at 20 a second took %v", time.Since(began))
+		}
+
+		var refusedAt atomic.Pointer[time.Time]
+		f.site.Mux.HandleFunc("/limited", func(w http.ResponseWriter, r *http.Request) {
+			if refusedAt.CompareAndSwap(nil, new(time.Now())) || r.URL.RawQuery != "" {
+				w.Header().Set("Retry-After", "1"+r.URL.RawQuery)
+				w.WriteHeader(http.StatusTooManyRequests)
+			} else if since := time.Since(*refusedAt.Load()); since < time.Second {
+				t.Errorf("asked again after %v", since)
+			}
+			testsite.WriteHTML(w, "<title>Limited</title>")
+		})
+		limited := f.site.URL + "/limited"
+		results := f.collect(f.queueBatch(engine.Request{}, Manners{queue.Limits{Concurrency: 1}, 2}, limited, limited, limited+"?000", limited))
+		if !results[0].Success || !results[1].Success || results[2].Meta.Status != http.StatusTooManyRequests || !strings.Contains(results[3].Error, "not sent") {
+			t.Errorf("%+v %+v %+v %+v", results[0], results[1], results[2], results[3])
+		}
+	})
+}
+
+func TestAStoppedWorkerHandsBackOnlyReads(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	never := f.hang()
+	calls := Registration{ID: "post", Requests: json.RawMessage(`[{"method":"POST","url":"` + never + `"}]`), Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
+	if _, err := f.Register(t.Context(), calls); err != nil {
+		t.Fatal(err)
+	}
+	read, write := f.async("title", engine.Request{URL: never}), f.async("post", engine.Request{})
+	stop := f.employ(f.newWorker())
+	testsite.Eventually(t, "both are sent", func() bool { return len(f.site.Requests("/never")) == 2 })
+	stop()
+	f.reaches(write, runs.OutcomeUnknown)
+	f.reaches(read, runs.Queued)
+	f.employ(f.newWorker())
+	testsite.Eventually(t, "the read is sent again", func() bool { return len(f.site.Requests("/never")) == 3 })
+}
+
+func TestSecretsTravelSealed(t *testing.T) {
+	const secret = "CANARY"
+	f := newQueueFixture(t, testsite.Postgres(t).URL)
+	f.site.Mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode([]string{r.Header.Get("Cookie"), r.Header.Get("X-Pin"), r.Header.Get("X-Token")})
+	})
+	calls := Registration{ID: "echo", Requests: json.RawMessage(`[{"url":"` + f.site.URL + `/echo","headers":{"X-Pin":"{pin}","X-Token":"{vault:token}"}}]`)}
+	_ = convert(object{"domainPattern": "127.0.0.1", "inputSchema": object{"type": "object", "properties": object{"pin": object{"type": "string", "writeOnly": true}}}}, &calls.Settings)
+	_, err := f.Register(t.Context(), calls)
+	_, unsaved := f.SaveCookies("echo", "", "saved="+secret)
+	if err := errors.Join(err, unsaved, f.SaveLogin(logins.Login{Origin: f.site.URL, Tokens: map[string]string{"token": secret + "-token"}})); err != nil {
+		t.Fatal(err)
+	}
+	wantSealed := func() {
+		t.Helper()
+		for _, table := range []string{"queue_tasks", "queue_parts", "queue_results", "river_job", "runs"} {
+			if rows := strings.Join(f.stored("SELECT * FROM "+table), "\n"); strings.Contains(rows, secret) {
+				t.Errorf("%s holds a secret: %q", table, rows)
+			}
+		}
+	}
+	t.Setenv(template.InputVariable("pin"), secret+"-pin")
+	saved := f.async("echo", engine.Request{UseSavedCookies: new(true)})
+	t.Setenv(template.InputVariable("pin"), "the worker's own")
+	f.site.Mux.HandleFunc("/member", func(w http.ResponseWriter, r *http.Request) {
+		testsite.WriteHTML(w, "<title>"+r.Header.Get("Cookie")+"</title>")
+	})
+	page := f.site.URL + "/member"
+	id, err := f.queueBatch(engine.Request{Cookies: "sid=" + secret}, Manners{}, page+"?token="+secret, page, f.site.At("localhost")+"/member")
+	wantSealed()
+	if templates := f.stored("SELECT DISTINCT template FROM queue_tasks"); len(templates) != 2 {
+		t.Errorf("four runs of two templates have %d", len(templates))
+	}
+	stop := f.employ(f.newWorker())
+	wantText(t, f.reaches(saved, runs.Succeeded).Data, "saved="+secret, secret+"-pin", secret+"-token")
+	results := f.collect(id, err)
+	wantText(t, results[1], "sid="+secret)
+	wantText(t, results[2], `"data":""`, "not sent to localhost")
+	stop()
+	wantSealed()
+
+	refused := f.async("title", engine.Request{URL: f.site.URL + "/refused", Cookies: "sid=" + secret})
+	t.Setenv(vault.KeyVariable, t.TempDir()+"/another.key")
+	f.employ(f.newWorker())
+	wantText(t, f.reaches(refused, runs.Failed), string(fault.Denied), "another key", vault.KeyVariable)
+	if len(f.site.Requests("/refused")) > 0 {
+		t.Error("the run was made without its cookies")
+	}
+}
+
+func TestRotatedCookiesComeBackFromWorkers(t *testing.T) {
+	t.Parallel()
+	testsite.EachDatabase(t, func(t *testing.T, url string) {
+		f := newQueueFixture(t, url)
+		var session atomic.Int32
+		f.site.Mux.HandleFunc("/rotate", func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Cookie") != fmt.Sprint("sid=", session.Load()) {
+				t.Errorf("got %q for session %d", r.Header.Get("Cookie"), session.Load())
+			}
+			http.SetCookie(w, &http.Cookie{Name: "sid", Value: fmt.Sprint(session.Add(1)), Path: "/"})
+			testsite.WriteHTML(w, "<title>Members</title>")
+		})
+		state := web.State{Cookies: []web.Cookie{{Name: "sid", Value: "0", Domain: "127.0.0.1", Path: "/"}}}
+		if err := f.Logins.Connections.Put("club", logins.Connection{ID: "club", Domain: "127.0.0.1", Confirmed: true, State: state}); err != nil {
+			t.Fatal(err)
+		}
+		f.employ(f.newWorker())
+		f.employ(f.newWorker())
+		request := engine.Request{URL: f.site.URL + "/rotate", Connection: "club"}
+		f.collect(f.queueBatch(request, Manners{Limits: queue.Limits{Concurrency: 1}}, slices.Repeat([]string{request.URL}, 6)...))
+		for range 2 {
+			f.reaches(f.async("title", request), runs.Succeeded)
+			f.Run(t.Context(), "title", request)
+		}
+		if session.Load() != 10 {
+			t.Errorf("%d of 10 runs arrived", session.Load())
+		}
+		if err := f.ForgetConnection(t.Context(), "club"); err != nil || len(f.stored("SELECT id FROM queue_connections")) > 0 {
+			t.Errorf("the workers still have the connection: %v", err)
+		}
+		wantText(t, f.reaches(f.async("title", request), runs.Failed), string(fault.LoginRequired))
+	})
+}
+
+func TestARegistryTemplateKeepsItsAllowlistInTheQueue(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	compiled, _ := f.load("title")
+	confined := *compiled
+	confined.Allowlist = []string{"shop.test"}
+	f.employ(f.newWorker())
+	work := QueuedBatch{Template: &confined, Request: engine.Request{URL: f.site.Page("/tea", "<title>Tea</title>")}, Accepted: func(string, int) {}}
+	if result := f.collect(f.QueueBatch(t.Context(), work))[0]; result.ErrorCode != fault.Denied || len(f.site.Requests("/tea")) > 0 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestAFullQueueRefusesAndABatchIsCancelled(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	page := f.site.Page("/tea", "<title>Tea</title>")
+	id, err := f.queueBatch(engine.Request{}, politely, page, page, page)
+	f.stored(fmt.Sprintf("UPDATE queue_totals SET unfinished = unfinished + %d RETURNING added", queue.MaxLength-4))
+	if _, err := f.queueBatch(engine.Request{}, politely, page, page); fault.CodeOf(err) != fault.TooLarge {
+		t.Errorf("a batch past the limit: %v", err)
+	}
+	f.async("title", engine.Request{URL: page})
+	if _, err := f.RunAsync(t.Context(), Async{ID: "title", Request: engine.Request{URL: page}}); fault.CodeOf(err) != fault.TooLarge {
+		t.Errorf("a run past the limit: %v", err)
+	}
+	if _, err := f.CancelRun(t.Context(), id); err != nil || len(f.stored("SELECT id FROM queue_tasks")) != 1 || len(f.stored("SELECT id FROM runs WHERE state = 'queued'")) != 1 {
+		t.Errorf("more is left than the one run that was accepted: %v", err)
+	}
+	// The history's retention takes nothing from a batch.
+	f.stored("DELETE FROM runs RETURNING id")
+	if results := f.collect(id, err); len(results) != 3 || results[2].ErrorCode != fault.Cancelled {
+		t.Errorf("%+v", results)
+	}
+}
+
+func TestAnIdleServerMakesNoDatabase(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	ctx, cancel := context.WithTimeout(t.Context(), lookEvery*3/2)
+	defer cancel()
+	if f.WorkOnDemand(ctx); f.HasDatabase() {
+		t.Error("it has one")
+	}
+}
