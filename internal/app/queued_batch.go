@@ -107,15 +107,16 @@ func (p *packer) items(ctx context.Context, work QueuedBatch) (items []queue.Ite
 
 func (p *packer) item(ctx context.Context, work QueuedBatch, item batch.Item) (queued queue.Item, err error) {
 	shown := label{URL: template.RedactURL(item.URL), Line: item.Line, Unreadable: item.Err != nil}
-	templateID := ""
+	templateID, secret := "", false
 	if work.Template != nil {
 		var inputs schema.Inputs
 		if inputs, err = engine.InputsOf(work.Template); err != nil {
 			return queued, err
 		}
 		templateID, shown.Input = work.Template.ID, inputs.WithoutSecrets(item.Input)
+		secret = holdsSecrets(work.Template, engine.Request{Input: shown.Input})
 	}
-	if queued.Label, err = template.JSON(shown, ""); err != nil {
+	if queued.Label, err = p.queueing.sealer.Pack(shown, secret); err != nil {
 		return queued, err
 	}
 	if item.Err != nil {
@@ -152,9 +153,9 @@ func (a *App) Collect(ctx context.Context, id string, to Collector) error {
 		return err
 	}
 	defer a.settleLoans(ctx)
-	err = q.Collect(ctx, id, queue.Collector{Total: to.Total, Note: to.Note, Emit: func(stored json.RawMessage, result *engine.Result) error {
+	err = q.Collect(ctx, id, queue.Collector{Total: to.Total, Note: to.Note, Emit: func(stored []byte, result *engine.Result) error {
 		var shown label
-		if err := json.Unmarshal(stored, &shown); err != nil {
+		if err := a.queueing.sealer.Unpack(stored, &shown); err != nil {
 			return err
 		}
 		item := batch.Item{URL: shown.URL, Input: shown.Input, Line: shown.Line}

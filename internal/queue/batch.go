@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,8 +26,8 @@ func IsBatchID(id string) bool { return strings.HasPrefix(id, batchPrefix) }
 
 // Item is one run of a batch.
 type Item struct {
-	// Label is JSON that comes back with the result. It is stored in clear.
-	Label json.RawMessage
+	// Label comes back with the result.
+	Label []byte
 	Job   Job
 	// Failure is the result of an item that cannot be run.
 	Failure *engine.Result
@@ -76,7 +75,7 @@ func (tx *Tx) addItems(ctx context.Context, batch string, first int, items []Ite
 		if err != nil {
 			return err
 		}
-		results = append(results, batch, first+i, []byte(item.Label), packed)
+		results = append(results, batch, first+i, item.Label, packed)
 	}
 	if err := tx.insertResults(ctx, results); err != nil {
 		return err

@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -17,7 +16,7 @@ import (
 type Collector struct {
 	Total func(items int)
 	// Emit is given each result, in the order of the items.
-	Emit func(label json.RawMessage, result *engine.Result) error
+	Emit func(label []byte, result *engine.Result) error
 	// Note is told why nothing is coming.
 	Note func(message string)
 }

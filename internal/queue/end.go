@@ -41,7 +41,7 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 			return err
 		}
 		if task.Batch != "" {
-			results = append(results, task.Batch, task.Place, []byte(task.Label), packed)
+			results = append(results, task.Batch, task.Place, task.Label, packed)
 			continue
 		}
 		tx.ready = append(tx.ready, task)

@@ -67,9 +67,9 @@ type Task struct {
 // details is the spec column.
 type details struct {
 	Spec
-	Tag   string          `json:",omitempty"`
-	Place int             `json:",omitempty"`
-	Label json.RawMessage `json:",omitempty"`
+	Tag   string `json:",omitempty"`
+	Place int    `json:",omitempty"`
+	Label []byte `json:",omitempty"`
 }
 
 type state string
