@@ -57,7 +57,8 @@ func (s *Session) Navigate(ctx context.Context, address string) (shown bool, err
 }
 
 // Do does steps as a template would, and returns once the page has caught up with them. Values
-// are taken as they are, with no inputs filled in. It reports the steps that were completed.
+// are taken as they are, with no inputs filled in. It reports the steps that were completed,
+// numbered through the whole session.
 func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport, error) {
 	if len(steps) == 0 {
 		return nil, nil
@@ -66,9 +67,12 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport,
 		job := *s.visit.job
 		job.Template = &template.Template{Settings: job.Template.Settings, Steps: steps}
 		r := s.visitFor(&job).newReplay(steps)
-		r.before = s.before
+		r.before, r.earlier = s.before, s.steps
+		if s.playback != nil {
+			s.playback.acting.Store(true)
+		}
 		err := r.play(ctx)
-		s.before = r.before
+		s.before, s.steps = r.before, s.steps+len(steps)
 		return r.completedSteps(), err
 	})
 }
@@ -151,5 +155,13 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 func (s *Session) Snapshot(ctx context.Context) (string, error) {
 	return call(ctx, s, func(context.Context) (string, error) {
 		return s.visit.front().page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
+	})
+}
+
+// Blank leaves the page, so that the next address is loaded even if it differs only in its fragment.
+func (s *Session) Blank(ctx context.Context) error {
+	return s.do(ctx, func(context.Context) error {
+		_, err := s.visit.front().page.Goto("about:blank")
+		return err
 	})
 }

@@ -30,6 +30,9 @@ var (
 type SessionOptions struct {
 	// Record keeps the pages' traffic.
 	Record bool
+	// Playback answers the page from another session's traffic, so that steps can be done again
+	// without reaching the site. Only assets, and what the page reads before the first step, are fetched.
+	Playback []Exchange
 	// Diagnose keeps the pages' console output, errors and failed requests.
 	Diagnose bool
 	// Attended is for a window in which a person works: dialogs are theirs to answer, they may go
@@ -52,11 +55,13 @@ type Session struct {
 	options SessionOptions
 	// before is that of the last call's replay, for a waitForNavigation that comes in a call of its own.
 	before        navigations
+	steps         int
 	width, height int
 
 	network     *network
 	traffic     *traffic
 	diagnostics *diagnostics
+	playback    *playback
 
 	turn    chan struct{}
 	idle    *time.Timer
@@ -132,6 +137,12 @@ func (s *Session) configure() error {
 	}
 	if s.options.Diagnose {
 		s.diagnostics = diagnose(v.context)
+	}
+	if s.options.Playback != nil {
+		s.playback = &playback{site: v.job.URL.Host, exchanges: s.options.Playback, used: map[int]bool{}}
+		if err := s.playback.start(v.tab); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(v.followed.start(), v.configure())
 }

@@ -35,6 +35,8 @@ type replay struct {
 	*visit
 	*tabs
 	steps []template.Step
+	// earlier counts the steps that a session did before these.
+	earlier int
 	// actor is the index of the last step that acted, which answers for where the page lands; -1 if none.
 	actor int
 	// before counts the navigations up to that step, or up to the last waitForNavigation.
@@ -80,7 +82,7 @@ func (r *replay) play(ctx context.Context) error {
 		if err != nil {
 			return r.failure(i, err)
 		}
-		reports = append(reports, StepReport{Step: i + 1, Type: step.Type, Selector: used, Fallback: used != "" && used != step.Selectors[0]})
+		reports = append(reports, StepReport{Step: r.earlier + i + 1, Type: step.Type, Selector: used, Fallback: used != "" && used != step.Selectors[0]})
 		r.completed.Store(reports)
 	}
 	r.doing.Store("waiting for the page to catch up with the last step")
@@ -333,7 +335,7 @@ func (r *replay) failure(index int, err error) error {
 	if len(step.Frame) > 0 {
 		what += " in the frame " + quoteAll(step.Frame, " > ")
 	}
-	return fmt.Errorf("%w at step %d: %s. %w", errSequence, index+1, what, err)
+	return fmt.Errorf("%w at step %d: %s. %w", errSequence, r.earlier+index+1, what, err)
 }
 
 func quoteAll(selectors []string, separator string) string {

@@ -1,0 +1,175 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+
+	"apimemcp/runtime/web"
+)
+
+// maxKnown limits the distinct URLs that a walk remembers. Links beyond them are passed over.
+const maxKnown = 500_000
+
+// Stop says why a crawl ended.
+type Stop string
+
+// These are part of the wire format.
+const (
+	Complete   Stop = "complete"
+	AtDepth    Stop = "depth"
+	AtMaxPages Stop = "maxPages"
+	// AtLimit is a stop that the caller asked for.
+	AtLimit   Stop = "limit"
+	AtTimeout Stop = "timeout"
+)
+
+// Found is a link to a URL that the walk had not met.
+type Found struct {
+	Link
+	// Depth counts the links from the first page.
+	Depth int
+	// Skipped says why it is not followed, if it is not.
+	Skipped Reason
+}
+
+// Visit is a page that was loaded, or that failed to.
+type Visit struct {
+	// Via is the link that led to it.
+	Via Found
+	// Page is nil if Err says why. A *Barred means that it led off the crawl's ground.
+	Page *Page
+	Err  error
+	// Again is set if a redirect ended on a page that was visited before.
+	Again bool
+	// Found are its new links within the site.
+	Found []Found
+}
+
+// Walk says how far to go through a site's links, nearest first.
+type Walk struct {
+	Load Loader
+	// Concurrency is how many pages Load is given at once, within the host's limit. Zero means one.
+	Concurrency int
+	// Depth is how many links away from the first page a loaded page may be.
+	Depth    int
+	MaxPages int
+	// Rank, if not nil, is given the links of one depth and returns those to follow, best first.
+	Rank func([]Found) []Found
+	// Visit gets each page in turn, and returns whether to go on. With a Concurrency above one, later pages may be loading.
+	Visit func(Visit) bool
+}
+
+// frontier is what a walk knows and has yet to see.
+type frontier struct {
+	*Site
+	known   map[string]bool
+	visited map[string]bool
+	// acting holds the URLs that some link has shown to be actions.
+	acting map[string]bool
+	next   []Found
+}
+
+// Walk fails if the first page does or ctx ends. The failures of other pages go to Visit.
+func (s *Site) Walk(ctx context.Context, walk Walk) (Stop, error) {
+	if err := s.checkRobots(ctx, s.Start); err != nil {
+		return "", err
+	}
+	f := &frontier{Site: s, known: map[string]bool{Key(s.Start): true}, visited: map[string]bool{}, acting: map[string]bool{}, next: []Found{{Link: Link{URL: s.Start}}}}
+	for depth, left := 0, walk.MaxPages; len(f.next) > 0; depth++ {
+		if depth > walk.Depth {
+			return AtDepth, nil
+		}
+		level := slices.DeleteFunc(f.next, func(found Found) bool { return f.acting[Key(found.URL)] || f.visited[Key(found.URL)] })
+		if f.next = nil; walk.Rank != nil && depth > 0 {
+			level = walk.Rank(level)
+		}
+		switch err := f.load(ctx, walk, level[:min(left, len(level))]); {
+		case errors.Is(err, errEnough):
+			return AtLimit, nil
+		case err != nil:
+			return "", err
+		}
+		if left -= len(level); left < 0 {
+			return AtMaxPages, nil
+		}
+	}
+	return Complete, nil
+}
+
+// Key is the same for URLs that differ only in scheme, in "www." or in how they are escaped.
+func Key(target *url.URL) string {
+	return bareHost(target) + normalize(target.RequestURI()) + "#" + target.Fragment
+}
+
+func (f *frontier) load(ctx context.Context, walk Walk, level []Found) error {
+	targets := make([]*url.URL, len(level))
+	for i, found := range level {
+		targets[i] = found.URL
+	}
+	var failure error
+	done := func(i int, page *Page, err error) bool {
+		visit := Visit{Via: level[i], Page: page, Err: err}
+		f.Log.Info("page", "url", web.Show(targets[i]), "depth", visit.Via.Depth, "error", err)
+		if err != nil && visit.Via.Depth == 0 {
+			failure = err
+			return false
+		}
+		if err == nil {
+			f.arrive(ctx, &visit)
+		}
+		return walk.Visit(visit)
+	}
+	// A loader with one browser must still be on the page when Visit is given it.
+	size := len(targets)
+	if walk.Concurrency <= 1 {
+		size = 1
+	}
+	for first := 0; first < len(targets); first += size {
+		err := politely(ctx, f.Site, targets[first:first+size], max(walk.Concurrency, 1), walk.Load, func(i int, page *Page, err error) bool { return done(first+i, page, err) })
+		if err != nil {
+			return cmp.Or(failure, err)
+		}
+	}
+	return nil
+}
+
+// arrive takes in a page's links.
+func (f *frontier) arrive(ctx context.Context, visit *Visit) {
+	page := visit.Page
+	if visit.Via.Depth == 0 {
+		f.mu.Lock()
+		f.home = page.URL
+		f.mu.Unlock()
+	} else if reason := f.bars(ctx, page.URL); reason != "" {
+		visit.Page, visit.Err = nil, &Barred{reason}
+		return
+	}
+	key := Key(page.URL)
+	visit.Again, f.visited[key], f.known[key] = f.visited[key], true, true
+	for _, link := range page.Links {
+		if !f.contains(link.URL) {
+			continue
+		}
+		key := Key(link.URL)
+		if f.known[key] || len(f.known) >= maxKnown {
+			// An icon may come before the link that says Delete.
+			if f.known[key] && link.saysAction() {
+				f.acting[key] = true
+			}
+			continue
+		}
+		f.known[key] = true
+		found := Found{Link: link, Depth: visit.Via.Depth + 1, Skipped: f.Judge(ctx, link, page.URL)}
+		if visit.Found = append(visit.Found, found); found.Skipped == "" {
+			f.next = append(f.next, found)
+		}
+	}
+	for i, found := range visit.Found {
+		if found.Skipped == "" && f.acting[Key(found.URL)] {
+			visit.Found[i].Skipped = Action
+		}
+	}
+}

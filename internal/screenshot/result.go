@@ -1,0 +1,98 @@
+package screenshot
+
+import (
+	"fmt"
+	"slices"
+
+	"apimemcp/runtime/browser"
+)
+
+// Result has one Shot for each width, in the order they were asked for.
+type Result struct {
+	Success bool `json:"success"`
+	// URL is redacted.
+	URL         string               `json:"url"`
+	Format      string               `json:"format"`
+	Timestamp   string               `json:"timestamp"`
+	DurationMs  int64                `json:"durationMs"`
+	Screenshots []*Shot              `json:"screenshots"`
+	Steps       []browser.StepReport `json:"steps,omitempty"`
+	Diagnostics []browser.Diagnostic `json:"diagnostics,omitempty"`
+	Warnings    []string             `json:"warnings,omitempty"`
+}
+
+// Size is in CSS pixels, which are those of the images.
+type Size struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+// Shot is the page at one width.
+type Shot struct {
+	Viewport Size `json:"viewport"`
+	// ActualDimensions are those of the page or the element, before any cropping.
+	ActualDimensions Size   `json:"actualDimensions"`
+	FinalURL         string `json:"finalUrl"`
+	Status           int    `json:"status"`
+	Title            string `json:"title"`
+	// LoadTime is in milliseconds.
+	LoadTime int64   `json:"loadTime"`
+	Tiles    []*Tile `json:"tiles"`
+
+	diagnostics []browser.Diagnostic
+	warnings    []string
+}
+
+// Tile is one image. A shot's tiles go from top to bottom.
+type Tile struct {
+	// Top is the tile's distance from the top of its shot.
+	Top int `json:"top"`
+	Size
+	Bytes int `json:"bytes"`
+	// File is set once the image is saved.
+	File  string `json:"file,omitempty"`
+	Image []byte `json:"-"`
+}
+
+// gather takes in what was noted at each width, once.
+func (r *Result) gather() {
+	for _, shot := range r.Screenshots {
+		for _, diagnostic := range shot.diagnostics {
+			if len(r.Diagnostics) < 3*browser.MaxDiagnostics && !slices.ContainsFunc(r.Diagnostics, diagnostic.Like) {
+				r.Diagnostics = append(r.Diagnostics, diagnostic)
+			}
+		}
+		for _, warning := range shot.warnings {
+			if !slices.Contains(r.Warnings, warning) {
+				r.Warnings = append(r.Warnings, warning)
+			}
+		}
+	}
+}
+
+// Spill passes to save the tiles that do not fit in so many bytes, of which one image may have half.
+// The top of every shot is given room before the second tile of any. It returns how many it saved.
+func (r *Result) Spill(room int, save func(suffix string, image []byte) (path string, err error)) (saved int, err error) {
+	largest := room / 2
+	for row := range MaxHeight / MaxTile {
+		for _, shot := range r.Screenshots {
+			if row >= len(shot.Tiles) {
+				continue
+			}
+			tile := shot.Tiles[row]
+			if tile.Bytes <= min(room, largest) {
+				room -= tile.Bytes
+				continue
+			}
+			suffix := fmt.Sprintf("-%d", shot.Viewport.Width)
+			if len(shot.Tiles) > 1 {
+				suffix += fmt.Sprintf("-%d", row+1)
+			}
+			if tile.File, err = save(suffix+map[string]string{"jpeg": ".jpg", "png": ".png"}[r.Format], tile.Image); err != nil {
+				return saved, err
+			}
+			tile.Image, saved = nil, saved+1
+		}
+	}
+	return saved, nil
+}
