@@ -29,7 +29,7 @@ var toolsets = []struct {
 	{"core", []binder{inspectPage, registerTemplate, executeExtraction, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
 	{"operations", []binder{downloadAssets, sendNotification, scheduleCheck, listSchedules, cancelSchedule, getExtractionStats, inspectRun, resumeRun, cancelRun}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
-	{readToolset, append(fetchTools(), []binder{}...)},
+	{readToolset, append(fetchTools(), takeScreenshot, mapSite)},
 }
 
 func chooseToolsets(list string) (map[string]bool, error) {
