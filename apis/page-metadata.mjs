@@ -108,7 +108,8 @@ const shared = {
   "exitStatuses": {
     "input_required": 2,
     "invalid_input": 2,
-    "login_required": 3
+    "login_required": 3,
+    "not_verified": 4
   },
   "fileName": "template.js",
   "flags": [

@@ -98,7 +98,7 @@ func fixedPart(needed features) ([]byte, error) {
 		return known.([]byte), nil
 	}
 	exitStatuses := map[fault.Code]int{}
-	for _, code := range []fault.Code{fault.InvalidInput, fault.InputRequired, fault.LoginRequired} {
+	for _, code := range []fault.Code{fault.InvalidInput, fault.InputRequired, fault.LoginRequired, fault.NotVerified} {
 		exitStatuses[code] = code.ExitStatus()
 	}
 	shared, err := readableJSON(map[string]any{

@@ -1,0 +1,230 @@
+package har
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// parts is a value as a template writes it: text, a slot, and text again.
+type parts struct{ before, slot, after string }
+
+func (p parts) text() string { return p.before + p.slot + p.after }
+
+func (p parts) join(escape func(string) string) string {
+	return escape(p.before) + p.slot + escape(p.after)
+}
+
+func slot(name string) parts { return parts{slot: "{" + name + "}"} }
+
+func hasSlots(text string) bool {
+	return template.FillSlots(text, func(template.Slot) (string, bool) { return "", true }) != text
+}
+
+// fill decides where a field's value comes from on a run. It reports false for one that stays as recorded.
+func (b *builder) fill(c *call, f field) (parts, bool) {
+	if f.selects() && (f.place == inJSON || !hasSlots(f.value)) {
+		return parts{before: f.value}, false
+	}
+	for _, choose := range []func(*call, field) parts{b.asLogin, b.asTyped, b.asIssued, b.asSecret, b.asInput} {
+		if chosen := choose(c, f); chosen.slot != "" && !hasSlots(chosen.before+chosen.after) {
+			return chosen, true
+		}
+	}
+	return parts{before: f.value}, false
+}
+
+// asLogin takes what signs in from the vault. Any other password is a secret input.
+func (b *builder) asLogin(c *call, f field) (chosen parts) {
+	isUser := func(f field) bool {
+		return f.place != inHeader && f.value != "" && f.isText() && userName().MatchString(f.name) && !f.isPassword() && !f.isCredential()
+	}
+	switch first := slices.IndexFunc(c.fields, isUser); {
+	case f.isPassword() && c.signsIn():
+		b.login(c).Password, chosen = f.value, slot("vault:password")
+	case f.isPassword() || (f.value != "" && privateName().MatchString(f.name)):
+		chosen = b.declare(&input{name: f.name, field: f, secret: true, required: true})
+	case first >= 0 && c.fields[first].key == f.key && c.signsIn():
+		b.login(c).Username, chosen = f.value, slot("vault:username")
+	}
+	if typed := b.typedIn(c, f); typed != nil && chosen.slot != "" {
+		b.reached[typed] = true
+	}
+	return chosen
+}
+
+func (b *builder) asTyped(c *call, f field) parts {
+	typed := b.typedIn(c, f)
+	if typed == nil || f.list != nil || (b.secretIn(f) != "" && b.secretIn(f) != typed.Value) {
+		return parts{}
+	}
+	b.reached[typed] = true
+	in := &input{name: cmp.Or(typed.Name, f.name), field: f, typed: typed, required: true, secret: typed.Secret}
+	if plainLines(f.value) == plainLines(typed.Value) {
+		return b.declare(in)
+	}
+	in.field = field{place: inQuery, value: typed.Value}
+	chosen, at := b.declare(in), wordAt(f.value, typed.Value)
+	chosen.before, chosen.after = f.value[:at], f.value[at+len(typed.Value):]
+	// Within JSON that is itself a value, the input needs JSON's escapes.
+	if before, quoted := strings.CutSuffix(chosen.before, `"`); quoted && strings.HasPrefix(chosen.after, `"`) && strings.ContainsAny(f.value[:1], "{[") {
+		return parts{before, strings.Replace(chosen.slot, "}", ":json}", 1), chosen.after[1:]}
+	}
+	return chosen
+}
+
+// asIssued captures a token from the reply that issued it, and so an id that follows from an input.
+func (b *builder) asIssued(c *call, f field) parts {
+	scheme, value := f.scheme()
+	isID := idName().MatchString(f.name) || b.isWildcard(c, f)
+	isToken := f.isCredential() || csrfName().MatchString(f.name) || (!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
+	mayFollow := isID && (b.followsLists || (len(c.operation.recordings()) > 1 && c.operation.varies(f)))
+	if (!isToken && !mayFollow) || f.list != nil || cursorName().MatchString(f.name) {
+		return parts{}
+	}
+	found := b.trace(c, f, value)
+	switch {
+	case found == nil || (found.from.operation == c.operation && !f.isCredential()):
+		return parts{}
+	case found.inList && !f.isCredential() && !b.followsLists:
+		return parts{}
+	case !isToken && !slices.ContainsFunc(found.from.fields, func(f field) bool { return b.differs(found.from, f) || b.typedIn(found.from, f) != nil }):
+		return parts{}
+	}
+	b.need(found.from)
+	captures := b.chain[found.from]
+	names := slices.Sorted(maps.Keys(captures))
+	at := slices.IndexFunc(names, func(name string) bool {
+		return string(quoteCapture(captures[name])) == string(quoteCapture(found.capture))
+	})
+	if at < 0 {
+		at, names = 0, []string{b.unique(secretName(f))}
+		captures[names[0]] = found.capture
+	}
+	if f.place == inJSON && f.isText() {
+		names[at] += ":text"
+	}
+	return parts{before: scheme, slot: slot(names[at]).slot}
+}
+
+func quoteCapture(capture template.Capture) []byte {
+	text, _ := template.JSON(capture, "") // It holds only strings.
+	return text
+}
+
+// secretIn is the longest credential that is, or is a part of, a field's value.
+func (b *builder) secretIn(f field) (found string) {
+	text := f.value + "\n" + strings.Join(f.list, "\n")
+	for secret := range b.secrets {
+		if strings.Contains(text, secret) && cmp.Or(len(secret)-len(found), strings.Compare(secret, found)) > 0 {
+			found = secret
+		}
+	}
+	return found
+}
+
+var secretInText = pattern(`(?i)(passw(or)?d|secret|token|api[-_]?key)\w*\\?["']?\s*[:=>]\s*\\?["']?[^\s"'<&$]`)
+
+// asSecret sends from the vault a credential that no reply issued.
+func (b *builder) asSecret(c *call, f field) parts {
+	scheme, value := f.scheme()
+	switch {
+	case f.isCredential():
+		// Of several, the last is the least likely to have expired.
+		if seen := c.operation.values(f); c == b.main && seen != nil {
+			scheme, value = seen[len(seen)-1].scheme()
+		}
+	case f.place == inHeader && isOpaque(value) && f.name != "If-Match":
+	case b.secretIn(f) == "" && (f.place == inPath || !secretInText().MatchString(f.value)):
+		return parts{}
+	case f.place == inPath || !f.isText() || f.list != nil:
+		b.err = errors.New("It holds a credential where a template cannot take one from the vault.")
+	}
+	origin := web.Origin(c.url)
+	if b.tokens[origin] == nil {
+		b.tokens[origin] = map[string]string{}
+	}
+	names := b.tokens[origin]
+	if names[value] == "" {
+		taken := slices.Collect(maps.Values(names))
+		names[value] = numbered(secretName(f), "_", func(name string) bool {
+			return slices.Contains(taken, name) || name == "origin" || !template.VaultField(name).IsToken()
+		})
+	}
+	if b.login(c).Tokens[names[value]] = value; csrfName().MatchString(f.name) {
+		b.note("No recorded reply issued its %s, so the saved one is sent until it expires. Record again from the loading of the page.", f.name)
+	}
+	return parts{before: scheme, slot: slot("vault:" + names[value]).slot}
+}
+
+func secretName(f field) string {
+	if f.name == "Authorization" {
+		return "token"
+	}
+	return inputName(strings.Join(wordsOf(strings.TrimPrefix(f.name, "X-")), "_"), "id")
+}
+
+func (b *builder) isWildcard(c *call, f field) bool {
+	i, _ := strconv.Atoi(f.key)
+	return f.place == inPath && c.operation.segments[i] == wildcard
+}
+
+// differs reports whether a field was not the same in two recordings.
+func (b *builder) differs(c *call, f field) bool {
+	return f.place != inHeader && !f.isCredential() && !clockName().MatchString(f.name) && len(c.operation.recordings()) > 1 && c.operation.varies(f)
+}
+
+// manyFields is where a request's fields are no longer all offered as inputs.
+const manyFields = 60
+
+func (b *builder) asInput(c *call, f field) parts {
+	op := c.operation
+	in := &input{name: f.name, field: f, seen: op.values(f)}
+	if f.place == inPath {
+		in.name = pathInputName(c, f)
+	}
+	_, inModel := c.field(f.place, f.key)
+	always := len(in.seen) == len(op.samples)
+	// With a second recording or typed values to go by, what stayed the same is part of the call.
+	isSettled := len(op.recordings()) > 1 || b.typed[c.recording] != nil || len(c.fields) > manyFields
+	isPaging := pagingName().MatchString(f.name) || cursorName().MatchString(f.name)
+	switch {
+	case f.place != inQuery && hasSlots(f.value+strings.Join(f.list, "")):
+		// As a value, text in braces stays text.
+		in.hasDefault = true
+	case f.place == inHeader || f.place == inBody || clockName().MatchString(f.name) || (f.place == inQuery && (f.name == "" || !strings.Contains(f.raw, "="))):
+		return parts{}
+	case c != b.main:
+		if shared := b.sharing(in); shared != nil {
+			return slot(shared.name)
+		} else if in.required = true; !b.differs(c, f) {
+			return parts{}
+		}
+	case f.place == inPath:
+		if in.required = true; !b.isWildcard(c, f) {
+			return parts{}
+		}
+	case !inModel || cursorName().MatchString(f.name):
+	case !always:
+		in.hasDefault = !c.mayWrite() && !op.varies(f) && f.place != inQuery
+	case op.varies(f) && !isPaging:
+		in.required = true
+	case isSettled && !isPaging:
+		return parts{}
+	default:
+		// A write must not send the recorded values again unasked.
+		in.required = c.mayWrite() && !isPaging && !slices.Contains([]string{"", "true", "false", "[]", "{}"}, f.value)
+		in.hasDefault = !in.required
+	}
+	if f.place == inJSON && f.raw == "null" && !op.varies(f) {
+		return parts{}
+	}
+	in.unexampled = !inModel || cursorName().MatchString(f.name)
+	return b.declare(in)
+}

@@ -1,0 +1,166 @@
+package har
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/template"
+)
+
+// input is a value that the caller gives.
+type input struct {
+	name  string
+	field field
+	// seen has the field in each sample.
+	seen                                     []field
+	typed                                    *Typed
+	required, hasDefault, secret, unexampled bool
+}
+
+// sharing finds the input that already stands for the same thing.
+func (b *builder) sharing(in *input) *input {
+	const shortest = 3
+	at := slices.IndexFunc(b.inputs, func(old *input) bool {
+		if in.typed != nil || old.typed != nil {
+			return in.typed == old.typed
+		}
+		sameKind := old.field.name == in.field.name && (in.field.place != inPath || old.name == in.name)
+		return old.field.value == in.field.value && in.field.value != "" && old.secret == in.secret && (sameKind || (len(in.field.value) >= shortest && old.required))
+	})
+	if at < 0 {
+		return nil
+	}
+	return b.inputs[at]
+}
+
+func (b *builder) declare(in *input) parts {
+	if shared := b.sharing(in); shared != nil && (in.typed != nil || in.secret) {
+		if in.field.place == inJSON && in.field.isText() && shared.kind() != "string" {
+			return slot(shared.name + ":text")
+		}
+		return slot(shared.name)
+	}
+	in.name = b.unique(inputName(in.name, "value"))
+	b.inputs = append(b.inputs, in)
+	return slot(in.name)
+}
+
+func (b *builder) unique(name string) string {
+	name = numbered(name, "", func(name string) bool { return b.names[template.InputVariable(name)] })
+	b.names[template.InputVariable(name)] = true
+	return name
+}
+
+func numbered(name, separator string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = name + separator + strconv.Itoa(n)
+	}
+	return free
+}
+
+var notInName = pattern(`[^\w-]+`)
+
+// inputName keeps as much of a field's name as an input's can have.
+func inputName(name, fallback string) string {
+	const longest = 40
+	name = strings.TrimRight(strings.TrimLeft(notInName().ReplaceAllString(name, "_"), "_-0123456789"), "_-")
+	return cmp.Or(name[:min(len(name), longest)], fallback)
+}
+
+// pathInputName makes userId of /users/7.
+func pathInputName(c *call, f field) string {
+	i, _ := strconv.Atoi(f.key)
+	if i == 0 || c.operation.segments[i-1] == wildcard || versionWord().MatchString(c.segments[i-1]) {
+		return "id"
+	}
+	words := wordsOf(singular(c.segments[i-1]))
+	if isID(f.value) {
+		words = append(words, "id")
+	}
+	for i := 1; i < len(words); i++ {
+		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+	}
+	return strings.Join(words, "")
+}
+
+// kind is the JSON type that fits every sample, or empty if none does.
+func (in *input) kind() string {
+	var kinds []string
+	for _, f := range append([]field{in.field}, in.seen...) {
+		kind := "string"
+		switch {
+		case f.list != nil:
+			return "array"
+		case f.place == inJSON:
+			kind = kindOf(gjson.Parse(f.raw))
+			// A price that happened to be whole must still take a fraction.
+			if kind == "number" && !strings.ContainsAny(f.raw, ".eE") && (idName().MatchString(f.name) || pagingName().MatchString(f.name) || len(f.raw) > 15) {
+				kind = "integer"
+			}
+		case in.typed == nil && integer().MatchString(f.value) && pagingName().MatchString(f.name):
+			kind = "integer"
+		}
+		if kind != "null" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	if len(kinds) == 1 {
+		return kinds[0]
+	}
+	return ""
+}
+
+func (in *input) recorded() json.RawMessage {
+	switch f := in.field; {
+	case f.place == inJSON:
+		return json.RawMessage(f.raw)
+	case in.kind() == "integer":
+		return json.RawMessage(f.value)
+	case in.kind() == "array":
+		if f.list == nil {
+			f.list = []string{f.value}
+		}
+		list, _ := template.JSON(f.list, "") // Strings always encode.
+		return list
+	}
+	return quote(in.field.value)
+}
+
+func (b *builder) inputSchema() json.RawMessage {
+	type property struct {
+		Type      string            `json:"type,omitempty"`
+		WriteOnly bool              `json:"writeOnly,omitempty"`
+		Default   json.RawMessage   `json:"default,omitempty"`
+		Examples  []json.RawMessage `json:"examples,omitempty"`
+	}
+	const longestExample = 2000
+	declared := struct {
+		Type       string              `json:"type"`
+		Properties map[string]property `json:"properties"`
+		Required   []string            `json:"required,omitempty"`
+	}{"object", map[string]property{}, nil}
+	for _, in := range b.inputs {
+		described, value := property{Type: in.kind(), WriteOnly: in.secret}, in.recorded()
+		switch {
+		case in.secret || string(value) == "null":
+		case in.hasDefault:
+			described.Default = value
+		case !in.unexampled && len(value) <= longestExample:
+			described.Examples = []json.RawMessage{value}
+		}
+		if declared.Properties[in.name] = described; in.required && string(value) != "null" {
+			declared.Required = append(declared.Required, in.name)
+		}
+	}
+	if b.inputs == nil {
+		return nil
+	}
+	text, _ := template.JSON(declared, "") // The values were read as JSON.
+	return text
+}

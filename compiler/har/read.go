@@ -1,0 +1,236 @@
+package har
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"apimemcp/runtime/fault"
+)
+
+// Limits on what Read keeps, so that its memory does not grow with the file.
+const (
+	maxSamples   = 20
+	maxExchanges = 10_000
+	maxKeptBytes = 40 << 20
+)
+
+type pair struct{ Name, Value, FileName string }
+
+type entry struct {
+	StartedDateTime string
+	Request         struct {
+		Method, URL      string
+		Headers, Cookies []pair
+		PostData         struct {
+			MimeType, Text string
+			Params         []pair
+		}
+	}
+	Response struct {
+		Status           json.Number
+		Headers, Cookies []pair
+		RedirectURL      string
+		Content          struct {
+			MimeType, Encoding, Text string
+			Size                     json.Number
+		}
+	}
+}
+
+// reader keeps the few exchanges of each operation that learning needs.
+type reader struct {
+	Recording
+	started  []time.Time
+	samples  map[string]int
+	size     int
+	overflow int
+}
+
+// Read streams an HTTP Archive. The warnings say what it could not keep.
+func Read(source io.Reader) (_ Recording, warnings []string, err error) {
+	r := &reader{Recording: Recording{dropped: map[string]int{}}, samples: map[string]int{}}
+	text := &clipper{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop))}
+	decoder := json.NewDecoder(text)
+	if err := cmp.Or(enter(decoder, "log"), enter(decoder, "entries"), expect(decoder, '[')); err != nil {
+		return Recording{}, nil, fault.New(fault.InvalidInput, `This is not a HAR file, which is JSON of the form {"log": {"entries": […]}}. Export one from the network panel of a browser's developer tools.`)
+	}
+	number := 1
+	for ; err == nil && decoder.More(); number++ {
+		var e entry
+		text.passed = 0
+		err = decoder.Decode(&e)
+		// Exporters disagree about the types of fields, and the rest of the entry is still read.
+		if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mismatch {
+			r.keep(&e)
+			err = nil
+		}
+	}
+	if err = cmp.Or(err, expect(decoder, ']')); err != nil {
+		return Recording{}, nil, fault.New(fault.InvalidInput, "The HAR file cannot be read at entry %d: %w. Export it again.", max(1, number-1), err)
+	}
+	if r.overflow > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d exchanges were left out or kept without their replies, past the limit of %d exchanges or %d MB. Record less at a time.", r.overflow, maxExchanges, maxKeptBytes>>20))
+	}
+	return r.inOrder(), warnings, nil
+}
+
+func expect(decoder *json.Decoder, wanted json.Delim) error {
+	token, err := decoder.Token()
+	if err == nil && token != wanted {
+		return fmt.Errorf("%v is missing", wanted)
+	}
+	return err
+}
+
+// enter reads into an object as far as the value of one member.
+func enter(decoder *json.Decoder, name string) error {
+	err := expect(decoder, '{')
+	for err == nil {
+		var token json.Token
+		if token, err = decoder.Token(); token == name {
+			return nil
+		}
+		err = cmp.Or(err, decoder.Decode(new(json.RawMessage)))
+	}
+	return err
+}
+
+func (r *reader) keep(e *entry) {
+	exchange := e.exchange()
+	if reason := noise(&exchange); reason != "" {
+		r.dropped[reason]++
+		return
+	}
+	c, err := parseCall(&exchange, nil)
+	if err != nil {
+		r.dropped[err.Error()]++
+		return
+	}
+	key := fmt.Sprint(operationOf(c, nil).key(), exchange.Status/100)
+	if r.samples[key] >= maxSamples {
+		return
+	}
+	// A first sample teaches more than a later one, so it may use the second half of the room.
+	room := maxKeptBytes - r.size
+	if r.samples[key] > 0 {
+		room -= maxKeptBytes / 2
+	}
+	size := len(exchange.URL) + len(exchange.Body) + len(fmt.Sprint(exchange.Header, exchange.ReplyHeader)) + 150*len(c.fields)
+	if size+len(exchange.Reply) > room || len(r.Exchanges) == maxExchanges {
+		if r.samples[key] > 0 {
+			return
+		}
+		if r.overflow++; size > room+maxKeptBytes/4 || len(r.Exchanges) == maxExchanges {
+			return
+		}
+		exchange.Reply = nil
+	}
+	r.samples[key]++
+	r.size += size + len(exchange.Reply)
+	started, _ := time.Parse(time.RFC3339, e.StartedDateTime)
+	r.Exchanges, r.started = append(r.Exchanges, exchange), append(r.started, started)
+}
+
+// inOrder sorts by time, which the format leaves to the reader, if every entry has one.
+func (r *reader) inOrder() Recording {
+	if slices.ContainsFunc(r.started, time.Time.IsZero) {
+		return r.Recording
+	}
+	order := make([]int, len(r.started))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return r.started[a].Compare(r.started[b]) })
+	sorted := Recording{dropped: r.dropped}
+	for _, i := range order {
+		sorted.Exchanges = append(sorted.Exchanges, r.Exchanges[i])
+	}
+	return sorted
+}
+
+func headerOf(pairs []pair) http.Header {
+	header := http.Header{}
+	for _, p := range pairs {
+		// Firefox joins repeated headers by line breaks.
+		for value := range strings.SplitSeq(p.Value, "\n") {
+			header.Add(p.Name, strings.TrimSpace(value))
+		}
+	}
+	return header
+}
+
+func (e *entry) exchange() Exchange {
+	request, response := &e.Request, &e.Response
+	status, _ := response.Status.Int64()
+	made := Exchange{Method: request.Method, URL: strings.TrimSpace(request.URL), Header: headerOf(request.Headers), Status: int(status), ReplyHeader: headerOf(response.Headers)}
+	supply := func(header http.Header, name string, values ...string) {
+		if header.Get(name) == "" && cmp.Or(values...) != "" {
+			header[name] = values
+		}
+	}
+	texts := func(cookies []pair) (all []string) {
+		for _, cookie := range cookies {
+			all = append(all, cookie.Name+"="+cookie.Value)
+		}
+		return all
+	}
+	supply(made.Header, "Cookie", texts(request.Cookies)...)
+	supply(made.Header, "Content-Type", request.PostData.MimeType)
+	supply(made.ReplyHeader, "Set-Cookie", texts(response.Cookies)...)
+	supply(made.ReplyHeader, "Content-Type", response.Content.MimeType)
+	supply(made.ReplyHeader, "Location", response.RedirectURL)
+	made.Body = e.body(made.Header)
+	switch content := response.Content; {
+	case content.Text == "":
+		if content.Size == "0" && made.Status != http.StatusNotModified && !strings.Contains(content.MimeType, "json") || made.Status == http.StatusNoContent {
+			made.Reply = []byte{}
+		}
+	case len(content.Text) > maxTextBytes/8 && strings.HasSuffix(content.Text, clipped):
+	case strings.EqualFold(content.Encoding, "base64"):
+		if made.Reply, _ = base64.StdEncoding.DecodeString(content.Text); len(made.Reply) == 0 {
+			made.Reply = nil
+		}
+	default:
+		// The exporter has decoded the text, whatever the site's encoding was.
+		mediaType, _, _ := strings.Cut(made.ReplyHeader.Get("Content-Type"), ";")
+		made.ReplyHeader.Set("Content-Type", mediaType+"; charset=utf-8")
+		made.Reply = []byte(content.Text)
+	}
+	return made
+}
+
+// body puts together a form that the exporter gave only as params.
+func (e *entry) body(header http.Header) []byte {
+	posted := e.Request.PostData
+	if posted.Text != "" || len(posted.Params) == 0 {
+		return []byte(posted.Text)
+	}
+	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	var fields []string
+	if mediaType == "multipart/form-data" {
+		const boundary = "apimemcp-part-boundary"
+		header.Set("Content-Type", mediaType+"; boundary="+boundary)
+		for _, p := range posted.Params {
+			disposition := mime.FormatMediaType("form-data", map[string]string{"name": p.Name, "filename": p.FileName})
+			fields = append(fields, "--"+boundary+"\r\nContent-Disposition: "+disposition+"\r\n\r\n"+p.Value+"\r\n")
+		}
+		return []byte(strings.Join(fields, "") + "--" + boundary + "--\r\n")
+	}
+	for _, p := range posted.Params {
+		fields = append(fields, url.QueryEscape(p.Name)+"="+url.QueryEscape(p.Value))
+	}
+	return []byte(strings.Join(fields, "&"))
+}
