@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"apimemcp/internal/testsite"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/web"
 )
 
 func TestCredentialsGoOnlyToTheirSite(t *testing.T) {
@@ -55,6 +58,26 @@ func TestSavedCookies(t *testing.T) {
 	r.gives(Request{URL: visit}, "request", "got s=2")
 	r.caller.EndUser = "second"
 	r.gives(Request{URL: visit}, "request", "got")
+}
+
+func TestAConnectionSignsInOnItsOwnSiteOnly(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.caller.Logins = logins.InWorkspace(t.TempDir())
+	state := web.State{Cookies: []web.Cookie{{Name: "id", Value: "member", Domain: "club.localhost", Path: "/"}}}
+	if err := r.caller.Logins.Connections.Put("club", logins.Connection{ID: "club", Domain: "club.localhost", State: state, Confirmed: true}); err != nil {
+		t.Fatal(err)
+	}
+	r.Mux.HandleFunc("/r/me", func(w http.ResponseWriter, request *http.Request) {
+		if request.Header.Get("Cookie") != "id=member" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		testsite.WriteHTML(w, "Hello")
+	})
+	page := r.At("club.localhost") + "/r/me"
+	r.gives(Request{URL: page, Connection: "club"}, "request", "Hello")
+	r.fails(Request{URL: page}, fault.LoginRequired, "401")
+	r.fails(Request{URL: r.URL + "/r/me", Connection: "club"}, fault.InvalidInput, "is for club.localhost")
 }
 
 func TestProxyOrder(t *testing.T) {

@@ -2,11 +2,13 @@ package reader
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"apimemcp/internal/testsite"
+	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
@@ -41,6 +43,18 @@ func TestTheBrowserIsUsedWhenThePageNeedsItAndTheReplySaysSo(t *testing.T) {
 	}
 	r.fails(Request{URL: r.URL + "/r/picky", NoBrowser: true}, fault.HTTP, "403")
 	r.fails(Request{URL: r.serve("/r/never", 403, "text/html", "No")}, fault.HTTP, "HTTP 403. Check the URL.")
+}
+
+func TestWithNoBrowserInstalled(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.caller.Engine = engine.New(engine.Options{Browser: browser.Options{Executable: filepath.Join(t.TempDir(), "absent")}})
+	defer r.caller.Engine.Close()
+	if content := r.gives(Request{URL: r.Page("/r/brief", "Brief<script>1</script>")}, "request", "Brief"); len(content.Warnings) != 1 {
+		t.Error(content.Warnings)
+	}
+	r.fails(Request{URL: r.Page("/r/shell", "<script>1</script>")}, fault.BrowserUnavailable, "absent")
+	r.fails(Request{URL: r.serve("/r/never", 403, "text/html", "No")}, fault.HTTP, "403")
 }
 
 func TestWaitingAndScrolling(t *testing.T) {

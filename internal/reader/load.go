@@ -46,6 +46,7 @@ func (f *fetch) load(ctx context.Context) (*page, error) {
 	case code == fault.BrowserUnavailable && verdict != nil:
 		return nil, verdict
 	case code == fault.BrowserUnavailable || (code == fault.Unsupported && verdict == nil):
+		f.browserErr = err
 		f.warn("fetch.browserFailed", messages.Values{"Reason": reason, "Cause": err})
 		return served, nil
 	case code == fault.Unsupported:

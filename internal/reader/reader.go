@@ -77,6 +77,8 @@ type fetch struct {
 	access  web.Access
 	renewal string
 	content Content
+	// browserErr is why a page that needed the browser is read as it was served.
+	browserErr error
 }
 
 // Fetch reads a URL whole.
@@ -132,6 +134,9 @@ func (f *fetch) run(ctx context.Context) error {
 		return err
 	}
 	if f.content.Text == "" {
+		if f.browserErr != nil {
+			return f.browserErr
+		}
 		f.warn("fetch.empty", nil)
 	}
 	if kept := f.access.Kept; kept != nil && kept.Err() != nil {

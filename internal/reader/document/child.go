@@ -57,6 +57,8 @@ func serve(order string) error {
 }
 
 func watch(deadline time.Time) {
+	// The process is short-lived, so it collects little until it nears the limit.
+	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(maxMemory * 3 / 4)
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for now := range time.Tick(10 * time.Millisecond) {

@@ -105,7 +105,7 @@ func TestASparseSheetStopsAtTheLimit(t *testing.T) {
 	}
 	out := &draft{}
 	(&bookWriter{draft: out}).write(diagonal)
-	if rows := strings.Count(out.String(), "<tr>"); rows != maxCells/1000 || !out.Truncated || !strings.Contains(out.Warnings[0], "500000 cells") {
+	if rows := strings.Count(out.String(), "<tr>"); rows != maxCells/1000 || !out.Truncated || !strings.Contains(out.Warnings[0], "250000 cells") {
 		t.Error(rows, out.Warnings)
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // maxCells limits the tables of one workbook, counting their empty cells.
-const maxCells = 500_000
+const maxCells = 250_000
 
 // sheet holds formatted values by row and column, counted from 0.
 type sheet struct {

@@ -24,12 +24,14 @@ func (p *Page) Markdown() (string, error) {
 	adapt(p.root, false)
 	writer := &markdownWriter{base: p.base, tables: tableWriter{join: pipeTable}}
 	library := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin(),
 	))
 	for _, tag := range []string{"tr", "td", "th", "caption", "option"} {
 		library.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityEarly)
 	}
 	library.Register.Renderer(writer.render, converter.PriorityEarly)
+	// For each opening bracket the library would search the rest of the line.
+	library.Register.TextTransformer(func(_ converter.Context, text string) string { return settle(text, "[", `\[`) }, converter.PriorityLate)
 	text, err := library.ConvertNode(p.root)
 	return string(text), cmp.Or(err, writer.tables.err)
 }
@@ -38,6 +40,8 @@ func (p *Page) Markdown() (string, error) {
 func adapt(parent *html.Node, inCell bool) {
 	for node := range parent.ChildNodes() {
 		switch tag := node.DataAtom; {
+		case node.Type == html.TextNode:
+			joinTexts(node)
 		case tag == atom.Pre && inCell:
 			splitCode(node)
 		case tag == atom.Pre:
@@ -51,6 +55,16 @@ func adapt(parent *html.Node, inCell bool) {
 		}
 		adapt(node, inCell || node.DataAtom == atom.Td || node.DataAtom == atom.Th)
 	}
+}
+
+// joinTexts takes in the texts that follow, which the library would copy once for each.
+func joinTexts(first *html.Node) {
+	texts := []string{first.Data}
+	for next := first.NextSibling; next != nil && next.Type == html.TextNode; next = first.NextSibling {
+		texts = append(texts, next.Data)
+		first.Parent.RemoveChild(next)
+	}
+	first.Data = strings.Join(texts, "")
 }
 
 // splitCode makes each line of a block inline code, since a cell is one line of Markdown.
@@ -97,14 +111,18 @@ func (m *markdownWriter) render(ctx converter.Context, out converter.Writer, nod
 		m.image(out, node)
 	case "table":
 		// A pipe is escaped by the table, and must not be by the library too.
-		m.tables.cell = func(cell *html.Node) string {
-			return strings.ReplaceAll(joinLines(inner(ctx, cell), "\n"), string(marker.MarkerEscaping)+"|", "|")
-		}
+		m.tables.cell = func(cell *html.Node) string { return settle(joinLines(inner(ctx, cell), "\n"), "|", "|") }
 		_, _ = out.WriteString("\n\n" + m.tables.write(node) + "\n\n")
 	default:
 		return converter.RenderTryNext
 	}
 	return converter.RenderSuccess
+}
+
+// settle decides how to write a character of the page's text that the library has marked, to
+// decide later whether to escape it.
+func settle(text, character, written string) string {
+	return strings.ReplaceAll(text, string(marker.MarkerEscaping)+character, written)
 }
 
 func inner(ctx converter.Context, node *html.Node) string {
@@ -132,10 +150,7 @@ func (m *markdownWriter) link(out converter.Writer, content, reference string) {
 		_, _ = out.WriteString(content)
 		return
 	}
-	// The library has marked the text's own brackets, to decide later whether to escape them.
-	for _, bracket := range []string{"[", "]"} {
-		label = strings.ReplaceAll(label, string(marker.MarkerEscaping)+bracket, `\`+bracket)
-	}
+	label = settle(label, "]", `\]`)
 	const spaces = " \n\u00a0"
 	before, after := content[:len(content)-len(strings.TrimLeft(content, spaces))], content[len(strings.TrimRight(content, spaces)):]
 	_, _ = out.WriteString(before + "[" + label + "](" + address + ")" + after)

@@ -96,7 +96,8 @@ func tidy(parent *html.Node) {
 
 func isMachinery(node *html.Node) bool {
 	switch node.DataAtom {
-	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Svg, atom.Datalist:
+	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Svg, atom.Datalist,
+		atom.Input, atom.Textarea, atom.Link, atom.Meta:
 		return true
 	case atom.Template:
 		return !has(node, "shadowrootmode")
