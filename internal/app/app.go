@@ -102,7 +102,7 @@ func New(config Config) *App {
 		options.Log = func(line string) { a.Log.Info("console", "text", fmt.Sprintf("%.2000s", line)) }
 	}
 	a.engine = engine.New(options)
-	a.reading = newReading(a.engine)
+	a.reading = newReading()
 	return a
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"apimemcp/internal/reader"
-	"apimemcp/runtime/engine"
 )
 
 // reading is what the reading tools remember between calls.
@@ -13,7 +12,7 @@ type reading struct {
 	debugLogs *debugLogs
 }
 
-func newReading(*engine.Engine) reading {
+func newReading() reading {
 	return reading{reader: reader.New(), debugLogs: newDebugLogs()}
 }
 

@@ -45,7 +45,7 @@ func newApp() *cli.App {
 			registerCommand(), addCommand(), fromCommand(), extensionCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
 			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
 			runsCommand(), statsCommand(),
-			mapCommand(), screenshotCommand(), downloadCommand(), notifyCommand(), scheduleCommand(), cookiesCommand(), connectCommand(), loginCommand(),
+			mapCommand(), screenshotCommand(), fetchCommand(), downloadCommand(), notifyCommand(), scheduleCommand(), cookiesCommand(), connectCommand(), loginCommand(),
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
