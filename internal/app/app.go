@@ -117,7 +117,7 @@ func (a *App) OnChange(notify func()) {
 func (a *App) Flush() {
 	defer a.closeHistory()
 	a.lastURLs.flush()
-	a.board.Publish()
+	a.board.Flush()
 	for link, asker := range a.loginLinks.Range {
 		asker.(*App).expireLink(link.(LoginRequest))
 	}

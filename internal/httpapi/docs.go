@@ -46,7 +46,7 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	source, err := a.Generated(id + ".md")
 	if err != nil {
 		serve.Write(w, serve.StatusOf(fault.CodeOf(err)), plainText, []byte(err.Error()+"\n"))
-		return nil //nolint:nilerr // A person reads this, so it is sent as text.
+		return nil
 	}
 	// Its commands are for the usual address, and the reader has reached us at this one.
 	source = bytes.ReplaceAll(source, []byte(emit.UsualServer+"/api/run/"), []byte(ownURL(r)+"/api/run/"))

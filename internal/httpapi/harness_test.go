@@ -3,6 +3,7 @@ package httpapi
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -94,9 +95,7 @@ func (f *api) get(path string) response {
 func (f *api) register(id, script string, settings object) {
 	f.t.Helper()
 	body := object{"domainPattern": "127.0.0.1", "executableScript": script, "engine": "static"}
-	for name, value := range settings {
-		body[name] = value
-	}
+	maps.Copy(body, settings)
 	f.send("PUT /api/templates/"+id, body).is(200)
 }
 

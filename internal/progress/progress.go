@@ -59,10 +59,12 @@ type Board struct {
 	mu      sync.Mutex
 	running map[*Task]time.Time
 	ended   []Task
-	// due is set while a publication is planned, and published once there has been one.
-	due, published bool
-	// writing keeps publications in order.
-	writing sync.Mutex
+	// next is the publication that is planned, if one is.
+	next *time.Timer
+
+	// writing keeps publications in order, and guards published.
+	writing   sync.Mutex
+	published bool
 }
 
 // NewBoard touches nothing on disk. The board makes dir, but only if its parent exists.
@@ -111,9 +113,8 @@ func (t Tracker) End(succeeded bool) {
 }
 
 func (b *Board) plan() {
-	if !b.due {
-		b.due = true
-		time.AfterFunc(interval, b.Publish)
+	if b.next == nil {
+		b.next = time.AfterFunc(interval, func() { b.publish(false) })
 	}
 }
 
@@ -127,19 +128,26 @@ func (b *Board) own(olderThan time.Duration) []Task {
 	return tasks
 }
 
-// Publish tells the other processes now, as one that is about to exit must. Progress is not
-// worth failing for, so a folder that cannot be written is passed over.
-func (b *Board) Publish() {
+// Flush is for a process that is about to exit. Nothing is written after it until another task starts.
+func (b *Board) Flush() { b.publish(true) }
+
+// publish passes over a folder that cannot be written, since progress is not worth failing for.
+func (b *Board) publish(isLast bool) {
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	b.mu.Lock()
-	b.ended = slices.DeleteFunc(b.ended, isForgotten)
-	tasks, before := b.own(interval), b.published
-	if b.due, b.published = false, len(tasks) > 0; len(b.running) > 0 {
+	if b.next == nil {
+		b.mu.Unlock()
+		return
+	}
+	b.next.Stop()
+	if b.next = nil; len(b.running) > 0 && !isLast {
 		b.plan()
 	}
+	b.ended = slices.DeleteFunc(b.ended, isForgotten)
+	tasks, before := b.own(interval), b.published
 	b.mu.Unlock()
-	if len(tasks) == 0 && !before {
+	if b.published = len(tasks) > 0; !b.published && !before {
 		return
 	}
 	if _ = os.Mkdir(b.dir, 0o700); !before {
