@@ -25,6 +25,7 @@ var sections = []struct {
 	{"queue", queued},
 	{"steps", replay},
 	{"downloads", downloads},
+	{"screenshots", screenshots},
 	{"articles", articles},
 }
 
