@@ -71,7 +71,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestBadRowsAreCountedApart(t *testing.T) {
-	wantSummary(t, withFile(t, header+first+"T,shop,http://x.test/,many\nT,sh\"op,u,1\nT,shop\n"+second), 42, 3, "http://b.test/")
+	wantSummary(t, withFile(t, header+first+"T,shop,http://x.test/,many\nT,sh\"op,u,1\nT,shop\nT,shop,u,1.000\n"+second+"Total,,,42\n"), 42, 5, "http://b.test/")
 }
 
 func TestAnotherFileIsLeftAlone(t *testing.T) {

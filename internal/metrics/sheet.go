@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -159,8 +158,9 @@ func (s *sheet) count(summary *Summary, cells []string) {
 		}
 		return strings.TrimSpace(cells[s.columns[column]])
 	}
-	items, err := strconv.ParseFloat(cell(3), 64)
-	if err != nil || items < 0 || items > math.MaxInt32 || items != math.Trunc(items) || cell(0) == "" {
+	// A row with no URL may be a spreadsheet's total.
+	items, err := strconv.ParseUint(strings.TrimSuffix(cell(3), ".0"), 10, 32)
+	if err != nil || cell(0) == "" || cell(2) == "" {
 		summary.Unreadable++
 		return
 	}

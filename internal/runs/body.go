@@ -44,10 +44,10 @@ func (s *Store) unseal(stored []byte) (plain []byte, err error) {
 		return stored, nil
 	}
 	key, err := s.vaultKey()
-	if err == nil {
-		plain, err = key.Open(stored)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if plain, err = key.Open(stored); err != nil {
 		return nil, fmt.Errorf("the run used secrets, and its record cannot be opened: %w; set %s to the key that it ran with", err, vault.KeyVariable)
 	}
 	return plain, nil
