@@ -63,11 +63,15 @@ type resolution struct {
 func (a *App) resolveDraft(id string, request engine.Request) (resolution, error) {
 	compiled, err := a.Resolve(id, request.URL)
 	if err != nil {
-		unknown := &template.Template{}
-		unknown.ID = id
-		return resolution{draft: a.draftOf(unknown, request)}, err
+		return resolution{draft: a.unresolvedDraft(id, request)}, err
 	}
 	return resolution{compiled, a.draftOf(compiled, request)}, nil
+}
+
+func (a *App) unresolvedDraft(id string, request engine.Request) runs.Draft {
+	unknown := &template.Template{}
+	unknown.ID = id
+	return a.draftOf(unknown, request)
 }
 
 // draftOf describes a run of the caller's to the history.
@@ -95,6 +99,11 @@ func holdsSecrets(compiled *template.Template, request engine.Request) bool {
 		}
 	}
 	return err != nil || !given.IsObject()
+}
+
+// Refuse records a run whose template could not be resolved.
+func (a *App) Refuse(ctx context.Context, id, rawURL string, cause error) *engine.Result {
+	return a.refuse(ctx, a.unresolvedDraft(id, engine.Request{URL: rawURL}), cause)
 }
 
 // refuse records a run that could not start.

@@ -31,7 +31,7 @@ func runCommand() *cli.Command {
 			if len(urls) > 0 && !strings.Contains(urls[0], "://") {
 				id, urls = urls[0], urls[1:]
 				if compiled, err = a.Resolve(id, ""); err != nil {
-					return command.Print(c, engine.Failure(id, c.Args().Get(1), err))
+					return command.Print(c, a.Refuse(c.Context, id, c.Args().Get(1), err))
 				}
 			}
 			key := c.String("idempotency-key")

@@ -56,6 +56,7 @@ func TestProcessesShareOneHistory(t *testing.T) {
 		server.call("cancel_run", object{"runId": listed.Runs[0].RunID}).ok()
 		(<-stopped).fails(1, "cancelled")
 
+		wantText(t, f.cli("runs", "inspect", runIDIn(f.cli("run", "absent", "--meta").stdout)).ok().stdout, "no_template")
 		server.call("get_extraction_stats", nil).says(`"totalImages":3`, `"runs":4,"succeeded":3`)
 		wantText(t, f.cli("stats").ok().stdout, "127.0.0.1", "75%")
 		wantText(t, f.cli("runs", "inspect", listed.Runs[0].RunID).ok().stdout, `"state": "cancelled"`)
