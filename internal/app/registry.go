@@ -139,10 +139,13 @@ func (a *App) offers(ctx context.Context) (*registry.Client, []registry.Offer, e
 
 // yields names the user's own templates that keep choice by URL from a registry template.
 func yields(entry *workspace.Entry, all []*workspace.Entry) []string {
+	if !entry.FromRegistry() || entry.Kind != "" {
+		return nil
+	}
 	var ids []string
 	for _, other := range all {
 		overlaps := template.Covers(domainOf(other), entry.Domain) || template.Covers(entry.Domain, domainOf(other))
-		if entry.FromRegistry() && entry.Kind == "" && !other.FromRegistry() && other.Kind == "" && overlaps {
+		if !other.FromRegistry() && other.Kind == "" && overlaps {
 			ids = append(ids, other.ID)
 		}
 	}
