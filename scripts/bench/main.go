@@ -25,6 +25,7 @@ var sections = []struct {
 	{"queue", queued},
 	{"steps", replay},
 	{"downloads", downloads},
+	{"history", history},
 	{"screenshots", screenshots},
 	{"articles", articles},
 }
