@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // The driver.
+	"modernc.org/sqlite"
 )
 
 // An immediate transaction waits its turn, where one that began as a read would fail on its first write.
@@ -24,10 +24,11 @@ func connectSQLite(file string, prepare func() error) (*DB, error) {
 		}
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/"), RawQuery: sqliteSettings}
-	pool, err := sql.Open("sqlite", address.String())
+	connector, err := sqlite.NewConnector(address.String())
 	if err != nil {
 		return nil, err
 	}
+	pool := sql.OpenDB(reusing{connector})
 	pool.SetMaxOpenConns(1)
 	return &DB{DB: pool, Name: file}, nil
 }
