@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -45,6 +46,8 @@ type answer struct {
 func (w *worker) clerk(ctx context.Context) {
 	for first := range w.errands {
 		group := []*errand{first}
+		// Those whom the last round has just woken may be about to ask.
+		runtime.Gosched()
 		for len(w.errands) > 0 {
 			group = append(group, <-w.errands)
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"apimemcp/internal/database"
@@ -86,7 +87,7 @@ func (tx *Tx) nextInLine(ctx context.Context, host string, load *load) (admitted
 		line, err := database.All(ctx, tx, func(rows *sql.Rows) (*Task, error) {
 			t := &Task{}
 			return t, rows.Scan(&t.ID, &t.turn, &t.Batch, &t.limit, &t.interval)
-		}, "SELECT id, turn, batch, host_limit, host_interval FROM queue_tasks WHERE state = 'waiting' AND host = $1 AND turn > $2 ORDER BY turn LIMIT $3", host, after, count)
+		}, "SELECT id, turn, batch, host_limit, host_interval FROM queue_tasks WHERE state = 'waiting' AND host = $1 AND turn > $2 ORDER BY turn LIMIT "+strconv.Itoa(count), host, after)
 		for _, task := range line {
 			if !load.admit(task) {
 				return admitted, nil

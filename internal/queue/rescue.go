@@ -166,7 +166,8 @@ func (tx *Tx) bury(ctx context.Context, worker string) error {
 	return tx.exec(ctx, "DELETE FROM queue_workers WHERE id = $1", worker)
 }
 
-// rescueStrays gives a new job to each task whose job was fetched but never claimed it.
+// rescueStrays gives a new job to each task whose job was fetched but has not claimed it, because
+// its worker died or is busy.
 func (w *watch) rescueStrays(ctx context.Context) error {
 	ids, err := database.All(ctx, w.db, scanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
 		EXCEPT SELECT args ->> 'run' FROM river_job WHERE state = 'available'`)

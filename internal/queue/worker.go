@@ -53,6 +53,7 @@ type worker struct {
 	Shift
 	id      string
 	errands chan *errand
+	seats   chan struct{}
 	// taking ends, by stop too, when the worker takes no more tasks.
 	taking context.Context
 	stop   context.CancelFunc
@@ -76,10 +77,15 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 	taking, stop := context.WithCancel(ctx)
 	defer stop()
 
-	w := &worker{Queue: q, Shift: shift, id: rand.Text(), errands: make(chan *errand, shift.Concurrency), taking: taking, stop: stop}
+	// With the next jobs already fetched, the end of one run and the start of the next share a transaction.
+	held := 2 * shift.Concurrency
+	w := &worker{
+		Queue: q, Shift: shift, id: rand.Text(), taking: taking, stop: stop,
+		errands: make(chan *errand, held), seats: make(chan struct{}, shift.Concurrency),
+	}
 	config := q.riverConfig()
 	config.ID, config.Workers = w.id, river.NewWorkers()
-	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: shift.Concurrency}}
+	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: held}}
 	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, job *river.Job[ticket]) error { return w.work(runs, job.Args.Run) }))
 	client, err := river.NewClient(q.driver, config)
 	if err != nil {
@@ -103,11 +109,13 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 
 // work takes one task as far as it can go without a long wait.
 func (w *worker) work(ctx context.Context, id string) error {
-	for waited := time.Duration(0); w.taking.Err() == nil; {
+	for waited := time.Duration(0); w.takeSeat(); {
 		asked := errand{id: id, claim: rand.Text()}
 		got := w.insist(ctx, asked)
 		if got.task != nil {
 			asked.report = w.attempt(ctx, got.task, got.wait)
+		}
+		if <-w.seats; asked.report != nil {
 			got = w.insist(ctx, asked)
 		}
 		if !got.again {
@@ -119,6 +127,16 @@ func (w *worker) work(ctx context.Context, id string) error {
 		pause(ctx, got.wait)
 	}
 	return river.JobSnooze(0)
+}
+
+// takeSeat is false once the worker is stopping.
+func (w *worker) takeSeat() bool {
+	select {
+	case w.seats <- struct{}{}:
+		return w.taking.Err() == nil
+	case <-w.taking.Done():
+		return false
+	}
 }
 
 // insist waits out a database that is down, for as long as the worker lives.
