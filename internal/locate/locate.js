@@ -116,7 +116,17 @@ function createLocator() {
     return (key) => known.get(key) ?? known.set(key, compute(key)).get(key);
   };
   const query = remembered((css) => roots.flatMap((root) => [...root.querySelectorAll(css)]));
-  const namesByRole = remembered((wanted) => Map.groupBy(query("*").filter((element) => role(element) === wanted && isExposed(element)), name));
+  const withRole = remembered((wanted) => query("*").filter((element) => role(element) === wanted));
+
+  /** @type {(element: Element, called: string) => Element[]} Names cost styles, so those that lack a word of this one are ruled out first. */
+  function namesakes(element, called) {
+    const word = /[\p{L}\d]+/u.exec(called)?.[0] ?? "";
+    const telling = new RegExp(`${word}|aria-labelledby|<slot|<\\w+-`, "u");
+    /** @type {(other: Element) => boolean} */
+    const mayHave = (other) => "labels" in other || !!other.shadowRoot || other.textContent.includes(word) || telling.test(other.outerHTML);
+    const all = withRole(role(element));
+    return (mayHave(element) ? all.filter(mayHave) : all).filter((other) => isExposed(other) && name(other) === called);
+  }
 
   /** @type {(element: Element) => Element | null} Playwright's combinators cross shadow roots. */
   const parentOf = ({ parentNode }) => (parentNode instanceof ShadowRoot ? parentNode.host : parentNode instanceof Element ? parentNode : null);
@@ -168,7 +178,7 @@ function createLocator() {
     const tag = escape(element.localName);
     const [kind, called, [text]] = [role(element), name(element), ownTexts(element)];
     if (/^[a-z]+$/.test(kind) && isShort(called)) {
-      yield { strategy: "role", selector: `role=${kind}[name=${quote(called)}]`, matches: namesByRole(kind).get(called) ?? [] };
+      yield { strategy: "role", selector: `role=${kind}[name=${quote(called)}]`, matches: namesakes(element, called) };
     } else if (isShort(text) && !holdsTyping(element)) {
       yield { strategy: "role", selector: `${tag}:text-is(${quote(text)})`, matches: query(tag).filter((other) => ownTexts(other).includes(text)) };
     }
@@ -226,6 +236,7 @@ function createLocator() {
      */
     selectors(element) {
       const MAX_PATH = 1000;
+      const MAX_COPIES = 3;
       /** @type {RankedSelector[]} */
       const found = [];
       const anchors = ancestorsOf(element).slice(0, 2 * MAX_ANCESTORS).flatMap((ancestor) => anchorOf(ancestor) ?? []);
@@ -237,6 +248,10 @@ function createLocator() {
         }
         const anchor = anchors.find(({ matches: [scope] }) => isOnly(matches.filter((match) => ancestorsOf(match).includes(scope)), element));
         if (anchor) found.push({ selector: `${anchor.selector} >> ${selector}`, strategy, confidence: Math.min(CONFIDENCE[strategy], CONFIDENCE[anchor.strategy]) });
+        // Such as a search box at the top and at the bottom. Only without shadow roots is our order Playwright's.
+        else if (strategy === "name" && matches.length <= MAX_COPIES && roots.length === 1) {
+          found.push({ selector: `${selector} >> nth=${matches.indexOf(element)}`, strategy: "css", confidence: CONFIDENCE.css });
+        }
       }
       const path = pathTo(element);
       if (path.length <= MAX_PATH || element.getRootNode() !== document) found.push({ selector: path, strategy: "css", confidence: CONFIDENCE.css });

@@ -59,8 +59,9 @@ func TestSelectorsMatchTheirElementAlone(t *testing.T) {
 	if _, err := tab.Goto("file://" + testsite.PythonDocs() + "/index.html"); err != nil {
 		t.Fatal(err)
 	}
-	if found := locateAll(t, tab, "input, .related a, h1"); len(found) < 10 {
-		t.Errorf("only %d elements of a real page were tried", len(found))
+	found := locateAll(t, tab, "input, .related a, h1")
+	if !slices.ContainsFunc(found, func(e located) bool { return e.Selectors[0].Selector == "input[name=q] >> nth=1" }) {
+		t.Errorf("none of a real page's %d elements is its second search box", len(found))
 	}
 }
 
