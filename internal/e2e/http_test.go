@@ -125,18 +125,20 @@ func TestTheServerAndARunnerServeHTTPAlone(t *testing.T) {
 	t.Parallel()
 	site, f := testsite.New(t), newFolder(t)
 	f.register("shop", testsite.ShopScript, "--engine", "static", "--url", site.URL+"/shop?n=2")
-	runner := strings.TrimSpace(f.cli("build", "shop").ok().stdout)
 	f.env = []string{"MCP_AUTH_TOKEN=a-long-random-text", "APIMEMCP_TOOLSETS=templates"}
 	token := []string{"Authorization", "Bearer a-long-random-text"}
-	for _, way := range [][]string{{binary, "serve", "--no-stdio"}, {runner, "--mcp"}} {
-		url := f.listen(f.command(way[0], append(way[1:], "--listen", "0")...))
+	server := f.listen(f.command(binary, "serve", "--no-stdio", "--listen", "0"))
+	_, built := postJSON(t, server+"/api/templates/shop/build", object{}, token...)
+	f.run(f.command("curl", "--fail", "-G", server+"/api/files", "--data-urlencode", "path="+built.Get("path").Str, "-H", strings.Join(token, ": "), "-o", "runner")).ok()
+	f.run(f.command("chmod", "+x", "runner")).ok()
+	for way, url := range map[string]string{"server": server, "runner": f.listen(f.command("./runner", "--mcp", "--listen", "0"))} {
 		if _, reply := callRemote(t, url, "shop", object{}, token...); reply.Get("data.1.name").Str != "Café & crème 2" {
-			t.Errorf("%s: %s", way[0], reply.Raw)
+			t.Errorf("%s: %s", way, reply.Raw)
 		}
 		anonymous, _ := callRemote(t, url, "shop", object{})
 		foreign, _ := callRemote(t, url, "shop", object{}, append(token, "Origin", "http://elsewhere.test")...)
 		if anonymous != http.StatusUnauthorized || foreign != http.StatusForbidden {
-			t.Errorf("%s: %d without the token, %d from another origin", way[0], anonymous, foreign)
+			t.Errorf("%s: %d without the token, %d from another origin", way, anonymous, foreign)
 		}
 	}
 }
