@@ -82,6 +82,10 @@ func (s *Store) prune(ctx context.Context, db *database.DB) error {
 			}
 			s.options.OnPrune(endUser, theirs)
 		}
+		// Much to forget must not cost the runs under way their leases.
+		if err := s.holdLeases(ctx, db); err != nil {
+			return err
+		}
 	}
 	_, err := db.ExecContext(ctx, "DELETE FROM run_hours WHERE hour_start < $1", now.Add(-MaxSeriesSpan-24*time.Hour).UnixMilli())
 	return err

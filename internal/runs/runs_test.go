@@ -209,7 +209,11 @@ func TestRetention(t *testing.T) {
 				for _, id := range append(ids[:5:5], running.ID) {
 					p.execute(s, "UPDATE runs SET created_us = created_us - $1 WHERE id = $2", (2 * time.Hour).Microseconds(), id)
 				}
-				must(t, s.prune(t.Context(), p.current(s)))
+				db := p.current(s)
+				s.writing.Lock()
+				err := s.prune(t.Context(), db)
+				s.writing.Unlock()
+				must(t, err)
 				if kept, want := p.list(s, Filter{}), []string{ids[7], ids[6], ids[5], once.ID, running.ID}; !slices.Equal(kept, want) {
 					t.Errorf("kept %v, want %v", kept, want)
 				}

@@ -21,6 +21,7 @@ CREATE TABLE queue_tasks (
   template TEXT NOT NULL,
   shared TEXT NOT NULL,
   spec BYTEA NOT NULL,
+  own BYTEA NOT NULL,
   attempts BIGINT NOT NULL DEFAULT 0,
   losses BIGINT NOT NULL DEFAULT 0,
   not_before BIGINT NOT NULL DEFAULT 0,
