@@ -63,6 +63,8 @@ func (p *Page) Text() (string, error) {
 	var flatten func(parent *html.Node)
 	flatten = func(parent *html.Node) {
 		for node := range parent.ChildNodes() {
+			// InnerText would skip these, but a page hides all of itself in this way while a dialog is open.
+			node.Attr = slices.DeleteFunc(node.Attr, func(attribute html.Attribute) bool { return attribute.Key == "aria-hidden" })
 			if node.DataAtom != atom.Table {
 				flatten(node)
 				continue

@@ -106,7 +106,7 @@ func TestSpansCannotBlowUpATable(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	got, err := parse(t, `<title>T</title><h1>A &amp; B</h1><style>x{}</style><p>one <b>two</b><table><tr><th>k<th>l<th>m<tr><td>1<td><td>3</table>`).Text()
+	got, err := parse(t, `<title>T</title><h1>A &amp; B</h1><style>x{}</style><p aria-hidden=true>one <b>two</b><table><tr><th>k<th>l<th>m<tr><td>1<td><td>3</table>`).Text()
 	if want := "A & B\n\none two\n\nk\tl\tm\n1\t\t3"; err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
