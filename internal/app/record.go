@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/recording"
@@ -16,6 +19,8 @@ import (
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
+
+const timePerStep = 3 * time.Second
 
 // Recording is a recorded browser session, to be made into a template.
 type Recording struct {
@@ -55,6 +60,10 @@ func (a *App) storeRecording(ctx context.Context, source Recording) (*Registered
 	settings := map[string]any{
 		"domainPattern": strings.TrimPrefix(start.Hostname(), "www."), "fixedTargetUrl": imported.StartURL,
 		"description": imported.Title, "inputSchema": imported.InputSchema,
+	}
+	// A long task would run out of time halfway through its writes.
+	if needed := time.Duration(gjson.GetBytes(imported.Steps, "#").Int()) * timePerStep; needed > template.DefaultTimeout {
+		settings["timeoutMs"] = min(needed, template.MaxTimeout).Milliseconds()
 	}
 	if err := convert(settings, &registration.Settings); err != nil {
 		return nil, imported, err

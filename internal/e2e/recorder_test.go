@@ -94,7 +94,7 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 	if got, once := done.take(), want("Ann", "teas=green&teas=white"); !sameLines(got, once+"\n"+once) {
 		t.Fatalf("got:\n%s\nwant twice:\n%s\n%s", got, once, f.read("templates/order-tea.steps.json"))
 	}
-	wantText(t, compact(f.read("templates/manifest.json")), `"lastVerified":{"success":true`, `"title":"Your name"`)
+	wantText(t, compact(f.read("templates/manifest.json")), `"lastVerified":{"success":true`, `"title":"Your name"`, `"timeoutMs":99000`)
 	runner := strings.TrimSpace(f.cli("build", "order-tea").ok().stdout)
 	f.by([]string{runner}, "--input", `{"name": "Bo", "teas": ["black"], "file": "output/note.txt"}`).ok()
 	if got, want := done.take(), want("Bo", "teas=black"); got != want {
