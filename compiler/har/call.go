@@ -19,58 +19,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/request"
-	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
-
-type place int
-
-const (
-	inPath place = iota
-	inQuery
-	inHeader
-	inForm
-	inJSON
-	inBody
-)
-
-// field is one value of a recorded request.
-type field struct {
-	place place
-	name  string
-	// key tells it from the others of its request, and is the same in other samples.
-	key   string
-	value string
-	// raw is the value as it was written: escaped in a URL, or as JSON.
-	raw string
-	// list has the values of a parameter or form field that is repeated.
-	list []string
-	// typedAsSecret is set if the value was typed into a password field.
-	typedAsSecret bool
-}
-
-func (f field) isPassword() bool {
-	return f.value != "" && f.isText() && (f.typedAsSecret || template.IsPasswordName(f.name))
-}
-
-func (f field) isText() bool { return f.place != inJSON || f.raw[0] == '"' }
-
-func (f field) isCredential() bool {
-	if f.value == "" || !f.isText() || cursorName().MatchString(f.name) {
-		return false
-	}
-	isLong := len(f.value) >= 8 && tokenText().MatchString(f.value)
-	isSecret := template.IsSecretName(f.name) && (f.place == inHeader || (isLong && (len(f.value) >= 20 || digitRun().MatchString(f.value))))
-	return jwt().MatchString(f.value) || (f.place != inPath && (isSecret || keyName().MatchString(f.name) || csrfName().MatchString(f.name)))
-}
-
-// scheme splits "Bearer abc" after its space.
-func (f field) scheme() (scheme, secret string) {
-	if word, rest, found := strings.Cut(f.value, " "); found && f.place == inHeader && strings.Contains(f.name, "Auth") {
-		return word + " ", rest
-	}
-	return "", f.value
-}
 
 // call is an exchange taken apart.
 type call struct {
@@ -89,6 +39,8 @@ type call struct {
 	issued    []*http.Cookie
 	reply     *request.Reply
 	operation *operation
+	// showsForm is set for a page that only offers to change something.
+	showsForm bool
 }
 
 const maxBodyBytes, maxFields, maxDepth = 256 << 10, 1000, 32
@@ -254,66 +206,4 @@ func (c *call) addJSON(key, name string, value gjson.Result, depth int) {
 		c.addJSON(memberKey(key, member), cmp.Or(member.Str, name), inner, depth+1)
 		return len(c.fields) <= maxFields
 	})
-}
-
-// followRedirects gives each call that was redirected the reply that it ended in.
-func followRedirects(calls []*call) {
-	const lookAhead = 20
-	for i, c := range slices.Backward(calls) {
-		location := c.ReplyHeader.Get("Location")
-		if c.Status/100 != 3 || location == "" {
-			continue
-		}
-		next, err := web.Resolve(c.url, location)
-		later := calls[i+1 : min(len(calls), i+1+lookAhead)]
-		if at := slices.IndexFunc(later, func(hop *call) bool {
-			return err == nil && hop.url.Host == next.Host && hop.url.RequestURI() == next.RequestURI()
-		}); at >= 0 {
-			c.final, c.issued = later[at].final, slices.Concat(c.issued, later[at].issued)
-		}
-	}
-}
-
-func (c *call) read() *request.Reply {
-	if c.reply == nil {
-		c.reply = request.Read(&web.Response{URL: c.final.URL, Status: c.final.Status, Header: c.final.ReplyHeader, Body: c.final.Reply})
-	}
-	return c.reply
-}
-
-// isPage reports whether the call ended in HTML, or in a redirect that was not recorded to its end.
-func (c *call) isPage() bool {
-	if len(c.final.Reply) == 0 {
-		return c.final.Status != http.StatusNoContent && (strings.Contains(c.read().MediaType(), "html") || c.final.ReplyHeader.Get("Location") != "" && c.final.Status/100 == 3)
-	}
-	return c.read().IsHTML
-}
-
-// changesByGet is true of a link such as /logout or ?action=delete.
-func (c *call) changesByGet() bool {
-	words := wordBreak().ReplaceAllString(c.url.Path, "$1 $2")
-	for _, f := range c.fields {
-		if f.place == inQuery && actionName().MatchString(f.name) {
-			words += " " + f.value
-		}
-	}
-	return c.method == http.MethodGet && writingWord().MatchString(words)
-}
-
-func (c *call) mayWrite() bool {
-	return template.Call{Method: c.method, JSON: []byte(c.json.Raw), Writes: c.changesByGet()}.MayWrite()
-}
-
-// signsIn is true of a call that gives one password to get in, and not to set it.
-func (c *call) signsIn() bool {
-	passwords := slices.DeleteFunc(slices.Clone(c.fields), func(f field) bool { return !f.isPassword() })
-	if len(passwords) != 1 || newName().MatchString(passwords[0].name) || signUpWord().MatchString(c.url.RequestURI()) {
-		return false
-	}
-	return signInWord().MatchString(c.url.RequestURI()) || len(c.issued) > 0 || c.Status/100 == 3
-}
-
-// carries reports whether the request itself has a value.
-func (c *call) carries(value string) bool {
-	return slices.ContainsFunc(c.fields, func(f field) bool { _, own := f.scheme(); return own == value })
 }

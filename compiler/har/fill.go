@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,15 +43,12 @@ func (b *builder) fill(c *call, f field) (parts, bool) {
 
 // asLogin takes what signs in from the vault. Any other password is a secret input.
 func (b *builder) asLogin(c *call, f field) (chosen parts) {
-	isUser := func(f field) bool {
-		return f.place != inHeader && f.value != "" && f.isText() && userName().MatchString(f.name) && !f.isPassword() && !f.isCredential()
-	}
-	switch first := slices.IndexFunc(c.fields, isUser); {
+	switch {
 	case f.isPassword() && c.signsIn():
 		b.login(c).Password, chosen = f.value, slot("vault:password")
 	case f.isPassword() || (f.value != "" && privateName().MatchString(f.name)):
 		chosen = b.declare(&input{name: f.name, field: f, secret: true, required: true})
-	case first >= 0 && c.fields[first].key == f.key && c.signsIn():
+	case userName().MatchString(f.name) && c.signsIn() && c.user().key == f.key:
 		b.login(c).Username, chosen = f.value, slot("vault:username")
 	}
 	if typed := b.typedIn(c, f); typed != nil && chosen.slot != "" {
@@ -101,7 +99,7 @@ func (b *builder) asIssued(c *call, f field) parts {
 	captures := b.chain[found.from]
 	names := slices.Sorted(maps.Keys(captures))
 	at := slices.IndexFunc(names, func(name string) bool {
-		return string(quoteCapture(captures[name])) == string(quoteCapture(found.capture))
+		return reflect.DeepEqual(captures[name], found.capture)
 	})
 	if at < 0 {
 		at, names = 0, []string{b.unique(secretName(f))}
@@ -111,11 +109,6 @@ func (b *builder) asIssued(c *call, f field) parts {
 		names[at] += ":text"
 	}
 	return parts{before: scheme, slot: slot(names[at]).slot}
-}
-
-func quoteCapture(capture template.Capture) []byte {
-	text, _ := template.JSON(capture, "") // It holds only strings.
-	return text
 }
 
 // secretIn is the longest credential that is, or is a part of, a field's value.

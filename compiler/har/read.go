@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -24,7 +25,9 @@ import (
 const (
 	maxSamples   = 20
 	maxExchanges = 10_000
-	maxKeptBytes = 40 << 20
+	maxKeptBytes = 24 << 20
+	// A longer JSON reply is kept with only the first items of its lists.
+	maxWholeReply = 256 << 10
 )
 
 type pair struct{ Name, Value, FileName string }
@@ -123,6 +126,9 @@ func (r *reader) keep(e *entry) {
 	if r.samples[key] >= maxSamples {
 		return
 	}
+	if len(exchange.Reply) > maxWholeReply && c.read().JSON != nil {
+		exchange.Reply = firstItems(nil, gjson.ParseBytes(c.read().JSON), 0)
+	}
 	// A first sample teaches more than a later one, so it may use the second half of the room.
 	room := maxKeptBytes - r.size
 	if r.samples[key] > 0 {
@@ -142,6 +148,25 @@ func (r *reader) keep(e *entry) {
 	r.size += size + len(exchange.Reply)
 	started, _ := time.Parse(time.RFC3339, e.StartedDateTime)
 	r.Exchanges, r.started = append(r.Exchanges, exchange), append(r.started, started)
+}
+
+func firstItems(text []byte, value gjson.Result, depth int) []byte {
+	if value.Type != gjson.JSON || depth == maxDepth {
+		return append(text, value.Raw...)
+	}
+	text = append(text, value.Raw[0])
+	count := 0
+	value.ForEach(func(name, member gjson.Result) bool {
+		if count++; count > 1 {
+			text = append(text, ',')
+		}
+		if value.IsObject() {
+			text = append(append(text, name.Raw...), ':')
+		}
+		text = firstItems(text, member, depth+1)
+		return value.IsObject() || count < maxItemsRead
+	})
+	return append(text, value.Raw[len(value.Raw)-1])
 }
 
 // inOrder sorts by time, which the format leaves to the reader, if every entry has one.

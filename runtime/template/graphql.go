@@ -12,7 +12,7 @@ const GraphQLPattern = `^\s*(#.*\n\s*)*((query|mutation|subscription)\b\s*\w*\s*
 var (
 	graphQLDocument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(GraphQLPattern) })
 	graphQLToken    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)""".*?[^\\]"""|"(\\.|[^"\\])*"|#[^\r\n]*|[{}()]|\w+`)
+		return regexp.MustCompile(`(?s)"""(\\"""|.)*?"""|"(\\.|[^"\\])*"|#[^\r\n]*|[{}()]|\w+`)
 	})
 )
 

@@ -1,0 +1,56 @@
+package har
+
+import (
+	"strings"
+
+	"apimemcp/runtime/template"
+)
+
+type place int
+
+const (
+	inPath place = iota
+	inQuery
+	inHeader
+	inForm
+	inJSON
+	inBody
+)
+
+// field is one value of a recorded request.
+type field struct {
+	place place
+	name  string
+	// key tells it from the others of its request, and is the same in other samples.
+	key   string
+	value string
+	// raw is the value as it was written: escaped in a URL, or as JSON.
+	raw string
+	// list has the values of a parameter or form field that is repeated.
+	list []string
+	// typedAsSecret is set if the value was typed into a password field.
+	typedAsSecret bool
+}
+
+func (f field) isPassword() bool {
+	return f.value != "" && f.isText() && (f.typedAsSecret || template.IsPasswordName(f.name))
+}
+
+func (f field) isText() bool { return f.place != inJSON || f.raw[0] == '"' }
+
+func (f field) isCredential() bool {
+	if f.value == "" || !f.isText() || cursorName().MatchString(f.name) {
+		return false
+	}
+	isLong := len(f.value) >= 8 && tokenText().MatchString(f.value)
+	isSecret := template.IsSecretName(f.name) && (f.place == inHeader || (isLong && (len(f.value) >= 20 || digitRun().MatchString(f.value))))
+	return jwt().MatchString(f.value) || (f.place != inPath && (isSecret || keyName().MatchString(f.name) || csrfName().MatchString(f.name)))
+}
+
+// scheme splits "Bearer abc" after its space.
+func (f field) scheme() (scheme, secret string) {
+	if word, rest, found := strings.Cut(f.value, " "); found && f.place == inHeader && strings.Contains(f.name, "Auth") {
+		return word + " ", rest
+	}
+	return "", f.value
+}

@@ -1,0 +1,94 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"apimemcp/compiler"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+)
+
+func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
+	t.Parallel()
+	var strayed atomic.Int32
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		strayed.Add(1)
+		fmt.Fprintf(w, "[%q]", r.Header.Get("X-Key"))
+	}))
+	defer other.Close()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/away":
+			http.Redirect(w, r, strings.Replace(other.URL, "127.0.0.1", r.FormValue("host"), 1), http.StatusTemporaryRedirect)
+		case "/slow":
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+		case "/login":
+			fmt.Fprint(w, "<html><input type=password>")
+		case "/pages":
+			fmt.Fprintf(w, `{"rows":[1],"next":%q}`, other.URL)
+		case "/parts":
+			fmt.Fprintf(w, `{"q":%q,"cookie":%q}`, r.FormValue("q"), r.Header.Get("Cookie"))
+		default:
+			http.Error(w, `{"bad":"`+r.FormValue("k")+`"}`, http.StatusBadRequest)
+		}
+	}))
+	defer site.Close()
+	store := logins.InWorkspace(t.TempDir())
+	if err := store.SaveLogin(logins.Login{Origin: site.URL, Password: "hunter22", Tokens: map[string]string{"key": "CANARY"}}); err != nil {
+		t.Fatal(err)
+	}
+	e := newEngine(engine.Options{Logins: store})
+	defer e.Close()
+	compile := func(requests string) *template.Template {
+		requests = strings.NewReplacer("SITE", site.URL, "OTHER", other.URL).Replace(requests)
+		settings := template.Settings{ID: "api", InputSchema: json.RawMessage(`{"properties": {"q": {"type": "string"}}}`)}
+		compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: settings, Requests: json.RawMessage(requests)})
+		if compiled == nil {
+			t.Fatal(diagnostics.Format(""))
+		}
+		return compiled
+	}
+	run := func(requests string, request engine.Request) *engine.Result {
+		return e.Run(t.Context(), compile(requests), request)
+	}
+	q := func(value string) engine.Request { return engine.Request{Input: fmt.Appendf(nil, `{"q":%q}`, value)} }
+
+	wantFailure(t, run(`[{"url": "OTHER/?k={vault:key}"}]`, q("")), fault.LoginRequired, "--token key")
+	wantFailure(t, run(`[{"url": "SITE/away?host=127.0.0.1", "form": {"p": "{vault:password}"}}]`, q("")), fault.OffDomain, "body")
+	wantFailure(t, run(`[{"url": "OTHER/"}, {"url": "SITE/", "headers": {"X-Q": "{q}"}}]`, q("a\r\nb")), fault.InvalidInput, "line break")
+	for _, segment := range []string{"", ".."} {
+		wantFailure(t, run(`[{"url": "OTHER/users/{q}", "method": "DELETE"}]`, q(segment)), fault.InvalidInput, "path")
+	}
+	confined := compile(`[{"url": "SITE/away?host=localhost"}]`)
+	confined.Allowlist = []string{"127.0.0.1"}
+	wantFailure(t, e.Run(t.Context(), confined, q("")), fault.Denied, "allowlist")
+	paged := compile(`[{"url": "SITE/pages"}]`)
+	paged.Paginate = &template.Paginate{Cursor: "next"}
+	wantFailure(t, e.Run(t.Context(), paged, q("")), fault.OffDomain, "next page")
+	if strayed.Load() > 0 {
+		t.Error("a refused run reached the other server")
+	}
+
+	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, q("")), `[""]`)
+	echoed := run(`[{"url": "SITE/?k={vault:key}"}]`, q(""))
+	wantFailure(t, echoed, fault.HTTP, `{"bad":"REDACTED"}`)
+	if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
+		t.Errorf("the secret is in %s", text)
+	}
+	wantFailure(t, run(`[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, q("")), fault.LoginRequired, "did not accept")
+	wantFailure(t, run(`[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
+	wantFailure(t, run(`[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
+	wantData(t, run(`[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
+	wantData(t, run(`[{"url": "http://shop.test/parts?q=b"}]`, engine.Request{Proxy: site.URL, Select: []string{"q"}}), `{"q":"b"}`)
+}
