@@ -52,7 +52,7 @@ func (a *App) QueueBatch(ctx context.Context, work QueuedBatch) (id string, err 
 			return "", err
 		}
 		items = []queue.Item{{Label: []byte("{}"), Job: job}}
-	} else if items, err = p.items(ctx, work); err != nil || items == nil {
+	} else if items, err = p.items(ctx, work); err != nil || len(items) == 0 {
 		return "", err
 	}
 	q, err := a.openQueue(ctx)
@@ -78,7 +78,16 @@ func (a *App) templateFor(work QueuedBatch, rawURL string) (*template.Template, 
 	return a.Resolve("", rawURL)
 }
 
-func (p *packer) items(ctx context.Context, work QueuedBatch) (items []queue.Item, err error) {
+func (p *packer) items(ctx context.Context, work QueuedBatch) ([]queue.Item, error) {
+	list, err := work.read(ctx)
+	items := make([]queue.Item, len(list))
+	for i := 0; err == nil && i < len(list); i++ {
+		items[i], err = p.item(ctx, work, list[i])
+	}
+	return items, err
+}
+
+func (work QueuedBatch) read(ctx context.Context) (items []batch.Item, err error) {
 	size := 0
 	for arrivals := batch.ReadAhead(ctx, work.Items); ; {
 		var next batch.Arrival
@@ -97,11 +106,7 @@ func (p *packer) items(ctx context.Context, work QueuedBatch) (items []queue.Ite
 		case len(items) == queue.MaxLength || size > maxQueuedBytes:
 			return nil, fault.New(fault.TooLarge, "A queued batch may have %d items and %d MB of URLs and inputs, so nothing was queued. Split it.", queue.MaxLength, maxQueuedBytes>>20)
 		}
-		item, err := p.item(ctx, work, next.Item)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
+		items = append(items, next.Item)
 	}
 }
 

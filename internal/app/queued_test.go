@@ -334,14 +334,21 @@ func TestAFullQueueRefusesAndABatchIsCancelled(t *testing.T) {
 	if _, err := f.RunAsync(t.Context(), Async{ID: "title", Request: engine.Request{URL: page}}); fault.CodeOf(err) != fault.TooLarge {
 		t.Errorf("a run past the limit: %v", err)
 	}
-	if _, err := f.CancelRun(t.Context(), id); err != nil || len(f.stored("SELECT id FROM queue_tasks")) != 1 || len(f.stored("SELECT id FROM runs WHERE state = 'queued'")) != 1 {
+	if _, err := f.CancelRun(t.Context(), id); err != nil || len(f.stored("SELECT id FROM queue_tasks")) != 1 || len(f.stored("SELECT id FROM runs")) != 1 {
 		t.Errorf("more is left than the one run that was accepted: %v", err)
 	}
-	// The history's retention takes nothing from a batch.
-	f.stored("DELETE FROM runs RETURNING id")
 	if results := f.collect(id, err); len(results) != 3 || results[2].ErrorCode != fault.Cancelled {
 		t.Errorf("%+v", results)
 	}
+}
+
+func TestABatchOutlastsTheHistoryOfItsRuns(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	id, err := f.queueBatch(engine.Request{}, Manners{}, f.site.Page("/tea", "<title>Tea</title>"))
+	f.employ(f.newWorker())
+	testsite.Eventually(t, "the run is forgotten", func() bool { return len(f.stored("DELETE FROM runs RETURNING id")) > 0 })
+	wantText(t, f.collect(id, err), `"data":"Tea"`)
 }
 
 func TestAnIdleServerMakesNoDatabase(t *testing.T) {

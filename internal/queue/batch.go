@@ -16,7 +16,11 @@ const (
 	keepCollected   = time.Hour
 )
 
-const batchPrefix = "batch-"
+const (
+	batchPrefix = "batch-"
+	// partSize is how many items are added in one transaction.
+	partSize = 500
+)
 
 // NewBatchID names a batch.
 func NewBatchID() string { return batchPrefix + engine.NewRunID() }
@@ -48,16 +52,25 @@ func (q *Queue) AddBatch(ctx context.Context, id string, items []Item, accepted 
 	accepted()
 	// An interruption must not leave half a batch.
 	ctx, added := context.WithoutCancel(ctx), 0
-	for part := range slices.Chunk(items, 500) {
+	for part := range slices.Chunk(items, partSize) {
 		if err := q.Transact(ctx, func(tx *Tx) error { return tx.addItems(ctx, id, added, part) }); err != nil {
 			return fmt.Errorf("only the first %d of %d items are known to be queued: %w", added, len(items), err)
 		}
-		// SQLite gives its lock to whoever asks while it is free, so others need a gap to get a turn.
 		if added += len(part); added < len(items) {
-			time.Sleep(5 * time.Millisecond)
+			q.betweenParts(ctx, added/partSize)
 		}
 	}
 	return nil
+}
+
+func (q *Queue) betweenParts(ctx context.Context, done int) {
+	if !q.db.IsPostgres() {
+		// SQLite gives its lock to whoever asks while it is free, so others need a gap to get a turn.
+		time.Sleep(5 * time.Millisecond)
+	} else if doubled := done&(done-1) == 0; doubled {
+		// Workers would otherwise keep the plans that suited an empty table, and scan it whole.
+		_, _ = q.db.ExecContext(ctx, "ANALYZE (SKIP_LOCKED) queue_tasks")
+	}
 }
 
 func (tx *Tx) addItems(ctx context.Context, batch string, first int, items []Item) error {

@@ -2,8 +2,10 @@ package queue
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
+	"apimemcp/internal/database"
 	"apimemcp/internal/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -28,8 +30,11 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 	for _, e := range endings {
 		task := e.task
 		tx.freed[task.host] = true
-		run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, MayWrite: task.MayWrite}
-		outcomes = append(outcomes, runs.Outcome{Draft: runs.Draft{Run: run, Request: e.request}, Result: e.result})
+		// The items of a batch that never started would only push real runs out of the history.
+		if task.Batch == "" || task.attempts > 0 {
+			run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, MayWrite: task.MayWrite}
+			outcomes = append(outcomes, runs.Outcome{Draft: runs.Draft{Run: run, Request: e.request}, Result: e.result})
+		}
 		if task.Tag == "" {
 			gone = append(gone, task)
 		}
@@ -100,28 +105,37 @@ func (q *Queue) Cancel(ctx context.Context, id, endUser string) (found bool, err
 	if IsBatchID(id) {
 		column = "batch"
 	}
-	// A large batch goes in parts, so that the workers are not kept waiting.
-	for more := true; more && err == nil; {
-		err = q.Transact(ctx, func(tx *Tx) error {
-			tasks, err := tx.tasks(ctx, column+" = $1 AND result IS NULL AND NOT cancelled ORDER BY turn DESC LIMIT 2000", id)
-			if more = len(tasks) > 0 && tasks[0].EndUser == endUser; !more {
+	// From the back, so that cancelling one does not let the next out of line.
+	ids, err := database.All(ctx, q.db, func(rows *sql.Rows) (id any, err error) { return scanText(rows) },
+		"SELECT id FROM queue_tasks WHERE "+column+" = $1 ORDER BY turn DESC", id)
+	if err != nil {
+		return false, err
+	}
+	err = inLists(ids, func(list string, ids []any) error {
+		return q.Transact(ctx, func(tx *Tx) error {
+			tasks, err := tx.tasks(ctx, "result IS NULL AND id IN "+list, ids...)
+			if err != nil || len(tasks) == 0 || tasks[0].EndUser != endUser {
 				return err
 			}
 			found = true
-			var started []*Task
-			var endings []ending
-			for _, task := range tasks {
-				if task.state == running {
-					started = append(started, task)
-				} else {
-					endings = append(endings, cancellation(task))
-				}
-			}
-			if err := tx.execFor(ctx, started, "UPDATE queue_tasks SET cancelled = TRUE WHERE id IN %s"); err != nil {
-				return err
-			}
-			return tx.end(ctx, endings)
+			return tx.cancel(ctx, tasks)
 		})
-	}
+	})
 	return found, err
+}
+
+func (tx *Tx) cancel(ctx context.Context, tasks []*Task) error {
+	var started []*Task
+	var endings []ending
+	for _, task := range tasks {
+		if task.state == running {
+			started = append(started, task)
+		} else {
+			endings = append(endings, cancellation(task))
+		}
+	}
+	if err := tx.execFor(ctx, started, "UPDATE queue_tasks SET cancelled = TRUE WHERE id IN %s"); err != nil {
+		return err
+	}
+	return tx.end(ctx, endings)
 }
