@@ -81,7 +81,7 @@ func (a *App) Destination(how Adoption) (_ *App, done func(), err error) {
 		return a, func() {}, err
 	}
 	config.Resident, config.DatabaseURL = false, ""
-	other := New(config)
+	other := New(config).As(a.Caller)
 	return other, other.Close, nil
 }
 
