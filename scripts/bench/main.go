@@ -24,6 +24,7 @@ var sections = []struct {
 	{"batch", batches},
 	{"queue", queued},
 	{"steps", replay},
+	{"learned", learned},
 	{"downloads", downloads},
 	{"history", history},
 	{"screenshots", screenshots},
