@@ -34,7 +34,7 @@ func parseTimetable(expression, zone string, now time.Time) (t timetable, err er
 	}
 	// The library spells the last Friday 5#L, where jobs.json may have 5L.
 	fields[4] = regexp.MustCompile(`(?i)(\d)L`).ReplaceAllString(fields[4], "$1#L")
-	if t.times, err = cron.NewParser(standardCron).Parse(strings.Join(fields, " ")); err != nil {
+	if t.times, err = cron.MustNewParser(standardCron).Parse(strings.Join(fields, " ")); err != nil {
 		return t, invalid(err.Error())
 	}
 	t.byTheClock = fields[0][0] != '*' && fields[1][0] != '*'

@@ -156,13 +156,15 @@ func TestSecretsAreSealed(t *testing.T) {
 			b.pass(time.Hour)
 			b.end(engine.Result{Success: true, Data: []byte(page), UsedSecrets: true})
 		}
+		b.pass(time.Hour)
+		b.end(engine.Result{Error: "hunter2 c", UsedSecrets: true})
 		b.wantNowhere("hunter2")
 		if ran := b.started[0].spec; ran.TargetURL != spec.TargetURL || differenceOf(ran.Input, spec.Input).count() != 0 {
 			t.Errorf("%+v", ran)
 		}
 		b.outage = nil
-		b.pass(0)
-		b.wantSent(`"hunter2 a" → "hunter2 b"`)
+		b.pass(longestPause)
+		b.wantSent(`"hunter2 a" → "hunter2 b"`, "hunter2 c")
 	})
 }
 

@@ -17,7 +17,11 @@ const longestError = 600
 func (k *Keeper) judge(ctx context.Context, tx *sql.Tx, r *row, result *engine.Result) error {
 	meta := result.Meta
 	reason := clip(strings.Join(strings.Fields(result.Error), " "), longestError)
-	r.LastRun = &LastRun{RunID: meta.RunID, At: meta.Timestamp, Success: result.Success, Error: reason, ErrorCode: result.ErrorCode}
+	r.LastRun = &LastRun{RunID: meta.RunID, At: meta.Timestamp, Success: result.Success, ErrorCode: result.ErrorCode}
+	// An error may quote the page.
+	if !result.UsedSecrets {
+		r.LastRun.Error = reason
+	}
 	switch {
 	// The baseline waits for the webhook, so the next notice tells all that has changed since.
 	case r.Outbox.isFull():
@@ -29,7 +33,7 @@ func (k *Keeper) judge(ctx context.Context, tx *sql.Tx, r *row, result *engine.R
 		return nil
 	}
 	r.Broken = true
-	return k.post(r, notice(r.job.ID, meta, fmt.Sprintf("A scheduled check is broken (%s).", result.ErrorCode), reason), false)
+	return k.post(r, notice(r.job.ID, meta, fmt.Sprintf("A scheduled check is broken (%s).", result.ErrorCode), reason), result.UsedSecrets)
 }
 
 func (k *Keeper) judgeData(ctx context.Context, tx *sql.Tx, r *row, result *engine.Result) error {

@@ -63,7 +63,7 @@ type Status struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// LastRun is the latest run that has ended. The history has its data.
+// LastRun is the latest run that has ended. The history has its data, and the error of one that used secrets.
 type LastRun struct {
 	RunID     string     `json:"runId"`
 	At        string     `json:"at"`
