@@ -7,7 +7,7 @@ export default [
   { files: ["**/*.mjs", "scripts/**/*.js", "emit/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
     // These files run in a page. Each declares functions that Go code calls by embedding it.
-    files: ["runtime/**/*.js", "internal/**/*.js", "templates/*.js"],
+    files: ["runtime/**/*.js", "compiler/**/*.js", "internal/**/*.js", "templates/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { "no-unused-vars": ["error", { vars: "local" }] },
   },

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"apimemcp/compiler/extract"
 	"apimemcp/runtime/template"
 )
 
@@ -77,7 +78,7 @@ func (a allowance) group(rank int, g group) group {
 		return g
 	}
 	g.Sample, g.Fields = "", each(first(g.Fields, a.fields), a.field)
-	g.Script = groupScript(g.Selector, g.Fields)
+	g.Script = extract.List(g.Selector, g.Fields)
 	return g
 }
 
@@ -86,11 +87,11 @@ func (a allowance) details(r record) record {
 	if r.Fields = each(first(r.Fields, a.fields), a.field); len(r.Fields) == 0 || (len(r.Fields) == 1 && r.Fields[0].Name == "title") {
 		return record{}
 	}
-	r.Script = detailScript(r.Fields)
+	r.Script = extract.Record(r.Fields)
 	return r
 }
 
-func (a allowance) field(f field) field {
+func (a allowance) field(f extract.Field) extract.Field {
 	f.Samples = each(first(f.Samples, a.samples), a.clip)
 	return f
 }
@@ -102,7 +103,7 @@ func (a allowance) table(_ int, t table) table {
 
 func (a allowance) pairs(rank int, p pairs) pairs {
 	if rank == 0 {
-		p.Script = pairScript(p.Selector)
+		p.Script = extract.Pairs(p.Selector)
 	}
 	p.Sample = each(first(p.Sample, a.list/2), func(pair []string) []string { return a.texts(pair, 2) })
 	return p

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"apimemcp/compiler/extract"
 	"apimemcp/runtime/browser"
 )
 
@@ -37,11 +38,11 @@ func (f *findings) addData(calls []browser.DataCall) {
 }
 
 func (e embedded) data() data {
-	expression, text := "window"+accessor(e.Global), []byte(e.Value)
+	expression, text := "window"+extract.Accessor(e.Global), []byte(e.Value)
 	if e.Selector != "" {
-		element := fmt.Sprintf("document.querySelector(%s)", quote(e.Selector))
+		element := fmt.Sprintf("document.querySelector(%s)", extract.Quote(e.Selector))
 		if e.Index > 0 {
-			element = fmt.Sprintf("document.querySelectorAll(%s)[%d]", quote(e.Selector), e.Index)
+			element = fmt.Sprintf("document.querySelectorAll(%s)[%d]", extract.Quote(e.Selector), e.Index)
 		}
 		expression, text = element+".textContent", []byte(e.Text)
 	}

@@ -1,6 +1,10 @@
 package outline
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"apimemcp/compiler/extract"
+)
 
 // findings is what the script returns and, once cut to an allowance, the outline itself.
 type findings struct {
@@ -35,21 +39,8 @@ type group struct {
 
 // record is a set of fields and the script that reads them.
 type record struct {
-	Fields []field `json:"fields,omitempty"`
-	Script string  `json:"script,omitempty"`
-}
-
-// field is the text of an element, unless it names a property or an attribute.
-type field struct {
-	Name string `json:"name"`
-	// Selector is relative to the item, and empty for the item itself.
-	Selector  string `json:"selector,omitempty"`
-	Property  string `json:"property,omitempty"`
-	Attribute string `json:"attribute,omitempty"`
-	// All is set when every match is wanted, as a list.
-	All      bool     `json:"all,omitempty"`
-	Optional bool     `json:"optional,omitempty"`
-	Samples  []string `json:"samples"`
+	Fields []extract.Field `json:"fields,omitempty"`
+	Script string          `json:"script,omitempty"`
 }
 
 type table struct {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"apimemcp/internal/locate"
+	"apimemcp/compiler/locate"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/template"
 )
@@ -25,15 +25,19 @@ var sources embed.FS
 
 // Script is the read-only script whose value Describe takes. Run it as a survey.
 func Script() template.Script {
+	return template.Script{Code: "async function () {\n" + Source() + "return outlinePage();\n}"}
+}
+
+// Source declares the functions that look at a page, with those of package locate.
+func Source() string {
 	var code strings.Builder
-	code.WriteString("async function () {\n" + locate.Source)
+	code.WriteString(locate.Source)
 	files, _ := sources.ReadDir("page")
 	for _, file := range files {
 		source, _ := sources.ReadFile("page/" + file.Name())
 		code.Write(source)
 	}
-	code.WriteString("return outlinePage();\n}")
-	return template.Script{Code: code.String()}
+	return code.String()
 }
 
 // Describe makes the outline, a JSON object, from Script's value and the page's JSON calls.

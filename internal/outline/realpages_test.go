@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"apimemcp/compiler/extract"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/template"
 )
@@ -24,15 +25,15 @@ type claim struct {
 func claimsOf(t *testing.T, outline findings) []claim {
 	var claims []claim
 	matches := func(selector string, count int) {
-		claims = append(claims, claim{fmt.Sprintf("document.querySelectorAll(%s).length", quote(selector)), count})
+		claims = append(claims, claim{fmt.Sprintf("document.querySelectorAll(%s).length", extract.Quote(selector)), count})
 	}
 	holds := func(format string, args ...any) {
 		claims = append(claims, claim{"Number(" + fmt.Sprintf(format, args...) + ")", 1})
 	}
 	result := func(script string) string { return "(await (" + compile(t, script).Code + ")())" }
-	filled := func(rows string, fields []field) {
+	filled := func(rows string, fields []extract.Field) {
 		for _, f := range fields {
-			holds("%s.some((row) => row[%s]?.length > 0)", rows, quote(f.Name))
+			holds("%s.some((row) => row[%s]?.length > 0)", rows, extract.Quote(f.Name))
 		}
 	}
 	for _, g := range outline.Groups {
@@ -52,7 +53,7 @@ func claimsOf(t *testing.T, outline findings) []claim {
 		matches(found.Selector, 1)
 	}
 	for _, found := range outline.Forms {
-		holds("document.querySelector(%s) instanceof HTMLFormElement", quote(found.Selector))
+		holds("document.querySelector(%s) instanceof HTMLFormElement", extract.Quote(found.Selector))
 	}
 	for _, source := range append(outline.JSONLD, outline.EmbeddedJSON...) {
 		holds("%s != null", source.Expression)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"apimemcp/compiler/extract"
 	"apimemcp/runtime/template"
 )
 
@@ -54,7 +55,7 @@ func readValue(decoder *json.Decoder) *value {
 		read.opener = token
 		read.readChildren(decoder)
 	case string:
-		read.scalar = quote(clip(token, maxShapeText))
+		read.scalar = extract.Quote(clip(token, maxShapeText))
 	case nil:
 		read.scalar = "null"
 	default:
@@ -195,7 +196,7 @@ func (v *value) label(child *value) string {
 	if v.opener == '[' {
 		return ""
 	}
-	return propertyKey(clip(child.key, maxShapeText)) + ":"
+	return extract.PropertyKey(clip(child.key, maxShapeText)) + ":"
 }
 
 // stub is the shortest form of a value.

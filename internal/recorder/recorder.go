@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"apimemcp/internal/locate"
+	"apimemcp/compiler/locate"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )

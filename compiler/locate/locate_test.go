@@ -9,7 +9,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"apimemcp/internal/locate"
+	"apimemcp/compiler/locate"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"

@@ -1,0 +1,166 @@
+// Package site turns the description of a crawled site into named templates. It sends nothing,
+// and what a page said is only ever written into a script as a string.
+package site
+
+import (
+	"apimemcp/compiler/extract"
+	"apimemcp/compiler/locate"
+)
+
+// Format is the version of the descriptor's file format.
+const Format = 1
+
+// Descriptor is what one crawl saw. It holds no cookie, no hidden field's value and nothing
+// that a text field held, and the secrets in its URLs are redacted.
+type Descriptor struct {
+	Format int `json:"format"`
+	// Version counts the stored crawls of this site, from 1.
+	Version int `json:"version"`
+	// URL is where the crawl started, and Domain the templates' domain.
+	URL           string   `json:"url"`
+	Domain        string   `json:"domain"`
+	CrawledAt     string   `json:"crawledAt"`
+	Settings      Settings `json:"settings"`
+	StoppedReason string   `json:"stoppedReason"`
+	// Templates are those that were stored.
+	Templates []Origin `json:"templates"`
+	Pages     []Page   `json:"pages"`
+}
+
+// Settings are what it takes to crawl the same way again.
+type Settings struct {
+	Depth    int `json:"depth"`
+	MaxPages int `json:"maxPages"`
+	// Goal says in words which links to follow first.
+	Goal   string `json:"goal,omitempty"`
+	Hybrid bool   `json:"hybrid,omitempty"`
+	// SignIn submits the site's sign-in form with the vault's login, and crawls on from there.
+	SignIn bool `json:"signIn,omitempty"`
+	// Connection is the id of the app connection whose login the crawl has.
+	Connection string `json:"connection,omitempty"`
+	// Skip has patterns of URLs to stay out of.
+	Skip []string `json:"skip,omitempty"`
+}
+
+// Origin says what a template was made from.
+type Origin struct {
+	TemplateID string `json:"templateId"`
+	// Pages has the ids of the pages that it was learned on. Its selectors are from the first.
+	Pages []string `json:"pages"`
+	// Form is the id of a form on the first page. Without one it reads that page's List, or else its Details.
+	Form string `json:"form,omitempty"`
+}
+
+// Page is a crawled page. A form, button or link that several pages have is listed on each,
+// under the same id, but only the first has its Selectors and Description.
+type Page struct {
+	// ID depends only on the path and query, and on SignedIn, so it is the same on another host.
+	ID       string `json:"id"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	SignedIn bool   `json:"signedIn,omitempty"`
+	// Via is the text of the link that led here.
+	Via string `json:"via,omitempty"`
+	// Type is what its JSON-LD says that it is about, such as Product.
+	Type string `json:"type,omitempty"`
+	// List is set if the page is mainly a list, and Details if it is mainly about one thing.
+	List    *List    `json:"list,omitempty"`
+	Details []Value  `json:"details,omitempty"`
+	Forms   []Form   `json:"forms,omitempty"`
+	Buttons []Button `json:"buttons,omitempty"`
+	Links   []Link   `json:"links,omitempty"`
+}
+
+// Element is a part of a page, and the ways to find it again.
+type Element struct {
+	// ID comes from what the element is for and not from its markup, so it outlasts a redesign.
+	// It is unique within the page, or for a field within its form.
+	ID          string              `json:"id"`
+	Selectors   locate.Selectors    `json:"selectors,omitempty"`
+	Description *locate.Description `json:"description,omitempty"`
+}
+
+// Form is a form element, or a search box that stands outside any.
+type Form struct {
+	Element
+	// Method is in upper case.
+	Method string `json:"method,omitempty"`
+	Action string `json:"action,omitempty"`
+	// Caption is its legend, label or heading.
+	Caption string  `json:"caption,omitempty"`
+	Fields  []Field `json:"fields,omitempty"`
+	// Hidden has the names of its hidden fields.
+	Hidden []string `json:"hidden,omitempty"`
+	// Submit is its default button.
+	Submit *Button `json:"submit,omitempty"`
+	// Subject is the part of the page's URL that a hidden field repeats, such as the id of what is edited.
+	Subject string `json:"subject,omitempty"`
+	// Plain is set if the page as served has the form, and no script is seen to handle it.
+	Plain bool `json:"plain,omitempty"`
+	// Search is set if the form was tried, which only a search is.
+	Search *Search `json:"search,omitempty"`
+}
+
+// Field is a control that a person fills in. A group of radio buttons is one.
+type Field struct {
+	Element
+	Name string `json:"name,omitempty"`
+	// Type is that of an input, or select or textarea.
+	Type     string `json:"type"`
+	Label    string `json:"label,omitempty"`
+	Required bool   `json:"required,omitempty"`
+	// Filled is set if it came with text in it.
+	Filled bool `json:"filled,omitempty"`
+	// Options are the choices of a select or a radio group, or the one of a checkbox.
+	Options []Option `json:"options,omitempty"`
+}
+
+// Option is one choice.
+type Option struct {
+	Value  string `json:"value"`
+	Label  string `json:"label,omitempty"`
+	Chosen bool   `json:"chosen,omitempty"`
+}
+
+// Button has a Name and a Value if it adds them to its form.
+type Button struct {
+	Element
+	Text  string `json:"text,omitempty"`
+	Name  string `json:"name,omitempty"`
+	Value string `json:"value,omitempty"`
+}
+
+// Link leads to another page of the site. Only those of the page's navigation are listed.
+type Link struct {
+	Element
+	Text string `json:"text,omitempty"`
+	URL  string `json:"url,omitempty"`
+}
+
+// List is a repeating group.
+type List struct {
+	// Selector is CSS, and matches each item. Item describes the first.
+	Selector string              `json:"selector"`
+	Item     *locate.Description `json:"item,omitempty"`
+	Count    int                 `json:"count"`
+	Values   []Value             `json:"values"`
+	// Next is the selector of the link to the list's next page.
+	Next string `json:"next,omitempty"`
+}
+
+// Value is a field of the data, with a description of the first element that had it.
+type Value struct {
+	extract.Field
+	Description *locate.Description `json:"description,omitempty"`
+}
+
+// Search is what a search form answered.
+type Search struct {
+	// Query is the word that was tried.
+	Query string `json:"query"`
+	// URL is that of the results, with {query} for the word. It is empty if the word was not in it.
+	URL     string `json:"url,omitempty"`
+	Results List   `json:"results"`
+	// Scripted is set if the page's scripts make the results.
+	Scripted bool `json:"scripted,omitempty"`
+}
