@@ -31,6 +31,8 @@ const (
 var (
 	//go:embed reveal.js
 	revealScript string
+	//go:embed watch.js
+	watchScript string
 	//go:embed measure.js
 	measureScript string
 )
@@ -122,13 +124,13 @@ func (c *camera) complete(ctx context.Context) error {
 			return err
 		} else if !loaded {
 			c.warn("shots.unfinished", nil)
-			_, err = c.reveal(ctx)
+			_, err = c.reveal(ctx, false)
 			return err
 		}
 	}
 	// The page is scrolled while the network rests, and again if it has changed meanwhile.
 	for round := range 2 {
-		scrolled, err := c.reveal(ctx)
+		scrolled, err := c.reveal(ctx, false)
 		if err != nil || (round > 0 && !scrolled) {
 			return err
 		}
@@ -152,8 +154,8 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 	return rested, err
 }
 
-func (c *camera) reveal(ctx context.Context) (scrolled bool, err error) {
-	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %d)", revealScript, script.Agent, MaxHeight))
+func (c *camera) reveal(ctx context.Context, actedOn bool) (scrolled bool, err error) {
+	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %d, %t)", revealScript, script.Agent, MaxHeight, actedOn))
 	if err != nil {
 		return false, err
 	}
@@ -188,7 +190,7 @@ func (c *camera) photograph(ctx context.Context, width int, changed bool) (*Shot
 	shot := &Shot{Viewport: Size{width, chrome.ViewportHeight}, LoadTime: c.loadTime.Milliseconds(), Tiles: []*Tile{}}
 	err := stage(ctx, stuckAfter, "shots.stuck", func(ctx context.Context) error {
 		if changed {
-			if _, err := c.reveal(ctx); err != nil {
+			if _, err := c.reveal(ctx, true); err != nil {
 				return err
 			}
 		}

@@ -1,11 +1,21 @@
 /**
+ * @typedef {object} RevealingAgent
+ * @property {(limitMs: number) => Promise<boolean>} idle
+ * @property {(condition: () => boolean, limitMs: number) => Promise<boolean>} until
+ * @property {boolean} [noticesScroll]
+ * @property {number} [revealed] The page's height when it was last revealed.
+ * @property {boolean} [scrolledThrough]
+ */
+
+/**
  * Makes a page load what it holds back until it is seen, and leaves it scrolled as it was.
  *
- * @param {{idle: (limitMs: number) => Promise<boolean>, until: (condition: () => boolean, limitMs: number) => Promise<boolean>, revealed?: number}} agent
+ * @param {RevealingAgent} agent
  * @param {number} maxHeight
+ * @param {boolean} actedOn Scrolling closes menus, so such a page is left alone unless its height has changed.
  * @returns {Promise<{scrolled: boolean, unfinished: boolean}>}
  */
-async function reveal(agent, maxHeight) {
+async function reveal(agent, maxHeight, actedOn) {
   const LIMIT_MS = 10000;
   const STEP_LIMIT_MS = 400;
   const IMAGES_LIMIT_MS = 5000;
@@ -16,15 +26,29 @@ async function reveal(agent, maxHeight) {
 
   /**
    * @param {ParentNode} scope
-   * @returns {Element[]} Its images and frames, those in open shadow trees too.
+   * @returns {HTMLElement[]} With those in open shadow trees.
    */
-  const embedded = (scope) =>
-    [...scope.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? embedded(element.shadowRoot) : /^(img|iframe)$/.test(element.localName) ? [element] : []));
+  const elementsOf = (scope) =>
+    [.../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("*"))].flatMap((element) => (element.shadowRoot ? [element, ...elementsOf(element.shadowRoot)] : element));
 
+  /** Undoes the browser's own laziness, and returns the images. */
   function loadEagerly() {
-    const elements = /** @type {HTMLImageElement[]} */ (embedded(document));
-    for (const element of elements) if (element.loading === "lazy") element.loading = "eager";
-    return elements;
+    const elements = elementsOf(document);
+    for (const element of elements) {
+      if ((element instanceof HTMLImageElement || element instanceof HTMLIFrameElement) && element.loading === "lazy") element.loading = "eager";
+    }
+    for (const element of elements.filter((element) => getComputedStyle(element).contentVisibility === "auto")) {
+      element.style.setProperty("content-visibility", "visible", "important");
+      // This is the containment that auto gives to what is on screen.
+      if (getComputedStyle(element).contain === "none") element.style.contain = "content";
+    }
+    return elements.filter((element) => element instanceof HTMLImageElement);
+  }
+
+  /** What a frame's own code listens to cannot be seen from here. */
+  function mayNoticeScroll() {
+    const loadedFrame = (/** @type {any} */ entry) => entry.initiatorType === "iframe" && entry.duration > 0;
+    return Boolean(agent.noticesScroll || window.onscroll || document.onscroll || window.onscrollend) || performance.getEntriesByType("resource").some(loadedFrame);
   }
 
   /** Timers are numbered in turn, so two numbers tell whether the page has set one between them. */
@@ -73,11 +97,12 @@ async function reveal(agent, maxHeight) {
   }
 
   loadEagerly();
-  // Scrolling closes menus, so a page that has not changed is left alone.
-  const scrolled = agent.revealed !== height() && height() > innerHeight && document.querySelector("script, [onscroll], [onload]") !== null;
+  const isDue = agent.revealed !== height() || !(actedOn || agent.scrolledThrough);
+  const scrolled = isDue && height() > innerHeight && mayNoticeScroll();
+  agent.scrolledThrough ||= scrolled;
   const reached = !scrolled || (await scrollThrough());
   const images = loadEagerly();
-  const loaded = await agent.until(() => document.fonts.status === "loaded" && images.every((image) => image.complete !== false), IMAGES_LIMIT_MS);
+  const loaded = await agent.until(() => document.fonts.status === "loaded" && images.every((image) => image.complete), IMAGES_LIMIT_MS);
   agent.revealed = height();
   return { scrolled, unfinished: !reached || !loaded };
 }

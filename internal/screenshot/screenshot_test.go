@@ -112,6 +112,23 @@ onscroll = () => {
 	}
 }
 
+func TestEachKindOfLazinessIsNoticed(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	const show = `(far.style.background = "#0f0")`
+	for name, page := range map[string]string{
+		"observer": `<script>new IntersectionObserver(([entry]) => entry.isIntersecting && ` + show + `).observe(far)</script>`,
+		"listener": `<script>addEventListener("scroll", () => ` + show + `)</script>`,
+		"poll":     `<script>(function poll() { scrollY > 0 ? ` + show + ` : requestAnimationFrame(poll) })()</script>`,
+		"css":      `<style>#far { content-visibility: auto } p { margin: 0; height: 99px; background: #0f0 }</style>`,
+	} {
+		address := site.Page("/lazy/"+name, `<div id=far style="position: absolute; top: 5000px; width: 99px; height: 99px"><p></p></div>`+page)
+		if got := colourAt(t, take(t, address, "", screenshot.Request{Widths: []int{200}}).Screenshots[0].Tiles[0], 50, 5050); got != "0f0" {
+			t.Errorf("%s: the colour is %s", name, got)
+		}
+	}
+}
+
 func TestFormIsSubmittedOnce(t *testing.T) {
 	t.Parallel()
 	for name, form := range map[string]string{

@@ -13,6 +13,7 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
 
@@ -57,7 +58,7 @@ func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.L
 }
 
 func (s *shoot) open(ctx context.Context, request engine.Request, options browser.SessionOptions) (*camera, error) {
-	options.Diagnose = true
+	options.Diagnose, options.InitScript = true, "("+watchScript+")("+script.Agent+")"
 	session, err := s.engine.Open(ctx, request, engine.SessionOptions{SessionOptions: options, State: s.State})
 	return &camera{Session: session, plan: s.plan, log: s.log}, err
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mxschmitt/playwright-go"
+
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
@@ -33,6 +35,8 @@ type SessionOptions struct {
 	// Playback answers the page from another session's traffic, so that steps can be done again
 	// without reaching the site. Only assets, and what the page reads before the first step, are fetched.
 	Playback []Exchange
+	// InitScript runs in each document, after our agent is installed and before the page's own code.
+	InitScript string
 	// Diagnose keeps the pages' console output, errors and failed requests.
 	Diagnose bool
 	// Attended is for a window in which a person works: dialogs are theirs to answer, they may go
@@ -137,6 +141,11 @@ func (s *Session) configure() error {
 	}
 	if s.options.Diagnose {
 		s.diagnostics = diagnose(v.context)
+	}
+	if s.options.InitScript != "" {
+		if err := v.context.AddInitScript(playwright.Script{Content: &s.options.InitScript}); err != nil {
+			return err
+		}
 	}
 	if s.options.Playback != nil {
 		s.playback = &playback{site: v.job.URL.Host, exchanges: s.options.Playback, used: map[int]bool{}}
