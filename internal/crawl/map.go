@@ -128,6 +128,11 @@ func (m *mapper) load(ctx context.Context, target *url.URL) (*Page, error) {
 		}) {
 		return page, err
 	}
+	return m.render(ctx, page), nil
+}
+
+// render moves the crawl to a browser. If that fails, the page as served is all there is.
+func (m *mapper) render(ctx context.Context, page *Page) *Page {
 	load, err := m.Browser(ctx)
 	var rendered *Page
 	if err == nil {
@@ -135,10 +140,10 @@ func (m *mapper) load(ctx context.Context, target *url.URL) (*Page, error) {
 	}
 	if err != nil {
 		m.Warnings = append(m.Warnings, messages.Text("map.noBrowser", messages.Values{"Reason": err}))
-		return page, nil
+		return page
 	}
 	m.browser, m.Engine = load, template.Browser
-	return rendered, nil
+	return rendered
 }
 
 func (m *mapper) visit(ctx context.Context, visit Visit) (more bool) {

@@ -215,7 +215,7 @@ func (c *camera) photograph(ctx context.Context, width int, changed bool) (*Shot
 		c.warn("shots.noElementAt", messages.Values{"Selector": c.plan.Selector, "Width": width})
 	}
 	shot.FinalURL, shot.Status, shot.diagnostics = c.Location(), c.Page().Status, c.Diagnostics()
-	shot.warnings, c.warnings = append(c.warnings, c.Warnings()...), nil
+	shot.warnings, c.warnings = slices.Concat(c.warnings, c.Warnings()), nil
 	c.log.Info("photographed", "width", width, "height", shot.ActualDimensions.Height, "tiles", len(shot.Tiles))
 	return shot, nil
 }

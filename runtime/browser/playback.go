@@ -49,7 +49,8 @@ func (p *playback) start(t *tab) error {
 			request := route.Request()
 			frame := request.Frame()
 			inPage := frame != nil && frame.Page() == t.first.page
-			if inPage && (frame.ParentFrame() == nil || (isRead(request) && !(p.acting.Load() && isDataCall(request)))) {
+			mayAct := !isRead(request) || (p.acting.Load() && isDataCall(request))
+			if inPage && (frame.ParentFrame() == nil || !mayAct) {
 				_ = route.Continue()
 				return
 			}

@@ -182,9 +182,11 @@ func (s *Session) release() {
 	go func() {
 		v.close()
 		v.followed.dropGuard()
-		s.pool.free(s.pool.seats)
+		// Making spares would slow the sessions that are still at work.
+		if s.pool.free(s.pool.seats); len(s.pool.seats) == 0 {
+			v.chromium.replenish()
+		}
 	}()
-	go v.chromium.replenish()
 }
 
 func (s *Session) do(ctx context.Context, work func(context.Context) error) error {
