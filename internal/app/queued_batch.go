@@ -126,16 +126,15 @@ func (p *packer) item(ctx context.Context, work QueuedBatch, item batch.Item) (q
 	}
 	if item.Err != nil {
 		queued.Failure = engine.Failure(templateID, item.URL, item.Err)
-		return queued, nil
+		return queued, nil //nolint:nilerr // The batch goes on without this item.
 	}
 	route := p.router.Route(item)
 	request := p.router.Request(item, route)
-	compiled, err := p.templateFor(work, request.URL)
-	if err != nil {
-		queued.Failure = engine.Failure("", item.URL, err)
-		return queued, nil
+	if compiled, unserved := p.templateFor(work, request.URL); unserved != nil {
+		queued.Failure = engine.Failure("", item.URL, unserved)
+	} else {
+		queued.Job, err = p.job(ctx, compiled, request, route)
 	}
-	queued.Job, err = p.job(ctx, compiled, request, route)
 	return queued, err
 }
 

@@ -99,19 +99,19 @@ func NoSuchBatch(id string) error {
 func (c *collection) explain(ctx context.Context, judge bool) error {
 	added, beats := c.added, c.beats
 	err := c.readBatch(ctx)
-	if fault.CodeOf(err) == fault.InvalidInput {
-		return err
-	} else if err == nil {
+	if err == nil {
 		c.beats, err = c.pulse(ctx)
 	}
 	switch {
+	case fault.CodeOf(err) == fault.InvalidInput:
+		return err
 	case err != nil || !judge:
 	case c.added == added && c.next == added:
-		return fmt.Errorf("Only the first %d of %d items were queued, since the command that added them was killed. The rest did not run.", added, c.total)
+		return fmt.Errorf("Only the first %d of %d items are queued. Unless the command that adds them is still running, the rest will not run.", added, c.total)
 	case c.beats == beats:
 		c.note("No worker is running, so the batch waits. Start one with `apimemcp worker`.")
 	}
-	return nil
+	return nil //nolint:nilerr // The next read reports a database that is away.
 }
 
 const readAtOnce = 512
