@@ -15,7 +15,7 @@ setup: build
 	bin/apimemcp setup
 
 test-setup: setup
-	sh scripts/setup.sh packages python-docs desktop postgres
+	sh scripts/setup.sh packages python-docs desktop postgres dokuwiki
 
 demo: setup
 	go run ./scripts/demo bin/apimemcp

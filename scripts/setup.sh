@@ -54,6 +54,12 @@ step_postgres() {
 	install_packages postgresql
 }
 
+# The tests serve it with php -S, from data of their own.
+step_dokuwiki() {
+	if [ -f /usr/share/dokuwiki/doku.php ] && command -v php >/dev/null; then return; fi
+	install_packages dokuwiki php-cli
+}
+
 step_packages() {
 	if cmp -s scripts/package-lock.json scripts/node_modules/.installed; then return; fi
 	npm ci --prefix scripts --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -54,9 +54,16 @@ func Descendants(t testing.TB, root int, text string) []Process {
 // Eventually waits for something that happens off the caller's path.
 func Eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
+	if !happens(happened) {
+		t.Fatal("never happened:", what)
+	}
+}
+
+func happens(happened func() bool) bool {
 	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("never happened:", what)
+			return false
 		}
 	}
+	return true
 }
