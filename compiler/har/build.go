@@ -23,10 +23,13 @@ import (
 // PageScript reads an HTML reply for which no better script is known.
 const PageScript = `for (const code of document.querySelectorAll("script, style, noscript, template")) code.remove();
 const content = document.querySelector("main, [role=main]") ?? document.body;
+// The static engine declines to resolve an unusual address, so such a one stays as written.
+const isPlain = (href) => /^(https?:\/\/[a-z][a-z\d.-]*(:\d+)?(?=[/?#]|$)|(?!\/\/|[^/?#]*:))[\w/?#=&%.,:;+~!()-]*$/.test(href) && !/xn--|%(?![\da-f]{2})/i.test(href);
+const urlOf = (link) => (isPlain(link.getAttribute("href")) ? link.href : link.getAttribute("href"));
 return {
   title: document.title,
   text: content.textContent.replace(/\s+/g, " ").trim(),
-  links: [...content.querySelectorAll("a[href]")].map((link) => ({ text: link.textContent.replace(/\s+/g, " ").trim(), url: link.href })),
+  links: [...content.querySelectorAll("a[href]")].map((link) => ({ text: link.textContent.replace(/\s+/g, " ").trim(), url: urlOf(link) })),
 };`
 
 // builder makes one template: a call, and before it those that issue what it needs.
@@ -36,7 +39,9 @@ type builder struct {
 	// followsLists lets a value be traced to one item of a list.
 	followsLists bool
 	// chain has what is captured from each call that the template makes.
-	chain     map[*call]map[string]template.Capture
+	chain map[*call]map[string]template.Capture
+	// steered has the calls whose inputs decide an id that the template follows.
+	steered   map[*call]bool
 	inputs    []*input
 	names     map[string]bool
 	reached   map[*Typed]bool
@@ -49,7 +54,7 @@ type builder struct {
 func (l *learner) build(op *operation, main *call, goal Goal) (Candidate, map[*Typed]bool, error) {
 	b := &builder{
 		learner: l, main: main, followsLists: l.typed[main.recording] != nil, chain: map[*call]map[string]template.Capture{main: {}},
-		names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{},
+		steered: map[*call]bool{}, names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{},
 	}
 	var calls []template.Call
 	// An issuer is always earlier than the call that needs it.
@@ -184,7 +189,10 @@ func (b *builder) cookies(c *call) {
 		saved := web.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: web.Hostname(c.url), Path: "/", Secure: c.url.Scheme == "https"}
 		isKnown := slices.ContainsFunc(b.candidate.Cookies, func(old web.Cookie) bool { return old.Name == saved.Name && old.Domain == saved.Domain })
 		if issuer := b.cookieIssuer(c, cookie); issuer != nil {
-			b.need(issuer)
+			// A page opens an anonymous session by itself.
+			if issuer.mayWrite() || c.mayWrite() || !c.isPage() {
+				b.need(issuer)
+			}
 		} else if saved.Check() == nil && !isKnown {
 			b.candidate.Cookies = append(b.candidate.Cookies, saved)
 		}

@@ -82,7 +82,9 @@ func (b *builder) asIssued(c *call, f field) parts {
 	scheme, value := f.scheme()
 	isID := idName().MatchString(f.name) || b.isWildcard(c, f)
 	isToken := f.isCredential() || csrfName().MatchString(f.name) || (!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
-	mayFollow := isID && (b.followsLists || (len(c.operation.recordings()) > 1 && c.operation.varies(f)))
+	mayFollow := isID && (b.followsLists || b.differs(c, f))
+	// A form's own state, such as the revision that it edits, is taken from its page too.
+	isToken = isToken || (!isID && b.offers(c, f, `input[type=hidden][name="%s"]`))
 	if (!isToken && !mayFollow) || f.list != nil || cursorName().MatchString(f.name) {
 		return parts{}
 	}
@@ -92,10 +94,13 @@ func (b *builder) asIssued(c *call, f field) parts {
 		return parts{}
 	case found.inList && !f.isCredential() && !b.followsLists:
 		return parts{}
+	case !isToken && found.from.carries(value):
+		return parts{}
 	case !isToken && !slices.ContainsFunc(found.from.fields, func(f field) bool { return b.differs(found.from, f) || b.typedIn(found.from, f) != nil }):
 		return parts{}
 	}
 	b.need(found.from)
+	b.steered[found.from] = b.steered[found.from] || !isToken
 	captures := b.chain[found.from]
 	names := slices.Sorted(maps.Keys(captures))
 	at := slices.IndexFunc(names, func(name string) bool {
@@ -170,7 +175,11 @@ func (b *builder) isWildcard(c *call, f field) bool {
 
 // differs reports whether a field was not the same in two recordings.
 func (b *builder) differs(c *call, f field) bool {
-	return f.place != inHeader && !f.isCredential() && !clockName().MatchString(f.name) && len(c.operation.recordings()) > 1 && c.operation.varies(f)
+	recurs := slices.ContainsFunc(c.operation.samples, func(other *call) bool {
+		same, _ := other.field(f.place, f.key)
+		return other.recording != c.recording && same.value == f.value
+	})
+	return f.place != inHeader && !f.isCredential() && !clockName().MatchString(f.name) && len(c.operation.recordings()) > 1 && !recurs
 }
 
 // manyFields is where a request's fields are no longer all offered as inputs.
@@ -196,7 +205,7 @@ func (b *builder) asInput(c *call, f field) parts {
 	case c != b.main:
 		if shared := b.sharing(in); shared != nil {
 			return slot(shared.name)
-		} else if in.required = true; !b.differs(c, f) {
+		} else if in.required = true; !b.steered[c] || !b.differs(c, f) {
 			return parts{}
 		}
 	case f.place == inPath:
@@ -208,7 +217,7 @@ func (b *builder) asInput(c *call, f field) parts {
 		in.hasDefault = !c.mayWrite() && !op.varies(f) && f.place != inQuery
 	case op.varies(f) && !isPaging:
 		in.required = true
-	case isSettled && !isPaging:
+	case (isSettled && !isPaging) || b.offers(c, f, `[type=submit][name="%s"]`):
 		return parts{}
 	default:
 		// A write must not send the recorded values again unasked.

@@ -38,8 +38,14 @@ func (b *builder) sharing(in *input) *input {
 	return b.inputs[at]
 }
 
+// repeats reports whether a body only says again what the query has under the same name.
+func (in *input) repeats(other *input) bool {
+	return in.field.name == other.field.name && other.field.place == inQuery && in.field.place == inForm &&
+		slices.EqualFunc(in.seen, other.seen, func(a, b field) bool { return a.value == b.value })
+}
+
 func (b *builder) declare(in *input) parts {
-	if shared := b.sharing(in); shared != nil && (in.typed != nil || in.secret) {
+	if shared := b.sharing(in); shared != nil && (in.typed != nil || in.secret || in.repeats(shared)) {
 		if in.field.place == inJSON && in.field.isText() && shared.kind() != "string" {
 			return slot(shared.name + ":text")
 		}

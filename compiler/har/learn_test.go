@@ -79,6 +79,14 @@ func TestTokensAreFetchedAfresh(t *testing.T) {
 	}
 }
 
+func TestAFormTakesItsOwnStateFromItsPage(t *testing.T) {
+	candidates := learn(t, recording(
+		`GET /wiki?id=tea&do=edit => 200 | Set-Cookie: sid=1 | <input type="hidden" name="id" value="tea"><input type="hidden" name="date" value=""><button type="submit" name="save" value="1">`,
+		`POST /wiki?id=tea&do=edit | Cookie: sid=1 | id=tea&date=&text=Hello&save=1 => 200 | <p>`))
+	wantOutlines(t, candidates,
+		`edit: GET /wiki?id={id}&do=edit {date:{selector:input[type=hidden][name=\date\]}} ; POST /wiki?id={id}&do=edit {id:{id},date:{date},text:{text},save:1}`)
+}
+
 func wantNoCanary(t *testing.T, candidates []har.Candidate) {
 	t.Helper()
 	for _, candidate := range candidates {

@@ -25,6 +25,10 @@ func nameOf(op *operation, c *call) string {
 	if len(words) == 0 {
 		words = pathWords(op, c)
 	}
+	// A form's page and its submission often share an address.
+	if c.showsForm && len(words) > 0 && words[0] != "get" {
+		words = slices.Insert(words, 0, "get")
+	}
 	id := strings.Join(words, "-")
 	if id = strings.Trim(id[:min(len(id), longest)], "-"); compiler.CheckID(id) != nil {
 		return strings.Trim("call-"+id, "-")

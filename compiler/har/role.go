@@ -34,7 +34,7 @@ func markForms(calls []*call) {
 	for _, c := range slices.Backward(calls) {
 		address := c.url.Host + c.url.RequestURI()
 		posted[address] = posted[address] || c.method == http.MethodPost
-		c.showsForm = c.changesByGet() && c.Status == http.StatusOK && c.isPage() && (posted[address] || strings.HasSuffix(address, "/create"))
+		c.showsForm = c.method == http.MethodGet && c.Status == http.StatusOK && c.isPage() && (posted[address] || strings.HasSuffix(address, "/create"))
 	}
 }
 

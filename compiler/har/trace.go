@@ -3,6 +3,7 @@ package har
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -85,6 +86,19 @@ func (l *learner) traceHidden(c *call, f field) *source {
 		}
 	}
 	return nil
+}
+
+// offers reports whether the latest page with a form's field had it once, as the element that a selector with %s for its name matches.
+func (l *learner) offers(c *call, f field, selector string) bool {
+	if f.place != inForm {
+		return false
+	}
+	for _, earlier := range slices.Backward(l.before(c)) {
+		if count := strings.Count(earlier.read().Text, `name="`+f.name+`"`); count > 0 {
+			return count == 1 && (f.value == "" || !earlier.carries(f.value)) && gives(earlier, template.Capture{Selector: fmt.Sprintf(selector, f.name)}, f.value)
+		}
+	}
+	return false
 }
 
 // gives tries a capture as a run would.

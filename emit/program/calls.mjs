@@ -4,6 +4,7 @@ import { calls, parts, script, template } from "./generated.mjs";
 import { addRows, filledLists, joinFields, splitFields, withoutConstants } from "./join.mjs";
 import { isEmptyJson, jsonAt, textsOf } from "./json.mjs";
 import { resolveLink } from "./link.mjs";
+import { parseAnswer } from "./progress.mjs";
 import { loadParser, Reply } from "./reply.mjs";
 import { Session } from "./session.mjs";
 /** @import { Call } from "./generated.mjs" */
@@ -64,9 +65,12 @@ class Calling {
     });
     progress.report = { answer: "", url: response.url.href, status: response.status };
     const reply = new Reply(response, this.parser);
-    reply.judge(request.url, this.options.allowStatus);
+    const verdict = reply.verdict(request.url, this.options.allowStatus);
+    if (/^(http_error:|$)/.test(verdict) && response.status < 429 && call.signsIn && reply.asksForPassword) {
+      throw new Failure("login_required", `${reply.place} did not accept the login, and asks for it again.`);
+    }
+    if (verdict) parseAnswer(verdict);
     if (call.graphQL) reply.checkGraphQL();
-    else if (call.signsIn && reply.asksForPassword) throw new Failure("login_required", `${reply.place} did not accept the login, and asks for it again.`);
     return reply;
   }
 

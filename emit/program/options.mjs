@@ -39,7 +39,7 @@ ${inputHelp}  --watch                run in a visible browser
 
 Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
 Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
-  return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) {5}.*\n|, and for each image/gm, "") : text;
+  return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) .*\n|, and for each image/gm, "") : text;
 }
 
 /** @param {string[]} given */

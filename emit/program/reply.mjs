@@ -80,18 +80,19 @@ export class Reply {
   }
 
   /**
-   * Refuses an error, a sign-in form, a bot check and a redirect off the site.
+   * Is `<error code>:<message>` for an error, a sign-in form, a bot check and a redirect off the site, and else empty.
    *
    * @param {URL} target
    * @param {number[]} allowStatus
+   * @returns {string}
    */
-  judge(target, allowStatus) {
+  verdict(target, allowStatus) {
     const { url, status, headers } = this.response;
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
     const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
     const verdict = vm.runInNewContext(`(${calling.verdict})`, { document, location: url })(visit);
-    if (verdict) parseAnswer(verdict + (verdict.startsWith("http_error") && this.json ? ` It said: ${this.json.slice(0, 300)}` : ""));
+    return verdict + (verdict.startsWith("http_error") && this.json ? ` It said: ${this.json.slice(0, 300)}` : "");
   }
 
   /** Refuses a reply that has errors in place of data. */

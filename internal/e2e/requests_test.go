@@ -29,6 +29,7 @@ func apiSite(t *testing.T) string {
 	page("/form", 200, `<input name=csrf value="s&amp;1"><script>start({nonce: "b1"})</script>`)
 	page("/ids", 200, `)]}'`+"\n"+`{"a.b": [{"id": 9007199254740993}], "2": "é"}`)
 	page("/login", 200, `<title>Sign in</title><input type=password>`)
+	page("/refuse", 403, `<input type=password>`)
 	page("/check", 403, `<title>Just a moment...</title>`)
 	page("/graphql", 200, `{"data":null,"errors":[{"message":"no such field"}]}`)
 	mux.Handle("/private", http.RedirectHandler("/login", http.StatusFound))
@@ -57,7 +58,7 @@ func apiSite(t *testing.T) string {
 func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 	t.Parallel()
 	site, f := apiSite(t), newFolder(t)
-	f.env = []string{"APIMEMCP_BROWSER=/no/browser", "APIMEMCP_LOGIN_ORIGIN=" + site, "APIMEMCP_LOGIN_API_KEY=k&y"}
+	f.env = []string{"APIMEMCP_BROWSER=/no/browser", "APIMEMCP_LOGIN_ORIGIN=" + site, "APIMEMCP_LOGIN_API_KEY=k&y", "APIMEMCP_LOGIN_PASSWORD=wrong"}
 	const inputs = `{"properties": {"q": {"type": "string"}, "n": {"type": "integer"}, "tags": {"type": "array"}, "unset": {"type": "string"}}}`
 	const input, rows = `{"q": "a/b &\"é{n}", "n": 12345678901234567890, "tags": ["x", "y z"]}`, `[...document.querySelectorAll("li")].map((li) => li.textContent)`
 	cases := []struct{ id, requests, script, paginate, want, code string }{
@@ -76,6 +77,7 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 		{id: "next", requests: `[{"url": "SITE/list?page=1&q=y"}]`, script: rows, paginate: `{"next": "a", "maxPages": 2}`, want: `["y 1","z 2"]`},
 		{id: "private", requests: `[{"url": "SITE/private"}]`, script: rows, code: "login_required"},
 		{id: "in-place", requests: `[{"url": "SITE/login"}]`, code: "login_required"},
+		{id: "refused", requests: `[{"url": "SITE/refuse", "form": {"p": "{vault:password}"}}]`, code: "login_required"},
 		{id: "challenge", requests: `[{"url": "SITE/check"}]`, code: "blocked"},
 		{id: "page", requests: `[{"url": "SITE/form"}]`, code: "not_verified"},
 		{id: "errors", requests: `[{"url": "SITE/graphql", "json": {"query": "{ me }"}}]`, code: "http_error"},

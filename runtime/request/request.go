@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -121,12 +122,11 @@ func (r *run) call(ctx context.Context, call template.Call) (*Reply, error) {
 	}
 	reply, err := r.send(ctx, request, call.MayWrite())
 	switch {
-	case err != nil:
-		return nil, err
-	case call.GraphQL() != nil:
-		err = reply.checkGraphQL()
-	case reply.IsHTML && call.SignsIn(r.Inputs.IsSecret) && reply.asksForPassword(ctx):
+	case reply == nil || (err != nil && fault.CodeOf(err) != fault.HTTP):
+	case reply.IsHTML && reply.Status < http.StatusTooManyRequests && call.SignsIn(r.Inputs.IsSecret) && reply.asksForPassword(ctx):
 		err = fault.New(fault.LoginRequired, "%s did not accept the login, and asks for it again.", reply.place())
+	case err == nil && call.GraphQL() != nil:
+		err = reply.checkGraphQL()
 	}
 	return reply, err
 }
