@@ -107,13 +107,7 @@ func (b *builder) call(c *call) template.Call {
 				segments[i] = parts.join(url.PathEscape)
 			}
 		case inQuery:
-			if isFilled {
-				query = append(query, url.QueryEscape(f.name)+"="+parts.join(url.QueryEscape))
-			} else if f.list == nil {
-				query = append(query, strings.NewReplacer("{", "%7B", "}", "%7D").Replace(f.raw))
-			} else {
-				query = append(query, url.Values{f.name: f.list}.Encode())
-			}
+			query = append(query, parameter(f, parts))
 		case inHeader:
 			made.Headers[f.name] = parts.text()
 		case inForm:
@@ -148,6 +142,17 @@ func (b *builder) call(c *call) template.Call {
 	}
 	b.cookies(c)
 	return made
+}
+
+// parameter keeps the recorded spelling of one that has no slot.
+func parameter(f field, value parts) string {
+	switch {
+	case value.slot != "":
+		return url.QueryEscape(f.name) + "=" + value.join(url.QueryEscape)
+	case f.list != nil:
+		return url.Values{f.name: f.list}.Encode()
+	}
+	return strings.NewReplacer("{", "%7B", "}", "%7D").Replace(f.raw)
 }
 
 // fieldsOf adds to the main call the parameters and form fields that only other samples have.

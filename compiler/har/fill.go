@@ -46,7 +46,7 @@ func (b *builder) asLogin(c *call, f field) (chosen parts) {
 	switch {
 	case f.isPassword() && c.signsIn():
 		b.login(c).Password, chosen = f.value, slot("vault:password")
-	case f.isPassword() || (f.value != "" && privateName().MatchString(f.name)):
+	case f.isPassword() || (f.value != "" && privateName().MatchString(f.name)) || (template.IsPasswordName(f.name) && integer().MatchString(f.value)):
 		chosen = b.declare(&input{name: f.name, field: f, secret: true, required: true})
 	case userName().MatchString(f.name) && c.signsIn() && c.user().key == f.key:
 		b.login(c).Username, chosen = f.value, slot("vault:username")
@@ -141,6 +141,9 @@ func (b *builder) asSecret(c *call, f field) parts {
 	case f.place == inHeader && isOpaque(value) && f.name != "If-Match":
 	case b.secretIn(f) == "" && (f.place == inPath || !secretInText().MatchString(f.value)):
 		return parts{}
+	case f.place != inHeader && f.isText() && strings.Contains(strings.TrimSpace(value), " ") && !strings.ContainsAny(strings.TrimSpace(value)[:1], "<{["):
+		// Prose that mentions a secret is still the caller's to write.
+		return b.declare(&input{name: f.name, field: f, secret: true, required: true})
 	case f.place == inPath || !f.isText() || f.list != nil:
 		b.err = errors.New("It holds a credential where a template cannot take one from the vault.")
 	}

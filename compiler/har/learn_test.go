@@ -100,7 +100,7 @@ func TestCredentialsGoToTheVaultOfTheirOwnOrigin(t *testing.T) {
 	candidates := learn(t, recording(
 		"GET https://maps.other.test/geo?api_key=CANARY-map&key=colour", "GET https://www.a.test/open",
 		"GET /me?s=CANARY0a1b2c3d4e5f | Cookie: session=CANARY0a1b2c3d4e5f | Authorization: Basic CANARYx | Referer: https://a.test/?token=CANARY",
-		`POST /account | {"oldPassword":"CANARY1","newPassword":"CANARY2","card_number":"CANARY3"}`,
+		`POST /account | {"oldPassword":"CANARY1","newPassword":"CANARY2","password_confirmation":"CANARY2","card_number":"CANARY3","note":"my password: CANARY"}`,
 		"POST /soap | Content-Type: text/xml | <a><password>CANARY</password></a>",
 		"POST https://me:CANARY@a.test/hook | payload=%7B%22token%22%3A%22CANARY%22%7D",
 	))

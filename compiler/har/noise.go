@@ -1,6 +1,7 @@
 package har
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,11 +29,10 @@ func noise(e *Exchange) string {
 		return "preflights and other protocols"
 	}
 	mediaType := (&web.Response{Header: e.ReplyHeader}).MediaType()
-	isJSON := len(e.Reply) > 1 && strings.Contains(`{" [{ [" []`, string(e.Reply[:2]))
 	switch {
 	case beaconPath().MatchString(target.Path) || slices.ContainsFunc(trackers, func(domain string) bool { return template.Covers(domain, target.Hostname()) }):
 		return "trackers"
-	case assetType().MatchString(mediaType) && !(isJSON && strings.Contains(mediaType, "script")):
+	case assetType().MatchString(mediaType) && (!strings.Contains(mediaType, "script") || !json.Valid(e.Reply)):
 		return "assets"
 	case assetPath().MatchString(target.Path) && len(e.Body) == 0 && (!strings.Contains(mediaType, "json") || strings.HasSuffix(target.Path, ".map")):
 		return "assets"

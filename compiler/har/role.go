@@ -55,13 +55,13 @@ func (c *call) isPage() bool {
 
 // changesByGet is true of a link such as /logout or ?action=delete.
 func (c *call) changesByGet() bool {
-	words := wordBreak().ReplaceAllString(c.url.Path, "$1 $2")
+	words := wordsOf(c.url.Path)
 	for _, f := range c.fields {
 		if f.place == inQuery && actionName().MatchString(f.name) {
-			words += " " + f.value
+			words = append(words, wordsOf(f.value)...)
 		}
 	}
-	return c.method == http.MethodGet && !c.showsForm && writingWord().MatchString(words)
+	return c.method == http.MethodGet && !c.showsForm && writingWord().MatchString(strings.Join(words, "-"))
 }
 
 func (c *call) mayWrite() bool {

@@ -1,4 +1,4 @@
-import { Failure } from "./failure.mjs";
+import { Failure, secrets } from "./failure.mjs";
 import { Filler } from "./fill.mjs";
 import { calls, parts, script, template } from "./generated.mjs";
 import { addRows, filledLists, joinFields, splitFields, withoutConstants } from "./join.mjs";
@@ -81,6 +81,8 @@ class Calling {
       const value = capture.cookie ? JSON.stringify(this.session.cookie(reply.response.url, capture.cookie)) : reply.find(capture);
       if (!value) throw reply.lacks("step_failed", `has no value to capture as ${name}. The site may have changed.`);
       this.values.set(name, value);
+      // A shorter one may be an id that a message needs to make sense.
+      secrets.push(...textsOf(value).filter((text) => text.length >= 12));
     }
   }
 

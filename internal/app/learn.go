@@ -140,11 +140,12 @@ func (d *Adopted) choose(candidates []Candidate, how Adoption) error {
 		}
 		if how.Choose != nil {
 			id, err := how.Choose(proposed)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if id == "" {
+			case id == "":
 				continue
-			} else if id != proposed.ID {
+			case id != proposed.ID:
 				proposed.ID = freeID(id, taken)
 				taken[proposed.ID] = true
 			}

@@ -32,6 +32,7 @@ func (e *Engine) byCalls(ctx context.Context, p *plan) attempt {
 	job := p.calls
 	job.Session, job.Login, job.Log = e.Web.Session(p.Access), p.Login, p.Log
 	outcome, err := calls.Run(ctx, job)
+	p.secrets = append(p.secrets, outcome.Tokens...)
 	made := attempt{engine: template.Requests, err: err, Outcome: browser.Outcome{
 		Value: outcome.Value, Warnings: outcome.Warnings, Trail: new(job.Session.Trail()),
 		Started: outcome.Wrote, Stage: outcome.Stage, Pages: outcome.Pages, Capped: outcome.Capped,

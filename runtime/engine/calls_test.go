@@ -86,6 +86,7 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 	if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
 		t.Errorf("the secret is in %s", text)
 	}
+	wantFailure(t, run(`[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, q("")), fault.HTTP, `{"bad":"REDACTED"}`)
 	wantFailure(t, run(`[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, q("")), fault.LoginRequired, "did not accept")
 	wantFailure(t, run(`[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
 	wantFailure(t, run(`[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")

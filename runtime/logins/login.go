@@ -82,7 +82,7 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 		value, err = login.value(field, time.Now())
 	}
 	if value == "" && err == nil && field.IsToken() {
-		err = fault.New(fault.LoginRequired, "No token %[2]s is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
+		err = fault.New(fault.LoginRequired, "No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
 	} else if value == "" && err == nil {
 		err = fault.New(fault.LoginRequired, "The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",

@@ -45,7 +45,12 @@ type Outcome struct {
 	Pages    int
 	Capped   bool
 	Warnings []string
+	// Tokens are the long values that were captured, which no message should show.
+	Tokens []string
 }
+
+// shortestToken spares an id that a message needs to make sense.
+const shortestToken = 12
 
 type run struct {
 	Job
@@ -170,6 +175,9 @@ func (r *run) capture(ctx context.Context, call template.Call, reply *Reply) (er
 		}
 		if r.Values[name] == nil {
 			return reply.lacks(ctx, fault.StepFailed, "has no value to capture as "+name+". The site may have changed.")
+		}
+		if text := textOf(r.Values[name]); len(text) >= shortestToken {
+			r.Tokens = append(r.Tokens, text)
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ func IsSecretName(name string) bool {
 }
 
 var passwordName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(passw(or)?d|passphrase|(^|[-_.\[])(pwd|pass))\d?\]?$`)
+	return regexp.MustCompile(`(?i)(passw(or)?d|pass(phrase|code)|(^|[-_.\[])(pwd?|pass))[-_]?(confirm(ation)?|again|repeat|hash|new|old|\d)?\]?$`)
 })
 
 // IsPasswordName reports whether a field of this name is evidently for a password.
