@@ -166,12 +166,12 @@ func TestOneDisagreementInAnAuditDemotes(t *testing.T) {
 	if sent := len(f.site.Requests("/orders")); sent != beacons {
 		t.Error("the audit let a POST through")
 	}
-	f.answers("p", unlucky, priced("b", "unlucky"), browserSays, "disagreed about price")
+	f.answers("p", unlucky, priced("b", "unlucky"), browserSays, "disagreed on an earlier page")
 	if optimized, err := f.Optimize(t.Context(), "p", []string{good}); err != nil || optimized.Optimized {
 		t.Errorf("good samples undid the demotion: %+v, %v", optimized, err)
 	}
 	f.register("p", priceScript, object{"sampleUrls": []string{f.plain("c", 2)}})
-	f.answers("p", unlucky, priced("b", "unlucky"), browserSays, "disagreed about price")
+	f.answers("p", unlucky, priced("b", "unlucky"), browserSays, "disagreed on an earlier page")
 }
 
 func TestCheckAuditsOnDemand(t *testing.T) {

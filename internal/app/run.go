@@ -146,7 +146,10 @@ func (a *App) logRun(result *engine.Result) {
 		return
 	}
 	a.Log.Info("run", "template", meta.TemplateID, "url", meta.URL, "engine", meta.Engine, "ms", meta.DurationMs)
-	a.lastURLs.record(meta.TemplateID, meta.URL)
+	// The URL may go into the guide, which every end user can read.
+	if a.Caller.EndUser == "" {
+		a.lastURLs.record(meta.TemplateID, meta.URL)
+	}
 }
 
 // Resolve returns the template with this id, or with no id the one that serves the URL.

@@ -174,6 +174,11 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 		other.connect(version).call("list_app_connections", object{}).has("cookies.#", "0")
 	}
 	one.get("/api/status").has("recentLogs", "[]")
+	one.send("POST /api/run/cookies", object{"url": owner.site.URL + "/shop?of=u1"}).is(200)
+	if _, err := owner.app.Generate(true); err != nil {
+		t.Fatal(err)
+	}
+	other.get("/docs/cookies").is(200).lacks("of=u1")
 
 	for _, line := range []string{"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build"} {
 		one.send(line, nil).is(403, "end user")

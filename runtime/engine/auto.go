@@ -78,11 +78,12 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 }
 
 func reasonNotToTry(job browser.Job, lessons auto.Lessons, count *counters) string {
-	switch demoted := lessons.Profile.Demoted; {
+	switch {
 	case Obstacle(job.Template) != "":
 		return Obstacle(job.Template)
-	case demoted != nil:
-		return fmt.Sprintf("the engines disagreed about %s on %s; optimize the template to try again", demoted.Field, demoted.URL)
+	case lessons.Profile.Demoted != nil:
+		// The page is not named, since it may be another caller's.
+		return "the engines disagreed on an earlier page; check the template to see where, or optimize it to try again"
 	case lessons.Refuses(job.URL.Host):
 		return "the site lately served Chromium but not our HTTP client"
 	}
