@@ -135,6 +135,10 @@ func TestTheServerAndARunnerServeHTTPAlone(t *testing.T) {
 		if _, reply := callRemote(t, url, "shop", object{}, token...); reply.Get("data.1.name").Str != "Café & crème 2" {
 			t.Errorf("%s: %s", way, reply.Raw)
 		}
+		// Only the server has a route by which to fetch a file.
+		if _, long := callRemote(t, url, "shop", object{"targetUrl": site.URL + "/shop?n=2000"}, token...); long.Get("dataFile").Exists() != (way == "server") || !long.Get("success").Bool() {
+			t.Errorf("%s: %.300s", way, long.Raw)
+		}
 		anonymous, _ := callRemote(t, url, "shop", object{})
 		foreign, _ := callRemote(t, url, "shop", object{}, append(token, "Origin", "http://elsewhere.test")...)
 		if anonymous != http.StatusUnauthorized || foreign != http.StatusForbidden {

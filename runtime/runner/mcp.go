@@ -28,11 +28,13 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 		return err
 	}
 	runs := newEngine(c, browser.ServerSpares)
+	limit := serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: saveTemporary}
 	if c.IsSet("listen") {
+		// A caller on another machine could not read a file, so long data comes whole.
+		limit = serve.Limit{}
 		workspace, _ := home.Locate(c.String("workspace"))
 		runs = runs.With(func(options *engine.Options) { options.UploadFolder = filepath.Join(workspace, home.OutputDir) })
 	}
-	limit := serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: saveTemporary}
 	mcpServer := server.NewMCPServer(c.App.Name, "1", server.WithToolCapabilities(false), server.WithRecovery())
 	for _, compiled := range templates {
 		tool, err := serve.TemplateTool(compiled, func(ctx context.Context, call engine.Request) *engine.Result {
