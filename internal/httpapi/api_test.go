@@ -1,7 +1,12 @@
 package httpapi
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -28,6 +33,7 @@ func TestARunTakesWhatPeopleSend(t *testing.T) {
 			has("data", `[{"name":"Café & crème 1"},{"name":"Café & crème 2"}]`).has("meta.engine", `"static"`)
 	}
 	f.send("POST /api/run/shop?format=csv", body).is(200, "name", "Café & crème 2").sends("Content-Disposition", "shop.csv")
+	f.send("POST /api/run/shop?format=jsonl", object{"url": shop, "maxResultChars": 1}).is(200, "crème 2")
 	f.send("POST /api/run/shop", object{"urls": []string{shop, f.site.URL + "/status/404"}}).is(200).has("results.#.success", "[true,false]")
 	f.send("POST /api/run/shop", object{"url": f.site.URL + "/shop?n=2000"}).has("data.#", "2000")
 }
@@ -53,6 +59,13 @@ func TestAFailureHasItsStatus(t *testing.T) {
 		{"POST /api/run/title", "[]", 400, "object"},
 		{"POST /api/run/title", "{\"url\": \"caf\xe9\"}", 400, "UTF-8"},
 		{"POST /api/run/title?format=xml", nil, 400, "csv"},
+		{"POST /api/run/search?q=tea", nil, 400, "in the body"},
+		{"POST /api/run/search?format=csv;q=tea", nil, 400, "cannot be read"},
+		{"DELETE /api/templates/title?dryRun=true", nil, 400, "dryRun"},
+		{"GET /api/runs?template=title", nil, 400, "templateId"},
+		{"POST /api/recordings/title/verify", object{"q": "tea"}, 400, "Unknown field"},
+		{"POST /api/run/title", object{"urls": []string{"file:///x"}}, 400, "invalid_input"},
+		{"POST /api/run/title", object{"urls": []string{"file:///x", f.site.URL + "/status/500"}}, 502, "http_error"},
 		{"POST /api/run/Not_An_Id", nil, 400, "invalid_input"},
 		{"POST /api/run/unknown", nil, 404, "no_template"},
 		{"GET /api/run/title", nil, 405, "POST"},
@@ -62,6 +75,33 @@ func TestAFailureHasItsStatus(t *testing.T) {
 		{"POST /api/run/title", object{"url": held, "timeoutMs": 50}, 504, `"timeout"`},
 	} {
 		f.send(c.line, c.body).is(c.status, c.says).has("success", "false")
+	}
+}
+
+func TestARunWithAKeyOutlivesItsConnection(t *testing.T) {
+	f := newAPI(t, serve.Guard{})
+	f.register("title", "document.title", nil)
+	session := f.connect(eras[0]).GetSessionId()
+	for way, path := range map[string]string{"rest": "/api/run/title", "mcp": "/mcp"} {
+		held, release := f.hold("/held/" + way)
+		arguments := object{"templateId": "title", "targetUrl": held, "idempotencyKey": way}
+		body, _ := json.Marshal(arguments)
+		if way == "mcp" {
+			body, _ = json.Marshal(object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": "execute_native_extraction", "arguments": arguments}})
+		}
+		connected, hangUp := context.WithCancel(t.Context())
+		request := httptest.NewRequestWithContext(connected, http.MethodPost, f.url+path, bytes.NewReader(body))
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
+		var first sync.WaitGroup
+		first.Go(func() { f.ServeHTTP(httptest.NewRecorder(), request) })
+		testsite.Eventually(t, "the call works", func() bool { return len(f.site.Requests("/held/"+way)) > 0 })
+		hangUp()
+		release()
+		f.send("POST /api/run/title", arguments).is(200).has("data", `"Late"`)
+		f.with("Idempotency-Key", "another").send("POST /api/run/title", arguments).is(400, "not both")
+		if first.Wait(); len(f.site.Requests("/held/"+way)) != 1 {
+			t.Errorf("%s: it ran again", way)
+		}
 	}
 }
 

@@ -2,7 +2,10 @@ package httpapi
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"apimemcp/internal/app"
@@ -33,6 +36,24 @@ func readObject(w http.ResponseWriter, r *http.Request, limit int64) (json.RawMe
 		return nil, fault.New(fault.InvalidInput, "The body must be a JSON object.")
 	}
 	return object, nil
+}
+
+// checkQuery refuses a parameter that a route would ignore, and so do something else than was meant.
+func checkQuery(r *http.Request, known ...string) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return fault.New(fault.InvalidInput, "The query cannot be read: %w.", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if slices.Contains(known, name) {
+			continue
+		}
+		if r.Method == http.MethodGet && known != nil {
+			return fault.New(fault.InvalidInput, "This path takes no parameter %.40q. It takes %s.", name, strings.Join(known, ", "))
+		}
+		return fault.New(fault.InvalidInput, "This path takes no parameter %.40q in its query. Arguments go in the body, as JSON.", name)
+	}
+	return nil
 }
 
 // answer makes a handler of a function whose value is the reply.

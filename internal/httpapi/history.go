@@ -32,7 +32,7 @@ func (s *Server) routeHistory() {
 func listRuns(r *http.Request, a *app.App) (*runs.Page, error) {
 	query := r.URL.Query()
 	limit, err := wholeNumber(r, "limit", runs.DefaultPageSize)
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(r, "templateId", "state", "jobId", "limit", "cursor")); err != nil {
 		return nil, err
 	}
 	return a.ListRuns(r.Context(), runs.Filter{
@@ -46,7 +46,7 @@ func inspectRun(r *http.Request, a *app.App) (*app.RunReport, error) {
 
 func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	output, err := format.Parse(r.URL.Query().Get("format"))
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(r, "format", "select")); err != nil {
 		return err
 	}
 	report, err := inspectRun(r, a)
@@ -61,13 +61,12 @@ func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
 
 // resumeRun answers as the run itself would have.
 func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, a *app.App) error {
-	args, err := readArguments(w, r)
-	if err != nil {
+	input, err := readInput(w, r)
+	if err = cmp.Or(err, checkQuery(r, "select")); err != nil {
 		return err
 	}
-	input := args["input"]
-	if input == nil || len(args) > 1 {
-		return fault.New(fault.InvalidInput, `The body must have the missing inputs and nothing else, such as {"input": {"query": "tea"}}.`)
+	if input == nil {
+		return fault.New(fault.InvalidInput, `The body must have the missing inputs, such as {"input": {"query": "tea"}}.`)
 	}
 	return s.gate.Pass(r.Context(), func() error {
 		report, err := a.ResumeRun(r.Context(), r.PathValue("runId"), input, r.URL.Query()["select"])
@@ -86,7 +85,7 @@ func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, a *app.App) e
 func series(r *http.Request, a *app.App) ([]runs.Point, error) {
 	hours, badHours := wholeNumber(r, "hours", 1)
 	points, badPoints := wholeNumber(r, "points", 24)
-	if err := cmp.Or(badHours, badPoints); err != nil {
+	if err := cmp.Or(badHours, badPoints, checkQuery(r, "templateId", "hours", "points")); err != nil {
 		return nil, err
 	}
 	return a.RunSeries(r.Context(), r.URL.Query().Get("templateId"), hours, points)

@@ -1,7 +1,7 @@
 package httpapi
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"net"
 	"net/http"
@@ -64,7 +64,7 @@ func (s *Server) proveServer(w http.ResponseWriter, r *http.Request, _ *app.App)
 
 func saveRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	body, err := readObject(w, r, recording.MaxBytes)
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(r)); err != nil {
 		return err
 	}
 	saved, err := a.SaveRecording(r.Context(), body)
@@ -80,13 +80,11 @@ func saveRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 }
 
 func verifyRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
-	body, err := readObject(w, r, serve.MaxBodyBytes)
-	if err != nil {
+	input, err := readInput(w, r)
+	if err = cmp.Or(err, checkQuery(r)); err != nil {
 		return err
 	}
-	var asked struct{ Input json.RawMessage }
-	_ = json.Unmarshal(body, &asked) // Any object fits.
-	verdict, err := a.VerifyRecording(r.Context(), r.PathValue("id"), asked.Input)
+	verdict, err := a.VerifyRecording(r.Context(), r.PathValue("id"), input)
 	if err == nil {
 		serve.WriteJSON(w, http.StatusOK, verdict)
 	}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"mime"
@@ -31,7 +32,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		}
 	}
 	args, err := runArguments(w, r)
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(r, "format")); err != nil {
 		return err
 	}
 	output, err := format.Parse(r.URL.Query().Get("format"))
@@ -42,9 +43,20 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if output != format.JSON && (args["targetUrls"] != nil || isAsync) {
 		return fault.New(fault.InvalidInput, "format is for the data of one run that is waited for. Leave it out.")
 	}
+	// A program takes data of any length, and a file has no room for a preview.
+	if args["maxResultChars"] == nil || output != format.JSON {
+		args.set("maxResultChars", 0)
+	}
+	ctx := r.Context()
+	if args["idempotencyKey"] != nil {
+		// The key is for a caller who loses the connection, and then asks again for this run's result.
+		var release func()
+		ctx, release = serve.OutliveConnection(ctx)
+		defer release()
+	}
 	var result reply
 	err = s.inTime(r.Context(), args, func() (err error) {
-		result, err = s.call(r.Context(), "execute_native_extraction", args)
+		result, err = s.call(ctx, "execute_native_extraction", args)
 		return err
 	})
 	switch {
@@ -81,11 +93,10 @@ func runArguments(w http.ResponseWriter, r *http.Request) (arguments, error) {
 		}
 	}
 	if key := r.Header.Get("Idempotency-Key"); key != "" {
+		if given := args["idempotencyKey"]; given != nil && gjson.ParseBytes(given).String() != key {
+			return nil, fault.New(fault.InvalidInput, "Give Idempotency-Key or idempotencyKey, not both.")
+		}
 		args.set("idempotencyKey", key)
-	}
-	// A program takes data of any length.
-	if args["maxResultChars"] == nil {
-		args.set("maxResultChars", 0)
 	}
 	return args, nil
 }

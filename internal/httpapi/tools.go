@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 	"regexp"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -40,6 +42,20 @@ func readArguments(w http.ResponseWriter, r *http.Request, pathNames ...string) 
 	return args, nil
 }
 
+// readInput reads a body that may have a template's input, and nothing else.
+func readInput(w http.ResponseWriter, r *http.Request) (json.RawMessage, error) {
+	args, err := readArguments(w, r)
+	for name := range args {
+		if name != "input" {
+			return nil, fault.New(fault.InvalidInput, `Unknown field %.40q. The body has only the inputs, as in {"input": {"query": "tea"}}.`, name)
+		}
+	}
+	if string(args["input"]) == "null" {
+		return nil, nil
+	}
+	return args["input"], err
+}
+
 // reply is a tool's, with the status that its errorCode calls for.
 type reply struct {
 	status int
@@ -56,15 +72,22 @@ func (s *Server) call(ctx context.Context, tool string, args arguments) (reply, 
 		return reply{http.StatusOK, body}, err
 	}
 	code := fault.Code(gjson.GetBytes(body, "errorCode").Str)
-	// A batch or a download in which every item failed has no one code.
 	if code == "" && !gjson.GetBytes(body, "error").Exists() {
-		code = fault.Network
+		code = sharedCode(gjson.GetBytes(body, "results.#.errorCode").Array())
 	}
 	// Of what did not run, only a full queue is too large.
 	if code == fault.TooLarge && args["async"] != nil && !gjson.GetBytes(body, "meta").Exists() {
 		code = serve.Busy
 	}
 	return reply{serve.StatusOf(code), body}, err
+}
+
+// sharedCode stands for a batch in which every item failed.
+func sharedCode(codes []gjson.Result) fault.Code {
+	if len(codes) == 0 || slices.ContainsFunc(codes, func(code gjson.Result) bool { return code.Str != codes[0].Str }) {
+		return fault.Network
+	}
+	return fault.Code(codes[0].Str)
 }
 
 func (r reply) write(w http.ResponseWriter) {
@@ -88,7 +111,7 @@ func (s *Server) handleTool(pattern, tool string, isSlow bool) {
 	}
 	s.handle(pattern, func(w http.ResponseWriter, r *http.Request, _ *app.App) error {
 		args, err := readArguments(w, r, pathNames...)
-		if err != nil {
+		if err = cmp.Or(err, checkQuery(r)); err != nil {
 			return err
 		}
 		work := func() error {

@@ -80,10 +80,22 @@ func URL(listener net.Listener) string {
 	return "http://" + address.String()
 }
 
+type servingKey struct{}
+
+// OutliveConnection makes of a request's context one that ends only with the server, or on release.
+func OutliveConnection(request context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(request))
+	if serving, ok := request.Value(servingKey{}).(context.Context); ok {
+		stop := context.AfterFunc(serving, cancel)
+		return ctx, func() { stop(); cancel() }
+	}
+	return ctx, cancel
+}
+
 // HTTP serves until ctx ends, which also cancels the calls in flight.
 func HTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: handler, BaseContext: func(net.Listener) context.Context { return context.WithValue(ctx, servingKey{}, ctx) },
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	failed := make(chan error, 1)

@@ -24,6 +24,12 @@ func Streamable(mcpServer *server.MCPServer, gate *Gate) http.Handler {
 		case err != nil:
 		case method == "tools/call":
 			err = gate.Pass(r.Context(), func() error {
+				// With a session, a client that means to cancel says so. One that has a key will ask again.
+				if r.Header.Get(server.HeaderKeySessionID) != "" && gjson.GetBytes(body, "params.arguments.idempotencyKey").Str != "" {
+					ctx, release := OutliveConnection(r.Context())
+					defer release()
+					r = r.WithContext(ctx)
+				}
 				transport.ServeHTTP(w, r)
 				return nil
 			})
