@@ -82,7 +82,7 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 
 	want := func(name, teas string) string {
 		lines := []string{
-			"card 12 Main St", "confirmed true", "double", "editor Dear Ann", "link tab", "menu", "rated", "search oolong", "shadow gift", "typed address",
+			"card 12 Main St", "confirmed true", "double", "editor Dear Ann", "link tab", "menu", "rated", "search oolong 42", "shadow gift", "tag hot", "typed address",
 			fmt.Sprintf("form name=%s&code=%s&note=one\ntwo&size=l&%s&terms=on&via=courier&styled=on&file=No sugar", name, recordedPassword, teas),
 		}
 		for i := range lines {
@@ -94,7 +94,7 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 	if got, once := done.take(), want("Ann", "teas=green&teas=white"); !sameLines(got, once+"\n"+once) {
 		t.Fatalf("got:\n%s\nwant twice:\n%s\n%s", got, once, f.read("templates/order-tea.steps.json"))
 	}
-	wantText(t, compact(f.read("templates/manifest.json")), `"lastVerified":{"success":true`, `"title":"Your name"`, `"timeoutMs":99000`)
+	wantText(t, compact(f.read("templates/manifest.json")), `"lastVerified":{"success":true`, `"title":"Your name"`, `"timeoutMs":108000`)
 	runner := strings.TrimSpace(f.cli("build", "order-tea").ok().stdout)
 	f.by([]string{runner}, "--input", `{"name": "Bo", "teas": ["black"], "file": "output/note.txt"}`).ok()
 	if got, want := done.take(), want("Bo", "teas=black"); got != want {

@@ -113,6 +113,8 @@ await Promise.all([page.waitForEvent("load"), page.getByText("Refresh").click()]
 await page.getByTitle("Rating").contentFrame().getByText("Good").click();
 await page.getByText("More").hover();
 await page.getByText("Track").click();
+await page.locator("[name=amount]").pressSequentially("42");
+await page.locator("[name=tag]").pressSequentially("hot,");
 await page.getByRole("searchbox").pressSequentially("oolong\n");
 const [tab] = await Promise.all([context.waitForEvent("page"), page.getByText("Receipt").click()]);
 await tab.getByText("Thanks").click();
@@ -125,7 +127,7 @@ const expected = [
   ...["Click “Your name”", "Type into “Your name”", "Click “Show”", "Type a secret into “code”", "Type into “note”", "Choose in “size”", "Choose in “teas”"],
   ...["Check “terms”", "Uncheck “news”", "Check “via”", "Check “Gift wrap”", "Give a file to “file”", "Type into “Letter”", "Type into “Message”", "Click “Attach”"],
   ...["Double-click “Twice”", "Click “Empty the cart”", "Type into “street”", "Click “Deliver”", 'Click “Order "now"”', "Wait for the next page"],
-  ...["Click “Refresh”", "Wait for the next page", "Click “Good”", "Point at “More”", "Click “Track”", "Type into “q”"],
+  ...["Click “Refresh”", "Wait for the next page", "Click “Good”", "Point at “More”", "Click “Track”", "Type into “amount”", "Type into “tag”", "Press ,", "Type into “q”"],
   ...["Press Enter", "Click “Receipt”", "Click “Thanks”", `Go to ${new URL(start).host}/task/tab.html`, "Click “Thanks”", `Go to ${new URL(start).host}/task/next.html`],
 ];
 await popup.bringToFront();

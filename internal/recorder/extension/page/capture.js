@@ -53,7 +53,7 @@ function captureSteps(report, signal) {
   let pressed;
   /** @type {{field: HTMLElement, located: Captured} | undefined} Spares each letter a search of the page. */
   let typing;
-  /** @type {{field: HTMLElement, before: string, timer: number} | undefined} An edit that the person has asked for. */
+  /** @type {{field: HTMLElement, before: string, key: string, timer: number} | undefined} An edit that the person has asked for. */
   let expected;
   /** @type {Element[]} What the pointer has lately passed over, since the last gesture. */
   let trail = [];
@@ -71,6 +71,8 @@ function captureSteps(report, signal) {
 
   /** @type {(element: Element, ...types: string[]) => boolean} */
   const isInput = (element, ...types) => element instanceof HTMLInputElement && types.includes(element.type);
+  /** @type {(key: string) => string} */
+  const keyName = (key) => (key === " " ? "Space" : key);
   /** @type {(element: Element) => Element} */
   const controlOf = (element) => (element instanceof HTMLLabelElement && element.control) || element.closest("select") || element;
 
@@ -103,19 +105,25 @@ function captureSteps(report, signal) {
     return getComputedStyle(field).getPropertyValue("-webkit-text-security") === "none" ? undefined : "other";
   }
 
+  /** @type {(field: HTMLElement) => string} */
+  const textOf = (field) => (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : field.innerText.replace(/\n$/, ""));
+
   /** @param {HTMLElement} field */
   function recordText(field) {
     clearTimeout(expected?.timer);
     expected = undefined;
     if (typing?.field !== field) typing = { field, located: locate(field, "fill") };
-    const value = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : field.innerText.replace(/\n$/, "");
-    record(typing.located, { value, secret: secrecyOf(field), url: location.origin });
+    record(typing.located, { value: textOf(field), secret: secrecyOf(field), url: location.origin });
   }
 
-  /** A rich editor may make the edit itself, with no input event. */
+  /** A rich editor or a field with a mask may make the edit itself, with no input event. */
   function settleEdit() {
-    if (expected && expected.field.innerText !== expected.before) recordText(expected.field);
+    const edit = expected;
     expected = undefined;
+    if (!edit || textOf(edit.field) === edit.before) return;
+    // A character that empties a field has taken its text, as a comma does in a list of tags.
+    if (edit.key.length === 1 && textOf(edit.field) === "" && !secrecyOf(edit.field)) record(locate(edit.field, "press"), { key: keyName(edit.key) });
+    else recordText(edit.field);
   }
 
   /** @param {Element} element */
@@ -196,19 +204,24 @@ function captureSteps(report, signal) {
     beginGesture(target);
     if (!isCommand(event, target)) return;
     const held = { Control: event.ctrlKey, Alt: event.altKey, Meta: event.metaKey, Shift: event.shiftKey && event.key.length > 1 };
-    const key = [...Object.entries(held).flatMap(([name, isDown]) => (isDown ? name : [])), event.key === " " ? "Space" : event.key].join("+");
+    const key = [...Object.entries(held).flatMap(([name, isDown]) => (isDown ? name : [])), keyName(event.key)].join("+");
     record(target.matches("html, body") && !fieldOf(target) ? { step: { type: "press" }, element: 0, gesture: 0 } : locate(target, "press"), { key });
   });
 
   /** @type {(event: Event, target: Element) => void} */
   function expectEdit(event, target) {
     const field = fieldOf(target);
-    if (!field) return;
+    // Enter submits a one-line field, which the page may then empty.
+    if (!field || (field instanceof HTMLInputElement && event instanceof InputEvent && event.inputType === "insertLineBreak")) return;
     clearTimeout(expected?.timer);
-    expected = { field, before: field.innerText, timer: window.setTimeout(settleEdit) };
+    const key = event instanceof KeyboardEvent && !event.ctrlKey && !event.metaKey ? event.key : "";
+    expected = { field, before: textOf(field), key, timer: window.setTimeout(settleEdit) };
   }
   on("beforeinput", expectEdit);
   on("paste", expectEdit);
+  for (const type of /** @type {const} */ (["keydown", "keypress"])) {
+    on(type, (event, target) => /^(.|Backspace|Delete)$/.test(event.key) && expectEdit(event, target));
+  }
 
   // Unlike change, input leaves a shadow root.
   on("input", (event, target) => {
