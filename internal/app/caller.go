@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"apimemcp/internal/connections"
 	"apimemcp/internal/workspace"
@@ -44,6 +45,8 @@ type account struct {
 	Connections *connections.Manager
 	// private holds them. The owner's is the workspace itself.
 	private *workspace.Workspace
+	// openLinks counts its login links, each of which holds a port.
+	openLinks atomic.Int32
 }
 
 func (p *process) accountOf(caller Caller) *account {

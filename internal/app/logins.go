@@ -18,6 +18,7 @@ import (
 const (
 	loginRequestsState = "login-requests"
 	loginLinkLifetime  = 10 * time.Minute
+	maxOpenLinks       = 20
 )
 
 // LoginList is everything that signs runs in, with no secret.
@@ -124,6 +125,14 @@ func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, 
 	if _, err := a.Logins.Logins.Vault.Key(); err != nil {
 		return link, err
 	}
+	defer func() {
+		if err != nil {
+			a.openLinks.Add(-1)
+		}
+	}()
+	if a.openLinks.Add(1) > maxOpenLinks {
+		return link, fault.New(fault.InvalidInput, "%d login links are open, which is the limit. Use one of them, or wait ten minutes for them to expire.", maxOpenLinks)
+	}
 	expiry := time.Now().Add(loginLinkLifetime)
 	request := LoginRequest{Origin: origin, Status: "pending", ExpiresAt: template.Timestamp(expiry)}
 	if err := a.noteRequest(origin, request); err != nil {
@@ -144,6 +153,7 @@ func (a *App) RequestLogin(ctx context.Context, origin string) (link LoginLink, 
 	go func() {
 		form.Wait()
 		cancel()
+		a.openLinks.Add(-1)
 		a.expireLink(request)
 	}()
 	return LoginLink{LoginRequest: request, URL: form.URL, Wait: form.Wait}, nil

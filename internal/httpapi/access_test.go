@@ -161,6 +161,11 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 	one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
 	one.get("/api/connections").has("loginRequests.#", "1")
 	owner.get("/api/connections").has("loginRequests.#", "0")
+	for range 19 {
+		one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
+	}
+	one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(400, "limit")
+	other.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
 	owner.write("templates/app-connections.json", `[{"connectionId": "mail", "domainPattern": "mail.test"}]`)
 	owner.get("/api/connections").has("connections.#", "1")
 	one.get("/api/connections").has("connections.#", "0")
