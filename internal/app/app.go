@@ -57,6 +57,7 @@ type process struct {
 
 	config    Config
 	database  *database.Source
+	sealer    *database.Sealer
 	history   *runs.Store
 	queueing  queueing
 	schedules *schedule.Keeper
@@ -86,8 +87,9 @@ func New(config Config) *App {
 	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
 	a.board = progress.NewBoard(filepath.Join(a.Workspace.Root(), home.PrivateDir, "progress"))
 	a.account = a.accountOf(a.Caller)
+	a.sealer = &database.Sealer{Vault: a.Logins.Cookies.Vault}
 	a.history = a.newHistory()
-	a.queueing.sealer, a.queueing.added = &queue.Sealer{Vault: a.Logins.Cookies.Vault}, make(chan struct{}, 1)
+	a.queueing.codec, a.queueing.added = queue.Codec{Sealer: a.sealer}, make(chan struct{}, 1)
 	a.schedules = a.newSchedules()
 	options := engine.Options{
 		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,

@@ -21,7 +21,7 @@ import (
 const cancelPatience = 5 * time.Second
 
 func (a *App) newHistory() *runs.Store {
-	return runs.New(runs.Options{Source: a.database, Key: a.Logins.Cookies.Vault.Key, Log: a.Log, OnSuccess: a.appendMetrics, OnPrune: a.removeFilesOf})
+	return runs.New(runs.Options{Source: a.database, Sealer: a.sealer, Log: a.Log, OnSuccess: a.appendMetrics, OnPrune: a.removeFilesOf})
 }
 
 func (a *App) closeHistory() {

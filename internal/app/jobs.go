@@ -95,7 +95,7 @@ func (p *packer) job(ctx context.Context, compiled *template.Template, request e
 	own := ownPart{URL: request.URL, Input: string(input), Warning: route.Withheld}
 	own.Secret = holdsSecrets(compiled, engine.Request{URL: own.URL, Input: input})
 	job.Host, job.URL = route.Host, template.RedactURL(cmp.Or(request.URL, compiled.FixedTargetURL))
-	job.Own, err = p.queueing.sealer.Pack(own, own.Secret)
+	job.Own, err = p.queueing.codec.Pack(own, own.Secret)
 	return job, err
 }
 
@@ -124,10 +124,10 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 	shared.Secret = holdsSecrets(compiled, request) || !shared.Logins.IsEmpty()
 	job.Limits = p.manners.Limits
 	job.Spec = queue.Spec{TemplateID: compiled.ID, EndUser: p.Caller.EndUser, MayWrite: compiled.MayWrite(), Attempts: p.manners.Attempts}
-	if job.Template, err = p.queueing.sealer.Pack(compiled, false); err != nil {
+	if job.Template, err = p.queueing.codec.Pack(compiled, false); err != nil {
 		return job, err
 	}
-	job.Shared, err = p.queueing.sealer.Pack(shared, shared.Secret)
+	job.Shared, err = p.queueing.codec.Pack(shared, shared.Secret)
 	return job, err
 }
 
@@ -146,17 +146,17 @@ func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, commo
 }
 
 func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, request engine.Request, err error) {
-	sealer := a.queueing.sealer
-	compiled, err := queue.Decode[template.Template](templatePart, sealer)
+	codec := a.queueing.codec
+	compiled, err := queue.Decode[template.Template](templatePart, codec)
 	if err != nil {
 		return nil, request, err
 	}
-	shared, err := queue.Decode[sharedPart](common, sealer)
+	shared, err := queue.Decode[sharedPart](common, codec)
 	if err != nil {
 		return nil, request, err
 	}
 	var own ownPart
-	if err := sealer.Unpack(task.Own, &own); err != nil {
+	if err := codec.Unpack(task.Own, &own); err != nil {
 		return nil, request, err
 	}
 	a = a.As(shared.Caller)

@@ -17,7 +17,7 @@ func (a *App) isFleet() bool { return a.config.DatabaseURL != "" }
 
 func (a *App) loans(ctx context.Context, vault string) (queue.Loans, error) {
 	db, err := a.Database(ctx)
-	return queue.Loans{DB: db, Sealer: a.queueing.sealer, Vault: vault}, err
+	return queue.Loans{DB: db, Codec: a.queueing.codec, Vault: vault}, err
 }
 
 // lend lets a fleet use one of the caller's connections, and returns the name of the lender.

@@ -12,7 +12,7 @@ import (
 
 // queueing is a process's side of the queue.
 type queueing struct {
-	sealer *queue.Sealer
+	codec queue.Codec
 	// added wakes a server that is not working the queue.
 	added chan struct{}
 
@@ -31,7 +31,7 @@ func (a *App) openQueue(ctx context.Context) (*queue.Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.open, err = queue.Open(ctx, db, a.history, q.sealer, a.Log)
+	q.open, err = queue.Open(ctx, db, a.history, q.codec, a.Log)
 	return q.open, err
 }
 

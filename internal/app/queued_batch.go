@@ -121,7 +121,7 @@ func (p *packer) item(ctx context.Context, work QueuedBatch, item batch.Item) (q
 		templateID, shown.Input = work.Template.ID, inputs.WithoutSecrets(item.Input)
 		secret = holdsSecrets(work.Template, engine.Request{Input: shown.Input})
 	}
-	if queued.Label, err = p.queueing.sealer.Pack(shown, secret); err != nil {
+	if queued.Label, err = p.queueing.codec.Pack(shown, secret); err != nil {
 		return queued, err
 	}
 	if item.Err != nil {
@@ -159,7 +159,7 @@ func (a *App) Collect(ctx context.Context, id string, to Collector) error {
 	defer a.settleLoans(ctx)
 	err = q.Collect(ctx, id, queue.Collector{Total: to.Total, Note: to.Note, Emit: func(stored []byte, result *engine.Result) error {
 		var shown label
-		if err := a.queueing.sealer.Unpack(stored, &shown); err != nil {
+		if err := a.queueing.codec.Unpack(stored, &shown); err != nil {
 			return err
 		}
 		item := batch.Item{URL: shown.URL, Input: shown.Input, Line: shown.Line}

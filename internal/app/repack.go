@@ -57,7 +57,7 @@ func (a *App) withTemplate(s schedule.Stored, compiled *template.Template) sched
 	var job queue.Job
 	// Our own JSON, and nothing to seal.
 	_ = json.Unmarshal(s.Data, &job)
-	job.Template, _ = a.queueing.sealer.Pack(compiled, false)
+	job.Template, _ = a.queueing.codec.Pack(compiled, false)
 	job.MayWrite, job.URL = compiled.MayWrite(), template.RedactURL(cmp.Or(s.Spec.TargetURL, compiled.FixedTargetURL))
 	job.Host = batch.NewRouter(compiled, s.Spec.Request()).Route(batch.Item{}).Host
 	return packedOf(job)

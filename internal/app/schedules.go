@@ -10,7 +10,6 @@ import (
 	"apimemcp/internal/runs"
 	"apimemcp/internal/schedule"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/vault"
 )
 
 // Scheduled is a schedule that was just made.
@@ -27,7 +26,7 @@ type ScheduleList struct {
 }
 
 func (a *App) newSchedules() *schedule.Keeper {
-	return &schedule.Keeper{Host: scheduleHost{a}, Workspace: a.Workspace, Database: a.database, Log: a.Log, Now: time.Now}
+	return &schedule.Keeper{Host: scheduleHost{a}, Workspace: a.Workspace, Database: a.database, Sealer: a.sealer, Log: a.Log, Now: time.Now}
 }
 
 // Schedule has a template run at set times, unless it could not run now.
@@ -80,8 +79,6 @@ func (a *App) CancelSchedule(ctx context.Context, id string) error {
 
 // scheduleHost joins schedules to the templates, the queue and the history.
 type scheduleHost struct{ app *App }
-
-func (h scheduleHost) Key() (*vault.Key, error) { return h.app.Logins.Cookies.Vault.Key() }
 
 func (h scheduleHost) IsSecretInput(spec schedule.Spec, name string) bool {
 	compiled, err := h.app.Resolve(spec.TemplateID, spec.TargetURL)

@@ -111,6 +111,12 @@ func All[T any](ctx context.Context, q Querier, scan func(*sql.Rows) (T, error),
 	return all, rows.Err()
 }
 
+// ScanText is for All, when the query has one column.
+func ScanText(rows *sql.Rows) (text string, err error) {
+	err = rows.Scan(&text)
+	return text, err
+}
+
 // Changed reports whether a statement touched a row.
 func Changed(result sql.Result, err error) (bool, error) {
 	if err != nil {

@@ -84,7 +84,7 @@ func (tx *Tx) addItems(ctx context.Context, batch string, first int, items []Ite
 			tasks = append(tasks, task)
 			continue
 		}
-		packed, err := tx.queue.sealer.packResult(item.Failure)
+		packed, err := tx.queue.codec.packResult(item.Failure)
 		if err != nil {
 			return err
 		}

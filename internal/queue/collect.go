@@ -143,7 +143,7 @@ func (c *collection) read(ctx context.Context) ([]storedResult, error) {
 
 func (c *collection) emit(results []storedResult) error {
 	for _, stored := range results {
-		result, err := c.sealer.unpackResult(stored.result)
+		result, err := c.codec.unpackResult(stored.result)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 		if task.Tag == "" && task.Batch == "" {
 			continue
 		}
-		packed, err := tx.queue.sealer.packResult(e.result)
+		packed, err := tx.queue.codec.packResult(e.result)
 		if err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func (q *Queue) Cancel(ctx context.Context, id, endUser string) (found bool, err
 		column = "batch"
 	}
 	// From the back, so that cancelling one does not let the next out of line.
-	ids, err := database.All(ctx, q.db, func(rows *sql.Rows) (id any, err error) { return scanText(rows) },
+	ids, err := database.All(ctx, q.db, func(rows *sql.Rows) (id any, err error) { return database.ScanText(rows) },
 		"SELECT id FROM queue_tasks WHERE "+column+" = $1 ORDER BY turn DESC", id)
 	if err != nil {
 		return false, err

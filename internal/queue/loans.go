@@ -15,8 +15,8 @@ import (
 // Loans are one vault's app connections, as workers on other machines use them. All the workers
 // read and update one sealed copy, and Settle brings that and the vault together.
 type Loans struct {
-	DB     *database.DB
-	Sealer *Sealer
+	DB    *database.DB
+	Codec Codec
 	// Vault names the lender.
 	Vault string
 }
@@ -34,7 +34,7 @@ func (l Loans) Lend(ctx context.Context, id string, from *logins.Store) error {
 		// The run says what is missing.
 		return err
 	}
-	sealed, err := l.Sealer.Pack(loan{*connection, connection.State}, true)
+	sealed, err := l.Codec.Pack(loan{*connection, connection.State}, true)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (l Loans) Lend(ctx context.Context, id string, from *logins.Store) error {
 // Settle gives the vault what sites have changed, and the workers what the vault has. A connection
 // that the vault has forgotten is taken from them.
 func (l Loans) Settle(ctx context.Context, with *logins.Store) error {
-	ids, err := database.All(ctx, l.DB, scanText, "SELECT id FROM queue_connections WHERE vault = $1", l.Vault)
+	ids, err := database.All(ctx, l.DB, database.ScanText, "SELECT id FROM queue_connections WHERE vault = $1", l.Vault)
 	for _, id := range ids {
 		err = errors.Join(err, l.update(ctx, id, func(lent loan) (*loan, error) {
 			if !reflect.DeepEqual(lent.Settled, lent.State) {
@@ -80,7 +80,7 @@ func (l Loans) update(ctx context.Context, id string, change func(loan) (*loan, 
 			_, err = tx.ExecContext(ctx, "DELETE FROM queue_connections WHERE vault = $1 AND id = $2", l.Vault, id)
 			return err
 		}
-		sealed, err := l.Sealer.Pack(changed, true)
+		sealed, err := l.Codec.Pack(changed, true)
 		if err == nil {
 			_, err = tx.ExecContext(ctx, "UPDATE queue_connections SET sealed = $3 WHERE vault = $1 AND id = $2", l.Vault, id, sealed)
 		}
@@ -95,7 +95,7 @@ func (l Loans) read(row *sql.Row) (lent *loan, err error) {
 	} else if err != nil {
 		return nil, fault.New(fault.Network, "The app connection cannot be read from the database: %w.", err)
 	}
-	err = l.Sealer.Unpack(sealed, &lent)
+	err = l.Codec.Unpack(sealed, &lent)
 	return lent, err
 }
 

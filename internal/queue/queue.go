@@ -28,7 +28,7 @@ const MaxLength = 100_000
 type Queue struct {
 	db      *database.DB
 	history *runs.Store
-	sealer  *Sealer
+	codec   Codec
 	log     *slog.Logger
 
 	driver   riverdriver.Driver[*sql.Tx]
@@ -37,8 +37,8 @@ type Queue struct {
 }
 
 // Open makes River's tables if they are missing.
-func Open(ctx context.Context, db *database.DB, history *runs.Store, sealer *Sealer, log *slog.Logger) (*Queue, error) {
-	q := &Queue{db: db, history: history, sealer: sealer, log: log, doorbell: make(chan struct{}, 1)}
+func Open(ctx context.Context, db *database.DB, history *runs.Store, codec Codec, log *slog.Logger) (*Queue, error) {
+	q := &Queue{db: db, history: history, codec: codec, log: log, doorbell: make(chan struct{}, 1)}
 	if err := q.openRiver(ctx); err != nil {
 		return nil, fmt.Errorf("cannot open the queue in %s: %w", db.Name, err)
 	}
@@ -150,11 +150,6 @@ func (tx *Tx) execRows(ctx context.Context, statement string, width int, values 
 		}
 	}
 	return nil
-}
-
-func scanText(rows *sql.Rows) (text string, err error) {
-	err = rows.Scan(&text)
-	return text, err
 }
 
 // pause is false if ctx ended first.

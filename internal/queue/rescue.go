@@ -84,7 +84,7 @@ func (w *watch) look(ctx context.Context, count int) error {
 }
 
 func (w *watch) stopCancelled(ctx context.Context) error {
-	ids, err := database.All(ctx, w.db, scanText, "SELECT id FROM queue_tasks WHERE state = 'running' AND cancelled")
+	ids, err := database.All(ctx, w.db, database.ScanText, "SELECT id FROM queue_tasks WHERE state = 'running' AND cancelled")
 	for _, id := range ids {
 		if cancel, ok := w.cancels.Load(id); ok {
 			cancel.(context.CancelFunc)()
@@ -169,7 +169,7 @@ func (tx *Tx) bury(ctx context.Context, worker string) error {
 // rescueStrays gives a new job to each task whose job was fetched but has not claimed it, because
 // its worker died or is busy.
 func (w *watch) rescueStrays(ctx context.Context) error {
-	ids, err := database.All(ctx, w.db, scanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
+	ids, err := database.All(ctx, w.db, database.ScanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
 		EXCEPT SELECT args ->> 'run' FROM river_job WHERE state = 'available'`)
 	if err != nil {
 		return err

@@ -36,12 +36,12 @@ type Part struct {
 }
 
 // Decode unpacks a part once for all its jobs, which must not change the value.
-func Decode[T any](part *Part, sealer *Sealer) (*T, error) {
+func Decode[T any](part *Part, codec Codec) (*T, error) {
 	if value, ok := part.decoded.Load().(*T); ok {
 		return value, nil
 	}
 	value := new(T)
-	if err := sealer.Unpack(part.body, value); err != nil {
+	if err := codec.Unpack(part.body, value); err != nil {
 		return nil, err
 	}
 	part.decoded.Store(value)
@@ -188,7 +188,7 @@ func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (m
 }
 
 func (w *worker) tell(ctx context.Context, task *Task) bool {
-	result, err := w.sealer.unpackResult(task.result)
+	result, err := w.codec.unpackResult(task.result)
 	if err == nil {
 		err = w.OnEnd(ctx, task.Tag, result)
 	}

@@ -8,47 +8,16 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"apimemcp/internal/database"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/vault"
 )
 
-// ageHeader starts whatever is sealed, and nothing else that we store.
-var ageHeader = []byte("age-encryption.org/")
-
-func isSealed(stored []byte) bool { return bytes.HasPrefix(stored, ageHeader) }
-
-func (s *Store) vaultKey() (*vault.Key, error) {
-	if key := s.key.Load(); key != nil {
-		return key, nil
-	}
-	key, err := s.options.Key()
-	if err == nil {
-		s.key.Store(key)
-	}
-	return key, err
-}
-
-func (s *Store) seal(plain []byte, secret bool) ([]byte, error) {
-	if !secret {
-		return plain, nil
-	}
-	key, err := s.vaultKey()
+func unseal(sealer *database.Sealer, stored []byte) ([]byte, error) {
+	plain, err := sealer.Open(stored)
 	if err != nil {
-		return nil, err
-	}
-	return key.Seal(plain)
-}
-
-func (s *Store) unseal(stored []byte) (plain []byte, err error) {
-	if !isSealed(stored) {
-		return stored, nil
-	}
-	key, err := s.vaultKey()
-	if err != nil {
-		return nil, err
-	}
-	if plain, err = key.Open(stored); err != nil {
-		return nil, fmt.Errorf("the run used secrets, and its record cannot be opened: %w; set %s to the key that it ran with", err, vault.KeyVariable)
+		return nil, fault.New(fault.Denied, "The run used secrets, and its record cannot be opened: %w. Set %s to the key that it ran with.", err, vault.KeyVariable)
 	}
 	return plain, nil
 }
@@ -66,12 +35,12 @@ func (s *Store) packRequest(request engine.Request, secret bool) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return s.seal(plain, secret)
+	return s.options.Sealer.Seal(plain, secret)
 }
 
 func (s *Store) unpackRequest(packed []byte) (engine.Request, error) {
 	var stored storedRequest
-	plain, err := s.unseal(packed)
+	plain, err := unseal(s.options.Sealer, packed)
 	if err == nil {
 		err = json.Unmarshal(plain, &stored)
 	}
@@ -85,20 +54,21 @@ type storedResult struct {
 	Empty bool `json:"empty,omitempty"`
 }
 
-// packResult puts the data on the line after the envelope, so that it is neither parsed nor changed.
+// PackResult puts the data on the line after the envelope, so that it is neither parsed nor changed.
 // Compressing it costs less than writing the pages that it saves.
-func (s *Store) packResult(result engine.Result, secret bool) ([]byte, error) {
+func PackResult(sealer *database.Sealer, result engine.Result, secret bool) ([]byte, error) {
 	data := result.Data
 	result.Data = nil
 	envelope, err := json.Marshal(storedResult{result, result.Empty})
 	if err != nil {
 		return nil, err
 	}
-	return s.seal(s2.Encode(nil, bytes.Join([][]byte{envelope, data}, []byte("\n"))), secret)
+	return sealer.Seal(s2.Encode(nil, bytes.Join([][]byte{envelope, data}, []byte("\n"))), secret)
 }
 
-func (s *Store) unpackResult(packed []byte) (*engine.Result, error) {
-	plain, err := s.unseal(packed)
+// UnpackResult reverses PackResult.
+func UnpackResult(sealer *database.Sealer, packed []byte) (*engine.Result, error) {
+	plain, err := unseal(sealer, packed)
 	if err == nil {
 		plain, err = s2.Decode(nil, plain)
 	}
@@ -111,7 +81,7 @@ func (s *Store) unpackResult(packed []byte) (*engine.Result, error) {
 		return nil, err
 	}
 	result := &stored.Result
-	if result.Empty, result.UsedSecrets = stored.Empty, isSealed(packed); len(data) > 0 {
+	if result.Empty, result.UsedSecrets = stored.Empty, database.IsSealed(packed); len(data) > 0 {
 		result.Data = data
 	}
 	return result, nil

@@ -98,7 +98,7 @@ func (s *Store) pack(e *ending) {
 		return
 	}
 	var err error
-	if e.Result, err = s.packResult(u.result, u.secret); err == nil && e.State == InputRequired {
+	if e.Result, err = PackResult(s.options.Sealer, u.result, u.secret); err == nil && e.State == InputRequired {
 		e.Request, err = s.packRequest(u.request, u.secret)
 	}
 	if e.unpacked = nil; err != nil {

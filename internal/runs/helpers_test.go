@@ -30,7 +30,7 @@ func onEach(t *testing.T, test func(*testing.T, *place)) {
 func (p *place) store() *Store {
 	source := &database.Source{URL: p.url, File: filepath.Join(p.dir, "runs.db")}
 	store := New(Options{
-		Source: source, Key: vault.Open(filepath.Join(p.dir, "vault")).Key, Log: slog.New(slog.DiscardHandler), Retention: p.retention,
+		Source: source, Sealer: &database.Sealer{Vault: vault.Open(filepath.Join(p.dir, "vault"))}, Log: slog.New(slog.DiscardHandler), Retention: p.retention,
 		OnSuccess: func(Success) {},
 		OnPrune:   func(string, []string) {},
 	})

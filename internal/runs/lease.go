@@ -28,11 +28,6 @@ func hasLapsed(db *database.DB) string {
 	return isRunning + " AND holder <> '' AND lease_until < " + db.Now()
 }
 
-func scanText(rows *sql.Rows) (text string, err error) {
-	err = rows.Scan(&text)
-	return text, err
-}
-
 // holdLeases renews this store's leases when they are due, and stops the runs that were cancelled.
 func (s *Store) holdLeases(ctx context.Context, db *database.DB) error {
 	held := slices.DeleteFunc(s.activeRuns(), func(a *Active) bool { return !a.durable && !a.announced })
@@ -47,7 +42,7 @@ func (s *Store) holdLeases(ctx context.Context, db *database.DB) error {
 		}
 		s.renewedAt = time.Now()
 	}
-	cancelled, err := database.All(ctx, db, scanText, "SELECT holder FROM runs WHERE "+isRunning+" AND cancel_requested")
+	cancelled, err := database.All(ctx, db, database.ScanText, "SELECT holder FROM runs WHERE "+isRunning+" AND cancel_requested")
 	for _, active := range held {
 		if slices.Contains(cancelled, active.holder) {
 			active.cancel()

@@ -68,7 +68,7 @@ func (s *Store) Get(ctx context.Context, endUser, id string) (*Detail, error) {
 		detail.Progress = []byte(progress)
 	}
 	if len(packed) > 0 {
-		if detail.Result, err = s.unpackResult(packed); err != nil {
+		if detail.Result, err = UnpackResult(s.options.Sealer, packed); err != nil {
 			return nil, err
 		}
 	} else if detail.Result = detail.Envelope(); detail.State == Succeeded {

@@ -70,7 +70,7 @@ func (s *Store) Resume(ctx context.Context, endUser, id string, amend func(*Draf
 	case len(packed) == 0:
 		return nil, fault.New(fault.InvalidInput, "The request of run %s could not be kept. Run it again with all its input.", id)
 	}
-	draft := Draft{Run: run, Secret: isSealed(packed)}
+	draft := Draft{Run: run, Secret: database.IsSealed(packed)}
 	if draft.Request, err = s.unpackRequest(packed); err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (s *Store) insert(ctx context.Context, db *database.DB, tx *sql.Tx, draft *
 			return "", fault.New(fault.InvalidInput, "idempotencyKey must be text of at most %d bytes.", maxName)
 		}
 		// A hash would let a password be guessed.
-		if fingerprint, err = s.seal(draft.fingerprint(), draft.Secret); err != nil {
+		if fingerprint, err = s.options.Sealer.Seal(draft.fingerprint(), draft.Secret); err != nil {
 			return "", err
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Store) sameRun(ctx context.Context, tx *sql.Tx, draft *Draft) (id strin
 	if err != nil {
 		return "", err
 	}
-	if fingerprint, err = s.unseal(fingerprint); err != nil {
+	if fingerprint, err = unseal(s.options.Sealer, fingerprint); err != nil {
 		return "", err
 	}
 	if !bytes.Equal(fingerprint, draft.fingerprint()) {

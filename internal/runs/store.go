@@ -9,15 +9,13 @@ import (
 	"time"
 
 	"apimemcp/internal/database"
-	"apimemcp/runtime/vault"
 )
 
 // Options say where a Store keeps things.
 type Options struct {
 	Source *database.Source
-	// Key gives the key that seals what is secret.
-	Key func() (*vault.Key, error)
-	Log *slog.Logger
+	Sealer *database.Sealer
+	Log    *slog.Logger
 	// OnSuccess is told of each successful run of a template.
 	OnSuccess func(Success)
 	// OnPrune is given the ids of runs that have been forgotten.
@@ -40,7 +38,6 @@ type Store struct {
 	// name starts the holder of each run that this store performs.
 	name    string
 	claims  atomic.Int64
-	key     atomic.Pointer[vault.Key]
 	opened  atomic.Bool
 	failing atomic.Bool
 	// sincePrune counts the bytes written.

@@ -62,7 +62,7 @@ func (b *bench) anotherKeeper() *Keeper {
 	source := &database.Source{URL: b.url, File: folder.DatabaseFile(), Prepare: folder.Init}
 	b.t.Cleanup(func() { _ = source.Close() })
 	k := &Keeper{Workspace: folder, Database: source, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return b.now }}
-	k.Host = host{b, source}
+	k.Host, k.Sealer = host{b, source}, &database.Sealer{Vault: vault.Open(b.dir)}
 	return k
 }
 
@@ -71,7 +71,6 @@ type host struct {
 	source *database.Source
 }
 
-func (h host) Key() (*vault.Key, error)               { return vault.Open(h.dir).Key() }
 func (h host) IsSecretInput(_ Spec, name string) bool { return name == "pin" }
 
 func (h host) Pack(_ context.Context, _ Owner, spec Spec) (Packed, error) {
@@ -79,13 +78,13 @@ func (h host) Pack(_ context.Context, _ Owner, spec Spec) (Packed, error) {
 		return Packed{}, h.refusal
 	}
 	plain, _ := json.Marshal(spec)
-	sealed, err := h.seal(plain)
+	sealed, err := h.Sealer.Seal(plain, true)
 	return Packed{spec.TemplateID, sealed}, err
 }
 
 func (h host) Start(ctx context.Context, jobID string, packed []byte, claim func(*sql.Tx, string) error) error {
 	run := started{jobID: jobID, runID: engine.NewRunID()}
-	plain, _ := h.open(packed)
+	plain, _ := h.Sealer.Open(packed)
 	db, _ := h.source.Open(ctx)
 	err := errors.Join(json.Unmarshal(plain, &run.spec), db.Transact(ctx, func(tx *sql.Tx) error { return claim(tx, run.runID) }))
 	if err == nil {

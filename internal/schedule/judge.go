@@ -70,10 +70,10 @@ func (k *Keeper) baseline(ctx context.Context, tx *sql.Tx, r *row) (json.RawMess
 		return nil, nil
 	}
 	var data []byte
-	if err := tx.QueryRowContext(ctx, "SELECT baseline FROM schedules WHERE id = $1", r.job.ID).Scan(&data); err != nil || !r.BaselineSealed {
-		return data, err
+	if err := tx.QueryRowContext(ctx, "SELECT baseline FROM schedules WHERE id = $1", r.job.ID).Scan(&data); err != nil {
+		return nil, err
 	}
-	data, err := k.open(data)
+	data, err := k.Sealer.Open(data)
 	if err != nil {
 		k.Log.Warn("a schedule's baseline cannot be opened, so this run replaces it", "schedule", r.job.ID, "error", err)
 		return nil, nil
@@ -81,12 +81,11 @@ func (k *Keeper) baseline(ctx context.Context, tx *sql.Tx, r *row) (json.RawMess
 	return data, nil
 }
 
-func (k *Keeper) keepBaseline(ctx context.Context, tx *sql.Tx, r *row, result *engine.Result) (err error) {
-	data := []byte(result.Data)
-	if r.BaselineSubject, r.BaselineSealed = r.RunningSubject, result.UsedSecrets; r.BaselineSealed {
-		if data, err = k.seal(data); err != nil {
-			return err
-		}
+func (k *Keeper) keepBaseline(ctx context.Context, tx *sql.Tx, r *row, result *engine.Result) error {
+	r.BaselineSubject, r.BaselineSealed = r.RunningSubject, result.UsedSecrets
+	data, err := k.Sealer.Seal(result.Data, r.BaselineSealed)
+	if err != nil {
+		return err
 	}
 	_, err = tx.ExecContext(ctx, "UPDATE schedules SET baseline = $2 WHERE id = $1", r.job.ID, data)
 	return err

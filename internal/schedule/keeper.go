@@ -17,7 +17,6 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
-	"apimemcp/runtime/vault"
 )
 
 // Limits on what one caller may schedule.
@@ -28,7 +27,6 @@ const (
 
 // Host is what schedules need of the rest of the program.
 type Host interface {
-	Key() (*vault.Key, error)
 	IsSecretInput(spec Spec, name string) bool
 	// Pack makes a run from the workspace, or says why it could not start.
 	Pack(ctx context.Context, owner Owner, spec Spec) (Packed, error)
@@ -46,6 +44,7 @@ type Keeper struct {
 	Host      Host
 	Workspace *workspace.Workspace
 	Database  *database.Source
+	Sealer    *database.Sealer
 	Log       *slog.Logger
 	Now       func() time.Time
 

@@ -48,7 +48,7 @@ func (k *Keeper) post(r *row, text string, private bool) (err error) {
 	letter := pending{Text: text}
 	if private {
 		letter.Text = ""
-		letter.Sealed, err = k.seal([]byte(text))
+		letter.Sealed, err = k.Sealer.Seal([]byte(text), true)
 	}
 	r.Outbox.Notices = append(r.Outbox.Notices, letter)
 	return err
@@ -89,7 +89,7 @@ func (k *Keeper) send(ctx context.Context, job Job, letter pending) error {
 	}
 	text := []byte(letter.Text)
 	if letter.Sealed != nil {
-		if text, err = k.open(letter.Sealed); err != nil {
+		if text, err = k.Sealer.Open(letter.Sealed); err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,7 @@ func (k *Keeper) conceal(job Job) (Job, error) {
 	}
 	taken.TargetURL, taken.NotifyURL = cmp.Or(taken.TargetURL, kept.TargetURL), cmp.Or(taken.NotifyURL, kept.NotifyURL)
 	plain, _ := json.Marshal(taken)
-	sealed, err := k.seal(plain)
+	sealed, err := k.Sealer.Seal(plain, true)
 	if err == nil {
 		job.Spec, job.Sealed = shown, sealed
 	}
@@ -85,7 +85,7 @@ func (k *Keeper) secretsOf(job Job) (kept secrets, err error) {
 	if job.Sealed == nil {
 		return kept, nil
 	}
-	plain, err := k.open(job.Sealed)
+	plain, err := k.Sealer.Open(job.Sealed)
 	if err != nil {
 		return kept, fmt.Errorf("the schedule's secrets cannot be opened: %w; put the vault's key back, or make the schedule again", err)
 	}
@@ -121,20 +121,4 @@ func (s Spec) checkWhole() error {
 		return fault.New(fault.InvalidInput, "The schedule has %s in place of a secret. Write the real value there, and it will be sealed.", template.Redacted)
 	}
 	return nil
-}
-
-func (k *Keeper) seal(plain []byte) ([]byte, error) {
-	key, err := k.Host.Key()
-	if err != nil {
-		return nil, err
-	}
-	return key.Seal(plain)
-}
-
-func (k *Keeper) open(sealed []byte) ([]byte, error) {
-	key, err := k.Host.Key()
-	if err != nil {
-		return nil, err
-	}
-	return key.Open(sealed)
 }
