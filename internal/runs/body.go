@@ -97,6 +97,7 @@ func (d *Draft) fingerprint() []byte {
 		}
 	}
 	request := d.Request
-	text, _ := json.Marshal([]any{d.Kind, d.TemplateID, request.URL, input, request.Cookies, request.Connection, append([]string{}, request.Select...)})
+	usesSaved := request.UseSavedCookies != nil && *request.UseSavedCookies
+	text, _ := json.Marshal([]any{d.Kind, d.TemplateID, request.URL, input, request.Cookies, usesSaved, request.Connection, append([]string{}, request.Select...)})
 	return fmt.Appendf(nil, "%x", sha256.Sum256(text))
 }

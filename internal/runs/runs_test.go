@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"apimemcp/internal/testsite"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
 
@@ -95,9 +96,14 @@ func TestAKeyMakesOneRun(t *testing.T) {
 		if _, earlier, err := s.Begin(t.Context(), draft); earlier != ids[0] {
 			t.Errorf("the same input in another order gave %q, %v", earlier, err)
 		}
-		draft.Request.Input = []byte(`{"a":1,"b":9007199254740992}`)
-		if _, _, err := s.Begin(t.Context(), draft); fault.CodeOf(err) != fault.InvalidInput {
-			t.Errorf("other input gave %v", err)
+		same := draft.Request.Input
+		for _, other := range []engine.Request{
+			{Input: []byte(`{"a":1,"b":9007199254740992}`)}, {Input: same, UseSavedCookies: new(true)}, {Input: same, Connection: "club"}, {Input: same, Cookies: "a=b"},
+		} {
+			draft.Request = other
+			if _, _, err := s.Begin(t.Context(), draft); fault.CodeOf(err) != fault.InvalidInput {
+				t.Errorf("%+v gave %v", other, err)
+			}
 		}
 		if draft.EndUser = "ann"; p.begin(s, draft) == nil {
 			t.Error("an end user shares the owner's keys")
