@@ -34,13 +34,16 @@ func (s *Store) holdLeases(ctx context.Context, db *database.DB) error {
 	if len(held) == 0 {
 		return nil
 	}
-	if time.Since(s.renewedAt) >= renewEvery {
+	// Leases go by the wall clock, which alone runs on while the machine sleeps.
+	if now := time.Now().Round(0); now.Sub(s.renewedAt).Abs() >= renewEvery {
+		// A run that was taken for lost during a sleep or an outage is running after all.
+		renew := "UPDATE runs SET state = 'running', error_code = '', error = '', lease_until = " + leaseEnd(db) + " WHERE id = $1 AND holder = $2"
 		for _, active := range held {
-			if _, err := db.ExecContext(ctx, "UPDATE runs SET lease_until = "+leaseEnd(db)+" WHERE id = $1 AND holder = $2", active.ID, active.holder); err != nil {
+			if _, err := db.ExecContext(ctx, renew, active.ID, active.holder); err != nil {
 				return err
 			}
 		}
-		s.renewedAt = time.Now()
+		s.renewedAt = now
 	}
 	cancelled, err := database.All(ctx, db, database.ScanText, "SELECT holder FROM runs WHERE "+isRunning+" AND cancel_requested")
 	for _, active := range held {
@@ -60,7 +63,8 @@ func (s *Store) dropLeases(ctx context.Context, db *database.DB) error {
 	return nil
 }
 
-// settleLapsed ends the runs whose process has died. None is repeated.
+// settleLapsed ends the runs whose process has died. None is repeated. They are not counted,
+// since they say nothing of their template, and one may yet come to its true end.
 func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
 	isLost := hasLapsed(db)
 	var lost bool
@@ -68,7 +72,6 @@ func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
 		return err
 	}
 	return db.Transact(ctx, func(tx *sql.Tx) error {
-		var settled []*ending
 		for _, verdict := range []struct {
 			when  string
 			state State
@@ -79,17 +82,13 @@ func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
 			{"cancel_requested", Cancelled, fault.Cancelled, cancelledText},
 			{"TRUE", Failed, fault.Cancelled, "The run's process ended before the run did. It only reads, so it can be run again."},
 		} {
-			endings, err := database.All(ctx, tx, func(rows *sql.Rows) (*ending, error) {
-				e := &ending{At: time.Now()}
-				return e, e.scan(rows)
-			}, "UPDATE runs SET state = $1, error_code = $2, error = $3, request = NULL WHERE "+isLost+" AND "+verdict.when+" RETURNING "+runColumns,
+			_, err := tx.ExecContext(ctx, "UPDATE runs SET state = $1, error_code = $2, error = $3, request = NULL WHERE "+isLost+" AND "+verdict.when,
 				string(verdict.state), string(verdict.code), verdict.text)
 			if err != nil {
 				return err
 			}
-			settled = append(settled, endings...)
 		}
-		return rollUp(ctx, tx, settled)
+		return nil
 	})
 }
 

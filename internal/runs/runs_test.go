@@ -124,12 +124,18 @@ func TestTheRunsOfADeadProcessEnd(t *testing.T) {
 		p.execute(alive, "UPDATE runs SET lease_until = lease_until - $1", Lease.Milliseconds()+1000)
 		p.want(alive, write.ID, OutcomeUnknown, "")
 		p.want(alive, read.ID, Failed, "")
+		dead.renewedAt = time.Time{}
 		dead.writing.Unlock()
 		if again := p.begin(alive, order); again != nil {
 			t.Error("the write was started again")
 		}
+		// It had only slept.
+		p.want(dead, write.ID, Running, "")
 		write.Finish(success("1", 1))
 		p.want(alive, write.ID, Succeeded, "1")
+		if stats, err := alive.Stats(t.Context(), ""); err != nil || len(stats) != 1 || stats[0].Runs != 1 || stats[0].LastError != nil {
+			t.Errorf("%+v, %v", stats, err)
+		}
 	})
 }
 

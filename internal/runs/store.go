@@ -97,6 +97,9 @@ func (s *Store) catchUp(ctx context.Context, db *database.DB) error {
 	if err := s.writeBacklog(ctx, db); err != nil {
 		return err
 	}
+	if err := s.holdLeases(ctx, db); err != nil {
+		return err
+	}
 	return s.settleLapsed(ctx, db)
 }
 
