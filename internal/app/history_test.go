@@ -177,7 +177,12 @@ func TestStatsCountAnExistingFileAndKeepCallersApart(t *testing.T) {
 		f.Run(t.Context(), "pair", engine.Request{URL: f.site.URL + "/shop"})
 		f.Run(t.Context(), "pair", engine.Request{URL: f.site.URL + "/status/500"})
 		ann.Run(t.Context(), "pair", engine.Request{URL: f.site.At("localhost") + "/shop"})
-		want(f.App, `"totalImages":42,"recentDomains":["127.0.0.1","old.test"]`, `"runs":2,"succeeded":1,"successRate":0.5`, `"browserlessShare":1`, `"errorCode":"http_error"`)
+		totals := `"totalImages":42,"recentDomains":["127.0.0.1","old.test"]`
+		if f.isFleet() {
+			totals = `"totalImages":2,"recentDomains":["127.0.0.1"]`
+		}
+		want(f.App, totals, `"runs":2,"succeeded":1,"successRate":0.5`, `"browserlessShare":1`, `"errorCode":"http_error"`)
 		want(ann, `"totalImages":2,"recentDomains":["localhost"]`, `"runs":1,"succeeded":1`)
+		want(f.newWorker(), totals)
 	})
 }

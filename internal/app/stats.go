@@ -48,9 +48,9 @@ func (a *App) Stats(ctx context.Context) (*Stats, error) {
 	return stats, nil
 }
 
-// summarize reads the owner's CSV file. An end user's runs are not in it.
+// summarize reads the owner's CSV file. That lacks an end user's runs, and those of a fleet's other machines.
 func (a *App) summarize(ctx context.Context, templates []runs.TemplateStats) (summary metrics.Summary, err error) {
-	if a.Caller.EndUser == "" {
+	if a.Caller.EndUser == "" && !a.isFleet() {
 		return metrics.Summarize(a.Workspace)
 	}
 	for _, stats := range templates {
@@ -61,7 +61,9 @@ func (a *App) summarize(ctx context.Context, templates []runs.TemplateStats) (su
 		return summary, err
 	}
 	for _, run := range slices.Backward(page.Runs) {
-		summary.Recent = append(summary.Recent, metrics.Row{Timestamp: template.Timestamp(run.CreatedAt), URL: run.URL})
+		if run.Kind == "" {
+			summary.Recent = append(summary.Recent, metrics.Row{Timestamp: template.Timestamp(run.CreatedAt), URL: run.URL})
+		}
 	}
 	return summary, nil
 }
