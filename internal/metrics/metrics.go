@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/natefinch/atomic"
@@ -70,7 +71,7 @@ func appendQuickly(path string, row Row) (done bool, err error) {
 		return false, err
 	}
 	defer file.Close()
-	if isUTF16(file) {
+	if needsRecoding(file) {
 		return false, nil
 	}
 	sheet, err := readSheet(file)
@@ -85,10 +86,10 @@ func appendQuickly(path string, row Row) (done bool, err error) {
 	return true, err
 }
 
-// openForAppend first turns a file that was saved as UTF-16 into UTF-8.
+// openForAppend first recodes a file that needs it.
 func openForAppend(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil || !isUTF16(file) {
+	if err != nil || !needsRecoding(file) {
 		return file, err
 	}
 	text, err := decodeAll(file)
@@ -98,7 +99,7 @@ func openForAppend(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openForAppend(path)
+	return os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
 }
 
 func decodeAll(file io.Reader) (string, error) {
@@ -106,7 +107,8 @@ func decodeAll(file io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return workspace.DecodeText(data)
+	text, err := workspace.DecodeText(data)
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text), err
 }
 
 func (s *sheet) encode(row Row) []byte {

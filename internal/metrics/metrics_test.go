@@ -57,6 +57,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
 		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": wide, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"no last newline": strings.TrimSpace(clean), "empty rows": "\n" + header + ",,,\n" + first + "\n" + second + "\n",
 		"upper case": strings.ToUpper(header) + first + second, "semicolons": strings.ReplaceAll(clean, ",", ";"),
 		"other columns": "Title\nimageCount,note,url,templateId,timestamp\n2,,http://a.test/,shop,T\n40.0,x,http://b.test/,shop,T\n",

@@ -52,10 +52,13 @@ type sheet struct {
 	rowsAt int64
 }
 
-func isUTF16(file io.ReaderAt) bool {
-	var mark [2]byte
-	_, _ = file.ReadAt(mark[:], 0)
-	return mark == [2]byte{0xff, 0xfe} || mark == [2]byte{0xfe, 0xff}
+// needsRecoding is set for a file saved as UTF-16, or with CR alone at the ends of its lines.
+func needsRecoding(file io.ReaderAt) bool {
+	var buffer [sampleBytes]byte
+	read, _ := file.ReadAt(buffer[:], 0)
+	start := buffer[:read]
+	return bytes.HasPrefix(start, []byte{0xff, 0xfe}) || bytes.HasPrefix(start, []byte{0xfe, 0xff}) ||
+		(!bytes.Contains(start, []byte("\n")) && bytes.Contains(start, []byte("\r")))
 }
 
 func readSheet(file *os.File) (*sheet, error) {
@@ -69,7 +72,7 @@ func readSheet(file *os.File) (*sheet, error) {
 		s.rowsAt = int64(len(usualHeader))
 		return s, nil
 	}
-	if isUTF16(file) {
+	if needsRecoding(file) {
 		text, err := decodeAll(io.NewSectionReader(file, 0, s.size))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", workspace.MetricsPath, err)
