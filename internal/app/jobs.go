@@ -159,6 +159,11 @@ func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, commo
 	if err := codec.Unpack(task.Own, &own); err != nil {
 		return nil, request, err
 	}
+	if task.Tag != "" {
+		if err := a.checkFiring(ctx, task, shared); err != nil {
+			return nil, request, err
+		}
+	}
 	a = a.As(shared.Caller)
 	carried := shared.Logins
 	if carried.Lender = a.Logins; a.isFleet() {

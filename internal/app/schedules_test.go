@@ -18,6 +18,8 @@ import (
 	"apimemcp/internal/schedule"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/web"
 )
 
 // nightShift is a worker whose clock the test moves.
@@ -84,6 +86,7 @@ func TestAScheduleThatCouldNeverRunIsRefused(t *testing.T) {
 		"input_required":     func(s *schedule.Spec) { s.Input = nil },
 		"a[":                 func(s *schedule.Spec) { s.Select = []string{"a["} },
 		`"nobody"`:           func(s *schedule.Spec) { s.ConnectionID = "nobody" },
+		"login_required":     func(s *schedule.Spec) { s.UseSavedCookies = new(true) },
 		"webhook":            func(s *schedule.Spec) { s.NotifyURL = "hooks.test/x" },
 		"never fire":         func(s *schedule.Spec) { s.Cron = "0 0 31 2 *" },
 		"5 fields":           func(s *schedule.Spec) { s.Cron = "* * * * * *" },
@@ -180,8 +183,71 @@ func TestAWorkerWithAnEmptyFolderFiresTheLatestTemplate(t *testing.T) {
 	saveCookies("sid=two")
 	colleague.register("me", testsite.OutScript+".toUpperCase()", object{"engine": "static"})
 	gives(`"SID=TWO"`)
+	if err := author.ForgetCookies("me"); err != nil {
+		t.Fatal(err)
+	}
+	gives(string(fault.LoginRequired))
 	if err := author.Remove("me"); err != nil {
 		t.Fatal(err)
 	}
 	gives(string(fault.NoTemplate))
+}
+
+func TestAScheduleSignsInWithAConnection(t *testing.T) {
+	t.Parallel()
+	testsite.EachDatabase(t, func(t *testing.T, url string) {
+		f := newQueueFixture(t, url)
+		f.site.Mux.HandleFunc("/me", func(w http.ResponseWriter, r *http.Request) {
+			http.SetCookie(w, &http.Cookie{Name: "sid", Value: "rotated", Path: "/"})
+			testsite.WriteHTML(w, "<title>"+r.Header.Get("Cookie")+"</title>")
+		})
+		state := web.State{Cookies: []web.Cookie{{Name: "sid", Value: "first", Domain: "127.0.0.1", Path: "/"}}}
+		if err := f.Logins.Connections.Put("club", logins.Connection{ID: "club", Domain: "127.0.0.1", Confirmed: true, State: state}); err != nil {
+			t.Fatal(err)
+		}
+		f.schedule(f.App, schedule.Spec{TemplateID: "title", TargetURL: f.site.URL + "/me", ConnectionID: "club"})
+		shift := startNightShift(&fixture{App: f.newWorker(), t: t})
+		wantText(t, shift.nextDay(f.App), `"data":"sid=first"`)
+		wantText(t, shift.nextDay(f.App), `"data":"sid=rotated"`)
+	})
+}
+
+// fireUnworked makes a schedule, and has it queue a run that nobody takes.
+func (f *fixture) fireUnworked() (jobID, runID string) {
+	jobID = f.schedule(f.App, schedule.Spec{TemplateID: "title", TargetURL: f.site.Page("/tea", "<title>Tea</title>")}).ID
+	f.schedules.Now = func() time.Time { return time.Now().Add(25 * time.Hour) }
+	ctx, stop := context.WithCancel(f.t.Context())
+	defer f.startChores(ctx).Wait()
+	defer stop()
+	testsite.Eventually(f.t, "a firing", func() bool { return len(f.stored("SELECT id FROM queue_tasks")) > 0 })
+	list, _ := f.Schedules(ctx)
+	return jobID, list.Schedules[0].Running
+}
+
+func TestACancelledScheduleStartsNoRun(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	jobID, runID := f.fireUnworked()
+	if err := f.CancelSchedule(t.Context(), jobID); err != nil {
+		t.Fatal(err)
+	}
+	f.employ(f.newWorker())
+	if f.reaches(runID, runs.Cancelled); len(f.site.Requests("/tea")) > 0 {
+		t.Error("the page was read")
+	}
+}
+
+func TestAResultThatCannotBeReadDoesNotStopItsSchedule(t *testing.T) {
+	t.Parallel()
+	f := newQueueFixture(t, "")
+	_, runID := f.fireUnworked()
+	if _, err := f.CancelRun(t.Context(), runID); err != nil {
+		t.Fatal(err)
+	}
+	f.stored("UPDATE queue_tasks SET result = 'damaged', attempts = 100 RETURNING id")
+	f.employ(f.newWorker())
+	testsite.Eventually(t, "the schedule hears of it", func() bool {
+		list, err := f.Schedules(t.Context())
+		return err == nil && list.Schedules[0].Running == "" && list.Schedules[0].LastRun.ErrorCode == fault.NotVerified
+	})
 }

@@ -176,7 +176,8 @@ func (r *round) start(ctx context.Context, task *Task, claim string) (answer, er
 	return answer{task: task, wait: wait}, r.moved(ctx, task, runs.Queued, runs.Running)
 }
 
-// maxNoticeAttempts is how often a tag is told of an ending, further and further apart, while that fails.
+// maxNoticeAttempts is how often a tag is told of an ending, further and further apart, while that
+// fails. After that it is told of the failure.
 const maxNoticeAttempts = 10
 
 func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, error) {
@@ -184,8 +185,8 @@ func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, e
 		return answer{again: true, wait: delay}, r.putBack(ctx, task, delay)
 	}
 	switch {
-	case task.result != nil && made.unfinished && task.attempts < maxNoticeAttempts:
-		return again(time.Duration(task.attempts-1) * time.Minute)
+	case task.result != nil && made.unfinished:
+		return again(time.Duration(min(task.attempts-1, maxNoticeAttempts)) * time.Minute)
 	case task.result != nil:
 		return answer{}, r.remove(ctx, []*Task{task})
 	case made.unfinished && !task.cancelled:

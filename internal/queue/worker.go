@@ -192,8 +192,13 @@ func (w *worker) tell(ctx context.Context, task *Task) bool {
 	if err == nil {
 		err = w.OnEnd(ctx, task.Tag, result)
 	}
-	if err != nil {
-		w.log.Warn("could not act on the end of a run", "run", task.ID, "error", err)
+	if err == nil {
+		return true
+	}
+	w.log.Warn("could not act on the end of a run", "run", task.ID, "error", err)
+	// A tag that heard nothing would wait for ever.
+	if task.attempts >= maxNoticeAttempts {
+		err = w.OnEnd(ctx, task.Tag, task.failure(fault.New(fault.NotVerified, "The run ended, but its result could not be used: %w", err)).result)
 	}
 	return err == nil
 }

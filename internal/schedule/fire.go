@@ -97,6 +97,16 @@ func (k *Keeper) failToStart(ctx context.Context, db *database.DB, r *row, refus
 	return err
 }
 
+// IsGone reports whether a schedule is known to have been cancelled, or taken out of jobs.json.
+func (k *Keeper) IsGone(ctx context.Context, jobID string) bool {
+	db, err := k.Database.Open(ctx)
+	if err != nil {
+		return false
+	}
+	found, err := selectRows(ctx, db, "id = $1", jobID)
+	return err == nil && (len(found) == 0 || found[0].RemovedAt != 0)
+}
+
 // Ended takes the result of a schedule's run. Hearing of it again changes nothing.
 func (k *Keeper) Ended(ctx context.Context, jobID string, result *engine.Result) error {
 	db, err := k.Database.Open(ctx)

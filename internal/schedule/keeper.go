@@ -148,7 +148,7 @@ func (k *Keeper) List(ctx context.Context, endUser string) (all []Status, proble
 	return all, problem, err
 }
 
-// Cancel deletes a caller's schedule, with its baseline and notices. A run under way goes on.
+// Cancel deletes a caller's schedule, with its baseline and notices. A run that has started goes on.
 func (k *Keeper) Cancel(ctx context.Context, endUser, id string) error {
 	unknown := fault.New(fault.InvalidInput, "There is no schedule with jobId %.100q. List the schedules to see their ids.", id)
 	if k.usesFile(endUser) {
