@@ -45,7 +45,7 @@ func withholdPasswords(t *template.Template) error {
 	}
 	names := map[string]string{}
 	for _, step := range t.Steps {
-		if !step.TypesPassword() || names[step.Value] != "" || slices.ContainsFunc(template.Placeholders(step.Value), declared) {
+		if !step.SpellsOutPassword(declared) || names[step.Value] != "" {
 			continue
 		}
 		name := "password"

@@ -135,7 +135,7 @@ func literalPasswords(compiled *template.Template, err error) (passwords []strin
 	inputs, _ := engine.InputsOf(compiled)
 	isInput := func(name string) bool { return inputs.Properties[name] != nil }
 	for _, step := range compiled.Steps {
-		if step.TypesPassword() && !slices.ContainsFunc(template.Placeholders(step.Value), isInput) {
+		if step.SpellsOutPassword(isInput) {
 			quoted, _ := template.JSON(step.Value, "")
 			passwords = append(passwords, string(quoted))
 		}

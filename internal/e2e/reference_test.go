@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,15 +18,15 @@ import (
 	"apimemcp/internal/testsite"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/tools.md")
+var update = flag.Bool("update", false, "rewrite the reference pages")
 
-const referenceHeading = `<!-- Generated from the tools' declarations by: go test ./internal/e2e -run ToolReference -update -->
+const referenceHeading = `<!-- Generated from the tools' declarations by: make generate -->
 
 # MCP tools
 
-The server speaks MCP on stdio. ` + "`APIMEMCP_TOOLSETS`" + ` lists the toolsets to serve; by default, all on this page.
+The server speaks MCP on stdio and over [HTTP](http.md#remote-mcp). ` + "`APIMEMCP_TOOLSETS`" + ` lists the toolsets to serve; by default, all on this page.
 The toolset ` + "`templates`" + ` is described under [Runners](runners.md#as-an-mcp-server). There is also the resource
-` + "`status://server`" + ` and the prompt ` + "`get_environment_context`" + `.
+` + "`status://server`" + ` and the prompt ` + "`get_environment_context`" + `; [Reading](reading.md) has three more prompts.
 
 A number may be given as text, and an object or a list as JSON text. An unknown argument is an error. Required ones are in bold.
 `
@@ -33,7 +34,7 @@ A number may be given as text, and an object or a list as JSON text. An unknown 
 func TestToolReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
 	page := []byte(referenceHeading)
-	for _, toolset := range []string{"core", "operations", "logins"} {
+	for _, toolset := range []string{"core", "operations", "logins", "read", "learn"} {
 		var list struct {
 			Tools []struct {
 				Name, Description string
@@ -48,14 +49,42 @@ func TestToolReferenceIsCurrent(t *testing.T) {
 			page = fmt.Appendf(page, "\n### `%s`\n\n%s\n%s", tool.Name, tool.Description, argumentTable(&tool.InputSchema))
 		}
 	}
-	path := filepath.Join(testsite.Root(), "docs", "tools.md")
+	wantPage(t, "tools.md", page)
+}
+
+func TestCommandReferenceIsCurrent(t *testing.T) {
+	f := newFolder(t)
+	page := []byte("<!-- Generated from the program's help by: make generate -->\n\n# Commands\n\n" +
+		"Data goes to stdout and everything else to stderr. Exit statuses: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 not verified.\n")
+	var describe func(words []string)
+	describe = func(words []string) {
+		help := f.cli(append(slices.Clone(words), "--help")...).ok().stdout
+		page = fmt.Appendf(page, "\n## %s\n\n```text\n%s\n```\n", strings.TrimSpace("apimemcp "+strings.Join(words, " ")), strings.TrimSpace(helpNoise.ReplaceAllString(help, "")))
+		_, commands, _ := strings.Cut(help, "COMMANDS:\n")
+		commands, _, _ = strings.Cut(commands, "\n\n")
+		for line := range strings.Lines(commands) {
+			if name := strings.TrimSuffix(strings.Fields(line)[0], ","); name != "help" {
+				describe(append(slices.Clone(words), name))
+			}
+		}
+	}
+	describe(nil)
+	wantPage(t, "commands.md", page)
+}
+
+// helpNoise is what every command's help repeats, and the version, which changes with each commit.
+var helpNoise = regexp.MustCompile(`(?m)^(NAME:\n|VERSION:\n.*\n\n| +(--help|help), -?h .*\n)`)
+
+func wantPage(t *testing.T, name string, page []byte) {
+	t.Helper()
+	path := filepath.Join(testsite.Root(), "docs", name)
 	if *update {
 		if err := os.WriteFile(path, page, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if stored, _ := os.ReadFile(path); string(stored) != string(page) {
-		t.Error("docs/tools.md is out of date; its first line says how to update it")
+		t.Errorf("docs/%s is out of date: run `make generate`", name)
 	}
 }
 

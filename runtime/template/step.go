@@ -70,6 +70,11 @@ func (s Step) TypesPassword() bool {
 	return (s.Type == Fill || s.Type == Type) && s.Value != "" && slices.ContainsFunc(s.Selectors, passwordSelector().MatchString)
 }
 
+// SpellsOutPassword reports whether it types one that comes from no input.
+func (s Step) SpellsOutPassword(isInput func(name string) bool) bool {
+	return s.TypesPassword() && !slices.ContainsFunc(Placeholders(s.Value), isInput)
+}
+
 // DefaultStepTimeoutMs is how long a step waits for its element.
 const DefaultStepTimeoutMs = 10_000
 
