@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test parity bench lint gen-usage check-generated dist check-install
+.PHONY: build setup test-setup demo test race parity bench lint gen-usage generate check-generated dist check-install
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -22,6 +22,13 @@ demo: setup
 
 test: test-setup
 	go test ./...
+
+# The packages whose goroutines share state. The rest are pure, or would only time out under the detector.
+CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \
+	./internal/database ./internal/runs ./internal/schedule ./internal/httpapi ./internal/crawl
+
+race: test-setup
+	go test -race -timeout 30m $(CONCURRENT)
 
 parity: test-setup
 	APIMEMCP_PARITY=all go test -count=1 -timeout 60m ./runtime/static/...
@@ -41,6 +48,10 @@ lint: .tools/bin/golangci-lint
 
 gen-usage: build
 	$(APIMEMCP) gen-usage
+
+generate: gen-usage
+	go test ./emit -run Golden -update
+	go test ./internal/e2e -run Reference -update
 
 check-generated: build
 	$(APIMEMCP) gen-usage --check

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -40,13 +41,14 @@ func newApp() *cli.App {
 			},
 			&cli.BoolFlag{Name: "debug", EnvVars: []string{"APIMEMCP_DEBUG"}, Usage: "log to stderr, with the console output of scripts", DisableDefaultText: true},
 		}, httpFlags()...),
-		Commands: []*cli.Command{
-			serveCommand(), workerCommand(), initCommand(), setupCommand(), doctorCommand(),
-			registerCommand(), addCommand(), fromCommand(), extensionCommand(), checkCommand(), listCommand(), showCommand(), removeCommand(),
-			runCommand(), inspectCommand(), optimizeCommand(), buildCommand(), genUsageCommand(), openAPICommand(), completionCommand(), skillCommand(),
-			runsCommand(), statsCommand(),
-			mapCommand(), screenshotCommand(), fetchCommand(), downloadCommand(), notifyCommand(), scheduleCommand(), cookiesCommand(), connectCommand(), loginCommand(),
-		},
+		Commands: slices.Concat(
+			group("Make templates", inspectCommand(), registerCommand(), addCommand(), fromCommand(), extensionCommand(), optimizeCommand()),
+			group("Manage templates", listCommand(), showCommand(), checkCommand(), removeCommand(), buildCommand(), genUsageCommand(), openAPICommand()),
+			group("Read", fetchCommand(), mapCommand(), screenshotCommand(), downloadCommand()),
+			group("Run", runCommand(), runsCommand(), statsCommand(), scheduleCommand(), notifyCommand(), serveCommand(), workerCommand()),
+			group("Set up", initCommand(), setupCommand(), doctorCommand(), skillCommand(), completionCommand()),
+			group("Sign in", connectCommand(), cookiesCommand(), loginCommand()),
+		),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return command.Usage(c, "There is no command %q", c.Args().First())
@@ -54,6 +56,14 @@ func newApp() *cli.App {
 			return serveMCP(c)
 		},
 	}
+}
+
+// group lists commands under a heading of the help.
+func group(heading string, commands ...*cli.Command) []*cli.Command {
+	for _, member := range commands {
+		member.Category = heading
+	}
+	return commands
 }
 
 // open returns the App of the workspace that the flags name.

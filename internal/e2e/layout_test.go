@@ -24,7 +24,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	allowed := map[string][]string{
 		"runtime":  {"runtime"},
 		"compiler": {"compiler", "runtime"},
-		"emit":     {"emit", "runtime/template", "runtime/script", "runtime/chrome", "runtime/fault", "runtime/schema"},
+		"emit":     {"emit", "runtime/template", "runtime/script", "runtime/chrome", "runtime/fault", "runtime/schema", "runtime/shape"},
 		"cmd":      {"internal/cli"},
 		"apis":     {"runtime/runner", "runtime/template"},
 	}
@@ -43,7 +43,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestRunnersStayLight(t *testing.T) {
 	linked := goList(t, "-deps", "./runtime/runner")
-	for _, heavy := range []string{"esbuild", "sqlite", "riverqueue", "pdf", "excelize", "apimemcp/internal"} {
+	for _, heavy := range []string{"esbuild", "sqlite", "riverqueue", "pdf", "excelize", "pgx", "anthropic", "apimemcp/internal"} {
 		if strings.Contains(linked, heavy) {
 			t.Errorf("a runner links %s", heavy)
 		}

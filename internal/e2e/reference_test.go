@@ -61,10 +61,10 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 		help := f.cli(append(slices.Clone(words), "--help")...).ok().stdout
 		page = fmt.Appendf(page, "\n## %s\n\n```text\n%s\n```\n", strings.TrimSpace("apimemcp "+strings.Join(words, " ")), strings.TrimSpace(helpNoise.ReplaceAllString(help, "")))
 		_, commands, _ := strings.Cut(help, "COMMANDS:\n")
-		commands, _, _ = strings.Cut(commands, "\n\n")
-		for line := range strings.Lines(commands) {
-			if name := strings.TrimSuffix(strings.Fields(line)[0], ","); name != "help" {
-				describe(append(slices.Clone(words), name))
+		commands, _, _ = strings.Cut(commands, "OPTIONS:\n")
+		for _, listed := range listedCommand.FindAllStringSubmatch(commands, -1) {
+			if listed[1] != "help" {
+				describe(append(slices.Clone(words), listed[1]))
 			}
 		}
 	}
@@ -72,8 +72,10 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 	wantPage(t, "commands.md", page)
 }
 
+var listedCommand = regexp.MustCompile(`(?m)^ +([a-z][\w-]*)[ ,]`)
+
 // helpNoise is what every command's help repeats, and the version, which changes with each commit.
-var helpNoise = regexp.MustCompile(`(?m)^(NAME:\n|VERSION:\n.*\n\n| +(--help|help), -?h .*\n)`)
+var helpNoise = regexp.MustCompile(`(?m)^(NAME:\n|VERSION:\n.*\n\n|OPTIONS:\n +--help, -h .*\n| +(--help|help), -?h .*\n)`)
 
 func wantPage(t *testing.T, name string, page []byte) {
 	t.Helper()

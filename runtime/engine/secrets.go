@@ -38,7 +38,7 @@ func (p *plan) usesSecrets() bool {
 // advise adds what the user should know of the login that the run had, or lacked.
 func (p *plan) advise(result *Result) {
 	if renewal := p.notes.Renewal; renewal != "" && result.ErrorCode == fault.LoginRequired {
-		result.Error = strings.TrimSuffix(result.Error, " Pass the cookies of a signed-in session.") + " " + renewal
+		result.Error = strings.TrimSuffix(result.Error, " "+fault.SignInAdvice) + " " + renewal
 	}
 	warnings := &result.Meta.Warnings
 	if p.notes.Warning != "" {

@@ -174,7 +174,7 @@ func valueOf(element *dom.Node, attribute string) json.RawMessage {
 // lacks is the failure of a reply without what the template wants of it.
 func (r *Reply) lacks(ctx context.Context, code fault.Code, what string) error {
 	if r.asksForPassword(ctx) {
-		return fault.New(fault.LoginRequired, "%s answered with a sign-in form. Pass the cookies of a signed-in session.", r.place())
+		return fault.New(fault.LoginRequired, "%s answered with a sign-in form. %s", r.place(), fault.SignInAdvice)
 	}
 	return fault.New(code, "The reply of %s %s", r.place(), what)
 }

@@ -102,7 +102,7 @@ func LoadError(rawURL string, cause error) error {
 // StatusError is the failure for an error status that came with no page to judge.
 func StatusError(rawURL string, status int) error {
 	if status == http.StatusUnauthorized {
-		return fault.New(fault.LoginRequired, "%s answered HTTP 401. Pass the cookies of a signed-in session.", template.RedactURL(rawURL))
+		return fault.New(fault.LoginRequired, "%s answered HTTP 401. %s", template.RedactURL(rawURL), fault.SignInAdvice)
 	}
 	return fault.New(fault.HTTP, "%s answered HTTP %d. Check the URL.", template.RedactURL(rawURL), status)
 }
