@@ -3,13 +3,36 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
 )
 
-// textHelper reads textContent, which unlike innerText needs no browser.
-const textHelper = `const text = (e) => e?.textContent.replace(/\s+/g, ' ').trim() ?? null;` + "\n"
+// TextHelper reads textContent, which unlike innerText needs no browser.
+const TextHelper = `const text = (e) => e?.textContent.replace(/\s+/g, ' ').trim() ?? null;` + "\n"
+
+// proseHelper reads a longer text with a line for each paragraph, and without controls and the ¶ of headings.
+const proseHelper = `const prose = (root) => {
+  let whole = '', line = '';
+  const endLine = () => { whole += line.replace(/\s+/g, ' ').trim().replace(/.$/, '$&\n'); line = ''; };
+  const visit = (node) => {
+    if (node.nodeType === 3) line += node.textContent;
+    if (node.nodeType !== 1 || /^(script|style|template|noscript|nav|button|select|textarea|svg)$/.test(node.localName)) return;
+    if (node.localName === 'a' && /^[¶#§]$/.test(node.textContent) && node.getAttribute('href')?.startsWith('#')) return;
+    const isBlock = /^(p|div|h[1-6]|li|d[dt]|tr|br|pre|section|article|blockquote|caption|figcaption)$/.test(node.localName);
+    if (isBlock) endLine();
+    if (node.localName === 'pre') whole += node.textContent.trimEnd() + '\n';
+    else for (const child of node.childNodes) visit(child);
+    if (isBlock) endLine();
+    else if (/^t[dh]$/.test(node.localName)) line += ' ';
+  };
+  if (!root) return null;
+  visit(root);
+  endLine();
+  return whole.trimEnd();
+};
+`
 
 // Field is the text of an element, unless it names a property or an attribute.
 type Field struct {
@@ -20,6 +43,10 @@ type Field struct {
 	Attribute string `json:"attribute,omitempty"`
 	// All is set when every match is wanted, as a list.
 	All bool `json:"all,omitempty"`
+	// Prose keeps the paragraphs and code of a long text apart.
+	Prose bool `json:"prose,omitempty"`
+	// Expression takes the place of all the above. It is code, so it never comes from a page or a file.
+	Expression string `json:"-"`
 	// Optional is set if some items lack it.
 	Optional bool `json:"optional,omitempty"`
 	// Samples are some of its values.
@@ -34,7 +61,7 @@ func List(selector string, fields []Field) string {
 
 // Pairs is a template's script that returns each term of a description list with its definition.
 func Pairs(selector string) string {
-	return textHelper + listOf(selector, "{term: text(item), definition: text(item.nextElementSibling)}")
+	return TextHelper + listOf(selector, "{term: text(item), definition: text(item.nextElementSibling)}")
 }
 
 func listOf(selector, object string) string {
@@ -49,13 +76,16 @@ func Record(fields []Field) string {
 
 func objectOf(scope string, fields []Field) (helper, object string) {
 	members := make([]string, len(fields))
+	var text, prose string
 	for i, f := range fields {
-		members[i] = PropertyKey(f.Name) + ": " + f.expression(scope)
-		if f.Property == "" && f.Attribute == "" {
-			helper = textHelper
+		members[i] = PropertyKey(f.Name) + ": " + cmp.Or(f.Expression, f.expression(scope))
+		if f.Prose {
+			prose = proseHelper
+		} else if f.Property+f.Attribute+f.Expression == "" {
+			text = TextHelper
 		}
 	}
-	return helper, "{" + strings.Join(members, ", ") + "}"
+	return text + prose, "{" + strings.Join(members, ", ") + "}"
 }
 
 func (f Field) expression(scope string) string {
@@ -68,6 +98,8 @@ func (f Field) expression(scope string) string {
 	element := fmt.Sprintf("%s.querySelector(%s)", scope, Quote(f.Selector))
 	list := fmt.Sprintf("[...%s.querySelectorAll(%s)]", scope, Quote(f.Selector))
 	switch {
+	case f.Prose:
+		return "prose(" + element + ")"
 	case f.Selector == "" && member == "":
 		return "text(" + scope + ")"
 	case f.Selector == "":

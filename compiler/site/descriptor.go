@@ -10,8 +10,8 @@ import (
 // Format is the version of the descriptor's file format.
 const Format = 1
 
-// Descriptor is what one crawl saw. It holds no cookie, no hidden field's value and nothing
-// that a text field held, and the secrets in its URLs are redacted.
+// Descriptor is what one crawl saw. It holds no cookie, nothing that a text field held and no
+// hidden field's value but those in a search's URL. The secrets in its URLs are redacted.
 type Descriptor struct {
 	Format int `json:"format"`
 	// Version counts the stored crawls of this site, from 1.
@@ -59,6 +59,10 @@ type Page struct {
 	URL      string `json:"url"`
 	Title    string `json:"title"`
 	SignedIn bool   `json:"signedIn,omitempty"`
+	// Status is set if it is an error, as that of a sign-in form may be.
+	Status int `json:"status,omitempty"`
+	// Scripted is set if the page's scripts make its content.
+	Scripted bool `json:"scripted,omitempty"`
 	// Via is the text of the link that led here.
 	Via string `json:"via,omitempty"`
 	// Type is what its JSON-LD says that it is about, such as Product.
@@ -83,7 +87,10 @@ type Element struct {
 // Form is a form element, or a search box that stands outside any.
 type Form struct {
 	Element
-	// Method is in upper case.
+	Purpose Purpose `json:"purpose,omitempty"`
+	// Everywhere is set if it stands in the header, the footer or the like.
+	Everywhere bool `json:"everywhere,omitempty"`
+	// Method is in upper case, and empty if there is no form element.
 	Method string `json:"method,omitempty"`
 	Action string `json:"action,omitempty"`
 	// Caption is its legend, label or heading.
@@ -93,13 +100,22 @@ type Form struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// Submit is its default button.
 	Submit *Button `json:"submit,omitempty"`
-	// Subject is the part of the page's URL that a hidden field repeats, such as the id of what is edited.
+	// Subject is the segment or parameter value of the page's URL that the form repeats, such as the id of what it edits.
 	Subject string `json:"subject,omitempty"`
 	// Plain is set if the page as served has the form, and no script is seen to handle it.
 	Plain bool `json:"plain,omitempty"`
 	// Search is set if the form was tried, which only a search is.
 	Search *Search `json:"search,omitempty"`
 }
+
+// Purpose is what a form is evidently for, or empty.
+type Purpose string
+
+// These also name the form's template.
+const (
+	ForSearch Purpose = "search"
+	ForLogin  Purpose = "login"
+)
 
 // Field is a control that a person fills in. A group of radio buttons is one.
 type Field struct {
@@ -151,6 +167,8 @@ type List struct {
 // Value is a field of the data, with a description of the first element that had it.
 type Value struct {
 	extract.Field
+	// Path takes the place of a selector. It has the keys, between dots, of a member of the page's JSON-LD.
+	Path string `json:"path,omitempty"`
 	Description *locate.Description `json:"description,omitempty"`
 }
 
@@ -158,7 +176,7 @@ type Value struct {
 type Search struct {
 	// Query is the word that was tried.
 	Query string `json:"query"`
-	// URL is that of the results, with {query} for the word. It is empty if the word was not in it.
+	// URL is that of the results. It is empty unless the word is a part of it.
 	URL     string `json:"url,omitempty"`
 	Results List   `json:"results"`
 	// Scripted is set if the page's scripts make the results.

@@ -96,7 +96,7 @@ func isAction(link Link) bool {
 	}
 	for pair := range strings.FieldsFuncSeq(link.URL.RawQuery, func(r rune) bool { return r == '&' || r == ';' }) {
 		pair, _ = url.QueryUnescape(pair)
-		if name, value, _ := strings.Cut(pair, "="); actionToken().MatchString(name) || namesAction(name, 3) || namesAction(value, 3) {
+		if name, value, _ := strings.Cut(pair, "="); (value != "" && IsActionToken(name)) || namesAction(name, 3) || namesAction(value, 3) {
 			return true
 		}
 	}
@@ -124,4 +124,9 @@ func repeatsItself(target *url.URL) bool {
 		}
 	}
 	return false
+}
+
+// IsActionToken reports whether a parameter of this name proves that a signed-in user meant a request.
+func IsActionToken(name string) bool {
+	return actionToken().MatchString(name)
 }

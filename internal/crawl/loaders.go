@@ -72,11 +72,15 @@ func InBrowser(session *engine.Session) Loader {
 	return func(ctx context.Context, target *url.URL) (*Page, error) {
 		turn.Lock()
 		defer turn.Unlock()
-		if _, err := session.Navigate(ctx, target.String()); fault.CodeOf(err) == fault.HTTP {
-			return nil, &StatusError{error: err, Status: session.Page().Status}
-		} else if err != nil {
-			return nil, err
+		if _, err := session.Navigate(ctx, target.String()); err != nil {
+			return nil, Failure(session, err)
 		}
+		return Shown(ctx, session, target)
+	}
+}
+
+// Shown waits for the page that a session has loaded from target to settle, and finds its links.
+func Shown(ctx context.Context, session *engine.Session, target *url.URL) (*Page, error) {
 		if err := session.Settle(ctx); err != nil {
 			return nil, err
 		}
@@ -87,5 +91,12 @@ func InBrowser(session *engine.Session) Loader {
 		var source string
 		err = json.Unmarshal(answer, &source)
 		return parseAt(target, session.Page().URL, source), err
+}
+
+// Failure gives the error of a session's navigation the status by which a crawl knows to slow down.
+func Failure(session *engine.Session, err error) error {
+	if fault.CodeOf(err) == fault.HTTP {
+		return &StatusError{error: err, Status: session.Page().Status}
 	}
+	return err
 }

@@ -1,11 +1,160 @@
-// Package survey crawls a site in Chromium and describes its pages, forms and lists.
+// Package survey crawls a site in Chromium and describes its pages, forms and lists. The only
+// form that it sends is a search by GET.
 package survey
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
 
+	"apimemcp/compiler/site"
 	"apimemcp/internal/crawl"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
 )
 
-// Ranker orders the links of one depth by how well they serve a goal. It may leave some out.
-type Ranker func(ctx context.Context, goal string, links []crawl.Found) []crawl.Found
+// Survey gathers the pages of one or more walks into a descriptor.
+type Survey struct {
+	*site.Descriptor
+	Rank Ranker
+	// Progress, if not nil, is told of each page.
+	Progress func(pages int, url string)
+	Warnings []string
+
+	// known has the keys of what earlier pages had.
+	known   []string
+	formIDs map[string]string
+	names   site.Names
+}
+
+// New starts a survey, whose links a nil Ranker orders by words.
+func New(descriptor *site.Descriptor, rank Ranker) *Survey {
+	if rank == nil {
+		rank = ByWords
+	}
+	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, names: site.Names{}}
+}
+
+// Ground is a site, and the browser to see it with, which must send only GET and HEAD.
+type Ground struct {
+	Site     *crawl.Site
+	Session  *engine.Session
+	SignedIn bool
+}
+
+type walker struct {
+	*Survey
+	Ground
+	// Settings may differ from the survey's.
+	Settings site.Settings
+	// loaded counts pages, shapes those of each shape of URL, and verbs the links that had each.
+	loaded        int
+	shapes, verbs map[string]int
+	passedOver    bool
+	// words counts the pages that have each.
+	words    map[string]int
+	searches []search
+}
+
+func (s *Survey) newWalker(ground Ground) *walker {
+	return &walker{Survey: s, Ground: ground, Settings: s.Settings, shapes: map[string]int{}, verbs: map[string]int{}, words: map[string]int{}}
+}
+
+// Walk adds the site's pages, and tries its searches. When ctx ends it fails, and the pages so far stay.
+func (s *Survey) Walk(ctx context.Context, ground Ground) error {
+	w := s.newWalker(ground)
+	stop, err := w.walk(ctx, func(*reading) (keep, more bool) { return true, true })
+	if err != nil {
+		return err
+	}
+	if w.passedOver {
+		stop = crawl.AtMaxPages
+	}
+	s.StoppedReason = string(stop)
+	w.trySearches(ctx)
+	return ctx.Err()
+}
+
+// FindSignIn adds the nearest page that has a sign-in form, and returns its address and the form.
+func (s *Survey) FindSignIn(ctx context.Context, ground Ground) (string, *site.Form, error) {
+	const mostPages = 6
+	scout := New(s.Descriptor, ByWords)
+	scout.formIDs, scout.names = s.formIDs, s.names
+	w := scout.newWalker(ground)
+	w.Settings = site.Settings{Depth: 2, MaxPages: mostPages, Goal: "login log signin sign account"}
+	var address string
+	_, err := w.walk(ctx, func(read *reading) (keep, more bool) {
+		read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return form.Purpose != site.ForLogin })
+		if len(read.Forms) > 0 {
+			address, read.Page = ground.Session.Page().URL, site.Page{Title: read.Title}
+		}
+		return address != "", address == ""
+	})
+	if err == nil && address == "" {
+		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.", mostPages, web.Show(ground.Site.Start))
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return address, &s.Pages[len(s.Pages)-1].Forms[0], nil
+}
+
+// walk reads each page, and asks judge whether to keep it and whether to go on.
+func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool)) (crawl.Stop, error) {
+	var failure error
+	stop, err := w.Site.Walk(ctx, crawl.Walk{
+		Load: w.load, Depth: w.Settings.Depth, MaxPages: w.Settings.MaxPages,
+		Rank: func(links []crawl.Found) []crawl.Found { return w.rank(ctx, links) },
+		Visit: func(visit crawl.Visit) bool {
+			w.loaded++
+			w.shapes[site.Shape(visit.Via.URL.String())]++
+			if errors.As(visit.Err, new(*crawl.Barred)) || visit.Again {
+				return true
+			}
+			read, err := (*reading)(nil), visit.Err
+			if err == nil {
+				read, err = w.read(ctx)
+			}
+			if err != nil {
+				if failure = w.Session.Err(); visit.Via.Depth == 0 {
+					failure = err
+				}
+				w.warn("%s was left out. %v", web.Show(visit.Via.URL), err)
+				return failure == nil
+			}
+			keep, more := judge(read)
+			if keep {
+				w.add(visit, read)
+			}
+			if w.Progress != nil {
+				w.Progress(w.loaded, web.Show(visit.Page.URL))
+			}
+			return more
+		},
+	})
+	return stop, errors.Join(failure, err)
+}
+
+// load takes a sign-in form as a page, whatever its status.
+func (w *walker) load(ctx context.Context, target *url.URL) (*crawl.Page, error) {
+	shown, err := w.Session.Navigate(ctx, target.String())
+	if code := fault.CodeOf(err); shown && (code == fault.LoginRequired || code == fault.HTTP) {
+		if asks, _ := w.Session.Evaluate(ctx, `document.querySelector("input[type=password]") !== null`); string(asks) == "true" && w.Session.Page().Status <= 403 {
+			err = nil
+		}
+	}
+	if err != nil {
+		return nil, crawl.Failure(w.Session, err)
+	}
+	return crawl.Shown(ctx, w.Session, target)
+}
+
+func (s *Survey) warn(format string, args ...any) {
+	const most = 20
+	if len(s.Warnings) < most {
+		s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+	}
+}

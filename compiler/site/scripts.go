@@ -1,0 +1,106 @@
+package site
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"apimemcp/compiler/extract"
+)
+
+// WaitForQuiet lets a page's scripts finish adding to it, for some 20 seconds at most.
+const WaitForQuiet = `for (let turn = 0, seen = -1; turn < 40 && seen !== document.body.textContent.length; turn++) {
+  seen = document.body.textContent.length;
+  await new Promise((resume) => setTimeout(resume, 500));
+}
+`
+
+const linkedHelper = `const subject = [...document.querySelectorAll('script[type="application/ld+json"]')]
+  .flatMap((script) => { try { return JSON.parse(script.textContent); } catch { return []; } })
+  .flatMap((node) => node?.['@graph'] ?? node)
+  .find((node) => [node?.['@type']].flat().includes(%s));
+const linked = (path) => path.split('.').reduce((value, key) => [value?.[key]].flat()[0], subject) ?? null;
+`
+
+// fieldsOf puts a title and a link first, and makes the names distinct.
+func fieldsOf(values []Value) []extract.Field {
+	values = slices.Clone(values)
+	slices.SortStableFunc(values, func(a, b Value) int {
+		first := []string{"url", "title"}
+		return slices.Index(first, b.Name) - slices.Index(first, a.Name)
+	})
+	fields, names := make([]extract.Field, len(values)), Names{"__proto__": true}
+	for i, value := range values {
+		fields[i] = value.Field
+		if fields[i].Name = names.Take(value.Name, ""); value.Path != "" {
+			fields[i].Expression = "linked(" + extract.Quote(value.Path) + ")"
+		}
+	}
+	return fields
+}
+
+func namesOf(values []Value) string {
+	var names []string
+	for _, field := range fieldsOf(values) {
+		names = append(names, field.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func waitIf(scripted bool) string {
+	if scripted {
+		return WaitForQuiet
+	}
+	return ""
+}
+
+func listScript(list *List, scripted bool) string {
+	return waitIf(scripted) + extract.List(list.Selector, fieldsOf(list.Values))
+}
+
+func detailScript(linkedType string, values []Value, scripted bool) string {
+	helper := ""
+	if slices.ContainsFunc(values, func(value Value) bool { return value.Path != "" }) {
+		helper = fmt.Sprintf(linkedHelper, extract.Quote(linkedType))
+	}
+	return waitIf(scripted) + helper + extract.Record(fieldsOf(values))
+}
+
+// named is the CSS selector of the fields that have a name.
+func named(name string) string { return attributeIs("name", name) }
+
+func attributeIs(attribute, value string) string {
+	var escaped strings.Builder
+	for _, r := range value {
+		if r == '"' || r == '\\' || r < ' ' {
+			fmt.Fprintf(&escaped, `\%x `, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return fmt.Sprintf(`[%s="%s"]`, attribute, escaped.String())
+}
+
+// outcomeScript fails if the form came back refused, and else says where the site went and what it said.
+func outcomeScript(form *Form, inBrowser bool) string {
+	const errors = ".error, .errors, .errorlist, .alert-danger, .alert-error, .flash-error"
+	const notices = ", .success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]"
+	visible, invalid := "", ""
+	if inBrowser {
+		visible = ".filter((e) => e.checkVisibility())"
+		invalid = "const [invalid] = shown(':is(input, select, textarea):user-invalid');\n" +
+			"if (invalid) throw new Error(`The form was not sent. ${invalid.name}: ${invalid.validationMessage}`);\n"
+	}
+	field := "form"
+	if name := form.Fields[0].Name; name != "" {
+		field = named(name)
+	}
+	refusal := fmt.Sprintf("if (shown(%s).length > 0 && errors.length > 0) throw new Error(`The site refused the form. ${errors.join(' ')}`);\n", extract.Quote(field))
+	if form.Purpose == ForLogin {
+		refusal = "if (shown('input[type=password]').length > 0) throw new Error(`The site did not accept the login. ${errors.join(' ')}`);\n"
+	}
+	return extract.TextHelper +
+		"const shown = (selector) => [...document.querySelectorAll(selector)]" + visible + ";\n" +
+		"const errors = shown('" + errors + "').map(text).filter(Boolean);\n" + invalid + refusal +
+		"return {url: location.href, title: document.title, messages: shown('" + errors + notices + "').map(text).filter(Boolean)};"
+}

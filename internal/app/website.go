@@ -1,0 +1,149 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"apimemcp/compiler"
+	"apimemcp/compiler/site"
+	"apimemcp/internal/crawl"
+	"apimemcp/internal/reader/messages"
+	"apimemcp/internal/survey"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Defaults and limits of a crawl that describes a site.
+const (
+	DefaultSitePages   = 20
+	DefaultSiteTimeout = 5 * time.Minute
+	maxSitePages       = 500
+)
+
+// SiteCrawl says which site to describe, and how far to go.
+type SiteCrawl struct {
+	// Request has the URL, the cookies, the proxy, the window and the time limit.
+	engine.Request
+	Settings site.Settings
+	// Rank orders links for the goal. Nil does so by words.
+	Rank survey.Ranker
+	// HostRate is as for a Crawl.
+	HostRate *float64
+	// Progress, if not nil, is told of each page.
+	Progress func(pages int, url string)
+}
+
+func (work *SiteCrawl) check() error {
+	work.Settings.Connection = cmp.Or(work.Connection, work.Settings.Connection)
+	work.Connection, work.Timeout = work.Settings.Connection, cmp.Or(work.Timeout, DefaultSiteTimeout)
+	if work.Settings.SignIn && work.Cookies+work.Connection != "" {
+		return fault.New(fault.InvalidInput, "A crawl signs in, or has cookies or a connection. Choose one.")
+	}
+	_, err := web.ParseURL(work.URL)
+	return messages.Explain(cmp.Or(err,
+		messages.Within("depth", work.Settings.Depth, 0, crawl.MaxDepth), messages.Within("maxPages", work.Settings.MaxPages, 1, maxSitePages),
+		messages.Within("timeoutMs", int(work.Timeout.Milliseconds()), 1, int(time.Hour.Milliseconds())),
+	))
+}
+
+// CrawlSite describes a site, and stores nothing. When its time is up it returns the pages that it has.
+func (a *App) CrawlSite(ctx context.Context, work SiteCrawl) (_ *site.Descriptor, warnings []string, err error) {
+	return a.describeSite(ctx, &work)
+}
+
+// describeSite leaves in work the cookies that signing in gave.
+func (a *App) describeSite(ctx context.Context, work *SiteCrawl) (*site.Descriptor, []string, error) {
+	if err := work.check(); err != nil {
+		return nil, nil, err
+	}
+	domain, err := compiler.NormalizeDomain(siteDomain(work.URL))
+	if err != nil {
+		return nil, nil, fault.New(fault.InvalidInput, "%w", err)
+	}
+	found := survey.New(&site.Descriptor{
+		Format: site.Format, Version: 1, URL: template.RedactURL(work.URL), Domain: domain, CrawledAt: template.Timestamp(time.Now()), Settings: work.Settings,
+	}, work.Rank)
+	found.Progress = work.Progress
+	limited, cancel := context.WithTimeout(ctx, work.Timeout)
+	defer cancel()
+	if work.Settings.SignIn {
+		err = a.signIn(limited, work, found)
+	}
+	if err == nil {
+		err = a.onGround(limited, work, func(ground survey.Ground) error { return found.Walk(limited, ground) })
+	}
+	switch timedOut := limited.Err() != nil && ctx.Err() == nil; {
+	case timedOut && len(found.Pages) > 0:
+		found.StoppedReason = string(crawl.AtTimeout)
+	case timedOut || (ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded)):
+		return nil, nil, messages.Fault(fault.Timeout, "map.timeout", messages.Values{"URL": found.URL})
+	case err != nil:
+		return nil, nil, messages.Explain(err)
+	}
+	// The first page may have moved to another domain.
+	if home := found.Pages[len(found.Pages)-1].URL; !engine.IsOnSite(&template.Template{Settings: template.Settings{Domain: domain}}, home) {
+		found.Domain = siteDomain(home)
+	}
+	return found.Descriptor, found.Warnings, nil
+}
+
+// readingSession opens a browser that has the crawl's login, and can send only GET and HEAD.
+func (a *App) readingSession(ctx context.Context, work *SiteCrawl, options engine.SessionOptions) (*engine.Session, error) {
+	request := work.Request
+	request.Timeout, request.Repeat = 0, true
+	return a.engine.Open(ctx, request, options)
+}
+
+func (a *App) onGround(ctx context.Context, work *SiteCrawl, walk func(survey.Ground) error) error {
+	ground, err := a.crawlSite(Crawl{Request: work.Request, Exclude: work.Settings.Skip, HostRate: work.HostRate})
+	if err != nil {
+		return err
+	}
+	session, err := a.readingSession(ctx, work, engine.SessionOptions{})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return walk(survey.Ground{Site: ground, Session: session, SignedIn: work.Cookies+work.Connection != ""})
+}
+
+// signIn sends the site's sign-in form, once, and gives the crawl the cookies that come of it.
+func (a *App) signIn(ctx context.Context, work *SiteCrawl, found *survey.Survey) error {
+	var address string
+	var form *site.Form
+	if err := a.onGround(ctx, work, func(ground survey.Ground) (err error) {
+		address, form, err = found.FindSignIn(ctx, ground)
+		return err
+	}); err != nil {
+		return err
+	}
+	session, err := a.engine.Open(ctx, engine.Request{URL: address, Proxy: work.Proxy, Watch: work.Watch}, engine.SessionOptions{})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if shown, err := session.Navigate(ctx, ""); !shown {
+		return err
+	}
+	_, refusal := session.Do(ctx, form.SignInSteps()...)
+	asks, err := session.Evaluate(ctx, `[...document.querySelectorAll("input[type=password]")].some((field) => field.checkVisibility())`)
+	if len(session.Typed()) > 0 && fault.CodeOf(refusal) != fault.StepFailed && string(asks) == "true" {
+		refusal = fault.New(fault.LoginRequired, "%s did not accept the saved login. Correct it with `apimemcp login`.", strings.TrimSuffix(template.URLPrefix(address), "/"))
+	}
+	if err := cmp.Or(refusal, err); err != nil {
+		return err
+	}
+	state, err := session.State(ctx)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(state)
+	work.Cookies = string(text)
+	return err
+}

@@ -1,0 +1,104 @@
+/* global createSelectors, createFields, findGroups, findDetails, findStructures */
+
+/**
+ * Decides what a page is mainly about: a list, or one thing.
+ *
+ * @param {Snapshot} page
+ * @param {(element: Element) => object} describe
+ */
+function createContent(page, describe) {
+  const selectors = createSelectors(page);
+  const fields = createFields(page, selectors);
+  const groups = findGroups(page, selectors, fields).filter(({ items }) => !items.every((item) => item.furniture));
+  const region = page.boxes.find((box) => box.tag === "main" || page.attribute(box, "role") === "main") ?? page.tagged(/^body$/)[0] ?? page.boxes[0];
+  const inRegion = page.boxes.slice(region.index, region.end).filter((box) => !box.furniture);
+
+  /** @type {(boxes: Box[], of: (box: Box) => number) => number} */
+  const sum = (boxes, of) => boxes.reduce((total, box) => total + of(box), 0);
+
+  /** @type {(field: Omit<Field, "samples">, scopes: Box[]) => object} The samples are left behind, since they may be private. */
+  function valueOf({ name, selector, property, attribute, all, optional }, scopes) {
+    const first = selector ? scopes.slice(0, 20).map((scope) => page.query(selector, scope)[0]).find(Boolean) : scopes[0].element;
+    return { name, selector, property, attribute, all, optional, description: first && describe(first) };
+  }
+
+  /** @param {typeof groups[0]} group */
+  function listOf({ items, selector, fields: all }) {
+    /** @type {(field: Field) => Element | undefined} */
+    const holder = (field) => (field.selector ? page.query(field.selector, items[0])[0] : items[0].element);
+    const link = all.find((field) => field.property === "href" && !field.all);
+    // "2 hours ago" says less than the time beside it, and changes.
+    const kept = all.filter((field) => field.attribute || field.property || !all.some((other) => other.attribute === "datetime" && other.selector === field.selector));
+    const values = kept.map((field) => {
+      const isText = !field.property && !field.attribute && !field.all;
+      const titles = isText && link && holder(field)?.contains(holder(link) ?? null) && holder(field)?.textContent.trim() === holder(link)?.textContent.trim();
+      return valueOf({ ...field, name: field === link ? "url" : titles && items[0].tag !== "tr" ? "title" : field.name }, items);
+    });
+    return { selector, item: describe(items[0].element), count: items.length, values, next: findStructures(page, selectors).nextPage?.selector };
+  }
+
+  /** @type {(group: typeof groups[0]) => boolean} */
+  const isLinked = (group) => group.fields.some(({ property, all, optional }) => property === "href" && !all && !optional);
+
+  function mainList() {
+    const whole = sum(inRegion, (box) => box.ownText);
+    return groups.find((group) => {
+      const text = sum(group.items, (item) => item.text);
+      const isRecords = group.items[0].tag === "tr" || group.fields.some(({ name }) => name === "price") || (isLinked(group) && !/^(p|section|dl)$/.test(group.items[0].tag));
+      const isBrief = text / group.items.length < 700 || group.items[0].tag === "li";
+      return group.items.length > 2 && isRecords && isBrief && text > 0.4 * whole;
+    });
+  }
+
+  /** The element with a name of its own that is nearest to the heading and holds the page's paragraphs. */
+  function mainText() {
+    const heading = inRegion.find((box) => box.tag === "h1" && box.text > 0);
+    const paragraphs = inRegion.filter((box) => /^(p|pre|li|td|dd)$/.test(box.tag));
+    /** @type {(outer: Box) => number} */
+    const held = (outer) => sum(paragraphs, (box) => (outer.index <= box.index && box.index < outer.end ? box.text : 0));
+    const enough = 0.7 * held(region);
+    let box = (heading ?? paragraphs[0])?.parent ?? region;
+    for (; box !== region && box.parent; box = box.parent) {
+      const name = box.tag === "section" ? undefined : [...selectors.marks(box), ...(box.tag === "article" ? ["article"] : [])].find((mark) => page.query(mark).length === 1);
+      if (name && enough > 0 && held(box) >= enough) return { selector: name, heading };
+    }
+    return { selector: region.tag === "main" || region.tag === "body" ? region.tag : "[role=main]", heading };
+  }
+
+  function details() {
+    const { selector, heading } = mainText();
+    const title = !heading ? "title" : page.query(`${selector} h1`)[0] === heading.element ? `${selector} h1` : selectors.first(heading, []);
+    const notable = findDetails(page, selectors, fields, groups.map(({ items }) => items)).filter(({ name }) => !/^(title|text)\d*$/.test(name));
+    /** @type {(name: string, selector: string) => object} */
+    const prose = (name, selector) => ({ ...valueOf({ name, selector }, [page.boxes[0]]), prose: true });
+    return [prose("title", title || "title"), ...notable.map((field) => valueOf(field, [page.boxes[0]])), prose("text", selector)];
+  }
+
+  return {
+    /** @param {boolean} isOneThing Its JSON-LD says so. */
+    read(isOneThing) {
+      const list = !isOneThing && mainList();
+      return list ? { list: listOf(list) } : { details: details() };
+    },
+
+    /**
+     * The group that answers a query: its items lead somewhere, and many hold the word.
+     *
+     * @param {string} word
+     */
+    results(word) {
+      /** @type {(group: typeof groups[0]) => number} */
+      const share = ({ items }) => sum(items, (item) => Number(page.source(item).toLowerCase().includes(word))) / items.length;
+      /** @type {(group: typeof groups[0]) => number} */
+      const worth = (group) => group.score * share(group) * (isLinked(group) ? 1 : 0.2);
+      const [best] = groups.filter((group) => share(group) >= 0.3 && group.items.some(page.visible)).sort((a, b) => worth(b) - worth(a));
+      return best && listOf(best);
+    },
+
+    /** Words of the page that a search might be tried with. */
+    words() {
+      const text = inRegion.filter((box) => /^(h[1-3]|p|li|td|a)$/.test(box.tag) && !box.hasCode).slice(0, 200).map((box) => page.excerpt(box.element)).join(" ");
+      return Object.keys(Object.fromEntries((text.toLowerCase().match(/(?<!\p{L})\p{L}{4,14}(?!\p{L})/gu) ?? []).map((word) => [word, true]))).slice(0, 1000);
+    },
+  };
+}

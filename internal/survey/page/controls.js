@@ -1,0 +1,140 @@
+/* global createLocator, createAccessibility */
+
+/**
+ * Describes what a person acts on: forms, buttons and the links of the navigation.
+ *
+ * @param {Snapshot} page
+ * @param {string[]} known The keys of what an earlier page had, which needs no selectors again.
+ */
+function createControls(page, known) {
+  const MAX_FORMS = 12;
+  const MAX_FIELDS = 40;
+  const MAX_OPTIONS = 300;
+  const MAX_EACH = 40;
+  const SEARCH_NAME = /^(q|s|query|search\w*|keywords?|term)$/i;
+  const SEARCH_WORDS = /search|such|recherch|buscar|cerca|zoek|поиск|検索|搜索/i;
+  const BUTTONS = "button, input:is([type=submit], [type=image], [type=button]), [role=button]";
+  const locator = createLocator();
+  const { tidy, name, label } = createAccessibility();
+
+  /** @typedef {HTMLInputElement & HTMLSelectElement} Control */
+  /** @type {(text: string) => string} */
+  const clip = (text) => text.slice(0, 80).toWellFormed();
+  /** @type {(box: Box) => Control} */
+  const control = (box) => /** @type {Control} */ (box.element);
+  /** @type {(box: Box) => string} */
+  const typeOf = (box) => (box.tag === "input" ? control(box).type : box.tag);
+  /** @type {(box: Box, key: string) => object} */
+  const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
+  /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
+  const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0;
+  /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
+  const isOffered = (box) => (isShown(box) || (/^(checkbox|radio)$/.test(typeOf(box)) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).disabled && !control(box).readOnly;
+
+  const controls = page.tagged(/^(input|select|textarea)$/);
+  const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
+  /** @type {(outer: Box, inner: Box) => boolean} */
+  const holds = (outer, inner) => outer.index <= inner.index && inner.index < outer.end;
+
+  /** @type {(box: Box) => boolean} */
+  const asksQuery = (box) => typeOf(box) === "search" || (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(name(box.element))));
+
+  /** Apps often leave out the form element, around a search box or a sign-in. */
+  function impliedForms() {
+    return controls.flatMap((box) => {
+      if (control(box).form || !isOffered(box)) return [];
+      if (asksQuery(box)) return [box];
+      let around = typeOf(box) === "password" ? box.parent : null;
+      while (around && !allButtons.some((button) => around && holds(around, button) && control(button).type !== "button")) around = around.parent;
+      return around ?? [];
+    });
+  }
+
+  /** @type {(box: Box, key: string) => object} */
+  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
+
+  /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
+  function describeField(box, all, key) {
+    const [field, type] = [control(box), typeOf(box)];
+    /** @type {(choice: Box) => object} */
+    const ticked = (choice) => ({ value: control(choice).value, label: clip(label(choice.element)), chosen: control(choice).checked });
+    let options;
+    if (type === "select") options = [...field.options].filter((option) => !option.disabled).slice(0, MAX_OPTIONS).map((option) => ({ value: option.value, label: clip(tidy(option.text)), chosen: option.selected }));
+    if (type === "checkbox") options = [ticked(box)];
+    if (type === "radio") options = all.filter((other) => control(other).name === field.name).slice(0, MAX_OPTIONS).map(ticked);
+    return { ...located(box, key), name: field.name, type, label: type === "radio" ? "" : clip(name(field)), required: field.required, filled: !options && field.value !== "", options };
+  }
+
+  /** @type {(form: Box, fields: Box[], words: string) => string} */
+  function purposeOf(form, fields, words) {
+    const typed = fields.filter((box) => !/^(checkbox|radio|select)$/.test(typeOf(box)));
+    const passwords = typed.filter((box) => typeOf(box) === "password");
+    if (passwords.length === 1) {
+      const joins = /regist|sign ?up|join|create|delete|change|update|reset/i.test(words) || page.attribute(passwords[0], "autocomplete") === "new-password";
+      return typed.length === 2 && typed[1] === passwords[0] && !joins ? "login" : "";
+    }
+    const saysSearch = typed.some(asksQuery) || page.attribute(form, "role") === "search" || SEARCH_WORDS.test(words);
+    return saysSearch && typed.length > 0 && typed.every((box) => !/^(password|textarea|file|email)$/.test(typeOf(box))) ? "search" : "";
+  }
+
+  /** @param {Box} form */
+  function describeForm(form) {
+    const isReal = form.tag === "form";
+    /** @type {(box: Box) => boolean} */
+    const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
+    const own = controls.filter((box) => belongs(box) && !box.element.matches(`${BUTTONS}, [type=reset]`));
+    const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box));
+    const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
+    if (fields.length === 0) return [];
+    const hidden = own.filter((box) => typeOf(box) === "hidden" && control(box).name && !control(box).disabled).map(control);
+    const submit = allButtons.find((box) => belongs(box) && /^(submit|image)$/.test(control(box).type));
+    /** @type {(member: string) => string} */
+    const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");
+    const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
+    const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
+    const names = fields.map((box) => control(box).name || name(box.element));
+    // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
+    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.furniture ? 0 : 2)]);
+    const caption = page.tagged(/^(legend|h[1-4])$/, form)[0];
+    const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
+    return [{
+      ...located(form, key), key, purpose, method, action, unusual,
+      caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
+      everywhere: form.furniture,
+      fields: fields.map((box) => describeField(box, offered, key)),
+      carried: hidden.map(({ name, value }) => [name, value]),
+      submit: submit && describeButton(submit, key),
+    }];
+  }
+
+  /**
+   * The first of each text.
+   *
+   * @param {Box[]} boxes
+   * @param {(box: Box, text: string) => object} describe
+   */
+  function named(boxes, describe) {
+    const found = page.dictionary();
+    for (const box of boxes.slice(0, 5 * MAX_EACH)) {
+      const text = clip(name(box.element));
+      if (text) found[`:${text}`] ??= box;
+    }
+    return Object.keys(found).slice(0, MAX_EACH).map((key) => describe(found[key], key.slice(1)));
+  }
+
+  /** @type {(box: Box) => boolean} */
+  const leadsOn = (box) => page.property(box, "host") === location.host && !/^(#(?![/!])|$)/.test(page.attribute(box, "href"));
+
+  return {
+    forms() {
+      const all = [...page.tagged(/^form$/).slice(0, 10 * MAX_FORMS), ...impliedForms()].flatMap(describeForm);
+      /** @type {(form: typeof all[0]) => typeof all} */
+      const copies = ({ key }) => all.filter((other) => other.key === key);
+      // A form on each row of a list would always be sent for the first row.
+      return all.filter((form) => copies(form)[0] === form && (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`))).slice(0, MAX_FORMS);
+    },
+    buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
+    links: () => named(page.tagged(/^a$/).filter((box) => box.furniture && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
+    describe: locator.describe,
+  };
+}
