@@ -12,23 +12,25 @@ import (
 // TextHelper reads textContent, which unlike innerText needs no browser.
 const TextHelper = `const text = (e) => e?.textContent.replace(/\s+/g, ' ').trim() ?? null;` + "\n"
 
-// proseHelper reads a longer text with a line for each paragraph, and without controls and the ¶ of headings.
+// proseHelper reads a longer text with a line for each paragraph or short row, and without controls and the ¶ of headings.
 const proseHelper = `const prose = (root) => {
   let whole = '', line = '';
   const endLine = () => { whole += line.replace(/\s+/g, ' ').trim().replace(/.$/, '$&\n'); line = ''; };
-  const visit = (node) => {
+  const visit = (node, inRow) => {
     if (node.nodeType === 3) line += node.textContent;
     if (node.nodeType !== 1 || /^(script|style|template|noscript|nav|button|select|textarea|svg)$/.test(node.localName)) return;
     if (node.localName === 'a' && /^[¶#§]$/.test(node.textContent) && node.getAttribute('href')?.startsWith('#')) return;
-    const isBlock = /^(p|div|h[1-6]|li|d[dt]|tr|br|pre|section|article|blockquote|caption|figcaption)$/.test(node.localName);
-    if (isBlock) endLine();
-    if (node.localName === 'pre') whole += node.textContent.trimEnd() + '\n';
-    else for (const child of node.childNodes) visit(child);
-    if (isBlock) endLine();
-    else if (/^t[dh]$/.test(node.localName)) line += ' ';
+    const tag = node.localName;
+    const isBlock = /^(p|div|h[1-6]|li|d[dt]|tr|br|pre|section|article|blockquote|caption|figcaption)$/.test(tag);
+    const part = () => { if (isBlock && inRow && tag !== 'pre') line += ' '; else if (isBlock) endLine(); };
+    part();
+    if (/^t[dh]$/.test(tag) && line.trim()) line += ' | ';
+    if (tag === 'pre') whole += node.textContent.trimEnd() + '\n';
+    else for (const child of node.childNodes) visit(child, inRow || (tag === 'tr' && node.textContent.length < 500));
+    part();
   };
   if (!root) return null;
-  visit(root);
+  visit(root, false);
   endLine();
   return whole.trimEnd();
 };

@@ -106,6 +106,12 @@ func (a address) words() (words []string) {
 // Verb is the value of a URL's parameter such as do or action, or "".
 func Verb(rawURL string) string { return parseAddress(rawURL).verb() }
 
+// IsView reports whether a URL asks for something about a page, such as its history or its editor, and not for the page.
+func IsView(rawURL string) bool {
+	verb := strings.ToLower(Verb(rawURL))
+	return verb != "" && !strings.HasPrefix(verb, "view") && !strings.HasPrefix(verb, "show") && !isAmong(verb, "read display detail details category")
+}
+
 // Shape is the same for URLs that are likely to be pages of one kind.
 func Shape(rawURL string) string {
 	a := parseAddress(rawURL)

@@ -62,9 +62,8 @@ type Page struct {
 	// Status is set if it is an error, as that of a sign-in form may be.
 	Status int `json:"status,omitempty"`
 	// Scripted is set if the page's scripts make its content.
-	Scripted bool `json:"scripted,omitempty"`
-	// Via is the text of the link that led here.
-	Via string `json:"via,omitempty"`
+	Scripted bool   `json:"scripted,omitempty"`
+	Heading  string `json:"heading,omitempty"`
 	// Type is what its JSON-LD says that it is about, such as Product.
 	Type string `json:"type,omitempty"`
 	// List is set if the page is mainly a list, and Details if it is mainly about one thing.
@@ -168,7 +167,7 @@ type List struct {
 type Value struct {
 	extract.Field
 	// Path takes the place of a selector. It has the keys, between dots, of a member of the page's JSON-LD.
-	Path string `json:"path,omitempty"`
+	Path        string              `json:"path,omitempty"`
 	Description *locate.Description `json:"description,omitempty"`
 }
 

@@ -136,7 +136,9 @@ func (m *maker) searchByURL(search *Search, hybrid bool) {
 		if p.text() == search.Query {
 			return query
 		}
-		at := slices.IndexFunc(m.form.Fields, func(field Field) bool { return field.Name != "" && field.Name == p.parameter() && field.Type != "checkbox" })
+		at := slices.IndexFunc(m.form.Fields, func(field Field) bool {
+			return field.Name != "" && field.Name == p.parameter() && field.Type != "checkbox"
+		})
 		if at < 0 {
 			return ""
 		}

@@ -104,7 +104,7 @@ func FormName(page *Page, form *Form) string {
 	if form.isFilled() && place != "" && !isAmong(place, "edit update") {
 		return "update-" + place
 	}
-	return cmp.Or(kebab(form.Caption), place, kebab(last(parseAddress(form.Action).words()), page.Via), button, "form")
+	return cmp.Or(kebab(form.Caption), place, kebab(last(parseAddress(form.Action).words()), page.Heading), button, "form")
 }
 
 // inputName prefers a field's own name, unless that is terse or made by a framework.

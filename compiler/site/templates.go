@@ -155,9 +155,8 @@ func (k kind) usualValues() (usual []Value) {
 
 // isContent is false for a page that is there for its form, or to do something with another page.
 func isContent(page *Page) bool {
-	verb := parseAddress(page.URL).verb()
-	return page.Details != nil && page.Status == 0 && (verb == "" || isAmong(verb, "show view read display detail details")) &&
-		!slices.ContainsFunc(page.Forms, func(form Form) bool { return form.Purpose == ForLogin && !form.Everywhere })
+	return page.Details != nil && page.Status == 0 && !IsView(page.URL) &&
+		!slices.ContainsFunc(page.Forms, func(form Form) bool { return form.Purpose != "" && !form.Everywhere })
 }
 
 func detailTemplates(pages []*Page) (all []Learned) {
@@ -205,7 +204,7 @@ func listTemplates(pages []*Page) (all []Learned) {
 		list := k[0].List
 		learned := k.learned(k.listName(), "", listScript(list, k.isScripted()))
 		if learned.Description = "List the items of a page such as " + learned.SampleURLs[0]; len(k) == 1 {
-			learned.Description, learned.FixedTargetURL = "List the items of "+quoted(cmp.Or(k[0].Via, k[0].Title)), learned.SampleURLs[0]
+			learned.Description, learned.FixedTargetURL = "List the items of "+quoted(cmp.Or(k[0].Heading, k[0].Title)), learned.SampleURLs[0]
 		}
 		learned.Description += ". Each has " + namesOf(list.Values) + "."
 		if list.Next != "" {
@@ -218,17 +217,17 @@ func listTemplates(pages []*Page) (all []Learned) {
 
 func (k kind) listName() string {
 	page, things := k[0], ""
-	if item := page.List.Item; item != nil && len(item.Classes) > 0 {
+	if item := page.List.Item; item != nil && item.Tag != "a" && len(item.Classes) > 0 {
 		words := slices.DeleteFunc(Words(item.Classes[0]), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
 		if len(words) == 1 && len(words[0]) > 3 && !strings.ContainsAny(words[0], "0123456789") {
 			things = singular(words[0]) + "s"
 		}
 	}
-	if len(k) > 1 {
-		return cmp.Or(kebab(things, k.folder()), "index")
+	if strings.HasSuffix(page.List.Selector, " li a[href]") {
+		things = "contents"
 	}
-	if at := parseAddress(page.URL); page.Via != "" {
-		return cmp.Or(kebab(page.Via, at.verb(), last(at.words()), things), "list")
+	if at := parseAddress(page.URL); len(k) == 1 && (at.verb() != "" || at.words() != nil) {
+		return cmp.Or(kebab(page.Heading, at.verb(), last(at.words()), things), "list")
 	}
-	return cmp.Or(kebab(things, k.folder()), "home")
+	return cmp.Or(kebab(things, k.folder()), "list")
 }

@@ -73,7 +73,7 @@ func (a *App) describeSite(ctx context.Context, work *SiteCrawl) (*site.Descript
 	limited, cancel := context.WithTimeout(ctx, work.Timeout)
 	defer cancel()
 	if work.Settings.SignIn {
-		err = a.signIn(limited, work, found)
+		err = a.signInToSite(limited, work, found)
 	}
 	if err == nil {
 		err = a.onGround(limited, work, func(ground survey.Ground) error { return found.Walk(limited, ground) })
@@ -113,8 +113,8 @@ func (a *App) onGround(ctx context.Context, work *SiteCrawl, walk func(survey.Gr
 	return walk(survey.Ground{Site: ground, Session: session, SignedIn: work.Cookies+work.Connection != ""})
 }
 
-// signIn sends the site's sign-in form, once, and gives the crawl the cookies that come of it.
-func (a *App) signIn(ctx context.Context, work *SiteCrawl, found *survey.Survey) error {
+// signInToSite sends the site's sign-in form, once, and gives the crawl the cookies that come of it.
+func (a *App) signInToSite(ctx context.Context, work *SiteCrawl, found *survey.Survey) error {
 	var address string
 	var form *site.Form
 	if err := a.onGround(ctx, work, func(ground survey.Ground) (err error) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -60,6 +61,9 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 	}
 	if flag := map[string]string{"depth": "--depth", "maxPages": "--max-pages", "maxTemplates": "--max-templates", "timeout": "--timeout"}[learned.StoppedReason]; flag != "" {
 		fmt.Fprintf(c.App.ErrWriter, "Stopped by %s.\n", flag)
+	}
+	if learned.SuggestAuto != nil {
+		printNotes(c, []string{"These gave the same data without a browser, so `apimemcp optimize ID` can move them to the much faster engine auto: " + strings.Join(learned.SuggestAuto, ", ") + "."})
 	}
 	return printAdopted(c, learned.Adopted)
 }

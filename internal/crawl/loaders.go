@@ -81,16 +81,16 @@ func InBrowser(session *engine.Session) Loader {
 
 // Shown waits for the page that a session has loaded from target to settle, and finds its links.
 func Shown(ctx context.Context, session *engine.Session, target *url.URL) (*Page, error) {
-		if err := session.Settle(ctx); err != nil {
-			return nil, err
-		}
-		answer, err := session.Evaluate(ctx, fmt.Sprintf("document.documentElement.outerHTML.slice(0, %d).toWellFormed()", MaxPageBytes))
-		if err != nil {
-			return nil, err
-		}
-		var source string
-		err = json.Unmarshal(answer, &source)
-		return parseAt(target, session.Page().URL, source), err
+	if err := session.Settle(ctx); err != nil {
+		return nil, err
+	}
+	answer, err := session.Evaluate(ctx, fmt.Sprintf("document.documentElement.outerHTML.slice(0, %d).toWellFormed()", MaxPageBytes))
+	if err != nil {
+		return nil, err
+	}
+	var source string
+	err = json.Unmarshal(answer, &source)
+	return parseAt(target, session.Page().URL, source), err
 }
 
 // Failure gives the error of a session's navigation the status by which a crawl knows to slow down.

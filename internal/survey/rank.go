@@ -24,12 +24,11 @@ func ByWords(_ context.Context, goal string, links []crawl.Found) []crawl.Found 
 }
 
 // showing are the values of a parameter such as do or action that only show something. No other is followed.
-var showing = strings.Fields(`show view read display detail details list index browse search find recent history revisions backlink
-	info source edit new add create login signin register signup profile resendpwd lostpassword contact grid table category`)
+var showing = strings.Fields(`list index browse search find recent history revisions backlink
+	info source edit new add create login signin register signup profile resendpwd lostpassword contact grid table`)
 
 func onlyShows(rawURL string) bool {
-	verb := strings.ToLower(site.Verb(rawURL))
-	return verb == "" || slices.Contains(showing, verb) || strings.HasPrefix(verb, "view") || strings.HasPrefix(verb, "show")
+	return !site.IsView(rawURL) || slices.Contains(showing, strings.ToLower(site.Verb(rawURL)))
 }
 
 // varied puts one link of each shape before a second of any, since a crawl learns from what is new.
@@ -41,11 +40,8 @@ func (w *walker) varied(links []crawl.Found) []crawl.Found {
 		shape, verb := site.Shape(address), strings.ToLower(site.Verb(address))
 		turns[address] = w.shapes[shape] + met[shape]
 		met[shape]++
-		isContent := verb == "" || strings.HasPrefix(verb, "view") || strings.HasPrefix(verb, "show")
-		if !isContent {
-			w.verbs[verb]++
-		}
-		return !onlyShows(address) || (!isContent && w.verbs[verb] > 1)
+		w.verbs[verb]++
+		return !onlyShows(address) || (site.IsView(address) && w.verbs[verb] > 1)
 	})
 	slices.SortStableFunc(links, func(a, b crawl.Found) int { return turns[a.URL.String()] - turns[b.URL.String()] })
 	return links
@@ -57,7 +53,7 @@ func (w *walker) rank(ctx context.Context, links []crawl.Found) []crawl.Found {
 		links = w.Rank(ctx, w.Settings.Goal, links)
 	}
 	left := w.Settings.MaxPages - w.loaded
-	if share := left - left/3; len(links) > share && len(links) > 0 && links[0].Depth < w.Settings.Depth {
+	if share := left - left/3; len(links) > share && links[0].Depth < w.Settings.Depth {
 		links, w.passedOver = links[:share], true
 	}
 	return links

@@ -18,7 +18,6 @@ import (
 	"apimemcp/internal/outline"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
-	"apimemcp/runtime/web"
 )
 
 const (
@@ -75,7 +74,7 @@ func (w *walker) call(ctx context.Context, first, function string, argument, res
 
 func (w *walker) read(ctx context.Context) (*reading, error) {
 	var read reading
-	err := w.call(ctx, "", "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid}, &read)
+	err := w.call(ctx, "", "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid, "isView": site.IsView(w.Session.Page().URL)}, &read)
 	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
 	return &read, err
 }
@@ -93,7 +92,7 @@ func idOf(texts ...string) string {
 // add gives a page and its parts their ids, and takes the secrets out of their URLs.
 func (w *walker) add(visit crawl.Visit, read *reading) {
 	page, address := read.Page, visit.Page.URL
-	page.URL, page.SignedIn, page.Via = web.Show(address), w.SignedIn, viaText(visit.Via.Text)
+	page.URL, page.SignedIn = redacted(address.String()), w.SignedIn
 	if page.ID = strings.TrimPrefix(page.URL, template.URLPrefix(page.URL)); w.SignedIn {
 		page.ID = "signed-in:" + page.ID
 	}
@@ -118,8 +117,11 @@ func (w *walker) add(visit crawl.Visit, read *reading) {
 		}
 		page.Forms = append(page.Forms, w.formOf(&page, seen))
 	}
-	for _, word := range read.Words {
-		w.words[word]++
+	// A search finds neither a second address of one page, nor its history.
+	if !site.IsView(page.URL) && !slices.ContainsFunc(w.Pages, func(other site.Page) bool { return other.Title == page.Title && other.Heading == page.Heading }) {
+		for _, word := range read.Words {
+			w.words[word]++
+		}
 	}
 	w.Pages = append(w.Pages, page)
 }
@@ -162,16 +164,4 @@ func (w *walker) formOf(page *site.Page, seen seenForm) site.Form {
 		form.Submit.ID = "submit"
 	}
 	return form
-}
-
-// viaText drops a link's title where its text follows it, as in "Sitemap [x] Sitemap".
-func viaText(text string) string {
-	words := strings.Fields(text)
-	for i := len(words) / 2; i > 0; i-- {
-		if slices.Equal(words[:i], words[len(words)-i:]) {
-			words = words[:i]
-			break
-		}
-	}
-	return fmt.Sprintf("%.80s", strings.Join(words, " "))
 }

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxSearches = 4
-	maxQueries  = 3
+	maxQueries  = 4
 )
 
 // search is a form that is tried once the crawl knows some of the site's words.

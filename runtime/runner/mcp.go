@@ -36,12 +36,19 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 		runs = runs.With(func(options *engine.Options) { options.UploadFolder = filepath.Join(workspace, home.OutputDir) })
 	}
 	mcpServer := server.NewMCPServer(c.App.Name, "1", server.WithToolCapabilities(false), server.WithRecovery())
+	shared := shareBrowser(runs, standing, templates)
+	if shared != nil {
+		mcpServer.AddTools(shared.tools()...)
+	}
 	for _, compiled := range templates {
 		tool, err := serve.TemplateTool(compiled, func(ctx context.Context, call engine.Request) *engine.Result {
 			request := standing
 			request.URL, request.Input = call.URL, call.Input
 			if !engine.IsOnSite(compiled, cmp.Or(call.URL, compiled.FixedTargetURL)) {
 				request.Cookies = ""
+			}
+			if result := shared.run(ctx, compiled, request); result != nil {
+				return result
 			}
 			return runs.Run(ctx, compiled, request)
 		}, func(context.Context) serve.Limit { return limit })

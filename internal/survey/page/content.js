@@ -12,6 +12,7 @@ function createContent(page, describe) {
   const groups = findGroups(page, selectors, fields).filter(({ items }) => !items.every((item) => item.furniture));
   const region = page.boxes.find((box) => box.tag === "main" || page.attribute(box, "role") === "main") ?? page.tagged(/^body$/)[0] ?? page.boxes[0];
   const inRegion = page.boxes.slice(region.index, region.end).filter((box) => !box.furniture);
+  const heading = inRegion.find((box) => box.tag === "h1" && box.text > 0);
 
   /** @type {(boxes: Box[], of: (box: Box) => number) => number} */
   const sum = (boxes, of) => boxes.reduce((total, box) => total + of(box), 0);
@@ -22,37 +23,66 @@ function createContent(page, describe) {
     return { name, selector, property, attribute, all, optional, description: first && describe(first) };
   }
 
-  /** @param {typeof groups[0]} group */
+  /** The next page of a list, and not the next chapter. */
+  function nextPage() {
+    const next = findStructures(page, selectors).nextPage;
+    return next && /(page|[?&]p|offset|start|cursor|after)[=/_-]?\w/i.test(next.url) ? next.selector : undefined;
+  }
+
+  /**
+   * Names an item's link url, the text of that link title, and the first text without a name description.
+   *
+   * @param {typeof groups[0]} group
+   */
   function listOf({ items, selector, fields: all }) {
-    /** @type {(field: Field) => Element | undefined} */
-    const holder = (field) => (field.selector ? page.query(field.selector, items[0])[0] : items[0].element);
+    /** @type {(field: Field, item: Box) => Element | undefined} */
+    const holder = (field, item) => (field.selector ? page.query(field.selector, item)[0] : item.element);
+    /** @type {(outer?: Field, inner?: Field) => boolean} */
+    const contains = (outer, inner) => {
+      const item = inner && items.slice(0, 50).find((one) => holder(inner, one));
+      return !!outer && !!item && !!holder(outer, item)?.contains(holder(inner, item) ?? null);
+    };
+    /** @type {(field: Field) => boolean} */
+    const isText = (field) => !field.property && !field.attribute && !field.all;
+    /** @type {(field: Field) => boolean} */
+    const isUnnamed = (field) => /^(text|title)\d*$/.test(field.name);
     const link = all.find((field) => field.property === "href" && !field.all);
-    // "2 hours ago" says less than the time beside it, and changes.
-    const kept = all.filter((field) => field.attribute || field.property || !all.some((other) => other.attribute === "datetime" && other.selector === field.selector));
-    const values = kept.map((field) => {
-      const isText = !field.property && !field.attribute && !field.all;
-      const titles = isText && link && holder(field)?.contains(holder(link) ?? null) && holder(field)?.textContent.trim() === holder(link)?.textContent.trim();
-      return valueOf({ ...field, name: field === link ? "url" : titles && items[0].tag !== "tr" ? "title" : field.name }, items);
-    });
-    return { selector, item: describe(items[0].element), count: items.length, values, next: findStructures(page, selectors).nextPage?.selector };
+    const linkText = link && holder(link, items[0])?.textContent.trim();
+    const title = all.find((field) => isText(field) && (isUnnamed(field) || items[0].tag !== "tr") && holder(field, items[0])?.textContent.trim() === linkText);
+    const summary = title && all.find((field) => isText(field) && field !== title && /^text\d*$/.test(field.name));
+    // Markup within the title is no field, and "2 hours ago" says less than the time beside it.
+    const kept = all.filter((field) => !isText(field) || field === title || !(contains(title, field) || all.some((other) => other.attribute === "datetime" && other.selector === field.selector)));
+    const values = kept.map((field) => valueOf({ ...field, name: field === link ? "url" : field === title ? "title" : field === summary ? "description" : field.name }, items));
+    return { selector, item: describe(items[0].element), count: items.length, values, next: nextPage() };
+  }
+
+  /** A table of contents has links at many levels, of which a repeating group is only one. */
+  function tableOfContents() {
+    const selector = `${mainText()} li a[href]`;
+    const found = new Set(Array.prototype.slice.call(page.query(selector)));
+    const items = page.boxes.filter((box) => found.has(box.element));
+    const listed = sum(inRegion.filter((box) => /^[uo]l$/.test(box.tag) && !box.element.parentElement?.closest("li")), (box) => box.text);
+    if (items.length < 3 || items.some((item) => item.furniture) || sum(items, (item) => item.text) < 0.9 * listed) return undefined;
+    const values = [{ name: "title", selector: "" }, { name: "url", selector: "", property: "href" }].map((field) => valueOf(field, items));
+    return { selector, item: describe(items[0].element), count: items.length, values, next: nextPage() };
   }
 
   /** @type {(group: typeof groups[0]) => boolean} */
   const isLinked = (group) => group.fields.some(({ property, all, optional }) => property === "href" && !all && !optional);
 
-  function mainList() {
+  /** @param {number} share How much of the page's text it must be. */
+  function mainList(share) {
     const whole = sum(inRegion, (box) => box.ownText);
     return groups.find((group) => {
       const text = sum(group.items, (item) => item.text);
       const isRecords = group.items[0].tag === "tr" || group.fields.some(({ name }) => name === "price") || (isLinked(group) && !/^(p|section|dl)$/.test(group.items[0].tag));
       const isBrief = text / group.items.length < 700 || group.items[0].tag === "li";
-      return group.items.length > 2 && isRecords && isBrief && text > 0.4 * whole;
+      return group.items.length > 2 && inRegion.includes(group.items[0]) && isRecords && isBrief && text > share * whole;
     });
   }
 
-  /** The element with a name of its own that is nearest to the heading and holds the page's paragraphs. */
+  /** Selects the element with a name of its own that is nearest to the heading and holds the page's paragraphs. */
   function mainText() {
-    const heading = inRegion.find((box) => box.tag === "h1" && box.text > 0);
     const paragraphs = inRegion.filter((box) => /^(p|pre|li|td|dd)$/.test(box.tag));
     /** @type {(outer: Box) => number} */
     const held = (outer) => sum(paragraphs, (box) => (outer.index <= box.index && box.index < outer.end ? box.text : 0));
@@ -60,13 +90,13 @@ function createContent(page, describe) {
     let box = (heading ?? paragraphs[0])?.parent ?? region;
     for (; box !== region && box.parent; box = box.parent) {
       const name = box.tag === "section" ? undefined : [...selectors.marks(box), ...(box.tag === "article" ? ["article"] : [])].find((mark) => page.query(mark).length === 1);
-      if (name && enough > 0 && held(box) >= enough) return { selector: name, heading };
+      if (name && enough > 0 && held(box) >= enough) return name;
     }
-    return { selector: region.tag === "main" || region.tag === "body" ? region.tag : "[role=main]", heading };
+    return region.tag === "main" || region.tag === "body" ? region.tag : "[role=main]";
   }
 
   function details() {
-    const { selector, heading } = mainText();
+    const selector = mainText();
     const title = !heading ? "title" : page.query(`${selector} h1`)[0] === heading.element ? `${selector} h1` : selectors.first(heading, []);
     const notable = findDetails(page, selectors, fields, groups.map(({ items }) => items)).filter(({ name }) => !/^(title|text)\d*$/.test(name));
     /** @type {(name: string, selector: string) => object} */
@@ -75,10 +105,17 @@ function createContent(page, describe) {
   }
 
   return {
-    /** @param {boolean} isOneThing Its JSON-LD says so. */
-    read(isOneThing) {
-      const list = !isOneThing && mainList();
-      return list ? { list: listOf(list) } : { details: details() };
+    heading: heading && page.text(heading).replace(/[¶#§]$/, "").slice(0, 80).toWellFormed(),
+
+    /**
+     * @param {boolean} isOneThing Its JSON-LD says so.
+     * @param {boolean} isView Its address asks for a view such as a history, whose list may be shorter than its introduction.
+     */
+    read(isOneThing, isView) {
+      const group = !isOneThing && mainList(isView ? 0.05 : 0.4);
+      if (!group) return { details: details() };
+      const list = listOf(group);
+      return { list: (list.values.length <= 2 && group.items[0].element.closest("li") && tableOfContents()) || list };
     },
 
     /**

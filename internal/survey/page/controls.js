@@ -92,6 +92,9 @@ function createControls(page, known) {
     const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
     const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
+    // With nothing to type, it is a menu, a filter or the tick boxes of a list, unless it posts a choice.
+    const postsChoice = method === "POST" && submit && !fields.some((box) => control(box).name.endsWith("]") && typeOf(box) === "checkbox");
+    if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
     const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.furniture ? 0 : 2)]);

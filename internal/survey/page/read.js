@@ -42,15 +42,15 @@ function isScripted(served, selector) {
 /**
  * Describes the current page, which it only reads. reading.go has the result's type.
  *
- * @param {{known: string[], hybrid: boolean}} options
+ * @param {{known: string[], hybrid: boolean, isView: boolean}} options
  */
-async function readPage({ known, hybrid }) {
+async function readPage({ known, hybrid, isView }) {
   const page = takeSnapshot();
   const controls = createControls(page, known);
   const content = createContent(page, controls.describe);
   const linked = findLinkedData();
   /** @type {{list?: {selector: string}, details?: any[]}} */
-  const { list, details } = content.read(linked !== undefined);
+  const { list, details } = content.read(linked !== undefined, isView);
   const main = list?.selector ?? details?.at(-1).selector;
   const forms = controls.forms();
   const posts = forms.filter(({ method, unusual, key }) => hybrid && method === "POST" && !unusual && !known.includes(key));
@@ -66,6 +66,7 @@ async function readPage({ known, hybrid }) {
 
   return {
     title: page.title.slice(0, 120).toWellFormed(),
+    heading: content.heading,
     type: linked?.type,
     list,
     details: details && [...(linked?.values ?? []), ...details.filter(({ name }) => !linked?.values.some((value) => value.name === name))],
