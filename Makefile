@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test race parity bench lint gen-usage generate check-generated dist check-install
+.PHONY: build setup test-setup demo test race parity bench soak fuzz lint gen-usage generate check-generated dist check-install
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -35,6 +35,12 @@ parity: test-setup
 
 bench: test-setup
 	go run ./scripts/bench
+
+soak: setup
+	go run ./scripts/soak $(SOAK)
+
+fuzz:
+	sh scripts/fuzz.sh $(FUZZTIME)
 
 lint: .tools/bin/golangci-lint
 	sh scripts/setup.sh node packages
