@@ -21,6 +21,7 @@ import (
 	"apimemcp/emit"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/scratch"
 )
 
 // The targets that runners are made for, besides the machine that builds them.
@@ -69,12 +70,12 @@ func Build(ctx context.Context, req Request) (Built, error) {
 	// -trimpath keeps this machine's paths out of the binary, and lets all workspaces share one build cache.
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built.Path}
 	if req.Driver != nil || req.Main != nil {
-		scratch, err := os.MkdirTemp("", "apimemcp-build")
+		temporary, err := scratch.New()
 		if err != nil {
 			return Built{}, err
 		}
-		defer os.RemoveAll(scratch)
-		overlay, err := writeOverlay(ctx, scratch, req)
+		defer temporary.Remove()
+		overlay, err := writeOverlay(ctx, temporary.Path, req)
 		if err != nil {
 			return Built{}, err
 		}

@@ -54,14 +54,14 @@ type fleet struct {
 	launch map[mode]func() (*chromium, error)
 
 	mu       sync.Mutex
-	driver   *playwright.Playwright
+	driver   *driver.Running
 	launched []*chromium
 	stopped  bool
 }
 
 func newFleet(options Options, discard func(*fleet)) *fleet {
 	f := &fleet{launch: map[mode]func() (*chromium, error){}}
-	startDriver := untilItSucceeds(func() (*playwright.Playwright, error) { return f.startDriver(options) })
+	startDriver := untilItSucceeds(func() (*driver.Running, error) { return f.startDriver(options) })
 	for _, kind := range modes {
 		find, spares := chrome.Find, options.Spares
 		if kind.display == inWindow {
@@ -111,7 +111,7 @@ func untilItSucceeds[T any](start func() (*T, error)) func() (*T, error) {
 }
 
 // startDriver outlives the run that asked for it, since the next one can use its work.
-func (f *fleet) startDriver(options Options) (*playwright.Playwright, error) {
+func (f *fleet) startDriver(options Options) (*driver.Running, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
 	installation, err := driver.Locate(ctx)

@@ -155,18 +155,6 @@ func (d *Driver) download() error {
 	return playwright.Install(quiet(d.Dir))
 }
 
-// Start runs the driver. It ends, with its browsers, when this process does.
-func (d *Driver) Start() (*playwright.Playwright, error) {
-	if err := os.Setenv(nodeVariable, d.Node); err != nil {
-		return nil, err
-	}
-	running, err := playwright.Run(quiet(filepath.Join(d.Dir, "launcher")))
-	if err != nil {
-		return nil, fault.New(fault.BrowserUnavailable, "Playwright's driver did not start: %w. Remove %s to have it installed afresh.", err, d.Dir)
-	}
-	return running, nil
-}
-
 // DownloadChromium installs Playwright's own build of the headless shell.
 func (d *Driver) DownloadChromium(ctx context.Context, progress io.Writer) error {
 	install := exec.CommandContext(ctx, d.Node, filepath.Join(d.Dir, "package", "cli.js"), "install", "--only-shell", "chromium")

@@ -36,9 +36,21 @@ function cacheCompiledBundles() {
   };
 }
 
+/**
+ * Puts the temporary files of Playwright and Chromium where they are removed after a crash too.
+ *
+ * @param {string} folder
+ */
+function keepTemporaryFilesIn(folder) {
+  // Chromium makes a socket 46 bytes below its folder, and a socket's path has at most 107.
+  if (process.platform === "linux" && Buffer.byteLength(folder) > 61) require("node:os").tmpdir = () => folder;
+  else process.env[process.platform === "win32" ? "TEMP" : "TMPDIR"] = folder;
+}
+
 if (process.argv[2] === "--version") {
   fs.writeSync(1, require(path.join(packageDir, "package.json")).version);
 } else {
+  if (process.env.APIMEMCP_DRIVER_TMPDIR) keepTemporaryFilesIn(process.env.APIMEMCP_DRIVER_TMPDIR);
   cacheCompiledBundles();
   require(path.join(packageDir, "cli.js"));
 }
