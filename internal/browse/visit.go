@@ -1,0 +1,171 @@
+package browse
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"apimemcp/compiler/har"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
+)
+
+// MaxPaths limits Visit.Navigate.
+const MaxPaths = 200
+
+// Visit is a stay on a site whose traffic is learned from.
+type Visit struct {
+	// Request has the URL. With Watch a person has the window until they close it.
+	engine.Request
+	// Navigate lists addresses to load after the first. They may be relative.
+	Navigate []string
+	// Limit, if set, ends the recording.
+	Limit time.Duration
+	// Ready is called once the window is the person's.
+	Ready func()
+}
+
+// Record makes a visit and learns from it. The end of ctx ends the recording, and loses nothing of it.
+func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (learned har.Learned, err error) {
+	if len(visit.Navigate) > MaxPaths || visit.Limit < 0 {
+		return learned, fault.New(fault.InvalidInput, "Give at most %d addresses to navigate to, and no negative timeout.", MaxPaths)
+	}
+	s, err := e.Open(ctx, visit.Request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Record: true, Attended: visit.Watch}})
+	if err != nil {
+		return learned, explain(err)
+	}
+	defer s.Close()
+	stay := ctx
+	if visit.Limit > 0 {
+		var cancel func()
+		stay, cancel = context.WithTimeout(ctx, visit.Limit)
+		defer cancel()
+	}
+	warnings, err := tour(stay, s, visit)
+	if err != nil {
+		return learned, explain(err)
+	}
+	if visit.Watch {
+		visit.Ready()
+		select {
+		case <-s.Done():
+		case <-stay.Done():
+		}
+	}
+	const windUp = 15 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
+	defer cancel()
+	traffic, err := s.Traffic(ctx)
+	if err != nil {
+		return learned, explain(err)
+	}
+	warnings = append(warnings, s.Warnings()...)
+	learned, err = har.Learn([]har.Recording{har.FromBrowser(traffic)}, har.Options{})
+	// A form that is sent by GET passes for a plain page, unless the learner knows what was typed.
+	if searches, none := har.Learn([]har.Recording{searchesIn(traffic)}, har.Options{}); none == nil {
+		learned.Candidates, err = append(learned.Candidates, searches.Candidates...), nil
+	}
+	if err != nil {
+		advice := "Run it again, and before you close the window do what the templates should do."
+		if !visit.Watch {
+			advice = "Add --navigate with paths whose pages call an API, or leave out --headless and use the site yourself."
+		}
+		census, _, _ := strings.Cut(err.Error(), " Record while")
+		return learned, fault.New(fault.NoTemplate, "%s", strings.Join(append(warnings, census, advice, "For a site without an API, try `apimemcp from website`."), " "))
+	}
+	learned.Warnings = append(warnings, learned.Warnings...)
+	return learned, nil
+}
+
+// tour loads the visit's addresses. Only the first must be there.
+func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []string, err error) {
+	site, _ := web.ParseURL(visit.URL) // The session opened.
+	origins := []string{web.Origin(site)}
+	for i, path := range append([]string{visit.URL}, visit.Navigate...) {
+		address, err := web.Resolve(site, strings.TrimSpace(path))
+		switch {
+		case err != nil:
+			warnings = append(warnings, fmt.Sprintf("An address was skipped. %v", err))
+			continue
+		case !slices.Contains(origins, web.Origin(address)):
+			warnings = append(warnings, fmt.Sprintf("%s was skipped, since it is not on %s.", web.Show(address), origins[0]))
+			continue
+		case ctx.Err() != nil || s.Err() != nil:
+			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil
+		}
+		shown, err := load(ctx, s, address.String(), !visit.Watch || i < len(visit.Navigate))
+		if i == 0 && !shown {
+			return nil, err
+		} else if err != nil && (!visit.Watch || fault.CodeOf(err) != fault.LoginRequired) {
+			warnings = append(warnings, fmt.Sprintf("%s: %v", web.Show(address), err))
+		}
+		// The site may have moved the first address to https or to www.
+		if landed, unparsed := web.ParseURL(s.Page().URL); i == 0 && err == nil && unparsed == nil {
+			origins = append(origins, web.Origin(landed))
+		}
+	}
+	return warnings, nil
+}
+
+func load(ctx context.Context, s *engine.Session, address string, settle bool) (shown bool, err error) {
+	const limit = 45 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if shown, err = s.Navigate(ctx, address); shown && settle {
+		// An address that differs in its fragment loads no page, so only its requests tell when it is done.
+		_, waited := s.WaitForNetwork(ctx, 0, 5*time.Second)
+		err = cmp.Or(err, waited, s.Settle(ctx))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fault.New(fault.Timeout, "The page did not load in time.")
+	}
+	return shown, err
+}
+
+// searchesIn keeps the pages that were asked for with a value for a text field of an earlier page.
+func searchesIn(traffic []browser.Exchange) har.Recording {
+	var pages []browser.Exchange
+	var typed []har.Typed
+	fields := map[string]bool{}
+	for _, e := range traffic {
+		address, err := web.ParseURL(e.URL)
+		if err != nil || e.Kind != "document" {
+			continue
+		}
+		before := len(typed)
+		for name, values := range address.Query() {
+			if fields[name] && values[0] != "" && e.Method == http.MethodGet && e.Status == http.StatusOK {
+				typed = append(typed, har.Typed{Name: name, Value: values[0]})
+			}
+		}
+		if len(typed) > before {
+			pages = append(pages, e)
+		}
+		noteTextFields(e.Body, fields)
+	}
+	return har.FromBrowser(pages, typed...)
+}
+
+func noteTextFields(page []byte, names map[string]bool) {
+	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
+		if token := tokens.Token(); token.Data == "input" {
+			attributes := map[string]string{}
+			for _, attribute := range token.Attr {
+				attributes[attribute.Key] = attribute.Val
+			}
+			if slices.Contains([]string{"", "text", "search"}, strings.ToLower(attributes["type"])) {
+				names[attributes["name"]] = true
+			}
+		}
+	}
+}
