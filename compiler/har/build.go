@@ -21,14 +21,17 @@ import (
 )
 
 // PageScript reads an HTML reply for which no better script is known.
-const PageScript = `for (const code of document.querySelectorAll("script, style, noscript, template")) code.remove();
-const content = document.querySelector("main, [role=main]") ?? document.body;
+const PageScript = `const content = document.querySelector("main, [role=main]") ?? document.body;
+const textOf = (node) => {
+  if (node.nodeType === 3) return node.data;
+  return /^(script|style|noscript)$/i.test(node.nodeName) ? "" : [...node.childNodes].map(textOf).join("");
+};
 // The static engine declines to resolve an unusual address, so such a one stays as written.
 const isPlain = (href) => /^(https?:\/\/[a-z][a-z\d.-]*(:\d+)?(?=[/?#]|$)|(?!\/\/|[^/?#]*:))[\w/?#=&%.,:;+~!()-]*$/.test(href) && !/xn--|%(?![\da-f]{2})/i.test(href);
 const urlOf = (link) => (isPlain(link.getAttribute("href")) ? link.href : link.getAttribute("href"));
 return {
   title: document.title,
-  text: content.textContent.replace(/\s+/g, " ").trim(),
+  text: textOf(content).replace(/\s+/g, " ").trim(),
   links: [...content.querySelectorAll("a[href]")].map((link) => ({ text: link.textContent.replace(/\s+/g, " ").trim(), url: urlOf(link) })),
 };`
 

@@ -21,6 +21,8 @@ type Goal struct {
 	Data json.RawMessage
 	// Script reads the reply if that is HTML. Empty means PageScript.
 	Script string
+	// Write asks for a call that may write, other than a sign-in.
+	Write bool
 }
 
 // LearnOne makes the template that reaches a goal with all that was typed as its inputs, or says why there is none.
@@ -65,7 +67,7 @@ func (g Goal) holders(calls []*call) (found []*call) {
 	})
 	held := map[*call]int{}
 	for _, c := range slices.Backward(calls) {
-		if c.final.Status >= http.StatusBadRequest {
+		if c.final.Status >= http.StatusBadRequest || (g.Write && (!c.mayWrite() || c.signsIn())) {
 			continue
 		}
 		text := ""

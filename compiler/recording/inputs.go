@@ -14,6 +14,7 @@ type property struct {
 	Title     string    `json:"title,omitempty"`
 	Items     *property `json:"items,omitempty"`
 	Default   any       `json:"default,omitempty"`
+	Examples  []any     `json:"examples,omitempty"`
 	WriteOnly bool      `json:"writeOnly,omitempty"`
 }
 
@@ -27,7 +28,7 @@ var (
 func (im *importer) makeInputs() secrets {
 	var found secrets
 	for _, a := range im.actions {
-		if takesValue(a) && a.Type != template.Upload && a.Value != "" && (a.secret != "" || isSecret(a.called(), a.Value)) {
+		if a.typesSecret() {
 			found = append(found, a.Value)
 		}
 	}
@@ -48,7 +49,7 @@ func (im *importer) makeInputs() secrets {
 		}
 		name, secret := secretNames[value], found.areIn(value)
 		if name == "" {
-			name = unique(a.called().inputName(found), taken)
+			name = unique(a.inputName(found), taken)
 			declared := property{Type: "string", Title: a.called().named(found, byLabel, byRole), WriteOnly: secret}
 			var recorded any = value
 			if a.Values != nil {
@@ -59,10 +60,13 @@ func (im *importer) makeInputs() secrets {
 				secretNames[value], required = name, append(required, name)
 			case a.Type == template.Upload:
 				required = append(required, name)
+			case im.requiresAll:
+				declared.Examples, required = []any{recorded}, append(required, name)
 			default:
 				declared.Default, public = recorded, append(public, name)
 			}
 			properties[name] = declared
+			im.inputs = append(im.inputs, Input{Name: name, Value: recorded, Secret: secret, Chosen: a.Type == template.Select || a.Type == template.Upload})
 		}
 		a.Value, a.Values = "{"+name+"}", nil
 	}
@@ -83,6 +87,10 @@ func (im *importer) makeInputs() secrets {
 	}
 	im.escapeBraces(properties)
 	return found
+}
+
+func (a action) typesSecret() bool {
+	return takesValue(a) && a.Type != template.Upload && a.Value != "" && (a.secret != "" || isSecret(a.called(), a.Value))
 }
 
 func takesValue(a action) bool {

@@ -91,6 +91,8 @@ type action struct {
 	// names and secret are as observed, and only the extension gives them.
 	names  element
 	secret string
+	// input is the name that was asked for.
+	input string
 }
 
 type importer struct {
@@ -102,6 +104,9 @@ type importer struct {
 	errors []error
 	// marksSecrets is set if the recording says which fields were masked.
 	marksSecrets bool
+	// requiresAll makes what was typed an example in place of a default.
+	requiresAll bool
+	inputs      []Input
 }
 
 // Import reads a recording. What cannot be replayed is an error, or a warning if the replay can go on without it.

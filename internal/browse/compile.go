@@ -19,8 +19,6 @@ import (
 	"apimemcp/runtime/template"
 )
 
-const pageScript = har.PageScript
-
 // Kinds that a goal may insist on.
 const (
 	AsSteps   = "steps"
@@ -119,14 +117,14 @@ type lesson struct {
 	*Session
 	goal  Goal
 	steps steps
-	// data is the value of the goal's script, or of pageScript.
+	// data is the value of the goal's script, or of har.PageScript.
 	data    json.RawMessage
 	traffic har.Recording
 	// writes are those that the goal does not vouch for.
 	writes []har.Write
 }
 
-func (l *lesson) script() string { return cmp.Or(l.goal.Script, pageScript) }
+func (l *lesson) script() string { return cmp.Or(l.goal.Script, har.PageScript) }
 
 func (l *lesson) gather(ctx context.Context) (err error) {
 	if l.steps, err = l.importSteps(); err != nil {

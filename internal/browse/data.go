@@ -1,7 +1,6 @@
 package browse
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -38,10 +37,10 @@ func (s *Session) evaluate(ctx context.Context, source string, input json.RawMes
 	switch {
 	case diagnostics.HasErrors():
 		return nil, fmt.Errorf("The script does not compile. %w", refusal(diagnostics))
-	case script.MayWrite && source != pageScript:
+	case script.MayWrite:
 		return nil, fault.New(fault.InvalidInput, "The script may change the page or call its code. Here a script only reads; do the rest with actions.")
 	}
-	return s.browser.Evaluate(ctx, fmt.Sprintf("((input) => (%s)())(%s)", script.Code, cmp.Or(string(input), "{}")))
+	return s.browser.Evaluate(ctx, fmt.Sprintf(`(%s)().then((value) => typeof value === "function" ? value(%s) : value)`, script.Code, input))
 }
 
 // conceal takes what was typed in secret out of the texts of a JSON value.

@@ -57,7 +57,7 @@ func (l *lesson) goals() []har.Goal {
 	for _, reply := range l.shownReplies() {
 		goals = append(goals, har.Goal{Data: reply})
 	}
-	return append(goals, har.Goal{Data: l.data, Script: pageScript})
+	return append(goals, har.Goal{Data: l.data, Script: har.PageScript})
 }
 
 // shownReplies are the few JSON replies that added most to the text of the last page.
