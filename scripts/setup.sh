@@ -66,19 +66,31 @@ step_packages() {
 	cp scripts/package-lock.json scripts/node_modules/.installed
 }
 
-# The packages are unpacked, not installed: that needs no root, and slim images drop /usr/share/doc.
-step_python_docs() {
-	if [ -d "$tools/python-docs" ]; then return; fi
+# unpack FOLDER PACKAGE...: unlike installing, this needs no root, starts no service, and keeps
+# /usr/share/doc on slim images.
+unpack() {
+	folder=$tools/$1
+	shift
+	if [ -d "$folder" ]; then return; fi
 	if ! command -v apt-get >/dev/null; then
-		echo "The tests read Debian's python3.11-doc. Unpack it, libjs-jquery and libjs-underscore in $tools/python-docs." >&2
+		echo "The tests need these Debian packages, unpacked in $folder: $*" >&2
 		exit 1
 	fi
 	refresh_apt
 	staging=$(mktemp -d "$tools/staging.XXXXXX")
-	(cd "$staging" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download python3.11-doc libjs-jquery libjs-underscore)
+	(cd "$staging" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@")
 	for package in "$staging"/*.deb; do dpkg-deb -x "$package" "$staging/root"; done
-	mv "$staging/root" "$tools/python-docs"
+	mv "$staging/root" "$folder"
 	rm -rf "$staging"
+}
+
+step_python_docs() {
+	unpack python-docs python3.11-doc libjs-jquery libjs-underscore
+}
+
+step_prometheus() {
+	unpack prometheus prometheus fonts-glyphicons-halflings libjs-bootstrap4 libjs-d3 libjs-eonasdan-bootstrap-datetimepicker \
+		libjs-jquery libjs-jquery-hotkeys libjs-moment libjs-moment-timezone libjs-mustache libjs-popper.js libjs-rickshaw
 }
 
 for step in "$@"; do "step_$(echo "$step" | tr - _)"; done

@@ -21,7 +21,7 @@ type Goal struct {
 	Data json.RawMessage
 	// Script reads the reply if that is HTML. Empty means PageScript.
 	Script string
-	// Write asks for a call that may write, other than a sign-in.
+	// Write asks for the last call that may write.
 	Write bool
 }
 
@@ -67,7 +67,10 @@ func (g Goal) holders(calls []*call) (found []*call) {
 	})
 	held := map[*call]int{}
 	for _, c := range slices.Backward(calls) {
-		if c.final.Status >= http.StatusBadRequest || (g.Write && (!c.mayWrite() || c.signsIn())) {
+		if g.Write && c.mayWrite() {
+			return slices.DeleteFunc([]*call{c}, func(c *call) bool { return c.final.Status >= http.StatusBadRequest })
+		}
+		if g.Write || c.final.Status >= http.StatusBadRequest {
 			continue
 		}
 		text := ""

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"apimemcp/internal/browse"
 	"apimemcp/internal/database"
 	"apimemcp/internal/progress"
 	"apimemcp/internal/queue"
@@ -67,6 +68,7 @@ type process struct {
 	memory    *storedLessons
 	hosts     *batch.Hosts
 	reading   reading
+	browsing  browse.Sessions
 	board     *progress.Board
 	// accounts has an account for each end user's id, and the owner's under none.
 	accounts sync.Map
@@ -120,6 +122,7 @@ func (a *App) Flush() {
 	defer a.closeHistory()
 	a.lastURLs.flush()
 	a.board.Flush()
+	a.browsing.CloseAll()
 	for link, asker := range a.loginLinks.Range {
 		asker.(*App).expireLink(link.(LoginRequest))
 	}

@@ -47,7 +47,7 @@ func TestAReadIsARequestOnlyIfItsReplayIsRight(t *testing.T) {
 	}{
 		"by-the-server": {`(await get("/teas?now=" + Date.now() + "&q=" + q)).names`, request, "other data for a nonsense tea", false},
 		"by-the-page":   {`(await get("/teas")).names.filter((name) => name.includes(q))`, steps, "reaches no request", true},
-		"only-logged":   {`(await get("/teas?q=black&typed=" + q)).names.filter((name) => name.includes(q))`, steps, "same data for a nonsense tea", false},
+		"only-logged":   {`(await get("/teas?q=lack&typed=" + q)).names.filter((name) => name.includes(q))`, steps, "same data for a nonsense tea", false},
 		"since-monday":  {`(await get("/teas?since=" + (Date.now() - 4e8) + "&q=" + q)).names`, steps, "put the time", false},
 		"posted":        {`(await get("/teas", {method: "POST", body: new URLSearchParams({q, size: 9})})).names`, request, "gave the same data", true},
 	} {

@@ -29,13 +29,26 @@ func (l *lesson) asRequest(ctx context.Context) (*Compiled, error) {
 	switch {
 	case slices.ContainsFunc(l.done, func(done performed) bool { return done.Vault == template.VaultTOTP }):
 		return nil, errors.New("A one-time code was typed, which a replay could not use again.")
-	case len(changes) > 1:
-		return nil, fmt.Errorf("The session sent %s and %s, which may both write, and a request would repeat only one.%s", changes[0].Title, changes[1].Title, ifHarmless)
-	case len(changes) == 1:
-		return l.asWrite(changes[0])
+	case len(changes) > 1 && l.goal.Kind != AsRequest:
+		return nil, fmt.Errorf("The session sent %s and %s, which may both write, and a request would repeat only one. "+
+			`Finish with kind "request" to accept that.%s`, changes[0].Title, changes[1].Title, ifHarmless)
+	}
+	var first error
+	// Of several, the last that sends what was typed is the task; the others keep drafts, locks or statistics.
+	for _, write := range slices.Backward(changes) {
+		made, err := l.asWrite(write)
+		if err == nil {
+			if len(changes) > 1 {
+				made.Reason += fmt.Sprintf(" It leaves out the session's %d other requests that may write.", len(changes)-1)
+			}
+			return made, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	if first != nil {
+		return nil, first
 	}
 	l.dropClocks()
-	var first error
 	for _, goal := range l.goals() {
 		made, err := l.asRead(ctx, goal)
 		if err == nil {
@@ -144,7 +157,7 @@ func (l *lesson) asRead(ctx context.Context, goal har.Goal) (*Compiled, error) {
 	if compiled.MayWrite() || l.writes != nil {
 		return nil, errors.New("A replay would have to sign in or send a POST again, which is not done unasked." + ifHarmless)
 	}
-	example := l.exampleOf(compiled)
+	example, title := l.exampleOf(compiled), titleOf(compiled)
 	replay := func(changed string) *engine.Result {
 		values := map[string]any{}
 		for name, value := range example {
@@ -162,20 +175,27 @@ func (l *lesson) asRead(ctx context.Context, goal har.Goal) (*Compiled, error) {
 		} else if compiled.Script.Code == "" {
 			hint = " Without a script, the data would be the site's JSON, which needs no browser."
 		}
-		return nil, fmt.Errorf("Without a browser, %s %s%s", made.Description, differs, hint)
+		return nil, fmt.Errorf("Without a browser, %s %s%s", title, differs, hint)
 	}
-	made.Verified, made.Reason = true, fmt.Sprintf("Replayed without a browser, %s gave the same data", made.Description)
+	made.Verified, made.Reason = true, fmt.Sprintf("Replayed without a browser, %s gave the same data", title)
 	for _, in := range l.steps.typed {
 		if _, isText := example[in.Name].(string); !isText || in.Secret || in.Chosen || !bytes.Contains(made.Requests, []byte("{"+in.Name)) {
 			continue
 		}
 		if l.compare(goal.Data, replay(in.Name)) == "" {
-			return nil, fmt.Errorf("%s gives the same data for a nonsense %s, so it is the page's own code that uses that input.", made.Description, in.Name)
+			return nil, fmt.Errorf("%s gives the same data for a nonsense %s, so it does not depend on that input.", title, in.Name)
 		}
 		made.Reason += fmt.Sprintf(", and other data for a nonsense %s", in.Name)
 	}
 	made.Reason += "."
 	return made, nil
+}
+
+// titleOf names a template's last call.
+func titleOf(compiled *template.Template) string {
+	last := compiled.Calls[len(compiled.Calls)-1]
+	address, _, _ := strings.Cut(last.URL, "?")
+	return cmp.Or(last.Method, http.MethodGet) + " " + address
 }
 
 // exampleOf is the input with which a learned request repeats the session.

@@ -34,7 +34,7 @@ b</textarea><div style="cursor:pointer">Tile</div><p id=host></p><iframe title=C
 		<div role=dialog>Cookies? <button disabled>OK</button></div>
 		<script>host.attachShadow({mode: "open"}).innerHTML = "<button>Inner</button>"</script>`))
 	want := `dialog:
- Cookies? [e13 button disabled: OK]
+ Cookies? [e12 button disabled: OK]
 navigation Top:
  [e1 link: Home]
 main:
@@ -50,7 +50,7 @@ main:
  [e10 button: Inner]
  [e11 iframe: Card]
   [e13 button: Pay]`
-	if want = strings.Replace(want, "e13", "e12", 1); a.text != want {
+	if a.text != want {
 		t.Fatalf("got:\n%s\nwant:\n%s", a.text, want)
 	}
 	if got := a.act(a.click("button: Pay")).Changes; got != "- [e13 button: Pay]\n+ [e13 button: Pay]Paid" {
@@ -105,7 +105,7 @@ func TestAutofillIsBoundToItsOriginAndUnseen(t *testing.T) {
 	lacks(t, a.act(autofill, show), user, password)
 	has(t, a.text, "password: pw = (hidden)", "REDACTED REDACTED")
 	has(t, string(must(a.BrowseData(t.Context(), a.id, "document.querySelector('#pw').value"))), "REDACTED")
-	_, err := a.BrowseData(t.Context(), a.id, "document.querySelector('button').click()")
+	_, err := a.BrowseData(t.Context(), a.id, "document.querySelector('button').click(); 1")
 	fails(t, err, fault.InvalidInput, "only reads")
 
 	a.try(browse.Action{Step: template.Step{Type: template.Navigate, URL: site.At("localhost") + "/in"}})

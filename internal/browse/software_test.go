@@ -30,7 +30,7 @@ func TestDokuWiki(t *testing.T) {
 		t.Parallel()
 		a := open(t, wiki.URL+"/doku.php")
 		a.act(a.fill("textbox", "smoked"), enter, browse.Action{Step: template.Step{Type: template.Click}, Selector: ".search_results dt a"})
-		a.finish(browse.Goal{ID: "wiki-read", Script: `document.querySelector(".page h1").textContent`}, steps, "reaches no request")
+		a.finish(browse.Goal{ID: "wiki-read", Script: `document.querySelector(".page h1").textContent`}, steps, "same data for a nonsense q")
 		if got := a.run("wiki-read", `{"q": "pearls"}`); got != `"Oolong Tea"` {
 			t.Error(got)
 		}
@@ -43,7 +43,7 @@ func TestDokuWiki(t *testing.T) {
 		a.act(a.click("link: Edit this page"))
 		text := a.fill("textbox: wikitext", "Keep it dry.")
 		a.act(text, a.click("button: Save"))
-		lacks(t, a.finish(browse.Goal{}, steps, "as recorded"), wiki.Password)
+		lacks(t, a.finish(browse.Goal{}, steps, "may both write"), wiki.Password)
 		a.finish(browse.Goal{ID: "wiki-edit", Kind: request}, request, "not replayed")
 		has(t, wiki.Page("storage"), "Keep it dry.")
 		a.run("wiki-edit", `{"wikitext": "Keep it cool."}`)

@@ -25,30 +25,31 @@ const MaxPaths = 200
 
 // Visit is a stay on a site whose traffic is learned from.
 type Visit struct {
-	// Request has the URL. With Watch a person has the window until they close it.
+	// Request has the URL. With Watch a person has the window until they close it or Timeout passes.
 	engine.Request
 	// Navigate lists addresses to load after the first. They may be relative.
 	Navigate []string
-	// Limit, if set, ends the recording.
-	Limit time.Duration
 	// Ready is called once the window is the person's.
 	Ready func()
 }
 
 // Record makes a visit and learns from it. The end of ctx ends the recording, and loses nothing of it.
 func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (learned har.Learned, err error) {
-	if len(visit.Navigate) > MaxPaths || visit.Limit < 0 {
-		return learned, fault.New(fault.InvalidInput, "Give at most %d addresses to navigate to, and no negative timeout.", MaxPaths)
+	if len(visit.Navigate) > MaxPaths {
+		return learned, fault.New(fault.InvalidInput, "Give at most %d addresses to navigate to.", MaxPaths)
 	}
-	s, err := e.Open(ctx, visit.Request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Record: true, Attended: visit.Watch}})
+	// A person may take longer than any run.
+	request := visit.Request
+	request.Timeout = 0
+	s, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Record: true, Attended: visit.Watch}})
 	if err != nil {
 		return learned, explain(err)
 	}
 	defer s.Close()
 	stay := ctx
-	if visit.Limit > 0 {
+	if visit.Timeout > 0 {
 		var cancel func()
-		stay, cancel = context.WithTimeout(ctx, visit.Limit)
+		stay, cancel = context.WithTimeout(ctx, visit.Timeout)
 		defer cancel()
 	}
 	warnings, err := tour(stay, s, visit)

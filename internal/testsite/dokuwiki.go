@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"crypto/sha1" //nolint:gosec // DokuWiki reads this form of a password's hash.
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,7 +61,7 @@ func NewDokuWiki() (_ *Wiki, stop func(), err error) {
 		return nil, nil, err
 	}
 	if err = w.fill(); err == nil {
-		stop, err = w.serve()
+		w.URL, stop, err = serveFrom(w.dir, "/doku.php", func(address string) []string { return w.php("-S", address, "-t", dokuWikiRoot).Args })
 	}
 	if err != nil {
 		_ = os.RemoveAll(w.dir)
@@ -107,34 +106,4 @@ func (w *Wiki) fill() error {
 		return fmt.Errorf("indexing the wiki: %w: %s", err, output)
 	}
 	return nil
-}
-
-// serve runs PHP under a shell that ends it once our end of a pipe closes, however this process ends.
-func (w *Wiki) serve() (stop func(), err error) {
-	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
-	address := fmt.Sprint("127.0.0.1:", port)
-	server := exec.Command("sh", append([]string{"-c", `"$@" & read -r _; kill $!; wait; rm -rf "$0"`, w.dir}, w.php("-S", address, "-t", dokuWikiRoot).Args...)...)
-	lifeline, err := server.StdinPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	stop = func() {
-		_ = lifeline.Close()
-		_ = server.Wait()
-	}
-	w.URL = "http://" + address
-	if !happens(func() bool {
-		response, err := http.Get(w.URL + "/doku.php") //nolint:noctx // It is on loopback, and the wait is bounded.
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	}) {
-		stop()
-		return nil, fmt.Errorf("DokuWiki did not answer at %s", w.URL)
-	}
-	return stop, nil
 }
