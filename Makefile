@@ -15,7 +15,7 @@ setup: build
 	bin/apimemcp setup
 
 test-setup: setup
-	sh scripts/setup.sh packages python-docs desktop postgres dokuwiki
+	sh scripts/setup.sh packages python-docs desktop postgres dokuwiki prometheus
 
 demo: setup
 	go run ./scripts/demo bin/apimemcp
