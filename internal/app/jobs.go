@@ -139,7 +139,7 @@ func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, commo
 		result.Meta.RunID = task.ID
 	}
 	if task.Tag != "" {
-		schedule.FailBlank(result)
+		schedule.FailBlank(result, task.MayWrite)
 	}
 	a.logRun(result)
 	return result, request

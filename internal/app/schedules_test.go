@@ -251,3 +251,17 @@ func TestAResultThatCannotBeReadDoesNotStopItsSchedule(t *testing.T) {
 		return err == nil && list.Schedules[0].Running == "" && list.Schedules[0].LastRun.ErrorCode == fault.NotVerified
 	})
 }
+
+func TestAScheduledWriteNeedsNoData(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{})
+	f.site.Mux.HandleFunc("POST /refresh", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	calls := Registration{ID: "refresh", Requests: json.RawMessage(`[{"method":"POST","url":"` + f.site.URL + `/refresh"}]`), Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
+	if _, err := f.Register(t.Context(), calls); err != nil {
+		t.Fatal(err)
+	}
+	f.schedule(f.App, schedule.Spec{TemplateID: "refresh"})
+	if report := startNightShift(f).nextDay(f.App); report.State != runs.Succeeded {
+		t.Errorf("%+v", report.Result)
+	}
+}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -11,10 +12,13 @@ import (
 
 // FailBlank turns a scheduled run that found nothing into a failure. With no one watching, a
 // page that did not load would otherwise pass for one from which everything was removed.
-func FailBlank(result *engine.Result) {
+func FailBlank(result *engine.Result, mayWrite bool) {
 	var reason string
 	switch missing := result.Meta.SelectMissing; {
 	case !result.Success:
+		return
+	// The site says that the write was made, and a failure would invite another.
+	case mayWrite && result.Meta.Status >= http.StatusCreated && result.Meta.Status <= http.StatusNoContent:
 		return
 	case result.Empty:
 		reason = "The run found nothing."

@@ -63,7 +63,7 @@ func TestWhatCountsAsBlank(t *testing.T) {
 		{engine.Result{Data: []byte(`{"discount":null}`)}, false},
 	} {
 		c.result.Success = true
-		if FailBlank(&c.result); c.result.Success == c.fails {
+		if FailBlank(&c.result, false); c.result.Success == c.fails {
 			t.Errorf("%d: %+v", i, c.result)
 		}
 	}

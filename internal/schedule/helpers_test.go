@@ -153,7 +153,7 @@ func (b *bench) end(result engine.Result) {
 	b.t.Helper()
 	run := b.started[len(b.started)-1]
 	result.Meta.RunID = run.runID
-	FailBlank(&result)
+	FailBlank(&result, false)
 	b.must(errors.Join(b.Ended(b.t.Context(), run.jobID, &result), b.Ended(b.t.Context(), run.jobID, &result)))
 }
 
