@@ -28,7 +28,7 @@ type ScheduleList struct {
 }
 
 func (a *App) newSchedules() *schedule.Keeper {
-	return &schedule.Keeper{Host: scheduleHost{a}, Workspace: a.Workspace, Database: a.database, Sealer: a.sealer, Log: a.Log, Now: time.Now}
+	return &schedule.Keeper{Host: scheduleHost{a}, Workspace: a.Workspace, Database: a.database, Sealer: a.sealer, Log: a.Log, Now: time.Now, Tick: schedule.DefaultTick}
 }
 
 // Schedule has a template run at set times, unless it could not run now.

@@ -30,6 +30,7 @@ type nightShift struct {
 
 func startNightShift(worker *fixture) *nightShift {
 	n := &nightShift{fixture: worker}
+	worker.schedules.Tick = 50 * time.Millisecond
 	worker.schedules.Now = func() time.Time { return time.Now().Add(time.Duration(n.hours.Load()) * time.Hour) }
 	ctx, stop := context.WithCancel(context.Background())
 	var working sync.WaitGroup

@@ -11,15 +11,15 @@ import (
 	"apimemcp/runtime/engine"
 )
 
-// tickInterval is how late a firing or an edit of jobs.json may be noticed. Asking the clock each
+// DefaultTick is how late a firing or an edit of jobs.json may be noticed. Asking the clock each
 // time, where a timer would be set, also gets a machine that has slept right.
-const tickInterval = time.Second
+const DefaultTick = time.Second
 
 // Run fires schedules and delivers their notices until ctx ends.
 func (k *Keeper) Run(ctx context.Context) {
 	defer k.deliveries.Wait()
 	var logged string
-	for ticks := time.Tick(tickInterval); ; {
+	for ticks := time.Tick(k.Tick); ; {
 		if err := k.tick(ctx); err == nil {
 			logged = ""
 		} else if ctx.Err() == nil && err.Error() != logged {

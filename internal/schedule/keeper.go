@@ -47,6 +47,8 @@ type Keeper struct {
 	Sealer    *database.Sealer
 	Log       *slog.Logger
 	Now       func() time.Time
+	// Tick is how often Now is asked.
+	Tick time.Duration
 
 	following sync.Mutex
 	// followed is the stamp of jobs.json when the database last agreed with it.
