@@ -10,10 +10,14 @@ import (
 	"apimemcp/internal/release"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // OpenAPI describes the templates that compile, or with a site those that serve it.
 func (a *App) OpenAPI(site string, service emit.Service) ([]byte, error) {
+	if _, err := web.ParseURL(service.URL); err != nil {
+		return nil, fault.New(fault.InvalidInput, "The server %w", err)
+	}
 	entries, err := a.Workspace.Entries()
 	if err != nil {
 		return nil, err

@@ -42,6 +42,9 @@ type Added struct {
 
 // AddFromRegistry registers a site's template from the registry, confined. Nothing of it is run.
 func (a *App) AddFromRegistry(ctx context.Context, addition Addition) (added Added, err error) {
+	if err := a.OwnerOnly("change templates"); err != nil {
+		return added, err
+	}
 	host, err := compiler.NormalizeDomain(addition.Domain)
 	if err != nil {
 		return added, fault.New(fault.InvalidInput, "%w", err)

@@ -113,6 +113,7 @@ func TestATakenPortDoesNotStopMCP(t *testing.T) {
 	f.cli("run", "shop", site.URL+"/shop", site.URL+"/shop?n=1").ok()
 	f.run(f.command("curl", url+"/api/progress")).ok().says(`"current":2,"total":2,"message":"shop"`)
 	f.cli("openapi", "127.0.0.1", "--server", url).ok().says(`"/api/run/shop"`, url)
+	f.cli("openapi", "--server", "localhost:3000").fails(2, "http://")
 
 	f.cli("serve", "--no-stdio").fails(2, "--listen")
 	f.cli("serve", "--no-stdio", "--listen", "off").fails(2, "nothing to serve")

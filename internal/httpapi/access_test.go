@@ -188,6 +188,7 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 	for _, line := range []string{"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build"} {
 		one.send(line, nil).is(403, "end user")
 	}
+	one.connect("").call("add_community_template", object{"domain": "shop.test"}).is(toolFailed, "end user")
 	for _, id := range []string{"", strings.Repeat("u", 201), "a\tb"} {
 		owner.with("X-End-User", id).send("POST /api/run/cookies", saved).is(400)
 	}

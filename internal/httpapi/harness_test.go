@@ -37,13 +37,14 @@ type api struct {
 
 func newAPI(t *testing.T, guard serve.Guard) *api {
 	t.Parallel()
-	a := app.New(app.Config{Workspace: t.TempDir(), Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+	site := testsite.New(t)
+	a := app.New(app.Config{Workspace: t.TempDir(), Registry: site.URL + "/registry", Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
 	t.Cleanup(a.Close)
 	mcpServer, err := mcpserver.New(t.Context(), a, "all")
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &api{Server: New(a, mcpServer, guard), t: t, site: testsite.New(t), header: http.Header{}}
+	f := &api{Server: New(a, mcpServer, guard), t: t, site: site, header: http.Header{}}
 	listening := httptest.NewServer(f.Server)
 	t.Cleanup(func() {
 		listening.CloseClientConnections()
