@@ -36,7 +36,7 @@ export const commands = {
       const { url = "" } = await chrome.tabs.get(tabId);
       if (state.recording) throw new Error("Save or discard the last recording first.");
       if (!/^https?:/.test(url)) throw new Error("Only web pages can be recorded. Go to the page on which the task begins.");
-      state.recording = { startUrl: url, cookieKeys: await cookieKeys(url), tabs: { [tabId]: { number: 0, frames: {} } }, entries: [], warnings: [] };
+      state.recording = { startUrl: url, cookieKeys: await cookieKeys(url), tabs: { [tabId]: { number: 0, frames: {}, framesAtLoad: {} } }, entries: [], warnings: [] };
       state.isLive = true;
       delete state.saved;
       await listen(tabId);

@@ -53,7 +53,8 @@ function showSaved({ templateId, notes, inputSchema, replay }, isNew) {
 let shown = "";
 
 async function show() {
-  const { recording, isLive = false, saved } = await ask("view");
+  // Chrome may stop the worker as it answers. Asking again starts it.
+  const { recording, isLive = false, saved } = await ask("view").catch(() => ask("view"));
   const screen = recording ? (isLive ? "live" : "save") : saved ? "saved" : "idle";
   const isNew = screen !== shown;
   shown = screen;

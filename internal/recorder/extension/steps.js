@@ -4,6 +4,7 @@
  * @typedef {object} TabState
  * @property {number} [number] Its place in the order of opening. A tab that turns into a download never gets one.
  * @property {Record<number, string[]>} frames The selectors that lead to each frame.
+ * @property {Record<number, string[] | undefined>} framesAtLoad The same, for a frame that its first click removes before it can be named again.
  * @property {number} [leftAt] When its last navigation began.
  * @property {boolean} [movesItself] Its page has asked to reload or go back.
  * @property {Entry} [menu] The element on which the browser's context menu was opened.

@@ -70,6 +70,7 @@ export function hear(report, { tab: sender, frameId = 0, documentId }) {
     switch (report.kind) {
       case "hello":
         chrome.scripting.executeScript({ target: { tabId, frameIds: [frameId] }, files: ["page/confirm.js"], world: "MAIN", injectImmediately: true }).catch(() => {});
+        tab.framesAtLoad[frameId] = await pathTo(tabId, frameId, report.places);
         break;
       case "focus":
         tab.frames[frameId] = (await pathTo(tabId, frameId, report.places)) ?? tab.frames[frameId];
@@ -87,7 +88,7 @@ export function hear(report, { tab: sender, frameId = 0, documentId }) {
         break;
       case "step":
       case "menu": {
-        const frames = tab.frames[frameId] ?? (await pathTo(tabId, frameId, report.places));
+        const frames = tab.frames[frameId] ?? (await pathTo(tabId, frameId, report.places)) ?? tab.framesAtLoad[frameId];
         if (!frames) return warn(recording, "Something was done in a frame that could not be identified. It is left out.");
         const entry = { ...report.captured, step: { ...report.captured.step, frames }, tabId, frameId, document: documentId, at };
         tab.menu = report.kind === "menu" ? entry : undefined;
@@ -102,7 +103,7 @@ export function followTabs() {
   const { webNavigation } = chrome;
   webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) =>
     withTab(sourceTabId, (recording, source) => {
-      recording.tabs[tabId] = { frames: {} };
+      recording.tabs[tabId] = { frames: {}, framesAtLoad: {} };
       if (source.menu) add(recording, { ...source.menu, step: { ...source.menu.step, button: "middle" } });
       source.menu = undefined;
     }),

@@ -25,6 +25,8 @@ popup.on("pageerror", (error) => assert.fail(error));
 const press = (name) => popup.getByRole("button", { name }).click();
 const steps = () => popup.locator("#steps li").allTextContents();
 const stored = () => popup.evaluate(async () => JSON.stringify([await chrome.storage.session.get(), await chrome.storage.local.get()]));
+// The worker takes its messages in order.
+const caughtUp = () => popup.evaluate(() => chrome.runtime.sendMessage({ command: "view" }));
 async function sees(text, picture) {
   await popup.getByText(text).waitFor().catch(async () => assert.fail(`no ${text} in: ${await popup.innerText("body")}`));
   for (const colorScheme of process.env.SCREENSHOTS && picture ? ["light", "dark"] : []) {
@@ -89,6 +91,7 @@ await page.getByText("white").click({ modifiers: ["Control"] });
 const devtools = await context.newCDPSession(popup);
 await devtools.send("ServiceWorker.enable");
 await sees("Choose in “teas”");
+await caughtUp();
 const stopped = new Promise((resume) => devtools.on("ServiceWorker.workerVersionUpdated", ({ versions }) => versions.some(({ runningStatus }) => runningStatus === "stopped") && resume()));
 await devtools.send("ServiceWorker.stopAllWorkers");
 await stopped;
@@ -110,7 +113,10 @@ await frame.getByText("Deliver").click();
 await page.getByText("Order").click();
 await page.waitForURL(/next/);
 await Promise.all([page.waitForEvent("load"), page.getByText("Refresh").click()]);
-await page.getByTitle("Rating").contentFrame().getByText("Good").click();
+const good = page.getByTitle("Rating").contentFrame().getByText("Good");
+await good.waitFor();
+await caughtUp();
+await good.click();
 await page.getByText("More").hover();
 await page.getByText("Track").click();
 await page.locator("[name=amount]").pressSequentially("42");
