@@ -54,6 +54,12 @@ type Description struct {
 	Text       string            `json:"text,omitempty"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 	Classes    []string          `json:"classes,omitempty"`
+	// Caption is the header of the table cell that it is in, or the term of its definition.
+	Caption string `json:"caption,omitempty"`
+	// Inside has the tags of its first descendants, other than div and span.
+	Inside []string `json:"inside,omitempty"`
+	// Style has the size, weight, slant, decoration and colour of its text.
+	Style []string `json:"style,omitempty"`
 	// Heading is the last one above the element, and Before the text of its previous sibling.
 	Heading string `json:"heading,omitempty"`
 	Before  string `json:"before,omitempty"`

@@ -100,7 +100,7 @@ function createAccessibility() {
 function createLocator() {
   const CONFIDENCE = { testId: 0.95, id: 0.9, ariaLabel: 0.85, name: 0.85, role: 0.7, css: 0.4, xpath: 0.2 };
   const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
-  const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src", "action"];
+  const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src", "action", "datetime", "property"];
   const MAX_TEXT = 80;
   const MAX_ANCESTORS = 6;
   const { rank, isStableId, escape, attributeIs } = createNaming();
@@ -110,13 +110,13 @@ function createLocator() {
   const roots = [document];
   for (const root of roots) for (const { shadowRoot } of root.querySelectorAll("*")) if (shadowRoot) roots.push(shadowRoot);
 
-  /** @type {<T>(compute: (key: string) => T) => (key: string) => T} */
+  /** @type {<K, T>(compute: (key: K) => T) => (key: K) => T} */
   const remembered = (compute) => {
     const known = new Map();
     return (key) => known.get(key) ?? known.set(key, compute(key)).get(key);
   };
-  const query = remembered((css) => roots.flatMap((root) => [...root.querySelectorAll(css)]));
-  const withRole = remembered((wanted) => query("*").filter((element) => role(element) === wanted));
+  const query = remembered((/** @type {string} */ css) => roots.flatMap((root) => [...root.querySelectorAll(css)]));
+  const withRole = remembered((/** @type {string} */ wanted) => query("*").filter((element) => role(element) === wanted));
 
   /** @type {(element: Element, called: string) => Element[]} Names cost styles, so those that lack a word of this one are ruled out first. */
   function namesakes(element, called) {
@@ -142,8 +142,9 @@ function createLocator() {
   const holdsTyping = (element) => element.localName === "textarea" || (element instanceof HTMLElement && element.isContentEditable);
   /** @type {(node: Node | null | undefined) => Element[]} A form's field named "children" hides the property. */
   const childrenOf = (node) => [...(node?.childNodes ?? [])].filter((child) => child instanceof Element);
+  const childrenByTag = remembered((/** @type {Node | null} */ parent) => Map.groupBy(childrenOf(parent), ({ localName }) => localName));
   /** @type {(element: Element) => Element[]} */
-  const twinsOf = (element) => childrenOf(element.parentNode).filter(({ localName }) => localName === element.localName);
+  const twinsOf = (element) => childrenByTag(element.parentNode).get(element.localName) ?? [element];
   /** @type {(element: Element) => string[]} */
   const ownTexts = (element) => [...element.childNodes].flatMap((node) => (node instanceof Text && tidy(node.data)) || []);
   /** @type {(element: Element) => string[]} */
@@ -224,7 +225,45 @@ function createLocator() {
   /** @type {(text: string) => string} */
   const clip = (text) => text.slice(0, MAX_TEXT).toWellFormed();
 
+  const headings = remembered((/** @type {Node} */ root) => query("h1, h2, h3, h4, h5, h6, legend").filter((heading) => heading.getRootNode() === root));
+
+  /** @type {(element: Element) => Element | undefined} The headings of earlier items of its list are passed over. */
+  function headingAbove(element) {
+    const all = headings(element.getRootNode());
+    let [low, high] = [0, all.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (all[middle].compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING) low = middle + 1;
+      else high = middle;
+    }
+    const heading = all[low - 1];
+    if (!heading || heading.contains(element)) return undefined;
+    let item = element;
+    while (item.parentElement && !item.parentElement.contains(heading)) item = item.parentElement;
+    const [first] = twinsOf(item);
+    const isListed = first !== item && (item.matches("li, tr") || [...item.classList].some((name) => first.classList.contains(name)));
+    return isListed && heading.parentElement !== item.parentElement && first.compareDocumentPosition(heading) & Node.DOCUMENT_POSITION_FOLLOWING ? headingAbove(first) : heading;
+  }
+
+  /** @param {Element} element */
+  function captionOf(element) {
+    const cell = element.closest("td, dd");
+    if (!(cell instanceof HTMLTableCellElement)) return cell?.previousElementSibling?.localName === "dt" ? textOf(cell.previousElementSibling) : "";
+    const top = cell.closest("table")?.rows[0]?.cells[cell.cellIndex];
+    return textOf(top?.localName === "th" ? top : cell.parentElement?.querySelector(":scope > th"));
+  }
+
+  /** @param {Element} element */
+  function styleOf(element) {
+    const { fontSize, fontWeight, fontStyle, textDecorationLine, color } = getComputedStyle(element);
+    return [fontSize, fontWeight, fontStyle, textDecorationLine, color];
+  }
+
   return {
+    captionOf,
+    textOf,
+    twinsOf,
+
     /** Every element that matches a compound CSS selector, in open shadow roots too. */
     query,
 
@@ -273,7 +312,6 @@ function createLocator() {
       }
       const { x, y, width, height } = element.getBoundingClientRect();
       const twins = twinsOf(element);
-      const heading = query("h1, h2, h3, h4, h5, h6, legend").findLast((other) => other.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_FOLLOWING);
       return {
         tag: element.localName,
         role: role(element),
@@ -282,7 +320,10 @@ function createLocator() {
         text: textOf(element),
         attributes,
         classes: [...element.classList].slice(0, 8).map(clip),
-        heading: textOf(heading),
+        caption: captionOf(element),
+        inside: Array.prototype.slice.call(element.querySelectorAll(":not(div, span)"), 0, 12).map(({ localName }) => localName),
+        style: styleOf(element),
+        heading: textOf(headingAbove(element)),
         before: textOf(element.previousElementSibling),
         ancestors: ancestorsOf(element)
           .filter((ancestor) => !ancestor.matches("html, body"))

@@ -168,6 +168,7 @@ func (a *App) Remove(id string) error {
 		a.shareTemplate(id)
 		a.Log.Info("removed", "template", id)
 		_, err = a.Logins.Cookies.Delete(id)
+		err = cmp.Or(err, a.forgetElements(id))
 	}
 	return err
 }

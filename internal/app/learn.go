@@ -39,6 +39,8 @@ type Adoption struct {
 	DryRun, Force bool
 	// Verify runs the stored templates that only read.
 	Verify bool
+	// ImproveNames has Claude suggest the ids, even in a dry run.
+	ImproveNames bool
 }
 
 // Proposed describes one learned template.
@@ -93,6 +95,9 @@ func (a *App) Adopt(ctx context.Context, candidates []Candidate, how Adoption) (
 		return nil, err
 	}
 	adopted := &Adopted{Success: true, Workspace: target.Workspace.Root(), DryRun: how.DryRun}
+	if how.ImproveNames {
+		candidates = adopted.improveNames(ctx, candidates)
+	}
 	if err := adopted.choose(candidates, how); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -84,6 +85,8 @@ func (a *App) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSite, e
 	if err != nil {
 		return nil, err
 	}
+	var notes []string
+	lesson.Rank = lesson.rankWithClaude(func(note string) { notes = append(notes, note) })
 	descriptor, warnings, err := a.describeSite(ctx, &lesson.SiteCrawl)
 	if err != nil {
 		return nil, err
@@ -104,7 +107,7 @@ func (a *App) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSite, e
 	if reply.Adopted, err = a.Adopt(ctx, candidates, how); err != nil {
 		return nil, err
 	}
-	reply.Warnings = append(warnings, reply.Warnings...)
+	reply.Warnings = slices.Concat(notes, warnings, reply.Warnings)
 	for i := range reply.Templates {
 		proposed := &reply.Templates[i]
 		if !proposed.MayWrite {
@@ -129,6 +132,7 @@ func (a *App) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSite, e
 	if err != nil {
 		return nil, err
 	}
+	reply.Warnings = append(reply.Warnings, target.describeElements(ctx, lesson.as(engine.Request{}), reply.Templates)...)
 	return reply, target.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(lesson.siteName(), descriptor) })
 }
 

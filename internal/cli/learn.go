@@ -39,6 +39,7 @@ func adoptionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "include", Aliases: []string{"i"}, Usage: "keep only those whose id, path or description matches `PATTERN`, in which * is any text (repeatable)"},
 		&cli.StringSliceFlag{Name: "exclude", Aliases: []string{"e"}, Usage: "leave out those that match `PATTERN` (repeatable)"},
 		switchFlag("interactive", "ask whether to keep or rename each template"),
+		switchFlag("improve-names", "have Claude name the templates; needs ANTHROPIC_API_KEY"),
 		switchFlag("dry-run", "list the templates and store nothing"),
 		&cli.BoolFlag{Name: "force", Aliases: []string{"f"}, Usage: "replace templates and credentials that are in the way", DisableDefaultText: true},
 		switchFlag("verify", "run the stored templates that only read"),
@@ -49,7 +50,7 @@ func adoptionFlags() []cli.Flag {
 func readAdoption(c *cli.Context) app.Adoption {
 	how := app.Adoption{
 		Output: c.String("output"), Name: c.String("name"), Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
-		DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Verify: c.Bool("verify"),
+		DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Verify: c.Bool("verify"), ImproveNames: c.Bool("improve-names"),
 	}
 	if !c.Bool("interactive") {
 		return how

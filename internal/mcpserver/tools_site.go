@@ -23,6 +23,7 @@ type learnSiteArgs struct {
 	SignIn       bool     `json:"signIn,omitempty" jsonschema:"First sign in with the login from request_login."`
 	CookieString string   `json:"cookieString,omitempty"`
 	ConnectionID string   `json:"connectionId,omitempty"`
+	ImproveNames bool     `json:"improveNames,omitempty" jsonschema:"Have Claude name them."`
 	DryRun       bool     `json:"dryRun,omitempty"`
 	Force        bool     `json:"force,omitempty" jsonschema:"Replace templates."`
 }
@@ -42,7 +43,7 @@ var learnSite = tool[learnSiteArgs]{
 					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, app.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
 				},
 			},
-			Adoption:     app.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force},
+			Adoption:     app.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
 			MaxTemplates: args.MaxTemplates,
 		})
 		return map[string]any{"success": true, "runId": runID, "status": "running"}, false, err

@@ -30,7 +30,7 @@ var toolsets = []struct {
 	{"operations", []binder{downloadAssets, sendNotification, scheduleCheck, listSchedules, cancelSchedule, getExtractionStats, inspectRun, resumeRun, cancelRun}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 	{readToolset, append(fetchTools(), takeScreenshot, mapSite)},
-	{"learn", []binder{browseOpen, browseSnapshot, browseAct, browseFinish, learnSite}},
+	{"learn", []binder{browseOpen, browseSnapshot, browseAct, browseFinish, learnSite, rescanSite}},
 }
 
 func chooseToolsets(list string) (map[string]bool, error) {

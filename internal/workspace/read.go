@@ -175,7 +175,7 @@ func (w *Workspace) Previous(id string) (string, error) {
 	if checkID(id) != nil {
 		return "", notFound(id)
 	}
-	data, err := w.ReadFile(previousPath(id))
+	data, err := w.ReadFile(PreviousPath(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fault.New(fault.NoTemplate, "%w: %q has no previous script", ErrNotFound, id)
 	}

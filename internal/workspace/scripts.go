@@ -16,7 +16,8 @@ var stateFiles = []string{"manifest.json", "jobs.json", "saved-cookies.json", "a
 // sourceSuffixes end the name of a new source file, by kind. None can make a state file's name.
 var sourceSuffixes = map[string]string{"": ".js", "action-sequence": ".steps.json", "request": ".request.json"}
 
-func previousPath(id string) string { return privateDir + "/previous/" + id + ".txt" }
+// PreviousPath is where the script that a template had before its last change is kept.
+func PreviousPath(id string) string { return privateDir + "/previous/" + id + ".txt" }
 
 // checkScriptPath keeps a manifest from passing off any other file as a script.
 func checkScriptPath(scriptPath, kind string) error {
@@ -95,7 +96,7 @@ func (tx *Tx) retireScript(e *Entry) {
 	if err != nil {
 		return // What cannot be copied stays where it is.
 	}
-	tx.staged.write(previousPath(e.ID), data)
+	tx.staged.write(PreviousPath(e.ID), data)
 	if tx.ownsScript(e) {
 		tx.staged.remove(e.ScriptPath)
 	}

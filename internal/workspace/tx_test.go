@@ -25,7 +25,7 @@ func TestReplaceAndRemoveKeepThePreviousScript(t *testing.T) {
 	put(t, w, newEntry("shop"), "two")
 	wantFile(t, w, "templates/shop.js", "two")
 	wantPrevious(t, w, "shop", "one")
-	wantPrivate(t, w.abs(previousPath("shop")))
+	wantPrivate(t, w.abs(PreviousPath("shop")))
 
 	before := tree(t, w)
 	put(t, w, newEntry("shop"), "two")

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"apimemcp/runtime/browser"
@@ -54,6 +55,33 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 	} else {
 		p.Assets = browser.AllAssets
 	}
+	return e.open(ctx, p, request, options.SessionOptions)
+}
+
+// Rehearsal is a session in which a template's run is gone through by hand.
+type Rehearsal struct {
+	*Session
+	// Steps have the inputs filled in, and Input is the script's argument.
+	Steps []template.Step
+	Input json.RawMessage
+	// UsesSecrets is set if the pages may be private to the caller.
+	UsesSecrets bool
+}
+
+// Rehearse is Open with the address, logins and inputs that a run of the template would have.
+func (e *Engine) Rehearse(ctx context.Context, compiled *template.Template, request Request) (*Rehearsal, error) {
+	p, err := newPlan(compiled, request, e.options)
+	if err != nil {
+		return nil, err
+	}
+	session, err := e.open(ctx, p, request, browser.SessionOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &Rehearsal{Session: session, Steps: p.Template.Steps, Input: p.Input, UsesSecrets: p.usesSecrets()}, nil
+}
+
+func (e *Engine) open(ctx context.Context, p plan, request Request, options browser.SessionOptions) (*Session, error) {
 	options.Conceal = p.scrub
 	job, closeProxy := p.Job, func() {}
 	if needsOwnProxy(&job) {
@@ -63,7 +91,7 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 		}
 		closeProxy = proxy.Close
 	}
-	opened, err := e.Browser.Open(ctx, job, options.SessionOptions)
+	opened, err := e.Browser.Open(ctx, job, options)
 	if err != nil {
 		closeProxy()
 		return nil, err

@@ -25,6 +25,8 @@ type Report struct {
 	MayWrite, ReadsStyles, ReadsImages bool
 	// Findings are in source order. Those with the code diag.NeedsBrowser have no severity.
 	Findings []syntax.Finding
+	// Selectors are the literals that find elements, in no order and with repeats.
+	Selectors []Selector
 }
 
 type analyzer struct {

@@ -185,6 +185,8 @@ func (a *analyzer) callWebMethod(c call, receiver value) value {
 	switch c.name {
 	case "querySelector", "querySelectorAll", "closest", "matches":
 		a.useSelector(c)
+	case "getElementById", "getElementsByClassName", "getElementsByTagName":
+		a.useName(c)
 	case "createTreeWalker", "createNodeIterator":
 		parameter.kinds = element
 		a.callBack(c, a.contents(c.arg(2)), parameter)

@@ -20,6 +20,23 @@ type selectorUse struct {
 	partial bool
 }
 
+// Selector is a string literal that reaches a method which finds elements.
+type Selector struct {
+	Text   string
+	Offset int
+	// Method is set if that method takes a name, and not CSS.
+	Method string
+}
+
+func (a *analyzer) useName(c call) {
+	if len(c.written) != 1 {
+		return
+	}
+	if name, ok := c.written[0].(*ast.StringLiteral); ok {
+		a.Selectors = append(a.Selectors, Selector{name.Value.String(), a.tree.Offset(name.Idx), c.name})
+	}
+}
+
 func (a *analyzer) useSelector(c call) {
 	certain := false
 	if len(c.written) > 0 {
@@ -76,6 +93,9 @@ func (a *analyzer) lintSelectors() {
 		}
 		_, err := selector.Compile(use.text)
 		invalid, isInvalid := errors.AsType[*selector.SyntaxError](err)
+		if !isInvalid {
+			a.Selectors = append(a.Selectors, Selector{Text: use.text, Offset: a.tree.Offset(use.at)})
+		}
 		switch {
 		case isInvalid && use.certain:
 			a.reportSelector(diag.Error, use, invalid.Pseudo)

@@ -1,0 +1,199 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"apimemcp/compiler/site"
+	"apimemcp/internal/crawl"
+	"apimemcp/internal/survey"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
+)
+
+// Rescan says what to look at again.
+type Rescan struct {
+	// Targets are names of learned sites, template ids or domains. None means all.
+	Targets []string
+	// Folder is that of another workspace.
+	Folder string
+	// Request has a login, a proxy, a window, the crawl's time limit, and a URL to use in place of the site's.
+	engine.Request
+	// Depth and MaxPages replace those of the last crawl.
+	Depth    *int
+	MaxPages int
+	HostRate *float64
+	NoHeal   bool
+	Write    bool
+	// Progress, if not nil, is told what is being looked at.
+	Progress func(what string)
+}
+
+type storedSite struct {
+	name string
+	*site.Descriptor
+}
+
+// StartRescan is Rescan as a run in the background.
+func (a *App) StartRescan(ctx context.Context, work Rescan) (runID string, done <-chan *engine.Result, err error) {
+	if _, _, err := a.chooseForRescan(work); err != nil {
+		return "", nil, err
+	}
+	return a.StartTask(ctx, "rescan_site", template.RedactURL(work.URL), work.Cookies+work.Connection != "", func(ctx context.Context, report func(any)) (any, error) {
+		work.Progress = func(what string) { report(map[string]string{"at": what}) }
+		rescanned, err := a.Rescan(ctx, work)
+		if err != nil {
+			return nil, err
+		}
+		return rescanned, nil
+	})
+}
+
+// Rescan crawls learned sites again, reports how they have changed, and examines and heals templates.
+func (a *App) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
+	a, done, err := a.Destination(Adoption{Output: work.Folder})
+	defer done()
+	if err != nil {
+		return nil, err
+	}
+	sites, ids, err := a.chooseForRescan(work)
+	if err != nil {
+		return nil, err
+	}
+	if work.Progress == nil {
+		work.Progress = func(string) {}
+	}
+	report := newRescanned(a.Workspace.Root(), time.Now())
+	logins := map[string]engine.Request{}
+	for _, stored := range sites {
+		login, err := a.rescanSite(ctx, work, stored, report)
+		if err != nil && len(sites) == 1 {
+			return nil, err
+		} else if err != nil {
+			report.Failures = append(report.Failures, Failure{Name: stored.name, Error: err.Error()})
+			continue
+		}
+		for _, origin := range stored.Templates {
+			logins[origin.TemplateID] = login
+		}
+	}
+	for _, id := range ids {
+		work.Progress(id)
+		login, isLearned := logins[id]
+		if !isLearned {
+			login = work.Request
+		}
+		if err := a.rescanTemplate(ctx, work, id, login, report); ctx.Err() != nil {
+			return nil, fault.New(fault.Cancelled, "The rescan was cancelled.")
+		} else if err != nil {
+			report.Failures = append(report.Failures, Failure{Name: id, Error: err.Error()})
+		}
+	}
+	report.sum()
+	return report, nil
+}
+
+func (a *App) chooseForRescan(work Rescan) (sites []storedSite, ids []string, err error) {
+	if err := a.OwnerOnly("rescan templates"); err != nil {
+		return nil, nil, err
+	}
+	if work.URL != "" {
+		if _, err := web.ParseURL(work.URL); err != nil {
+			return nil, nil, err
+		}
+	}
+	names, err := a.Workspace.Sites()
+	entries, unreadable := a.Workspace.Entries()
+	if err := cmp.Or(err, unreadable); err != nil {
+		return nil, nil, err
+	}
+	unknown := slices.Clone(work.Targets)
+	isWanted := func(names ...string) bool {
+		isName := func(target string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, cmp.Or(siteDomain(target), target)) })
+		}
+		unknown = slices.DeleteFunc(unknown, isName)
+		return len(work.Targets) == 0 || slices.ContainsFunc(work.Targets, isName)
+	}
+	learned := map[string]bool{}
+	for _, name := range names {
+		descriptor, err := a.Workspace.ReadSite(name)
+		if err != nil && isWanted(name) {
+			return nil, nil, err
+		} else if descriptor != nil && isWanted(name, descriptor.Domain) {
+			sites = append(sites, storedSite{name, descriptor})
+			for _, origin := range descriptor.Templates {
+				learned[origin.TemplateID] = true
+			}
+		}
+	}
+	domains := map[string]bool{}
+	for _, entry := range entries {
+		if isWanted(entry.ID, domainOf(entry)) || learned[entry.ID] {
+			ids, domains[domainOf(entry)] = append(ids, entry.ID), true
+		}
+	}
+	switch {
+	case len(unknown) > 0:
+		return nil, nil, fault.New(fault.NoTemplate, "%s has no site, template or domain %.100q. List the templates, or name none to rescan all.", a.Workspace.Root(), unknown[0])
+	case len(sites)+len(ids) == 0:
+		return nil, nil, fault.New(fault.NoTemplate, "%s has nothing to rescan. Learn a site or register a template first.", a.Workspace.Root())
+	case work.URL+work.Cookies+work.Connection != "" && max(len(sites), len(domains)) > 1:
+		return nil, nil, fault.New(fault.InvalidInput, "A URL or a login is for one site, and several were chosen. Name the site or the template.")
+	}
+	return sites, ids, nil
+}
+
+// rescanSite returns the login that the crawl had.
+func (a *App) rescanSite(ctx context.Context, work Rescan, old storedSite, report *Rescanned) (engine.Request, error) {
+	again := SiteCrawl{Request: work.Request, Settings: old.Settings, HostRate: work.HostRate, Rank: knownFirst(old.Descriptor), Progress: func(_ int, url string) { work.Progress(url) }}
+	again.URL, again.Settings.Depth = cmp.Or(work.URL, old.URL), *cmp.Or(work.Depth, &old.Settings.Depth)
+	// A crawl that had reached its limit would report whatever lay beyond it as new.
+	if pages := len(old.Pages); old.StoppedReason != string(crawl.AtMaxPages) {
+		again.Settings.MaxPages = min(max(old.Settings.MaxPages, 2*pages, pages+5), maxSitePages)
+	}
+	again.Settings.MaxPages = cmp.Or(work.MaxPages, again.Settings.MaxPages)
+	hasLogin := old.Settings.SignIn || old.Settings.Connection+work.Cookies+work.Connection != ""
+	if !hasLogin && slices.ContainsFunc(old.Pages, func(page site.Page) bool { return page.SignedIn }) {
+		return engine.Request{}, fault.New(fault.LoginRequired, "%s was learned with cookies. Give cookies again, or name its templates to rescan only those.", old.name)
+	}
+	now, warnings, err := a.describeSite(ctx, &again)
+	if err != nil {
+		return engine.Request{}, err
+	}
+	report.Notes = append(report.Notes, warnings...)
+	changes := site.Compare(old.Descriptor, now)
+	isShort := now.StoppedReason == string(crawl.AtTimeout) || again.Settings.Depth < old.Settings.Depth || again.Settings.MaxPages < old.Settings.MaxPages
+	if isShort {
+		changes = slices.DeleteFunc(changes, func(c site.Change) bool { return c.ElementType == "page" && c.ChangeType == site.Removed })
+		report.Notes = append(report.Notes, fmt.Sprintf("The crawl of %s was shorter than the last, so no page is taken for removed, and the stored description stays.", old.name))
+	}
+	report.Changes = append(report.Changes, changes...)
+	now.Version, now.Templates = old.Version+1, old.Templates
+	report.Sites = append(report.Sites, RescannedSite{Name: old.name, PreviousVersion: old.Version, NewVersion: now.Version, Pages: len(now.Pages), StoppedReason: now.StoppedReason})
+	if work.Write && !isShort {
+		report.Written = append(report.Written, workspace.SitePath(old.name))
+		err = a.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(old.name, now) })
+	}
+	return again.Request, err
+}
+
+// knownFirst takes a crawl for a goal to the same pages again, whoever ranked them then.
+func knownFirst(old *site.Descriptor) survey.Ranker {
+	known := map[string]int{}
+	for i, page := range slices.Backward(old.Pages) {
+		known[strings.TrimPrefix(page.URL, template.URLPrefix(page.URL))] = len(old.Pages) - i
+	}
+	return func(ctx context.Context, goal string, links []crawl.Found) []crawl.Found {
+		links = survey.ByWords(ctx, goal, links)
+		slices.SortStableFunc(links, func(a, b crawl.Found) int { return known[b.URL.RequestURI()] - known[a.URL.RequestURI()] })
+		return links
+	}
+}

@@ -1,0 +1,155 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"apimemcp/compiler"
+	"apimemcp/compiler/locate"
+	"apimemcp/internal/claude"
+	"apimemcp/internal/heal"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+func (a *App) rescanTemplate(ctx context.Context, work Rescan, id string, login engine.Request, report *Rescanned) error {
+	subject, stored, err := a.subjectOf(id, login)
+	if err != nil {
+		return err
+	}
+	note := func(notes ...string) {
+		for _, text := range notes {
+			report.Notes = append(report.Notes, id+": "+text)
+		}
+	}
+	for _, step := range subject.Template.Steps {
+		if len(step.Selectors) > 0 && locate.Judge(step.Selectors[0]).Confidence < locate.Fragile {
+			report.LowConfidence++
+		}
+	}
+	if work.URL != "" && !engine.IsOnSite(subject.Template, work.URL) {
+		note(fmt.Sprintf("It was not examined, since the URL is not on %s.", subject.Template.Domain))
+		return nil
+	}
+	if len(subject.Samples) == 0 {
+		note(whyUnexamined(subject.Template))
+		if subject.Template.Calls == nil || work.URL != "" {
+			return nil
+		}
+		return a.tryCalls(ctx, subject.Template, login)
+	}
+	if work.URL != "" {
+		moveTo(template.URLPrefix(work.URL), &subject)
+	}
+	if subject.Memory, err = a.recallElements(id); err != nil {
+		return err
+	}
+	if subject.Mend = !work.NoHeal; subject.Mend {
+		if client := claude.FromEnvironment(); client != nil {
+			subject.Adviser = client.Choose
+		}
+	}
+	outcome := heal.Examine(ctx, subject)
+	if note(outcome.Notes...); outcome.Err != nil || ctx.Err() != nil {
+		return cmp.Or(outcome.Err, ctx.Err())
+	}
+	report.Examined = append(report.Examined, id)
+	written := false
+	if work.Write && outcome.Repaired != nil {
+		err = a.writeRepairs(id, stored, *outcome.Repaired, report)
+		written = err == nil
+	}
+	report.add(id, outcome.Findings, written, !subject.Template.MayWrite())
+	switch {
+	case err != nil:
+		return err
+	case work.Write && len(outcome.Memory.Elements) > 0:
+		return a.keepElements(id, outcome.Memory, outcome.Private)
+	}
+	return a.addElements(id, subject.Memory, outcome)
+}
+
+func whyUnexamined(compiled *template.Template) string {
+	switch {
+	case compiled.Calls != nil:
+		return "Its requests are not healed. They are tried if they only read."
+	case compiled.Allowlist != nil:
+		return "It was not examined, since it is from the registry."
+	case compiled.MayWrite():
+		return "It was not examined, since it may write. If it only reads, mark it readOnly."
+	}
+	return "It was not examined: it has no sampleUrls, and no examples in its inputSchema."
+}
+
+// tryCalls runs the samples of a request template that only reads.
+func (a *App) tryCalls(ctx context.Context, compiled *template.Template, login engine.Request) error {
+	samples := a.orFixedTarget(compiled, samplesOf(compiled, nil))
+	for i := range samples {
+		samples[i].Cookies, samples[i].Connection, samples[i].Proxy = login.Cookies, login.Connection, login.Proxy
+	}
+	for _, sample := range a.runSamples(ctx, compiled, samples, false).samples {
+		if sample.Success && (sample.Empty || sample.Meta.Drift != nil) {
+			return fault.New(fault.NotVerified, "Its data is no longer as it was: %s.", cmp.Or(strings.Join(sample.Meta.Drift, "; "), "it is empty"))
+		} else if !sample.Success {
+			return sample.Err()
+		}
+	}
+	return nil
+}
+
+// moveTo has a subject examined at another origin of its domain.
+func moveTo(origin string, subject *heal.Subject) {
+	move := func(address string) string {
+		if address == "" {
+			return ""
+		}
+		return origin + strings.TrimPrefix(address, template.URLPrefix(address))
+	}
+	subject.Template.FixedTargetURL = move(subject.Template.FixedTargetURL)
+	subject.Definition.FixedTargetURL = subject.Template.FixedTargetURL
+	for i := range subject.Samples {
+		subject.Samples[i].URL = move(subject.Samples[i].URL)
+	}
+}
+
+// writeRepairs changes nothing but selectors, so the author's word that it only reads, and the shape of its data, still hold.
+func (a *App) writeRepairs(id, examined string, repaired compiler.Definition, report *Rescanned) error {
+	if err := a.sealRecording(id); err != nil {
+		return err
+	}
+	var path string
+	var hadProfile bool
+	err := a.Workspace.Update(func(tx *workspace.Tx) error {
+		entry, source, err := tx.Load(id)
+		if err != nil {
+			return err
+		} else if source != examined {
+			return fault.New(fault.InvalidInput, "It was changed during the rescan, so the repairs were not written. Rescan it again.")
+		}
+		definition, err := definitionOf(entry, source)
+		if err != nil {
+			return err
+		}
+		definition.Source, definition.Steps = repaired.Source, repaired.Steps
+		_, source = storedForm(definition)
+		path, hadProfile = entry.ScriptPath, entry.Profile != nil
+		entry.ReadySelector, entry.Paginate, entry.ScriptHash, entry.Profile, entry.LastVerified = repaired.ReadySelector, repaired.Paginate, "", nil, nil
+		return store(tx, entry, source)
+	})
+	if err != nil {
+		return err
+	}
+	a.changed()
+	a.Log.Info("healed", "template", id)
+	report.Written = append(report.Written, path)
+	report.Notes = slices.Concat(report.Notes, a.shareTemplate(id), []string{fmt.Sprintf("%s: The previous version is in %s.", id, workspace.PreviousPath(id))})
+	if hadProfile {
+		report.Notes = append(report.Notes, fmt.Sprintf("%s: It runs in Chromium until `apimemcp optimize %[1]s` has compared the engines again.", id))
+	}
+	return nil
+}

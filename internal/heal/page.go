@@ -1,0 +1,170 @@
+package heal
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"apimemcp/compiler"
+	"apimemcp/compiler/locate"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
+)
+
+const loadPatience = 5 * time.Second
+
+//go:embed page/*.js
+var sources embed.FS
+
+var pageSource = sync.OnceValue(func() string {
+	var code strings.Builder
+	code.WriteString(locate.Source)
+	files, _ := sources.ReadDir("page")
+	for _, file := range files {
+		source, _ := sources.ReadFile("page/" + file.Name())
+		code.Write(source)
+	}
+	return code.String()
+})
+
+// errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
+var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")
+
+// visit is one sample, gone through by hand.
+type visit struct {
+	*examination
+	*engine.Rehearsal
+	sample  int
+	guarded bool
+}
+
+// visit examines the selectors on one sample, and returns the script's answer with the repairs in place, if it came so far.
+func (e *examination) visit(ctx context.Context, sample int) (answer string, err error) {
+	request, compiled := e.Samples[sample], e.Template
+	request.Repeat = e.guarded
+	ctx, cancel := context.WithTimeout(ctx, 2*compiled.Timeout())
+	defer cancel()
+	if compiled.MayWrite() {
+		// Nothing will be typed, so no input is needed.
+		compiled = new(*compiled)
+		compiled.InputSchema, request.Input = nil, nil
+	}
+	rehearsal, err := e.Engine.Rehearse(ctx, compiled, request)
+	if err != nil {
+		return "", err
+	}
+	defer rehearsal.Close()
+	e.private = e.private || rehearsal.UsesSecrets
+	v := visit{e, rehearsal, sample, request.Repeat}
+	if answer, err = v.walk(ctx); errors.Is(err, context.DeadlineExceeded) {
+		err = fault.New(fault.Timeout, "The page was not examined within %v. Raise the template's timeoutMs if it is only slow or large.", 2*compiled.Timeout())
+	}
+	return answer, err
+}
+
+func (v visit) walk(ctx context.Context) (string, error) {
+	shown, err := v.Navigate(ctx, "")
+	if signsIn := shown && len(v.Steps) > 0 && fault.CodeOf(err) == fault.LoginRequired; err != nil && !signsIn {
+		return "", err
+	}
+	if err := v.rest(ctx); err != nil {
+		return "", err
+	}
+	if v.Template.MayWrite() {
+		return "", v.lookAtSteps(ctx)
+	}
+	if through, err := v.doSteps(ctx); !through || v.Template.Script.Code == "" {
+		return "", err
+	}
+	if len(v.Steps) > 0 {
+		if err := v.rest(ctx); err != nil {
+			return "", err
+		}
+	}
+	return v.examineScript(ctx)
+}
+
+// rest waits for the page's styles, and for its scripts if it has any.
+func (v visit) rest(ctx context.Context) error {
+	if _, err := v.WaitForLoad(ctx, loadPatience); err != nil {
+		return err
+	}
+	if scripted, err := v.Evaluate(ctx, "document.scripts.length > 0"); string(scripted) != "true" {
+		return err
+	}
+	return v.Settle(ctx)
+}
+
+// ask is the probe as this sample's page gets it. An element that is known from another sample may be absent here.
+func (v visit) ask(p *probe) probe {
+	asked := *p
+	if p.result.State == mended {
+		asked.Selector, asked.Remembered = p.current(), nil
+	} else if p.Remembered != nil && p.Remembered.Sample != v.sample && p.Remembered.Sample < len(v.Samples) {
+		asked.Remembered = nil
+	}
+	return asked
+}
+
+// note keeps the first sample's answer that says something.
+func (v visit) note(p *probe, result examined) {
+	if result.Remembered != nil {
+		result.Remembered.Sample = v.sample
+	}
+	isOwnPage := p.Remembered == nil || v.ask(p).Remembered != nil
+	if isOwnPage && result.State != unused && slices.Contains([]state{unused, unmatched}, p.result.State) && (result.State != mended || len(result.Selectors) > 0) {
+		p.result = result
+	}
+}
+
+func (v visit) examineScript(ctx context.Context) (string, error) {
+	var probes []*probe
+	var asked []probe
+	marked := map[int]string{}
+	for _, p := range v.probes {
+		if p.in == inStep {
+			continue
+		}
+		if p.in == inScript {
+			marked[p.index] = fmt.Sprintf("%s/*@%d*/", v.ask(p).Selector, len(asked))
+		}
+		probes, asked = append(probes, p), append(asked, v.ask(p))
+	}
+	traced, diagnostics := compiler.CompileScript(compiler.ReplaceSelectors(v.Definition.Source, v.literals, marked), template.Browser)
+	if diagnostics.HasErrors() {
+		return "", fault.New(fault.Unsupported, "The script's selectors cannot be followed: %s", diagnostics[0].Message)
+	}
+	// The script is an argument, so that none of our names is in its scope.
+	text, err := v.Evaluate(ctx, fmt.Sprintf("((main) => {%s\nreturn examineScript(() => %s.wrapper(main, %s), %s, %d)})(%s)",
+		pageSource(), script.Agent, cmp.Or(string(v.Input), "{}"), literal(asked), len(asked)-len(marked), traced.Code))
+	if err != nil {
+		return "", err
+	}
+	var reply struct {
+		Examined []examined
+		Answer   string
+	}
+	if err := json.Unmarshal(text, &reply); err != nil || len(reply.Examined) != len(probes) {
+		return "", errDisturbed
+	}
+	for i, p := range probes {
+		v.note(p, reply.Examined[i])
+	}
+	return reply.Answer, nil
+}
+
+var errDisturbed = fault.New(fault.Script, "The page's own code disturbed the examination, whose result cannot be read.")
+
+func literal(value any) []byte {
+	text, _ := json.Marshal(value) // All of it came from JSON.
+	return text
+}

@@ -1,0 +1,105 @@
+/**
+ * @typedef {object} Probe A selector to examine. probe.go has the type.
+ * @property {string} selector
+ * @property {Remembered | null} remembered
+ * @property {boolean} mend
+ * @property {string} [choice] The option that was advised.
+ *
+ * @typedef {object} Examined probe.go has the type.
+ * @property {"unused" | "unmatched" | "sound" | "mended" | "broken"} state
+ * @property {string[]} [selectors] Those of a mended probe.
+ * @property {string} [doubt]
+ * @property {{selector: string, kind: Kind}[]} [options]
+ * @property {Remembered & {fields?: string[]}} [remembered] What it finds now.
+ */
+
+/**
+ * Judges a remembered selector by what it finds now, and mends it if it can.
+ *
+ * @param {ReturnType<typeof createMatcher>} matcher
+ * @param {Probe} probe
+ * @param {Search} search
+ * @param {Element[]} found
+ * @param {(elements: Element[]) => string[]} write Gives the selectors of elements.
+ * @param {(element: Element) => boolean} [suits]
+ * @returns {Examined & {found: Element[]}}
+ */
+function judgeProbe(matcher, { selector, remembered, mend, choice }, search, found, write, suits) {
+  if (!remembered) return { state: found.length > 0 ? "sound" : "unmatched", found };
+  if (found.length > 0 && !(matcher.isPositional(selector) && matcher.hasSlipped(found, remembered))) return { state: "sound", found };
+  const slip = found.length > 0 ? "It now finds another element. " : "";
+  if (!mend) return { state: "broken", doubt: slip.trim(), found: [] };
+  const match = matcher.match(search, remembered, suits);
+  const options = match.found ? [] : match.options.map((elements) => ({ elements, selector: write(elements)[0] })).filter(({ selector }) => selector);
+  const chosen = match.found ?? options.find((option) => option.selector === choice)?.elements;
+  if (chosen && areSame(chosen, found)) return { state: "sound", found };
+  const selectors = chosen ? write(chosen) : [];
+  if (chosen && selectors[0]) return { state: "mended", selectors, found: chosen };
+  const doubt = slip + (match.doubt ?? "No selector finds its elements and no others.");
+  return { state: "broken", doubt, options: options.map(({ selector, elements }) => ({ selector, kind: matcher.kindOf(elements) })), found: [] };
+}
+
+/**
+ * Examines a step's selector.
+ *
+ * @param {Element | null} element What it finds.
+ * @param {Probe} probe
+ * @param {string} type The step's.
+ * @returns {Examined}
+ */
+function examineStep(element, probe, type) {
+  const TYPED = "input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=hidden], [type=file]), textarea, [contenteditable]";
+  const ACTIVE = "a[href], button, input, select, textarea, summary, [role]";
+  /** @type {Record<string, string>} */
+  const TAKES = { fill: TYPED, type: TYPED, clear: TYPED, select: "select", check: "[type=checkbox], [type=radio], [role]", upload: "[type=file]" };
+  const matcher = createMatcher();
+  /** @type {Search} */
+  const search = { method: "querySelector", scopes: [document] };
+  const { role = "", attributes = {} } = probe.remembered?.samples[0] ?? {};
+  const wasActive = /^(link|button|textbox|searchbox|checkbox|radio|combobox)$/.test(role);
+  /** @type {(other: Element) => boolean} A password is typed into nothing but a password field. */
+  const suits = (other) =>
+    other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") && (type === "upload" || other.checkVisibility());
+  /** @type {(elements: Element[]) => string[]} */
+  const write = (elements) => (probe.remembered?.pick === undefined ? matcher.locator.selectors(elements[0]).map(({ selector }) => selector) : [writeSelector(search, elements)]);
+  const { found, ...examined } = judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
+  if (found.length === 0) return examined;
+  const isCSS = CSS.supports(`selector(${probe.selector})`);
+  const byPlace = probe.remembered?.pick !== undefined || (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
+  return { ...examined, remembered: matcher.remember(search, found, byPlace && !found[0].matches("input, select, textarea, button")) };
+}
+
+/**
+ * Runs a script that only reads until each of its selectors is judged, with the mended ones in place.
+ *
+ * @param {() => Promise<string>} run Gives the wrapper's answer. The script's selectors end in a comment with their probe's index.
+ * @param {Probe[]} probes
+ * @param {number} extras How many probes at the start are not the script's, and are tried on the document.
+ * @returns {Promise<{examined: Examined[], answer: string}>}
+ */
+async function examineScript(run, probes, extras) {
+  const tracer = createTracer(run, probes.slice(0, extras).map(({ selector }) => selector));
+  /** @type {Examined[]} */
+  const examined = probes.map(() => ({ state: "unused" }));
+  let trace = await tracer.trace();
+  const matcher = createMatcher();
+  for (let next; (next = [...trace.searches].find(([index]) => examined[index].state === "unused")); ) {
+    const [index, search] = next;
+    const probe = probes[index];
+    /** @type {(elements: Element[]) => string[]} */
+    const write = (elements) => [writeSelector(search, elements)];
+    const { state, selectors, doubt, options } = judgeProbe(matcher, probe, search, findAll(search, probe.selector), write);
+    examined[index] = { state, selectors, doubt, options };
+    if (state !== "mended" && state !== "broken") continue;
+    tracer.replacements.set(index, selectors?.[0] ?? null);
+    trace = await tracer.trace();
+  }
+  for (const [index, search] of trace.searches) {
+    const css = examined[index].selectors?.[0] ?? probes[index].selector;
+    const found = examined[index].state === "broken" ? [] : findAll(search, css);
+    if (found.length === 0) continue;
+    const byPlace = search.method === "querySelector" && (probes[index].remembered?.pick !== undefined || matcher.isPositional(probes[index].selector) || search.scopes[0].querySelectorAll(css).length > 1);
+    examined[index].remembered = { ...matcher.remember(search, found, byPlace), fields: index < extras ? [] : await tracer.fieldsOf(index, trace.answer) };
+  }
+  return { examined, answer: trace.answer };
+}
