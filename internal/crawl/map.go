@@ -106,7 +106,9 @@ func (s *Site) Map(ctx context.Context, options MapOptions) (*Map, error) {
 	})
 	switch timedOut := limited.Err() != nil && ctx.Err() == nil; {
 	case timedOut && m.PagesLoaded > 0:
-		stop = AtTimeout
+		if stop = AtTimeout; s.delay > 0 {
+			m.Warnings = append(m.Warnings, messages.Text("map.delayed", messages.Values{"Delay": s.delay}))
+		}
 	case timedOut || (ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded)):
 		return nil, messages.Fault(fault.Timeout, "map.timeout", messages.Values{"URL": m.URL})
 	case err != nil:

@@ -38,6 +38,17 @@ func newTown(t *testing.T) *testsite.Site {
 	return site
 }
 
+func TestCrawlDelayIsKept(t *testing.T) {
+	site := testsite.New(t)
+	site.Mux.Handle("/robots.txt", testsite.Text("User-agent: other\nCrawl-delay: 99\nDisallow:\n\nUser-agent: *\nCRAWL-DELAY: 0.1"))
+	site.Page("/slow/", `<a href="a">A</a><a href="b">B</a><a href="c">C</a>`)
+	began := time.Now()
+	found, err := ground(t, site.URL+"/slow/").Map(t.Context(), MapOptions{NoSitemaps: true})
+	if took := time.Since(began); err != nil || found.PagesLoaded != 4 || took < 300*time.Millisecond {
+		t.Errorf("got %+v in %v: %v", found, took, err)
+	}
+}
+
 func TestMap(t *testing.T) {
 	for want, options := range map[string]MapOptions{
 		"complete: / /a /terms.pdf /calendar /orphan /deep/b /new /deep/c": {Depth: new(50)},

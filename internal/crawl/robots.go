@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -12,12 +13,21 @@ const (
 	Agent = "apimemcp"
 	// MaxRobotsBytes is how much of a robots.txt is read: the least that RFC 9309 allows.
 	MaxRobotsBytes = 500 << 10
+	// maxDelay is the longest Crawl-delay that is kept to. A longer one counts as this.
+	maxDelay = 30 * time.Second
 )
 
 // Robots is what a robots.txt says to us. The zero value allows everything.
 type Robots struct {
 	Sitemaps []string
-	rules    []rule
+	group
+}
+
+// group is what is said to one agent.
+type group struct {
+	rules []rule
+	// delay is the least time between requests.
+	delay time.Duration
 }
 
 type rule struct {
@@ -30,36 +40,39 @@ type rule struct {
 // ParseRobots follows RFC 9309: the groups that name us, or else those for everyone.
 func ParseRobots(text string) *Robots {
 	robots := &Robots{}
-	var ours, everyones []rule
-	var named, forUs, forEveryone, inRules bool
+	var ours, everyones group
+	var named, inRules bool
+	// current is nil among the lines for other agents.
+	var current *group
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line, _, _ = strings.Cut(line, "#")
 		key, value, _ := strings.Cut(line, ":")
 		switch key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value); key {
 		case "user-agent":
 			if inRules {
-				forUs, forEveryone, inRules = false, false, false
+				current, inRules = nil, false
 			}
 			token, _, _ := strings.Cut(strings.ReplaceAll(value, " ", "/"), "/")
-			forUs, forEveryone = forUs || strings.EqualFold(token, Agent), forEveryone || token == "*"
-			named = named || forUs
-		case "allow", "disallow":
-			if inRules = true; value == "" {
-				continue
+			if strings.EqualFold(token, Agent) {
+				current, named = &ours, true
+			} else if token == "*" && current == nil {
+				current = &everyones
 			}
-			value = normalize(value)
-			next := rule{newPattern(value), key == "allow", len(value)}
-			if forUs {
-				ours = append(ours, next)
-			} else if forEveryone {
-				everyones = append(everyones, next)
+		case "allow", "disallow":
+			if inRules = true; value != "" && current != nil {
+				value = normalize(value)
+				current.rules = append(current.rules, rule{newPattern(value), key == "allow", len(value)})
+			}
+		case "crawl-delay":
+			if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 && current != nil {
+				current.delay = time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
 			}
 		case "sitemap":
 			robots.Sitemaps = append(robots.Sitemaps, value)
 		}
 	}
-	if robots.rules = everyones; named {
-		robots.rules = ours
+	if robots.group = everyones; named {
+		robots.group = ours
 	}
 	return robots
 }

@@ -44,6 +44,9 @@ type Site struct {
 	// home is where the first page turned out to be.
 	home   *url.URL
 	robots map[string]*Robots
+	// delay is the longest Crawl-delay that the site has asked for, and nextStart when it has next passed.
+	delay     time.Duration
+	nextStart time.Time
 }
 
 // Matching reports whether a URL holds any of the patterns, in any case. In them * is any text and a final $ the end.
@@ -113,7 +116,7 @@ func (s *Site) Robots(ctx context.Context, target *url.URL) (*Robots, error) {
 	if s.robots == nil {
 		s.robots = map[string]*Robots{}
 	}
-	s.robots[origin] = robots
+	s.robots[origin], s.delay = robots, max(s.delay, robots.delay)
 	s.Log.Info("robots.txt", "origin", origin, "rules", len(robots.rules), "error", err)
 	return robots, err
 }
@@ -169,6 +172,20 @@ func checkStatus(response *web.Response) error {
 	return &StatusError{web.StatusError(response.URL, response.Status), response.Status, web.RetryAfter(response.Header)}
 }
 
+// awaitTurn keeps the crawl's requests a Crawl-delay apart.
+func (s *Site) awaitTurn(ctx context.Context) error {
+	s.mu.Lock()
+	wait := max(time.Until(s.nextStart), 0)
+	s.nextStart = time.Now().Add(wait + s.delay)
+	s.mu.Unlock()
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 var errEnough = errors.New("enough")
 
 // politely does work for each of some distinct URLs within the limit for its host, and again if the site
@@ -185,6 +202,9 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 		addresses[i], indexes[target.String()] = target.String(), i
 	}
 	run := func(ctx context.Context, request engine.Request) *engine.Result {
+		if err := s.awaitTurn(ctx); err != nil {
+			return engine.Failure("", request.URL, err)
+		}
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		i := indexes[request.URL]
