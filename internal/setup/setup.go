@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 
+	"apimemcp/internal/reader/document"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
@@ -15,7 +16,7 @@ import (
 )
 
 // Install gets Playwright's driver and a browser, unless they are there, and proves that
-// they start. named is the browser that the user chose, if any.
+// they start. It also compiles the PDF reader. named is the browser that the user chose, if any.
 func Install(ctx context.Context, named string, progress io.Writer) error {
 	installation, err := driver.Locate(ctx)
 	if err != nil {
@@ -39,10 +40,15 @@ func Install(ctx context.Context, named string, progress io.Writer) error {
 		}
 		version, err = startBrowser(ctx, named)
 	}
-	if err == nil {
-		fmt.Fprintf(progress, "Chromium %s is ready.\n", version)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintf(progress, "Chromium %s is ready.\n", version)
+	if err := document.Prepare(); err != nil {
+		return err
+	}
+	fmt.Fprintln(progress, "The PDF reader is ready.")
+	return nil
 }
 
 func startBrowser(ctx context.Context, named string) (version string, err error) {

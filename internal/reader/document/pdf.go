@@ -45,6 +45,15 @@ func startPDFium() (pdfium.Pdfium, error) {
 	return pool.GetInstanceWithContext(ctx)
 }
 
+// Prepare compiles the PDF reader ahead of the first document, unless that has been done.
+func Prepare() error {
+	library, err := startPDFium()
+	if err != nil {
+		return errNoProcess(err)
+	}
+	return library.Close()
+}
+
 func readPDF(file []byte, out *draft) error {
 	library, err := startPDFium()
 	if err != nil {
