@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -68,22 +69,70 @@ func (p *playback) answer(paused map[string]any) (command string, params map[str
 	if recorded := p.find(method, address, body); recorded != nil {
 		return "Fetch.fulfillRequest", fulfilment(recorded)
 	}
-	// A script with a query may be a data call in disguise.
-	target, err := url.Parse(address)
-	isAsset := slices.Contains([]string{"Image", "Stylesheet", "Font", "Media"}, kind) || (kind == "Script" && err == nil && target.RawQuery == "")
-	if (method == http.MethodGet || method == http.MethodHead) && (isAsset || !p.acting.Load()) {
+	mayFetch := !p.acting.Load()
+	if kind == "Media" {
+		mayFetch = true
+	} else if !mayFetch && isAsset(strings.ToLower(kind)) {
+		var standIn *Exchange
+		if standIn, mayFetch = p.findAsset(address); standIn != nil {
+			return "Fetch.fulfillRequest", fulfilment(standIn)
+		}
+		// A script with a query may be a data call in disguise.
+		mayFetch = mayFetch && (kind != "Script" || !strings.Contains(address, "?"))
+	}
+	if (method == http.MethodGet || method == http.MethodHead) && mayFetch {
 		return "Fetch.continueRequest", map[string]any{}
 	}
 	if kind != "Ping" && kind != "Other" {
-		p.withhold(address, kind == "Document" || kind == "Script")
+		p.withhold(address, kind == "Document" || isAsset(strings.ToLower(kind)))
 	}
 	return "Fetch.failRequest", map[string]any{"errorReason": "BlockedByClient"}
+}
+
+func isAsset(kind string) bool {
+	return slices.Contains([]string{"image", "stylesheet", "font", "script"}, kind)
+}
+
+// findAsset keeps an action that is sent as a request for an image, or the like, from being sent
+// again. Such a one is known by a reply that is no picture to look at, and may differ by a nonce.
+func (p *playback) findAsset(address string) (standIn *Exchange, mayFetch bool) {
+	mayFetch = true
+	path, _, _ := strings.Cut(address, "?")
+	for i := range p.exchanges {
+		e := &p.exchanges[i]
+		if !e.afterStep || hostOf(e.URL) != hostOf(address) {
+			continue
+		}
+		isSignal := e.isSignal()
+		if e.URL == address && e.Status != 0 && e.Status != http.StatusNotModified && (isSignal || e.Body != nil) {
+			return e, false
+		}
+		if itsPath, _, _ := strings.Cut(e.URL, "?"); isSignal && itsPath == path && e.Status/100 == 2 && e.Kind != "script" {
+			standIn = e
+		}
+		mayFetch = mayFetch && !isSignal
+	}
+	return standIn, mayFetch
+}
+
+// isSignal reports whether an asset's reply was too empty, or of the wrong type, to be what it was asked for.
+func (e *Exchange) isSignal() bool {
+	const pixelBytes = 100
+	mediaType := e.Header.Get("Content-Type")
+	switch {
+	case e.Status != http.StatusOK:
+		return e.Status != http.StatusNotModified
+	case e.Kind == "image":
+		// Chromium also shows images that are sent under no particular type.
+		return strings.HasPrefix(mediaType, "text/") || strings.Contains(mediaType, "json") || (e.Body != nil && len(e.Body) <= pixelBytes)
+	}
+	return e.Kind == "stylesheet" && strings.HasPrefix(mediaType, "text/html")
 }
 
 // withhold takes a data call to another host for a tracker's, unless that host has answered the page with data.
 func (p *playback) withhold(address string, needed bool) {
 	host := hostOf(address)
-	if needed || host == p.site || slices.ContainsFunc(p.exchanges, func(e Exchange) bool { return len(e.Body) > 0 && hostOf(e.URL) == host }) {
+	if needed || host == p.site || slices.ContainsFunc(p.exchanges, func(e Exchange) bool { return len(e.Body) > 0 && !e.afterStep && hostOf(e.URL) == host }) {
 		p.departed.Store(true)
 	}
 }
@@ -102,7 +151,7 @@ func (p *playback) find(method, address, body string) *Exchange {
 	similar := -1
 	for i := range p.exchanges {
 		e := &p.exchanges[i]
-		if p.used[i] || e.Method != method || e.URL != address || (e.Body == nil && e.Status/100 != 3 && e.Status != http.StatusNoContent) {
+		if p.used[i] || e.afterStep || e.Method != method || e.URL != address || (e.Body == nil && e.Status/100 != 3 && e.Status != http.StatusNoContent) {
 			continue
 		}
 		if string(e.RequestBody) == body {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -34,10 +35,13 @@ type Exchange struct {
 	// Body is decompressed. It is kept for documents and data calls, within the limits, if
 	// Chromium still had it; otherwise it is nil.
 	Body []byte
+	// afterStep marks an asset that is kept because a step may have asked for it.
+	afterStep bool
 }
 
 type traffic struct {
-	alive context.Context
+	alive       context.Context
+	keepsAssets atomic.Bool
 
 	mu        sync.Mutex
 	exchanges []*Exchange
@@ -62,6 +66,7 @@ func (t *traffic) sent(request playwright.Request) {
 		return
 	}
 	exchange := &Exchange{Began: time.Now(), Method: request.Method(), URL: request.URL(), Kind: request.ResourceType(), RequestHeader: toHeader(request.Headers())}
+	exchange.afterStep = t.keepsAssets.Load() && isAsset(exchange.Kind)
 	body, _ := request.PostDataBuffer()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -91,13 +96,17 @@ func (t *traffic) answered(response playwright.Response) {
 		return
 	}
 	exchange.Status, exchange.Header = response.Status(), headerOf(response)
-	if !isDataCall(request) && !request.IsNavigationRequest() && isRead(request) {
+	if !isDataCall(request) && !request.IsNavigationRequest() && isRead(request) && !exchange.afterStep {
 		return
 	}
 	// Only the headers as they went over the wire have the cookies.
 	read(t, request.HeadersArray, func(pairs []playwright.NameValue) { exchange.RequestHeader = wireHeader(pairs) })
 	read(t, response.HeadersArray, func(pairs []playwright.NameValue) { exchange.Header = wireHeader(pairs) })
 	length, _ := strconv.Atoi(exchange.Header.Get("Content-Length"))
+	// Chromium drops an asset that it cannot use, and Playwright would then ask the site for it again.
+	if exchange.afterStep && exchange.isSignal() {
+		return
+	}
 	if exchange.Status/100 != 3 && length <= MaxRecordedBody && !strings.HasPrefix(exchange.Header.Get("Content-Type"), "text/event-stream") {
 		read(t, response.Body, func(body []byte) { exchange.Body = t.admit(body) })
 	}
@@ -133,6 +142,14 @@ func wireHeader(pairs []playwright.NameValue) http.Header {
 		}
 	}
 	return header
+}
+
+// RecordAssets has a session that records also keep its images, styles, fonts and scripts from
+// now on, so that Playback need not ask for what a step has asked for.
+func (s *Session) RecordAssets() {
+	if s.traffic != nil {
+		s.traffic.keepsAssets.Store(true)
+	}
 }
 
 // Traffic returns all that was recorded so far, in the order it was sent, also after the session
