@@ -43,7 +43,10 @@ type camera struct {
 	plan     *plan
 	log      *slog.Logger
 	done     []browser.StepReport
+	began    time.Time
 	loadTime time.Duration
+	// loaded is false for a document whose load event was waited for in vain.
+	loaded   bool
 	warnings []string
 }
 
@@ -52,12 +55,19 @@ func (c *camera) warn(id string, values messages.Values) {
 }
 
 func (c *camera) visit(ctx context.Context, width int, steps []template.Step) (*Shot, error) {
-	began := time.Now()
-	if err := c.load(ctx, width); err != nil {
+	if err := c.arrive(ctx, width); err != nil {
 		return nil, err
 	}
-	c.loadTime = time.Since(began)
+	return c.finish(ctx, width, steps)
+}
+
+func (c *camera) finish(ctx context.Context, width int, steps []template.Step) (*Shot, error) {
+	if err := stage(ctx, stuckAfter, "shots.stuck", c.rest); err != nil {
+		return nil, err
+	}
+	c.loadTime = time.Since(c.began)
 	c.log.Info("loaded", "width", width, "status", c.Page().Status, "took", c.loadTime)
+	c.RecordAssets()
 	for _, step := range steps {
 		if err := c.act(ctx, step); err != nil {
 			return nil, err
@@ -87,7 +97,10 @@ func stage(ctx context.Context, limit time.Duration, id string, work func(contex
 	return err
 }
 
-func (c *camera) load(ctx context.Context, width int) error {
+// arrive loads the page, short of the wait for the network.
+func (c *camera) arrive(ctx context.Context, width int) error {
+	c.began = time.Now()
+	defer func() { c.loadTime = time.Since(c.began) }()
 	err := stage(ctx, c.plan.Timeout, "shots.timeout", func(ctx context.Context) error {
 		// Going to the address that it is at, a page would only scroll to the fragment.
 		if c.Page().URL != "about:blank" {
@@ -104,7 +117,7 @@ func (c *camera) load(ctx context.Context, width int) error {
 	if err != nil {
 		return err
 	}
-	return stage(ctx, stuckAfter, "shots.stuck", c.complete)
+	return stage(ctx, stuckAfter, "shots.stuck", c.load)
 }
 
 // tolerate makes a warning of an error page, a sign-in form or a bot check, which are worth seeing.
@@ -117,34 +130,35 @@ func (c *camera) tolerate(shown bool, err error) error {
 	return nil
 }
 
-// complete waits for a new document as the request says, and for its lazy content.
-func (c *camera) complete(ctx context.Context) error {
-	if c.plan.WaitFor != "domcontentloaded" {
-		if loaded, err := c.WaitForLoad(ctx, min(patience, c.plan.Timeout)); err != nil {
+// load waits for a new document's load event, if the request says so, and for its lazy content.
+func (c *camera) load(ctx context.Context) (err error) {
+	if c.loaded = true; c.plan.WaitFor != "domcontentloaded" {
+		if c.loaded, err = c.WaitForLoad(ctx, min(patience, c.plan.Timeout)); err != nil {
 			return err
-		} else if !loaded {
+		} else if !c.loaded {
 			c.warn("shots.unfinished", nil)
-			_, err = c.reveal(ctx, false)
-			return err
 		}
 	}
-	// The page is scrolled while the network rests, and again if it has changed meanwhile.
-	for round := range 2 {
-		scrolled, err := c.reveal(ctx, false)
-		if err != nil || (round > 0 && !scrolled) {
-			return err
-		}
-		if rested, err := c.waitForNetwork(ctx); !rested {
-			return err
-		}
+	_, err = c.reveal(ctx, false)
+	return err
+}
+
+// rest waits for the network, and scrolls through the page again if it has changed meanwhile.
+func (c *camera) rest(ctx context.Context) error {
+	if rested, err := c.waitForNetwork(ctx); !rested {
+		return err
 	}
-	return nil
+	scrolled, err := c.reveal(ctx, false)
+	if err == nil && scrolled {
+		_, err = c.waitForNetwork(ctx)
+	}
+	return err
 }
 
 // waitForNetwork reports whether it was asked to wait, and the network did rest.
 func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 	open, wanted := map[string]int{"networkidle0": 0, "networkidle2": 2}[c.plan.WaitFor]
-	if !wanted {
+	if !wanted || !c.loaded {
 		return false, nil
 	}
 	rested, err := c.WaitForNetwork(ctx, open, min(patience, c.plan.Timeout))
@@ -155,7 +169,7 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 }
 
 func (c *camera) reveal(ctx context.Context, actedOn bool) (scrolled bool, err error) {
-	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %d, %t)", revealScript, script.Agent, MaxHeight, actedOn))
+	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %d, %t, %t)", revealScript, script.Agent, MaxHeight, actedOn, c.Requests().Framed))
 	if err != nil {
 		return false, err
 	}
@@ -182,7 +196,10 @@ func (c *camera) act(ctx context.Context, step template.Step) error {
 		if isNew, err := c.Evaluate(ctx, script.Agent+".revealed === undefined"); string(isNew) != "true" {
 			return err
 		}
-		return c.complete(ctx)
+		if err := c.load(ctx); err != nil {
+			return err
+		}
+		return c.rest(ctx)
 	})
 }
 

@@ -2,7 +2,6 @@
  * @typedef {object} RevealingAgent
  * @property {(limitMs: number) => Promise<boolean>} idle
  * @property {(condition: () => boolean, limitMs: number) => Promise<boolean>} until
- * @property {boolean} [noticesScroll]
  * @property {number} [revealed] The page's height when it was last revealed.
  * @property {boolean} [scrolledThrough]
  */
@@ -10,12 +9,13 @@
 /**
  * Makes a page load what it holds back until it is seen, and leaves it scrolled as it was.
  *
- * @param {RevealingAgent} agent
+ * @param {RevealingAgent & Watched} agent
  * @param {number} maxHeight
  * @param {boolean} actedOn Scrolling closes menus, so such a page is left alone unless its height has changed.
+ * @param {boolean} framed A frame has loaded, and what its code listens to cannot be seen from here.
  * @returns {Promise<{scrolled: boolean, unfinished: boolean}>}
  */
-async function reveal(agent, maxHeight, actedOn) {
+async function reveal(agent, maxHeight, actedOn, framed) {
   const LIMIT_MS = 10000;
   const STEP_LIMIT_MS = 400;
   const IMAGES_LIMIT_MS = 5000;
@@ -37,19 +37,15 @@ async function reveal(agent, maxHeight, actedOn) {
     for (const element of elements) {
       if ((element instanceof HTMLImageElement || element instanceof HTMLIFrameElement) && element.loading === "lazy") element.loading = "eager";
     }
-    for (const element of elements.filter((element) => getComputedStyle(element).contentVisibility === "auto")) {
+    for (const element of elements.filter((element) => agent.styleOf(element).contentVisibility === "auto")) {
       element.style.setProperty("content-visibility", "visible", "important");
       // This is the containment that auto gives to what is on screen.
-      if (getComputedStyle(element).contain === "none") element.style.contain = "content";
+      if (agent.styleOf(element).contain === "none") element.style.contain = "content";
     }
     return elements.filter((element) => element instanceof HTMLImageElement);
   }
 
-  /** What a frame's own code listens to cannot be seen from here. */
-  function mayNoticeScroll() {
-    const loadedFrame = (/** @type {any} */ entry) => entry.initiatorType === "iframe" && entry.duration > 0;
-    return Boolean(agent.noticesScroll || window.onscroll || document.onscroll || window.onscrollend) || performance.getEntriesByType("resource").some(loadedFrame);
-  }
+  const mayNoticeScroll = () => Boolean(agent.noticesScroll || window.onscroll || document.onscroll || window.onscrollend) || framed;
 
   /** Timers are numbered in turn, so two numbers tell whether the page has set one between them. */
   function timerNumber() {

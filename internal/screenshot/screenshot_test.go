@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/gif"
 	_ "image/jpeg"
 	_ "image/png"
 	"log/slog"
@@ -82,6 +83,63 @@ func TestLayoutChosenAtLoad(t *testing.T) {
 	wantColours(t, result, "f00", "00f", "00f")
 	if shot := result.Screenshots[1]; shot.ActualDimensions != (screenshot.Size{Width: 768, Height: 800}) || shot.Title != "Hello" || len(result.Diagnostics) != 2 {
 		t.Errorf("got %+v with %+v", shot, result.Diagnostics)
+	}
+}
+
+func TestStillPageIsLoadedOnce(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	address := site.Page("/still", `<style>html { background: #00f } @media (width < 600px) { html { background: #f00 } }</style>
+<script>document.title = "Still"; console.error("Noted")</script>`+strings.Repeat("Words that wrap. ", 500))
+	result := take(t, address, "", screenshot.Request{Format: "png"})
+	wantColours(t, result, "f00", "00f", "00f")
+	if loads := len(site.Requests("/still")); loads != 1 || len(result.Diagnostics) != 1 {
+		t.Errorf("loaded %d times, with %v", loads, result.Diagnostics)
+	}
+	if fresh := take(t, address, "", screenshot.Request{Widths: []int{375}}); !bytes.Equal(fresh.Screenshots[0].Tiles[0].Image, result.Screenshots[0].Tiles[0].Image) {
+		t.Error("the resized page differs from one loaded at that width")
+	}
+}
+
+func TestPageThatResizingWouldFalsifyIsLoadedAtEachWidth(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	for name, colour := range map[string]string{"red": "#f00", "blue": "#00f"} {
+		site.Mux.HandleFunc("/"+name+".svg", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "image/svg+xml")
+			fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="400" height="800"><rect width="400" height="800" fill="%s"/></svg>`, colour)
+		})
+	}
+	site.Page("/measure", `<script>(function tell() { innerWidth ? parent.postMessage(innerWidth < 600, "*") : setTimeout(tell) })()</script>`)
+	const paint = `<script>const paint = (narrow) => document.documentElement.style.background = narrow ? "#f00" : "#00f"</script><body>`
+	for name, page := range map[string]string{
+		"query":      paint + `<script>paint(matchMedia("(width < 600px)").matches)</script>`,
+		"timer":      paint + `<script>setTimeout(() => paint(document.body.offsetWidth < 600), 100)</script>`,
+		"frame":      paint + `<iframe style="width: 100%" srcdoc="<script>parent.eval('paint(' + (innerWidth < 600) + ')')</script>"></iframe>`,
+		"other site": paint + `<iframe style="width: 100%" src="` + site.At("localhost") + `/measure"></iframe><script>onmessage = ({ data }) => paint(data)</script>`,
+		"srcset":     `<img srcset="/red.svg 400w, /blue.svg 1280w" width=400 height=800>`,
+		"transition": `<style>html { background: #00f; transition: background 99s } @media (width < 600px) { html { background: #f00 } }</style>`,
+	} {
+		wantColours(t, take(t, site.Page("/falsified/"+name, page), "", screenshot.Request{Widths: []int{375, 1280}, Format: "png"}), "f00", "00f")
+	}
+}
+
+func TestActionSentAsAnImageIsSentOnce(t *testing.T) {
+	t.Parallel()
+	for name, address := range map[string]string{"plain": `'/vote'`, "nonce": `'/vote?' + Math.random()`, "pixel": `'/vote?pixel=' + Math.random()`} {
+		site := testsite.New(t)
+		site.Mux.HandleFunc("/vote", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Has("pixel") {
+				_ = gif.Encode(w, image.NewPaletted(image.Rect(0, 0, 1, 1), color.Palette{color.Black}), nil)
+			} else {
+				fmt.Fprint(w, "counted")
+			}
+		})
+		page := site.Page("/ballot", byScript+`<button onclick="new Image().src = `+address+`">Vote</button>`)
+		result := take(t, page, `{"type": "click", "selector": "button"}`, screenshot.Request{Widths: []int{375, 1280}})
+		if wantColours(t, result, "f00", "00f"); len(site.Requests("/vote")) != 1 {
+			t.Errorf("%s: voted %d times", name, len(site.Requests("/vote")))
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package screenshot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -28,7 +29,7 @@ type shoot struct {
 	result *Result
 }
 
-// Take loads the page afresh at each width, since a page may choose its layout as it loads.
+// Take shows the page as it would be if it were loaded at each width, since it may choose its layout as it loads.
 func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.Logger) (*Result, error) {
 	began := time.Now()
 	p, err := newPlan(request)
@@ -43,7 +44,7 @@ func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.L
 	case p.keepsState() || p.Watch:
 		err = s.inOneBrowser(ctx, false, s.inTurn)
 	default:
-		err = s.sideBySide(ctx, s.alone)
+		err = s.fromFewestLoads(ctx)
 	}
 	if err != nil {
 		s.log.Info("failed", "code", fault.CodeOf(err), "error", err)
@@ -58,17 +59,17 @@ func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.L
 }
 
 func (s *shoot) open(ctx context.Context, request engine.Request, options browser.SessionOptions) (*camera, error) {
-	options.Diagnose, options.InitScript = true, "("+watchScript+")("+script.Agent+")"
+	options.Diagnose, options.InitScript = true, fmt.Sprintf("(%s)(%s, %q)", watchScript, script.Agent, script.FileName)
 	session, err := s.engine.Open(ctx, request, engine.SessionOptions{SessionOptions: options, State: s.State})
 	return &camera{Session: session, plan: s.plan, log: s.log}, err
 }
 
-// sideBySide fills in the shots that are missing.
-func (s *shoot) sideBySide(ctx context.Context, take func(ctx context.Context, width int) (*Shot, error)) error {
+// sideBySide takes the shots at all widths but one.
+func (s *shoot) sideBySide(ctx context.Context, except int, take func(ctx context.Context, width int) (*Shot, error)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i, width := range s.Widths {
-		if s.result.Screenshots[i] == nil {
+		if width != except {
 			group.Go(func() (err error) {
 				s.result.Screenshots[i], err = take(ctx, width)
 				return err
@@ -131,7 +132,7 @@ func (s *shoot) afterActions(ctx context.Context, c *camera) (err error) {
 	}
 	// A profile cannot be put back as it was before the actions.
 	if s.Profile == "" {
-		_ = s.sideBySide(ctx, func(ctx context.Context, width int) (*Shot, error) { return s.actOut(ctx, width, traffic), nil })
+		_ = s.sideBySide(ctx, widest, func(ctx context.Context, width int) (*Shot, error) { return s.actOut(ctx, width, traffic), nil })
 	}
 	for i, width := range s.Widths {
 		if shots[i] != nil {

@@ -33,7 +33,7 @@ type SessionOptions struct {
 	// Record keeps the pages' traffic.
 	Record bool
 	// Playback answers the page from another session's traffic, so that steps can be done again
-	// without reaching the site. Only assets, and what the page reads before the first step, are fetched.
+	// without reaching the site. Only what the page reads before the first step, and assets that the recording lacks, are fetched.
 	Playback []Exchange
 	// InitScript runs in each document, after our agent is installed and before the page's own code.
 	InitScript string

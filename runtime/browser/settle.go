@@ -41,10 +41,27 @@ func (s *Session) WaitForNetwork(ctx context.Context, open int, limit time.Durat
 	})
 }
 
+// Requests sums up those of a session's pages.
+type Requests struct {
+	Sent, Open int
+	// Framed is set once a frame of the latest page has been served a document.
+	Framed bool
+}
+
+// Requests returns them as they stand.
+func (s *Session) Requests() Requests {
+	n := s.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return Requests{Sent: n.sent, Open: len(n.open), Framed: n.framed}
+}
+
 // network counts the open requests of a session's pages.
 type network struct {
-	mu   sync.Mutex
-	open map[playwright.Request]bool
+	mu     sync.Mutex
+	sent   int
+	framed bool
+	open   map[playwright.Request]bool
 	// fell holds, for each number of requests, when there were last more than that.
 	fell map[int]time.Time
 	// began is when the page was asked for.
@@ -56,14 +73,21 @@ func watchNetwork(browserContext playwright.BrowserContext) *network {
 	browserContext.OnRequest(func(request playwright.Request) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
+		n.sent++
 		// The requests of a document that is left are not always reported as ended.
 		if loadsPage(request) {
 			clear(n.open)
-			n.began = time.Now()
+			n.began, n.framed = time.Now(), false
 		}
 		if kind := request.ResourceType(); kind != "eventsource" && kind != "media" {
 			n.open[request] = true
 		}
+	})
+	browserContext.OnResponse(func(response playwright.Response) {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		request := response.Request()
+		n.framed = n.framed || (request.IsNavigationRequest() && !loadsPage(request))
 	})
 	ended := func(request playwright.Request) {
 		n.mu.Lock()
