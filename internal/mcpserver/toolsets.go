@@ -61,10 +61,13 @@ func serveTemplates(ctx context.Context, mcpServer *server.MCPServer, a *app.App
 	tools.sync()
 	a.OnChange(tools.sync)
 	go func() {
-		for ticks := time.Tick(watchInterval); ; {
+		for pause := watchInterval; ; {
 			select {
-			case <-ticks:
+			case <-time.After(pause):
+				began := time.Now()
 				tools.sync()
+				// A look reads every script, so a large workspace is looked at less often.
+				pause = min(max(watchInterval, 100*time.Since(began)), 10*watchInterval)
 			case <-ctx.Done():
 				return
 			}
