@@ -116,7 +116,7 @@ func TestPageThatResizingWouldFalsifyIsLoadedAtEachWidth(t *testing.T) {
 		"query":      paint + `<script>paint(matchMedia("(width < 600px)").matches)</script>`,
 		"timer":      paint + `<script>setTimeout(() => paint(document.body.offsetWidth < 600), 100)</script>`,
 		"frame":      paint + `<iframe style="width: 100%" srcdoc="<script>parent.eval('paint(' + (innerWidth < 600) + ')')</script>"></iframe>`,
-		"other site": paint + `<iframe style="width: 100%" src="` + site.At("localhost") + `/measure"></iframe><script>onmessage = ({ data }) => paint(data)</script>`,
+		"foreign":    paint + `<iframe style="width: 100%" src="` + site.At("localhost") + `/measure"></iframe><script>onmessage = ({ data }) => paint(data)</script>`,
 		"srcset":     `<img srcset="/red.svg 400w, /blue.svg 1280w" width=400 height=800>`,
 		"transition": `<style>html { background: #00f; transition: background 99s } @media (width < 600px) { html { background: #f00 } }</style>`,
 	} {
