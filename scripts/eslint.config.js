@@ -13,5 +13,5 @@ export default [
   },
   { files: ["runtime/driver/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["internal/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
-  { files: ["internal/recorder/extension/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
+  { files: ["internal/recorder/extension/*.js", "internal/dashboard/**/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
 ];

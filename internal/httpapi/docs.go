@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"bytes"
-	_ "embed"
 	"fmt"
 	"html"
 	"net/http"
@@ -17,28 +16,22 @@ import (
 	"apimemcp/runtime/serve"
 )
 
-//go:embed guide.css
-var guideStyle []byte
-
 const guideOpening = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>%s · apimemcp</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="/docs/guide.css">
-<nav><a href="/">apimemcp</a></nav>
+<title>%[1]s · apimemcp</title>
+<link rel="icon" href="/assets/icon.svg">
+<link rel="stylesheet" href="/assets/base.css">
+<link rel="stylesheet" href="/assets/guide.css">
+<header class="bar"><div><a class="brand" href="/">apimemcp</a><nav><a href="/#/templates/%[1]s">Run %[1]s</a></nav></div></header>
 <main>
 `
 
 // guide renders apis/<id>.md. The renderer leaves out raw HTML and links that would run code.
 func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	id := r.PathValue("id")
-	switch {
-	case id == "guide.css":
-		serve.Write(w, http.StatusOK, "text/css; charset=utf-8", guideStyle)
-		return nil
-	case strings.HasSuffix(id, ".mjs"):
+	if strings.HasSuffix(id, ".mjs") {
 		// The guide links to the program as a file beside it.
 		r.SetPathValue("name", id)
 		return generatedFile(w, r, a)

@@ -24,6 +24,7 @@ func (s *Server) route() {
 	s.routeRuns()
 	s.routeHistory()
 	s.routeLogins()
+	s.routeDashboard()
 }
 
 func (s *Server) routeTemplates() {

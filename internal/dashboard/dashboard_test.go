@@ -1,0 +1,138 @@
+package dashboard_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	markup      = `<img id=planted src=x onerror=alert(1)>`
+	firstColumn = `[...document.querySelectorAll(".data td:first-child")].map((cell) => cell.textContent)`
+)
+
+// The parts share one tab. The first needs the empty workspace.
+func TestDashboard(t *testing.T) {
+	shared := newUser(t)
+	for _, part := range []struct {
+		name string
+		test func(*user)
+	}{
+		{"a newcomer writes a template", writesTemplate},
+		{"a form is made from the schema", fillsInputs},
+		{"a long result is sorted, paged and exported", readsResult},
+		{"a failure is shown as text, with its screenshot", readsFailure},
+		{"a run that lacks input is resumed", resumesRun},
+		{"schedules and cookies are added and removed", keepsSchedulesAndCookies},
+	} {
+		t.Run(part.name, func(t *testing.T) {
+			u := *shared
+			u.t = t
+			part.test(&u)
+			u.finds(`document.querySelector("#planted, a[href^=javascript]")`, "null")
+		})
+	}
+}
+
+func writesTemplate(u *user) {
+	u.open("/", "Turn a website into an API")
+	u.press("New template")
+	u.fill("Id", "title")
+	u.fill("Site", "127.0.0.1")
+	u.fill("Description", markup)
+	u.fill("Script", "1;\nconst b = ;")
+	u.press("Error at line 2, column 11")
+	u.finds("document.activeElement.selectionStart", "13")
+	u.fill("Script", "document.title")
+	u.press("Save")
+	u.sees(".heading", markup)
+	if program := u.download("Download .mjs"); !strings.Contains(program, "document.title") {
+		u.t.Errorf("the download is %.200q", program)
+	}
+	u.press("Docs")
+	u.sees("h1", "API: title")
+
+	u.open("/#/templates/+new", "New template")
+	u.fill("Id", "title")
+	u.fill("Site", "other.example")
+	u.press("Save")
+	u.sees("[role=alert]", "There is already a template")
+	u.press("Cancel")
+	u.sees(".list", "127.0.0.1 · "+markup)
+}
+
+func fillsInputs(u *user) {
+	u.register("echo", "(input) => ({...input, pin: input.pin.length})", object{"inputSchema": object{"properties": object{
+		"id": object{"type": "integer"}, "pin": object{"type": "string", "writeOnly": true}, "size": object{"enum": []int{1, 2}, "default": 2},
+	}}})
+	u.open("/#/templates/echo", "echo")
+	u.fill("id", "9007199254740993")
+	u.must(u.Locator("[type=password]:visible").Fill("hunter2"))
+	u.press("Run")
+	u.sees(".data", "9007199254740993")
+	u.finds(`document.querySelector(".data tbody").innerText.split(/\s+/).filter(Boolean).join(" ")`, `"id 9007199254740993 pin 7 size 2"`)
+	u.finds(`JSON.stringify((await import("/assets/lib/json.js")).parse("[9007199254740993, 0.5]"))`, `"[9007199254740993,0.5]"`)
+}
+
+func readsResult(u *user) {
+	u.register("rows", "Array.from({length: 120}, (_, n) => ({n, link: 'javascript:alert(1)', text: '"+markup+"'}))", nil)
+	u.open("/#/templates/rows", "rows")
+	u.press("Run")
+	u.sees(".pager", "1–50 of 120")
+	u.press("n")
+	u.press("n")
+	u.press("Next")
+	u.finds(firstColumn+".slice(0, 2)", `["69","68"]`)
+	u.fill("Filter rows", "117")
+	u.finds(firstColumn, `["117"]`)
+	u.sees(".data", markup)
+	if csv := u.download("Export CSV"); !strings.Contains(csv, "n,link,text") || strings.Count(csv, markup) != 120 {
+		u.t.Errorf("the export is %.200q", csv)
+	}
+	u.finds(`(await import("/assets/lib/order.js")).sorted(["b10", null, "$1,200", "1.25", "b9", "1.5", -3], (value) => value, 1)`,
+		`[-3,"1.25","1.5","$1,200","b9","b10",null]`)
+}
+
+func readsFailure(u *user) {
+	u.register("broken", "throw new Error('"+markup+"'); 1", object{"engine": "browser"})
+	u.open("/#/runs?templateId=broken", "History")
+	u.call(http.MethodPost, "/api/run/broken", object{})
+	u.sees(".list tr:has(.thumbnail)", markup)
+	u.press("broken")
+	u.sees(".notice", markup)
+	u.finds(`await document.querySelector(".capture").decode().then(() => "drawn")`, `"drawn"`)
+}
+
+func resumesRun(u *user) {
+	u.register("greet", "({name}) => 'Hello, ' + name", object{"inputSchema": object{"required": []string{"name"}, "properties": object{"name": object{"type": "string"}}}})
+	id := gjson.Get(u.call(http.MethodPost, "/api/run/greet", object{}), "meta.runId").Str
+	u.open("/#/runs/"+id, id)
+	u.fill("name", "tea")
+	u.press("Resume")
+	u.sees("pre", "Hello, tea")
+}
+
+func keepsSchedulesAndCookies(u *user) {
+	u.register("order", "1", object{"engine": "browser", "steps": []object{{"type": "click", "selectors": []string{"#buy"}}}})
+	u.open("/#/connections/cookies", "Save cookies")
+	u.fill("Template", "order")
+	u.fill("Cookie header", "sid=abcdef")
+	u.press("Save")
+	u.sees(".list", "1 cookie")
+	u.open("/#/templates/order", "order")
+	u.sees("form", "This template may write")
+	u.sees("label:has(:checked)", "Use saved cookies")
+	u.press("Schedule")
+	u.fill("Cron expression", "0 9 1 1 *")
+	u.press("Add schedule")
+	u.sees(".list", "0 9 1 1 *")
+	u.press("Delete")
+	u.press("Delete")
+	u.sees(".empty", "No schedules yet")
+	u.open("/#/connections", "Connections")
+	u.press("Forget")
+	u.press("Forget")
+	u.sees("main", "Paste a Cookie header")
+}

@@ -1,0 +1,108 @@
+import { fill, h } from "../lib/dom.js";
+import { number, shorten } from "../lib/format.js";
+import { isNumber, isRecord, textOf } from "../lib/json.js";
+import { sorted } from "../lib/order.js";
+import { input } from "./form.js";
+import { pager } from "./list.js";
+import { button, linkIfWeb, muted, switcher } from "./ui.js";
+
+/** @typedef {{name: string, of(row: unknown): unknown}} Column */
+
+const mostColumns = 60;
+const mostLists = 5;
+const mostCellChars = 300;
+const mostJSONChars = 100_000;
+
+/** A result's data: its lists as tables, and all of it as JSON. @param {unknown} data */
+export function dataView(data) {
+  const body = h("div");
+  const filter = input({ type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
+  /** @type {[string, () => unknown][]} */
+  const views = tablesOf(data).map(([label, rows]) => [label, () => fill(body, table(rows, filter))]);
+  views.push(["JSON", () => {
+    filter.hidden = true;
+    fill(body, json(data));
+  }]);
+  views[0][1]();
+  return [views.length > 1 && h("div", { class: "row tools" }, switcher("View", views), filter), body];
+}
+
+/** @param {unknown} data @returns {[string, unknown[]][]} */
+function tablesOf(data) {
+  if (Array.isArray(data)) return data.length ? [["Table", data]] : [];
+  const members = isRecord(data) ? Object.entries(data) : [];
+  if (members.length === 0) return [];
+  const lists = /** @type {[string, unknown[]][]} */ (members.filter(([, value]) => Array.isArray(value) && isRecord(value[0])));
+  const longest = lists.sort(([, a], [, b]) => b.length - a.length).slice(0, mostLists);
+  return [...longest, ["Fields", members.map(([field, value]) => ({ field, value }))]];
+}
+
+/** @param {unknown[]} rows @returns {Column[]} */
+function columnsOf(rows) {
+  if (rows.every(Array.isArray)) {
+    const length = rows.reduce((most, row) => Math.max(most, row.length), 0);
+    return Array.from({ length }, (_, index) => ({ name: String(index + 1), of: (row) => /** @type {unknown[]} */ (row)[index] }));
+  }
+  /** @type {Set<string>} */
+  const names = new Set();
+  for (const row of rows) if (isRecord(row)) for (const name in row) names.add(name);
+  // An object puts keys such as years first, wherever they stood. They read better after the row's label.
+  const ordered = [...names].sort((a, b) => Number(/^\d+$/.test(a)) - Number(/^\d+$/.test(b)));
+  /** @type {Column[]} */
+  const columns = ordered.map((name) => ({ name, of: (row) => (isRecord(row) && Object.hasOwn(row, name) ? row[name] : undefined) }));
+  return rows.every(isRecord) ? columns : [{ name: "value", of: (row) => (isRecord(row) ? undefined : row) }, ...columns];
+}
+
+/** @param {unknown[]} rows @param {HTMLInputElement} filter */
+function table(rows, filter) {
+  const all = columnsOf(rows);
+  const columns = all.slice(0, mostColumns);
+  const alignments = columns.map((column) => rows.every((row) => isNumber(column.of(row) ?? 0)) && "end");
+  const headers = columns.map((column, index) =>
+    h("th", { scope: "col", class: alignments[index] }, button(shorten(column.name, 60) || "(no name)", () => sortBy(index), { class: "plain" })));
+  const body = h("tbody");
+  const scroller = h("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Data" },
+    h("table", { class: "data" }, h("thead", {}, h("tr", {}, headers)), body));
+  const pages = pager((page) => {
+    fill(body, page.map((row) => h("tr", {}, columns.map((column, index) => h("td", { class: alignments[index] }, cell(column.of(row)))))));
+    scroller.scrollTop = 0;
+  });
+
+  const given = rows.map((row) => ({ row, text: "" }));
+  let ordered = given;
+  function show() {
+    const wanted = filter.value.trim().toLowerCase();
+    /** @param {typeof given[0]} entry */
+    const matches = (entry) => (entry.text ||= columns.map((column) => textOf(column.of(entry.row))).join("\n").toLowerCase()).includes(wanted);
+    pages.show((wanted ? ordered.filter(matches) : ordered).map(({ row }) => row));
+  }
+  /** Ascending, descending, and then as the page gave them. @param {number} index */
+  function sortBy(index) {
+    const was = headers[index].ariaSort;
+    const order = was === null ? "ascending" : was === "ascending" ? "descending" : null;
+    headers.forEach((header, other) => (header.ariaSort = other === index ? order : null));
+    ordered = order ? sorted(given, ({ row }) => columns[index].of(row), order === "ascending" ? 1 : -1) : given;
+    show();
+  }
+
+  Object.assign(filter, { value: "", hidden: false, oninput: show });
+  show();
+  return [scroller, pages.element, all.length > mostColumns && cutShort(`${mostColumns} of ${number(all.length)} columns`)];
+}
+
+/** @param {unknown} value */
+function cell(value) {
+  return value === null ? muted("null") : linkIfWeb(textOf(value), shorten(textOf(value), mostCellChars));
+}
+
+/** @param {unknown} data */
+function json(data) {
+  const text = JSON.stringify(data, null, 2);
+  return [
+    h("pre", { class: "scroller wrapped", tabindex: 0, role: "region", "aria-label": "Data as JSON" }, shorten(text, mostJSONChars)),
+    text.length > mostJSONChars && cutShort(`${number(mostJSONChars)} of ${number(text.length)} characters`),
+  ];
+}
+
+/** @param {string} part */
+const cutShort = (part) => h("p", { class: "pager" }, `These are the first ${part}. An export has everything.`);

@@ -1,0 +1,93 @@
+import { fill, h } from "../lib/dom.js";
+import { parse } from "../lib/json.js";
+import { field, folded, input, select } from "./form.js";
+
+/** @import {Control} from "./form.js" */
+
+/** @typedef {{write(value: any): string, read(text: string): unknown}} Codec How a setting's value stands in its field. */
+/** @type {Record<"text" | "lines" | "json", Codec>} */
+const codecs = {
+  text: { write: String, read: (text) => text },
+  lines: { write: (lines) => lines.join("\n"), read: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean) },
+  json: { write: (value) => JSON.stringify(value, null, 2), read: parse },
+};
+
+/** A field that holds no valid JSON. */
+export class Unreadable extends Error {
+  /** @param {string} name @param {unknown} cause */
+  constructor(name, cause) {
+    super(`This is not JSON. ${cause instanceof Error ? cause.message : cause}`);
+    this.field = name;
+  }
+}
+
+/** The editor's fields, filled from a stored template. @param {Record<string, any>} stored */
+export function definitionFields(stored) {
+  /** @type {Map<string, {control: Control, codec: Codec, saved: string}>} */
+  const settings = new Map();
+  /** @param {string} name @param {string} label @param {Control} control @param {{hint?: string, codec?: Codec, frame?: Node}} [how] */
+  function setting(name, label, control, { hint, codec = codecs.text, frame } = {}) {
+    if (stored[name] !== undefined) control.value = codec.write(stored[name]);
+    settings.set(name, { control, codec, saved: control.value });
+    return field(label, control, hint, frame);
+  }
+  /** @param {number} rows */
+  const area = (rows) => h("textarea", { rows, wrap: "off", spellcheck: "false", autocapitalize: "off" });
+  /** @param {string} name @param {string} label @param {number} rows @param {string} hint */
+  const jsonSetting = (name, label, rows, hint) => setting(name, label, area(rows), { hint, codec: codecs.json });
+
+  const isRequest = stored.kind === "request";
+  const script = area(stored.kind ? 6 : 16);
+  const gutter = h("pre", { "aria-hidden": "true" });
+  const numberLines = () => fill(gutter, script.value.split("\n").map((_, index) => index + 1).join("\n"));
+  script.addEventListener("input", numberLines);
+  script.addEventListener("scroll", () => (gutter.scrollTop = script.scrollTop));
+  const steps = !isRequest && jsonSetting("steps", "Steps", stored.steps ? 14 : 4, "A JSON array of clicks and keys, done before the script runs.");
+  const engines = select([["", "browser: always Chromium"], ["auto", "auto: no browser where proved"], ["static", "static: never a browser"]]);
+
+  const general = [
+    !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }), { hint: "Lower-case letters, digits and hyphens." }),
+    setting("domainPattern", "Site", input({ required: true, placeholder: "shop.example" }), { hint: "Its subdomains are covered too." }),
+    setting("description", "Description", input({ spellcheck: "true" })),
+    !isRequest && [
+      setting("engine", "Engine", engines),
+      setting("fixedTargetUrl", "Fixed target", input(), { hint: "The page of a run that names none. {name} stands for an input." }),
+      setting("sampleUrls", "Sample URLs", area(2), { hint: "One a line. Saving runs them, unless the template may write.", codec: codecs.lines }),
+    ],
+    folded("More settings",
+      !isRequest && [setting("urlPattern", "URL pattern", input({ placeholder: "/product/*" })), setting("readySelector", "Wait for selector", input())],
+      setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
+  ];
+  const code = [
+    isRequest ? jsonSetting("requests", "Requests", 14, "A JSON array of HTTP calls.") : stored.steps && steps,
+    setting("executableScript", "Script", script, { hint: "JavaScript, whose value is the data.", frame: h("div", { class: "code" }, gutter, script) }),
+  ];
+  const schemas = folded(stored.kind ? "Schemas" : "Schemas and steps",
+    jsonSetting("inputSchema", "Input schema", 8, "The JSON Schema of an object. The run form is made from it."),
+    jsonSetting("outputSchema", "Output schema", 4, "Data that breaks it fails the run."),
+    !stored.steps && steps);
+  // The default engine may be stored by name.
+  if (!engines.value) engines.selectedIndex = 0;
+  numberLines();
+
+  /** The text of each field that differs from what is stored. */
+  const edits = () => new Map([...settings].filter(([, { control, saved }]) => control.value !== saved).map(([name, { control }]) => [name, control.value]));
+  return {
+    general, code, schemas, edits,
+    /** @param {string} name */
+    control: (name) => settings.get(name)?.control,
+    /** @param {Map<string, string>} texts */
+    restore(texts) {
+      for (const [name, { control }] of settings) control.value = texts.get(name) ?? control.value;
+      numberLines();
+    },
+    /** Only edited fields are sent, so that saving undoes nothing that someone else has changed. */
+    changes: () => Object.fromEntries([...edits()].map(([name, text]) => {
+      try {
+        return [name, text.trim() === "" ? null : settings.get(name)?.codec.read(text)];
+      } catch (cause) {
+        throw new Unreadable(name, cause);
+      }
+    })),
+  };
+}

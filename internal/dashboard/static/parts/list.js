@@ -1,0 +1,68 @@
+import { fill, h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { button, row } from "./ui.js";
+
+/** @import {Child} from "../lib/dom.js" */
+
+export const pageSize = 50;
+
+/**
+ * A table of records, whose rows stack on a narrow screen.
+ * @template Item
+ * @param {Item[]} items @param {[label: string, classes: string, cell: (item: Item) => Child][]} columns
+ */
+export const list = (items, columns) =>
+  h("table", { class: "list" },
+    h("thead", {}, h("tr", {}, columns.map(([label, classes]) =>
+      h("th", { scope: "col", class: classes }, label || h("span", { class: "unseen" }, "Actions"))))),
+    h("tbody", {}, items.map((item) => h("tr", {}, columns.map(([label, classes, cell]) =>
+      h("td", { class: classes, "data-label": label }, cell(item)))))));
+
+/**
+ * Shows a long list a page at a time. Put element below what draw fills, and give the items to show.
+ * @template Item
+ * @param {(page: Item[]) => unknown} draw
+ */
+export function pager(draw) {
+  /** @type {Item[]} */
+  let all = [];
+  let start = 0;
+  const range = h("span", { role: "status" });
+  const previous = button("Previous", () => turn(start - pageSize));
+  const next = button("Next", () => turn(start + pageSize));
+  const buttons = row(previous, next);
+
+  /** @param {number} to */
+  function turn(to) {
+    const focused = document.activeElement;
+    const page = all.slice((start = to), to + pageSize);
+    draw(page);
+    fill(range, page.length ? `${number(to + 1)}–${number(to + page.length)} of ${number(all.length)}` : "Nothing matches");
+    previous.disabled = to === 0;
+    next.disabled = to + pageSize >= all.length;
+    buttons.hidden = previous.disabled && next.disabled;
+    if (focused === next && next.disabled) previous.focus();
+    if (focused === previous && previous.disabled) next.focus();
+  }
+
+  return {
+    element: h("div", { class: "pager" }, range, buttons),
+    /** @param {Item[]} items */
+    show(items) {
+      all = items;
+      turn(0);
+    },
+  };
+}
+
+/**
+ * A list with a pager, if it needs one.
+ * @template Item
+ * @param {Item[]} items @param {Parameters<typeof list<Item>>[1]} columns
+ */
+export function pagedList(items, columns) {
+  const body = h("div");
+  const pages = pager((/** @type {Item[]} */ page) => fill(body, list(page, columns)));
+  pages.show(items);
+  return [body, items.length > pageSize && pages.element];
+}

@@ -1,0 +1,99 @@
+import { at, call, get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { field, form, input, secretInput, submitButton } from "../parts/form.js";
+import { pagedList } from "../parts/list.js";
+import { templateChoice } from "../parts/target.js";
+import { button, card, cardHeader, detail, heading, linkButton, linkIfWeb, muted, notice, padded, removeButton, row, stateLabel, time, toast } from "../parts/ui.js";
+
+/** @import {Logins, Screen} from "../lib/types.js" */
+/** @import {Child} from "../lib/dom.js" */
+
+/** @type {Screen} */
+export async function connections({ reload }) {
+  /** @type {Logins} */
+  const saved = await get("/api/connections");
+  /** @param {string} what @param {string} path @param {object} [body] */
+  const forget = (what, path, body) =>
+    removeButton("Forget", what, "The secret is deleted from the vault, and runs that need it will fail.", () => call("DELETE", path, body).then(reload));
+  /** @param {string} text */
+  const name = (text) => h("span", { class: "name clip" }, text);
+  /** @param {string} id @param {string} status */
+  const nextStep = (id, status) => status === "open"
+    ? button("Confirm", () => call("POST", at`/api/connections/${id}/confirm`, {}).then(tell).then(reload), { class: "primary" })
+    : button("Sign in", () => call("PUT", at`/api/connections/${id}`, {}).then(tell).then(reload));
+
+  return [
+    heading("Connections", { about: "Three ways to run a template signed in. Secrets are sealed in the vault and never shown." }),
+    saved.problems && notice("bad", "", saved.problems.join("\n")),
+    card(cardHeader("App connections", linkButton("Connect an app", "#/connections/new")),
+      saved.connections.length === 0 ? padded(muted("None yet. Sign in once in a window, and runs reuse that session.")) : pagedList(saved.connections, [
+        ["Connection", "", (each) => [name(each.connectionId), detail(each.domainPattern), each.error && notice("bad", "", each.error)]],
+        ["State", "medium", (each) => stateLabel(each.status)],
+        ["Updated", "medium muted", (each) => time(each.updatedAt)],
+        ["", "long end", ({ connectionId: id, status }) => row(nextStep(id, status), forget(`the connection ${id}`, at`/api/connections/${id}`))],
+      ])),
+    card(cardHeader("Saved cookies", linkButton("Save cookies", "#/connections/cookies")),
+      saved.cookies.length === 0 ? padded(muted("None yet. Paste a Cookie header from your browser, for a server with no display.")) : pagedList(saved.cookies, [
+        ["Template", "", (each) => [name(each.templateId), detail(each.domainPattern)]],
+        ["Holds", "medium", (each) => count(each.count, "cookie")],
+        ["Updated", "medium muted", (each) => time(each.updatedAt)],
+        ["", "long end", ({ templateId: id }) => row(forget(`the cookies of ${id}`, at`/api/templates/${id}/cookies`))],
+      ])),
+    card(cardHeader("Saved logins", linkButton("Save a login", "#/connections/login")),
+      saved.logins.length === 0 ? padded(muted("None yet. Steps that fill in a sign-in form take the password from here.")) : pagedList(saved.logins, [
+        ["Site", "", (each) => [name(each.origin), detail(each.username ?? each.email)]],
+        ["Holds", "medium", (each) => [each.hasPassword && "password", each.hasTotp && "TOTP"].filter(Boolean).join(", ")],
+        ["Updated", "medium muted", (each) => time(each.updatedAt)],
+        ["", "long end", ({ origin }) => row(forget(`the login of ${origin}`, "/api/logins", { origin }))],
+      ])),
+  ];
+}
+
+/** @param {{warning?: string, connection: {status: string}}} reply */
+function tell({ warning, connection }) {
+  toast(warning ?? (connection.status === "open" ? "Sign in in the window that has opened, then press Confirm." : "Connected."));
+}
+
+/** @param {string} title @param {string} about @param {() => Promise<unknown>} send @param {Child[]} fields */
+const formScreen = (title, about, send, ...fields) => [
+  heading(title, { about, back: ["Connections", "#/connections"] }),
+  h("div", { class: "narrow" }, card(padded(form(send, fields)))),
+];
+
+/** @type {Screen} */
+export async function newConnection() {
+  const id = input({ required: true, placeholder: "shop" });
+  const url = input({ required: true, type: "url", placeholder: "https://shop.example/login" });
+  async function connect() {
+    tell(await call("PUT", at`/api/connections/${id.value.trim()}`, { loginUrl: url.value }));
+    location.hash = "#/connections";
+  }
+  return formScreen("Connect an app", "A browser window opens on the server's machine, for you to sign in.", connect,
+    field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url), row(submitButton("Open the window")));
+}
+
+/** @type {Screen} */
+export async function newCookies() {
+  const choice = await templateChoice("");
+  const cookies = secretInput({ required: true });
+  async function save() {
+    await call("PUT", at`/api/templates/${choice.control.value.trim()}/cookies`, { cookieString: cookies.value });
+    toast("The cookies are saved.");
+    location.hash = "#/connections";
+  }
+  return formScreen("Save cookies", "They are sent only to the template's own site, and replace any that it has.", save,
+    choice.elements, field("Cookie header", cookies, "Copy it from a request in your browser's developer tools."), row(submitButton("Save")));
+}
+
+/** @type {Screen} */
+export async function newLogin() {
+  const origin = input({ required: true, type: "url", placeholder: "https://shop.example" });
+  const link = h("div", { role: "status", class: "vanishing" });
+  async function request() {
+    const { url } = await call("POST", "/api/logins", { origin: origin.value });
+    fill(link, notice("info", "", linkIfWeb(url, "Open the form"), "It works once, for ten minutes, on the server's machine."));
+  }
+  return formScreen("Save a login", "The password is typed into a one-time form, and goes straight to the vault.", request,
+    field("Site", origin), row(submitButton("Get the form")), link);
+}
