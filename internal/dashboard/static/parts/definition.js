@@ -37,7 +37,7 @@ export function definitionFields(stored) {
   const jsonSetting = (name, label, rows, hint) => setting(name, label, area(rows), { hint, codec: codecs.json });
 
   const isRequest = stored.kind === "request";
-  const script = area(stored.kind ? 6 : 16);
+  const script = area(stored.kind ? 6 : 13);
   const gutter = h("pre", { "aria-hidden": "true" });
   const numberLines = () => fill(gutter, script.value.split("\n").map((_, index) => index + 1).join("\n"));
   script.addEventListener("input", numberLines);

@@ -12,8 +12,8 @@ const changes = new EventTarget();
 /** Asks for the server's tasks for as long as the tab is visible. */
 export function watchProgress() {
   let isPolling = false;
-  /** @type {string | undefined} */
-  let known;
+  let known = "";
+  let announcementsDue = 0;
   async function poll() {
     if (isPolling) return;
     isPolling = true;
@@ -22,7 +22,9 @@ export function watchProgress() {
       const tasks = await get("/api/progress").then((progress) => progress.tasks ?? [], () => undefined);
       showTasks(tasks?.filter((task) => task.status === "running"));
       const seen = tasks?.map((task) => task.id + task.status).join() ?? known;
-      if (known !== undefined && seen !== known) changes.dispatchEvent(new Event("change"));
+      // A run reaches the history a moment after it ends, so a change is told twice.
+      if (seen !== known) announcementsDue = 2;
+      if (announcementsDue-- > 0) changes.dispatchEvent(new Event("change"));
       known = seen;
       await new Promise((resolve) => setTimeout(resolve, pollMs));
     }

@@ -3,7 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { definitionFields, Unreadable } from "../parts/definition.js";
 import { form, submitButton } from "../parts/form.js";
-import { button, card, cardHeader, heading, linkButton, messageOf, notice, padded, removeButton, row, toast } from "../parts/ui.js";
+import { button, card, cardHeader, heading, linkButton, messageOf, notice, padded, removeButton, toast } from "../parts/ui.js";
 
 /** @import {Diagnostic, Result, Screen} from "../lib/types.js" */
 /** @typedef {ReturnType<typeof definitionFields>} Fields */
@@ -85,7 +85,7 @@ export async function editor({ id, signal, reload }) {
     h("div", { class: "split" },
       card(cardHeader("Settings"), padded(fields.general)),
       card(cardHeader("Code"), padded(fields.code, findings, fields.schemas))),
-    row(submitButton("Save"), linkButton("Cancel", back, { click: () => drafts.delete(id) })));
+    h("div", { class: "row saving" }, submitButton("Save"), linkButton("Cancel", back, { click: () => drafts.delete(id) })));
   element.addEventListener("input", edited);
   signal.addEventListener("abort", () => clearTimeout(timer));
   check();
