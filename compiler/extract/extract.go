@@ -19,6 +19,7 @@ const proseHelper = `const prose = (root) => {
   const visit = (node, inRow) => {
     if (node.nodeType === 3) line += node.textContent;
     if (node.nodeType !== 1 || /^(script|style|template|noscript|nav|button|select|textarea|svg)$/.test(node.localName)) return;
+    if (/copy-?(button|btn)/.test(node.getAttribute('class') ?? '')) return;
     if (node.localName === 'a' && /^[¶#§]$/.test(node.textContent) && node.getAttribute('href')?.startsWith('#')) return;
     const tag = node.localName;
     const isBlock = /^(p|div|h[1-6]|li|d[dt]|tr|br|pre|section|article|blockquote|caption|figcaption)$/.test(tag);

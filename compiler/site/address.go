@@ -140,7 +140,7 @@ func patternOf(addresses []address) string {
 	}
 	start, end := opened[0], opened[0]
 	for _, other := range opened {
-		for !strings.HasPrefix(other, start) {
+		for !startsWith(other, start) {
 			start = start[:strings.LastIndexAny(start[:len(start)-1], "/?&=")+1]
 		}
 	}
@@ -154,6 +154,12 @@ func patternOf(addresses []address) string {
 		}
 	}
 	return strings.TrimSuffix(start, "*") + "*" + end
+}
+
+// startsWith reports whether a URL's text begins with whole parts of another.
+func startsWith(text, start string) bool {
+	rest, ok := strings.CutPrefix(text, start)
+	return ok && (rest == "" || start == "" || strings.ContainsAny(start[len(start)-1:]+rest[:1], "/?&="))
 }
 
 // SubjectOf finds the part of a page's URL that says what a form is about: one that a hidden field

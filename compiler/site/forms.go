@@ -84,12 +84,17 @@ type maker struct {
 	subject, subjectInput string
 }
 
-func (s *sighting) learn(hybrid bool) Learned {
+func (s *sighting) newMaker() *maker {
 	m := &maker{sighting: s, inputs: newInputs()}
 	m.ID, m.Origin.Form = FormName(s.pages[0], s.form), s.form.ID
 	for _, page := range s.pages {
 		m.Origin.Pages = append(m.Origin.Pages, page.ID)
 	}
+	return m
+}
+
+func (s *sighting) learn(hybrid bool) Learned {
+	m := s.newMaker()
 	if search := s.form.Search; search != nil && search.URL != "" {
 		m.searchByURL(search, hybrid)
 	} else {

@@ -107,13 +107,19 @@ func FormName(page *Page, form *Form) string {
 	return cmp.Or(kebab(form.Caption), place, kebab(last(parseAddress(form.Action).words()), page.Heading), button, "form")
 }
 
+// destroys reports whether a form's name says that it deletes something or signs out.
+func destroys(name string) bool {
+	verb, _, _ := strings.Cut(name, "-")
+	return isAmong(verb, "delete remove destroy erase purge deactivate logout signout") || isAmong(name, "log-out sign-out close-account close-my-account")
+}
+
 // inputName prefers a field's own name, unless that is terse or made by a framework.
 func inputName(field Field) string {
 	own := last(strings.FieldsFunc(field.Name, func(r rune) bool { return strings.ContainsRune("[]$.:", r) }))
-	if field.Type == "password" && isAmong(strings.ToLower(own), "p pw pwd pass passwd") {
+	if field.Type == "password" && isAmong(strings.ToLower(own), "p pw pwd pass passwd password") {
 		return "password"
 	}
-	if len(own) < 4 || strings.ContainsAny(own, "0123456789") {
+	if len(own) < 4 || slices.Contains(Words(field.Label), "password") || strings.ContainsAny(own, "0123456789") {
 		return cmp.Or(camel(field.Label, own), camel(field.Type), "value")
 	}
 	return cmp.Or(camel(own, field.Label, field.Type), "value")

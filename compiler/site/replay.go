@@ -44,7 +44,7 @@ func (m *maker) byCalls(start string) {
 	var hidden template.Form
 	for i, name := range form.Hidden {
 		slot := m.inputs.names.Take(fmt.Sprint("hidden", i+1), "_")
-		load.Capture[slot] = template.Capture{Selector: scope + "input[type=hidden]" + named(name)}
+		load.Capture[slot] = template.Capture{Selector: scope + "input" + named(name)}
 		hidden = append(hidden, template.Field{Name: name, Value: "{" + slot + "}"})
 	}
 	if post.Form = append(hidden, post.Form...); form.Submit != nil && form.Submit.Name != "" {

@@ -33,7 +33,9 @@ func Templates(d *Descriptor) []Learned {
 		case ForLogin:
 			logins = append(logins, learned)
 		default:
-			others = append(others, learned)
+			if !destroys(learned.ID) {
+				others = append(append(others, learned), seen.draft()...)
+			}
 		}
 	}
 	all := slices.Concat(searches, logins, detailTemplates(pages), others, listTemplates(pages))

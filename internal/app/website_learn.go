@@ -65,7 +65,8 @@ func (a *App) StartLearningSite(ctx context.Context, lesson SiteLesson) (runID s
 	if _, err := a.checkLesson(&lesson); err != nil {
 		return "", err
 	}
-	runID, _, err = a.StartTask(ctx, "learn_site", template.RedactURL(lesson.URL), false, func(ctx context.Context, report func(any)) (any, error) {
+	secret := lesson.Cookies+lesson.Connection != "" || lesson.Settings.SignIn
+	runID, _, err = a.StartTask(ctx, "learn_site", template.RedactURL(lesson.URL), secret, func(ctx context.Context, report func(any)) (any, error) {
 		lesson.Progress = func(pages int, url string) {
 			report(map[string]any{"pages": pages, "maxPages": lesson.Settings.MaxPages, "url": url})
 		}

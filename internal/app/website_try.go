@@ -71,7 +71,7 @@ func (a *App) tryOneLearned(ctx context.Context, work *SiteCrawl, session *engin
 		}
 		agree = agree && bytes.Equal(result.Data, a.engine.Run(ctx, &static, work.as(sample)).Data)
 	}
-	if learned.needsNoBrowser = agree; !agree && work.Settings.Hybrid && compiled.Calls == nil && learned.Origin.Form != "" {
+	if learned.needsNoBrowser = agree; !agree && work.Settings.Hybrid && compiled.Calls == nil && len(samples) > 0 {
 		a.preferCalls(ctx, work, compiled, samples[0], learned)
 	}
 	return nil
@@ -79,6 +79,10 @@ func (a *App) tryOneLearned(ctx context.Context, work *SiteCrawl, session *engin
 
 // preferCalls replaces a search that the page's scripts answer by the call that they make, if that works alone.
 func (a *App) preferCalls(ctx context.Context, work *SiteCrawl, compiled *template.Template, sample engine.Request, learned *tried) {
+	var typed struct{ Query string }
+	if convert(sample.Input, &typed) != nil || typed.Query == "" {
+		return
+	}
 	session, err := a.readingSession(ctx, work, engine.SessionOptions{SessionOptions: browser.SessionOptions{Record: true}})
 	if err != nil {
 		return
@@ -89,8 +93,6 @@ func (a *App) preferCalls(ctx context.Context, work *SiteCrawl, compiled *templa
 	if err != nil || !result.Success {
 		return
 	}
-	var typed struct{ Query string }
-	_ = convert(sample.Input, &typed)
 	candidate, err := har.LearnOne([]har.Recording{har.FromBrowser(traffic, har.Typed{Name: "query", Value: typed.Query})}, har.Goal{Data: result.Data})
 	if err != nil || candidate.Source != "" || len(candidate.Logins) > 0 {
 		return

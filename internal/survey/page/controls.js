@@ -86,7 +86,7 @@ function createControls(page, known) {
     const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box));
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
-    const hidden = own.filter((box) => typeOf(box) === "hidden" && control(box).name && !control(box).disabled).map(control);
+    const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name && !control(box).disabled).map(control);
     const submit = allButtons.find((box) => belongs(box) && /^(submit|image)$/.test(control(box).type));
     /** @type {(member: string) => string} */
     const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");

@@ -1,0 +1,63 @@
+package site
+
+import (
+	"strings"
+	"testing"
+
+	"apimemcp/compiler"
+	"apimemcp/compiler/extract"
+	"apimemcp/compiler/locate"
+)
+
+func TestPatternsFitTheirPages(t *testing.T) {
+	for urls, want := range map[string]string{
+		"/products/1 /products/22":                 "/products/*",
+		"/blog/tea /blog/teapots":                  "/blog/*",
+		"/library/os.html /using/cmdline.html":     "/*.html",
+		"/tutorial/index.html /library/index.html": "/*/index.html",
+		"/doku.php?id=a /doku.php?id=b":            "/doku.php?id=*",
+		"/doku.php /doku.php?id=b":                 "/doku.php*",
+		"/doku.php?id=a&do=index":                  "/doku.php?id=*&do=index",
+		"/users/1/posts /users/2/posts":            "/users/*/posts",
+		"/#/a /#/b":                                "/",
+	} {
+		var addresses []address
+		for path := range strings.FieldsSeq(urls) {
+			addresses = append(addresses, parseAddress("https://shop.test"+path))
+		}
+		if got := patternOf(addresses); got != want {
+			t.Errorf("%s: got %s, want %s", urls, got, want)
+		}
+	}
+}
+
+func TestAFormOnEachThingTakesThatThing(t *testing.T) {
+	form := Form{
+		Element: Element{ID: "comment"}, Method: "POST", Submit: &Button{Element: Element{Selectors: locate.Selectors{{Selector: "#send"}}}, Text: "Post comment"},
+		Fields: []Field{{Element: Element{Selectors: locate.Selectors{{Selector: "#body"}}}, Name: "comment[body]", Type: "textarea"}},
+	}
+	all := Templates(&Descriptor{Domain: "blog.test", Pages: []Page{
+		{URL: "https://blog.test/stories/tea", Forms: []Form{form}}, {URL: "https://blog.test/stories/pots", Forms: []Form{form}},
+	}})
+	if len(all) != 1 || all[0].ID != "post-comment" || all[0].FixedTargetURL != "https://blog.test/stories/{story}" || !strings.Contains(string(all[0].InputSchema), `"required":["story","body"]`) {
+		t.Errorf("%+v", all)
+	}
+}
+
+func TestAPagesTextStaysText(t *testing.T) {
+	const text = "'); fetch(`/x`, {method: 'POST'}); ('\u2028\\"
+	value := Value{Field: extract.Field{Name: text, Selector: attributeIs("id", text), Attribute: text}}
+	all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{
+		{URL: "https://shop.test/list?a={query}", Heading: text, List: &List{Selector: attributeIs("id", text), Values: []Value{value}}},
+		{URL: "https://shop.test/one", Type: text, Details: []Value{value, {Field: extract.Field{Name: "__proto__"}, Path: text}}},
+	}})
+	if len(all) != 2 {
+		t.Fatalf("%+v", all)
+	}
+	for _, learned := range all {
+		compiled, diagnostics := compiler.Compile(learned.Definition)
+		if compiled == nil || compiled.MayWrite() || strings.Contains(learned.FixedTargetURL, "{") || strings.Contains(learned.Source, "__proto__:") {
+			t.Errorf("%s %s\n%v", learned.FixedTargetURL, learned.Source, diagnostics)
+		}
+	}
+}
