@@ -246,6 +246,9 @@ func (m *maker) bySteps(start string) {
 		m.AllowStatus = []int{page.Status}
 	}
 	switch {
+	case form.Purpose == ForLogin && page.Status == 0:
+		// The page that refuses a login says why, which its status does not.
+		m.AllowStatus, m.Source = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusUnprocessableEntity}, outcomeScript(form, true, hasErrorStatus)
 	case form.Search != nil:
 		m.Source = listScript(&form.Search.Results, true)
 	case form.Purpose == ForSearch:
@@ -253,7 +256,7 @@ func (m *maker) bySteps(start string) {
 	case form.Method == http.MethodGet && page.List != nil && !form.Everywhere:
 		m.Source = listScript(page.List, page.Scripted)
 	default:
-		m.Source = outcomeScript(form, true)
+		m.Source = outcomeScript(form, true, "")
 	}
 }
 

@@ -50,7 +50,7 @@ func (m *maker) byCalls(start string) {
 	if post.Form = append(hidden, post.Form...); form.Submit != nil && form.Submit.Name != "" {
 		post.Form = append(post.Form, template.Field{Name: form.Submit.Name, Value: form.Submit.Value})
 	}
-	m.Requests, m.Source = encode([]template.Call{load, post}), outcomeScript(form, false)
+	m.Requests, m.Source = encode([]template.Call{load, post}), outcomeScript(form, false, "")
 	if form.Purpose == ForSearch {
 		m.Source = har.PageScript
 	}

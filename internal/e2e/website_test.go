@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"apimemcp/internal/testsite"
 )
@@ -50,10 +51,11 @@ func TestLearnSiteOnPythonsDocs(t *testing.T) {
 	server.call("learn_site", object{"url": docs.URL, "maxPages": 9999}).fails("invalid_input", "maxPages")
 	runID := server.call("learn_site", object{"url": docs.URL + "/library/fileformats.html", "focus": "tomllib netrc", "depth": 1, "maxPages": 3, "maxTemplates": 2}).ok().string("runId")
 	var report reply
-	testsite.Eventually(t, "the run ends", func() bool {
-		report = server.call("inspect_run", object{"runId": runID})
-		return report.string("status") != "running"
-	})
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if report = server.call("inspect_run", object{"runId": runID}); report.string("state") != "running" {
+			break
+		}
+	}
 	report.says(`"stoppedReason":"maxTemplates"`, `"templateId":"search"`, `"templateId":"page"`)
 	found := server.call("execute_native_extraction", object{"templateId": "search", "input": json.RawMessage(`{"query":"graphlib"}`)}).ok()
 	found.says(`"url":"` + docs.URL + "/library/graphlib.html")

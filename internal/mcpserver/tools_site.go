@@ -46,6 +46,6 @@ var learnSite = tool[learnSiteArgs]{
 			Adoption:     app.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
 			MaxTemplates: args.MaxTemplates,
 		})
-		return map[string]any{"success": true, "runId": runID, "status": "running"}, false, err
+		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err
 	},
 }

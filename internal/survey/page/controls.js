@@ -39,13 +39,16 @@ function createControls(page, known) {
   /** @type {(box: Box) => boolean} */
   const asksQuery = (box) => typeOf(box) === "search" || (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(name(box.element))));
 
+  /** @type {(button: Box) => boolean} */
+  const signsIn = (button) => /^((log|sign) ?in|submit|continue)$/i.test(name(button.element));
+
   /** Apps often leave out the form element, around a search box or a sign-in. */
   function impliedForms() {
     return controls.flatMap((box) => {
       if (control(box).form || !isOffered(box)) return [];
       if (asksQuery(box)) return [box];
       let around = typeOf(box) === "password" ? box.parent : null;
-      while (around && !allButtons.some((button) => around && holds(around, button) && control(button).type !== "button")) around = around.parent;
+      while (around && !allButtons.some((button) => around && holds(around, button) && signsIn(button))) around = around.parent;
       return around ?? [];
     });
   }
@@ -87,7 +90,8 @@ function createControls(page, known) {
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
     const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name && !control(box).disabled).map(control);
-    const submit = allButtons.find((box) => belongs(box) && /^(submit|image)$/.test(control(box).type));
+    const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
+    const submit = buttons.find((box) => isReal && /^(submit|image)$/.test(control(box).type)) ?? buttons.find(signsIn);
     /** @type {(member: string) => string} */
     const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
