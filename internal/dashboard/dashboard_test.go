@@ -81,6 +81,7 @@ func readsResult(u *user) {
 	u.open("/#/templates/rows", "rows")
 	u.press("Run")
 	u.sees(".pager", "1–50 of 120")
+	u.sees("figcaption", "100% of 1 run succeeded")
 	u.press("n")
 	u.press("n")
 	u.press("Next")

@@ -63,7 +63,7 @@ function chart(points, { figure, caption, parts, unit, describe }) {
     return value > 0 && element;
   };
   return h("figure", {},
-    h("figcaption", {}, h("strong", {}, figure), muted(caption)),
+    h("figcaption", {}, h("strong", {}, figure), " ", muted(caption)),
     h("small", { class: "end", "aria-hidden": "true" }, unit(most)),
     h("div", { class: "bars", role: "img", "aria-label": points.filter((point) => point.runs).map(label).join("; ") },
       points.map((point) => h("div", { title: label(point) }, Object.entries(parts(point)).map(bar)))),

@@ -6,6 +6,8 @@ import { muted } from "./ui.js";
 /** @import {Task} from "../lib/types.js" */
 
 const pollMs = 1000;
+// A quick run is never listed as a task, so screens are refreshed now and then regardless.
+const mostQuietPolls = 4;
 const mostShown = 4;
 const changes = new EventTarget();
 
@@ -13,7 +15,7 @@ const changes = new EventTarget();
 export function watchProgress() {
   let isPolling = false;
   let known = "";
-  let announcementsDue = 0;
+  let quietPolls = 0;
   async function poll() {
     if (isPolling) return;
     isPolling = true;
@@ -22,19 +24,16 @@ export function watchProgress() {
       const tasks = await get("/api/progress").then((progress) => progress.tasks ?? [], () => undefined);
       showTasks(tasks?.filter((task) => task.status === "running"));
       const seen = tasks?.map((task) => task.id + task.status).join() ?? known;
-      // A run reaches the history a moment after it ends, so a change is told twice.
-      if (seen !== known) announcementsDue = 2;
-      if (announcementsDue-- > 0) changes.dispatchEvent(new Event("change"));
+      if (seen !== known || ++quietPolls >= mostQuietPolls) {
+        quietPolls = 0;
+        announceActivity();
+      }
       known = seen;
       await new Promise((resolve) => setTimeout(resolve, pollMs));
     }
     isPolling = false;
   }
-  document.addEventListener("visibilitychange", () => {
-    // A task that ended a while ago is no longer listed, so what was missed cannot be told.
-    known = "unknown";
-    poll();
-  });
+  document.addEventListener("visibilitychange", poll);
   poll();
 }
 
@@ -58,8 +57,10 @@ function taskRow({ message, current, total, startedAt }) {
     h("progress", { "aria-label": message, ...(total > 1 && { value: current, max: total }) }));
 }
 
+export const announceActivity = () => changes.dispatchEvent(new Event("change"));
+
 /**
- * Calls refresh when a task starts or ends, until the screen is left.
+ * Calls refresh whenever a run may have started or ended, until the screen is left.
  * @param {AbortSignal} signal @param {() => Promise<unknown>} refresh
  */
 export function onActivity(signal, refresh) {

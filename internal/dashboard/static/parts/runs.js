@@ -7,14 +7,22 @@ import { detail, stateLabel, time } from "./ui.js";
 /** @import {RunPage} from "../lib/types.js" */
 /** @typedef {RunPage & {screenshots: Record<string, string | undefined>}} PicturedPage */
 
+// Listing the captures reads a whole folder, so it is done only when other failures are shown.
+let pictured = { failures: "", screenshots: {} };
+
 /** A page of the history, with the screenshots of its failures. @param {Record<string, string>} filter @returns {Promise<PicturedPage>} */
 export async function loadRuns(filter) {
   /** @type {RunPage} */
   const page = await get(`/api/runs?${new URLSearchParams(filter)}`);
   const failed = new Set(page.runs.filter((run) => run.errorCode).map((run) => run.runId));
-  /** @type {{prefix: string, screenshotUrl?: string}[]} */
-  const captures = failed.size ? await get("/api/logs") : [];
-  return { ...page, screenshots: Object.fromEntries(captures.filter(({ prefix }) => failed.has(prefix)).map((each) => [each.prefix, each.screenshotUrl])) };
+  const failures = [...failed].join();
+  if (failures && failures !== pictured.failures) {
+    /** @type {{prefix: string, screenshotUrl?: string}[]} */
+    const captures = await get("/api/logs");
+    const wanted = captures.filter(({ prefix }) => failed.has(prefix));
+    pictured = { failures, screenshots: Object.fromEntries(wanted.map((each) => [each.prefix, each.screenshotUrl])) };
+  }
+  return { ...page, screenshots: pictured.screenshots };
 }
 
 /** @param {PicturedPage} page */

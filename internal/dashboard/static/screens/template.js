@@ -3,6 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { badges } from "../parts/badges.js";
 import { activityCard } from "../parts/chart.js";
 import { field, folded, form, secretInput, submitButton } from "../parts/form.js";
+import { announceActivity } from "../parts/progress.js";
 import { awaitedResult, outcome, resultCard } from "../parts/result.js";
 import { targetFields, writeWarning } from "../parts/target.js";
 import { button, card, cardHeader, empty, heading, linkButton, messageOf, muted, notice, padded, row, stack, toast } from "../parts/ui.js";
@@ -55,6 +56,7 @@ async function runForm(shown, output) {
       fill(output, awaitedResult(padded(message)));
       fill(status, message.innerText);
     }
+    announceActivity();
     // On a narrow screen the result is below the form.
     if (output.getBoundingClientRect().top > innerHeight / 2) output.scrollIntoView();
   }
