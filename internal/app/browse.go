@@ -73,11 +73,13 @@ func (a *App) BrowseFinish(ctx context.Context, id string, goal browse.Goal, dry
 			return nil, err
 		}
 		finished := &Finished{Success: true, Proposed: adopted.Templates[0], Reason: made.Reason, Data: made.Data, DryRun: dryRun, Warnings: adopted.Warnings}
-		if finished.Kind, finished.Verified = cmp.Or(finished.Kind, "extraction"), &made.Verified; !dryRun {
-			a.browsing.Close(s)
-			if err := a.rememberSteps(finished.ID, made.Elements, made.UsedSecrets); err != nil {
-				finished.Warnings = append(finished.Warnings, "Its elements were not described, so it cannot be healed yet. "+err.Error())
-			}
+		if finished.Kind, finished.Verified = cmp.Or(finished.Kind, "extraction"), &made.Verified; dryRun {
+			return finished, nil
+		}
+		a.browsing.Close(s)
+		finished.Requests = nil
+		if err := a.rememberSteps(finished.ID, made.Elements, made.UsedSecrets); err != nil {
+			finished.Warnings = append(finished.Warnings, "Its elements were not described, so it cannot be healed yet. "+err.Error())
 		}
 		return finished, nil
 	})

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"apimemcp/compiler/har"
 )
 
 var (
@@ -21,13 +23,17 @@ var (
 	stopwatch = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)"(took|qtime|elapsed(_?ms)?|(processing|query|response)_?time(_?ms)?|(request|trace)_?id)":\s*("[^"\\]*"|[\d.]+)`)
 	})
+	justNow = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d+ (second|minute)s? ago\b`) })
 )
+
+// period runs from the start of a session until now.
+type period struct{ began time.Time }
 
 // clockSkew allows for a server whose clock is not ours.
 const clockSkew = 5 * time.Minute
 
-// isNow reports whether a match of moment is a time during the session, give or take a margin.
-func (s *Session) isNow(text string, margin time.Duration) bool {
+// isNow reports whether a match of moment is a time in the period, give or take a margin.
+func (p period) isNow(text string, margin time.Duration) bool {
 	at, err := time.Parse(time.RFC3339, text)
 	if number, notNumber := strconv.ParseFloat(text, 64); notNumber == nil && number > 1e12 {
 		at = time.UnixMilli(int64(number))
@@ -36,14 +42,14 @@ func (s *Session) isNow(text string, margin time.Duration) bool {
 	} else if err != nil {
 		at, _ = time.Parse(time.DateOnly, text)
 	}
-	return at.After(s.began.Add(-margin)) && at.Before(time.Now().Add(margin))
+	return at.After(p.began.Add(-margin)) && at.Before(time.Now().Add(margin))
 }
 
 // clockIn finds a time that a page may have worked out from today's, as for "the last 30 days".
-func (s *Session) clockIn(text string) string {
+func (p period) clockIn(text string) string {
 	const reach = 32 * 24 * time.Hour
 	for _, found := range moment().FindAllString(text, -1) {
-		if s.isNow(found, reach) && !strings.Contains(s.request.URL, found) {
+		if p.isNow(found, reach) {
 			return found
 		}
 	}
@@ -51,34 +57,40 @@ func (s *Session) clockIn(text string) string {
 }
 
 // withoutClocks blanks what tells two replies apart only by when they were made.
-func (s *Session) withoutClocks(data json.RawMessage) json.RawMessage {
-	return moment().ReplaceAllFunc(stopwatch().ReplaceAll(data, []byte(`"$1":0`)), func(found []byte) []byte {
-		if len(found) > len(time.DateOnly) || found[4] != '-' {
-			if s.isNow(string(found), clockSkew) {
-				return []byte("1")
-			}
+func (p period) withoutClocks(data json.RawMessage) json.RawMessage {
+	data = justNow().ReplaceAll(stopwatch().ReplaceAll(data, []byte(`"$1":0`)), []byte("just now"))
+	return moment().ReplaceAllFunc(data, func(found []byte) []byte {
+		if p.isPresent(string(found)) {
+			return []byte("1")
 		}
 		return found
 	})
 }
 
-// dropClocks takes the present time out of the queries of reads. The replay shows whether it was needed.
-func (l *lesson) dropClocks() {
-	for i := range l.traffic.Exchanges {
-		e := &l.traffic.Exchanges[i]
+// isPresent reports whether a whole text is the time of day now.
+func (p period) isPresent(text string) bool {
+	isDate := len(text) == len(time.DateOnly) && text[4] == '-'
+	return text != "" && !isDate && moment().FindString(text) == text && p.isNow(text, clockSkew)
+}
+
+// dropClocks takes the present time out of the queries of reads, and returns the names that it had.
+func (p period) dropClocks(traffic har.Recording) (names []string) {
+	for i := range traffic.Exchanges {
+		e := &traffic.Exchanges[i]
 		base, query, found := strings.Cut(e.URL, "?")
-		if !found || e.Method != http.MethodGet {
+		if !found || e.Method != http.MethodGet || e.Reply == nil {
 			continue
 		}
 		pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-			_, escaped, _ := strings.Cut(pair, "=")
+			name, escaped, _ := strings.Cut(pair, "=")
 			value, _ := url.QueryUnescape(escaped)
-			return value != "" && moment().FindString(value) == value && l.isNow(value, clockSkew) && !l.wasTyped(value)
+			isClock := p.isPresent(value) && !slices.ContainsFunc(traffic.Typed, func(typed har.Typed) bool { return typed.Value == value })
+			if isClock && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+			return isClock
 		})
 		e.URL = strings.TrimSuffix(base+"?"+strings.Join(pairs, "&"), "?")
 	}
-}
-
-func (s *Session) wasTyped(value string) bool {
-	return slices.ContainsFunc(s.done, func(done performed) bool { return done.Value == value })
+	return names
 }

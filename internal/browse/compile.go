@@ -56,13 +56,11 @@ type steps struct {
 	typed []recording.Input
 }
 
-// values is the input that repeats the session, secrets aside.
+// values is the input that repeats the session.
 func (st steps) values() json.RawMessage {
 	values := map[string]any{}
 	for _, in := range st.typed {
-		if !in.Secret {
-			values[in.Name] = in.Value
-		}
+		values[in.Name] = in.Value
 	}
 	text, _ := json.Marshal(values)
 	return text
@@ -130,6 +128,9 @@ func (l *lesson) gather(ctx context.Context) (err error) {
 	if l.steps, err = l.importSteps(); err != nil {
 		return err
 	}
+	if err := l.browser.CatchUp(ctx); err != nil {
+		return err
+	}
 	if l.data, err = l.evaluate(ctx, l.script(), l.steps.values()); err != nil {
 		return err
 	}
@@ -142,8 +143,7 @@ func (l *lesson) gather(ctx context.Context) (err error) {
 
 // typed lists the inputs, and what came from the vault.
 func (l *lesson) typed() []har.Typed {
-	// Even an empty list tells the learner that nothing else is an input.
-	all := []har.Typed{}
+	var all []har.Typed
 	for _, in := range l.steps.typed {
 		all = append(all, har.Typed{Name: in.Name, Value: fmt.Sprint(in.Value), Secret: in.Secret})
 	}
@@ -185,29 +185,16 @@ func (l *lesson) asSteps(ctx context.Context) (*Compiled, error) {
 		made.Reason = "The steps were not replayed, and count as writes unless readOnly is given."
 		return made, nil
 	}
-	request := engine.Request{Input: l.input(nil), Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy}
-	if made.Logins != nil {
+	request := engine.Request{Input: l.steps.values(), Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy}
+	if made.Logins != nil && request.Connection == "" {
 		request.Logins = logins.Carried{Logins: made.Logins}.Store()
 	}
 	if differs := l.compare(l.data, l.engine.Run(ctx, compiled, request)); differs != "" {
-		made.Reason = "Replayed in a fresh browser, it " + l.browser.Conceal(differs)
+		made.Reason = "Replayed in a fresh browser, it " + differs
 	} else {
 		made.Reason, made.Verified = "Replayed in a fresh browser, it gave the same data.", true
 	}
 	return made, ctx.Err()
-}
-
-// input repeats the session, but for the values in changed.
-func (l *lesson) input(changed map[string]any) json.RawMessage {
-	values := map[string]any{}
-	for _, in := range l.steps.typed {
-		values[in.Name] = in.Value
-	}
-	for name, value := range changed {
-		values[name] = value
-	}
-	text, _ := json.Marshal(values)
-	return text
 }
 
 // compare completes the sentence "it ..." for a replay that did not give the data.
@@ -215,8 +202,10 @@ func (l *lesson) compare(data json.RawMessage, replay *engine.Result) string {
 	if !replay.Success {
 		return "failed: " + replay.Error
 	}
-	if difference := shape.FirstDifference(l.withoutClocks(data), l.withoutClocks(replay.Data)); difference != nil {
-		return fmt.Sprintf("gave other data: %s was %s, and is now %s.", difference.Path, difference.A, difference.B)
+	was, is := l.period.withoutClocks(data), l.period.withoutClocks(replay.Data)
+	if difference := shape.FirstDifference(was, is); difference != nil {
+		before, now := excerpts(l.conceal(was), l.conceal(is))
+		return fmt.Sprintf("gave other data at %s: ‹%s› in place of ‹%s›.", difference.Path, now, before)
 	}
 	if replay.Empty {
 		return "found nothing, as the session did, which is no proof."
@@ -224,9 +213,23 @@ func (l *lesson) compare(data json.RawMessage, replay *engine.Result) string {
 	return ""
 }
 
+// excerpts quotes two texts around the place where they part.
+func excerpts(a, b []byte) (string, string) {
+	const lead, length = 20, 80
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	quote := func(text []byte) string {
+		text = text[max(0, same-lead):]
+		return strings.ToValidUTF8(string(text[:min(len(text), length)]), "")
+	}
+	return quote(a), quote(b)
+}
+
 func (l *lesson) complete(made *Compiled) *Compiled {
 	made.ID, made.Description = cmp.Or(l.goal.ID, made.ID), cmp.Or(l.goal.Description, made.Description)
-	made.Data, made.Reason = shape.Shorten(l.conceal(made.Data), shape.PreviewChars), strings.TrimSpace(made.Reason)
+	made.Data, made.Reason = shape.Shorten(l.conceal(made.Data), shape.PreviewChars), l.browser.Conceal(made.Reason)
 	made.UsedSecrets = l.request.Cookies+l.request.Connection != "" || len(l.browser.Typed()) > 0
 	if l.request.Connection != "" {
 		made.Notes = append(made.Notes, fmt.Sprintf("Run it with connectionId %q, as the session was.", l.request.Connection))

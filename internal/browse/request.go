@@ -15,6 +15,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
+	"apimemcp/compiler/recording"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
@@ -48,7 +49,8 @@ func (l *lesson) asRequest(ctx context.Context) (*Compiled, error) {
 	if first != nil {
 		return nil, first
 	}
-	l.dropClocks()
+	// The replay shows whether the time was needed.
+	l.period.dropClocks(l.traffic)
 	for _, goal := range l.goals() {
 		made, err := l.asRead(ctx, goal)
 		if err == nil {
@@ -84,8 +86,12 @@ func (l *lesson) shownReplies() []json.RawMessage {
 		} else if (body[0] == '{' || body[0] == '[') && json.Valid(body) {
 			replies = slices.Insert(replies, 0, body)
 		} else if strings.Contains(e.ReplyHeader.Get("Content-Type"), "html") && samePage(e.URL, l.browser.Page().URL) {
-			served = body
+			replies, served = nil, body
 		}
+	}
+	// Without an input that must reach it, a reply has to show that it is no side call of a finished page.
+	if slices.ContainsFunc(l.steps.typed, func(in recording.Input) bool { return !in.Secret }) {
+		served = nil
 	}
 	text, shown := gjson.GetBytes(l.data, "text").Str, map[string]int{}
 	for _, reply := range replies {
@@ -131,7 +137,7 @@ func (l *lesson) learn(traffic har.Recording, goal har.Goal) (*Compiled, *templa
 	if written := string(candidate.Requests) + string(candidate.InputSchema); l.browser.Conceal(written) != written {
 		return nil, nil, errors.New("The request would hold something that was typed in secret.")
 	}
-	if clock := l.clockIn(string(candidate.Requests) + defaultsOf(candidate.InputSchema)); clock != "" {
+	if clock := l.period.clockIn(string(candidate.Requests) + defaultsOf(candidate.InputSchema)); clock != "" && !strings.Contains(l.request.URL, clock) {
 		return nil, nil, fmt.Errorf("The page put the time (%s) into its request, which a template would send unchanged for ever.", clock)
 	}
 	if candidate.ReadOnly = l.goal.ReadOnly; l.request.Connection != "" {

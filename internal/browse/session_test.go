@@ -44,7 +44,7 @@ main:
  - One
  Tea | Price
  Assam | 3
- Size [e4 combobox: Size = L (of S | L)]
+ [e4 combobox: Size = L (of S | L)]
  [e5 checkbox checked: Gift] [e6 password: pw = (hidden)] [e7 textbox: otp = (hidden)] [e8 textbox: note = a\nb]
  [e9 clickable: Tile]
  [e10 button: Inner]

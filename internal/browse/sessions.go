@@ -47,7 +47,7 @@ type Session struct {
 	browser *engine.Session
 	request engine.Request
 	domain  string
-	began   time.Time
+	period  period
 	// cookies are those that the session was given.
 	cookies []web.Cookie
 	// statuses are those of the error pages that it met.
@@ -61,7 +61,7 @@ type Session struct {
 
 // Open starts a session at request.URL, whose site is domain, and shows its page.
 func (all *Sessions) Open(ctx context.Context, e *engine.Engine, owner, domain string, request engine.Request) (*View, error) {
-	s := &Session{id: engine.NewRunID(), owner: owner, engine: e, request: request, domain: domain, began: time.Now(), frames: make([][]string, 1)}
+	s := &Session{id: engine.NewRunID(), owner: owner, engine: e, request: request, domain: domain, period: period{time.Now()}, frames: make([][]string, 1)}
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if err := all.admit(s); err != nil {

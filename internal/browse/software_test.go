@@ -56,8 +56,8 @@ func TestPrometheus(t *testing.T) {
 	t.Parallel()
 	console := testsite.Prometheus(t)
 	a := open(t, console)
-	a.act(a.fill("textbox", "6 * 7"), a.click("button: Execute"))
-	has(t, a.text, "scalar | 42")
+	a.act(a.fill("textbox", "vector(6 * 7)"), a.click("button: Execute"))
+	has(t, a.text, "{} | 42")
 	finished := a.finish(browse.Goal{ID: "evaluate"}, request, "/api/v1/query", "nonsense expr")
 	lacks(t, finished.Requests, "time=")
 	has(t, a.run("evaluate", `{"expr": "2 ^ 10"}`), `"1024"`)
@@ -69,6 +69,7 @@ func TestPrometheus(t *testing.T) {
 	if at < 0 {
 		t.Fatalf("%+v", adopted)
 	}
+	lacks(t, adopted.Templates[at].Inputs, "time")
 	has(t, a.run(adopted.Templates[at].ID, `{"query": "3 * 5"}`), `"15"`)
 }
 

@@ -46,6 +46,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 		return learned, explain(err)
 	}
 	defer s.Close()
+	recorded := period{time.Now()}
 	stay := ctx
 	if visit.Timeout > 0 {
 		var cancel func()
@@ -71,7 +72,11 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 		return learned, explain(err)
 	}
 	warnings = append(warnings, s.Warnings()...)
-	learned, err = har.Learn([]har.Recording{har.FromBrowser(traffic)}, har.Options{})
+	recording := har.FromBrowser(traffic)
+	if names := recorded.dropClocks(recording); names != nil {
+		warnings = append(warnings, fmt.Sprintf("The parameters %s held the present time and are left out, so that no run asks for that moment again.", strings.Join(names, ", ")))
+	}
+	learned, err = har.Learn([]har.Recording{recording}, har.Options{})
 	// A form that is sent by GET passes for a plain page, unless the learner knows what was typed.
 	if searches, none := har.Learn([]har.Recording{searchesIn(traffic)}, har.Options{}); none == nil {
 		learned.Candidates, err = append(learned.Candidates, searches.Candidates...), nil

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/mxschmitt/playwright-go"
-
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
@@ -147,14 +145,6 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 		text, _ := answer.(string)
 		value, err := script.ParseAnswer(text)
 		return value.JSON, err
-	})
-}
-
-// Snapshot is Playwright's accessibility outline of the page and its frames, in YAML. An element
-// marked [ref=e2] has the selector aria-ref=e2 until the next snapshot.
-func (s *Session) Snapshot(ctx context.Context) (string, error) {
-	return call(ctx, s, func(context.Context) (string, error) {
-		return s.visit.front().page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -59,16 +58,15 @@ func open(t *testing.T, job browser.Job, options browser.SessionOptions) *browse
 	return session
 }
 
-func TestSessionActsOnRefsAndRecords(t *testing.T) {
+func TestSessionActsAndRecords(t *testing.T) {
 	t.Parallel()
 	address, _ := newDesk(t)
 	ctx, session := t.Context(), open(t, newJob(t, address, ""), browser.SessionOptions{Record: true, Diagnose: true})
 	if inner := must(session.Evaluate(ctx, "document.body.innerText", "iframe")); string(inner) != `"inner"` {
 		t.Errorf("the frame has %s", inner)
 	}
-	ref := regexp.MustCompile(`button "Go" \[ref=(\w+)`).FindStringSubmatch(must(session.Snapshot(ctx)))
 	must(session.Do(ctx, template.Step{Type: template.Fill, Selectors: []string{"input"}, Value: "ada"}))
-	must(session.Do(ctx, template.Step{Type: template.Click, Selectors: []string{"aria-ref=" + ref[1]}}))
+	must(session.Do(ctx, template.Step{Type: template.Click, Selectors: []string{`role=button[name="Go"]`}}))
 	must(session.Do(ctx, template.Step{Type: template.WaitForNavigation}))
 	var seen []string
 	for _, e := range must(session.Traffic(ctx)) {
@@ -114,7 +112,7 @@ func TestIdleSessionCloses(t *testing.T) {
 	t.Parallel()
 	session := must(pool().Open(t.Context(), newJob(t, "http://127.0.0.1/", ""), browser.SessionOptions{Idle: 500 * time.Millisecond}))
 	<-session.Done()
-	if _, err := session.Snapshot(t.Context()); err == nil || !strings.Contains(err.Error(), "not used") {
+	if _, err := session.Evaluate(t.Context(), "1"); err == nil || !strings.Contains(err.Error(), "not used") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -129,12 +129,6 @@ func (s *Session) Run(ctx context.Context, compiled *template.Template, request 
 	return result
 }
 
-// Snapshot is the browser's, without the passwords that vault steps have typed.
-func (s *Session) Snapshot(ctx context.Context) (string, error) {
-	outline, err := s.Session.Snapshot(ctx)
-	return (&plan{typed: s.plan.typed}).scrub(outline), err
-}
-
 // Typed returns the values that vault steps have typed, each with its field.
 func (s *Session) Typed() map[string]template.VaultField {
 	typed := map[string]template.VaultField{}
@@ -147,4 +141,14 @@ func (s *Session) Typed() map[string]template.VaultField {
 // Location is the address of the page in front, as it may be shown.
 func (s *Session) Location() string {
 	return s.plan.scrubURL(s.Page().URL)
+}
+
+// Withhold makes a secret of a value that the caller types. Typed lists it without a field.
+func (s *Session) Withhold(value string) {
+	s.plan.typed.LoadOrStore(value, template.VaultField(""))
+}
+
+// Conceal takes what was typed in secret out of a page's text.
+func (s *Session) Conceal(text string) string {
+	return (&plan{typed: s.plan.typed}).scrub(text)
 }

@@ -123,6 +123,7 @@ type order struct {
 	Template string          `json:"template"`
 	Script   string          `json:"script"`
 	Steps    json.RawMessage `json:"steps"`
+	Input    json.RawMessage `json:"input,omitempty"`
 	Callers  int             `json:"callers"`
 	Calls    int             `json:"calls"`
 }

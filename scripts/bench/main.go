@@ -25,6 +25,7 @@ var sections = []struct {
 	{"queue", queued},
 	{"steps", replay},
 	{"learned", learned},
+	{"browsed", browsed},
 	{"downloads", downloads},
 	{"history", history},
 	{"screenshots", screenshots},

@@ -9,7 +9,7 @@ import { launch, visit } from "./plain.mjs";
 
 const [apimemcp, workspace] = process.argv.slice(2);
 
-/** @typedef {{way: string, url: string, template: string, script: string, steps: any[], callers: number, calls: number}} Order */
+/** @typedef {{way: string, url: string, template: string, script: string, steps: any[], input?: object, callers: number, calls: number}} Order */
 
 /** @type {{close: () => Promise<void>}[]} */
 const opened = [];
@@ -46,8 +46,8 @@ const theirs = lazily(() =>
 
 /** @type {Record<string, (order: Order) => Promise<{data: unknown, engine?: string}>>} */
 const ways = {
-  async apimemcp({ template, url }) {
-    const args = { templateId: template, targetUrl: url, maxResultChars: 0 };
+  async apimemcp({ template, url, input }) {
+    const args = { templateId: template, targetUrl: url, input, maxResultChars: 0 };
     /** @type {any} */
     const reply = await (await ours()).callTool({ name: "execute_native_extraction", arguments: args });
     if (reply.isError) throw new Error(reply.content[0].text);

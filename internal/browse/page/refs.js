@@ -18,7 +18,10 @@ function createRefs(next) {
   const registry = (/** @type {any} */ (document)[Symbol.for("apimemcp.refs")] ??= { named: new WeakMap(), elements: new Map(), masked: new WeakSet() });
   registry.pinned?.removeAttribute(PIN);
 
-  /** @type {(element: Element) => element is HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} */
+  /**
+   * @param {Element} element
+   * @returns {element is HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement}
+   */
   const isField = (element) => element.matches("input:not([type=button], [type=submit], [type=reset], [type=image]), textarea, select");
   /** @type {(element: Element) => boolean} */
   const isEditable = (element) => element instanceof HTMLElement && element.isContentEditable;

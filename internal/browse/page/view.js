@@ -13,7 +13,7 @@ function viewPage(refs) {
   const MAX_DEPTH = 300;
   // What a menu has beyond this goes to the end, so that the first part reaches the content.
   const MENU_CHARS = 1200;
-  const CONTROL = /^(link|button|textbox|searchbox|combobox|checkbox|radio|switch|slider|spinbutton|tab|option|menuitem\w*)$/;
+  const CONTROL = /^(doc-\w*(link|ref)|link|button|textbox|searchbox|combobox|checkbox|radio|switch|slider|spinbutton|tab|option|menuitem\w*)$/;
   const CONTROLS = "a[href], button, input, select, textarea, summary, [role], [contenteditable]";
   /** @type {Record<string, string>} */
   const REGIONS = { header: "banner", footer: "contentinfo", aside: "complementary", form: "form" };
@@ -23,7 +23,7 @@ function viewPage(refs) {
   /** @type {Record<"dialogs" | "content" | "menus", ViewLine[]>} */
   const lines = { dialogs: [], content: [], menus: [] };
   let line = { text: "", hasField: false };
-  let place = { indent: "", inMenu: false, inDialog: false, inRow: false };
+  let place = { indent: "", inMenu: false, isOffPage: false, inDialog: false, inRow: false };
   /** @type {string[]} The regions that have been entered, and are named once they have content. */
   let headers = [];
   let chars = 0;
@@ -38,7 +38,7 @@ function viewPage(refs) {
     // A bullet or a heading's mark waits for its text.
     if (/^(-|#+)$/.test(text)) return;
     if (text) {
-      const overflows = place.inMenu && !place.inDialog && !line.hasField && (menuChars += text.length) > MENU_CHARS;
+      const overflows = !line.hasField && (place.isOffPage || (place.inMenu && !place.inDialog && (menuChars += text.length) > MENU_CHARS));
       const list = place.inDialog ? lines.dialogs : overflows ? lines.menus : lines.content;
       if (!overflows) list.push(...headers.splice(0).map((text) => ({ text })));
       list.push({ text: ((overflows ? " " : place.indent) + text).toWellFormed(), frame });
@@ -76,9 +76,11 @@ function viewPage(refs) {
       invalid: "[aria-invalid=true]",
     }).flatMap(([state, selector]) => (element.matches(selector) ? ` ${state}` : []));
     const kind = element instanceof HTMLInputElement && refs.secrecyOf(element) === "password" ? "password" : element.matches("[type=file]") ? "file" : role;
-    const called = name || element.getAttribute("name") || element.getAttribute("href")?.replace(/[?#;].*/s, "").slice(-40);
+    // An icon font's letters say nothing.
+    const words = new Set([tidy(name.replace(/\p{Co}/gu, "")) || tidy(element.getAttribute("title")), tidy(element.getAttribute("placeholder"))]);
+    const called = [...words].filter(Boolean).join(", ") || element.getAttribute("name") || element.getAttribute("href")?.replace(/[?#;].*/s, "").slice(-40);
     const value = valueOf(element);
-    write(`[e${refs.refOf(element, name)} ${kind}${states.join("")}${called ? `: ${called}` : ""}${value && ` = ${value}`}]`);
+    write(`${line.text.endsWith("]") ? " " : ""}[e${refs.refOf(element, name)} ${kind}${states.join("")}${called ? `: ${called}` : ""}${value && ` = ${value}`}]`);
     line.hasField ||= refs.isField(element) || element.matches("form button, form input");
   }
 
@@ -98,6 +100,26 @@ function viewPage(refs) {
     return /^(navigation|banner|contentinfo|complementary|main|form|search|(alert)?dialog|alert)$/.test(region) ? region : "";
   }
 
+  /** @type {(element: Element) => boolean} */
+  function isUnmarkedMenu(element) {
+    /** @type {(part: Element) => number} */
+    const size = (part) => part.textContent.replace(/\s/g, "").length;
+    return /nav|menu|footer/i.test(`${element.getAttribute("id")} ${element.getAttribute("class")}`) && [...element.querySelectorAll("a")].reduce((sum, link) => sum + size(link), 0) > 0.7 * size(element);
+  }
+
+  /** @type {(element: Element) => boolean} Its words are in its field's brackets. */
+  const isShownLabel = (element) =>
+    element instanceof HTMLLabelElement && !!element.control?.checkVisibility() && !element.querySelector("a, button") && refs.label(element.control) === refs.nameOf(element.control);
+
+  /** @param {Text} node @param {CSSStyleDeclaration} style */
+  function writeText(node, style) {
+    const keepsBreaks = /^(preserve|break-spaces)/.test(style.getPropertyValue("white-space-collapse")) && !place.inRow;
+    (keepsBreaks ? node.data.split("\n") : [node.data]).forEach((text, index) => {
+      if (index > 0) endLine();
+      for (const [piece] of text.replace(/\s+/g, " ").matchAll(/.{1,300}(?: |$)|.{1,300}/gsu)) if (chars <= MAX_CHARS) write(piece);
+    });
+  }
+
   /** @type {(element: Element, style: CSSStyleDeclaration, depth: number) => void} */
   function visitChildren(element, style, depth) {
     const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
@@ -105,7 +127,7 @@ function viewPage(refs) {
     for (const node of slotted.length > 0 ? slotted : (element.shadowRoot ?? element).childNodes) {
       if (chars > MAX_CHARS) return;
       if (node instanceof Element) visit(node, style, depth + 1);
-      else if (node instanceof Text && showsText) for (const [piece] of node.data.replace(/\s+/g, " ").matchAll(/.{1,300}(?: |$)|.{1,300}/gsu)) write(piece);
+      else if (node instanceof Text && showsText) writeText(node, style);
     }
   }
 
@@ -124,6 +146,7 @@ function viewPage(refs) {
     if (style.visibility !== "visible") visitChildren(element, style, depth);
     else if (element.matches("iframe, frame")) writeFrame(/** @type {HTMLIFrameElement} */ (element));
     else if (isControl) writeControl(element, CONTROL.test(role) || refs.isField(element) ? role : "clickable");
+    else if (isShownLabel(element)) for (const field of element.querySelectorAll("input, select, textarea")) visit(field, style, depth + 1);
     else if (role === "img") write(refs.name(element) && ` (image: ${clip(refs.name(element), 100)}) `);
     else if (!(element instanceof SVGElement)) visitContainer(element, role, style, depth);
     if (isBlock) endLine();
@@ -138,7 +161,11 @@ function viewPage(refs) {
       endLine();
       headers.push(`${place.indent}${tidy(`${region} ${clip(element.getAttribute("aria-label") ?? "", 60)}`)}:`);
       const inMenu = /^(navigation|banner|contentinfo|complementary)$/.test(region) || (place.inMenu && region !== "main");
-      place = { indent: `${place.indent} `, inMenu, inDialog: place.inDialog || region.endsWith("dialog"), inRow: false };
+      place = { ...place, indent: `${place.indent} `, inMenu, inDialog: place.inDialog || region.endsWith("dialog"), inRow: false };
+    } else if (!place.inMenu && isUnmarkedMenu(element)) {
+      place = { ...place, inMenu: true };
+    } else if (/absolute|fixed/.test(style.position) && element.querySelector(CONTROLS) && element.getBoundingClientRect().right + scrollX <= 0) {
+      place = { ...place, isOffPage: true };
     } else if (style.display === "table-row") {
       // A table that lays a page out has more than a line in a row.
       place = { ...place, inRow: element.textContent.length < MAX_LINE };
