@@ -42,6 +42,14 @@ function cacheCompiledBundles() {
  * @param {string} folder
  */
 function keepTemporaryFilesIn(folder) {
+  // A program that is done exits at once, and leaves the driver to clear up.
+  process.once("exit", () => {
+    try {
+      for (const own of [folder, `${folder}.lock`]) fs.rmSync(own, { recursive: true, force: true });
+    } catch {
+      // The next driver's start removes what is left.
+    }
+  });
   // Chromium makes a socket 46 bytes below its folder, and a socket's path has at most 107.
   if (process.platform === "linux" && Buffer.byteLength(folder) > 61) require("node:os").tmpdir = () => folder;
   else process.env[process.platform === "win32" ? "TEMP" : "TMPDIR"] = folder;
