@@ -78,7 +78,9 @@ func readNetscape(text, domain string) (state web.State, err error) {
 			Cookie:   web.Cookie{Domain: fields[1], Path: fields[3], Secure: strings.EqualFold(fields[4], "true"), Name: fields[6], Value: fields[7], HTTPOnly: httpOnly},
 			HostOnly: new(strings.EqualFold(fields[2], "false")),
 		}
-		cookie.Expires, _ = strconv.ParseFloat(fields[5], 64)
+		if expires, err := strconv.ParseFloat(fields[5], 64); err == nil {
+			cookie.Expires = expires
+		}
 		state.Cookies = append(state.Cookies, cookie.normal())
 		if err := checkFor(domain, cookie.normal()); err != nil {
 			return state, fault.New(fault.InvalidInput, "The cookie on line %d %w.", i+1, err)
@@ -127,6 +129,8 @@ func readJSON(text, domain string) (web.State, error) {
 func (e exported) normal() web.Cookie {
 	cookie := e.Cookie
 	cookie.Domain, cookie.Path = strings.ToLower(strings.TrimSpace(cookie.Domain)), cmp.Or(cookie.Path, "/")
+	// A browser trims these too.
+	cookie.Name, cookie.Value = strings.Trim(cookie.Name, " "), strings.Trim(cookie.Value, " ")
 	host, wide := strings.CutPrefix(cookie.Domain, ".")
 	if e.HostOnly != nil {
 		wide = !*e.HostOnly
