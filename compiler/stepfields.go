@@ -153,7 +153,8 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 	default:
 		want = "a whole number"
 		text, _ := scalarText(value)
-		ok = json.Unmarshal([]byte(text), target) == nil
+		// Python writes a computed number as 1500.0.
+		ok = json.Unmarshal([]byte(strings.TrimSuffix(text, ".0")), target) == nil
 	}
 	if ok {
 		return ""

@@ -47,6 +47,7 @@ func TestStepsAsAuthorsWriteThem(t *testing.T) {
 		`{"type": "check", "selector": "#a", "checked": false}`:                                               `{"type":"check","selectors":["#a"],"value":"false"}`,
 		`{"type": "press", "value": "ctrl+enter"}`:                                                            `{"type":"press","key":"Control+Enter"}`,
 		`{"type": "press", "key": "Shift++"}`:                                                                 `{"type":"press","key":"Shift++"}`,
+		`{"type": "wait", "durationMs": 20.0}`:                                                                `{"type":"wait","durationMs":20}`,
 		`{"type": "wait", "timeout": 20}`:                                                                     `{"type":"wait","durationMs":20}`,
 		`{"type": "wait_for_element", "selector": "p", "state": "Hidden"}`:                                    `{"type":"waitForElement","selectors":["p"],"state":"hidden"}`,
 		`{"type": "scroll", "y": 0}`:                                                                          `{"type":"scroll","y":0}`,

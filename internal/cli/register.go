@@ -160,7 +160,10 @@ func readJSON(c *cli.Context, flag string) (value json.RawMessage, err error) {
 	} else if text == "" {
 		return nil, nil
 	}
-	return value, workspace.UnmarshalFile(origin, text, &value)
+	if err := workspace.UnmarshalFile(origin, text, &value); err != nil {
+		return nil, fault.New(fault.InvalidInput, "%w", err)
+	}
+	return value, nil
 }
 
 // readText reads a file of the user's, or stdin for "-".
