@@ -24,8 +24,11 @@ func (a *App) newHistory() *runs.Store {
 	return runs.New(runs.Options{Source: a.database, Sealer: a.sealer, Log: a.Log, OnSuccess: a.appendMetrics, OnPrune: a.removeFilesOf})
 }
 
+// FinishHistory stores the last runs, for a command that is about to exit and has no log to report a failure in.
+func (a *App) FinishHistory() error { return a.history.Close() }
+
 func (a *App) closeHistory() {
-	if err := a.history.Close(); err != nil {
+	if err := a.FinishHistory(); err != nil {
 		a.Log.Warn("the history cannot be written", "error", err)
 	}
 	// SQLite folds its log into the file when the last process closes it.

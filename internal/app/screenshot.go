@@ -120,7 +120,10 @@ func saveNew(folder, name string, data []byte) (string, error) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
 			_, err = file.Write(data)
-			return path, errors.Join(err, file.Close())
+			if err = errors.Join(err, file.Close()); err != nil {
+				_ = os.Remove(path)
+			}
+			return path, err
 		} else if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}

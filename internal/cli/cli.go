@@ -96,7 +96,11 @@ func action(least, most int, do func(*cli.Context, *app.App) error) cli.ActionFu
 			return err
 		}
 		defer a.Flush()
-		return do(c, a)
+		err = do(c, a)
+		if unrecorded := a.FinishHistory(); unrecorded != nil {
+			command.PrintWarnings(c, []string{"Not recorded in the history: " + unrecorded.Error()})
+		}
+		return err
 	}
 }
 

@@ -33,6 +33,12 @@ type DB struct {
 // IsPostgres is false for SQLite.
 func (db *DB) IsPostgres() bool { return db.Pool != nil }
 
+// ExecContext runs a statement outside any transaction.
+func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	result, err := db.DB.ExecContext(ctx, query, args...)
+	return result, explain(err)
+}
+
 // Transact commits what work did, unless it fails. On SQLite no other transaction runs meanwhile,
 // in any process; on PostgreSQL others do, and each statement sees what they have committed.
 func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
@@ -67,13 +73,13 @@ func (db *DB) Now() string {
 func transact(ctx context.Context, begin func(context.Context, *sql.TxOptions) (*sql.Tx, error), work func(*sql.Tx) error) error {
 	tx, err := begin(ctx, nil)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	if err := work(tx); err != nil {
-		return err
+		return explain(err)
 	}
-	return tx.Commit()
+	return explain(tx.Commit())
 }
 
 // Exclusively runs a change of schema while no other process does. work may use the DB.

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // An immediate transaction waits its turn, where one that began as a read would fail on its first write.
@@ -62,4 +64,20 @@ func underFileLock(ctx context.Context, file string, work func() error) error {
 	}
 	defer lock.Close()
 	return work()
+}
+
+// explain adds the cause and the remedy to SQLite's few words for a file that it cannot write.
+func explain(err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	const primaryCode = 0xff
+	switch failure.Code() & primaryCode {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("the workspace's disk is full or failing (%w); free some space and try again", err)
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
+		return fmt.Errorf("the workspace cannot be written (%w); check its permissions, or choose another with --workspace", err)
+	}
+	return err
 }

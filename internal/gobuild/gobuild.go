@@ -86,7 +86,13 @@ func Build(ctx context.Context, req Request) (Built, error) {
 	// GOFLAGS must not be empty, or the go command falls back on what `go env -w` stored.
 	cmd.Env = append(cmd.Environ(), "GOOS="+built.OS, "GOARCH="+built.Arch, "CGO_ENABLED=0", "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly")
 	cmd.WaitDelay = time.Second
+	// The go command deletes the last runner before it copies the new one, for which there may be no room.
+	last := filepath.Join(filepath.Dir(built.Path), "."+filepath.Base(built.Path)+".apimemcp-old")
+	_ = os.Remove(last)
+	_ = os.Link(built.Path, last)
+	defer os.Remove(last)
 	if output, err := cmd.CombinedOutput(); err != nil {
+		_ = os.Rename(last, built.Path)
 		return Built{}, fmt.Errorf("go build failed in %s: %w\n%s", cmd.Dir, cmp.Or(ctx.Err(), err), bytes.TrimSpace(output))
 	}
 	info, err := os.Stat(built.Path)

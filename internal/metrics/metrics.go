@@ -59,9 +59,19 @@ func Append(w *workspace.Workspace, row Row) error {
 		if err := sheet.scan(&saved); err != nil {
 			return err
 		}
-		_, err = file.Write(sheet.encode(row))
-		return err
+		return writeWhole(file, sheet.encode(row))
 	})
+}
+
+// writeWhole takes back the part of a row that a full disk had room for, whose count would read as a smaller one.
+func writeWhole(file *os.File, text []byte) error {
+	written, err := file.Write(text)
+	if err != nil && written > 0 {
+		if end, seekErr := file.Seek(0, io.SeekCurrent); seekErr == nil {
+			_ = os.Truncate(file.Name(), end-int64(written))
+		}
+	}
+	return err
 }
 
 // appendQuickly makes one write and takes no lock. It declines if the file needs a header, another encoding or a checkpoint.
@@ -82,8 +92,7 @@ func appendQuickly(path string, row Row) (done bool, err error) {
 	if sheet.rowsAt == 0 || sheet.size/checkpointEvery != (sheet.size+int64(len(text)))/checkpointEvery {
 		return false, nil
 	}
-	_, err = file.Write(text)
-	return true, err
+	return true, writeWhole(file, text)
 }
 
 // openForAppend first recodes a file that needs it.

@@ -123,12 +123,16 @@ func (k *Keeper) follow(ctx context.Context) error {
 
 func unchanged(entries []entry) ([]entry, error) { return entries, nil }
 
+// errPending marks a failure after which the change holds all the same, so that it must not be made again.
+var errPending = errors.New(FilePath + " was changed, and applies once the database can be written")
+
 // editFile changes jobs.json, and then the database to match.
 func (k *Keeper) editFile(ctx context.Context, edit func([]entry) ([]entry, error)) error {
 	db, err := k.Database.Open(ctx)
 	if err != nil {
 		return err
 	}
+	changed := false
 	err = k.Workspace.Update(func(tx *workspace.Tx) error {
 		entries, err := k.readFile()
 		if err != nil {
@@ -144,6 +148,7 @@ func (k *Keeper) editFile(ctx context.Context, edit func([]entry) ([]entry, erro
 		if after, _ := json.Marshal(entries); string(after) == string(before) {
 			return nil
 		}
+		changed = true
 		return tx.WriteJSON(FilePath, entries)
 	})
 	if err != nil {
@@ -152,7 +157,10 @@ func (k *Keeper) editFile(ctx context.Context, edit func([]entry) ([]entry, erro
 	if k.isShared() {
 		return k.importFile(ctx, db)
 	}
-	return db.Transact(ctx, func(tx *sql.Tx) error { return k.mirrorFile(ctx, tx) })
+	if err = db.Transact(ctx, func(tx *sql.Tx) error { return k.mirrorFile(ctx, tx) }); err != nil && changed {
+		return fmt.Errorf("%w: %w", errPending, err)
+	}
+	return err
 }
 
 // mirrorFile reads the file within the transaction, so that an older reading never replaces a newer one.

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"errors"
 	"database/sql"
 	"log/slog"
 	"slices"
@@ -76,9 +77,15 @@ func (k *Keeper) Add(ctx context.Context, owner Owner, spec Spec) (Status, error
 		return Status{}, err
 	}
 	if k.usesFile(endUser) {
-		return r.status(), k.editFile(ctx, func(entries []entry) ([]entry, error) {
+		status := r.status()
+		err := k.editFile(ctx, func(entries []entry) ([]entry, error) {
 			return append(entries, newEntry(r.job)), checkRoom(len(entries))
 		})
+		// A caller who was told of a failure would add the schedule a second time.
+		if errors.Is(err, errPending) {
+			status.Problem, err = err.Error(), nil
+		}
+		return status, err
 	}
 	db, err := k.Database.Open(ctx)
 	if err != nil {

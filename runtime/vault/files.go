@@ -20,7 +20,7 @@ const (
 // locked makes the lock's folder, for its owner alone, and runs work as the lock's only holder.
 func locked(path string, work func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return unwritable(path, err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
@@ -34,5 +34,12 @@ func locked(path string, work func() error) error {
 
 // writeFile replaces a file in one step, once the disk has it. A new file is its owner's alone.
 func writeFile(path string, data []byte) error {
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
+		return unwritable(path, err)
+	}
+	return nil
+}
+
+func unwritable(path string, err error) error {
+	return fmt.Errorf("cannot write in %s, so nothing was changed: %w; check its permissions and free space", filepath.Dir(path), err)
 }
