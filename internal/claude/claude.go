@@ -43,7 +43,7 @@ func FromEnvironment() *Client {
 	if key == "" {
 		return nil
 	}
-	// The SDK's whole client would also look for other credentials on this machine.
+	// The SDK's whole client would link every other service too.
 	options := []option.RequestOption{option.WithEnvironmentProduction(), option.WithAPIKey(key), option.WithMaxRetries(1)}
 	if address := os.Getenv(URLVariable); address != "" {
 		options = append(options, option.WithBaseURL(address))

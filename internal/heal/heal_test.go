@@ -118,7 +118,7 @@ func reasons(outcome Outcome) (text string) {
 	return text
 }
 
-func (l *lab) redesign(t *testing.T, d design, seed uint64, n *tally) {
+func (l *lab) redesign(t *testing.T, d design, seed uint64, n *tally, redesigns ...string) {
 	fields := slices.Sorted(maps.Keys(d.fields))
 	source, original := d.script(seed%2 == 0, fields), d.write(rand.New(rand.NewPCG(seed, 0)))
 	memory := l.learn(t, source, parse(original).served())
@@ -181,7 +181,7 @@ func TestRedesignsAreHealedAndNeverWrongly(t *testing.T) {
 		t.Run(d.name, func(t *testing.T) {
 			t.Parallel()
 			for round := range *rounds {
-				l.redesign(t, d, *firstSeed+uint64(round*len(designs)+i), n)
+				l.redesign(t, d, *firstSeed+uint64(round*len(designs)+i), n, redesigns...)
 			}
 		})
 	}

@@ -143,9 +143,9 @@ func (v visit) examineScript(ctx context.Context) (string, error) {
 	if diagnostics.HasErrors() {
 		return "", fault.New(fault.Unsupported, "The script's selectors cannot be followed: %s", diagnostics[0].Message)
 	}
-	// The script is an argument, so that none of our names is in its scope.
-	text, err := v.Evaluate(ctx, fmt.Sprintf("((main) => {%s\nreturn examineScript(() => %s.wrapper(main, %s), %s, %d)})(%s)",
-		pageSource(), script.Agent, cmp.Or(string(v.Input), "{}"), literal(asked), len(asked)-len(marked), traced.Code))
+	// The script comes first, so that it keeps its line numbers and has none of our names in its scope.
+	text, err := v.Evaluate(ctx, fmt.Sprintf("((main, examine) => examine(main))(%s, (main) => {%s\nreturn examineScript(() => %s.wrapper(main, %s), %s, %d)})",
+		traced.Code, pageSource(), script.Agent, cmp.Or(string(v.Input), "{}"), literal(asked), len(asked)-len(marked)))
 	if err != nil {
 		return "", err
 	}

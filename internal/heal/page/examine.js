@@ -1,3 +1,5 @@
+/* global areSame, createMatcher, createTracer, findAll, writeSelector */
+
 /**
  * @typedef {object} Probe A selector to examine. probe.go has the type.
  * @property {string} selector

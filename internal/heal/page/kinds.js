@@ -1,3 +1,5 @@
+/* global createNaming */
+
 /**
  * @typedef {object} Search How a selector is used.
  * @property {"querySelector" | "querySelectorAll" | "closest"} method
@@ -108,8 +110,7 @@ function createKinds(locator, likeness) {
     const [first, second] = [a.members[0], b.members[0]];
     const [ours, theirs] = [markOf(first), markOf(second)];
     const related = a.path === b.path ? ours === theirs || classesOf(first).some((name) => second.classList.contains(name)) : ours !== "" && ours === theirs && first.localName === second.localName;
-    const [cell, other] = [first.closest("td"), second.closest("td")];
-    return related && (a.path !== b.path || cell?.cellIndex === other?.cellIndex) && ![...b.homes].some((home) => a.homes.has(home));
+    return related && ![...b.homes].some((home) => a.homes.has(home));
   }
 
   /** @type {(a: Element[], b: Element[]) => boolean} Whether one only wraps the other. */

@@ -86,7 +86,7 @@ function createLikeness() {
     const sameTitle = a.title !== "" && a.title === b.title;
     const style = a.style.length > 0 ? 0.5 ** a.style.filter((value, i) => value !== b.style[i]).length : 0;
     const type = a.attributes.type && a.attributes.type === b.attributes.type ? 1 : 0;
-    const form = 1.5 * tag + 2.5 * outline + 3 * Math.max(dice(a.classes, b.classes), 0.8 * nameWords) + (sameName ? 4 : 0) + (sameTitle ? 3 : 0) + 1.5 * inside + 2 * style + type + 0.75 * dice(a.above, b.above) + 1.5 * dice(a.within, b.within);
+    const form = 1.5 * tag + 2.5 * outline + 3 * Math.max(dice(a.classes, b.classes), 0.8 * nameWords) + (sameName ? 4 : 0) + (sameTitle ? 4 : 0) + 1.5 * inside + 2 * style + type + 0.75 * dice(a.above, b.above) + 1.5 * dice(a.within, b.within);
     const content = (sameTitle ? 0 : sameLabel ? 3 : 1.5 * dice(a.labelWords, b.labelWords)) + 1.5 * dice(a.words, b.words) + 2 * dice(a.address, b.address) + (a.heading && a.heading === b.heading ? 1 : 0) + 0.25 * dice(a.before, b.before);
     const isChoice = a.attributes.type === "radio" || a.attributes.type === "checkbox";
     const otherChoice = isChoice && (!type || (a.attributes.value !== b.attributes.value && !sameLabel));

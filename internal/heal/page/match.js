@@ -1,3 +1,5 @@
+/* global areSame, createKinds, createLikeness, createLocator */
+
 /**
  * @typedef {object} Traits
  * @property {Grain} grain
@@ -41,8 +43,12 @@ function createMatcher() {
   function match(search, was, suits) {
     const kinds = divide(search, was.grain);
     const neighbours = (was.neighbours ?? []).map((kind) => ({ kind, successors: ranked(kinds, kind).slice(0, MAX_WEIGHED) }));
-    /** @type {(kind: LiveKind) => number} */
-    const leadOf = (kind) => compare(was, kind).points - Math.max(0, ...neighbours.map((neighbour) => compare(neighbour.kind, kind).points));
+    /** @type {(a: number, b: number) => number} */
+    const ratio = (a, b) => Math.min(a, b) / Math.max(a, b);
+    /** @type {(known: Kind, kind: LiveKind, count: number) => number} A count of 0 is for a part of a list, whose size says nothing. */
+    const weigh = (known, kind, count) => compare(known, kind).points + 2 * ratio(known.count, count);
+    /** @type {(kind: LiveKind, count?: number) => number} */
+    const leadOf = (kind, count = 0) => weigh(was, kind, count) - Math.max(0, ...neighbours.map((neighbour) => weigh(neighbour.kind, kind, count)));
     /** @type {(kind: LiveKind, members: Element[]) => boolean} A neighbour that is much like it has no better successor. */
     const mayBeNeighbour = (kind, members) =>
       neighbours.some(({ kind: neighbour, successors }) => {
@@ -58,9 +64,8 @@ function createMatcher() {
       const variants = kin.filter((other) => leadOf(other) >= LEAD / 2);
       for (const variant of variants) taken.add(variant);
       const members = [each.kind, ...variants].flatMap((kind) => kind.members).sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
-      const size = Math.min(members.length, was.count) / Math.max(members.length, was.count);
       const isPartial = kin.some((other) => Math.abs(leadOf(other)) < LEAD / 2);
-      return { ...each, members, isPartial, size, points: each.points + 2 * size, lead: leadOf(each.kind) };
+      return { ...each, members, isPartial, points: weigh(was, each.kind, members.length), lead: leadOf(each.kind, members.length) };
     });
     const distinct = candidates.sort((a, b) => b.points - a.points).filter((each, i) => !candidates.slice(0, i).some((better) => wraps(better.members, each.members)));
     const open = distinct.filter((each) => each.lead > 0 && !each.isPartial && !mayBeNeighbour(each.kind, each.members));
@@ -72,11 +77,11 @@ function createMatcher() {
 
     const options = open.filter((each) => was.neighbours || each.named).slice(0, MAX_OPTIONS).map((each) => wanted(each.members)).filter((members) => members.length > 0);
     const rivals = distinct.filter((each) => each !== best && each.lead > -LEAD);
-    if (best.lead < LEAD || rivals.some((other) => other.points > best.points - LEAD)) return { doubt: "More than one element is like it, and none clearly the most.", options };
+    if (best.lead < LEAD || rivals.some((other) => other.points > best.points - LEAD)) return { doubt: "No element is clearly the one.", options };
     // Where the rest of the content has stayed, a new name with new content is more likely a new field.
     const changed = neighbours.filter(({ kind, successors }) => kind.contents?.length && !successors.some((other) => other.sameContent));
-    const isNewcomer = !best.named && changed.length === 0;
-    const lacksName = !best.named && ((suits && was.pick === undefined) || !was.neighbours || best.size < 0.25);
+    const isNewcomer = !best.named && !best.sameContent && changed.length === 0;
+    const lacksName = !best.named && ((suits && was.pick === undefined) || !was.neighbours || ratio(best.members.length, was.count) < 0.25);
     const tags = (/** @type {string[]} */ all) => new Set(all).size;
     const lacksPart = tags(best.members.map(({ localName }) => localName)) < tags(was.samples.map(({ tag }) => tag));
     const [[before], [now]] = [was.samples, best.kind.samples];

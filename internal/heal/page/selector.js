@@ -1,3 +1,5 @@
+/* global createNaming */
+
 /** @type {(search: Search, css: string) => Element[]} */
 function findAll({ method, scopes }, css) {
   const found = scopes.flatMap((scope) => (method === "querySelectorAll" ? [...scope.querySelectorAll(css)] : (/** @type {Element} */ (scope)[method](css) ?? [])));

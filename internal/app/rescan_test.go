@@ -1,0 +1,244 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"apimemcp/compiler"
+	"apimemcp/compiler/site"
+	"apimemcp/internal/claude"
+	"apimemcp/internal/testsite"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/template"
+)
+
+// changingSite serves pages through a replacer, and notes every request that is not for one of them by GET.
+type changingSite struct {
+	*httptest.Server
+	mu       sync.Mutex
+	redesign *strings.Replacer
+	writes   []string
+}
+
+func newChangingSite(t *testing.T, pages map[string]string) *changingSite {
+	s := &changingSite{redesign: strings.NewReplacer()}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if page, ok := pages[r.URL.Path]; ok && r.Method == http.MethodGet {
+			testsite.WriteHTML(w, strings.ReplaceAll(s.redesign.Replace(page), "QUERY", r.URL.Query().Get("q")))
+		} else if http.NotFound(w, r); strings.HasPrefix(r.URL.Path, "/send") {
+			s.writes = append(s.writes, r.URL.Path)
+		}
+	}))
+	t.Cleanup(func() {
+		if s.Close(); s.writes != nil {
+			t.Errorf("the site was written to: %v", s.writes)
+		}
+	})
+	return s
+}
+
+func (s *changingSite) change(oldnew ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.redesign = strings.NewReplacer(oldnew...)
+}
+
+func teaPages() map[string]string {
+	var teas strings.Builder
+	for i, name := range []string{"Green Sencha", "Black Assam", "White Peony", "Smoked Lapsang"} {
+		fmt.Fprintf(&teas, `<li class="tea"><h3 class="name">%s</h3><span class="was">$%d.90</span> <span class="price">$%d.50</span></li>`, name, 20+i, 10+i)
+	}
+	return map[string]string{
+		"/": `<title>Teas</title><nav><a href="/contact">Contact</a> <a href="/find">All teas</a></nav><h1>Tea shop</h1>` +
+			`<form action="/find"><input id="query" name="q" placeholder="Search teas"><button id="go">Search</button></form>`,
+		"/find": `<title>Found</title><h1>Results</h1><p class="echo">For QUERY</p><ul id="teas">` + teas.String() + `</ul>`,
+		"/contact": `<title>Contact</title><h1>Write</h1><form action="/send" method="post"><label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>` +
+			`<label>Last name <input id="last" name="last"></label><button id="send">Send</button><button id="wipe" formaction="/send/wipe">Delete all</button></form>`,
+	}
+}
+
+const teaScript = "[...document.getElementById('teas').querySelectorAll('.tea')].map((row) => ({\r\n" +
+	"  name: row.querySelector('.name').textContent,\r\n  price: row.querySelector('.price').textContent,\r\n}))"
+
+func (f *fixture) rescan(work Rescan) *Rescanned {
+	f.t.Helper()
+	work.HostRate = new(0.0)
+	report, err := f.Rescan(f.t.Context(), work)
+	if err != nil || !report.Success {
+		f.t.Fatalf("%v %+v", err, report)
+	}
+	return report
+}
+
+func (f *fixture) registerSteps(id, source, steps string, settings object) {
+	f.t.Helper()
+	registration := Registration{ID: id, Source: &source, Steps: []byte(steps), Untried: true, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
+	if err := convert(settings, &registration.Settings); err != nil {
+		f.t.Fatal(err)
+	}
+	if _, err := f.Register(f.t.Context(), registration); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) file(path string) string {
+	text, _ := os.ReadFile(filepath.Join(f.Workspace.Root(), path))
+	return string(text)
+}
+
+func wantCounts(t *testing.T, report *Rescanned, healed, broken int) {
+	t.Helper()
+	if report.Healed != healed || report.Summary.BrokenSelectors != broken {
+		t.Fatalf("want %d healed and %d broken, got %+v", healed, broken, report)
+	}
+}
+
+func TestRescanHealsStepsAndScript(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+	f.registerSteps("find", teaScript, `[{"type":"fill","selectors":["#query"],"value":"{q}"},{"type":"click","selectors":["#go"]}]`, object{
+		"fixedTargetUrl": shop.URL + "/", "readOnly": true, "readySelector": ".tea",
+		"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"oolong"}}}},
+	})
+	run := func() string { return string(f.Run(t.Context(), "find", engine.Request{Input: []byte(`{"q":"a"}`)}).Data) }
+	want, stored := run(), f.file("templates/find.steps.json")
+	wantCounts(t, f.rescan(Rescan{}), 0, 0)
+
+	const hostile = `x');alert(1);('`
+	shop.change(`"query"`, `"term"`, `id="go"`, `class="submit"`, `id="teas"`, `id="list"`, `"tea"`, `"item"`, `class="price"`, `data-testid="`+hostile+`"`)
+	wantCounts(t, f.rescan(Rescan{NoHeal: true, Write: true}), 0, 1)
+	wantCounts(t, f.rescan(Rescan{}), 6, 6)
+	if f.file("templates/find.steps.json") != stored {
+		t.Error("a repair was written unasked")
+	}
+	report := f.rescan(Rescan{Write: true})
+	wantCounts(t, report, 6, 0)
+	wantText(t, report.Repairs, `"newSelector":"#term"`, `document.querySelector('#list')`, "alert(1)")
+	if got := run(); got != want || !strings.Contains(got, "$13.50") || f.file(workspace.PreviousPath("find")) != stored {
+		t.Errorf("got %s, want %s and the previous version kept", got, want)
+	}
+	wantCounts(t, f.rescan(Rescan{}), 0, 0)
+	if err := f.Remove("find"); err != nil || f.file(workspace.ElementsPath("find")) != "" {
+		t.Errorf("the descriptions outlived the template: %v", err)
+	}
+}
+
+func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+	f.registerSteps("contact", "", `[{"type":"fill","selectors":["#first"],"value":"Ada"},{"type":"fill","selectors":["#last"],"value":"L"},{"type":"click","selectors":["#send"]}]`,
+		object{"fixedTargetUrl": shop.URL + "/contact"})
+	f.register("prices", `[...document.querySelectorAll('.price')].map((e) => e.textContent)`, object{
+		"fixedTargetUrl": shop.URL + "/find", "outputSchema": object{"type": "array", "items": object{"type": "string", "pattern": `^\$`}},
+	})
+	signedIn := Rescan{Write: true, Request: engine.Request{Cookies: "session=secret-value"}}
+	wantCounts(t, f.rescan(signedIn), 0, 0)
+	if text := f.file(workspace.ElementsPath("prices")) + f.file(".apimemcp/state/elements/prices.json"); text != "" {
+		t.Errorf("a page seen with cookies is described in clear: %.100s", text)
+	}
+
+	shop.change(`<label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>`, "", `id="last"`, `id="family"`, `<button id="send">Send</button>`, "", `"price">$`, `"price-now">€`)
+	report := f.rescan(signedIn)
+	wantCounts(t, report, 1, 3)
+	wantText(t, report.Repairs, `"oldSelector":"#last","newSelector":"#family"`, `"verified":false`)
+	wantText(t, report.BrokenSelectors, `"primary":"#first","fallbacks":[],"strategy":"id","confidence":0.9`, `"#send"`, "outputSchema")
+}
+
+func TestRescanOfALearnedSite(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+	lesson := SiteLesson{SiteCrawl: SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{Depth: 1, MaxPages: 9}, HostRate: new(0.0)}}
+	if _, err := f.LearnSite(t.Context(), lesson); err != nil {
+		t.Fatal(err)
+	}
+	shop.change(`"tea"`, `"item"`, `<a href="/find">All teas</a>`, `<a href="/find">All teas</a> <a href="/faq">Questions</a>`,
+		`name="last">`, `name="last" required>`, `<button id="send">`, `<input name="phone" type="tel"><button id="send">`)
+	report := f.rescan(Rescan{Write: true})
+	if s := report.Summary; s.Added["field"] != 1 || s.Added["link"] != 1 || s.Modified["field"] != 1 || s.NewVersion != 2 || report.Healed == 0 || s.BrokenSelectors != 0 {
+		t.Errorf("got %+v", report)
+	}
+	if again := f.rescan(Rescan{}); again.Summary.TotalChanges != 0 || again.Summary.PreviousVersion != 2 {
+		t.Errorf("an unchanged site gave %+v", again)
+	}
+}
+
+// mockClaude answers each question with the value that answer gives, or with HTTP 401 for none.
+func mockClaude(t *testing.T, answer func(question string) string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.URL.Path != "/v1/messages" || r.Header.Get("Authorization") != "Bearer test-key" || !strings.Contains(string(body), `"model":"test-model"`) {
+			t.Errorf("unexpected request to %s: %.200s", r.URL, body)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if value := answer(string(body)); value != "" {
+			fmt.Fprintf(w, `{"type":"message","role":"assistant","content":[{"type":"tool_use","id":"a","name":"answer","input":{"value":%s}}]}`, value)
+		} else {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(server.Close)
+	t.Setenv(claude.KeyVariable, "test-key")
+	t.Setenv(claude.URLVariable, server.URL)
+	t.Setenv(claude.ModelVariable, "test-model")
+}
+
+func TestClaudeOnlyChoosesAmongWhatIsOffered(t *testing.T) {
+	f, shop := newFixture(t, Config{}), newChangingSite(t, map[string]string{
+		"/": `<h1>About QUERY</h1><button id="more" onclick="out.textContent='shown'">Show more</button><button id="hide">Hide all</button><p id="out">folded</p>`,
+	})
+	f.registerSteps("more", testsite.OutScript, `[{"type":"click","selectors":["#more"]}]`, object{
+		"fixedTargetUrl": shop.URL + "/?q={q}", "readOnly": true, "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"Typed"}}}},
+	})
+	f.rescan(Rescan{})
+	shop.change(`id="more"`, `id="unfold"`, "Show more", "Expand")
+	for _, try := range []struct {
+		answer, text string
+		healed       int
+	}{{"", "HTTP 401", 0}, {`"#hide"`, "not of the form", 0}, {"1", `"healable":false`, 0}, {"0", `"newSelector":"#unfold"`, 1}} {
+		mockClaude(t, func(question string) string {
+			if !strings.Contains(question, "Expand") || strings.Contains(question, "Typed") {
+				t.Errorf("the question lacks the candidate, or has an input: %s", question)
+			}
+			return try.answer
+		})
+		report := f.rescan(Rescan{})
+		wantCounts(t, report, try.healed, 1)
+		wantText(t, report, try.text)
+	}
+}
+
+func TestClaudeNamesAndRanks(t *testing.T) {
+	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+	candidate := func(id string) Candidate {
+		return Candidate{Definition: compiler.Definition{Settings: template.Settings{ID: id, Domain: "shop.test"}, Source: "document.title"}}
+	}
+	for answer, want := range map[string]string{`{"one":"list-teas","two":"../../x","three":"new"}`: "list-teas two", "": "one two"} {
+		mockClaude(t, func(string) string { return answer })
+		adopted, err := f.Adopt(t.Context(), []Candidate{candidate("one"), candidate("two")}, Adoption{ImproveNames: true, DryRun: true})
+		if err != nil || adopted.Templates[0].ID+" "+adopted.Templates[1].ID != want || (answer == "") != (adopted.Warnings != nil) {
+			t.Errorf("got %+v, %v; want %s", adopted, err, want)
+		}
+	}
+
+	mockClaude(t, func(string) string { return "[99, 1, 1, -3]" })
+	work := SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{Depth: 1, MaxPages: 2, Goal: "contact"}, HostRate: new(0.0)}
+	work.Rank = work.rankWithClaude(func(note string) { t.Error(note) })
+	descriptor, _, err := f.describeSite(t.Context(), &work)
+	if err != nil || descriptor.Pages[1].Title != "Found" {
+		t.Errorf("the crawl did not follow Claude's first link: %+v, %v", descriptor, err)
+	}
+	if work.Cookies = "a=b"; work.rankWithClaude(func(string) {}) != nil {
+		t.Error("Claude would be shown a signed-in crawl")
+	}
+}
