@@ -267,6 +267,10 @@ func (c *camera) measure(ctx context.Context) (json.RawMessage, error) {
 	if selector == "" {
 		return c.Evaluate(ctx, "("+measureScript+")(document.documentElement)")
 	}
+	// The wait would report a selector that is not valid as one that matches nothing.
+	if _, err := c.EvaluateOn(ctx, selector, "() => true"); fault.CodeOf(err) == fault.InvalidInput {
+		return nil, err
+	}
 	if _, err := c.Do(ctx, template.Step{Type: template.WaitForElement, Selectors: []string{selector}, TimeoutMs: elementWaitMs}); err != nil {
 		return nil, err
 	}

@@ -230,6 +230,14 @@ func TestActionsAndSelector(t *testing.T) {
 	}
 }
 
+func TestBadSelectorIsNamed(t *testing.T) {
+	t.Parallel()
+	_, err := try(t, testsite.New(t).Page("/plain", "<p>"), "", screenshot.Request{Widths: []int{375}, Selector: "p["})
+	if fault.CodeOf(err) != fault.InvalidInput {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestErrorPageIsShownAndNamed(t *testing.T) {
 	t.Parallel()
 	result := take(t, testsite.New(t).URL+"/no/such/page", "", screenshot.Request{Widths: []int{375}})

@@ -14,9 +14,8 @@ import (
 	"apimemcp/runtime/script"
 )
 
-// headStart is how long the first load has to show that it will do for all widths. A slower one
-// is waiting on the network, so the others lose nothing by going beside it.
-var headStart = 400 * time.Millisecond
+// headStart is how long the first load has to show that it will do for all widths.
+var headStart = 2 * time.Second
 
 // fromFewestLoads takes a still page from one load, and any other from a load at each width.
 func (s *shoot) fromFewestLoads(ctx context.Context) error {
@@ -32,19 +31,26 @@ func (s *shoot) fromFewestLoads(ctx context.Context) error {
 			return err
 		}
 		defer c.Close()
-		late := time.AfterFunc(headStart, loadOthers)
+		loading, arrived := context.WithCancel(ctx)
+		group.Go(func() error {
+			if c.looksLively(loading) {
+				loadOthers()
+			}
+			return nil
+		})
 		err = c.arrive(ctx, widest)
-		inTime := late.Stop()
-		if err != nil {
-			// This waits for a start that is under way, which must not outlive the group.
-			others.Do(func() {})
+		if arrived(); err != nil {
 			return err
 		}
 		var mark stillness
-		if inTime && s.Selector == "" {
+		if s.Selector == "" {
 			mark = c.stillness(ctx)
 		}
-		if mark.page == "" {
+		othersCalledOff := false
+		if mark.page != "" {
+			others.Do(func() { othersCalledOff = true })
+		}
+		if !othersCalledOff {
 			loadOthers()
 			shots[slices.Index(s.Widths, widest)], err = c.finish(ctx, widest, nil)
 			return err
@@ -58,6 +64,22 @@ func (s *shoot) fromFewestLoads(ctx context.Context) error {
 		return s.sideBySide(ctx, 0, s.alone)
 	})
 	return group.Wait()
+}
+
+// looksLively watches a page as it loads, and returns true as soon as it is unlikely to be still or
+// has used its head start, so that the other widths need not wait for the verdict.
+func (c *camera) looksLively(loading context.Context) bool {
+	for deadline := time.Now().Add(headStart); time.Now().Before(deadline); {
+		select {
+		case <-loading.Done():
+			return false
+		case <-time.After(10 * time.Millisecond):
+		}
+		if requests := c.Requests(); requests.Scripted || requests.Framed {
+			break
+		}
+	}
+	return true
 }
 
 // stillness stays the same for as long as a page neither changes, asks for anything nor reads its layout.

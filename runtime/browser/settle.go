@@ -44,8 +44,8 @@ func (s *Session) WaitForNetwork(ctx context.Context, open int, limit time.Durat
 // Requests sums up those of a session's pages.
 type Requests struct {
 	Sent, Open int
-	// Framed is set once a frame of the latest page has been served a document.
-	Framed bool
+	// Framed is set once a frame of the latest page has been served a document, and Scripted once a script has come.
+	Framed, Scripted bool
 }
 
 // Requests returns them as they stand.
@@ -53,15 +53,15 @@ func (s *Session) Requests() Requests {
 	n := s.network
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return Requests{Sent: n.sent, Open: len(n.open), Framed: n.framed}
+	return Requests{Sent: n.sent, Open: len(n.open), Framed: n.framed, Scripted: n.scripted}
 }
 
 // network counts the open requests of a session's pages.
 type network struct {
-	mu     sync.Mutex
-	sent   int
-	framed bool
-	open   map[playwright.Request]bool
+	mu               sync.Mutex
+	sent             int
+	framed, scripted bool
+	open             map[playwright.Request]bool
 	// fell holds, for each number of requests, when there were last more than that.
 	fell map[int]time.Time
 	// began is when the page was asked for.
@@ -77,7 +77,7 @@ func watchNetwork(browserContext playwright.BrowserContext) *network {
 		// The requests of a document that is left are not always reported as ended.
 		if loadsPage(request) {
 			clear(n.open)
-			n.began, n.framed = time.Now(), false
+			n.began, n.framed, n.scripted = time.Now(), false, false
 		}
 		if kind := request.ResourceType(); kind != "eventsource" && kind != "media" {
 			n.open[request] = true
@@ -87,6 +87,7 @@ func watchNetwork(browserContext playwright.BrowserContext) *network {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		request := response.Request()
+		n.scripted = n.scripted || request.ResourceType() == "script"
 		n.framed = n.framed || (request.IsNavigationRequest() && !loadsPage(request))
 	})
 	ended := func(request playwright.Request) {
