@@ -139,6 +139,10 @@ func (w *wordWriter) run(run *node) {
 			closing = "</" + property + ">" + closing
 		}
 	}
+	if run.value("rPr", "vertAlign") == "superscript" {
+		w.WriteString("<sup>")
+		closing = "</sup>" + closing
+	}
 	w.children(run, w.write)
 	w.WriteString(closing)
 }

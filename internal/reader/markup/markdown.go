@@ -26,7 +26,7 @@ func (p *Page) Markdown() (string, error) {
 	library := converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin(),
 	))
-	for _, tag := range []string{"tr", "td", "th", "caption", "option"} {
+	for _, tag := range []string{"tr", "td", "th", "caption"} {
 		library.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityEarly)
 	}
 	library.Register.Renderer(writer.render, converter.PriorityEarly)

@@ -59,6 +59,7 @@ func (p *Page) HTML() (string, error) {
 // Text is what a person would read, with tabs between the cells of a table.
 func (p *Page) Text() (string, error) {
 	tidy(p.root)
+	endBlocks(p.root)
 	tables := &tableWriter{join: tabbedTable, cell: render.InnerText}
 	var flatten func(parent *html.Node)
 	flatten = func(parent *html.Node) {
@@ -89,6 +90,7 @@ func tidy(parent *html.Node) {
 			parent.RemoveChild(node)
 		default:
 			tidy(node)
+			keepApart(node)
 		}
 	}
 	if parent.DataAtom == atom.Table && isLayout(parent) {

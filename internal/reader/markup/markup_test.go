@@ -67,6 +67,22 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestWhatStandsApartIsNotRunTogether(t *testing.T) {
+	for source, want := range map[string]string{
+		`10<sup>3</sup> m, $19<sup><b>99</b></sup>, 1<sup>st</sup>`:                         "10^3 m, $19^99, 1st",
+		`<math><mfrac><mrow><mn>1</mn><mo>+</mo><mi>x</mi></mrow><mn>2</mn></mfrac></math>`: "(1+x)/2",
+		`<h3>Item 1</h3>2<div><div>3</div><b>4</b></div>`:                                   "Item 1 2 3 4",
+		`<button>Buy</button><button>Sell</button>`:                                         "Buy Sell",
+		`<details><summary>Size</summary>1</details><select><option>2<option>3</select>`:    "Size 1 2 3",
+	} {
+		for _, write := range []func(*Page) (string, error){(*Page).Markdown, (*Page).Text} {
+			if got, err := write(parse(t, source)); err != nil || oneLine(strings.NewReplacer("*", "", "#", "").Replace(got)) != want {
+				t.Errorf("got %q, %v; want %q", got, err, want)
+			}
+		}
+	}
+}
+
 // Random rectangles tile a grid, and each place must show the rectangle that covers it.
 func TestEachValueIsUnderItsHeading(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
