@@ -107,7 +107,7 @@ func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []strin
 			warnings = append(warnings, fmt.Sprintf("%s was skipped, since it is not on %s.", web.Show(address), origins[0]))
 			continue
 		case ctx.Err() != nil || s.Err() != nil:
-			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil
+			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil //nolint:nilerr // What was recorded is kept.
 		}
 		shown, err := load(ctx, s, address.String(), !visit.Watch || i < len(visit.Navigate))
 		if i == 0 && !shown {

@@ -41,6 +41,15 @@ func TestAnAgentTeachesASearchInThreeCalls(t *testing.T) {
 	server.call("browse_snapshot", object{"sessionId": id}).fails("invalid_input", "no open session")
 }
 
+func TestAHeadlessVisitStaysOnItsOrigin(t *testing.T) {
+	t.Parallel()
+	site := newCatalog(t)
+	newFolder(t).cli("from", "url", site.URL+"/catalog", "--headless", "--dry-run", "--navigate", site.At("localhost")+"/other,/results").ok().says("get-basket()", "/other was skipped")
+	if len(site.Requests("/other")) > 0 {
+		t.Error("the other origin was visited")
+	}
+}
+
 func TestAPersonsVisitIsLearnedWhenItEnds(t *testing.T) {
 	t.Parallel()
 	for ending, end := range map[string]func(*testing.T, *os.Process) error{
