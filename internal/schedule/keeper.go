@@ -3,8 +3,8 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"errors"
 	"database/sql"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"

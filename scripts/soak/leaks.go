@@ -64,7 +64,7 @@ func (s *soak) measure(ctx context.Context, moment string) (used usage, err erro
 	s.site.CloseClientConnections()
 	// Schedules fire on the minute, and start the worker again.
 	if !within(ctx, 2*time.Minute, func() bool {
-		return time.Now().Second() >= 3 && time.Now().Add(settling+3*time.Second).Minute() == time.Now().Minute()
+		return time.Now().Second() >= 6 && time.Now().Add(settling+3*time.Second).Minute() == time.Now().Minute()
 	}) {
 		return used, context.Cause(ctx)
 	}

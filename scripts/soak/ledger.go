@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,11 +18,10 @@ type ledger struct {
 	since                time.Time
 }
 
-// everyMinute is the token of the schedule that writes.
-const everyMinute = "every-minute"
+const eachMinute, scheduledToken = "* * * * *", "scheduled"
 
 func (s *soak) scheduleWrites(ctx context.Context) error {
-	reply, err := s.steady.do(ctx, "schedule_stock_check", object{"templateId": "request-write", "input": object{"token": everyMinute}, "cronExpression": "* * * * *"})
+	reply, err := s.steady.do(ctx, "schedule_stock_check", object{"templateId": "request-write", "input": object{"token": scheduledToken}, "cronExpression": eachMinute})
 	s.ledger = ledger{templates: map[string]bool{}, schedules: map[string]bool{reply.Get("jobId").Str: true}, since: time.Now()}
 	return err
 }
@@ -52,7 +50,12 @@ func (s *soak) edit(ctx context.Context, n int) {
 		return
 	}
 	s.ledger.templates[id] = true
-	reply, done := do("schedule_stock_check", object{"templateId": id, "targetUrl": s.site.URL + "/served/" + id, "cronExpression": "* * * * *"})
+	// Only a few fire, so that the queue comes to rest within each minute.
+	cron := "0 0 1 1 *"
+	if n%20 == 1 {
+		cron = eachMinute
+	}
+	reply, done := do("schedule_stock_check", object{"templateId": id, "targetUrl": s.site.URL + "/served/" + id, "cronExpression": cron})
 	if !done {
 		return
 	}
@@ -76,13 +79,14 @@ func (s *soak) checkLedger(ctx context.Context) {
 	}
 	for id, exists := range s.ledger.schedules {
 		listed := reply.Get(fmt.Sprintf("schedules.#(jobId==%q)", id))
-		// Every schedule is due each minute, and a killed worker delays one by some seconds.
-		overdue := exists && time.Since(listed.Get("createdAt").Time()) > 2*time.Minute && time.Since(listed.Get("lastRun.at").Time()) > 2*time.Minute
+		// A killed worker delays a firing by some seconds.
+		overdue := listed.Get("cronExpression").Str == eachMinute &&
+			time.Since(listed.Get("createdAt").Time()) > 2*time.Minute && time.Since(listed.Get("lastRun.at").Time()) > 2*time.Minute
 		if listed.Exists() != exists || overdue {
 			s.fail("schedule %s should exist and fire: %t, but is listed as %q", id, exists, listed.Raw)
 		}
 	}
-	fired := slices.Clone(s.site.ordered(everyMinute))
+	fired := s.site.ordered(scheduledToken)
 	if due := int(time.Since(s.ledger.since.Truncate(time.Minute)) / time.Minute); len(fired) > due {
 		s.fail("a schedule that was due %d times wrote at %v", due, fired)
 	}

@@ -55,7 +55,8 @@ func (s *soak) registerKinds(ctx context.Context) error {
 		"steps":         form("#search", true),
 		"steps-write":   form("#order", false),
 	} {
-		definition["templateId"], definition["domainPattern"] = id, "127.0.0.1"
+		// A timeout must mean a hang, not several restarts of Chromium on a busy machine.
+		definition["templateId"], definition["domainPattern"], definition["timeoutMs"] = id, "127.0.0.1", 90_000
 		if _, err := s.steady.do(ctx, "register_extraction_template", definition); err != nil {
 			return err
 		}

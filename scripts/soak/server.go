@@ -21,7 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// callLimit is far above a run's own timeout: a call that meets it hangs.
+// callLimit is above a run's own timeout: a call that meets it hangs.
 const callLimit = 2 * time.Minute
 
 type object = map[string]any

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,11 +53,7 @@ func newSite() *site {
 		answer(w, r)
 	})
 	mux.HandleFunc("GET /served/{token}", func(w http.ResponseWriter, r *http.Request) {
-		page := "<title>List</title><h1>List</h1><ul>"
-		for _, item := range items(r.PathValue("token")) {
-			page += "<li>" + item + "</li>"
-		}
-		testsite.WriteHTML(w, page+"</ul>")
+		testsite.WriteHTML(w, "<title>List</title><h1>List</h1><ul><li>"+strings.Join(items(r.PathValue("token")), "<li>")+"</ul>")
 	})
 	mux.HandleFunc("GET /rendered/{token}", func(w http.ResponseWriter, r *http.Request) {
 		testsite.WriteHTML(w, fmt.Sprintf(`%s<script>show(fetch('/api/%s'))</script>`, show, r.PathValue("token")))

@@ -2,6 +2,7 @@ package document
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -33,7 +34,7 @@ func FuzzXLS(f *testing.F) {
 			t.Fatalf("not UTF-8: %q", out.String())
 		}
 		for tokens := html.NewTokenizer(strings.NewReader(out.String())); tokens.Next() != html.ErrorToken; {
-			if token := tokens.Token(); token.Type != html.TextToken && !strings.Contains(" h2 p br table tr th td ", " "+token.Data+" ") {
+			if token := tokens.Token(); token.Type != html.TextToken && !slices.Contains([]string{"h2", "p", "br", "table", "tr", "th", "td"}, token.Data) {
 				t.Fatalf("a cell became markup: %s", token)
 			}
 		}
