@@ -18,6 +18,7 @@ func (s *sighting) draft() []Learned {
 	name := inputName(field)
 	m.Description = "Read the " + name + " that " + m.ID + " would replace."
 	m.ID, m.FixedTargetURL, m.InputSchema = kebab("get "+name, "get text"), m.withSubject(s.pages[0].URL), m.inputs.schema()
+	m.URLPattern = patternOf(s.pages.addresses())
 	m.Source = extract.Record([]extract.Field{{Name: name, Selector: "textarea" + named(field.Name), Property: "value"}})
 	return []Learned{m.Learned}
 }

@@ -154,7 +154,7 @@ func (m *maker) searchByURL(search *Search, hybrid bool) {
 	if m.Source = listScript(&search.Results, search.Scripted); hybrid && !search.Scripted {
 		m.Requests = encode([]template.Call{{URL: target}})
 	} else {
-		m.FixedTargetURL = target
+		m.FixedTargetURL, m.URLPattern = target, patternOf([]address{parseAddress(search.URL)})
 	}
 }
 

@@ -8,8 +8,9 @@ import (
 	"apimemcp/compiler/extract"
 )
 
-// WaitForQuiet lets a page's scripts finish adding to it, for some 20 seconds at most.
-const WaitForQuiet = `for (let turn = 0, seen = -1; turn < 40 && seen !== document.body.textContent.length; turn++) {
+// waitForQuiet lets a page's scripts finish adding to it. It fails rather than give a part of the data.
+const waitForQuiet = `for (let turn = 0, seen = -1; seen !== document.body.textContent.length; turn++) {
+  if (turn === 50) throw new Error('The page was still adding content after 25 seconds. Ask it for less.');
   seen = document.body.textContent.length;
   await new Promise((resume) => setTimeout(resume, 500));
 }
@@ -49,7 +50,7 @@ func namesOf(values []Value) string {
 
 func waitIf(scripted bool) string {
 	if scripted {
-		return WaitForQuiet
+		return waitForQuiet
 	}
 	return ""
 }

@@ -179,8 +179,9 @@ func detailTemplates(pages []*Page) (all []Learned) {
 			continue
 		}
 		id, values := kebab(thingOf(k[0])), k.usualValues()
-		if len(k) > 1 {
-			id = cmp.Or(id, kebab(singular(k.folder())))
+		// A folder in the plural names what is in it.
+		if folder := k.folder(); len(k) > 1 && singular(folder) != folder && folder != "docs" {
+			id = cmp.Or(id, kebab(singular(folder)))
 		}
 		id = cmp.Or(id, "page")
 		learned := k.learned(id, "", detailScript(k[0].Type, values, k.isScripted()))

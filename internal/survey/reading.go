@@ -31,13 +31,13 @@ const (
 var sources embed.FS
 
 var source = sync.OnceValue(func() string {
-	code := outline.Source()
+	code := []byte(outline.Source())
 	files, _ := sources.ReadDir("page")
 	for _, file := range files {
 		text, _ := sources.ReadFile("page/" + file.Name())
-		code += string(text)
+		code = append(code, text...)
 	}
-	return code
+	return string(code)
 })
 
 // reading is what readPage returns: a page, with what is needed now but not stored.
@@ -57,15 +57,15 @@ type seenForm struct {
 	Carried [][2]string `json:"carried"`
 }
 
-// call runs one of our functions in the page, after some statements.
-func (w *walker) call(ctx context.Context, first, function string, argument, result any) error {
+// call runs one of our functions in the page.
+func (w *walker) call(ctx context.Context, function string, argument, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	text, err := json.Marshal(argument)
 	if err != nil {
 		return err
 	}
-	answer, err := w.Session.Evaluate(ctx, fmt.Sprintf("(async () => {%s%s\nreturn %s(%s);})()", source(), first, function, text))
+	answer, err := w.Session.Evaluate(ctx, fmt.Sprintf("(async () => {%s\nreturn %s(%s);})()", source(), function, text))
 	if err == nil && (len(answer) > maxReadingBytes || json.Unmarshal(answer, result) != nil) {
 		return fault.New(fault.Script, "The page's own code disturbed the script that reads it.")
 	}
@@ -74,7 +74,7 @@ func (w *walker) call(ctx context.Context, first, function string, argument, res
 
 func (w *walker) read(ctx context.Context) (*reading, error) {
 	var read reading
-	err := w.call(ctx, "", "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid, "isView": site.IsView(w.Session.Page().URL)}, &read)
+	err := w.call(ctx, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid, "isView": site.IsView(w.Session.Page().URL)}, &read)
 	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
 	return &read, err
 }

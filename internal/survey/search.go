@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -44,8 +43,12 @@ func (f seenForm) target(page *url.URL) *url.URL {
 func (w *walker) queries() []string {
 	const few = 3
 	words := slices.Sorted(maps.Keys(w.words))
-	distance := func(word string) int { return max(w.words[word]-few, 4*(few-w.words[word])) }
-	slices.SortStableFunc(words, func(a, b string) int { return cmp.Or(distance(a)-distance(b), len(b)-len(a)) })
+	// A long word is likelier to be rare on the pages that were not crawled.
+	promise := func(word string) int {
+		off := w.words[word] - few
+		return len(word) - 2*off*off - 4*max(-off-1, 0)
+	}
+	slices.SortStableFunc(words, func(a, b string) int { return promise(b) - promise(a) })
 	return words[:min(len(words), maxQueries)]
 }
 
@@ -59,19 +62,29 @@ func (w *walker) trySearches(ctx context.Context) {
 		}
 		tried = append(tried, form)
 		for _, word := range w.queries() {
-			var err error
-			if form.Search, err = w.try(ctx, s.address, form, word); err != nil {
+			found, err := w.try(ctx, s.address, form, word)
+			if err != nil {
 				w.warn("The search on %s could not be tried. %v", w.Pages[s.page].URL, err)
+				break
 			}
-			if form.Search != nil || err != nil {
+			if found != nil && (form.Search == nil || !found.Unfinished) {
+				form.Search = &found.Search
+			}
+			if found != nil && !found.Unfinished {
 				break
 			}
 		}
 	}
 }
 
+// answer is what readResults returns. One that was Unfinished makes a slow example, so another word is tried.
+type answer struct {
+	site.Search
+	Unfinished bool `json:"unfinished"`
+}
+
 // try returns nil if the word found too little.
-func (w *walker) try(ctx context.Context, address *url.URL, form *site.Form, word string) (found *site.Search, err error) {
+func (w *walker) try(ctx context.Context, address *url.URL, form *site.Form, word string) (found *answer, err error) {
 	if err := w.Session.Blank(ctx); err != nil {
 		return nil, err
 	}
@@ -82,7 +95,7 @@ func (w *walker) try(ctx context.Context, address *url.URL, form *site.Form, wor
 	if _, err := w.Session.Do(ctx, fill, form.Send()); err != nil {
 		return nil, err
 	}
-	if err := w.call(ctx, site.WaitForQuiet, "readResults", word, &found); err != nil || found == nil {
+	if err := w.call(ctx, "readResults", word, &found); err != nil || found == nil {
 		return nil, err
 	}
 	found.Query, found.URL = word, redacted(w.Session.Page().URL)

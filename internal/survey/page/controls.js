@@ -29,7 +29,7 @@ function createControls(page, known) {
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
   const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
-  const isOffered = (box) => (isShown(box) || (/^(checkbox|radio)$/.test(typeOf(box)) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).disabled && !control(box).readOnly;
+  const isOffered = (box) => (isShown(box) || (/^(checkbox|radio)$/.test(typeOf(box)) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
   const controls = page.tagged(/^(input|select|textarea)$/);
   const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
@@ -85,11 +85,11 @@ function createControls(page, known) {
     const isReal = form.tag === "form";
     /** @type {(box: Box) => boolean} */
     const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
-    const own = controls.filter((box) => belongs(box) && !box.element.matches(`${BUTTONS}, [type=reset]`));
+    const own = controls.filter((box) => belongs(box) && !box.element.matches(`${BUTTONS}, [type=reset], :disabled`));
     const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box));
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
-    const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name && !control(box).disabled).map(control);
+    const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
     const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
     const submit = buttons.find((box) => isReal && /^(submit|image)$/.test(control(box).type)) ?? buttons.find(signsIn);
     /** @type {(member: string) => string} */

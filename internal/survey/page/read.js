@@ -85,7 +85,13 @@ async function readPage({ known, hybrid, isView }) {
  * @param {string} word
  */
 async function readResults(word) {
+  const MAX_TURNS = 5;
+  let turn = 0;
+  for (let seen = -1; turn < MAX_TURNS && seen !== document.body.textContent.length; turn++) {
+    seen = document.body.textContent.length;
+    await new Promise((resume) => setTimeout(resume, 500));
+  }
   const page = takeSnapshot();
   const results = createContent(page, createControls(page, []).describe).results(word);
-  return results && { results, scripted: isScripted(await servedPage(), results.selector) };
+  return results && { results, unfinished: turn === MAX_TURNS, scripted: isScripted(await servedPage(), results.selector) };
 }
