@@ -63,7 +63,7 @@ function createKinds(locator, likeness) {
       const text = walker.currentNode.nodeValue?.trim();
       if (text) leaves.push(text.slice(0, 80));
     }
-    return leaves.length > 2 ? leaves.map((text) => `part ${text}`) : [contentOf(element)].filter(Boolean);
+    return leaves.length > 1 ? leaves : [contentOf(element)].filter(Boolean);
   });
 
   /** @type {(members: Element[]) => Kind} */

@@ -65,7 +65,8 @@ function createMatcher() {
       for (const variant of variants) taken.add(variant);
       const members = [each.kind, ...variants].flatMap((kind) => kind.members).sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
       const isPartial = kin.some((other) => Math.abs(leadOf(other)) < LEAD / 2);
-      return { ...each, members, isPartial, points: weigh(was, each.kind, members.length), lead: leadOf(each.kind, members.length) };
+      const kind = { ...each.kind, ...kindOf(members), members };
+      return { ...compare(was, kind), kind, members, isPartial, points: weigh(was, kind, members.length), lead: leadOf(kind, members.length) };
     });
     const distinct = candidates.sort((a, b) => b.points - a.points).filter((each, i) => !candidates.slice(0, i).some((better) => wraps(better.members, each.members)));
     const open = distinct.filter((each) => each.lead > 0 && !each.isPartial && !mayBeNeighbour(each.kind, each.members));
