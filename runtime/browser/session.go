@@ -137,7 +137,11 @@ func (s *Session) configure() error {
 	v.flights, v.writes = v.trackRequests(isUnseenByAgent), v.trackRequests(mayCarryWrite)
 	s.network = watchNetwork(v.context)
 	if s.options.Record {
-		s.traffic = record(s.alive, v.context)
+		kept, err := keepReplies(v.tab)
+		if err != nil {
+			return err
+		}
+		s.traffic = record(s.alive, v.context, kept)
 	}
 	if s.options.Diagnose {
 		s.diagnostics = diagnose(v.context)

@@ -42,6 +42,7 @@ type Exchange struct {
 type traffic struct {
 	alive       context.Context
 	keepsAssets atomic.Bool
+	kept        *durable
 
 	mu        sync.Mutex
 	exchanges []*Exchange
@@ -52,8 +53,8 @@ type traffic struct {
 	full    bool
 }
 
-func record(alive context.Context, browserContext playwright.BrowserContext) *traffic {
-	t := &traffic{alive: alive, open: map[playwright.Request]*Exchange{}}
+func record(alive context.Context, browserContext playwright.BrowserContext, kept *durable) *traffic {
+	t := &traffic{alive: alive, kept: kept, open: map[playwright.Request]*Exchange{}}
 	browserContext.OnRequest(t.sent)
 	browserContext.OnResponse(t.answered)
 	browserContext.OnRequestFinished(t.ended)
@@ -108,8 +109,26 @@ func (t *traffic) answered(response playwright.Response) {
 		return
 	}
 	if exchange.Status/100 != 3 && length <= MaxRecordedBody && !strings.HasPrefix(exchange.Header.Get("Content-Type"), "text/event-stream") {
-		read(t, response.Body, func(body []byte) { exchange.Body = t.admit(body) })
+		read(t, func() ([]byte, error) { return t.body(response, exchange) }, func(body []byte) { exchange.Body = t.admit(body) })
 	}
+}
+
+func (t *traffic) body(response playwright.Response, exchange *Exchange) ([]byte, error) {
+	if body, err := response.Body(); err == nil {
+		return body, nil
+	}
+	nth, alike := 0, 0
+	t.mu.Lock()
+	for _, other := range t.exchanges {
+		if other == exchange {
+			nth = alike
+		}
+		if other.Method == exchange.Method && other.URL == exchange.URL {
+			alike++
+		}
+	}
+	t.mu.Unlock()
+	return t.kept.body(exchange, nth, alike)
 }
 
 // read asks Playwright off its dispatch goroutine. The caller holds the lock, and so does keep.

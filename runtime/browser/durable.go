@@ -1,0 +1,60 @@
+package browser
+
+import (
+	"encoding/base64"
+	"errors"
+	"sync"
+
+	"github.com/mxschmitt/playwright-go"
+)
+
+// durable has Chromium keep the first tab's replies outside its renderer. Playwright cannot read
+// a reply once the page has left, which is just what a page does after a sign-in call.
+type durable struct {
+	devtools playwright.CDPSession
+
+	mu sync.Mutex
+	// ids has Chromium's name for each request, by method and URL.
+	ids map[string][]string
+}
+
+func keepReplies(t *tab) (*durable, error) {
+	devtools, err := t.context.NewCDPSession(t.first.page)
+	if err != nil {
+		return nil, err
+	}
+	d := &durable{devtools: devtools, ids: map[string][]string{}}
+	devtools.On("Network.requestWillBeSent", func(event map[string]any) {
+		request, _ := event["request"].(map[string]any)
+		method, _ := request["method"].(string)
+		address, _ := request["url"].(string)
+		id, _ := event["requestId"].(string)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if key := method + " " + address; len(d.ids) < MaxExchanges && len(d.ids[key]) < MaxExchanges {
+			d.ids[key] = append(d.ids[key], id)
+		}
+	})
+	_, err = devtools.Send("Network.enable", map[string]any{"enableDurableMessages": true, "maxTotalBufferSize": 4 * MaxRecordedBody, "maxResourceBufferSize": MaxRecordedBody})
+	return d, err
+}
+
+// body is the reply to the nth of so many like requests. If another tab or frame made some, it cannot be told.
+func (d *durable) body(e *Exchange, nth, of int) ([]byte, error) {
+	d.mu.Lock()
+	ids := d.ids[e.Method+" "+e.URL]
+	d.mu.Unlock()
+	if len(ids) != of {
+		return nil, errors.New("the reply is not known")
+	}
+	answer, err := d.devtools.Send("Network.getResponseBody", map[string]any{"requestId": ids[nth]})
+	if err != nil {
+		return nil, err
+	}
+	reply, _ := answer.(map[string]any)
+	text, _ := reply["body"].(string)
+	if reply["base64Encoded"] == true {
+		return base64.StdEncoding.DecodeString(text)
+	}
+	return []byte(text), nil
+}
