@@ -49,7 +49,7 @@ func TestLearnSiteOnPythonsDocs(t *testing.T) {
 	defer docs.Close()
 	server := newFolder(t).serve()
 	server.call("learn_site", object{"url": docs.URL, "maxPages": 9999}).fails("invalid_input", "maxPages")
-	runID := server.call("learn_site", object{"url": docs.URL + "/library/fileformats.html", "focus": "tomllib netrc", "depth": 1, "maxPages": 3, "maxTemplates": 2}).ok().string("runId")
+	runID := server.call("learn_site", object{"url": docs.URL + "/library/mm.html", "focus": "wave colorsys", "depth": 1, "maxPages": 3, "maxTemplates": 2}).ok().string("runId")
 	var report reply
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		if report = server.call("inspect_run", object{"runId": runID}); report.string("state") != "running" {
