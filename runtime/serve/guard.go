@@ -25,7 +25,8 @@ const (
 // EndUserHeader names the builder's user for whom a call is made.
 const EndUserHeader = "X-End-User"
 
-// Guard decides who may call. Its zero value admits programs on this machine and our own pages.
+// Guard decides who may call. Its zero value admits our own pages and the programs on this machine: on
+// Linux, only those of our own user and of root.
 type Guard struct {
 	// Token, if set, is needed by every caller.
 	Token string
@@ -107,6 +108,8 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 			w.WriteHeader(http.StatusNoContent)
 		case g.Token != "" && !g.HasToken(r):
 			challenge(w)
+		case g.Token == "" && isFromStranger(r):
+			WriteError(w, fault.New(fault.Denied, "This server belongs to another user of the machine. To share it, start it with %s and send that token.", TokenVariable))
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package serve
+
+import "net/http"
+
+// isFromStranger cannot tell on this system.
+func isFromStranger(*http.Request) bool { return false }
