@@ -3,6 +3,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
 )
@@ -20,7 +22,12 @@ import (
 // send "5000" for a number or JSON text for an object; digits are kept exactly. A value
 // that cannot be converted, or a field that the schema forbids, is an error that names it.
 func Coerce(schema *jsonschema.Schema, value json.RawMessage) (json.RawMessage, error) {
-	return coerce(schema, bytes.TrimSpace(value), "")
+	if err := CheckDepth(value); err != nil {
+		return nil, err
+	}
+	value, err := coerce(schema, bytes.TrimSpace(value), "")
+	// Text may have become an object.
+	return value, cmp.Or(err, CheckDepth(value))
 }
 
 func coerce(schema *jsonschema.Schema, value json.RawMessage, path string) (json.RawMessage, error) {
@@ -132,6 +139,9 @@ func coerceMembers(schema *jsonschema.Schema, object json.RawMessage, path strin
 }
 
 func coerceItems(schema *jsonschema.Schema, array json.RawMessage, path string) (json.RawMessage, error) {
+	if count := gjson.GetBytes(array, "#").Int(); count > MaxItems {
+		return nil, fault.New(fault.InvalidInput, "%s has %d items, and the limit is %d. Send them in parts.", describe(path), count, MaxItems)
+	}
 	if schema.Items == nil {
 		return array, nil
 	}

@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -22,7 +23,8 @@ func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out, 
 	// These are the library's maxima. With its five workers, slow runs would block every other tool.
 	server.WithWorkerPoolSize(100)(stdio)
 	server.WithQueueSize(10_000)(stdio)
-	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
+	shared := &lockedWriter{out: out}
+	if err := stdio.Listen(ctx, &lineFilter{in: bufio.NewReader(in), out: shared}, shared); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
