@@ -47,6 +47,19 @@ func (f field) isCredential() bool {
 	return jwt().MatchString(f.value) || (f.place != inPath && (isSecret || keyName().MatchString(f.name) || csrfName().MatchString(f.name)))
 }
 
+// looksLikeKey is true of a long random value whose name does not say what it is.
+func (f field) looksLikeKey() bool {
+	return (f.place == inQuery || f.place == inForm || f.place == inJSON) && f.isText() && f.list == nil &&
+		isOpaque(f.value) && unbroken().MatchString(f.value) && !idName().MatchString(f.name) && !cursorName().MatchString(f.name) && !clockName().MatchString(f.name)
+}
+
+// isPersonal is true of a value that is no credential, but is not for a shared file either.
+func (f field) isPersonal() bool {
+	text := f.value + strings.Join(f.list, " ")
+	isFlag := text == "" || text == "true" || text == "false" || f.raw == "null"
+	return !isFlag && f.place != inHeader && f.place != inBody && (personalName().MatchString(f.name) || email().MatchString(text))
+}
+
 // scheme splits "Bearer abc" after its space.
 func (f field) scheme() (scheme, secret string) {
 	if word, rest, found := strings.Cut(f.value, " "); found && f.place == inHeader && strings.Contains(f.name, "Auth") {

@@ -139,6 +139,7 @@ func (b *builder) asSecret(c *call, f field) parts {
 			scheme, value = seen[len(seen)-1].scheme()
 		}
 	case f.place == inHeader && isOpaque(value) && f.name != "If-Match":
+	case f.looksLikeKey() && !c.operation.varies(f):
 	case b.secretIn(f) == "" && (f.place == inPath || !secretInText().MatchString(f.value)):
 		return parts{}
 	case f.place != inHeader && f.isText() && strings.Contains(strings.TrimSpace(value), " ") && !strings.ContainsAny(strings.TrimSpace(value)[:1], "<{["):
@@ -200,6 +201,8 @@ func (b *builder) asInput(c *call, f field) parts {
 	isSettled := len(op.recordings()) > 1 || b.typed[c.recording] != nil || len(c.fields) > manyFields
 	isPaging := pagingName().MatchString(f.name) || cursorName().MatchString(f.name)
 	switch {
+	case f.isPersonal():
+		in.required = always
 	case f.place != inQuery && hasSlots(f.value+strings.Join(f.list, "")):
 		// As a value, text in braces stays text.
 		in.hasDefault = true
@@ -230,6 +233,7 @@ func (b *builder) asInput(c *call, f field) parts {
 	if f.place == inJSON && f.raw == "null" && !op.varies(f) {
 		return parts{}
 	}
-	in.unexampled = !inModel || cursorName().MatchString(f.name)
+	// Examples are there to be run, and those of a write never are.
+	in.unexampled = !inModel || cursorName().MatchString(f.name) || c.mayWrite() || f.isPersonal()
 	return b.declare(in)
 }

@@ -37,7 +37,7 @@ func TestOperationsStayApart(t *testing.T) {
 		"save-note: POST /ajax.php {action:save_note,text:{text},tag:{tag},draft:{draft}}", "load-notes: POST /ajax.php {action:load_notes}",
 		"get-stock: GET /stock", "create-note: POST /notes {text:{text}}")
 	wantText(t, candidates[2].InputSchema, `{"type":"integer","default":9007199254740993}`)
-	wantText(t, candidates[4].InputSchema, `"required":["text","tag"]`, `"examples":[["x","y"]]`)
+	wantText(t, candidates[4].InputSchema, `"required":["text","tag"]`, `"tag":{"type":"array"}`)
 	wantText(t, candidates[6].OutputSchema, `{"type":"object","properties":{"n":{"type":["number","null"]}}}`)
 	wantText(t, candidates[7].Requests, `"Content-Type":"application/x-www-form-urlencoded"`)
 }

@@ -30,7 +30,7 @@ func TestAnArchiveIsReadHoweverItWasSaved(t *testing.T) {
 		}
 		learned, _ := har.Learn([]har.Recording{read}, har.Options{})
 		wantOutlines(t, learned.Candidates, "get-session: GET /session", "create-note: GET /session {csrf:{json:csrf}} ; POST /notes {csrf:{csrf},text:{text}}")
-		wantText(t, learned.Candidates[1].InputSchema, `"é &"`)
+		wantText(t, string(read.Exchanges[0].Body)+string(read.Exchanges[1].Body), "text=%C3%A9+%26")
 		wantText(t, learned.Warnings, "absent")
 	}
 }
