@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"apimemcp/internal/connections"
 	"apimemcp/internal/workspace"
@@ -47,6 +48,8 @@ type account struct {
 	private *workspace.Workspace
 	// openLinks counts its login links, each of which holds a port.
 	openLinks atomic.Int32
+	// usedAt is the Unix time of its last call.
+	usedAt atomic.Int64
 }
 
 func (p *process) accountOf(caller Caller) *account {
@@ -64,15 +67,33 @@ func (p *process) accountOf(caller Caller) *account {
 	return stored.(*account)
 }
 
+// forgetIdleAccounts frees the memory of end users who have left. What they saved is on disk.
+func (p *process) forgetIdleAccounts() {
+	const lifetime = time.Hour
+	for endUser, each := range p.accounts.Range {
+		theirs := each.(*account)
+		if endUser != "" && time.Since(time.Unix(theirs.usedAt.Load(), 0)) > lifetime && theirs.openLinks.Load() == 0 && !theirs.Connections.HasWindows() {
+			p.accounts.Delete(endUser)
+		}
+	}
+}
+
 // As returns the App as it serves another caller. Whatever its engine runs has that caller's
 // logins, keeps captures in their folder and is held to their files.
 func (a *App) As(caller Caller) *App {
+	theirs := a.accountOf(caller)
+	theirs.usedAt.Store(time.Now().Unix())
+	return a.as(caller, theirs)
+}
+
+func (a *App) as(caller Caller, theirs *account) *App {
 	caller.Remote = caller.Remote || caller.EndUser != ""
 	view := *a
-	view.Caller, view.account = caller, a.accountOf(caller)
+	view.Caller, view.account = caller, theirs
 	view.engine = a.engine.With(func(options *engine.Options) {
 		options.Logins, options.KeepCapture = view.Logins, view.keepCapture
 		options.NoEnvironment, options.UploadFolder = caller.Remote, ""
+		options.PrivatePages = caller.EndUser != ""
 		if caller.Remote {
 			options.UploadFolder = view.OutputDir()
 		}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (a *App) check(ctx context.Context, id string) Checked {
 		checked.Notes = []string{id + " compiles, but was not run: it has no sampleUrls, and no examples in its inputSchema."}
 	}
 	if demoted := a.demotion(compiled); demoted != nil {
-		checked.Notes = append(checked.Notes, fmt.Sprintf("%s runs in Chromium, since the engines disagreed about %s on %s.", id, demoted.Demoted.Field, demoted.Demoted.URL))
+		checked.Notes = append(checked.Notes, fmt.Sprintf("%s runs in Chromium, since the engines disagreed about %s on %s.", id, demoted.Demoted.Field, cmp.Or(demoted.Demoted.URL, "an end user's page")))
 	}
 	for _, sample := range tried.samples {
 		if drift := sample.Meta.Drift; drift != nil && checked.Err == nil {

@@ -3,7 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
-	"os"
+	"path/filepath"
 	"slices"
 
 	"apimemcp/internal/queue"
@@ -50,6 +50,8 @@ type packer struct {
 	manners Manners
 	router  *batch.Router
 	made    map[commonKey]queue.Job
+	// folder is where the relative paths of uploads start. Empty means this process's.
+	folder string
 }
 
 type commonKey struct {
@@ -64,20 +66,21 @@ func (a *App) newPacker(compiled *template.Template, request engine.Request, man
 	return &packer{App: a, manners: manners, router: batch.NewRouter(compiled, request), made: map[commonKey]queue.Job{}}, nil
 }
 
-// pack makes a job that any worker can run, with the polite limits.
+// pack makes a schedule's job, with the polite limits. Any process may fire it, so its relative paths start in the workspace.
 func (a *App) pack(ctx context.Context, id string, request engine.Request) (queue.Job, error) {
 	compiled, err := a.Resolve(id, request.URL)
 	if err != nil {
 		return queue.Job{}, err
 	}
-	return a.packOne(ctx, compiled, request, politely)
+	return a.packOne(ctx, compiled, request, politely, a.Workspace.Root())
 }
 
-func (a *App) packOne(ctx context.Context, compiled *template.Template, request engine.Request, manners Manners) (queue.Job, error) {
+func (a *App) packOne(ctx context.Context, compiled *template.Template, request engine.Request, manners Manners, folder string) (queue.Job, error) {
 	p, err := a.newPacker(compiled, request, manners)
 	if err != nil {
 		return queue.Job{}, err
 	}
+	p.folder = folder
 	// The cookies of a single run are for its own URL, wherever that is.
 	return p.job(ctx, compiled, request, batch.Route{Host: p.router.Route(batch.Item{}).Host})
 }
@@ -106,7 +109,7 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 		if p.isFleet() {
 			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.", compiled.ID)
 		}
-		if shared.Folder, err = os.Getwd(); err != nil {
+		if shared.Folder, err = filepath.Abs(p.folder); err != nil {
 			return job, err
 		}
 	}

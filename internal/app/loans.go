@@ -53,7 +53,7 @@ func (a *App) settleLoans(ctx context.Context) {
 	}
 }
 
-// keepSettling does so for everyone whom this process has served, until ctx ends.
+// keepSettling does so for everyone whom this process has lately served, until ctx ends.
 func (a *App) keepSettling(ctx context.Context) {
 	for ticks := time.Tick(5 * time.Second); ; {
 		select {
@@ -61,8 +61,8 @@ func (a *App) keepSettling(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for endUser := range a.accounts.Range {
-			a.As(Caller{EndUser: endUser.(string)}).settleLoans(ctx)
+		for endUser, theirs := range a.accounts.Range {
+			a.as(Caller{EndUser: endUser.(string)}, theirs.(*account)).settleLoans(ctx)
 		}
 	}
 }

@@ -106,7 +106,7 @@ func (a *App) samplesFor(compiled *template.Template, given []string) ([]engine.
 // would quietly undo the demotion.
 func withDemotingPage(compiled *template.Template, requests []engine.Request) []engine.Request {
 	demoted := auto.Initial(compiled).Profile.Demoted
-	if demoted == nil || slices.ContainsFunc(requests, func(request engine.Request) bool { return request.URL == demoted.URL }) {
+	if demoted == nil || demoted.URL == "" || slices.ContainsFunc(requests, func(request engine.Request) bool { return request.URL == demoted.URL }) {
 		return requests
 	}
 	return append(requests, samplesOf(compiled, []string{demoted.URL})...)
@@ -192,6 +192,8 @@ func (t trial) advice() []string {
 	switch {
 	case decisive == nil && isAuto && engine.Obstacle(t.compiled) == "" && t.compiled.Profile == nil:
 		return []string{"With no sampleUrls it starts in Chromium, and drops the browser for pages like those on which both engines agree."}
+	case decisive == nil && isAuto && t.compiled.Profile != nil && t.compiled.Profile.Demoted != nil:
+		return []string{"It stays in Chromium, since the page on which the engines disagreed was not compared again. To start afresh, register it with engine browser first."}
 	case decisive == nil || (!isAuto && decisive.Verdict != engine.Agrees):
 		return nil
 	case !isAuto:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"apimemcp/runtime/template"
 )
@@ -18,6 +19,22 @@ const (
 	screenshotSuffix = "-screenshot.png"
 	domSuffix        = "-dom.html"
 )
+
+// replyLifetime is how long the part of a reply that went to a file stays. It cannot be sealed,
+// since the caller must read it, and it may show a page behind a login.
+const replyLifetime = time.Hour
+
+func (a *App) expireReplies() {
+	folders := []string{""}
+	users, _ := os.ReadDir(a.Workspace.OutputDir("users"))
+	for _, user := range users {
+		folders = append(folders, "users/"+user.Name()+"/")
+	}
+	for _, folder := range folders {
+		a.Workspace.ExpireOutput(folder+"results", replyLifetime)
+		a.Workspace.ExpireOutput(folder+"screenshots", replyLifetime)
+	}
+}
 
 // OpenOutput opens a plain file that the caller may name.
 func (a *App) OpenOutput(path string) (*os.File, error) {

@@ -103,12 +103,12 @@ func (a *App) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 	if run.HostRate != nil {
 		manners.Limits = queue.Limits{Rate: max(*run.HostRate, 0)}
 	}
-	job, err := a.packOne(ctx, compiled, run.Request, manners)
+	job, err := a.packOne(ctx, compiled, run.Request, manners, "")
 	if err != nil {
 		return nil, err
 	}
-	draft := a.draftOf(compiled, run.Request)
-	draft.ID, draft.Key = engine.NewRunID(), run.Key
+	draft := a.keyedDraft(compiled, run.Request, run.Key)
+	draft.ID = engine.NewRunID()
 	accepted := &Accepted{Success: true, State: runs.Queued}
 	err = a.inQueue(ctx, func(tx *queue.Tx) (err error) {
 		accepted.RunID, err = a.enqueueAs(ctx, tx, job, draft)

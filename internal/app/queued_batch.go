@@ -68,7 +68,7 @@ func (a *App) packAlone(ctx context.Context, work QueuedBatch) (queue.Job, error
 	if err != nil {
 		return queue.Job{}, err
 	}
-	return a.packOne(ctx, compiled, work.Request, work.Manners)
+	return a.packOne(ctx, compiled, work.Request, work.Manners, "")
 }
 
 func (a *App) templateFor(work QueuedBatch, rawURL string) (*template.Template, error) {

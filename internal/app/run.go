@@ -28,7 +28,9 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 	if err != nil {
 		return a.refuse(ctx, draft, err)
 	}
-	if draft.Key = key; key == "" && !draft.MayWrite {
+	if key != "" {
+		draft = a.keyedDraft(resolved.compiled, request, key)
+	} else if !draft.MayWrite {
 		return a.complete(a.history.Track(ctx, draft), resolved.compiled)
 	}
 	// A request that is refused does not use up its key.
@@ -81,6 +83,14 @@ func (a *App) draftOf(compiled *template.Template, request engine.Request) runs.
 		run.URL = compiled.FixedTargetURL
 	}
 	return runs.Draft{Run: run, Request: request, Secret: holdsSecrets(compiled, request)}
+}
+
+// keyedDraft counts the environment's secrets as input, so that a key never gets another account's result.
+func (a *App) keyedDraft(compiled *template.Template, request engine.Request, key string) runs.Draft {
+	request.Input = a.engine.InputWithSecrets(compiled, request)
+	draft := a.draftOf(compiled, request)
+	draft.Key = key
+	return draft
 }
 
 func holdsSecrets(compiled *template.Template, request engine.Request) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"os"
 	"time"
 
 	"apimemcp/internal/queue"
@@ -45,6 +46,9 @@ func (a *App) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled, err
 	if err := a.engine.Check(compiled, spec.Request()); err != nil {
 		return nil, err
 	}
+	if path := a.engine.RelativeUpload(compiled, spec.Request()); path != "" && !a.worksInWorkspace() {
+		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path, a.Workspace.Root())
+	}
 	carried, err := a.Logins.Carry(compiled, spec.UseSavedCookies)
 	if err != nil {
 		return nil, err
@@ -62,6 +66,12 @@ func (a *App) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled, err
 		notes = append(notes, "This template may write, and will do so at each firing.")
 	}
 	return &Scheduled{status, notes}, nil
+}
+
+func (a *App) worksInWorkspace() bool {
+	here, _ := os.Stat(".")
+	root, _ := os.Stat(a.Workspace.Root())
+	return os.SameFile(here, root)
 }
 
 // checkSavedCookies is stricter than a direct run, which only warns. Nobody reads a schedule's

@@ -54,10 +54,23 @@ func (a *App) WorkOnDemand(ctx context.Context) {
 func (a *App) startChores(ctx context.Context) *sync.WaitGroup {
 	var chores sync.WaitGroup
 	chores.Go(func() { a.schedules.Run(ctx) })
+	chores.Go(func() { a.keepTidying(ctx) })
 	if a.isFleet() {
 		chores.Go(func() { a.keepSettling(ctx) })
 	}
 	return &chores
+}
+
+func (a *App) keepTidying(ctx context.Context) {
+	for ticks := time.Tick(time.Minute); ; {
+		a.expireReplies()
+		a.forgetIdleAccounts()
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (a *App) takeShift(ctx context.Context, shift queue.Shift) error {

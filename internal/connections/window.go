@@ -34,6 +34,19 @@ const (
 	askTimeout     = 45 * time.Second
 )
 
+// maxWindows is for all the users of a process, since each window is a Chromium of its own.
+const maxWindows = 20
+
+var openWindows = make(chan struct{}, maxWindows)
+
+// HasWindows reports whether this process holds any of the manager's.
+func (m *Manager) HasWindows() bool {
+	for range m.held.Range {
+		return true
+	}
+	return false
+}
+
 func (m *Manager) signal(id, name string) string {
 	return filepath.Join(m.Workspace.Root(), home.PrivateDir, "windows", id+"."+name)
 }
@@ -107,8 +120,14 @@ func (m *Manager) open(ctx context.Context, wanted logins.Connection) error {
 	}
 	// Whoever asked this of an earlier window was killed while it waited.
 	_ = os.Remove(m.signal(wanted.ID, closeWindow))
+	select {
+	case openWindows <- struct{}{}:
+	default:
+		return errors.Join(fault.New(fault.InvalidInput, "%d sign-in windows are open, which is the limit. Confirm or close one first.", maxWindows), lock.Close())
+	}
 	shown, err := m.show(ctx, wanted)
 	if err != nil {
+		<-openWindows
 		return errors.Join(err, lock.Close(), m.sweep(wanted.ID))
 	}
 	until, stop := context.WithCancel(context.Background())
@@ -120,6 +139,8 @@ func (m *Manager) open(ctx context.Context, wanted logins.Connection) error {
 	go func() {
 		defer close(closed)
 		defer lock.Close()
+		defer func() { <-openWindows }()
+		defer m.held.Delete(wanted.ID)
 		shown.attend(until)
 	}()
 	return nil

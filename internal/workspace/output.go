@@ -63,3 +63,17 @@ func pruneOutput(dir string, names []string, incoming int64) []string {
 	slices.Reverse(remaining)
 	return remaining
 }
+
+// ExpireOutput deletes what SaveOutput wrote to output/<sub>/ longer ago than age.
+func (w *Workspace) ExpireOutput(sub string, age time.Duration) {
+	var saved []string
+	if w.ReadState("output/"+sub, &saved) != nil {
+		return
+	}
+	for _, name := range saved {
+		file := w.OutputDir(sub, name)
+		if info, err := os.Lstat(file); err == nil && isLocal(name) && time.Since(info.ModTime()) > age {
+			_ = os.Remove(file)
+		}
+	}
+}

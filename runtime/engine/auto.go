@@ -151,6 +151,9 @@ func (e *Engine) startAudit(job browser.Job, fast attempt) {
 
 // Demote takes a template back to Chromium because of a comparison that differed.
 func (e *Engine) Demote(compiled *template.Template, compared Comparison) {
+	if e.options.PrivatePages {
+		compared.URL = ""
+	}
 	e.reviseProfile(compiled, func(*template.Profile) *template.Profile { return compared.Demotion() })
 	if e.options.OnDemotion != nil {
 		e.options.OnDemotion(compiled.ID, compared.Demotion().Demoted)

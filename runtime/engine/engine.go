@@ -36,6 +36,8 @@ type Options struct {
 	Memory auto.Memory
 	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.
 	AuditEvery int
+	// PrivatePages keeps the addresses of runs out of Memory, which other callers share.
+	PrivatePages bool
 	// OnDemotion is told when an audit takes a template back to Chromium. It may be nil.
 	OnDemotion func(templateID string, cause *template.Disagreement)
 }

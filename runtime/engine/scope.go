@@ -51,3 +51,16 @@ func (p *plan) placeUploads(options Options) (err error) {
 	p.Template.Steps = steps
 	return nil
 }
+
+// RelativeUpload returns the first path that a run would look for in its process's folder, if any.
+func (e *Engine) RelativeUpload(compiled *template.Template, request Request) string {
+	p, _ := newPlan(compiled, request, e.options)
+	for _, step := range p.Template.Steps {
+		for _, path := range append([]string{step.Value}, step.Values...) {
+			if step.Type == template.Upload && path != "" && !filepath.IsAbs(path) {
+				return path
+			}
+		}
+	}
+	return ""
+}

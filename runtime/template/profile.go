@@ -26,7 +26,7 @@ type Profile struct {
 
 // Disagreement is a page on which the engines gave different data.
 type Disagreement struct {
-	// URL is redacted.
+	// URL is redacted, and empty for an end user's page.
 	URL string `json:"url"`
 	// Field is the path of the first value that differed.
 	Field string `json:"field"`
