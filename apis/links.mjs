@@ -265,7 +265,10 @@ function createAgent(wrapper, judge, activity) {
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));
       const pending = { requests: hasOpenRequests(), timers: seen.lastTimerDue > now() };
       report.answer = await wrapper(main, job.input);
-      report.premature = isPremature(report.answer, pending);
+      const refusal = judge(job.visit, report.answer);
+      // An app may show its sign-in form until it has checked the session.
+      report.premature = isPremature(refusal ? "empty:" : report.answer, pending);
+      report.answer = refusal || report.answer;
       return report;
     },
 
@@ -482,6 +485,7 @@ function createWrapper(shortcut) {
  * @property {number[] | null} allowStatus
  * @property {boolean} challenged A response header announced a bot check.
  * @property {boolean} [rewritten] The document loaded at the requested address and changed it by script.
+ * @property {"" | "fruitless" | "any"} [doubt] Which answers are not believed if the page is a sign-in form.
  */
 
 /**
@@ -489,9 +493,11 @@ function createWrapper(shortcut) {
  * page, a sign-in form or a bot check never becomes data.
  *
  * @param {Visit} visit
+ * @param {string} [answer] The wrapper's, for a second look: a sign-in form may also be served at the
+ *   requested address, where only the answer tells whether the caller was after something else.
  * @returns {string} Empty for a good page, else \`<error code>:<message>\`.
  */
-function judgePage(visit) {
+function judgePage(visit, answer) {
   const { status } = visit;
   const host = location.hostname;
   const path = location.pathname;
@@ -524,21 +530,37 @@ function judgePage(visit) {
    */
   const wordsOf = (address) => address.toLowerCase().split(/[/?&=;:]|%2f|%3a|\\.(?:php|aspx?|html?|jsp|do|action)\\b/).filter(Boolean);
 
+  const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
+  const [askedPath, askedQuery = ""] = visit.path.split("?");
+  const hasPassword = () => document.querySelector("input[type=password]") !== null;
+  const isBare = () => textLength() < 200 && document.links.length < 10;
+
+  function wantsForm() {
+    return visit.allowStatus?.includes(401) || (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word)));
+  }
+
+  function isHeadedSignIn() {
+    const headings = [...title.split(/ [-|·–—:] /), document.querySelector("h1")?.textContent ?? ""];
+    return headings.some((heading) => /^\\s*(\\w+ )?(log|sign)[ -]?[io]n( to [^?]{1,30}| required)?\\s*$/i.test(heading) && !/^\\s*(cannot|cant)/i.test(heading));
+  }
+
   function isSignIn() {
-    const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
-    const [askedPath, askedQuery = ""] = visit.path.split("?");
-    // The caller wanted the form itself.
-    if (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word))) return false;
     const words = [...wordsOf(path + location.search), ...(host === visit.host ? [] : host.split(".").slice(0, -2))];
     const byAddress = words.some((word) => signIn.test(word) || /^(sso|auth|oauth2?|authorize|authenticate|sessions?)$/.test(word));
-    const headings = [...title.split(/ [-|·–—:] /), document.querySelector("h1")?.textContent ?? ""];
-    const byHeading = headings.some((heading) => /^\\s*(\\w+ )?(log|sign)[ -]?[io]n( to [^?]{1,30}| required)?\\s*$/i.test(heading) && !/^\\s*(cannot|cant)/i.test(heading));
-    if (document.querySelector("input[type=password]") === null) {
+    const byHeading = isHeadedSignIn();
+    if (!hasPassword()) {
       const asksForName = \`input[autocomplete~=username], input[name=identifier]\${byHeading ? ", input[type=email], input[name=username]" : ""}\`;
       return byAddress && document.querySelector(asksForName) !== null;
     }
     // Many ordinary pages have a sign-in box in their header, and some rewrite their own address.
-    return byAddress || byHeading || (!visit.rewritten && path !== askedPath && textLength() < 200 && document.links.length < 10);
+    return byAddress || byHeading || (!visit.rewritten && path !== askedPath && isBare());
+  }
+
+  /** @param {boolean} fruitless */
+  function isSignInInPlace(fruitless) {
+    if (visit.doubt !== "any" && !(visit.doubt && fruitless)) return false;
+    // A page with much to say may have the form and its heading in a closed dialog.
+    return hasPassword() && !wantsForm() && (isHeadedSignIn() ? textLength() < 3000 : fruitless && isBare());
   }
 
   /** @param {string} domain */
@@ -546,11 +568,15 @@ function judgePage(visit) {
 
   // An <img name="title"> takes the place of document.title.
   const title = String(document.title).toLowerCase();
+  if (answer !== undefined) {
+    if (!isSignInInPlace(/^(empty|script_error):/.test(answer))) return "";
+    return \`login_required:\${place()} answered with a sign-in form instead of the page. Pass the cookies of a signed-in session.\`;
+  }
   if (isChallenge()) {
     return \`blocked:\${place()} answered with a bot check (HTTP \${status}) instead of the page. Pass the cookies of a browser session that the site accepts, or use its API.\`;
   }
   const moved = host !== visit.host || path.replace(/\\/$/, "") + location.search !== visit.path.replace(/\\/?(\\?|$)/, "$1");
-  if (moved && !visit.allowStatus?.includes(401) && isSignIn()) {
+  if (moved && !wantsForm() && isSignIn()) {
     return \`login_required:The request was redirected to a sign-in form at \${place()}. Pass the cookies of a signed-in session.\`;
   }
   if (visit.domain && host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\\./, ""))) {
@@ -1746,6 +1772,7 @@ class PageVisit {
       status: hop?.status() ?? 0,
       allowStatus: this.options.allowStatus,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
+      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any" : "fruitless",
     };
   }
 

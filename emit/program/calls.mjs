@@ -65,7 +65,7 @@ class Calling {
     });
     progress.report = { answer: "", url: response.url.href, status: response.status };
     const reply = new Reply(response, this.parser);
-    const verdict = reply.verdict(request.url, this.options.allowStatus);
+    const verdict = reply.verdict(request.url, this.options);
     if (/^(http_error:|$)/.test(verdict) && response.status < 429 && call.signsIn && reply.asksForPassword) {
       throw new Failure("login_required", `${reply.place} did not accept the login, and asks for it again.`);
     }

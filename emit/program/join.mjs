@@ -9,25 +9,35 @@ import { shared } from "./generated.mjs";
  */
 
 /**
+ * The quoted names and the values of an object, or the items of an array with "" for names.
+ *
  * @param {string} json Without white space between its tokens.
+ */
+function splitMembers(json) {
+  const members = [];
+  let [depth, start, key, inString] = [0, 1, "", false];
+  for (const { 0: token, index } of json.matchAll(/\\.|["{}[\],:]/g)) {
+    if (token === '"') inString = !inString;
+    if (inString || token === '"') continue;
+    if (depth === 1 && ":,}]".includes(token)) {
+      if (token === ":") key = json.slice(start, index);
+      else if (index > start) members.push([key, json.slice(start, index)]);
+      start = index + 1;
+    }
+    depth += "{[".includes(token) ? 1 : "}]".includes(token) ? -1 : 0;
+  }
+  return members;
+}
+
+/**
+ * @param {string} json
  * @returns {Fields}
  */
 export function splitFields(json) {
   /** @type {Fields} */
   const fields = new Map();
-  const add = (/** @type {string} */ key, /** @type {string} */ text) =>
+  for (const [key, text] of json[0] === "{" ? splitMembers(json) : [["", json]]) {
     fields.set(key, text[0] === "[" ? { text: text.slice(1, -1), isList: true } : { text, isList: false });
-  if (json[0] !== "{") add("", json);
-  let [depth, start, key, inString] = [0, 1, "", false];
-  for (const { 0: token, index } of json[0] === "{" ? json.matchAll(/\\.|["{}[\],:]/g) : []) {
-    if (token === '"') inString = !inString;
-    if (inString || token === '"') continue;
-    if (depth === 1 && ":,}".includes(token)) {
-      if (token === ":") key = json.slice(start, index);
-      else if (key) add(key, json.slice(start, index));
-      start = index + 1;
-    }
-    depth += "{[".includes(token) ? 1 : "}]".includes(token) ? -1 : 0;
   }
   if ([...fields.values()].some(({ isList }) => isList)) return fields;
   throw new Failure("script_error", "Pages can be joined only if the script returns an array, or an object with an array in it.");
@@ -51,6 +61,50 @@ export function withoutEarlierRows(page, previous) {
     added.set(key, { text: field.text.slice(kept.length + 1), isList: true });
   }
   return added;
+}
+
+/**
+ * The same for a list whose earlier rows changed or moved as it grew. It gives the page itself
+ * unless the longest list kept most of its rows and gained some, now or before.
+ *
+ * @param {Fields} page
+ * @param {Fields} previous
+ * @param {boolean} hasGrown
+ */
+export function withoutKnownRows(page, previous, hasGrown) {
+  const added = new Map(page);
+  let [longest, isSameList] = [0, false];
+  for (const [key, { text }] of filledLists(page)) {
+    const earlier = previous.get(key);
+    if (!earlier?.isList) continue;
+    const [old, rows] = [earlier.text, text].map((list) => (list ? splitMembers(`[${list}]`).map(([, row]) => row) : []));
+    const fresh = newRows(old, rows);
+    added.set(key, { text: fresh.join(), isList: true });
+    if (old.length > longest) [longest, isSameList] = [old.length, (rows.length > old.length || hasGrown) && 2 * (rows.length - fresh.length) > old.length];
+  }
+  return isSameList ? added : page;
+}
+
+/**
+ * Matches each old row with one of rows at most, and returns the others.
+ *
+ * @param {string[]} old
+ * @param {string[]} rows
+ */
+function newRows(old, rows) {
+  const identify = new Set(old.map(identity)).size === old.length ? identity : String;
+  /** @type {Map<string, number>} */
+  const unmatched = new Map();
+  const count = (/** @type {string} */ key, /** @type {number} */ step) => Number(unmatched.set(key, (unmatched.get(key) ?? 0) + step).get(key));
+  for (const row of old) count(identify(row), 1);
+  return rows.filter((row) => count(identify(row), -1) < 0);
+}
+
+/** @param {string} row */
+function identity(row) {
+  const value = row[0] === "{" ? JSON.parse(row) : {};
+  const names = ["id", "sku", "url", "href", "link", "name", "title"].filter((name) => (value[name] ?? null) !== null);
+  return names.map((name) => name + JSON.stringify(value[name])).join("") || row;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { IDLE_SLICE_MS, poll } from "./calm.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
-import { addRows, filledLists, joinFields, splitFields, withoutConstants, withoutEarlierRows } from "./join.mjs";
+import { addRows, filledLists, joinFields, splitFields, withoutConstants, withoutEarlierRows, withoutKnownRows } from "./join.mjs";
 import { resolveLink } from "./link.mjs";
 import { parseAnswer } from "./progress.mjs";
 import { isBadSelector } from "./tab.mjs";
@@ -82,6 +82,7 @@ class Listing {
   /** @param {ListPage} page The first. A failure on any later one fails the whole. */
   async join(page) {
     let previous = splitFields(page.json);
+    let hasGrown = false;
     const [first, all] = [previous, new Map(previous)];
     const [seenUrls, seenRows] = [new Set([page.url]), new Set([rowsOf(page)])];
     try {
@@ -102,7 +103,10 @@ class Listing {
         const [current, rows] = [splitFields(page.json), rowsOf(page)];
         // Scrolling delivers only new rows, which may well equal earlier ones.
         if (!rows || (seenRows.has(rows) && !paging.scroll)) break;
-        const added = paging.next ? withoutEarlierRows(current, previous) : current;
+        let added = paging.next ? withoutEarlierRows(current, previous) : current;
+        if (paging.next && !requested && added === current) added = withoutKnownRows(current, previous, hasGrown);
+        if (filledLists(added).length === 0) break;
+        hasGrown = added !== current;
         const varying = paging.scroll ? added : withoutConstants(added, first);
         if (paging.param && filledLists(varying).length === 0) break;
         addRows(all, varying);

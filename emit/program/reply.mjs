@@ -69,6 +69,13 @@ export class Reply {
     return (this.parser ? this.page.window.document.querySelectorAll("input[type=password]") : (this.text.match(/<input\s[^>]*\btype=["']?password/gi) ?? [])).length === 1;
   }
 
+  /**
+   * The verdict's second look, at a script's answer.
+   *
+   * @type {((answer: string) => string) | undefined}
+   */
+  #refusalOf;
+
   /** What the verdict asks of a document, for a template that does without a parser. */
   #outline() {
     const markup = this.isHtml ? this.text : "";
@@ -83,15 +90,17 @@ export class Reply {
    * Is `<error code>:<message>` for an error, a sign-in form, a bot check and a redirect off the site, and else empty.
    *
    * @param {URL} target
-   * @param {number[]} allowStatus
+   * @param {import("./options.mjs").Options} options
    * @returns {string}
    */
-  verdict(target, allowStatus) {
+  verdict(target, { allowStatus, cookies }) {
     const { url, status, headers } = this.response;
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
-    const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged };
+    const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, doubt: cookies.length > 0 ? "any" : "fruitless" };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
-    const verdict = vm.runInNewContext(`(${calling.verdict})`, { document, location: url })(visit);
+    const judge = vm.runInNewContext(`(${calling.verdict})`, { document, location: url });
+    const verdict = judge(visit);
+    this.#refusalOf = (answer) => judge(visit, answer);
     return verdict + (verdict.startsWith("http_error") && this.json ? ` It said: ${this.json.slice(0, 300)}` : "");
   }
 
@@ -157,7 +166,8 @@ export class Reply {
     const context = this.page.getInternalVMContext();
     context.__main = vm.runInContext(`(${script.code}\n)`, context, { filename: shared.fileName });
     try {
-      return parseAnswer(await vm.runInContext(`(${calling.wrapper})()(__main, JSON.parse(${JSON.stringify(argument)}))`, context, { timeout }));
+      const answer = await vm.runInContext(`(${calling.wrapper})()(__main, JSON.parse(${JSON.stringify(argument)}))`, context, { timeout });
+      return parseAnswer(this.#refusalOf?.(answer) || answer);
     } catch (error) {
       throw error instanceof Failure ? error : new Failure("timeout", "The run passed its limit while running the script.");
     }

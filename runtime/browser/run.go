@@ -35,6 +35,7 @@ type Job struct {
 	Access   web.Access
 	Input    json.RawMessage
 	Assets   Assets
+	Doubt    script.Doubt
 	// Header is added to the page's requests to URL's origin, and to no others.
 	Header http.Header
 	// Repeat marks a run that the caller did not ask for, so it may send only GET and HEAD.

@@ -301,7 +301,9 @@ func (v *visit) callWithScript(ctx context.Context, function string) (report, er
 	v.doing.Store("running the script")
 	v.started.Store(true)
 	ran, err := v.ask(v.mayRepeatScript(), func() string {
-		job := map[string]any{"visit": v.describe(), "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds()}
+		visit := v.describe()
+		visit.Doubt = v.job.Doubt
+		job := map[string]any{"visit": visit, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds()}
 		return fmt.Sprintf("%s(%s, %s)", function, code.Code, literal(job))
 	})
 	if ran.impatient && (code.ReadsStyles || code.ReadsImages) {

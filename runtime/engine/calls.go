@@ -30,7 +30,7 @@ func (p *plan) planCalls(request Request) (err error) {
 // byCalls runs a template of kind request.
 func (e *Engine) byCalls(ctx context.Context, p *plan) attempt {
 	job := p.calls
-	job.Session, job.Login, job.Log = e.Web.Session(p.Access), p.Login, p.Log
+	job.Session, job.Login, job.Log, job.Doubt = e.Web.Session(p.Access), p.Login, p.Log, p.Doubt
 	outcome, err := calls.Run(ctx, job)
 	p.secrets = append(p.secrets, outcome.Tokens...)
 	made := attempt{engine: template.Requests, err: err, Outcome: browser.Outcome{

@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/pick"
 	calls "apimemcp/runtime/request"
+	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -118,6 +119,7 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 	}
 	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)
 	p.secrets = append(p.secrets, p.Access.Secrets()...)
+	p.Doubt = script.DoubtOf(p.Template, len(p.Access.State.Cookies) > 0 || p.Access.Kept != nil)
 	p.offerLogins(store)
 	return err
 }

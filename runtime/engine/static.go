@@ -76,7 +76,7 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 		Visit: script.NewVisit(&compiled.Settings, r.job.URL, response.Status, response.Header),
 	}
 	// A later page is judged against the first one's host, so that no link leads off the site.
-	work.Visit.Path = target.RequestURI()
+	work.Visit.Path, work.Visit.Doubt = target.RequestURI(), r.job.Doubt
 	if compiled.Paginate != nil {
 		work.NextSelector = compiled.Paginate.Next
 	}

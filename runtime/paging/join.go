@@ -63,7 +63,7 @@ func (page fields) digest() [sha256.Size]byte {
 
 // without drops the rows of the previous page if all its lists are still there and have
 // only grown, as after "load more".
-func (page fields) without(previous fields) fields {
+func (page fields) without(previous fields) (_ fields, grew bool) {
 	earlier := map[string]string{}
 	for _, f := range previous {
 		if f.isList {
@@ -75,12 +75,12 @@ func (page fields) without(previous fields) fields {
 		if kept := earlier[f.key]; f.isList && kept != "" {
 			rest, grown := strings.CutPrefix(f.text, kept)
 			if !grown || (rest != "" && rest[0] != ',') {
-				return page
+				return page, false
 			}
 			added[i].text = strings.TrimPrefix(rest, ",")
 		}
 	}
-	return added
+	return added, true
 }
 
 // withoutConstants empties the lists that are just as on the first page, such as a page's tags.

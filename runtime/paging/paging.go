@@ -57,7 +57,7 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 	all := newJoiner(previous)
 	seenURLs := map[string]bool{first.URL: true}
 	seenData := map[[sha256.Size]byte]bool{previous.digest(): true}
-	joined := Joined{Pages: 1}
+	joined, hasGrown := Joined{Pages: 1}, false
 	for page := first; page.Next != nil && previous.hasRows(); joined.Pages++ {
 		if page.NextURL != "" && seenURLs[page.NextURL] {
 			if page.NextURL != page.URL {
@@ -93,7 +93,16 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 			break
 		}
 		if settings.Next != "" {
-			added = current.without(previous)
+			var grew bool
+			// A link to a page with many of the same names is more likely another week's or another region's.
+			if added, grew = current.without(previous); !grew && requested == "" {
+				if rest, isSameList := current.withoutKnown(previous, hasGrown); isSameList {
+					added, grew = rest, true
+				}
+			}
+			if hasGrown = grew; !added.hasRows() {
+				break
+			}
 		}
 		if !settings.Scroll {
 			if added = added.withoutConstants(all.first); !added.hasRows() && settings.Param != "" {

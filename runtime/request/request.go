@@ -27,6 +27,7 @@ type Job struct {
 	Inputs   schema.Inputs
 	Values   schema.Values
 	Session  *web.Session
+	Doubt    script.Doubt
 	// Login gives a vault slot its value for an origin. It is nil if the run may read none.
 	Login func(origin string, field template.VaultField) (string, error)
 	// Log receives the script's console output. It may be nil.
@@ -209,6 +210,7 @@ func (r *run) read(ctx context.Context, call template.Call, reply *Reply) (scrip
 	given := maps.Clone(r.Values)
 	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool { return value == nil || r.Inputs.Properties[name] == nil })
 	work := static.Job{Code: r.Template.Script.Code, Input: given.Argument(), Visit: reply.visit, Log: r.Log}
+	work.Visit.Doubt = r.Doubt
 	if r.Template.Paginate != nil {
 		work.NextSelector = r.Template.Paginate.Next
 	}

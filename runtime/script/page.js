@@ -116,7 +116,10 @@ function createAgent(wrapper, judge, activity) {
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));
       const pending = { requests: hasOpenRequests(), timers: seen.lastTimerDue > now() };
       report.answer = await wrapper(main, job.input);
-      report.premature = isPremature(report.answer, pending);
+      const refusal = judge(job.visit, report.answer);
+      // An app may show its sign-in form until it has checked the session.
+      report.premature = isPremature(refusal ? "empty:" : report.answer, pending);
+      report.answer = refusal || report.answer;
       return report;
     },
 

@@ -74,6 +74,23 @@ type Visit struct {
 	Status      int    `json:"status"`
 	AllowStatus []int  `json:"allowStatus"`
 	Challenged  bool   `json:"challenged"`
+	Doubt       Doubt  `json:"doubt"`
+}
+
+// Doubt says which answers of a script are not believed if the page at the requested address is a
+// sign-in form. The zero value believes all.
+type Doubt string
+
+// DoubtOf is the Doubt of a run, which may have brought a login.
+func DoubtOf(compiled *template.Template, signedIn bool) Doubt {
+	switch {
+	case compiled.Script.MayWrite && compiled.MayWrite():
+		// The script may be there to fill in the form.
+		return ""
+	case signedIn:
+		return "any"
+	}
+	return "fruitless"
 }
 
 // NewVisit describes a request for target that ended in a reply with this status and header.

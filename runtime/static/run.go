@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -121,11 +122,7 @@ func (r *realm) execute() {
 	wrapper := r.call(must(r.vm.RunProgram(wrapperProgram())), nil, r.vm.ToValue(r.plainAnswer))
 	r.vm.SetGlobalObject(r.vm.NewDynamicObject(scope{r}))
 
-	visit := must(json.Marshal(r.job.Visit))
-	if verdict := r.call(must(r.vm.RunProgram(verdictProgram())), nil, r.fromJSON(string(visit))).String(); verdict != "" {
-		_, err := script.ParseAnswer(verdict)
-		r.halt(err)
-	}
+	ifFruitless := r.judge()
 	r.check(r.page.refusal)
 	r.checkReady(r.job.ReadySelector)
 	if r.job.NextSelector != "" {
@@ -139,8 +136,33 @@ func (r *realm) execute() {
 	r.outcome.Queries = map[string]bool{}
 	answer := r.call(wrapper, nil, must(r.vm.RunProgram(r.program.code)), r.input())
 	if text := r.await(answer.Export().(*goja.Promise)).String(); text != answeredPlainly {
+		if strings.HasPrefix(text, string(fault.Script)) {
+			r.check(ifFruitless)
+		}
 		r.outcome.Value = r.readAnswer(text)
 	}
+	if r.outcome.Empty {
+		r.check(ifFruitless)
+	}
+}
+
+// judge halts on a page that was not asked for. It returns the failure of a script that goes on to
+// find nothing, which is settled now since the script may change the page.
+func (r *realm) judge() (ifFruitless error) {
+	judgePage, visit := must(r.vm.RunProgram(verdictProgram())), r.fromJSON(string(must(json.Marshal(r.job.Visit))))
+	verdict := func(answer goja.Value) (err error) {
+		if text := r.call(judgePage, nil, visit, answer).String(); text != "" {
+			_, err = script.ParseAnswer(text)
+		}
+		return err
+	}
+	if r.check(verdict(goja.Undefined())); r.job.Visit.Doubt == "" {
+		return nil
+	}
+	if ifFruitless = verdict(r.text("empty:")); ifFruitless != nil {
+		r.check(verdict(r.text("data:")))
+	}
+	return ifFruitless
 }
 
 func (r *realm) input() goja.Value {
