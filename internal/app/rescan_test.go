@@ -111,7 +111,9 @@ func TestRescanHealsStepsAndScript(t *testing.T) {
 		"fixedTargetUrl": shop.URL + "/", "readOnly": true, "readySelector": ".tea",
 		"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"oolong"}}}},
 	})
-	run := func() string { return string(f.Run(t.Context(), "find", engine.Request{Input: []byte(`{"q":"a"}`)}).Data) }
+	run := func() string {
+		return string(f.Run(t.Context(), "find", engine.Request{Input: []byte(`{"q":"a"}`)}).Data)
+	}
 	want, stored := run(), f.file("templates/find.steps.json")
 	wantCounts(t, f.rescan(Rescan{}), 0, 0)
 
@@ -153,6 +155,18 @@ func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
 	wantCounts(t, report, 1, 3)
 	wantText(t, report.Repairs, `"oldSelector":"#last","newSelector":"#family"`, `"verified":false`)
 	wantText(t, report.BrokenSelectors, `"primary":"#first","fallbacks":[],"strategy":"id","confidence":0.9`, `"#send"`, "outputSchema")
+}
+
+func TestRescanKeepsToOneOfTwoCopiesOfAField(t *testing.T) {
+	t.Parallel()
+	const bar = `<div class="bar"><form><input name="q" placeholder="Quick search"></form></div>`
+	f, shop := newFixture(t, Config{}), newChangingSite(t, map[string]string{"/": bar + "<p>Text</p>" + bar})
+	f.registerSteps("search", "", `[{"type":"fill","selectors":["input[name=q] >> nth=1"],"value":"tea"}]`, object{"fixedTargetUrl": shop.URL})
+	f.rescan(Rescan{})
+	shop.change(`name="q"`, `name="term"`)
+	if repairs := f.rescan(Rescan{}).Repairs; len(repairs) != 1 || !strings.Contains(repairs[0].After, "input[name=term] >> nth=1") {
+		t.Errorf("got %+v", repairs)
+	}
 }
 
 func TestRescanOfALearnedSite(t *testing.T) {

@@ -48,7 +48,7 @@ func FromEnvironment() *Client {
 	if address := os.Getenv(URLVariable); address != "" {
 		options = append(options, option.WithBaseURL(address))
 	}
-	return &Client{anthropic.NewMessageService(options...), cmp.Or(anthropic.Model(os.Getenv(ModelVariable)), defaultModel)}
+	return &Client{anthropic.NewMessageService(options...), cmp.Or(os.Getenv(ModelVariable), defaultModel)}
 }
 
 // ask has the model fill in one value, of this JSON Schema. Its error is a note for the user, and quotes nothing that the API said.

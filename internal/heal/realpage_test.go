@@ -33,7 +33,7 @@ func TestARealPageIsHealed(t *testing.T) {
 	t.Parallel()
 	classOf := func(n *html.Node) string { return attribute(n, "class") }
 	functions := design{"functions", "dl.function", map[string]string{"name": "dt .sig-name", "module": "dt .sig-prename", "parameters": "all dt .sig-param"},
-		pythonPage(t, "/library/colorsys.html", func(n *html.Node, class string) (string, string) {
+		pythonPage(t, "/library/colorsys.html", func(_ *html.Node, class string) (string, string) {
 			for name, field := range map[string]string{"sig-name": "name", "sig-prename": "module", "sig-param": "parameters"} {
 				if strings.HasPrefix(class, name) {
 					return "data-truth", field

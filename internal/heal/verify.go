@@ -30,11 +30,12 @@ func (e *examination) verify(ctx context.Context) (_ *compiler.Definition, seen 
 	}
 	for i := range e.Samples {
 		value, err := e.valueOf(ctx, compiled, i, isRepaired && len(lost) == 0)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, nil, err
-		} else if value.JSON == nil {
+		case value.JSON == nil:
 			continue
-		} else if value.Empty {
+		case value.Empty:
 			return nil, nil, fault.New(fault.NotVerified, "The script found nothing.")
 		}
 		if compiled.OutputSchema != nil && len(lost) == 0 {

@@ -63,12 +63,14 @@ function examineStep(element, probe, type) {
   const suits = (other) =>
     other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") && (type === "upload" || other.checkVisibility());
   /** @type {(elements: Element[]) => string[]} */
-  const write = (elements) => (probe.remembered?.pick === undefined ? matcher.locator.selectors(elements[0]).map(({ selector }) => selector) : [writeSelector(search, elements)]);
+  const write = (elements) => (probe.remembered?.pick === undefined || attributes.name ? matcher.locator.selectors(elements[0]).map(({ selector }) => selector) : [writeSelector(search, elements)]);
   const { found, ...examined } = judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
   if (found.length === 0) return examined;
   const isCSS = CSS.supports(`selector(${probe.selector})`);
   const byPlace = probe.remembered?.pick !== undefined || (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
-  return { ...examined, remembered: matcher.remember(search, found, byPlace && !found[0].matches("input, select, textarea, button")) };
+  // The only controls that make a list are copies, such as a search box at the top and at the bottom.
+  const isListed = found[0].matches("input, select, textarea, button") ? found[0].matches("[name]:not([type=radio], [type=checkbox], [type=submit], button)") : byPlace;
+  return { ...examined, remembered: matcher.remember(search, found, isListed) };
 }
 
 /**

@@ -122,7 +122,7 @@ function createKinds(locator, likeness) {
 
   /** @type {(element: Element) => Element[]} The items of the list that an element is one of, or itself alone. */
   function peersOf(element) {
-    const peers = locator.query(CSS.escape(element.localName)).filter((other) => buildOf(other) === buildOf(element));
+    const peers = locator.query(CSS.escape(element.localName)).filter((other) => buildOf(other) === buildOf(element) && other.getAttribute("name") === element.getAttribute("name"));
     const alike = peers.filter((other) => likeness.areAlike(contentOf(other), contentOf(element)));
     return alike.length > 1 && alike.length >= 0.6 * peers.length ? peers : [element];
   }

@@ -82,7 +82,7 @@ function createMatcher() {
     // Where the rest of the content has stayed, a new name with new content is more likely a new field.
     const changed = neighbours.filter(({ kind, successors }) => kind.contents?.length && !successors.some((other) => other.sameContent));
     const isNewcomer = !best.named && !best.sameContent && changed.length === 0;
-    const lacksName = !best.named && ((suits && was.pick === undefined) || !was.neighbours || ratio(best.members.length, was.count) < 0.25);
+    const lacksName = !best.named && ((suits && (was.pick === undefined || was.samples[0].attributes?.name)) || !was.neighbours || ratio(best.members.length, was.count) < 0.25);
     const tags = (/** @type {string[]} */ all) => new Set(all).size;
     const lacksPart = tags(best.members.map(({ localName }) => localName)) < tags(was.samples.map(({ tag }) => tag));
     const [[before], [now]] = [was.samples, best.kind.samples];
