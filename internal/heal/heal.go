@@ -70,7 +70,7 @@ type examination struct {
 func Examine(ctx context.Context, subject Subject) Outcome {
 	e := &examination{Subject: subject, literals: compiler.SelectorLiterals(subject.Definition.Source)}
 	e.probes = probesOf(e.Template, e.literals, e.Memory, e.Mend)
-	if e.guarded = e.Template.MayWrite() || e.Template.Script.MayWrite; e.Template.MayWrite() {
+	if e.guarded = e.Template.MayWrite() || e.Template.Script.MayWrite || e.Samples[0].Repeat; e.Template.MayWrite() {
 		e.Samples = e.Samples[:1]
 	}
 	err := e.visitAll(ctx)
