@@ -70,7 +70,7 @@ func newTeaShop(t *testing.T) *teaShop {
 			<select name="topic"><option>tea<option>pots</select><label><input type="radio" name="reply" value="mail" checked> Mail</label><label><input type="radio" name="reply" value="phone"> Phone</label>
 			<textarea name="message"></textarea><button>Send message</button></form>
 			<form method="post" action="/notes"><input name="%s" aria-label="Note"><button name="{vault:password}">Add note</button></form>
-			<form method="post" action="/account"><input type="password" name="password"><button>Delete account</button></form>`, notice, s.tokens, html.EscapeString(awkward))))
+			<form method="post" action="/account"><input name="reason"><button>Delete account</button></form>`, notice, s.tokens, html.EscapeString(awkward))))
 	})
 	return s
 }
