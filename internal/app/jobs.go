@@ -162,10 +162,9 @@ func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, commo
 	if err := codec.Unpack(task.Own, &own); err != nil {
 		return nil, request, err
 	}
-	if task.Tag != "" {
-		if err := a.checkFiring(ctx, task, shared); err != nil {
-			return nil, request, err
-		}
+	// A schedule's run may have waited long in the queue.
+	if task.Tag != "" && a.schedules.IsGone(ctx, task.Tag) {
+		return nil, request, fault.New(fault.Cancelled, "The schedule was cancelled before this run started.")
 	}
 	a = a.As(shared.Caller)
 	carried := shared.Logins

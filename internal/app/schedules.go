@@ -12,7 +12,6 @@ import (
 	"apimemcp/internal/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/logins"
 )
 
 // Scheduled is a schedule that was just made.
@@ -49,13 +48,6 @@ func (a *App) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled, err
 	if path := a.engine.RelativeUpload(compiled, spec.Request()); path != "" && !a.worksInWorkspace() {
 		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path, a.Workspace.Root())
 	}
-	carried, err := a.Logins.Carry(compiled, spec.UseSavedCookies)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkSavedCookies(compiled.ID, spec.Request(), carried); err != nil {
-		return nil, err
-	}
 	status, err := a.schedules.Add(ctx, schedule.Owner(a.Caller), spec)
 	if err != nil {
 		return nil, err
@@ -72,23 +64,6 @@ func (a *App) worksInWorkspace() bool {
 	here, _ := os.Stat(".")
 	root, _ := os.Stat(a.Workspace.Root())
 	return os.SameFile(here, root)
-}
-
-// checkSavedCookies is stricter than a direct run, which only warns. Nobody reads a schedule's
-// warnings, so the page that a visitor sees would pass for a change.
-func checkSavedCookies(templateID string, request engine.Request, carried logins.Carried) error {
-	if asked := request.UseSavedCookies; asked == nil || !*asked || carried.Cookies != nil {
-		return nil
-	}
-	return fault.New(fault.LoginRequired, "The schedule uses the saved cookies of %q, and there are none. Save some with save_template_cookies or `apimemcp cookies %[1]s FILE`.", templateID)
-}
-
-// checkFiring is the last look at a schedule's run, which may have waited long in the queue.
-func (a *App) checkFiring(ctx context.Context, task *queue.Task, shared *sharedPart) error {
-	if a.schedules.IsGone(ctx, task.Tag) {
-		return fault.New(fault.Cancelled, "The schedule was cancelled before this run started.")
-	}
-	return checkSavedCookies(task.TemplateID, shared.Request, shared.Logins)
 }
 
 // Schedules lists the caller's.

@@ -28,7 +28,7 @@ func TestSavedCookies(t *testing.T) {
 		t.Helper()
 		run(object{"useSavedCookies": true}).gives(want)
 	}
-	run(object{"useSavedCookies": true}).says("no saved cookies")
+	run(object{"useSavedCookies": true}).fails("login_required", "no saved cookies")
 	run(object{"cookieString": "a=1"}).ok()
 	sealed, _ := filepath.Glob(filepath.Join(f.dir, ".apimemcp/vault/*.age"))
 	first, _ := os.ReadFile(sealed[0])

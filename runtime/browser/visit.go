@@ -45,6 +45,8 @@ type visit struct {
 	followed *tabs
 	// lasting is set in a session, whose tab outlives the run.
 	lasting bool
+	// withheld is set once a request to the site has been blocked as a possible write.
+	withheld atomic.Bool
 	// These are read by a caller that has stopped waiting.
 	doing     atomic.Value
 	started   atomic.Bool
@@ -83,7 +85,12 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 	if err := v.configure(); err != nil {
 		return Outcome{}, err
 	}
-	return v.produce(ctx)
+	outcome, err := v.produce(ctx)
+	// A comparison, which settles, has its own verdict on an empty result.
+	if err == nil && outcome.Empty && v.job.Repeat && !v.job.Settle && v.withheld.Load() {
+		err = fault.New(fault.Denied, "This run was an automatic repeat, which sends only GET and HEAD, and without the page's other requests it found nothing. Run it again.")
+	}
+	return outcome, err
 }
 
 // produce is the run once its tab is set up.

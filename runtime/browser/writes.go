@@ -5,6 +5,9 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // writeGrace is how long after a click its request may take to appear.
@@ -54,6 +57,9 @@ func (v *visit) blockWrites() error {
 		}
 		if v.job.Repeat && !v.lasting && v.job.interacts() && request.ResourceType() != "ping" {
 			v.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", request.Method())
+		}
+		if target, err := web.ParseURL(request.URL()); err == nil && request.ResourceType() != "ping" && template.Covers(v.job.Template.Domain, target.Hostname()) {
+			v.withheld.Store(true)
 		}
 		_ = route.Abort("blockedbyclient")
 	})

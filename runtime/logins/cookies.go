@@ -74,7 +74,8 @@ func (s *Store) grantSaved(access *web.Access, asked bool, templateID, domain st
 	how := fmt.Sprintf("with save_template_cookies or `apimemcp cookies %s FILE`", templateID)
 	switch host := access.Site.Hostname(); {
 	case saved == nil:
-		notes.Warning = fmt.Sprintf("The template has no saved cookies, so the run had none. Save some %s.", how)
+		// The page that a visitor sees would pass for the user's own.
+		err = fault.New(fault.LoginRequired, "The run is to use saved cookies, and the template has no saved cookies. Save some %s.", how)
 	case !template.Covers(saved.Domain, host) || !template.Covers(domain, host):
 		notes.Warning = fmt.Sprintf("The saved cookies are not for %s, so the run had none.", host)
 	default:
