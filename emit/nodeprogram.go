@@ -43,7 +43,7 @@ func (f features) modules() []string {
 		modules = append(modules, "login.mjs")
 	}
 	if f.Paging {
-		modules = append(modules, "join.mjs", "listing.mjs")
+		modules = append(modules, "json.mjs", "join.mjs", "listing.mjs")
 	}
 	if f.Calls {
 		return append(modules, "join.mjs", "allowlist.mjs", "json.mjs", "fill.mjs", "session.mjs", "reply.mjs", "calls.mjs", "main.mjs")

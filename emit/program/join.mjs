@@ -1,5 +1,6 @@
 import { Failure } from "./failure.mjs";
 import { shared } from "./generated.mjs";
+import { membersOf } from "./json.mjs";
 
 /**
  * The members of a page's value by quoted name, or "" for a value that is itself an array.
@@ -9,34 +10,13 @@ import { shared } from "./generated.mjs";
  */
 
 /**
- * The quoted names and the values of an object, or the items of an array with "" for names.
- *
  * @param {string} json Without white space between its tokens.
- */
-function splitMembers(json) {
-  const members = [];
-  let [depth, start, key, inString] = [0, 1, "", false];
-  for (const { 0: token, index } of json.matchAll(/\\.|["{}[\],:]/g)) {
-    if (token === '"') inString = !inString;
-    if (inString || token === '"') continue;
-    if (depth === 1 && ":,}]".includes(token)) {
-      if (token === ":") key = json.slice(start, index);
-      else if (index > start) members.push([key, json.slice(start, index)]);
-      start = index + 1;
-    }
-    depth += "{[".includes(token) ? 1 : "}]".includes(token) ? -1 : 0;
-  }
-  return members;
-}
-
-/**
- * @param {string} json
  * @returns {Fields}
  */
 export function splitFields(json) {
   /** @type {Fields} */
   const fields = new Map();
-  for (const [key, text] of json[0] === "{" ? splitMembers(json) : [["", json]]) {
+  for (const [key, text] of json[0] === "{" ? membersOf(json) : [["", json]]) {
     fields.set(key, text[0] === "[" ? { text: text.slice(1, -1), isList: true } : { text, isList: false });
   }
   if ([...fields.values()].some(({ isList }) => isList)) return fields;
@@ -77,7 +57,7 @@ export function withoutKnownRows(page, previous, hasGrown) {
   for (const [key, { text }] of filledLists(page)) {
     const earlier = previous.get(key);
     if (!earlier?.isList) continue;
-    const [old, rows] = [earlier.text, text].map((list) => (list ? splitMembers(`[${list}]`).map(([, row]) => row) : []));
+    const [old, rows] = [earlier.text, text].map((list) => membersOf(`[${list}]`).map(([, row]) => row));
     const fresh = newRows(old, rows);
     added.set(key, { text: fresh.join(), isList: true });
     if (old.length > longest) [longest, isSameList] = [old.length, (rows.length > old.length || hasGrown) && 2 * (rows.length - fresh.length) > old.length];

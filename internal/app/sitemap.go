@@ -28,6 +28,9 @@ func (a *App) crawlSite(work Crawl) (*crawl.Site, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := messages.Within("exclude.length", len(work.Exclude), 0, crawl.MaxPatterns); err != nil {
+		return nil, err
+	}
 	access := web.Access{Site: start, Login: start.User}
 	start.User = nil
 	if access.Proxy, err = web.ParseProxy(work.Proxy); err != nil {

@@ -23,7 +23,9 @@ const (
 	DefaultTimeout  = 45 * time.Second
 
 	MaxDepth = 100
-	MaxLimit = 100_000
+	// MaxPatterns bounds each list that every URL is matched against.
+	MaxPatterns = 1000
+	MaxLimit    = 100_000
 	// maxNoted limits the skipped links, and the failed pages, that a map names.
 	maxNoted = 20
 )
@@ -93,6 +95,7 @@ func (s *Site) Map(ctx context.Context, options MapOptions) (*Map, error) {
 	m.Timeout = cmp.Or(m.Timeout, DefaultTimeout)
 	if err := cmp.Or(
 		messages.Within("depth", *m.Depth, 0, MaxDepth), messages.Within("limit", m.Limit, 1, MaxLimit), messages.Within("maxPages", m.MaxPages, 1, MaxLimit),
+		messages.Within("filter.length", len(m.Filter), 0, MaxPatterns),
 		messages.Within("timeoutMs", int(m.Timeout.Milliseconds()), 1, int(template.MaxTimeout.Milliseconds())),
 	); err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/static"
 	"apimemcp/runtime/static/dom"
@@ -198,6 +199,9 @@ func (r *Reply) data(ctx context.Context, path string) (value script.Value, err 
 		err = r.lacks(ctx, fault.Unsupported, "is a file, not data. Save it with batch_download_assets or `apimemcp download`.")
 	default:
 		value.JSON = quote(r.Text)
+	}
+	if schema.CheckDepth(value.JSON) != nil {
+		return script.Value{}, r.lacks(ctx, fault.TooLarge, fmt.Sprintf("nests more than %d levels deep.", schema.MaxDepth))
 	}
 	value.Empty = isEmpty(value.JSON)
 	return value, err

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/schema"
 )
 
 func isJSONLine(line string) bool {
@@ -27,6 +28,9 @@ func (r *reader) jsonLine(line string) (batch.Item, error) {
 }
 
 func (r *reader) jsonItem(raw json.RawMessage) (item batch.Item, err error) {
+	if schema.CheckDepth(raw) != nil {
+		return item, fmt.Errorf("the item nests more than %d levels deep", schema.MaxDepth)
+	}
 	value := gjson.ParseBytes(raw)
 	if value.Type == gjson.String && value.Str != "" {
 		return batch.Item{URL: value.Str}, nil
