@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -12,17 +11,9 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// decoded keeps the digits of numbers. It is nil for what is not JSON.
-func decoded(text []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
-}
-
 // component is an author's schema as it must read under components/schemas/<name>.
 func component(declared json.RawMessage, name string) object {
-	root, ok := decoded(declared).(object)
+	root, ok := template.Decoded(declared).(object)
 	if !ok {
 		return object{}
 	}
@@ -128,11 +119,11 @@ func verifiedExample(api API) (sent, received object) {
 	}
 	declared, _ := schema.ParseInputs(t.InputSchema) // The compiler found it valid.
 	if examples := declared.ExampleInputs(); examples != nil {
-		values, _ := decoded(examples[0]).(object)
+		values, _ := template.Decoded(examples[0]).(object)
 		maps.DeleteFunc(values, func(name string, _ any) bool { return declared.IsSecret(name) })
 		sent["input"] = values
 	}
-	data := shape.WithoutNotes(decoded([]byte(api.Example.Output)))
+	data := shape.WithoutNotes(template.Decoded([]byte(api.Example.Output)))
 	// Shortening can break a rule such as minItems.
 	if text, _ := json.Marshal(data); t.OutputSchema != nil {
 		if violations, _ := schema.Violations(t.OutputSchema, text); violations != nil {

@@ -2,7 +2,10 @@
 // description from which it can be found again once those selectors are dead.
 package locate
 
-import _ "embed"
+import (
+	"embed"
+	"strings"
+)
 
 // Source declares createLocator, to be run in a page. For an element, createLocator().selectors
 // gives Selectors and createLocator().describe a Description. It only reads.
@@ -84,4 +87,15 @@ type Position struct {
 	Y      int `json:"y"`
 	Width  int `json:"width"`
 	Height int `json:"height"`
+}
+
+// Bundle joins the scripts that a package embeds as page/*.js, to be run after Source.
+func Bundle(sources embed.FS) string {
+	var code strings.Builder
+	files, _ := sources.ReadDir("page")
+	for _, file := range files {
+		source, _ := sources.ReadFile("page/" + file.Name())
+		code.Write(source)
+	}
+	return code.String()
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,16 +24,7 @@ const loadPatience = 5 * time.Second
 //go:embed page/*.js
 var sources embed.FS
 
-var pageSource = sync.OnceValue(func() string {
-	var code strings.Builder
-	code.WriteString(locate.Source)
-	files, _ := sources.ReadDir("page")
-	for _, file := range files {
-		source, _ := sources.ReadFile("page/" + file.Name())
-		code.Write(source)
-	}
-	return code.String()
-})
+var pageSource = sync.OnceValue(func() string { return locate.Source + locate.Bundle(sources) })
 
 // errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
 var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")

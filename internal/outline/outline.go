@@ -6,7 +6,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"apimemcp/compiler/locate"
 	"apimemcp/runtime/browser"
@@ -30,14 +29,7 @@ func Script() template.Script {
 
 // Source declares the functions that look at a page, with those of package locate.
 func Source() string {
-	var code strings.Builder
-	code.WriteString(locate.Source)
-	files, _ := sources.ReadDir("page")
-	for _, file := range files {
-		source, _ := sources.ReadFile("page/" + file.Name())
-		code.Write(source)
-	}
-	return code.String()
+	return locate.Source + locate.Bundle(sources)
 }
 
 // Describe makes the outline, a JSON object, from Script's value and the page's JSON calls.

@@ -8,6 +8,7 @@ import (
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // FailBlank turns a scheduled run that found nothing into a failure. With no one watching, a
@@ -22,7 +23,7 @@ func FailBlank(result *engine.Result, mayWrite bool) {
 		return
 	case result.Empty:
 		reason = "The run found nothing."
-	case len(missing) > 0 && isBlank(decode(result.Data)):
+	case len(missing) > 0 && isBlank(template.Decoded(result.Data)):
 		reason = "select matched nothing at " + strings.Join(missing, ", ") + "."
 	default:
 		return

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"apimemcp/runtime/shape"
+	"apimemcp/runtime/template"
 )
 
 const (
@@ -30,16 +31,9 @@ type difference struct {
 func differenceOf(before, after json.RawMessage) *difference {
 	d := &difference{}
 	if !bytes.Equal(before, after) {
-		d.compare("", 0, decode(before), decode(after))
+		d.compare("", 0, template.Decoded(before), template.Decoded(after))
 	}
 	return d
-}
-
-func decode(data json.RawMessage) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
 }
 
 func (d *difference) count() int { return d.added + d.removed + d.changed + d.reordered }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/compiler/locate"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/crawl"
 	"apimemcp/internal/outline"
@@ -30,15 +31,7 @@ const (
 //go:embed page/*.js
 var sources embed.FS
 
-var source = sync.OnceValue(func() string {
-	code := []byte(outline.Source())
-	files, _ := sources.ReadDir("page")
-	for _, file := range files {
-		text, _ := sources.ReadFile("page/" + file.Name())
-		code = append(code, text...)
-	}
-	return string(code)
-})
+var source = sync.OnceValue(func() string { return outline.Source() + locate.Bundle(sources) })
 
 // reading is what readPage returns: a page, with what is needed now but not stored.
 type reading struct {

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"apimemcp/runtime/template"
 )
 
 // Difference is a place at which two results differ.
@@ -22,16 +24,9 @@ func FirstDifference(a, b json.RawMessage) *Difference {
 	if bytes.Equal(a, b) {
 		return nil
 	}
-	difference := cmp.Or(differ("", decode(a), decode(b)), &Difference{A: "one order of keys", B: "another"})
+	difference := cmp.Or(differ("", template.Decoded(a), template.Decoded(b)), &Difference{A: "one order of keys", B: "another"})
 	difference.Path = cmp.Or(difference.Path, "the result")
 	return difference
-}
-
-func decode(data json.RawMessage) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
 }
 
 func differ(path string, a, b any) *Difference {

@@ -15,3 +15,11 @@ func JSON(value any, indent string) ([]byte, error) {
 	err := encoder.Encode(value)
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }
+
+// Decoded is the value of JSON, with the digits of its numbers kept. It is nil for what is not JSON.
+func Decoded(text []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
+}
