@@ -52,7 +52,9 @@ func partsOf(descriptor *Descriptor) (pages []compared) {
 			whole.parts = append(whole.parts, formPart(form))
 		}
 		for _, button := range page.Buttons {
-			whole.parts = append(whole.parts, buttonPart(button, button.ID))
+			if !slices.ContainsFunc(page.Forms, func(form Form) bool { return form.Submit != nil && form.Submit.Text == button.Text }) {
+				whole.parts = append(whole.parts, buttonPart(button, button.ID))
+			}
 		}
 		for _, link := range page.Links {
 			whole.parts = append(whole.parts, compared{kind: "link", id: link.ID, name: link.Text, selectors: link.Selectors, facts: [][2]string{{"text", link.Text}, {"address", pathOf(link.URL)}}})
@@ -109,7 +111,17 @@ func (c *comparison) compare(page *compared, before, now []compared) {
 	}
 	had, has := index(before), index(now)
 	for _, old := range before {
-		if _, stays := has[old.key()]; !stays {
+		if _, stays := has[old.key()]; stays {
+			continue
+		}
+		// A field's id is its name, but with its label it is still the same field.
+		renamed := slices.IndexFunc(now, func(p compared) bool {
+			_, isOld := had[p.key()]
+			return !isOld && p.kind == "field" && old.kind == "field" && p.name != "" && p.name == old.name
+		})
+		if renamed >= 0 {
+			had[now[renamed].key()] = old
+		} else {
 			c.tell(page, old, Removed, "is gone", "", "")
 		}
 	}

@@ -61,3 +61,18 @@ func TestAPagesTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestARedesignedFormIsReportedOnce(t *testing.T) {
+	crawl := func(name, selector string) *Descriptor {
+		send := Button{Element: Element{ID: "send", Selectors: locate.Selectors{{Selector: selector, Confidence: 0.9}}}, Text: "Send"}
+		form := Form{Element: Element{ID: "contact"}, Submit: &send, Fields: []Field{{Element: Element{ID: name}, Name: name, Label: "Message"}}}
+		return &Descriptor{Pages: []Page{{ID: "/", Forms: []Form{form}, Buttons: []Button{send}}}}
+	}
+	var got []string
+	for _, change := range Compare(crawl("msg", "#send"), crawl("body", "#go")) {
+		got = append(got, strings.Join([]string{change.ChangeType, change.ElementType, change.OldValue, change.NewValue}, " "))
+	}
+	if want := "modified field msg body, modified button #send #go"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
