@@ -11,6 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"golang.org/x/sync/semaphore"
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
@@ -33,6 +34,9 @@ type sharedBrowser struct {
 	site   engine.Request
 	domain string
 
+	// turn is held from the blank page to the end of the run that starts on it.
+	turn *semaphore.Weighted
+
 	mu      sync.Mutex
 	session *engine.Session
 }
@@ -43,7 +47,7 @@ func shareBrowser(runs *engine.Engine, standing engine.Request, templates []*tem
 	if len(templates) < 2 || at < 0 {
 		return nil
 	}
-	shared := &sharedBrowser{engine: runs, site: standing, domain: templates[at].Domain}
+	shared := &sharedBrowser{engine: runs, site: standing, domain: templates[at].Domain, turn: semaphore.NewWeighted(1)}
 	shared.site.URL = "https://" + shared.domain
 	for _, compiled := range slices.Backward(templates) {
 		if known := cmp.Or(compiled.FixedTargetURL, cmp.Or(compiled.SampleURLs...)); known != "" && compiled.Domain == shared.domain {
@@ -73,6 +77,10 @@ func (s *sharedBrowser) run(ctx context.Context, compiled *template.Template, re
 		return engine.Failure(compiled.ID, request.URL, fault.New(fault.LoginRequired, "The shared browser has closed, and its login is gone. Call start_browser, or stop_browser."))
 	case !compiled.Engine.IsBrowserless():
 		request.Cookies, request.Connection = "", ""
+		if s.turn.Acquire(ctx, 1) != nil {
+			return engine.Failure(compiled.ID, request.URL, fault.New(fault.Cancelled, "The run was cancelled."))
+		}
+		defer s.turn.Release(1)
 		// An address that differs only in its fragment would not be loaded.
 		if err := session.Blank(ctx); err != nil {
 			return engine.Failure(compiled.ID, request.URL, err)
