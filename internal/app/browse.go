@@ -76,10 +76,10 @@ func (a *App) BrowseFinish(ctx context.Context, id string, goal browse.Goal, dry
 		if finished.Kind, finished.Verified = cmp.Or(finished.Kind, "extraction"), &made.Verified; dryRun {
 			return finished, nil
 		}
-		a.browsing.Close(s)
+		defer a.browsing.Close(s)
 		finished.Requests = nil
-		if err := a.rememberSteps(finished.ID, made.Elements, made.UsedSecrets); err != nil {
-			finished.Warnings = append(finished.Warnings, "Its elements were not described, so it cannot be healed yet. "+err.Error())
+		if err := a.describeSession(ctx, finished.ID, made, goal.Script != ""); err != nil {
+			finished.Warnings = append(finished.Warnings, undescribed(finished.ID, err))
 		}
 		return finished, nil
 	})

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"apimemcp/compiler/locate"
+	"apimemcp/internal/browse"
 	"apimemcp/internal/heal"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
@@ -22,15 +22,15 @@ func (a *App) sealedElements() vault.Shelf[heal.Memory] {
 	return vault.Shelf[heal.Memory]{Vault: a.Logins.Cookies.Vault, Kind: "elements"}
 }
 
-func (a *App) recallElements(id string) (heal.Memory, error) {
-	var all, shared, private heal.Memory
+func (a *App) recallElements(id string) (all heal.Memory, isSealed bool, err error) {
+	var shared, private heal.Memory
 	sealed, err := a.sealedElements().Get(id)
 	if err = cmp.Or(err, a.Workspace.ReadElements(id, &shared), a.Workspace.ReadState(elementsState(id), &private)); sealed != nil {
 		all = *sealed
 	}
 	all.Add(shared)
 	all.Add(private)
-	return all, err
+	return all, sealed != nil, err
 }
 
 // keepElements replaces what is remembered of a template.
@@ -64,32 +64,44 @@ func (a *App) forgetElements(id string) error {
 	return cmp.Or(err, a.Workspace.RemoveState(elementsState(id)), a.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutElements(id, nil) }))
 }
 
-// rememberSteps stores the descriptions of the elements that a new template's steps acted on, by the steps' index.
-func (a *App) rememberSteps(id string, described map[int]locate.Description, usedSecrets bool) error {
-	compiled, err := a.load(id)
-	if err != nil || len(described) == 0 || len(compiled.Steps) == 0 {
+// describeSession stores the descriptions of what a browsing session acted on, and of what its script reads.
+func (a *App) describeSession(ctx context.Context, id string, made *browse.Compiled, hasScript bool) error {
+	subject, _, err := a.subjectOf(id, made.Login)
+	if err := cmp.Or(err, a.forgetElements(id)); err != nil {
 		return err
 	}
-	return cmp.Or(a.forgetElements(id), a.keepElements(id, heal.Recorded(compiled, described), usedSecrets))
+	if subject.Memory = heal.Recorded(subject.Template, made.Elements); len(subject.Memory.Elements) > 0 {
+		err = a.keepElements(id, subject.Memory, made.UsedSecrets)
+	}
+	if err != nil || !hasScript || subject.Template.MayWrite() {
+		return err
+	}
+	return a.describeFirstSample(ctx, id, subject)
 }
 
-// describeElements loads the pages of new templates, with a login if one is given, to remember what their selectors find.
-func (a *App) describeElements(ctx context.Context, login engine.Request, templates []Proposed) (warnings []string) {
-	for _, proposed := range templates {
-		id := proposed.ID
-		subject, _, err := a.subjectOf(id, login)
-		if err == nil && len(subject.Samples) > 0 {
-			subject.Samples = subject.Samples[:1]
-			outcome := heal.Examine(ctx, subject)
-			if err = cmp.Or(outcome.Err, a.forgetElements(id)); err == nil && len(outcome.Memory.Elements) > 0 {
-				err = a.keepElements(id, outcome.Memory, outcome.Private)
-			}
-		}
-		if err != nil {
-			warnings = append(warnings, fmt.Sprintf("The elements of %s were not described; rescan it while it works. %v", id, err))
-		}
+// describeNew remembers what the selectors of a new template find, in place of what was known under its id.
+func (a *App) describeNew(ctx context.Context, id string, login engine.Request) error {
+	subject, _, err := a.subjectOf(id, login)
+	if err := cmp.Or(err, a.forgetElements(id)); err != nil {
+		return err
 	}
-	return warnings
+	return a.describeFirstSample(ctx, id, subject)
+}
+
+func (a *App) describeFirstSample(ctx context.Context, id string, subject heal.Subject) error {
+	if len(subject.Samples) == 0 {
+		return nil
+	}
+	subject.Samples = subject.Samples[:1]
+	outcome := heal.Examine(ctx, subject)
+	if outcome.Err != nil || len(outcome.Memory.Elements) == 0 {
+		return outcome.Err
+	}
+	return a.keepElements(id, outcome.Memory, outcome.Private)
+}
+
+func undescribed(id string, cause error) string {
+	return fmt.Sprintf("The elements of %s were not described; rescan it while it works. %v", id, cause)
 }
 
 // subjectOf has no samples if the template cannot be examined in a browser. It also returns the stored source.

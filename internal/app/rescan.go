@@ -41,12 +41,16 @@ type storedSite struct {
 	*site.Descriptor
 }
 
+func (s storedSite) hasLogin() bool { return s.Settings.SignIn || s.Settings.Connection != "" }
+
 // StartRescan is Rescan as a run in the background.
 func (a *App) StartRescan(ctx context.Context, work Rescan) (runID string, done <-chan *engine.Result, err error) {
-	if _, _, err := a.chooseForRescan(work); err != nil {
+	sites, _, err := a.chooseForRescan(work)
+	if err != nil {
 		return "", nil, err
 	}
-	return a.StartTask(ctx, "rescan_site", template.RedactURL(work.URL), work.Cookies+work.Connection != "", func(ctx context.Context, report func(any)) (any, error) {
+	secret := work.Cookies+work.Connection != "" || slices.ContainsFunc(sites, storedSite.hasLogin)
+	return a.StartTask(ctx, "rescan_site", template.RedactURL(work.URL), secret, func(ctx context.Context, report func(any)) (any, error) {
 		work.Progress = func(what string) { report(map[string]string{"at": what}) }
 		rescanned, err := a.Rescan(ctx, work)
 		if err != nil {
@@ -81,7 +85,7 @@ func (a *App) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
 			continue
 		}
 		for _, origin := range stored.Templates {
-			logins[origin.TemplateID] = login
+			logins[origin.TemplateID] = loginFor(stored.Descriptor, origin, login)
 		}
 	}
 	for _, id := range ids {
@@ -160,8 +164,7 @@ func (a *App) rescanSite(ctx context.Context, work Rescan, old storedSite, repor
 		again.Settings.MaxPages = min(max(old.Settings.MaxPages, 2*pages, pages+5), maxSitePages)
 	}
 	again.Settings.MaxPages = cmp.Or(work.MaxPages, again.Settings.MaxPages)
-	hasLogin := old.Settings.SignIn || old.Settings.Connection+work.Cookies+work.Connection != ""
-	if !hasLogin && slices.ContainsFunc(old.Pages, func(page site.Page) bool { return page.SignedIn }) {
+	if !old.hasLogin() && work.Cookies+work.Connection == "" && slices.ContainsFunc(old.Pages, func(page site.Page) bool { return page.SignedIn }) {
 		return engine.Request{}, fault.New(fault.LoginRequired, "%s was learned with cookies. Give cookies again, or name its templates to rescan only those.", old.name)
 	}
 	now, warnings, err := a.describeSite(ctx, &again)

@@ -46,7 +46,7 @@ func (a *App) rescanTemplate(ctx context.Context, work Rescan, id string, login 
 	if work.URL != "" {
 		moveTo(template.URLPrefix(work.URL), &subject)
 	}
-	if subject.Memory, err = a.recallElements(id); err != nil {
+	if subject.Memory, subject.Sealed, err = a.recallElements(id); err != nil {
 		return err
 	}
 	if subject.Mend = !work.NoHeal; subject.Mend {

@@ -14,6 +14,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
+	"apimemcp/internal/browse"
 	"apimemcp/internal/claude"
 	"apimemcp/internal/testsite"
 	"apimemcp/internal/workspace"
@@ -167,6 +168,24 @@ func TestRescanKeepsToOneOfTwoCopiesOfAField(t *testing.T) {
 	if repairs := f.rescan(Rescan{}).Repairs; len(repairs) != 1 || !strings.Contains(repairs[0].After, "input[name=term] >> nth=1") {
 		t.Errorf("got %+v", repairs)
 	}
+}
+
+func TestRescanHealsWhatWasBrowsed(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+	view, err := f.BrowseOpen(t.Context(), engine.Request{URL: shop.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	actions := []browse.Action{{Selector: "#query", Step: template.Step{Type: template.Fill, Value: "oolong"}}, {Selector: "#go", Step: template.Step{Type: template.Click}}}
+	if _, err := f.BrowseAct(t.Context(), view.Session, actions); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.BrowseFinish(t.Context(), view.Session, browse.Goal{ID: "find", Script: teaScript, ReadOnly: true, Kind: browse.AsSteps}, false, false); err != nil {
+		t.Fatal(err)
+	}
+	shop.change(`"query"`, `"term"`, `"tea"`, `"item"`, `"price"`, `"amount"`)
+	wantCounts(t, f.rescan(Rescan{Write: true}), 3, 0)
 }
 
 func TestRescanOfALearnedSite(t *testing.T) {

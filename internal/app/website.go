@@ -52,12 +52,8 @@ func (work *SiteCrawl) check() error {
 	))
 }
 
-// CrawlSite describes a site, and stores nothing. When its time is up it returns the pages that it has.
-func (a *App) CrawlSite(ctx context.Context, work SiteCrawl) (_ *site.Descriptor, warnings []string, err error) {
-	return a.describeSite(ctx, &work)
-}
-
-// describeSite leaves in work the cookies that signing in gave.
+// describeSite stores nothing. When its time is up it returns the pages that it has.
+// It leaves in work the cookies that signing in gave.
 func (a *App) describeSite(ctx context.Context, work *SiteCrawl) (*site.Descriptor, []string, error) {
 	if err := work.check(); err != nil {
 		return nil, nil, err

@@ -133,8 +133,24 @@ func (a *App) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSite, e
 	if err != nil {
 		return nil, err
 	}
-	reply.Warnings = append(reply.Warnings, target.describeElements(ctx, lesson.as(engine.Request{}), reply.Templates)...)
-	return reply, target.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(lesson.siteName(), descriptor) })
+	if err := target.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(lesson.siteName(), descriptor) }); err != nil {
+		return nil, err
+	}
+	for _, origin := range descriptor.Templates {
+		if err := target.describeNew(ctx, origin.TemplateID, loginFor(descriptor, origin, lesson.as(engine.Request{}))); err != nil {
+			reply.Warnings = append(reply.Warnings, undescribed(origin.TemplateID, err))
+		}
+	}
+	return reply, nil
+}
+
+// loginFor leaves the crawl's cookies out for its sign-in form, which a site does not show to those who are signed in.
+func loginFor(descriptor *site.Descriptor, origin site.Origin, login engine.Request) engine.Request {
+	isBefore := func(page site.Page) bool { return !page.SignedIn && slices.Contains(origin.Pages, page.ID) }
+	if descriptor.Settings.SignIn && slices.ContainsFunc(descriptor.Pages, isBefore) {
+		login.Cookies = ""
+	}
+	return login
 }
 
 // isSameWork sees through a new id or description.

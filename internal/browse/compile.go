@@ -48,6 +48,8 @@ type Compiled struct {
 	Elements map[int]locate.Description
 	// UsedSecrets is set if the pages may have been private.
 	UsedSecrets bool
+	// Login has the session's cookies, connection and proxy.
+	Login engine.Request
 }
 
 // steps are the session's, with inputs in place of what was typed.
@@ -230,6 +232,7 @@ func excerpts(a, b []byte) (string, string) {
 func (l *lesson) complete(made *Compiled) *Compiled {
 	made.ID, made.Description = cmp.Or(l.goal.ID, made.ID), cmp.Or(l.goal.Description, made.Description)
 	made.Data, made.Reason = shape.Shorten(l.conceal(made.Data), shape.PreviewChars), l.browser.Conceal(made.Reason)
+	made.Login = engine.Request{Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy}
 	made.UsedSecrets = l.request.Cookies+l.request.Connection != "" || len(l.browser.Typed()) > 0
 	if l.request.Connection != "" {
 		made.Notes = append(made.Notes, fmt.Sprintf("Run it with connectionId %q, as the session was.", l.request.Connection))

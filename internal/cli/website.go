@@ -49,7 +49,9 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 			Settings: site.Settings{
 				Depth: c.Int("depth"), MaxPages: c.Int("max-pages"), Goal: c.String("goal"), Skip: c.StringSlice("skip"), Hybrid: c.Bool("hybrid"), SignIn: c.Bool("sign-in"),
 			},
-			Progress: func(pages int, url string) { fmt.Fprintf(c.App.ErrWriter, "page %d: %s\n", pages, command.Printable(url)) },
+			Progress: func(pages int, url string) {
+				fmt.Fprintf(c.App.ErrWriter, "page %d: %s\n", pages, command.Printable(url))
+			},
 		},
 		Adoption: readAdoption(c), MaxTemplates: c.Int("max-templates"),
 	})

@@ -9,6 +9,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
@@ -20,6 +21,8 @@ type Subject struct {
 	// Samples are the runs to go through; at least one.
 	Samples []engine.Request
 	Memory  Memory
+	// Sealed is set if the Memory is of pages that were seen with secrets.
+	Sealed bool
 	// Mend looks for repairs. Adviser, if set, is asked about those that are in doubt.
 	Mend    bool
 	Adviser Adviser
@@ -55,6 +58,9 @@ type Outcome struct {
 	Notes []string
 }
 
+// errSignedOut keeps a member's page from being healed to a visitor's, and its description from the Adviser.
+var errSignedOut = fault.New(fault.LoginRequired, "It was described with a login, and its page differs without one. Give the cookies or the connection again, or name its site.")
+
 type examination struct {
 	Subject
 	literals []compiler.SelectorLiteral
@@ -74,6 +80,9 @@ func Examine(ctx context.Context, subject Subject) Outcome {
 		e.Samples = e.Samples[:1]
 	}
 	err := e.visitAll(ctx)
+	if e.Sealed && !e.private && len(e.in(broken))+len(e.in(mended)) > 0 {
+		return Outcome{Err: errSignedOut}
+	}
 	for err == nil && e.consult(ctx) {
 		err = e.visitAll(ctx)
 	}

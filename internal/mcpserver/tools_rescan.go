@@ -40,6 +40,6 @@ var rescanSite = tool[rescanArgs]{
 		case <-time.After(rescanPatience):
 		case <-ctx.Done():
 		}
-		return map[string]any{"success": true, "runId": runID, "status": "running"}, false, nil
+		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, nil
 	},
 }
