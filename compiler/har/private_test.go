@@ -13,9 +13,9 @@ func TestPrivateValuesStayOutOfTemplates(t *testing.T) {
 		"4711":                     `POST /api/notes?page=1 | {"text":"The door opens with 4711"}`,
 	} {
 		candidate := learn(t, recording(line))[0]
-		if stored := outline(t, candidate) + string(candidate.Definition.InputSchema); strings.Contains(stored, private) {
+		if stored := outline(t, candidate) + string(candidate.InputSchema); strings.Contains(stored, private) {
 			t.Errorf("%s is in %s", private, stored)
 		}
 	}
-	wantText(t, learn(t, recording(`GET /api/teas?sort=price`))[0].Definition.InputSchema, `"default":"price"`)
+	wantText(t, learn(t, recording(`GET /api/teas?sort=price`))[0].InputSchema, `"default":"price"`)
 }
