@@ -1,10 +1,15 @@
 package dashboard_test
 
 import (
+	"encoding/json"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mxschmitt/playwright-go"
 	"github.com/tidwall/gjson"
 )
 
@@ -21,10 +26,12 @@ func TestDashboard(t *testing.T) {
 		test func(*user)
 	}{
 		{"a newcomer writes a template", writesTemplate},
+		{"an edit changes nothing else", editsRequests},
 		{"a form is made from the schema", fillsInputs},
 		{"a long result is sorted, paged and exported", readsResult},
 		{"a failure is shown as text, with its screenshot", readsFailure},
 		{"a run that lacks input is resumed", resumesRun},
+		{"a run is followed in the history and cancelled", cancelsRun},
 		{"schedules and cookies are added and removed", keepsSchedulesAndCookies},
 	} {
 		t.Run(part.name, func(t *testing.T) {
@@ -63,17 +70,48 @@ func writesTemplate(u *user) {
 	u.sees(".list", "127.0.0.1 · "+markup)
 }
 
+func editsRequests(u *user) {
+	const exact = `{"name":"a \"1\": b","2021":1.10,"2020":0.12345678901234567890123,"__proto__":{"2":1e3,"1":12345678901234567890}}`
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		body, _ := io.ReadAll(r.Body)
+		_, _ = w.Write(slices.Concat([]byte("["), body, []byte("]")))
+	}))
+	defer api.Close()
+	u.call(http.MethodPut, "/api/templates/post", object{
+		"requests": []object{{"url": api.URL + "/old", "json": json.RawMessage(exact)}}, "readOnly": true, "allowStatus": []int{404},
+	})
+	u.open("/#/templates/post/edit", "Edit post")
+	requests, err := u.field("Requests").InputValue()
+	u.must(err)
+	u.fill("Requests", "[")
+	u.sees(".saving", "1 error")
+	u.fill("Requests", strings.Replace(requests, "/old", "/new", 1))
+	u.finds(`document.querySelector("select").value`, `""`)
+	_, err = u.field("Effect on the site").SelectOption(playwright.SelectOptionValues{Labels: &[]string{"It only reads"}})
+	u.must(err)
+	u.press("Save")
+	u.press("Run")
+	u.sees(".data", "0.12345678901234567890123")
+	u.finds(`[...document.querySelectorAll(".data th")].map((cell) => cell.textContent)`, `["name","2021","2020","__proto__"]`)
+	got := gjson.Get(u.call(http.MethodGet, "/api/templates/post", nil), "[requests.0.url,requests.0.json,readOnly,allowStatus]|@ugly").Raw
+	if want := `["` + api.URL + `/new",` + exact + `,true,[404]]`; got != want {
+		u.t.Errorf("stored %s, want %s", got, want)
+	}
+}
+
 func fillsInputs(u *user) {
 	u.register("echo", "(input) => ({...input, pin: input.pin.length})", object{"inputSchema": object{"properties": object{
 		"id": object{"type": "integer"}, "pin": object{"type": "string", "writeOnly": true}, "size": object{"enum": []int{1, 2}, "default": 2},
+		"ref": object{"type": []string{"integer", "string"}},
 	}}})
 	u.open("/#/templates/echo", "echo")
 	u.fill("id", "9007199254740993")
+	u.fill("ref", "A1")
 	u.must(u.Locator("[type=password]:visible").Fill("hunter2"))
 	u.press("Run")
 	u.sees(".data", "9007199254740993")
-	u.finds(`document.querySelector(".data tbody").innerText.split(/\s+/).filter(Boolean).join(" ")`, `"id 9007199254740993 pin 7 size 2"`)
-	u.finds(`JSON.stringify((await import("/assets/lib/json.js")).parse("[9007199254740993, 0.5]"))`, `"[9007199254740993,0.5]"`)
+	u.finds(`document.querySelector(".data tbody").innerText.split(/\s+/).filter(Boolean).join(" ")`, `"id 9007199254740993 pin 7 ref A1 size 2"`)
 }
 
 func readsResult(u *user) {
@@ -92,8 +130,8 @@ func readsResult(u *user) {
 	if csv := u.download("Export CSV"); !strings.Contains(csv, "n,link,text") || strings.Count(csv, markup) != 120 {
 		u.t.Errorf("the export is %.200q", csv)
 	}
-	u.finds(`(await import("/assets/lib/order.js")).sorted(["b10", null, "$1,200", "1.25", "b9", "1.5", -3], (value) => value, 1)`,
-		`[-3,"1.25","1.5","$1,200","b9","b10",null]`)
+	u.finds(`(await import("/assets/lib/order.js")).sorted(["b10", null, "$1,200", "1.25", "b9", "1.5 €", -3, "-$4", "−2.5%"], (value) => value, 1)`,
+		`["-$4",-3,"−2.5%","1.25","1.5 €","$1,200","b9","b10",null]`)
 }
 
 func readsFailure(u *user) {
@@ -113,6 +151,24 @@ func resumesRun(u *user) {
 	u.fill("name", "tea")
 	u.press("Resume")
 	u.sees("pre", "Hello, tea")
+}
+
+func cancelsRun(u *user) {
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer silent.Close()
+	u.register("slow", "1", object{"fixedTargetUrl": silent.URL})
+	u.open("/#/templates/slow", "slow")
+	u.press("Run")
+	u.sees("#tasks", "slow")
+	u.finds(`dispatchEvent(new Event("beforeunload", {cancelable: true}))`, "false")
+	u.press("History")
+	u.sees(".list", "Running")
+	u.must(u.Locator(".list .name").Focus())
+	u.call(http.MethodPost, "/api/run/slow", object{"timeoutMs": 100})
+	u.sees(".list", "Failed")
+	u.must(u.Keyboard().Press("Enter"))
+	u.press("Cancel the run")
+	u.sees(".facts", "Cancelled")
 }
 
 func keepsSchedulesAndCookies(u *user) {

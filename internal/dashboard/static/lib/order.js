@@ -1,13 +1,14 @@
 import { isNumber, textOf } from "./json.js";
 
 const collator = new Intl.Collator(undefined, { numeric: true });
+const amount = /^(?:\+|([-−]))?(?:\p{Sc}\s?([-−])?)?((?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?)(?:\s?[%\p{Sc}])?$/u;
 
 /** Numbers, also as text and as prices, are compared by value. @param {unknown} value */
 function keyOf(value) {
   if (typeof value === "number") return value;
   const text = textOf(value);
-  const digits = isNumber(value) ? text : /^\p{Sc}?(-?(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?)%?$/u.exec(text)?.[1].replaceAll(",", "");
-  if (digits === undefined) return text;
+  const digits = isNumber(value) ? text : amount.exec(text.trim())?.slice(1).join("").replaceAll(",", "").replace("−", "-");
+  if (digits === undefined || Number.isNaN(Number(digits))) return text;
   return /^-?\d{16,400}$/.test(digits) ? BigInt(digits) : Number(digits);
 }
 

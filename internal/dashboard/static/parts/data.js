@@ -46,10 +46,8 @@ function columnsOf(rows) {
   /** @type {Set<string>} */
   const names = new Set();
   for (const row of rows) if (isRecord(row)) for (const name in row) names.add(name);
-  // An object puts keys such as years first, wherever they stood. They read better after the row's label.
-  const ordered = [...names].sort((a, b) => Number(/^\d+$/.test(a)) - Number(/^\d+$/.test(b)));
   /** @type {Column[]} */
-  const columns = ordered.map((name) => ({ name, of: (row) => (isRecord(row) && Object.hasOwn(row, name) ? row[name] : undefined) }));
+  const columns = [...names].map((name) => ({ name, of: (row) => (isRecord(row) && Object.hasOwn(row, name) ? row[name] : undefined) }));
   return rows.every(isRecord) ? columns : [{ name: "value", of: (row) => (isRecord(row) ? undefined : row) }, ...columns];
 }
 

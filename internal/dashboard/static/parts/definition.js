@@ -44,6 +44,7 @@ export function definitionFields(stored) {
   script.addEventListener("scroll", () => (gutter.scrollTop = script.scrollTop));
   const steps = !isRequest && jsonSetting("steps", "Steps", stored.steps ? 14 : 4, "A JSON array of clicks and keys, done before the script runs.");
   const engines = select([["", "browser: always Chromium"], ["auto", "auto: no browser where proved"], ["static", "static: never a browser"]]);
+  const readOnly = select([["", "May write, if the code can"], ["true", "It only reads"]]);
 
   const general = [
     !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }), { hint: "Lower-case letters, digits and hyphens." }),
@@ -54,6 +55,7 @@ export function definitionFields(stored) {
       setting("fixedTargetUrl", "Fixed target", input(), { hint: "The page of a run that names none. {name} stands for an input." }),
       setting("sampleUrls", "Sample URLs", area(2), { hint: "One a line. Saving runs them, unless the template may write.", codec: codecs.lines }),
     ],
+    setting("readOnly", "Effect on the site", readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
     folded("More settings",
       !isRequest && [setting("urlPattern", "URL pattern", input({ placeholder: "/product/*" })), setting("readySelector", "Wait for selector", input())],
       setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
@@ -69,9 +71,16 @@ export function definitionFields(stored) {
   // The default engine may be stored by name.
   if (!engines.value) engines.selectedIndex = 0;
   numberLines();
+  // An edit of one of these withdraws the word that a template only reads.
+  const vouchedFor = ["executableScript", "steps", "requests", ...(stored.steps ? ["fixedTargetUrl"] : [])];
+  for (const name of vouchedFor) settings.get(name)?.control.addEventListener("input", () => (readOnly.value = ""));
 
   /** The text of each field that differs from what is stored. */
-  const edits = () => new Map([...settings].filter(([, { control, saved }]) => control.value !== saved).map(([name, { control }]) => [name, control.value]));
+  function edits() {
+    const texts = new Map([...settings].filter(([, { control, saved }]) => control.value !== saved).map(([name, { control }]) => [name, control.value]));
+    if (readOnly.value && vouchedFor.some((name) => texts.has(name))) texts.set("readOnly", readOnly.value);
+    return texts;
+  }
   return {
     general, code, schemas, edits,
     /** @param {string} name */

@@ -29,7 +29,9 @@ export function inputFields(schema = {}, only) {
 /** @param {Schema} property @param {boolean} required @returns {{control: import("./form.js").Control, hint?: string}} */
 function controlFor(property, required) {
   if (property.writeOnly || property.format === "password") return { control: secretInput({ required }) };
-  const type = [property.type].flat().find((each) => each !== "null");
+  const types = [property.type].flat().filter((each) => each !== "null");
+  // A field made for one of several types would refuse the others.
+  const type = types.length === 1 && types[0];
   const usual = property.default == null ? "" : `Default: ${textOf(property.default)}`;
   // A checkbox could not leave a boolean unset.
   const choices = property.enum ?? (type === "boolean" && [true, false]);

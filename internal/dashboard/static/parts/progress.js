@@ -69,7 +69,7 @@ export function onActivity(signal, refresh) {
 }
 
 /**
- * An element that shows what load gives, anew after activity unless the user is at work in it.
+ * An element that shows what load gives, anew after activity.
  * @template Data
  * @param {AbortSignal} signal @param {() => Promise<Data>} load @param {(data: Data) => import("../lib/dom.js").Child} draw
  */
@@ -81,10 +81,23 @@ export async function live(signal, load, draw) {
     const turn = ++newest;
     const data = await load();
     const text = JSON.stringify(data);
-    if (turn === newest && text !== drawn) fill(element, draw(data));
-    if (turn === newest) drawn = text;
+    if (turn === newest && text !== drawn && redraw(element, draw(data))) drawn = text;
   }
   await refresh();
-  onActivity(signal, async () => element.matches(":focus-within, :has(details[open])") || refresh());
+  onActivity(signal, refresh);
   return { element, refresh };
+}
+
+/**
+ * Replaces what an element shows, unless that would take the focus or close what the user has opened.
+ * @param {HTMLElement} element @param {import("../lib/dom.js").Child} content
+ */
+function redraw(element, content) {
+  const next = h("div", {}, content);
+  const focused = element.querySelector(":focus");
+  const twin = focused instanceof HTMLAnchorElement && [...next.querySelectorAll("a")].find((link) => link.href === focused.href && link.className === focused.className);
+  if ((focused && !twin) || element.querySelector("details[open]")) return false;
+  element.replaceChildren(...next.childNodes);
+  if (twin) twin.focus({ preventScroll: true });
+  return true;
 }

@@ -65,12 +65,14 @@ const formScreen = (title, about, send, ...fields) => [
 export async function newConnection() {
   const id = input({ required: true, placeholder: "shop" });
   const url = input({ required: true, type: "url", placeholder: "https://shop.example/login" });
+  const site = input({ placeholder: "shop.example" });
   async function connect() {
-    tell(await call("PUT", at`/api/connections/${id.value.trim()}`, { loginUrl: url.value }));
+    tell(await call("PUT", at`/api/connections/${id.value.trim()}`, { loginUrl: url.value, domainPattern: site.value.trim() || undefined }));
     location.hash = "#/connections";
   }
   return formScreen("Connect an app", "A browser window opens on the server's machine, for you to sign in.", connect,
-    field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url), row(submitButton("Open the window")));
+    field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url),
+    field("Site", site, "Where runs may use the session, with its subdomains. Leave it empty for the sign-in page's host."), row(submitButton("Open the window")));
 }
 
 /** @type {Screen} */

@@ -1,6 +1,6 @@
 import { at, call, getTemplate, Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { words } from "../lib/format.js";
+import { count, words } from "../lib/format.js";
 import { definitionFields, Unreadable } from "../parts/definition.js";
 import { form, submitButton } from "../parts/form.js";
 import { button, card, cardHeader, heading, linkButton, messageOf, notice, padded, removeButton, toast } from "../parts/ui.js";
@@ -24,17 +24,27 @@ export async function editor({ id, signal, reload }) {
   const fields = definitionFields(id ? await getTemplate(id) : {});
   const draft = drafts.get(id);
   fields.restore(draft ?? new Map(id ? [] : [["executableScript", starter]]));
-  const findings = h("div", { class: "stack", role: "status", "aria-label": "Diagnostics" });
+  const findings = h("div", { class: "stack vanishing", role: "status", "aria-label": "Diagnostics" });
+  const verdict = h("span", { role: "status" });
   const savedId = () => id || fields.control("templateId")?.value.trim() || "unnamed";
   let timer = 0;
   let newest = 0;
 
+  /** The findings may be out of sight, so the verdict stands beside Save. @param {Diagnostic[]} diagnostics */
+  function list(diagnostics) {
+    fill(findings, diagnostics.map((each) => finding(each, fields)));
+    const errors = diagnostics.filter((each) => each.severity === "error").length;
+    const [tone, text] = errors ? ["bad", count(errors, "error")] : ["warn", count(diagnostics.length, "remark")];
+    fill(verdict, diagnostics.length
+      ? button(text, () => findings.scrollIntoView({ block: "center" }), { class: `plain state ${tone}` })
+      : h("span", { class: "state good" }, "It compiles"));
+  }
   /** @param {unknown} error */
   function report(error) {
     /** @type {Diagnostic[] | undefined} */
     let diagnostics = error instanceof Refusal ? error.reply?.diagnostics : undefined;
     if (error instanceof Unreadable) diagnostics = [{ severity: "error", field: error.field, message: error.message }];
-    fill(findings, diagnostics?.map((each) => finding(each, fields)) ?? notice("bad", "", messageOf(error)));
+    list(diagnostics ?? [{ severity: "error", field: "the template", message: messageOf(error) }]);
   }
   async function check() {
     const turn = ++newest;
@@ -43,7 +53,7 @@ export async function editor({ id, signal, reload }) {
       const body = { ...(!id && { domainPattern: "example.com" }), ...fields.changes(), templateId: undefined };
       /** @type {{diagnostics: Diagnostic[]}} */
       const { diagnostics } = await call("POST", at`/api/templates/${savedId()}/check`, body, signal);
-      if (turn === newest) fill(findings, diagnostics.length ? diagnostics.map((each) => finding(each, fields)) : h("span", { class: "state good" }, "It compiles"));
+      if (turn === newest) list(diagnostics);
     } catch (error) {
       if (turn === newest) report(error);
     }
@@ -85,7 +95,7 @@ export async function editor({ id, signal, reload }) {
     h("div", { class: "split" },
       card(cardHeader("Settings"), padded(fields.general)),
       card(cardHeader("Code"), padded(fields.code, findings, fields.schemas))),
-    h("div", { class: "row saving" }, submitButton("Save"), linkButton("Cancel", back, { click: () => drafts.delete(id) })));
+    h("div", { class: "row saving" }, submitButton("Save"), linkButton("Cancel", back, { click: () => drafts.delete(id) }), verdict));
   element.addEventListener("input", edited);
   signal.addEventListener("abort", () => clearTimeout(timer));
   check();

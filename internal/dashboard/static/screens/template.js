@@ -44,8 +44,11 @@ async function runForm(shown, output) {
   async function run(submitter) {
     const request = { ...target.read(), cookieString: cookies.value, proxyUrl: proxy.value, watch: submitter === watch || undefined };
     const stop = new AbortController();
+    // The server cancels a run whose page is closed, and Docs is another page.
+    const guard = (/** @type {Event} */ event) => event.preventDefault();
+    addEventListener("beforeunload", guard);
     fill(status, "Running");
-    fill(output, awaitedResult(empty("Running…", "It goes on if you leave this screen.", button("Stop", () => stop.abort()))));
+    fill(output, awaitedResult(empty("Running…", "It goes on if you go to another screen, and stops if you close the dashboard.", button("Stop", () => stop.abort()))));
     try {
       const result = await resultOf(call("POST", at`/api/run/${shown.templateId}`, request, stop.signal));
       fill(output, resultCard(result, result.meta?.runId && linkButton("Details", at`#/runs/${result.meta.runId}`)));
@@ -56,9 +59,11 @@ async function runForm(shown, output) {
       fill(output, awaitedResult(padded(message)));
       fill(status, message.innerText);
     }
+    removeEventListener("beforeunload", guard);
     announceActivity();
-    // On a narrow screen the result is below the form.
-    if (output.getBoundingClientRect().top > innerHeight / 2) output.scrollIntoView();
+    // The result is below the form on a narrow screen, and above the end of a long form on a wide one.
+    const { top } = output.getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) output.scrollIntoView();
   }
 
   const usesBrowser = shown.engine !== "static" && shown.engine !== "request";
