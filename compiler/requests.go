@@ -127,7 +127,7 @@ func (c *settingsCheck) call(place string, call *template.Call) {
 	}
 	if call.Body != "" {
 		bodies++
-		if contentType := call.ContentType(); template.Placeholders(call.Body) != nil && (strings.Contains(contentType, "json") || strings.Contains(contentType, "form")) {
+		if contentType := call.ContentType(); template.Placeholders(call.Body) != nil && !call.IsWholeBody() && (strings.Contains(contentType, "json") || strings.Contains(contentType, "form")) {
 			c.refuse(diag.InvalidRequest, place+"body", "Values are not encoded in body, so one could break its structure.", "Give it as json or form.")
 		}
 	}

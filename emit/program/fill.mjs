@@ -99,7 +99,7 @@ export class Filler {
     const { json, form, body, headers } = this.call;
     const declared = headers?.["Content-Type"]?.toLowerCase();
     if (json) return [this.json(json), "application/json"];
-    if (body) return [this.text(body, declared?.includes("xml") ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
+    if (body) return [this.text(body, declared?.includes("xml") && this.whole(body) === null ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
     if (!form) return [];
     const fields = form.flatMap(([name, pattern]) => this.each(pattern).map((text) => [name, text]));
     if (declared !== "multipart/form-data") {

@@ -70,6 +70,7 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 			{"url": "SITE/form", "capture": {"s": {"selector": "[name=csrf]"}, "c": {"cookie": "xsrf"}, "h": {"header": "x-nonce"}, "b": {"between": ["nonce: \"", "\""]}}},
 			{"method": "put", "url": "SITE/echo/{id}", "form": {"s": "{s}", "all": ["{c}", "{h} {b}"], "u": "{unset}"}}]`,
 			want: `["PUT","/echo/9007199254740993","","xsrf=c%3D1","s=s%261&all=c%3D1&all=h1+b1"]`},
+		{id: "document", requests: `[{"url": "SITE/echo/", "headers": {"Content-Type": "text/xml"}, "body": "{q}"}]`, want: `["POST","/echo/","","","a/b &\"é{n}"]`},
 		{id: "exact", requests: `[{"url": "SITE/ids"}]`, want: `{"a.b":[{"id":9007199254740993}],"2":"é"}`},
 		{id: "cursor", requests: `[{"url": "SITE/feed?after={after}", "data": "rows"}]`, paginate: `{"param": "after", "cursor": "next"}`, want: `[0,1,2]`},
 		{id: "linked", requests: `[{"url": "SITE/feed", "data": "rows"}]`, paginate: `{"cursor": "link", "maxPages": 2}`, want: `[0,1]`},

@@ -81,7 +81,7 @@ func (f *filler) request(call template.Call) (web.Request, error) {
 	switch {
 	case call.JSON != nil:
 		contentType, request.Body = "application/json", f.json("", gjson.ParseBytes(call.JSON))
-	case call.Body != "" && strings.Contains(call.ContentType(), "xml"):
+	case call.Body != "" && strings.Contains(call.ContentType(), "xml") && !call.IsWholeBody():
 		request.Body = []byte(f.text(call.Body, html.EscapeString))
 	case call.Body != "":
 		contentType, request.Body = "text/plain;charset=UTF-8", []byte(f.text(call.Body, verbatim))

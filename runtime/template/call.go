@@ -114,3 +114,9 @@ func (c Call) GraphQL() (documents []string) {
 func (c Call) ContentType() string {
 	return strings.ToLower(c.Headers["Content-Type"])
 }
+
+// IsWholeBody reports whether one value is all of the body, and so has no structure around it to break.
+func (c Call) IsWholeBody() bool {
+	_, isWhole := WholeSlot(c.Body)
+	return isWhole
+}
