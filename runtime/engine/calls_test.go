@@ -16,6 +16,7 @@ import (
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
@@ -51,13 +52,7 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 	e := newEngine(engine.Options{Logins: store})
 	defer e.Close()
 	compile := func(requests string) *template.Template {
-		requests = strings.NewReplacer("SITE", site.URL, "OTHER", other.URL).Replace(requests)
-		settings := template.Settings{ID: "api", InputSchema: json.RawMessage(`{"properties": {"q": {"type": "string"}}}`)}
-		compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: settings, Requests: json.RawMessage(requests)})
-		if compiled == nil {
-			t.Fatal(diagnostics.Format(""))
-		}
-		return compiled
+		return compileRequests(t, strings.NewReplacer("SITE", site.URL, "OTHER", other.URL).Replace(requests))
 	}
 	run := func(requests string, request engine.Request) *engine.Result {
 		return e.Run(t.Context(), compile(requests), request)
@@ -92,4 +87,58 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 	wantFailure(t, run(`[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
 	wantData(t, run(`[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
 	wantData(t, run(`[{"url": "http://shop.test/parts?q=b"}]`, engine.Request{Proxy: site.URL, Select: []string{"q"}}), `{"q":"b"}`)
+}
+
+func TestRequestsFollowAConnectionAndTheNetworkPolicy(t *testing.T) {
+	t.Parallel()
+	var turn atomic.Int64
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/away":
+			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		case r.URL.Path == "/open":
+			fmt.Fprint(w, "[0]")
+		case r.Header.Get("Cookie") != fmt.Sprint("turn=", turn.Load()):
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			http.SetCookie(w, &http.Cookie{Name: "turn", Value: fmt.Sprint(turn.Add(1))})
+			fmt.Fprintf(w, "[%d]", turn.Load())
+		}
+	}))
+	defer site.Close()
+	store := logins.InWorkspace(t.TempDir())
+	state := web.State{Cookies: []web.Cookie{{Name: "turn", Value: "0", Domain: "127.0.0.1", Path: "/"}}}
+	if err := store.Connections.Put("c", logins.Connection{ID: "c", Domain: "127.0.0.1", State: state, Confirmed: true}); err != nil {
+		t.Fatal(err)
+	}
+	e := newEngine(engine.Options{Logins: store})
+	defer e.Close()
+	run := func(requests string, request engine.Request) *engine.Result {
+		return e.Run(t.Context(), compileRequests(t, strings.ReplaceAll(requests, "SITE", site.URL)), request)
+	}
+
+	const twice = `[{"url": "SITE/"}, {"url": "SITE/"}]`
+	wantData(t, run(twice, engine.Request{Connection: "c"}), "[2]")
+	wantData(t, run(twice, engine.Request{Connection: "c"}), "[4]")
+	wantFailure(t, run(twice, engine.Request{}), fault.LoginRequired, "")
+
+	// Behind a proxy, a name counts as public.
+	proxied := engine.Request{Proxy: site.URL, KeepVia: true}
+	wantFailure(t, run(`[{"url": "http://shop.test/away?to=SITE/open"}]`, proxied), fault.Denied, "private address")
+	wantFailure(t, run(`[{"url": "http://shop.test/open"}, {"url": "SITE/open"}]`, proxied), fault.Denied, "private address")
+	for address, want := range map[string]web.Trail{"http://shop.test": web.PublicTrail(), "SITE": {}} {
+		if result := run(`[{"url": "`+address+`/open"}]`, proxied); result.Via == nil || result.Via.Trail != want {
+			t.Errorf("%s: got %+v %s", address, result.Via, result.Error)
+		}
+	}
+}
+
+func compileRequests(t *testing.T, requests string) *template.Template {
+	t.Helper()
+	settings := template.Settings{ID: "api", InputSchema: json.RawMessage(`{"properties": {"q": {"type": "string"}}}`)}
+	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: settings, Requests: json.RawMessage(requests)})
+	if compiled == nil {
+		t.Fatal(diagnostics.Format(""))
+	}
+	return compiled
 }
