@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -22,9 +23,12 @@ import (
 
 // PageScript reads an HTML reply for which no better script is known.
 const PageScript = `const content = document.querySelector("main, [role=main]") ?? document.body;
+const inline = /^(a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strong|sub|sup|time|u|wbr)$/i;
 const textOf = (node) => {
   if (node.nodeType === 3) return node.data;
-  return /^(script|style|noscript)$/i.test(node.nodeName) ? "" : [...node.childNodes].map(textOf).join("");
+  if (node.nodeType !== 1 || /^(script|style|noscript)$/i.test(node.nodeName)) return "";
+  const text = [...node.childNodes].map(textOf).join("");
+  return inline.test(node.nodeName) ? text : " " + text + " ";
 };
 // The static engine declines to resolve an unusual address, so such a one stays as written.
 const isPlain = (href) => /^(https?:\/\/[a-z][a-z\d.-]*(:\d+)?(?=[/?#]|$)|(?!\/\/|[^/?#]*:))[\w/?#=&%.,:;+~!()-]*$/.test(href) && !/xn--|%(?![\da-f]{2})/i.test(href);
@@ -41,6 +45,8 @@ type builder struct {
 	main *call
 	// followsLists lets a value be traced to one item of a list.
 	followsLists bool
+	// keepsPage is set if the template is for the very page of a list that was recorded.
+	keepsPage bool
 	// chain has what is captured from each call that the template makes.
 	chain map[*call]map[string]template.Capture
 	// steered has the calls whose inputs decide an id that the template follows.
@@ -56,7 +62,7 @@ type builder struct {
 // build also returns the typed values that the template sends.
 func (l *learner) build(op *operation, main *call, goal Goal) (Candidate, map[*Typed]bool, error) {
 	b := &builder{
-		learner: l, main: main, followsLists: l.typed[main.recording] != nil, chain: map[*call]map[string]template.Capture{main: {}},
+		learner: l, main: main, followsLists: l.typed[main.recording] != nil, keepsPage: goal.Data != nil, chain: map[*call]map[string]template.Capture{main: {}},
 		steered: map[*call]bool{}, names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{},
 	}
 	var calls []template.Call
@@ -194,7 +200,7 @@ func rewrite(key string, value gjson.Result, leaves map[string]string, depth int
 // cookies has each of a call's cookies issued afresh, or else saved.
 func (b *builder) cookies(c *call) {
 	for _, cookie := range c.cookies {
-		saved := web.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: web.Hostname(c.url), Path: "/", Secure: c.url.Scheme == "https"}
+		saved := web.Cookie{Name: cookie.Name, Value: b.latest(c, cookie), Domain: web.Hostname(c.url), Path: "/", Secure: c.url.Scheme == "https"}
 		isKnown := slices.ContainsFunc(b.candidate.Cookies, func(old web.Cookie) bool { return old.Name == saved.Name && old.Domain == saved.Domain })
 		if issuer := b.cookieIssuer(c, cookie); issuer != nil {
 			// A page opens an anonymous session by itself.
@@ -205,6 +211,16 @@ func (b *builder) cookies(c *call) {
 			b.candidate.Cookies = append(b.candidate.Cookies, saved)
 		}
 	}
+}
+
+// latest is the last value that an operation sent of a cookie, which is the least likely to have expired.
+func (b *builder) latest(c *call, cookie *http.Cookie) string {
+	for _, sample := range slices.Backward(c.operation.samples) {
+		if at := slices.IndexFunc(sample.cookies, func(other *http.Cookie) bool { return other.Name == cookie.Name }); at >= 0 && c == b.main {
+			return sample.cookies[at].Value
+		}
+	}
+	return cookie.Value
 }
 
 func (b *builder) need(c *call) {

@@ -41,6 +41,8 @@ type call struct {
 	operation *operation
 	// showsForm is set for a page that only offers to change something.
 	showsForm bool
+	// mistyped is set for a sign-in that had to be tried again.
+	mistyped bool
 }
 
 const maxBodyBytes, maxFields, maxDepth = 256 << 10, 1000, 32

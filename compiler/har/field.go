@@ -50,7 +50,18 @@ func (f field) isCredential() bool {
 // looksLikeKey is true of a long random value whose name does not say what it is.
 func (f field) looksLikeKey() bool {
 	return (f.place == inQuery || f.place == inForm || f.place == inJSON) && f.isText() && f.list == nil &&
-		isOpaque(f.value) && unbroken().MatchString(f.value) && !idName().MatchString(f.name) && !cursorName().MatchString(f.name) && !clockName().MatchString(f.name)
+		isOpaque(f.value) && unbroken().MatchString(f.value) && !idName().MatchString(f.name) && !cursorName().MatchString(f.name) && !f.isClock()
+}
+
+// isClock is true of a value that only gets past caches. A t may as well be a title or a topic.
+func (f field) isClock() bool {
+	return busterName().MatchString(f.name) || (moment().MatchString(f.value) && (f.place == inHeader || (f.place == inQuery && clockName().MatchString(f.name))))
+}
+
+// isLaterPage is true of a page number or an offset that is not the first.
+func (f field) isLaterPage() bool {
+	isFirst := f.value == "0" || (f.value == "1" && strings.HasPrefix(strings.ToLower(f.name), "page"))
+	return placeName().MatchString(f.name) && integer().MatchString(f.value) && !isFirst
 }
 
 // isPersonal is true of a value that is no credential, but is not for a shared file either.

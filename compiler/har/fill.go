@@ -183,7 +183,7 @@ func (b *builder) differs(c *call, f field) bool {
 		same, _ := other.field(f.place, f.key)
 		return other.recording != c.recording && same.value == f.value
 	})
-	return f.place != inHeader && !f.isCredential() && !clockName().MatchString(f.name) && len(c.operation.recordings()) > 1 && !recurs
+	return f.place != inHeader && !f.isCredential() && !f.isClock() && len(c.operation.recordings()) > 1 && !recurs
 }
 
 // manyFields is where a request's fields are no longer all offered as inputs.
@@ -206,8 +206,13 @@ func (b *builder) asInput(c *call, f field) parts {
 	case f.place != inQuery && hasSlots(f.value+strings.Join(f.list, "")):
 		// As a value, text in braces stays text.
 		in.hasDefault = true
-	case f.place == inHeader || f.place == inBody || clockName().MatchString(f.name) || (f.place == inQuery && (f.name == "" || !strings.Contains(f.raw, "="))):
+	case f.isClock() || (f.place == inQuery && (f.name == "" || !strings.Contains(f.raw, "="))):
 		return parts{}
+	case f.place == inHeader:
+		in.name = strings.ToLower(strings.TrimPrefix(f.name, "X-"))
+		if in.hasDefault = true; c != b.main || len(op.recordings()) < 2 || !op.varies(f) || f.name == "Referer" || f.name == "Origin" {
+			return parts{}
+		}
 	case c != b.main:
 		if shared := b.sharing(in); shared != nil {
 			return slot(shared.name)
@@ -218,9 +223,12 @@ func (b *builder) asInput(c *call, f field) parts {
 		if in.required = true; !b.isWildcard(c, f) {
 			return parts{}
 		}
-	case !inModel || cursorName().MatchString(f.name):
-	case !always:
-		in.hasDefault = !c.mayWrite() && !op.varies(f) && f.place != inQuery
+	case !inModel || !always || cursorName().MatchString(f.name):
+	case f.isLaterPage() && !c.mayWrite() && !b.keepsPage:
+		// Only a sample shows whether pages count from 0 or from 1. Without one, the site chooses.
+		if at := slices.IndexFunc(in.seen, func(other field) bool { return !other.isLaterPage() }); at >= 0 {
+			in.field, in.hasDefault = in.seen[at], true
+		}
 	case op.varies(f) && !isPaging:
 		in.required = true
 	case (isSettled && !isPaging) || b.offers(c, f, `[type=submit][name="%s"]`):

@@ -60,7 +60,7 @@ func (g Goal) holders(calls []*call) (found []*call) {
 	const mostValues = 200
 	var values []string
 	pathTo(gjson.ParseBytes(g.Data), func(value gjson.Result) bool {
-		if text := strings.Join(strings.Fields(value.String()), " "); (value.Type == gjson.String || value.Type == gjson.Number) && text != "" {
+		if text := withoutSpace(value.String()); (value.Type == gjson.String || value.Type == gjson.Number) && text != "" {
 			values = append(values, text)
 		}
 		return len(values) >= mostValues
@@ -100,14 +100,17 @@ func searchable(c *call) string {
 		var all strings.Builder
 		pathTo(gjson.ParseBytes(reply.JSON), func(value gjson.Result) bool {
 			if value.Type != gjson.JSON {
-				all.WriteString(value.String() + " ")
+				all.WriteString(value.String() + "\x00")
 			}
 			return false
 		})
 		text = all.String()
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return withoutSpace(text)
 }
+
+// withoutSpace makes texts comparable, however a script has spaced their parts.
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // pathIn is where a JSON reply has just the goal's data, or else empty.
 func (g Goal) pathIn(c *call) string {

@@ -148,6 +148,7 @@ func newLearner(recordings []Recording, options Options) *learner {
 		}
 		followRedirects(calls)
 		markForms(calls)
+		markMistyped(calls)
 		l.calls, l.typed = append(l.calls, calls), append(l.typed, recording.Typed)
 	}
 	return l

@@ -18,7 +18,7 @@ func TestOnlyIDsInAPathBecomeInputs(t *testing.T) {
 		"get-user: GET /api/users/{userId}", "list-user-read-progresses: GET /api/users/{userId}/read_progresses", "get-users-notification: GET /api/users/notification",
 		"get-oauth2: GET /api/2/oauth2/v1beta1", "delete-order: DELETE /api/orders/{orderId}.json", "list-users: GET /api/users?page={page}&_=1700000000000")
 	wantText(t, candidates[0].InputSchema, `"userId":{"type":"string","examples":["1234567890123456789"]}`, `"required":["userId"]`)
-	wantText(t, candidates[5].InputSchema, `"page":{"type":"integer","default":2}`)
+	wantText(t, candidates[5].InputSchema, `"page":{"type":"integer","examples":[2]}`)
 }
 
 func TestOperationsStayApart(t *testing.T) {
@@ -115,7 +115,7 @@ func TestCredentialsGoToTheVaultOfTheirOwnOrigin(t *testing.T) {
 }
 
 func TestALinkThatChangesThingsMayWrite(t *testing.T) {
-	for _, candidate := range learn(t, recording("GET /api/logout", "GET /ajax?action=delete_post", "GET /cart/addItem")) {
+	for _, candidate := range learn(t, recording("GET /api/logout", "GET /ajax?action=delete_post", "GET /cart/addItem", "GET /items?delete=5", "GET /shop?add-to-cart=5", "GET /posts/5/like")) {
 		wantText(t, candidate.Requests, `"writes":true`)
 	}
 }

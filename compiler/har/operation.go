@@ -62,7 +62,9 @@ func (op *operation) model() *call {
 		if c.final.Status >= http.StatusBadRequest {
 			return -1
 		}
-		return len(slices.DeleteFunc(slices.Clone(c.fields), func(f field) bool { return f.place <= inQuery || f.place == inHeader && !f.isCredential() }))
+		return len(slices.DeleteFunc(slices.Clone(c.fields), func(f field) bool {
+			return f.place <= inQuery || f.raw == "{}" || f.place == inHeader && !f.isCredential()
+		}))
 	}
 	return slices.MaxFunc(op.samples, func(a, b *call) int { return rank(a) - rank(b) })
 }
@@ -98,7 +100,7 @@ func (l *learner) group() (all []*operation) {
 			if byKey[op.key()] == nil {
 				byKey[op.key()], all = op, append(all, op)
 			}
-			if c.operation = byKey[op.key()]; c.final.Status < http.StatusBadRequest || l.options.IncludeErrors {
+			if c.operation = byKey[op.key()]; !c.mistyped && (c.final.Status < http.StatusBadRequest || l.options.IncludeErrors) {
 				c.operation.samples = append(c.operation.samples, c)
 			} else {
 				l.dropped["error replies"]++

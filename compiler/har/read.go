@@ -26,6 +26,7 @@ const (
 	maxSamples   = 20
 	maxExchanges = 10_000
 	maxKeptBytes = 24 << 20
+	maxSpares    = 5
 	// A longer JSON reply is kept with only the first items of its lists.
 	maxWholeReply = 256 << 10
 )
@@ -60,6 +61,13 @@ type reader struct {
 	samples  map[string]int
 	size     int
 	overflow int
+	// spares are the latest calls past their operations' samples, one of which may have issued a token.
+	spares []timed
+}
+
+type timed struct {
+	*call
+	started time.Time
 }
 
 // Read streams an HTTP Archive. The warnings say what it could not keep.
@@ -122,10 +130,29 @@ func (r *reader) keep(e *entry) {
 		r.dropped[err.Error()]++
 		return
 	}
-	key := fmt.Sprint(operationOf(c, nil).key(), exchange.Status/100)
-	if r.samples[key] >= maxSamples {
+	started, _ := time.Parse(time.RFC3339, e.StartedDateTime)
+	if r.samples[sampleKey(c)] >= maxSamples {
+		r.spares = append(slices.Delete(r.spares, 0, len(r.spares)/maxSpares), timed{c, started})
 		return
 	}
+	r.spares = slices.DeleteFunc(r.spares, func(spare timed) bool {
+		issued := slices.ContainsFunc(c.fields, func(f field) bool {
+			_, value := f.scheme()
+			return f.isCredential() && locate(spare.call, value) != nil
+		})
+		if issued {
+			r.add(spare)
+		}
+		return issued
+	})
+	r.add(timed{c, started})
+}
+
+func sampleKey(c *call) string { return fmt.Sprint(operationOf(c, nil).key(), c.Status/100) }
+
+// add keeps as much of an exchange as there is room for.
+func (r *reader) add(c timed) {
+	exchange, key := *c.Exchange, sampleKey(c.call)
 	if len(exchange.Reply) > maxWholeReply && c.read().JSON != nil {
 		exchange.Reply = firstItems(nil, gjson.ParseBytes(c.read().JSON), 0)
 	}
@@ -146,8 +173,7 @@ func (r *reader) keep(e *entry) {
 	}
 	r.samples[key]++
 	r.size += size + len(exchange.Reply)
-	started, _ := time.Parse(time.RFC3339, e.StartedDateTime)
-	r.Exchanges, r.started = append(r.Exchanges, exchange), append(r.started, started)
+	r.Exchanges, r.started = append(r.Exchanges, exchange), append(r.started, c.started)
 }
 
 func firstItems(text []byte, value gjson.Result, depth int) []byte {

@@ -38,6 +38,22 @@ func markForms(calls []*call) {
 	}
 }
 
+// markMistyped finds the sign-ins that were followed by one with another name or password, and by no other write in between.
+func markMistyped(calls []*call) {
+	var last *call
+	for _, c := range calls {
+		if !c.mayWrite() {
+			continue
+		}
+		if last != nil && slices.ContainsFunc(last.fields, field.isPassword) && c.signsIn() && last.url.Host == c.url.Host && last.url.Path == c.url.Path {
+			last.mistyped = slices.ContainsFunc(c.fields, func(f field) bool {
+				return (f.isPassword() || f.key == c.user().key) && !last.carries(f.value)
+			})
+		}
+		last = c
+	}
+}
+
 func (c *call) read() *request.Reply {
 	if c.reply == nil {
 		c.reply = request.Read(&web.Response{URL: c.final.URL, Status: c.final.Status, Header: c.final.ReplyHeader, Body: c.final.Reply})
@@ -59,6 +75,8 @@ func (c *call) changesByGet() bool {
 	for _, f := range c.fields {
 		if f.place == inQuery && actionName().MatchString(f.name) {
 			words = append(words, wordsOf(f.value)...)
+		} else if name := wordsOf(f.name); f.place == inQuery && writingName().MatchString(strings.Join(name, "-")) {
+			words = append(words, name...)
 		}
 	}
 	return c.method == http.MethodGet && !c.showsForm && writingWord().MatchString(strings.Join(words, "-"))

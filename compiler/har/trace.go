@@ -35,7 +35,7 @@ func (l *learner) mayRepeat(c *call) bool {
 		return slices.ContainsFunc(c.fields, func(f field) bool { return f.value != "" && oneTimeName().MatchString(f.name) })
 	}
 	switch {
-	case c.final.Status >= http.StatusBadRequest || usedOnce(c):
+	case c.final.Status >= http.StatusBadRequest || c.mistyped || usedOnce(c):
 		return false
 	case c.signsIn():
 		// A second factor follows at once.
@@ -59,6 +59,12 @@ func (l *learner) trace(c *call, f field, value string) *source {
 		}
 		if found := locate(earlier, value); found != nil && l.mayRepeat(earlier) {
 			return found
+		}
+	}
+	// The reply to a try that failed may have renewed the token, but a run needs only the first.
+	for _, earlier := range l.before(c) {
+		if first, sent := earlier.field(f.place, f.key); sent && earlier.mistyped && earlier.operation == c.operation && first.value != f.value {
+			return l.trace(earlier, first, first.value)
 		}
 	}
 	// The cookie is older than the recording. A page renews it, or else the saved one serves.

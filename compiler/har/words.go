@@ -27,12 +27,16 @@ var (
 	pagingName   = pattern(`(?i)^(page|offset|limit|skip|take|first|start|per_?page|page_?(size|number))$`)
 	actionName   = pattern(`(?i)^(action|do|op|cmd|method|_method|call|operationName|sha256Hash)$`)
 	idName       = pattern(`(^|[-_])(?i:id|uuid)s?$|[a-z]I[dD]s?$`)
-	clockName    = pattern(`(?i)^(_|_?t|_?ts|cb|timestamp|rand|cachebust\w*)$`)
+	busterName   = pattern(`(?i)^(_|cb|rand|cachebust\w*)$`)
+	clockName    = pattern(`(?i)^(_?t|_?ts|timestamp)$`)
+	placeName    = pattern(`(?i)^(offset|skip|start|page(_?number)?)$`)
 )
 
 // What the words of a path say of a call.
 var (
-	writingWord = pattern(`(?i)(^|[^a-z])(log-?_?(out|off)|sign-?_?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke|add|create|update|save|send|reset|toggle|vote|confirm)([^a-z]|$)`)
+	writingWord = pattern(`(?i)(^|[^a-z])(log-?_?(out|off)|sign-?_?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke|add|create|update|save|send|reset|toggle|(up|down)?vote|confirm|(un)?(like|follow)|subscribe|approve|reject|restart|reboot|purge|enable|disable)([^a-z]|$)`)
+	// As the name of a parameter, most of those words only filter or describe.
+	writingName = pattern(`^(log-?(out|off)|sign-?(out|off)|(delete|remove|destroy|unsubscribe|revoke|add-to)(-.*)?)$`)
 	signInWord  = pattern(`(?i)log-?_?in|sign-?_?in|session|token|auth|[cx]srf`)
 	signUpWord  = pattern(`(?i)register|sign-?_?up|reset|change`)
 	searchWord  = pattern(`(?i)search|query|lookup`)
@@ -46,6 +50,7 @@ var (
 	email      = pattern(`[\w.+-]+@[\w-]+\.[A-Za-z]{2}`)
 	unbroken   = pattern(`[A-Za-z\d]{20}`)
 	integer    = pattern(`^(0|-?[1-9]\d{0,14})$`)
+	moment     = pattern(`^(1\d{9}(\d{3})?(\.\d+)?|0\.\d{6,}|\d{4}-\d\d-\d\dT.*)$`)
 	digitRun   = pattern(`\d+`)
 	wordBreak  = pattern(`([a-z\d])([A-Z])`)
 )
