@@ -67,6 +67,25 @@ func TestAReadIsARequestOnlyIfItsReplayIsRight(t *testing.T) {
 	}
 }
 
+func TestSpacedJSONIsTheSameData(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	site.Mux.HandleFunc("/teas", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "{\n  \"names\": [%q, \"gr\\u00fcn\"]\n}\n", r.FormValue("q")+" tea")
+	})
+	a := open(t, site.Page("/finder", finder(`(await get("/teas?q=" + q)).names`)))
+	a.act(a.fill("textbox", "black"), a.click("button"))
+	a.finish(browse.Goal{ID: "spaced"}, request, "gave the same data")
+}
+
+func TestTheTextOfAPageKeepsItsWordsApart(t *testing.T) {
+	t.Parallel()
+	a := open(t, testsite.New(t).Page("/prices", `<table><tr><td>12<td>34</table><p><b>T</b><!-- -->ea<br>time`))
+	if finished := a.finish(browse.Goal{ID: "prices"}, request, "gave the same data"); !strings.Contains(string(finished.Data), `"12 34 Tea time"`) {
+		t.Errorf("got %s", finished.Data)
+	}
+}
+
 func TestAWriteIsSentOnceAndFreezesNothing(t *testing.T) {
 	t.Parallel()
 	for id, c := range map[string]struct{ call, kind, reason string }{

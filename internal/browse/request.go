@@ -18,7 +18,9 @@ import (
 	"apimemcp/compiler/recording"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"
+	"apimemcp/runtime/request"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // nonsense is a query that no site has results for.
@@ -81,12 +83,14 @@ func (l *lesson) shownReplies() []json.RawMessage {
 	var replies []json.RawMessage
 	var served []byte
 	for _, e := range l.traffic.Exchanges {
-		if body := bytes.TrimSpace(e.Reply); e.Status != http.StatusOK || len(body) == 0 {
+		if e.Status != http.StatusOK {
 			continue
-		} else if (body[0] == '{' || body[0] == '[') && json.Valid(body) {
-			replies = slices.Insert(replies, 0, body)
-		} else if strings.Contains(e.ReplyHeader.Get("Content-Type"), "html") && samePage(e.URL, l.browser.Page().URL) {
-			replies, served = nil, body
+		}
+		// It is read as a run reads it, or the two would differ in their spacing.
+		if reply := request.Read(&web.Response{Header: e.ReplyHeader, Body: e.Reply}); reply.JSON != nil {
+			replies = slices.Insert(replies, 0, reply.JSON)
+		} else if reply.IsHTML && samePage(e.URL, l.browser.Page().URL) {
+			replies, served = nil, e.Reply
 		}
 	}
 	// Without an input that must reach it, a reply has to show that it is no side call of a finished page.
