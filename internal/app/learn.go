@@ -37,6 +37,8 @@ type Adoption struct {
 	Choose func(Proposed) (id string, err error)
 	// DryRun writes and sends nothing. Force replaces templates and credentials that are in the way.
 	DryRun, Force bool
+	// KeepBoth gives a number to an id that the workspace has, for what cannot simply be learned again.
+	KeepBoth bool
 	// Verify runs the stored templates that only read.
 	Verify bool
 	// ImproveNames has Claude suggest the ids, even in a dry run.
@@ -98,7 +100,7 @@ func (a *App) Adopt(ctx context.Context, candidates []Candidate, how Adoption) (
 	if how.ImproveNames {
 		candidates = adopted.improveNames(ctx, candidates)
 	}
-	if err := adopted.choose(candidates, how); err != nil {
+	if err := adopted.choose(candidates, how, target.Workspace); err != nil {
 		return nil, err
 	}
 	if err := target.checkRoom(adopted, how); err != nil || how.DryRun {
@@ -129,10 +131,19 @@ func (d *Adopted) warn(format string, args ...any) {
 	}
 }
 
-func (d *Adopted) choose(candidates []Candidate, how Adoption) error {
+func (d *Adopted) choose(candidates []Candidate, how Adoption, into *workspace.Workspace) error {
 	taken := map[string]bool{}
+	free := func(text string) string {
+		for {
+			id := freeID(text, taken)
+			if _, _, err := into.Load(id); !how.KeepBoth || (err != nil && !errors.Is(err, workspace.ErrBroken)) {
+				return id
+			}
+			taken[id] = true
+		}
+	}
 	for _, candidate := range candidates {
-		proposed, compiled, err := propose(candidate, freeID(how.Name+" "+candidate.ID, taken))
+		proposed, compiled, err := propose(candidate, free(how.Name+" "+candidate.ID))
 		if err != nil {
 			d.warn("%s was left out. %v", proposed.ID, err)
 			continue
@@ -151,7 +162,7 @@ func (d *Adopted) choose(candidates []Candidate, how Adoption) error {
 			case id == "":
 				continue
 			case id != proposed.ID:
-				proposed.ID = freeID(id, taken)
+				proposed.ID = free(id)
 				taken[proposed.ID] = true
 			}
 		}
