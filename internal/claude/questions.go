@@ -36,10 +36,10 @@ func (c *Client) Names(ctx context.Context, operations []Operation) (map[string]
 	const task = "These are operations of one website. Map each id to a short, distinct name in kebab-case, verb first, that says what it does, such as search-products."
 	operations = operations[:min(len(operations), MaxItems)]
 	answered, err := ask[map[string]string](ctx, c, task, `{"type":"object","additionalProperties":{"type":"string"}}`, operations)
-	names := map[string]string{}
+	names, taken := map[string]string{}, map[string]bool{}
 	for _, operation := range operations {
-		if name := answered[operation.ID]; validName().MatchString(name) {
-			names[operation.ID] = name
+		if name := answered[operation.ID]; validName().MatchString(name) && !taken[name] {
+			names[operation.ID], taken[name] = name, true
 		}
 	}
 	return names, err
