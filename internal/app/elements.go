@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 
+	"apimemcp/compiler"
+	"apimemcp/compiler/har"
 	"apimemcp/internal/browse"
 	"apimemcp/internal/heal"
 	"apimemcp/internal/workspace"
@@ -118,7 +122,13 @@ func (a *App) subjectOf(id string, login engine.Request) (subject heal.Subject, 
 		return subject, "", err
 	}
 	switch compiled := subject.Template; {
-	case compiled.Calls != nil || compiled.Allowlist != nil:
+	case compiled.Allowlist != nil:
+	case compiled.Calls != nil:
+		// The page's own scripts, which the request never runs, may send only GET and HEAD.
+		login.Repeat = true
+		if page, samples := a.pageOf(subject.Definition, compiled); len(samples) > 0 {
+			subject.Template, subject.Samples = page, samples
+		}
 	case !compiled.MayWrite():
 		subject.Samples = a.orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs))
 	case len(compiled.Steps) > 0:
@@ -131,4 +141,23 @@ func (a *App) subjectOf(id string, login engine.Request) (subject heal.Subject, 
 		sample.Cookies, sample.Connection, sample.Proxy, sample.Watch, sample.Repeat = login.Cookies, login.Connection, login.Proxy, login.Watch, login.Repeat
 	}
 	return subject, stored, nil
+}
+
+// pageOf is the browser's form of a request template that only gets one page and reads it by selectors. Any other has no samples.
+func (a *App) pageOf(definition compiler.Definition, calls *template.Template) (*template.Template, []engine.Request) {
+	call := calls.Calls[0]
+	isPlain := len(calls.Calls) == 1 && cmp.Or(call.Method, http.MethodGet) == http.MethodGet && !calls.MayWrite()
+	for _, value := range call.Headers {
+		isPlain = isPlain && !strings.Contains(value, "{")
+	}
+	if !isPlain || definition.Source == har.PageScript || len(compiler.SelectorLiterals(definition.Source)) == 0 {
+		return nil, nil
+	}
+	definition.Requests, definition.FixedTargetURL, definition.Engine = nil, call.URL, ""
+	page, _ := compiler.Compile(definition)
+	if page == nil {
+		return nil, nil
+	}
+	samples := a.orFixedTarget(page, samplesOf(page, nil))
+	return page, slices.DeleteFunc(samples, func(sample engine.Request) bool { return a.checkRequest(page, sample) != nil })
 }

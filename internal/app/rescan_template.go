@@ -36,12 +36,16 @@ func (a *App) rescanTemplate(ctx context.Context, work Rescan, id string, login 
 		note(fmt.Sprintf("It was not examined, since the URL is not on %s.", subject.Template.Domain))
 		return nil
 	}
+	isRequest := subject.Definition.Requests != nil
+	if isRequest && work.URL != "" {
+		note("It was not examined, since its requests go to their own addresses.")
+		return nil
+	}
 	if len(subject.Samples) == 0 {
-		note(whyUnexamined(subject.Template))
-		if subject.Template.Calls == nil || work.URL != "" {
-			return nil
+		if note(whyUnexamined(subject.Template)); isRequest {
+			return a.tryCalls(ctx, id, login)
 		}
-		return a.tryCalls(ctx, subject.Template, login)
+		return nil
 	}
 	if work.URL != "" {
 		moveTo(template.URLPrefix(work.URL), &subject)
@@ -55,6 +59,10 @@ func (a *App) rescanTemplate(ctx context.Context, work Rescan, id string, login 
 		}
 	}
 	outcome := heal.Examine(ctx, subject)
+	// A browser may show another page than a request gets, so only a described selector's failure is believed.
+	if isRequest && (len(outcome.Findings) == 0 || len(subject.Memory.Elements) == 0) {
+		outcome.Findings, outcome.Err = nil, a.tryCalls(ctx, id, login)
+	}
 	if note(outcome.Notes...); outcome.Err != nil || ctx.Err() != nil {
 		return cmp.Or(outcome.Err, ctx.Err())
 	}
@@ -87,7 +95,11 @@ func whyUnexamined(compiled *template.Template) string {
 }
 
 // tryCalls runs the samples of a request template that only reads.
-func (a *App) tryCalls(ctx context.Context, compiled *template.Template, login engine.Request) error {
+func (a *App) tryCalls(ctx context.Context, id string, login engine.Request) error {
+	compiled, err := a.load(id)
+	if err != nil {
+		return err
+	}
 	samples := a.orFixedTarget(compiled, samplesOf(compiled, nil))
 	for i := range samples {
 		samples[i].Cookies, samples[i].Connection, samples[i].Proxy = login.Cookies, login.Connection, login.Proxy

@@ -172,20 +172,27 @@ func TestRescanKeepsToOneOfTwoCopiesOfAField(t *testing.T) {
 
 func TestRescanHealsWhatWasBrowsed(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
-	view, err := f.BrowseOpen(t.Context(), engine.Request{URL: shop.URL})
-	if err != nil {
-		t.Fatal(err)
+	for kind, broken := range map[string]int{browse.AsSteps: 3, browse.AsRequest: 2} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			f, shop := newFixture(t, Config{}), newChangingSite(t, teaPages())
+			view, err := f.BrowseOpen(t.Context(), engine.Request{URL: shop.URL})
+			if err != nil {
+				t.Fatal(err)
+			}
+			actions := []browse.Action{{Selector: "#query", Name: "q", Step: template.Step{Type: template.Fill, Value: "oolong"}}, {Selector: "#go", Step: template.Step{Type: template.Click}}}
+			if _, err := f.BrowseAct(t.Context(), view.Session, actions); err != nil {
+				t.Fatal(err)
+			}
+			script := "({echo: document.querySelector('.echo').textContent, teas: " + teaScript + "})"
+			if _, err := f.BrowseFinish(t.Context(), view.Session, browse.Goal{ID: "find", Script: script, ReadOnly: true, Kind: kind}, false, false); err != nil {
+				t.Fatal(err)
+			}
+			shop.change(`"query"`, `"term"`, `"tea"`, `"item"`, `"price"`, `"amount"`)
+			wantCounts(t, f.rescan(Rescan{Write: true}), broken, 0)
+			wantText(t, f.runWith("find", `{"q":"a"}`).Data, `"For a"`, `"price":"$13.50"`)
+		})
 	}
-	actions := []browse.Action{{Selector: "#query", Step: template.Step{Type: template.Fill, Value: "oolong"}}, {Selector: "#go", Step: template.Step{Type: template.Click}}}
-	if _, err := f.BrowseAct(t.Context(), view.Session, actions); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := f.BrowseFinish(t.Context(), view.Session, browse.Goal{ID: "find", Script: teaScript, ReadOnly: true, Kind: browse.AsSteps}, false, false); err != nil {
-		t.Fatal(err)
-	}
-	shop.change(`"query"`, `"term"`, `"tea"`, `"item"`, `"price"`, `"amount"`)
-	wantCounts(t, f.rescan(Rescan{Write: true}), 3, 0)
 }
 
 func TestRescanOfALearnedSite(t *testing.T) {
@@ -256,7 +263,7 @@ func TestClaudeNamesAndRanks(t *testing.T) {
 	candidate := func(id string) Candidate {
 		return Candidate{Definition: compiler.Definition{Settings: template.Settings{ID: id, Domain: "shop.test"}, Source: "document.title"}}
 	}
-	for answer, want := range map[string]string{`{"one":"list-teas","two":"../../x","three":"new"}`: "list-teas two", "": "one two"} {
+	for answer, want := range map[string]string{`{"one":"list-teas","two":"../../x","three":"new"}`: "list-teas two", `{"one":"same","two":"same"}`: "same two", "": "one two"} {
 		mockClaude(t, func(string) string { return answer })
 		adopted, err := f.Adopt(t.Context(), []Candidate{candidate("one"), candidate("two")}, Adoption{ImproveNames: true, DryRun: true})
 		if err != nil || adopted.Templates[0].ID+" "+adopted.Templates[1].ID != want || (answer == "") != (adopted.Warnings != nil) {
