@@ -159,7 +159,7 @@ func TestStepsTypeALoginOnItsOriginAlone(t *testing.T) {
 	f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_EMAIL=ada", "APIMEMCP_LOGIN_PASSWORD=" + clubPassword, "APIMEMCP_LOGIN_TOTP=" + clubSeed}
 	f.by([]string{"go", "run", "./apis/enter"}).prints(`"Members"`)
 	f.by([]string{"node", "apis/enter.mjs"}).prints(`"Members"`)
-	f.by([]string{"node", "apis/framed.mjs"}).fails(3, "The field is on "+site.At("localhost"))
+	f.by([]string{"node", "apis/framed.mjs"}).fails(3, "No password is given for "+site.At("localhost"))
 }
 
 // Connections have the same search in their own test, which has a display.
