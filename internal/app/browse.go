@@ -110,6 +110,7 @@ func (a *App) LearnVisit(ctx context.Context, visit browse.Visit, how Adoption) 
 	if ctx.Err() != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
+	how.KeepBoth = visit.Watch && !how.Force
 	adopted, err := a.Adopt(ctx, learned.Candidates, how)
 	if err != nil {
 		return nil, err

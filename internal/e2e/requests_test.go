@@ -75,6 +75,7 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 		{id: "cursor", requests: `[{"url": "SITE/feed?after={after}", "data": "rows"}]`, paginate: `{"param": "after", "cursor": "next"}`, want: `[0,1,2]`},
 		{id: "linked", requests: `[{"url": "SITE/feed", "data": "rows"}]`, paginate: `{"cursor": "link", "maxPages": 2}`, want: `[0,1]`},
 		{id: "counted", requests: `[{"url": "SITE/list", "form": {"q": "y", "page": "{page}"}}]`, script: rows, paginate: `{"param": "page"}`, want: `["y 1","y 2"]`},
+		{id: "given", requests: `[{"url": "SITE/list?page={unset}"}]`, script: `(input) => [document.querySelector("li").textContent + input.unset]`, paginate: `{"param": "unset"}`, want: `[" 1undefined"," 2undefined"]`},
 		{id: "next", requests: `[{"url": "SITE/list?page=1&q=y"}]`, script: rows, paginate: `{"next": "a", "maxPages": 2}`, want: `["y 1","z 2"]`},
 		{id: "private", requests: `[{"url": "SITE/private"}]`, script: rows, code: "login_required"},
 		{id: "in-place", requests: `[{"url": "SITE/login"}]`, code: "login_required"},

@@ -56,11 +56,13 @@ const shortestToken = 12
 type run struct {
 	Job
 	Outcome
+	// given is the input alone, without what is captured or counted up.
+	given schema.Values
 }
 
 // Run makes the calls and reads the data from the last reply.
 func Run(ctx context.Context, job Job) (Outcome, error) {
-	r := &run{Job: job}
+	r := &run{Job: job, given: job.Values}
 	r.Values = known(job)
 	err := r.perform(ctx)
 	if code := fault.CodeOf(err); r.Wrote && job.Template.MayWrite() && (code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
@@ -207,9 +209,7 @@ func (r *run) read(ctx context.Context, call template.Call, reply *Reply) (scrip
 	if err != nil {
 		return script.Value{}, static.Next{}, err
 	}
-	given := maps.Clone(r.Values)
-	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool { return value == nil || r.Inputs.Properties[name] == nil })
-	work := static.Job{Code: r.Template.Script.Code, Input: given.Argument(), Visit: reply.visit, Log: r.Log}
+	work := static.Job{Code: r.Template.Script.Code, Input: r.given.Argument(), Visit: reply.visit, Log: r.Log}
 	work.Visit.Doubt = r.Doubt
 	if r.Template.Paginate != nil {
 		work.NextSelector = r.Template.Paginate.Next
