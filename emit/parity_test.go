@@ -151,7 +151,7 @@ func TestWatchedRunKeepsItsSecret(t *testing.T) {
 	site.AddStepPages()
 	p := install(t, define(t, site.URL+"/steps/form",
 		`"inputSchema": {"properties": {"pin": {"writeOnly": true}}}, "steps": [{"type": "fill", "selector": "#password", "value": "{pin}"}]`,
-		`() => { throw new Error(document.querySelector('#password').value + (outerHeight > innerHeight ? ' in a window' : '')) }`))
+		`() => { const field = document.querySelector('#password'); field.remove(); throw new Error(field.value + (outerHeight > innerHeight ? ' in a window' : '')) }`))
 	p.env = []string{"DISPLAY=", "WAYLAND_DISPLAY="}
 	p.run().wantFailure(t, fault.InputRequired, "$APIMEMCP_INPUT_PIN")
 	p.run(site.At("other.test"), "--set", "pin=CANARY").wantFailure(t, fault.InvalidInput, "do not start on other.test")

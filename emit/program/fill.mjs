@@ -1,7 +1,8 @@
 import crypto from "node:crypto";
 import { escapeComponent, Failure } from "./failure.mjs";
 import { calling, parts, template } from "./generated.mjs";
-import { membersOf, textsOf } from "./json.mjs";
+import { textsOf } from "./json.mjs";
+import { membersOf } from "./members.mjs";
 /** @import { Call } from "./generated.mjs" */
 
 /** @typedef {{method: string, url: URL, headers: Record<string, string>, body?: string}} Outgoing */

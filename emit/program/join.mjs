@@ -1,6 +1,6 @@
 import { Failure } from "./failure.mjs";
 import { shared } from "./generated.mjs";
-import { membersOf } from "./json.mjs";
+import { membersOf } from "./members.mjs";
 
 /**
  * The members of a page's value by quoted name, or "" for a value that is itself an array.
