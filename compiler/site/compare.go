@@ -43,11 +43,12 @@ type compared struct {
 
 func (p compared) key() string { return p.kind + " " + p.id }
 
-func pathOf(address string) string { return strings.TrimPrefix(address, template.URLPrefix(address)) }
+// PathOf is an address without its origin.
+func PathOf(address string) string { return strings.TrimPrefix(address, template.URLPrefix(address)) }
 
 func partsOf(descriptor *Descriptor) (pages []compared) {
 	for _, page := range descriptor.Pages {
-		whole := compared{kind: "page", id: page.ID, name: "/" + strings.TrimPrefix(pathOf(page.URL), "/"), facts: [][2]string{{"title", page.Title}}}
+		whole := compared{kind: "page", id: page.ID, name: "/" + strings.TrimPrefix(PathOf(page.URL), "/"), facts: [][2]string{{"title", page.Title}}}
 		for _, form := range page.Forms {
 			whole.parts = append(whole.parts, formPart(form))
 		}
@@ -57,7 +58,7 @@ func partsOf(descriptor *Descriptor) (pages []compared) {
 			}
 		}
 		for _, link := range page.Links {
-			whole.parts = append(whole.parts, compared{kind: "link", id: link.ID, name: link.Text, selectors: link.Selectors, facts: [][2]string{{"text", link.Text}, {"address", pathOf(link.URL)}}})
+			whole.parts = append(whole.parts, compared{kind: "link", id: link.ID, name: link.Text, selectors: link.Selectors, facts: [][2]string{{"text", link.Text}, {"address", PathOf(link.URL)}}})
 		}
 		pages = append(pages, whole)
 	}
@@ -66,7 +67,7 @@ func partsOf(descriptor *Descriptor) (pages []compared) {
 
 func formPart(form Form) compared {
 	whole := compared{kind: "form", id: form.ID, name: form.Caption, selectors: form.Selectors, facts: [][2]string{
-		{"method", form.Method}, {"action", pathOf(form.Action)}, {"hidden fields", strings.Join(slices.Sorted(slices.Values(form.Hidden)), ", ")},
+		{"method", form.Method}, {"action", PathOf(form.Action)}, {"hidden fields", strings.Join(slices.Sorted(slices.Values(form.Hidden)), ", ")},
 	}}
 	for _, field := range form.Fields {
 		var options []string

@@ -25,6 +25,8 @@ type Descriptor struct {
 	// Templates are those that were stored.
 	Templates []Origin `json:"templates"`
 	Pages     []Page   `json:"pages"`
+	// Unanswered has the paths of pages that failed in a way that may pass.
+	Unanswered []string `json:"-"`
 }
 
 // Settings are what it takes to crawl the same way again.

@@ -174,6 +174,7 @@ func (a *App) rescanSite(ctx context.Context, work Rescan, old storedSite, repor
 	report.Notes = append(report.Notes, warnings...)
 	changes := site.Compare(old.Descriptor, now)
 	isShort := now.StoppedReason == string(crawl.AtTimeout) || again.Settings.Depth < old.Settings.Depth || again.Settings.MaxPages < old.Settings.MaxPages
+	isShort = isShort || slices.ContainsFunc(old.Pages, func(page site.Page) bool { return slices.Contains(now.Unanswered, site.PathOf(page.URL)) })
 	if isShort {
 		changes = slices.DeleteFunc(changes, func(c site.Change) bool { return c.ElementType == "page" && c.ChangeType == site.Removed })
 		report.Notes = append(report.Notes, fmt.Sprintf("The crawl of %s was shorter than the last, so no page is taken for removed, and the stored description stays.", old.name))
@@ -192,7 +193,7 @@ func (a *App) rescanSite(ctx context.Context, work Rescan, old storedSite, repor
 func knownFirst(old *site.Descriptor) survey.Ranker {
 	known := map[string]int{}
 	for i, page := range slices.Backward(old.Pages) {
-		known[strings.TrimPrefix(page.URL, template.URLPrefix(page.URL))] = len(old.Pages) - i
+		known[site.PathOf(page.URL)] = len(old.Pages) - i
 	}
 	return func(ctx context.Context, goal string, links []crawl.Found) []crawl.Found {
 		links = survey.ByWords(ctx, goal, links)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"apimemcp/compiler"
@@ -210,6 +211,26 @@ func TestRescanOfALearnedSite(t *testing.T) {
 	}
 	if again := f.rescan(Rescan{}); again.Summary.TotalChanges != 0 || again.Summary.PreviousVersion != 2 {
 		t.Errorf("an unchanged site gave %+v", again)
+	}
+}
+
+func TestAPageThatIsDownIsNotRemoved(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t, Config{}), testsite.New(t)
+	var status atomic.Int32
+	shop.Page("/start", `<a href="/lost">Lost</a>`)
+	shop.Mux.HandleFunc("/lost", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "No.", int(status.Load())) })
+	stored := &site.Descriptor{
+		Format: site.Format, Version: 1, URL: shop.URL + "/start", Settings: site.Settings{Depth: 1, MaxPages: 5}, Pages: []site.Page{{ID: "/lost", URL: shop.URL + "/lost"}},
+	}
+	if err := f.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite("shop", stored) }); err != nil {
+		t.Fatal(err)
+	}
+	for removed, code := range []int32{http.StatusInternalServerError, http.StatusNotFound} {
+		status.Store(code)
+		if report := f.rescan(Rescan{Write: true}); report.Summary.Removed["page"] != removed || len(report.Written) != removed {
+			t.Errorf("HTTP %d gave %+v", code, report)
+		}
 	}
 }
 

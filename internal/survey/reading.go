@@ -86,7 +86,7 @@ func idOf(texts ...string) string {
 func (w *walker) add(visit crawl.Visit, read *reading) {
 	page, address := read.Page, visit.Page.URL
 	page.URL, page.SignedIn = redacted(address.String()), w.SignedIn
-	if page.ID = strings.TrimPrefix(page.URL, template.URLPrefix(page.URL)); w.SignedIn {
+	if page.ID = site.PathOf(page.URL); w.SignedIn {
 		page.ID = "signed-in:" + page.ID
 	}
 	if status := w.Session.Page().Status; status >= http.StatusBadRequest {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -121,6 +122,9 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			if err != nil {
 				if failure = w.Session.Err(); visit.Via.Depth == 0 {
 					failure = err
+				}
+				if status, ok := errors.AsType[*crawl.StatusError](err); !ok || (status.Status != http.StatusNotFound && status.Status != http.StatusGone) {
+					w.Unanswered = append(w.Unanswered, site.PathOf(redacted(visit.Via.URL.String())))
 				}
 				w.warn("%s was left out. %v", web.Show(visit.Via.URL), err)
 				return failure == nil
