@@ -29,7 +29,7 @@ func TestRequestsThatCannotWorkOrWouldLeakAreRefused(t *testing.T) {
 		`[{URL, "headers": {"Cookie": "CANARY"}}]`:                                       "cannot be set",
 		`[{URL, "method": "get", "form": {"a": 1}}]`:                                     "has no body",
 		`[{URL, "form": {"a": {}}}]`:                                                     "object of texts",
-		`[{URL, "body": "{key}", "headers": {"content-type": "application/json"}}]`:      "as json or form",
+		`[{URL, "body": "[{key}]", "headers": {"content-type": "application/json"}}]`:    "as json or form",
 		`[{URL, "form": {"t": "{t}"}, "capture": {"t": {"json": "t"}}}, {URL}]`:          "before it is captured",
 		`[{URL, "capture": {"t": {"json": "t", "cookie": "t"}}}, {URL}]`:                 "one place",
 		`[{URL, "capture": {"t": {"selector": "a:contains(b)"}}}, {URL, "data": "a.b"}]`: "plain CSS",

@@ -110,7 +110,9 @@ func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []strin
 			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil //nolint:nilerr // What was recorded is kept.
 		}
 		shown, err := load(ctx, s, address.String(), !visit.Watch || i < len(visit.Navigate))
-		if i == 0 && !shown {
+		// A person may end the recording before we have seen its first page load.
+		endedByPerson := visit.Watch && (ctx.Err() != nil || s.Err() != nil)
+		if i == 0 && !shown && !endedByPerson {
 			return nil, err
 		} else if err != nil && (!visit.Watch || fault.CodeOf(err) != fault.LoginRequired) {
 			warnings = append(warnings, fmt.Sprintf("%s: %v", web.Show(address), err))
