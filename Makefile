@@ -20,8 +20,9 @@ test-setup: setup
 demo: setup
 	go run ./scripts/demo bin/apimemcp
 
+# Four packages at once even on two cores, since tests spend much of their time waiting for Chromium.
 test: test-setup
-	go test ./...
+	go test -p 4 -timeout 20m ./...
 
 # The packages whose goroutines share state. The rest are pure, or would only time out under the detector.
 CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \
