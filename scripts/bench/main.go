@@ -30,6 +30,7 @@ var sections = []struct {
 	{"history", history},
 	{"screenshots", screenshots},
 	{"articles", articles},
+	{"tenfold", tenfold},
 }
 
 func main() {

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// tenfold runs once each command that has no rival, on an input and on one ten times its size.
+func tenfold(l *lab) {
+	site := httptest.NewServer(spreadsheets())
+	defer site.Close()
+	python := l.site + "/python/library/"
+	learned := func(n int) string { return l.path(fmt.Sprint("learned", n)) }
+	heading("Other commands, whole process", "Command", "Size", "Milliseconds", "Peak MB", "Ten times the size: milliseconds", "Peak MB")
+	for _, job := range []struct {
+		name, unit string
+		size       int
+		// words is the command, and proof a text that its output must have.
+		words func(n int) (words []string, proof string)
+	}{
+		{"`inspect`", "items", 100, func(n int) ([]string, string) {
+			return []string{"inspect", fmt.Sprint(l.site, "/shop/", n)}, fmt.Sprint(`"count": `, n)
+		}},
+		{"`fetch`, to Markdown", "items", 5000, func(n int) ([]string, string) {
+			return []string{"fetch", fmt.Sprint(l.site, "/shop/", n)}, fmt.Sprintf("$%d.50", n)
+		}},
+		{"`fetch`, an xlsx", "rows", 5000, func(n int) ([]string, string) {
+			url := fmt.Sprint(site.URL, "/sheet/", n)
+			return []string{"fetch", url}, fmt.Sprint("tea ", n)
+		}},
+		{"`map`, Python docs", "pages", 30, func(n int) ([]string, string) {
+			return []string{"map", python, "--host-rate", "0", "--limit", "5000", "--max-pages", strconv.Itoa(n)}, "/library/os.html"
+		}},
+		{"`from har`", "MB", 50, func(n int) ([]string, string) {
+			return []string{"from", "har", "--dry-run", "--json", l.writeHAR(n)}, "get-tea"
+		}},
+		{"`from website`, Python docs", "pages", 3, func(n int) ([]string, string) {
+			return []string{"from", "website", python, "--host-rate", "0", "--max-pages", strconv.Itoa(n), "--json", "-o", learned(n)}, "search"
+		}},
+		{"`rescan` of that site", "pages", 3, func(n int) ([]string, string) {
+			return []string{"rescan", learned(n), "--host-rate", "0", "--max-pages", strconv.Itoa(n), "--format", "json"}, "totalChanges"
+		}},
+	} {
+		cells := []string{job.name, fmt.Sprint(job.size, " ", job.unit)}
+		for _, n := range []int{job.size, 10 * job.size} {
+			words, proof := job.words(n)
+			turn, mb := l.withPeak(append([]string{l.path("apimemcp"), "--workspace", l.dir}, words...)...)
+			if !strings.Contains(string(turn.Data), proof) {
+				check(fmt.Errorf("%s did not print %q:\n%.500s", job.name, proof, turn.Data))
+			}
+			cells = append(cells, figure(turn.MS), figure(mb))
+		}
+		row(cells...)
+	}
+}
+
+// spreadsheets serves files that were made ahead of the call.
+func spreadsheets() http.Handler {
+	mux := http.NewServeMux()
+	for _, rows := range []int{5000, 50000} {
+		book := excelize.NewFile()
+		for i := 1; i <= rows; i++ {
+			check(book.SetSheetRow("Sheet1", fmt.Sprint("A", i), &[]any{fmt.Sprint("tea ", i), i, float64(i) / 4}))
+		}
+		file := must(book.WriteToBuffer()).Bytes()
+		mux.HandleFunc(fmt.Sprint("/sheet/", rows), func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+			_, _ = w.Write(file)
+		})
+	}
+	return mux
+}
+
+// writeHAR makes a recording in which each API call of 10 kB is followed by an image of 90 kB.
+func (l *lab) writeHAR(megabytes int) string {
+	const entry = `{"startedDateTime":"2027-01-01T00:00:00Z","request":{"method":"GET","url":"https://shop.test/%s","headers":[]},` +
+		`"response":{"status":200,"headers":[],"content":{"mimeType":%q,%s"text":%q}}}`
+	file := must(os.Create(l.path("recording.har")))
+	out, notes, image := bufio.NewWriter(file), strings.Repeat("leaf ", 2000), strings.Repeat("QUJD", 22500)
+	separator := `{"log":{"version":"1.2","entries":[`
+	for i := range megabytes * 10 {
+		fmt.Fprintf(out, "%s"+entry, separator, fmt.Sprint("api/teas/", 1000+i), "application/json", "", fmt.Sprintf(`{"id":%d,"notes":%q}`, 1000+i, notes))
+		fmt.Fprintf(out, ","+entry, fmt.Sprint("img/", i, ".png"), "image/png", `"encoding":"base64",`, image)
+		separator = ","
+	}
+	fmt.Fprint(out, "]}}")
+	check(out.Flush())
+	check(file.Close())
+	return file.Name()
+}
