@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"apimemcp/internal/testsite"
 )
@@ -70,6 +71,8 @@ func TestAPersonsVisitIsLearnedWhenItEnds(t *testing.T) {
 			}
 			defer func() { _ = program.Process.Kill() }()
 			testsite.Eventually(t, "the person has searched", func() bool { return len(site.Requests("/seen.png")) > 0 })
+			// The site hears of a call before the recorder does, and a person takes a moment to stop.
+			time.Sleep(2 * time.Second)
 			if err := end(t, program.Process); err != nil {
 				t.Fatal(err)
 			}

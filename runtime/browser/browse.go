@@ -151,7 +151,6 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 // Blank leaves the page, so that the next address is loaded even if it differs only in its fragment.
 func (s *Session) Blank(ctx context.Context) error {
 	return s.do(ctx, func(context.Context) error {
-		_, err := s.visit.front().page.Goto("about:blank")
-		return err
+		return goTo(s.visit.front().page, "about:blank")
 	})
 }

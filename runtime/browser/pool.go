@@ -189,8 +189,10 @@ func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		value, err := call()
-		done <- outcome{value, err}
+		var result outcome
+		defer func() { done <- result }()
+		defer catchDisposed(&result.err)
+		result.value, result.err = call()
 	}()
 	select {
 	case result := <-done:

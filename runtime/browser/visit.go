@@ -168,7 +168,7 @@ func (v *visit) navigate(target *url.URL) error {
 	}
 	v.target = target
 	before := v.lastHop()
-	_, err := v.front().page.Goto(target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
+	err := goTo(v.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
 	if hop := v.lastHop(); hop != before {
 		if refusal := web.CheckPage(hop.URL(), hop.Status(), headerOf(hop)); refusal != nil {
 			return refusal

@@ -81,7 +81,7 @@ func (w *Window) show(state web.State, address *url.URL) error {
 	if err := cmp.Or(setCookies(w.context, state.Cookies), restoreStorage(page, state.Origins)); err != nil {
 		return fault.New(fault.BrowserUnavailable, "The saved sign-in could not be put into the window: %s.", summarize(err))
 	}
-	if _, err := page.Goto(address.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit}); err != nil {
+	if err := goTo(page, address.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit}); err != nil {
 		return fault.New(fault.Network, "Could not load %s: %s. Check the address and the network.", web.Show(address), cmp.Or(networkError.FindString(err.Error()), "no answer"))
 	}
 	return nil
@@ -94,7 +94,7 @@ func restoreStorage(page playwright.Page, origins []web.Storage) error {
 	})
 	for _, storage := range origins {
 		if err == nil {
-			_, err = page.Goto(storage.Origin)
+			err = goTo(page, storage.Origin)
 		}
 		if err == nil {
 			_, err = page.Evaluate("(items) => JSON.parse(items)?.forEach(({name, value}) => localStorage.setItem(name, value))", literal(storage.Items))
