@@ -24,7 +24,7 @@ demo: setup
 test: test-setup
 	go test -p 4 -timeout 20m ./...
 
-# The packages whose goroutines share state. The rest are pure, or would only time out under the detector.
+# Where most shared state is. The engines' own tests are left out for the time they take; internal/app's drive them.
 CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \
 	./internal/database ./internal/runs ./internal/schedule ./internal/httpapi ./internal/crawl
 
