@@ -4,7 +4,7 @@ import path from "node:path";
 import stream from "node:stream";
 import zlib from "node:zlib";
 import { Failure, reason, show } from "./failure.mjs";
-import { IMAGE_EXTENSION, nameImage } from "./filename.mjs";
+import { IMAGE_EXTENSION, JUDGED_BYTES, nameImage, whyNoImage } from "./filename.mjs";
 import { shared } from "./generated.mjs";
 import { printNote } from "./output.mjs";
 import { Trail } from "./policy.mjs";
@@ -118,8 +118,9 @@ async function saveImage(url, response, folder, number) {
     // Some servers compress unasked.
     const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[response.headers["content-encoding"]?.toLowerCase() ?? ""];
     await stream.promises.pipeline(response, decoder?.() ?? new stream.PassThrough(), fs.createWriteStream("", { fd: fs.openSync(partial, "wx") }));
-    const opening = Buffer.concat(await fs.createReadStream(partial, { end: 15 }).toArray());
-    if (opening.length === 0) throw new Failure("http_error", "it is empty");
+    const opening = Buffer.concat(await fs.createReadStream(partial, { end: JUDGED_BYTES - 1 }).toArray());
+    const objection = whyNoImage(opening);
+    if (objection) throw new Failure("unsupported", objection);
     const { stem, extension } = nameImage(url, response.headers, opening);
     fs.renameSync(partial, reserveName(path.join(folder, `${number}-${stem}`), extension));
   } finally {

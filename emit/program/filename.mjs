@@ -12,6 +12,23 @@ const SIGNATURES = Object.entries({
 
 export const IMAGE_EXTENSION = /\.(jpe?g|png|webp|gif|avif|svg)$/i;
 
+/** How much of a file tells text from an image. */
+export const JUDGED_BYTES = 65_536;
+
+/**
+ * Says why a reply cannot be an image, or gives "". Many servers send their errors with HTTP 200.
+ *
+ * @param {Buffer} opening The file's first bytes.
+ */
+export function whyNoImage(opening) {
+  if (opening.length === 0) return "it is empty";
+  const isBinary = opening.some((byte) => byte < 9 || (byte > 13 && byte < 32));
+  if (isBinary || SIGNATURES.some(([, signature]) => signature.test(opening.toString("latin1")))) return "";
+  const text = opening.toString().trim();
+  if (/^<(.*<)?svg[\s>:]/s.test(text) && !/^<(!doctype\s+html|html)/i.test(text)) return "";
+  return `it is ${/^(\{\s*["}]|\[\s*\{)/.test(text) ? "JSON" : "text"}, not an image`;
+}
+
 /**
  * Names a downloaded image recognisably, and safely for any file system once a number is put in front.
  *

@@ -199,16 +199,17 @@ func TestCancellingLeavesOnlyWholeFiles(t *testing.T) {
 
 func TestCopiesAreNumberedInListOrder(t *testing.T) {
 	f := newFixture(t)
-	f.Mux.HandleFunc("/late/a.png", func(w http.ResponseWriter, _ *http.Request) {
+	f.Mux.HandleFunc("/late/a.txt", func(w http.ResponseWriter, _ *http.Request) {
 		testsite.Eventually(t, "the later files are saved", func() bool { return len(f.files()) == 3 })
 		_, _ = io.WriteString(w, "1")
 	})
-	f.serve("/b.tar.gz", long)
-	f.save("/late/a.png", "/echo/a.png?2", "/echo/A.png?3", "/echo/b.tar.gz?b")
-	if got := f.save("/echo/a.png?4", "/b.tar.gz").Results[1]; got.Path != filepath.Join(f.Folder, "b-2.tar.gz") || got.Bytes != int64(len(long)) {
+	f.serve("/b.tar.gz", "\x00"+long[1:])
+	f.serve("/first/b.tar.gz", "\x00")
+	f.save("/late/a.txt", "/echo/a.txt?2", "/echo/A.txt?3", "/first/b.tar.gz")
+	if got := f.save("/echo/a.txt?4", "/b.tar.gz").Results[1]; got.Path != filepath.Join(f.Folder, "b-2.tar.gz") || got.Bytes != int64(len(long)) {
 		t.Errorf("%+v", got)
 	}
-	if got := slices.Sorted(maps.Values(f.files())); len(got) != 6 || f.files()["a.png"] != "1" || f.files()["a-2.png"] != "2" || f.files()["A-3.png"] != "3" {
+	if got := slices.Sorted(maps.Values(f.files())); len(got) != 6 || f.files()["a.txt"] != "1" || f.files()["a-2.txt"] != "2" || f.files()["A-3.txt"] != "3" {
 		t.Errorf("%.20q", f.files())
 	}
 }

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -126,7 +127,7 @@ func (s *saver) store(j *job, body *meter) (path string, err error) {
 	} else {
 		wanted, err = nameFile(file)
 	}
-	if err != nil {
+	if err = cmp.Or(err, checkContent(wanted.extension, file.opening)); err != nil {
 		return "", err
 	}
 	if whole {

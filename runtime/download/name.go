@@ -67,11 +67,8 @@ func among(list, word string) bool {
 
 // nameImage gives the name that the generated .mjs gives the index'th image of a result.
 func nameImage(index int, file served) (name, error) {
-	switch {
-	case strings.HasPrefix(file.MediaType(), "text/html"):
+	if strings.HasPrefix(file.MediaType(), "text/html") {
 		return name{}, fault.New(fault.Unsupported, "it is a web page")
-	case len(file.opening) == 0:
-		return name{}, fault.New(fault.HTTP, "it is empty")
 	}
 	stem, named, declared := cmp.Or(offeredName(file.Header), lastSegment(file.requested)), "", ""
 	if parts := imageSuffix().FindStringSubmatch(stem); parts != nil {
