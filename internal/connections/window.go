@@ -257,6 +257,10 @@ func (m *Manager) sweep(id string) error {
 // wipe leaves of a profile only the person's settings. Under Playwright, Chromium encrypts
 // cookies with a key that everyone knows, and storage, history and cache not at all.
 func wipe(profile string) error {
+	// A link leads to a profile that we did not make.
+	if _, err := os.Readlink(profile); err == nil {
+		return nil
+	}
 	settings := []string{".", "Default", "Default/Preferences", "Default/Bookmarks", "First Run"}
 	return fs.WalkDir(os.DirFS(profile), ".", func(path string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {

@@ -246,15 +246,6 @@ func TestErrorPageIsShownAndNamed(t *testing.T) {
 	}
 }
 
-func TestProfileKeepsItsStorage(t *testing.T) {
-	t.Parallel()
-	address, profile := testsite.New(t).Page("/count", `<script>document.title = localStorage.n = Number(localStorage.n ?? 0) + 1</script>`), t.TempDir()
-	take(t, address+"#top", "", screenshot.Request{Widths: []int{375, 400}, Profile: profile})
-	if title := take(t, address, "", screenshot.Request{Widths: []int{375}, Profile: profile}).Screenshots[0].Title; title != "3" {
-		t.Errorf("load %s, want 3", title)
-	}
-}
-
 func TestBadRequestsSendNothing(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)

@@ -3,6 +3,8 @@ package workspace
 import (
 	"os"
 	"path"
+
+	"apimemcp/runtime/fault"
 )
 
 // Paths of APImeMCP's files about logins.
@@ -35,6 +37,9 @@ func (w *Workspace) Profile(id string) (string, error) {
 		return "", err
 	}
 	dir := w.Path(path.Join(ProfilesDir, id))
+	if _, err := os.Readlink(dir); err == nil {
+		return "", fault.New(fault.InvalidInput, "%s is a link, and a connection would empty the profile that it leads to. Remove the link.", dir)
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", w.unwritable(err)
 	}

@@ -52,6 +52,8 @@ func modeOf(job *Job) mode {
 // fleet is one driver and a Chromium for each mode, started when first asked for.
 type fleet struct {
 	launch map[mode]func() (*chromium, error)
+	// afterStop may be nil.
+	afterStop func()
 
 	mu       sync.Mutex
 	driver   *driver.Running
@@ -138,6 +140,8 @@ func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOpt
 	options := playwright.BrowserTypeLaunchOptions{
 		Args:            chrome.Flags,
 		ChromiumSandbox: new(os.Geteuid() != 0 && os.Getenv(chrome.NoSandboxVariable) != "1"),
+		// Whether a hang-up ends the runs is our process's choice, which under nohup is to go on.
+		HandleSIGHUP: new(false),
 	}
 	switch kind.display {
 	case withoutImages:
@@ -174,6 +178,9 @@ func (f *fleet) stop() {
 	f.mu.Unlock()
 	if running != nil {
 		_ = running.Stop()
+	}
+	if f.afterStop != nil {
+		f.afterStop()
 	}
 }
 

@@ -25,7 +25,7 @@ type Options struct {
 	Executable string
 	// Spares is how many unused contexts are kept ready.
 	Spares int
-	// Concurrency limits the runs in flight; others wait. Zero means four for each core.
+	// Concurrency limits the runs in flight; others wait, but for those of hosts that have few. Zero means four for each core.
 	Concurrency int
 	// DriverArchive is Playwright's driver, when the program carries it.
 	DriverArchive []byte
@@ -35,7 +35,7 @@ type Options struct {
 type Pool struct {
 	options Options
 	// Sessions have seats of their own, so that those left open keep no run waiting.
-	slots, seats chan struct{}
+	slots, seats *capacity
 	idle         *time.Timer
 
 	mu      sync.Mutex
@@ -50,7 +50,7 @@ func NewPool(options Options) *Pool {
 	if options.Concurrency == 0 {
 		options.Concurrency = 4 * runtime.NumCPU()
 	}
-	pool := &Pool{options: options, slots: make(chan struct{}, options.Concurrency), seats: make(chan struct{}, MaxSessions)}
+	pool := &Pool{options: options, slots: newCapacity(options.Concurrency), seats: newCapacity(MaxSessions)}
 	pool.idle = time.AfterFunc(idleShutdown, pool.stopIfIdle)
 	return pool
 }
@@ -94,7 +94,7 @@ func (p *Pool) StopWhenIdle() {
 func (p *Pool) stopIfIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.slots) > 0 || len(p.seats) > 0 {
+	if !p.slots.isIdle() || !p.seats.isIdle() {
 		return
 	}
 	if p.stopWanted.Store(false); p.current != nil {
@@ -128,16 +128,17 @@ func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 
 // acquire returns a tab that no run has used. It must be given to release.
 func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
-	select {
-	case p.slots <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	free, err := p.reserve(ctx, p.slots, job)
+	if err != nil {
+		return nil, err
 	}
 	opened, err := p.open(ctx, job)
 	if err != nil {
-		p.free(p.slots)
+		free()
+		return nil, err
 	}
-	return opened, err
+	opened.free = free
+	return opened, nil
 }
 
 func (p *Pool) open(ctx context.Context, job *Job) (*tab, error) {
@@ -169,15 +170,19 @@ func (p *Pool) release(used *tab) {
 	}
 	go func() {
 		used.close()
-		p.free(p.slots)
+		used.free()
 	}()
 	go used.chromium.replenish()
 }
 
-func (p *Pool) free(places chan struct{}) {
-	<-places
-	p.idle.Reset(idleShutdown)
-	if p.stopWanted.Load() {
-		p.stopIfIdle()
-	}
+// reserve waits for a place for the job's host.
+func (p *Pool) reserve(ctx context.Context, places *capacity, job *Job) (free func(), err error) {
+	host := job.URL.Host
+	return func() {
+		places.leave(host)
+		p.idle.Reset(idleShutdown)
+		if p.stopWanted.Load() {
+			p.stopIfIdle()
+		}
+	}, places.enter(ctx, host)
 }

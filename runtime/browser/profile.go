@@ -3,11 +3,12 @@ package browser
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/userdata"
 	"apimemcp/runtime/chrome"
-	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
 )
 
@@ -16,12 +17,13 @@ func profileOptions(executable string, kind mode, access web.Access) playwright.
 	launch, fresh := launchOptions(executable, kind), contextOptions(access)
 	return playwright.BrowserTypeLaunchPersistentContextOptions{
 		ExecutablePath: launch.ExecutablePath, ChromiumSandbox: launch.ChromiumSandbox, Headless: launch.Headless, Args: launch.Args,
-		UserAgent: fresh.UserAgent, Locale: fresh.Locale, Viewport: fresh.Viewport, AcceptDownloads: fresh.AcceptDownloads,
+		HandleSIGHUP: launch.HandleSIGHUP,
+		UserAgent:    fresh.UserAgent, Locale: fresh.Locale, Viewport: fresh.Viewport, AcceptDownloads: fresh.AcceptDownloads,
 		Proxy: fresh.Proxy, HttpCredentials: fresh.HttpCredentials,
 	}
 }
 
-// openProfile starts a Chromium of its own on a profile folder. The caller stops the tab's fleet.
+// openProfile starts a Chromium of its own on a profile folder, or on a copy of it. The caller stops the tab's fleet.
 func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, error) {
 	find := chrome.Find
 	if job.Watch {
@@ -31,15 +33,19 @@ func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, err
 	if err != nil {
 		return nil, err
 	}
-	own, kind := &fleet{}, modeOf(job)
+	folder, err := userdata.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	own, kind := &fleet{afterStop: sync.OnceFunc(folder.Release)}, modeOf(job)
 	opened, err := await(ctx, func() (*tab, error) {
 		running, err := own.startDriver(p.options)
 		if err != nil {
 			return nil, err
 		}
-		held, err := running.Chromium.LaunchPersistentContext(dir, profileOptions(executable, kind, job.Access))
+		held, err := running.Chromium.LaunchPersistentContext(folder.Path, profileOptions(executable, kind, job.Access))
 		if err != nil && (strings.Contains(err.Error(), "ProcessSingleton") || strings.Contains(err.Error(), "already in use")) {
-			return nil, fault.New(fault.BrowserUnavailable, "Another browser has the profile %s open. Close it first.", dir)
+			return nil, userdata.InUse(dir)
 		} else if err != nil {
 			return nil, explainLaunch(err)
 		}
@@ -52,6 +58,9 @@ func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, err
 	})
 	if err != nil {
 		own.stop()
+	} else if folder.IsCopy {
+		opened.events.warn("The profile %s is another browser's, so a copy was used and nothing is saved. "+
+			"Cookies that the system's keyring encrypted cannot be read; to stay signed in, use a connection or a session.", dir)
 	}
 	return opened, err
 }

@@ -23,6 +23,7 @@ const (
 )
 
 var (
+	errNoSeat        = fault.New(fault.BrowserUnavailable, "%d browser sessions are open, which is the limit. Close one, or try again later.", MaxSessions)
 	errSessionClosed = fault.New(fault.Cancelled, "The browser session is closed. Open a new one.")
 	errSessionIdle   = fault.New(fault.Cancelled, "The browser session was closed because it was not used. Open a new one.")
 	errSessionStuck  = fault.New(fault.Timeout, "The browser session was closed because its page stopped answering. Open a new one.")
@@ -44,7 +45,7 @@ type SessionOptions struct {
 	Attended bool
 	// Idle closes the session when it has had no call for so long.
 	Idle time.Duration
-	// Profile is a Chromium profile folder to use in place of a fresh context.
+	// Profile is a Chromium profile folder to use in place of a fresh context. Only one that we made is written to.
 	Profile string
 	// Conceal takes secrets out of errors, warnings and diagnostics.
 	Conceal func(string) string
@@ -80,12 +81,11 @@ func (p *Pool) Open(ctx context.Context, job Job, options SessionOptions) (*Sess
 	if err := cmp.Or((web.Trail{}).AdmitURL(job.URL), ctx.Err()); err != nil {
 		return nil, err
 	}
-	select {
-	case p.seats <- struct{}{}:
-	case <-time.After(withinRun(ctx, seatPatience)):
-		return nil, fault.New(fault.BrowserUnavailable, "%d browser sessions are open, which is the limit. Close one, or try again later.", MaxSessions)
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	patience, stop := context.WithTimeoutCause(ctx, withinRun(ctx, seatPatience), errNoSeat)
+	defer stop()
+	free, err := p.reserve(patience, p.seats, &job)
+	if err != nil {
+		return nil, err
 	}
 	job.Access.State = job.Access.Current()
 	open := p.open
@@ -94,9 +94,10 @@ func (p *Pool) Open(ctx context.Context, job Job, options SessionOptions) (*Sess
 	}
 	opened, err := open(ctx, &job)
 	if err != nil {
-		p.free(p.seats)
+		free()
 		return nil, err
 	}
+	opened.free = free
 	s := newSession(p, newVisit(opened, &job), options)
 	if err := s.do(ctx, func(context.Context) error { return s.configure() }); err != nil {
 		s.Close()
@@ -180,13 +181,13 @@ func (s *Session) release() {
 	if s.options.Profile != "" {
 		v.close()
 		v.chromium.fleet.stop()
-		s.pool.free(s.pool.seats)
+		v.free()
 		return
 	}
 	go func() {
 		v.close()
 		// Making spares would slow the sessions that are still at work.
-		if s.pool.free(s.pool.seats); len(s.pool.seats) == 0 {
+		if v.free(); s.pool.seats.isIdle() {
 			v.chromium.replenish()
 		}
 	}()

@@ -33,6 +33,8 @@ type tab struct {
 	alive  context.Context
 	end    context.CancelCauseFunc
 	events *events
+	// free gives back its place in the pool.
+	free func()
 }
 
 // pane is one of a run's pages: what a person would call a tab.

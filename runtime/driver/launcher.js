@@ -59,6 +59,8 @@ if (process.argv[2] === "--version") {
   fs.writeSync(1, require(path.join(packageDir, "package.json")).version);
 } else {
   if (process.env.APIMEMCP_DRIVER_TMPDIR) keepTemporaryFilesIn(process.env.APIMEMCP_DRIVER_TMPDIR);
+  // A closed terminal signals us too, but the program may be under nohup. We end when it does.
+  process.on("SIGHUP", () => {});
   cacheCompiledBundles();
   require(path.join(packageDir, "cli.js"));
 }
