@@ -58,6 +58,7 @@ type RunStatus struct {
 	Kind       string          `json:"kind,omitempty"`
 	ScheduleID string          `json:"scheduleId,omitempty"`
 	Progress   json.RawMessage `json:"progress,omitempty"`
+	Input      json.RawMessage `json:"input,omitempty"`
 }
 
 // RunReport is a run's envelope and its state. While it is pending the envelope has only meta.
@@ -67,7 +68,9 @@ type RunReport struct {
 }
 
 func reportOf(detail *runs.Detail) *RunReport {
-	return &RunReport{detail.Result, RunStatus{RunID: detail.ID, State: detail.State, Kind: detail.Kind, ScheduleID: detail.ScheduleID, Progress: detail.Progress}}
+	return &RunReport{detail.Result, RunStatus{
+		RunID: detail.ID, State: detail.State, Kind: detail.Kind, ScheduleID: detail.ScheduleID, Progress: detail.Progress, Input: detail.Input,
+	}}
 }
 
 // InspectRun returns one of the caller's runs, with only these paths of its data if there are any.
@@ -132,6 +135,7 @@ func (a *App) ResumeRun(ctx context.Context, id string, answers json.RawMessage,
 			return err
 		}
 		draft.Request, draft.MayWrite, draft.Secret = request, compiled.MayWrite(), draft.Secret || holdsSecrets(compiled, request)
+		draft.Input = shownInput(compiled, request.Input)
 		return nil
 	})
 	if err != nil {

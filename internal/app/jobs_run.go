@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/queue"
+	"apimemcp/internal/runs"
 	"apimemcp/internal/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -11,8 +12,8 @@ import (
 )
 
 // runTask makes one attempt at a queued run, from what came with it and none of this process's secrets.
-func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (*engine.Result, engine.Request) {
-	result, request, err := a.attempt(ctx, task, templatePart, common)
+func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (*engine.Result, runs.Draft) {
+	result, draft, err := a.attempt(ctx, task, templatePart, common)
 	if err != nil {
 		result = engine.Failure(task.TemplateID, task.URL, err)
 		result.Meta.RunID = task.ID
@@ -21,37 +22,37 @@ func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, commo
 		schedule.FailBlank(result, task.MayWrite)
 	}
 	a.logRun(result)
-	return result, request
+	return result, draft
 }
 
-func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, request engine.Request, err error) {
+func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, common *queue.Part) (_ *engine.Result, draft runs.Draft, err error) {
 	codec := a.queueing.codec
 	compiled, err := queue.Decode[template.Template](templatePart, codec)
 	if err != nil {
-		return nil, request, err
+		return nil, draft, err
 	}
 	shared, err := queue.Decode[sharedPart](common, codec)
 	if err != nil {
-		return nil, request, err
+		return nil, draft, err
 	}
 	var own ownPart
 	if err := codec.Unpack(task.Own, &own); err != nil {
-		return nil, request, err
+		return nil, draft, err
 	}
 	// A schedule's run may have waited long in the queue.
 	if task.Tag != "" && a.schedules.IsGone(ctx, task.Tag) {
-		return nil, request, fault.New(fault.Cancelled, "The schedule was cancelled before this run started.")
+		return nil, draft, fault.New(fault.Cancelled, "The schedule was cancelled before this run started.")
 	}
 	a = a.As(shared.Caller)
 	carried := shared.Logins
 	if carried.Lender = a.Logins; a.isFleet() {
 		loans, err := a.loans(ctx, shared.Vault)
 		if err != nil {
-			return nil, request, err
+			return nil, draft, err
 		}
 		carried.Lender = loans.Borrow(ctx)
 	}
-	request = shared.Request
+	request := shared.Request
 	request.RunID, request.URL, request.Input = task.ID, own.URL, nil
 	if own.Input != "" {
 		request.Input = []byte(own.Input)
@@ -70,5 +71,5 @@ func (a *App) attempt(ctx context.Context, task *queue.Task, templatePart, commo
 	if !a.isFleet() {
 		a.keepCookies(compiled, request, result)
 	}
-	return result, request, nil
+	return result, a.draftOf(compiled, request), nil
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -9,6 +10,7 @@ import (
 	"apimemcp/internal/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -76,7 +78,28 @@ func (a *App) draftOf(compiled *template.Template, request engine.Request) runs.
 	if run.URL == "" {
 		run.URL = compiled.FixedTargetURL
 	}
-	return runs.Draft{Run: run, Request: request, Secret: holdsSecrets(compiled, request)}
+	run.Input = shownInput(compiled, request.Input)
+	signsIn := compiled.TypesLogin() || (request.UseSavedCookies != nil && *request.UseSavedCookies)
+	return runs.Draft{Run: run, Request: request, Secret: holdsSecrets(compiled, request), SignsIn: signsIn}
+}
+
+// shownInput has only declared inputs, since nothing says that another is not a misspelt secret.
+func shownInput(compiled *template.Template, input json.RawMessage) json.RawMessage {
+	const valueChars = 200
+	inputs, err := engine.InputsOf(compiled)
+	if err != nil || !json.Valid(input) {
+		return nil
+	}
+	var members []string
+	for name, value := range gjson.ParseBytes(input).ForEach {
+		if inputs.Properties[name.Str] != nil && !inputs.IsSecret(name.Str) && !template.HoldsSecret(name.Str, value.String()) {
+			members = append(members, name.Raw+":"+string(shape.Shorten([]byte(value.Raw), valueChars)))
+		}
+	}
+	if members == nil {
+		return nil
+	}
+	return json.RawMessage("{" + strings.Join(members, ",") + "}")
 }
 
 // keyedDraft counts the environment's secrets as input, so that a key never gets another account's result.

@@ -73,6 +73,9 @@ func open(c *cli.Context, resident bool) (*app.App, error) {
 		Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), AuditEvery: c.Int("audit-every"), Log: io.Discard,
 		Registry: c.String(registryURLFlag), DatabaseURL: c.String("database-url"),
 	}
+	if resident {
+		command.DetachStderr(c)
+	}
 	if resident || config.Debug {
 		config.Log = c.App.ErrWriter
 	}

@@ -81,9 +81,10 @@ func listRuns(c *cli.Context, a *app.App) error {
 		fmt.Fprintln(c.App.ErrWriter, "No runs found.")
 		return nil
 	}
-	rows := table{{"RUN", "STARTED", "TEMPLATE", "STATE", "MS", "ERROR", "URL"}}
+	rows := table{{"RUN", "STARTED", "TEMPLATE", "STATE", "MS", "ERROR", "URL", "INPUT"}}
 	for _, run := range page.Runs {
-		rows.add(run.ID, run.CreatedAt.Local().Format(time.DateTime), short(cmp.Or(run.TemplateID, run.Kind)), run.State, run.DurationMs, run.ErrorCode, short(run.URL))
+		rows.add(run.ID, run.CreatedAt.Local().Format(time.DateTime), short(cmp.Or(run.TemplateID, run.Kind)), run.State, run.DurationMs, run.ErrorCode,
+			short(run.URL), short(string(run.Input)))
 	}
 	err = rows.print(c.App.Writer)
 	if page.Next != "" {

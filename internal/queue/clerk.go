@@ -26,8 +26,8 @@ type errand struct {
 // report is what became of an attempt.
 type report struct {
 	// result is nil for a notice.
-	result  *engine.Result
-	request engine.Request
+	result *engine.Result
+	draft  runs.Draft
 	// unfinished is set if the worker stopped first, or could not deliver the notice.
 	unfinished bool
 }
@@ -201,6 +201,6 @@ func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, e
 	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
 		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
 	}
-	r.endings = append(r.endings, ending{task, &result, made.request})
+	r.endings = append(r.endings, ending{task, &result, made.draft})
 	return answer{}, nil
 }

@@ -15,8 +15,8 @@ import (
 type ending struct {
 	task   *Task
 	result *engine.Result
-	// request lets a run that lacks input be resumed.
-	request engine.Request
+	// draft has the input to show, and the request that lets a run that lacks input be resumed.
+	draft runs.Draft
 }
 
 // end records final results. A tagged task stays, as a notice that a worker has to deliver.
@@ -32,8 +32,8 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 		tx.freed[task.host] = true
 		// The items of a batch that never started would only push real runs out of the history.
 		if task.Batch == "" || task.attempts > 0 {
-			run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, MayWrite: task.MayWrite}
-			outcomes = append(outcomes, runs.Outcome{Draft: runs.Draft{Run: run, Request: e.request}, Result: e.result})
+			run := runs.Run{ID: task.ID, EndUser: task.EndUser, TemplateID: task.TemplateID, URL: task.URL, Input: e.draft.Input, MayWrite: task.MayWrite}
+			outcomes = append(outcomes, runs.Outcome{Draft: runs.Draft{Run: run, Request: e.draft.Request}, Result: e.result})
 		}
 		if task.Tag == "" {
 			gone = append(gone, task)

@@ -48,9 +48,9 @@ func onEach(t *testing.T, test func(t *testing.T, open func() *Queue)) {
 func employ(t *testing.T, q *Queue, during func()) (ended func() error) {
 	result := make(chan error, 1)
 	go func() {
-		result <- q.Work(t.Context(), Shift{Concurrency: 4, Run: func(_ context.Context, task *Task, _, _ *Part) (*engine.Result, engine.Request) {
+		result <- q.Work(t.Context(), Shift{Concurrency: 4, Run: func(_ context.Context, task *Task, _, _ *Part) (*engine.Result, runs.Draft) {
 			during()
-			return &engine.Result{Success: true, Data: task.Own}, engine.Request{}
+			return &engine.Result{Success: true, Data: task.Own}, runs.Draft{}
 		}})
 	}()
 	ended = sync.OnceValue(func() error { return <-result })

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"apimemcp/internal/database"
+	"apimemcp/internal/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
@@ -24,8 +25,8 @@ type Shift struct {
 	Grace time.Duration
 	// LeaveIdle has the worker stop once the queue has been empty for a while.
 	LeaveIdle bool
-	// Run makes one attempt, given the job's Template and Shared. The request is for the history.
-	Run func(ctx context.Context, task *Task, template, shared *Part) (*engine.Result, engine.Request)
+	// Run makes one attempt, given the job's Template and Shared. The draft gives the history its Request and Input.
+	Run func(ctx context.Context, task *Task, template, shared *Part) (*engine.Result, runs.Draft)
 	// OnEnd is told at least once of the end of a run that has a tag.
 	OnEnd func(ctx context.Context, tag string, result *engine.Result) error
 }
@@ -184,9 +185,9 @@ func (w *worker) attempt(ctx context.Context, task *Task, wait time.Duration) (m
 	if wait > 0 {
 		pause(runCtx, wait)
 	}
-	result, request := w.Run(runCtx, task, template, shared)
+	result, draft := w.Run(runCtx, task, template, shared)
 	// A write that had begun is not "cancelled" but "outcome_unknown", and so is never put back.
-	return &report{result: result, request: request, unfinished: ctx.Err() != nil && result.ErrorCode == fault.Cancelled}
+	return &report{result: result, draft: draft, unfinished: ctx.Err() != nil && result.ErrorCode == fault.Cancelled}
 }
 
 func (w *worker) tell(ctx context.Context, task *Task) bool {

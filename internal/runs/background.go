@@ -81,8 +81,9 @@ func (s *Store) unannounced(age time.Duration) []*Active {
 // announce gives a row to the plain reads that have run for this long, so that others can see and cancel them.
 func (s *Store) announce(ctx context.Context, db *database.DB, age time.Duration) error {
 	for _, active := range s.unannounced(age) {
-		_, err := db.ExecContext(ctx, "INSERT INTO runs ("+runColumns+", holder, lease_until) VALUES ("+runParameters+", $14, "+leaseEnd(db)+") ON CONFLICT DO NOTHING",
-			append(active.values(), active.holder)...)
+		_, err := db.ExecContext(ctx,
+			"INSERT INTO runs ("+runColumns+", holder, input, lease_until) VALUES ("+runParameters+", $14, $15, "+leaseEnd(db)+") ON CONFLICT DO NOTHING",
+			append(active.values(), active.holder, s.inputOf(&active.Draft))...)
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,24 @@ func (s *Store) unpackRequest(packed []byte) (engine.Request, error) {
 	return stored.Request, err
 }
 
+// sealInput gives nil for an input that cannot be sealed, so that the run itself is still recorded.
+func (s *Store) sealInput(input json.RawMessage, secret bool) (stored []byte) {
+	if input != nil {
+		stored, _ = s.options.Sealer.Seal(input, secret)
+	}
+	return stored
+}
+
+func (s *Store) inputOf(draft *Draft) []byte {
+	return s.sealInput(draft.Input, draft.Secret || draft.SignsIn)
+}
+
+// openInput gives nil without the key, so that the runs can still be listed.
+func (s *Store) openInput(stored []byte) json.RawMessage {
+	input, _ := s.options.Sealer.Open(stored)
+	return input
+}
+
 // storedResult adds what the envelope keeps from callers.
 type storedResult struct {
 	engine.Result

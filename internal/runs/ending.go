@@ -23,9 +23,9 @@ type ending struct {
 	Holder string
 	At     time.Time
 	Items  int64
-	// Request and Result are set by pack, from unpacked.
-	Request, Result []byte
-	unpacked        *bodies
+	// These are set by pack, from unpacked and Input.
+	Request, Result, PackedInput []byte
+	unpacked                     *bodies
 }
 
 type bodies struct {
@@ -97,6 +97,7 @@ func (s *Store) pack(e *ending) {
 	if u == nil {
 		return
 	}
+	e.PackedInput = s.sealInput(e.Input, u.secret)
 	var err error
 	if e.Result, err = PackResult(s.options.Sealer, u.result, u.secret); err == nil && e.State == InputRequired {
 		e.Request, err = s.packRequest(u.request, u.secret)
@@ -107,10 +108,10 @@ func (s *Store) pack(e *ending) {
 }
 
 // A run is ended only by its holder, and once. It may have been given up for lost meanwhile: the truth is better.
-const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size) VALUES (" + runParameters + ", $14, $15, $16) " +
+const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size, input) VALUES (" + runParameters + ", $14, $15, $16, $17) " +
 	"ON CONFLICT (id) DO UPDATE SET state = excluded.state, url = excluded.url, duration_ms = excluded.duration_ms, engine = excluded.engine, " +
 	"error_code = excluded.error_code, error = excluded.error, request = excluded.request, result = excluded.result, size = excluded.size, " +
-	"holder = '' WHERE runs.holder = $17 AND (runs.holder <> '' OR runs.state IN ('queued', 'running'))"
+	"input = COALESCE(excluded.input, runs.input), holder = '' WHERE runs.holder = $18 AND (runs.holder <> '' OR runs.state IN ('queued', 'running'))"
 
 // write stores endings and counts them, all or none. Doing so again changes nothing.
 func (s *Store) write(ctx context.Context, db *database.DB, endings []*ending) error {
@@ -136,7 +137,7 @@ func storeEndings(ctx context.Context, tx *sql.Tx, endings []*ending) (stored []
 	}
 	defer statement.Close()
 	for _, e := range endings {
-		changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.Holder)...))
+		changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.PackedInput, e.Holder)...))
 		if err != nil {
 			return nil, err
 		} else if changed {

@@ -22,8 +22,11 @@ func notFound(id string) error {
 	return fault.New(fault.InvalidInput, "There is %w %.80q. Old runs are forgotten, and `apimemcp runs` lists the rest.", ErrNotFound, id)
 }
 
-func scanRun(rows *sql.Rows) (run Run, err error) {
-	err = run.scan(rows)
+// scanRun reads runColumns and the input.
+func (s *Store) scanRun(rows *sql.Rows) (run Run, err error) {
+	var input []byte
+	err = run.scan(rows, &input)
+	run.Input = s.openInput(input)
 	return run, err
 }
 
@@ -60,10 +63,12 @@ func (s *Store) Get(ctx context.Context, endUser, id string) (*Detail, error) {
 	}
 	var detail Detail
 	var progress string
-	var packed []byte
-	if err := detail.scan(db.QueryRowContext(ctx, "SELECT "+runColumns+", progress, result FROM runs WHERE id = $1", id), &progress, &packed); err != nil {
+	var packed, input []byte
+	row := db.QueryRowContext(ctx, "SELECT "+runColumns+", progress, result, input FROM runs WHERE id = $1", id)
+	if err := detail.scan(row, &progress, &packed, &input); err != nil {
 		return nil, err
 	}
+	detail.Input = s.openInput(input)
 	if progress != "" && detail.State.Pending() {
 		detail.Progress = []byte(progress)
 	}
@@ -133,8 +138,8 @@ func (s *Store) List(ctx context.Context, endUser string, filter Filter) (*Page,
 		return page, err
 	}
 	limit := cmp.Or(filter.Limit, DefaultPageSize)
-	query := fmt.Sprintf("SELECT %s FROM runs WHERE %s ORDER BY created_us DESC, id DESC LIMIT %d", runColumns, condition, limit+1)
-	if page.Runs, err = database.All(ctx, db, scanRun, query, args...); len(page.Runs) > limit {
+	query := fmt.Sprintf("SELECT %s, input FROM runs WHERE %s ORDER BY created_us DESC, id DESC LIMIT %d", runColumns, condition, limit+1)
+	if page.Runs, err = database.All(ctx, db, s.scanRun, query, args...); len(page.Runs) > limit {
 		last := page.Runs[limit-1]
 		page.Runs, page.Next = page.Runs[:limit], fmt.Sprintf("%d-%s", last.CreatedAt.UnixMicro(), last.ID)
 	}

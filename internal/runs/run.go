@@ -55,9 +55,11 @@ type Run struct {
 	State   State  `json:"state"`
 	EndUser string `json:"-"`
 	// Kind names background work that is not a template's run.
-	Kind       string          `json:"kind,omitempty"`
-	TemplateID string          `json:"templateId"`
-	URL        string          `json:"url"`
+	Kind       string `json:"kind,omitempty"`
+	TemplateID string `json:"templateId"`
+	URL        string `json:"url"`
+	// Input lacks the secret inputs, and long values are shortened.
+	Input      json.RawMessage `json:"input,omitempty"`
 	ScheduleID string          `json:"scheduleId,omitempty"`
 	MayWrite   bool            `json:"-"`
 	CreatedAt  time.Time       `json:"createdAt"`
@@ -120,6 +122,8 @@ type Draft struct {
 	Request engine.Request
 	// Secret has the request and the result sealed.
 	Secret bool
+	// SignsIn has the Input sealed from the start, for a run that will take secrets from the vault.
+	SignsIn bool
 	// Key, if set, makes it the same run as any other of this end user with that key.
 	Key string
 }

@@ -34,11 +34,13 @@ type spooledRun struct {
 	Items    int64     `json:"items"`
 	Request  []byte    `json:"request,omitempty"`
 	Result   []byte    `json:"result,omitempty"`
+	// Input hides the Run's, which is not sealed.
+	Input []byte `json:"input,omitempty"`
 }
 
 func (r spooledRun) ending() *ending {
 	r.Run.EndUser, r.Run.MayWrite = r.EndUser, r.MayWrite
-	return &ending{Run: r.Run, Holder: r.Holder, At: r.At, Items: r.Items, Request: r.Request, Result: r.Result}
+	return &ending{Run: r.Run, Holder: r.Holder, At: r.At, Items: r.Items, Request: r.Request, Result: r.Result, PackedInput: r.Input}
 }
 
 func (s *Store) spoolDir() string { return s.options.Source.File + "-pending" }
@@ -73,7 +75,7 @@ func (s *Store) spool(endings []*ending) error {
 	s.packAll(endings)
 	runs := make([]spooledRun, len(endings))
 	for i, e := range endings {
-		runs[i] = spooledRun{e.Run, e.EndUser, e.MayWrite, e.Holder, e.At, e.Items, e.Request, e.Result}
+		runs[i] = spooledRun{e.Run, e.EndUser, e.MayWrite, e.Holder, e.At, e.Items, e.Request, e.Result, e.PackedInput}
 	}
 	encoded, err := json.Marshal(runs)
 	if err = errors.Join(err, os.MkdirAll(s.spoolDir(), 0o700)); err != nil {

@@ -124,10 +124,10 @@ func (s *Store) insert(ctx context.Context, db *database.DB, tx *sql.Tx, draft *
 		}
 	}
 	inserted, err := database.Changed(tx.ExecContext(ctx,
-		"INSERT INTO runs ("+runColumns+", holder, idempotency_key, fingerprint, lease_until) "+
-			"VALUES ("+runParameters+", $14, $15, $16, "+leaseEnd(db)+") "+
+		"INSERT INTO runs ("+runColumns+", holder, idempotency_key, fingerprint, input, lease_until) "+
+			"VALUES ("+runParameters+", $14, $15, $16, $17, "+leaseEnd(db)+") "+
 			"ON CONFLICT (end_user, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING",
-		append(draft.values(), holder, key, fingerprint)...))
+		append(draft.values(), holder, key, fingerprint, s.inputOf(draft))...))
 	if err != nil || inserted {
 		return "", err
 	}

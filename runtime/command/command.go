@@ -20,11 +20,16 @@ import (
 
 // Run runs app with the process's arguments and returns the exit status.
 func Run(app *cli.App, args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	if app.ErrWriter == nil {
 		app.ErrWriter = os.Stderr
 	}
+	defer func() {
+		if log, ok := app.ErrWriter.(*serverLog); ok {
+			log.flush()
+		}
+	}()
 	app.DisableSliceFlagSeparator = true
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError
@@ -46,6 +51,15 @@ func Run(app *cli.App, args []string) int {
 		fmt.Fprintf(app.ErrWriter, "%s: %s\n", code, Printable(err.Error()))
 	}
 	return code.ExitStatus()
+}
+
+// stopSignals cancel the work, which then completes its output and its history.
+func stopSignals() []os.Signal {
+	// Asking for SIGHUP would undo nohup.
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // ErrReported is wrapped by a failure that has been printed already.

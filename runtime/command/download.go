@@ -60,6 +60,7 @@ func DownloadOptions(c *cli.Context, total int, paths io.Writer) (options downlo
 	if options.Timeout, err = Duration(c, "timeout"); err != nil {
 		return options, nil, err
 	}
+	survivePipe()
 	bar := newProgress(c.App.ErrWriter)
 	bar.setTotal(total)
 	stderr, stdout := bar.around(c.App.ErrWriter), bar.around(paths)

@@ -21,6 +21,7 @@ import (
 )
 
 func serveMCP(c *cli.Context, templates []*template.Template) error {
+	command.DetachStderr(c)
 	// Flags such as --proxy and --cookie hold for every call.
 	standing, err := command.Request(c)
 	if err != nil {

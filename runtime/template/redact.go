@@ -3,7 +3,10 @@ package template
 import (
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
+	"unicode"
 )
 
 // Redacted stands in for a secret.
@@ -21,9 +24,7 @@ func IsSecretName(name string) bool {
 	return secretKey.MatchString(name)
 }
 
-var passwordName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(passw(or)?d|pass(phrase|code)|(^|[-_.\[])(pwd?|pass))[-_]?(confirm(ation)?|again|repeat|hash|new|old|\d)?\]?$`)
-})
+var passwordName = lazy(`(?i)(passw(or)?d|pass(phrase|code)|(^|[-_.\[])(pwd?|pass))[-_]?(confirm(ation)?|again|repeat|hash|new|old|\d)?\]?$`)
 
 // IsPasswordName reports whether a field of this name is evidently for a password.
 func IsPasswordName(name string) bool {
@@ -41,4 +42,42 @@ func RedactURL(raw string) string {
 		}
 		return parts[1] + parts[2] + "=" + Redacted
 	})
+}
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// These names are matched as SnakeCase gives them.
+var (
+	credentialName = lazy(`(^|_)((api|app|access|secret|private|client|consumer|subscription|license|auth|rapidapi)_?key|` +
+		`(api|access|auth|bearer|refresh|private|session|security)_?token|secret|credentials?|authorization|authentication|hapikey)$|^(x_)?(token|auth)$`)
+	doubtfulName = lazy(`(^|_)(app_?id|bearer)$|(api|app|auth|user)key`)
+	harmlessName = lazy(`(^|_)(sort|order|group|cache|idempotency|partition|primary|page|next|continuation|pagination)_?(key|token)$|` +
+		`tokens$|tokeniz|secretar|_(type|name|address|url|uri|endpoint|method|version|mode|format)$`)
+	// issuedKey has the forms of JSON Web Tokens, and of the keys of Stripe, OpenAI, GitHub, GitLab, Slack and Google.
+	issuedKey = lazy(`^(eyJ[\w-]+\.[\w-]+\.[\w-]*|([sr]k_(live|test)_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{16,}|sk-[\w-]*[A-Za-z\d]{20}[\w-]*)$`)
+	wordBreak = lazy(`([a-z\d])([A-Z])`)
+)
+
+// SnakeCase turns a name such as X-Api-Key or apiKey into lower-case ASCII words joined by _.
+func SnakeCase(name string) string {
+	lower := strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2"))
+	return strings.Join(strings.FieldsFunc(lower, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "_")
+}
+
+// HoldsSecret reports whether a value is a credential. Under a name that may mean something else, such as key, it must also look like one.
+func HoldsSecret(name, value string) bool {
+	name = SnakeCase(name)
+	switch {
+	case issuedKey().MatchString(value):
+		return true
+	case slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "none", "null"}, strings.ToLower(value)) || harmlessName().MatchString(name):
+		return false
+	case credentialName().MatchString(name) || IsPasswordName(name):
+		return true
+	}
+	hasDigit := strings.ContainsAny(value, "0123456789")
+	isOpaque := (len(value) >= 12 || (len(value) >= 8 && hasDigit && strings.ContainsFunc(value, unicode.IsLetter))) && !strings.Contains(value, " ")
+	return isOpaque && (IsSecretName(name) || doubtfulName().MatchString(name))
 }

@@ -27,11 +27,12 @@ export async function loadRuns(filter) {
 
 /** @param {PicturedPage} page */
 export const runList = ({ runs, screenshots }) => list(runs, [
-  ["Run", "", ({ runId, templateId, url, errorCode, error }) => [
+  ["Run", "", ({ runId, templateId, url, input, errorCode, error }) => [
     screenshots[runId] && h("a", { class: "thumbnail", tabindex: -1, href: at`#/runs/${runId}` },
       h("img", { loading: "lazy", src: screenshots[runId], alt: "The page when the run failed" })),
     h("a", { class: "name clip", href: at`#/runs/${runId}` }, templateId || "No template"),
     detail(errorCode ? error || words(errorCode) : url),
+    input && detail(JSON.stringify(input)),
   ]],
   ["State", "medium", (run) => stateLabel(run.state)],
   ["Engine", "short muted", (run) => run.engine],
