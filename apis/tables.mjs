@@ -2244,6 +2244,23 @@ const SIGNATURES = Object.entries({
 
 const IMAGE_EXTENSION = /\.(jpe?g|png|webp|gif|avif|svg)$/i;
 
+/** How much of a file tells text from an image. */
+const JUDGED_BYTES = 65_536;
+
+/**
+ * Says why a reply cannot be an image, or gives "". Many servers send their errors with HTTP 200.
+ *
+ * @param {Buffer} opening The file's first bytes.
+ */
+function whyNoImage(opening) {
+  if (opening.length === 0) return "it is empty";
+  const isBinary = opening.some((byte) => byte < 9 || (byte > 13 && byte < 32));
+  if (isBinary || SIGNATURES.some(([, signature]) => signature.test(opening.toString("latin1")))) return "";
+  const text = opening.toString().trim();
+  if (/^<(.*<)?svg[\s>:]/s.test(text) && !/^<(!doctype\s+html|html)/i.test(text)) return "";
+  return `it is ${/^(\{\s*["}]|\[\s*\{)/.test(text) ? "JSON" : "text"}, not an image`;
+}
+
 /**
  * Names a downloaded image recognisably, and safely for any file system once a number is put in front.
  *
@@ -2382,8 +2399,9 @@ async function saveImage(url, response, folder, number) {
     // Some servers compress unasked.
     const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[response.headers["content-encoding"]?.toLowerCase() ?? ""];
     await stream.promises.pipeline(response, decoder?.() ?? new stream.PassThrough(), fs.createWriteStream("", { fd: fs.openSync(partial, "wx") }));
-    const opening = Buffer.concat(await fs.createReadStream(partial, { end: 15 }).toArray());
-    if (opening.length === 0) throw new Failure("http_error", "it is empty");
+    const opening = Buffer.concat(await fs.createReadStream(partial, { end: JUDGED_BYTES - 1 }).toArray());
+    const objection = whyNoImage(opening);
+    if (objection) throw new Failure("unsupported", objection);
     const { stem, extension } = nameImage(url, response.headers, opening);
     fs.renameSync(partial, reserveName(path.join(folder, `${number}-${stem}`), extension));
   } finally {
