@@ -105,6 +105,9 @@ func (c *settingsCheck) inputsInURL(field, raw string) bool {
 		c.refuse(diag.MisplacedInput, field, "An input cannot choose a URL's scheme, host or port.", "Use it in the path, query or fragment, as in /search?q={query}.")
 		return false
 	}
+	if strings.Contains(template.WithoutTokens(raw), "{vault:") {
+		c.refuse(diag.SecretInput, field, "A page's URL takes only a token from the vault, and only in its query or fragment.", "Write it as ?key={vault:NAME}.")
+	}
 	for _, name := range names {
 		if c.inputs[name].secret {
 			c.refuse(diag.SecretInput, field, "The secret input "+name+" is in a URL, and URLs are shown and logged.", "Type it into a field with a fill step.")
@@ -114,13 +117,13 @@ func (c *settingsCheck) inputsInURL(field, raw string) bool {
 	return true
 }
 
-// withoutInputs is a URL as it would be if every input were empty.
+// withoutInputs is a URL as it would be if every input and token were empty.
 func (c *settingsCheck) withoutInputs(raw string) string {
 	blanks := map[string]string{}
 	for name := range c.inputs {
 		blanks[name] = ""
 	}
-	return template.FillURL(raw, blanks)
+	return template.FillURL(template.WithoutTokens(raw), blanks)
 }
 
 // link checks the URL of a navigate step, which may be relative to the page.

@@ -209,7 +209,7 @@ func (c *settingsCheck) literalSecrets(field string, value any) {
 // literalSecret refuses a password or an Authorization header, and doubts whatever else is named like a secret.
 func (c *settingsCheck) literalSecret(field, name, value string) {
 	const shortestKey = 12
-	if value == "" || (!template.IsSecretName(name) && !template.IsPasswordName(name)) || template.FillSlots(value, func(template.Slot) (string, bool) { return "", true }) != value || len(c.diagnostics) > maxFindings {
+	if value == "" || (!template.IsSecretName(name) && !template.IsPasswordName(name)) || hasSlot(value) || len(c.diagnostics) > maxFindings {
 		return
 	}
 	const advice = "Write {vault:NAME} in its place and save it with `apimemcp login ORIGIN`, or use a secret input."

@@ -84,6 +84,9 @@ func (c *settingsCheck) step(prefix string, step *template.Step, from int) {
 	oneOf("button", &step.Button, "left", "right", "middle")
 	oneOf("state", &step.State, "visible", "attached", "hidden")
 	oneOf("vault", (*string)(&step.Vault), "username", "email", "password", "totp")
+	if slot, _ := template.WholeSlot(step.Value); slot.Vault && step.Types() && step.Vault == "" {
+		step.Vault, step.Value = template.VaultField(slot.Name), ""
+	}
 	oneOf("dialog", &step.Dialog, "accept", "dismiss")
 	if step.Button == "left" {
 		step.Button = ""

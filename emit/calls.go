@@ -48,21 +48,16 @@ func callLine(call template.Call) string {
 	return line
 }
 
-// savedSecret is a part of a login that a call sends.
+// savedSecret is a part of a login that a run sends.
 type savedSecret struct{ Origin, Name, Command, Variable string }
 
-func savedSecrets(calls []template.Call) (secrets []savedSecret) {
-	for _, call := range calls {
-		for _, use := range call.Uses() {
-			origin, field := template.URLPrefix(call.URL), template.VaultField(use.Name)
-			secret := savedSecret{origin, use.Name, "apimemcp login " + shellWord(origin), template.LoginVariable(field)}
-			if field.IsToken() {
-				secret.Command += " --token " + use.Name
-			}
-			if use.Vault && !slices.Contains(secrets, secret) {
-				secrets = append(secrets, secret)
-			}
+func savedSecrets(t *template.Template) (secrets []savedSecret) {
+	for _, use := range t.VaultUses() {
+		secret := savedSecret{use.Site, string(use.Field), "apimemcp login " + shellWord(use.Site), template.LoginVariable(use.Field)}
+		if use.Field.IsToken() {
+			secret.Command += " --token " + secret.Name
 		}
+		secrets = append(secrets, secret)
 	}
 	return secrets
 }

@@ -30,7 +30,7 @@ type guideData struct {
 	StepLines                   []string
 	CallLines                   []string
 	SavedSecrets                []savedSecret
-	ReadsHTML                   bool
+	ReadsHTML, FillsLogin       bool
 	MaxPages                    int
 	Output, OutputSchema        string
 }
@@ -41,8 +41,8 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	example := cmp.Or(api.Example, &template.Example{})
 	data := guideData{Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
 	call := sampleCall{id: t.ID, layout: layout}
-	// A URL would take the place of the one that the inputs are filled into.
-	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps)+len(t.Calls) == 0 {
+	// A URL would take the place of the one that the inputs and tokens are filled into.
+	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps)+len(t.Calls)+len(t.VaultUses()) == 0 {
 		call.url, data.Unreal = sampleURL(t, example)
 	}
 	for _, in := range inputs {
@@ -59,7 +59,8 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	for _, call := range t.Calls {
 		data.CallLines, data.DefaultURL = append(data.CallLines, callLine(call)), ""
 	}
-	data.SavedSecrets, data.ReadsHTML = savedSecrets(t.Calls), readsHTML(t)
+	data.SavedSecrets, data.ReadsHTML = savedSecrets(t), readsHTML(t)
+	data.FillsLogin = slices.ContainsFunc(t.Steps, func(step template.Step) bool { return step.Vault != "" && !step.Vault.IsToken() })
 	if t.Paginate != nil {
 		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
 	}
@@ -93,7 +94,7 @@ func publicPattern(pattern string, inputs []input) string {
 	for _, in := range inputs {
 		blanks[in.Name] = ""
 	}
-	if bare := template.FillText(pattern, blanks); template.RedactURL(bare) == bare {
+	if bare := template.FillText(template.WithoutTokens(pattern), blanks); template.RedactURL(bare) == bare {
 		return pasteableURL(pattern)
 	}
 	return publicURL(pattern)

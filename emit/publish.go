@@ -60,15 +60,11 @@ func withholdPasswords(t *template.Template) error {
 	t.Steps = slices.Clone(t.Steps)
 	for i, step := range t.Steps {
 		// The same value may be typed again, into a field whose selectors do not say what it is.
-		if name := names[step.Value]; name != "" && typesText(step) {
+		if name := names[step.Value]; name != "" && step.Types() {
 			t.Steps[i].Value = "{" + name + "}"
 		}
 	}
 	return nil
-}
-
-func typesText(step template.Step) bool {
-	return (step.Type == template.Fill || step.Type == template.Type) && step.Value != ""
 }
 
 func withSecret(inputSchema json.RawMessage, name string) (json.RawMessage, error) {

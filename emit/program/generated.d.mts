@@ -67,6 +67,7 @@ export const parts: {
   typeLogin?: (element: import("playwright").Locator, step: Step) => Promise<void>;
   paginate?: (visit: PageVisit) => Promise<Value>;
   loginValue?: (origin: string, field: string) => string;
+  fillTokens?: (url: string) => string;
   runCalls?: (options: Options, progress: Progress, cancelled: Promise<never>) => Promise<Value>;
 };
 

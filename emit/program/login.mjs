@@ -1,6 +1,6 @@
 import crypto from "node:crypto";
-import { Failure, secrets } from "./failure.mjs";
-import { parts } from "./generated.mjs";
+import { escapeComponent, Failure, secrets } from "./failure.mjs";
+import { parts, template } from "./generated.mjs";
 
 /** @param {string} field */
 const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase().replaceAll("-", "_")}`;
@@ -13,11 +13,11 @@ const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase().replaceAl
  */
 function loginValue(origin, field) {
   const given = (/** @type {string} */ name) => process.env[loginVariable(name)] ?? "";
-  const named = given("origin").trim().replace(/^(?!.*:\/\/)/, "https://");
+  const named = given("origin").split(",").map((site) => site.trim().replace(/^(?!.*:\/\/)/, "https://"));
   // The username and the email stand in for each other, as they do in most forms.
   const value = given(field) || (field === "username" || field === "email" ? given("username") || given("email") : "");
-  if (!value || !URL.canParse(named) || new URL(named).origin !== origin) {
-    const how = `set ${loginVariable("origin")}=${origin} and ${loginVariable(field)}`;
+  if (!value || !named.some((site) => URL.canParse(site) && new URL(site).origin === origin)) {
+    const how = `set ${loginVariable("origin")}=${origin} (or several origins, with commas) and ${loginVariable(field)}`;
     throw new Failure("login_required", `No ${field} is given for ${origin}. If that is the right site, ${how}.`);
   }
   const secret = field === "totp" ? oneTimeCode(value) : value;
@@ -26,6 +26,15 @@ function loginValue(origin, field) {
 }
 
 parts.loginValue = loginValue;
+
+/** @param {string} field */
+const isToken = (field) => !["username", "email", "password", "totp"].includes(field);
+
+parts.fillTokens = (url) => {
+  /** @type {(slot: string, field: string) => string} */
+  const fill = (slot, field) => (isToken(field) ? escapeComponent(loginValue(new URL(url, template.fixedTargetUrl).origin, field)) : slot);
+  return template.allowlist ? url : url.replace(/[?#].*/s, (rest) => rest.replace(/\{vault:([A-Za-z_][\w-]*)\}/g, fill));
+};
 
 /**
  * The current code by RFC 6238.
@@ -51,6 +60,7 @@ parts.typeLogin = async (element, { type, vault = "password" }) => {
   const field = await element.elementHandle();
   const address = (await field?.ownerFrame())?.url() ?? "";
   if (!field || !/^https?:/.test(address)) throw new Failure("step_failed", "The field's frame has no http or https address, so no login is typed into it.");
-  const value = loginValue(new URL(address).origin, vault);
+  // A token belongs to the template, wherever its form is.
+  const value = loginValue(new URL((isToken(vault) && template.fixedTargetUrl) || address).origin, vault);
   await (type === "fill" ? field.fill(value) : field.type(value));
 };

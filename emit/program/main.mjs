@@ -31,7 +31,7 @@ async function execute(parsed, cancelled) {
   /** @param {string} members The JSON of the envelope's members before meta. */
   function envelope(members) {
     const meta = {
-      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")),
+      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
       templateId: template.templateId,
       domainMatched: options?.domainMatched ?? "",
       durationMs: Date.now() - started.getTime(),

@@ -55,6 +55,9 @@ func (a *App) Build(ctx context.Context, request BuildRequest) (*Runner, error) 
 	var apis []emit.API
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
 		for _, id := range ids {
+			if err := a.sealStaged(tx, id); err != nil {
+				return err
+			}
 			api, err := a.freshen(tx, id)
 			if err != nil {
 				return err

@@ -61,7 +61,9 @@ func (p *process) accountOf(caller Caller) *account {
 		private = workspace.Open(filepath.Join(p.Workspace.Root(), home.PrivateDir, caller.folder()))
 	}
 	store := logins.InWorkspace(private.Root())
-	store.NoEnvironment = caller.EndUser != ""
+	if caller.EndUser != "" {
+		store.NoEnvironment, store.Owner = true, p.accountOf(Caller{}).Logins
+	}
 	manager := &connections.Manager{Workspace: private, Store: store, Browser: browser.Options{Executable: p.config.Browser}, Log: p.Log}
 	stored, _ := p.accounts.LoadOrStore(caller.EndUser, &account{Logins: store, Connections: manager, private: private})
 	return stored.(*account)
@@ -103,7 +105,11 @@ func (a *App) as(caller Caller, theirs *account) *App {
 
 // checkRequest says why the caller's run would be refused before it starts, logins aside.
 func (a *App) checkRequest(compiled *template.Template, request engine.Request) error {
-	return a.engine.With(func(options *engine.Options) { options.Logins = nil }).Check(compiled, request)
+	err := a.engine.With(func(options *engine.Options) { options.Logins = nil }).Check(compiled, request)
+	if fault.CodeOf(err) == fault.LoginRequired {
+		return nil
+	}
+	return err
 }
 
 type callerKey struct{}

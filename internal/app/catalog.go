@@ -108,6 +108,8 @@ func words(text string) []string {
 
 // Show returns one template with its script, and the script before that if there was one.
 func (a *App) Show(id string) (Listed, error) {
+	// An older recording holds a password as it was typed, unless loading could move it to the vault.
+	passwords := literalPasswords(a.load(id))
 	entry, source, err := a.Workspace.Load(id)
 	if err != nil {
 		return Listed{}, missing(id, err)
@@ -119,8 +121,7 @@ func (a *App) Show(id string) (Listed, error) {
 	}
 	shown.Source, shown.Steps, shown.Requests = definition.Source, definition.Steps, definition.Requests
 	shown.PreviousSource, _ = a.Workspace.Previous(id)
-	// An older recording may hold a password as it was typed.
-	for _, password := range literalPasswords(a.load(id)) {
+	for _, password := range passwords {
 		hide := strings.NewReplacer(password, `"`+template.Redacted+`"`).Replace
 		shown.Steps, shown.PreviousSource = json.RawMessage(hide(string(shown.Steps))), hide(shown.PreviousSource)
 	}

@@ -47,6 +47,9 @@ func (a *App) Drift() (Drift, error) {
 // Generate brings apis/ up to date and returns what it changed. With refresh, each template
 // first takes in what its runs have taught.
 func (a *App) Generate(refresh bool) (drift Drift, err error) {
+	if err := a.sealTemplates(); err != nil {
+		return drift, err
+	}
 	err = a.Workspace.Update(func(tx *workspace.Tx) error {
 		if refresh {
 			if err := a.refreshTemplates(tx); err != nil {

@@ -47,6 +47,14 @@ func (a *App) load(id string) (*template.Template, error) {
 	if hit, ok := known.(cached); ok && hit.entry == entry && hit.source == source {
 		return hit.compiled, nil
 	}
+	if spellsOutSecrets(entry, source) {
+		// Where the workspace or the vault cannot be written, the template still runs as it is.
+		if err := a.sealTemplate(id); err != nil {
+			a.Log.Warn("could not move a template's secrets into the vault", "template", id, "error", err)
+		} else if entry, source, err = a.Workspace.Load(id); err != nil {
+			return nil, missing(id, err)
+		}
+	}
 	compiled, _, err := compile(entry, source)
 	if err == nil {
 		a.compiled.Store(id, cached{entry, source, compiled})

@@ -225,5 +225,8 @@ func (a *App) ResumeLogins(ctx context.Context) {
 	if err := a.SealClearCookies(); err != nil {
 		a.Log.Warn("could not move clear cookies into the vault", "error", err)
 	}
+	if err := a.sealTemplates(); err != nil {
+		a.Log.Warn("could not move the templates' secrets into the vault", "error", err)
+	}
 	a.Connections.Resume(ctx)
 }

@@ -72,7 +72,7 @@ func (a *App) Optimize(ctx context.Context, id string, urls []string) (*Optimize
 		return optimized, nil
 	}
 	optimized.Engine = template.Auto
-	if err := a.Workspace.Update(func(tx *workspace.Tx) error { return storeProof(tx, stored, tried) }); err != nil {
+	if err := a.Workspace.Update(func(tx *workspace.Tx) error { return cmp.Or(storeProof(tx, stored, tried), a.sealStaged(tx, id)) }); err != nil {
 		return nil, err
 	}
 	a.shareTemplate(id)

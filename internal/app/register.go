@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type Registration struct {
 
 	// offer is set when the content comes from the registry.
 	offer *registry.Offer
+	// seal moves the secrets to the vault. Without it they are only taken out.
+	seal func(compiler.Definition) (compiler.Definition, []compiler.Secret, error)
 }
 
 // Existing says what a registration does to a template that already has its id.
@@ -69,8 +72,8 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	if err := a.OwnerOnly("change templates"); err != nil {
 		return nil, err
 	}
-	// The script that this replaces is kept, so it must hold no cookies by then.
-	if err := a.sealRecording(registration.ID); err != nil {
+	// The script that this replaces is kept, so it must hold no cookies or other secrets by then.
+	if err := cmp.Or(a.sealRecording(registration.ID), a.sealTemplate(registration.ID)); err != nil {
 		return nil, err
 	}
 	// Samples can take long, so they run before the workspace is locked.
@@ -80,6 +83,16 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 	}
 	if err := a.permitUploads(tried.compiled); err != nil {
 		return nil, err
+	}
+	// Only a template that compiles puts anything into the vault, from which its samples then take it.
+	if registration.seal = a.sealDefinition; tried.secrets != nil {
+		if err := a.Workspace.Init(); err != nil {
+			return nil, err
+		}
+		if tried, err = registration.apply(a.Workspace.Load); err != nil {
+			return nil, err
+		}
+		tried.notes = append(tried.notes, secretNotes(tried.secrets)...)
 	}
 	requests := samplesOf(tried.compiled, tried.compiled.SampleURLs)
 	if registration.offer != nil || registration.Untried {

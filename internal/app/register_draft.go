@@ -20,6 +20,8 @@ type draft struct {
 	// shape is what the samples gave before this registration.
 	shape *template.Shape
 	notes []string
+	// secrets are those that the registration spelled out.
+	secrets []compiler.Secret
 }
 
 func (r Registration) apply(load func(id string) (*workspace.Entry, string, error)) (draft, error) {
@@ -36,6 +38,17 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	after, err := r.change(before)
 	if err != nil {
 		return draft{}, err
+	}
+	switch refused := compiler.RefuseNewSecrets(after, before); {
+	case r.offer != nil || (entry.FromRegistry() && !r.Trust):
+	case refused.HasErrors():
+		return draft{}, &Refusal{Diagnostics: refused, Script: "templates/" + r.ID + ".js"}
+	case r.seal == nil:
+		after, next.secrets = compiler.ExtractSecrets(after, proposedName)
+	default:
+		if after, next.secrets, err = r.seal(after); err != nil {
+			return draft{}, err
+		}
 	}
 	kind, source := storedForm(after)
 	if _, unchanged := storedForm(before); source != unchanged {

@@ -49,3 +49,10 @@ func (w *Workspace) Profile(id string) (string, error) {
 	}
 	return dir, os.Chmod(dir, 0o700)
 }
+
+// RedactPrevious takes secrets out of the script that a template had before, if it had one.
+func (tx *Tx) RedactPrevious(id string, conceal func(string) string) {
+	if previous, err := tx.w.Previous(id); err == nil && conceal(previous) != previous {
+		tx.staged.write(PreviousPath(id), []byte(conceal(previous)))
+	}
+}

@@ -36,6 +36,10 @@ func (r *replay) typeLogin(element playwright.Locator, step *template.Step, limi
 	if address == nil {
 		return fault.New(fault.StepFailed, "The field's frame has no http or https address, so no login is typed into it.")
 	}
+	// A token belongs to the template, wherever its form is.
+	if start, err := web.ParseURL(template.URLPrefix(r.job.Template.FixedTargetURL)); err == nil && step.Vault.IsToken() {
+		address = start
+	}
 	value, err := r.job.Login(web.Origin(address), step.Vault)
 	if err != nil {
 		return err

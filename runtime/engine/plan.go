@@ -59,6 +59,9 @@ func newPlan(compiled *template.Template, request Request, options Options) (p p
 	if rawURL == "" {
 		return p, fault.New(fault.InvalidInput, "Template %q has no fixedTargetUrl, so it needs the URL of a page on %s.", compiled.ID, compiled.Domain)
 	}
+	if rawURL, err = p.fillTokens(rawURL, request, options.Logins); err != nil {
+		return p, err
+	}
 	if p.URL, err = web.ParseURL(rawURL); err != nil {
 		return p, err
 	}

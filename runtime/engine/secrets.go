@@ -12,6 +12,7 @@ import (
 func (p *plan) conceal(result *Result) {
 	meta := &result.Meta
 	result.Error, meta.EngineReason, meta.FinalURL = p.scrub(result.Error), p.scrub(meta.EngineReason), p.scrubURL(meta.FinalURL)
+	meta.URL = p.scrubURL(meta.URL)
 	for i, warning := range meta.Warnings {
 		meta.Warnings[i] = p.scrub(warning)
 	}

@@ -1,7 +1,6 @@
 package logins
 
 import (
-	"maps"
 	"slices"
 
 	"apimemcp/runtime/template"
@@ -40,15 +39,21 @@ func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carr
 	}
 	// Which origin shows the form is known only once the steps are there.
 	carried.Logins, err = s.Logins.All()
-	if login := fromEnvironment(template.VaultPassword); login.Origin != "" && !s.NoEnvironment {
-		for _, call := range compiled.Calls {
-			for _, use := range call.Uses() {
-				if use.Vault {
-					maps.Copy(login.Tokens, fromEnvironment(template.VaultField(use.Name)).Tokens)
-				}
+	if !s.NoEnvironment {
+		var fields []template.VaultField
+		for _, use := range compiled.VaultUses() {
+			fields = append(fields, use.Field)
+		}
+		carried.Logins = append(fromEnvironment(fields...), carried.Logins...)
+	}
+	if s.Owner != nil && err == nil {
+		var owned []Login
+		owned, err = s.Owner.Logins.All()
+		for _, login := range owned {
+			if login.Shared != nil {
+				carried.Logins = append(carried.Logins, login.sharedPart())
 			}
 		}
-		carried.Logins = slices.Insert(carried.Logins, 0, *login)
 	}
 	return carried, err
 }
@@ -63,14 +68,23 @@ func (s *Store) savedCookies(templateID string) (*SavedCookies, error) {
 	return s.carried.Cookies, nil
 }
 
-func (s *Store) savedLogin(origin string) (*Login, error) {
-	if s.carried == nil {
-		return s.Logins.Get(origin)
+// savedLogins lists those of an origin, the caller's own first.
+func (s *Store) savedLogins(origin string) (found []Login, err error) {
+	if s.carried != nil {
+		return slices.DeleteFunc(slices.Clone(s.carried.Logins), func(login Login) bool { return login.Origin != origin }), nil
 	}
-	if at := slices.IndexFunc(s.carried.Logins, func(login Login) bool { return login.Origin == origin }); at >= 0 {
-		return &s.carried.Logins[at], nil
+	own, err := s.Logins.Get(origin)
+	if own != nil {
+		found = append(found, *own)
 	}
-	return nil, nil
+	if err != nil || s.Owner == nil {
+		return found, err
+	}
+	owned, err := s.Owner.Logins.Get(origin)
+	if owned != nil {
+		found = append(found, owned.sharedPart())
+	}
+	return found, err
 }
 
 func (s *Store) lender() Lender {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,8 +26,10 @@ type Login struct {
 	// TOTP is the seed of one-time codes: base 32, or an otpauth:// URL.
 	TOTP string `json:"totp,omitempty"`
 	// Tokens are the site's API keys and the like, by the names that requests give them.
-	Tokens    map[string]string `json:"tokens,omitempty"`
-	UpdatedAt string            `json:"updatedAt"`
+	Tokens map[string]string `json:"tokens,omitempty"`
+	// Shared names the tokens that came out of templates. Like those, they serve every end user.
+	Shared    []string `json:"shared,omitempty"`
+	UpdatedAt string   `json:"updatedAt"`
 }
 
 // ParseOrigin reduces a URL to its origin. A bare host is taken to be https.
@@ -63,23 +67,58 @@ func (s *Store) SaveLogin(login Login) (err error) {
 		maps.Copy(tokens, old.Tokens)
 		maps.Copy(tokens, login.Tokens)
 		return &Login{
-			Origin: login.Origin, Tokens: tokens, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
+			Origin: login.Origin, Tokens: tokens, Shared: old.Shared, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
 			Password: cmp.Or(login.Password, old.Password), TOTP: cmp.Or(login.TOTP, old.TOTP),
 		}
 	})
 }
 
+// AddSharedToken saves a template's token and returns its name, which is numbered if another token has it.
+func (s *Store) AddSharedToken(origin, wanted, value string) (name string, err error) {
+	name = wanted
+	err = s.Logins.Update(origin, func(old *Login) *Login {
+		login := cmp.Or(old, &Login{Origin: origin})
+		for n := 2; cmp.Or(login.Tokens[name], value) != value; n++ {
+			name = wanted + "_" + strconv.Itoa(n)
+		}
+		if slices.Contains(login.Shared, name) {
+			return nil
+		}
+		if login.Tokens == nil {
+			login.Tokens = map[string]string{}
+		}
+		login.Tokens[name], login.Shared, login.UpdatedAt = value, append(login.Shared, name), now()
+		return login
+	})
+	return name, err
+}
+
+// sharedPart is what end users may have of the owner's login.
+func (l *Login) sharedPart() Login {
+	part := Login{Origin: l.Origin, Tokens: map[string]string{}}
+	for _, name := range l.Shared {
+		part.Tokens[name] = l.Tokens[name]
+	}
+	return part
+}
+
 // LoginValue is what a step types into a field of origin: from the environment if that names
 // this origin, else from the vault. A nil store has only the environment.
 func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
-	login := fromEnvironment(field)
-	if s != nil && (login.Origin != origin || s.NoEnvironment) {
-		if login, err = s.savedLogin(origin); err != nil {
+	var found []Login
+	if s == nil || !s.NoEnvironment {
+		found = slices.DeleteFunc(fromEnvironment(field), func(login Login) bool { return login.Origin != origin })
+	}
+	// The parts of a sign-in come from one login, but a token may come from any.
+	if s != nil && (len(found) == 0 || (field.IsToken() && found[0].Tokens[string(field)] == "")) {
+		if found, err = s.savedLogins(origin); err != nil {
 			return "", err
 		}
 	}
-	if login != nil && login.Origin == origin {
-		value, err = login.value(field, time.Now())
+	for _, login := range found {
+		if value, err = login.value(field, time.Now()); value != "" || !field.IsToken() {
+			break
+		}
 	}
 	if value == "" && err == nil && field.IsToken() {
 		err = fault.New(fault.LoginRequired, "No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
@@ -91,13 +130,22 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 	return value, err
 }
 
-func fromEnvironment(wanted template.VaultField) *Login {
+// fromEnvironment has a login for each origin that the environment names.
+func fromEnvironment(wanted ...template.VaultField) (all []Login) {
 	get := func(field template.VaultField) string { return os.Getenv(template.LoginVariable(field)) }
-	origin, _ := ParseOrigin(get("origin"))
-	return &Login{
-		Origin: origin, Username: get(template.VaultUsername), Email: get(template.VaultEmail),
-		Password: get(template.VaultPassword), TOTP: get(template.VaultTOTP), Tokens: map[string]string{string(wanted): get(wanted)},
+	tokens := map[string]string{}
+	for _, field := range wanted {
+		tokens[string(field)] = get(field)
 	}
+	for named := range strings.SplitSeq(get("origin"), ",") {
+		if origin, err := ParseOrigin(named); err == nil {
+			all = append(all, Login{
+				Origin: origin, Username: get(template.VaultUsername), Email: get(template.VaultEmail),
+				Password: get(template.VaultPassword), TOTP: get(template.VaultTOTP), Tokens: tokens,
+			})
+		}
+	}
+	return all
 }
 
 // value lets the username and the email stand in for each other, as most forms do.

@@ -22,6 +22,8 @@ type Store struct {
 	Logins      vault.Shelf[Login]
 	// NoEnvironment is for the store of someone other than the user who started the process.
 	NoEnvironment bool
+	// Owner is set in an end user's store, and lends it the shared tokens.
+	Owner *Store
 
 	carried *Carried
 }

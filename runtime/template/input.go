@@ -40,9 +40,11 @@ func FillText(text string, values map[string]string) string {
 // parameter. Nothing is filled into the scheme or the host.
 func FillURL(rawURL string, values map[string]string) string {
 	fixed := URLPrefix(rawURL)
-	return fixed + fill(rawURL[len(fixed):], values, func(value string) string {
-		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-	})
+	return fixed + fill(rawURL[len(fixed):], values, escapeComponent)
+}
+
+func escapeComponent(value string) string {
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }
 
 // URLPrefix is a URL's text up to the end of its host and port; empty for a relative one.

@@ -51,7 +51,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 // These names are matched as SnakeCase gives them.
 var (
 	credentialName = lazy(`(^|_)((api|app|access|secret|private|client|consumer|subscription|license|auth|rapidapi)_?key|` +
-		`(api|access|auth|bearer|refresh|private|session|security)_?token|secret|credentials?|authorization|authentication|hapikey)$|^(x_)?(token|auth)$`)
+		`(api|access|auth|bearer|refresh|private|session|security)_?token|secret|credentials?|authorization|authentication|hapikey)$`)
 	doubtfulName = lazy(`(^|_)(app_?id|bearer)$|(api|app|auth|user)key`)
 	harmlessName = lazy(`(^|_)(sort|order|group|cache|idempotency|partition|primary|page|next|continuation|pagination)_?(key|token)$|` +
 		`tokens$|tokeniz|secretar|_(type|name|address|url|uri|endpoint|method|version|mode|format)$`)
@@ -76,6 +76,9 @@ func HoldsSecret(name, value string) bool {
 		return false
 	case credentialName().MatchString(name) || IsPasswordName(name):
 		return true
+	case slices.Contains([]string{"token", "x_token", "auth", "x_auth"}, name):
+		// A shorter one names a currency or a method.
+		return len(value) > len("basic")
 	}
 	hasDigit := strings.ContainsAny(value, "0123456789")
 	isOpaque := (len(value) >= 12 || (len(value) >= 8 && hasDigit && strings.ContainsFunc(value, unicode.IsLetter))) && !strings.Contains(value, " ")

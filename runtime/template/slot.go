@@ -105,11 +105,6 @@ func (t *Template) NeededByCalls() (names []string) {
 	return names
 }
 
-// UsesVault reports whether the call sends a saved secret.
-func (c Call) UsesVault() bool {
-	return slices.ContainsFunc(c.Uses(), func(use Use) bool { return use.Vault })
-}
-
 // SignsIn reports whether the call sends the saved password, or posts a secret input.
 func (c Call) SignsIn(isSecret func(input string) bool) bool {
 	return slices.ContainsFunc(c.Uses(), func(use Use) bool {

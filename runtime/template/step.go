@@ -36,7 +36,8 @@ type Step struct {
 	Value     string   `json:"value,omitempty"`
 	Values    []string `json:"values,omitempty"`
 	URL       string   `json:"url,omitempty"`
-	// Vault takes the place of Value in a fill or type step: a field of the login for the element's origin.
+	// Vault takes the place of Value in a fill or type step: a field of the login for the element's origin,
+	// or a token of the origin at which the steps start.
 	Vault VaultField `json:"vault,omitempty"`
 	// Key is a key or chord as Playwright names it, such as Enter or Control+a.
 	Key string `json:"key,omitempty"`
@@ -65,9 +66,12 @@ var passwordSelector = sync.OnceValue(func() *regexp.Regexp {
 		`([^a-z]|input|field|box|confirm(ation)?|again|repeat|\b[is]\b)*$`)
 })
 
+// Types reports whether the step puts its Value into a field.
+func (s Step) Types() bool { return (s.Type == Fill || s.Type == Type) && s.Value != "" }
+
 // TypesPassword reports whether the step puts its Value into what is evidently a password field.
 func (s Step) TypesPassword() bool {
-	return (s.Type == Fill || s.Type == Type) && s.Value != "" && slices.ContainsFunc(s.Selectors, passwordSelector().MatchString)
+	return s.Types() && slices.ContainsFunc(s.Selectors, passwordSelector().MatchString)
 }
 
 // SpellsOutPassword reports whether it types one that comes from no input.
