@@ -30,7 +30,7 @@ func TestSecretsAreTakenOutOfDefinitions(t *testing.T) {
 		{"a header", call(`"headers":{"X-Api-Key":"k"}`), `"X-Api-Key":"{vault:api_key}"`, "https://a.test api_key k"},
 		{"a scheme", call(`"headers":{"authorization":"Basic dTpw"}`), `"Basic {vault:authorization}"`, "https://a.test authorization dTpw"},
 		{"a URL in a header", call(`"headers":{"Referer":"https://a.test/?token=hunter2&a=1"}`), "?token={vault:token}&a=1", "https://a.test token hunter2"},
-		{"JSON", call(`"json":{"n":1.50,"in":[{"clientSecret":"s"}]}`), `{"n":1.50,"in":[{"clientSecret":"{vault:client_secret}"}]}`, "https://a.test client_secret s"},
+		{"JSON", call(`"json":{"n":1.50,"in":[{"appKey":"s"}]}`), `{"n":1.50,"in":[{"appKey":"{vault:app_key}"}]}`, "https://a.test app_key s"},
 		{"two of a name", call(`"form":{"apikey":["a","b","a"]}`), `"{vault:apikey_2}","{vault:apikey}"]`, "https://a.test apikey a, https://a.test apikey_2 b"},
 		{"XML", call(`"body":"<a><ApiKey>k1</ApiKey></a>"`), "<ApiKey>{vault:api_key}</ApiKey>", "https://a.test api_key k1"},
 		{"a form as text", call(`"body":"a=1&password=p%21"`), "password={vault:site_password}", "https://a.test site_password p%21"},

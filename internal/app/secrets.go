@@ -27,7 +27,8 @@ func (a *App) sealDefinition(definition compiler.Definition) (sealed compiler.De
 
 func secretNotes(secrets []compiler.Secret) (notes []string) {
 	for _, secret := range secrets {
-		notes = append(notes, fmt.Sprintf("A secret was moved to the vault, and {vault:%s} stands for it. The .mjs, and a runner away from this workspace, need %s=%s and %s.",
+		notes = append(notes, fmt.Sprintf("A secret was moved to the vault, and {vault:%s} stands for it. "+
+			"The .mjs, and a runner away from this workspace, need %s=%s and %s.",
 			secret.Name, template.LoginVariable("origin"), secret.Origin, template.LoginVariable(template.VaultField(secret.Name))))
 	}
 	return notes

@@ -35,7 +35,9 @@ func TestKeysMoveToTheVaultAtRegistration(t *testing.T) {
 	registered.says("APIMEMCP_LOGIN_API_KEY")
 	f.register("page", "[document.title]", "--url", site.URL+"/keyed/page"+query, "--engine", "static", "--description", "Reads "+query)
 	f.register("sampled", "[document.title]", "--sample", site.URL+"/keyed/page"+query, "--engine", "static")
-	environment := []string{"APIMEMCP_LOGIN_ORIGIN=https://other.test," + site.URL, "APIMEMCP_LOGIN_APPID=" + siteKey, "APIMEMCP_LOGIN_API_KEY=" + canary + "-header"}
+	environment := []string{
+		"APIMEMCP_LOGIN_ORIGIN=https://other.test," + site.URL, "APIMEMCP_LOGIN_APPID=" + siteKey, "APIMEMCP_LOGIN_API_KEY=" + canary + "-header",
+	}
 	address := f.listen(f.command(binary, "serve", "--no-stdio", "--listen", "0", "--auth-token", "a-token-of-some-length"))
 
 	for _, id := range []string{"api", "page"} {
@@ -44,7 +46,8 @@ func TestKeysMoveToTheVaultAtRegistration(t *testing.T) {
 			f.cli("run", id).prints(`["in"]`)
 			f.cli("run", id, "--queue").prints(`["in"]`)
 			f.keepsTheCanary(f.cli("run", id, "--meta").ok().stdout, f.cli("show", id).ok().stdout, f.cli("runs", "--json").ok().stdout)
-			if _, reply := postJSON(t, address+"/api/run/"+id, object{}, "X-End-User", "ada", "Authorization", "Bearer a-token-of-some-length"); reply.Get("data").Raw != `["in"]` {
+			_, reply := postJSON(t, address+"/api/run/"+id, object{}, "X-End-User", "ada", "Authorization", "Bearer a-token-of-some-length")
+			if reply.Get("data").Raw != `["in"]` {
 				t.Errorf("an end user got %s", reply)
 			}
 			wantText(t, f.read("apis/"+id+".md"), "APIMEMCP_LOGIN_APPID")

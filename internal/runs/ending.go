@@ -137,7 +137,8 @@ func storeEndings(ctx context.Context, tx *sql.Tx, endings []*ending) (stored []
 	}
 	defer statement.Close()
 	for _, e := range endings {
-		changed, err := database.Changed(statement.ExecContext(ctx, append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.PackedInput, e.Holder)...))
+		values := append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.PackedInput, e.Holder)
+		changed, err := database.Changed(statement.ExecContext(ctx, values...))
 		if err != nil {
 			return nil, err
 		} else if changed {

@@ -67,7 +67,8 @@ func (s *Store) SaveLogin(login Login) (err error) {
 		maps.Copy(tokens, old.Tokens)
 		maps.Copy(tokens, login.Tokens)
 		return &Login{
-			Origin: login.Origin, Tokens: tokens, Shared: old.Shared, UpdatedAt: now(), Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
+			Origin: login.Origin, Tokens: tokens, Shared: old.Shared, UpdatedAt: now(),
+			Username: cmp.Or(login.Username, old.Username), Email: cmp.Or(login.Email, old.Email),
 			Password: cmp.Or(login.Password, old.Password), TOTP: cmp.Or(login.TOTP, old.TOTP),
 		}
 	})

@@ -59,7 +59,10 @@
  * @property {string[]} [captures]
  */
 /** @typedef {{success: boolean, data?: unknown, error?: string, errorCode?: string, missing?: string[], meta?: Meta, state?: string}} Result */
-/** @typedef {{runId: string, state: string, templateId: string, url: string, input?: object, createdAt: string, durationMs: number, engine?: string, errorCode?: string, error?: string}} Run */
+/**
+ * @typedef {{runId: string, state: string, templateId: string, url: string, input?: object, createdAt: string, durationMs: number,
+ *   engine?: string, errorCode?: string, error?: string}} Run
+ */
 /** @typedef {{runs: Run[], next?: string}} RunPage */
 /** @typedef {{templateId: string, runs: number, succeeded: number, medianMs: number}} TemplateStats */
 /** @typedef {{start: string, runs: number, succeeded: number, meanMs: number}} Point */
