@@ -1025,7 +1025,9 @@ async function readOptions({ values, positionals }) {
     throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
   }
   const input = readInput(values, positionals[0]);
-  const url = parseTarget(positionals[0] || (input?.url(template.fixedTargetUrl ?? "") ?? template.fixedTargetUrl));
+  const fillTokens = parts.fillTokens ?? String;
+  const fixed = template.fixedTargetUrl ?? "";
+  const url = parseTarget(positionals[0] || fillTokens(input?.url(fixed) ?? fixed));
   const login = url.username ? { ...loginOf(url), origin: url.origin } : undefined;
   url.username = url.password = "";
 
@@ -1034,10 +1036,12 @@ async function readOptions({ values, positionals }) {
     throw new Failure("invalid_input", `The steps of "${template.templateId}" are for ${template.domainPattern}, so they do not start on ${url.hostname}.`);
   }
   const proxy = (values.proxy ?? process.env.APIMEMCP_PROXY)?.trim();
+  const steps = (await parts.listSteps?.(input)) ?? [];
+  for (const step of steps) step.url &&= fillTokens(step.url);
   return {
     url,
     input,
-    steps: (await parts.listSteps?.(input)) ?? [],
+    steps,
     watch: Boolean(values.watch),
     login,
     domainMatched,
@@ -2404,7 +2408,7 @@ async function execute(parsed, cancelled) {
   /** @param {string} members The JSON of the envelope's members before meta. */
   function envelope(members) {
     const meta = {
-      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")),
+      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
       templateId: template.templateId,
       domainMatched: options?.domainMatched ?? "",
       durationMs: Date.now() - started.getTime(),
