@@ -28,7 +28,7 @@ func featuresOf(t *template.Template) features {
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
 func (f features) modules() []string {
-	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "options.mjs", "progress.mjs", "route.mjs"}
+	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "route.mjs"}
 	if !f.Calls {
 		modules = append(modules, "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}
@@ -48,7 +48,7 @@ func (f features) modules() []string {
 		modules = append(modules, "members.mjs", "grown.mjs", "join.mjs", "listing.mjs")
 	}
 	if f.Calls {
-		return append(modules, "grown.mjs", "join.mjs", "members.mjs", "json.mjs", "fill.mjs", "session.mjs", "reply.mjs", "calls.mjs", "main.mjs")
+		return append(modules, "grown.mjs", "join.mjs", "members.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs", "calls.mjs", "main.mjs")
 	}
 	return append(modules, "allowlist.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }
@@ -115,6 +115,7 @@ func fixedPart(needed features) ([]byte, error) {
 		"stepTimeoutMs":     template.DefaultStepTimeoutMs,
 		"watchPauseMs":      chrome.WatchPauseMs,
 		"challengeHeaders":  script.ChallengeHeaders,
+		"clientHints":       chrome.ClientHints,
 		"confinedFlags":     chrome.ConfinedFlags,
 		"proxyEverything":   chrome.ProxyEverything,
 		"exitStatuses":      exitStatuses,

@@ -103,7 +103,7 @@ export class AllowlistProxy {
    * @param {http.ServerResponse} response
    */
   async forward(url, request, response) {
-    const { hasHttpProxy, upstreamHeaders } = this.route;
+    const { hasHttpProxy, upstreamHeaders } = this.route.wayTo(url);
     const socket = await this.route.dial(url);
     response.on("close", () => socket.destroy());
     const endToEnd = (/** @type {string[]} */ raw) => raw.filter((_, i) => !/^(proxy-.*|connection|keep-alive)$/i.test(raw[i - (i % 2)]));

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Failure, reason } from "./failure.mjs";
 import { script, shared, template } from "./generated.mjs";
+import { proxyFlags } from "./proxy.mjs";
 /** @import { Options } from "./options.mjs" */
 
 /** @returns {Promise<import("playwright").BrowserType>} */
@@ -58,7 +59,7 @@ export async function launchBrowser(options) {
   try {
     return await chromium.launch({
       executablePath,
-      args: [...flags, ...(template.allowlist ? shared.confinedFlags : [])],
+      args: [...flags, ...(template.allowlist ? shared.confinedFlags : []), ...proxyFlags()],
       ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",

@@ -5,10 +5,9 @@ import stream from "node:stream";
 import zlib from "node:zlib";
 import { Failure, reason, show } from "./failure.mjs";
 import { IMAGE_EXTENSION, JUDGED_BYTES, nameImage, whyNoImage } from "./filename.mjs";
-import { shared } from "./generated.mjs";
 import { printNote } from "./output.mjs";
 import { Trail } from "./policy.mjs";
-import { basicAuthorization, MAX_REDIRECTS, Route } from "./route.mjs";
+import { basicAuthorization, MAX_REDIRECTS, Route, visitorHeaders } from "./route.mjs";
 /** @import { IncomingMessage } from "node:http" */
 /** @import { Options } from "./options.mjs" */
 /** @import { Outcome } from "./run.mjs" */
@@ -68,8 +67,9 @@ export async function downloadImages(outcome, options, folder) {
  */
 async function fetchImage(url, outcome, options) {
   const route = new Route(options.proxy, new Trail(outcome.trail.isPublic), AbortSignal.timeout(options.timeoutMs));
-  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const reply = await route.send({ method: "GET", url, headers: await imageHeaders(url, outcome, options) });
+  for (const hops = [url]; hops.length <= MAX_REDIRECTS + 1; hops.push(url)) {
+    const headers = { ...visitorHeaders(new URL(outcome.tab.page.url()), hops, "image"), ...(await imageHeaders(url, outcome, options)) };
+    const reply = await route.send({ method: "GET", url, headers });
     const [status, { location }] = [reply.statusCode ?? 0, reply.headers];
     if (status < 300 && !/^text\/html/i.test(reply.headers["content-type"] ?? "")) return reply;
     reply.destroy();
@@ -87,12 +87,7 @@ async function fetchImage(url, outcome, options) {
  */
 async function imageHeaders(url, { tab }, { login }) {
   /** @type {Record<string, string>} */
-  const headers = {
-    "user-agent": shared.userAgent,
-    accept: "image/*,*/*;q=0.8",
-    "accept-language": shared.locale,
-    referer: `${new URL(tab.page.url()).origin}/`,
-  };
+  const headers = { Accept: "image/*,*/*;q=0.8", Referer: `${new URL(tab.page.url()).origin}/` };
   // Playwright's own cookies() would also hand a host's cookies to its subdomains.
   const { cookies } = await tab.devtools.send("Network.getCookies", { urls: [url.href] });
   const cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");

@@ -92,6 +92,7 @@ export const shared: {
   busyAdvice: string;
   challengeHeaders: string[];
   meansStatus: string;
+  clientHints: Record<string, string>;
   confinedFlags: string[];
   exitStatuses: Record<string, number>;
   fileName: string;

@@ -1,8 +1,8 @@
 import net from "node:net";
-import querystring from "node:querystring";
 import util from "node:util";
 import { Failure, reason, show } from "./failure.mjs";
 import { parts, shared, template } from "./generated.mjs";
+import { loginOf, parseProxy } from "./proxy.mjs";
 
 /**
  * @typedef {object} Options
@@ -161,11 +161,6 @@ function parseTarget(text) {
   return new URL(text);
 }
 
-/** @param {URL} url */
-function loginOf(url) {
-  return { username: querystring.unescape(url.username), password: querystring.unescape(url.password) };
-}
-
 /** @param {string} text A duration as Go writes it, such as 1m30s, or a number of milliseconds. */
 function parseTimeout(text) {
   /** @type {Record<string, number>} */
@@ -186,16 +181,6 @@ function parseStatuses(texts) {
   const words = texts.join(" ").match(/[^\s,]+/g) ?? [];
   if (words.every((word) => /^\d{3}$/.test(word))) return words.map(Number);
   throw new Failure("invalid_input", "--allow-status must be an HTTP status such as 404.");
-}
-
-/** @param {string} text A URL, or the host:port of an HTTP proxy. */
-function parseProxy(text) {
-  const address = text.includes("://") ? text : `http://${text}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url?.hostname || !/^(https?|socks5):$/.test(url.protocol)) {
-    throw new Failure("invalid_input", "The proxy must be an http://, https:// or socks5:// URL, such as http://user:password@host:3128.");
-  }
-  return { server: `${url.protocol}//${url.host}`, ...(url.username && loginOf(url)) };
 }
 
 /**

@@ -26,6 +26,9 @@ export function literalAddress(url) {
   return net.isIP(host) ? host : "";
 }
 
+/** @param {URL} url */
+export const isLoopback = (url) => /^(127\.|::1$|::ffff:7f\w\w:)/.test(literalAddress(url));
+
 /**
  * Applies the network policy along one chain of redirects. The caller may name a private
  * address, but a public page may not send us to one, and link-local addresses are always refused.

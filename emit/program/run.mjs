@@ -3,6 +3,7 @@ import { launchBrowser } from "./browser.mjs";
 import { Failure, mayHaveWritten, reason, show } from "./failure.mjs";
 import { parts, shared, template } from "./generated.mjs";
 import { Trail } from "./policy.mjs";
+import { environmentProxy } from "./proxy.mjs";
 import { frameOf, Tab } from "./tab.mjs";
 import { PageVisit } from "./visit.mjs";
 /** @import { Options } from "./options.mjs" */
@@ -26,7 +27,7 @@ import { PageVisit } from "./visit.mjs";
 export async function runTemplate(options, progress, cancelled) {
   new Trail().admit(options.url);
   // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-  const confinement = template.allowlist || options.proxy?.username ? new AllowlistProxy(options, progress.warn) : undefined;
+  const confinement = template.allowlist || (options.proxy ?? environmentProxy(options.url, true))?.username ? new AllowlistProxy(options, progress.warn) : undefined;
   if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};

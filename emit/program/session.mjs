@@ -1,49 +1,13 @@
-import net from "node:net";
 import querystring from "node:querystring";
-import zlib from "node:zlib";
+import { acceptEncoding, readBody } from "./body.mjs";
 import { Failure, reason, show } from "./failure.mjs";
-import { shared } from "./generated.mjs";
+import { Jar } from "./jar.mjs";
 import { resolveLink } from "./link.mjs";
-import { isWithin } from "./options.mjs";
-import { literalAddress } from "./policy.mjs";
-import { MAX_REDIRECTS, Route } from "./route.mjs";
+import { isTrustworthy, MAX_REDIRECTS, Route, visitorHeaders } from "./route.mjs";
 /** @import { Outgoing } from "./fill.mjs" */
 /** @import { Options } from "./options.mjs" */
 
 /** @typedef {{url: URL, status: number, headers: NodeJS.Dict<string[]>, body: Buffer}} Incoming */
-/** @typedef {{name: string, value: string, domain?: string, path?: string, secure?: boolean}} JarCookie A domain that starts with a dot covers its subdomains. */
-
-/** The cookies of one run. */
-class Jar {
-  /** @param {readonly JarCookie[]} cookies */
-  constructor(cookies) {
-    this.cookies = [...cookies];
-  }
-
-  /** @param {URL} url */
-  for(url) {
-    const isSafe = url.protocol === "https:" || /^(127\.|::1$)/.test(literalAddress(url));
-    const fits = (/** @type {JarCookie} */ { domain = "", path = "/", secure }) =>
-      (domain[0] === "." ? isWithin(url, domain.slice(1)) : url.hostname === domain) && `${url.pathname}/`.startsWith(path.replace(/\/?$/, "/")) && (isSafe || !secure);
-    return this.cookies.filter(fits).sort((a, b) => (b.path?.length ?? 1) - (a.path?.length ?? 1));
-  }
-
-  /**
-   * @param {URL} url
-   * @param {string} header
-   */
-  set(url, header) {
-    const [[name, value], ...rest] = header.split(";").map((pair) => pair.split(/=(.*)/s).map((part) => part.trim()));
-    const attributes = new Map(rest.map(([key, text]) => [key.toLowerCase(), text ?? ""]));
-    const scope = attributes.get("domain")?.toLowerCase().replace(/^\./, "");
-    if (!name || value === undefined || (scope && (!isWithin(url, scope) || (!scope.includes(".") && scope !== url.hostname)))) return;
-    const domain = scope?.includes(".") && !net.isIP(scope) ? `.${scope}` : url.hostname;
-    const path = attributes.get("path")?.startsWith("/") ? attributes.get("path") : url.pathname.replace(/\/[^/]*$/, "") || "/";
-    const expired = attributes.has("max-age") ? Number(attributes.get("max-age")) <= 0 : Date.parse(attributes.get("expires") ?? "") <= Date.now();
-    const at = this.cookies.findIndex((old) => old.name === name && old.domain?.replace(/^\./, "") === domain.replace(/^\./, "") && old.path === path);
-    this.cookies.splice(at < 0 ? this.cookies.length : at, 1, ...(expired ? [] : [{ name, value, domain, path, secure: attributes.has("secure") }]));
-  }
-}
 
 /** Sends the requests of one run, under its cookies, its proxy and the network policy. */
 export class Session {
@@ -60,7 +24,8 @@ export class Session {
    * @param {string} name
    */
   cookie(url, name) {
-    const value = this.jar.for(url).find((cookie) => cookie.name === name)?.value.replace(/^"(.*)"$/, "$1");
+    const found = this.jar.for(url).find((cookie) => cookie.name === Buffer.from(name).toString("latin1"));
+    const value = found && Buffer.from(found.value, "latin1").toString().replace(/^"(.*)"$/, "$1");
     return value && !/%(?![\da-f]{2})/i.test(value) ? querystring.unescape(value) : value;
   }
 
@@ -72,11 +37,11 @@ export class Session {
    */
   async fetch(request) {
     const first = request.url;
-    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const named = request.headers.Origin ?? request.headers.Referer ?? "";
+    const page = URL.canParse(named) ? new URL(named) : first;
+    for (const hops = [first]; hops.length <= MAX_REDIRECTS + 1; hops.push(request.url)) {
       let { method, headers, body } = request;
-      const reply = await this.#hop(request).catch((error) => {
-        throw error instanceof Failure ? error : new Failure("network_error", `Could not load ${show(request.url)}: ${reason(error)}. Check the address, the network and the proxy.`);
-      });
+      const reply = await this.#hop(request, visitorHeaders(page, hops, "empty")).catch((error) => Promise.reject(explainHop(error, request.url)));
       const location = reply.headers.location?.[0];
       if (!location || ![301, 302, 303, 307, 308].includes(reply.status)) return reply;
       const url = resolveLink(location, request.url);
@@ -93,40 +58,28 @@ export class Session {
     throw new Failure("network_error", `${show(first)} redirects more than ${MAX_REDIRECTS} times.`);
   }
 
-  /** @param {Outgoing} request */
-  async #hop(request) {
+  /**
+   * @param {Outgoing} request
+   * @param {Record<string, string>} usual
+   */
+  async #hop(request, usual) {
     const { url } = request;
-    const cookie = this.jar.for(url).map(({ name, value }) => `${name}=${value}`).join("; ");
-    const usual = { "User-Agent": shared.userAgent, Accept: "*/*", "Accept-Language": shared.locale, "Accept-Encoding": "gzip, deflate, br" };
-    const reply = await this.route.send({ ...request, headers: { ...usual, ...request.headers, ...(cookie && { Cookie: cookie }) } });
-    for (const header of reply.headers["set-cookie"] ?? []) this.jar.set(url, header);
+    const cookie = this.jar.header(url);
+    const headers = { ...usual, ...request.headers, "Accept-Encoding": acceptEncoding(isTrustworthy(url)), ...(cookie.length > 0 && { Cookie: cookie }) };
+    const reply = await this.route.send({ ...request, headers });
+    this.jar.receive(url, reply.headers);
     return { url, status: reply.statusCode ?? 0, headers: reply.headersDistinct, body: await readBody(reply, url) };
   }
 }
 
 /**
- * @param {import("node:http").IncomingMessage} reply
+ * @param {any} error
  * @param {URL} url
  */
-async function readBody(reply, url) {
-  const tooLarge = new Failure("too_large", `${show(url)} is larger than ${shared.maxResultBytes >> 20} MB.`);
-  const chunks = [];
-  let length = 0;
-  for await (const chunk of reply) {
-    if ((length += chunk.length) > shared.maxResultBytes) throw tooLarge;
-    chunks.push(chunk);
+function explainHop(error, url) {
+  if (error instanceof Failure) return error;
+  if (/^HPE_(?!HEADER_OVERFLOW|INVALID_EOF_STATE)/.test(error.code)) {
+    return new Failure("unsupported", `The reply of ${show(url)} is malformed (${error.reason}), so only Chromium may be able to read it. Read it with the browser engine.`);
   }
-  const limit = { maxOutputLength: shared.maxResultBytes };
-  /** @type {Record<string, (body: Buffer) => Buffer>} Some servers leave out deflate's header. */
-  const decoders = {
-    gzip: (body) => zlib.gunzipSync(body, limit),
-    br: (body) => zlib.brotliDecompressSync(body, limit),
-    deflate: (body) => ((body[0] & 0xf) === 8 ? zlib.inflateSync : zlib.inflateRawSync)(body, limit),
-  };
-  const encodings = length > 0 ? (reply.headers["content-encoding"]?.toLowerCase().match(/gzip|br|deflate/g) ?? []) : [];
-  try {
-    return [...encodings].reduceRight((body, encoding) => decoders[encoding](body), /** @type {Buffer} */ (Buffer.concat(chunks)));
-  } catch (error) {
-    throw error instanceof RangeError ? tooLarge : error;
-  }
+  return new Failure("network_error", `Could not load ${show(url)}: ${reason(error)}. Check the address, the network and the proxy.`);
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -42,7 +41,7 @@ func (s *Site) Fetch(ctx context.Context, target *url.URL) (*Page, error) {
 		}
 		return nil
 	}
-	stream, err := s.Web.Open(ctx, web.Request{URL: target.String(), Header: http.Header{"Accept": {"text/html,application/xhtml+xml,*/*;q=0.8"}}, Follow: follow})
+	stream, err := s.Web.Open(ctx, web.Request{URL: target.String(), Purpose: web.Navigation, Follow: follow})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"apimemcp/internal/testsite"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/web"
@@ -87,10 +88,11 @@ func TestProxyOrder(t *testing.T) {
 		t.Cleanup(server.Close)
 		return server.URL
 	}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+	for _, name := range []string{"ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
 		t.Setenv(name, "")
 		t.Setenv(strings.ToLower(name), "")
 	}
+	t.Setenv("NO_PROXY", "<-loopback>")
 	r.Page("/r/page", "direct")
 	page, git := r.At("shop.localhost")+"/r/page", proxy("git")
 	r.reader.gitProxy = func() string { return git }
@@ -100,9 +102,12 @@ func TestProxyOrder(t *testing.T) {
 	t.Setenv("NO_PROXY", "shop.localhost")
 	r.gives(Request{URL: page}, "request", "direct")
 
-	// net/http reads the environment once, so only the browser can be tried with it here.
-	t.Setenv("NO_PROXY", "")
+	t.Setenv("NO_PROXY", "<-loopback>")
 	t.Setenv("HTTP_PROXY", proxy("environment"))
+	r.gives(Request{URL: page}, "request", "environment")
+	// A Chromium keeps the environment with which it started.
+	r.caller.Engine = engine.New(engine.Options{})
+	defer r.caller.Engine.Close()
 	r.gives(Request{URL: page, Browser: true}, "browser", "environment")
 	r.gives(Request{URL: page, Browser: true, NoSystemProxy: true}, "browser", "direct")
 }

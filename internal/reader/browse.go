@@ -34,10 +34,7 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 	code := "async function () { return (" + readPage + ")(" + script.Agent + ", " + string(options) + "); }"
 	job := browser.Job{
 		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll, ReadsImages: f.Scroll}},
-		URL:      f.target, Header: f.header, Settle: f.selector() == "",
-	}
-	if job.Access, err = f.browserAccess(); err != nil {
-		return nil, err
+		URL:      f.target, Header: f.header, Access: f.access, Settle: f.selector() == "",
 	}
 	outcome, err := f.Engine.Visit(ctx, job)
 	f.Log.Info("browser", "url", template.RedactURL(outcome.FinalURL), "status", outcome.Status, "stage", outcome.Stage)

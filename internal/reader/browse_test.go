@@ -20,7 +20,7 @@ func TestTheBrowserIsUsedWhenThePageNeedsItAndTheReplySaysSo(t *testing.T) {
 	r.serve("/r/words", 200, "text/plain", "From the API")
 	shell := r.Page("/r/shell", `<div id=root></div><script>fetch("/r/words").then((r) => r.text()).then((text) => root.attachShadow({mode: "open"}).append(text))</script>`)
 	r.Mux.HandleFunc("/r/picky", func(w http.ResponseWriter, request *http.Request) {
-		if request.Header.Get("Sec-Fetch-Mode") == "" {
+		if request.Header.Get("Connection") == "" {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		testsite.WriteHTML(w, "Welcome")

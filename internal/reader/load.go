@@ -3,6 +3,7 @@ package reader
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -28,6 +29,12 @@ func (f *fetch) load(ctx context.Context) (*page, error) {
 		}
 	}
 	served, err := f.request(ctx)
+	if errors.Is(err, web.ErrMalformedReply) && f.mayBrowse() {
+		f.content.EngineReason = messages.Text("fetch.browserUsed", messages.Values{"Reason": messages.Text("reason.malformed", nil)})
+		if shown, failure := f.browse(ctx); fault.CodeOf(failure) != fault.BrowserUnavailable {
+			return shown, failure
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +43,7 @@ func (f *fetch) load(ctx context.Context) (*page, error) {
 		return served, verdict
 	}
 	reason := messages.Text(lack, nil)
-	if f.NoBrowser || f.Raw || f.demandsBrowser() {
+	if !f.mayBrowse() {
 		f.warn("fetch.browserWanted", messages.Values{"Reason": reason})
 		return served, verdict
 	}
@@ -56,13 +63,18 @@ func (f *fetch) load(ctx context.Context) (*page, error) {
 	return shown, err
 }
 
+// mayBrowse reports whether the browser is left to try after a plain request.
+func (f *fetch) mayBrowse() bool {
+	return !f.NoBrowser && !f.Raw && !f.demandsBrowser()
+}
+
 func (f *fetch) request(ctx context.Context) (*page, error) {
-	header := http.Header{"Accept": {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}}
+	header := http.Header{}
 	if f.Format == JSON {
 		header.Set("Accept", "application/json,*/*;q=0.8")
 	}
 	maps.Copy(header, f.header)
-	request := web.Request{URL: f.target.String(), Header: header, MaxRedirects: cmp.Or(f.MaxRedirects, new(DefaultMaxRedirects))}
+	request := web.Request{URL: f.target.String(), Purpose: web.Navigation, Header: header, MaxRedirects: cmp.Or(f.MaxRedirects, new(DefaultMaxRedirects))}
 	for mayWait := !f.NoDelay; ; mayWait = false {
 		reply, err := f.Engine.Web.Session(f.access).Do(ctx, request)
 		if err != nil {

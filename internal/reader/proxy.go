@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"apimemcp/runtime/web"
 )
 
@@ -16,17 +14,17 @@ func (r *Reader) chooseProxy(f *fetch) (err error) {
 	if f.access.Proxy, err = web.ParseProxy(f.Proxy); err != nil {
 		return err
 	}
-	source, config := "argument", httpproxy.FromEnvironment()
+	source, config := "argument", web.EnvironmentProxy()
 	switch {
 	case f.access.Proxy != nil:
 	case f.NoSystemProxy:
 		source, f.access.Direct = "none", true
-	case config.HTTPProxy != "" || config.HTTPSProxy != "":
-		// The HTTP client asks the environment itself, at each hop.
+	case config.NamesProxy():
+		// Both engines follow it by themselves, at each hop.
 		source = "environment"
 	case r.gitProxy() != "":
-		source, config.HTTPProxy, config.HTTPSProxy = "git", r.gitProxy(), r.gitProxy()
-		if f.access.Proxy, err = config.ProxyFunc()(f.target); err != nil {
+		source, config.HTTP, config.HTTPS = "git", r.gitProxy(), r.gitProxy()
+		if f.access.Proxy, err = config.For(f.target); err != nil {
 			return invalid("fetch.badSystemProxy", nil)
 		}
 	default:
@@ -34,16 +32,6 @@ func (r *Reader) chooseProxy(f *fetch) (err error) {
 	}
 	f.Log.Info("proxy", "source", source)
 	return nil
-}
-
-// browserAccess names the environment's proxy, which Chromium would heed only on Linux and without its password.
-func (f *fetch) browserAccess() (access web.Access, err error) {
-	if access = f.access; access.Proxy == nil && !access.Direct {
-		if access.Proxy, err = httpproxy.FromEnvironment().ProxyFunc()(f.target); err != nil {
-			return access, invalid("fetch.badSystemProxy", nil)
-		}
-	}
-	return access, nil
 }
 
 // readGitProxy is empty if git is absent or has no such setting.

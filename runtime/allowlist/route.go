@@ -50,7 +50,7 @@ func (r *route) proxyFor(target *url.URL) (upstream *url.URL, err error) {
 		return nil, err
 	}
 	if upstream = r.upstream; upstream == nil {
-		upstream, err = http.ProxyFromEnvironment(&http.Request{URL: target})
+		upstream, err = web.EnvironmentProxy().For(target)
 	}
 	if upstream != nil {
 		r.reached(target, netip.Addr{})

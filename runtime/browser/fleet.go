@@ -14,6 +14,7 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/web"
 )
 
 // probeTimeout is how long a live Chromium may take to answer on a busy machine.
@@ -152,6 +153,7 @@ func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOpt
 	if kind.confined {
 		options.Args = slices.Concat(options.Args, chrome.ConfinedFlags)
 	}
+	options.Args = slices.Concat(options.Args, web.EnvironmentProxy().ChromiumFlags())
 	if executable != "" {
 		options.ExecutablePath = &executable
 	}

@@ -10,6 +10,17 @@ const (
 	ViewportHeight = 800
 )
 
+// NavigationAccept is the Accept header of a navigation.
+const NavigationAccept = "text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,*/*;q=0.8," +
+	"application/signed-exchange;v=b3;q=0.7"
+
+// ClientHints are what the headless shell of UserAgent's version sends, unasked, to a secure context.
+var ClientHints = map[string]string{
+	"Sec-Ch-Ua":          `"Not:A-Brand";v="8", "Chromium";v="156", "HeadlessChrome";v="156"`,
+	"Sec-Ch-Ua-Mobile":   "?0",
+	"Sec-Ch-Ua-Platform": `"Windows"`,
+}
+
 // A watched run pauses after each action, and at its end, so that a person can follow it.
 const (
 	WatchPauseMs  = 250

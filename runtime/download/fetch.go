@@ -76,15 +76,16 @@ func (s *saver) fetch(ctx context.Context, j *job, meta *engine.Meta) (path stri
 }
 
 func (s *saver) request(j *job) web.Request {
-	header := http.Header{}
+	header, purpose := http.Header{}, web.APICall
 	if s.Images {
+		purpose = web.Image
 		header.Set("Accept", "image/*,*/*;q=0.8")
 	}
 	if login := j.target.User; login != nil {
 		password, _ := login.Password()
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password)))
 	}
-	return web.Request{URL: j.URL, Header: header}
+	return web.Request{URL: j.URL, Purpose: purpose, Header: header}
 }
 
 func (s *saver) checkReply(reply *web.Response) error {

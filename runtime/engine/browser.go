@@ -7,6 +7,7 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
@@ -21,6 +22,13 @@ func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
 func needsOwnProxy(job *browser.Job) bool {
 	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
 	proxy := job.Access.Proxy
+	if proxy == nil && !job.Access.Direct && job.URL != nil {
+		var err error
+		// Our own proxy also says what is wrong with the environment's, which Chromium would not.
+		if proxy, err = web.EnvironmentProxy().For(job.URL); fault.CodeOf(err) == fault.InvalidInput {
+			return true
+		}
+	}
 	return job.Template.Allowlist != nil || (proxy != nil && proxy.User != nil)
 }
 

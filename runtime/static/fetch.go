@@ -48,11 +48,12 @@ func (r *realm) readRequest(resource, options goja.Value) web.Request {
 		r.decline("fetch on this page, whose Content Security Policy restricts it", useBrowser)
 	}
 	referer, _, _ := strings.Cut(page.href, "#")
-	request := web.Request{Method: http.MethodGet, URL: target.href, Header: http.Header{"Referer": {referer}}}
+	request := web.Request{Method: http.MethodGet, URL: target.href, Purpose: web.ScriptFetch, Header: http.Header{"Referer": {referer}}}
 	settings, ok := options.(*goja.Object)
 	if !ok {
 		return request
 	}
+	var cache string
 	for _, name := range settings.Keys() {
 		value := option(options, name)
 		headers, isObject := value.(*goja.Object)
@@ -62,12 +63,27 @@ func (r *realm) readRequest(resource, options goja.Value) web.Request {
 			request.Method = strings.ToUpper(value.String())
 		case name == "headers" && isObject:
 			r.addHeaders(request.Header, headers)
-		case !listed(" credentials=same-origin credentials=include mode=cors mode=same-origin redirect=follow cache=default cache=no-store cache=no-cache cache=reload",
-			name+"="+value.String()):
+		case name == "mode" && listed(" cors same-origin", value.String()):
+			request.Header.Set("Sec-Fetch-Mode", value.String())
+		case name == "cache" && listed(" default no-store no-cache reload", value.String()):
+			cache = value.String()
+		case !listed(" credentials=same-origin credentials=include redirect=follow", name+"="+value.String()):
 			r.decline("fetch with this "+name, "It sends only plain GET and HEAD requests. "+useBrowser)
 		}
 	}
+	for name, value := range cacheHeaders[cache] {
+		if request.Header[name] == nil {
+			request.Header.Set(name, value)
+		}
+	}
 	return request
+}
+
+// cacheHeaders are those that Chromium adds for fetch's cache option.
+var cacheHeaders = map[string]map[string]string{
+	"no-cache": {"Cache-Control": "max-age=0"},
+	"no-store": {"Cache-Control": "no-cache", "Pragma": "no-cache"},
+	"reload":   {"Cache-Control": "no-cache", "Pragma": "no-cache"},
 }
 
 // addHeaders drops the headers that a script may not set, as Chromium does.

@@ -3,10 +3,7 @@ package web
 import (
 	"cmp"
 	"net/url"
-	"slices"
-	"strings"
 
-	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
@@ -45,19 +42,4 @@ func (a Access) Secrets() []string {
 		}
 	}
 	return secrets
-}
-
-// ParseProxy reads a proxy's address. A bare host:port is an HTTP proxy, and blank text is none.
-func ParseProxy(raw string) (*url.URL, error) {
-	if raw = strings.TrimSpace(raw); raw == "" {
-		return nil, nil
-	}
-	if !strings.Contains(raw, "://") {
-		raw = "http://" + raw
-	}
-	proxy, err := url.Parse(raw)
-	if err != nil || proxy.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
-		return nil, fault.New(fault.InvalidInput, "The proxy must be an http://, https:// or socks5:// URL, such as http://user:password@host:3128.")
-	}
-	return proxy, nil
 }

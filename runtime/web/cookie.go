@@ -14,10 +14,21 @@ const maxCookieBytes = 4096
 
 // Check says why a browser would refuse the cookie, without quoting it.
 func (c Cookie) Check() error {
+	if c.Name == "" {
+		return errCookieSyntax
+	}
+	return c.checkContent()
+}
+
+var errCookieSyntax = errors.New("is not name=value on one line")
+
+// checkContent allows a cookie without a name, which a site can set.
+func (c Cookie) checkContent() error {
 	secure, hostOnly := promises(c.Name)
+	isControl := func(r rune) bool { return r <= unicode.MaxASCII && unicode.IsControl(r) }
 	switch _, wide := c.host(); {
-	case c.Name == "" || strings.ContainsAny(c.Name, "=;") || strings.Contains(c.Value, ";") || strings.ContainsFunc(c.Name+c.Value, unicode.IsControl):
-		return errors.New("is not name=value on one line")
+	case strings.ContainsAny(c.Name, "=;") || strings.Contains(c.Value, ";") || strings.ContainsFunc(c.Name+c.Value, isControl):
+		return errCookieSyntax
 	case len(c.Name)+len(c.Value) > maxCookieBytes:
 		return errors.New("is longer than the 4,096 bytes that a browser accepts")
 	case (secure || c.SameSite == "None") && !c.Secure, hostOnly && (wide || c.Path != "/"):

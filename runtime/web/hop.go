@@ -5,14 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
 	"net/url"
-	"strings"
 
-	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 )
 
@@ -23,7 +20,7 @@ func (s *Session) Once(ctx context.Context, target *url.URL, request Request) (*
 	if err != nil {
 		return nil, explain(ctx, &url.URL{Scheme: target.Scheme, Host: target.Host}, err)
 	}
-	return newStream(reply, new(*target), false), nil
+	return newStream(reply, new(*target), request.Purpose, false), nil
 }
 
 // send makes one hop.
@@ -42,7 +39,7 @@ func (s *Session) send(ctx context.Context, target *url.URL, request Request) (*
 	}
 	proxy := s.access.Proxy
 	if proxy == nil && !s.access.Direct {
-		if proxy, err = http.ProxyFromEnvironment(outgoing); err != nil {
+		if proxy, err = EnvironmentProxy().For(target); err != nil {
 			return nil, err
 		}
 	}
@@ -59,15 +56,15 @@ func (s *Session) send(ctx context.Context, target *url.URL, request Request) (*
 	if err != nil {
 		return nil, err
 	}
-	if cookies := reply.Cookies(); len(cookies) > 0 {
-		s.jar.SetCookies(target, cookies)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.trail.Pass(target, peer.Addr())
+	if changesCookies(reply.Header) {
+		s.jar = s.jar.after(target, reply.Header)
 		if kept := s.access.Kept; kept != nil {
-			kept.received(target, cookies)
+			kept.received(target, reply.Header)
 		}
 	}
-	s.mu.Lock()
-	s.trail.Pass(target, peer.Addr())
-	s.mu.Unlock()
 	return reply, nil
 }
 
@@ -76,13 +73,7 @@ func (s *Session) prepare(target *url.URL, request Request) (*http.Request, erro
 	if err != nil {
 		return nil, err
 	}
-	outgoing.Header = http.Header{
-		"User-Agent":      {chrome.UserAgent},
-		"Accept":          {"*/*"},
-		"Accept-Language": {chrome.Locale},
-	}
-	maps.Copy(outgoing.Header, request.Header)
-	outgoing.Header.Set("Accept-Encoding", acceptEncoding)
+	outgoing.Header = request.headerFor(target)
 	if s.referer != "" {
 		outgoing.Header.Set("Referer", s.referer)
 	}
@@ -90,16 +81,8 @@ func (s *Session) prepare(target *url.URL, request Request) (*http.Request, erro
 		password, _ := login.Password()
 		outgoing.SetBasicAuth(login.Username(), password)
 	}
-	// AddCookie would drop the quotes and commas of JSON values, which browsers send as they are.
-	var pairs []string
-	for _, cookie := range s.jar.Cookies(target) {
-		if cookie.Quoted {
-			cookie.Value = `"` + cookie.Value + `"`
-		}
-		pairs = append(pairs, cookie.Name+"="+cookie.Value)
-	}
-	if len(pairs) > 0 {
-		outgoing.Header.Set("Cookie", strings.Join(pairs, "; "))
+	if cookies := s.cookies().header(target); cookies != "" {
+		outgoing.Header.Set("Cookie", cookies)
 	}
 	return outgoing, nil
 }
@@ -112,5 +95,5 @@ func explain(ctx context.Context, target *url.URL, err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return refusal
 	}
-	return LoadError(target.String(), err)
+	return cmp.Or(malformedReply(target, err), LoadError(target.String(), err))
 }

@@ -138,15 +138,9 @@ func (k *Kept) refresh(before, after State) {
 	}
 }
 
-// received takes in a response's Set-Cookie headers.
-func (k *Kept) received(source *url.URL, headers []*http.Cookie) {
+// received takes in what a reply does to the cookies.
+func (k *Kept) received(source *url.URL, reply http.Header) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	after := slices.Clone(k.state.Cookies)
-	for _, header := range headers {
-		if cookie, accepted := setBy(source, header); accepted {
-			after = append(slices.DeleteFunc(after, func(old Cookie) bool { return old.key() == cookie.key() }), cookie)
-		}
-	}
-	k.refresh(k.state, State{Cookies: after})
+	k.refresh(k.state, State{Cookies: jar(k.state.Cookies).after(source, reply)})
 }

@@ -59,11 +59,12 @@ type Stream struct {
 	length int64
 }
 
-func newStream(reply *http.Response, target *url.URL, redirected bool) *Stream {
+func newStream(reply *http.Response, target *url.URL, purpose Purpose, redirected bool) *Stream {
 	target.User = nil
+	forPage := purpose == Navigation || purpose == ScriptFetch
 	return &Stream{
 		Response:   Response{URL: target.String(), Status: reply.StatusCode, Header: reply.Header, Redirected: redirected},
-		ReadCloser: &decompressor{body: reply.Body, encodings: reply.Header.Values("Content-Encoding")},
+		ReadCloser: &decompressor{body: reply.Body, encodings: reply.Header.Values("Content-Encoding"), allMembers: !forPage},
 		target:     target,
 		length:     reply.ContentLength,
 	}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/net/publicsuffix"
 
 	"apimemcp/runtime/fault"
 )
@@ -22,19 +19,20 @@ const maxRedirects = 20
 type Session struct {
 	client *Client
 	access Access
-	jar    *cookiejar.Jar
 	// referer and admit are a Via's.
 	referer string
 	admit   func(host string) error
 
 	mu    sync.Mutex
 	trail Trail
+	jar   jar
 }
 
 // Request is one HTTP call. The zero Method is GET.
 type Request struct {
-	Method string
-	URL    string
+	Method  string
+	URL     string
+	Purpose Purpose
 	// Header adds to, or replaces, the headers that a browser would send.
 	Header http.Header
 	Body   []byte
@@ -42,15 +40,26 @@ type Request struct {
 	MaxRedirects *int
 	// Follow, if set, may refuse a redirect, given where it leads and the body that would go there.
 	Follow func(next *url.URL, body []byte) error
+
+	// page is where the request comes from, and fetchSite the index in fetchSites of its farthest hop from there.
+	page      *url.URL
+	fetchSite int
 }
 
 // Session starts a run that shares nothing with others but idle connections.
 func (c *Client) Session(access Access) *Session {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	session := &Session{client: c, access: access}
 	for _, cookie := range access.Current().Cookies {
-		cookie.addTo(jar)
+		cookie.Domain, cookie.Path = strings.ToLower(cookie.Domain), cmp.Or(cookie.Path, "/")
+		session.jar = store(session.jar, cookie)
 	}
-	return &Session{client: c, access: access, jar: jar}
+	return session
+}
+
+func (s *Session) cookies() jar {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.jar
 }
 
 // Trail is where the session has been so far.
@@ -60,14 +69,17 @@ func (s *Session) Trail() Trail {
 	return s.trail
 }
 
-// Cookie returns the value of a cookie that the session would send to a URL.
+// Cookie returns the value of a cookie that the session would send to a URL, without the quotes around it.
 func (s *Session) Cookie(rawURL, name string) (value string, found bool) {
 	target, err := ParseURL(rawURL)
 	if err != nil {
 		return "", false
 	}
-	for _, cookie := range s.jar.Cookies(target) {
+	for _, cookie := range s.cookies().cookiesFor(target) {
 		if cookie.Name == name {
+			if value = cookie.Value; len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"' {
+				return value[1 : len(value)-1], true
+			}
 			return cookie.Value, true
 		}
 	}
@@ -76,8 +88,7 @@ func (s *Session) Cookie(rawURL, name string) (value string, found bool) {
 
 // Get navigates to a page. A download is refused before its body is read.
 func (s *Session) Get(ctx context.Context, rawURL string) (*Response, error) {
-	accept := http.Header{"Accept": {"text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8"}}
-	stream, err := s.Open(ctx, Request{URL: rawURL, Header: accept})
+	stream, err := s.Open(ctx, Request{URL: rawURL, Purpose: Navigation})
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +117,14 @@ func (s *Session) Open(ctx context.Context, request Request) (*Stream, error) {
 	}
 	limit := *cmp.Or(request.MaxRedirects, new(maxRedirects))
 	for hops := 0; ; hops++ {
+		request = request.towards(target, s.referer)
 		reply, err := s.send(ctx, target, request)
 		if err != nil {
 			return nil, explain(ctx, target, err)
 		}
 		location := reply.Header.Get("Location")
 		if location == "" || !slices.Contains([]int{301, 302, 303, 307, 308}, reply.StatusCode) {
-			return newStream(reply, target, hops > 0), nil
+			return newStream(reply, target, request.Purpose, hops > 0), nil
 		}
 		_ = reply.Body.Close()
 		if hops >= limit {

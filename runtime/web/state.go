@@ -1,10 +1,7 @@
 package web
 
 import (
-	"net/http"
-	"net/netip"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -89,50 +86,12 @@ func (c Cookie) host() (host string, wide bool) {
 }
 
 func (c Cookie) expired() bool {
-	return c.Expires != 0 && c.Expires <= float64(time.Now().Unix())
-}
-
-// addTo has the cookie's own host set it.
-func (c Cookie) addTo(jar http.CookieJar) {
-	cookie := &http.Cookie{Name: c.Name, Value: c.Value, Path: c.Path, Secure: c.Secure}
-	if host, wide := c.host(); wide {
-		cookie.Domain = host
-	}
-	if c.Expires != 0 {
-		cookie.Expires = time.Unix(int64(c.Expires), 0)
-	}
-	// With a port, the jar drops the brackets of an IPv6 address.
-	jar.SetCookies(&url.URL{Scheme: "https", Host: strings.TrimPrefix(c.Domain, ".") + ":443"}, []*http.Cookie{cookie})
-}
-
-// setBy is what a browser would hold after source's Set-Cookie header, if it accepts that.
-func setBy(source *url.URL, header *http.Cookie) (cookie Cookie, accepted bool) {
-	cookie = Cookie{Name: header.Name, Value: header.Value, Domain: Hostname(source), Path: header.Path, HTTPOnly: header.HttpOnly, Secure: header.Secure}
-	if header.Quoted {
-		cookie.Value = `"` + cookie.Value + `"`
-	}
-	if scope := strings.ToLower(strings.TrimPrefix(header.Domain, ".")); scope != "" {
-		if mayScope(source.Hostname(), scope) {
-			cookie.Domain = "." + scope
-		} else if scope != source.Hostname() {
-			return cookie, false
-		}
-	}
-	if !strings.HasPrefix(cookie.Path, "/") {
-		cookie.Path = path.Dir("/" + strings.TrimPrefix(source.EscapedPath(), "/"))
-	}
-	if header.MaxAge != 0 {
-		cookie.Expires = float64(time.Now().Unix()) + float64(header.MaxAge)
-	} else if !header.Expires.IsZero() {
-		cookie.Expires = float64(max(header.Expires.Unix(), 1))
-	}
-	cookie.SameSite = map[http.SameSite]string{http.SameSiteLaxMode: "Lax", http.SameSiteStrictMode: "Strict", http.SameSiteNoneMode: "None"}[header.SameSite]
-	return cookie, cookie.Check() == nil
+	return c.Expires != 0 && c.Expires <= float64(time.Now().UnixMilli())/1000
 }
 
 // mayScope reports whether a browser lets host set a cookie for scope and its subdomains.
 func mayScope(host, scope string) bool {
-	if _, err := netip.ParseAddr(host); err == nil {
+	if isAddr(host) {
 		return false
 	}
 	suffix, _ := publicsuffix.PublicSuffix(scope)

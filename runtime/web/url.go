@@ -1,11 +1,13 @@
 package web
 
 import (
+	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/publicsuffix"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -83,4 +85,23 @@ func Origin(target *url.URL) string {
 // Hostname is the host as location.hostname gives it: an IPv6 address keeps its brackets.
 func Hostname(target *url.URL) string {
 	return strings.TrimSuffix(target.Host, ":"+target.Port())
+}
+
+// isSecure reports whether a browser takes a URL for a secure context: https, or this machine.
+func isSecure(target *url.URL) bool {
+	addr, _ := LiteralAddr(target)
+	return target.Scheme == "https" || addr.IsLoopback()
+}
+
+// siteOf is a host's registrable domain, or the host if it has none.
+func siteOf(host string) string {
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && !isAddr(host) {
+		return site
+	}
+	return host
+}
+
+func isAddr(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
 }
