@@ -30,6 +30,9 @@ type Definition struct {
 	// AllowLiteralPasswords makes a password among the steps a warning, so that a stored
 	// recording still runs. Package emit leaves such a value out of its files.
 	AllowLiteralPasswords bool
+	// StoredSchemas names the settings, inputSchema or outputSchema, in which a keyword that
+	// checks nothing is only a warning, so that a stored template still runs.
+	StoredSchemas []string
 }
 
 type (
@@ -45,7 +48,7 @@ func Compile(def Definition) (*template.Template, Diagnostics) {
 	if !absent(def.Requests) {
 		return compileRequests(def)
 	}
-	var c settingsCheck
+	c := settingsCheck{storedSchemas: def.StoredSchemas}
 	compiled := &template.Template{Settings: c.settings(def.Settings)}
 	hasSteps := !absent(def.Steps)
 	if hasSteps {
@@ -105,6 +108,7 @@ func compileScript(text string, engine template.Engine, inputs []string) (templa
 		report := analysis.Analyze(parsed.Tree, inputs)
 		findings = append(findings, report.Findings...)
 		script = template.Script{Code: parsed.Code, MayWrite: report.MayWrite, ReadsStyles: report.ReadsStyles, ReadsImages: report.ReadsImages}
+		script.UnreadInputs = strings.Join(report.UnreadInputs, " ")
 	}
 	var diagnostics Diagnostics
 	for _, finding := range findings {

@@ -23,6 +23,7 @@ type input struct{ secret bool }
 // inputSchema also notes the inputs, for the checks that follow.
 func (c *settingsCheck) inputSchema(given json.RawMessage) json.RawMessage {
 	const field = "inputSchema"
+	earlier := len(c.diagnostics)
 	text, compiled := c.schema(field, given)
 	if compiled == nil {
 		c.inputsUnknown = !absent(given)
@@ -33,6 +34,8 @@ func (c *settingsCheck) inputSchema(given json.RawMessage) json.RawMessage {
 	case err != nil:
 		c.refuse(diag.InvalidSchema, field, err.Error(), "")
 	case compiled.Types != nil && !slices.Equal(compiled.Types.ToStrings(), []string{"object"}), compiled.Properties == nil && len(inputs.Extra) > 0:
+		// This says more than that each name is no keyword.
+		c.diagnostics = c.diagnostics[:earlier]
 		c.refuse(diag.InvalidSchema, field, "inputSchema must describe an object, whose properties are the inputs.",
 			`Write it as {"type": "object", "properties": {"query": {"type": "string"}}}.`)
 	case len(compiled.Properties) > MaxInputs:
@@ -74,6 +77,9 @@ func (c *settingsCheck) declare(compiled *jsonschema.Schema, inputs schema.Input
 		case hasDefault:
 			if err := property.Validate(*property.Default); err != nil {
 				c.refuse(diag.InvalidSchema, field+".default", "The default of "+name+" does not fit its schema: "+explain(err), "")
+			} else if !inputs.HasNormalDefault(name) {
+				c.inVain(field+".default", "The default of "+name+" is used as it stands, and is not in its format's normal form.",
+					"Write a date as 2026-03-04, a time as 14:30:00Z, and both as 2026-03-04T14:30:00Z.")
 			}
 		}
 	}

@@ -29,7 +29,7 @@ const (
 
 // compileRequests is Compile for a template of kind request.
 func compileRequests(def Definition) (*template.Template, Diagnostics) {
-	var c settingsCheck
+	c := settingsCheck{storedSchemas: def.StoredSchemas}
 	calls := c.decodeCalls(def.Requests)
 	given := def.Settings
 	given.Engine, given.FixedTargetURL, given.Paginate = "", "", nil

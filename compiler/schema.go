@@ -63,6 +63,7 @@ func (c *settingsCheck) schema(field string, text json.RawMessage) (json.RawMess
 	if !(weights{}).bounded(compiled) {
 		return refuse(field+" has references that loop, or apply too many schemas to one value.", "Simplify it.")
 	}
+	c.keywords(field, document.(map[string]any))
 	return compact.Bytes(), compiled
 }
 

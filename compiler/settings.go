@@ -28,6 +28,7 @@ type settingsCheck struct {
 	inputs map[string]input
 	// inputsUnknown is set if the inputSchema was refused.
 	inputsUnknown bool
+	storedSchemas []string
 }
 
 func (c *settingsCheck) settings(s template.Settings) template.Settings {

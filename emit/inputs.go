@@ -28,6 +28,8 @@ type input struct {
 	// Required is also set when the URL or a step cannot do without it.
 	Required, inURL, inSteps bool
 	Choices                  []string
+	// unused is set if no run uses it, and onlyInURL if a run with a URL of its own does not.
+	unused, onlyInURL bool
 	// example is nil if the schema suggests no value.
 	example json.RawMessage
 }
@@ -54,13 +56,14 @@ func inputsOf(t *template.Template) ([]input, error) {
 			Name: name, Type: cmp.Or(property.Type, strings.Join(property.Types, " or "), "any"), Description: cmp.Or(property.Description, property.Title),
 			HasFlag: flag.IsOwn, isSwitch: flag.IsSwitch, Help: flag.Form + "\t" + flag.Help, example: example[name],
 			inURL: slices.Contains(inURL, name), inSteps: slices.Contains(inSteps, name),
+			unused: !t.UsesInput(name, true), onlyInURL: t.UsesInput(name, true) && !t.UsesInput(name, false),
 		}
 		if declared.IsSecret(name) {
 			in.Variable = template.InputVariable(name)
 		} else {
 			in.suggest(property)
 		}
-		in.Required = in.Default == "" && (in.inURL || in.inSteps || slices.Contains(declared.Required, name))
+		in.Required = in.Default == "" && !in.unused && (in.inURL || in.inSteps || slices.Contains(declared.Required, name))
 		inputs = append(inputs, in)
 	}
 	return inputs, nil

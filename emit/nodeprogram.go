@@ -12,6 +12,7 @@ import (
 
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
@@ -33,7 +34,7 @@ func (f features) modules() []string {
 		modules = append(modules, "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}
 	if f.Inputs {
-		modules = append(modules, "inputs.mjs")
+		modules = append(modules, "dates.mjs", "inputs.mjs")
 	}
 	if f.Steps || f.Paging || f.Calls {
 		modules = append(modules, "link.mjs")
@@ -116,6 +117,8 @@ func fixedPart(needed features) ([]byte, error) {
 		"watchPauseMs":      chrome.WatchPauseMs,
 		"challengeHeaders":  script.ChallengeHeaders,
 		"clientHints":       chrome.ClientHints,
+		"clockPattern":      schema.ClockPattern,
+		"dayPattern":        schema.DayPattern,
 		"confinedFlags":     chrome.ConfinedFlags,
 		"proxyEverything":   chrome.ProxyEverything,
 		"exitStatuses":      exitStatuses,

@@ -18,7 +18,7 @@ type sampleCall struct {
 // choose takes the inputs that a call cannot do without, or else one to show how it is done.
 // It returns the stand-ins for those of which the schema suggests no value.
 func (c *sampleCall) choose(inputs []input) (unreal []string) {
-	public := slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.Variable != "" })
+	public := slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.Variable != "" || in.unused })
 	for _, in := range public {
 		if in.Required {
 			c.inputs = append(c.inputs, in)

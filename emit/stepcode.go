@@ -73,6 +73,8 @@ func inputObjects(inputs []input) []string {
 		object.text("variable", in.Variable)
 		object.flag("inUrl", in.inURL)
 		object.flag("inSteps", in.inSteps)
+		object.flag("onlyInUrl", in.onlyInURL)
+		object.flag("unused", in.unused)
 		object.text("help", in.Help)
 		objects[i] = object.String()
 	}

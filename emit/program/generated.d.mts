@@ -76,7 +76,7 @@ export const calls: Call[];
 export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string };
 export const inputs: {
   schema: string;
-  declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean }[];
+  declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean; onlyInUrl?: boolean; unused?: boolean }[];
 };
 export function steps(step: (step: Step, action?: (element: any) => Promise<unknown>) => Promise<void>, input?: Inputs): Promise<void>;
 export const actions: { sent: string; done: string; failures: [string, string][]; inPage: string };
@@ -93,6 +93,8 @@ export const shared: {
   challengeHeaders: string[];
   meansStatus: string;
   clientHints: Record<string, string>;
+  clockPattern: string;
+  dayPattern: string;
   confinedFlags: string[];
   exitStatuses: Record<string, number>;
   fileName: string;

@@ -1,3 +1,4 @@
+import { dateFormat, normalDate } from "./dates.mjs";
 import { escapeComponent, Failure } from "./failure.mjs";
 import { inputs, parts, template } from "./generated.mjs";
 
@@ -65,6 +66,20 @@ function convert(value, wanted) {
   if (wanted.includes("array") && typeOf(value) !== "object" && !text.startsWith("[")) return [value];
 }
 
+/** @param {any} schema */
+const definitionOf = (schema) => schema.$ref && parseExact(inputs.schema).$defs?.[schema.$ref.replace("#/$defs/", "")];
+
+/**
+ * A schema in which each reference, also among its choices, has the keywords of its definition.
+ *
+ * @param {any} schema
+ * @returns {any}
+ */
+function withDefinitions(schema) {
+  const choices = ["anyOf", "oneOf", "allOf"].filter((name) => schema[name]).map((name) => [name, schema[name].map(withDefinitions)]);
+  return { ...definitionOf(schema), ...schema, ...Object.fromEntries(choices) };
+}
+
 /**
  * The types that a schema allows, also by way of its choices; none if it does not say.
  *
@@ -72,7 +87,7 @@ function convert(value, wanted) {
  * @returns {string[]}
  */
 function typesOf(schema) {
-  if (schema?.$ref && !schema.type) return typesOf({ ...parseExact(inputs.schema).$defs?.[schema.$ref.replace("#/$defs/", "")], $ref: undefined });
+  if (schema?.$ref && !schema.type) return typesOf({ ...definitionOf(schema), $ref: undefined });
   const branches = (schema?.anyOf ?? schema?.oneOf ?? []).map(typesOf);
   return [schema?.type ?? schema?.enum?.map(typeOf) ?? (branches.every((/** @type {string[]} */ types) => types.length) ? branches.flat() : [])].flat();
 }
@@ -103,10 +118,14 @@ const sortedObject = (entries) => Object.fromEntries(entries.sort(([a], [b]) => 
  */
 function coerce(schema, given, path) {
   if (typeOf(schema) !== "object" || given === null) return given;
-  const value = convert(given, typesOf(schema));
+  let value = convert(given, typesOf(schema));
   if (value === undefined) {
     throw new Failure("invalid_input", `${path} must be of type ${typesOf(schema).join(" or ")}, and the ${typeOf(given)} given is not one.`);
   }
+  const format = dateFormat(withDefinitions(schema));
+  const isText = typeof value === "string" || (typesOf(schema).length === 0 && ["number", "boolean"].includes(typeOf(value)));
+  // An empty default is the author's word that no date is needed.
+  if (format && isText && (value !== "" || schema.default !== "")) value = normalDate(format, typeof value === "string" ? value : writeExact(value), path);
   if (brokenLimit(schema, value)) throw new Failure("invalid_input", `The input is not valid. ${path}: breaks its ${brokenLimit(schema, value)}.`);
   const canonical = (/** @type {unknown} */ choice) => writeExact(choice, (digits) => (/[.eE]/.test(digits) ? String(Number(digits)) : digits));
   const converted = Array.isArray(value) ? value.map((item, i) => coerce(schema.items, item, `${path}[${i}]`)) : coerceMembers(schema, value, path);
@@ -156,13 +175,19 @@ export class Inputs {
     const typed = [...texts].map(([name, list]) => [name, list.length > 1 && takesList(name) ? list : list.at(-1)]);
     const given = coerceMembers(this.#schema, { ...object, ...Object.fromEntries(typed) }, "");
     this.#values = new Map(Object.entries(given).filter(([, value]) => value !== null));
+    const idle = inputs.declared.filter(({ unused, onlyInUrl }) => unused || (onlyInUrl && !usesFixedUrl));
+    for (const { name, unused } of idle.filter(({ name }) => this.#values.has(name))) {
+      const replaced = "only fills the template's own URL, which the URL given replaces. Give one or the other.";
+      const ignored = `would change nothing, since the template does not use it. Leave it out, or use it in the template: as {${name}}, or from the script's argument.`;
+      throw new Failure("invalid_input", `The input ${name} ${unused ? ignored : replaced}`);
+    }
     const missing = [];
     for (const { name, variable, inUrl, inSteps } of inputs.declared.filter(({ name }) => !this.#values.has(name))) {
       // A template that someone else wrote could ask for any secret in the environment.
       const secret = onSite && !template.allowlist && variable && process.env[variable];
       const value = secret ? coerce(properties[name], secret, name) : properties[name].default;
       if (typeOf(value) !== "null") this.#values.set(name, value);
-      else if (required.includes(name) || inSteps || (inUrl && usesFixedUrl)) missing.push({ name, variable });
+      else if ((required.includes(name) && !idle.some((input) => input.name === name)) || inSteps || (inUrl && usesFixedUrl)) missing.push({ name, variable });
     }
     if (missing.length === 0) return;
     const names = missing.map(({ name }) => name);

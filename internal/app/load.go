@@ -89,7 +89,7 @@ const (
 )
 
 func definitionOf(entry *workspace.Entry, stored string) (compiler.Definition, error) {
-	definition := compiler.Definition{Settings: entry.Settings, Source: stored}
+	definition := compiler.Definition{Settings: entry.Settings, Source: stored, StoredSchemas: []string{"inputSchema", "outputSchema"}}
 	switch entry.Kind {
 	case "":
 		return definition, nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
@@ -105,6 +106,7 @@ func (r Registration) change(definition compiler.Definition) (_ compiler.Definit
 	}
 	definition.Settings, err = patch(definition.Settings, r.Settings)
 	definition.ID = r.ID
+	definition.StoredSchemas = slices.DeleteFunc(slices.Clone(definition.StoredSchemas), func(field string) bool { return r.Settings[field] != nil })
 	if r.Source != nil {
 		definition.Source = *r.Source
 	}

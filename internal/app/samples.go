@@ -47,11 +47,11 @@ func samplesOf(compiled *template.Template, urls []string) []engine.Request {
 	examples := inputs.ExampleInputs()
 	var requests []engine.Request
 	for _, url := range urls {
-		requests = append(requests, engine.Request{URL: url, Input: append(examples, nil)[0]})
+		requests = append(requests, engine.Request{URL: url, Input: engine.UsedInput(compiled, url, append(examples, nil)[0])})
 	}
 	if requests == nil && compiled.FixedTargetURL != "" {
 		for _, input := range examples[:min(len(examples), compiler.MaxSampleURLs)] {
-			requests = append(requests, engine.Request{Input: input})
+			requests = append(requests, engine.Request{Input: engine.UsedInput(compiled, "", input)})
 		}
 	}
 	return requests

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"net/url"
 
 	"apimemcp/runtime/allowlist"
 	"apimemcp/runtime/browser"
@@ -21,20 +22,24 @@ func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
 
 func needsOwnProxy(job *browser.Job) bool {
 	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-	proxy := job.Access.Proxy
-	if proxy == nil && !job.Access.Direct && job.URL != nil {
-		var err error
-		// Our own proxy also says what is wrong with the environment's, which Chromium would not.
-		if proxy, err = web.EnvironmentProxy().For(job.URL); fault.CodeOf(err) == fault.InvalidInput {
-			return true
-		}
+	proxy, err := upstreamOf(job)
+	return job.Template.Allowlist != nil || err != nil || (proxy != nil && proxy.User != nil)
+}
+
+// upstreamOf is the proxy for a job's first page, if any. Chromium would not say what is wrong with the environment's.
+func upstreamOf(job *browser.Job) (*url.URL, error) {
+	if rules := web.EnvironmentProxy(); job.Access.Proxy == nil && !job.Access.Direct && rules.NamesProxy() {
+		return rules.For(job.URL)
 	}
-	return job.Template.Allowlist != nil || (proxy != nil && proxy.User != nil)
+	return job.Access.Proxy, nil
 }
 
 // startOwnProxy puts a job behind a proxy that leads only to the template's allowlist, if it has one.
 func startOwnProxy(job *browser.Job) (*allowlist.Proxy, error) {
 	if err := allowlist.Check(job.Template.Allowlist, job.URL.Hostname()); err != nil {
+		return nil, err
+	}
+	if _, err := upstreamOf(job); err != nil {
 		return nil, err
 	}
 	// A Playwright context holds one password, and here that is the proxy's.

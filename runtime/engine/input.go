@@ -2,11 +2,14 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
@@ -43,7 +46,11 @@ func (p *plan) fillInputs(request Request, options Options) (rawURL string, err 
 	if err != nil {
 		return "", err
 	}
-	values, err := inputs.Resolve(request.Input, secretSource(compiled, request.URL, options), placeholders(compiled, request.URL == ""))
+	unused := unusedInputs(compiled, inputs, request.URL)
+	if err := refuseUnused(compiled, unused, inputs, request); err != nil {
+		return "", err
+	}
+	values, err := inputs.Waiving(unused).Resolve(request.Input, secretSource(compiled, request.URL, options), placeholders(compiled, request.URL == ""))
 	if err != nil {
 		return "", err
 	}
@@ -66,6 +73,44 @@ func (p *plan) fillInputs(request Request, options Options) (rawURL string, err 
 		}
 	}
 	return rawURL, nil
+}
+
+// unusedInputs lists the declared inputs that can make no difference to a run.
+func unusedInputs(compiled *template.Template, inputs schema.Inputs, rawURL string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(inputs.Properties)), func(name string) bool { return compiled.UsesInput(name, rawURL == "") })
+}
+
+// refuseUnused keeps a caller from taking the data for that of an input which was dropped.
+func refuseUnused(compiled *template.Template, unused []string, inputs schema.Inputs, request Request) error {
+	if len(unused) == 0 {
+		return nil
+	}
+	// Resolve says what else is wrong with the input.
+	given, _ := schema.Coerce(inputs.Schema, request.Input)
+	for _, name := range unused {
+		switch {
+		case gjson.GetBytes(given, name).Type == gjson.Null:
+		case compiled.UsesInput(name, true):
+			return fault.New(fault.InvalidInput, "The input %s only fills the template's own URL, which the URL given replaces. Give one or the other.", name)
+		default:
+			return fault.New(fault.InvalidInput, "The input %s would change nothing, since the template does not use it. "+
+				"Leave it out, or use it in the template: as {%[1]s}, or from the script's argument.", name)
+		}
+	}
+	return nil
+}
+
+// UsedInput is an example of an input without what a run at rawURL, or at the fixed target, would refuse as unused.
+func UsedInput(compiled *template.Template, rawURL string, example json.RawMessage) json.RawMessage {
+	inputs, err := InputsOf(compiled)
+	unused := unusedInputs(compiled, inputs, rawURL)
+	var values schema.Values
+	if err != nil || len(unused) == 0 || json.Unmarshal(example, &values) != nil {
+		return example
+	}
+	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool { return slices.Contains(unused, name) })
+	used, _ := json.Marshal(values)
+	return used
 }
 
 // IsOnSite reports whether a URL is within a template's domain.

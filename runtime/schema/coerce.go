@@ -45,8 +45,10 @@ func coerce(schema *jsonschema.Schema, value json.RawMessage, path string) (json
 		return coerceMembers(schema, converted, path)
 	case "array":
 		return coerceItems(schema, converted, path)
+	case "null":
+		return converted, nil
 	}
-	return converted, nil
+	return coerceDate(schema, converted, path)
 }
 
 // typesOf lists the types that a schema allows, also by way of its choices; none if it does not say.

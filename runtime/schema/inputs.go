@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -29,17 +30,56 @@ func ParseInputs(text json.RawMessage) (Inputs, error) {
 		}
 	}
 	inputs.Type = "object"
-	// Coercion follows no reference, so an input that is one takes the types of its definition.
 	for _, property := range inputs.Properties {
-		if property != nil && property.Ref != "" && typesOf(property) == nil {
-			property.Types = typesOf(inputs.Defs[strings.TrimPrefix(property.Ref, "#/$defs/")])
-		}
+		inputs.adoptDefinition(property)
 	}
 	// A misspelt name would otherwise be dropped, and the run would use the default in silence.
 	if inputs.AdditionalProperties == nil {
 		inputs.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
 	return inputs, nil
+}
+
+// adoptDefinition gives a reference the types and the date format of its definition, since coercion follows none.
+func (in Inputs) adoptDefinition(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if definition := in.Defs[strings.TrimPrefix(schema.Ref, "#/$defs/")]; definition != nil {
+		if typesOf(schema) == nil {
+			schema.Types = typesOf(definition)
+		}
+		schema.Format = cmp.Or(schema.Format, dateFormat(definition))
+	}
+	for _, inner := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AnyOf, schema.OneOf, schema.AllOf, []*jsonschema.Schema{schema.Items}) {
+		in.adoptDefinition(inner)
+	}
+}
+
+// HasNormalDefault is false for a date or time whose default would be refused or rewritten if a caller gave it.
+func (in Inputs) HasNormalDefault(name string) bool {
+	property := in.Properties[name]
+	if typeOf(property.Default) != "string" {
+		return true
+	}
+	normal, err := coerceDate(property, property.Default, name)
+	return err == nil && TextsOf(normal)[0] == TextsOf(property.Default)[0]
+}
+
+// Waiving returns the schema with some inputs no longer required.
+func (in Inputs) Waiving(names []string) Inputs {
+	required := slices.DeleteFunc(slices.Clone(in.Required), func(name string) bool { return slices.Contains(names, name) })
+	if len(required) < len(in.Required) {
+		var members map[string]json.RawMessage
+		_ = json.Unmarshal(in.text, &members) // ParseInputs read it.
+		if members["required"], _ = json.Marshal(required); len(required) == 0 {
+			delete(members, "required")
+		}
+		in.Schema = new(*in.Schema)
+		in.Required = required
+		in.text, _ = json.Marshal(members)
+	}
+	return in
 }
 
 // IsSecret reports whether an input's value may never be shown or stored.

@@ -3,6 +3,7 @@ package template
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -29,6 +30,20 @@ func (t *Template) NeededBySteps(startURL string) []string {
 		texts = append(append(texts, step.Value, step.URL), step.Values...)
 	}
 	return Placeholders(strings.Join(texts, " "))
+}
+
+// UsesInput reports whether a declared input can make a difference to a run that does or does not start at FixedTargetURL.
+func (t *Template) UsesInput(name string, atFixedTarget bool) bool {
+	switch {
+	case t.Script.Code != "" && !slices.Contains(strings.Fields(t.Script.UnreadInputs), name):
+		return true
+	case t.Calls != nil:
+		fills := func(use Use) bool { return use.Name == name && !use.Vault }
+		return slices.ContainsFunc(t.Calls, func(call Call) bool { return slices.ContainsFunc(call.Uses(), fills) })
+	case atFixedTarget:
+		return slices.Contains(t.NeededBySteps(t.FixedTargetURL), name)
+	}
+	return slices.Contains(t.NeededBySteps(""), name)
 }
 
 // FillText replaces each {name} that values has. Other braces stay, and so do those in a value.

@@ -100,6 +100,8 @@ type Script struct {
 	ReadsStyles bool
 	// ReadsImages is set when the value depends on loaded images or fonts, as with sizes.
 	ReadsImages bool
+	// UnreadInputs names, with spaces between, the declared inputs that the script is sure not to read.
+	UnreadInputs string
 	// NeedsBrowser says what keeps the script off the static engine; empty if nothing was seen.
 	NeedsBrowser string
 }

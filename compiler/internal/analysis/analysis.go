@@ -23,6 +23,8 @@ const maxSteps = 3_000_000
 // Report is what the tree shows.
 type Report struct {
 	MayWrite, ReadsStyles, ReadsImages bool
+	// UnreadInputs are those that the script is sure not to read.
+	UnreadInputs []string
 	// Findings are in source order. Those with the code diag.NeedsBrowser have no severity.
 	Findings []syntax.Finding
 	// Selectors are the literals that find elements, in no order and with repeats.
@@ -82,6 +84,7 @@ func Analyze(tree *syntax.Tree, inputs []string) Report {
 	} else {
 		a.lintResult(returned, result)
 		a.lintSelectors()
+		a.UnreadInputs = a.unreadInputs(returned)
 	}
 	return a.conclude()
 }
