@@ -15,7 +15,7 @@ func TestStoredSchemaThatChecksNothingStillRuns(t *testing.T) {
 	f := newFixture(t, Config{})
 	page := f.site.Page("/tea", "<title>Tea</title>")
 	f.register("tea", "[document.title]", object{"engine": "static", "outputSchema": object{"minItems": 1}})
-	manifest := filepath.Join(f.Workspace.Root, "templates", "manifest.json")
+	manifest := filepath.Join(f.Workspace.Root(), "templates", "manifest.json")
 	stored, err := os.ReadFile(manifest)
 	if err != nil || !strings.Contains(string(stored), "minItems") {
 		t.Fatal(string(stored), err)
