@@ -33,7 +33,8 @@ func TestSchemaThatChecksNothingIsRefusedUnlessStored(t *testing.T) {
 		"sound without a type": {output: `{"items": {"required": ["name"]}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			definition := compiler.Definition{Settings: template.Settings{ID: "shop", Domain: "shop.test", InputSchema: []byte(c.input), OutputSchema: []byte(c.output)}, Source: "1"}
+			definition := compiler.Definition{Settings: template.Settings{ID: "shop", Domain: "shop.test", InputSchema: []byte(c.input),
+				OutputSchema: []byte(c.output)}, Source: "1"}
 			compiled, diagnostics := compiler.Compile(definition)
 			if (compiled != nil) != (c.want == "") || !strings.Contains(diagnostics.Format(""), c.want) {
 				t.Errorf("got %s", diagnostics.Format(""))

@@ -50,7 +50,8 @@ func TestDatesAreUnambiguousOrRefused(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%.30s", input), func(t *testing.T) {
 			t.Parallel()
-			results := map[string]*engine.Result{"engine": runs.Run(t.Context(), api, engine.Request{Input: []byte(input)}), "program": p.run("--meta", "--input", input).envelope(t)}
+			results := map[string]*engine.Result{"engine": runs.Run(t.Context(), api, engine.Request{Input: []byte(input)}),
+				"program": p.run("--meta", "--input", input).envelope(t)}
 			for way, got := range results {
 				var sent []string
 				_ = json.Unmarshal(got.Data, &sent) // A failure has none.

@@ -49,7 +49,8 @@ func (f features) modules() []string {
 		modules = append(modules, "members.mjs", "grown.mjs", "join.mjs", "listing.mjs")
 	}
 	if f.Calls {
-		return append(modules, "grown.mjs", "join.mjs", "members.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs", "calls.mjs", "main.mjs")
+		return append(modules, "grown.mjs", "join.mjs", "members.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs",
+			"calls.mjs", "main.mjs")
 	}
 	return append(modules, "allowlist.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
 }

@@ -75,13 +75,14 @@ func TestEveryEngineTakesTheEnvironmentsProxy(t *testing.T) {
 		// ours is for what a Chromium that is left to itself gets wrong.
 		ours bool
 	}{
-		"ALL_PROXY comes first":     {variables: "ALL_PROXY=$A http_proxy=$B", want: "via a"},
-		"lower case comes first":    {variables: "HTTP_PROXY=$A http_proxy=http://$B", want: "via b"},
-		"another scheme's":          {variables: "https_proxy=$A SOCKS_SERVER=$SOCKS", want: "via nothing"},
-		"SOCKS_SERVER":              {variables: "SOCKS_SERVER=$SOCKS", want: "via socks"},
-		"loopback":                  {variables: "ALL_PROXY=$A no_proxy=other.test", want: "via nothing"},
-		"end of a name":             {variables: "ALL_PROXY=$A no_proxy=<-loopback>,HOP.localhost:$PORT", want: "via nothing"},
-		"rules that do not apply":   {variables: "ALL_PROXY=$A no_proxy=<-loopback>,.shop.localhost;shop.localhost:1,https://shop.localhost,<local>,127.0.0.0/8", want: "via a"},
+		"ALL_PROXY comes first":  {variables: "ALL_PROXY=$A http_proxy=$B", want: "via a"},
+		"lower case comes first": {variables: "HTTP_PROXY=$A http_proxy=http://$B", want: "via b"},
+		"another scheme's":       {variables: "https_proxy=$A SOCKS_SERVER=$SOCKS", want: "via nothing"},
+		"SOCKS_SERVER":           {variables: "SOCKS_SERVER=$SOCKS", want: "via socks"},
+		"loopback":               {variables: "ALL_PROXY=$A no_proxy=other.test", want: "via nothing"},
+		"end of a name":          {variables: "ALL_PROXY=$A no_proxy=<-loopback>,HOP.localhost:$PORT", want: "via nothing"},
+		"rules that do not apply": {variables: "ALL_PROXY=$A no_proxy=<-loopback>,.shop.localhost;shop.localhost:1,https://shop.localhost,<local>,127.0.0.0/8",
+			want: "via a"},
 		"range of addresses":        {variables: "ALL_PROXY=$A no_proxy=<-loopback>,127.0.0.0/8", host: "127.0.0.1", want: "via nothing"},
 		"socks5h":                   {variables: "all_proxy=socks5h://$SOCKS", want: "via socks", ours: true},
 		"password":                  {variables: "ALL_PROXY=http://ann:pw@$LOCKED", want: "via locked", ours: true},
@@ -100,12 +101,14 @@ func TestEveryEngineTakesTheEnvironmentsProxy(t *testing.T) {
 			page, calls := define(t, address, domain, source), define(t, "", domain+fmt.Sprintf(`, "requests": [{"url": %q}]`, address), source)
 			runs, withoutBrowser := newEngine(t), install(t, calls)
 			withoutBrowser.offer("jsdom")
-			results := map[string]*engine.Result{"request": runs.Run(t.Context(), calls, engine.Request{}), "program's request": withoutBrowser.run("--meta").envelope(t)}
+			results := map[string]*engine.Result{"request": runs.Run(t.Context(), calls, engine.Request{}),
+				"program's request": withoutBrowser.run("--meta").envelope(t)}
 			if c.ours || strings.Contains(c.variables, "$PORT") {
 				results["browser"], results["program's browser"] = runs.Run(t.Context(), page, engine.Request{}), install(t, page).run("--meta").envelope(t)
 			}
 			if !c.ours {
-				shown, err := exec.CommandContext(t.Context(), os.Getenv(chrome.PathVariable), "--headless", "--no-sandbox", "--user-data-dir="+t.TempDir(), "--dump-dom", address).Output()
+				shown, err := exec.CommandContext(t.Context(), os.Getenv(chrome.PathVariable), "--headless", "--no-sandbox",
+					"--user-data-dir="+t.TempDir(), "--dump-dom", address).Output()
 				results["Chromium by itself"] = &engine.Result{Data: shown, Error: fmt.Sprint(err)}
 			}
 			for way, got := range results {

@@ -127,7 +127,8 @@ func TestCookiesAreChromiums(t *testing.T) {
 	}
 	const plain, local = "www.shop.test", "www.shop.localhost"
 	attributes := []string{
-		"a=1; Secure", "b=1; SameSite=None", "c=1; SameSite=None; Secure", "d=1; SameSite=Strict", "e=1; SameSite=odd", "f=1; Partitioned", "g=1; Partitioned; Secure",
+		"a=1; Secure", "b=1; SameSite=None", "c=1; SameSite=None; Secure", "d=1; SameSite=Strict", "e=1; SameSite=odd", "f=1; Partitioned",
+		"g=1; Partitioned; Secure",
 		"__Secure-a=1", "__secure-b=1; Secure", "__Host-a=1; Secure", "__Host-b=1; Secure; Path=/", "__Host-c=1; Secure; Path=/; Domain=shop.localhost",
 		"__Http-a=1; Secure", "__Http-b=1; Secure; HttpOnly", "__Host-Http-a=1; Secure; Path=/", "h=1; secure=no", "kept=1",
 	}
@@ -136,23 +137,33 @@ func TestCookiesAreChromiums(t *testing.T) {
 		headers    []string
 		want       string
 	}{
-		"values": {plain, "", []string{`json={"cur":"EUR"}`, "city=München", "last=voilà", "latin=M\xfcnchen", `q="a b"`, `half="a`, `s=a\b`, "c=a,b c", "e=", "eq=a=b", "  pad  =  1  "},
+		"values": {plain, "", []string{`json={"cur":"EUR"}`, "city=München", "last=voilà", "latin=M\xfcnchen", `q="a b"`, `half="a`, `s=a\b`,
+			"c=a,b c", "e=", "eq=a=b", "  pad  =  1  "},
 			"json=%7B%22cur%22%3A%22EUR%22%7D; city=M%C3%BCnchen; last=voil%C3%A0"},
-		"names":            {plain, "", []string{"cart[id]=7", "a b=1", "ü=1", "a:b@c=1", `"q"=1`, "A=1", "a=2", "$v=1", "t=a\tb", "path=1"}, "cart%5Bid%5D=7; a b=1"},
-		"no name":          {plain, "", []string{"a=1", "first", "second", "", "=", "=b=c", "=__Host-x"}, "a=1; second"},
-		"sizes":            {plain, "", []string{"a=" + strings.Repeat("x", 4096), "b=1; Path=/" + strings.Repeat("x", 1024), "c=" + strings.Repeat("x", 4095)}, "b=1; c=x"},
-		"order":            {plain, "", []string{"root=1; Path=/", "a=1", "b=1", "c=1", "a=2", "b=1", "deep=1; Path=/dir/echo"}, "deep=1; b=1; c=1; a=2; root=1"},
-		"paths":            {plain, "", []string{"a=1; Path=/di", "b=1; Path=/dir/", "c=1; Path=dir", "d=1; Path=/x; Path=/", "e=1; Path=/DIR", `f=1; Path="/"`, "g=1; Path=/dir/echo/"}, "b=1; c=1"},
-		"domains":          {plain, "", []string{"a=host", "a=wide; Domain=www.shop.test", "b=1; Domain=.SHOP.test", "c=1; Domain=test", "d=1; Domain=other.test", "e=1; Domain=", "f=1; Domain=shop.test:80", "g=1; Domain=shop.test."}, "a=host; a=wide; b=1"},
+		"names": {plain, "", []string{"cart[id]=7", "a b=1", "ü=1", "a:b@c=1", `"q"=1`, "A=1", "a=2", "$v=1", "t=a\tb", "path=1"},
+			"cart%5Bid%5D=7; a b=1"},
+		"no name": {plain, "", []string{"a=1", "first", "second", "", "=", "=b=c", "=__Host-x"}, "a=1; second"},
+		"sizes": {plain, "", []string{"a=" + strings.Repeat("x", 4096), "b=1; Path=/" + strings.Repeat("x", 1024),
+			"c=" + strings.Repeat("x", 4095)}, "b=1; c=x"},
+		"order": {plain, "", []string{"root=1; Path=/", "a=1", "b=1", "c=1", "a=2", "b=1", "deep=1; Path=/dir/echo"}, "deep=1; b=1; c=1; a=2; root=1"},
+		"paths": {plain, "", []string{"a=1; Path=/di", "b=1; Path=/dir/", "c=1; Path=dir", "d=1; Path=/x; Path=/", "e=1; Path=/DIR",
+			`f=1; Path="/"`, "g=1; Path=/dir/echo/"}, "b=1; c=1"},
+		"domains": {plain, "", []string{"a=host", "a=wide; Domain=www.shop.test", "b=1; Domain=.SHOP.test", "c=1; Domain=test",
+			"d=1; Domain=other.test", "e=1; Domain=", "f=1; Domain=shop.test:80", "g=1; Domain=shop.test."}, "a=host; a=wide; b=1"},
 		"address":          {"127.0.0.1", "", []string{"a=1", "a=2; Domain=127.0.0.1", "b=1; Domain=0.0.1", "c=1; Domain=.127.0.0.1"}, "a=2"},
 		"secure context":   {local, "", attributes, "a=1; c=1"},
 		"insecure context": {plain, "", attributes, `"d=1; e=1; kept=1"`},
-		"past dates": {plain, "", append(expiring("expires=Thu, 01-Jan-70 00:00:01 GMT", "Expires=Thursday, 01-Jan-1970 00:00:00 UTC", "expires=Thu Jan  1 00:00:00 1970",
-			"expires=1 January 2001 1:2:3 +0100", `expires="Mon, 01 Jan 0001 00:00:00 GMT"`, "expires=Sat, 01-Jan-00 00:00:00", "Max-Age=0", "max-age=-1", "Max-Age=00",
+		"past dates": {plain, "", append(expiring("expires=Thu, 01-Jan-70 00:00:01 GMT", "Expires=Thursday, 01-Jan-1970 00:00:00 UTC",
+			"expires=Thu Jan  1 00:00:00 1970",
+			"expires=1 January 2001 1:2:3 +0100", `expires="Mon, 01 Jan 0001 00:00:00 GMT"`, "expires=Sat, 01-Jan-00 00:00:00", "Max-Age=0",
+			"max-age=-1", "Max-Age=00",
 			"Max-Age=x; expires=01 Jan 1999 00:00:00", "expires=01 Jan 2999 00:00:00; Max-Age=0", "expires=1999 Jan 01 00:00:00"), "kept=1"), `"kept=1"`},
-		"dates that do not delete": {plain, "", expiring("expires=0", "expires=-1", "expires=01 Jan 1970", "expires=1970-01-01T00:00:00Z", "expires=31 Feb 1999 00:00:00",
-			"expires=01-Jan-68 00:00:00", "expires=01 Jan 1999 00:00:00; Max-Age=60", "Max-Age=99999999999999999999", "Max-Age=0.0", "Max-Age=", "expires=01 Jan 1999 25:00:00"), "c0=new; c1=new"},
-		"slow clock": {plain, "Date: Sat, 01 Jan 2000 00:00:00 GMT\r\n", expiring("expires=Sat, 01 Jan 2000 01:00:00 GMT", "expires=Fri, 31 Dec 1999 00:00:00 GMT"), `"c0=new"`},
+		"dates that do not delete": {plain, "", expiring("expires=0", "expires=-1", "expires=01 Jan 1970", "expires=1970-01-01T00:00:00Z",
+			"expires=31 Feb 1999 00:00:00",
+			"expires=01-Jan-68 00:00:00", "expires=01 Jan 1999 00:00:00; Max-Age=60", "Max-Age=99999999999999999999", "Max-Age=0.0", "Max-Age=",
+			"expires=01 Jan 1999 25:00:00"), "c0=new; c1=new"},
+		"slow clock": {plain, "Date: Sat, 01 Jan 2000 00:00:00 GMT\r\n", expiring("expires=Sat, 01 Jan 2000 01:00:00 GMT",
+			"expires=Fri, 31 Dec 1999 00:00:00 GMT"), `"c0=new"`},
 		"fast clock": {plain, "Date: " + time.Now().Add(48*time.Hour).UTC().Format(http.TimeFormat) + "\r\n",
 			append(expiring("expires="+time.Now().Add(24*time.Hour).UTC().Format(http.TimeFormat)), "kept=1"), `"kept=1"`},
 		"cleared":  {local, "Clear-Site-Data: \"cookies\"\r\n", []string{"a=1"}, `""`},
@@ -188,7 +199,8 @@ func TestHeadersAreChromiums(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			chromium := v.page(t, template.Browser, c.address, c.source)
-			if wantAlike(t, chromium, map[string]*engine.Result{"static": v.page(t, template.Static, c.address, c.source)}); !strings.Contains(string(chromium.Data), c.want) {
+			if wantAlike(t, chromium, map[string]*engine.Result{"static": v.page(t, template.Static, c.address,
+				c.source)}); !strings.Contains(string(chromium.Data), c.want) {
 				t.Errorf("Chromium gave %s, want %s", chromium.Data, c.want)
 			}
 		})

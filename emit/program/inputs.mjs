@@ -178,7 +178,8 @@ export class Inputs {
     const idle = inputs.declared.filter(({ unused, onlyInUrl }) => unused || (onlyInUrl && !usesFixedUrl));
     for (const { name, unused } of idle.filter(({ name }) => this.#values.has(name))) {
       const replaced = "only fills the template's own URL, which the URL given replaces. Give one or the other.";
-      const ignored = `would change nothing, since the template does not use it. Leave it out, or use it in the template: as {${name}}, or from the script's argument.`;
+      const cure = `Leave it out, or use it in the template: as {${name}}, or from the script's argument.`;
+      const ignored = `would change nothing, since the template does not use it. ${cure}`;
       throw new Failure("invalid_input", `The input ${name} ${unused ? ignored : replaced}`);
     }
     const missing = [];

@@ -44,12 +44,14 @@ export class Jar {
    * @param {import("node:http").IncomingHttpHeaders} reply
    */
   receive(url, reply) {
-    const isKin = (/** @type {string} */ a, /** @type {string} */ b) => [[a, b], [b, a]].some(([inner, outer]) => `.${inner}`.endsWith(outer.replace(/^\.?/, ".")));
+    const isKin = (/** @type {string} */ a, /** @type {string} */ b) =>
+      [[a, b], [b, a]].some(([inner, outer]) => `.${inner}`.endsWith(outer.replace(/^\.?/, ".")));
     for (const header of reply["set-cookie"] ?? []) {
       const cookie = parseSetCookie(url, header, reply.date ?? "");
       if (!cookie) continue;
       // Plain http may not replace or hide a Secure cookie.
-      const shadows = (/** @type {JarCookie} */ old) => old.secure && old.name === cookie.name && isKin(old.domain, cookie.domain) && coversPath(old.path, cookie.path);
+      const shadows = (/** @type {JarCookie} */ old) =>
+        old.secure && old.name === cookie.name && isKin(old.domain, cookie.domain) && coversPath(old.path, cookie.path);
       if (isTrustworthy(url) || !this.cookies.some(shadows)) this.#store(cookie);
       // Once a site has more than 180, Chromium leaves it 150, and drops the Secure ones last.
       const ofSite = this.cookies.filter(({ domain }) => isKin(domain, url.hostname));
@@ -100,7 +102,8 @@ function parseSetCookie(url, header, date) {
     name.length + value.length > 4096 ||
     (!name && /^$|=|^__(host|secure|http)-/i.test(value)) ||
     (scope && !isWide && scope !== url.hostname) ||
-    (secure ? !isTrustworthy(url) : /^__(host|secure|http)-/i.test(name) || attributes.has("partitioned") || /^none$/i.test(attributes.get("samesite") ?? "")) ||
+    (secure ? !isTrustworthy(url) : /^__(host|secure|http)-/i.test(name) || attributes.has("partitioned") ||
+      /^none$/i.test(attributes.get("samesite") ?? "")) ||
     (/^__host-/i.test(name) && (isWide || attributes.get("path") !== "/")) ||
     (/^__(host-)?http-/i.test(name) && !attributes.has("httponly"));
   if (refused) return;

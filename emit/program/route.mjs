@@ -40,8 +40,10 @@ export function visitorHeaders(page, hops, destination) {
   if (!isTrustworthy(hops[hops.length - 1])) return usual;
   // Node has no list of public suffixes, so a site is a name's last two labels, or three as in shop.co.uk.
   const siteOf = (/** @type {URL} */ url) => url.protocol + url.hostname.replace(/^.*?([^.]+\.(?:(?:com?|org|net|ac|gov|edu)\.\w\w|[a-z][^.]*))$/, "$1");
-  const site = hops.every(({ origin }) => origin === page.origin) ? "same-origin" : hops.every((hop) => siteOf(hop) === siteOf(page)) ? "same-site" : "cross-site";
-  return { ...usual, ...shared.clientHints, "Sec-Fetch-Site": site, "Sec-Fetch-Mode": destination === "image" ? "no-cors" : "cors", "Sec-Fetch-Dest": destination };
+  const isSameSite = hops.every((hop) => siteOf(hop) === siteOf(page));
+  const site = hops.every(({ origin }) => origin === page.origin) ? "same-origin" : isSameSite ? "same-site" : "cross-site";
+  const mode = destination === "image" ? "no-cors" : "cors";
+  return { ...usual, ...shared.clientHints, "Sec-Fetch-Site": site, "Sec-Fetch-Mode": mode, "Sec-Fetch-Dest": destination };
 }
 
 /** Makes the program's own connections, under the allowlist, the network policy and the caller's or the environment's proxy. */

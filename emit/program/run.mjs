@@ -27,7 +27,8 @@ import { PageVisit } from "./visit.mjs";
 export async function runTemplate(options, progress, cancelled) {
   new Trail().admit(options.url);
   // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-  const confinement = template.allowlist || (options.proxy ?? environmentProxy(options.url, true))?.username ? new AllowlistProxy(options, progress.warn) : undefined;
+  const upstream = options.proxy ?? environmentProxy(options.url, true);
+  const confinement = template.allowlist || upstream?.username ? new AllowlistProxy(options, progress.warn) : undefined;
   if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};

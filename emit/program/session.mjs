@@ -79,7 +79,8 @@ export class Session {
 function explainHop(error, url) {
   if (error instanceof Failure) return error;
   if (/^HPE_(?!HEADER_OVERFLOW|INVALID_EOF_STATE)/.test(error.code)) {
-    return new Failure("unsupported", `The reply of ${show(url)} is malformed (${error.reason}), so only Chromium may be able to read it. Read it with the browser engine.`);
+    const advice = "so only Chromium may be able to read it. Read it with the browser engine.";
+    return new Failure("unsupported", `The reply of ${show(url)} is malformed (${error.reason}), ${advice}`);
   }
   return new Failure("network_error", `Could not load ${show(url)}: ${reason(error)}. Check the address, the network and the proxy.`);
 }

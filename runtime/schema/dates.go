@@ -57,7 +57,8 @@ const (
 	// ClockPattern matches a time at the end of a text: hour, minute, second, fraction, a or p, and zone.
 	ClockPattern = `(?:^|,? (?:at )?|t)(\d\d?)(?::(\d\d)(?::(\d\d)([.,]\d+)?)?)? ?(?:([ap])\.?m\.?)? ?(z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?)?$`
 	// DayPattern matches the three parts of a date, after any day of the week.
-	DayPattern = `^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?(\d+|[a-z]+)(?:st|nd|rd|th)?(?: of)?[-/.,年 ]+(\d+|[a-z]+)(?:st|nd|rd|th)?[-/.,月 ]+(\d+)[.日]?$`
+	DayPattern = `^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?` +
+		`(\d+|[a-z]+)(?:st|nd|rd|th)?(?: of)?[-/.,年 ]+(\d+|[a-z]+)(?:st|nd|rd|th)?[-/.,月 ]+(\d+)[.日]?$`
 )
 
 var (

@@ -51,7 +51,8 @@ func (in Inputs) adoptDefinition(schema *jsonschema.Schema) {
 		}
 		schema.Format = cmp.Or(schema.Format, dateFormat(definition))
 	}
-	for _, inner := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AnyOf, schema.OneOf, schema.AllOf, []*jsonschema.Schema{schema.Items}) {
+	in.adoptDefinition(schema.Items)
+	for _, inner := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AnyOf, schema.OneOf, schema.AllOf) {
 		in.adoptDefinition(inner)
 	}
 }

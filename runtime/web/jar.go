@@ -53,7 +53,8 @@ func (j jar) after(source *url.URL, reply http.Header) jar {
 			j = evict(store(j, cookie), siteOf(source.Hostname()))
 		}
 	}
-	if cleared := strings.Join(reply.Values("Clear-Site-Data"), ","); isSecure(source) && (strings.Contains(cleared, `"cookies"`) || strings.Contains(cleared, `"*"`)) {
+	cleared := strings.Join(reply.Values("Clear-Site-Data"), ",")
+	if isSecure(source) && (strings.Contains(cleared, `"cookies"`) || strings.Contains(cleared, `"*"`)) {
 		j = slices.DeleteFunc(j, func(cookie Cookie) bool { return cookie.site() == siteOf(source.Hostname()) })
 	}
 	return j
