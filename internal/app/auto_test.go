@@ -140,7 +140,7 @@ func TestASiteThatRefusesOurClientIsNotAskedTwice(t *testing.T) {
 	f := newFixture(t, Config{})
 	f.register("p", priceScript, object{"engine": "auto", "sampleUrls": []string{f.plain("a", 1)}})
 	f.site.Mux.HandleFunc("/picky", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Sec-Fetch-Mode") == "" {
+		if r.Header.Get("Connection") == "" {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		testsite.WriteHTML(w, `<h1>picky</h1><b class="price">5</b>`)

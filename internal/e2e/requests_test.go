@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -98,6 +99,12 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 	runner := strings.TrimSpace(f.cli("build", "--site", "127.0.0.1").ok().stdout)
 	siteServer := f.connect(f.command(runner, "--mcp"))
 	for _, c := range cases {
+		// An input that the requests do not use is refused.
+		var given map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(input), &given)
+		maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool { return !strings.Contains(c.requests, "{"+name+"}") })
+		used, _ := template.JSON(given, "")
+		input := string(used)
 		for _, reply := range []reply{server.call("execute_native_extraction", object{"templateId": c.id, "input": json.RawMessage(input)}), siteServer.call(c.id, json.RawMessage(input))} {
 			if c.code == "" {
 				reply.gives(c.want)

@@ -59,30 +59,30 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 	}
 	q := func(value string) engine.Request { return engine.Request{Input: fmt.Appendf(nil, `{"q":%q}`, value)} }
 
-	wantFailure(t, run(`[{"url": "OTHER/?k={vault:key}"}]`, q("")), fault.LoginRequired, "--token key")
-	wantFailure(t, run(`[{"url": "SITE/away?host=127.0.0.1", "form": {"p": "{vault:password}"}}]`, q("")), fault.OffDomain, "body")
+	wantFailure(t, run(`[{"url": "OTHER/?k={vault:key}"}]`, engine.Request{}), fault.LoginRequired, "--token key")
+	wantFailure(t, run(`[{"url": "SITE/away?host=127.0.0.1", "form": {"p": "{vault:password}"}}]`, engine.Request{}), fault.OffDomain, "body")
 	wantFailure(t, run(`[{"url": "OTHER/"}, {"url": "SITE/", "headers": {"X-Q": "{q}"}}]`, q("a\r\nb")), fault.InvalidInput, "line break")
 	for _, segment := range []string{"", ".."} {
 		wantFailure(t, run(`[{"url": "OTHER/users/{q}", "method": "DELETE"}]`, q(segment)), fault.InvalidInput, "path")
 	}
 	confined := compile(`[{"url": "SITE/away?host=localhost"}]`)
 	confined.Allowlist = []string{"127.0.0.1"}
-	wantFailure(t, e.Run(t.Context(), confined, q("")), fault.Denied, "allowlist")
+	wantFailure(t, e.Run(t.Context(), confined, engine.Request{}), fault.Denied, "allowlist")
 	paged := compile(`[{"url": "SITE/pages"}]`)
 	paged.Paginate = &template.Paginate{Cursor: "next"}
-	wantFailure(t, e.Run(t.Context(), paged, q("")), fault.OffDomain, "next page")
+	wantFailure(t, e.Run(t.Context(), paged, engine.Request{}), fault.OffDomain, "next page")
 	if strayed.Load() > 0 {
 		t.Error("a refused run reached the other server")
 	}
 
-	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, q("")), `[""]`)
-	echoed := run(`[{"url": "SITE/?k={vault:key}"}]`, q(""))
+	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, engine.Request{}), `[""]`)
+	echoed := run(`[{"url": "SITE/?k={vault:key}"}]`, engine.Request{})
 	wantFailure(t, echoed, fault.HTTP, `{"bad":"REDACTED"}`)
 	if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
 		t.Errorf("the secret is in %s", text)
 	}
-	wantFailure(t, run(`[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, q("")), fault.HTTP, `{"bad":"REDACTED"}`)
-	wantFailure(t, run(`[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, q("")), fault.LoginRequired, "did not accept")
+	wantFailure(t, run(`[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, engine.Request{}), fault.HTTP, `{"bad":"REDACTED"}`)
+	wantFailure(t, run(`[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, engine.Request{}), fault.LoginRequired, "did not accept")
 	wantFailure(t, run(`[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
 	wantFailure(t, run(`[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
 	wantData(t, run(`[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
