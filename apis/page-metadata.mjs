@@ -101,6 +101,12 @@ const shared = {
     "cf-mitigated",
     "x-amzn-waf-action"
   ],
+  "clientHints": {
+    "Sec-Ch-Ua": "\"Not:A-Brand\";v=\"8\", \"Chromium\";v=\"156\", \"HeadlessChrome\";v=\"156\"",
+    "Sec-Ch-Ua-Mobile": "?0",
+    "Sec-Ch-Ua-Platform": "\"Windows\""
+  },
+  "clockPattern": "(?:^|,? (?:at )?|t)(\\d\\d?)(?::(\\d\\d)(?::(\\d\\d)([.,]\\d+)?)?)? ?(?:([ap])\\.?m\\.?)? ?(z|utc|gmt|(?:utc|gmt)?[+-]\\d\\d(?::?\\d\\d)?)?$",
   "confinedFlags": [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -114,6 +120,7 @@ const shared = {
     "net::ERR_CONNECTION_CLOSED",
     "net::ERR_HTTP2_PROTOCOL_ERROR"
   ],
+  "dayPattern": "^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?(\\d+|[a-z]+)(?:st|nd|rd|th)?(?: of)?[-/.,年 ]+(\\d+|[a-z]+)(?:st|nd|rd|th)?[-/.,月 ]+(\\d+)[.日]?$",
   "exitStatuses": {
     "input_required": 2,
     "invalid_input": 2,
@@ -900,6 +907,9 @@ function literalAddress(url) {
   return net.isIP(host) ? host : "";
 }
 
+/** @param {URL} url */
+const isLoopback = (url) => /^(127\.|::1$|::ffff:7f\w\w:)/.test(literalAddress(url));
+
 /**
  * Applies the network policy along one chain of redirects. The caller may name a private
  * address, but a public page may not send us to one, and link-local addresses are always refused.
@@ -944,6 +954,94 @@ class Trail {
     this.admit(url, address);
     this.isPublic ||= !isPrivate(address || literalAddress(url));
   }
+}
+
+/** @param {URL} url */
+function loginOf(url) {
+  return { username: querystring.unescape(url.username), password: querystring.unescape(url.password) };
+}
+
+/**
+ * @param {string} text A URL, or the host:port of an HTTP proxy.
+ * @param {string} advice
+ * @returns {NonNullable<import("playwright").BrowserContextOptions["proxy"]>}
+ */
+function parseProxy(text, advice = "") {
+  // Every engine lets a SOCKS proxy resolve names, which is all that the h asks for.
+  const address = text.includes("://") ? text.replace(/^socks(5h)?:/i, "socks5:") : `http://${text}`;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url?.hostname || !/^(https?|socks5):$/.test(url.protocol)) {
+    throw new Failure("invalid_input", `The proxy must be an http://, https:// or socks5:// URL, such as http://user:password@host:3128.${advice}`);
+  }
+  return { server: `${url.protocol}//${url.host}`, ...(url.username && loginOf(url)) };
+}
+
+/** @param {URL} url */
+function portOf(url) {
+  return Number(url.port || { "http:": 80, "https:": 443 }[url.protocol] || 1080);
+}
+
+/** Reads the variables that Chromium reads on Linux, in its order. The bypass list is in the syntax of its flag. */
+function proxyRules() {
+  const variable = (/** @type {string} */ name) => (process.env[name] || process.env[name.toUpperCase()] || "").trim();
+  let [http, https] = ["http_proxy", "https_proxy"].map((name) => variable("all_proxy") || variable(name));
+  if (!http && !https) http = https = variable("socks_server").replace(/^(?!$|.*:\/\/)/, `socks${variable("socks_version") || 5}://`);
+  const bypass = (variable("no_proxy").toLowerCase().match(/[^,;\s]+/g) ?? []).map((rule) => {
+    const [, scheme = "", host] = /^(.*:\/\/)?(.*)/.exec(rule) ?? [];
+    // In no_proxy, a name stands for every host that ends with it.
+    return scheme + (net.isIPv6(host) ? `[${host}]` : /^[*<[]|\//.test(host) || net.isIP(host.split(":")[0]) ? host : `*${host}`);
+  });
+  return { servers: { http, https }, bypass, scripted: Boolean(variable("auto_proxy")) && !http && !https };
+}
+
+/**
+ * The proxy that the environment names for a URL, if any.
+ *
+ * @param {URL} url
+ * @param {boolean} [forBrowser] A browser can follow a proxy auto-config script by itself.
+ */
+function environmentProxy(url, forBrowser = false) {
+  const { servers, bypass, scripted } = proxyRules();
+  // The last rule that applies decides. Without one, only loopback is direct.
+  const rule = bypass.findLast((rule) => (rule === shared.proxyEverything ? isLoopback(url) : matchesBypass(rule, url)));
+  if (rule ? rule !== shared.proxyEverything : isLoopback(url)) return;
+  if (scripted && !forBrowser) {
+    throw new Failure("unsupported", "auto_proxy names a script that only a browser can run. Name the proxy itself in ALL_PROXY or with --proxy.");
+  }
+  const scheme = url.protocol === "https:" ? "https" : "http";
+  return servers[scheme] ? parseProxy(servers[scheme], ` Correct ALL_PROXY, ${scheme.toUpperCase()}_PROXY or SOCKS_SERVER in the environment.`) : undefined;
+}
+
+/** Holds a browser to those rules. By itself it would heed the variables only on some systems, and would speak HTTP to a SOCKS proxy. */
+function proxyFlags() {
+  const { servers, bypass } = proxyRules();
+  const named = Object.entries(servers).filter(([, text]) => text).map(([scheme, text]) => {
+    try {
+      return `${scheme}=${parseProxy(text).server}`;
+    } catch {
+      // Chromium would go direct for an address that it cannot read.
+      return `${scheme}=unusable.invalid`;
+    }
+  });
+  return named.length > 0 ? [`--proxy-server=${named.join(";")}`, `--proxy-bypass-list=${bypass.join(";")}`] : [];
+}
+
+/**
+ * @param {string} rule
+ * @param {URL} url
+ */
+function matchesBypass(rule, url) {
+  const [, scheme = url.protocol, pattern] = /^(?:(.*:)\/\/)?(.*)/.exec(rule) ?? [];
+  if (scheme !== url.protocol) return false;
+  if (rule === "<local>") return !/[.:]/.test(url.hostname);
+  const [start, bits] = pattern.split("/");
+  if (net.isIP(start) && /^\d+$/.test(bits) && Number(bits) <= (net.isIPv6(start) ? 128 : 32)) {
+    const [network, address] = [new net.BlockList(), url.hostname.replace(/^\[|\]$/g, "")];
+    network.addSubnet(start, Number(bits), net.isIPv6(start) ? "ipv6" : "ipv4");
+    return network.check(address, net.isIPv6(address) ? "ipv6" : "ipv4");
+  }
+  const wildcards = new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
+  return wildcards.test(/:\d+$/.test(pattern) ? `${url.hostname}:${portOf(url)}` : url.hostname);
 }
 
 /**
@@ -1103,11 +1201,6 @@ function parseTarget(text) {
   return new URL(text);
 }
 
-/** @param {URL} url */
-function loginOf(url) {
-  return { username: querystring.unescape(url.username), password: querystring.unescape(url.password) };
-}
-
 /** @param {string} text A duration as Go writes it, such as 1m30s, or a number of milliseconds. */
 function parseTimeout(text) {
   /** @type {Record<string, number>} */
@@ -1128,16 +1221,6 @@ function parseStatuses(texts) {
   const words = texts.join(" ").match(/[^\s,]+/g) ?? [];
   if (words.every((word) => /^\d{3}$/.test(word))) return words.map(Number);
   throw new Failure("invalid_input", "--allow-status must be an HTTP status such as 404.");
-}
-
-/** @param {string} text A URL, or the host:port of an HTTP proxy. */
-function parseProxy(text) {
-  const address = text.includes("://") ? text : `http://${text}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url?.hostname || !/^(https?|socks5):$/.test(url.protocol)) {
-    throw new Failure("invalid_input", "The proxy must be an http://, https:// or socks5:// URL, such as http://user:password@host:3128.");
-  }
-  return { server: `${url.protocol}//${url.host}`, ...(url.username && loginOf(url)) };
 }
 
 /**
@@ -1252,7 +1335,29 @@ function checkAllowlist(url) {
   throw new Failure("denied", `${bareHost(url).slice(0, 253)} is outside the allowlist of this registry template. ${lifting}`);
 }
 
-/** Makes the program's own connections, under the allowlist, the network policy and the caller's proxy. */
+/** @param {URL} url */
+const isTrustworthy = (url) => url.protocol === "https:" || isLoopback(url);
+
+/**
+ * The headers that Chromium sends with a page's request.
+ *
+ * @param {URL} page
+ * @param {URL[]} hops The request's URL, and each to which it was redirected.
+ * @param {"empty" | "image"} destination
+ * @returns {Record<string, string>}
+ */
+function visitorHeaders(page, hops, destination) {
+  const usual = { "User-Agent": shared.userAgent, Accept: "*/*", "Accept-Language": shared.locale };
+  if (!isTrustworthy(hops[hops.length - 1])) return usual;
+  // Node has no list of public suffixes, so a site is a name's last two labels, or three as in shop.co.uk.
+  const siteOf = (/** @type {URL} */ url) => url.protocol + url.hostname.replace(/^.*?([^.]+\.(?:(?:com?|org|net|ac|gov|edu)\.\w\w|[a-z][^.]*))$/, "$1");
+  const isSameSite = hops.every((hop) => siteOf(hop) === siteOf(page));
+  const site = hops.every(({ origin }) => origin === page.origin) ? "same-origin" : isSameSite ? "same-site" : "cross-site";
+  const mode = destination === "image" ? "no-cors" : "cors";
+  return { ...usual, ...shared.clientHints, "Sec-Fetch-Site": site, "Sec-Fetch-Mode": mode, "Sec-Fetch-Dest": destination };
+}
+
+/** Makes the program's own connections, under the allowlist, the network policy and the caller's or the environment's proxy. */
 class Route {
   /** The host whose address counts as where the run has been. */
   site = "";
@@ -1264,23 +1369,30 @@ class Route {
    * @param {AbortSignal} [signal] Ends every connection.
    */
   constructor(proxy, trail = new Trail(), signal = undefined) {
-    this.upstream = proxy && new URL(proxy.server);
-    /** Whether plain http is sent to the proxy as it is. */
-    this.hasHttpProxy = this.upstream && this.upstream.protocol !== "socks5:";
-    this.upstreamHeaders = proxy?.username ? { "proxy-authorization": basicAuthorization(proxy) } : {};
+    this.proxy = proxy;
     this.trail = trail;
     this.signal = signal;
+  }
+
+  /** @param {URL} url */
+  wayTo(url) {
+    const proxy = this.proxy ?? environmentProxy(url);
+    const upstream = proxy && new URL(proxy.server);
+    const upstreamHeaders = proxy?.username ? { "proxy-authorization": basicAuthorization(proxy) } : {};
+    // Plain http is sent to an HTTP proxy as it is.
+    return { proxy, upstream, upstreamHeaders, hasHttpProxy: upstream && upstream.protocol !== "socks5:" };
   }
 
   /**
    * Sends one request on a connection of its own, and follows no redirect.
    *
-   * @param {Outgoing} request
+   * @param {Omit<Outgoing, "headers"> & {headers: Record<string, string | Buffer>}} request
    * @returns {Promise<http.IncomingMessage>}
    */
   async send({ method, url, headers: own, body }) {
     const isSecure = url.protocol === "https:";
-    const byProxy = !isSecure && this.hasHttpProxy;
+    const { hasHttpProxy, upstreamHeaders } = this.wayTo(url);
+    const byProxy = !isSecure && hasHttpProxy;
     this.site = url.hostname;
     let socket = await (isSecure ? this.connect(url) : this.dial(url));
     if (isSecure) {
@@ -1292,11 +1404,13 @@ class Route {
       // Node sends each character of a header as one byte.
       ...Object.fromEntries(Object.entries(own).map(([name, value]) => [name, Buffer.from(value).toString("latin1")])),
       ...(body && { "Content-Length": Buffer.byteLength(body) }),
-      ...(byProxy && this.upstreamHeaders),
+      ...(byProxy && upstreamHeaders),
     };
     const path = (byProxy ? url.origin : "") + url.pathname + url.search;
     this.sent++;
     const outgoing = http.request({ createConnection: () => socket.resume(), method, path, headers, maxHeaderSize: MAX_HEADER_BYTES }).end(body ? Buffer.from(body) : undefined);
+    // Node tells only the request why a body broke off.
+    outgoing.on("response", (reply) => outgoing.on("error", (error) => reply.complete || reply.on("error", () => {}).destroy(error)));
     const [reply] = await events.once(outgoing.on("error", () => {}), "response");
     return reply.on("close", () => socket.destroy());
   }
@@ -1308,9 +1422,10 @@ class Route {
    */
   async connect(url) {
     const site = await this.dial(url);
-    if (this.hasHttpProxy) {
+    const { hasHttpProxy, upstreamHeaders } = this.wayTo(url);
+    if (hasHttpProxy) {
       const path = `${url.hostname}:${portOf(url)}`;
-      const request = http.request({ createConnection: () => site, method: "CONNECT", path, headers: { host: path, ...this.upstreamHeaders } });
+      const request = http.request({ createConnection: () => site, method: "CONNECT", path, headers: { host: path, ...upstreamHeaders } });
       const [{ statusCode }] = await events.once(request.end(), "connect");
       if (statusCode !== 200) throw new Error(`the proxy answered HTTP ${statusCode}`);
     }
@@ -1323,7 +1438,7 @@ class Route {
    * @param {URL} url
    */
   async dial(url) {
-    const { upstream, trail } = this;
+    const [{ trail }, { proxy, upstream }] = [this, this.wayTo(url)];
     checkAllowlist(url);
     trail.admit(url);
     // Browsers resolve every name under .localhost themselves; system resolvers may not.
@@ -1338,23 +1453,19 @@ class Route {
     const socket = upstream?.protocol === "https:" ? tls.connect({ ...place, servername: net.isIP(host) ? undefined : host }) : net.connect(place);
     await events.once(socket.on("error", () => {}), socket instanceof tls.TLSSocket ? "secureConnect" : "connect");
     if (url.hostname === this.site) trail.pass(url, upstream ? "" : socket.remoteAddress);
-    if (upstream?.protocol === "socks5:") await askSocksProxy(socket, url);
+    if (upstream?.protocol === "socks5:") await askSocksProxy(socket, url, proxy);
     return socket;
   }
 }
 
-/** @param {URL} url */
-function portOf(url) {
-  return Number(url.port || { "http:": 80, "https:": 443 }[url.protocol] || 1080);
-}
-
 /**
- * Has a SOCKS5 proxy connect the socket to a URL's host (RFC 1928). Like Chromium, it offers no login.
+ * Has a SOCKS5 proxy connect the socket to a URL's host (RFC 1928), after a login if it wants one (RFC 1929).
  *
  * @param {net.Socket} socket
  * @param {URL} url
+ * @param {Options["proxy"]} proxy
  */
-async function askSocksProxy(socket, url) {
+async function askSocksProxy(socket, url, proxy) {
   /** @param {number} length */
   async function read(length) {
     for (;;) {
@@ -1366,8 +1477,13 @@ async function askSocksProxy(socket, url) {
   }
   const [host, port] = [Buffer.from(bareHost(url)), portOf(url)];
   if (host.length > 255) throw new Error("the name is too long");
-  socket.write(Buffer.from([5, 1, 0]));
-  if ((await read(2))[1] !== 0) throw new Error("the SOCKS proxy wants a login");
+  socket.write(Buffer.from(proxy?.username ? [5, 2, 0, 2] : [5, 1, 0]));
+  const [, method] = await read(2);
+  if (method === 2 && proxy?.username) {
+    const fields = [proxy.username, proxy.password ?? ""].flatMap((text) => [Buffer.byteLength(text), ...Buffer.from(text)]);
+    socket.write(Buffer.from([1, ...fields]));
+    if ((await read(2))[1] !== 0) throw new Error("the SOCKS proxy refused the login");
+  } else if (method !== 0) throw new Error("the SOCKS proxy wants a login");
   socket.write(Buffer.from([5, 1, 0, 3, host.length, ...host, port >> 8, port & 255]));
   const [, status, , addressType, first] = await read(5);
   if (status !== 0) throw new Error(`the SOCKS proxy answered ${status}`);
@@ -1428,7 +1544,7 @@ async function launchBrowser(options) {
   try {
     return await chromium.launch({
       executablePath,
-      args: [...flags, ...(template.allowlist ? shared.confinedFlags : [])],
+      args: [...flags, ...(template.allowlist ? shared.confinedFlags : []), ...proxyFlags()],
       ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
@@ -2091,7 +2207,7 @@ class AllowlistProxy {
    * @param {http.ServerResponse} response
    */
   async forward(url, request, response) {
-    const { hasHttpProxy, upstreamHeaders } = this.route;
+    const { hasHttpProxy, upstreamHeaders } = this.route.wayTo(url);
     const socket = await this.route.dial(url);
     response.on("close", () => socket.destroy());
     const endToEnd = (/** @type {string[]} */ raw) => raw.filter((_, i) => !/^(proxy-.*|connection|keep-alive)$/i.test(raw[i - (i % 2)]));
@@ -2140,7 +2256,8 @@ class AllowlistProxy {
 async function runTemplate(options, progress, cancelled) {
   new Trail().admit(options.url);
   // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-  const confinement = template.allowlist || options.proxy?.username ? new AllowlistProxy(options, progress.warn) : undefined;
+  const upstream = options.proxy ?? environmentProxy(options.url, true);
+  const confinement = template.allowlist || upstream?.username ? new AllowlistProxy(options, progress.warn) : undefined;
   if (confinement) options.proxy = await confinement.listen();
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
@@ -2305,8 +2422,9 @@ async function downloadImages(outcome, options, folder) {
  */
 async function fetchImage(url, outcome, options) {
   const route = new Route(options.proxy, new Trail(outcome.trail.isPublic), AbortSignal.timeout(options.timeoutMs));
-  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const reply = await route.send({ method: "GET", url, headers: await imageHeaders(url, outcome, options) });
+  for (const hops = [url]; hops.length <= MAX_REDIRECTS + 1; hops.push(url)) {
+    const headers = { ...visitorHeaders(new URL(outcome.tab.page.url()), hops, "image"), ...(await imageHeaders(url, outcome, options)) };
+    const reply = await route.send({ method: "GET", url, headers });
     const [status, { location }] = [reply.statusCode ?? 0, reply.headers];
     if (status < 300 && !/^text\/html/i.test(reply.headers["content-type"] ?? "")) return reply;
     reply.destroy();
@@ -2324,12 +2442,7 @@ async function fetchImage(url, outcome, options) {
  */
 async function imageHeaders(url, { tab }, { login }) {
   /** @type {Record<string, string>} */
-  const headers = {
-    "user-agent": shared.userAgent,
-    accept: "image/*,*/*;q=0.8",
-    "accept-language": shared.locale,
-    referer: `${new URL(tab.page.url()).origin}/`,
-  };
+  const headers = { Accept: "image/*,*/*;q=0.8", Referer: `${new URL(tab.page.url()).origin}/` };
   // Playwright's own cookies() would also hand a host's cookies to its subdomains.
   const { cookies } = await tab.devtools.send("Network.getCookies", { urls: [url.href] });
   const cookie = cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
