@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/net/http/httpguts"
 
 	"apimemcp/runtime/request"
 	"apimemcp/runtime/web"
@@ -125,6 +126,8 @@ func (c *call) addHeaders() {
 	for _, name := range slices.Sorted(maps.Keys(c.Header)) {
 		value := strings.Join(c.Header[name], ", ")
 		switch name = http.CanonicalHeaderKey(name); {
+		// Proxies list the request line among the headers.
+		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
 		case browserHeader().MatchString(name) || (name == "Accept" && value == "*/*") || name == "Content-Type":
 		case name == "Referer":
 			// The page's address may hold a token, and sites check only its origin.

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +39,7 @@ type entry struct {
 	Request         struct {
 		Method, URL      string
 		Headers, Cookies []pair
+		BodySize         json.Number
 		PostData         struct {
 			MimeType, Text string
 			Params         []pair
@@ -217,7 +219,7 @@ func headerOf(pairs []pair) http.Header {
 	for _, p := range pairs {
 		// Firefox joins repeated headers by line breaks.
 		for value := range strings.SplitSeq(p.Value, "\n") {
-			header.Add(p.Name, strings.TrimSpace(value))
+			header.Add(strings.TrimSpace(p.Name), strings.TrimSpace(value))
 		}
 	}
 	return header
@@ -280,8 +282,31 @@ func (e *entry) body(header http.Header) []byte {
 		}
 		return []byte(strings.Join(fields, "") + "--" + boundary + "--\r\n")
 	}
-	for _, p := range posted.Params {
-		fields = append(fields, url.QueryEscape(p.Name)+"="+url.QueryEscape(p.Value))
+	return []byte(e.form(header))
+}
+
+var (
+	formEncoded = pattern(`^([\w.~*+!'()-]|%[[:xdigit:]]{2})*$`)
+	formEscape  = pattern(`%[[:xdigit:]]{2}`)
+)
+
+// form encodes params once. Chrome saves them as they were sent, and Firefox decoded, and the format does not say which.
+func (e *entry) form(header http.Header) string {
+	var asSent, encoded []string
+	allEncoded, anyEscape := true, false
+	for _, p := range e.Request.PostData.Params {
+		name := p.Name
+		if !formEncoded().MatchString(name) {
+			name = url.QueryEscape(name)
+		}
+		asSent, encoded = append(asSent, name+"="+p.Value), append(encoded, name+"="+url.QueryEscape(p.Value))
+		allEncoded = allEncoded && formEncoded().MatchString(p.Name) && formEncoded().MatchString(p.Value)
+		anyEscape = anyEscape || formEscape().MatchString(p.Name) || formEscape().MatchString(p.Value)
 	}
-	return []byte(strings.Join(fields, "&"))
+	sent, made := strings.Join(asSent, "&"), strings.Join(encoded, "&")
+	size := cmp.Or(header.Get("Content-Length"), e.Request.BodySize.String())
+	if allEncoded && size != strconv.Itoa(len(made)) && (anyEscape || size == strconv.Itoa(len(sent))) {
+		return sent
+	}
+	return made
 }
