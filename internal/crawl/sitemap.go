@@ -6,15 +6,14 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
-	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -64,7 +63,8 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 		if err := checkStatus(&stream.Response); err != nil {
 			return nil, err
 		}
-		return nil, readSitemap(stream, func(address string, isSitemap bool) bool { return take(target, address, isSitemap) })
+		base := cmp.Or(resolve(target, stream.URL), target)
+		return nil, readSitemap(stream, func(address string, isSitemap bool) bool { return take(base, address, isSitemap) })
 	}
 	for i := 0; i < len(queue) && more && ctx.Err() == nil; i++ {
 		target := queue[i]
@@ -86,7 +86,7 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 	return read, warnings
 }
 
-// readSitemap streams a sitemap or an index, in XML or plain text and gzipped or not, until found returns false.
+// readSitemap streams a sitemap, an index or a feed, in XML or plain text and gzipped or not, until found returns false.
 func readSitemap(body io.Reader, found func(address string, isSitemap bool) bool) (err error) {
 	sniffed := bufio.NewReader(body)
 	body = sniffed
@@ -97,7 +97,7 @@ func readSitemap(body io.Reader, found func(address string, isSitemap bool) bool
 	}
 	limited := &io.LimitedReader{R: body, N: MaxSitemapBytes + 1}
 	text := bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	if opening, _ := text.Peek(512); bytes.HasPrefix(bytes.TrimSpace(opening), []byte("http")) {
+	if opening, _ := text.Peek(text.Size()); addressLine.Match(opening) && !bytes.HasPrefix(bytes.TrimSpace(opening), []byte("<")) {
 		err = readLines(text, found)
 	} else {
 		err = readXML(text, found)
@@ -108,56 +108,14 @@ func readSitemap(body io.Reader, found func(address string, isSitemap bool) bool
 	return err
 }
 
+var addressLine = regexp.MustCompile(`(?im)^\s*https?:`)
+
 func readLines(text io.Reader, found func(string, bool) bool) error {
 	lines := bufio.NewScanner(text)
 	for lines.Scan() {
-		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "http") && !found(line, false) {
+		if line := strings.TrimSpace(lines.Text()); addressLine.MatchString(line) && !found(line, false) {
 			break
 		}
 	}
 	return lines.Err()
 }
-
-func readXML(text io.Reader, found func(string, bool) bool) error {
-	decoder := xml.NewDecoder(text)
-	// Many sitemaps leave the ampersands of their URLs unescaped.
-	decoder.Strict = false
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil
-		}
-		return charset.NewReaderLabel(label, input)
-	}
-	// The address of a page is a child of an entry. Those of its images and videos lie deeper.
-	const locDepth = 3
-	var root string
-	var address []byte
-	for depth, inLoc := 0, false; ; {
-		token, err := decoder.RawToken()
-		if errors.Is(err, io.EOF) && depth == 0 {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			if depth++; depth == 1 {
-				if root = token.Name.Local; root != "urlset" && root != "sitemapindex" {
-					return errNoSitemap
-				}
-			}
-			inLoc, address = depth == locDepth && token.Name.Local == "loc", address[:0]
-		case xml.CharData:
-			if inLoc {
-				address = append(address, token...)
-			}
-		case xml.EndElement:
-			if inLoc && !found(string(bytes.TrimSpace(address)), root == "sitemapindex") {
-				return nil
-			}
-			depth, inLoc = depth-1, false
-		}
-	}
-}
-
-var errNoSitemap = errors.New("it is not a sitemap")
