@@ -1,82 +1,87 @@
 package markup
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
-	"codeberg.org/readeck/go-readability/v2/render"
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
+var exponent = regexp.MustCompile(`^([\d+−–-]|[^\PLeoaºª]($|\PL))`)
+
+// IsExponent reports whether raised text is other than an ordinal's ending, a trade mark or the sign of a note.
+func IsExponent(raised string) bool {
+	return exponent.MatchString(raised)
+}
+
 // keepApart writes out what only an element's place on the screen tells, so that 10³ does not
 // read as 103, nor two buttons as one word.
 func keepApart(node *html.Node) {
-	switch node.Data {
-	case "summary", "option", "legend":
+	switch node.DataAtom {
+	case atom.Summary, atom.Option, atom.Legend, atom.Center:
 		rename(node, atom.Div)
-	case "button":
+	case atom.Button:
 		if before := node.PrevSibling; before != nil && before.DataAtom == atom.Button {
 			insertText(node.Parent, " ", node)
 		}
-	case "sup":
-		before := node.PrevSibling
-		if before == nil {
-			before = node.Parent.PrevSibling
+	case atom.Sup:
+		if last := runeBefore(node); !unicode.IsSpace(last) && IsExponent(textOf(node)) {
+			markScript(node, "^")
 		}
-		if before != nil && strings.TrimRight(before.Data, " \t\n") == before.Data && strings.IndexAny(firstText(node), "0123456789-−") == 0 {
-			insertText(node.Parent, "^", node)
+	case atom.Sub:
+		// H2O reads well as it is, but not 101 to the base 2.
+		if unicode.IsDigit(runeBefore(node)) && textOf(node) != "" {
+			markScript(node, "_")
 		}
-	case "math":
-		// InnerText writes a formula only if it comes with its TeX.
-		if render.InnerText(node) == "" {
-			rename(node, atom.Span)
-		}
-	case "msup":
-		infix(node, "^")
-	case "mfrac":
-		infix(node, "/")
+	case atom.Q:
+		enclose(node, "“", "”")
+	case atom.Rt:
+		enclose(node, "(", ")")
 	}
 }
 
-// endBlocks follows each block with an empty one, since InnerText starts a line only where a block begins.
-func endBlocks(parent *html.Node) {
+// runeBefore is a space at the start of a block.
+func runeBefore(node *html.Node) rune {
+	for ; node != nil && !isBlock(node); node = node.Parent {
+		if before := node.PrevSibling; before != nil {
+			last, _ := utf8.DecodeLastRuneInString(textOf(before))
+			return last
+		}
+	}
+	return ' '
+}
+
+func markScript(node *html.Node, sign string) {
+	if text := textOf(node); strings.ContainsAny(strings.TrimLeft(text, "+−–-"), "+−/") {
+		enclose(node, "(", ")")
+	}
+	insertText(node.Parent, sign, node)
+	if next := node.NextSibling; next != nil && strings.IndexAny(textOf(next), "0123456789") == 0 {
+		insertText(node.Parent, " ", next)
+	}
+}
+
+// spellOut writes what plain text has no tags for: the end of a block, since InnerText starts a line
+// only where one begins, the numbers of a list, and what is struck out.
+func spellOut(parent *html.Node) {
+	number := integer(parent, "start", 1)
 	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
 		next = node.NextSibling
-		endBlocks(node)
+		spellOut(node)
+		switch tag := node.DataAtom; {
+		case tag == atom.Li && parent.DataAtom == atom.Ol:
+			label(node, strconv.Itoa(number))
+			number++
+		case (tag == atom.Del || tag == atom.S || tag == atom.Strike) && strings.TrimSpace(textOf(node)) != "":
+			enclose(node, "~~", "~~")
+		}
 		if node.Type == html.ElementNode && dom.NameIsBlockNode(node.Data) {
 			parent.InsertBefore(element(atom.Div, ""), next)
 		}
 	}
-}
-
-// infix puts a sign between the operands of a MathML element, and brackets around those that have parts.
-func infix(node *html.Node, sign string) {
-	isFirst := true
-	for operand := range node.ChildNodes() {
-		if operand.Type != html.ElementNode {
-			continue
-		}
-		if operand.FirstChild != operand.LastChild {
-			insertText(operand, "(", operand.FirstChild)
-			insertText(operand, ")", nil)
-		}
-		if !isFirst {
-			insertText(node, sign, operand)
-		}
-		isFirst = false
-	}
-}
-
-func firstText(parent *html.Node) string {
-	for node := range parent.Descendants() {
-		if node.Type == html.TextNode {
-			return node.Data
-		}
-	}
-	return ""
-}
-
-func insertText(parent *html.Node, text string, before *html.Node) {
-	parent.InsertBefore(&html.Node{Type: html.TextNode, Data: text}, before)
 }

@@ -28,6 +28,7 @@ type Metadata struct {
 
 // Article is the main text under its title, or nil if there is none. The metadata is nil unless asked for.
 func (p *Page) Article(describe bool) (*Page, *Metadata) {
+	restyle(p.root)
 	parser := readability.NewParser()
 	// A code block's class names its language.
 	parser.KeepClasses = true

@@ -20,6 +20,7 @@ import (
 
 // Markdown is CommonMark with GitHub's tables, and every link absolute.
 func (p *Page) Markdown() (string, error) {
+	restyle(p.root)
 	tidy(p.root)
 	adapt(p.root, false)
 	writer := &markdownWriter{base: p.base, tables: tableWriter{join: pipeTable}}
@@ -158,8 +159,7 @@ func (m *markdownWriter) link(out converter.Writer, content, reference string) {
 
 func (m *markdownWriter) image(out converter.Writer, node *html.Node) {
 	label := escapeBytes(oneLine(attr(node, "alt")), "\\[]<`*", func(c byte) string { return `\` + string(c) })
-	// A lazy image's src is a placeholder.
-	if address := m.absolute(cmp.Or(attr(node, "data-src"), attr(node, "src"))); address != "" {
+	if address := m.absolute(attr(node, "src")); address != "" {
 		label = "![" + label + "](" + address + ")"
 	}
 	_, _ = out.WriteString(label)

@@ -3,7 +3,6 @@ package markup
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"codeberg.org/readeck/go-readability/v2/render"
@@ -33,6 +32,8 @@ func Parse(text string, address *url.URL) (*Page, error) {
 	if err != nil {
 		return nil, messages.Fault(fault.Unsupported, "markup.unreadable", messages.Values{"Cause": err})
 	}
+	new(cascade).apply(root)
+	composeShadows(root)
 	page := &Page{root: root, base: address}
 	for node := range root.Descendants() {
 		if node.DataAtom == atom.Base && has(node, "href") {
@@ -58,14 +59,13 @@ func (p *Page) HTML() (string, error) {
 
 // Text is what a person would read, with tabs between the cells of a table.
 func (p *Page) Text() (string, error) {
+	restyle(p.root)
 	tidy(p.root)
-	endBlocks(p.root)
+	spellOut(p.root)
 	tables := &tableWriter{join: tabbedTable, cell: render.InnerText}
 	var flatten func(parent *html.Node)
 	flatten = func(parent *html.Node) {
 		for node := range parent.ChildNodes() {
-			// InnerText would skip these, but a page hides all of itself in this way while a dialog is open.
-			node.Attr = slices.DeleteFunc(node.Attr, func(attribute html.Attribute) bool { return attribute.Key == "aria-hidden" })
 			if node.DataAtom != atom.Table {
 				flatten(node)
 				continue
@@ -86,7 +86,7 @@ func tidy(parent *html.Node) {
 		next = node.NextSibling
 		switch {
 		case node.Type == html.TextNode:
-		case node.Type != html.ElementNode || isMachinery(node) || isHidden(node):
+		case node.Type != html.ElementNode || isMachinery(node):
 			parent.RemoveChild(node)
 		default:
 			tidy(node)
@@ -101,51 +101,8 @@ func tidy(parent *html.Node) {
 func isMachinery(node *html.Node) bool {
 	switch node.DataAtom {
 	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Svg, atom.Datalist,
-		atom.Input, atom.Textarea, atom.Link, atom.Meta:
+		atom.Input, atom.Textarea, atom.Link, atom.Meta, atom.Template, atom.Video, atom.Audio, atom.Rp:
 		return true
-	case atom.Template:
-		return !has(node, "shadowrootmode")
 	}
 	return false
-}
-
-// isHidden sees only what the markup itself hides. It spares the whole page, which is hidden
-// only until it has loaded, and tabs and sections that a click opens.
-func isHidden(node *html.Node) bool {
-	if len(node.Attr) == 0 || node.DataAtom == atom.Html || node.DataAtom == atom.Body || attr(node, "role") == "tabpanel" {
-		return false
-	}
-	if has(node, "hidden") {
-		return attr(node, "hidden") != "until-found"
-	}
-	return strings.Contains(strings.ReplaceAll(strings.ToLower(attr(node, "style")), " ", ""), "display:none")
-}
-
-func attr(node *html.Node, name string) string {
-	for _, attribute := range node.Attr {
-		if attribute.Key == name {
-			return attribute.Val
-		}
-	}
-	return ""
-}
-
-func has(node *html.Node, name string) bool {
-	return slices.ContainsFunc(node.Attr, func(attribute html.Attribute) bool { return attribute.Key == name })
-}
-
-func rename(node *html.Node, tag atom.Atom) {
-	node.DataAtom, node.Data = tag, tag.String()
-}
-
-func element(tag atom.Atom, text string) *html.Node {
-	node := &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
-	if text != "" {
-		node.AppendChild(&html.Node{Type: html.TextNode, Data: text})
-	}
-	return node
-}
-
-func oneLine(text string) string {
-	return strings.Join(strings.Fields(text), " ")
 }

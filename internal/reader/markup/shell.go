@@ -46,7 +46,7 @@ func measure(root *html.Node) (survey Survey) {
 }
 
 // place is what a node is inside of.
-type place struct{ menu, link, hidden bool }
+type place struct{ menu, link, hidden, invisible bool }
 
 func (s *Survey) add(node *html.Node, in place) {
 	if node.Type == html.TextNode {
@@ -65,7 +65,8 @@ func (s *Survey) add(node *html.Node, in place) {
 	case tag != atom.Head && isMachinery(node):
 		return
 	}
-	in.hidden = in.hidden || isHidden(node)
+	own := styleOf(node)
+	in.hidden, in.invisible = in.hidden || isHidden(node, own), isInvisible(node, own, in.invisible)
 	before := s.shown
 	for child := node.FirstChild; child != nil; child = child.NextSibling {
 		s.add(child, in)
@@ -74,7 +75,7 @@ func (s *Survey) add(node *html.Node, in place) {
 }
 
 func (s *Survey) addText(text string, in place) {
-	if in.menu || (in.hidden && in.link) {
+	if in.hidden = in.hidden || in.invisible; in.menu || (in.hidden && in.link) {
 		return
 	}
 	length := 0
@@ -96,7 +97,7 @@ func (s *Survey) addText(text string, in place) {
 func isMount(node *html.Node) bool {
 	if node.DataAtom == atom.Article {
 		// A list has many, each of which may be short.
-		return node.FirstChild == nil || isHidden(node)
+		return node.FirstChild == nil || isHidden(node, styleOf(node))
 	}
 	return node.DataAtom == atom.Main || node.Data == "app-root" || attr(node, "role") == "main" ||
 		(node.DataAtom != atom.A && slices.Contains([]string{"root", "app", "__next", "__nuxt", "___gatsby", "content", "article"}, attr(node, "id")))

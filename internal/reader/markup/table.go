@@ -2,7 +2,6 @@ package markup
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -26,22 +25,13 @@ func rowGroups(table *html.Node) (groups [][]*html.Node) {
 	return groups
 }
 
-func children(parent *html.Node, tags ...atom.Atom) (matching []*html.Node) {
-	for node := range parent.ChildNodes() {
-		if slices.Contains(tags, node.DataAtom) {
-			matching = append(matching, node)
-		}
-	}
-	return matching
-}
-
 func cellsOf(row *html.Node) []*html.Node {
 	return children(row, atom.Td, atom.Th)
 }
 
 // isLayout reports whether a table arranges blocks rather than data.
 func isLayout(table *html.Node) bool {
-	if role := attr(table, "role"); role == "presentation" || role == "none" {
+	if role := keyword(table, "role"); role == "presentation" || role == "none" {
 		return true
 	}
 	rows, width := slices.Concat(rowGroups(table)...), 0
@@ -159,10 +149,8 @@ func (w *tableWriter) spend(bytes int) bool {
 }
 
 func span(cell *html.Node, name string) int {
-	if text := attr(cell, name); text != "" {
-		if count, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && count >= 0 {
-			return count
-		}
+	if count := integer(cell, name, 1); count >= 0 {
+		return count
 	}
 	return 1
 }
