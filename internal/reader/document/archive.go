@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"apimemcp/internal/reader/messages"
@@ -112,6 +113,10 @@ func (n *node) find(names ...string) *node {
 // value is the val attribute, which holds nearly every setting in Word's XML.
 func (n *node) value(names ...string) string {
 	return n.find(names...).attr("val")
+}
+
+func (n *node) hasText() bool {
+	return (n.XMLName.Local == "t" && strings.TrimSpace(n.Text) != "") || slices.ContainsFunc(n.Children, (*node).hasText)
 }
 
 // all lists the children of a name, also those that a content control wraps.

@@ -14,6 +14,7 @@ const (
 	recordDate1904   = 0x0022
 	recordFilePass   = 0x002f
 	recordContinue   = 0x003c
+	recordColInfo    = 0x007d
 	recordBoundSheet = 0x0085
 	recordMulRK      = 0x00bd
 	recordXF         = 0x00e0
@@ -24,6 +25,7 @@ const (
 	recordLabel      = 0x0204
 	recordBoolErr    = 0x0205
 	recordString     = 0x0207
+	recordRow        = 0x0208
 	recordRK         = 0x027e
 	recordFormat     = 0x041e
 	recordBOF        = 0x0809

@@ -121,6 +121,11 @@ func (d *draft) element(tag, words string) {
 	fmt.Fprintf(d, "</%s>", tag)
 }
 
+// comment sets a reviewer's words apart from the document's.
+func comment(words string) string {
+	return "(comment: " + strings.TrimSpace(words) + ")"
+}
+
 // stop notes the first limit that was reached.
 func (d *draft) stop(message string, limit int) {
 	if !d.Truncated {

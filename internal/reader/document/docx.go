@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// maxLevel is the deepest level of a list, and of an outline, counted from 0.
-const maxLevel = 8
-
 // wordWriter writes WordprocessingML as HTML.
 type wordWriter struct {
 	*draft
+	parts archive
+	// read has the names of the linked parts that were read, and err the first failure to read one.
+	read                              map[string]bool
+	err                               error
 	links, styles, lists, listFormats map[string]*node
 	// counts has the number of the last item at each level of each list.
 	counts map[string]*[maxLevel + 1]int
@@ -36,35 +39,77 @@ func readDOCX(parts archive, main string, out *draft) (err error) {
 	}
 	out.Kind = "docx"
 	w := &wordWriter{
-		draft: out, styles: index(loaded["word/styles.xml"].all("style"), "styleId"), counts: map[string]*[maxLevel + 1]int{},
+		draft: out, parts: parts, read: map[string]bool{},
+		styles: index(loaded["word/styles.xml"].all("style"), "styleId"), counts: map[string]*[maxLevel + 1]int{},
 		lists: index(numbering.all("num"), "numId"), listFormats: index(numbering.all("abstractNum"), "abstractNumId"),
 	}
-	if err := w.useLinks(parts, main); err != nil {
+	if err := w.useLinks(main); err != nil {
 		return err
 	}
 	w.blocks(body)
-	return cmp.Or(w.notes(parts, "footnote"), w.notes(parts, "endnote"))
+	return cmp.Or(w.margins(), w.notes("footnote"), w.notes("endnote"), w.notes("comment"), w.err)
 }
 
-func (w *wordWriter) useLinks(parts archive, name string) error {
-	relations, err := parts.relations(name)
+// linked reads the part that a relation leads to. It is empty the second time, so that a small file cannot repeat a large part.
+func (w *wordWriter) linked(id string) *node {
+	name := partName(w.links[id])
+	if w.links[id] == nil || w.read[name] {
+		return &node{}
+	}
+	root, err := w.parts.part(name)
+	w.read[name], w.err = true, cmp.Or(w.err, err)
+	return cmp.Or(root, &node{})
+}
+
+func partName(relation *node) string {
+	if name, isAbsolute := strings.CutPrefix(relation.attr("Target"), "/"); isAbsolute {
+		return name
+	}
+	return path.Join("word", relation.attr("Target"))
+}
+
+// margins writes each page header and footer once.
+func (w *wordWriter) margins() error {
+	links := w.links
+	for _, id := range slices.Sorted(maps.Keys(links)) {
+		if kind := path.Base(links[id].attr("Type")); kind == "header" || kind == "footer" {
+			w.links = links
+			root := w.linked(id)
+			if err := w.useLinks(partName(links[id])); err != nil {
+				return err
+			}
+			if root.hasText() {
+				w.aside("("+kind+")", root)
+			}
+		}
+	}
+	return nil
+}
+
+// aside writes what stands outside the body as one paragraph.
+func (w *wordWriter) aside(mark string, content *node) {
+	w.WriteString("<p>")
+	w.text(mark + " ")
+	w.children(content, func(paragraph *node) { w.children(paragraph, w.write); w.text(" ") })
+	w.WriteString("</p>")
+}
+
+func (w *wordWriter) useLinks(name string) error {
+	relations, err := w.parts.relations(name)
 	w.links = index(relations, "Id")
 	return err
 }
 
-func (w *wordWriter) notes(parts archive, kind string) error {
+func (w *wordWriter) notes(kind string) error {
 	name := "word/" + kind + "s.xml"
-	root, err := parts.part(name)
-	if err = cmp.Or(err, w.useLinks(parts, name)); err != nil {
+	root, err := w.parts.part(name)
+	if err = cmp.Or(err, w.useLinks(name)); err != nil {
 		return err
 	}
 	for _, note := range root.all(kind) {
 		// The others are separators.
 		if cmp.Or(note.attr("type"), "normal") == "normal" {
-			w.WriteString("<p>")
-			w.text(noteMark(kind, note) + " ")
-			w.children(note, func(paragraph *node) { w.children(paragraph, w.write); w.text(" ") })
-			w.WriteString("</p>")
+			w.aside(noteMark(kind, note), note)
 		}
 	}
 	return nil
@@ -105,13 +150,28 @@ func (w *wordWriter) write(n *node) {
 		w.blocks(n)
 	case "t":
 		w.text(n.Text)
-	case "tab":
+	case "sym", "symEx":
+		w.text(symbol(n))
+	case "oMath":
+		w.equation(n)
+	case "ffData":
+		w.field(n)
+	case "textpath":
+		w.text(n.attr("string"))
+	case "ruby":
+		w.children(cmp.Or(n.find("rubyBase"), &node{}), w.write)
+		w.text("(")
+		w.children(cmp.Or(n.find("rt"), &node{}), w.write)
+		w.text(")")
+	case "chart", "relIds":
+		w.drawing(w.linked(cmp.Or(n.attr("dm"), n.attr("id"))))
+	case "tab", "ptab":
 		w.text(" ")
 	case "br", "cr":
 		w.text("\n")
 	case "noBreakHyphen":
 		w.text("-")
-	case "footnoteReference", "endnoteReference":
+	case "footnoteReference", "endnoteReference", "commentReference":
 		w.text(" " + noteMark(strings.TrimSuffix(name, "Reference"), n))
 	case "docPr":
 		w.text(n.attr("descr"))
@@ -124,37 +184,59 @@ func (w *wordWriter) write(n *node) {
 	}
 }
 
-func (w *wordWriter) run(run *node) {
-	isOn := func(property string) bool {
-		setting := run.find("rPr", property)
-		return setting != nil && !slices.Contains([]string{"0", "false", "off"}, setting.attr("val"))
+// field writes the state of a form's box or list, which no run holds.
+func (w *wordWriter) field(data *node) {
+	if box := data.find("checkBox"); box != nil {
+		w.text(checkbox(isOn(cmp.Or(box.find("checked"), box.find("default")))))
 	}
-	if isOn("vanish") {
+	chosen, _ := strconv.Atoi(cmp.Or(data.value("ddList", "result"), data.value("ddList", "default")))
+	if entries := data.find("ddList").all("listEntry"); chosen >= 0 && chosen < len(entries) {
+		w.text(entries[chosen].attr("val"))
+	}
+}
+
+func isOn(setting *node) bool {
+	return setting != nil && !slices.Contains([]string{"0", "false", "off"}, setting.attr("val"))
+}
+
+func (w *wordWriter) run(run *node) {
+	setting := func(name string) *node { return w.inherited(run, "r", name) }
+	if isOn(setting("vanish")) {
 		return
 	}
-	closing := ""
-	for _, property := range []string{"b", "i", "strike"} {
-		if isOn(property) {
-			fmt.Fprintf(w, "<%s>", property)
-			closing = "</" + property + ">" + closing
+	closing, position := "", setting("vertAlign").attr("val")
+	open := func(tag string, wanted bool) {
+		if wanted {
+			fmt.Fprintf(w, "<%s>", tag)
+			closing = "</" + tag + ">" + closing
 		}
 	}
-	if run.value("rPr", "vertAlign") == "superscript" {
-		w.WriteString("<sup>")
-		closing = "</sup>" + closing
-	}
-	w.children(run, w.write)
+	open("b", isOn(setting("b")))
+	open("i", isOn(setting("i")))
+	open("strike", isOn(setting("strike")) || isOn(setting("dstrike")))
+	open("sup", position == "superscript")
+	open("sub", position == "subscript")
+	w.children(run, func(child *node) {
+		if child.XMLName.Local == "t" {
+			child.Text = inFont(setting("rFonts").attr("ascii"), child.Text)
+		}
+		w.write(child)
+	})
 	w.WriteString(closing)
 }
 
-// setting is a paragraph's own, or else that of its style or of one that the style is based on.
-func (w *wordWriter) setting(paragraph *node, names ...string) string {
+// inherited is a setting of a paragraph (kind p) or a run (r): its own, or else that of its style or of one that the style is based on.
+func (w *wordWriter) inherited(n *node, kind string, names ...string) *node {
 	const maxAncestors = 10
-	value, style := paragraph.find("pPr").value(names...), w.styles[paragraph.value("pPr", "pStyle")]
-	for range maxAncestors {
-		value, style = cmp.Or(value, style.find("pPr").value(names...)), w.styles[style.value("basedOn")]
+	found, style := n.find(kind+"Pr").find(names...), w.styles[n.value(kind+"Pr", kind+"Style")]
+	for i := 0; i < maxAncestors && found == nil && style != nil; i++ {
+		found, style = style.find(kind+"Pr").find(names...), w.styles[style.value("basedOn")]
 	}
-	return value
+	return found
+}
+
+func (w *wordWriter) setting(paragraph *node, names ...string) string {
+	return w.inherited(paragraph, "p", names...).attr("val")
 }
 
 // headingLevel is 0 for a paragraph that is none.
@@ -177,10 +259,9 @@ func (w *wordWriter) headingLevel(paragraph *node) int {
 }
 
 func (w *wordWriter) paragraph(paragraph *node) {
-	heading, list := w.headingLevel(paragraph), cmp.Or(w.setting(paragraph, "numPr", "numId"), "0")
-	if heading <= 0 && list != "0" {
-		level, _ := strconv.Atoi(w.setting(paragraph, "numPr", "ilvl"))
-		w.startItem(list, min(max(level, 0), maxLevel))
+	heading, numbered := w.headingLevel(paragraph), w.count(paragraph)
+	if heading <= 0 && numbered != nil {
+		w.startItem(numbered)
 		w.children(paragraph, w.write)
 		return
 	}
@@ -189,45 +270,11 @@ func (w *wordWriter) paragraph(paragraph *node) {
 		tag = "h" + strconv.Itoa(min(heading, 6))
 	}
 	w.closeLists(0)
-	fmt.Fprintf(w, "<%s>", tag)
+	if fmt.Fprintf(w, "<%s>", tag); numbered != nil {
+		w.text(numbered.label + " ")
+	}
 	w.children(paragraph, w.write)
 	fmt.Fprintf(w, "</%s>", tag)
-}
-
-func (w *wordWriter) startItem(list string, level int) {
-	format := index(w.listFormats[w.lists[list].value("abstractNumId")].all("lvl"), "ilvl")[strconv.Itoa(level)]
-	tag := "ol"
-	if kind := format.value("numFmt"); kind == "" || kind == "bullet" || kind == "none" {
-		tag = "ul"
-	}
-	if w.counts[list] == nil {
-		w.counts[list] = new([maxLevel + 1]int)
-	}
-	counts := w.counts[list]
-	counts[level]++
-	clear(counts[level+1:])
-
-	if w.closeLists(level + 1); len(w.open) > level && (w.open[level] != tag || (level == 0 && tag == "ol" && list != w.openList)) {
-		w.closeLists(level)
-	}
-	if len(w.open) <= level {
-		first, _ := strconv.Atoi(cmp.Or(format.value("start"), "1"))
-		fmt.Fprintf(w, `<%s start="%d">`, tag, first+counts[level]-1)
-		// Levels that were skipped have no tag.
-		w.open = append(append(w.open, make([]string, level-len(w.open))...), tag)
-	}
-	if level == 0 {
-		w.openList = list
-	}
-	w.WriteString("<li>")
-}
-
-func (w *wordWriter) closeLists(keep int) {
-	for ; len(w.open) > keep; w.open = w.open[:len(w.open)-1] {
-		if tag := w.open[len(w.open)-1]; tag != "" {
-			fmt.Fprintf(w, "</%s>", tag)
-		}
-	}
 }
 
 // wordCell is a cell with the rows and columns that it spans.

@@ -69,20 +69,24 @@ func readPDF(file []byte, out *draft) error {
 	if err != nil {
 		return err
 	}
+	reader, err := newPDFReader(library, opened.Document)
+	if err != nil {
+		return err
+	}
 	out.Kind, out.Pages = "pdf", count.PageCount
 	// PDFium joins a word that was hyphenated at the end of a line, and leaves a mark there.
 	clean := strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
 	blank := 0
 	for index := 0; index < min(out.Pages, maxPages) && !out.Truncated; index++ {
-		page, err := library.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}})
+		text, err := reader.pageText(requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}})
 		if err != nil {
 			return err
 		}
-		if strings.TrimSpace(page.Text) == "" {
+		if strings.TrimSpace(text) == "" {
 			blank++
 		}
 		out.element("h2", messages.Text("document.page", messages.Values{"Page": index + 1, "Pages": out.Pages}))
-		out.element("p", clean.Replace(page.Text))
+		out.element("p", clean.Replace(text))
 	}
 	if out.Pages > maxPages {
 		out.stop("document.pageLimit", maxPages)

@@ -15,13 +15,16 @@ type sheet struct {
 	rows   map[int]map[int]string
 	cells  int
 	merged []area
+	// Hidden values are written too, and marked.
+	hidden                    bool
+	hiddenRows, hiddenColumns map[int]bool
 }
 
 // area includes its last row and column.
 type area struct{ top, bottom, left, right int }
 
 func newSheet(name string) *sheet {
-	return &sheet{name: name, rows: map[int]map[int]string{}}
+	return &sheet{name: name, rows: map[int]map[int]string{}, hiddenRows: map[int]bool{}, hiddenColumns: map[int]bool{}}
 }
 
 func (s *sheet) set(y, x int, value string) {
@@ -33,6 +36,24 @@ func (s *sheet) set(y, x int, value string) {
 	}
 	s.rows[y][x] = value
 	s.cells++
+}
+
+// columns lists those that have a value in any of the rows.
+func (s *sheet) columns(ys []int) []int {
+	used := map[int]bool{}
+	for _, y := range ys {
+		for x := range s.rows[y] {
+			used[x] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(used))
+}
+
+func marked(text, mark string, wanted bool) string {
+	if wanted {
+		return strings.TrimSpace(text + " " + mark)
+	}
+	return text
 }
 
 // bookWriter writes each sheet as a table, without its empty rows and columns.
@@ -50,23 +71,17 @@ func (w *bookWriter) write(s *sheet) {
 	if w.Sheets = append(w.Sheets, s.name); w.Truncated {
 		return
 	}
-	w.element("h2", s.name)
+	w.element("h2", marked(s.name, "(hidden sheet)", s.hidden))
 	ys := slices.Sorted(maps.Keys(s.rows))
 	// Lone values above the table are its title.
 	if start := slices.IndexFunc(ys, func(y int) bool { return len(s.rows[y]) > 1 }); start > 0 {
 		first := slices.Min(slices.Collect(maps.Keys(s.rows[ys[start]])))
 		for len(s.rows[ys[0]]) == 1 && s.rows[ys[0]][first] != "" {
-			w.element("p", s.rows[ys[0]][first])
+			w.element("p", marked(s.rows[ys[0]][first], "(hidden)", s.hiddenRows[ys[0]] || s.hiddenColumns[first]))
 			ys = ys[1:]
 		}
 	}
-	used := map[int]bool{}
-	for _, y := range ys {
-		for x := range s.rows[y] {
-			used[x] = true
-		}
-	}
-	xs := slices.Sorted(maps.Keys(used))
+	xs := s.columns(ys)
 	fitting := min(len(ys), (maxCells-w.cells)/max(len(xs), 1))
 	w.cells += fitting * len(xs)
 	s.fillMerged(ys[:fitting], xs)
@@ -84,8 +99,9 @@ func (w *bookWriter) table(s *sheet, ys, xs []int) {
 			break
 		}
 		w.WriteString("<tr>")
-		for _, x := range xs {
-			w.element(tag, s.rows[y][x])
+		for i, x := range xs {
+			value := marked(s.rows[y][x], "(hidden column)", y == ys[0] && s.hiddenColumns[x])
+			w.element(tag, marked(value, "(hidden row)", i == 0 && s.hiddenRows[y]))
 		}
 		// A heading that is merged downwards shows that the next row has headings too.
 		if tag == "th" && !slices.ContainsFunc(s.merged, func(a area) bool { return a.top == ys[0] && a.bottom > y }) {

@@ -46,9 +46,11 @@ func readXLS(file []byte, out *draft) error {
 	out.Kind = "xls"
 	writer := &bookWriter{draft: out}
 	for _, r := range sheets {
-		offset, _, isWorksheet, name := r.int(4), r.int(1), r.int(1) == 0, r.text(1)
+		offset, visibility, isWorksheet, name := r.int(4), r.int(1), r.int(1) == 0, r.text(1)
 		if isWorksheet {
-			writer.write(book.readSheet(newSheet(name), stream[offset:], writer))
+			current := book.readSheet(newSheet(name), stream[offset:], writer)
+			current.hidden = visibility&3 != 0
+			writer.write(current)
 		}
 	}
 	return book.err
@@ -99,6 +101,17 @@ func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) *she
 		switch r.kind {
 		case recordString:
 			s.set(y, x, r.text(2))
+		case recordRow:
+			const hidden = 0x20
+			row := r.int(2)
+			r.skip(10)
+			s.hiddenRows[row] = r.int(1)&hidden != 0
+		case recordColInfo:
+			const lastColumn = 255
+			first, last, width, _, flags := r.int(2), r.int(2), r.int(2), r.int(2), r.int(1)
+			for column := first; column <= min(last, lastColumn); column++ {
+				s.hiddenColumns[column] = flags&1 != 0 || width == 0
+			}
 		case recordMergeCells:
 			for range r.int(2) {
 				s.merged = append(s.merged, area{r.int(2), r.int(2), r.int(2), r.int(2)})
