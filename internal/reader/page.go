@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"mime"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -69,11 +70,20 @@ func isText(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
 }
 
+var xmlEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([\w.-]+)`)
+
+// isWide reports an encoding that a declaration which we could read as ASCII is wrong to name.
+func isWide(encoding string) bool {
+	return strings.HasPrefix(strings.ToLower(encoding), "utf-16")
+}
+
 // decode leaves the response with a Content-Type by which the verdict reads the same text.
 func (p *page) decode() {
 	_, parameters, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
-	// Only HTML has an older default than UTF-8.
-	if p.kind == textKind && parameters["charset"] == "" {
+	if named := xmlEncoding.FindSubmatch(p.Body); parameters["charset"] == "" && named != nil && p.mediaType != "text/html" && !isWide(string(named[1])) {
+		p.Header.Set("Content-Type", "text/plain; charset="+string(named[1]))
+	} else if parameters["charset"] == "" && p.kind == textKind {
+		// Only HTML has an older default than UTF-8.
 		p.Header.Set("Content-Type", "text/plain; charset=utf-8")
 	}
 	text, encoding, declared := p.Text()
