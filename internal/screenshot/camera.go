@@ -35,7 +35,14 @@ var (
 	watchScript string
 	//go:embed measure.js
 	measureScript string
+	//go:embed scroller.js
+	scrollerScript string
+	//go:embed unroll.js
+	unrollScript string
 )
+
+// mainScroller is the expression for the element that scrolls the page's content.
+var mainScroller = "(" + scrollerScript + ")(" + script.Agent + ")"
 
 // camera is one browser at work on a request.
 type camera struct {
@@ -169,7 +176,7 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 }
 
 func (c *camera) reveal(ctx context.Context, actedOn bool) (scrolled bool, err error) {
-	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %d, %t, %t)", revealScript, script.Agent, MaxHeight, actedOn, c.Requests().Framed))
+	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %s, %d, %t, %t)", revealScript, script.Agent, mainScroller, MaxHeight, actedOn, c.Requests().Framed))
 	if err != nil {
 		return false, err
 	}
@@ -263,6 +270,9 @@ func (c *camera) frame(ctx context.Context, shot *Shot) (browser.Area, error) {
 }
 
 func (c *camera) measure(ctx context.Context) (json.RawMessage, error) {
+	if _, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %s)", unrollScript, script.Agent, mainScroller)); err != nil {
+		return nil, err
+	}
 	selector := c.plan.Selector
 	if selector == "" {
 		return c.Evaluate(ctx, "("+measureScript+")(document.documentElement)")

@@ -10,17 +10,18 @@
  * Makes a page load what it holds back until it is seen, and leaves it scrolled as it was.
  *
  * @param {RevealingAgent & Watched} agent
+ * @param {Element} root What scrolls the content.
  * @param {number} maxHeight
  * @param {boolean} actedOn Scrolling closes menus, so such a page is left alone unless its height has changed.
  * @param {boolean} framed A frame has loaded, and what its code listens to cannot be seen from here.
  * @returns {Promise<{scrolled: boolean, unfinished: boolean}>}
  */
-async function reveal(agent, maxHeight, actedOn, framed) {
+async function reveal(agent, root, maxHeight, actedOn, framed) {
   const LIMIT_MS = 10000;
   const STEP_LIMIT_MS = 400;
   const IMAGES_LIMIT_MS = 5000;
   const MAX_EXTENSIONS = 5;
-  const root = document.scrollingElement ?? document.documentElement;
+  const view = Math.min(root.clientHeight, innerHeight);
   const deadline = performance.now() + LIMIT_MS;
   const height = () => Math.min(root.scrollHeight, maxHeight);
 
@@ -45,7 +46,8 @@ async function reveal(agent, maxHeight, actedOn, framed) {
     return elements.filter((element) => element instanceof HTMLImageElement);
   }
 
-  const mayNoticeScroll = () => Boolean(agent.noticesScroll || window.onscroll || document.onscroll || window.onscrollend) || framed;
+  const mayNoticeScroll = () =>
+    Boolean(agent.noticesScroll || window.onscroll || document.onscroll || window.onscrollend || /** @type {HTMLElement} */ (root).onscroll) || framed;
 
   /** Timers are numbered in turn, so two numbers tell whether the page has set one between them. */
   function timerNumber() {
@@ -70,7 +72,7 @@ async function reveal(agent, maxHeight, actedOn, framed) {
       requestAnimationFrame(() => port2.postMessage(null));
     });
     const before = timerNumber();
-    window.scrollTo({ left, top, behavior: "instant" });
+    root.scrollTo({ left, top, behavior: "instant" });
     await drawn;
     clearTimeout(hidden);
     if (timerNumber() > before + 1) await agent.idle(STEP_LIMIT_MS);
@@ -78,23 +80,23 @@ async function reveal(agent, maxHeight, actedOn, framed) {
 
   /** @returns {Promise<boolean>} Whether it reached the end. */
   async function scrollThrough() {
-    const { scrollX, scrollY } = window;
+    const { scrollLeft, scrollTop } = root;
     let top = 0;
-    for (let extensions = 0; extensions <= MAX_EXTENSIONS && top + innerHeight < height(); extensions++) {
-      for (const end = height(); top + innerHeight < end && performance.now() < deadline; ) {
-        top = Math.min(top + innerHeight, end - innerHeight);
+    for (let extensions = 0; extensions <= MAX_EXTENSIONS && top + view < height(); extensions++) {
+      for (const end = height(); top + view < end && performance.now() < deadline; ) {
+        top = Math.min(top + view, end - view);
         await look(0, top);
       }
       await agent.idle(Math.min(deadline - performance.now(), IMAGES_LIMIT_MS / 2));
     }
-    const reached = top + innerHeight >= height();
-    await look(scrollX, scrollY);
+    const reached = top + view >= height();
+    await look(scrollLeft, scrollTop);
     return reached;
   }
 
   loadEagerly();
   const isDue = agent.revealed !== height() || !(actedOn || agent.scrolledThrough);
-  const scrolled = isDue && height() > innerHeight && mayNoticeScroll();
+  const scrolled = isDue && height() > view && mayNoticeScroll();
   agent.scrolledThrough ||= scrolled;
   const reached = !scrolled || (await scrollThrough());
   const images = loadEagerly();
