@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"sync"
 
 	"apimemcp/internal/reader/messages"
@@ -15,8 +16,14 @@ import (
 	"apimemcp/runtime/web"
 )
 
-//go:embed page.js
-var readPage string
+var (
+	//go:embed page.js
+	readPage string
+	//go:embed copy.js
+	createCopier string
+	//go:embed rows.js
+	createRowKeeper string
+)
 
 // maxScrolls ends a feed that has no bottom.
 const maxScrolls = 100
@@ -31,9 +38,9 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := "async function () { return (" + readPage + ")(" + script.Agent + ", " + string(options) + "); }"
+	code := fmt.Sprintf("async function () { return (%s)((window) => %s, (%s)(), %s, %s); }", readPage, script.Agent, createCopier, createRowKeeper, options)
 	job := browser.Job{
-		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll, ReadsImages: f.Scroll}},
+		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll || f.needsTree(), ReadsImages: f.Scroll}},
 		URL:      f.target, Header: f.header, Access: f.access, Settle: f.selector() == "",
 	}
 	outcome, err := f.Engine.Visit(ctx, job)
@@ -58,6 +65,7 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 		f.warn("fetch.endless", nil)
 	}
 	shown := &page{Response: &web.Response{URL: outcome.FinalURL, Status: outcome.Status}, engine: string(template.Browser), mediaType: seen.Type, text: seen.Text}
+	shown.trail = *cmp.Or(outcome.Trail, new(web.PublicTrail()))
 	shown.kind, shown.tree = kindOf(nil, seen.Type), sync.OnceValues(shown.parse)
 	return shown, nil
 }

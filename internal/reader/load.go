@@ -76,14 +76,17 @@ func (f *fetch) request(ctx context.Context) (*page, error) {
 	maps.Copy(header, f.header)
 	request := web.Request{URL: f.target.String(), Purpose: web.Navigation, Header: header, MaxRedirects: cmp.Or(f.MaxRedirects, new(DefaultMaxRedirects))}
 	for mayWait := !f.NoDelay; ; mayWait = false {
-		reply, err := f.Engine.Web.Session(f.access).Do(ctx, request)
+		session := f.Engine.Web.SessionVia(&web.Via{Access: f.access, Trail: f.trail})
+		reply, err := session.Do(ctx, request)
 		if err != nil {
 			return nil, err
 		}
 		f.Log.Info("reply", "url", template.RedactURL(reply.URL), "status", reply.Status, "type", reply.MediaType(), "bytes", len(reply.Body))
 		delay, isBusy := web.RetryAfter(reply.Header), reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable
 		if !mayWait || !isBusy || delay == 0 || delay > min(longestDelay, f.timeout()/2) {
-			return newPage(reply, f.Format), nil
+			served := newPage(reply, f.Format)
+			served.trail = session.Trail()
+			return served, nil
 		}
 		select {
 		case <-time.After(delay):

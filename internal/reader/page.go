@@ -33,6 +33,9 @@ type page struct {
 	guessed bool
 	// tree is nil unless the page is HTML.
 	tree func() (*markup.Page, error)
+	// trail is where the way to it led, and frames has the pages of its frames by their addresses.
+	trail  web.Trail
+	frames map[string]*page
 }
 
 func newPage(reply *web.Response, wanted Format) *page {
@@ -103,5 +106,9 @@ func (p *page) parse() (*markup.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return markup.Parse(p.text, address)
+	tree, err := markup.Parse(p.text, address)
+	if err == nil {
+		p.embedFrames(tree)
+	}
+	return tree, err
 }

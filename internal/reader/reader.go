@@ -72,9 +72,11 @@ type Content struct {
 type fetch struct {
 	Request
 	Caller
-	target  *url.URL
-	header  http.Header
-	access  web.Access
+	target *url.URL
+	header http.Header
+	access web.Access
+	// trail is that of the page around a frame.
+	trail   web.Trail
 	renewal string
 	content Content
 	// browserErr is why a page that needed the browser is read as it was served.
@@ -127,6 +129,9 @@ func (f *fetch) run(ctx context.Context) error {
 	loaded, err := f.load(ctx)
 	if err != nil {
 		return err
+	}
+	if f.needsTree() {
+		f.loadFrames(ctx, loaded, new(maxFrames))
 	}
 	f.content.FinalURL, f.content.Status = template.RedactURL(loaded.URL), loaded.Status
 	f.content.ContentType, f.content.Engine = loaded.mediaType, loaded.engine

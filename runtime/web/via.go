@@ -13,9 +13,14 @@ type Via struct {
 	Admit func(host string) error
 }
 
-// OpenVia opens a request in a session of its own, which starts where via left off.
-func (c *Client) OpenVia(ctx context.Context, via *Via, request Request) (*Stream, error) {
+// SessionVia starts a session where via left off.
+func (c *Client) SessionVia(via *Via) *Session {
 	session := c.Session(via.Access)
 	session.trail, session.referer, session.admit = via.Trail, via.Referer, via.Admit
-	return session.Open(ctx, request)
+	return session
+}
+
+// OpenVia opens a request in such a session.
+func (c *Client) OpenVia(ctx context.Context, via *Via, request Request) (*Stream, error) {
+	return c.SessionVia(via).Open(ctx, request)
 }

@@ -179,7 +179,7 @@ func (c *cascade) matches(compounds []compound, node *html.Node) bool {
 	return len(before) == 0
 }
 
-// setStyles gives an element its style, and a span for each of ::before and ::after, as page.js does.
+// setStyles gives an element its style, and a span for each of ::before and ::after, as copy.js does.
 func setStyles(node *html.Node, rules []*rule) {
 	if rules == nil {
 		return

@@ -16,7 +16,7 @@ import (
 // emPixels is the default size of a font.
 const emPixels = 16
 
-// properties are those that bear on a page's text. page.js reports the same ones.
+// properties are those that bear on a page's text. copy.js reports the same ones.
 var properties = strings.Fields(`display visibility content-visibility opacity font-size transition animation transform float position flex-direction
 	margin-left margin-right padding-left padding-right text-decoration-line vertical-align white-space list-style-type content`)
 

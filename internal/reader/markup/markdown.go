@@ -20,6 +20,7 @@ import (
 
 // Markdown is CommonMark with GitHub's tables, and every link absolute.
 func (p *Page) Markdown() (string, error) {
+	p.linkFrames()
 	restyle(p.root)
 	tidy(p.root)
 	adapt(p.root, false)

@@ -25,6 +25,10 @@ type Page struct {
 
 // Parse reads the page that is at address.
 func Parse(text string, address *url.URL) (*Page, error) {
+	return parseNested(text, address, 0)
+}
+
+func parseNested(text string, address *url.URL, nesting int) (*Page, error) {
 	if len(text) > MaxBytes {
 		return nil, errTooLarge()
 	}
@@ -43,6 +47,7 @@ func Parse(text string, address *url.URL) (*Page, error) {
 			break
 		}
 	}
+	page.fillHeldFrames(nesting)
 	return page, nil
 }
 

@@ -96,13 +96,13 @@ func (r restyler) element(node *html.Node, from inheritance) (own style, shown b
 	}
 	// Readability wants the head and the scripts.
 	if isMachinery(node) {
-		return nil, node.DataAtom != atom.Iframe || (!hidden && !inner.invisible)
+		return nil, true
 	} else if hidden {
 		return nil, false
 	}
 	removeAttrs(node, "style", "hidden")
 	isStruck := slices.Contains([]atom.Atom{atom.Del, atom.S, atom.Strike}, node.DataAtom)
-	if isStruck && (from.struck || own["text-decoration-line"] == "none") {
+	if isStruck && from.struck {
 		rename(node, atom.Span)
 		isStruck = false
 	}
@@ -174,6 +174,9 @@ func assemble(node *html.Node, own style) {
 }
 
 func breakLines(text *html.Node) {
+	if next := text.NextSibling; strings.TrimSpace(text.Data) == "" && (next == nil || isBlock(next)) {
+		return
+	}
 	lines := strings.Split(text.Data, "\n")
 	for _, line := range lines[:len(lines)-1] {
 		insertText(text.Parent, line, text)

@@ -1,0 +1,94 @@
+package reader
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+
+	"apimemcp/internal/testsite"
+)
+
+func TestTheBrowserGivesWhatItsStylesShow(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.serve("/r/a.css", 200, "text/css", `.card span {display: block} .row {display: flex} .old {text-decoration: line-through} .off {display: none}
+		.euro::before {content: "\20ac"} .ghost {visibility: hidden} .ghost b {visibility: visible} ol {list-style: lower-alpha}`)
+	address := r.Page("/r/styled", `<link rel=stylesheet href=a.css><div class=card><span>Hall 3</span><span>40 seats</span></div>
+		<p class=row><b>1</b><x-a>2</x-a><p><span class=old>20</span> <span class=euro>15</span><span class=off>9</span><p class=ghost>no <b>yes</b>
+		<ol><li>Due <input id=due></ol><script>due.value = 742</script>`)
+	r.gives(Request{URL: address, Browser: true, Format: PlainText}, "browser", "Hall 3\n40 seats\n\n1 2\n\n~~20~~ €15\n\nyes\n\na. Due 742")
+}
+
+func TestScrollingKeepsTheRowsOfAVirtualList(t *testing.T) {
+	t.Parallel()
+	// Rows are equal in pairs.
+	rows := make([]string, 60)
+	for i := range rows {
+		rows[i] = "Row " + strconv.Itoa(i/2)
+	}
+	const box = `<div id=box style="height: 300px; overflow: auto"><div id=list style="height: 2400px; position: relative"></div></div>`
+	for name, c := range map[string]struct{ html, gap, draw string }{
+		"rows that are replaced": {box, "\n", `list.innerHTML = shown(box.scrollTop, 40, 9).map((i) =>
+			"<div style='position: absolute; height: 40px; top: " + i * 40 + "px'>" + label(i) + "</div>").join("")`},
+		"rows that are reused": {box, "\n", `for (const i of shown(box.scrollTop, 40, 10)) {
+			const row = list.children[i % 10] ?? list.appendChild(document.createElement("div"));
+			row.style = "position: absolute; height: 40px; top: " + i * 40 + "px"; row.textContent = label(i) }`},
+		"a list that is built anew in the window": {`<div id=list style="height: 6000px"></div>`, "\n\n", `list.innerHTML =
+			"<ul style='margin: 0; translate: 0 " + shown(scrollY, 100, 1)[0] * 100 + "px'>" + shown(scrollY, 100, 10).map((i) => "<li style='height: 100px'>" + label(i)).join("")`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			address := r.Page("/r/list", `<h1>List</h1>`+c.html+`<p>End</p><script>const label = (i) => "Row " + (i >> 1);
+				const shown = (top, height, count) => Array.from({length: count}, (_, i) => i + Math.floor(top / height)).filter((i) => i < 60);
+				function draw() {`+c.draw+`}; draw(); addEventListener("scroll", draw, true)</script>`)
+			r.gives(Request{URL: address, Scroll: true, Format: PlainText}, "browser", "List"+c.gap+strings.Join(rows, "\n")+"\n\nEnd")
+		})
+	}
+}
+
+func TestFramesAreReadInTheirPlace(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	other := r.At("other.localhost")
+	r.Mux.HandleFunc("/r/in/key", func(w http.ResponseWriter, request *http.Request) {
+		testsite.WriteHTML(w, "<a href=next>Key</a> "+request.Header.Get("X-Key"))
+	})
+	r.serve("/r/gone", 404, "text/plain", "No")
+	outer := r.Page("/r/outer", `<h1>T</h1><iframe src=in/key></iframe><iframe src="`+other+`/r/in/key"></iframe><iframe srcdoc="<p>Held"></iframe>
+		<iframe hidden src=in/key?hidden></iframe><iframe title=Gone src="`+other+`/r/gone"></iframe>`)
+	want := fmt.Sprintf("# T\n\n[Key](%s/r/in/next) k\n\n[Key](%s/r/in/next)\n\nHeld\n\n[Gone](%[2]s/r/gone)", r.URL, other)
+	for _, engine := range []string{"request", "browser"} {
+		t.Run(engine, func(t *testing.T) {
+			content := r.gives(Request{URL: outer, Browser: engine == "browser", Headers: map[string]string{"X-Key": "k"}}, engine, want)
+			if len(content.Warnings) != 1 || !strings.Contains(content.Warnings[0], "404") {
+				t.Error(content.Warnings)
+			}
+		})
+	}
+	t.Run("a frameset", func(t *testing.T) {
+		address := r.serve("/r/set", 200, "text/html", "<frameset><frame src=in/key><frame src=in/key?2></frameset>")
+		r.gives(Request{URL: address, Format: PlainText}, "request", "Key\nKey")
+	})
+	t.Run("a page that frames itself", func(t *testing.T) {
+		if text := r.fetch(Request{URL: r.Page("/r/self", "x<iframe src=self></iframe>"), Format: PlainText}).Text; strings.Count(text, "x") != maxFrames+1 {
+			t.Error(text)
+		}
+	})
+}
+
+func TestXMLIsReadInTheEncodingThatItNames(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ contentType, encoding, word string }{
+		"Latin-1":             {"application/rss+xml", "ISO-8859-1", "Th\xe9"},
+		"the server's word":   {"text/xml; charset=utf-8", "ISO-8859-1", "Thé"},
+		"an untrue 16 bits":   {"text/xml", "UTF-16", "Thé"},
+		"an unknown encoding": {"text/xml", "none", "Thé"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, start := newRig(t), `<?xml version="1.0" encoding="`+c.encoding+`"?><a>`
+			r.gives(Request{URL: r.serve("/r/xml", 200, c.contentType, start+c.word+"</a>")}, "request", start+"Thé</a>")
+		})
+	}
+}
