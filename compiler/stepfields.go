@@ -28,9 +28,12 @@ var stepForms = map[template.StepType]stepForm{
 	template.Scroll:            {"", "selectors x y"},
 	template.Upload:            {"selectors", "value values"},
 	template.Pause:             {"durationMs", ""},
-	template.WaitForElement:    {"selectors", "state"},
+	template.WaitForElement:    {"selectors", "state condition"},
 	template.Navigate:          {"url", ""},
 	template.WaitForNavigation: {"", ""},
+	template.Back:              {"", ""},
+	template.Forward:           {"", ""},
+	template.Resize:            {"width height", ""},
 }
 
 func (f stepForm) fields() []string {
@@ -142,6 +145,7 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 		"selectors": &step.Selectors, "values": &step.Values, "frame": &step.Frame,
 		"value": &step.Value, "url": &step.URL, "key": &step.Key, "button": &step.Button, "state": &step.State,
 		"dialog": &step.Dialog, "dialogText": &step.DialogText, "vault": (*string)(&step.Vault),
+		"condition": &step.Condition, "width": &step.Width, "height": &step.Height,
 		"clicks": &step.Clicks, "durationMs": &step.DurationMs, "timeoutMs": &step.TimeoutMs, "x": &step.X, "y": &step.Y, "tab": &step.Tab,
 	}[field].(type) {
 	case *string:

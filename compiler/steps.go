@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dop251/goja/parser"
+
 	"apimemcp/compiler/diag"
 	"apimemcp/runtime/template"
 )
@@ -17,6 +19,7 @@ const (
 	MaxSelectors  = 20
 	MaxStepsBytes = 1 << 20
 	maxTab        = 99
+	maxWindow     = 10_000
 	// maxFindings ends the checking of steps, since only diag.Limit are shown.
 	maxFindings = 4 * diag.Limit
 )
@@ -97,6 +100,15 @@ func (c *settingsCheck) step(prefix string, step *template.Step, from int) {
 	switch step.Type {
 	case template.Pause:
 		within("durationMs", step.DurationMs, 1, longest)
+	case template.Resize:
+		within("width", step.Width, 1, maxWindow)
+		within("height", step.Height, 1, maxWindow)
+	case template.WaitForElement:
+		if step.Condition = strings.TrimSpace(step.Condition); step.Condition != "" {
+			if _, err := parser.ParseFunction("", "return async () => ("+step.Condition+"\n)", parser.WithDisableSourceMaps); err != nil {
+				refuse("condition", "The condition is not a JavaScript expression.", `Write one such as elements.length === 3.`)
+			}
+		}
 	case template.Press:
 		if step.Key = keyName(step.Key); step.Key == "" {
 			refuse("key", "The key is empty.", "Name one such as Enter or Control+a.")

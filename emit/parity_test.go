@@ -85,6 +85,8 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 			{"type": "click", "selectors": ["#dead", "#pay"], "frame": ["#outer", "#inner"]}]`, out, "paid 42"},
 		"tabs": {"/steps/tab", `"steps": [{"type": "navigate", "url": "links"}, {"type": "click", "selector": "#tab"}, {"type": "click", "selector": "h1"},
 			{"type": "click", "selector": "#popup", "tab": 0}, {"type": "click", "selector": "#done"}, {"type": "click", "selector": "h1", "tab": 0}]`, out, "signed in"},
+		"a narrow window, back and a condition": {"/styled", `"steps": [{"type": "resize", "width": 390, "height": 700}, {"type": "navigate", "url": "button"}, {"type": "back"},
+			{"type": "waitForNavigation"}, {"type": "waitForElement", "selector": ".row", "condition": "elements.length === 1"}]`, `location.pathname + innerWidth`, "/styled390"},
 		"sign-in without a script": {"/account", `"steps": [{"type": "clear", "selector": "[name=password]"}, {"type": "fill", "selector": "[name=password]", "value": ""}]`, "", `{"completedSteps":2}`},
 		"step that fails":          {"/steps/form", `"steps": [{"type": "scroll"}, {"type": "click", "selector": "#off", "timeout": 900}]`, "", "step_failed Action sequence failed at step 2"},
 		"step that lands badly":    {"/steps/links", `"steps": [{"type": "click", "selector": "#bare"}, {"type": "click", "selector": "h1"}]`, "", "http_error Action sequence failed at step 1"},

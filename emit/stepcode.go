@@ -109,6 +109,9 @@ func (w *stepWriter) place(step template.Step) string {
 	}
 	object.text("vault", string(step.Vault))
 	object.text("state", step.State)
+	object.text("condition", step.Condition)
+	object.positive("width", step.Width)
+	object.positive("height", step.Height)
 	object.number("x", step.X)
 	object.number("y", step.Y)
 	object.positive("durationMs", step.DurationMs)
@@ -122,7 +125,7 @@ func (w *stepWriter) place(step template.Step) string {
 
 // action is the call of a Playwright locator's method, if the step is one.
 func (w *stepWriter) action(step template.Step) string {
-	if step.Vault != "" {
+	if step.Vault != "" || step.Condition != "" {
 		return ""
 	}
 	switch step.Type {

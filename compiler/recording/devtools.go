@@ -17,10 +17,12 @@ type session struct {
 	places
 	// held are the modifier keys that are down.
 	held []string
+	// sizes has the last size of each tab's window.
+	sizes map[int][2]int
 }
 
 func (im *importer) readDevTools(recorded file) {
-	s := session{importer: im, places: newPlaces(recorded.Steps)}
+	s := session{importer: im, places: newPlaces(recorded.Steps), sizes: map[int][2]int{}}
 	for i, e := range recorded.Steps {
 		s.event = i
 		if s.skip(e) {
@@ -52,14 +54,8 @@ func (im *importer) readDevTools(recorded file) {
 // skip reports the events that a replay goes on without.
 func (s *session) skip(e event) bool {
 	switch e.Type {
-	case "setViewport":
-		if int(e.Width) != chrome.ViewportWidth {
-			s.warn(fmt.Sprintf("The window was %d pixels wide and is %d in a replay, so the page may look different.", int(e.Width), chrome.ViewportWidth))
-		}
 	case "emulateNetworkConditions":
 		s.warn("Network throttling is left out.")
-	case "waitForExpression":
-		s.warn("waitForExpression is left out. If the next step must wait, add a waitForElement step.")
 	case "customStep":
 		s.warn("A customStep is left out, since only the program that made it knows what it does.")
 	case "close":
@@ -72,6 +68,8 @@ func (s *session) skip(e event) bool {
 
 func (s *session) start(e event) (canGoOn bool) {
 	switch {
+	case e.Type == "setViewport":
+		s.resize(template.Step{Tab: new(0)}, e)
 	case e.Type != "navigate":
 		s.refuse("It comes before any http or https page was opened. Put a navigate step first.")
 		return false
@@ -110,6 +108,10 @@ func (s *session) act(step template.Step, e event) {
 		s.key(step, e)
 	case "waitForElement":
 		s.waitForElement(step, e)
+	case "waitForExpression":
+		s.waitForExpression(step, e)
+	case "setViewport":
+		s.resize(step, e)
 	default:
 		s.refuse(fmt.Sprintf("A recording has no step type %.40q.", e.Type))
 	}
@@ -130,11 +132,27 @@ func (s *session) await(step template.Step, e event) {
 	}
 }
 
+func (s *session) resize(step template.Step, e event) {
+	if e.IsMobile || e.HasTouch {
+		s.warn("The window gets the recorded size, but touch and a phone's zoom are not emulated.")
+	}
+	size := cmp.Or(s.sizes[*step.Tab], [2]int{chrome.ViewportWidth, chrome.ViewportHeight})
+	step.Type, step.Width, step.Height = template.Resize, cmp.Or(int(e.Width), size[0]), cmp.Or(int(e.Height), size[1])
+	if s.sizes[*step.Tab] = [2]int{step.Width, step.Height}; s.sizes[*step.Tab] != size {
+		s.add(step, nil)
+	}
+}
+
 func (s *session) click(step template.Step, e event) {
+	if e.Button == "back" || e.Button == "forward" {
+		step.Type = template.StepType(e.Button)
+		s.add(step, nil)
+		return
+	}
 	button, known := map[string]string{"": "", "primary": "", "auxiliary": "middle", "secondary": "right"}[e.Button]
 	switch {
 	case !known:
-		s.refuse("Only the left, middle and right mouse buttons can be replayed. Use a navigate step to go back or forward.")
+		s.refuse(fmt.Sprintf("A mouse has no button %.20q.", e.Button))
 	case s.held != nil:
 		s.warn("The click is replayed without " + strings.Join(s.held, " and ") + ", which was held down.")
 		// Switching windows with Alt or Meta loses their keyUp.
@@ -199,32 +217,4 @@ func edits(a action) bool {
 	key := a.Key[strings.LastIndexByte(strings.TrimSuffix(a.Key, "+"), '+')+1:]
 	return a.Type == template.Press &&
 		(isCharacter(key) || slices.Contains([]string{"Backspace", "Delete", "ArrowLeft", "ArrowRight", "Home", "End"}, key))
-}
-
-func (s *session) waitForElement(step template.Step, e event) {
-	awaited, count, operator := s.element(e), *cmp.Or(e.Count, new(1)), cmp.Or(e.Operator, ">=")
-	// Despite its name, visible: false only negates the comparison.
-	present := *cmp.Or(e.Visible, new(true))
-	switch {
-	case operator == "<=" || operator == "==" && count == 0:
-		count, present = count+1, !present
-	case operator != ">=" && operator != "==":
-		s.refuse(fmt.Sprintf("waitForElement has no operator %.10q.", operator))
-	case operator == "==":
-		s.warn("The wait is for at least that many elements, not exactly that many.")
-	}
-	if len(e.Properties)+len(e.Attributes) > 0 {
-		s.warn("The element is waited for, but its properties and attributes are not checked.")
-	}
-	if step.Type, step.State = template.WaitForElement, "attached"; !present {
-		step.State = "hidden"
-	}
-	for i := range awaited {
-		if count > 1 {
-			awaited[i].text += fmt.Sprintf(" >> nth=%d", count-1)
-		}
-	}
-	if count > 0 {
-		s.add(step, awaited)
-	}
 }

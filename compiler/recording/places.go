@@ -61,7 +61,7 @@ func (s *session) locate(e event) template.Step {
 func (s *session) discover(url string) place {
 	target, err := web.ParseURL(url)
 	if err == nil && !s.surelyTabs[url] && siteOf(url) != siteOf(s.mainURL) {
-		if len(s.actions) == 0 || s.lastInMain > s.event {
+		if !s.hasActed() || s.lastInMain > s.event {
 			s.warn(`The recording does not say whether ` + target.Host + ` is a frame or a tab. It is taken for a frame; if it is a tab, remove "frame" from its steps and set "tab".`)
 			return place{frame: []string{"iframe[src*=" + cssString("//"+target.Host) + "]"}}
 		}

@@ -69,15 +69,16 @@ type file struct {
 // event is a step of any format.
 type event struct {
 	observed
-	Type, Target, Value, URL, Key, Button, Operator string
-	Selectors                                       []chain
-	Frame                                           []int
-	AssertedEvents                                  []struct{ Type, URL string }
-	X, Y, Duration, Width                           float64
-	Timeout                                         int
-	Count                                           *int
-	Visible                                         *bool
-	Properties, Attributes                          map[string]json.RawMessage
+	Type, Target, Value, URL, Key, Button, Operator, Expression string
+	Selectors                                                   []chain
+	Frame                                                       []int
+	AssertedEvents                                              []struct{ Type, URL string }
+	X, Y, Duration, Width, Height                               float64
+	Timeout                                                     int
+	IsMobile, HasTouch                                          bool
+	Count                                                       *int
+	Visible                                                     *bool
+	Properties, Attributes                                      map[string]json.RawMessage
 }
 
 // action is a step whose selectors and value are still as recorded.
@@ -132,7 +133,7 @@ func Import(text string) (Imported, error) {
 	switch {
 	case len(im.actions) > compiler.MaxSteps:
 		return Imported{}, fault.New(fault.TooLarge, "The recording makes %d steps; the limit is %d. Record it in parts.", len(im.actions), compiler.MaxSteps)
-	case im.errors == nil && im.actions == nil:
+	case im.errors == nil && !im.hasActed():
 		return Imported{}, fault.New(fault.InvalidInput, "The recording has no steps to replay. Record again, and click or type on the page.")
 	}
 	im.finish()
@@ -140,6 +141,10 @@ func Import(text string) (Imported, error) {
 		return Imported{}, fault.New(fault.InvalidInput, "The recording cannot be replayed.\n%w", errors.Join(im.errors...))
 	}
 	return im.Imported, nil
+}
+
+func (im *importer) hasActed() bool {
+	return slices.ContainsFunc(im.actions, func(a action) bool { return a.Type != template.Resize })
 }
 
 func (im *importer) finish() {

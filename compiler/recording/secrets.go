@@ -104,6 +104,13 @@ func (all secrets) areIn(text string) bool {
 	})
 }
 
+// areQuotedIn also finds a short secret, and one with escapes, as a string in code.
+func (all secrets) areQuotedIn(code string) bool {
+	return code != "" && (all.areIn(code) || slices.ContainsFunc(all, func(secret string) bool {
+		return secret != "" && (strings.Contains(code, strings.TrimSpace(string(encode(secret)))) || strings.Contains(code, "'"+secret+"'"))
+	}))
+}
+
 // withhold takes the secrets out of everything but the steps' values, and chooses the selectors.
 func (im *importer) withhold(all secrets) {
 	if all.areIn(im.Title) {
@@ -124,6 +131,10 @@ func (im *importer) withhold(all secrets) {
 		if public := all.redact(a.URL); public != a.URL {
 			a.URL = public
 			im.warn("The URL" + redacted)
+		}
+		if all.areQuotedIn(a.Condition) {
+			a.Condition = ""
+			im.warn("The condition held a secret that was typed, so only the element is waited for.")
 		}
 		isField := slices.ContainsFunc(im.actions, func(other action) bool { return takesValue(other) && other.element.is(a.element) })
 		if a.Selectors = all.choose(a.element, isField); a.Selectors == nil && len(a.element) > 0 {

@@ -89,7 +89,7 @@ func (im *importer) element(e event) element {
 }
 
 func translateChain(parts chain, isField bool) []selector {
-	const maxGuesses = 6
+	const maxGuesses = 9
 	found := translate(parts[len(parts)-1], isField)
 	for _, part := range slices.Backward(parts[:len(parts)-1]) {
 		var longer []selector
@@ -162,10 +162,19 @@ func translateARIA(body string, isField bool) []selector {
 		return []selector{withRole(strings.ToLower(role))}
 	case name == "":
 		return nil
-	case isField:
-		return []selector{labelled, withRole("textbox")}
 	}
-	return []selector{labelled, withRole("button"), withRole("link"), {text: ":text-is(" + cssString(name) + ")", rank: byText}}
+	// To Playwright, a label around a field includes that field's text, so only a role finds it.
+	found, roles := []selector{labelled}, "textbox combobox listbox searchbox spinbutton"
+	if !isField {
+		roles = "button link textbox combobox listbox checkbox radio"
+	}
+	for role := range strings.FieldsSeq(roles) {
+		found = append(found, withRole(role))
+	}
+	if !isField {
+		found = append(found, selector{text: ":text-is(" + cssString(name) + ")", rank: byText})
+	}
+	return found
 }
 
 var cssEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ", "\r", " ", "\f", " ")
@@ -180,7 +189,7 @@ func (e element) is(other element) bool {
 }
 
 func (e element) matches(pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc(e, func(s selector) bool { return pattern.MatchString(s.text) })
+	return slices.ContainsFunc(e, func(s selector) bool { return !s.guessed && pattern.MatchString(s.text) })
 }
 
 func (e element) isCheckable() bool { return e.matches(checkable()) }

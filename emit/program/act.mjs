@@ -1,3 +1,4 @@
+import { poll } from "./calm.mjs";
 import { Failure } from "./failure.mjs";
 import { actions, parts, shared, template } from "./generated.mjs";
 import { isBadSelector, isNavigation } from "./tab.mjs";
@@ -50,6 +51,7 @@ export async function act(element, step, action) {
   // Playwright would send keys for a hidden element to whichever has the focus.
   if (selectors && (type === "type" || type === "press")) await element.waitFor();
   if (type === "type" || type === "scroll") await actInPage(element, { type, x, y });
+  if (type === "back" || type === "forward") return actInPage(element, { type }).catch((error) => isNavigation(error) || Promise.reject(error));
   if (type === "check") return action?.({ setChecked: (/** @type {boolean} */ checked) => check(element, checked) });
   if (step.vault) return parts.typeLogin?.(element, step);
   await action?.(element).catch((error) => {
@@ -65,6 +67,20 @@ export async function act(element, step, action) {
  */
 function actInPage(element, step) {
   return element.evaluateAll(/** @type {() => unknown} */ (new Function("[element]", `return element && (${actions.inPage})(element, ${JSON.stringify(step)})`)));
+}
+
+/**
+ * Takes a condition that throws for one that does not hold yet.
+ *
+ * @param {Locator} matches
+ * @param {Step} step
+ * @param {number} limitMs
+ */
+export async function awaitCondition(matches, step, limitMs) {
+  const holds = /** @type {() => Promise<boolean>} */ (new Function("elements", `return (async () => Boolean(await (${step.condition}\n)))()`));
+  if (!(await poll(limitMs, () => matches.evaluateAll(holds).catch(() => false)))) {
+    throw new Failure("step_failed", `The condition did not hold within ${within(step)}.`);
+  }
 }
 
 /**

@@ -28,6 +28,9 @@ export interface Step {
   url?: string;
   vault?: "username" | "email" | "password" | "totp";
   state?: string;
+  condition?: string;
+  width?: number;
+  height?: number;
   x?: number;
   y?: number;
   durationMs?: number;

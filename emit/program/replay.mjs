@@ -1,5 +1,5 @@
 import timers from "node:timers/promises";
-import { act, countMatches, explainStep, INVALID, limitOf, notFound, within } from "./act.mjs";
+import { act, awaitCondition, countMatches, explainStep, INVALID, limitOf, notFound, within } from "./act.mjs";
 import { isRead, poll } from "./calm.mjs";
 import { Failure } from "./failure.mjs";
 import { parts, steps } from "./generated.mjs";
@@ -29,6 +29,8 @@ class Replay {
   async run() {
     const { progress, options } = this.visit;
     await this.tabs.start();
+    // A page may choose its layout as it loads.
+    if (this.steps[0].type === "resize") await this.resize(this.steps[0]);
     await this.visit.navigate(options.url);
     await this.admit(this.steps);
     const began = performance.now();
@@ -55,6 +57,8 @@ class Replay {
     const used = await (step.selectors ? this.find(step) : this.reach(step));
     // A slow page may have used up the time before the element could be looked for.
     const limit = Math.max(deadline - performance.now(), Math.min(limitOf(step), 1000));
+    if (step.type === "resize") return this.resize(step);
+    if (used && step.condition) return awaitCondition(this.tab.locate(used, step.frame), step, limit).then(() => used);
     if (step.type === "waitForElement") return used && this.attempt(step, used, limit, action).then(() => used);
 
     this.actor = index;
@@ -73,6 +77,11 @@ class Replay {
     if (dialog) await poll(this.visit.withinRun(limit), () => dialog.seen || this.caughtUp(step));
     this.tab.expected = undefined;
     return used;
+  }
+
+  /** @param {Step} step */
+  resize({ width = 0, height = 0 }) {
+    return this.tab.page.setViewportSize({ width, height });
   }
 
   /**

@@ -45,7 +45,10 @@ func (v visit) lookAtSteps(ctx context.Context) error {
 				p.result.State = unused
 			}
 		}
-		staysOnPage := []template.StepType{template.Fill, template.Type, template.Clear, template.Select, template.Check, template.Upload, template.WaitForElement, template.Pause, template.Scroll}
+		staysOnPage := []template.StepType{
+			template.Fill, template.Type, template.Clear, template.Select, template.Check, template.Upload, template.WaitForElement, template.Pause, template.Scroll,
+			template.Resize,
+		}
 		if !slices.Contains(staysOnPage, step.Type) {
 			break
 		}

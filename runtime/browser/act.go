@@ -2,6 +2,7 @@ package browser
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -56,6 +57,11 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 	case template.Scroll:
 		_, err := actInPage(element, step)
 		return err
+	case template.Back, template.Forward:
+		if _, err := actInPage(element, step); !isNavigation(err) {
+			return err
+		}
+		return nil
 	case template.Upload:
 		for i, path := range values {
 			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -93,6 +99,18 @@ func actInPage(element playwright.Locator, step *template.Step) (any, error) {
 
 func waitFor(element playwright.Locator, state string, limit time.Duration) error {
 	return element.WaitFor(playwright.LocatorWaitForOptions{State: new(playwright.WaitForSelectorState(state)), Timeout: milliseconds(limit)})
+}
+
+// awaitCondition takes a condition that throws for one that does not hold yet.
+func awaitCondition(ctx context.Context, matches playwright.Locator, step *template.Step, limit time.Duration) error {
+	held, err := poll(ctx, limit, func() (bool, error) {
+		value, _ := matches.EvaluateAll("async (elements) => Boolean(await (" + step.Condition + "\n))")
+		return value == true, nil
+	})
+	if err == nil && !held {
+		return fault.New(fault.StepFailed, "The condition did not hold within %v.", limitOf(step))
+	}
+	return err
 }
 
 // explain words an error of Playwright's, whose own text may quote what was typed.

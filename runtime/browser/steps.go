@@ -43,6 +43,12 @@ type replay struct {
 
 // replay loads the start page, runs the steps and returns once the page has caught up with them.
 func (v *visit) replay(ctx context.Context) error {
+	// A page may choose its layout as it loads.
+	if first := v.job.Template.Steps[0]; first.Type == template.Resize {
+		if err := v.front().page.SetViewportSize(first.Width, first.Height); err != nil {
+			return err
+		}
+	}
 	var start errgroup.Group
 	if v.followed == nil {
 		v.followed = followTabs(v.tab)
@@ -104,9 +110,14 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	if step.Type == template.Press && used == "" {
 		element = r.locate(step.Frame, ":root, :focus").Last()
 	}
+	if step.Type == template.Resize {
+		return "", r.front().page.SetViewportSize(step.Width, step.Height)
+	}
 	if step.Type == template.WaitForElement {
 		if used == "" {
 			return "", nil
+		} else if step.Condition != "" {
+			return used, awaitCondition(ctx, r.locate(step.Frame, used), step, limit)
 		}
 		return used, r.explain(step, waitFor(element, cmp.Or(step.State, "visible"), limit))
 	}

@@ -1,6 +1,6 @@
 /**
- * Scrolls, puts the caret after the content before a type step, or sets a checkbox that its
- * label stands in for, which the mouse cannot reach.
+ * Scrolls, goes back or forward, puts the caret after the content before a type step, or sets a
+ * checkbox that its label stands in for, which the mouse cannot reach.
  *
  * @param {HTMLElement} element The root element for a step without selectors.
  * @param {{type: string, value?: string, x?: number, y?: number}} step
@@ -15,6 +15,7 @@ function actOn(element, { type, value, x, y }) {
     if (element.checked !== (value !== "false")) element.click();
     return element.checked === (value !== "false");
   }
+  if (type === "back" || type === "forward") return history[type]();
   if (type === "type") {
     element.focus();
     getSelection()?.modify("move", "forward", "documentboundary");

@@ -22,9 +22,12 @@ const (
 	Scroll            StepType = "scroll"            // Selectors, or X and Y, or both; with neither, to the bottom
 	Upload            StepType = "upload"            // Selectors, Value or Values; paths of files
 	Pause             StepType = "wait"              // DurationMs
-	WaitForElement    StepType = "waitForElement"    // Selectors, State
+	WaitForElement    StepType = "waitForElement"    // Selectors, State, Condition
 	Navigate          StepType = "navigate"          // URL
 	WaitForNavigation StepType = "waitForNavigation" // none
+	Back              StepType = "back"              // none
+	Forward           StepType = "forward"           // none
+	Resize            StepType = "resize"            // Width, Height; as the first step, before the start page loads
 )
 
 // Step is one action in a browser. In Value, Values and URL, {name} stands for an input.
@@ -45,7 +48,11 @@ type Step struct {
 	Clicks int    `json:"clicks,omitempty"`
 	Button string `json:"button,omitempty"`
 	// State is "visible" (the default), "attached" or "hidden".
-	State      string `json:"state,omitempty"`
+	State string `json:"state,omitempty"`
+	// Condition is a JavaScript expression about elements, the selector's matches, to wait for in place of State.
+	Condition  string `json:"condition,omitempty"`
+	Width      int    `json:"width,omitempty"`
+	Height     int    `json:"height,omitempty"`
 	X          *int   `json:"x,omitempty"`
 	Y          *int   `json:"y,omitempty"`
 	DurationMs int    `json:"durationMs,omitempty"`
