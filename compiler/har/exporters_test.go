@@ -41,7 +41,8 @@ func TestParamsAreEncodedOnce(t *testing.T) {
 }
 
 func TestAHeaderThatCannotBeSentCostsOnlyItself(t *testing.T) {
-	read := readRequest(t, `"headers": [{"name": "POST /notes", "value": "HTTP/1.1"}, {"name": "X-Bad", "value": "a\u0000b"}, {"name": "X-View ", "value": "all"}]`)
+	read := readRequest(t, `"headers": [{"name": "POST /notes", "value": "HTTP/1.1"},
+		{"name": "X-Bad", "value": "a\u0000b"}, {"name": "X-View ", "value": "all"}]`)
 	learned, err := har.Learn([]har.Recording{read}, har.Options{})
 	if err != nil || len(learned.Candidates) != 1 {
 		t.Fatalf("got %+v, %v", learned, err)

@@ -9,7 +9,8 @@ func TestEveryPageThatASitemapOrAFeedNamesIsFound(t *testing.T) {
 	for name, text := range map[string]string{
 		"other languages": `<urlset><url><loc>http://a/1</loc><xhtml:link rel="alternate" hreflang="de" href="http://a/2"/>` +
 			`<image:image><image:loc>http://a/no</image:loc></image:image></url></urlset>`,
-		"RSS": `<rss><channel><image><link>http://a/no</link></image><item><guid>http://a/no</guid><description>a<br>b</description><link> http://a/1 </link></item>` +
+		"RSS": `<rss><channel><image><link>http://a/no</link></image><item><guid>http://a/no</guid>` +
+			`<description>a<br>b</description><link> http://a/1 </link></item>` +
 			`<item><guid>http://a/2</guid></item><item><guid isPermaLink="false">http://a/no</guid></item></channel></rss>`,
 		"RSS 1.0": `<rdf:RDF><item><link>http://a/1</link></item><item><link><![CDATA[http://a/2]]></link></item></rdf:RDF>`,
 		"Atom": `<feed xml:base="http://a/x/"><link rel="self" href="no"/><entry><link href="/1"/><link rel="enclosure" href="no"/></entry>` +

@@ -8,8 +8,8 @@ function createCopier() {
   const inert = document.implementation.createHTMLDocument();
   // These are the properties that package markup reads, each with the value that says nothing.
   const USUAL = Object.entries({
-    display: "", float: "none", position: "static", "flex-direction": "row", "content-visibility": "visible", content: "normal", "text-decoration-line": "none",
-    "vertical-align": "baseline", "margin-left": "0px", "margin-right": "0px", "padding-left": "0px", "padding-right": "0px",
+    display: "", float: "none", position: "static", "flex-direction": "row", "content-visibility": "visible", content: "normal",
+    "text-decoration-line": "none", "vertical-align": "baseline", "margin-left": "0px", "margin-right": "0px", "padding-left": "0px", "padding-right": "0px",
   });
   const INHERITED = ["visibility", "white-space"];
 

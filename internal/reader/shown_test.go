@@ -36,7 +36,8 @@ func TestScrollingKeepsTheRowsOfAVirtualList(t *testing.T) {
 			const row = list.children[i % 10] ?? list.appendChild(document.createElement("div"));
 			row.style = "position: absolute; height: 40px; top: " + i * 40 + "px"; row.textContent = label(i) }`},
 		"a list that is built anew in the window": {`<div id=list style="height: 6000px"></div>`, "\n\n", `list.innerHTML =
-			"<ul style='margin: 0; translate: 0 " + shown(scrollY, 100, 1)[0] * 100 + "px'>" + shown(scrollY, 100, 10).map((i) => "<li style='height: 100px'>" + label(i)).join("")`},
+			"<ul style='margin: 0; translate: 0 " + shown(scrollY, 100, 1)[0] * 100 + "px'>" +
+			shown(scrollY, 100, 10).map((i) => "<li style='height: 100px'>" + label(i)).join("")`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -67,6 +68,14 @@ func TestFramesAreReadInTheirPlace(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a public page may not frame a private one", func(t *testing.T) {
+		// The site is its own proxy, behind which a name counts as public.
+		r.Page("/r/public", `Top<iframe src="`+r.URL+`/r/in/key"></iframe>`)
+		content := r.gives(Request{URL: "http://site.test/r/public", Proxy: r.URL, Format: PlainText}, "request", "Top")
+		if len(content.Warnings) != 1 || !strings.Contains(content.Warnings[0], "private address") {
+			t.Error(content.Warnings)
+		}
+	})
 	t.Run("a frameset", func(t *testing.T) {
 		address := r.serve("/r/set", 200, "text/html", "<frameset><frame src=in/key><frame src=in/key?2></frameset>")
 		r.gives(Request{URL: address, Format: PlainText}, "request", "Key\nKey")

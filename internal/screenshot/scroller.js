@@ -9,7 +9,8 @@ function mainScroller(agent) {
   const root = document.scrollingElement ?? document.documentElement;
   if (root.scrollHeight > innerHeight + SLACK_PX) return root;
   /** @type {(scope: ParentNode) => Element[]} */
-  const elementsOf = (scope) => [...scope.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? [element, ...elementsOf(element.shadowRoot)] : element));
+  const elementsOf = (scope) =>
+    [...scope.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? [element, ...elementsOf(element.shadowRoot)] : element));
   const area = (/** @type {Element} */ box) => box.clientWidth * box.clientHeight;
   const boxes = elementsOf(document).filter(
     (box) => box.scrollHeight > box.clientHeight + 1 && area(box) > (innerWidth * innerHeight) / 3 && /auto|scroll/.test(agent.styleOf(box).overflowY),

@@ -32,7 +32,7 @@ type annotation struct {
 
 func newPDFReader(library pdfium.Pdfium, document references.FPDF_DOCUMENT) (*pdfReader, error) {
 	// The library demands these, though nothing is drawn or clicked.
-	environment, err := library.FPDFDOC_InitFormFillEnvironment(&requests.FPDFDOC_InitFormFillEnvironment{Document: document, FormFillInfo: structs.FPDF_FORMFILLINFO{
+	callbacks := structs.FPDF_FORMFILLINFO{
 		FFI_Invalidate:         func(references.FPDF_PAGE, float64, float64, float64, float64) {},
 		FFI_SetCursor:          func(enums.FXCT) {},
 		FFI_SetTimer:           func(int, func(int)) int { return 0 },
@@ -41,7 +41,8 @@ func newPDFReader(library pdfium.Pdfium, document references.FPDF_DOCUMENT) (*pd
 		FFI_GetPage:            func(references.FPDF_DOCUMENT, int) *references.FPDF_PAGE { return nil },
 		FFI_GetRotation:        func(references.FPDF_PAGE) enums.FPDF_PAGE_ROTATION { return enums.FPDF_PAGE_ROTATION_NONE },
 		FFI_ExecuteNamedAction: func(string) {},
-	}})
+	}
+	environment, err := library.FPDFDOC_InitFormFillEnvironment(&requests.FPDFDOC_InitFormFillEnvironment{Document: document, FormFillInfo: callbacks})
 	if err != nil {
 		return nil, err
 	}

@@ -28,11 +28,14 @@ func TestWordKeepsWhatIsOutsideItsRuns(t *testing.T) {
 		"a power":                   {`<oMathPara><oMath><sSup><e>{10}</e><sup>{3}</sup></sSup></oMath></oMathPara>`, "10^3"},
 		"roots":                     {`<oMath><rad><deg/><e>{x+1}</e></rad>{=}<rad><deg>{3}</deg><e>{8}</e></rad></oMath>`, "√(x+1)=∛8"},
 		"a sum": {
-			`<oMath><nary><naryPr><chr val="∑"/></naryPr><sub>{i=1}</sub><sup>{n}</sup><e><sSub><e>{x}</e><sub>{i}</sub></sSub></e></nary></oMath>`, "∑_(i=1)^n x_i",
+			`<oMath><nary><naryPr><chr val="∑"/></naryPr><sub>{i=1}</sub><sup>{n}</sup>` +
+				`<e><sSub><e>{x}</e><sub>{i}</sub></sSub></e></nary></oMath>`, "∑_(i=1)^n x_i",
 		},
-		"a matrix":      {`<oMath><d><dPr/><e><m><mPr/><mr><e>{1}</e><e>{2}</e></mr><mr><e>{3}</e><e>{4}</e></mr></m></e></d></oMath>`, "(1, 2; 3, 4)"},
-		"symbols":       {`<r><sym font="Symbol" char="F0B3"/><t>5</t></r><r><rPr><rFonts ascii="Symbol"/></rPr><t>mW</t></r><r><sym font="Wingdings" char="F0FC"/></r>`, "≥5μΩ✓"},
-		"form fields":   {`<ffData><checkBox><default val="0"/><checked/></checkBox></ffData><ffData><ddList><result val="1"/><listEntry/><listEntry val="L"/></ddList></ffData>`, "☒L"},
+		"a matrix": {`<oMath><d><dPr/><e><m><mPr/><mr><e>{1}</e><e>{2}</e></mr><mr><e>{3}</e><e>{4}</e></mr></m></e></d></oMath>`, "(1, 2; 3, 4)"},
+		"symbols": {`<r><sym font="Symbol" char="F0B3"/><t>5</t></r>` +
+			`<r><rPr><rFonts ascii="Symbol"/></rPr><t>mW</t></r><r><sym font="Wingdings" char="F0FC"/></r>`, "≥5μΩ✓"},
+		"form fields": {`<ffData><checkBox><default val="0"/><checked/></checkBox></ffData>` +
+			`<ffData><ddList><result val="1"/><listEntry/><listEntry val="L"/></ddList></ffData>`, "☒L"},
 		"run styles":    {`<r><rPr><rStyle val="Gone"/></rPr><t>old</t></r><r><rPr><dstrike/></rPr><t>20</t></r>`, "~~20~~"},
 		"list labels":   {item("0", "{a}") + "</p><p>" + item("1", "{b}"), "Article I a\n\nI(a) b"},
 		"a chart":       {`<chart r:id="chart"/>`, "Sales: Q1 3; Q2 4;"},
@@ -68,7 +71,8 @@ func TestAFilledFormHasItsValuesBesideTheirLabels(t *testing.T) {
 1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[5 0 R 7 0 R 8 0 R 9 0 R]>>>> endobj
 2 0 obj <</Type/Pages/Count 1/Kids[3 0 R]>> endobj
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>/Contents 4 0 R
-/Annots[6 0 R 7 0 R 8 0 R 9 0 R <</Subtype/FreeText/Rect[72 560 200 580]/Contents(Typed)>> <</Subtype/FreeText/F 2/Rect[72 500 200 520]/Contents(No)>>]>> endobj
+/Annots[6 0 R 7 0 R 8 0 R 9 0 R <</Subtype/FreeText/Rect[72 560 200 580]/Contents(Typed)>>
+<</Subtype/FreeText/F 2/Rect[72 500 200 520]/Contents(No)>>]>> endobj
 4 0 obj <<>> stream
 BT /F 12 Tf 72 700 Td (Amount due:) Tj 20 -30 Td (Paid) Tj -20 -30 Td (Size:) Tj 0 -30 Td (PIN:) Tj ET
 endstream endobj
@@ -104,7 +108,8 @@ func TestASheetSaysWhatIsHidden(t *testing.T) {
 			_, _, _ = book.SetRowVisible("Sheet1", 3, false), book.SetColVisible("Sheet1", "B", false), book.SetSheetVisible("Old", false)
 		}), "Sheet1\n\n" + table + "Rum (comment: Dark)\t10^3\n\nOld (hidden sheet)"},
 		"xls": {xlsOf(nil, [][]byte{
-			recordOf(recordColInfo, u16{1, 1, 2000, 0, 1, 0}), recordOf(recordRow, u16{1, 0, 2, 255, 0, 0, 0x120, 0}), recordOf(recordRow, u16{2, 0, 2, 255, 0, 0, 0x100, 0}),
+			recordOf(recordColInfo, u16{1, 1, 2000, 0, 1, 0}), recordOf(recordRow, u16{1, 0, 2, 255, 0, 0, 0x120, 0}),
+			recordOf(recordRow, u16{2, 0, 2, 255, 0, 0, 0x100, 0}),
 			label(0, 0, "Kind"), label(0, 1, "Cost"), label(1, 0, "Tea"), label(1, 1, "1"), label(2, 0, "Rum"), label(2, 1, "2"),
 		}), "Prices\n\n" + table + "Rum\t2"},
 	} {

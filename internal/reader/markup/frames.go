@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -83,9 +84,14 @@ func (f Frame) Fill(content *Page) {
 	}
 }
 
-// linkFrames leaves a link to each frame that was not read.
+// linkFrames leaves a link to each frame that was not read, unless it is as low as a button or a banner.
 func (p *Page) linkFrames() {
+	const lowest = 100
 	for _, frame := range p.Frames() {
+		height, _, _ := strings.Cut(attr(frame.node, "height"), "px")
+		if pixels, err := strconv.Atoi(height); err == nil && pixels < lowest {
+			continue
+		}
 		link := element(atom.A, cmp.Or(oneLine(attr(frame.node, "title")), frame.URL.Host))
 		setAttr(link, "href", frame.URL.String())
 		rename(frame.node, atom.Div)

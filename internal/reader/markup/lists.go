@@ -43,6 +43,9 @@ func numberItems(list *html.Node, own style) {
 
 // label writes an item's number on its first line.
 func label(item *html.Node, numeral string) {
+	if strings.TrimSpace(textOf(item)) == "" {
+		return
+	}
 	line := item
 	for node := line.FirstChild; node != nil; {
 		if node.DataAtom == atom.P || node.DataAtom == atom.Div {

@@ -18,7 +18,8 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 		"an inline div":     {`<div style="display:inline">19</div><div style="display:inline">.99</div>`, "19.99"},
 		"kept lines":        {"<p style='white-space:pre-line'>3\n40", "3\n40"},
 		"the last declaration": {
-			`<p style="display:none;display:block">a<p style="display:/**/NONE !important;display:block">b<p style="--x-display:none">c<p hidden style="display:block">d`,
+			`<p style="display:none;display:block">a<p style="display:/**/NONE !important;display:block">b` +
+				`<p style="--x-display:none">c<p hidden style="display:block">d`,
 			"a\n\nc\n\nd",
 		},
 		"specificity and media": {
@@ -39,10 +40,12 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 		"generated text": {
 			`<style>b::before {content:"\20ac" attr(title)} b:after {content:"\f101"} p:after {content:".";visibility:hidden}</style><p><b title=1>5</b>`, "€15",
 		},
-		"icons":          {`<i class=material-icons>home</i>Home <span aria-hidden=TRUE>shopping_cart</span>Cart <span aria-hidden=true>★★☆</span>`, "Home Cart ★★☆"},
+		"icons": {`<i class=material-icons>home</i>Home <span aria-hidden=TRUE>shopping_cart</span>Cart ` +
+			`<span aria-hidden=true>★★☆</span>`, "Home Cart ★★☆"},
 		"a spoken copy":  {`<span class=sr-only>$19.99</span><span aria-hidden=true>$19<sup>99</sup></span>`, "$19.99"},
 		"labelled image": {`Rated<span role=img aria-label="4 of 5">★★★★★</span><svg><text>12</text><text>34</text></svg>`, "Rated 4 of 5 12 34"},
-		"fields":         {`Due<input value=742.50><input type=HIDDEN value=x><input type=password value=y><input type=checkbox checked>Paid`, "Due 742.50 ☒ Paid"},
+		"fields": {`Due<input value=742.50><input type=HIDDEN value=x>` +
+			`<input type=password value=y><input type=checkbox checked>Paid`, "Due 742.50 ☒ Paid"},
 		"slots": {
 			`<x-a><template shadowrootmode=open><style>i {display:none}</style><slot name=b>no</slot>, <slot></slot>, <slot name=c>3</slot><i>no</i></template>` +
 				`<i>2</i><b slot=b>1</b><b slot=d>no</b></x-a>`, "1, 2, 3",
@@ -88,15 +91,16 @@ func TestMarkdownIsWhatAReaderSees(t *testing.T) {
 
 func TestFormulas(t *testing.T) {
 	for want, source := range map[string]string{
-		"√9":              `<msqrt><mn>9</mn></msqrt>`,
-		"∛(x+1)":          `<mroot><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>3</mn></mroot>`,
-		"32^(1/5)":        `<mroot><mn>32</mn><mn>5</mn></mroot>`,
-		"2 1/2":           `<mn>2</mn> <mfrac> <mn>1</mn> <mn>2</mn> </mfrac>`,
-		"∑_(i=1)^n x_i^2": `<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mi>n</mi></munderover><msubsup><mi>x</mi><mi>i</mi><mn>2</mn></msubsup>`,
-		"[1, 2; 3, 4]":    `<mfenced open=[ close=]><mtable><mtr><mtd>1</mtd><mtd>2</mtd></mtr><mtr><mtd>3</mtd><mtd>4</mtd></mtr></mtable></mfenced>`,
-		"sin x\u0305":     `<mi>sin</mi><mo>&af;</mo><mover><mi>x</mi><mo>¯</mo></mover><mphantom>1</mphantom>`,
-		"_6^14 C":         `<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>`,
-		"x^2":             `<semantics><msup><mi>x</mi><mn>2</mn></msup><annotation encoding="application/x-tex">x^{2}</annotation></semantics>`,
+		"√9":       `<msqrt><mn>9</mn></msqrt>`,
+		"∛(x+1)":   `<mroot><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>3</mn></mroot>`,
+		"32^(1/5)": `<mroot><mn>32</mn><mn>5</mn></mroot>`,
+		"2 1/2":    `<mn>2</mn> <mfrac> <mn>1</mn> <mn>2</mn> </mfrac>`,
+		"∑_(i=1)^n x_i^2": `<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mi>n</mi></munderover>` +
+			`<msubsup><mi>x</mi><mi>i</mi><mn>2</mn></msubsup>`,
+		"[1, 2; 3, 4]": `<mfenced open=[ close=]><mtable><mtr><mtd>1</mtd><mtd>2</mtd></mtr><mtr><mtd>3</mtd><mtd>4</mtd></mtr></mtable></mfenced>`,
+		"sin x\u0305":  `<mi>sin</mi><mo>&af;</mo><mover><mi>x</mi><mo>¯</mo></mover><mphantom>1</mphantom>`,
+		"_6^14 C":      `<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>`,
+		"x^2":          `<semantics><msup><mi>x</mi><mn>2</mn></msup><annotation encoding="application/x-tex">x^{2}</annotation></semantics>`,
 	} {
 		t.Run(want, func(t *testing.T) {
 			if got, err := parse(t, "<span><math>"+source+"</math></span><span aria-hidden=true>as drawn</span>").Text(); err != nil || got != want {
