@@ -44,10 +44,9 @@ func (w *wordWriter) equation(n *node) {
 	}
 	switch form := equationForms[name]; {
 	case name == "del" || name == "moveFrom" || strings.HasSuffix(name, "Pr"):
-	case name == "t" || name == "sym":
-		w.WriteString("<mi>")
-		w.write(n)
-		w.WriteString("</mi>")
+	case name == "r":
+		// Word may split a number into runs, so they get no elements of their own.
+		w.children(n, w.write)
 	case name == "f" && n.value("fPr", "type") == "noBar":
 		write(`<mfrac linethickness="0">`, "num", "", "den", "</mfrac>")
 	case name == "nary":

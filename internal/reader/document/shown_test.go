@@ -25,7 +25,7 @@ func TestWordKeepsWhatIsOutsideItsRuns(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ paragraph, want string }{
 		"a fraction after a number": {`{2}<oMath><f><fPr/><num>{1}</num><den>{2}</den></f></oMath>{ cups}`, "2 1/2 cups"},
-		"a power":                   {`<oMathPara><oMath><sSup><e>{10}</e><sup>{3}</sup></sSup></oMath></oMathPara>`, "10^3"},
+		"a power":                   {`<oMathPara><oMath><sSup><e>{1}{0}</e><sup>{3}</sup></sSup></oMath></oMathPara>`, "10^3"},
 		"roots":                     {`<oMath><rad><deg/><e>{x+1}</e></rad>{=}<rad><deg>{3}</deg><e>{8}</e></rad></oMath>`, "√(x+1)=∛8"},
 		"a sum": {
 			`<oMath><nary><naryPr><chr val="∑"/></naryPr><sub>{i=1}</sub><sup>{n}</sup>` +
