@@ -27,7 +27,8 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
    * @param {number} deadline
    */
   async function reachBottom(box, deadline) {
-    let filled = keeper.look(box);
+    const look = () => keeper.look(box, box.scrollHeight / maxScrolls);
+    let filled = look();
     for (let grown = 0; grown < maxScrolls && performance.now() < deadline; ) {
       const { scrollTop, scrollHeight, clientHeight } = box;
       // A long page is crossed in longer steps, as far as its content is there.
@@ -35,7 +36,7 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
       box.scrollBy({ top: step, behavior: "instant" });
       await new Promise((resume) => requestAnimationFrame(() => requestAnimationFrame(resume)));
       await agent.idle(CATCH_UP_MS);
-      filled = keeper.look(box);
+      filled = look();
       if (box.scrollHeight !== scrollHeight) grown++;
       else if (box.scrollTop === scrollTop) return true;
     }

@@ -27,21 +27,26 @@ function createRowKeeper({ copyTree, shownChildren }) {
   /**
    * @param {Element} box
    * @param {SeenRow[]} known
-   * @returns {Omit<SeenRow, "copy">[]} From the top down.
+   * @param {number} ahead How far to look below the view.
+   * @returns {Omit<SeenRow, "copy">[]} Those near the view, from the top down.
    */
-  function rowsNow(box, known) {
+  function rowsNow(box, known, ahead) {
     const frame = box === document.scrollingElement ? new DOMRect() : box.getBoundingClientRect();
     const view = Math.min(box.clientHeight, innerHeight);
     const [lists, paths] = [new Set(known.map((row) => row.parent)), new Set(known.map((row) => row.path))];
     /** @type {(parent: Element, path: string) => Omit<SeenRow, "copy">[]} */
     const below = (parent, path) =>
       shownChildren(parent).flatMap((element) => {
-        if (!(element instanceof Element) || /^(sticky|fixed)$/.test(getComputedStyle(element).position)) return [];
+        if (!(element instanceof Element)) return [];
         const { x, y, width, height } = element.getBoundingClientRect();
+        const extent = Math.max(height, element.scrollHeight);
+        if (extent > 0 && (y - frame.y > view + ahead || y - frame.y + extent < -view)) return [];
+        const { display, position } = getComputedStyle(element);
+        if (display === "none" || position === "sticky" || position === "fixed") return [];
         const inner = `${path} ${element.localName}`;
         // At its end a list may be lower than the view.
         const wasList = lists.has(element) || (paths.has(inner) && !lists.has(parent));
-        const isWrapper = wasList || height === 0 || Math.max(height, element.scrollHeight) >= view - 1;
+        const isWrapper = wasList || height === 0 || extent >= view - 1;
         if (isWrapper && shownChildren(element).some((child) => child instanceof Element)) return below(element, inner);
         const text = textOf(element).trim() || [...element.querySelectorAll("img")].map((image) => image.src).join();
         return height > 0 && text ? [{ element, parent, path, text, place: new DOMRect(x - frame.x, y - frame.y + box.scrollTop, width, height) }] : [];
@@ -58,11 +63,12 @@ function createRowKeeper({ copyTree, shownChildren }) {
      * Notes the rows that a box has now.
      *
      * @param {Element} box
+     * @param {number} ahead The longest step that may come next.
      * @returns {number} How far down its content goes on without a gap.
      */
-    look(box) {
+    look(box, ahead) {
       const known = seen.get(box) ?? [];
-      const now = rowsNow(box, known);
+      const now = rowsNow(box, known, ahead);
       const present = new Map(known.filter((row) => !gone.has(row)).map((row) => [row.element, row]));
       /** @type {SeenRow[]} */
       const fresh = [];
@@ -71,10 +77,13 @@ function createRowKeeper({ copyTree, shownChildren }) {
         if (same?.text === row.text && present.delete(row.element)) Object.assign(same, row);
         else fresh.push({ ...row, copy: copyTree(row.element) });
       }
+      // A row that is merely far from the view is still there. If it is reused, it comes into view again.
+      const near = new Set(now.map((row) => row.element));
+      const left = [...present.values()].filter(({ element }) => near.has(element) || !element.checkVisibility());
       // What goes while it is in view, or gives its place to another row, was a placeholder or has been drawn again.
       const isInView = (/** @type {DOMRect} */ { top, bottom }) => top >= box.scrollTop && bottom <= box.scrollTop + box.clientHeight;
-      const replaced = new Set([...present.values()].filter(({ place }) => isInView(place) || fresh.some((row) => covers(row.place, place))));
-      for (const row of present.values()) gone.add(row);
+      const replaced = new Set(left.filter(({ place }) => isInView(place) || fresh.some((row) => covers(row.place, place))));
+      for (const row of left) gone.add(row);
       seen.set(box, [...known.filter((row) => !replaced.has(row)), ...fresh]);
       return now.reduce((reach, { place }) => (place.top < reach + box.clientHeight / 2 ? Math.max(reach, place.bottom) : reach), box.scrollTop);
     },
