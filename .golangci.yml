@@ -1,5 +1,6 @@
 version: "2"
 run:
+  build-tags: [slow]
   allow-parallel-runners: true
 linters:
   default: standard

@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test race parity bench soak fuzz lint gen-usage generate check-generated dist check-install
+.PHONY: build setup test-setup demo test test-slow race parity bench soak fuzz lint gen-usage generate check-generated dist check-install
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -23,6 +23,9 @@ demo: setup
 # Four packages at once even on two cores, since tests spend much of their time waiting for Chromium.
 test: test-setup
 	go test -p 4 -timeout 20m ./...
+
+test-slow: test-setup
+	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 
 # Where most shared state is. The engines' own tests are left out for the time they take; internal/app's drive them.
 CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \

@@ -108,7 +108,7 @@ func compileScript(text string, engine template.Engine, inputs []string) (templa
 		report := analysis.Analyze(parsed.Tree, inputs)
 		findings = append(findings, report.Findings...)
 		script = template.Script{Code: parsed.Code, MayWrite: report.MayWrite, ReadsStyles: report.ReadsStyles, ReadsImages: report.ReadsImages}
-		script.UnreadInputs = strings.Join(report.UnreadInputs, " ")
+		script.ReadsGlobals, script.UnreadInputs = report.ReadsGlobals, strings.Join(report.UnreadInputs, " ")
 	}
 	var diagnostics Diagnostics
 	for _, finding := range findings {

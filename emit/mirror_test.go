@@ -98,9 +98,9 @@ func TestGrowingListsAgreeWithTheRuntime(t *testing.T) {
 	}
 	folder := t.TempDir()
 	source := code + `
-		const shared = { meansStatus: "means ", maxResultBytes: 1e6 };
-		const pageOf = ([json, ...rest]) => ({ json, empty: false, next: rest.length > 0 && (async () => pageOf(rest)) });
-		const join = (pages) => joinPages({ next: "a", maxPages: 9 }, pageOf(pages), {}, () => 200).then(({ json }) => json, ({ message }) => message);
+		const shared = { maxResultBytes: 1e6 };
+		const pageOf = ([json, ...rest]) => ({ json, empty: false, evidence: {}, next: rest.length > 0 && (async () => pageOf(rest)) });
+		const join = (pages) => joinPages({ next: "a", maxPages: 9 }, pageOf(pages), {}).then(({ json }) => json, ({ message }) => message);
 		for (const pages of ` + string(must(json.Marshal(listings))) + `) console.log(await join(pages));`
 	if err := os.WriteFile(filepath.Join(folder, "join.mjs"), []byte(source), 0o600); err != nil {
 		t.Fatal(err)
@@ -109,7 +109,7 @@ func TestGrowingListsAgreeWithTheRuntime(t *testing.T) {
 	pageOf = func(pages []string) paging.Page {
 		page := paging.Page{Value: script.Value{JSON: []byte(pages[0])}}
 		if len(pages) > 1 {
-			page.Next = func() (paging.Page, error) { return pageOf(pages[1:]), nil }
+			page.Next = func(int) (paging.Page, error) { return pageOf(pages[1:]), nil }
 		}
 		return page
 	}

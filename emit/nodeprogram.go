@@ -14,6 +14,7 @@ import (
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -29,7 +30,7 @@ func featuresOf(t *template.Template) features {
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
 func (f features) modules() []string {
-	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "route.mjs"}
+	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "judge.mjs", "route.mjs"}
 	if !f.Calls {
 		modules = append(modules, "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}
@@ -62,7 +63,7 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 		MayWrite  bool     `json:"mayWrite"`
 		Allowlist []string `json:"allowlist,omitempty"`
 	}{t.Settings, t.MayWrite(), t.Allowlist}
-	settings.SampleURLs, settings.InputSchema, settings.OutputSchema = nil, nil, nil
+	settings.SampleURLs, settings.InputSchema = nil, nil
 	settings.TimeoutMs = int(t.Timeout().Milliseconds())
 	if t.Paginate != nil {
 		settings.Paginate = new(*t.Paginate)
@@ -73,6 +74,10 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 		return nil, err
 	}
 	schemaJSON, err := readableJSON(t.InputSchema)
+	if err != nil {
+		return nil, err
+	}
+	knownJSON, err := readableJSON(cmp.Or(t.Known, &template.Knowledge{}))
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +92,10 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 	calls, usesInput := stepCalls(t.Steps, inputs)
 	return append(render("program.mjs.tmpl", struct {
 		*template.Template
-		JSON, SchemaJSON, Requests string
-		Inputs, StepCalls          []string
-		UsesInput, ReadsHTML       bool
-	}{t, settingsJSON, schemaJSON, requests, inputObjects(inputs), calls, usesInput, readsHTML(t)}), fixed...), nil
+		JSON, SchemaJSON, KnownJSON, Requests string
+		Inputs, StepCalls                     []string
+		UsesInput, ReadsHTML                  bool
+	}{t, settingsJSON, schemaJSON, knownJSON, requests, inputObjects(inputs), calls, usesInput, readsHTML(t)}), fixed...), nil
 }
 
 // fixedParts holds each fixedPart that was made, by its features.
@@ -129,7 +134,9 @@ func fixedPart(needed features) ([]byte, error) {
 		"cutBodyErrors":     chrome.CutBodyErrors,
 		"linkLocalUrls":     chrome.LinkLocalURLs,
 		"noSandboxVariable": chrome.NoSandboxVariable,
-		"meansStatus":       script.MeansStatus,
+		"maxExampleBytes":   shape.MaxExampleBytes,
+		"maxExamples":       shape.MaxExamples,
+		"maxPaths":          shape.MaxPaths,
 		"locale":            chrome.Locale,
 		"maxResultBytes":    script.MaxResultBytes,
 		"maxTimeoutMs":      template.MaxTimeout.Milliseconds(),
@@ -151,6 +158,7 @@ func fixedPart(needed features) ([]byte, error) {
 		"Needs": needed, "Imports": imports, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
 		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,
 		"Slot": template.SlotPattern, "GraphQL": template.GraphQLPattern, "Verdict": script.Verdict, "Wrapper": script.Wrapper,
+		"Judge": script.JudgeCore + "\n" + script.JudgeRequests + script.JudgeList, "Lookups": script.Lookups, "Summary": script.Summary,
 		"ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
 	})
 	fixedParts.Store(needed, fixed)

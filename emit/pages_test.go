@@ -85,11 +85,11 @@ func TestAnUnfinishedPageIsReadAgainWithoutWriting(t *testing.T) {
 func TestAWritingScriptRunsOnceAndItsRequestArrives(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
-	api := local(`fetch("/slow?ms=200&then=/orders", { method: "POST" }); return []`)
+	api := local(`fetch("/slow?ms=200&then=/orders", { method: "POST" }); return null`)
 	api.Script.MayWrite = true
 	got := install(t, api).run(site.URL + "/xhr")
-	got.wantData(t, `[]`)
-	if posts := len(site.Requests("/orders")); posts != 1 || !strings.Contains(got.stderr, "found nothing") {
+	got.wantData(t, `null`)
+	if posts := len(site.Requests("/orders")); posts != 1 {
 		t.Errorf("%d orders arrived; stderr: %s", posts, got.stderr)
 	}
 }

@@ -77,7 +77,7 @@ func describeVisitor(header http.Header) (lines []string) {
 }
 
 func (v *visitors) page(t *testing.T, kind template.Engine, address, source string) *engine.Result {
-	api := define(t, address, fmt.Sprintf(`"engine": %q, "domainPattern": %q`, kind, domainOf(address)), source)
+	api := define(t, address, fmt.Sprintf(`"allowEmpty": true, "engine": %q, "domainPattern": %q`, kind, domainOf(address)), source)
 	return v.runs.Run(t.Context(), api, engine.Request{Proxy: v.server.URL})
 }
 
@@ -87,7 +87,7 @@ func domainOf(address string) string {
 
 // calls gives the results of a request template, in Go and in the program.
 func (v *visitors) calls(t *testing.T, address string) map[string]*engine.Result {
-	api := define(t, "", fmt.Sprintf(`"domainPattern": %q, "requests": [{"url": %q}]`, domainOf(address), address), "")
+	api := define(t, "", fmt.Sprintf(`"allowEmpty": true, "domainPattern": %q, "requests": [{"url": %q}]`, domainOf(address), address), "")
 	return map[string]*engine.Result{
 		"request": v.runs.Run(t.Context(), api, engine.Request{Proxy: v.server.URL}),
 		"program": install(t, api).run("--meta", "--proxy", v.server.URL).envelope(t),

@@ -175,7 +175,7 @@ func TestRefusals(t *testing.T) {
 		`{"steps": [` + on("click", "#a", "") + `]}`:                           "navigate step first",
 		flow(`{"type": "navigate", "url": "file:///x"}`):                       "not http",
 		flow(`{"type": "click", "selectors": [[], 1, "aria/"]}`):               "steps[1]: It has no selector",
-		flow(on("click", "#a", `, "button": "sixth"`)):                          "no button",
+		flow(on("click", "#a", `, "button": "sixth"`)):                         "no button",
 		flow(list(change("#pw", "CANARY"), on("click", "text/CANARY", ""))):    "only selectors hold a secret",
 		flow(strings.Repeat(down("Tab")+",", compiler.MaxSteps) + down("Tab")): "501 steps",
 		strings.Repeat(" ", recording.MaxBytes+1):                              "10 MB",

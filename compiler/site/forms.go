@@ -242,6 +242,8 @@ func (m *maker) bySteps(start string) {
 		}
 	}
 	m.FixedTargetURL, m.Steps, m.ReadOnly = start, encode(append(steps, form.Send())), form.Search != nil
+	// The page that answers a form need not say anything.
+	m.AllowEmpty = !m.ReadOnly
 	if page.Status != 0 {
 		m.AllowStatus = []int{page.Status}
 	}

@@ -1,7 +1,8 @@
 import { Failure, mayHaveWritten, secrets } from "./failure.mjs";
 import { Filler } from "./fill.mjs";
 import { calls, parts, script, template } from "./generated.mjs";
-import { failureIn, joinPages } from "./join.mjs";
+import { failureIn, isOffset, joinPages } from "./join.mjs";
+import { performJudged } from "./judge.mjs";
 import { isEmptyJson, jsonAt, textsOf } from "./json.mjs";
 import { resolveLink } from "./link.mjs";
 import { parseAnswer } from "./progress.mjs";
@@ -14,13 +15,7 @@ import { Session } from "./session.mjs";
 
 /** The course of one run of a template's requests. It follows apimemcp's engine step for step. */
 class Calling {
-  /** @type {Map<string, string | undefined>} */
-  values = new Map(parts.inputs?.declared.map(({ name }) => [name, parts.inputs?.values.json(name)]));
   last = calls[calls.length - 1];
-  /** The pages named so far. */
-  seen = new Set();
-  /** Set while the latest page names one that has not been read. */
-  onward = false;
   /** @type {Awaited<ReturnType<typeof loadParser>>} */
   parser;
 
@@ -32,8 +27,10 @@ class Calling {
     this.options = options;
     this.progress = progress;
     this.session = new Session(options);
+    /** @type {Map<string, string | undefined>} */
+    this.values = new Map(parts.inputs?.declared.map(({ name }) => [name, options.input?.json(name)]));
     const { param, cursor } = template.paginate ?? {};
-    if (param && !this.values.get(param)) this.values.set(param, cursor ? undefined : "1");
+    if (param && !this.values.get(param)) this.values.set(param, cursor ? undefined : isOffset(param) ? "0" : "1");
   }
 
   /** @returns {Promise<Value>} */
@@ -46,11 +43,14 @@ class Calling {
       await this.capture(call).catch((error) => Promise.reject(failureIn(`Request ${index + 1} of ${calls.length}`, error)));
     }
     const first = await this.page(this.last);
+    this.progress.evidence.pages = [first.evidence];
     if (!template.paginate) return first;
-    const [{ progress }, { param, cursor, maxPages }] = [this, template.paginate];
+    const { param, cursor, maxPages } = template.paginate;
     // Only a counted page may be missing without fault.
-    const value = await joinPages({ param: cursor ? undefined : param, maxPages }, first, progress, () => progress.report?.status);
-    if (this.onward && !progress.capped) progress.warn("Paging stopped at a page that added no rows but named another, so there may be more.");
+    const value = await joinPages({ param: cursor ? undefined : param, maxPages: this.options.maxPages ?? maxPages }, first, this.progress.evidence);
+    if (param && value.countsRows && first.evidence.position === "1" && !this.options.input?.json(param)) {
+      throw new Failure("invalid_input", `${param} counts rows, not pages, so starting at 1 may skip one. Declare it in inputSchema with the default 0.`);
+    }
     return value;
   }
 
@@ -69,10 +69,10 @@ class Calling {
     progress.report = { answer: "", url: response.url.href, status: response.status };
     const reply = new Reply(response, this.parser);
     const verdict = reply.verdict(request.url, this.options);
-    if (/^(http_error:|$)/.test(verdict) && response.status < 429 && call.signsIn && reply.asksForPassword) {
+    if (/^(http_error|$)/.test(verdict) && response.status < 429 && call.signsIn && reply.asksForPassword) {
       throw new Failure("login_required", `${reply.place} did not accept the login, and asks for it again.`);
     }
-    if (verdict) parseAnswer(verdict, response.status);
+    if (verdict) parseAnswer(verdict);
     if (call.graphQL) reply.checkGraphQL();
     return reply;
   }
@@ -95,25 +95,28 @@ class Calling {
    */
   async page(call) {
     const { paginate } = template;
-    this.onward = false;
+    const { param = "", cursor } = paginate ?? {};
     const reply = await this.send(call);
-    if (paginate && !reply.text.trim()) return { json: "[]", empty: true };
+    const position = cursor ? "" : textsOf(this.values.get(param)).join();
+    const evidence = { asked: reply.asked, url: reply.response.url.href, status: reply.response.status, position, reply: reply.evidence(cursor) };
+    if (paginate && evidence.reply.isBlank) return { json: "null", empty: true, evidence };
     const link = paginate?.next && reply.link(paginate.next);
     const timeLeft = Math.max(1, Math.ceil(this.progress.deadline - performance.now()));
-    const value = script.code ? await reply.runScript(parts.inputs?.values.argument ?? "{}", timeLeft) : reply.data(call.data);
-    if (!paginate) return value;
-    const next = paginate.cursor ? jsonAt(reply.json, paginate.cursor) : paginate.param ? this.countUp(paginate.param) : JSON.stringify(link);
-    if (!next || isEmptyJson(next) || next === "false" || this.seen.has(next)) return value;
-    this.seen.add(next);
-    this.onward = Boolean(paginate.cursor || paginate.next);
-    return { ...value, next: () => this.turn(reply, next) };
+    const { value, observed } = script.code ? await reply.runScript(this.options.input?.argument ?? "{}", timeLeft, param) : { value: reply.data(call) };
+    const page = { ...value, evidence: { ...evidence, ...observed } };
+    if (param && !cursor) return { ...page, next: (step) => this.turn(reply, this.countUp(param, step)) };
+    const next = cursor ? jsonAt(reply.json, cursor) : JSON.stringify(link);
+    return !next || isEmptyJson(next) || next === "false" ? page : { ...page, next: () => this.turn(reply, next) };
   }
 
-  /** @param {string} param */
-  countUp(param) {
+  /**
+   * @param {string} param
+   * @param {number} step
+   */
+  countUp(param, step) {
     const current = this.values.get(param) ?? "";
     if (!/^"?\d{1,15}"?$/.test(current)) throw new Failure("invalid_input", `The input ${param} is not a page number.`);
-    return current.replace(/\d+/, (digits) => String(Number(digits) + 1));
+    return current.replace(/\d+/, (digits) => String(Number(digits) + step));
   }
 
   /**
@@ -135,12 +138,11 @@ class Calling {
 
 parts.runCalls = async (options, progress, cancelled) => {
   const late = progress.startClock(options.timeoutMs);
-  const value = await Promise.race([cancelled, late, new Calling(options, progress).run()]).catch((error) => {
+  return Promise.race([cancelled, late, performJudged(options, progress, (settings, course) => new Calling(settings, course).run())]).catch((error) => {
     if (!progress.started || !template.mayWrite) throw error;
     if (["timeout", "cancelled"].includes(error.code)) throw mayHaveWritten(error);
-    if (!["not_verified", "script_error", "step_failed", "unsupported"].includes(error.code)) throw error;
+    // The judge has said so itself.
+    if (error.data || !["not_verified", "script_error", "step_failed", "unsupported"].includes(error.code)) throw error;
     throw new Failure(error.code, `${error.message} A request that may write was sent, so check before repeating the run.`);
   });
-  if (value.empty) progress.warn(script.code ? "The script found nothing. If the page should have data, check the selectors or set a readySelector." : "The reply holds no data.");
-  return value;
 };

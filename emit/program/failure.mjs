@@ -8,6 +8,10 @@ export class Failure extends Error {
    * @type {string[] | undefined}
    */
   missing;
+  /** @type {number | undefined} The HTTP status that the site gave, or that its page meant. */
+  status;
+  /** @type {string | undefined} The JSON of data that is not_verified. */
+  data;
 
   /**
    * @param {string} code

@@ -15,6 +15,8 @@ export const template: {
   waitStrategy?: "domcontentloaded" | "load" | "networkidle";
   readySelector?: string;
   allowStatus?: number[];
+  allowEmpty?: boolean;
+  outputSchema?: unknown;
   paginate?: { next?: string; param?: string; cursor?: string; scroll?: boolean; maxPages: number };
   mayWrite: boolean;
   allowlist?: string[];
@@ -76,7 +78,7 @@ export const parts: {
 
 // These six are there only for those modules.
 export const calls: Call[];
-export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string };
+export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string; lookups: string; summary: string };
 export const inputs: {
   schema: string;
   declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean; onlyInUrl?: boolean; unused?: boolean }[];
@@ -94,7 +96,9 @@ export const shared: {
   advice: Record<string, string>;
   busyAdvice: string;
   challengeHeaders: string[];
-  meansStatus: string;
+  maxExampleBytes: number;
+  maxExamples: number;
+  maxPaths: number;
   clientHints: Record<string, string>;
   clockPattern: string;
   dayPattern: string;
@@ -116,5 +120,8 @@ export const shared: {
   viewport: { width: number; height: number };
   watchPauseMs: number;
 };
+
+export const known: Knowledge;
+export const judge: typeof judgeRun;
 
 export const installAgent: string;

@@ -33,8 +33,7 @@ export class Growth {
     this.hasGrown = Boolean(extension);
     // A link to a page with many of the same names is more likely another week's or another region's.
     if (!clicked) return extension ?? page;
-    const changed = [...page].filter(([key, { text, isList }]) => isList && text !== previous.get(key)?.text);
-    const [old, rows] = changed.map(([key]) => [rowsAt(previous, key), rowsAt(page, key)]).reduce((a, b) => (b[0].length > a[0].length ? b : a), [[], []]);
+    const [old, rows] = longestChanged(page, previous);
     this.firstLength ||= old.length;
     this.length = rows.length;
     this.hasShrunk ||= rows.length < old.length;
@@ -74,10 +73,21 @@ function withoutEarlierRows(page, previous) {
 }
 
 /**
+ * The rows, then and now, of the longest of previous's lists that is not the same in page.
+ *
+ * @param {Fields} page
+ * @param {Fields} previous
+ */
+export function longestChanged(page, previous) {
+  const changed = [...page].filter(([key, { text, isList }]) => isList && text !== previous.get(key)?.text);
+  return changed.map(([key]) => [rowsAt(previous, key), rowsAt(page, key)]).reduce((a, b) => (b[0].length > a[0].length ? b : a), [[], []]);
+}
+
+/**
  * @param {Fields} page
  * @param {string} key
  */
-function rowsAt(page, key) {
+export function rowsAt(page, key) {
   const field = page.get(key);
   return field?.isList ? membersOf(`[${field.text}]`).map(([, row]) => row) : [];
 }

@@ -1,13 +1,13 @@
 import { Failure } from "./failure.mjs";
 import { shared } from "./generated.mjs";
-import { Growth } from "./grown.mjs";
+import { Growth, longestChanged, rowsAt } from "./grown.mjs";
 import { membersOf } from "./members.mjs";
-/** @import { Progress, Value } from "./progress.mjs" */
+/** @import { Value } from "./progress.mjs" */
 
 /**
- * The script's value on one page, and the way on from there. A page that a click or a request brought has no url.
+ * The script's value on one page, and the way on from there, for which a parameter grows by step.
  *
- * @typedef {Value & {url?: string, nextUrl?: string, next?: () => Promise<ListPage>}} ListPage
+ * @typedef {Value & {evidence: PageEvidence, nextUrl?: string, next?: (step: number) => Promise<ListPage>}} ListPage
  */
 
 /**
@@ -17,57 +17,76 @@ import { membersOf } from "./members.mjs";
  * @typedef {Map<string, {text: string, isList: boolean}>} Fields
  */
 
-const LOOP_DOUBT = "Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.";
-const EMPTY_DOUBT = "Paging stopped at a linked page without rows, and there may be more after it.";
+/** @param {string} [param] Whether its name says that it counts rows from 0. */
+export const isOffset = (param = "") => /offset|skip/i.test(param);
 
 /**
- * Follows the pages from the first, and joins their data. A failure on any of them fails the whole.
+ * Follows the pages from the first, joins their data, and notes why they came to an end. A failure on any of them fails the whole.
  *
  * @param {{next?: string, param?: string, scroll?: boolean, maxPages: number}} rules
  * @param {ListPage} page
- * @param {Progress} progress
- * @param {() => number | undefined} status That of the page that was last asked for, since a 404 ends paging by parameter.
- * @returns {Promise<Value>}
+ * @param {Evidence} evidence
+ * @returns {Promise<Value & {countsRows?: boolean}>}
  */
-export async function joinPages(rules, page, progress, status) {
-  if (page.empty) {
-    progress.pages = 1;
-    return page;
-  }
-  let [previous, pages, capped] = [splitFields(page.json), 1, false];
-  const [first, all, growth] = [previous, new Map(previous), new Growth()];
-  const [seenUrls, seenRows] = [new Set([page.url]), new Set([rowsOf(page)])];
-  const isPastTheEnd = (/** @type {unknown} */ error = "") => rules.param && (status() === 404 || String(error).includes(`${shared.meansStatus}404`));
-  try {
-    for (; page.next && filledLists(previous).length > 0; pages++) {
-      const requested = page.nextUrl;
-      if (requested && seenUrls.has(requested)) {
-        if (requested !== page.url) progress.warn(LOOP_DOUBT);
-        break;
-      }
-      if ((capped = pages >= rules.maxPages)) break;
-      page = await page.next();
-      const rows = rowsOf(page);
-      if (rules.next && requested && !rows) progress.warn(EMPTY_DOUBT);
-      if (isPastTheEnd() || page.empty || (page.url && seenUrls.has(page.url))) break;
-      const current = splitFields(page.json);
-      // Scrolling delivers only new rows, which may well equal earlier ones.
-      if (!rows || (seenRows.has(rows) && !rules.scroll)) break;
-      const added = rules.next ? growth.added(current, previous, !requested) : current;
-      const varying = rules.scroll ? added : withoutConstants(added, first);
-      if (filledLists(rules.param ? varying : added).length === 0) break;
-      addRows(all, varying);
-      seenUrls.add(requested).add(page.url);
-      seenRows.add(rows);
-      previous = current;
+export async function joinPages(rules, page, evidence) {
+  const pages = (evidence.pages = [page.evidence]);
+  if (page.empty) return page;
+  let [previous, countsRows] = [splitFields(page.json), isOffset(rules.param)];
+  const [all, growth] = [[previous], new Growth()];
+  /** @type {Map<string | undefined, number>} The number of the page at each address, and with each set of rows. */
+  const numbers = new Map();
+  const note = (/** @type {Fields} */ added) => {
+    const addresses = page.evidence.reply ? [] : [page.evidence.asked, page.evidence.url];
+    for (const mark of [textOfRows(previous), textOfRows(added), ...addresses]) if (mark) numbers.set(mark, pages.length);
+  };
+  const rowsIn = (/** @type {Fields} */ fields) => rowsAt(fields, mainKey(all, rules)).length;
+
+  /** @returns {Promise<Ending | undefined>} */
+  async function turn() {
+    const [{ next, nextUrl }, step] = [page, countsRows ? rowsIn(previous) : 1];
+    if (!next || !textOfRows(previous) || numbers.get(nextUrl) === pages.length) return { reason: "last" };
+    if (numbers.has(nextUrl)) return { reason: "loop", earlier: numbers.get(nextUrl) };
+    if (pages.length >= rules.maxPages) return { reason: "capped" };
+    page = await next(step);
+    const ending = { page: page.evidence, nextUrl: page.nextUrl, step, isList: /^\[|^\{.*":\[/s.test(page.json) };
+    if (rules.param && page.evidence.status === 404) return { ...ending, reason: "missing" };
+    const current = page.empty ? new Map() : splitFields(page.json);
+    if (!textOfRows(current)) return { ...ending, reason: "empty" };
+    let added = current;
+    // Scrolling delivers only new rows, which may well equal earlier ones.
+    if (!rules.scroll) {
+      const earlier = numbers.get(textOfRows(current)) ?? numbers.get(page.evidence.url);
+      if (earlier) return { ...ending, reason: "repeat", earlier };
+      // A page that begins with most rows of the one before shows that the parameter counts rows.
+      const common = rules.param ? overlap(current, previous) : 0;
+      const moved = rowsIn(previous) - common;
+      countsRows ||= common > 0 && moved <= 2 && (common >= moved || common === rowsIn(current));
+      added = rules.next ? growth.added(current, previous, !nextUrl) : countsRows ? withoutFirst(current, previous, common) : current;
+      if (filledLists(added).every(([key]) => key && isAsFirst(added, all[0], key))) return { ...ending, reason: "empty" };
+      // A list may grow by the rows of an earlier page, if the site sends those again.
+      const isVaried = filledLists(added).some(([key]) => new Set(rowsAt(added, key)).size > 1);
+      if (isVaried && numbers.has(textOfRows(added))) return { ...ending, reason: "repeat", earlier: numbers.get(textOfRows(added)) };
     }
+    checkForm(all, added);
+    previous = current;
+    all.push(added);
+    pages.push(page.evidence);
+    note(added);
+  }
+
+  note(previous);
+  let ending;
+  try {
+    while (!ending) ending = await turn();
   } catch (error) {
-    if (!isPastTheEnd(error)) throw failureIn(`Page ${pages + 1}`, error);
+    if (!rules.param || /** @type {Failure} */ (error).status !== 404) throw failureIn(`Page ${pages.length + 1}`, error);
+    ending = { reason: "missing", page: { position: String(Number(page.evidence.position || 1) + 1) } };
   }
   growth.check();
-  Object.assign(progress, { pages, capped: capped || undefined });
-  if (capped) progress.warn("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
-  return { json: joinFields(all), empty: false };
+  evidence.ending = ending;
+  const main = mainKey(all, rules);
+  pages.forEach((each, i) => (each.rows = rowsAt(all[i], main).length));
+  return { json: joinFields(all, rules), empty: false, countsRows };
 }
 
 /**
@@ -76,7 +95,7 @@ export async function joinPages(rules, page, progress, status) {
  * @param {string} place
  * @param {unknown} error
  */
-export const failureIn = (place, error) => (error instanceof Failure ? new Failure(error.code, `${place}: ${error.message}`) : error);
+export const failureIn = (place, error) => (error instanceof Failure ? Object.assign(error, { message: `${place}: ${error.message}` }) : error);
 
 /**
  * A value's rows as one text, which is blank if it has none.
@@ -85,7 +104,7 @@ export const failureIn = (place, error) => (error instanceof Failure ? new Failu
  */
 export function rowsOf({ json, empty }) {
   try {
-    return empty ? "" : filledLists(splitFields(json)).map(([key, { text }]) => `${key}[${text}]`).join("");
+    return empty ? "" : textOfRows(splitFields(json));
   } catch {
     return "";
   }
@@ -108,42 +127,83 @@ function splitFields(json) {
 /** @param {Fields} page */
 const filledLists = (page) => [...page].filter(([, { text, isList }]) => isList && text);
 
+/** @param {Fields} page */
+const textOfRows = (page) => filledLists(page).map(([key, { text }]) => `${key}[${text}]`).join("");
+
+/** @type {(page: Fields, first: Fields, key: string) => boolean} */
+const isAsFirst = (page, first, key) => page.get(key)?.text === first.get(key)?.text;
+
 /**
- * Empties the lists that are just as on the first page, such as a page's tags.
+ * Counts the rows at the end of previous with which page begins.
  *
  * @param {Fields} page
- * @param {Fields} first
- * @returns {Fields}
+ * @param {Fields} previous
  */
-function withoutConstants(page, first) {
-  return new Map([...page].map(([key, field]) => [key, key && field.isList && field.text === first.get(key)?.text ? { text: "", isList: true } : field]));
+function overlap(page, previous) {
+  const [old, rows] = longestChanged(page, previous);
+  const start = old.findIndex((_, from) => old.length - from <= rows.length && old.every((row, i) => i < from || row === rows[i - from]));
+  return start < 0 ? 0 : old.length - start;
 }
 
 /**
- * Adds a page's rows to the lists of all. The other fields stay those of the first page.
+ * Drops so many rows from each list that is as long as the one that overlap went by.
  *
- * @param {Fields} all
+ * @type {(page: Fields, previous: Fields, count: number) => Fields}
+ */
+function withoutFirst(page, previous, count) {
+  const { length } = longestChanged(page, previous)[1];
+  return new Map([...page].map(([key, field]) => [key, field.isList && rowsAt(page, key).length === length ? { ...field, text: rowsAt(page, key).slice(count).join() } : field]));
+}
+
+/**
+ * @param {Fields[]} all
  * @param {Fields} page
  */
-function addRows(all, page) {
-  if (all.has("") !== page.has("")) {
+function checkForm(all, page) {
+  if (all[0].has("") !== page.has("")) {
     throw new Failure("script_error", "The script returned an array on one page and an object on another. Return the same form on all.");
   }
-  for (const [key, field] of page) {
-    const known = all.get(key);
-    if (field.isList && (!known || (known.text === "null" && !known.isList))) all.set(key, field);
-    else if (field.isList && known?.isList) all.set(key, { text: known.text + (known.text && field.text && ",") + field.text, isList: true });
-    else if (known && field.isList !== known.isList && (field.isList || field.text !== "null")) {
+  for (const key of page.keys()) {
+    const given = [...all, page].flatMap((each) => each.get(key) ?? []).filter(({ text, isList }) => isList || text !== "null");
+    if (given.some(({ isList }) => isList !== given[0].isList) && (all[0].has(key) || given[0].isList)) {
       throw new Failure("script_error", `The field ${key} is an array on one page but not on another. Return the same form on all.`);
     }
   }
-  if ([...all.values()].reduce((size, { text }) => size + text.length, 0) > shared.maxResultBytes) {
+  if ([...all, page].reduce((size, each) => [...each.values()].reduce((sum, { text }) => sum + text.length, size), 0) > shared.maxResultBytes) {
     throw new Failure("too_large", `The pages hold more than ${shared.maxResultBytes >> 20} MB of JSON. Lower maxPages, or return fewer fields.`);
   }
 }
 
-/** @param {Fields} all */
-function joinFields(all) {
-  const members = [...all].map(([key, { text, isList }]) => (key && `${key}:`) + (isList ? `[${text}]` : text));
-  return all.has("") ? members[0] : `{${members}}`;
+/** @type {(all: Fields[], key: string) => string[]} The rows of a list on each page that has some. */
+const runsOf = (all, key) => all.flatMap((page) => (page.get(key)?.isList && page.get(key)?.text) || []);
+
+/** @type {(all: Fields[], rules: {scroll?: boolean}, key: string) => boolean} */
+const varies = (all, { scroll }, key) => !key || runsOf(all.slice(1), key).some((text) => scroll || text !== all[0].get(key)?.text);
+
+/**
+ * Names the list that goes on from page to page: the longest of those that vary, or else of all.
+ *
+ * @type {(all: Fields[], rules: {scroll?: boolean}) => string}
+ */
+function mainKey(all, rules) {
+  const keys = [...new Set(all.flatMap((page) => filledLists(page).map(([key]) => key)))];
+  const rank = (/** @type {string} */ key) => all.reduce((rows, page) => rows + rowsAt(page, key).length, varies(all, rules, key) ? shared.maxResultBytes : 0);
+  return keys.length > 1 ? keys.reduce((best, key) => (rank(key) > rank(best) ? key : best)) : keys[0];
+}
+
+/**
+ * Joins the lists. The other fields stay those of the first page.
+ *
+ * @type {(all: Fields[], rules: {scroll?: boolean}) => string}
+ */
+function joinFields(all, rules) {
+  const [main, keys] = [mainKey(all, rules), new Set(all.flatMap((page, i) => [...page].filter(([, { isList }]) => isList || i === 0).map(([key]) => key)))];
+  const members = [...keys].map((key) => {
+    if (!all.some((page) => page.get(key)?.isList)) return `${key}:${all[0].get(key)?.text}`;
+    // A list that never varies is kept once, as a page's tags are, unless it is a column beside the main one that repeats its values.
+    const first = rowsAt(all[0], key);
+    const isKept = varies(all, rules, key) || (new Set(first).size < first.length && all.every((page) => rowsAt(page, key).length === rowsAt(page, main).length));
+    return `${key && `${key}:`}[${runsOf(all, key).slice(0, isKept ? undefined : 1)}]`;
+  });
+  return keys.has("") ? members[0] : `{${members}}`;
 }

@@ -1,7 +1,7 @@
-import { IDLE_SLICE_MS, poll } from "./calm.mjs";
+import { IDLE_SLICE_MS } from "./calm.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
-import { joinPages, rowsOf } from "./join.mjs";
+import { isOffset, joinPages, rowsOf } from "./join.mjs";
 import { resolveLink } from "./link.mjs";
 import { parseAnswer } from "./progress.mjs";
 import { isBadSelector } from "./tab.mjs";
@@ -10,15 +10,16 @@ import { mayRepeatScript } from "./visit.mjs";
 /** @import { AgentReport, Value } from "./progress.mjs" */
 /** @import { PageVisit } from "./visit.mjs" */
 
-const NO_PAGE = { json: "null", empty: true };
+const NO_PAGE = { json: "null", empty: true, evidence: {} };
 
 /**
- * Counts the parameter up by one. The rest of the query keeps its order and spelling.
+ * Counts the parameter up by step. The rest of the query keeps its order and spelling.
  *
  * @param {string} address
  * @param {string} param
+ * @param {number} step
  */
-function countUp(address, param) {
+function countUp(address, param, step) {
   const next = new URL(address);
   const pairs = next.search ? next.search.slice(1).split("&") : [];
   const at = pairs.findIndex((pair) => new URLSearchParams(pair).has(param));
@@ -26,7 +27,7 @@ function countUp(address, param) {
   if (!/^\d*$/.test(number ?? "")) {
     throw new Failure("invalid_input", `The URL's parameter ${JSON.stringify(param)} is not a page number. Start from a number, or paginate with a next link.`);
   }
-  pairs[at < 0 ? pairs.length : at] = `${key}=${BigInt(number || 1) + 1n}`;
+  pairs[at < 0 ? pairs.length : at] = `${key}=${BigInt(number || (isOffset(param) ? 0 : 1)) + BigInt(step)}`;
   next.search = pairs.join("&");
   return next;
 }
@@ -47,14 +48,14 @@ class Listing {
     if (paging.scroll && !mayRepeatScript) {
       throw new Failure("invalid_input", "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.");
     }
+    visit.summary = { param: paging.param, always: true };
     let report = await visit.read();
-    if (paging.scroll && /^(data|empty):/.test(report.answer)) {
-      await visit.catchUp();
-      report = await visit.callWithScript(`${paging.scroller}.next`);
-    }
-    const first = { ...(await this.pageOf(report)), url: report.url };
-    const firstHop = this.tab.lastHop();
-    const value = await joinPages(paging, first, visit.progress, () => (this.tab.lastHop() === firstHop ? undefined : this.tab.lastHop()?.status()));
+    visit.summary = { param: paging.param };
+    if (paging.scroll && /^(data|empty):/.test(report.answer)) report = { ...(await visit.callWithScript(`${paging.scroller}.next`)), observed: report.observed };
+    const [first] = (visit.progress.evidence.pages = [visit.evidenceOf(report)]);
+    const page = await this.pageOf(report);
+    const rules = { ...paging, maxPages: visit.options.maxPages ?? paging.maxPages };
+    const value = await joinPages(rules, { ...page, evidence: { ...page.evidence, ...first } }, visit.progress.evidence);
     visit.progress.report = report;
     return value;
   }
@@ -65,27 +66,25 @@ class Listing {
    * @param {AgentReport} report
    * @returns {Promise<ListPage>}
    */
-  async pageOf({ answer, url, status, last }) {
-    const value = parseAnswer(answer, status);
-    if (!rowsOf(value) || last) return this.ended(value);
-    if (paging.scroll) return { ...value, next: () => this.scroll() };
-    // A redirect may take the parameter out of the address.
-    const counted = [new URL(url), this.visit.target].find((address) => address?.searchParams.has(paging.param ?? ""))?.href ?? url;
-    const control = paging.param ? countUp(counted, paging.param).href : await this.findNext();
-    if (control === true) return { ...value, next: () => this.click(rowsOf(value)) };
-    if (!control) return value;
+  async pageOf({ answer, url, status, last, observed }) {
+    const [page, { param }] = [{ ...parseAnswer(answer), evidence: { status, ...observed } }, paging];
+    if (last) return page;
+    if (paging.scroll) return { ...page, next: () => this.scroll() };
+    if (param) {
+      // A redirect may take the parameter out of the address.
+      const counted = [new URL(url), this.visit.target].find((address) => address?.searchParams.has(param)) ?? new URL(url);
+      const evidence = { ...page.evidence, position: counted.searchParams.get(param) ?? "" };
+      return { ...page, evidence, next: (step) => this.load(new URL(url), countUp(counted.href, param, step)) };
+    }
+    const control = await this.findNext();
+    if (control === true) return { ...page, next: () => this.click(rowsOf(page)) };
+    if (!control) return page;
     const next = resolveLink(control, new URL(url));
-    return { ...value, nextUrl: next.href, next: () => this.load(new URL(url), next) };
+    return { ...page, nextUrl: next.href, next: () => this.load(new URL(url), next) };
   }
 
-  /**
-   * A list whose request failed looks like one that has ended.
-   *
-   * @param {Value} value
-   */
-  ended(value) {
-    if (this.visit.flights.failure) throw this.visit.flights.failure;
-    return value;
+  markTurn() {
+    this.visit.flights.markAction(Math.max(this.visit.flights.action, this.visit.options.steps.length) + 1);
   }
 
   /** @returns {Promise<string | boolean>} The link's address, true for something to click, false for no next page. */
@@ -120,13 +119,14 @@ class Listing {
     const { visit } = this;
     this.hasLeftFirst = true;
     visit.progress.doing = `loading ${show(target)}`;
-    visit.flights.markAction();
+    visit.flights.markAction(visit.flights.action);
     await visit.navigate(target);
     await this.tab.checkHops();
     // The page is judged against the host that we came from, so that no link leads off the site.
     visit.target = Object.assign(new URL(target), { hostname: from.hostname });
     const report = await this.readLater();
-    return { ...(await this.pageOf(report)), url: report.url };
+    const page = await this.pageOf(report);
+    return { ...page, evidence: { ...page.evidence, asked: target.href, url: report.url, position: target.searchParams.get(paging.param ?? "") ?? "" } };
   }
 
   /** Reads a page that may lie past the end, where the readySelector never comes. */
@@ -153,7 +153,7 @@ class Listing {
     // How long a calm page may take to change by a way that we cannot see, such as a WebSocket.
     const TURN_GRACE_MS = 1000;
     let busy = performance.now();
-    return poll(shared.stepTimeoutMs, async () => {
+    return this.visit.pollPastRequests(this.visit.withinRun(shared.stepTimeoutMs), async () => {
       if (await done()) return true;
       if (!(await this.visit.isCalm())) busy = performance.now();
       return performance.now() - busy > TURN_GRACE_MS;
@@ -169,7 +169,7 @@ class Listing {
   async click(before) {
     const { visit } = this;
     visit.progress.doing = "waiting for the next page";
-    visit.flights.markAction();
+    this.markTurn();
     await this.tab.evaluate(`${paging.pager}.click()`);
     await visit.catchUp();
     /** @type {ListPage} */
@@ -178,16 +178,17 @@ class Listing {
     const over = await this.untilCalm(async () => {
       if (!(await visit.follow(true, () => `${paging.pager}.awaitChange(${IDLE_SLICE_MS})`))) return false;
       await this.tab.checkHops();
+      visit.waited = true;
       page = await this.pageOf(await this.readLater());
       return turned() || !mayRepeatScript;
     });
     if (turned()) return page;
-    if (over) return this.ended(NO_PAGE);
-    throw new Failure("timeout", `The page was still loading ${shared.stepTimeoutMs / 1000}s after the click on ${JSON.stringify(paging.next)}.`);
+    if (over) return { ...NO_PAGE, evidence: await visit.observeCalls() };
+    throw new Failure("timeout", `The page was still loading long after the click on ${JSON.stringify(paging.next)}.`);
   }
 
   async scroll() {
-    this.visit.flights.markAction();
+    this.markTurn();
     return this.pageOf(await this.visit.callWithScript(`${paging.scroller}.next`));
   }
 }

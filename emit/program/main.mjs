@@ -42,8 +42,8 @@ async function execute(parsed, cancelled) {
       runId: crypto.randomBytes(8).toString("hex"),
       warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
       steps: progress.steps.length > 0 ? progress.steps : undefined,
-      pages: progress.pages,
-      capped: progress.capped,
+      pages: progress.evidence.ending && progress.evidence.pages?.length,
+      capped: progress.evidence.ending?.reason === "capped" || undefined,
     };
     return `{${members},"meta":${JSON.stringify(meta)}}`;
   }
@@ -55,7 +55,8 @@ async function execute(parsed, cancelled) {
     outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
-      await printJson(envelope(JSON.stringify({ success: false, error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1)));
+      const members = JSON.stringify({ error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1);
+      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}`));
     }
     throw error;
   } finally {

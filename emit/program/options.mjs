@@ -13,6 +13,9 @@ import { loginOf, parseProxy } from "./proxy.mjs";
  * @property {string} domainMatched The template's domain if it covers the URL, else "".
  * @property {number} timeoutMs
  * @property {number[]} allowStatus
+ * @property {boolean} allowEmpty
+ * @property {number} [maxPages] Set for a control run.
+ * @property {ReturnType<typeof parseArguments>["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
  * @property {import("playwright").HTTPCredentials} [login]
@@ -33,11 +36,12 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
+  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
 
-Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
+Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 data not verified.
 Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
   return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) .*\n|, and for each image/gm, "") : text;
 }
@@ -62,6 +66,7 @@ export function parseArguments(given) {
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
+        "allow-empty": { type: "boolean" },
         "allow-status": repeatable,
         browser: { type: "string" },
         help: { type: "boolean", short: "h" },
@@ -76,13 +81,13 @@ export function parseArguments(given) {
  * @param {ReturnType<typeof parseArguments>} parsed
  * @returns {Promise<Options>}
  */
-export async function readOptions({ values, positionals }) {
+export async function readOptions({ values, positionals }, inputs = parts.inputs?.values) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
     throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
   }
-  const input = readInput(values, positionals[0]);
+  const input = readInput(values, inputs, positionals[0]);
   const fillTokens = parts.fillTokens ?? String;
   const fixed = template.fixedTargetUrl ?? "";
   const url = parseTarget(positionals[0] || fillTokens(input?.url(fixed) ?? fixed));
@@ -105,10 +110,27 @@ export async function readOptions({ values, positionals }) {
     domainMatched,
     timeoutMs: values.timeout ? parseTimeout(values.timeout) : template.timeoutMs,
     allowStatus: [...(template.allowStatus ?? []), ...parseStatuses(values["allow-status"] ?? [])],
+    allowEmpty: Boolean(template.allowEmpty || values["allow-empty"]),
+    flags: values,
     browser: values.browser ?? process.env[shared.browserVariable],
     cookies: parseCookies(values.cookie ?? process.env.APIMEMCP_COOKIE ?? "", url, domainMatched || bareHost(url)),
     proxy: proxy ? parseProxy(proxy) : undefined,
   };
+}
+
+/**
+ * The options of a control run, which is made as the same caller. There are none for a page on another origin.
+ *
+ * @param {Control} page
+ * @param {Options} options
+ * @returns {Promise<Options | undefined>}
+ */
+export async function optionsFor({ url, input, maxPages }, options) {
+  if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
+  const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
+  const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
+  const other = await readOptions({ values, positionals: url ? [url] : [] }, options.input?.blank()).catch(() => undefined);
+  if (other?.url.origin === options.url.origin) return { ...options, url: other.url, input: other.input, steps: other.steps, maxPages };
 }
 
 /** @param {URL} url */
@@ -130,10 +152,11 @@ export const isOnSite = (url) => isWithin(url, template.domainPattern);
  * Joins --input, --set and the inputs' own flags, each replacing the one before.
  *
  * @param {Record<string, any>} values
+ * @param {Options["input"]} inputs
  * @param {string} [namedUrl]
  */
-function readInput(values, namedUrl) {
-  if (!parts.inputs) {
+function readInput(values, inputs, namedUrl) {
+  if (!parts.inputs || !inputs) {
     if (values.set || values.input) throw new Failure("invalid_input", `Template "${template.templateId}" has no inputs.`);
     return;
   }
@@ -146,8 +169,8 @@ function readInput(values, namedUrl) {
     texts.set(name, [...(texts.get(name) ?? []), text]);
   }
   for (const { name, flag } of parts.inputs.declared) if (flag && values[name]) texts.set(name, values[name]);
-  parts.inputs.values.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
-  return parts.inputs.values;
+  inputs.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
+  return inputs;
 }
 
 /** @param {string | undefined} text */

@@ -2,7 +2,7 @@ import timers from "node:timers/promises";
 import { Failure, show } from "./failure.mjs";
 import { shared } from "./generated.mjs";
 
-/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
+/** @typedef {PageReport & {last?: boolean}} AgentReport */
 /** @typedef {{json: string, empty: boolean}} Value */
 
 /** What a run has found out so far, which is kept even if it is cut short. */
@@ -19,10 +19,8 @@ export class Progress {
   report;
   /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
   steps = [];
-  /** @type {number | undefined} */
-  pages;
-  /** @type {true | undefined} */
-  capped;
+  /** @type {Evidence} */
+  evidence = {};
 
   /** @param {string} warning */
   warn = (warning) => {
@@ -43,13 +41,12 @@ export class Progress {
 
 /**
  * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
- * @param {number} status Of the page that gave it.
  * @returns {Value}
  */
-export function parseAnswer(answer, status = 0) {
+export function parseAnswer(answer) {
   const kind = answer.slice(0, answer.indexOf(":"));
   const text = answer.slice(kind.length + 1);
-  if (kind !== "data" && kind !== "empty") throw advise(kind, text, status);
+  if (kind !== "data" && kind !== "empty") throw advise(kind.split(" ")[0], text, Number(kind.split(" ")[1]));
   const bytes = Buffer.byteLength(text);
   if (bytes > shared.maxResultBytes) {
     throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
@@ -64,17 +61,16 @@ export function parseAnswer(answer, status = 0) {
  * @param {string} happened
  */
 export function advise(code, happened, status = 0) {
-  const meant = parseInt(happened.split(shared.meansStatus)[1]) || status;
-  const advice = code === "http_error" && isBusyStatus(meant) ? shared.busyAdvice : shared.advice[code];
-  return new Failure(code, advice ? `${happened} ${advice}` : happened);
+  const advice = code === "http_error" && isBusyStatus(status) ? shared.busyAdvice : shared.advice[code];
+  return Object.assign(new Failure(code, advice ? `${happened} ${advice}` : happened), { status });
 }
 
 /** @param {number} status */
-export const isBusyStatus = (status) => status === 429 || status >= 500;
+const isBusyStatus = (status) => status === 429 || status >= 500;
 
 /** @param {import("playwright").Response} response One with an error status. */
 export function statusFailure(response) {
   const answered = `${show(response.url())} answered HTTP ${response.status()}.`;
   if (response.status() === 401) return advise("login_required", answered);
-  return new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`);
+  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), { status: response.status() });
 }

@@ -2,7 +2,7 @@ import timers from "node:timers/promises";
 import { act, awaitCondition, countMatches, explainStep, INVALID, limitOf, notFound, within } from "./act.mjs";
 import { isRead, poll } from "./calm.mjs";
 import { Failure } from "./failure.mjs";
-import { parts, steps } from "./generated.mjs";
+import { parts, script, steps } from "./generated.mjs";
 import { resolveLink } from "./link.mjs";
 import { Tabs } from "./tabs.mjs";
 /** @import { Step } from "./generated.mjs" */
@@ -65,7 +65,7 @@ class Replay {
     this.before = { ...this.tabs.count };
     this.visit.target = undefined;
     this.visit.progress.started = true;
-    this.visit.flights.markAction();
+    this.visit.flights.markAction(index + 1);
     const dialog = (this.tab.expected = step.dialog ? { accept: step.dialog === "accept", text: step.dialogText, seen: false } : undefined);
     if (step.type === "navigate") {
       await this.visit.navigate(resolveLink(step.url ?? "", this.visit.here));
@@ -125,7 +125,8 @@ class Replay {
       best = matches[0] > 0 ? 0 : matches.indexOf(1);
       if (best >= 0 || step.state === "hidden") return best === 0 || (calm && unchanged) ? "found" : "candidate";
     };
-    const found = await poll(limitOf(step), async () => {
+    const wait = step.timeoutMs ? poll : this.visit.pollPastRequests.bind(this.visit);
+    const found = await wait(limitOf(step), async () => {
       const seen = await look(performance.now() - began > limitOf(step) / 2);
       return seen === "found" || (seen === "candidate" && (await this.caughtUp(step)) && (await look(true)) === "found");
     });
@@ -245,11 +246,13 @@ class Replay {
       const calm = await this.caughtUp(last);
       return this.tabs.count.tabs === tabs && Boolean((await this.arrive(last)).unchanged) && calm && !writing();
     };
-    if (!(await poll(visit.patienceMs(), settled)) && writing()) {
+    visit.reading = Boolean(script.code);
+    if (!(await visit.pollPastRequests(visit.patienceMs(), settled)) && writing()) {
       // A write is worth a longer wait than a page that never rests.
-      await visit.land(visit.withinRun(limitOf(last)), writing);
-      if (!writing()) await poll(visit.patienceMs(), settled);
+      await visit.awaitWrites(began);
+      if (!writing()) await visit.pollPastRequests(visit.patienceMs(), settled);
     }
+    visit.waited = true;
     // The page is judged against the link that led to it by redirects.
     let link = this.tab.lastHop()?.request().redirectedFrom();
     while (link?.redirectedFrom()) link = link.redirectedFrom();

@@ -38,6 +38,8 @@ function decodeBody(body, contentType) {
 export class Reply {
   /** @type {import("jsdom").JSDOM | undefined} */
   #page;
+  /** The address that was requested. */
+  asked = "";
 
   /**
    * @param {Incoming} response
@@ -82,7 +84,7 @@ export class Reply {
     const textOf = (/** @type {string} */ tag) => new RegExp(`<${tag}\\b[^>]*>([^<]*)`, "i").exec(markup)?.[1].trim();
     /** @type {Record<string, unknown>} */
     const found = { "input[type=password]": this.asksForPassword || null, h1: { textContent: textOf("h1") } };
-    const body = { textContent: markup.replace(/<(script|style)\b.*?<\/\1>|<[^<>]*>/gis, "") };
+    const body = { textContent: markup.replace(/<(script|style)\b.*?<\/\1>|<[^<>]*>/gis, ""), querySelectorAll: () => [] };
     return { title: textOf("title") ?? "", body, links: markup.match(/<a\s/gi) ?? [], querySelector: (/** @type {string} */ css) => found[css] ?? null, querySelectorAll: () => [] };
   }
 
@@ -95,6 +97,7 @@ export class Reply {
    */
   verdict(target, { allowStatus, cookies }) {
     const { url, status, headers } = this.response;
+    this.asked = target.href;
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
     const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, doubt: cookies.length > 0 ? "any" : "fruitless" };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
@@ -102,6 +105,12 @@ export class Reply {
     const verdict = judge(visit);
     this.#refusalOf = (answer) => judge(visit, answer);
     return verdict + (verdict.startsWith("http_error") && this.json ? ` It said: ${this.json.slice(0, 300)}` : "");
+  }
+
+  /** @param {string} [cursor] What the reply says around its data. */
+  evidence(cursor) {
+    const [total, link] = ["x-total-count", "link"].map((name) => this.response.headers[name]?.[0]);
+    return { json: this.json && JSON.parse(this.json), isBlank: !this.text.trim(), total, link, lacksCursor: Boolean(cursor && this.json && !jsonAt(this.json, cursor)) };
   }
 
   /** Refuses a reply that has errors in place of data. */
@@ -143,13 +152,15 @@ export class Reply {
   /**
    * The value of a template that has no script.
    *
+   * @param {import("./generated.mjs").Call} call
    * @returns {Value}
    */
-  data(path = "") {
+  data({ data: path = "", writes, method }) {
     let json = jsonAt(this.json, path);
     if (this.json && !json) throw this.lacks("not_verified", `has nothing at ${path}. It said: ${this.json.slice(0, 300)}`);
     if (this.isHtml) throw this.lacks("not_verified", "is an HTML page, not data. If that is the page you want, give the template a script that reads it.");
-    if (!this.text.trim()) json = `{"status":${this.response.status}}`;
+    // A write, or a request that asks for no body, is answered by its status.
+    if (!this.text.trim()) json = !path && (writes || /^(HEAD|OPTIONS)$/.test(method)) ? `{"status":${this.response.status}}` : "null";
     if (!json && (path || /[/+]json$/.test(this.type))) throw this.lacks("not_verified", "is not valid JSON.");
     // eslint-disable-next-line no-control-regex
     if (!json && /[\0-\x03\x1a]/.test(this.text)) throw this.lacks("unsupported", "is a file, not data. Save it with batch_download_assets or `apimemcp download`.");
@@ -160,14 +171,18 @@ export class Reply {
   /**
    * @param {string} argument JSON.
    * @param {number} timeout
-   * @returns {Promise<Value>}
+   * @param {string} param The one that counts pages.
+   * @returns {Promise<{value: Value, observed?: Observed}>}
    */
-  async runScript(argument, timeout) {
+  async runScript(argument, timeout, param) {
     const context = this.page.getInternalVMContext();
     context.__main = vm.runInContext(`(${script.code}\n)`, context, { filename: shared.fileName });
     try {
+      const { counts, stop } = vm.runInContext(`(${calling.lookups})(false)`, context);
       const answer = await vm.runInContext(`(${calling.wrapper})()(__main, JSON.parse(${JSON.stringify(argument)}))`, context, { timeout });
-      return parseAnswer(this.#refusalOf?.(answer) || answer);
+      stop();
+      const summary = vm.runInContext(`(${calling.summary})`, context)(param, true);
+      return { value: parseAnswer(this.#refusalOf?.(answer) || answer), observed: { lookups: counts, summary } };
     } catch (error) {
       throw error instanceof Failure ? error : new Failure("timeout", "The run passed its limit while running the script.");
     }

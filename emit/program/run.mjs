@@ -2,6 +2,7 @@ import { AllowlistProxy } from "./allowlist.mjs";
 import { launchBrowser } from "./browser.mjs";
 import { Failure, mayHaveWritten, reason, show } from "./failure.mjs";
 import { parts, shared, template } from "./generated.mjs";
+import { performJudged } from "./judge.mjs";
 import { Trail } from "./policy.mjs";
 import { environmentProxy } from "./proxy.mjs";
 import { frameOf, Tab } from "./tab.mjs";
@@ -43,27 +44,40 @@ export async function runTemplate(options, progress, cancelled) {
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
   const browser = await guard(launchBrowser(options));
-  const tab = await guard(Tab.open(browser, options, progress.warn));
-  const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
-  tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
-  tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
-  // Chromium would never finish parsing a page that breaks off in its body.
-  tab.page.context().on("requestfailed", (request) => {
-    const cause = request.failure()?.errorText ?? "";
-    if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
-    stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
-  });
-  confinement?.follow(tab);
+  /** @type {{tab: Tab, trail: Trail} | undefined} */
+  let first;
 
-  const json = guard(new PageVisit(tab, options, progress).run());
-  const failure = await json.then(() => undefined, (error) => error);
-  // Nothing of a page that broke the policy is passed on, not even the script's error.
-  const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
-    progress.report = undefined;
-    progress.warnings.length = 0;
-    throw error;
-  });
-  return { json: await json, tab, trail };
+  /**
+   * Makes the run itself, and then any control run, each in a context of its own.
+   *
+   * @param {Options} settings
+   * @param {Progress} course
+   */
+  async function visit(settings, course) {
+    const tab = await guard(Tab.open(browser, settings, course.warn));
+    const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
+    tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
+    tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+    // Chromium would never finish parsing a page that breaks off in its body.
+    tab.page.context().on("requestfailed", (request) => {
+      const cause = request.failure()?.errorText ?? "";
+      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
+      stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
+    });
+    confinement?.follow(tab);
+
+    const value = guard(new PageVisit(tab, settings, course).run());
+    const failure = await value.then(() => undefined, (error) => error);
+    // Nothing of a page that broke the policy is passed on, not even the script's error.
+    const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
+      Object.assign(course, { report: undefined, warnings: [], evidence: {} });
+      throw error;
+    });
+    first ??= { tab, trail };
+    return value;
+  }
+  const { json } = await performJudged(options, progress, visit);
+  return { json, .../** @type {NonNullable<typeof first>} */ (first) };
 }
 
 /**

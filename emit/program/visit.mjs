@@ -1,7 +1,7 @@
 import timers from "node:timers/promises";
-import { Flights, IDLE_SLICE_MS, isDataCall, isRead, MAX_PATIENCE_MS, poll } from "./calm.mjs";
+import { Flights, IDLE_SLICE_MS, isRecent, MAX_PATIENCE_MS, poll } from "./calm.mjs";
 import { Failure, reason, show } from "./failure.mjs";
-import { parts, script, shared, template } from "./generated.mjs";
+import { known, parts, script, shared, template } from "./generated.mjs";
 import { isOnSite } from "./options.mjs";
 import { parseAnswer, statusFailure } from "./progress.mjs";
 import { isBadSelector } from "./tab.mjs";
@@ -33,8 +33,12 @@ export class PageVisit {
    * @type {URL | undefined}
    */
   target;
-  /** @type {Flights | undefined} */
-  writes;
+  /** Whether the wait is for the data, whether that data lacks something, and whether the page has just been given its time to catch up. */
+  reading = false;
+  thorough = false;
+  waited = false;
+  /** @type {SummaryOrder} */
+  summary = {};
 
   /**
    * @param {Tab} tab
@@ -45,31 +49,41 @@ export class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    // What a page can be waiting for without its agent knowing, and the writes, which may outlive their document.
-    this.flights = this.track((request) => request.isNavigationRequest() || request.resourceType() === "script" || !isRead(request));
-  }
-
-  /** @param {(request: import("playwright").Request) => boolean} wanted */
-  track(wanted) {
-    return new Flights(this.tab.page.context(), wanted, (url) => url.host === this.options.url.host || isOnSite(url));
+    this.flights = new Flights(tab.page.context());
+    this.known = options.domainMatched ? known : {};
+    /** Until when a request to the site is waited for, leaving time for the script. */
+    this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);
   }
 
   get here() {
     return this.tab.page.url().startsWith("http") ? new URL(this.tab.page.url()) : this.options.url;
   }
 
-  /** @returns {Promise<string>} The data as JSON. */
   async run() {
-    this.progress.doing = "loading the page";
-    await (parts.replay?.(this) ?? this.navigate(this.options.url));
-    const { json, empty } = (await parts.paginate?.(this)) ?? (await this.readValue());
-    if (empty) this.progress.warn("The script found nothing. If the page should have data, check the selectors or set a readySelector.");
-    return json;
+    const { progress, flights } = this;
+    progress.doing = "loading the page";
+    try {
+      await (parts.replay?.(this) ?? this.navigate(this.options.url));
+      for (const flight of flights.log) flight.elsewhere ||= flight.began < flights.lastPage;
+      Object.assign(this, { reading: true, summary: { always: Boolean(this.options.maxPages) } });
+      if (parts.paginate) return await parts.paginate(this);
+      const report = await this.read();
+      progress.evidence.pages = [this.evidenceOf(report)];
+      return parseAnswer(report.answer);
+    } finally {
+      // A static template runs none of the page's code.
+      if (template.engine !== "static") progress.evidence.requests = await flights.exchanges();
+    }
   }
 
-  async readValue() {
-    const { answer, status } = await this.read();
-    return parseAnswer(answer, status);
+  /** @param {AgentReport} report */
+  evidenceOf({ url, status, observed }) {
+    return { asked: this.target?.href, url, status, ...observed };
+  }
+
+  /** What the page in front knows of its requests. One that is going away has nothing to say. */
+  async observeCalls() {
+    return { calls: await this.tab.evaluate(`${shared.agent}.notes(${this.wait})`).catch(() => undefined) };
   }
 
   /** @returns {Promise<AgentReport>} With the data of the page in front. */
@@ -77,7 +91,7 @@ export class PageVisit {
     await this.waitUntilReady();
     if (script.code) return script.mayWrite ? this.extractWriting() : this.extract();
     const answer = `data:{"completedSteps":${this.options.steps.length}}`;
-    return (this.progress.report = { answer, url: this.tab.page.url(), status: this.tab.lastHop()?.status() ?? 0 });
+    return (this.progress.report = { answer, url: this.tab.page.url(), status: this.tab.lastHop()?.status() ?? 0, observed: await this.observeCalls() });
   }
 
   /** @param {URL} url */
@@ -114,8 +128,8 @@ export class PageVisit {
 
   /** Has the agent judge the page in front, and throws a verdict against it. */
   async check() {
-    const { answer, status } = await this.ask(true, () => `${shared.agent}.check(${JSON.stringify(this.describe())})`);
-    if (answer) parseAnswer(answer, status);
+    const { answer } = await this.ask(true, () => `${shared.agent}.check(${JSON.stringify(this.describe())})`);
+    if (answer) parseAnswer(answer);
   }
 
   async waitForLoad() {
@@ -132,6 +146,7 @@ export class PageVisit {
   async waitForSelector(selector) {
     const named = `readySelector ${JSON.stringify(selector)}`;
     this.progress.doing = `waiting for the ${named}`;
+    this.waited = false;
     const locator = this.tab.page.locator(selector).first();
     const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
       throw isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
@@ -141,14 +156,27 @@ export class PageVisit {
     }
   }
 
-  /** Runs a script that only reads, and once more if the page was not finished. */
+  /** Gives the page its time to catch up, unless it has just had that. */
+  async prepare() {
+    if (!this.waited && template.engine !== "static") {
+      await this.check();
+      await this.catchUp();
+    }
+    this.waited = false;
+  }
+
+  /** Runs a script that only reads, and once more if it found too little. */
   async extract() {
+    await this.prepare();
     const first = await this.runScript();
     if (!first.premature || template.engine === "static") return first;
     this.progress.doing = "waiting for the page to finish loading";
-    await this.follow(true, () => `${shared.agent}.settle(${this.patienceMs()})`);
+    this.thorough = true;
+    await this.follow(true, () => `${shared.agent}.settle(${this.patienceMs()}, ${this.wait})`);
+    await this.pollPastRequests(0, () => this.isCalm());
     await this.tab.blockWrites();
     const second = await this.runScript();
+    this.thorough = false;
     // The next page may be fetched with a POST.
     if (parts.paginate) await this.tab.page.context().unrouteAll();
     return second;
@@ -157,22 +185,23 @@ export class PageVisit {
   /** Runs a script that may write, only once, and keeps the page until what it sent has been answered. */
   async extractWriting() {
     const WRITE_GRACE_MS = 50;
-    const { pending } = (this.writes ??= this.track((request) => !isRead(request) || isDataCall(request) || request.isNavigationRequest()));
     // Only now may a page that replaces itself be followed.
     await this.check();
+    await this.prepare();
+    const began = performance.now();
+    this.flights.markAction(this.flights.action + 1);
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
-    await this.land(this.patienceMs(), () => pending.size > 0);
+    // Even a GET may be what the script is there to send.
+    await poll(this.patienceMs(), () => !this.flights.has((flight) => !flight.isScript && flight.began > began));
+    await this.awaitWrites(began);
     return report;
   }
 
-  /**
-   * @param {number} limitMs
-   * @param {() => boolean} isInTheAir
-   */
-  async land(limitMs, isInTheAir) {
-    if (!(await poll(limitMs, () => !isInTheAir()))) this.progress.warn("A request was still unanswered when the page was closed.");
+  /** @param {number} since */
+  async awaitWrites(since) {
+    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.flights.isWriting(since));
   }
 
   runScript() {
@@ -186,12 +215,34 @@ export class PageVisit {
     const interacts = this.options.steps.length > 0 || (parts.paginate && !template.paginate?.param && template.engine !== "static");
     const needs = script.readsImages ? "load" : script.readsStyles || interacts ? "styles" : "";
     const input = this.options.input?.argument ?? "{}";
-    const job = () => `{"input":${input},${JSON.stringify({ visit: this.describe(), needs, patienceMs: this.patienceMs() }).slice(1)}`;
+    const order = { needs, requestMs: this.requestDeadline - performance.now(), selectors: this.known.selectors, summary: this.summary };
+    const job = () => `{"input":${input},"wait":${this.wait},${JSON.stringify({ ...order, visit: this.describe(), patienceMs: this.patienceMs() }).slice(1)}`;
     const report = await this.ask(mayRepeatScript, () => `${callee}(${script.code}, ${job()})`);
     if (report.impatient && (script.readsStyles || script.readsImages)) {
       this.progress.warn("The page's styles or images had not loaded in time, and the script's value depends on them.");
     }
+    const hop = this.tab.lastHop();
+    const markup = report.endsOpen && hop?.headers()["content-encoding"] ? await hop.text().catch(() => "") : "";
+    // Chromium shows a compressed page whose stream was cut as far as it goes.
+    if (markup && !/<\/(body|html)\s*>/i.test(markup) && (await this.tab.evaluate(`${shared.agent}.isCutShort(${JSON.stringify(markup)})`))) {
+      throw new Failure("network_error", `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`);
+    }
     return report;
+  }
+
+  get isPassive() {
+    return this.reading && this.flights.action === 0;
+  }
+
+  /** The JSON of the agent's Wait. */
+  get wait() {
+    return JSON.stringify({ domain: template.domainPattern, roles: this.known.activity, passive: this.isPassive, reads: this.reading, thorough: this.thorough });
+  }
+
+  /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
+  lacksScript(ownOnly) {
+    const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
+    return (this.thorough || this.known.activity?.load !== "ignored") && this.flights.isLoading((flight) => isOwn(new URL(flight.url)) || (!ownOnly && isRecent(flight)));
   }
 
   /**
@@ -200,18 +251,36 @@ export class PageVisit {
    * @param {(string[] | undefined)[]} frames
    */
   async isCalm(frames = []) {
-    const call = `${shared.agent}.idle(${IDLE_SLICE_MS})`;
+    const call = `${shared.agent}.idle(${IDLE_SLICE_MS}, ${this.wait})`;
     if (!(await this.follow(true, () => call))) return false;
     const inFrame = /** @type {() => boolean} */ (new Function("roots", `return roots.length === 0 || ${call}`));
     for (const frame of frames) {
       // An error means that the frame is changing its document.
       if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
     }
-    return !this.flights.isBusy();
+    return !(this.isPassive ? this.lacksScript(false) : this.flights.isBusy());
   }
 
   catchUp() {
-    return poll(this.patienceMs(), () => this.isCalm());
+    return this.pollPastRequests(this.patienceMs(), () => this.isCalm());
+  }
+
+  /**
+   * Like poll, except that the limit does not end a wait for the site's answer to a request.
+   *
+   * @param {number} limitMs
+   * @param {() => boolean | Promise<boolean>} done
+   */
+  async pollPastRequests(limitMs, done) {
+    const timeLeft = () => Math.max(0, this.requestDeadline - performance.now());
+    for (let wasWaiting = false; !(await poll(limitMs, done)); limitMs = Math.min(1000, timeLeft())) {
+      const outstanding = await this.tab.evaluate(`${shared.agent}.outstanding(${this.wait})`).catch(() => "");
+      const isWaiting = timeLeft() > 0 && (outstanding === "site" || (this.reading && this.lacksScript(true)));
+      // After the answer comes one more round, in which the page can show it.
+      if (!isWaiting && !wasWaiting) return false;
+      wasWaiting = isWaiting;
+    }
+    return true;
   }
 
   /**

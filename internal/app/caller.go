@@ -13,6 +13,7 @@ import (
 
 	"apimemcp/internal/connections"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -46,6 +47,8 @@ type account struct {
 	Connections *connections.Manager
 	// private holds them. The owner's is the workspace itself.
 	private *workspace.Workspace
+	// lessons has what an end user's runs have taught, which names their pages.
+	lessons auto.ProcessMemory
 	// openLinks counts its login links, each of which holds a port.
 	openLinks atomic.Int32
 	// usedAt is the Unix time of its last call.
@@ -95,7 +98,9 @@ func (a *App) as(caller Caller, theirs *account) *App {
 	view.engine = a.engine.With(func(options *engine.Options) {
 		options.Logins, options.KeepCapture = view.Logins, view.keepCapture
 		options.NoEnvironment, options.UploadFolder = caller.Remote, ""
-		options.PrivatePages = caller.EndUser != ""
+		if options.PrivatePages, options.OwnMemory = caller.EndUser != "", nil; options.PrivatePages {
+			options.OwnMemory = &theirs.lessons
+		}
 		if caller.Remote {
 			options.UploadFolder = view.OutputDir()
 		}

@@ -62,7 +62,7 @@ func (a *App) check(ctx context.Context, id string) Checked {
 		checked.Err = err
 		return checked
 	}
-	tried := a.runSamples(ctx, compiled, a.orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs)), compiled.Engine == template.Auto)
+	tried := a.runSamples(ctx, compiled, asOrdinaryRuns(a.orFixedTarget(compiled, samplesOf(compiled, compiled.SampleURLs))), compiled.Engine == template.Auto)
 	checked.Samples = tried.samples
 	if failed := tried.failure(); failed != nil {
 		checked.Err = failed.Err()
@@ -80,7 +80,7 @@ func (a *App) check(ctx context.Context, id string) Checked {
 			checked.Err = fault.New(fault.NotVerified, "On %s the data is no longer shaped as it was: %s. If it is right, register the template again.",
 				sample.Meta.URL, strings.Join(drift, "; "))
 		}
-		if sample.Success && sample.Empty && checked.Err == nil {
+		if sample.Success && sample.Empty && !compiled.AllowEmpty && checked.Err == nil {
 			checked.Err = fault.New(fault.NotVerified, "On %s the script found nothing.", sample.Meta.URL)
 		}
 		compared := sample.Comparison

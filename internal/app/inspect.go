@@ -35,7 +35,7 @@ func (a *App) Inspect(ctx context.Context, inspection Inspection) (*engine.Resul
 		return nil, nil, &Refusal{Diagnostics: diagnostics, Script: "script"}
 	}
 	compiled.ID = ""
-	if inspection.Source != "" {
+	if inspection.Sample = true; inspection.Source != "" {
 		return a.engine.Run(ctx, compiled, inspection.Request), diagnostics, nil
 	}
 	compiled.Script = outline.Script()

@@ -19,7 +19,7 @@ func (a *App) runTask(ctx context.Context, task *queue.Task, templatePart, commo
 		result.Meta.RunID = task.ID
 	}
 	if task.Tag != "" {
-		schedule.FailBlank(result, task.MayWrite)
+		schedule.FailBlank(result)
 	}
 	a.logRun(result)
 	return result, draft

@@ -13,7 +13,7 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// storedLessons keeps what the auto engine learns in the workspace's ignored state, so that
+// storedLessons keeps what runs teach in the workspace's ignored state, so that
 // every process profits from a lesson and heeds a demotion, and no generated file drifts.
 type storedLessons struct {
 	workspace *workspace.Workspace
@@ -61,7 +61,7 @@ func (s *storedLessons) Recall(compiled *template.Template) auto.Lessons {
 	}
 	var file lessonFile
 	if err := s.workspace.ReadState(lessonState(compiled.ID), &file); err != nil {
-		s.log.Warn("could not read what the auto engine learned", "error", err)
+		s.log.Warn("could not read what runs have taught", "error", err)
 	}
 	return s.remember(recalled{compiled, version, file.about(compiled)})
 }
@@ -73,7 +73,7 @@ func (s *storedLessons) Learn(compiled *template.Template, change func(auto.Less
 		return nil
 	})
 	if err != nil {
-		s.log.Warn("could not store what the auto engine learned", "error", err)
+		s.log.Warn("could not store what runs have taught", "error", err)
 		s.remember(recalled{compiled, s.workspace.StateModified(lessonState(compiled.ID)), change(s.Recall(compiled))})
 		return
 	}

@@ -8,7 +8,9 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -76,10 +78,25 @@ func compileWith(definition compiler.Definition, proofs workspace.Proofs) (*temp
 	if compiled == nil {
 		return nil, diagnostics, &Refusal{Diagnostics: diagnostics, Script: "templates/" + definition.ID + ".js"}
 	}
-	if compiled.Shape = proofs.Shape; compiled.Engine == template.Auto {
+	if compiled.Shape, compiled.Known = proofs.Shape, proofs.Known; compiled.Engine == template.Auto {
 		compiled.Profile = proofs.Profile
 	}
+	if proofs.Known == nil && proofs.Shape != nil {
+		compiled.Known = knownFromShape(compiled)
+	}
 	return compiled, diagnostics, nil
+}
+
+// knownFromShape is for a manifest entry that has only the shape of its samples' data.
+func knownFromShape(compiled *template.Template) *template.Knowledge {
+	known := &template.Knowledge{Filled: shape.AlwaysFilled(compiled.Shape, "")}
+	for _, sample := range samplesOf(compiled, compiled.SampleURLs) {
+		if page, ok := engine.PageOf(compiled, sample); ok {
+			known.Pages = append(known.Pages, page)
+		}
+	}
+	known.Pages = known.Pages[:min(len(known.Pages), template.MaxControlPages)]
+	return known
 }
 
 // The manifest's kinds for templates whose stored source is a steps file or a requests file.

@@ -145,6 +145,10 @@ func (a *App) Register(ctx context.Context, registration Registration) (*Registe
 			return nil, err
 		}
 	}
+	// What a page showed in return for a secret is kept out of the manifest, which is committed.
+	if stored, err := a.load(registration.ID); err == nil {
+		a.engine.Restart(stored, trial.known(true))
+	}
 	a.changed()
 	registered.Notes = append(registered.Notes, a.shareTemplate(registration.ID)...)
 	a.Log.Info("registered", "template", registration.ID)

@@ -69,7 +69,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 		entry.Proofs, next.compiled.Profile = workspace.Proofs{}, nil
 	}
 	// The samples that are about to run set the shape; they are not held to the old one.
-	next.compiled.Shape = nil
+	next.compiled.Shape, next.compiled.Known = nil, nil
 	return next, nil
 }
 

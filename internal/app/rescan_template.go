@@ -105,7 +105,7 @@ func (a *App) tryCalls(ctx context.Context, id string, login engine.Request) err
 	if err != nil {
 		return err
 	}
-	samples := a.orFixedTarget(compiled, samplesOf(compiled, nil))
+	samples := asOrdinaryRuns(a.orFixedTarget(compiled, samplesOf(compiled, nil)))
 	for i := range samples {
 		samples[i].Cookies, samples[i].Connection, samples[i].Proxy = login.Cookies, login.Connection, login.Proxy
 		samples[i].FixedSettings = true

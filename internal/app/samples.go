@@ -47,11 +47,11 @@ func samplesOf(compiled *template.Template, urls []string) []engine.Request {
 	examples := inputs.ExampleInputs()
 	var requests []engine.Request
 	for _, url := range urls {
-		requests = append(requests, engine.Request{URL: url, Input: engine.UsedInput(compiled, url, append(examples, nil)[0])})
+		requests = append(requests, engine.Request{URL: url, Input: engine.UsedInput(compiled, url, append(examples, nil)[0]), Sample: true})
 	}
 	if requests == nil && compiled.FixedTargetURL != "" {
 		for _, input := range examples[:min(len(examples), compiler.MaxSampleURLs)] {
-			requests = append(requests, engine.Request{Input: engine.UsedInput(compiled, "", input)})
+			requests = append(requests, engine.Request{Input: engine.UsedInput(compiled, "", input), Sample: true})
 		}
 	}
 	return requests
@@ -61,7 +61,15 @@ func samplesOf(compiled *template.Template, urls []string) []engine.Request {
 // needs no input.
 func (a *App) orFixedTarget(compiled *template.Template, requests []engine.Request) []engine.Request {
 	if requests == nil && a.checkRequest(compiled, engine.Request{}) == nil {
-		return []engine.Request{{}}
+		return []engine.Request{{Sample: true}}
+	}
+	return requests
+}
+
+// asOrdinaryRuns has samples held to what is known of their template, as any run is.
+func asOrdinaryRuns(requests []engine.Request) []engine.Request {
+	for i := range requests {
+		requests[i].Sample = false
 	}
 	return requests
 }
@@ -121,7 +129,10 @@ func (t trial) recordIn(entry *workspace.Entry) {
 	if len(t.samples) == 0 {
 		return
 	}
-	entry.LastVerified = verificationOf(cmp.Or(t.failure(), &t.samples[0]).Result)
+	// A sample that found nothing proves nothing, even where that is a valid answer.
+	if entry.LastVerified = nil; t.failure() != nil || cmp.Or(t.known(false), t.known(true)) != nil {
+		entry.LastVerified = verificationOf(cmp.Or(t.failure(), &t.samples[0]).Result)
+	}
 	if profile, _ := t.prove(); entry.Engine == template.Auto {
 		entry.Profile = cmp.Or(profile, entry.Profile)
 	}
@@ -135,7 +146,17 @@ func (t trial) recordIn(entry *workspace.Entry) {
 			seen = shape.Merge(seen, sample.shape)
 		}
 	}
-	entry.Shape = cmp.Or(seen, entry.Shape)
+	entry.Shape, entry.Known = cmp.Or(seen, entry.Shape), cmp.Or(t.known(false), entry.Known)
+}
+
+// known is what the samples showed: those that used secrets, or the others.
+func (t trial) known(withSecrets bool) (known *template.Knowledge) {
+	for _, sample := range t.samples {
+		if sample.UsedSecrets == withSecrets {
+			known = known.Merge(sample.Lesson)
+		}
+	}
+	return known
 }
 
 func verificationOf(result *engine.Result) *workspace.Verification {

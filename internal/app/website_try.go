@@ -98,7 +98,7 @@ func (a *App) tryOneLearned(ctx context.Context, work *SiteCrawl, compiled *temp
 		result := run(sample)
 		if !result.Success {
 			return result.Err()
-		} else if result.Empty {
+		} else if result.Lesson == nil {
 			return fault.New(fault.NotVerified, "On %s it found nothing.", result.Meta.URL)
 		}
 		agree = agree && bytes.Equal(result.Data, a.engine.Run(ctx, &static, work.as(sample)).Data)

@@ -187,7 +187,8 @@ func (l *lesson) asSteps(ctx context.Context) (*Compiled, error) {
 		made.Reason = "The steps were not replayed, and count as writes unless readOnly is given."
 		return made, nil
 	}
-	request := engine.Request{Input: l.steps.values(), Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy, FixedSettings: true}
+	request := engine.Request{Input: l.steps.values(), Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy}
+	request.FixedSettings, request.Sample, request.AllowEmpty = true, true, true
 	runs := l.engine
 	if made.Logins != nil {
 		runs = l.engineFor(made)

@@ -176,7 +176,8 @@ func (l *lesson) asRead(ctx context.Context, goal har.Goal) (*Compiled, error) {
 			}
 		}
 		input, _ := json.Marshal(values)
-		return l.engineFor(made).Run(ctx, compiled, engine.Request{Input: input, Connection: l.request.Connection, Proxy: l.request.Proxy, FixedSettings: true})
+		request := engine.Request{Input: input, Connection: l.request.Connection, Proxy: l.request.Proxy, FixedSettings: true, Sample: true, AllowEmpty: true}
+		return l.engineFor(made).Run(ctx, compiled, request)
 	}
 	if differs := l.compare(goal.Data, replay("")); differs != "" {
 		hint := ""

@@ -53,6 +53,7 @@ func registerCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "sample", Usage: "`URL` to run it on now (repeatable)"},
 			&cli.StringSliceFlag{Name: "allow-status", Usage: "error `STATUS` whose page is data (repeatable)"},
 			&cli.StringFlag{Name: "timeout", Usage: "`DURATION` that a run may take", DefaultText: "30s"},
+			switchFlag("allow-empty", "say that nothing is a valid answer"),
 			switchFlag("read-only", "promise that it changes nothing, so that it may be sampled and retried"),
 			switchFlag("trust", "lift the confinement of a template from the registry, once you have read its script"),
 			switchFlag("json", "print the reply as JSON"),
@@ -127,6 +128,7 @@ func readRegistration(c *cli.Context) (app.Registration, error) {
 		set(setting.flag, setting.field, c.String(setting.flag))
 	}
 	set("sample", "sampleUrls", strings.Fields(strings.Join(c.StringSlice("sample"), " ")))
+	set("allow-empty", "allowEmpty", c.Bool("allow-empty"))
 	set("read-only", "readOnly", c.Bool("read-only"))
 	for _, setting := range jsonSettings {
 		value, err := readJSON(c, setting.flag)

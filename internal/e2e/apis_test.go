@@ -245,7 +245,7 @@ func TestPagingFollowsRedirectsAndKeepsConstantListsOnce(t *testing.T) {
 	})
 	site.Mux.HandleFunc("/list/{page}", func(w http.ResponseWriter, r *http.Request) {
 		if page := r.PathValue("page"); page < "4" {
-			testsite.WriteHTML(w, `<a href="/list/`+map[string]string{"1": "2", "2": "1"}[page]+`">Turn</a><li>`+html.EscapeString(page))
+			testsite.WriteHTML(w, `<a href="/list/`+map[string]string{"1": "2", "2": "3", "3": "1"}[page]+`">Turn</a><li>`+html.EscapeString(page))
 		} else {
 			testsite.WriteHTML(w, "<title>Page not found</title>")
 		}

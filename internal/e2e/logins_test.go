@@ -18,7 +18,7 @@ import (
 func TestSavedCookies(t *testing.T) {
 	site, f := testsite.New(t), newFolder(t)
 	here, elsewhere := site.URL+"/cookies", site.At("localhost")+"/cookies"
-	f.register("echo", "document.title", "--engine", "static", "--url", here)
+	f.register("echo", "document.title", "--engine", "static", "--url", here, "--allow-empty")
 	server := f.serve()
 	run := func(arguments object) reply {
 		arguments["templateId"] = "echo"

@@ -52,7 +52,7 @@ func TestSchedulesOnTheCommandLine(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	f.write("inputs.json", `{"type":"object","properties":{"pin":{"type":"string","writeOnly":true},"q":{"type":"string"}},"required":["pin","q"]}`)
-	f.register("search", "input => input.q", "--input-schema", "inputs.json").ok()
+	f.register("search", "input => input.q + input.pin.length", "--input-schema", "inputs.json").ok()
 	add := []string{"schedule", "add", "search", "http://127.0.0.1/", "--cron", "0 9 * * mon-fri", "--timezone", "Europe/Berlin", "--set", "q=tea"}
 	f.cli(add...).fails(2, "pin")
 	f.env = []string{"APIMEMCP_INPUT_PIN=hunter2"}

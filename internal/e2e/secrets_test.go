@@ -40,7 +40,7 @@ func TestARegistryTemplateInheritsNeitherCookiesNorAnotherSitesID(t *testing.T) 
 	}
 	first := offer("/first/", "shop.localhost", "shop.json", `{"startUrl": "`+page+`", "steps": [{"type": "click", "selectors": ["html"]}], "script": "[document.title]"}`)
 	f.cli("add", "shop.localhost", "--force", "--registry", first).ok()
-	f.cli("run", "shop").prints(`[""]`)
+	f.cli("run", "shop", "--allow-empty").prints(`[""]`)
 	f.cli("add", "other.localhost", "--registry", offer("/second/", "other.localhost", "shop.js", "1")).fails(2, "shop")
 	if !strings.Contains(f.read("templates/manifest.json"), "shop.localhost") {
 		t.Error("another site's template replaced it")

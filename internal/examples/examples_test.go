@@ -84,7 +84,7 @@ func compile(t *testing.T, name string, choice template.Engine) *template.Templa
 		t.Fatal(err)
 	}
 	compiled, diagnostics := compiler.Compile(compiler.Definition{
-		Settings: template.Settings{ID: name, Domain: "127.0.0.1", Engine: choice},
+		Settings: template.Settings{ID: name, Domain: "127.0.0.1", Engine: choice, AllowEmpty: true},
 		Source:   string(source),
 	})
 	if len(diagnostics) > 0 || compiled.Script.MayWrite {

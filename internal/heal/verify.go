@@ -58,7 +58,7 @@ func (e *examination) verify(ctx context.Context) (_ *compiler.Definition, seen 
 func (e *examination) valueOf(ctx context.Context, compiled *template.Template, sample int, run bool) (script.Value, error) {
 	if run {
 		request, once := e.Samples[sample], *compiled
-		if request.Repeat, request.FixedSettings = e.guarded, true; once.Paginate != nil {
+		if request.Repeat, request.FixedSettings, request.Sample = e.guarded, true, true; once.Paginate != nil {
 			// The second page proves the way there.
 			once.Paginate = new(*once.Paginate)
 			once.Paginate.MaxPages = min(cmp.Or(once.Paginate.MaxPages, 2), 2)

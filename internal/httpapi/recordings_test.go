@@ -17,6 +17,7 @@ import (
 func TestPostedRecordings(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
+	site.Page("/paid", "Thank you.")
 	start := site.Page("/till", `<input id="password" type="password"><button id="go" onclick="fetch('/paid', {method: 'POST'})">Pay</button>`)
 	a := app.New(app.Config{Workspace: t.TempDir(), Log: io.Discard})
 	defer a.Close()

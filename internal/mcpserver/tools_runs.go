@@ -18,6 +18,7 @@ type loadArgs struct {
 	ProxyURL             string `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
 	SimulateLowBandwidth *bool  `json:"simulateLowBandwidth,omitempty" jsonschema:"Absent: no images, media or fonts. true: no CSS either. false: load everything."`
 	AllowStatus          []int  `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
+	AllowEmpty           bool   `json:"allowEmpty,omitempty"`
 	TimeoutMs            int32  `json:"timeoutMs,omitempty" jsonschema:"Limit for the whole run. Default: the template's, else 30000."`
 	MaxResultChars       *int   `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile, with a preview in the reply. Default 100000; 0 lifts the limit."`
 }
@@ -25,7 +26,7 @@ type loadArgs struct {
 func (l loadArgs) request(url string) engine.Request {
 	return engine.Request{
 		URL: url, Cookies: l.CookieString, Connection: l.ConnectionID, Proxy: l.ProxyURL, LowBandwidth: l.SimulateLowBandwidth,
-		AllowStatus: l.AllowStatus, Timeout: time.Duration(l.TimeoutMs) * time.Millisecond,
+		AllowStatus: l.AllowStatus, AllowEmpty: l.AllowEmpty, Timeout: time.Duration(l.TimeoutMs) * time.Millisecond,
 	}
 }
 

@@ -25,6 +25,7 @@ type registerArgs struct {
 	Engine           template.Engine `json:"engine,omitempty" jsonschema:"browser (default): Chromium. static: the page as served, with no browser and none of its scripts. auto: static where sampleUrls prove both agree, else Chromium."`
 	waitArgs
 	AllowStatus []int `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
+	AllowEmpty  bool  `json:"allowEmpty,omitempty" jsonschema:"Nothing is a valid answer."`
 	TimeoutMs   int   `json:"timeoutMs,omitempty" jsonschema:"Limit for a whole run. Default 30000."`
 
 	InputSchema  jsonObject    `json:"inputSchema,omitempty" jsonschema:"JSON Schema of the inputs. The script, as a function, gets them as its argument, and {name} is filled into fixedTargetUrl and step values. Its examples are run as samples. writeOnly marks a secret."`

@@ -43,7 +43,7 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll || f.needsTree(), ReadsImages: f.Scroll}},
 		URL:      f.target, Header: f.header, Access: f.access, Settle: f.selector() == "",
 	}
-	outcome, err := f.Engine.Visit(ctx, job)
+	outcome, failed, err := f.Engine.Visit(ctx, job)
 	f.Log.Info("browser", "url", template.RedactURL(outcome.FinalURL), "status", outcome.Status, "stage", outcome.Stage)
 	if err != nil {
 		return nil, fault.Advise(err, fault.Advice{fault.HTTP: fault.StatusAdvice(outcome.Status, false), fault.LoginRequired: f.renewal})
@@ -67,5 +67,13 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 	shown := &page{Response: &web.Response{URL: outcome.FinalURL, Status: outcome.Status}, engine: string(template.Browser), mediaType: seen.Type, text: seen.Text}
 	shown.trail = *cmp.Or(outcome.Trail, new(web.PublicTrail()))
 	shown.kind, shown.tree = kindOf(nil, seen.Type), sync.OnceValues(shown.parse)
+	if failed == nil {
+		return shown, nil
+	}
+	// A page that has much to say is worth reading without the part that failed.
+	if tree, _ := shown.tree(); tree != nil && tree.Survey().IsBrief() {
+		return nil, fault.Advise(fault.Verdict(failed.Code, "%s", failed.Message), fault.Advice{fault.HTTP: fault.StatusAdvice(failed.Status, false), fault.LoginRequired: f.renewal})
+	}
+	f.content.Warnings = append(f.content.Warnings, failed.Message)
 	return shown, nil
 }

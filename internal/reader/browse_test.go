@@ -89,3 +89,15 @@ func TestClosingTheBrowserSparesCallsInFlight(t *testing.T) {
 	}
 	testsite.Eventually(t, "the browser closes", func() bool { return !r.caller.Engine.Browser.Ready() })
 }
+
+func TestAPageWhoseRequestFailsIsNoContent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.serve("/r/api", 500, "text/plain", "Broken")
+	const load = `<div id=root>Loading…</div><script>fetch("/r/api").then((r) => r.json()).then((text) => (root.textContent = text))</script>`
+	r.fails(Request{URL: r.Page("/r/app", load)}, fault.HTTP, "/r/api was answered with HTTP 500")
+	long := r.Page("/r/story", strings.Repeat("<p>Words of the story.", 400)+load)
+	if content := r.fetch(Request{URL: long, Browser: true}); !strings.Contains(strings.Join(content.Warnings, " "), "HTTP 500") {
+		t.Errorf("the warnings are %q", content.Warnings)
+	}
+}

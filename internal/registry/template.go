@@ -19,7 +19,7 @@ import (
 // taken are the settings that a stranger may choose. The rest, such as readOnly, sampleUrls,
 // engine and the proofs, are claims that would make us run the template more often or less guarded.
 var taken = []string{
-	"description", "urlPattern", "fixedTargetUrl", "waitStrategy", "readySelector", "allowStatus", "timeoutMs",
+	"description", "urlPattern", "fixedTargetUrl", "waitStrategy", "readySelector", "allowStatus", "allowEmpty", "timeoutMs",
 	"inputSchema", "outputSchema", "paginate",
 }
 

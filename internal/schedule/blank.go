@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -11,25 +10,13 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// FailBlank turns a scheduled run that found nothing into a failure. With no one watching, a
-// page that did not load would otherwise pass for one from which everything was removed.
-func FailBlank(result *engine.Result, mayWrite bool) {
-	var reason string
-	switch missing := result.Meta.SelectMissing; {
-	case !result.Success:
-		return
-	// The site says that the write was made, and a failure would invite another.
-	case mayWrite && result.Meta.Status >= http.StatusCreated && result.Meta.Status <= http.StatusNoContent:
-		return
-	case result.Empty:
-		reason = "The run found nothing."
-	case len(missing) > 0 && isBlank(template.Decoded(result.Data)):
-		reason = "select matched nothing at " + strings.Join(missing, ", ") + "."
-	default:
-		return
+// FailBlank turns a scheduled run whose select matched nothing into a failure. With no one watching, a
+// path that is gone would otherwise pass for data from which everything was removed.
+func FailBlank(result *engine.Result) {
+	if missing := result.Meta.SelectMissing; result.Success && len(missing) > 0 && !result.Empty && isBlank(template.Decoded(result.Data)) {
+		result.Success, result.ErrorCode = false, fault.NotVerified
+		result.Error = "select matched nothing at " + strings.Join(missing, ", ") + ". The page may have changed."
 	}
-	result.Success, result.ErrorCode = false, fault.NotVerified
-	result.Error = reason + " The page may have changed, or may not have loaded."
 }
 
 func isBlank(value any) bool {

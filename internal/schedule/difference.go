@@ -24,12 +24,14 @@ const (
 // difference is what separates two results. The order of an object's keys is none.
 type difference struct {
 	added, removed, changed, reordered int
+	// isCut is set if the later result is a list that maxPages cut, so what it lacks may be further on.
+	isCut bool
 	// lines describe the first maxLines of them.
 	lines []string
 }
 
-func differenceOf(before, after json.RawMessage) *difference {
-	d := &difference{}
+func differenceOf(before, after json.RawMessage, isCut bool) *difference {
+	d := &difference{isCut: isCut}
 	if !bytes.Equal(before, after) {
 		d.compare("", 0, template.Decoded(before), template.Decoded(after))
 	}
@@ -104,6 +106,8 @@ func (d *difference) compareObjects(path string, depth int, before, after map[st
 // compareLists pairs items by their natural key, or else those that are equal.
 func (d *difference) compareLists(path string, depth int, before, after []any) {
 	key, keyed := naturalKey(before, after)
+	// Only the lists at the top of a result are joined from pages.
+	isCut := d.isCut && !strings.Contains(path, "[")
 	identify := func(item any) string {
 		if keyed {
 			return keyOf(item, key)
@@ -118,7 +122,7 @@ func (d *difference) compareLists(path string, depth int, before, after []any) {
 		case partner >= 0 && keyed:
 			d.compare(path+"["+label(item, key)+"]", depth, before[partner], item)
 		case partner >= 0:
-		case !keyed && i < len(before) && !taken[i]:
+		case !keyed && !isCut && i < len(before) && !taken[i]:
 			taken[i] = true
 			d.compare(fmt.Sprintf("%s[%d]", path, i), depth, before[i], item)
 		default:
@@ -126,7 +130,7 @@ func (d *difference) compareLists(path string, depth int, before, after []any) {
 		}
 	}
 	for i, item := range before {
-		if !taken[i] {
+		if !taken[i] && !isCut {
 			d.remove(path, item)
 		}
 	}

@@ -28,8 +28,19 @@ func TestDifferences(t *testing.T) {
 		{"long digits", `9007199254740993`, `9007199254740992`, "~ 9007199254740993 → 9007199254740992"},
 		{"the end of a long text", `"` + long + `a"`, `"` + long + `b"`, fmt.Sprintf(`~ "…%sa" → "…%[1]sb"`, long[:30])},
 	} {
-		if got := differenceOf([]byte(c.before), []byte(c.after)).text(); got != c.want {
+		if got := differenceOf([]byte(c.before), []byte(c.after), false).text(); got != c.want {
 			t.Errorf("%s:\n%s\nwant\n%s", c.why, got, c.want)
+		}
+	}
+}
+
+func TestAListThatWasCutHasNoRowsRemoved(t *testing.T) {
+	for _, c := range [][3]string{
+		{`["b","a","z"]`, `["c","b","a"]`, `+ "c"`},
+		{`{"rows":[{"id":1,"tags":[7]},{"id":2}]}`, `{"rows":[{"id":1,"tags":[]}]}`, `- rows["1"].tags: 7`},
+	} {
+		if got := differenceOf([]byte(c[0]), []byte(c[1]), true).text(); got != c[2] {
+			t.Errorf("got\n%s\nwant\n%s", got, c[2])
 		}
 	}
 }
@@ -40,7 +51,7 @@ func TestANoticeIsBoundedAndPageTextStaysInItsFence(t *testing.T) {
 		items = append(items, map[string]any{"name": fmt.Sprint("```\n@everyone <!here> ", i, strings.Repeat("🍵", 100)), "```\n": 1})
 	}
 	after, _ := json.Marshal(items)
-	found := differenceOf([]byte("[]"), after)
+	found := differenceOf([]byte("[]"), after, false)
 	wide := strings.Repeat("🍵`", 500)
 	message := notice(wide, engine.Meta{TemplateID: "shop", URL: wide}, found.summary(), found.text())
 	if strings.Count(message, "`") != 6 || !strings.HasPrefix(message, "5000 added\n```\n") || !strings.HasSuffix(message, "\n```") || strings.Contains(message, "\n@") {
@@ -57,13 +68,13 @@ func TestWhatCountsAsBlank(t *testing.T) {
 		result engine.Result
 		fails  bool
 	}{
-		{engine.Result{Data: []byte(`[]`), Empty: true}, true},
+		{engine.Result{Data: []byte(`[]`), Empty: true}, false},
 		{engine.Result{Data: []byte(`[{},{}]`), Meta: missing}, true},
 		{engine.Result{Data: []byte(`[{"name":"a"}]`), Meta: missing}, false},
 		{engine.Result{Data: []byte(`{"discount":null}`)}, false},
 	} {
 		c.result.Success = true
-		if FailBlank(&c.result, false); c.result.Success == c.fails {
+		if FailBlank(&c.result); c.result.Success == c.fails {
 			t.Errorf("%d: %+v", i, c.result)
 		}
 	}

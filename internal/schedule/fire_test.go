@@ -159,7 +159,7 @@ func TestSecretsAreSealed(t *testing.T) {
 		b.pass(time.Hour)
 		b.end(engine.Result{Error: "hunter2 c", UsedSecrets: true})
 		b.wantNowhere("hunter2")
-		if ran := b.started[0].spec; ran.TargetURL != spec.TargetURL || differenceOf(ran.Input, spec.Input).count() != 0 {
+		if ran := b.started[0].spec; ran.TargetURL != spec.TargetURL || differenceOf(ran.Input, spec.Input, false).count() != 0 {
 			t.Errorf("%+v", ran)
 		}
 		b.outage = nil

@@ -153,7 +153,7 @@ func (b *bench) end(result engine.Result) {
 	b.t.Helper()
 	run := b.started[len(b.started)-1]
 	result.Meta.RunID = run.runID
-	FailBlank(&result, false)
+	FailBlank(&result)
 	b.must(errors.Join(b.Ended(b.t.Context(), run.jobID, &result), b.Ended(b.t.Context(), run.jobID, &result)))
 }
 
@@ -162,7 +162,11 @@ func (b *bench) hourly(pages ...string) {
 	b.t.Helper()
 	for _, page := range pages {
 		b.pass(time.Hour)
-		b.end(engine.Result{Success: true, Data: []byte(page), Empty: page == "[]"})
+		if page == "[]" {
+			b.end(*engine.Failure("teas", "", fault.New(fault.NotVerified, "The script found nothing.")))
+		} else {
+			b.end(engine.Result{Success: true, Data: []byte(page)})
+		}
 		b.pass(0)
 	}
 }

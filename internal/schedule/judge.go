@@ -49,7 +49,7 @@ func (k *Keeper) judgeData(ctx context.Context, tx *sql.Tx, r *row, result *engi
 		return err
 	}
 	if baseline != nil {
-		found := differenceOf(baseline, result.Data)
+		found := differenceOf(baseline, result.Data, meta.Capped)
 		if found.count() == 0 {
 			return nil
 		}

@@ -43,10 +43,11 @@ type Verification struct {
 
 // Proofs are what runs showed about one script. An edit of the script drops them.
 type Proofs struct {
-	Example      *template.Example `json:"example,omitempty"`
-	LastVerified *Verification     `json:"lastVerified,omitempty"`
-	Shape        *template.Shape   `json:"shape,omitempty"`
-	Profile      *template.Profile `json:"profile,omitempty"`
+	Example      *template.Example   `json:"example,omitempty"`
+	LastVerified *Verification       `json:"lastVerified,omitempty"`
+	Shape        *template.Shape     `json:"shape,omitempty"`
+	Known        *template.Knowledge `json:"known,omitempty"`
+	Profile      *template.Profile   `json:"profile,omitempty"`
 }
 
 // hashScript ignores line endings, which git converts.
@@ -62,6 +63,7 @@ func (e *Entry) tieTo(hash string) {
 		dropInherited(&e.Example, e.inherited.Example)
 		dropInherited(&e.LastVerified, e.inherited.LastVerified)
 		dropInherited(&e.Shape, e.inherited.Shape)
+		dropInherited(&e.Known, e.inherited.Known)
 		dropInherited(&e.Profile, e.inherited.Profile)
 	}
 	e.ScriptHash = hash

@@ -12,6 +12,8 @@ type Lessons struct {
 	Profile *template.Profile `json:"profile"`
 	// Refusing maps a host that served Chromium but not our HTTP client to when we ask it again.
 	Refusing map[string]time.Time `json:"refusing,omitempty"`
+	// Experience is for the judge of its runs, in any engine.
+	Experience *template.Experience `json:"experience,omitempty"`
 }
 
 // Initial is what is known of a template before any run.

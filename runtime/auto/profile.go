@@ -29,12 +29,15 @@ type Evidence struct {
 
 // AddPage adds one page of a run. A run of several is signed by the set of their signatures,
 // and a lookup counts as matched only if it did on all of them.
-func (e *Evidence) AddPage(signature string, queries map[string]bool) {
+func (e *Evidence) AddPage(signature string, matches map[string]int) {
 	if e.pages == nil {
-		e.Queries = queries
+		e.Queries = map[string]bool{}
+		for query := range matches {
+			e.Queries[query] = true
+		}
 	}
 	for query := range e.Queries {
-		e.Queries[query] = e.Queries[query] && queries[query]
+		e.Queries[query] = e.Queries[query] && matches[query] > 0
 	}
 	if at, known := slices.BinarySearch(e.pages, signature); !known {
 		e.pages = slices.Insert(e.pages, at, signature)

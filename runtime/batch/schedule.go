@@ -39,6 +39,7 @@ type scheduler struct {
 
 	templateID string
 	router     *Router
+	controls   engine.Controls
 
 	window               []*job
 	itemBytes, dataBytes int
@@ -139,7 +140,7 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 
 func (s *scheduler) start(ctx context.Context, j *job) {
 	request := s.router.Request(j.Item, j.Route)
-	request.Repeat = j.attempts > 0
+	request.Repeat, request.Controls = j.attempts > 0, &s.controls
 	s.running++
 	j.running = true
 	j.attempts++

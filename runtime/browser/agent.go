@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/web"
 )
@@ -18,19 +19,20 @@ const maxScriptRedirects = 5
 
 // report is the agent's reply; page.js describes it.
 type report struct {
-	answer, url          string
-	status               int
-	premature, impatient bool
-	// last is from the scroller, at the end of the list.
-	last bool
+	Answer, URL                          string
+	Status                               int
+	Observed                             judge.Observed
+	Busy, EndsOpen, Premature, Impatient bool
+	// Last is from the scroller, at the end of the list.
+	Last bool
 }
 
 // verdict is the failure in a report of the agent's check, if any.
 func (r report) verdict() error {
-	if r.answer == "" {
+	if r.Answer == "" {
 		return nil
 	}
-	_, err := script.ParseAnswer(r.answer)
+	_, err := script.ParseAnswer(r.Answer)
 	return err
 }
 
@@ -40,11 +42,11 @@ func (v *visit) check() (report, error) {
 }
 
 func (v *visit) runScript(ctx context.Context) (report, error) {
-	return v.callWithScript(ctx, script.Agent+".run")
+	return v.callWithScript(ctx, script.Agent+".run", false)
 }
 
 // callWithScript calls a function of the page's that takes the script and a Job of page.js.
-func (v *visit) callWithScript(ctx context.Context, function string) (report, error) {
+func (v *visit) callWithScript(ctx context.Context, function string, ifIdle bool) (report, error) {
 	code := v.job.Template.Script
 	needs := ""
 	switch {
@@ -62,18 +64,26 @@ func (v *visit) callWithScript(ctx context.Context, function string) (report, er
 	ran, err := v.ask(v.mayRepeatScript(), func() string {
 		visit := v.describe()
 		visit.Doubt = v.job.Doubt
-		job := map[string]any{"visit": visit, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds()}
+		job := map[string]any{
+			"visit": visit, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds(), "requestMs": v.requestTime(ctx).Milliseconds(),
+			"wait": v.wait(), "ifIdle": ifIdle, "selectors": v.job.Known.Selectors, "readsGlobals": code.ReadsGlobals, "summary": v.summary,
+		}
 		return fmt.Sprintf("%s(%s, %s)", function, code.Code, literal(job))
 	})
-	if ran.impatient && (code.ReadsStyles || code.ReadsImages) {
+	if ran.Impatient && (code.ReadsStyles || code.ReadsImages) {
 		v.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
+	}
+	if err == nil {
+		err = v.checkWhole(ran)
 	}
 	return ran, err
 }
 
 func (v *visit) settle(ctx context.Context) error {
 	v.doing.Store("waiting for the page to finish loading")
-	_, err := v.follow(true, func() string { return fmt.Sprintf("%s.settle(%d)", script.Agent, patience(ctx).Milliseconds()) })
+	_, err := v.follow(true, func() string {
+		return fmt.Sprintf("%s.settle(%d, %s)", script.Agent, patience(ctx).Milliseconds(), literal(v.wait()))
+	})
 	return err
 }
 
@@ -81,13 +91,13 @@ func (v *visit) settle(ctx context.Context) error {
 func (v *visit) ask(repeatable bool, expression func() string) (report, error) {
 	value, err := v.follow(repeatable, expression)
 	fields, _ := value.(map[string]any)
-	reply := report{premature: fields["premature"] == true, impatient: fields["impatient"] == true, last: fields["last"] == true}
-	reply.answer, _ = fields["answer"].(string)
-	reply.url, _ = fields["url"].(string)
-	status, _ := fields["status"].(float64)
-	reply.status = int(status)
-	if err == nil && !strings.HasPrefix(reply.url, "http") {
-		return report{}, v.notAPage(reply.url)
+	var reply report
+	// The answer may be very long, so it is spared the trip through JSON.
+	reply.Answer, _ = fields["answer"].(string)
+	delete(fields, "answer")
+	err = cmp.Or(err, json.Unmarshal([]byte(literal(fields)), &reply))
+	if err == nil && !strings.HasPrefix(reply.URL, "http") {
+		return report{}, v.notAPage(reply.URL)
 	}
 	return reply, err
 }

@@ -160,17 +160,18 @@ func (r *replay) finish(ctx context.Context, began time.Time) error {
 		_, unchanged, err := r.arrive(&last)
 		return calm && unchanged && !writing(), err
 	}
-	done, err := poll(ctx, patience(ctx), settled)
+	r.reading = r.job.Template.Script.Code != ""
+	done, err := r.pollPastRequests(ctx, patience(ctx), settled)
 	if !done && err == nil && writing() {
 		// A write is worth a longer wait than a page that never rests.
-		if err = r.land(ctx, withinRun(ctx, limitOf(&last)), writing); err == nil && !writing() {
-			_, err = poll(ctx, patience(ctx), settled)
+		if err = r.awaitWrites(ctx, began, limitOf(&last)); err == nil && !writing() {
+			_, err = r.pollPastRequests(ctx, patience(ctx), settled)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	r.target = cmp.Or(r.target, redirectedFrom(r.lastHop()))
+	r.target, r.waited = cmp.Or(r.target, redirectedFrom(r.lastHop())), true
 	return nil
 }
 

@@ -78,7 +78,7 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport,
 // visitFor is a course of its own through the session's tab.
 func (s *Session) visitFor(job *Job) *visit {
 	v := s.visit
-	return &visit{tab: v.tab, job: job, policy: v.policy, flights: v.flights, writes: v.writes, followed: v.followed, lasting: true}
+	return &visit{tab: v.tab, job: job, policy: v.policy, flights: v.flights, followed: v.followed, lasting: true}
 }
 
 // Run runs a template in the first tab, after closing the others. It has the session's cookies,
@@ -94,7 +94,7 @@ func (s *Session) Run(ctx context.Context, job Job) (Outcome, error) {
 			_ = page.Close()
 		}
 		v.inFront.Store(v.first)
-		v.flights.markAction()
+		v.flights.restart()
 		v.doing.Store("loading the page")
 		outcome, err := v.produce(ctx)
 		s.before = v.followed.navigations()

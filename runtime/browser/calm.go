@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
 )
 
 const (
@@ -37,10 +38,34 @@ func sleep(ctx context.Context, duration time.Duration) error {
 	}
 }
 
+// wait is a Wait of activity.js.
+type wait struct {
+	Domain   string                   `json:"domain"`
+	Roles    map[string]template.Role `json:"roles"`
+	Passive  bool                     `json:"passive"`
+	Reads    bool                     `json:"reads"`
+	Thorough bool                     `json:"thorough"`
+}
+
+func (v *visit) wait() wait {
+	return wait{Domain: v.job.Template.Domain, Roles: v.job.Known.Activity, Passive: v.isPassive(), Reads: v.reading, Thorough: v.thorough}
+}
+
+// isPassive reports whether nothing has been done to the page.
+func (v *visit) isPassive() bool {
+	return v.reading && v.actions == 0
+}
+
+// act is called just before something is done to the page. Steps go by their own numbers.
+func (v *visit) act(number int) {
+	v.actions = number
+	v.flights.markAction(number)
+}
+
 // isCalm reports whether the page in front has caught up with what was done to it, and
 // so have the frames at the end of these chains of selectors.
 func (v *visit) isCalm(frames ...[]string) (bool, error) {
-	call := fmt.Sprintf("%s.idle(%d)", script.Agent, idleSliceMs)
+	call := fmt.Sprintf("%s.idle(%d, %s)", script.Agent, idleSliceMs, literal(v.wait()))
 	if idle, err := v.follow(true, func() string { return call }); idle != true {
 		return false, err
 	}
@@ -53,13 +78,61 @@ func (v *visit) isCalm(frames ...[]string) (bool, error) {
 			return false, nil
 		}
 	}
-	return !v.flights.busy(), nil
+	return !v.isLoading(), nil
 }
 
-// catchUp waits for a calm page, within the run's patience.
+// isLoading reports whether the page is waiting for something that its agent cannot see.
+func (v *visit) isLoading() bool {
+	if !v.isPassive() {
+		return v.flights.busy()
+	}
+	return v.needsScripts() && v.flights.loading(func(sent *flight) bool { return v.isOwnSite(sent.URL) || time.Since(sent.began) < staleAfter })
+}
+
+func (v *visit) needsScripts() bool {
+	return v.thorough || v.job.Known.Activity["load"] != template.Ignored
+}
+
+// catchUp waits for a calm page.
 func (v *visit) catchUp(ctx context.Context) error {
-	_, err := poll(ctx, patience(ctx), func() (bool, error) { return v.isCalm() })
+	_, err := v.pollPastRequests(ctx, patience(ctx), func() (bool, error) { return v.isCalm() })
 	return err
+}
+
+// pollPastRequests is poll, except that the limit does not end a wait for the site's answer to a request.
+func (v *visit) pollPastRequests(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
+	for wasWaiting := false; ; limit = min(time.Second, v.requestTime(ctx)) {
+		if ok, err := poll(ctx, limit, done); ok || err != nil {
+			return ok, err
+		}
+		// After the answer comes one more round, in which the page can show it.
+		isWaiting := v.awaitsSite(ctx)
+		if !isWaiting && !wasWaiting {
+			return false, nil
+		}
+		wasWaiting = isWaiting
+	}
+}
+
+func (v *visit) awaitsSite(ctx context.Context) bool {
+	if v.requestTime(ctx) == 0 {
+		return false
+	}
+	outstanding, _ := v.evaluate(fmt.Sprintf("%s.outstanding(%s)", script.Agent, literal(v.wait())))
+	return outstanding == "site" || (v.reading && v.needsScripts() && v.flights.loading(func(sent *flight) bool { return v.isOwnSite(sent.URL) }))
+}
+
+// requestTime is how much longer a request to the site may be waited for, leaving time for the script.
+func (v *visit) requestTime(ctx context.Context) time.Duration {
+	deadline, limited := ctx.Deadline()
+	if !limited || v.began.IsZero() {
+		return 0
+	}
+	until := deadline.Add(-min(deadline.Sub(v.began)/5, 2*time.Second))
+	if limit := v.job.RequestWait; limit > 0 && v.began.Add(limit).Before(until) {
+		until = v.began.Add(limit)
+	}
+	return max(0, time.Until(until))
 }
 
 // patience is how long to wait for something optional, leaving time for the script.

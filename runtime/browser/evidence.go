@@ -3,76 +3,81 @@ package browser
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
 	"time"
 
+	"apimemcp/runtime/judge"
+	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 const (
-	captureTimeout   = 2 * time.Second
-	maxCapturedChars = 8 << 20
-	maxDataCallBytes = 4 << 20
+	// maxReplies counts the latest replies whose words the judge is given, and maxSaidBytes limits one that is not JSON.
+	maxReplies, maxSaidBytes = 4, 20_000
+	// bodyTimeout is for a stream, whose body never ends.
+	bodyTimeout = 500 * time.Millisecond
 )
 
-// Capture is the page as it was when a run failed. Either part may be missing.
-type Capture struct {
-	// Screenshot is a PNG of the viewport.
-	Screenshot []byte
-	DOM        string
+// exchanges reports the pages' requests, with the replies to the last that failed or followed an action.
+func (v *visit) exchanges(ctx context.Context) []judge.Exchange {
+	log := v.flights.logged()
+	exchanges := make([]judge.Exchange, len(log))
+	var reading sync.WaitGroup
+	replies := 0
+	for i, sent := range slices.Backward(log) {
+		exchanges[i] = sent.Exchange
+		if sent.response == nil || !isDataCall(sent.request) || replies == maxReplies || (sent.wentWell() && (sent.AtLoad || sent.Open)) {
+			continue
+		}
+		replies++
+		reading.Go(func() {
+			bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
+			defer cancel()
+			if body, err := await(bodyCtx, sent.response.Body); err == nil && json.Valid(body) {
+				exchanges[i].Said = judge.Envelope(body)
+			} else if err == nil {
+				exchanges[i].Said, _ = template.JSON(string(body[:min(len(body), maxSaidBytes)]), "")
+			}
+		})
+	}
+	reading.Wait()
+	return exchanges
 }
 
-// DataCall is a request of the page's that was answered with JSON.
-type DataCall struct {
-	Method string
-	// URL is redacted.
-	URL    string
-	Status int
-	Body   json.RawMessage
+// evidenceOf describes the page that a report is of.
+func (v *visit) evidenceOf(read report) judge.Page {
+	page := judge.Page{URL: read.URL, Status: read.Status, Observed: read.Observed}
+	if v.target != nil {
+		page.Asked = v.target.String()
+	}
+	return page
 }
 
-// capture returns nil if there is no page to show.
-func (t *tab) capture() *Capture {
-	if t.lastHop() == nil {
+// observeCalls asks the page in front what it knows of its requests. One that is going away has nothing to say.
+func (v *visit) observeCalls() judge.Observed {
+	notes, _ := v.evaluate(fmt.Sprintf("%s.notes(%s)", script.Agent, literal(v.wait())))
+	return judge.Observed{Calls: []byte(literal(notes))}
+}
+
+var endTag = regexp.MustCompile(`(?i)</(body|html)\s*>`)
+
+// checkWhole refuses a compressed page whose stream was cut, which Chromium shows as far as it goes.
+func (v *visit) checkWhole(read report) error {
+	hop := v.lastHop()
+	if !read.EndsOpen || hop == nil || hop.Headers()["content-encoding"] == "" || hop == v.whole {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
-	defer cancel()
-	dom, err := await(ctx, func() (string, error) {
-		if err := t.stopScript(); err != nil {
-			return "", err
-		}
-		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + literal(maxCapturedChars) + ")")
-		text, _ := value.(string)
-		return text, err
-	})
-	if err != nil {
+	v.whole = hop
+	// Chromium may have let go of a very large body, and then nothing can be told.
+	if markup, _ := hop.Body(); len(markup) == 0 || endTag.Match(markup[max(0, len(markup)-maxSaidBytes):]) || endTag.Match(markup) {
 		return nil
+	} else if isCut, err := v.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, literal(string(markup)))); isCut != true {
+		return err
 	}
-	screenshot, _ := await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
-	return &Capture{Screenshot: screenshot, DOM: dom}
-}
-
-// stopScript ends a script in an endless loop, which would keep the page from answering.
-func (t *tab) stopScript() error {
-	_, err := t.front().devtools.Send("Runtime.terminateExecution", nil)
-	if err == nil {
-		// If none was running, Chromium may end the next one instead, so that one is expendable.
-		_, _ = t.evaluate("0")
-	}
-	return err
-}
-
-func (t *tab) dataCalls(ctx context.Context) []DataCall {
-	_, responses := t.events.snapshot()
-	var calls []DataCall
-	for _, response := range responses {
-		// The body of a stream never ends.
-		bodyCtx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-		body, err := await(bodyCtx, response.Body)
-		cancel()
-		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
-			calls = append(calls, DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
-		}
-	}
-	return calls
+	return web.LoadError(hop.URL(), errors.New("the page breaks off in the middle"))
 }

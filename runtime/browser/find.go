@@ -53,7 +53,11 @@ func (r *replay) find(ctx context.Context, step *template.Step) (found string, e
 		candidate = best >= 0 || mayBeAbsent
 		return best == 0 || (candidate && calm && unchanged), candidate, nil
 	}
-	done, err := poll(ctx, limitOf(step), func() (bool, error) {
+	wait := r.pollPastRequests
+	if step.TimeoutMs > 0 {
+		wait = poll
+	}
+	done, err := wait(ctx, limitOf(step), func() (bool, error) {
 		done, candidate, err := look(time.Since(began) > limitOf(step)/2)
 		if done || !candidate {
 			return done, err

@@ -58,13 +58,14 @@ func (v *visit) waitUntilReady(ctx context.Context) (report, error) {
 		return report{}, nil
 	}
 	checked, err := v.check()
-	if err != nil || checked.answer != "" {
+	if err != nil || checked.Answer != "" {
 		return checked, err
 	}
 	if err := v.waitForLoad(ctx); err != nil {
 		return checked, err
 	}
 	if selector := settings.ReadySelector; selector != "" {
+		v.waited = false
 		v.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
 		err := v.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
 		if isBadSelector(err) {
@@ -74,9 +75,13 @@ func (v *visit) waitUntilReady(ctx context.Context) (report, error) {
 		}
 	}
 	if v.job.Settle {
-		return checked, v.settle(ctx)
+		v.waited = true
+		if err := v.settle(ctx); err != nil {
+			return checked, err
+		}
+		_, err = v.pollPastRequests(ctx, 0, func() (bool, error) { return v.isCalm() })
 	}
-	return checked, nil
+	return checked, err
 }
 
 func (v *visit) waitsForLoad() bool {

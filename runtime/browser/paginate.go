@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
@@ -32,62 +33,64 @@ func (v *visit) paginate(ctx context.Context) (Outcome, error) {
 	if l.settings.Scroll && !v.mayRepeatScript() {
 		return Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
 	}
+	v.summary = script.SummaryOrder{Param: l.settings.Param, Always: true}
 	read, err := v.read(ctx)
-	if err == nil && l.settings.Scroll && read.verdict() == nil {
-		if err = v.catchUp(ctx); err == nil {
-			read, err = v.callWithScript(ctx, script.Scroller()+".next")
-		}
+	if v.summary.Always = false; err == nil && l.settings.Scroll && read.verdict() == nil {
+		observed := read.Observed
+		read, err = v.callWithScript(ctx, script.Scroller()+".next", false)
+		read.Observed = observed
 	}
-	outcome := Outcome{FinalURL: read.url, Status: read.status}
+	outcome := Outcome{FinalURL: read.URL, Status: read.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(read)}}}
 	first, err := l.pageOf(ctx, read, err)
 	if err != nil {
 		return outcome, err
 	}
-	first.URL = read.url
+	first.Evidence.Asked, first.Evidence.URL = outcome.Evidence.Pages[0].Asked, read.URL
 	joined, err := paging.Run(l.settings, first)
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{Evidence: judge.Evidence{Pages: joined.Pages}}, err
 	}
-	if joined.Doubt != "" {
-		v.events.warn("%s", joined.Doubt)
-	}
-	outcome.Value, outcome.Pages, outcome.Capped = joined.Value, joined.Pages, joined.Capped
+	outcome.Value, outcome.Evidence.Pages, outcome.Evidence.Ending = joined.Value, joined.Pages, joined.Ending
 	return outcome, nil
 }
 
 // pageOf adds the way on to what was read.
 func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Page, error) {
-	page := paging.Page{Status: read.status}
+	page := paging.Page{Evidence: judge.Page{Status: read.Status, Observed: read.Observed}}
 	if err != nil {
 		return page, err
 	}
-	if page.Value, err = script.ParseAnswer(read.answer); err != nil {
+	if page.Value, err = script.ParseAnswer(read.Answer); err != nil || read.Last {
 		return page, err
 	}
-	if !paging.HasNewRows(script.Value{}, page.Value) || read.last {
-		// A list whose request failed looks like one that has ended.
-		return page, l.flights.failed()
-	}
-	here, err := web.ParseURL(read.url)
+	here, err := web.ParseURL(read.URL)
 	if err != nil {
 		return page, err
 	}
-	var next *url.URL
-	switch {
+	switch param := l.settings.Param; {
 	case l.settings.Scroll:
-		page.Next = func() (paging.Page, error) { return l.scroll(ctx) }
-	case l.settings.Param != "":
-		next, err = paging.NextURL(paging.Counted(l.target, here, l.settings.Param), l.settings.Param)
+		page.Next = func(int) (paging.Page, error) { return l.scroll(ctx) }
+	case param != "":
+		counted := paging.Counted(l.target, here, param)
+		page.Evidence.Position = counted.Query().Get(param)
+		page.Next = func(step int) (paging.Page, error) {
+			next, err := paging.NextURL(counted, param, step)
+			if err != nil {
+				return paging.Page{}, err
+			}
+			return l.load(ctx, here, next)
+		}
 	default:
 		var control any
 		if control, err = l.findNext(ctx); control == true {
-			page.Next = func() (paging.Page, error) { return l.click(ctx, page.Value) }
+			page.Next = func(int) (paging.Page, error) { return l.click(ctx, page.Value) }
 		} else if link, ok := control.(string); ok {
-			next, err = web.Resolve(here, link)
+			next, err := web.Resolve(here, link)
+			if err != nil {
+				return page, err
+			}
+			page.NextURL, page.Next = next.String(), func(int) (paging.Page, error) { return l.load(ctx, here, next) }
 		}
-	}
-	if next != nil {
-		page.NextURL, page.Next = next.String(), func() (paging.Page, error) { return l.load(ctx, here, next) }
 	}
 	return page, err
 }
@@ -111,11 +114,13 @@ func (l listing) findNext(ctx context.Context) (any, error) {
 
 func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, error) {
 	l.doing.Store("loading " + web.Show(target))
-	l.flights.markAction()
+	l.flights.markAction(l.actions)
 	before := l.lastHop()
 	err := cmp.Or(l.navigate(target), l.policy.check(l.events))
+	asked := judge.Page{Asked: target.String(), Position: target.Query().Get(l.settings.Param)}
 	if hop := l.lastHop(); err != nil && hop != before {
-		return paging.Page{Status: hop.Status()}, err
+		asked.Status = hop.Status()
+		return paging.Page{Evidence: asked}, err
 	} else if err != nil {
 		return paging.Page{}, err
 	}
@@ -124,7 +129,7 @@ func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, 
 	l.target.Host = from.Host
 	read, err := l.readLater(ctx)
 	page, err := l.pageOf(ctx, read, err)
-	page.URL = read.url
+	page.Evidence.Asked, page.Evidence.URL, page.Evidence.Position = asked.Asked, read.URL, asked.Position
 	return page, err
 }
 
@@ -134,12 +139,12 @@ func (l listing) readLater(ctx context.Context) (report, error) {
 	if selector == "" {
 		return l.read(ctx)
 	}
-	if checked, err := l.check(); err != nil || checked.answer != "" {
+	if checked, err := l.check(); err != nil || checked.Answer != "" {
 		return checked, err
 	}
 	l.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
 	ready, busy := false, time.Now()
-	over, err := poll(ctx, turnLimit, func() (bool, error) {
+	over, err := l.pollPastRequests(ctx, withinRun(ctx, turnLimit), func() (bool, error) {
 		matches, _ := l.locate(nil, selector).Count()
 		if ready = matches > 0; ready {
 			return true, nil
@@ -151,7 +156,7 @@ func (l listing) readLater(ctx context.Context) (report, error) {
 	}
 	if over && !ready {
 		read, err := l.runScript(ctx)
-		if value, failure := script.ParseAnswer(read.answer); err != nil || !l.mayRepeatScript() || (failure == nil && !paging.HasNewRows(script.Value{}, value)) {
+		if value, failure := script.ParseAnswer(read.Answer); err != nil || !l.mayRepeatScript() || (failure == nil && !paging.HasNewRows(script.Value{}, value)) {
 			return read, err
 		}
 	}
@@ -170,7 +175,7 @@ func (l listing) staysCalm(busy *time.Time) (bool, error) {
 // click turns the page with a button, and waits until the script sees other rows.
 func (l listing) click(ctx context.Context, before script.Value) (page paging.Page, err error) {
 	l.doing.Store("waiting for the next page")
-	l.flights.markAction()
+	l.act(max(l.actions, len(l.job.Template.Steps)) + 1)
 	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !isNavigation(err) {
 		return page, err
 	}
@@ -178,7 +183,7 @@ func (l listing) click(ctx context.Context, before script.Value) (page paging.Pa
 		return page, err
 	}
 	busy := time.Now()
-	over, err := poll(ctx, turnLimit, func() (bool, error) {
+	over, err := l.pollPastRequests(ctx, withinRun(ctx, turnLimit), func() (bool, error) {
 		changed, err := l.follow(true, func() string { return fmt.Sprintf("%s.awaitChange(%d)", script.Pager(), idleSliceMs) })
 		if err != nil {
 			return false, err
@@ -187,6 +192,7 @@ func (l listing) click(ctx context.Context, before script.Value) (page paging.Pa
 			if err := l.policy.check(l.events); err != nil {
 				return false, err
 			}
+			l.waited = true
 			read, err := l.readLater(ctx)
 			if page, err = l.pageOf(ctx, read, err); err != nil || paging.HasNewRows(before, page.Value) || !l.mayRepeatScript() {
 				return true, err
@@ -198,13 +204,13 @@ func (l listing) click(ctx context.Context, before script.Value) (page paging.Pa
 	case err != nil || paging.HasNewRows(before, page.Value):
 		return page, err
 	case !over:
-		return page, fault.New(fault.Timeout, "The page was still loading %v after the click on %q.", turnLimit, l.settings.Next)
+		return page, fault.New(fault.Timeout, "The page was still loading long after the click on %q.", l.settings.Next)
 	}
-	return paging.Page{Value: script.Value{Empty: true}}, l.flights.failed()
+	return paging.Page{Value: script.Value{Empty: true}, Evidence: judge.Page{Observed: l.observeCalls()}}, nil
 }
 
 func (l listing) scroll(ctx context.Context) (paging.Page, error) {
-	l.flights.markAction()
-	read, err := l.callWithScript(ctx, script.Scroller()+".next")
+	l.act(max(l.actions, len(l.job.Template.Steps)) + 1)
+	read, err := l.callWithScript(ctx, script.Scroller()+".next", false)
 	return l.pageOf(ctx, read, err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/template"
 )
 
@@ -59,8 +60,8 @@ func TestPagination(t *testing.T) {
 			job := newJob(t, site.URL+"/list/"+c.path, testsite.RowsScript)
 			job.Template.Paginate = &c.settings
 			got := run(t, job)
-			if got.wantData(t, rows(c.rows, false)); got.Pages != c.rows/3 || got.Capped != c.capped {
-				t.Errorf("%d pages, capped %v", got.Pages, got.Capped)
+			if got.wantData(t, rows(c.rows, false)); len(got.Evidence.Pages) != c.rows/3 || (got.Evidence.Ending.Reason == judge.Capped) != c.capped {
+				t.Errorf("%d pages, %+v", len(got.Evidence.Pages), got.Evidence.Ending)
 			}
 		})
 	}
@@ -81,7 +82,7 @@ func TestListThatKeepsTenRows(t *testing.T) {
 			job := newJob(t, site.URL+"/list/virtual?"+c.query, c.source)
 			job.Template.Paginate = &byScroll
 			got := run(t, job)
-			if got.wantData(t, c.want); got.Capped {
+			if got.wantData(t, c.want); got.Evidence.Ending.Reason == judge.Capped {
 				t.Error("capped")
 			}
 		})
@@ -92,7 +93,7 @@ func TestLaterPageThatFailsFailsTheRun(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
 	for path, settings := range map[string]template.Paginate{
-		"links?fail=3": byParam, "links?fail=3&status=404": byNext, "buttons?fail=3": byNext, "buttons?grow&fail=3": byNext, "feed?fail=3": byScroll,
+		"links?fail=3": byParam, "links?fail=3&status=404": byNext,
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -46,6 +47,12 @@ type Job struct {
 	Settle bool
 	// Survey reports the page's data calls.
 	Survey bool
+	// Known says what need not be waited for.
+	Known template.Knowledge
+	// Study finds that out, and Summarize reports what the page says even if it has data.
+	Study, Summarize bool
+	// RequestWait limits the wait for the site's requests. Zero means nearly all of the run's time.
+	RequestWait time.Duration
 	// Watch shows the run in a window.
 	Watch bool
 	// Login gives a vault step its value for an origin. It is nil if the run may type none.
@@ -87,10 +94,8 @@ type Outcome struct {
 	// Destinations are the hosts to which the page was sent, in a run with an allowlist.
 	Destinations []string
 	// Steps lists those that were completed.
-	Steps []StepReport
-	// Pages and Capped are those of paging.Joined, for a template that paginates.
-	Pages  int
-	Capped bool
+	Steps    []StepReport
+	Evidence judge.Evidence
 }
 
 // Run loads the page and runs the script until ctx ends. A run that only reads is made

@@ -135,7 +135,6 @@ func newSession(pool *Pool, v *visit, options SessionOptions) *Session {
 
 func (s *Session) configure() error {
 	v := s.visit
-	v.flights, v.writes = v.trackRequests(isUnseenByAgent), v.trackRequests(mayCarryWrite)
 	s.network = watchNetwork(v.context)
 	if s.options.Record {
 		kept, err := keepReplies(v.tab)

@@ -124,7 +124,7 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 
 	r.actor, r.before, r.target = index, r.navigations(), nil
 	r.started.Store(true)
-	r.flights.markAction()
+	r.act(index + 1)
 	dialog := &expectedDialog{step: step}
 	if step.Dialog != "" {
 		r.events.expect(dialog)

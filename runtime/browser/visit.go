@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"sync/atomic"
+	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 )
 
@@ -18,10 +20,20 @@ type visit struct {
 	*tab
 	job *Job
 	// target is what the page in front is judged against. Nil takes it to be the page that was wanted.
-	target *url.URL
-	policy *policy
-	// flights is set for steps and paging, and writes for a script that may write.
-	flights, writes *flights
+	target  *url.URL
+	policy  *policy
+	flights *flights
+	// began is when the run did. A session's other calls have none, and wait for a request only briefly.
+	began time.Time
+	// actions is the number of the last step, or turn of a page.
+	actions int
+	// reading is set once the wait is for the data, and thorough while that data lacks something.
+	reading, thorough bool
+	// waited is set if the page has just been given its time to catch up.
+	waited  bool
+	summary script.SummaryOrder
+	// whole is the last response that was found not to be cut short.
+	whole playwright.Response
 	// followed is set for steps.
 	followed *tabs
 	// lasting is set in a session, whose tab outlives the run.
@@ -57,19 +69,23 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 }
 
 // produce is the run once its tab is set up.
-func (v *visit) produce(ctx context.Context) (Outcome, error) {
+func (v *visit) produce(ctx context.Context) (outcome Outcome, err error) {
+	v.began, v.summary.Always = time.Now(), v.job.Summarize
+	defer func() { outcome.Evidence.Requests = v.exchanges(ctx) }()
 	if err := v.reachPage(ctx); err != nil {
 		return Outcome{}, err
 	}
+	v.reading = true
+	v.flights.markArrival()
 	if v.job.Template.Paginate != nil {
 		return v.paginate(ctx)
 	}
 	last, err := v.read(ctx)
-	outcome := Outcome{FinalURL: last.url, Status: last.status}
+	outcome = Outcome{FinalURL: last.URL, Status: last.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(last)}}}
 	if err != nil {
 		return outcome, err
 	}
-	if outcome.Value, err = script.ParseAnswer(last.answer); err == nil && v.job.Survey {
+	if outcome.Value, err = script.ParseAnswer(last.Answer); err == nil && v.job.Survey {
 		outcome.DataCalls = v.dataCalls(ctx)
 	}
 	return outcome, err
@@ -86,15 +102,16 @@ func (v *visit) reachPage(ctx context.Context) error {
 func (v *visit) read(ctx context.Context) (report, error) {
 	checked, err := v.waitUntilReady(ctx)
 	switch {
-	case err != nil || checked.answer != "":
+	case err != nil || checked.Answer != "":
 		return checked, err
 	case v.job.Template.Script.Code != "":
 		return v.extract(ctx)
 	}
-	checked.answer, checked.url = fmt.Sprintf(`data:{"completedSteps":%d}`, len(v.job.Template.Steps)), v.front().page.URL()
+	checked.Answer, checked.URL = fmt.Sprintf(`data:{"completedSteps":%d}`, len(v.job.Template.Steps)), v.front().page.URL()
 	if hop := v.lastHop(); hop != nil {
-		checked.status = hop.Status()
+		checked.Status = hop.Status()
 	}
+	checked.Observed = v.observeCalls()
 	return checked, nil
 }
 
@@ -111,8 +128,11 @@ func (v *visit) configure() error {
 			return err
 		}
 	}
-	if v.job.interacts() || v.job.Template.Paginate != nil {
-		v.flights = v.trackRequests(isUnseenByAgent)
+	v.flights = v.trackRequests()
+	if v.job.Study {
+		if err := v.context.AddInitScript(playwright.Script{Content: new(script.InstallStudy())}); err != nil {
+			return err
+		}
 	}
 	if err := v.addHeaders(); err != nil {
 		return err
@@ -125,16 +145,21 @@ func (v *visit) configure() error {
 	return setCookies(v.context, v.job.Access.State.Cookies)
 }
 
-// extract runs the script, and once more if it only reads and the page was not finished.
+// extract runs the script once the page has caught up, and once more if it only reads and found too little.
 func (v *visit) extract(ctx context.Context) (report, error) {
 	if v.job.Template.Script.MayWrite {
 		return v.extractWriting(ctx)
 	}
-	first, err := v.runScript(ctx)
-	if err != nil || !first.premature || v.job.Settle {
+	first, err := v.runWhenCalm(ctx)
+	if err != nil || !first.Premature || v.job.Settle {
 		return first, err
 	}
+	v.thorough = true
+	defer func() { v.thorough = false }()
 	if err := v.settle(ctx); err != nil {
+		return first, err
+	}
+	if _, err := v.pollPastRequests(ctx, 0, func() (bool, error) { return v.isCalm() }); err != nil {
 		return first, err
 	}
 	if v.job.Repeat {
@@ -149,6 +174,29 @@ func (v *visit) extract(ctx context.Context) (report, error) {
 		err = cmp.Or(err, v.context.UnrouteAll())
 	}
 	return second, err
+}
+
+// runWhenCalm costs a page that has nothing to wait for no more than the call of the script.
+func (v *visit) runWhenCalm(ctx context.Context) (report, error) {
+	if v.waited {
+		v.waited = false
+		return v.runScript(ctx)
+	}
+	var read report
+	var err error
+	if v.isLoading() {
+		read, err = v.check()
+	} else {
+		read, err = v.callWithScript(ctx, script.Agent+".run", true)
+	}
+	if err != nil || read.Answer != "" {
+		return read, err
+	}
+	v.doing.Store("waiting for the page's requests")
+	if err := v.catchUp(ctx); err != nil {
+		return read, err
+	}
+	return v.runScript(ctx)
 }
 
 // mayRepeatScript reports whether the script may run on one page more than once.

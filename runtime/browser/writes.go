@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,34 +14,37 @@ const writeGrace = 50 * time.Millisecond
 // extractWriting runs a script that may write. It gets only one evaluation, and the page
 // is kept until what the script sent has been answered.
 func (v *visit) extractWriting(ctx context.Context) (report, error) {
-	if v.writes == nil {
-		v.writes = v.trackRequests(mayCarryWrite)
-	}
 	// Only now may a page that replaces itself be followed.
-	if checked, err := v.check(); err != nil || checked.answer != "" {
+	if checked, err := v.check(); err != nil || checked.Answer != "" {
 		return checked, err
 	}
+	if !v.waited {
+		if err := v.catchUp(ctx); err != nil {
+			return report{}, err
+		}
+	}
+	began := time.Now()
+	v.waited = false
+	v.act(v.actions + 1)
 	ran, err := v.runScript(ctx)
 	if err != nil {
 		return ran, err
 	}
 	v.doing.Store("waiting for the script's requests")
 	time.Sleep(writeGrace)
-	// The data is in hand, so a run that ends now has not failed.
-	_ = v.land(ctx, patience(ctx), v.writes.anyPending)
-	return ran, nil
+	// Even a GET may be what the script is there to send.
+	_, err = poll(ctx, patience(ctx), func() (bool, error) {
+		return !v.flights.has(func(sent *flight) bool { return !sent.IsScript && sent.began.After(began) }), nil
+	})
+	return ran, cmp.Or(err, v.awaitWrites(ctx, began, 0))
 }
 
-func mayCarryWrite(request playwright.Request) bool {
-	return !isRead(request) || isDataCall(request) || request.IsNavigationRequest()
-}
-
-// land waits until no request is in the air, and warns if one stays there.
-func (v *visit) land(ctx context.Context, limit time.Duration, inTheAir func() bool) error {
-	landed, err := poll(ctx, limit, func() (bool, error) { return !inTheAir(), nil })
-	if !landed {
-		v.events.warn("A request was still unanswered when the page was closed.")
+// awaitWrites waits for the answers to the writes since a time: as long as the run allows, and at least so long.
+func (v *visit) awaitWrites(ctx context.Context, since time.Time, least time.Duration) error {
+	if !v.job.Template.MayWrite() {
+		return nil
 	}
+	_, err := poll(ctx, max(withinRun(ctx, least), v.requestTime(ctx)), func() (bool, error) { return !v.flights.writing(since), nil })
 	return err
 }
 

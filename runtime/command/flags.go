@@ -47,6 +47,7 @@ func PageFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "meta", Usage: "print the whole envelope, not only the data", DisableDefaultText: true},
 		&cli.StringFlag{Name: "timeout", Usage: "limit for the whole run: a `DURATION` such as 45s, or milliseconds", DefaultText: "the template's, else 30s"},
 		ProxyFlag(),
+		&cli.BoolFlag{Name: "allow-empty", Usage: "accept an empty result", DisableDefaultText: true},
 		&cli.StringSliceFlag{Name: "allow-status", Usage: "treat a page with this error `STATUS` as data (repeatable)"},
 		&cli.BoolFlag{Name: "low-bandwidth", Usage: "keep out CSS too; =false loads everything", DefaultText: "no images, media or fonts"},
 	}, LoginFlags()...)
@@ -54,7 +55,7 @@ func PageFlags() []cli.Flag {
 
 // Request reads PageFlags.
 func Request(c *cli.Context) (engine.Request, error) {
-	request := engine.Request{Proxy: c.String("proxy")}
+	request := engine.Request{Proxy: c.String("proxy"), AllowEmpty: c.Bool("allow-empty")}
 	if err := readLogin(c, &request); err != nil {
 		return request, err
 	}

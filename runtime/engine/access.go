@@ -55,7 +55,7 @@ func (p *plan) advise(err error, status int) error {
 	if errors.Is(err, browser.ErrNoElement) && !p.fixedSettings {
 		return fault.New(fault.CodeOf(err), "%w Update the selectors, or raise the step's timeoutMs.", err)
 	}
-	status = cmp.Or(script.StatusInWords(err), status)
+	status = cmp.Or(fault.StatusOf(err), status)
 	return fault.Advise(err, fault.Advice{fault.LoginRequired: p.notes.Renewal, fault.HTTP: fault.StatusAdvice(status, !p.fixedSettings)})
 }
 

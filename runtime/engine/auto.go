@@ -65,7 +65,7 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 		}
 		return slow.because(fmt.Sprintf("without a browser: %v", fast.err))
 	}
-	doubt := auto.Doubt(lessons.Profile, fast.evidence)
+	doubt := auto.Doubt(lessons.Profile, fast.guarded)
 	if doubt == "" {
 		count.misses.Store(0)
 		if every := int64(e.options.AuditEvery); every > 0 && count.staticAnswers.Add(1)%every == 0 {
@@ -74,7 +74,7 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 		return fast.because("the page fits the profile")
 	}
 	slow := e.inBrowser(ctx, job)
-	if slow.err == nil && auto.CanTeach(lessons.Profile, fast.evidence) && e.teach(ctx, quiet, fast, slow) {
+	if slow.err == nil && auto.CanTeach(lessons.Profile, fast.guarded) && e.teach(ctx, quiet, fast, slow) {
 		count.misses.Store(0)
 	} else {
 		count.misses.Add(1)
@@ -120,7 +120,7 @@ func (e *Engine) reviseProfile(compiled *template.Template, revise func(*templat
 
 // teach learns from both engines' answers, and reports whether this page will now pass the guards.
 func (e *Engine) teach(ctx context.Context, job browser.Job, fast, slow attempt) (fits bool) {
-	if fast.evidence.Empty {
+	if fast.guarded.Empty {
 		return false
 	}
 	lesson := auto.Agreed
@@ -131,8 +131,8 @@ func (e *Engine) teach(ctx context.Context, job browser.Job, fast, slow attempt)
 		lesson = auto.Disagreed
 	}
 	e.reviseProfile(job.Template, func(profile *template.Profile) *template.Profile {
-		profile = lesson(profile, fast.evidence)
-		fits = auto.Doubt(profile, fast.evidence) == ""
+		profile = lesson(profile, fast.guarded)
+		fits = auto.Doubt(profile, fast.guarded) == ""
 		return profile
 	})
 	return fits
@@ -148,7 +148,7 @@ func (e *Engine) startAudit(job browser.Job, fast attempt) {
 		ctx, cancel := context.WithTimeout(context.Background(), job.Template.Timeout())
 		defer cancel()
 		job.Repeat, job.Settle = true, true
-		if compared := e.judge(ctx, job, fast, e.inBrowser(ctx, job)); compared.Verdict == Differs {
+		if compared := e.compare(ctx, job, fast, e.inBrowser(ctx, job)); compared.Verdict == Differs {
 			e.Demote(job.Template, compared)
 		}
 	}()

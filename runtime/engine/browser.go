@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"net/url"
+	"time"
 
 	"apimemcp/runtime/allowlist"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -72,8 +74,17 @@ func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome
 	return outcome, err
 }
 
-// Visit runs a job in Chromium for a caller that has settled its access and deadline itself.
-func (e *Engine) Visit(ctx context.Context, job browser.Job) (browser.Outcome, error) {
+// ReadingWait is how long a page that is only looked at may take over a request to its site.
+const ReadingWait = 10 * time.Second
+
+// Visit runs a job in Chromium for a caller that has settled its access and deadline itself. It also
+// returns the first of the page's own requests that would have failed a run, or nil.
+func (e *Engine) Visit(ctx context.Context, job browser.Job) (_ browser.Outcome, failed *judge.Finding, err error) {
+	job.RequestWait = ReadingWait
 	made := e.inBrowser(ctx, job)
-	return made.Outcome, made.err
+	if made.err != nil || len(made.Evidence.Requests) == 0 {
+		return made.Outcome, nil, made.err
+	}
+	verdict, err := judge.Decide(judge.Facts{Purpose: judge.Requests, Template: job.Template.Declared(), Evidence: made.Evidence})
+	return made.Outcome, verdict.Failure, err
 }

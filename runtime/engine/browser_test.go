@@ -90,7 +90,7 @@ func TestDialogsAreAnsweredAndReported(t *testing.T) {
 func TestAWriteIsSentOnceAndWhole(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
-	wantData(t, run(t, defaults, "document.querySelector('button').click(); []", site.URL+"/form"), `[]`)
+	wantData(t, run(t, defaults, "document.querySelector('button').click(); null", site.URL+"/form"), `null`)
 	if orders := site.Requests("/orders"); len(orders) != 1 || orders[0].Method != http.MethodPost {
 		t.Errorf("orders: %+v", orders)
 	}

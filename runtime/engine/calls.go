@@ -30,12 +30,12 @@ func (p *plan) planCalls(request Request) (err error) {
 // byCalls runs a template of kind request.
 func (e *Engine) byCalls(ctx context.Context, p *plan) attempt {
 	job := p.calls
-	job.Session, job.Login, job.Log, job.Doubt = e.Web.Session(p.Access), p.Login, p.Log, p.Doubt
+	job.Session, job.Login, job.Log, job.Doubt, job.Summarize = e.Web.Session(p.Access), p.Login, p.Log, p.Doubt, p.Summarize
 	outcome, err := calls.Run(ctx, job)
 	p.secrets = append(p.secrets, outcome.Tokens...)
 	made := attempt{engine: template.Requests, err: err, Outcome: browser.Outcome{
-		Value: outcome.Value, Warnings: outcome.Warnings, Trail: new(job.Session.Trail()),
-		Started: outcome.Wrote, Stage: outcome.Stage, Pages: outcome.Pages, Capped: outcome.Capped,
+		Value: outcome.Value, Trail: new(job.Session.Trail()),
+		Started: outcome.Wrote, Stage: outcome.Stage, Evidence: outcome.Evidence,
 	}}
 	if last := outcome.Last; last != nil {
 		made.FinalURL, made.Status, made.RetryAfter = last.URL, last.Status, web.RetryAfter(last.Header)

@@ -75,7 +75,7 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 		t.Error("a refused run reached the other server")
 	}
 
-	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, engine.Request{}), `[""]`)
+	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, engine.Request{AllowEmpty: true}), `[""]`)
 	echoed := run(`[{"url": "SITE/?k={vault:key}"}]`, engine.Request{})
 	wantFailure(t, echoed, fault.HTTP, `{"bad":"REDACTED"}`)
 	if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {

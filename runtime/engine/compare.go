@@ -52,22 +52,24 @@ func (e *Engine) Compare(ctx context.Context, compiled *template.Template, reque
 		job.Settle = settle
 		slow := e.inBrowser(ctx, job)
 		job.Capture = false
-		if reason := Obstacle(compiled); reason != "" {
+		if p.isControl {
+			return slow
+		} else if reason := Obstacle(compiled); reason != "" {
 			compared = Comparison{Verdict: NeedsBrowser, Reason: reason}
 		} else if slow.err == nil {
-			compared = e.judge(ctx, job, e.withoutBrowser(ctx, job, true), slow)
+			compared = e.compare(ctx, job, e.withoutBrowser(ctx, job, true), slow)
 		}
 		return slow
-	})
-	if compared.Verdict == "" {
+	}, nil)
+	if compared.Verdict == "" || (!result.Success && compared.Verdict != Inconclusive && Obstacle(compiled) == "") {
 		compared = Comparison{Verdict: Inconclusive, Reason: result.Error}
 	}
 	compared.URL = result.Meta.URL
 	return result, compared
 }
 
-func (e *Engine) judge(ctx context.Context, job browser.Job, fast, slow attempt) Comparison {
-	compared := Comparison{URL: web.Show(job.URL), Verdict: Inconclusive, Evidence: fast.evidence}
+func (e *Engine) compare(ctx context.Context, job browser.Job, fast, slow attempt) Comparison {
+	compared := Comparison{URL: web.Show(job.URL), Verdict: Inconclusive, Evidence: fast.guarded}
 	switch code := fault.CodeOf(fast.err); {
 	case slow.err != nil:
 		compared.Reason = fmt.Sprintf("in Chromium: %v", slow.err)

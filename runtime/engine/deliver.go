@@ -5,32 +5,34 @@ import (
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
-	"apimemcp/runtime/script"
 	"apimemcp/runtime/shape"
 )
 
 const maxDrift = 10
 
-// deliver verifies a script's value and makes it the result's data.
-func (p *plan) deliver(result *Result, value script.Value) {
-	result.Success, result.Empty = true, value.Empty
-	if err := p.verify(result, value); err != nil {
-		result.fail(err)
-	} else if value.Empty && p.Template.Script.Code == "" {
-		result.Meta.Warnings = append(result.Meta.Warnings, "The reply holds no data.")
-	} else if value.Empty {
-		result.Meta.Warnings = append(result.Meta.Warnings, "The script found nothing. If the page should have data, check the selectors or set a readySelector.")
+// deliver makes a value the result's data, unless the judge refused it. Data that is not_verified is attached all the same.
+func (p *plan) deliver(result *Result, made attempt, refusal error) {
+	if result.Success, result.Empty = true, made.Empty; made.err == nil {
+		// A broken schema names the fault more exactly than a doubt does.
+		if err := p.verify(result, made); err != nil && (refusal == nil || fault.CodeOf(refusal) == fault.NotVerified) {
+			refusal = err
+		}
 	}
-	result.Data = value.JSON
+	if refusal != nil {
+		if result.fail(refusal); result.ErrorCode != fault.NotVerified || made.err != nil {
+			return
+		}
+	}
+	result.Data = made.JSON
 	if p.selection != nil {
-		result.Data, result.Meta.SelectMissing = p.selection.Apply(value.JSON)
+		result.Data, result.Meta.SelectMissing = p.selection.Apply(made.JSON)
 	}
 }
 
 // verify holds the value to the declared schema, or else notes how it departs from the samples.
-func (p *plan) verify(result *Result, value script.Value) error {
+func (p *plan) verify(result *Result, made attempt) error {
 	if declared := p.Template.OutputSchema; declared != nil {
-		violations, err := schema.Violations(declared, value.JSON)
+		violations, err := schema.Violations(declared, made.JSON)
 		if violations == nil {
 			return err
 		}
@@ -43,7 +45,7 @@ func (p *plan) verify(result *Result, value script.Value) error {
 	if p.Template.Shape == nil {
 		return nil
 	}
-	for _, change := range shape.Changes(p.Template.Shape, shape.Of(value.JSON)) {
+	for _, change := range shape.Changes(p.Template.Shape, made.tally.Shape()) {
 		if !change.Added && len(result.Meta.Drift) < maxDrift {
 			result.Meta.Drift = append(result.Meta.Drift, change.String())
 		}

@@ -13,7 +13,9 @@ import (
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/logins"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -33,8 +35,10 @@ type Options struct {
 	UploadFolder string
 	// WorkingFolder, if set, is where the relative paths of other uploads start.
 	WorkingFolder string
-	// Memory keeps what the auto engine learns. Nil keeps it in this process.
+	// Memory keeps what runs teach. Nil keeps it in this process.
 	Memory auto.Memory
+	// OwnMemory, if set, keeps what this caller's good runs teach, apart from other callers'.
+	OwnMemory auto.Memory
 	// AuditEvery has every Nth static answer of an auto template checked in Chromium. Zero means none.
 	AuditEvery int
 	// PrivatePages keeps the addresses of runs out of Memory, which other callers share.
@@ -78,18 +82,17 @@ func (e *Engine) Close() {
 
 // Run gives the template's data, or a failure with a code.
 func (e *Engine) Run(ctx context.Context, compiled *template.Template, request Request) *Result {
-	return e.run(ctx, compiled, request, e.dispatch)
+	return e.run(ctx, compiled, request, e.dispatch, nil)
 }
 
 // Survey runs a script in Chromium once the page has settled, and lists the page's data calls.
 func (e *Engine) Survey(ctx context.Context, compiled *template.Template, request Request) (*Result, []browser.DataCall) {
 	var calls []browser.DataCall
 	result := e.run(ctx, compiled, request, func(ctx context.Context, p *plan) attempt {
-		p.Settle, p.Survey = true, true
 		surveyed := e.inBrowser(ctx, p.Job)
 		calls = surveyed.DataCalls
 		return surveyed
-	})
+	}, func(p *plan) { p.Settle, p.Survey, p.purpose, p.RequestWait = true, true, judge.Reading, ReadingWait })
 	return result, calls
 }
 
@@ -99,8 +102,11 @@ type attempt struct {
 	engine template.Engine
 	err    error
 	// reason says why the auto engine chose this engine.
-	reason   string
-	evidence auto.Evidence
+	reason string
+	// guarded is what the auto engine's guards go by.
+	guarded auto.Evidence
+	// tally is of the value, once it has been judged.
+	tally *shape.Tally
 }
 
 func (a attempt) because(reason string) attempt {
@@ -126,7 +132,9 @@ func (e *Engine) dispatch(ctx context.Context, p *plan) attempt {
 	}
 }
 
-func (e *Engine) run(ctx context.Context, compiled *template.Template, request Request, perform func(context.Context, *plan) attempt) *Result {
+// run has perform make the attempt, and any control runs, and has it judged. adjust, if given, changes the plan first.
+func (e *Engine) run(ctx context.Context, compiled *template.Template, request Request, perform performer, adjust func(*plan)) *Result {
+	judge.WarmUp()
 	began := time.Now()
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))
 	result.MayRetry = !compiled.MayWrite()
@@ -156,16 +164,34 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	if p.purpose == judge.Sample {
+		// A request that never ends must leave time for the engines to be compared.
+		p.RequestWait = timeout * 2 / 3
+	}
+	if adjust != nil {
+		adjust(&p)
+	}
+	e.recall(&p)
 	made := perform(ctx, &p)
+	verdict, err := e.decide(ctx, &p, &made, perform)
+	if verdict.Failure != nil && made.engine == template.Static && compiled.Engine == template.Auto {
+		perform = func(ctx context.Context, p *plan) attempt { return e.inBrowser(ctx, p.Job) }
+		made = perform(ctx, &p).because("without a browser: " + verdict.Failure.Message)
+		verdict, err = e.decide(ctx, &p, &made, perform)
+	}
 
-	meta.describe(made)
+	meta.describe(made, verdict)
 	if made.Capture != nil {
 		meta.Captures = e.options.KeepCapture(meta.RunID, made.Capture)
 	}
-	if made.err != nil {
+	if verdict.Failure != nil {
+		err = verdict.Failure.Err()
+	}
+	if made.err != nil && err == nil {
 		result.fail(p.advise(p.explain(made, timeout), made.Status))
-	} else {
-		p.deliver(result, made.Value)
+	} else if p.deliver(result, made, p.advise(err, made.Status)); result.Success {
+		e.learn(&p, verdict)
+		result.Lesson = p.lessonOf(verdict)
 	}
 	if request.KeepVia && result.Success {
 		result.Via = p.via(made)

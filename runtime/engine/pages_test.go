@@ -180,13 +180,14 @@ func TestTheProxyCarriesTheRunAndThePolicyHolds(t *testing.T) {
 	})
 }
 
-func TestAnEmptyResultCarriesAWarning(t *testing.T) {
+func TestAnEmptyResultIsNotVerified(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
 	inBothEngines(t, func(t *testing.T, settings template.Settings) {
 		result := run(t, settings, "({items: [...document.querySelectorAll('li')], name: ''})", site.URL+"/shop")
-		wantData(t, result, `{"items":[],"name":""}`)
-		wantWarning(t, result, "found nothing")
+		if result.ErrorCode != fault.NotVerified || string(result.Data) != `{"items":[],"name":""}` {
+			t.Errorf("got %s %s", result.Data, result.Error)
+		}
 	})
 }
 

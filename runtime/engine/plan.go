@@ -6,6 +6,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/pick"
 	calls "apimemcp/runtime/request"
@@ -26,6 +27,16 @@ type plan struct {
 	notes logins.Notes
 	// fixedSettings is the request's.
 	fixedSettings bool
+
+	// stored and request are what the plan was made from, and page names the two without secrets.
+	stored            *template.Template
+	request           Request
+	page              template.Page
+	mayServeAsControl bool
+	purpose           judge.Purpose
+	isControl         bool
+	// experience is nil for a run that teaches nothing.
+	experience *template.Experience
 }
 
 func newPlan(compiled *template.Template, request Request, options Options) (p plan, err error) {
@@ -33,6 +44,11 @@ func newPlan(compiled *template.Template, request Request, options Options) (p p
 	p.Template, p.Watch, p.Repeat = new(*compiled), request.Watch, request.Repeat
 	p.typed, p.fixedSettings = &sync.Map{}, request.FixedSettings
 	p.Template.AllowStatus = slices.Concat(compiled.AllowStatus, request.AllowStatus)
+	p.Template.AllowEmpty = compiled.AllowEmpty || request.AllowEmpty
+	if p.stored, p.request, p.purpose = compiled, request, judge.Run; request.Sample {
+		p.purpose = judge.Sample
+	}
+	p.page, p.mayServeAsControl = PageOf(compiled, request)
 	if request.Timeout < 0 || request.Timeout > template.MaxTimeout {
 		return p, fault.New(fault.InvalidInput, "The timeout must be between 1 ms and %d minutes.", int(template.MaxTimeout.Minutes()))
 	}

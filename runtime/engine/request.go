@@ -25,6 +25,8 @@ type Request struct {
 	LowBandwidth *bool
 	// AllowStatus adds to the template's.
 	AllowStatus []int
+	// AllowEmpty makes nothing a valid answer, whatever the template says.
+	AllowEmpty bool
 	// Timeout replaces the template's.
 	Timeout time.Duration
 	// Select narrows the data to these paths.
@@ -35,6 +37,10 @@ type Request struct {
 	Watch bool
 	// Repeat marks an automatic second try, which may send only GET and HEAD.
 	Repeat bool
+	// Sample marks a run that tries a template out. It is held to nothing that was known, and reports what it shows as its Lesson.
+	Sample bool `json:"-"`
+	// Controls is shared by the runs of a batch.
+	Controls *Controls `json:"-"`
 	// KeepVia asks for the result's Via.
 	KeepVia bool
 }

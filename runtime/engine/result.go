@@ -10,6 +10,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -32,6 +33,8 @@ type Result struct {
 	Empty bool `json:"-"`
 	// UsedSecrets is set if Data may be private to the caller.
 	UsedSecrets bool `json:"-"`
+	// Lesson is what a good run with data showed of its template.
+	Lesson *template.Knowledge `json:"-"`
 	// Via is how to fetch the URLs in Data. A successful run has it if KeepVia asked for it.
 	Via *web.Via `json:"-"`
 }
@@ -67,12 +70,16 @@ type Meta struct {
 	RetryAfter time.Duration `json:"-"`
 }
 
-func (m *Meta) describe(made attempt) {
-	m.Engine, m.EngineReason = made.engine, made.reason
-	m.Status, m.FinalURL, m.Warnings, m.RetryAfter = made.Status, made.FinalURL, made.Warnings, made.RetryAfter
-	m.Steps = made.Steps
-	if m.Pages, m.Capped = made.Pages, made.Capped; m.Capped {
-		m.Warnings = append(m.Warnings, "Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.")
+func (m *Meta) describe(made attempt, verdict judge.Verdict) {
+	m.Engine, m.EngineReason, m.Steps = made.engine, made.reason, made.Steps
+	m.Status, m.FinalURL, m.RetryAfter = made.Status, made.FinalURL, made.RetryAfter
+	m.Warnings = append(made.Warnings, verdict.Warnings...)
+	if ending := made.Evidence.Ending; ending != nil {
+		m.Pages, m.Capped = len(made.Evidence.Pages), ending.Reason == judge.Capped
+	}
+	// A batch goes by the status, to ease off from a site that is busy.
+	if verdict.Failure != nil {
+		m.Status = cmp.Or(verdict.Failure.Status, m.Status)
 	}
 }
 

@@ -127,7 +127,7 @@ func (s *Session) Run(ctx context.Context, compiled *template.Template, request 
 		}
 		outcome, err := s.Session.Run(ctx, p.Job)
 		return attempt{Outcome: outcome, engine: template.Browser, err: err}
-	})
+	}, nil)
 	// The session may have signed in at any time.
 	result.UsedSecrets = true
 	s.plan.conceal(result)

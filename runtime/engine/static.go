@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -8,6 +9,7 @@ import (
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/shape"
@@ -33,19 +35,17 @@ func (e *Engine) withoutBrowser(ctx context.Context, job browser.Job, observe bo
 	run := &staticRun{job: job, session: e.Web.Session(job.Access), observe: observe}
 	made := &run.made
 	first, err := run.visit(ctx, job.URL)
-	made.engine, made.Value, made.FinalURL, made.Status = template.Static, first.Value, first.URL, first.Status
+	made.engine, made.Value, made.FinalURL, made.Status = template.Static, first.Value, first.Evidence.URL, first.Evidence.Status
+	made.Evidence.Pages = []judge.Page{first.Evidence}
 	if paginate := job.Template.Paginate; err == nil && paginate != nil {
 		var joined paging.Joined
 		joined, err = paging.Run(paginate, first)
-		made.Value, made.Pages, made.Capped = joined.Value, joined.Pages, joined.Capped
-		if joined.Doubt != "" {
-			made.Warnings = []string{joined.Doubt}
-		}
+		made.Value, made.Evidence.Pages, made.Evidence.Ending = joined.Value, joined.Pages, joined.Ending
 	}
 	made.Trail = new(run.session.Trail())
 	switch made.err = err; {
 	case err == nil && observe:
-		made.evidence.Shape, made.evidence.Empty = shape.Of(made.JSON), made.Empty
+		made.guarded.Shape, made.guarded.Empty = shape.Of(made.JSON), made.Empty
 	case err != nil && run.last != nil:
 		made.Status, made.RetryAfter = run.last.Status, web.RetryAfter(run.last.Header)
 		if job.Capture && !errors.Is(err, context.Canceled) {
@@ -62,7 +62,9 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 		return visited, err
 	}
 	response, compiled := r.last, r.job.Template
-	visited.URL, visited.Status, r.made.Stage = response.URL, response.Status, "running the script"
+	visited.Evidence, r.made.Stage = judge.Page{Asked: target.String(), URL: response.URL, Status: response.Status}, "running the script"
+	paginate := cmp.Or(compiled.Paginate, &template.Paginate{})
+	visited.Evidence.Position = target.Query().Get(paginate.Param)
 	page, err := static.Load(ctx, response)
 	if err != nil {
 		return visited, err
@@ -78,39 +80,46 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	}
 	// A later page is judged against the first one's host, so that no link leads off the site.
 	work.Visit.Path, work.Visit.Doubt = target.RequestURI(), r.job.Doubt
-	if compiled.Paginate != nil {
-		work.NextSelector = compiled.Paginate.Next
-	}
+	work.NextSelector = paginate.Next
+	work.Summary = script.SummaryOrder{Param: paginate.Param, Always: r.job.Summarize || (compiled.Paginate != nil && target == r.job.URL)}
 	outcome, err := page.Run(ctx, work)
 	if err != nil {
 		return visited, err
 	}
-	visited.Value = outcome.Value
+	visited.Value, visited.Evidence.Lookups, visited.Evidence.Summary = outcome.Value, outcome.Queries, outcome.Summary
 	if r.observe {
-		r.made.evidence.AddPage(signature, outcome.Queries)
+		r.made.guarded.AddPage(signature, outcome.Queries)
 	}
 	// After pages that were linked, a dead link marks the last one.
 	if outcome.Next.NeedsClick && (outcome.Next.IsButton || target == r.job.URL) {
 		return visited, fault.New(fault.Unsupported, `The next page is reached by a click on %q, not by a link. Set the template's engine to "browser".`, work.NextSelector)
 	}
-	next, err := nextPage(compiled.Paginate, target, response.URL, outcome.Next.URL)
-	if next != nil {
-		visited.NextURL, visited.Next = next.String(), func() (paging.Page, error) { return r.visit(ctx, next) }
-	}
-	return visited, err
+	return visited, r.leadOn(ctx, &visited, target, outcome.Next.URL)
 }
 
-// nextPage is nil on the last page.
-func nextPage(paginate *template.Paginate, requested *url.URL, current, link string) (*url.URL, error) {
+// leadOn gives a page its way to the next, if it has one.
+func (r *staticRun) leadOn(ctx context.Context, visited *paging.Page, requested *url.URL, link string) error {
+	paginate := r.job.Template.Paginate
 	if paginate == nil || (paginate.Param == "" && link == "") {
-		return nil, nil
+		return nil
 	}
-	base, err := web.ParseURL(current)
+	here, err := web.ParseURL(visited.Evidence.URL)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if link != "" {
-		return web.Resolve(base, link)
+		next, err := web.Resolve(here, link)
+		if err == nil {
+			visited.NextURL, visited.Next = next.String(), func(int) (paging.Page, error) { return r.visit(ctx, next) }
+		}
+		return err
 	}
-	return paging.NextURL(paging.Counted(requested, base, paginate.Param), paginate.Param)
+	visited.Next = func(step int) (paging.Page, error) {
+		next, err := paging.NextURL(paging.Counted(requested, here, paginate.Param), paginate.Param, step)
+		if err != nil {
+			return paging.Page{}, err
+		}
+		return r.visit(ctx, next)
+	}
+	return nil
 }

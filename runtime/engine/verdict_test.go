@@ -21,6 +21,7 @@ func TestASignInFormInPlaceIsNotData(t *testing.T) {
 	listing := site.Page("/first", `<p class="row" id="a"><a id="next" href="/mine">Next</a>`)
 	inBothEngines(t, func(t *testing.T, settings template.Settings) {
 		t.Parallel()
+		settings.AllowEmpty = true
 		withCookies := func(url string) *engine.Result {
 			return shared().Run(t.Context(), compile(t, settings, "document.title"), engine.Request{URL: url, Cookies: "sid=expired"})
 		}
@@ -55,6 +56,7 @@ func TestAnErrorPageWithStatus200IsNotData(t *testing.T) {
 	})
 	inBothEngines(t, func(t *testing.T, settings template.Settings) {
 		t.Parallel()
+		settings.AllowEmpty = true
 		wantFailure(t, run(t, settings, `document.querySelector("h1").textContent`, missing), fault.HTTP, "HTTP 200 with an error page that means 404")
 		wantFailure(t, run(t, settings, rows, broken), fault.HTTP, "means 500. The site is busy or failing.")
 		wantFailure(t, run(t, settings, rows, closed), fault.HTTP, "means 503")

@@ -28,6 +28,24 @@ func StatusAdvice(status int, mayAllow bool) string {
 	return UsualAdvice[HTTP]
 }
 
+type withStatus struct {
+	error
+	status int
+}
+
+func (w withStatus) Unwrap() error { return w.error }
+
+// WithStatus marks a failure with the HTTP status that the site gave, or that its page meant.
+func WithStatus(status int, err error) error {
+	return withStatus{err, status}
+}
+
+// StatusOf returns the status with which a failure was marked, or 0.
+func StatusOf(err error) int {
+	marked, _ := errors.AsType[withStatus](err)
+	return marked.status
+}
+
 type verdict struct{ error }
 
 func (v verdict) Unwrap() error { return v.error }

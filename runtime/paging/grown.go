@@ -98,6 +98,10 @@ func (f field) rows() []gjson.Result {
 	return gjson.Parse("[" + f.text + "]").Array()
 }
 
+func (f field) length() int {
+	return int(gjson.Get("["+f.text+"]", "#").Int())
+}
+
 // fewestNewRows also knows a row by one identifier, when another has changed.
 func fewestNewRows(old, rows []gjson.Result) []string {
 	fewest, _ := newRows(old, rows, identifiers)

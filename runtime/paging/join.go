@@ -1,97 +1,21 @@
 package paging
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"io"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
 )
 
-// field is a member of a page's value, as JSON text so that order and digits survive.
-type field struct {
-	// key is quoted. It is empty for a value that is itself an array.
-	key string
-	// text is the value, or for a list what stands between its brackets.
-	text   string
-	isList bool
-}
-
-type fields []field
-
-// split takes JSON as the wrapper writes it, with no space between tokens.
-func split(data json.RawMessage) (fields, error) {
-	var all fields
-	add := func(key, value gjson.Result) bool {
-		if value.IsArray() {
-			all = append(all, field{key.Raw, value.Raw[1 : len(value.Raw)-1], true})
-		} else {
-			all = append(all, field{key.Raw, value.Raw, false})
-		}
-		return true
-	}
-	if value := gjson.ParseBytes(data); value.IsObject() {
-		value.ForEach(add)
-	} else {
-		add(gjson.Result{}, value)
-	}
-	if !slices.ContainsFunc(all, func(f field) bool { return f.isList }) {
-		return nil, fault.New(fault.Script, "Pages can be joined only if the script returns an array, or an object with an array in it.")
-	}
-	return all, nil
-}
-
-func (page fields) hasRows() bool {
-	return slices.ContainsFunc(page, func(f field) bool { return f.isList && f.text != "" })
-}
-
-// digest covers only the lists: a site that repeats its last page may still count the pages up.
-func (page fields) digest() [sha256.Size]byte {
-	hash := sha256.New()
-	for _, f := range page {
-		if f.isList {
-			_, _ = io.WriteString(hash, f.key+"["+f.text+"]")
-		}
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
-}
-
-// without drops the rows of the previous page if all its lists are still there and have
-// only grown, as after "load more".
-func (page fields) without(previous fields) (_ fields, grew bool) {
-	earlier := map[string]string{}
-	for _, f := range previous {
-		if f.isList {
-			earlier[f.key] = f.text
-		}
-	}
-	added := slices.Clone(page)
-	for i, f := range page {
-		if kept := earlier[f.key]; f.isList && kept != "" {
-			rest, grown := strings.CutPrefix(f.text, kept)
-			if !grown || (rest != "" && rest[0] != ',') {
-				return page, false
-			}
-			added[i].text = strings.TrimPrefix(rest, ",")
-		}
-	}
-	return added, true
-}
-
-// withoutConstants empties the lists that are just as on the first page, such as a page's tags.
-func (page fields) withoutConstants(first fields) fields {
-	varying := slices.Clone(page)
-	for i, f := range page {
-		if f.isList && f.key != "" && slices.Contains(first, f) {
-			varying[i].text = ""
-		}
-	}
-	return varying
+// list gathers the rows of one of the value's lists.
+type list struct {
+	// runs has the rows of each page, and lengths their number.
+	runs    []string
+	lengths []int
+	// varies is unset while every page has had just the first one's rows.
+	varies bool
 }
 
 // joiner keeps the first page's fields, and the rows that later pages add to its lists.
@@ -99,34 +23,39 @@ type joiner struct {
 	first  fields
 	fields fields
 	index  map[string]int
-	rows   map[string][]string
+	lists  map[string]*list
+	pages  int
 	size   int
 }
 
 func newJoiner(first fields) *joiner {
-	j := &joiner{first: first, index: map[string]int{}, rows: map[string][]string{}}
+	j := &joiner{first: first, index: map[string]int{}, lists: map[string]*list{}}
 	for _, f := range first {
 		j.declare(f)
-		j.keep(f)
+		j.keep(f, f.key == "")
 	}
+	j.pages++
 	return j
 }
 
 func (j *joiner) declare(f field) {
-	j.index[f.key] = len(j.fields)
+	j.index[f.key], j.lists[f.key] = len(j.fields), &list{}
 	j.fields = append(j.fields, f)
 	j.size += len(f.key) + len(`:[],`)
 }
 
-func (j *joiner) keep(f field) {
+func (j *joiner) keep(f field, varies bool) {
 	j.size += len(f.text) + len(",")
 	if f.isList && f.text != "" {
+		kept := j.lists[f.key]
 		// A copy, so that the rest of the page's text can be freed.
-		j.rows[f.key] = append(j.rows[f.key], strings.Clone(f.text))
+		kept.runs, kept.varies = append(kept.runs, strings.Clone(f.text)), kept.varies || varies
+		kept.lengths = append(append(kept.lengths, make([]int, j.pages-len(kept.lengths))...), f.length())
 	}
 }
 
-func (j *joiner) add(page fields) error {
+// add takes a further page. allNew says that no list on it is a mere repetition.
+func (j *joiner) add(page fields, allNew bool) error {
 	if (page[0].key == "") != (j.fields[0].key == "") {
 		return fault.New(fault.Script, "The script returned an array on one page and an object on another. Return the same form on all.")
 	}
@@ -143,25 +72,65 @@ func (j *joiner) add(page fields) error {
 			return fault.New(fault.Script, "The field %s is an array on one page but not on another. Return the same form on all.", f.key)
 		}
 		if f.isList {
-			j.keep(f)
+			j.keep(f, allNew || !slices.Contains(j.first, f))
 		}
 	}
-	if j.size > script.MaxResultBytes {
+	if j.pages++; j.size > script.MaxResultBytes {
 		return fault.New(fault.TooLarge, "The pages hold more than %d MB of JSON. Lower maxPages, or return fewer fields.", script.MaxResultBytes>>20)
 	}
 	return nil
 }
 
+// mainKey names the list that goes on from page to page: the longest of those that vary, or else of all.
+func (j *joiner) mainKey() string {
+	rank := func(f field) (rows int) {
+		kept := j.lists[f.key]
+		for _, length := range kept.lengths {
+			rows += length
+		}
+		if kept.varies {
+			rows += script.MaxResultBytes
+		}
+		return rows
+	}
+	return slices.MaxFunc(j.fields, func(a, b field) int { return rank(a) - rank(b) }).key
+}
+
+func (j *joiner) rowsIn(page fields) int {
+	return page.list(j.mainKey()).length()
+}
+
+func (j *joiner) rowsByPage() []int {
+	return j.lists[j.mainKey()].lengths
+}
+
+// runsOf keeps a list once if it was the same on every page, as a page's tags are. A column beside
+// the main list may be too, as with one currency throughout, but it is as long and repeats its values.
+func (j *joiner) runsOf(key string) []string {
+	kept := j.lists[key]
+	if kept.varies || len(kept.runs) < 2 {
+		return kept.runs
+	}
+	distinct := map[string]bool{}
+	for _, row := range j.first.list(key).rows() {
+		distinct[row.Raw] = true
+	}
+	if slices.Equal(kept.lengths, j.rowsByPage()) && len(distinct) < kept.lengths[0] {
+		return kept.runs
+	}
+	return kept.runs[:1]
+}
+
 func (j *joiner) json() json.RawMessage {
 	out := make([]byte, 0, j.size)
 	if j.fields[0].key == "" {
-		return appendList(out, j.rows[""])
+		return appendList(out, j.runsOf(""))
 	}
 	separator := byte('{')
 	for _, f := range j.fields {
 		out = append(append(append(out, separator), f.key...), ':')
 		if separator = ','; f.isList {
-			out = appendList(out, j.rows[f.key])
+			out = appendList(out, j.runsOf(f.key))
 		} else {
 			out = append(out, f.text...)
 		}

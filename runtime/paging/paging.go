@@ -1,4 +1,4 @@
-// Package paging joins the data of a listing's pages and decides when the listing has ended.
+// Package paging joins the data of a listing's pages, and reports why they came to an end.
 // The engines only say how to get from one page to the next.
 package paging
 
@@ -7,11 +7,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
@@ -19,105 +17,161 @@ import (
 // Page is the script's value on one page, and the way on from there.
 type Page struct {
 	script.Value
-	// URL is where the page ended up. It is empty for one that was reached by a click or by scrolling.
-	URL string
-	// Status is set even beside an error, since a 404 ends paging by parameter.
-	Status int
-	// Next loads the following page. It is nil if there is none.
-	Next func() (Page, error)
-	// NextURL is what Next would load, if that is known.
+	// Evidence has its Status even beside an error, since a 404 ends paging by parameter.
+	Evidence judge.Page
+	// Next loads the following page, for which a parameter grows by step. It is nil if there is none.
+	Next func(step int) (Page, error)
+	// NextURL is what Next would load, if a link names it.
 	NextURL string
 }
 
 // Joined is the data of all pages.
 type Joined struct {
 	script.Value
-	// Pages counts those that contributed.
-	Pages int
-	// Capped is set when maxPages ended the run and there may be more.
-	Capped bool
-	// Doubt says why the list may not have ended where paging did; empty if there is no such sign.
-	Doubt string
+	// Pages are those that contributed.
+	Pages  []judge.Page
+	Ending *judge.Ending
+	// CountsRows is set if the parameter is an offset, and not a page's number.
+	CountsRows bool
 }
 
-const (
-	loopDoubt  = "Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link."
-	emptyDoubt = "Paging stopped at a linked page without rows, and there may be more after it."
-)
-
-func isNotFound(page Page, err error) bool {
-	return page.Status == http.StatusNotFound || script.StatusInWords(err) == http.StatusNotFound
+// listing is the state of one run through a list's pages.
+type listing struct {
+	settings *template.Paginate
+	Joined
+	all      *joiner
+	growth   growth
+	previous fields
+	// urls and digests give the number of the page at each address, and with each set of rows.
+	urls    map[string]int
+	digests map[[sha256.Size]byte]int
 }
 
-// Run follows the pages from first. A failure on any of them fails the whole.
+// Run follows the pages from first. A failure on any of them fails the whole, and the pages before it are still reported.
 func Run(settings *template.Paginate, first Page) (Joined, error) {
 	if first.Empty {
-		return Joined{Value: first.Value, Pages: 1}, nil
+		return Joined{Value: first.Value, Pages: []judge.Page{first.Evidence}}, nil
 	}
-	previous, err := split(first.JSON)
+	rows, err := split(first.JSON)
 	if err != nil {
 		return Joined{}, err
 	}
-	all := newJoiner(previous)
-	seenURLs := map[string]bool{first.URL: true}
-	seenData := map[[sha256.Size]byte]bool{previous.digest(): true}
-	joined, grown := Joined{Pages: 1}, growth{}
-	for page := first; page.Next != nil && previous.hasRows(); joined.Pages++ {
-		if page.NextURL != "" && seenURLs[page.NextURL] {
-			if page.NextURL != page.URL {
-				joined.Doubt = loopDoubt
-			}
-			break
+	l := &listing{settings: settings, all: newJoiner(rows), urls: map[string]int{}, digests: map[[sha256.Size]byte]int{}}
+	l.CountsRows = IsOffset(settings.Param)
+	l.note(first, rows, rows)
+	for page := first; l.Ending == nil; {
+		if page, err = l.turn(page); err != nil {
+			return Joined{Pages: l.Pages}, fmt.Errorf("Page %d: %w", len(l.Pages)+1, err)
 		}
-		if joined.Capped = joined.Pages >= cmp.Or(settings.MaxPages, template.DefaultMaxPages); joined.Capped {
-			break
-		}
-		requested := page.NextURL
-		page, err = page.Next()
-		if settings.Param != "" && isNotFound(page, err) {
-			break
-		}
-		if err != nil {
-			return Joined{}, onPage(joined.Pages+1, err)
-		}
-		if settings.Next != "" && requested != "" && !HasNewRows(script.Value{}, page.Value) {
-			joined.Doubt = emptyDoubt
-		}
-		if page.Empty || (page.URL != "" && seenURLs[page.URL]) {
-			break
-		}
-		seenURLs[requested], seenURLs[page.URL] = true, true
-		current, err := split(page.JSON)
-		if err != nil {
-			return Joined{}, onPage(joined.Pages+1, err)
-		}
-		// Scrolling delivers only new rows, which may well equal earlier ones.
-		digest, added := current.digest(), current
-		if !current.hasRows() || (seenData[digest] && !settings.Scroll) {
-			break
-		}
-		if settings.Next != "" {
-			if added, err = grown.added(current, previous, requested == ""); err != nil {
-				return Joined{}, onPage(joined.Pages+1, err)
-			} else if !added.hasRows() {
-				break
-			}
-		}
-		if !settings.Scroll {
-			if added = added.withoutConstants(all.first); !added.hasRows() && settings.Param != "" {
-				break
-			}
-		}
-		if err := all.add(added); err != nil {
-			return Joined{}, onPage(joined.Pages+1, err)
-		}
-		seenData[digest], previous = true, current
 	}
-	if err := grown.check(); err != nil {
+	if err := l.growth.check(); err != nil {
 		return Joined{}, err
 	}
-	joined.JSON = all.json()
-	return joined, nil
+	l.JSON, l.Pages = l.all.json(), l.counted()
+	return l.Joined, nil
+}
+
+// turn reads the page after from, or sets the Ending.
+func (l *listing) turn(from Page) (Page, error) {
+	switch earlier := l.urls[from.NextURL]; {
+	case from.Next == nil || !l.previous.hasRows() || earlier == len(l.Pages):
+		l.Ending = &judge.Ending{Reason: judge.Last}
+	case earlier > 0:
+		l.Ending = &judge.Ending{Reason: judge.Loop, Earlier: earlier}
+	case len(l.Pages) >= cmp.Or(l.settings.MaxPages, template.DefaultMaxPages):
+		l.Ending = &judge.Ending{Reason: judge.Capped}
+	}
+	if l.Ending != nil {
+		return from, nil
+	}
+	step := 1
+	if l.CountsRows {
+		step = l.all.rowsIn(l.previous)
+	}
+	page, err := from.Next(step)
+	ending := &judge.Ending{Page: &page.Evidence, NextURL: page.NextURL, Step: step}
+	switch {
+	case l.settings.Param != "" && (page.Evidence.Status == http.StatusNotFound || fault.StatusOf(err) == http.StatusNotFound):
+		ending.Reason, err = judge.Missing, nil
+	case err == nil:
+		err = l.add(page, from.NextURL == "", ending)
+	}
+	if ending.Reason != "" {
+		l.Ending = ending
+	}
+	return page, err
+}
+
+// add joins a page's new rows, or says in ending why it has none.
+func (l *listing) add(page Page, clicked bool, ending *judge.Ending) error {
+	current, err := split(page.JSON)
+	if ending.IsList = err == nil; page.Empty || (err == nil && !current.hasRows()) {
+		ending.Reason = judge.Rowless
+		return nil
+	} else if err != nil {
+		return err
+	}
+	added := current
+	// Scrolling delivers only new rows, which may well equal earlier ones.
+	if !l.settings.Scroll {
+		if ending.Earlier = cmp.Or(l.digests[current.digest()], l.urls[page.Evidence.URL]); ending.Earlier > 0 {
+			ending.Reason = judge.Repeat
+			return nil
+		}
+		if added, err = l.newRows(current, clicked); err != nil {
+			return err
+		}
+		if !added.addsRowsTo(l.all.first) {
+			ending.Reason = judge.Rowless
+			return nil
+		}
+		// A list may grow by the rows of an earlier page, if the site sends those again.
+		if ending.Earlier = l.digests[added.digest()]; ending.Earlier > 0 && added.hasDistinctRows() {
+			ending.Reason = judge.Repeat
+			return nil
+		}
+	}
+	if err := l.all.add(added, l.settings.Scroll); err != nil {
+		return err
+	}
+	l.note(page, current, added)
+	return nil
+}
+
+func (l *listing) newRows(current fields, clicked bool) (fields, error) {
+	if l.settings.Next != "" {
+		return l.growth.added(current, l.previous, clicked)
+	}
+	if l.settings.Param == "" {
+		return current, nil
+	}
+	// A page that begins with most rows of the one before shows that the parameter counts rows.
+	shared := current.overlap(l.previous)
+	// It moved by one, or by two if the first page's address lacked it.
+	moved := l.all.rowsIn(l.previous) - shared
+	if l.CountsRows = l.CountsRows || (shared > 0 && moved <= 2 && (shared >= moved || shared == l.all.rowsIn(current))); l.CountsRows {
+		return current.withoutFirst(shared, l.previous), nil
+	}
+	return current, nil
+}
+
+func (l *listing) note(page Page, current, added fields) {
+	l.Pages, l.previous = append(l.Pages, page.Evidence), current
+	l.digests[current.digest()], l.digests[added.digest()] = len(l.Pages), len(l.Pages)
+	// The pages of a template's own requests may all have one address.
+	for _, address := range []string{page.Evidence.Asked, page.Evidence.URL} {
+		if address != "" && page.Evidence.Reply == nil {
+			l.urls[address] = len(l.Pages)
+		}
+	}
+}
+
+// counted gives each page its rows, now that it is known which list is the one that goes on.
+func (l *listing) counted() []judge.Page {
+	for i, rows := range l.all.rowsByPage() {
+		l.Pages[i].Rows = rows
+	}
+	return l.Pages
 }
 
 // HasNewRows reports whether a page's value has rows, and others than those of the page before.
@@ -125,42 +179,4 @@ func HasNewRows(before, after script.Value) bool {
 	old, _ := split(before.JSON)
 	current, _ := split(after.JSON)
 	return !after.Empty && current.hasRows() && current.digest() != old.digest()
-}
-
-func onPage(number int, err error) error {
-	return fmt.Errorf("Page %d: %w", number, err)
-}
-
-// Counted is the address that a page's number is counted up from: the one that was asked
-// for, if a redirect took the parameter out of it. requested may be nil.
-func Counted(requested, final *url.URL, param string) *url.URL {
-	if requested != nil && requested.Query().Has(param) && !final.Query().Has(param) {
-		return requested
-	}
-	return final
-}
-
-// NextURL counts param up by one; where it is absent or blank, current is page 1.
-// The rest of the query keeps its order and spelling.
-func NextURL(current *url.URL, param string) (*url.URL, error) {
-	next := *current
-	pairs := strings.Split(current.RawQuery, "&")
-	for i, pair := range pairs {
-		key, value, _ := strings.Cut(pair, "=")
-		if name, _ := url.QueryUnescape(key); name != param {
-			continue
-		}
-		number, err := strconv.ParseUint(cmp.Or(value, "1"), 10, 63)
-		if err != nil {
-			return nil, fault.New(fault.InvalidInput, "The URL's parameter %q is not a page number. Start from a number, or paginate with a next link.", param)
-		}
-		pairs[i] = key + "=" + strconv.FormatUint(number+1, 10)
-		next.RawQuery = strings.Join(pairs, "&")
-		return &next, nil
-	}
-	if next.RawQuery != "" {
-		next.RawQuery += "&"
-	}
-	next.RawQuery += url.QueryEscape(param) + "=2"
-	return &next, nil
 }

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -8,28 +9,26 @@ import (
 	"strings"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
-const cursorDoubt = "Paging stopped at a page that added no rows but named another, so there may be more."
-
 // listing repeats the last call for each page.
 type listing struct {
 	*run
 	last template.Call
-	// onward is set while the latest page names one that has not been read.
-	onward bool
-	seen   map[string]bool
+	// turned is set once the first page has been left.
+	turned bool
 }
 
 func (r *run) list(ctx context.Context, last template.Call) error {
-	l := &listing{run: r, last: last, seen: map[string]bool{}}
+	l := &listing{run: r, last: last}
 	first, err := l.page(ctx, last)
 	paginate := r.Template.Paginate
-	if r.Value = first.Value; err != nil || paginate == nil {
+	if r.Value, r.Evidence.Pages = first.Value, []judge.Page{first.Evidence}; err != nil || paginate == nil {
 		return err
 	}
 	// Only a counted page may be missing without fault.
@@ -38,50 +37,67 @@ func (r *run) list(ctx context.Context, last template.Call) error {
 		rules.Param = paginate.Param
 	}
 	joined, err := paging.Run(&rules, first)
-	if r.Value, r.Pages, r.Capped = joined.Value, joined.Pages, joined.Capped; err == nil && l.onward && !joined.Capped {
-		r.Warnings = []string{cursorDoubt}
+	if joined.CountsRows && first.Evidence.Position == "1" && r.given[rules.Param] == nil {
+		return fault.New(fault.InvalidInput, "%s counts rows, not pages, so starting at 1 may skip one. Declare it in inputSchema with the default 0.", rules.Param)
 	}
+	r.Value, r.Evidence.Pages, r.Evidence.Ending = joined.Value, joined.Pages, joined.Ending
 	return err
 }
 
 func (l *listing) page(ctx context.Context, call template.Call) (page paging.Page, err error) {
+	paginate := cmp.Or(l.Template.Paginate, &template.Paginate{})
 	reply, err := l.call(ctx, call)
-	if l.onward = false; l.Last != nil {
-		page.Status = l.Last.Status
+	if paginate.Cursor == "" {
+		page.Evidence.Position = textOf(l.Values[paginate.Param])
 	}
-	paginate := l.Template.Paginate
-	if err != nil || (paginate != nil && strings.TrimSpace(reply.Text) == "") {
-		return paging.Page{Value: script.Value{JSON: json.RawMessage("[]"), Empty: true}, Status: page.Status}, err
+	if l.Last != nil {
+		page.Evidence.Status = l.Last.Status
 	}
-	value, link, err := l.read(ctx, call, reply)
-	if page.Value = value; err != nil || paginate == nil {
+	if err != nil {
 		return page, err
 	}
-	next := quote(link.URL)
+	page.Evidence.Asked, page.Evidence.URL, page.Evidence.Reply = reply.asked, reply.URL, reply.evidence(paginate.Cursor)
+	if page.Evidence.Reply.IsBlank && l.Template.Paginate != nil {
+		page.Value = script.Value{JSON: json.RawMessage("null"), Empty: true}
+		return page, nil
+	}
+	read, err := l.read(ctx, call, reply, script.SummaryOrder{Param: paginate.Param, Always: l.Summarize || (l.Template.Paginate != nil && !l.turned)})
+	if err != nil {
+		return page, err
+	}
+	page.Value, page.Evidence.Lookups, page.Evidence.Summary = read.Value, read.Queries, read.Summary
+	next := quote(read.Next.URL)
 	switch {
-	case link.NeedsClick && link.IsButton:
+	case read.Next.NeedsClick && read.Next.IsButton:
 		return page, fault.New(fault.Unsupported, "The next page is reached by a click on %q, not by a link. Page by param instead.", paginate.Next)
 	case paginate.Cursor != "":
 		next = reply.At(paginate.Cursor)
 	case paginate.Param != "":
-		number, err := strconv.ParseUint(textOf(l.Values[paginate.Param]), 10, 53)
-		if err != nil {
-			return page, fault.New(fault.InvalidInput, "The input %s is not a page number.", paginate.Param)
-		}
-		if next = strconv.AppendUint(nil, number+1, 10); l.Values[paginate.Param][0] == '"' {
-			next = quote(string(next))
-		}
-	}
-	if isEmpty(next) || string(next) == "false" || l.seen[string(next)] {
+		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, paginate.Param, step) }
 		return page, nil
 	}
-	l.seen[string(next)], l.onward = true, paginate.Cursor != "" || paginate.Next != ""
-	page.Next = func() (paging.Page, error) { return l.turn(ctx, reply, next) }
+	if !isEmpty(next) && string(next) != "false" {
+		page.Next = func(int) (paging.Page, error) { return l.turn(ctx, reply, next) }
+	}
 	return page, nil
+}
+
+// count reads the page for which the param has grown by step.
+func (l *listing) count(ctx context.Context, param string, step int) (paging.Page, error) {
+	number, err := strconv.ParseUint(textOf(l.Values[param]), 10, 53)
+	if err != nil {
+		return paging.Page{}, fault.New(fault.InvalidInput, "The input %s is not a page number.", param)
+	}
+	next := json.RawMessage(strconv.AppendUint(nil, number+uint64(step), 10))
+	if l.Values[param][0] == '"' {
+		next = quote(string(next))
+	}
+	return l.turn(ctx, nil, next)
 }
 
 // turn reads the page that next names: a value for the param, or else a link.
 func (l *listing) turn(ctx context.Context, from *Reply, next json.RawMessage) (paging.Page, error) {
+	l.turned = true
 	if param := l.Template.Paginate.Param; param != "" {
 		l.Values[param] = next
 		return l.page(ctx, l.last)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/static"
@@ -28,6 +30,7 @@ type Reply struct {
 	JSON   json.RawMessage
 	IsHTML bool
 
+	asked    string
 	visit    script.Visit
 	document *dom.Document
 }
@@ -53,8 +56,8 @@ func Read(response *web.Response) *Reply {
 	return reply
 }
 
-// judge refuses an error, a sign-in form, a bot check and a redirect off the site.
-func (r *Reply) judge(ctx context.Context, settings *template.Settings, target *url.URL) (err error) {
+// check refuses an error, a sign-in form, a bot check and a redirect off the site.
+func (r *Reply) check(ctx context.Context, settings *template.Settings, target *url.URL) (err error) {
 	r.visit = script.NewVisit(settings, target, r.Status, r.Header)
 	if !r.IsHTML && r.Status < 400 && !r.Redirected && !r.visit.Challenged {
 		return nil
@@ -81,6 +84,15 @@ func (r *Reply) checkGraphQL() error {
 		return fault.Verdict(fault.LoginRequired, answered, r.place(), first)
 	}
 	return fault.New(fault.HTTP, answered, r.place(), first)
+}
+
+// evidence is what the reply says around its data.
+func (r *Reply) evidence(cursor string) *judge.Reply {
+	said := &judge.Reply{IsBlank: strings.TrimSpace(r.Text) == "", Total: r.Header.Get("X-Total-Count"), Link: r.Header.Get("Link")}
+	if r.JSON != nil {
+		said.JSON, said.LacksCursor = judge.Envelope(r.JSON), cursor != "" && r.At(cursor) == nil
+	}
+	return said
 }
 
 // place leaves out the query, which may hold a token.
@@ -181,8 +193,8 @@ func (r *Reply) lacks(ctx context.Context, code fault.Code, what string) error {
 }
 
 // data is the value of a template that has no script.
-func (r *Reply) data(ctx context.Context, path string) (value script.Value, err error) {
-	switch {
+func (r *Reply) data(ctx context.Context, call template.Call) (value script.Value, err error) {
+	switch path := call.Data; {
 	case path != "" && r.JSON != nil:
 		if value.JSON = r.At(path); value.JSON == nil {
 			err = r.lacks(ctx, fault.NotVerified, fmt.Sprintf("has nothing at %s. It said: %.300s", path, r.JSON))
@@ -191,8 +203,11 @@ func (r *Reply) data(ctx context.Context, path string) (value script.Value, err 
 		value.JSON = r.JSON
 	case r.IsHTML:
 		err = r.lacks(ctx, fault.NotVerified, "is an HTML page, not data. If that is the page you want, give the template a script that reads it.")
-	case strings.TrimSpace(r.Text) == "":
+	case strings.TrimSpace(r.Text) == "" && path == "" && (call.MayWrite() || call.Method == http.MethodHead || call.Method == http.MethodOptions):
+		// Such a request is answered by its status.
 		return script.Value{JSON: fmt.Appendf(nil, `{"status":%d}`, r.Status)}, nil
+	case strings.TrimSpace(r.Text) == "":
+		value.JSON = json.RawMessage("null")
 	case path != "" || strings.HasSuffix(r.MediaType(), "/json") || strings.HasSuffix(r.MediaType(), "+json"):
 		err = r.lacks(ctx, fault.NotVerified, "is not valid JSON.")
 	case strings.ContainsAny(r.Text, "\x00\x01\x02\x03\x1a"):

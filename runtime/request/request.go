@@ -14,6 +14,8 @@ import (
 
 	"apimemcp/runtime/allowlist"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
+	"apimemcp/runtime/paging"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/static"
@@ -28,6 +30,8 @@ type Job struct {
 	Values   schema.Values
 	Session  *web.Session
 	Doubt    script.Doubt
+	// Summarize reports what a page says even if it has data.
+	Summarize bool
 	// Login gives a vault slot its value for an origin. It is nil if the run may read none.
 	Login func(origin string, field template.VaultField) (string, error)
 	// Log receives the script's console output. It may be nil.
@@ -43,9 +47,7 @@ type Outcome struct {
 	Wrote bool
 	// Stage ends the message of a timeout.
 	Stage    string
-	Pages    int
-	Capped   bool
-	Warnings []string
+	Evidence judge.Evidence
 	// Tokens are the long values that were captured, which no message should show.
 	Tokens []string
 }
@@ -90,7 +92,7 @@ func known(job Job) schema.Values {
 	}
 	if paginate := job.Template.Paginate; paginate != nil && paginate.Param != "" && values[paginate.Param] == nil {
 		if values[paginate.Param] = nil; paginate.Cursor == "" {
-			values[paginate.Param] = json.RawMessage("1")
+			values[paginate.Param] = json.RawMessage(paging.FirstPosition(paginate.Param))
 		}
 	}
 	return values
@@ -166,7 +168,8 @@ func (r *run) send(ctx context.Context, request web.Request, writes bool) (*Repl
 		return nil, err
 	}
 	reply := Read(r.Last)
-	return reply, reply.judge(ctx, &r.Template.Settings, target)
+	reply.asked = target.String()
+	return reply, reply.check(ctx, &r.Template.Settings, target)
 }
 
 func (r *run) capture(ctx context.Context, call template.Call, reply *Reply) (err error) {
@@ -199,24 +202,20 @@ func (r *run) cookie(reply *Reply, name string) json.RawMessage {
 }
 
 // read gives the data of a last reply, and the link to the page after it.
-func (r *run) read(ctx context.Context, call template.Call, reply *Reply) (script.Value, static.Next, error) {
+func (r *run) read(ctx context.Context, call template.Call, reply *Reply, summary script.SummaryOrder) (*static.Outcome, error) {
 	if r.Template.Script.Code == "" {
-		value, err := reply.data(ctx, call.Data)
-		return value, static.Next{}, err
+		value, err := reply.data(ctx, call)
+		return &static.Outcome{Value: value}, err
 	}
 	r.Stage = "running the script"
 	page, err := reply.page(ctx)
 	if err != nil {
-		return script.Value{}, static.Next{}, err
+		return nil, err
 	}
-	work := static.Job{Code: r.Template.Script.Code, Input: r.given.Argument(), Visit: reply.visit, Log: r.Log}
+	work := static.Job{Code: r.Template.Script.Code, Input: r.given.Argument(), Visit: reply.visit, Summary: summary, Log: r.Log}
 	work.Visit.Doubt = r.Doubt
 	if r.Template.Paginate != nil {
 		work.NextSelector = r.Template.Paginate.Next
 	}
-	outcome, err := page.Run(ctx, work)
-	if err != nil {
-		return script.Value{}, static.Next{}, err
-	}
-	return outcome.Value, outcome.Next, nil
+	return page.Run(ctx, work)
 }

@@ -1,97 +1,177 @@
 /**
+ * A timer or a request of the page's.
+ *
+ * @typedef {object} Task
+ * @property {string} key The same for the same task on another page of the site.
+ * @property {number} began
+ * @property {number} [ended] When it fired, or its reply was read.
+ * @property {boolean} afterInput
+ * @property {{grew: boolean}} effect Whether the document gained elements in reaction to it.
+ * @property {{grew: boolean}} [previous] The effect of the task that it repeats with no input between, as a clock or a poll does.
+ * @property {TimerFacts} [timer]
+ * @property {Call} [call]
+ */
+
+/**
+ * What a task was seen to mean for a template's value. A background one never ends, an ignored one changes
+ * other parts of the page, a failing one has failed beside good data, and a needed one changes the value.
+ *
+ * @typedef {"background" | "ignored" | "awaited" | "failing" | "needed"} Role
+ */
+
+/**
+ * What a wait is for.
+ *
+ * @typedef {object} Wait
+ * @property {string} [domain] The template's.
+ * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
+ * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
+ * @property {boolean} [reads] The wait is for the page's data.
+ * @property {boolean} [thorough] The data lacks something, so whatever may bring it counts.
+ */
+
+/**
  * Watches a document's requests and timers, to tell a page that is finished from one that
  * is still at work. It runs before the page's own code.
+ *
+ * @param {typeof watchTimers} timers
+ * @param {typeof watchRequests} requests
+ * @param {typeof classifyRequest} classify
  */
-function watchActivity() {
-  const LONGEST_TIMER_MS = 3000;
+function watchActivity(timers, requests, classify) {
   // A longer timer tends to take a message away rather than to bring a view.
-  const RESPONSE_MS = 2000;
+  const SHORT_MS = 2000;
   const TWO_FRAMES_MS = 35;
+  const REACTION_MS = 250;
   const { apply } = Reflect;
   const NativePromise = Promise;
   const nativeTimeout = setTimeout;
   const now = performance.now.bind(performance);
+  const elements = document.getElementsByTagName("*");
 
-  /** @type {Set<{began: number}>} */
-  const requests = new Set();
-  /**
-   * The latest timer of each callback and delay.
-   *
-   * @type {Map<string, {id: number, due: number, awaited: boolean}>}
-   */
-  const timers = new Map();
-  const seen = { parsed: false, lastInput: 0, lastReply: 0, lastTimerDue: 0 };
-  let lastBusy = 0;
+  /** @type {Set<Task>} Those that are open or have just ended. */
+  const tasks = new Set();
+  /** @type {Map<string, Task>} The last to have ended, by key. */
+  const latest = new Map();
+  const seen = { parsed: 0, lastLoading: 0, lastInput: 0, mostElements: 0 };
+  /** @type {Task | undefined} What the page is reacting to. */
+  let cause;
 
-  /** @param {{awaited: boolean}} timer One that has fired, and whose work may take a frame to show. */
-  function retire(timer) {
-    if (timer.awaited) lastBusy = now();
-    timer.awaited = false;
+  function noteGrowth() {
+    if (!seen.parsed || elements.length <= seen.mostElements) return;
+    if (cause) cause.effect.grew = true;
+    seen.mostElements = elements.length;
   }
 
-  function openRequest() {
-    const request = { began: now() };
-    requests.add(request);
-    return () => {
-      requests.delete(request);
-      seen.lastReply = now();
-    };
-  }
+  const tracker = {
+    now,
+    /** @type {((task: Task) => void) | undefined} */
+    onBegin: undefined,
+    /** @type {number | undefined} Set while the template's script runs. */
+    scriptBegan: undefined,
+    /** Whether the script itself is at work, and not the page in answer to a click of the script's. */
+    isScript: () => Number(tracker.scriptBegan) > seen.lastInput,
+    cause: () => (now() - Number(cause?.ended) < REACTION_MS ? cause : undefined),
+    /** @param {string} key */
+    repeated: (key) => ((latest.get(key)?.ended ?? -1) > seen.lastInput ? latest.get(key) : undefined),
+    /** @param {Omit<Task, "began" | "afterInput" | "effect">} what */
+    begin(what) {
+      const task = { ...what, began: now(), afterInput: seen.lastInput > 0, effect: { grew: false } };
+      if (tasks.size > 200) forgetEnded();
+      tasks.add(task);
+      tracker.onBegin?.(task);
+      return task;
+    },
+    /** @param {Task} task One whose callbacks are about to run. */
+    end(task) {
+      noteGrowth();
+      task.ended = now();
+      if (latest.size > 1000) latest.clear();
+      latest.set(task.key, (cause = task));
+    },
+    /** @param {Task} task One that has more to wait for. */
+    resume(task) {
+      task.ended = undefined;
+      tasks.add(task);
+    },
+    /** @param {Task} task */
+    cancel: (task) => void (task.ended ?? tasks.delete(task)),
+    /**
+     * @param {any} owner
+     * @param {string} name
+     * @param {(original: (...args: any[]) => any, args: any[], self: any) => any} instead
+     */
+    wrap(owner, name, instead) {
+      owner[name] &&= new Proxy(owner[name], { apply: (native, self, args) => instead((...given) => apply(native, self, given), args, self) });
+    },
+  };
 
-  /**
-   * @param {any} owner
-   * @param {string} name
-   * @param {(result: any, self: any, args: any[]) => any} after Returns the call's result.
-   */
-  function watch(owner, name, after) {
-    owner[name] = new Proxy(owner[name], { apply: (native, self, args) => after(apply(native, self, args), self, args) });
-  }
-
-  watch(window, "fetch", (reply) => reply.finally(openRequest()));
-  for (const method of ["json", "text"]) watch(Response.prototype, method, (body) => body.finally(openRequest()));
-  watch(XMLHttpRequest.prototype, "send", (result, request) => {
-    if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", openRequest(), { once: true });
-    return result;
-  });
-  for (const kind of ["Timeout", "Interval"]) {
-    watch(window, `set${kind}`, (id, _, [callback, wanted]) => {
-      const delay = Math.round(wanted) || 0;
-      const due = now() + delay;
-      if (kind === "Timeout" && delay <= LONGEST_TIMER_MS) seen.lastTimerDue = Math.max(seen.lastTimerDue, due);
-      if (delay >= RESPONSE_MS) return id;
-      const key = `${delay} ${String(callback).length}`;
-      const before = timers.get(key)?.due ?? -1;
-      // One that is set again after it fired, with no input between, is a clock or a poll.
-      const timer = { id, due, awaited: before < seen.lastInput || before > now() + 1 };
-      timers.set(key, timer);
-      // On a busy machine a timer fires well after it is due. Ours fires just after it.
-      if (timer.awaited) nativeTimeout(() => retire(timer), delay);
-      return id;
-    });
-    watch(window, `clear${kind}`, (result, _, [id]) => {
-      for (const timer of timers.values()) if (timer.id === id) timer.awaited = false;
-      return result;
-    });
-  }
-  window.addEventListener("DOMContentLoaded", () => (seen.parsed = true), true);
+  timers(tracker);
+  const calls = requests(tracker, (method, url) => classify(method, url, { host: location.hostname }).key);
+  // Frameworks split the work of taking over a page into messages to themselves.
+  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastLoading = now()), post(...args)));
+  window.addEventListener("DOMContentLoaded", () => Object.assign(seen, { parsed: now(), mostElements: elements.length }), true);
+  document.addEventListener("readystatechange", () => (seen.lastLoading = now()), true);
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
-    window.addEventListener(type, () => (seen.lastInput = now()), true);
+    window.addEventListener(type, () => ((seen.lastInput = now()), (seen.mostElements = elements.length), (cause = undefined)), true);
   }
 
-  const isParsed = () => seen.parsed || document.readyState === "complete";
+  const isParsed = () => seen.parsed > 0 || document.readyState === "complete";
 
-  function isBusy() {
-    const time = now();
-    // An old request from before the last input is a long poll or a stream.
-    for (const { began } of requests) if (began >= seen.lastInput || time - began < RESPONSE_MS) return true;
-    for (const { awaited } of timers.values()) if (awaited) return true;
-    return !isParsed() || document.getAnimations().some(answersInput);
+  /** What a task sets off may take a frame to show. */
+  function forgetEnded() {
+    for (const task of tasks) if (task.ended !== undefined && now() - task.ended > TWO_FRAMES_MS) tasks.delete(task);
+  }
+
+  /**
+   * @param {Task} task
+   * @param {Wait} wait
+   * @returns {"site" | "page" | ""} A request to the site is waited for as long as the run allows, and anything else for a while.
+   */
+  function weigh(task, wait) {
+    const [role, age, prompted] = [wait.roles?.[task.key], now() - task.began, task.afterInput && !wait.passive];
+    if (task.previous && !task.previous.grew) return "";
+    if (!prompted && (role === "background" || (role === "ignored" && !wait.thorough))) return "";
+    if (task.timer) {
+      const { delay, isFrame, isInterval } = task.timer;
+      // A hidden page draws no frames.
+      if (isFrame ? age > 7 * TWO_FRAMES_MS : delay >= SHORT_MS && role !== "needed" && (isInterval || !wait.thorough)) return "";
+      return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
+    }
+    const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
+    if (!heeded || endless) return "";
+    if (task.ended !== undefined) return "page";
+    const { own, incidental } = classify(method, url, { host: location.hostname, domain: wait.domain });
+    // An old request from before the first input is most likely a long poll.
+    const isCurrent = prompted || wait.passive || seen.lastInput === 0;
+    if (role === "needed" || (own && (wait.thorough || (isCurrent && !incidental)))) return "site";
+    return age < SHORT_MS || (!incidental && (prompted || wait.thorough)) ? "page" : "";
+  }
+
+  /** @param {Wait} wait */
+  function isLoading({ reads, roles, thorough }) {
+    if (!reads || (roles?.load === "ignored" && !thorough) || now() - seen.parsed > SHORT_MS) return false;
+    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - seen.lastLoading < TWO_FRAMES_MS);
   }
 
   /** @param {Animation} animation */
   function answersInput({ playState, startTime, effect }) {
     const began = Number(startTime ?? now()) - seen.lastInput;
-    return playState === "running" && Math.abs(began) < 3 * TWO_FRAMES_MS && Number(effect?.getComputedTiming().endTime) < RESPONSE_MS;
+    return playState === "running" && Math.abs(began) < 3 * TWO_FRAMES_MS && Number(effect?.getComputedTiming().endTime) < SHORT_MS;
+  }
+
+  /**
+   * What the page is still waiting for, as weigh names it. Clocks and polls do not count.
+   *
+   * @param {Wait} wait
+   */
+  function outstanding(wait) {
+    noteGrowth();
+    forgetEnded();
+    const weights = [...tasks].map((task) => weigh(task, wait));
+    if (weights.includes("site")) return "site";
+    const reacts = seen.lastInput > 0 && (now() - seen.lastInput < TWO_FRAMES_MS || document.getAnimations().some(answersInput));
+    return weights.includes("page") || reacts || !isParsed() || isLoading(wait) ? "page" : "";
   }
 
   /**
@@ -109,24 +189,32 @@ function watchActivity() {
   }
 
   return {
-    now,
+    tracker,
     until,
-    seen,
     isParsed,
-    hasOpenRequests: () => requests.size > 0,
+    outstanding,
+    hasOpenRequests: () => calls.some(({ ended }) => ended === undefined),
 
     /**
      * Waits until the page has caught up with the last input and had the time to draw.
-     * Clocks and polls do not count, so a page that has nothing to do answers at once.
      *
      * @param {number} limitMs
+     * @param {Wait} wait
      */
-    idle: (limitMs) =>
-      until(() => {
-        if (isBusy()) lastBusy = now();
-        // A document with no script, to which nothing was done, puts nothing off to a later frame.
-        else if (document.scripts.length === 0 && seen.lastInput === 0) return true;
-        return now() - Math.max(lastBusy, seen.lastInput, seen.lastReply) > TWO_FRAMES_MS;
-      }, limitMs),
+    idle: (limitMs, wait = {}) => until(() => !outstanding(wait), limitMs),
+
+    /**
+     * What only the page knows of its requests, for those of which there is something to say.
+     *
+     * @param {Wait} wait
+     * @returns {CallNote[]}
+     */
+    notes: (wait) =>
+      calls
+        .map((task) => {
+          const { method, url, heeded, problem, unhandled, failed, byScript } = /** @type {Call} */ (task.call);
+          return { method, url, heeded, problem, unhandled, byScript: byScript && failed, pending: task.ended === undefined && weigh(task, wait) === "site" };
+        })
+        .filter(({ heeded, problem, unhandled, byScript, pending }) => !heeded || problem || unhandled || byScript || pending),
   };
 }

@@ -3,7 +3,13 @@
  * @property {Visit} visit
  * @property {unknown} input
  * @property {"styles" | "load" | ""} needs What must have loaded before the script runs.
- * @property {number} patienceMs The longest wait for that.
+ * @property {number} patienceMs The longest wait for that, and for anything else that may never come.
+ * @property {number} requestMs The longest wait for a request to the site.
+ * @property {Wait} wait
+ * @property {boolean} [ifIdle] Leave the script alone on a page that is still at work.
+ * @property {string[] | null} [selectors] Those that have always matched.
+ * @property {boolean} [readsGlobals]
+ * @property {SummaryOrder} summary
  */
 
 /**
@@ -11,8 +17,17 @@
  * @property {string} answer `<kind>:<text>`, from the wrapper or the verdict.
  * @property {string} url The document that gave the answer.
  * @property {number} status That document's HTTP status.
+ * @property {Observed} [observed]
+ * @property {boolean} [busy] The script was not run, since the page is still at work.
+ * @property {boolean} [endsOpen] The document may have been cut short.
  * @property {boolean} [premature] The answer lacks something that the page may yet deliver.
  * @property {boolean} [impatient] What the job needs had not loaded in time.
+ */
+
+/**
+ * When to summarise a page, besides one without rows.
+ *
+ * @typedef {{param?: string, always?: boolean}} SummaryOrder
  */
 
 /**
@@ -21,11 +36,13 @@
  * @param {ReturnType<typeof createWrapper>} wrapper
  * @param {typeof judgePage} judge
  * @param {ReturnType<typeof watchActivity>} activity
+ * @param {{record: typeof recordLookups, summarize: typeof summarizePage, partial: ReturnType<typeof createPartialChecks>}} observers
  */
-function createAgent(wrapper, judge, activity) {
+function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
   const QUIET_MS = 250;
   const { parse } = JSON;
-  const { now, until, seen, hasOpenRequests } = activity;
+  const { until, tracker } = activity;
+  const { now } = tracker;
   const entries = performance.getEntriesByType.bind(performance);
 
   const finished = new WeakSet();
@@ -57,17 +74,42 @@ function createAgent(wrapper, judge, activity) {
 
   /**
    * @param {string} answer
-   * @param {{requests: boolean, timers: boolean}} pending What the page was waiting for.
+   * @param {Job} job
+   * @param {Record<string, number>} lookups
    */
-  function isPremature(answer, pending) {
+  function isPremature(answer, job, lookups) {
     if (/^(empty|script_error):/.test(answer)) return document.scripts.length > 0 || !loaded();
-    if (!answer.startsWith("data:") || !(pending.requests || pending.timers)) return false;
-    if (/"\s*(loading|please wait)[\s.…]*"/i.test(answer)) return true;
+    if (!answer.startsWith("data:") || !activity.outstanding({ ...job.wait, thorough: true })) return false;
+    if (/"\s*(loading|please wait)[\s.…]*"/i.test(answer) || job.selectors?.some((selector) => lookups[selector] === 0)) return true;
     const value = parse(answer.slice("data:".length));
-    if (pending.requests && lacksList(value)) return true;
     const fields = typeof value === "object" && !Array.isArray(value) ? Object.values(value) : [value];
-    // Most pages have some timer running, so only a missing list is worth waiting for one.
-    return fields.some((field) => (Array.isArray(field) ? field.length === 0 : pending.requests && !field));
+    // A skeleton's rows have no words in them.
+    const isSkeleton = (/** @type {unknown} */ row) => !Object.values(row ?? {}).some((field) => (typeof field === "string" ? field.trim() : field));
+    const lacksRows = fields.some((field) => Array.isArray(field) && field.every((row) => typeof row === "object" && isSkeleton(row)));
+    // Most pages have some timer running, so only missing rows are worth waiting for one, and a template that is known has all that it had.
+    if (job.selectors?.length) return lacksRows;
+    return lacksRows || (activity.hasOpenRequests() && (lacksList(value) || fields.some((field) => field === null || field === "")));
+  }
+
+  /**
+   * @param {string} answer
+   * @param {Job} job
+   * @param {ReturnType<typeof record>} lookups
+   * @returns {Observed}
+   */
+  function observe(answer, job, lookups) {
+    const { param = "", always } = job.summary;
+    const withText = always || answer.startsWith("empty:") || (answer.length < 2000 && answer.includes("[]"));
+    /** @type {Element[]} */
+    let rows = [];
+    for (const list of lookups.lists) if (list.length > rows.length) rows = list;
+    return {
+      lookups: { ...lookups.counts },
+      calls: activity.notes(job.wait),
+      summary: withText || param ? summarize(param, withText) : undefined,
+      virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
+      activity: agent.rolesFor?.(lookups, Boolean(job.readsGlobals)),
+    };
   }
 
   let awaitedRefresh = false;
@@ -98,12 +140,20 @@ function createAgent(wrapper, judge, activity) {
     return { answer: judge({ ...visit, status, rewritten }), url: location.href, status };
   }
 
-  return {
+  const agent = {
     check,
     wrapper,
     parse,
     until,
+    tracker,
     idle: activity.idle,
+    outstanding: activity.outstanding,
+    notes: activity.notes,
+    isCutShort: partial.isCutShort,
+    /** @type {ReturnType<typeof startStudy> | undefined} */
+    rolesFor: undefined,
+    /** @type {Element[][]} What the script's last run found by the lookups that can find several elements. */
+    lists: [],
 
     /**
      * @param {() => unknown} main
@@ -114,37 +164,45 @@ function createAgent(wrapper, judge, activity) {
       const report = await check(job.visit);
       if (report.answer) return report;
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));
-      const pending = { requests: hasOpenRequests(), timers: seen.lastTimerDue > now() };
-      report.answer = await wrapper(main, job.input);
-      const refusal = judge(job.visit, report.answer);
+      if (job.ifIdle && activity.outstanding(job.wait)) return { ...report, busy: true };
+      report.endsOpen = partial.endsOpen();
+      const lookups = record(agent.rolesFor !== undefined);
+      tracker.scriptBegan = now();
+      const answer = await wrapper(main, job.input).finally(lookups.stop);
+      tracker.scriptBegan = undefined;
+      const refusal = judge(job.visit, answer);
+      agent.lists = lookups.lists;
       // An app may show its sign-in form until it has checked the session.
-      report.premature = isPremature(refusal ? "empty:" : report.answer, pending);
-      report.answer = refusal || report.answer;
-      return report;
+      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts);
+      return { ...report, answer: refusal || answer, observed: observe(answer, job, lookups) };
     },
 
     /**
-     * Waits until the page has loaded, its requests and the timers set so far are done,
-     * and it has stopped adding content.
+     * Waits until the page has loaded, its requests and timers are done, and it has stopped adding content.
      *
      * @param {number} limitMs
+     * @param {Wait} wait
      * @returns {Promise<boolean>} Whether it settled in time.
      */
-    async settle(limitMs) {
-      let lastActivity = Math.max(now(), seen.lastTimerDue);
+    async settle(limitMs, wait = {}) {
+      let lastActivity = now();
       /** @type {Node[]} */
       const scripts = [];
       const observer = new MutationObserver((changes) => {
-        lastActivity = Math.max(lastActivity, now());
+        // A clock's ticks would never let the page rest.
+        if (!tracker.cause()?.previous) lastActivity = now();
         for (const { addedNodes } of changes) {
           for (const node of addedNodes) if (node instanceof HTMLScriptElement && node.src) scripts.push(node);
         }
       });
       observer.observe(document, { childList: true, subtree: true });
-      const idle = () => loaded() && !hasOpenRequests() && scripts.every((script) => finished.has(script));
-      const settled = await until(() => idle() && now() > Math.max(lastActivity, seen.lastReply) + QUIET_MS, limitMs);
+      const settled = await until(() => {
+        if (activity.outstanding({ ...wait, thorough: true })) lastActivity = now();
+        return loaded() && scripts.every((script) => finished.has(script)) && now() > lastActivity + QUIET_MS;
+      }, limitMs);
       observer.disconnect();
       return settled;
     },
   };
+  return agent;
 }

@@ -3,12 +3,13 @@
 package script
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"apimemcp/runtime/fault"
@@ -25,6 +26,14 @@ var (
 	//
 	//go:embed verdict.js
 	Verdict string
+	// Lookups declares recordLookups.
+	//
+	//go:embed lookups.js
+	Lookups string
+	// Summary declares summarizePage.
+	//
+	//go:embed summary.js
+	Summary string
 	// ElementStep declares actOn, the part of the steps that Playwright has no action for.
 	//
 	//go:embed step.js
@@ -33,6 +42,16 @@ var (
 	page string
 	//go:embed activity.js
 	activity string
+	//go:embed timers.js
+	timers string
+	//go:embed requests.js
+	requests string
+	//go:embed classify.js
+	classify string
+	//go:embed partial.js
+	partial string
+	//go:embed study.js
+	study string
 	//go:embed pager.js
 	pager string
 	//go:embed scroller.js
@@ -48,8 +67,20 @@ const Agent = "window.__apimemcp"
 
 // InstallAgent is the init script of every Chromium page and frame. A new tab keeps the
 // window of its first, blank document, so the agent must be replaceable.
-var InstallAgent = `Object.defineProperty(window, "__apimemcp", { configurable: true, value: (` +
-	page + ")((" + Wrapper + ")(), " + Verdict + ", (" + activity + ")()) });"
+var InstallAgent = withOwnBuiltIns(`Object.defineProperty(window, "__apimemcp", { configurable: true, value: (` +
+	page + ")((" + Wrapper + ")(), " + Verdict + ", (" + activity + ")(" + timers + ", " + requests + ", " + classify + "), " +
+	"{ record: " + Lookups + ", summarize: " + Summary + ", partial: (" + partial + ")() }) });")
+
+// InstallStudy is the init script, after InstallAgent, of a run that finds out what its value depends on.
+func InstallStudy() string {
+	return withOwnBuiltIns("if (window === top) " + Agent + ".rolesFor = (" + study + ")(" + Agent + ".tracker, " + classify + ");")
+}
+
+// withOwnBuiltIns has code keep the built-ins that old libraries replace, as they are before the page's own code runs.
+func withOwnBuiltIns(code string) string {
+	return "(({ Map, Set, Promise, URL, Node, Element, HTMLElement, Document, DocumentFragment, AbortController }, Object) => {" + code +
+		"})(window, Object.create(null, Object.getOwnPropertyDescriptors(Object)));"
+}
 
 // Pager is the expression for the document's pager (pager.js), made when it is first used.
 func Pager() string {
@@ -97,18 +128,6 @@ func DoubtOf(compiled *template.Template, signedIn bool) Doubt {
 	return "fruitless"
 }
 
-// MeansStatus comes before the status in the verdict on a page that announces an error only in its text.
-const MeansStatus = "with an error page that means "
-
-// StatusInWords is the status that such a verdict names, and 0 for any other error.
-func StatusInWords(err error) (status int) {
-	if err != nil {
-		_, meant, _ := strings.Cut(err.Error(), MeansStatus)
-		_, _ = fmt.Sscanf(meant, "%d", &status)
-	}
-	return status
-}
-
 // NewVisit describes a request for target that ended in a reply with this status and header.
 func NewVisit(settings *template.Settings, target *url.URL, status int, header http.Header) Visit {
 	return Visit{
@@ -128,12 +147,36 @@ type Value struct {
 	Empty bool
 }
 
+// shortAnswer is the length up to which a value may be no more than an error page or an empty list gives.
+const shortAnswer = 2000
+
+// Answer is the start of the value as the wrapper gives it, which is all that judgePage reads.
+func (v Value) Answer() string {
+	if v.Empty {
+		return "empty:"
+	}
+	return "data:" + string(v.JSON[:min(len(v.JSON), shortAnswer)])
+}
+
+// SummaryOrder says when to summarise a page; page.js describes it.
+type SummaryOrder struct {
+	Param  string `json:"param,omitempty"`
+	Always bool   `json:"always,omitempty"`
+}
+
+// WithText reports whether the summary of a page with this value has the page's text.
+func (o SummaryOrder) WithText(value Value) bool {
+	return o.Always || value.Empty || (len(value.JSON) < shortAnswer && bytes.Contains(value.JSON, []byte("[]")))
+}
+
 // ParseAnswer reads the "<kind>:<text>" string of the wrapper, or a verdict that is not empty.
 func ParseAnswer(answer string) (Value, error) {
 	kind, text, _ := strings.Cut(answer, ":")
+	kind, number, _ := strings.Cut(kind, " ")
 	switch code := fault.Code(kind); {
 	case fault.UsualAdvice[code] != "":
-		return Value{}, fault.Verdict(code, "%s", text)
+		status, _ := strconv.Atoi(number)
+		return Value{}, fault.WithStatus(status, fault.Verdict(code, "%s", text))
 	case kind != "data" && kind != "empty":
 		return Value{}, fault.New(code, "%s", text)
 	case len(text) > MaxResultBytes:

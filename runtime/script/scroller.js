@@ -19,7 +19,6 @@
  * @param {ReturnType<typeof createAgent>} agent
  */
 function createScroller(agent) {
-  const LOAD_LIMIT_MS = 10_000;
   // Rows may also come by a way that the agent cannot see, such as a WebSocket.
   const END_GRACE_MS = 600;
 
@@ -27,32 +26,6 @@ function createScroller(agent) {
   let view;
   let pageSize = 1;
   let extent = 0;
-
-  /**
-   * Runs the script and notes which elements it asks for.
-   *
-   * @param {() => unknown} main
-   * @param {Job} job
-   */
-  async function runAndListen(main, job) {
-    /** @type {Element[][]} */
-    const answers = [];
-    /** @type {(() => void)[]} */
-    const undo = [];
-    for (const owner of /** @type {any[]} */ ([Document.prototype, Element.prototype, DocumentFragment.prototype])) {
-      for (const name of ["querySelectorAll", "getElementsByClassName", "getElementsByTagName"].filter((name) => name in owner)) {
-        const native = owner[name];
-        undo.push(() => (owner[name] = native));
-        owner[name] = function (/** @type {unknown[]} */ ...args) {
-          const found = native.apply(this, args);
-          answers.push([...found]);
-          return found;
-        };
-      }
-    }
-    const listening = () => ((answers.length = 0), main());
-    return { report: await agent.run(listening, job).finally(() => undo.forEach((step) => step())), answers };
-  }
 
   /**
    * @template {{length: number}} T
@@ -75,7 +48,8 @@ function createScroller(agent) {
    * @returns {Promise<View>}
    */
   async function look(main, job) {
-    const { report, answers } = await runAndListen(main, job);
+    const report = await agent.run(main, job);
+    const answers = agent.lists;
     const json = /^(?:data|empty):(.*)/s.exec(report.answer)?.[1];
     const value = json === undefined ? undefined : agent.parse(json);
     const lists = new Map(Array.isArray(value) ? [["", value]] : Object.entries(value ?? {}).filter(([, field]) => Array.isArray(field)));
@@ -170,7 +144,9 @@ function createScroller(agent) {
       /** @type {Map<string, unknown[]>} */
       const added = new Map();
       const count = () => longest([...added.values()])?.length ?? 0;
+      const deadline = performance.now() + job.requestMs;
       let [wanted, last] = [pageSize, false];
+      let report = view?.report;
       if (!view) {
         view = await look(main, job);
         view.lists.forEach((list, key) => added.set(key, list));
@@ -182,10 +158,12 @@ function createScroller(agent) {
         const { moved, atEnd } = stuckSince ? { moved: false, atEnd: true } : advance(view);
         await frame();
         await frame();
-        // Waiting longer is of use only where nothing else can be done.
-        const idle = await agent.idle(stuckSince ? LOAD_LIMIT_MS : job.patienceMs);
+        await agent.idle(job.patienceMs, job.wait);
+        if (!(await agent.until(() => agent.outstanding(job.wait) !== "site", deadline - performance.now()))) last = true;
+        else await agent.idle(END_GRACE_MS, job.wait);
         const after = await look(main, job);
         if (after.value === undefined) return after.report;
+        report = after.report;
         const before = count();
         for (const [key, list] of after.lists) added.set(key, (added.get(key) ?? []).concat(list.slice(overlap(view, after, key))));
         const grew = count() > before;
@@ -194,12 +172,11 @@ function createScroller(agent) {
         // A view that is blank while it loads must not make us forget where we were.
         if (after.lists.size > 0 && (after.exact || reach(after) > reach(view) || grew)) view = after;
         if (grew && atEnd) break;
-        if (stuckSince && !idle && !grew) return { ...after.report, answer: "timeout:The list was still loading long after it was scrolled to its end." };
         stuckSince = moved || grew || hasRoom ? 0 : stuckSince || performance.now();
-        last = stuckSince > 0 && performance.now() - stuckSince > END_GRACE_MS;
+        last ||= stuckSince > 0 && performance.now() - stuckSince > END_GRACE_MS;
       }
       const value = Array.isArray(view.value) ? (added.get("") ?? []) : { ...view.value, ...Object.fromEntries(added) };
-      return { ...view.report, answer: await agent.wrapper(() => value, undefined), last };
+      return { ...(report ?? view.report), answer: await agent.wrapper(() => value, undefined), last };
     },
   };
 }

@@ -19,7 +19,8 @@
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
- * @returns {string} Empty for a good page, else `<error code>:<what happened>`. The caller adds what to do.
+ * @returns {string} Empty for a good page, else `<error code>:<what happened>`. The code http_error is followed by a space and
+ *   the status that the page means. The caller adds what to do.
  */
 function judgePage(visit, answer) {
   const { status } = visit;
@@ -40,10 +41,12 @@ function judgePage(visit, answer) {
     return marked && (status >= 400 || textLength() < 1000);
   }
 
-  function textLength() {
+  /** @param {string} [frame] Selects further elements whose text does not count. */
+  function textLength(frame) {
     const lengthOf = (/** @type {Node | null} */ node) => (node?.textContent ?? "").replace(/\s+/g, " ").length;
     let length = lengthOf(document.body);
-    for (const code of document.querySelectorAll("body script, body style, body noscript")) length -= lengthOf(code);
+    const left = `script, style, noscript${frame ? `, ${frame}` : ""}`;
+    for (const part of document.body?.querySelectorAll(left) ?? []) if (!part.parentElement?.closest(left)) length -= lengthOf(part);
     return length;
   }
 
@@ -91,23 +94,45 @@ function judgePage(visit, answer) {
   }
 
   /**
-   * The status that a short page means by a title that only announces an error, or 0.
+   * The status that a heading means if it only announces an error, or 0.
    *
-   * @param {boolean} fruitless Lets the heading count too, which an app may keep hidden for the day it fails.
+   * @param {string} heading
+   * @param {boolean} lacking Lets a status count whatever the words after it, so in any language.
    */
-  function statusInWords(fruitless) {
-    const announcement =
-      /^(?:(?:oops|sorry|error|[45]\d\d) )*(page not found|404 not found|error [45]\d\d|[45]\d\d error|something went wrong|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway|too many requests|(?:down for|under) maintenance)$/;
-    const headings = [title, ...title.split(/ [-|·–—:] /), fruitless ? (firstShown("h1")?.textContent ?? "") : ""];
-    for (const heading of headings) {
-      const words = heading.toLowerCase().replace(/[\s!.,:|·–—-]+/g, " ").trim();
-      const said = announcement.exec(words)?.[1];
-      // An article about the error, or a search for it, has its words in the address.
-      if (!said || said.split(" ").every((word) => visit.path.toLowerCase().includes(word)) || textLength() >= (fruitless ? 3000 : 1000)) continue;
-      const byLastWord = new Map([["found", 404], ["requests", 429], ["gateway", 502], ["unavailable", 503], ["maintenance", 503]]);
-      return Number(/\d+/.exec(words)?.[0] ?? byLastWord.get(said.slice(said.lastIndexOf(" ") + 1)) ?? 500);
-    }
-    return 0;
+  function announcedBy(heading, lacking) {
+    const words = heading.toLowerCase().replace(/[\s!.,:|·–—-]+/g, " ").trim();
+    const [, number, rest = ""] = /^(?:(?:oops|sorry|error|http) )*([45]\d\d)?\s*(?:error\b\s*)?(.*)$/.exec(words) ?? [];
+    /** @type {[number, RegExp][]} */
+    const phrases = [
+      [404, /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/],
+      [404, /^(pagina niet gevonden|страница не найдена|页面不存在|页面未找到|ページが見つかりません)$/],
+      [429, /^(too many requests|rate limit (exceeded|reached)|(please )?slow down|zu viele anfragen|trop de requêtes|demasiadas solicitudes)$/],
+      [500, /^(something went wrong|(internal )?server error)$/],
+      [502, /^bad gateway$/],
+      [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
+    ];
+    const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
+    const byNumber = /^\s*(?:(?:err\S*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
+    const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
+    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? 0) : 0;
+    // An article about the error, or a search for it, has its words in the address.
+    return meant && (rest || number || "").split(" ").every((word) => visit.path.toLowerCase().includes(word)) ? 0 : meant;
+  }
+
+  /**
+   * The status that a short page means by its title or its heading, or 0.
+   *
+   * @param {string} answer
+   * @param {boolean} fruitless
+   */
+  function statusInWords(answer, fruitless) {
+    const lacking = fruitless || (answer.length < 2000 && /:(null|"")/.test(answer));
+    const heading = firstShown("h1")?.textContent?.trim() ?? "";
+    // An app may keep such a heading hidden for the day it fails, so it counts only if the script found little else.
+    const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\s*\n/)[0]);
+    const candidates = [title, ...title.split(/ [-|·–—:] /), lacking || isAnswer ? heading : ""];
+    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking) : 0)).find(Boolean);
+    return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
 
   /** @param {string} domain */
@@ -121,8 +146,8 @@ function judgePage(visit, answer) {
       return `login_required:${place()} still asks for the password that the steps typed, so the saved login may be wrong.`;
     }
     if (isSignInInPlace(fruitless)) return `login_required:${place()} answered with a sign-in form instead of the page.`;
-    const meant = visit.doubt && status < 400 ? statusInWords(fruitless) : 0;
-    return meant && !visit.allowStatus?.includes(meant) ? `http_error:${place()} answered HTTP ${status} with an error page that means ${meant}.` : "";
+    const meant = visit.doubt && status < 400 ? statusInWords(answer, fruitless) : 0;
+    return meant && !visit.allowStatus?.includes(meant) ? `http_error ${meant}:${place()} answered HTTP ${status} with an error page that means ${meant}.` : "";
   }
   if (isChallenge()) {
     return `blocked:${place()} answered with a bot check (HTTP ${status}) instead of the page.`;
@@ -135,5 +160,5 @@ function judgePage(visit, answer) {
     return `off_domain:The request was redirected to ${place()}, outside the template's domain ${visit.domain}.`;
   }
   if (status < 400 || visit.allowStatus?.includes(status)) return "";
-  return `${status === 401 ? "login_required" : "http_error"}:${place()} answered HTTP ${status}.`;
+  return `${status === 401 ? "login_required" : `http_error ${status}`}:${place()} answered HTTP ${status}.`;
 }

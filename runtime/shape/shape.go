@@ -64,19 +64,26 @@ const maxFields = 100
 
 // tally gathers the values at one place while a result is read.
 type tally struct {
-	kinds           kinds
-	values, objects int
-	items           *tally
-	fields          map[string]*tally
+	kinds                   kinds
+	values, objects, filled int
+	examples                []json.RawMessage
+	items                   *tally
+	// fields are by quoted name, and order has those names as they came.
+	fields map[string]*tally
+	order  []string
 }
 
 // Of outlines one result, which must be valid JSON.
 func Of(data json.RawMessage) *template.Shape {
-	parser := newParser(data)
-	var root tally
+	return Read(data).Shape()
+}
+
+// Read goes through one result, which must be valid JSON.
+func Read(data json.RawMessage) *Tally {
+	parser, read := newParser(data), &Tally{}
 	grammar, token := parser.Next()
-	root.read(parser, grammar, token)
-	return root.shape(1)
+	read.root.read(parser, grammar, token)
+	return read
 }
 
 func newParser(data json.RawMessage) *stream.Parser {
@@ -99,17 +106,26 @@ func (t *tally) read(parser *stream.Parser, grammar stream.GrammarType, token []
 			}
 			t.items.read(parser, grammar, token)
 		}
-		t.kinds |= kind
+		if t.kinds |= kind; kind == array {
+			t.filled++
+		}
 	case stream.StartObjectGrammar:
 		t.kinds |= object
 		t.objects++
-		for grammar, token = parser.Next(); grammar == stream.StringGrammar; grammar, token = parser.Next() {
+		if grammar, token = parser.Next(); grammar == stream.StringGrammar {
+			t.filled++
+		}
+		for ; grammar == stream.StringGrammar; grammar, token = parser.Next() {
 			field := t.field(token)
 			grammar, token = parser.Next()
 			field.read(parser, grammar, token)
 		}
 	default:
-		t.kinds |= scalarKind(token)
+		kind := scalarKind(token)
+		if t.kinds |= kind; kind&filled != 0 {
+			t.filled++
+			t.noteExample(token)
+		}
 	}
 }
 
@@ -120,7 +136,7 @@ func (t *tally) field(quotedName []byte) *tally {
 			t.fields = map[string]*tally{}
 		}
 		if len(t.fields) <= maxFields {
-			t.fields[string(quotedName)] = field
+			t.fields[string(quotedName)], t.order = field, append(t.order, string(quotedName))
 		}
 	}
 	return field
@@ -164,12 +180,15 @@ func (t *tally) shape(expected int) *template.Shape {
 	if len(t.fields) > 0 && len(t.fields) <= maxFields {
 		shape.Fields = map[string]*template.Shape{}
 		for quoted, field := range t.fields {
-			var name string
-			_ = json.Unmarshal([]byte(quoted), &name)
-			shape.Fields[name] = field.shape(t.objects)
+			shape.Fields[unquote(quoted)] = field.shape(t.objects)
 		}
 	}
 	return shape
+}
+
+func unquote(quoted string) (name string) {
+	_ = json.Unmarshal([]byte(quoted), &name) // The result is valid JSON.
+	return name
 }
 
 // Merge returns a shape that covers both. Either may be nil.

@@ -41,6 +41,7 @@ const wrapperFile = "wrapper.js"
 var (
 	wrapperProgram = sync.OnceValue(func() *goja.Program { return goja.MustCompile(wrapperFile, "("+script.Wrapper+")", false) })
 	verdictProgram = sync.OnceValue(func() *goja.Program { return goja.MustCompile("verdict.js", "("+script.Verdict+")", false) })
+	summaryProgram = sync.OnceValue(func() *goja.Program { return goja.MustCompile("summary.js", "("+script.Summary+")", false) })
 
 	programs = newCache[*program](256)
 )

@@ -42,19 +42,26 @@ func (r *realm) selector(value goja.Value) (text string, _ *selector.Selector) {
 }
 
 // noteQuery records a lookup by the author's script. Queries is nil until that starts.
-func (r *realm) noteQuery(query string, matched bool) {
+func (r *realm) noteQuery(query string, matches int) {
 	queries := r.outcome.Queries
 	before, known := queries[query]
-	if known && matched && !before || !known && queries != nil && len(queries) < maxQueries && len(query) <= maxQueryLength {
-		queries[strings.Clone(query)] = matched
+	if known && matches > before || !known && queries != nil && len(queries) < maxQueries && len(query) <= maxQueryLength {
+		queries[strings.Clone(query)] = matches
 	}
+}
+
+func oneIf(matched bool) int {
+	if matched {
+		return 1
+	}
+	return 0
 }
 
 func querySelector(o *object, call goja.FunctionCall) any {
 	text, query := o.selector(call.Argument(0))
 	found, err := query.First(o.ctx, o.node)
 	o.check(err)
-	o.noteQuery(text, found != nil)
+	o.noteQuery(text, oneIf(found != nil))
 	return found
 }
 
@@ -62,7 +69,7 @@ func querySelectorAll(o *object, call goja.FunctionCall) any {
 	text, query := o.selector(call.Argument(0))
 	found, err := query.All(o.ctx, o.node)
 	o.check(err)
-	o.noteQuery(text, len(found) > 0)
+	o.noteQuery(text, len(found))
 	return o.part("NodeList", &nodeList{nodes: found})
 }
 
@@ -70,7 +77,7 @@ func matches(o *object, call goja.FunctionCall) any {
 	text, query := o.selector(call.Argument(0))
 	matched, err := query.Match(o.ctx, o.node)
 	o.check(err)
-	o.noteQuery(text, matched)
+	o.noteQuery(text, oneIf(matched))
 	return matched
 }
 
@@ -78,14 +85,14 @@ func closest(o *object, call goja.FunctionCall) any {
 	text, query := o.selector(call.Argument(0))
 	found, err := query.Closest(o.ctx, o.node)
 	o.check(err)
-	o.noteQuery(text, found != nil)
+	o.noteQuery(text, oneIf(found != nil))
 	return found
 }
 
 func getElementByID(o *object, call goja.FunctionCall) any {
 	id := o.string(call.Argument(0))
 	found := o.node.ElementByID(id)
-	o.noteQuery("#"+id, found != nil)
+	o.noteQuery("#"+id, oneIf(found != nil))
 	return found
 }
 
@@ -105,7 +112,7 @@ func (o *object) search(kind searchKind, query string, test func(*dom.Node) bool
 		}
 		o.searches[key] = found
 	}
-	o.noteQuery(query, listLength(found) > 0)
+	o.noteQuery(query, listLength(found))
 	return found
 }
 

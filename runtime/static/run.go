@@ -29,6 +29,8 @@ type Job struct {
 	ReadySelector string
 	// NextSelector, if set, names the link to the next page.
 	NextSelector string
+	// Summary says when to summarise the page.
+	Summary script.SummaryOrder
 	// Session sends the script's fetch calls.
 	Session *web.Session
 	// Log receives console output. It may be nil.
@@ -38,9 +40,11 @@ type Job struct {
 // Outcome is what a script returned, and what it did on the way.
 type Outcome struct {
 	script.Value
-	// Queries tells, for each selector, id, class, tag or XPath that the script looked up,
-	// whether it ever matched. It holds the first maxQueries of them.
-	Queries map[string]bool
+	// Queries has, for each selector, id, class, tag or XPath that the script looked up, the most
+	// that it matched at once. It holds the first maxQueries of them.
+	Queries map[string]int
+	// Summary is from script.Summary, if the job's order calls for it.
+	Summary json.RawMessage
 	// Next is where the job's NextSelector leads.
 	Next Next
 }
@@ -122,7 +126,7 @@ func (r *realm) execute() {
 	wrapper := r.call(must(r.vm.RunProgram(wrapperProgram())), nil, r.vm.ToValue(r.plainAnswer))
 	r.vm.SetGlobalObject(r.vm.NewDynamicObject(scope{r}))
 
-	ifFruitless := r.judge()
+	secondLook := r.judge()
 	r.check(r.page.refusal)
 	r.checkReady(r.job.ReadySelector)
 	if r.job.NextSelector != "" {
@@ -133,22 +137,26 @@ func (r *realm) execute() {
 	r.check(r.program.refusal)
 	r.applyPatches()
 	r.vm.SetPromiseRejectionTracker(func(promise *goja.Promise, _ goja.PromiseRejectionOperation) { r.caught(promise.Result()) })
-	r.outcome.Queries = map[string]bool{}
-	answer := r.call(wrapper, nil, must(r.vm.RunProgram(r.program.code)), r.input())
-	if text := r.await(answer.Export().(*goja.Promise)).String(); text != answeredPlainly {
-		if strings.HasPrefix(text, string(fault.Script)) {
-			r.check(ifFruitless)
+	r.outcome.Queries = map[string]int{}
+	answer := r.await(r.call(wrapper, nil, must(r.vm.RunProgram(r.program.code)), r.input()).Export().(*goja.Promise)).String()
+	queries := r.outcome.Queries
+	r.outcome.Queries = nil
+	if answer != answeredPlainly {
+		if strings.HasPrefix(answer, string(fault.Script)) {
+			r.check(secondLook(answer))
 		}
-		r.outcome.Value = r.readAnswer(text)
+		r.outcome.Value = r.readAnswer(answer)
 	}
-	if r.outcome.Empty {
-		r.check(ifFruitless)
+	r.check(secondLook(r.outcome.Answer()))
+	if order := r.job.Summary; order.Param != "" || order.WithText(r.outcome.Value) {
+		summary := r.call(must(r.vm.RunProgram(summaryProgram())), nil, r.text(order.Param), r.vm.ToValue(order.WithText(r.outcome.Value)))
+		r.outcome.Summary = must(json.Marshal(summary.Export()))
 	}
+	r.outcome.Queries = queries
 }
 
-// judge halts on a page that was not asked for. It returns the failure of a script that goes on to
-// find nothing, which is settled now since the script may change the page.
-func (r *realm) judge() (ifFruitless error) {
+// judge halts on a page that was not asked for. It returns the second look, at the script's answer.
+func (r *realm) judge() func(answer string) error {
 	judgePage, visit := must(r.vm.RunProgram(verdictProgram())), r.fromJSON(string(must(json.Marshal(r.job.Visit))))
 	verdict := func(answer goja.Value) (err error) {
 		if text := r.call(judgePage, nil, visit, answer).String(); text != "" {
@@ -156,13 +164,13 @@ func (r *realm) judge() (ifFruitless error) {
 		}
 		return err
 	}
-	if r.check(verdict(goja.Undefined())); r.job.Visit.Doubt == "" {
-		return nil
+	r.check(verdict(goja.Undefined()))
+	return func(answer string) error {
+		if r.job.Visit.Doubt == "" {
+			return nil
+		}
+		return verdict(r.text(answer))
 	}
-	if ifFruitless = verdict(r.text("empty:")); ifFruitless != nil {
-		r.check(verdict(r.text("data:")))
-	}
-	return ifFruitless
 }
 
 func (r *realm) input() goja.Value {

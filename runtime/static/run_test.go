@@ -195,7 +195,7 @@ func TestInputAndConsole(t *testing.T) {
 func TestQueries(t *testing.T) {
 	outcome, err := runOnShop(t.Context(), `document.getElementById("list"); document.getElementsByClassName("gone"); document.getElementsByTagName("li");
 		document.evaluate("//a", document); for (const li of document.querySelectorAll("li")) li.querySelector("[href='/b']"); return []`)
-	want := map[string]bool{"#list": true, ".gone": false, "li": true, "//a": true, "[href='/b']": true}
+	want := map[string]int{"#list": 1, ".gone": 0, "li": 2, "//a": 2, "[href='/b']": 1}
 	if err != nil || !maps.Equal(outcome.Queries, want) || !outcome.Empty {
 		t.Errorf("got %+v, %v", outcome, err)
 	}

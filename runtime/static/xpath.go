@@ -40,7 +40,7 @@ func evaluate(o *object, call goja.FunctionCall) any {
 		o.throw(exception.Name, exception.Message)
 	}
 	o.check(err)
-	o.noteQuery(text, len(result.Items) > 0 || result.String != "" || result.Number > 0 || result.Boolean)
+	o.noteQuery(text, max(len(result.Items), oneIf(result.String != "" || result.Number > 0 || result.Boolean)))
 	if result.Type >= xpath.AnyUnorderedNodeType {
 		result.Items = result.Items[:min(len(result.Items), 1)]
 	}

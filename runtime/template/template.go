@@ -61,6 +61,8 @@ type Settings struct {
 	// OutputSchema is a JSON Schema that the data must meet.
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 	Paginate     *Paginate       `json:"paginate,omitempty"`
+	// AllowEmpty is the author's word that nothing is a valid answer.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
 	// ReadOnly is the author's word that the steps and the script change nothing on the site.
 	ReadOnly bool `json:"readOnly,omitempty"`
 }
@@ -76,6 +78,8 @@ type Template struct {
 	Script Script
 	// Shape is that of the samples' results. It may be nil.
 	Shape *Shape
+	// Known is what the samples showed. It may be nil.
+	Known *Knowledge
 	// Profile is for the auto engine. It may be nil.
 	Profile *Profile
 	// Allowlist, unless nil, has the only domains that a run may reach, each with its
@@ -102,6 +106,8 @@ type Script struct {
 	ReadsImages bool
 	// UnreadInputs names, with spaces between, the declared inputs that the script is sure not to read.
 	UnreadInputs string
+	// ReadsGlobals is set when the value depends on the page's variables or storage, which change unseen.
+	ReadsGlobals bool
 	// NeedsBrowser says what keeps the script off the static engine; empty if nothing was seen.
 	NeedsBrowser string
 }

@@ -106,7 +106,7 @@ func StatusError(rawURL string, status int) error {
 	if status == http.StatusUnauthorized {
 		return fault.Verdict(fault.LoginRequired, "%s answered HTTP 401.", template.RedactURL(rawURL))
 	}
-	return fault.New(fault.HTTP, "%s answered HTTP %d. %s", template.RedactURL(rawURL), status, fault.StatusAdvice(status, false))
+	return fault.WithStatus(status, fault.New(fault.HTTP, "%s answered HTTP %d. %s", template.RedactURL(rawURL), status, fault.StatusAdvice(status, false)))
 }
 
 // CheckPage refuses a reply that a browser would not show as a document.

@@ -22,7 +22,7 @@ const maxSteps = 3_000_000
 
 // Report is what the tree shows.
 type Report struct {
-	MayWrite, ReadsStyles, ReadsImages bool
+	MayWrite, ReadsStyles, ReadsImages, ReadsGlobals bool
 	// UnreadInputs are those that the script is sure not to read.
 	UnreadInputs []string
 	// Findings are in source order. Those with the code diag.NeedsBrowser have no severity.
@@ -79,7 +79,7 @@ func Analyze(tree *syntax.Tree, inputs []string) Report {
 		}
 	}
 	if a.steps >= maxSteps {
-		a.round = round{Report: Report{ReadsStyles: true, ReadsImages: true}}
+		a.round = round{Report: Report{ReadsStyles: true, ReadsImages: true, ReadsGlobals: true}}
 		a.mayWrite(tree.Main.Function, "it is too intricate to follow")
 	} else {
 		a.lintResult(returned, result)

@@ -51,6 +51,7 @@ func (a *analyzer) readGlobal(name string, at file.Idx) value {
 		return g.value
 	}
 	a.noteRendering(name)
+	a.ReadsGlobals = a.ReadsGlobals || g.has(page) || statefulGlobals.has(name)
 	if !a.decline(name, at) && !static.HasGlobal(name) {
 		advice := useBrowser
 		if g.has(page) {

@@ -58,6 +58,7 @@ export function definitionFields(stored) {
     setting("readOnly", "Effect on the site", readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
     folded("More settings",
       !isRequest && [setting("urlPattern", "URL pattern", input({ placeholder: "/product/*" })), setting("readySelector", "Wait for selector", input())],
+      setting("allowEmpty", "An empty result", select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]), { codec: codecs.json }),
       setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
   ];
   const code = [

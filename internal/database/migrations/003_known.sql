@@ -1,0 +1,1 @@
+-- Queued templates and requests have new members, which an older process would drop: allowEmpty, and what samples showed.

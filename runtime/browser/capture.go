@@ -1,0 +1,77 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"apimemcp/runtime/template"
+)
+
+const (
+	captureTimeout   = 2 * time.Second
+	maxCapturedChars = 8 << 20
+	maxDataCallBytes = 4 << 20
+)
+
+// Capture is the page as it was when a run failed. Either part may be missing.
+type Capture struct {
+	// Screenshot is a PNG of the viewport.
+	Screenshot []byte
+	DOM        string
+}
+
+// DataCall is a request of the page's that was answered with JSON.
+type DataCall struct {
+	Method string
+	// URL is redacted.
+	URL    string
+	Status int
+	Body   json.RawMessage
+}
+
+// capture returns nil if there is no page to show.
+func (t *tab) capture() *Capture {
+	if t.lastHop() == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
+	defer cancel()
+	dom, err := await(ctx, func() (string, error) {
+		if err := t.stopScript(); err != nil {
+			return "", err
+		}
+		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + literal(maxCapturedChars) + ")")
+		text, _ := value.(string)
+		return text, err
+	})
+	if err != nil {
+		return nil
+	}
+	screenshot, _ := await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
+	return &Capture{Screenshot: screenshot, DOM: dom}
+}
+
+// stopScript ends a script in an endless loop, which would keep the page from answering.
+func (t *tab) stopScript() error {
+	_, err := t.front().devtools.Send("Runtime.terminateExecution", nil)
+	if err == nil {
+		// If none was running, Chromium may end the next one instead, so that one is expendable.
+		_, _ = t.evaluate("0")
+	}
+	return err
+}
+
+func (t *tab) dataCalls(ctx context.Context) []DataCall {
+	_, responses := t.events.snapshot()
+	var calls []DataCall
+	for _, response := range responses {
+		bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
+		body, err := await(bodyCtx, response.Body)
+		cancel()
+		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
+			calls = append(calls, DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
+		}
+	}
+	return calls
+}

@@ -1,0 +1,40 @@
+/**
+ * How long a list says that it is, in its value, its JSON or its text.
+ *
+ * @param {Judging} run
+ * @returns {{rows?: number, pages?: number, hasMore?: boolean}} The rows and pages count from where the run began.
+ */
+function statedLength({ evidence, pages }) {
+  const [first, last] = [pages[0], pages[pages.length - 1]];
+  const numberIn = (/** @type {unknown} */ text) => (/^\d[\d,. \u00a0]*$/.test(String(text)) ? Number(String(text).replace(/\D/g, "")) : undefined);
+  const replies = [first.reply?.json, last.reply?.json, evidence.requests?.findLast(({ said, atLoad }) => said !== undefined && !atLoad)?.said];
+  const own = Object.entries(evidence.fields ?? {}).filter(([path]) => !path.includes("[")).map(([path, { examples }]) => [path.split(".").pop(), examples?.[0]]);
+  const members = /** @type {[string, unknown][]} */ ([...replies.flatMap((json) => membersIn(json)), ...own, ["total", last.reply?.total]]);
+  /** The least of the numbers with such a name, since a list may shrink while it is read. */
+  function named(/** @type {RegExp} */ pattern) {
+    const numbers = members.filter(([name, value]) => pattern.test(name.replace(/[_-]/g, "")) && /^\d+$/.test(String(value))).map(([, value]) => Number(value));
+    return numbers.length > 0 ? Math.min(...numbers) : undefined;
+  }
+  const more = membersIn(evidence.ending?.page?.reply?.json ?? replies[1] ?? replies[2]).find(([name]) => /^(has_?(more|next)(_?pages?)?|more)$/i.test(name))?.[1];
+  const hasMore = typeof more === "boolean" ? more : undefined;
+
+  const lines = (first.summary?.lines ?? []).filter((line) => line.length < 80 && /\d/.test(line));
+  const matchesOf = (/** @type {RegExp} */ pattern) => lines.flatMap((line) => (pattern.test(line) ? [(pattern.exec(line) ?? []).map(numberIn)] : []));
+  const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
+  const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
+  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 === first.rows);
+  const [, page, pageCount] = matchesOf(new RegExp(`(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)`, "i"))[0] ?? [];
+  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
+  const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
+  const plain = new Set(matchesOf(new RegExp(`^(?:found |total:? )?${count} ${nouns}(?: found| in total| total)?\\.?$`, "i")).map(([, total]) => total));
+
+  // A total says nothing of a run that began in the middle of the list.
+  const beganLater = /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
+  const counted = named(/^count$/i);
+  const total = named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ?? (Number(counted) > Number(first.rows) ? counted : undefined);
+  return {
+    hasMore,
+    rows: range ? Number(range[3]) - Number(range[1]) + 1 : beganLater ? undefined : (total ?? part?.[2] ?? (plain.size === 1 ? [...plain][0] : undefined)),
+    pages: pageCount ? pageCount - Number(page) + 1 : beganLater ? undefined : named(/^(totalpages|pagecount|nbpages|numpages|lastpage)$/i),
+  };
+}

@@ -1,0 +1,175 @@
+/**
+ * Examines a run's value, which has to hold something from the page, and all that the template is known to find.
+ *
+ * @param {Judging} run
+ */
+function examineValue({ template, known, purpose, input, evidence, pages, warnings, control }) {
+  const RESCAN = "The site may have changed: run `apimemcp rescan`, or call rescan_site.";
+  const MAIN_LIST = /^(items|results|rows|products|entries|records|data|list|hits)$/i;
+  const [page = {}, fields = {}, code = ""] = [pages[0], evidence.fields, template.code];
+  const paths = Object.keys(fields);
+  const isRow = (/** @type {string} */ path) => path.includes("[]");
+  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (path === "" || MAIN_LIST.test(path));
+  // The page's own code also looks elements up while a script waits.
+  const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
+  const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
+  const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
+  const isPlaceholder = (/** @type {unknown} */ value) => /^\W*(loading|please wait)\b[\w ]{0,20}(\.{2,}|…)?\W*$/i.test(String(value)) && !/^loading [\w ]+$/i.test(String(value));
+  const given = [page.url, page.asked, input].join(" ");
+
+  /** Whether a value is what a script or a page puts where it has none. */
+  function isStandIn(/** @type {unknown} */ value) {
+    if (typeof value !== "string") return value === 0 || (value === false && foundNoElement);
+    return isPlaceholder(value) || (missed.length > 0 && ['"', "'", "`"].some((quote) => code.includes(quote + value + quote)));
+  }
+  const isEcho = (/** @type {unknown} */ value) => typeof value === "string" && given.includes(value) && (missed.length > 0 || /^https?:/.test(value));
+  const hasStandIns = (/** @type {FieldCount} */ field) => Boolean(field.examples?.every(isStandIn));
+  /** Whether a field has something from the page, and not only from its address or the input. */
+  const tells = (/** @type {FieldCount | undefined} */ field) => Boolean(field?.examples?.some((value) => !isStandIn(value) && !isEcho(value)));
+  const telling = paths.filter((path) => tells(fields[path]));
+  const holes = paths.filter((path) => fields[path].filled === 0);
+  const hasPlaceholder = paths.some((path) => fields[path].examples?.length === 1 && isPlaceholder(fields[path].examples?.[0]));
+  const isList = fields[""]?.isList || holes.some(isMainList) || Boolean(template.paginate);
+  const hasNoRows = holes.some(isMainList) && !paths.some(isRow);
+  const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
+  // Every page has a title, even one that has nothing else.
+  const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
+  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && (holes.length > 0 || isMadeUp || hasPlaceholder)));
+  const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
+
+  /** Whether a run lacks a field that the template is known to fill. */
+  function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
+    const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
+    // An API answers for its own nulls, unless a whole column has gone.
+    if (!found[parent]?.filled || (!code && !(/^[^[]*\[\]$/.test(parent) && found[parent].values > 1))) return false;
+    // A name that the script does not spell out is data, such as the label in a table of properties.
+    if (!found[path]) return !code || (name !== "" && code.includes(name));
+    const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
+    return found[path].filled === 0 || (hasDefaults && (isRow(path) || typeof found[path].examples?.[0] === "string"));
+  }
+  const lost = (known.filled ?? []).filter((path) => path !== "" && !path.endsWith("[]") && hasLost(fields, path));
+
+  /** Whether the outputSchema describes a field, and lets it be as empty as it is. */
+  function isAdmitted(/** @type {string} */ path) {
+    let [schema, required] = [template.outputSchema, false];
+    for (const [part] of path.matchAll(/\[\]|\["(?:\\.|[^"])*"\]|[\w$]+/g)) {
+      const name = part[1] === '"' ? JSON.parse(part.slice(1, -1)) : part;
+      [schema, required] = part === "[]" ? [schema?.items, false] : [schema?.properties?.[name], Boolean(schema?.required?.includes(name))];
+    }
+    const field = fields[path];
+    if (!schema || !field) return Boolean(schema) && !required;
+    const types = [schema, ...(schema.anyOf ?? schema.oneOf ?? [])].flatMap(({ type }) => type ?? []);
+    return field.lack === "null" ? types.includes("null") : field.filled === 0 && !schema.minItems && !schema.minLength && !schema.minProperties;
+  }
+
+  /**
+   * Asks the pages on which the template has worked.
+   *
+   * @param {(evidence: Evidence) => boolean} stillWorks
+   * @returns {{working?: Evidence, broken?: string}} With neither, there was no page to ask.
+   */
+  function consult(stillWorks) {
+    let broken;
+    for (const candidate of known.pages ?? []) {
+      const answer = control({ ...candidate, maxPages: 1 });
+      const where = placeOf(answer?.pages?.[0]?.asked);
+      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || (where !== "" && judgeAddress({ template, pages: answer.pages }))) continue;
+      if (!answer.failure && stillWorks(answer)) return { working: answer };
+      broken ??= `${where || "The page"}, where the template worked before, ${answer.failure ? `now fails with ${answer.failure.code}` : "has lost it too"}.`;
+    }
+    return { broken };
+  }
+
+  /** @returns {Finding} */
+  const refuse = (/** @type {string} */ message, /** @type {string} */ cure) => ({ code: "not_verified", message, advice: `${RESCAN} ${cure}` });
+
+  /** @returns {Finding | undefined} */
+  function judgeEmpty(/** @type {boolean} */ isAnswered) {
+    const found = code ? "The script found nothing on the page" : "The reply holds no data";
+    const cure = "If nothing is a valid answer, set allowEmpty, or give the template a sample that has data.";
+    const said = page.summary?.lines.length && page.summary.lines.length < 8 ? page.summary.lines.join(" ") : "";
+    if (hasPlaceholder) return refuse("The page was still showing a placeholder instead of its data.", "If it is only slow, set a readySelector.");
+    if (saysRefused(said) && !saysNone(said)) return { code: "not_verified", message: `${found}, which says: ${wordsOf(said)}.`, advice: "Try again later." };
+    // A write need not have anything to tell.
+    if (template.allowEmpty || isAnswered || holdsEmptyList(page.reply?.json) || (template.mayWrite && !isList && paths.length < 2)) return;
+    const hasHollowRows = paths.some((path) => path.endsWith("[]"));
+    if (!isList || hasHollowRows) {
+      const names = [...holes, ...lost].filter((path, i, all) => /[^[\]]/.test(path) && all.indexOf(path) === i);
+      const admitted = evidence.empty && paths.length === 1 && isAdmitted("");
+      return admitted ? undefined : refuse(`${found}${names.length > 0 ? `: ${names.slice(0, 5).join(", ")} came out empty` : ""}.`, cure);
+    }
+    const { working, broken } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
+    if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
+    if (resembles(page.summary, working.pages?.[0].summary)) return;
+    return refuse(`${found}, which has nothing in common with those on which the template works${said ? `. It says: ${wordsOf(said)}` : ""}.`, cure);
+  }
+
+  /** @type {string[]} */
+  const optional = [];
+
+  /** @returns {Finding | undefined} */
+  function judgeLost() {
+    const names = `${lost.slice(0, 5).join(", ")} ${lost.length > 1 ? "are" : "is"} empty${lost.some(isRow) ? " in every row" : ""}`;
+    const message = `${names}, though the template has always found ${lost.length > 1 ? "them" : "it"}.`;
+    const cure = "If the data is right, register the template again, or admit the empty value in its outputSchema.";
+    const excused = template.allowEmpty || lost.every(isAdmitted);
+    if (lost.length > 1 && telling.length < 2 && !isList && !excused) return refuse(`${message} The page gave almost nothing.`, cure);
+    const { working, broken } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
+    if (broken) return refuse(`${message} ${broken}`, cure);
+    // A template that may write has no control page, and one record is too little to fail it on.
+    if (!working) return excused || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
+    const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join();
+    if (page.asked && ![page.asked, working.pages?.[0].url].map(sectionOf).includes(sectionOf(page.url))) {
+      return refuse(`${message} ${placeOf(page.asked)} was redirected to ${placeOf(page.url)}, which is another kind of page.`, cure);
+    }
+    optional.push(...lost.filter((path) => !isRow(path)));
+  }
+
+  /** With nothing known, a column without any value and a selector without any match are enough of a doubt. */
+  function judgeColumns() {
+    const columns = holes.filter((path) => /^[^[]*\[\]\.[\w$]+$/.test(path) && fields[path].values > 1 && !fields[path].isList && !isAdmitted(path));
+    if (columns.length === 0 || missed.length === 0 || template.allowEmpty) return;
+    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row, and nothing matched ${JSON.stringify(missed[0])}.`;
+    if (purpose === "sample") warnings.push(message);
+    else return refuse(message, "If the data is right, register the template with this page as a sample, or set allowEmpty.");
+  }
+
+  return {
+    isLacking: isEmpty || hasPlaceholder || evidence.failure?.code === "script_error",
+    optional,
+
+    /**
+     * @param {boolean} isAnswered The site answered the last action with an empty list.
+     * @returns {Finding | undefined}
+     */
+    judge(isAnswered) {
+      if (page.virtualRows && !template.paginate && paths.some(isRow)) {
+        const message = `The list keeps only its visible rows in the page, so the data has a few of about ${page.virtualRows}.`;
+        return { code: "not_verified", message, advice: 'Set paginate to {"scroll": true}.' };
+      }
+      if (isEmpty) return judgeEmpty(isAnswered);
+      return lost.length > 0 ? judgeLost() : known.filled ? undefined : judgeColumns();
+    },
+
+    /** @returns {Knowledge | undefined} What a run shows that has all that it should. */
+    lesson() {
+      if (isEmpty || lost.length > 0) return;
+      const isUsual = (/** @type {FieldCount} */ field) => 2 * field.filled > field.values && !hasStandIns(field);
+      return { filled: paths.filter((path) => isUsual(fields[path])), selectors: lookups.filter(([, count]) => count > 0).map(([selector]) => selector) };
+    },
+  };
+}
+
+/**
+ * Whether a page without rows has anything in common with one that has them.
+ *
+ * @param {Summary | undefined} page
+ * @param {Summary | undefined} usual
+ */
+function resembles(page, usual) {
+  if (!page || !usual || saysNone(page.lines.slice(0, 20).join(" "))) return true;
+  const featuresOf = (/** @type {Summary} */ { title, heading, marks }) => [...`${title} ${heading}`.split(/[\s\d.,:|·–—-]+/).filter(Boolean), ...marks];
+  const known = new Set(featuresOf(usual));
+  return featuresOf(page).some((feature) => known.has(feature));
+}

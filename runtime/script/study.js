@@ -1,0 +1,100 @@
+/**
+ * Notes which of a page's tasks changed which nodes, to tell afterwards what the script's value depended on.
+ * It must start before the page's own code.
+ *
+ * @param {Tracker} tracker
+ * @param {typeof classifyRequest} classify
+ */
+function startStudy(tracker, classify) {
+  const [MAX_NOTES, MAX_KEYS] = [100_000, 100];
+  const [BRIEF_MS, SLOW_MS] = [500, 2000];
+  /** @type {Map<Task, Task | undefined>} Each task, with the one that set it off. */
+  const causes = new Map();
+  /** @type {{change: MutationRecord, cause?: Task, at: number}[]} */
+  const changes = [];
+  tracker.onBegin = (task) => void (causes.size < MAX_NOTES && causes.set(task, tracker.cause()));
+  const observer = new MutationObserver((records) => {
+    for (const change of records) if (changes.length < MAX_NOTES) changes.push({ change, cause: tracker.cause(), at: tracker.now() });
+  });
+  // No run reads a page before it is parsed.
+  let parsed = 0;
+  const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+  window.addEventListener("DOMContentLoaded", () => ((parsed = tracker.now()), observer.observe(document, everything)), true);
+
+  /**
+   * Makes the test of whether a change could have altered what the script read.
+   *
+   * @param {Node[]} nodes
+   * @param {Set<Node>} read Those whose text was read, and so everything in them.
+   */
+  function affects(nodes, read) {
+    const around = new Set();
+    for (const node of nodes) for (let up = node.parentNode; up && !around.has(up); up = up.parentNode) around.add(up);
+    const [own, parents] = [new Set(nodes), new Set(nodes.map((node) => node.parentNode))];
+    const isOnPath = (/** @type {Node} */ node) => own.has(node) || around.has(node);
+    return (/** @type {MutationRecord} */ { type, target, addedNodes, removedNodes }) => {
+      for (let /** @type {Node | null} */ up = target; up; up = up.parentNode) if (read.has(up) || (own.has(up) && !around.has(up))) return true;
+      if (type === "attributes") return target !== document.body && target !== document.documentElement && (isOnPath(target) || isLike(target, target.parentNode));
+      return [...addedNodes].some(isOnPath) || [...removedNodes].some((node) => isLike(node, target));
+    };
+
+    /** A row that was removed or given another class is no longer among those that were found. */
+    function isLike(/** @type {Node} */ node, /** @type {Node | null} */ parent) {
+      return parents.has(/** @type {ParentNode} */ (parent)) && [...(parent?.childNodes ?? [])].some((other) => own.has(other) && other.nodeName === node.nodeName);
+    }
+  }
+
+  /**
+   * @param {ReturnType<typeof recordLookups>} lookups Of the script.
+   * @param {boolean} readsGlobals
+   * @returns {Record<string, Role>}
+   */
+  return function rolesFor({ found, read }, readsGlobals) {
+    const nodes = [...found, ...read];
+    // What changes in these ways leaves no trace in the document.
+    const isHidden = (/** @type {Node} */ node) => node.getRootNode() !== document || /^(IFRAME|INPUT|SELECT|TEXTAREA|CANVAS)$/.test(node.nodeName);
+    const isBlind = readsGlobals || nodes.length === 0 || nodes.some(isHidden) || changes.length >= MAX_NOTES;
+    const isRelevant = affects(nodes, read);
+    const relevant = changes.filter(({ change }) => isRelevant(change));
+    const needed = new Set(relevant.map(({ cause }) => cause?.key));
+    const adding = new Set(changes.filter(({ change }) => change.addedNodes.length > 0).map(({ cause }) => cause));
+    const repeating = new Set([...causes].filter(([task, cause]) => task.previous || (task.timer ?? cause?.timer)?.isInterval).map(([{ key }]) => key));
+    const lastChange = isBlind ? Infinity : (relevant.at(-1)?.at ?? parsed);
+
+    /** @returns {Role} */
+    function requestRole(/** @type {Task} */ task, /** @type {Call} */ { method, url, heeded, failed }) {
+      const { own, incidental } = classify(method, url, { host: location.hostname });
+      if (task.ended === undefined) return "background";
+      if (!heeded) return "ignored";
+      if (failed) return incidental || !own ? "ignored" : "failing";
+      if (task.ended <= lastChange) return incidental ? "ignored" : "awaited";
+      if (repeating.has(task.key)) return "background";
+      // A reply that changed nothing here may bring more rows or another price on the next page.
+      return incidental || !own || adding.has(task) || task.ended - task.began > SLOW_MS ? "ignored" : "awaited";
+    }
+
+    /** @type {Map<Task, Role>} */
+    const roles = new Map();
+    for (const task of causes.keys()) if (task.call) roles.set(task, needed.has(task.key) ? "needed" : requestRole(task, task.call));
+    const awaited = [...roles].filter(([, role]) => role !== "background" && role !== "ignored").map(([task]) => task);
+    const lastRelevant = Math.max(lastChange, ...awaited.map(({ began }) => began));
+    const leading = new Set(awaited.map((task) => causes.get(task)?.key));
+    const active = new Set([...causes.values(), ...changes.map(({ cause }) => cause)]);
+    for (const task of causes.keys()) {
+      const { key, timer, ended = Infinity } = task;
+      if (!timer) continue;
+      // The page's own code differs with its data, so a timer there that did nothing may do something on the next page.
+      const isIdleHere = timer.isInline && timer.delay <= BRIEF_MS && !active.has(task);
+      const counts = isBlind || leading.has(key) || (!repeating.has(key) && (ended <= lastRelevant || isIdleHere));
+      roles.set(task, needed.has(key) ? "needed" : counts ? "awaited" : "ignored");
+    }
+
+    const ranks = ["background", "ignored", "awaited", "failing", "needed"];
+    /** @type {Record<string, Role>} */
+    const byKey = { load: lastRelevant > parsed ? "awaited" : "ignored" };
+    for (const [{ key }, role] of roles) {
+      if (key in byKey ? ranks.indexOf(role) > ranks.indexOf(byKey[key]) : Object.keys(byKey).length < MAX_KEYS) byKey[key] = role;
+    }
+    return byKey;
+  };
+}
