@@ -10,8 +10,12 @@ const template = {
   "domainPattern": "example.com",
   "description": "A page's JSON-LD items. Runs by id on any site.",
   "timeoutMs": 30000,
+  "allowEmpty": true,
   "mayWrite": false
 };
+
+/** What the template's samples showed. */
+const known = {};
 
 const script = {
   mayWrite: false,
@@ -138,9 +142,11 @@ const shared = {
     "*://[::ffff:a9fe:*"
   ],
   "locale": "en-US",
+  "maxExampleBytes": 300,
+  "maxExamples": 2,
+  "maxPaths": 200,
   "maxResultBytes": 67108864,
   "maxTimeoutMs": 600000,
-  "meansStatus": "with an error page that means ",
   "noSandboxVariable": "APIMEMCP_NO_SANDBOX",
   "proxyEverything": "<-loopback>",
   "shells": [
@@ -157,12 +163,18 @@ const shared = {
 };
 
 /** Runs in the page before the page's own code. */
-const installAgent = `Object.defineProperty(window, "__apimemcp", { configurable: true, value: (/**
+const installAgent = `(({ Map, Set, Promise, URL, Node, Element, HTMLElement, Document, DocumentFragment, AbortController }, Object) => {Object.defineProperty(window, "__apimemcp", { configurable: true, value: (/**
  * @typedef {object} Job
  * @property {Visit} visit
  * @property {unknown} input
  * @property {"styles" | "load" | ""} needs What must have loaded before the script runs.
- * @property {number} patienceMs The longest wait for that.
+ * @property {number} patienceMs The longest wait for that, and for anything else that may never come.
+ * @property {number} requestMs The longest wait for a request to the site.
+ * @property {Wait} wait
+ * @property {boolean} [ifIdle] Leave the script alone on a page that is still at work.
+ * @property {string[] | null} [selectors] Those that have always matched.
+ * @property {boolean} [readsGlobals]
+ * @property {SummaryOrder} summary
  */
 
 /**
@@ -170,8 +182,17 @@ const installAgent = `Object.defineProperty(window, "__apimemcp", { configurable
  * @property {string} answer \`<kind>:<text>\`, from the wrapper or the verdict.
  * @property {string} url The document that gave the answer.
  * @property {number} status That document's HTTP status.
+ * @property {Observed} [observed]
+ * @property {boolean} [busy] The script was not run, since the page is still at work.
+ * @property {boolean} [endsOpen] The document may have been cut short.
  * @property {boolean} [premature] The answer lacks something that the page may yet deliver.
  * @property {boolean} [impatient] What the job needs had not loaded in time.
+ */
+
+/**
+ * When to summarise a page, besides one without rows.
+ *
+ * @typedef {{param?: string, always?: boolean}} SummaryOrder
  */
 
 /**
@@ -180,11 +201,13 @@ const installAgent = `Object.defineProperty(window, "__apimemcp", { configurable
  * @param {ReturnType<typeof createWrapper>} wrapper
  * @param {typeof judgePage} judge
  * @param {ReturnType<typeof watchActivity>} activity
+ * @param {{record: typeof recordLookups, summarize: typeof summarizePage, partial: ReturnType<typeof createPartialChecks>}} observers
  */
-function createAgent(wrapper, judge, activity) {
+function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
   const QUIET_MS = 250;
   const { parse } = JSON;
-  const { now, until, seen, hasOpenRequests } = activity;
+  const { until, tracker } = activity;
+  const { now } = tracker;
   const entries = performance.getEntriesByType.bind(performance);
 
   const finished = new WeakSet();
@@ -216,17 +239,42 @@ function createAgent(wrapper, judge, activity) {
 
   /**
    * @param {string} answer
-   * @param {{requests: boolean, timers: boolean}} pending What the page was waiting for.
+   * @param {Job} job
+   * @param {Record<string, number>} lookups
    */
-  function isPremature(answer, pending) {
+  function isPremature(answer, job, lookups) {
     if (/^(empty|script_error):/.test(answer)) return document.scripts.length > 0 || !loaded();
-    if (!answer.startsWith("data:") || !(pending.requests || pending.timers)) return false;
-    if (/"\\s*(loading|please wait)[\\s.…]*"/i.test(answer)) return true;
+    if (!answer.startsWith("data:") || !activity.outstanding({ ...job.wait, thorough: true })) return false;
+    if (/"\\s*(loading|please wait)[\\s.…]*"/i.test(answer) || job.selectors?.some((selector) => lookups[selector] === 0)) return true;
     const value = parse(answer.slice("data:".length));
-    if (pending.requests && lacksList(value)) return true;
     const fields = typeof value === "object" && !Array.isArray(value) ? Object.values(value) : [value];
-    // Most pages have some timer running, so only a missing list is worth waiting for one.
-    return fields.some((field) => (Array.isArray(field) ? field.length === 0 : pending.requests && !field));
+    // A skeleton's rows have no words in them.
+    const isSkeleton = (/** @type {unknown} */ row) => !Object.values(row ?? {}).some((field) => (typeof field === "string" ? field.trim() : field));
+    const lacksRows = fields.some((field) => Array.isArray(field) && field.every((row) => typeof row === "object" && isSkeleton(row)));
+    // Most pages have some timer running, so only missing rows are worth waiting for one, and a template that is known has all that it had.
+    if (job.selectors?.length) return lacksRows;
+    return lacksRows || (activity.hasOpenRequests() && (lacksList(value) || fields.some((field) => field === null || field === "")));
+  }
+
+  /**
+   * @param {string} answer
+   * @param {Job} job
+   * @param {ReturnType<typeof record>} lookups
+   * @returns {Observed}
+   */
+  function observe(answer, job, lookups) {
+    const { param = "", always } = job.summary;
+    const withText = always || answer.startsWith("empty:") || (answer.length < 2000 && answer.includes("[]"));
+    /** @type {Element[]} */
+    let rows = [];
+    for (const list of lookups.lists) if (list.length > rows.length) rows = list;
+    return {
+      lookups: { ...lookups.counts },
+      calls: activity.notes(job.wait),
+      summary: withText || param ? summarize(param, withText) : undefined,
+      virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
+      activity: agent.rolesFor?.(lookups, Boolean(job.readsGlobals)),
+    };
   }
 
   let awaitedRefresh = false;
@@ -257,12 +305,20 @@ function createAgent(wrapper, judge, activity) {
     return { answer: judge({ ...visit, status, rewritten }), url: location.href, status };
   }
 
-  return {
+  const agent = {
     check,
     wrapper,
     parse,
     until,
+    tracker,
     idle: activity.idle,
+    outstanding: activity.outstanding,
+    notes: activity.notes,
+    isCutShort: partial.isCutShort,
+    /** @type {ReturnType<typeof startStudy> | undefined} */
+    rolesFor: undefined,
+    /** @type {Element[][]} What the script's last run found by the lookups that can find several elements. */
+    lists: [],
 
     /**
      * @param {() => unknown} main
@@ -273,39 +329,47 @@ function createAgent(wrapper, judge, activity) {
       const report = await check(job.visit);
       if (report.answer) return report;
       report.impatient = !(await until(conditions[job.needs], job.patienceMs));
-      const pending = { requests: hasOpenRequests(), timers: seen.lastTimerDue > now() };
-      report.answer = await wrapper(main, job.input);
-      const refusal = judge(job.visit, report.answer);
+      if (job.ifIdle && activity.outstanding(job.wait)) return { ...report, busy: true };
+      report.endsOpen = partial.endsOpen();
+      const lookups = record(agent.rolesFor !== undefined);
+      tracker.scriptBegan = now();
+      const answer = await wrapper(main, job.input).finally(lookups.stop);
+      tracker.scriptBegan = undefined;
+      const refusal = judge(job.visit, answer);
+      agent.lists = lookups.lists;
       // An app may show its sign-in form until it has checked the session.
-      report.premature = isPremature(refusal ? "empty:" : report.answer, pending);
-      report.answer = refusal || report.answer;
-      return report;
+      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts);
+      return { ...report, answer: refusal || answer, observed: observe(answer, job, lookups) };
     },
 
     /**
-     * Waits until the page has loaded, its requests and the timers set so far are done,
-     * and it has stopped adding content.
+     * Waits until the page has loaded, its requests and timers are done, and it has stopped adding content.
      *
      * @param {number} limitMs
+     * @param {Wait} wait
      * @returns {Promise<boolean>} Whether it settled in time.
      */
-    async settle(limitMs) {
-      let lastActivity = Math.max(now(), seen.lastTimerDue);
+    async settle(limitMs, wait = {}) {
+      let lastActivity = now();
       /** @type {Node[]} */
       const scripts = [];
       const observer = new MutationObserver((changes) => {
-        lastActivity = Math.max(lastActivity, now());
+        // A clock's ticks would never let the page rest.
+        if (!tracker.cause()?.previous) lastActivity = now();
         for (const { addedNodes } of changes) {
           for (const node of addedNodes) if (node instanceof HTMLScriptElement && node.src) scripts.push(node);
         }
       });
       observer.observe(document, { childList: true, subtree: true });
-      const idle = () => loaded() && !hasOpenRequests() && scripts.every((script) => finished.has(script));
-      const settled = await until(() => idle() && now() > Math.max(lastActivity, seen.lastReply) + QUIET_MS, limitMs);
+      const settled = await until(() => {
+        if (activity.outstanding({ ...wait, thorough: true })) lastActivity = now();
+        return loaded() && scripts.every((script) => finished.has(script)) && now() > lastActivity + QUIET_MS;
+      }, limitMs);
       observer.disconnect();
       return settled;
     },
   };
+  return agent;
 }
 )((/**
  * Makes the function that calls a template's script and turns its value into JSON.
@@ -505,7 +569,8 @@ function createWrapper(shortcut) {
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
- * @returns {string} Empty for a good page, else \`<error code>:<what happened>\`. The caller adds what to do.
+ * @returns {string} Empty for a good page, else \`<error code>:<what happened>\`. The code http_error is followed by a space and
+ *   the status that the page means. The caller adds what to do.
  */
 function judgePage(visit, answer) {
   const { status } = visit;
@@ -526,10 +591,12 @@ function judgePage(visit, answer) {
     return marked && (status >= 400 || textLength() < 1000);
   }
 
-  function textLength() {
+  /** @param {string} [frame] Selects further elements whose text does not count. */
+  function textLength(frame) {
     const lengthOf = (/** @type {Node | null} */ node) => (node?.textContent ?? "").replace(/\\s+/g, " ").length;
     let length = lengthOf(document.body);
-    for (const code of document.querySelectorAll("body script, body style, body noscript")) length -= lengthOf(code);
+    const left = \`script, style, noscript\${frame ? \`, \${frame}\` : ""}\`;
+    for (const part of document.body?.querySelectorAll(left) ?? []) if (!part.parentElement?.closest(left)) length -= lengthOf(part);
     return length;
   }
 
@@ -577,23 +644,45 @@ function judgePage(visit, answer) {
   }
 
   /**
-   * The status that a short page means by a title that only announces an error, or 0.
+   * The status that a heading means if it only announces an error, or 0.
    *
-   * @param {boolean} fruitless Lets the heading count too, which an app may keep hidden for the day it fails.
+   * @param {string} heading
+   * @param {boolean} lacking Lets a status count whatever the words after it, so in any language.
    */
-  function statusInWords(fruitless) {
-    const announcement =
-      /^(?:(?:oops|sorry|error|[45]\\d\\d) )*(page not found|404 not found|error [45]\\d\\d|[45]\\d\\d error|something went wrong|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway|too many requests|(?:down for|under) maintenance)$/;
-    const headings = [title, ...title.split(/ [-|·–—:] /), fruitless ? (firstShown("h1")?.textContent ?? "") : ""];
-    for (const heading of headings) {
-      const words = heading.toLowerCase().replace(/[\\s!.,:|·–—-]+/g, " ").trim();
-      const said = announcement.exec(words)?.[1];
-      // An article about the error, or a search for it, has its words in the address.
-      if (!said || said.split(" ").every((word) => visit.path.toLowerCase().includes(word)) || textLength() >= (fruitless ? 3000 : 1000)) continue;
-      const byLastWord = new Map([["found", 404], ["requests", 429], ["gateway", 502], ["unavailable", 503], ["maintenance", 503]]);
-      return Number(/\\d+/.exec(words)?.[0] ?? byLastWord.get(said.slice(said.lastIndexOf(" ") + 1)) ?? 500);
-    }
-    return 0;
+  function announcedBy(heading, lacking) {
+    const words = heading.toLowerCase().replace(/[\\s!.,:|·–—-]+/g, " ").trim();
+    const [, number, rest = ""] = /^(?:(?:oops|sorry|error|http) )*([45]\\d\\d)?\\s*(?:error\\b\\s*)?(.*)$/.exec(words) ?? [];
+    /** @type {[number, RegExp][]} */
+    const phrases = [
+      [404, /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/],
+      [404, /^(pagina niet gevonden|страница не найдена|页面不存在|页面未找到|ページが見つかりません)$/],
+      [429, /^(too many requests|rate limit (exceeded|reached)|(please )?slow down|zu viele anfragen|trop de requêtes|demasiadas solicitudes)$/],
+      [500, /^(something went wrong|(internal )?server error)$/],
+      [502, /^bad gateway$/],
+      [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
+    ];
+    const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
+    const byNumber = /^\\s*(?:(?:err\\S*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
+    const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
+    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? 0) : 0;
+    // An article about the error, or a search for it, has its words in the address.
+    return meant && (rest || number || "").split(" ").every((word) => visit.path.toLowerCase().includes(word)) ? 0 : meant;
+  }
+
+  /**
+   * The status that a short page means by its title or its heading, or 0.
+   *
+   * @param {string} answer
+   * @param {boolean} fruitless
+   */
+  function statusInWords(answer, fruitless) {
+    const lacking = fruitless || (answer.length < 2000 && /:(null|"")/.test(answer));
+    const heading = firstShown("h1")?.textContent?.trim() ?? "";
+    // An app may keep such a heading hidden for the day it fails, so it counts only if the script found little else.
+    const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\\s*\\n/)[0]);
+    const candidates = [title, ...title.split(/ [-|·–—:] /), lacking || isAnswer ? heading : ""];
+    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking) : 0)).find(Boolean);
+    return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
 
   /** @param {string} domain */
@@ -607,8 +696,8 @@ function judgePage(visit, answer) {
       return \`login_required:\${place()} still asks for the password that the steps typed, so the saved login may be wrong.\`;
     }
     if (isSignInInPlace(fruitless)) return \`login_required:\${place()} answered with a sign-in form instead of the page.\`;
-    const meant = visit.doubt && status < 400 ? statusInWords(fruitless) : 0;
-    return meant && !visit.allowStatus?.includes(meant) ? \`http_error:\${place()} answered HTTP \${status} with an error page that means \${meant}.\` : "";
+    const meant = visit.doubt && status < 400 ? statusInWords(answer, fruitless) : 0;
+    return meant && !visit.allowStatus?.includes(meant) ? \`http_error \${meant}:\${place()} answered HTTP \${status} with an error page that means \${meant}.\` : "";
   }
   if (isChallenge()) {
     return \`blocked:\${place()} answered with a bot check (HTTP \${status}) instead of the page.\`;
@@ -621,102 +710,182 @@ function judgePage(visit, answer) {
     return \`off_domain:The request was redirected to \${place()}, outside the template's domain \${visit.domain}.\`;
   }
   if (status < 400 || visit.allowStatus?.includes(status)) return "";
-  return \`\${status === 401 ? "login_required" : "http_error"}:\${place()} answered HTTP \${status}.\`;
+  return \`\${status === 401 ? "login_required" : \`http_error \${status}\`}:\${place()} answered HTTP \${status}.\`;
 }
 , (/**
+ * A timer or a request of the page's.
+ *
+ * @typedef {object} Task
+ * @property {string} key The same for the same task on another page of the site.
+ * @property {number} began
+ * @property {number} [ended] When it fired, or its reply was read.
+ * @property {boolean} afterInput
+ * @property {{grew: boolean}} effect Whether the document gained elements in reaction to it.
+ * @property {{grew: boolean}} [previous] The effect of the task that it repeats with no input between, as a clock or a poll does.
+ * @property {TimerFacts} [timer]
+ * @property {Call} [call]
+ */
+
+/**
+ * What a task was seen to mean for a template's value. A background one never ends, an ignored one changes
+ * other parts of the page, a failing one has failed beside good data, and a needed one changes the value.
+ *
+ * @typedef {"background" | "ignored" | "awaited" | "failing" | "needed"} Role
+ */
+
+/**
+ * What a wait is for.
+ *
+ * @typedef {object} Wait
+ * @property {string} [domain] The template's.
+ * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
+ * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
+ * @property {boolean} [reads] The wait is for the page's data.
+ * @property {boolean} [thorough] The data lacks something, so whatever may bring it counts.
+ */
+
+/**
  * Watches a document's requests and timers, to tell a page that is finished from one that
  * is still at work. It runs before the page's own code.
+ *
+ * @param {typeof watchTimers} timers
+ * @param {typeof watchRequests} requests
+ * @param {typeof classifyRequest} classify
  */
-function watchActivity() {
-  const LONGEST_TIMER_MS = 3000;
+function watchActivity(timers, requests, classify) {
   // A longer timer tends to take a message away rather than to bring a view.
-  const RESPONSE_MS = 2000;
+  const SHORT_MS = 2000;
   const TWO_FRAMES_MS = 35;
+  const REACTION_MS = 250;
   const { apply } = Reflect;
   const NativePromise = Promise;
   const nativeTimeout = setTimeout;
   const now = performance.now.bind(performance);
+  const elements = document.getElementsByTagName("*");
 
-  /** @type {Set<{began: number}>} */
-  const requests = new Set();
-  /**
-   * The latest timer of each callback and delay.
-   *
-   * @type {Map<string, {id: number, due: number, awaited: boolean}>}
-   */
-  const timers = new Map();
-  const seen = { parsed: false, lastInput: 0, lastReply: 0, lastTimerDue: 0 };
-  let lastBusy = 0;
+  /** @type {Set<Task>} Those that are open or have just ended. */
+  const tasks = new Set();
+  /** @type {Map<string, Task>} The last to have ended, by key. */
+  const latest = new Map();
+  const seen = { parsed: 0, lastLoading: 0, lastInput: 0, mostElements: 0 };
+  /** @type {Task | undefined} What the page is reacting to. */
+  let cause;
 
-  /** @param {{awaited: boolean}} timer One that has fired, and whose work may take a frame to show. */
-  function retire(timer) {
-    if (timer.awaited) lastBusy = now();
-    timer.awaited = false;
+  function noteGrowth() {
+    if (!seen.parsed || elements.length <= seen.mostElements) return;
+    if (cause) cause.effect.grew = true;
+    seen.mostElements = elements.length;
   }
 
-  function openRequest() {
-    const request = { began: now() };
-    requests.add(request);
-    return () => {
-      requests.delete(request);
-      seen.lastReply = now();
-    };
-  }
+  const tracker = {
+    now,
+    /** @type {((task: Task) => void) | undefined} */
+    onBegin: undefined,
+    /** @type {number | undefined} Set while the template's script runs. */
+    scriptBegan: undefined,
+    /** Whether the script itself is at work, and not the page in answer to a click of the script's. */
+    isScript: () => Number(tracker.scriptBegan) > seen.lastInput,
+    cause: () => (now() - Number(cause?.ended) < REACTION_MS ? cause : undefined),
+    /** @param {string} key */
+    repeated: (key) => ((latest.get(key)?.ended ?? -1) > seen.lastInput ? latest.get(key) : undefined),
+    /** @param {Omit<Task, "began" | "afterInput" | "effect">} what */
+    begin(what) {
+      const task = { ...what, began: now(), afterInput: seen.lastInput > 0, effect: { grew: false } };
+      if (tasks.size > 200) forgetEnded();
+      tasks.add(task);
+      tracker.onBegin?.(task);
+      return task;
+    },
+    /** @param {Task} task One whose callbacks are about to run. */
+    end(task) {
+      noteGrowth();
+      task.ended = now();
+      if (latest.size > 1000) latest.clear();
+      latest.set(task.key, (cause = task));
+    },
+    /** @param {Task} task One that has more to wait for. */
+    resume(task) {
+      task.ended = undefined;
+      tasks.add(task);
+    },
+    /** @param {Task} task */
+    cancel: (task) => void (task.ended ?? tasks.delete(task)),
+    /**
+     * @param {any} owner
+     * @param {string} name
+     * @param {(original: (...args: any[]) => any, args: any[], self: any) => any} instead
+     */
+    wrap(owner, name, instead) {
+      owner[name] &&= new Proxy(owner[name], { apply: (native, self, args) => instead((...given) => apply(native, self, given), args, self) });
+    },
+  };
 
-  /**
-   * @param {any} owner
-   * @param {string} name
-   * @param {(result: any, self: any, args: any[]) => any} after Returns the call's result.
-   */
-  function watch(owner, name, after) {
-    owner[name] = new Proxy(owner[name], { apply: (native, self, args) => after(apply(native, self, args), self, args) });
-  }
-
-  watch(window, "fetch", (reply) => reply.finally(openRequest()));
-  for (const method of ["json", "text"]) watch(Response.prototype, method, (body) => body.finally(openRequest()));
-  watch(XMLHttpRequest.prototype, "send", (result, request) => {
-    if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", openRequest(), { once: true });
-    return result;
-  });
-  for (const kind of ["Timeout", "Interval"]) {
-    watch(window, \`set\${kind}\`, (id, _, [callback, wanted]) => {
-      const delay = Math.round(wanted) || 0;
-      const due = now() + delay;
-      if (kind === "Timeout" && delay <= LONGEST_TIMER_MS) seen.lastTimerDue = Math.max(seen.lastTimerDue, due);
-      if (delay >= RESPONSE_MS) return id;
-      const key = \`\${delay} \${String(callback).length}\`;
-      const before = timers.get(key)?.due ?? -1;
-      // One that is set again after it fired, with no input between, is a clock or a poll.
-      const timer = { id, due, awaited: before < seen.lastInput || before > now() + 1 };
-      timers.set(key, timer);
-      // On a busy machine a timer fires well after it is due. Ours fires just after it.
-      if (timer.awaited) nativeTimeout(() => retire(timer), delay);
-      return id;
-    });
-    watch(window, \`clear\${kind}\`, (result, _, [id]) => {
-      for (const timer of timers.values()) if (timer.id === id) timer.awaited = false;
-      return result;
-    });
-  }
-  window.addEventListener("DOMContentLoaded", () => (seen.parsed = true), true);
+  timers(tracker);
+  const calls = requests(tracker, (method, url) => classify(method, url, { host: location.hostname }).key);
+  // Frameworks split the work of taking over a page into messages to themselves.
+  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastLoading = now()), post(...args)));
+  window.addEventListener("DOMContentLoaded", () => Object.assign(seen, { parsed: now(), mostElements: elements.length }), true);
+  document.addEventListener("readystatechange", () => (seen.lastLoading = now()), true);
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
-    window.addEventListener(type, () => (seen.lastInput = now()), true);
+    window.addEventListener(type, () => ((seen.lastInput = now()), (seen.mostElements = elements.length), (cause = undefined)), true);
   }
 
-  const isParsed = () => seen.parsed || document.readyState === "complete";
+  const isParsed = () => seen.parsed > 0 || document.readyState === "complete";
 
-  function isBusy() {
-    const time = now();
-    // An old request from before the last input is a long poll or a stream.
-    for (const { began } of requests) if (began >= seen.lastInput || time - began < RESPONSE_MS) return true;
-    for (const { awaited } of timers.values()) if (awaited) return true;
-    return !isParsed() || document.getAnimations().some(answersInput);
+  /** What a task sets off may take a frame to show. */
+  function forgetEnded() {
+    for (const task of tasks) if (task.ended !== undefined && now() - task.ended > TWO_FRAMES_MS) tasks.delete(task);
+  }
+
+  /**
+   * @param {Task} task
+   * @param {Wait} wait
+   * @returns {"site" | "page" | ""} A request to the site is waited for as long as the run allows, and anything else for a while.
+   */
+  function weigh(task, wait) {
+    const [role, age, prompted] = [wait.roles?.[task.key], now() - task.began, task.afterInput && !wait.passive];
+    if (task.previous && !task.previous.grew) return "";
+    if (!prompted && (role === "background" || (role === "ignored" && !wait.thorough))) return "";
+    if (task.timer) {
+      const { delay, isFrame, isInterval } = task.timer;
+      // A hidden page draws no frames.
+      if (isFrame ? age > 7 * TWO_FRAMES_MS : delay >= SHORT_MS && role !== "needed" && (isInterval || !wait.thorough)) return "";
+      return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
+    }
+    const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
+    if (!heeded || endless) return "";
+    if (task.ended !== undefined) return "page";
+    const { own, incidental } = classify(method, url, { host: location.hostname, domain: wait.domain });
+    // An old request from before the first input is most likely a long poll.
+    const isCurrent = prompted || wait.passive || seen.lastInput === 0;
+    if (role === "needed" || (own && (wait.thorough || (isCurrent && !incidental)))) return "site";
+    return age < SHORT_MS || (!incidental && (prompted || wait.thorough)) ? "page" : "";
+  }
+
+  /** @param {Wait} wait */
+  function isLoading({ reads, roles, thorough }) {
+    if (!reads || (roles?.load === "ignored" && !thorough) || now() - seen.parsed > SHORT_MS) return false;
+    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - seen.lastLoading < TWO_FRAMES_MS);
   }
 
   /** @param {Animation} animation */
   function answersInput({ playState, startTime, effect }) {
     const began = Number(startTime ?? now()) - seen.lastInput;
-    return playState === "running" && Math.abs(began) < 3 * TWO_FRAMES_MS && Number(effect?.getComputedTiming().endTime) < RESPONSE_MS;
+    return playState === "running" && Math.abs(began) < 3 * TWO_FRAMES_MS && Number(effect?.getComputedTiming().endTime) < SHORT_MS;
+  }
+
+  /**
+   * What the page is still waiting for, as weigh names it. Clocks and polls do not count.
+   *
+   * @param {Wait} wait
+   */
+  function outstanding(wait) {
+    noteGrowth();
+    forgetEnded();
+    const weights = [...tasks].map((task) => weigh(task, wait));
+    if (weights.includes("site")) return "site";
+    const reacts = seen.lastInput > 0 && (now() - seen.lastInput < TWO_FRAMES_MS || document.getAnimations().some(answersInput));
+    return weights.includes("page") || reacts || !isParsed() || isLoading(wait) ? "page" : "";
   }
 
   /**
@@ -734,28 +903,1218 @@ function watchActivity() {
   }
 
   return {
-    now,
+    tracker,
     until,
-    seen,
     isParsed,
-    hasOpenRequests: () => requests.size > 0,
+    outstanding,
+    hasOpenRequests: () => calls.some(({ ended }) => ended === undefined),
 
     /**
      * Waits until the page has caught up with the last input and had the time to draw.
-     * Clocks and polls do not count, so a page that has nothing to do answers at once.
      *
      * @param {number} limitMs
+     * @param {Wait} wait
      */
-    idle: (limitMs) =>
-      until(() => {
-        if (isBusy()) lastBusy = now();
-        // A document with no script, to which nothing was done, puts nothing off to a later frame.
-        else if (document.scripts.length === 0 && seen.lastInput === 0) return true;
-        return now() - Math.max(lastBusy, seen.lastInput, seen.lastReply) > TWO_FRAMES_MS;
-      }, limitMs),
+    idle: (limitMs, wait = {}) => until(() => !outstanding(wait), limitMs),
+
+    /**
+     * What only the page knows of its requests, for those of which there is something to say.
+     *
+     * @param {Wait} wait
+     * @returns {CallNote[]}
+     */
+    notes: (wait) =>
+      calls
+        .map((task) => {
+          const { method, url, heeded, problem, unhandled, failed, byScript } = /** @type {Call} */ (task.call);
+          return { method, url, heeded, problem, unhandled, byScript: byScript && failed, pending: task.ended === undefined && weigh(task, wait) === "site" };
+        })
+        .filter(({ heeded, problem, unhandled, byScript, pending }) => !heeded || problem || unhandled || byScript || pending),
   };
 }
-)()) });`;
+)(/**
+ * @typedef {object} TimerFacts
+ * @property {number} delay
+ * @property {number} size Of its callback's source, which is what tells callbacks apart from page to page.
+ * @property {number} round How many timers with this callback led to it.
+ * @property {boolean} isFrame
+ * @property {boolean} isInterval
+ * @property {boolean} isInline It was set by a script that is part of the page's markup.
+ */
+
+/** @typedef {ReturnType<typeof watchActivity>["tracker"]} Tracker */
+
+/**
+ * Reports a document's timers and animation frames as tasks.
+ *
+ * @param {Tracker} tracker
+ */
+function watchTimers(tracker) {
+  const LONGEST_MS = 3000;
+  const nativeTimeout = setTimeout;
+  /** @type {Map<string, Task>} */
+  const byId = new Map();
+
+  for (const [start, stop, family] of [
+    ["setTimeout", "clearTimeout", "timer"],
+    ["setInterval", "clearInterval", "timer"],
+    ["requestAnimationFrame", "cancelAnimationFrame", "frame"],
+    ["requestIdleCallback", "cancelIdleCallback", "idle"],
+  ]) {
+    tracker.wrap(window, start, (set, args) => {
+      const [callback, ...rest] = args;
+      const delay = (family === "timer" && Math.round(rest[0])) || 0;
+      if (delay > LONGEST_MS || (typeof callback !== "function" && family !== "timer")) return set(...args);
+      const [cause, size, script] = [tracker.cause(), String(callback).length, document.currentScript];
+      const round = cause?.timer?.size === size ? cause.timer.round + 1 : 0;
+      const timer = { delay, size, round, isFrame: family !== "timer", isInterval: start === "setInterval", isInline: script?.hasAttribute("src") === false };
+      const key = \`\${family} \${delay} \${size}\`;
+      // A clock that aims at the next full second has another delay each time.
+      let task = tracker.begin({ key, timer, previous: (tracker.repeated(key) ?? (round > 2 ? cause : undefined))?.effect });
+
+      function fire() {
+        tracker.end(task);
+        if (timer.isInterval && typeof callback === "function") byId.set(name, (task = tracker.begin({ key, timer, previous: task.effect })));
+        else byId.delete(name);
+      }
+      /**
+       * @this {unknown}
+       * @param {unknown[]} given
+       */
+      function observed(...given) {
+        fire();
+        return callback.apply(this, given);
+      }
+      // Code given as text cannot be wrapped, so a timer of ours fires just before it.
+      if (typeof callback !== "function") nativeTimeout(fire, delay);
+      const id = set(typeof callback === "function" ? observed : callback, ...rest);
+      const name = \`\${family} \${id}\`;
+      byId.set(name, task);
+      return id;
+    });
+    tracker.wrap(window, stop, (clear, [id]) => {
+      const task = byId.get(\`\${family} \${id}\`);
+      if (task) tracker.cancel(task);
+      byId.delete(\`\${family} \${id}\`);
+      return clear(id);
+    });
+  }
+}
+, /**
+ * @typedef {object} Call
+ * @property {string} method
+ * @property {string} url
+ * @property {string} body If it is text.
+ * @property {boolean} heeded The page waits for the reply, as it does not for a tracker's.
+ * @property {boolean} byScript
+ * @property {number} round How many quick requests of its kind led up to it.
+ * @property {boolean} [endless] The reply is a stream of events.
+ * @property {boolean} [failed]
+ * @property {"unreadable" | "aborted"} [problem] What went wrong although the network did its part.
+ * @property {boolean} [unhandled] Its failure ended in an error that the page did not catch.
+ */
+
+/**
+ * Reports a document's calls of fetch and XMLHttpRequest as tasks, which last until the reply is read.
+ *
+ * @param {Tracker} tracker
+ * @param {(method: string, url: string) => string} keyOf
+ * @returns {Task[]} The latest of them.
+ */
+function watchRequests(tracker, keyOf) {
+  const [MAX_KEPT, MAX_ROUNDS, QUICK_MS] = [300, 50, 1000];
+  /** @type {Task[]} */
+  const kept = [];
+  /** @type {WeakMap<object, Task & {call: Call}>} The task of a reply's promise, body or reader, or of an XMLHttpRequest. */
+  const taskOf = new WeakMap();
+
+  /**
+   * @param {unknown} method
+   * @param {unknown} address
+   * @param {unknown} body
+   * @param {boolean} heeded
+   */
+  function begin(method, address, body, heeded) {
+    const url = URL.parse(String(address), document.baseURI)?.href.split("#")[0] ?? "";
+    const call = { method: String(method).toUpperCase(), url, body: typeof body === "string" ? body : "", heeded, byScript: tracker.isScript(), round: 0 };
+    const key = keyOf(call.method, url);
+    const before = tracker.repeated(key);
+    const withoutTime = (/** @type {Call} */ { url, body }) => (url + body).replace(/\\d{10,}/g, "");
+    let previous = before?.effect;
+    if (before?.call) {
+      // A retry, or the next part of something that is loaded piece by piece, is no poll.
+      const continues = withoutTime(before.call) !== withoutTime(call) && Number(before.ended) - before.began < QUICK_MS;
+      call.round = before.call.round + 1;
+      if ((before.call.failed || continues) && call.round < MAX_ROUNDS) previous = undefined;
+    }
+    const task = /** @type {Task & {call: Call}} */ (tracker.begin({ key, call, previous }));
+    if (kept.push(task) > MAX_KEPT) kept.shift();
+    return task;
+  }
+
+  /**
+   * Unlike a plain promise, this hears of it when the page awaits it.
+   *
+   * @extends {Promise<any>}
+   */
+  class Reply extends Promise {
+    /**
+     * @param {any} [fulfilled]
+     * @param {any} [rejected]
+     * @returns {any}
+     */
+    then(fulfilled, rejected) {
+      const [task, derived] = [taskOf.get(this), super.then(fulfilled, rejected)];
+      if (task) taskOf.set(derived, task);
+      if (task && typeof fulfilled === "function") task.call.heeded = true;
+      return derived;
+    }
+  }
+
+  /**
+   * Keeps a task open until a promise settles.
+   *
+   * @param {Task & {call: Call}} task
+   * @param {Promise<any>} promise
+   */
+  function hold(task, promise) {
+    tracker.resume(task);
+    return promise.then(
+      (value) => (tracker.end(task), value),
+      (error) => {
+        task.call.failed = true;
+        if (error?.name !== "TypeError") task.call.problem = error?.name === "SyntaxError" ? "unreadable" : "aborted";
+        tracker.end(task);
+        throw error;
+      },
+    );
+  }
+
+  tracker.wrap(window, "fetch", (send, args) => {
+    const [resource, options] = args;
+    const task = begin(options?.method ?? resource?.method ?? "GET", resource?.url ?? resource, options?.body, false);
+    const noted = send(...args).then((/** @type {Response} */ response) => {
+      Object.assign(task.call, { failed: response.status >= 400, endless: /event-stream/.test(response.headers.get("content-type") ?? "") });
+      for (const part of [response, response.body]) if (part) taskOf.set(part, task);
+      return response;
+    });
+    const reply = new Reply((resolve, reject) => hold(task, noted).then(resolve, reject));
+    taskOf.set(reply, task);
+    return reply;
+  });
+  for (const [owner, name] of [[Response, "clone"], [ReadableStream, "getReader"], [ReadableStream, "pipeThrough"]]) {
+    tracker.wrap(/** @type {any} */ (owner).prototype, String(name), (derive, args, self) => {
+      const [task, derived] = [taskOf.get(self), derive(...args)];
+      if (task) taskOf.set(derived, task);
+      return derived;
+    });
+  }
+  for (const [owner, name] of [...["json", "text", "arrayBuffer", "blob"].map((name) => [Response, name]), [ReadableStreamDefaultReader, "read"]]) {
+    tracker.wrap(/** @type {any} */ (owner).prototype, String(name), (read, args, self) => {
+      const task = taskOf.get(self);
+      return task ? hold(task, read(...args)) : read(...args);
+    });
+  }
+
+  /** @type {WeakMap<XMLHttpRequest, unknown[]>} */
+  const opened = new WeakMap();
+  tracker.wrap(XMLHttpRequest.prototype, "open", (open, args, request) => (opened.set(request, args), open(...args)));
+  tracker.wrap(XMLHttpRequest.prototype, "send", (send, args, /** @type {XMLHttpRequest} */ request) => {
+    const result = send(...args);
+    if (request.readyState === XMLHttpRequest.DONE) return result;
+    const [method, address] = opened.get(request) ?? [];
+    const task = begin(method, address, args[0], true);
+    const listening = new AbortController();
+    // A listener that captures runs before the page's own.
+    const on = (/** @type {string} */ type, /** @type {() => unknown} */ listener) =>
+      request.addEventListener(type, listener, { capture: true, signal: listening.signal });
+    on("readystatechange", () => {
+      if (request.readyState !== XMLHttpRequest.DONE) return;
+      task.call.failed = request.status === 0 || request.status >= 400;
+      if (request.responseType === "json" && request.status === 200 && request.response === null) task.call.problem = "unreadable";
+      tracker.end(task);
+    });
+    for (const type of ["abort", "timeout"]) on(type, () => (task.call.problem = "aborted"));
+    on("loadend", () => (task.ended ?? tracker.end(task), listening.abort()));
+    return result;
+  });
+
+  for (const type of ["error", "unhandledrejection"]) {
+    window.addEventListener(type, () => {
+      const call = tracker.cause()?.call;
+      if (call?.failed) call.unhandled = true;
+    });
+  }
+  return kept;
+}
+, /**
+ * @typedef {object} Site
+ * @property {string} host The page's.
+ * @property {string} [domain] The template's.
+ */
+
+/**
+ * Says what a request's address shows of it.
+ *
+ * @param {string} method
+ * @param {string} address
+ * @param {Site} site
+ */
+function classifyRequest(method, address, site) {
+  const [, host = "", path = ""] = /^https?:\\/\\/(?:[^/@]*@)?(\\[[^\\]]*\\]|[^/:?#]*)[^/?#]*([^?#]*)/.exec(address) ?? [];
+  const page = site.host.replace(/^www\\./, "");
+  // The last two labels, or three under a name such as co.uk, so that api. counts beside www.
+  const registered = /^[\\d.]+$/.test(page) ? page : (/[^.]+\\.((com?|org?|net?|ac|gov?|edu)\\.[a-z]{2}|[^.]+)$/.exec(page)?.[0] ?? page);
+  const words = \`\${host.split(".").slice(0, -2).join(" ")} \${path}\`.toLowerCase().split(/[^a-z]+/);
+  const names = (/** @type {RegExp} */ pattern) => words.some((word) => pattern.test(word));
+  return {
+    /** The same for the same call on another page. */
+    key: \`\${method} \${host}\${path.replace(/[^/]*\\d\\d[^/]*|\\b\\d\\b|[^/]{40,}/g, "*").slice(0, 200)}\`,
+    own: host !== "" && [registered, site.domain].some((domain) => domain && \`.\${host}\`.endsWith(\`.\${domain}\`)),
+    /** It is named as a tracker or a long poll. */
+    incidental:
+      names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/) ||
+      names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/),
+    /** Its name fits a long poll as well as data. */
+    live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
+    /** It asks who the visitor is, which a site refuses to one who is not signed in. */
+    personal: names(/^(me|user|whoami|session|auth|account|profile|token|login|cart|notifications?|favou?rites|wishlist)$/),
+  };
+}
+), { record: /**
+ * Notes which elements are asked for until stop is called.
+ *
+ * @param {boolean} withText Also note the nodes whose text is read.
+ */
+function recordLookups(withText) {
+  const MAX_SELECTORS = 100;
+  const record = {
+    /** @type {Record<string, number>} The most elements that each selector found at once. */
+    counts: Object.create(null),
+    /** @type {Element[][]} The answers to the lookups that can find several. */
+    lists: [],
+    /** @type {Set<Node>} */
+    found: new Set(),
+    /** @type {Set<Node>} */
+    read: new Set(),
+    stop: () => undo.forEach((step) => step()),
+  };
+  /** @type {(() => void)[]} */
+  const undo = [];
+  let selectors = 0;
+
+  const prefixes = { querySelector: "", querySelectorAll: "", getElementById: "#", getElementsByClassName: ".", getElementsByTagName: "" };
+  for (const owner of /** @type {any[]} */ ([Document.prototype, Element.prototype, DocumentFragment.prototype])) {
+    for (const [name, prefix] of Object.entries(prefixes).filter(([name]) => name in owner)) {
+      const native = owner[name];
+      undo.push(() => (owner[name] = native));
+      owner[name] = function (/** @type {unknown[]} */ ...args) {
+        const [answer, selector] = [native.apply(this, args), prefix + args[0]];
+        const isOne = answer === null || answer instanceof Node;
+        const elements = isOne ? (answer ? [answer] : []) : [...answer];
+        if (selector in record.counts || selectors++ < MAX_SELECTORS) record.counts[selector] = Math.max(record.counts[selector] ?? 0, elements.length);
+        if (!isOne) record.lists.push(elements);
+        if (withText) for (const element of elements) record.found.add(element);
+        return answer;
+      };
+    }
+  }
+
+  const texts = /** @type {const} */ ([[Node, "textContent"], [HTMLElement, "innerText"], [Element, "innerHTML"], [Element, "outerHTML"], [Document, "title"]]);
+  for (const [{ prototype }, name] of withText ? texts : []) {
+    const native = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(prototype, name));
+    undo.push(() => Object.defineProperty(prototype, name, native));
+    Object.defineProperty(prototype, name, {
+      ...native,
+      get() {
+        record.read.add(this === document ? ([...(document.head?.children ?? [])].find((child) => child.localName === "title") ?? document) : this);
+        return native.get?.call(this);
+      },
+    });
+  }
+  return record;
+}
+, summarize: /**
+ * What a page says and looks like, apart from the script's value.
+ *
+ * @typedef {object} Summary
+ * @property {string} title
+ * @property {string} heading
+ * @property {string[]} lines The first and the last lines of its text.
+ * @property {string[]} marks The ids, classes and kinds of the elements around those lines.
+ * @property {number} linked The highest value that a link gives the paging parameter, or -1.
+ */
+
+/**
+ * Summarises the current document. It reads only the markup, so that every engine sees the same.
+ *
+ * @param {string} param The paging parameter, if there is one.
+ * @param {boolean} withText
+ * @returns {Summary}
+ */
+function summarizePage(param, withText) {
+  const [MAX_LINES, MAX_MARKS] = [120, 60];
+  const clean = (/** @type {unknown} */ text) => String(text ?? "").replace(/\\s+/g, " ").trim().slice(0, 120);
+  const marks = new Set();
+
+  /** @param {boolean} forward */
+  function linesFrom(forward) {
+    /** @type {string[]} */
+    const lines = [];
+    let line = "";
+    const endLine = () => {
+      if (line.trim()) lines.push(clean(line));
+      line = "";
+    };
+    (function walk(/** @type {Element} */ parent) {
+      for (let node = forward ? parent.firstChild : parent.lastChild; node && lines.length < MAX_LINES; node = forward ? node.nextSibling : node.previousSibling) {
+        if (node.nodeType === 3) line = forward ? line + node.nodeValue : node.nodeValue + line;
+        const element = /** @type {Element} */ (node);
+        if (node.nodeType !== 1 || /^(script|style|noscript|template|svg|select)$/.test(element.localName)) continue;
+        if (element.hasAttribute("hidden") || /display: ?none/.test(element.getAttribute("style") ?? "")) continue;
+        const mark = element.getAttribute("id") || element.getAttribute("class") || /^(ul|ol|table|form|nav|main)$/.exec(element.localName)?.[0];
+        if (mark && marks.size < MAX_MARKS) marks.add(mark);
+        const isInline = /^(span|b|strong|em|i|bdi|mark)$/.test(element.localName);
+        if (isInline) line = forward ? \`\${line} \` : \` \${line}\`;
+        else endLine();
+        walk(element);
+        if (isInline) line = forward ? \`\${line} \` : \` \${line}\`;
+        else endLine();
+      }
+    })(document.body);
+    endLine();
+    return lines;
+  }
+
+  const lines = withText && document.body ? linesFrom(true) : [];
+  if (lines.length >= MAX_LINES) lines.push(...linesFrom(false));
+  let linked = -1;
+  for (const name of param ? new Set([param, encodeURIComponent(param)]) : []) {
+    for (const link of document.querySelectorAll(\`a[href*=\${JSON.stringify(\`\${name}=\`)}]\`)) {
+      const pair = String(link.getAttribute("href")).split(/[?&#]/).find((pair) => pair.startsWith(\`\${name}=\`));
+      linked = Math.max(linked, Number(/=(\\d+)$/.exec(pair ?? "")?.[1] ?? -1));
+    }
+  }
+  return { title: clean(document.title), heading: clean(document.querySelector("h1")?.textContent), lines, marks: [...marks], linked };
+}
+, partial: (/** Makes the tests for a document that holds only a part of what it stands for. */
+function createPartialChecks() {
+  return {
+    /**
+     * How many rows a list has that keeps only its visible ones in the document, or 0 for any other.
+     *
+     * @param {Element[]} rows
+     */
+    virtualRows(rows) {
+      const [first, last] = [rows[0], rows[rows.length - 1]];
+      if (rows.length < 3 || rows.length > 300) return 0;
+      const styleOf = (/** @type {Element} */ element) => element.getAttribute("style") ?? "";
+      const isSized = (/** @type {Element} */ element) => /(^|;)\\s*(height|padding[\\w-]*)\\s*:[^;]*\\d{3,}(\\.\\d+)?px/.test(styleOf(element)) && !rows.includes(element);
+      const isPlaced = /(^|;)\\s*(top|transform)\\s*:/.test(styleOf(last));
+      // Sizes are asked only of a list with such marks, since that lays out the whole page.
+      for (let box = first.parentElement, level = 0; box && box !== document.body && level < 4; box = box.parentElement, level++) {
+        if (!box.contains(last) || !(isPlaced || [box, ...box.children].some(isSized))) continue;
+        const places = rows.map((row) => row.getBoundingClientRect());
+        const span = Math.max(...places.map(({ bottom }) => bottom)) - Math.min(...places.map(({ top }) => top));
+        const textOf = (/** @type {Element[]} */ elements) => elements.map((each) => each.textContent).join("").replace(/\\s/g, "").length;
+        let view = box;
+        while (view.parentElement && !/auto|scroll/.test(getComputedStyle(view).overflowY)) view = view.parentElement;
+        const height = Math.min(view.clientHeight, innerHeight);
+        // The rows fill the view, and the room that is left for others is blank.
+        const hasRoom = box.scrollHeight - span > Math.max(span / 4, (2 * span) / rows.length) && box.scrollHeight > height + 1;
+        if (hasRoom && span > height * 0.7 && textOf([box]) < textOf(rows) * 1.3) return Math.round((rows.length * box.scrollHeight) / span);
+      }
+      return 0;
+    },
+
+    /** Whether the markup may have ended inside an element. After a whole document's end tags there is mostly a line break. */
+    endsOpen() {
+      const last = document.body?.lastChild;
+      return document.contentType === "text/html" && (!last || last.nodeType === Node.ELEMENT_NODE || Boolean(last.nodeValue?.trim()));
+    },
+
+    /**
+     * Chromium shows what it has of a compressed page whose stream was cut, and reports nothing.
+     *
+     * @param {string} markup Of a page without the end tags of its body, which are optional.
+     */
+    isCutShort(markup) {
+      const tags = markup.replace(/<!--.*?-->|<(script|style|textarea)\\b.*?<\\/\\1\\s*>/gis, "");
+      const count = (/** @type {string} */ tag) => tags.match(new RegExp(\`<\${tag}[\\\\s>]\`, "gi"))?.length ?? 0;
+      const containers = ["div", "ul", "ol", "dl", "table", "main", "section", "article", "a", "span", "script", "style", "title"];
+      return /<[a-z/][^<>]*$|<$/i.test(tags.slice(-2000)) || containers.some((tag) => count(tag) > count(\`/\${tag}\`));
+    },
+  };
+}
+)() }) });})(window, Object.create(null, Object.getOwnPropertyDescriptors(Object)));`;
+
+/** Decides whether a run has earned its success. apimemcp runs the same text. */
+const judge = (() => {
+/**
+ * All that the judge is told of a run. The Go types in runtime/judge and runtime/template describe the fields.
+ *
+ * @typedef {object} RunFacts
+ * @property {"run" | "sample" | "reading" | "requests"} purpose
+ * @property {Declared} template
+ * @property {Knowledge} known
+ * @property {string} [input] JSON.
+ * @property {Evidence} evidence
+ * @property {{page: Control, evidence: Evidence}[]} [controls] The control runs that were made so far.
+ */
+
+/**
+ * @typedef {object} Declared
+ * @property {string} domainPattern
+ * @property {string} [code]
+ * @property {string[]} [steps] Their types.
+ * @property {boolean} [mayWrite]
+ * @property {boolean} [allowEmpty]
+ * @property {number[]} [allowStatus]
+ * @property {any} [outputSchema]
+ * @property {{next?: string, param?: string, cursor?: string, scroll?: boolean}} [paginate]
+ */
+
+/**
+ * @typedef {object} Knowledge
+ * @property {Control[]} [pages] Other than this run's.
+ * @property {string[]} [filled]
+ * @property {string[]} [selectors]
+ * @property {number} [pageSize]
+ * @property {string[]} [ends]
+ * @property {Record<string, Role>} [activity]
+ */
+
+/** @typedef {{reason: string, page?: PageEvidence, earlier?: number, nextUrl?: string, step?: number, isList?: boolean}} Ending */
+/** @typedef {{url?: string, input?: string, maxPages?: number}} Control */
+/** @typedef {{values: number, filled: number, examples?: unknown[], isList?: boolean, lack?: "null" | "blank"}} FieldCount */
+/** @typedef {{method: string, url: string, heeded: boolean, problem?: string, unhandled?: boolean, byScript?: boolean, pending?: boolean}} CallNote */
+
+/**
+ * @typedef {object} Observed
+ * @property {Record<string, number>} [lookups]
+ * @property {CallNote[]} [calls]
+ * @property {Summary} [summary]
+ * @property {number} [virtualRows]
+ * @property {Record<string, Role>} [activity]
+ */
+
+/**
+ * @typedef {object} PageFacts
+ * @property {string} [asked]
+ * @property {string} [url]
+ * @property {number} [status]
+ * @property {number} [rows]
+ * @property {string} [position]
+ * @property {{json?: any, isBlank?: boolean, total?: string, link?: string, lacksCursor?: boolean}} [reply]
+ *
+ * @typedef {PageFacts & Observed} PageEvidence
+ */
+
+/**
+ * @typedef {object} Exchange
+ * @property {string} method
+ * @property {string} url
+ * @property {string} [body]
+ * @property {number} [status]
+ * @property {string} [error]
+ * @property {boolean} [open]
+ * @property {boolean} [isScript]
+ * @property {number} [action]
+ * @property {boolean} [atLoad]
+ * @property {boolean} [elsewhere]
+ * @property {any} [said]
+ */
+
+/**
+ * @typedef {object} Evidence
+ * @property {{code: string, status?: number}} [failure]
+ * @property {boolean} [empty]
+ * @property {Record<string, FieldCount>} [fields]
+ * @property {PageEvidence[]} [pages]
+ * @property {Ending} [ending]
+ * @property {Exchange[]} [requests]
+ */
+
+/**
+ * A finding against a run. Without advice, the caller adds that for the code and the status.
+ *
+ * @typedef {{code: string, message: string, advice?: string, status?: number}} Finding
+ */
+
+/**
+ * What the parts of the judge share.
+ *
+ * @typedef {RunFacts & {pages: PageEvidence[], warnings: string[], control: (page: Control) => Evidence | undefined}} Judging
+ */
+
+/**
+ * Decides whether a run has earned its success. It is pure: where only another page can settle a doubt, it asks
+ * for a control run, and is called again with that run's evidence.
+ *
+ * @param {RunFacts} facts
+ * @returns {{ask?: Control, failure?: Finding, warnings?: string[], optional?: string[], lesson?: Knowledge}}
+ */
+function judgeRun(facts) {
+  const { evidence, template } = facts;
+  /** @type {Control | undefined} */
+  let ask;
+  const nameOf = (/** @type {Control} */ { url = "", input = "", maxPages }) => [url, input, maxPages].join();
+  /** @type {Judging} */
+  const run = {
+    ...facts,
+    pages: evidence.pages ?? [],
+    warnings: [],
+    control(page) {
+      if (template.mayWrite) return undefined;
+      const made = facts.controls?.find((each) => nameOf(each.page) === nameOf(page));
+      if (!made) ask ??= page;
+      return made?.evidence;
+    },
+  };
+  const value = examineValue(run);
+  const list = evidence.ending && run.pages[0]?.rows ? examineList(run, evidence.ending) : undefined;
+  const requests = evidence.requests ? judgeRequests(run, value.isLacking, Boolean(list?.hasEnded)) : undefined;
+  if (requests?.failure) return { failure: requests.failure };
+  if (evidence.failure) return {};
+  const { warnings } = run;
+  if (facts.purpose === "reading" || facts.purpose === "requests") return { warnings };
+
+  const failure = judgeAddress(run) ?? judgeReply(run) ?? list?.judge() ?? value.judge(Boolean(requests?.saysNone));
+  if (ask) return { ask };
+  if (failure) {
+    const advice = `${failure.advice ?? ""}${template.mayWrite ? " The run did take place, so check before repeating it." : ""}`;
+    return { failure: { ...failure, message: failure.message + (requests?.aside ?? ""), advice: failure.advice && advice } };
+  }
+  const lesson = value.lesson();
+  return { warnings, optional: value.optional, lesson: lesson && { ...lesson, ...list?.lesson(), activity: requests?.roles ?? run.pages[0]?.activity } };
+}
+
+/**
+ * The query is left out of messages because it may hold a token.
+ *
+ * @param {string} [address]
+ */
+function placeOf(address = "") {
+  return address.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
+}
+
+/**
+ * The segments of an address's path, without those that name a folder's own page.
+ *
+ * @param {string} [address]
+ */
+function segmentsOf(address) {
+  return placeOf(address).toLowerCase().split("/").slice(3).filter((segment) => segment && !/^(index|default|home)(\.\w+)?$/.test(segment));
+}
+
+/**
+ * Refuses a page that the site put in place of one that it no longer has.
+ *
+ * @param {{template: Declared, pages?: PageEvidence[]}} run
+ * @returns {Finding | undefined}
+ */
+function judgeAddress({ template, pages: [{ asked, url, reply } = {}] = [] }) {
+  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+  const withoutLanguage = (/** @type {string[]} */ path) => (/^[a-z]{2}([-_][a-z]{2})?$/.test(path[0]) ? path.slice(1) : path);
+  const [from, to] = [asked, url].map((address) => withoutLanguage(segmentsOf(address)));
+  const dropped = from.slice(to.length).join("/");
+  // A list's first page has two addresses, and an application may move its route behind the #.
+  const isAbove = dropped !== "" && to.every((segment, i) => segment === from[i]) && !/^(page|p)?[-/]?[01]$/.test(dropped.replace(/^\d$/, "id"));
+  const isNotice = to.join() !== from.join() && /^(404|not-?found|error|subscribe|paywall|consent|unavailable|maintenance)(\.\w+)?$/.test(to[to.length - 1] ?? "");
+  if (!(isAbove && !url.toLowerCase().includes(from[from.length - 1], url.search(/[?#]|$/))) && !isNotice) return;
+  const advice = "The page may be gone. If that is the page you want, run its URL directly.";
+  return { code: "not_verified", message: `${placeOf(asked)} was redirected to ${placeOf(url)}, which is another page.`, advice };
+}
+
+/**
+ * What a JSON reply says went wrong although its status was good, or undefined.
+ *
+ * @param {any} json
+ * @returns {string | undefined}
+ */
+function refusalIn(json) {
+  if (typeof json !== "object" || json === null || Array.isArray(json)) return;
+  const isFilled = (/** @type {any} */ value) => Boolean(value) && (typeof value !== "object" || Object.keys(value).length > 0);
+  const isRefused = json.ok === false || json.success === false || /^(error|fail(ed|ure)?)$/i.test(json.status);
+  const hasError = ["error", "errors"].some((name) => isFilled(json[name]) && typeof json[name] !== "number");
+  // A record may have a member named error, but it then has more to say.
+  const isAllItSays = Object.keys(json).every((name) => /^(errors?|error_?\w+|code|status\w*|message|detail|data|extensions|\w*id)$/i.test(name) || !isFilled(json[name]));
+  return isRefused || (hasError && isAllItSays) ? wordsOf(json) : undefined;
+}
+
+/**
+ * The gist of a reply, for a message.
+ *
+ * @param {unknown} said
+ */
+function wordsOf(said) {
+  const text = typeof said === "string" ? said.slice(0, 20000).replace(/<(script|style)\b[^]*?<\/\1>|<[^<>]*>/gi, " ") : JSON.stringify(said);
+  return text.replace(/\s+/g, " ").trim().slice(0, 300);
+}
+
+/** @param {string} text Whether it tells a visitor to come back later. */
+function saysRefused(text) {
+  return /slow down|too many requests|rate.?limit|try again (later|in )|captcha|access denied|temporarily|went wrong|error occurred|subscribe to (read|see|continue)/i.test(text);
+}
+
+/** @param {string} text Whether it says that there is nothing to show. */
+function saysNone(text) {
+  const english = /\b(no|nothing|none|empty|end of|the end|0 \w+|(n.t|not) (find|found|match))\b/i;
+  return english.test(text) || /\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)|нет |ничего|没有|暂无|ありません|없습니다/i.test(text);
+}
+
+/**
+ * The members of a JSON reply and of the objects in it, as name and value.
+ *
+ * @param {any} json
+ * @returns {[string, any][]}
+ */
+function membersIn(json, depth = 4) {
+  if (typeof json !== "object" || json === null || Array.isArray(json) || depth === 0) return [];
+  return Object.entries(json).flatMap((member) => [member, ...membersIn(member[1], depth - 1)]);
+}
+
+/** @param {any} json Whether a JSON reply has lists, and all of them are empty. */
+function holdsEmptyList(json) {
+  const lists = [["", json], ...membersIn(json)].filter(([name, value]) => Array.isArray(value) && !/^(errors?|warnings?)$/.test(name));
+  return lists.length > 0 && lists.every(([, list]) => list.length === 0) && refusalIn(json) === undefined;
+}
+
+/**
+ * Refuses the reply to a template's own request if it announces an error, beside data or in place of it.
+ *
+ * @param {Judging} run
+ * @returns {Finding | undefined}
+ */
+function judgeReply({ template, pages, evidence }) {
+  for (const { reply, url } of pages) {
+    const json = reply?.json;
+    if (json?.errors?.[0]?.message !== undefined && "data" in json) {
+      const advice = "The data that came with them may lack parts.";
+      return { code: "not_verified", message: `${placeOf(url)} answered with GraphQL errors: ${wordsOf(json.errors)}.`, advice };
+    }
+    const refusal = refusalIn(json);
+    // Without a reason or a hole it may be the answer to a question, as in a health check.
+    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|reason/i.test(name)));
+    if (isExplained && !template.outputSchema) {
+      const advice = "If that reply is the data, describe it in an outputSchema.";
+      return { code: "not_verified", message: `${placeOf(url)} answered with an error in place of data: ${refusal}.`, advice };
+    }
+  }
+}
+
+/**
+ * Examines a run's value, which has to hold something from the page, and all that the template is known to find.
+ *
+ * @param {Judging} run
+ */
+function examineValue({ template, known, purpose, input, evidence, pages, warnings, control }) {
+  const RESCAN = "The site may have changed: run `apimemcp rescan`, or call rescan_site.";
+  const MAIN_LIST = /^(items|results|rows|products|entries|records|data|list|hits)$/i;
+  const [page = {}, fields = {}, code = ""] = [pages[0], evidence.fields, template.code];
+  const paths = Object.keys(fields);
+  const isRow = (/** @type {string} */ path) => path.includes("[]");
+  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (path === "" || MAIN_LIST.test(path));
+  // The page's own code also looks elements up while a script waits.
+  const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
+  const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
+  const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
+  const isPlaceholder = (/** @type {unknown} */ value) => /^\W*(loading|please wait)\b[\w ]{0,20}(\.{2,}|…)?\W*$/i.test(String(value)) && !/^loading [\w ]+$/i.test(String(value));
+  const given = [page.url, page.asked, input].join(" ");
+
+  /** Whether a value is what a script or a page puts where it has none. */
+  function isStandIn(/** @type {unknown} */ value) {
+    if (typeof value !== "string") return value === 0 || (value === false && foundNoElement);
+    return isPlaceholder(value) || (missed.length > 0 && ['"', "'", "`"].some((quote) => code.includes(quote + value + quote)));
+  }
+  const isEcho = (/** @type {unknown} */ value) => typeof value === "string" && given.includes(value) && (missed.length > 0 || /^https?:/.test(value));
+  const hasStandIns = (/** @type {FieldCount} */ field) => Boolean(field.examples?.every(isStandIn));
+  /** Whether a field has something from the page, and not only from its address or the input. */
+  const tells = (/** @type {FieldCount | undefined} */ field) => Boolean(field?.examples?.some((value) => !isStandIn(value) && !isEcho(value)));
+  const telling = paths.filter((path) => tells(fields[path]));
+  const holes = paths.filter((path) => fields[path].filled === 0);
+  const hasPlaceholder = paths.some((path) => fields[path].examples?.length === 1 && isPlaceholder(fields[path].examples?.[0]));
+  const isList = fields[""]?.isList || holes.some(isMainList) || Boolean(template.paginate);
+  const hasNoRows = holes.some(isMainList) && !paths.some(isRow);
+  const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
+  // Every page has a title, even one that has nothing else.
+  const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
+  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && (holes.length > 0 || isMadeUp || hasPlaceholder)));
+  const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
+
+  /** Whether a run lacks a field that the template is known to fill. */
+  function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
+    const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
+    // An API answers for its own nulls, unless a whole column has gone.
+    if (!found[parent]?.filled || (!code && !(/^[^[]*\[\]$/.test(parent) && found[parent].values > 1))) return false;
+    // A name that the script does not spell out is data, such as the label in a table of properties.
+    if (!found[path]) return !code || (name !== "" && code.includes(name));
+    const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
+    return found[path].filled === 0 || (hasDefaults && (isRow(path) || typeof found[path].examples?.[0] === "string"));
+  }
+  const lost = (known.filled ?? []).filter((path) => path !== "" && !path.endsWith("[]") && hasLost(fields, path));
+
+  /** Whether the outputSchema describes a field, and lets it be as empty as it is. */
+  function isAdmitted(/** @type {string} */ path) {
+    let [schema, required] = [template.outputSchema, false];
+    for (const [part] of path.matchAll(/\[\]|\["(?:\\.|[^"])*"\]|[\w$]+/g)) {
+      const name = part[1] === '"' ? JSON.parse(part.slice(1, -1)) : part;
+      [schema, required] = part === "[]" ? [schema?.items, false] : [schema?.properties?.[name], Boolean(schema?.required?.includes(name))];
+    }
+    const field = fields[path];
+    if (!schema || !field) return Boolean(schema) && !required;
+    const types = [schema, ...(schema.anyOf ?? schema.oneOf ?? [])].flatMap(({ type }) => type ?? []);
+    return field.lack === "null" ? types.includes("null") : field.filled === 0 && !schema.minItems && !schema.minLength && !schema.minProperties;
+  }
+
+  /**
+   * Asks the pages on which the template has worked.
+   *
+   * @param {(evidence: Evidence) => boolean} stillWorks
+   * @returns {{working?: Evidence, broken?: string}} With neither, there was no page to ask.
+   */
+  function consult(stillWorks) {
+    let broken;
+    for (const candidate of known.pages ?? []) {
+      const answer = control({ ...candidate, maxPages: 1 });
+      const where = placeOf(answer?.pages?.[0]?.asked);
+      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || (where !== "" && judgeAddress({ template, pages: answer.pages }))) continue;
+      if (!answer.failure && stillWorks(answer)) return { working: answer };
+      broken ??= `${where || "The page"}, where the template worked before, ${answer.failure ? `now fails with ${answer.failure.code}` : "has lost it too"}.`;
+    }
+    return { broken };
+  }
+
+  /** @returns {Finding} */
+  const refuse = (/** @type {string} */ message, /** @type {string} */ cure) => ({ code: "not_verified", message, advice: `${RESCAN} ${cure}` });
+
+  /** @returns {Finding | undefined} */
+  function judgeEmpty(/** @type {boolean} */ isAnswered) {
+    const found = code ? "The script found nothing on the page" : "The reply holds no data";
+    const cure = "If nothing is a valid answer, set allowEmpty, or give the template a sample that has data.";
+    const said = page.summary?.lines.length && page.summary.lines.length < 8 ? page.summary.lines.join(" ") : "";
+    if (hasPlaceholder) return refuse("The page was still showing a placeholder instead of its data.", "If it is only slow, set a readySelector.");
+    if (saysRefused(said) && !saysNone(said)) return { code: "not_verified", message: `${found}, which says: ${wordsOf(said)}.`, advice: "Try again later." };
+    // A write need not have anything to tell.
+    if (template.allowEmpty || isAnswered || holdsEmptyList(page.reply?.json) || (template.mayWrite && !isList && paths.length < 2)) return;
+    const hasHollowRows = paths.some((path) => path.endsWith("[]"));
+    if (!isList || hasHollowRows) {
+      const names = [...holes, ...lost].filter((path, i, all) => /[^[\]]/.test(path) && all.indexOf(path) === i);
+      const admitted = evidence.empty && paths.length === 1 && isAdmitted("");
+      return admitted ? undefined : refuse(`${found}${names.length > 0 ? `: ${names.slice(0, 5).join(", ")} came out empty` : ""}.`, cure);
+    }
+    const { working, broken } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
+    if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
+    if (resembles(page.summary, working.pages?.[0].summary)) return;
+    return refuse(`${found}, which has nothing in common with those on which the template works${said ? `. It says: ${wordsOf(said)}` : ""}.`, cure);
+  }
+
+  /** @type {string[]} */
+  const optional = [];
+
+  /** @returns {Finding | undefined} */
+  function judgeLost() {
+    const names = `${lost.slice(0, 5).join(", ")} ${lost.length > 1 ? "are" : "is"} empty${lost.some(isRow) ? " in every row" : ""}`;
+    const message = `${names}, though the template has always found ${lost.length > 1 ? "them" : "it"}.`;
+    const cure = "If the data is right, register the template again, or admit the empty value in its outputSchema.";
+    const excused = template.allowEmpty || lost.every(isAdmitted);
+    if (lost.length > 1 && telling.length < 2 && !isList && !excused) return refuse(`${message} The page gave almost nothing.`, cure);
+    const { working, broken } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
+    if (broken) return refuse(`${message} ${broken}`, cure);
+    // A template that may write has no control page, and one record is too little to fail it on.
+    if (!working) return excused || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
+    const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join();
+    if (page.asked && ![page.asked, working.pages?.[0].url].map(sectionOf).includes(sectionOf(page.url))) {
+      return refuse(`${message} ${placeOf(page.asked)} was redirected to ${placeOf(page.url)}, which is another kind of page.`, cure);
+    }
+    optional.push(...lost.filter((path) => !isRow(path)));
+  }
+
+  /** With nothing known, a column without any value and a selector without any match are enough of a doubt. */
+  function judgeColumns() {
+    const columns = holes.filter((path) => /^[^[]*\[\]\.[\w$]+$/.test(path) && fields[path].values > 1 && !fields[path].isList && !isAdmitted(path));
+    if (columns.length === 0 || missed.length === 0 || template.allowEmpty) return;
+    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row, and nothing matched ${JSON.stringify(missed[0])}.`;
+    if (purpose === "sample") warnings.push(message);
+    else return refuse(message, "If the data is right, register the template with this page as a sample, or set allowEmpty.");
+  }
+
+  return {
+    isLacking: isEmpty || hasPlaceholder || evidence.failure?.code === "script_error",
+    optional,
+
+    /**
+     * @param {boolean} isAnswered The site answered the last action with an empty list.
+     * @returns {Finding | undefined}
+     */
+    judge(isAnswered) {
+      if (page.virtualRows && !template.paginate && paths.some(isRow)) {
+        const message = `The list keeps only its visible rows in the page, so the data has a few of about ${page.virtualRows}.`;
+        return { code: "not_verified", message, advice: 'Set paginate to {"scroll": true}.' };
+      }
+      if (isEmpty) return judgeEmpty(isAnswered);
+      return lost.length > 0 ? judgeLost() : known.filled ? undefined : judgeColumns();
+    },
+
+    /** @returns {Knowledge | undefined} What a run shows that has all that it should. */
+    lesson() {
+      if (isEmpty || lost.length > 0) return;
+      const isUsual = (/** @type {FieldCount} */ field) => 2 * field.filled > field.values && !hasStandIns(field);
+      return { filled: paths.filter((path) => isUsual(fields[path])), selectors: lookups.filter(([, count]) => count > 0).map(([selector]) => selector) };
+    },
+  };
+}
+
+/**
+ * Whether a page without rows has anything in common with one that has them.
+ *
+ * @param {Summary | undefined} page
+ * @param {Summary | undefined} usual
+ */
+function resembles(page, usual) {
+  if (!page || !usual || saysNone(page.lines.slice(0, 20).join(" "))) return true;
+  const featuresOf = (/** @type {Summary} */ { title, heading, marks }) => [...`${title} ${heading}`.split(/[\s\d.,:|·–—-]+/).filter(Boolean), ...marks];
+  const known = new Set(featuresOf(usual));
+  return featuresOf(page).some((feature) => known.has(feature));
+}
+
+/**
+ * @typedef {object} Site
+ * @property {string} host The page's.
+ * @property {string} [domain] The template's.
+ */
+
+/**
+ * Says what a request's address shows of it.
+ *
+ * @param {string} method
+ * @param {string} address
+ * @param {Site} site
+ */
+function classifyRequest(method, address, site) {
+  const [, host = "", path = ""] = /^https?:\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)[^/?#]*([^?#]*)/.exec(address) ?? [];
+  const page = site.host.replace(/^www\./, "");
+  // The last two labels, or three under a name such as co.uk, so that api. counts beside www.
+  const registered = /^[\d.]+$/.test(page) ? page : (/[^.]+\.((com?|org?|net?|ac|gov?|edu)\.[a-z]{2}|[^.]+)$/.exec(page)?.[0] ?? page);
+  const words = `${host.split(".").slice(0, -2).join(" ")} ${path}`.toLowerCase().split(/[^a-z]+/);
+  const names = (/** @type {RegExp} */ pattern) => words.some((word) => pattern.test(word));
+  return {
+    /** The same for the same call on another page. */
+    key: `${method} ${host}${path.replace(/[^/]*\d\d[^/]*|\b\d\b|[^/]{40,}/g, "*").slice(0, 200)}`,
+    own: host !== "" && [registered, site.domain].some((domain) => domain && `.${host}`.endsWith(`.${domain}`)),
+    /** It is named as a tracker or a long poll. */
+    incidental:
+      names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/) ||
+      names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/),
+    /** Its name fits a long poll as well as data. */
+    live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
+    /** It asks who the visitor is, which a site refuses to one who is not signed in. */
+    personal: names(/^(me|user|whoami|session|auth|account|profile|token|login|cart|notifications?|favou?rites|wishlist)$/),
+  };
+}
+
+/**
+ * Judges the requests that a page made. One that failed or never ended fails the run if the data or an action depended on it.
+ *
+ * @param {Judging} run
+ * @param {boolean} isLacking The value has nothing from the page, or only a placeholder.
+ * @param {boolean} listHasEnded There is proof of that apart from the last request.
+ * @returns {{failure?: Finding, aside: string, saysNone: boolean, roles?: Record<string, Role>}}
+ *   The aside names a failure that did not count by itself; saysNone is set if the last action was answered with an empty list.
+ */
+function judgeRequests({ template, known, purpose, evidence, pages, warnings }, isLacking, listHasEnded) {
+  const steps = template.steps ?? [];
+  const notes = new Map([...pages, evidence.ending?.page].flatMap((page) => page?.calls ?? []).map((note) => [`${note.method} ${note.url}`, note]));
+  const isStrict = purpose === "run" || purpose === "requests";
+  const studied = pages[0]?.activity;
+  const site = { host: /\/\/(?:[^/@]*@)?(\[.*?\]|[^/:?#]*)/.exec(pages[0]?.url || pages[0]?.asked || "")?.[1] ?? "", domain: template.domainPattern };
+  const requests = (evidence.requests ?? []).map((exchange) => {
+    const { method, url, action = 0, atLoad } = exchange;
+    const writes = Boolean(template.mayWrite) && !atLoad && !/^(GET|HEAD|OPTIONS)$/.test(method);
+    const request = { heeded: true, ...notes.get(`${method} ${url}`), ...exchange, ...classifyRequest(method, url, site), action, writes };
+    const role = studied?.[request.key] === "needed" ? "needed" : known.activity?.[request.key];
+    return { ...request, role, isLast: !atLoad && action >= steps.length };
+  });
+  /** @typedef {(typeof requests)[number]} Request */
+
+  /** @returns {Finding | undefined} */
+  function troubleOf(/** @type {Request} */ { method, url, status = 0, error, open, pending, problem, said, writes, isLast, isScript }) {
+    const named = `The page's request ${method} ${placeOf(url)}`;
+    const unknown = "It may have taken effect; check before running it again.";
+    if (status >= 400) {
+      const message = `${named} was answered with HTTP ${status}${said ? `: ${wordsOf(said)}` : ""}.`;
+      const advice = status === 401 || status === 429 || status >= 500 ? undefined : "If the site may answer so, list the status in allowStatus.";
+      return template.allowStatus?.includes(status) ? undefined : { code: status === 401 ? "login_required" : "http_error", message, status, advice };
+    }
+    if (error || (problem === "aborted" && !status)) {
+      const message = `${named} ${error ? `failed with ${error}` : "was given up by the page"}.`;
+      return writes ? { code: "outcome_unknown", message, advice: unknown } : { code: "network_error", message, advice: "Try again later." };
+    }
+    if (writes || isScript ? open && !status : pending) {
+      const advice = "Raise the timeout if it is only slow. If it never ends, as a long poll does, register the template with this page as a sample.";
+      return { code: writes ? "outcome_unknown" : "timeout", message: `${named} was not answered in time.`, advice: writes ? unknown : advice };
+    }
+    const isShortRefusal = typeof said === "string" && said.length < 2000 && !writes && saysRefused(wordsOf(said));
+    const refusal = isLast || writes ? (refusalIn(said) ?? (isShortRefusal ? wordsOf(said) : undefined)) : undefined;
+    // A page may try to read the empty reply to a write, which took place all the same.
+    if (!refusal && (problem !== "unreadable" || writes || status === 204)) return;
+    const what = refusal ? `an error: ${refusal}` : `something that the page could not read${said ? `: ${wordsOf(said)}` : ""}`;
+    return { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." };
+  }
+
+  const troubles = new Map(requests.map((request) => [request, request.own || request.role === "needed" ? troubleOf(request) : undefined]));
+  const good = requests.filter((request) => request.own && request.status && !request.incidental && !troubles.get(request));
+
+  /** A retry makes up for a failure, and so does a newer search, as when each key that is typed sends one. */
+  function isMadeUpFor(/** @type {Request} */ request) {
+    const isSearch = !request.writes && !request.atLoad && request.action <= steps.length;
+    return good.some((later) => {
+      const isSame = later.url === request.url && later.body === request.body;
+      return later.key === request.key && requests.indexOf(later) > requests.indexOf(request) && (isSame || isSearch || request.problem === "aborted");
+    });
+  }
+
+  /** Whether what a step or a turn of the page did depended on a request. */
+  function servedAction(/** @type {Request} */ request, /** @type {Finding} */ { status = 0, code }) {
+    const others = good.filter((other) => other.action === request.action && !other.atLoad);
+    const ranBefore = requests.some((other) => other.atLoad && other.key === request.key && troubles.get(other));
+    if (ranBefore || (request.incidental && (!request.heeded || others.length > 0 || (!request.writes && !isLacking)))) return false;
+    const isBusy = status === 429 || status >= 500 || code !== "http_error";
+    // What is sent while a field is being filled in checks or completes it.
+    if (!request.isLast && /^(fill|type|clear|hover|scroll)$/.test(steps[request.action - 1]) && !(request.writes && isBusy)) return false;
+    if (request.writes) return request.heeded || !others.some(({ writes }) => writes);
+    if (!request.heeded || (request.elsewhere && !request.isLast) || request.role === "failing") return false;
+    if (!template.code) return request.isLast && !others.some(({ writes }) => writes) && status !== 404;
+    // Some sites say that there is no further page with an error.
+    if (request.action > steps.length) return isBusy || status === 403 || !(listHasEnded || status === 404 || status === 416);
+    if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403))) return request.isLast && others.length === 0 && !evidence.empty;
+    return true;
+  }
+
+  /** Whether the page's data depended on a request that the page made as it loaded. */
+  function servedPage(/** @type {Request} */ request, /** @type {Finding} */ { status = 0, code }) {
+    const { role, heeded, elsewhere, isScript } = request;
+    if (elsewhere || !heeded || !template.code) return false;
+    if (role === "needed") return true;
+    if (role === "background" || role === "failing") return false;
+    const isAnswer = status === 404 || status === 410 || (request.personal && (status === 401 || status === 403)) || /BLOCKED_BY_CLIENT/.test(request.error ?? "");
+    if (isAnswer || request.problem === "aborted") return false;
+    if (isLacking) return !request.incidental || code === "timeout";
+    const wasActedOn = requests.some((other) => !other.atLoad && other.action > request.action && other.action <= steps.length);
+    if (role === "ignored" || (isScript && known.activity?.load === "ignored") || request.incidental || wasActedOn) return false;
+    // A template that may write has no samples to show that a request never ends.
+    if (code === "timeout") return isStrict && !request.live && !template.mayWrite;
+    // The author who sees a sample's data accepts it, unless the failure stopped the page's code.
+    return isStrict || (purpose === "sample" && Boolean(request.unhandled));
+  }
+
+  const roles = studied && { ...studied };
+  let aside = "";
+  for (const [request, trouble] of troubles) {
+    if (!trouble || isMadeUpFor(request)) continue;
+    // Unlike an error status, such a failure is thrown at the script, which has then chosen to go on.
+    if (request.byScript && request.heeded && (request.error || request.problem) && !isLacking) continue;
+    if ((request.atLoad ? servedPage : servedAction)(request, trouble)) {
+      const turn = template.paginate && pages.length > 0 && request.action > steps.length ? `Page ${pages.length + 1}: ` : "";
+      return { failure: { ...trouble, message: turn + trouble.message }, aside, saysNone: false };
+    }
+    if (!request.heeded || request.incidental || request.elsewhere) continue;
+    aside ||= ` ${trouble.message}`;
+    if (request.isScript && trouble.status === 404) continue;
+    if (roles && request.isScript) roles[request.key] = "failing";
+    const isExpected = request.role !== undefined || request.personal || request.action > steps.length;
+    if (!isExpected && warnings.length < 3) warnings.push(`${trouble.message} The data does not seem to depend on it.`);
+  }
+  const answers = good.filter(({ isLast, said }) => isLast && said !== undefined);
+  return { aside, roles, saysNone: answers.length > 0 && answers.every(({ said }) => holdsEmptyList(said)) };
+}
+
+/**
+ * Examines why a list's paging stopped. It has ended only if something shows that it has.
+ *
+ * @param {Judging} run
+ * @param {Ending} ending
+ */
+function examineList(run, ending) {
+  const { template, known, purpose, input, pages, warnings, control } = run;
+  const { param, cursor, next, scroll } = template.paginate ?? {};
+  const [first, last, after = {}] = [pages[0], pages[pages.length - 1], ending.page];
+  const rows = pages.reduce((sum, page) => sum + Number(page.rows), 0);
+  const stated = statedLength(run);
+  // A script that leaves rows out makes their number say nothing.
+  const counts = Object.values(first.lookups ?? {});
+  const hasAllRows = !counts.some((count) => count > Number(first.rows)) || (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
+  const usualRows = pages.length > 1 ? pages[pages.length - 2].rows : known.pageSize;
+  const isShort = hasAllRows && Number(last.rows) < Number(usualRows);
+  const isComplete = (hasAllRows && rows >= Number(stated.rows)) || pages.length >= Number(stated.pages) || stated.hasMore === false;
+  // A pager that links to other pages and not to the next one says that there is none.
+  const [linked, position] = [last.summary?.linked ?? -1, Number(after.position)];
+  const hasEnded = isShort || isComplete || (linked >= 0 && linked < position && !pages.some((page) => Number(page.summary?.linked) >= position));
+
+  const digitless = (/** @type {string} */ text) => text.replace(/\d+/g, "");
+  const usualLines = new Set(first.summary?.lines.map(digitless));
+  const news = (after.summary?.lines ?? []).filter((line) => /[a-z\u00c0-\u1fff\u3040-\ud7ff]/i.test(line) && !usualLines.has(digitless(line)) && !/^\W*(prev(ious)?|back|first|newer)( page)?\W*$/i.test(line)).join(" ");
+  const isBlank = after.reply?.isBlank || (after.summary?.lines.length === 0 && after.summary.marks.length === 0 && !after.summary.title);
+  const isMoved = after.url && after.asked && ![after.asked, first.url].some((address) => segmentsOf(address).join() === segmentsOf(after.url).join());
+  /** How the list ended, in a form that another run of the template can be compared with. */
+  const end =
+    ending.reason === "repeat" ? `repeats page ${ending.earlier === 1 ? "one" : "before"}`
+    : ending.reason !== "empty" ? ending.reason
+    : isMoved ? `redirects to ${segmentsOf(after.url).join("/")}`
+    : isBlank ? "blank"
+    : after.reply?.json !== undefined ? `json ${ending.isList ? "list" : refusalIn(after.reply.json) ? "error" : "null"}`
+    : `says ${digitless(news).slice(0, 80)}`;
+  const isUsualEnd = known.ends?.includes(end);
+
+  /** @returns {Finding} */
+  function refuse(/** @type {string} */ why, advice = "Check the paginate setting, or try again later.") {
+    return { code: "not_verified", message: `The list may be incomplete: paging stopped after ${rows} rows on ${pages.length} ${pages.length > 1 ? "pages" : "page"}, ${why}.`, advice };
+  }
+  const following = `page ${pages.length + 1}`;
+  const hasRows = (/** @type {Evidence | undefined} */ answer) => Boolean(answer?.pages?.[0]?.rows);
+
+  /** The first page had no way on. That is in doubt if it was as full as those that have one. */
+  function judgeSinglePage() {
+    const names = membersIn(first.reply?.json).filter(([name, value]) => /next|cursor|after|token|continu|marker/i.test(name) && value && typeof value !== "object");
+    if (first.reply?.lacksCursor && (names.length > 0 || /rel="?next/.test(first.reply.link ?? ""))) {
+      return refuse(`since the reply has nothing at ${cursor}, though it has ${names[0]?.[0] ?? "a Link header"}`, "Correct paginate.cursor.");
+    }
+    if (!known.pageSize || scroll || (cursor && !first.reply?.lacksCursor)) return;
+    const answers = (known.pages ?? []).map((page) => control({ ...page, maxPages: 1 }));
+    if (answers.some((answer) => answer?.ending?.reason === "capped")) return;
+    const way = cursor ? `nothing at ${cursor}` : `no match for ${JSON.stringify(next)}`;
+    const advice = "The site may have changed: run `apimemcp rescan`, or call rescan_site. If the list is whole, register the template again.";
+    return refuse(`at a full page with ${way}, though the template has found further pages before`, advice);
+  }
+
+  /** The next page had the rows of an earlier one. */
+  function judgeRepeat() {
+    if (pages.length > 1) {
+      // Many sites give their last page for any number past it.
+      if ((ending.earlier === pages.length && !cursor) || (isUsualEnd && !hasRowsBeyond())) return;
+      return refuse(`since ${following} had the rows of page ${ending.earlier}`);
+    }
+    const turns = (/** @type {Control} */ page) => Number(control({ ...page, maxPages: 2 })?.pages?.length) > 1;
+    if (linked < 0 && known.pageSize && known.pages?.some(turns)) return;
+    return refuse(`since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`, "Correct paginate, or remove it if the list has only one page.");
+  }
+
+  /** Asks for the page after the one that ended the list. */
+  function hasRowsBeyond() {
+    const name = encodeURIComponent(param ?? "");
+    const counted = param && after.asked?.replace(new RegExp(`([?&]${name.replace(/[.*()]/g, "\\$&")}=)\\d+`), `$1${position + (ending.step ?? 1)}`);
+    const url = ending.nextUrl ?? (counted !== after.asked && counted);
+    if (!url || first.reply || template.steps?.length) return false;
+    const answer = control({ url, input, maxPages: 1 });
+    return hasRows(answer) && JSON.stringify(answer?.fields) !== JSON.stringify(firstAgain()?.fields);
+  }
+  const firstAgain = () => control({ url: first.reply || template.steps?.length ? undefined : first.asked, input, maxPages: 1 });
+
+  /** The next page had no rows. */
+  function judgeEmptyPage() {
+    if (after.status === 204 || !after.asked) return;
+    if (isMoved || isBlank) return isUsualEnd && !hasRowsBeyond() ? undefined : refuse(`since ${following} ${isMoved ? `was redirected to ${placeOf(after.url)}` : "was blank"}`);
+    if (after.reply?.json !== undefined) {
+      const holdsList = ending.isList && !refusalIn(after.reply.json);
+      return holdsList || isUsualEnd ? undefined : refuse(`since ${following} had no list but ${wordsOf(after.reply.json)}`);
+    }
+    const said = `since ${following} had no rows${news ? ` and said: ${wordsOf(news)}` : ""}`;
+    if (saysRefused(news) || linked > position) return refuse(said);
+    if (isUsualEnd || saysNone(news.slice(0, 300))) return;
+    const kindOf = (/** @type {PageEvidence} */ { summary }) => digitless(`${summary?.title} ${summary?.heading}`).replace(/page|[\s.,:()|·–—-]/gi, "");
+    if (!news && resembles(after.summary, first.summary) && !ending.nextUrl) return;
+    // Words that are not understood may be a refusal, after which the site would still have rows, or refuse the first page too.
+    if (kindOf(after) !== kindOf(first) || known.ends?.some((usual) => !usual.startsWith("says") && usual !== "last") || hasRowsBeyond()) return refuse(said);
+    return template.mayWrite || hasRows(firstAgain()) ? undefined : refuse(said);
+  }
+
+  const UNCOUNTED = "short of its total";
+  const isShortOfTotal = (hasAllRows && rows < Number(stated.rows)) || (pages.length < Number(stated.pages) && !scroll && !isComplete);
+
+  return {
+    hasEnded,
+
+    /** @returns {Finding | undefined} */
+    judge() {
+      if (ending.reason === "capped") {
+        warnings.push("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
+        return;
+      }
+      // A site may count rows that it does not show, which the author of a sample accepts.
+      if (isShortOfTotal && !(isShort && (purpose === "sample" || known.ends?.includes(UNCOUNTED)))) {
+        return refuse(`though the site says that there are ${rows < Number(stated.rows) ? `${stated.rows} rows` : `${stated.pages} pages`}`);
+      }
+      if (isShortOfTotal && purpose === "sample") warnings.push(`The list ended after ${rows} rows, though the site counts more.`);
+      if (stated.hasMore && !(hasAllRows && rows >= Number(stated.rows)) && !isShort) return refuse("though the reply says that there are more");
+      if (hasEnded && !(after.asked && saysRefused(news))) return;
+      switch (ending.reason) {
+        case "last":
+          return pages.length === 1 ? judgeSinglePage() : undefined;
+        case "loop":
+          if (ending.earlier === pages.length - 1) return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
+          warnings.push("Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.");
+          return;
+        case "missing":
+          return linked > position ? refuse(`since ${following} was not found, though the pager links to it`) : undefined;
+        case "repeat":
+          return judgeRepeat();
+        default:
+          return judgeEmptyPage();
+      }
+    },
+
+    /** @returns {Knowledge} */
+    lesson() {
+      const ends = ending.reason === "capped" ? [] : isShortOfTotal ? [end, UNCOUNTED] : [end];
+      return { ends, pageSize: pages.length > 1 || ending.reason === "capped" ? first.rows : undefined };
+    },
+  };
+}
+
+/**
+ * How long a list says that it is, in its value, its JSON or its text.
+ *
+ * @param {Judging} run
+ * @returns {{rows?: number, pages?: number, hasMore?: boolean}} The rows and pages count from where the run began.
+ */
+function statedLength({ evidence, pages }) {
+  const [first, last] = [pages[0], pages[pages.length - 1]];
+  const numberIn = (/** @type {unknown} */ text) => (/^\d[\d,. \u00a0]*$/.test(String(text)) ? Number(String(text).replace(/\D/g, "")) : undefined);
+  const replies = [first.reply?.json, last.reply?.json, evidence.requests?.findLast(({ said, atLoad }) => said !== undefined && !atLoad)?.said];
+  const own = Object.entries(evidence.fields ?? {}).filter(([path]) => !path.includes("[")).map(([path, { examples }]) => [path.split(".").pop(), examples?.[0]]);
+  const members = /** @type {[string, unknown][]} */ ([...replies.flatMap((json) => membersIn(json)), ...own, ["total", last.reply?.total]]);
+  /** The least of the numbers with such a name, since a list may shrink while it is read. */
+  function named(/** @type {RegExp} */ pattern) {
+    const numbers = members.filter(([name, value]) => pattern.test(name.replace(/[_-]/g, "")) && /^\d+$/.test(String(value))).map(([, value]) => Number(value));
+    return numbers.length > 0 ? Math.min(...numbers) : undefined;
+  }
+  const more = membersIn(evidence.ending?.page?.reply?.json ?? replies[1] ?? replies[2]).find(([name]) => /^(has_?(more|next)(_?pages?)?|more)$/i.test(name))?.[1];
+  const hasMore = typeof more === "boolean" ? more : undefined;
+
+  const lines = (first.summary?.lines ?? []).filter((line) => line.length < 80 && /\d/.test(line));
+  const matchesOf = (/** @type {RegExp} */ pattern) => lines.flatMap((line) => (pattern.test(line) ? [(pattern.exec(line) ?? []).map(numberIn)] : []));
+  const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
+  const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
+  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 === first.rows);
+  const [, page, pageCount] = matchesOf(new RegExp(`(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)`, "i"))[0] ?? [];
+  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
+  const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
+  const plain = new Set(matchesOf(new RegExp(`^(?:found |total:? )?${count} ${nouns}(?: found| in total| total)?\\.?$`, "i")).map(([, total]) => total));
+
+  // A total says nothing of a run that began in the middle of the list.
+  const beganLater = /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
+  const counted = named(/^count$/i);
+  const total = named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ?? (Number(counted) > Number(first.rows) ? counted : undefined);
+  return {
+    hasMore,
+    rows: range ? Number(range[3]) - Number(range[1]) + 1 : beganLater ? undefined : (total ?? part?.[2] ?? (plain.size === 1 ? [...plain][0] : undefined)),
+    pages: pageCount ? pageCount - Number(page) + 1 : beganLater ? undefined : named(/^(totalpages|pagecount|nbpages|numpages|lastpage)$/i),
+  };
+}
+
+return judgeRun;
+})();
 
 /** The optional parts of the program add themselves here. */
 const parts = {};
@@ -768,6 +2127,10 @@ class Failure extends Error {
    * @type {string[] | undefined}
    */
   missing;
+  /** @type {number | undefined} The HTTP status that the site gave, or that its page meant. */
+  status;
+  /** @type {string | undefined} The JSON of data that is not_verified. */
+  data;
 
   /**
    * @param {string} code
@@ -1048,6 +2411,9 @@ function matchesBypass(rule, url) {
  * @property {string} domainMatched The template's domain if it covers the URL, else "".
  * @property {number} timeoutMs
  * @property {number[]} allowStatus
+ * @property {boolean} allowEmpty
+ * @property {number} [maxPages] Set for a control run.
+ * @property {ReturnType<typeof parseArguments>["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
  * @property {import("playwright").HTTPCredentials} [login]
@@ -1068,11 +2434,12 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
+  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
 
-Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed.
+Exit status: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 data not verified.
 Batches, output formats, schema checks and MCP belong to the Go runner: apimemcp build ${template.templateId}`;
   return parts.runCalls ? text.replace(/^ {2}--(watch|download|browser) .*\n|, and for each image/gm, "") : text;
 }
@@ -1097,6 +2464,7 @@ function parseArguments(given) {
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
+        "allow-empty": { type: "boolean" },
         "allow-status": repeatable,
         browser: { type: "string" },
         help: { type: "boolean", short: "h" },
@@ -1111,13 +2479,13 @@ function parseArguments(given) {
  * @param {ReturnType<typeof parseArguments>} parsed
  * @returns {Promise<Options>}
  */
-async function readOptions({ values, positionals }) {
+async function readOptions({ values, positionals }, inputs = parts.inputs?.values) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
     throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
   }
-  const input = readInput(values, positionals[0]);
+  const input = readInput(values, inputs, positionals[0]);
   const fillTokens = parts.fillTokens ?? String;
   const fixed = template.fixedTargetUrl ?? "";
   const url = parseTarget(positionals[0] || fillTokens(input?.url(fixed) ?? fixed));
@@ -1140,10 +2508,27 @@ async function readOptions({ values, positionals }) {
     domainMatched,
     timeoutMs: values.timeout ? parseTimeout(values.timeout) : template.timeoutMs,
     allowStatus: [...(template.allowStatus ?? []), ...parseStatuses(values["allow-status"] ?? [])],
+    allowEmpty: Boolean(template.allowEmpty || values["allow-empty"]),
+    flags: values,
     browser: values.browser ?? process.env[shared.browserVariable],
     cookies: parseCookies(values.cookie ?? process.env.APIMEMCP_COOKIE ?? "", url, domainMatched || bareHost(url)),
     proxy: proxy ? parseProxy(proxy) : undefined,
   };
+}
+
+/**
+ * The options of a control run, which is made as the same caller. There are none for a page on another origin.
+ *
+ * @param {Control} page
+ * @param {Options} options
+ * @returns {Promise<Options | undefined>}
+ */
+async function optionsFor({ url, input, maxPages }, options) {
+  if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
+  const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
+  const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
+  const other = await readOptions({ values, positionals: url ? [url] : [] }, options.input?.blank()).catch(() => undefined);
+  if (other?.url.origin === options.url.origin) return { ...options, url: other.url, input: other.input, steps: other.steps, maxPages };
 }
 
 /** @param {URL} url */
@@ -1165,10 +2550,11 @@ const isOnSite = (url) => isWithin(url, template.domainPattern);
  * Joins --input, --set and the inputs' own flags, each replacing the one before.
  *
  * @param {Record<string, any>} values
+ * @param {Options["input"]} inputs
  * @param {string} [namedUrl]
  */
-function readInput(values, namedUrl) {
-  if (!parts.inputs) {
+function readInput(values, inputs, namedUrl) {
+  if (!parts.inputs || !inputs) {
     if (values.set || values.input) throw new Failure("invalid_input", `Template "${template.templateId}" has no inputs.`);
     return;
   }
@@ -1181,8 +2567,8 @@ function readInput(values, namedUrl) {
     texts.set(name, [...(texts.get(name) ?? []), text]);
   }
   for (const { name, flag } of parts.inputs.declared) if (flag && values[name]) texts.set(name, values[name]);
-  parts.inputs.values.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
-  return parts.inputs.values;
+  inputs.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
+  return inputs;
 }
 
 /** @param {string | undefined} text */
@@ -1240,7 +2626,7 @@ function parseCookies(text, site, domain) {
   });
 }
 
-/** @typedef {{answer: string, url: string, status: number, premature?: boolean, impatient?: boolean, last?: boolean}} AgentReport */
+/** @typedef {PageReport & {last?: boolean}} AgentReport */
 /** @typedef {{json: string, empty: boolean}} Value */
 
 /** What a run has found out so far, which is kept even if it is cut short. */
@@ -1257,10 +2643,8 @@ class Progress {
   report;
   /** @type {{step: number, type: string, selector?: string | void, fallback?: boolean}[]} */
   steps = [];
-  /** @type {number | undefined} */
-  pages;
-  /** @type {true | undefined} */
-  capped;
+  /** @type {Evidence} */
+  evidence = {};
 
   /** @param {string} warning */
   warn = (warning) => {
@@ -1281,13 +2665,12 @@ class Progress {
 
 /**
  * @param {string} answer `<kind>:<text>`, from the wrapper or the verdict.
- * @param {number} status Of the page that gave it.
  * @returns {Value}
  */
-function parseAnswer(answer, status = 0) {
+function parseAnswer(answer) {
   const kind = answer.slice(0, answer.indexOf(":"));
   const text = answer.slice(kind.length + 1);
-  if (kind !== "data" && kind !== "empty") throw advise(kind, text, status);
+  if (kind !== "data" && kind !== "empty") throw advise(kind.split(" ")[0], text, Number(kind.split(" ")[1]));
   const bytes = Buffer.byteLength(text);
   if (bytes > shared.maxResultBytes) {
     throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
@@ -1302,9 +2685,8 @@ function parseAnswer(answer, status = 0) {
  * @param {string} happened
  */
 function advise(code, happened, status = 0) {
-  const meant = parseInt(happened.split(shared.meansStatus)[1]) || status;
-  const advice = code === "http_error" && isBusyStatus(meant) ? shared.busyAdvice : shared.advice[code];
-  return new Failure(code, advice ? `${happened} ${advice}` : happened);
+  const advice = code === "http_error" && isBusyStatus(status) ? shared.busyAdvice : shared.advice[code];
+  return Object.assign(new Failure(code, advice ? `${happened} ${advice}` : happened), { status });
 }
 
 /** @param {number} status */
@@ -1314,7 +2696,97 @@ const isBusyStatus = (status) => status === 429 || status >= 500;
 function statusFailure(response) {
   const answered = `${show(response.url())} answered HTTP ${response.status()}.`;
   if (response.status() === 401) return advise("login_required", answered);
-  return new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`);
+  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), { status: response.status() });
+}
+
+/**
+ * Counts a value's parts by path, the shallowest first.
+ *
+ * @param {unknown} value
+ */
+function countFields(value) {
+  /** @type {Record<string, FieldCount>} */
+  const fields = {};
+  /** @type {[string, number, any[]][]} Each path, with how many values it could have and those that it has. */
+  const places = [["", 1, [value]]];
+  for (const [path, values, found] of places) {
+    const isBlank = (/** @type {unknown} */ each) => typeof each === "string" && !each.trim();
+    const filled = found.filter((each) => each !== null && !isBlank(each) && (typeof each !== "object" || Object.keys(each).length > 0));
+    const scalars = filled.filter((each) => typeof each !== "object").map((each) => (String(each).length > shared.maxExampleBytes ? "a long text" : each));
+    const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => each?.constructor === Object)];
+    const examples = scalars.length > 0 ? [...new Set(scalars)].slice(0, shared.maxExamples) : undefined;
+    fields[path] = { values, filled: filled.length, examples, isList: lists.length > 0, lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined };
+    const items = lists.flat();
+    if (items.length > 0) places.push([`${path}[]`, items.length, items]);
+    for (const name of [...new Set(objects.flatMap(Object.keys))].slice(0, shared.maxPaths - Math.min(places.length, shared.maxPaths))) {
+      const member = /^[A-Za-z_$][\w$]*$/.test(name) ? `${path}.${name}`.replace(/^\./, "") : `${path}[${JSON.stringify(name)}]`;
+      places.push([member, objects.length, objects.filter((object) => Object.hasOwn(object, name)).map((object) => object[name])]);
+    }
+  }
+  return fields;
+}
+
+/**
+ * Makes an attempt, and completes its evidence.
+ *
+ * @param {Progress} progress
+ * @param {Promise<Value>} attempt
+ * @returns {Promise<{value?: Value, error?: any, evidence: Evidence}>}
+ */
+function gather(progress, attempt) {
+  return attempt.then(
+    (value) => ({ value, evidence: { ...progress.evidence, empty: value.empty, fields: countFields(JSON.parse(value.json)) } }),
+    (error) => ({ error, evidence: { ...progress.evidence, failure: { code: error.code, status: error.status } } }),
+  );
+}
+
+/**
+ * The pages on which the template has worked, without the run's own.
+ *
+ * @param {Options} options
+ */
+async function otherPages(options) {
+  const others = await Promise.all((known.pages ?? []).map((page) => optionsFor(page, options)));
+  return known.pages?.filter((_, i) => others[i] && (others[i].url.href !== options.url.href || others[i].input?.argument !== options.input?.argument));
+}
+
+/**
+ * Has a run judged by the same code as in apimemcp, and makes the control runs that it asks for.
+ *
+ * @param {Options} options
+ * @param {Progress} progress
+ * @param {(options: Options, progress: Progress) => Promise<Value>} perform
+ * @returns {Promise<Value>}
+ */
+async function performJudged(options, progress, perform) {
+  const { value, error, evidence } = await gather(progress, perform(options, progress));
+  if (error && !["script_error", "step_failed", "network_error", "timeout"].includes(error.code)) throw error;
+  const { allowEmpty, allowStatus } = options;
+  /** @type {RunFacts & {controls: {page: Control, evidence: Evidence}[]}} */
+  const facts = {
+    purpose: "run",
+    template: { ...template, allowEmpty, allowStatus, code: script.code, steps: options.steps.map(({ type }) => type) },
+    known: options.domainMatched ? { ...known, pages: await otherPages(options) } : {},
+    input: options.input?.argument,
+    evidence,
+    controls: [],
+  };
+  for (let verdict = judge(facts); ; verdict = judge(facts)) {
+    const { ask, failure, warnings = [] } = verdict;
+    if (ask) {
+      const [other, aside] = [await optionsFor(ask, options), Object.assign(new Progress(), { deadline: progress.deadline })];
+      const answer = other ? (await gather(aside, perform(other, aside))).evidence : { failure: { code: "http_error", status: 404 } };
+      facts.controls.push({ page: ask, evidence: answer });
+      continue;
+    }
+    if (failure) {
+      const refusal = failure.advice ? new Failure(failure.code, `${failure.message} ${failure.advice}`) : advise(failure.code, failure.message, failure.status);
+      throw Object.assign(refusal, { data: failure.code === "not_verified" ? value?.json : undefined });
+    }
+    if (!value) throw error;
+    warnings.forEach(progress.warn);
+    return value;
+  }
 }
 
 const MAX_REDIRECTS = 20;
@@ -1570,7 +3042,11 @@ function explainLaunch(error) {
 const IDLE_SLICE_MS = 50;
 /** Bounds each wait for a page that may never finish. */
 const MAX_PATIENCE_MS = 5000;
+/** How long a script that has arrived may take to begin running. */
+const SCRIPT_START_MS = 35;
 
+/** @param {{began: number}} flight An older one may well hang. */
+const isRecent = ({ began }) => performance.now() - began < 2000;
 /** @param {Request} request */
 const isRead = (request) => ["GET", "HEAD"].includes(request.method());
 /** @param {Request} request */
@@ -1591,64 +3067,86 @@ async function poll(limitMs, done) {
   return true;
 }
 
-/** The requests in the air, in all of a run's pages and frames. */
-class Flights {
-  /** @type {Map<Request, number>} */
-  pending = new Map();
-  lastAction = 0;
-  lastScript = -Infinity;
-  /**
-   * The site's first failed data call since the last action.
-   *
-   * @type {Failure | undefined}
-   */
-  failure;
+/** @typedef {Exchange & {request: Request, response?: import("playwright").Response, began: number}} Flight */
 
-  /**
-   * @param {import("playwright").BrowserContext} context
-   * @param {(request: Request) => boolean} wanted
-   * @param {(url: URL) => boolean} isOwnSite
-   */
-  constructor(context, wanted, isOwnSite) {
-    const landed = (/** @type {Request} */ request, /** @type {Failure | undefined} */ failure = undefined) => {
-      this.pending.delete(request);
-      if (request.resourceType() === "script") this.lastScript = performance.now();
-      if (failure && isDataCall(request) && isOwnSite(new URL(request.url()))) this.failure ??= failure;
+/** The requests of all of a run's pages and frames that its data or an action may depend on. */
+class Flights {
+  /** @type {Set<Flight>} Those that are unanswered, and the scripts that are incomplete. */
+  pending = new Set();
+  /** @type {Flight[]} */
+  log = [];
+  /** The number of the last one. */
+  action = 0;
+  lastAction = 0;
+  lastPage = 0;
+  lastScript = -Infinity;
+
+  /** @param {import("playwright").BrowserContext} context */
+  constructor(context) {
+    /** @type {WeakMap<Request, Flight>} */
+    const flights = new WeakMap();
+    context.on("request", (request) => {
+      const [isScript, isPage, framed] = [request.resourceType() === "script", request.isNavigationRequest(), Boolean(frameOf(request)?.parentFrame())];
+      if (!isScript && !isDataCall(request) && !isPage && isRead(request)) return;
+      // The judge hears of a chain of redirects as one request, with the last answer.
+      const first = flights.get(request.redirectedFrom() ?? request);
+      const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
+      const flight = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
+      flights.set(request, Object.assign(flight, { request, open: true, status: undefined }));
+      this.pending.add(flight);
+      if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(flight);
+      if (isPage && !framed) this.lastPage = performance.now();
+    });
+    const update = (/** @type {Request} */ request, /** @type {Partial<Flight>} */ change) => {
+      const flight = flights.get(request);
+      if (flight?.request !== request) return;
+      if (!Object.assign(flight, change).isScript || !flight.open) this.pending.delete(flight);
+      if (flight.isScript && !flight.open) this.lastScript = performance.now();
     };
-    context.on("request", (request) => wanted(request) && this.pending.set(request, performance.now()));
-    context.on("response", (response) => {
-      // Other errors are how some sites say that there is no further page.
-      if (isBusyStatus(response.status())) landed(response.request(), statusFailure(response));
-      else if (response.request().resourceType() !== "script") landed(response.request());
-    });
-    context.on("requestfinished", (request) => landed(request));
-    context.on("requestfailed", (request) => {
-      const cause = String(request.failure()?.errorText);
-      // The page itself aborts requests, and we block those that come during a script's second run.
-      const intended = /ERR_ABORTED|ERR_BLOCKED_BY_CLIENT/.test(cause);
-      landed(request, intended ? undefined : new Failure("network_error", `The page could not load ${show(request.url())}: ${cause}.`));
-    });
+    context.on("response", (response) => update(response.request(), { response, status: response.status() }));
+    context.on("requestfinished", (request) => update(request, { open: false }));
+    // The page itself aborts requests, and we block those that come during a script's second run.
+    const causeOf = (/** @type {Request} */ request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0];
+    context.on("requestfailed", (request) => update(request, { open: false, error: causeOf(request) }));
   }
 
-  /** Is called just before something is done to the page. */
-  markAction() {
-    this.lastAction = performance.now();
-    this.failure = undefined;
+  /** @param {number} action Is about to be done to the page. */
+  markAction(action) {
+    Object.assign(this, { action, lastAction: performance.now() });
+  }
+
+  /** @param {(flight: Flight) => unknown} matches */
+  has(matches) {
+    return [...this.pending].some(matches);
   }
 
   /** @param {number} since */
   isWriting(since) {
-    return [...this.pending].some(([request, began]) => !isRead(request) && began > since);
+    return this.has(({ request, began, atLoad }) => !isRead(request) && request.resourceType() !== "ping" && !atLoad && began > since);
   }
 
-  /** Whether the page is waiting for something that may change it. */
+  /** @param {(flight: Flight) => boolean} counts Whether a script of the current page is on its way, or has just come. */
+  isLoading(counts) {
+    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((flight) => flight.isScript && !flight.elsewhere && flight.began > this.lastPage && counts(flight));
+  }
+
+  /** Whether the page is waiting for something that its agent does not know of, or for a write, which may outlive its document. */
   isBusy() {
-    const SCRIPT_START_MS = 35;
-    // A request from before the last action is taken to hang at this age.
-    const STALE_MS = 2000;
-    const now = performance.now();
-    if (now - this.lastScript < SCRIPT_START_MS) return true;
-    return [...this.pending].some(([request, began]) => request.resourceType() !== "ping" && (began > this.lastAction || now - began < STALE_MS));
+    const isUnseen = (/** @type {Flight} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
+    return this.isLoading(() => false) || this.has((flight) => isUnseen(flight) && (flight.began > this.lastAction || isRecent(flight)));
+  }
+
+  /** @returns {Promise<Exchange[]>} With the replies to the last few that failed or followed an action. */
+  async exchanges() {
+    const wentWell = (/** @type {Flight} */ { status = 500, error }) => status < 400 && !error;
+    const log = this.log.filter((flight) => !flight.isScript || !wentWell(flight));
+    const telling = log.filter((flight) => flight.response && isDataCall(flight.request) && !(wentWell(flight) && (flight.atLoad || flight.open)));
+    const read = async (/** @type {Flight} */ flight) => {
+      flight.said = await Promise.race([flight.response?.text().catch(() => undefined), timers.setTimeout(500)]);
+      flight.said = await Promise.resolve(flight.said).then(JSON.parse).catch(() => flight.said);
+    };
+    await Promise.all(telling.slice(-4).map(read));
+    return log;
   }
 }
 
@@ -1861,8 +3359,12 @@ class PageVisit {
    * @type {URL | undefined}
    */
   target;
-  /** @type {Flights | undefined} */
-  writes;
+  /** Whether the wait is for the data, whether that data lacks something, and whether the page has just been given its time to catch up. */
+  reading = false;
+  thorough = false;
+  waited = false;
+  /** @type {SummaryOrder} */
+  summary = {};
 
   /**
    * @param {Tab} tab
@@ -1873,31 +3375,41 @@ class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    // What a page can be waiting for without its agent knowing, and the writes, which may outlive their document.
-    this.flights = this.track((request) => request.isNavigationRequest() || request.resourceType() === "script" || !isRead(request));
-  }
-
-  /** @param {(request: import("playwright").Request) => boolean} wanted */
-  track(wanted) {
-    return new Flights(this.tab.page.context(), wanted, (url) => url.host === this.options.url.host || isOnSite(url));
+    this.flights = new Flights(tab.page.context());
+    this.known = options.domainMatched ? known : {};
+    /** Until when a request to the site is waited for, leaving time for the script. */
+    this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);
   }
 
   get here() {
     return this.tab.page.url().startsWith("http") ? new URL(this.tab.page.url()) : this.options.url;
   }
 
-  /** @returns {Promise<string>} The data as JSON. */
   async run() {
-    this.progress.doing = "loading the page";
-    await (parts.replay?.(this) ?? this.navigate(this.options.url));
-    const { json, empty } = (await parts.paginate?.(this)) ?? (await this.readValue());
-    if (empty) this.progress.warn("The script found nothing. If the page should have data, check the selectors or set a readySelector.");
-    return json;
+    const { progress, flights } = this;
+    progress.doing = "loading the page";
+    try {
+      await (parts.replay?.(this) ?? this.navigate(this.options.url));
+      for (const flight of flights.log) flight.elsewhere ||= flight.began < flights.lastPage;
+      Object.assign(this, { reading: true, summary: { always: Boolean(this.options.maxPages) } });
+      if (parts.paginate) return await parts.paginate(this);
+      const report = await this.read();
+      progress.evidence.pages = [this.evidenceOf(report)];
+      return parseAnswer(report.answer);
+    } finally {
+      // A static template runs none of the page's code.
+      if (template.engine !== "static") progress.evidence.requests = await flights.exchanges();
+    }
   }
 
-  async readValue() {
-    const { answer, status } = await this.read();
-    return parseAnswer(answer, status);
+  /** @param {AgentReport} report */
+  evidenceOf({ url, status, observed }) {
+    return { asked: this.target?.href, url, status, ...observed };
+  }
+
+  /** What the page in front knows of its requests. One that is going away has nothing to say. */
+  async observeCalls() {
+    return { calls: await this.tab.evaluate(`${shared.agent}.notes(${this.wait})`).catch(() => undefined) };
   }
 
   /** @returns {Promise<AgentReport>} With the data of the page in front. */
@@ -1905,7 +3417,7 @@ class PageVisit {
     await this.waitUntilReady();
     if (script.code) return script.mayWrite ? this.extractWriting() : this.extract();
     const answer = `data:{"completedSteps":${this.options.steps.length}}`;
-    return (this.progress.report = { answer, url: this.tab.page.url(), status: this.tab.lastHop()?.status() ?? 0 });
+    return (this.progress.report = { answer, url: this.tab.page.url(), status: this.tab.lastHop()?.status() ?? 0, observed: await this.observeCalls() });
   }
 
   /** @param {URL} url */
@@ -1942,8 +3454,8 @@ class PageVisit {
 
   /** Has the agent judge the page in front, and throws a verdict against it. */
   async check() {
-    const { answer, status } = await this.ask(true, () => `${shared.agent}.check(${JSON.stringify(this.describe())})`);
-    if (answer) parseAnswer(answer, status);
+    const { answer } = await this.ask(true, () => `${shared.agent}.check(${JSON.stringify(this.describe())})`);
+    if (answer) parseAnswer(answer);
   }
 
   async waitForLoad() {
@@ -1960,6 +3472,7 @@ class PageVisit {
   async waitForSelector(selector) {
     const named = `readySelector ${JSON.stringify(selector)}`;
     this.progress.doing = `waiting for the ${named}`;
+    this.waited = false;
     const locator = this.tab.page.locator(selector).first();
     const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
       throw isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
@@ -1969,14 +3482,27 @@ class PageVisit {
     }
   }
 
-  /** Runs a script that only reads, and once more if the page was not finished. */
+  /** Gives the page its time to catch up, unless it has just had that. */
+  async prepare() {
+    if (!this.waited && template.engine !== "static") {
+      await this.check();
+      await this.catchUp();
+    }
+    this.waited = false;
+  }
+
+  /** Runs a script that only reads, and once more if it found too little. */
   async extract() {
+    await this.prepare();
     const first = await this.runScript();
     if (!first.premature || template.engine === "static") return first;
     this.progress.doing = "waiting for the page to finish loading";
-    await this.follow(true, () => `${shared.agent}.settle(${this.patienceMs()})`);
+    this.thorough = true;
+    await this.follow(true, () => `${shared.agent}.settle(${this.patienceMs()}, ${this.wait})`);
+    await this.pollPastRequests(0, () => this.isCalm());
     await this.tab.blockWrites();
     const second = await this.runScript();
+    this.thorough = false;
     // The next page may be fetched with a POST.
     if (parts.paginate) await this.tab.page.context().unrouteAll();
     return second;
@@ -1985,22 +3511,23 @@ class PageVisit {
   /** Runs a script that may write, only once, and keeps the page until what it sent has been answered. */
   async extractWriting() {
     const WRITE_GRACE_MS = 50;
-    const { pending } = (this.writes ??= this.track((request) => !isRead(request) || isDataCall(request) || request.isNavigationRequest()));
     // Only now may a page that replaces itself be followed.
     await this.check();
+    await this.prepare();
+    const began = performance.now();
+    this.flights.markAction(this.flights.action + 1);
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
-    await this.land(this.patienceMs(), () => pending.size > 0);
+    // Even a GET may be what the script is there to send.
+    await poll(this.patienceMs(), () => !this.flights.has((flight) => !flight.isScript && flight.began > began));
+    await this.awaitWrites(began);
     return report;
   }
 
-  /**
-   * @param {number} limitMs
-   * @param {() => boolean} isInTheAir
-   */
-  async land(limitMs, isInTheAir) {
-    if (!(await poll(limitMs, () => !isInTheAir()))) this.progress.warn("A request was still unanswered when the page was closed.");
+  /** @param {number} since */
+  async awaitWrites(since) {
+    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.flights.isWriting(since));
   }
 
   runScript() {
@@ -2014,12 +3541,34 @@ class PageVisit {
     const interacts = this.options.steps.length > 0 || (parts.paginate && !template.paginate?.param && template.engine !== "static");
     const needs = script.readsImages ? "load" : script.readsStyles || interacts ? "styles" : "";
     const input = this.options.input?.argument ?? "{}";
-    const job = () => `{"input":${input},${JSON.stringify({ visit: this.describe(), needs, patienceMs: this.patienceMs() }).slice(1)}`;
+    const order = { needs, requestMs: this.requestDeadline - performance.now(), selectors: this.known.selectors, summary: this.summary };
+    const job = () => `{"input":${input},"wait":${this.wait},${JSON.stringify({ ...order, visit: this.describe(), patienceMs: this.patienceMs() }).slice(1)}`;
     const report = await this.ask(mayRepeatScript, () => `${callee}(${script.code}, ${job()})`);
     if (report.impatient && (script.readsStyles || script.readsImages)) {
       this.progress.warn("The page's styles or images had not loaded in time, and the script's value depends on them.");
     }
+    const hop = this.tab.lastHop();
+    const markup = report.endsOpen && hop?.headers()["content-encoding"] ? await hop.text().catch(() => "") : "";
+    // Chromium shows a compressed page whose stream was cut as far as it goes.
+    if (markup && !/<\/(body|html)\s*>/i.test(markup) && (await this.tab.evaluate(`${shared.agent}.isCutShort(${JSON.stringify(markup)})`))) {
+      throw new Failure("network_error", `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`);
+    }
     return report;
+  }
+
+  get isPassive() {
+    return this.reading && this.flights.action === 0;
+  }
+
+  /** The JSON of the agent's Wait. */
+  get wait() {
+    return JSON.stringify({ domain: template.domainPattern, roles: this.known.activity, passive: this.isPassive, reads: this.reading, thorough: this.thorough });
+  }
+
+  /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
+  lacksScript(ownOnly) {
+    const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
+    return (this.thorough || this.known.activity?.load !== "ignored") && this.flights.isLoading((flight) => isOwn(new URL(flight.url)) || (!ownOnly && isRecent(flight)));
   }
 
   /**
@@ -2028,18 +3577,36 @@ class PageVisit {
    * @param {(string[] | undefined)[]} frames
    */
   async isCalm(frames = []) {
-    const call = `${shared.agent}.idle(${IDLE_SLICE_MS})`;
+    const call = `${shared.agent}.idle(${IDLE_SLICE_MS}, ${this.wait})`;
     if (!(await this.follow(true, () => call))) return false;
     const inFrame = /** @type {() => boolean} */ (new Function("roots", `return roots.length === 0 || ${call}`));
     for (const frame of frames) {
       // An error means that the frame is changing its document.
       if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
     }
-    return !this.flights.isBusy();
+    return !(this.isPassive ? this.lacksScript(false) : this.flights.isBusy());
   }
 
   catchUp() {
-    return poll(this.patienceMs(), () => this.isCalm());
+    return this.pollPastRequests(this.patienceMs(), () => this.isCalm());
+  }
+
+  /**
+   * Like poll, except that the limit does not end a wait for the site's answer to a request.
+   *
+   * @param {number} limitMs
+   * @param {() => boolean | Promise<boolean>} done
+   */
+  async pollPastRequests(limitMs, done) {
+    const timeLeft = () => Math.max(0, this.requestDeadline - performance.now());
+    for (let wasWaiting = false; !(await poll(limitMs, done)); limitMs = Math.min(1000, timeLeft())) {
+      const outstanding = await this.tab.evaluate(`${shared.agent}.outstanding(${this.wait})`).catch(() => "");
+      const isWaiting = timeLeft() > 0 && (outstanding === "site" || (this.reading && this.lacksScript(true)));
+      // After the answer comes one more round, in which the page can show it.
+      if (!isWaiting && !wasWaiting) return false;
+      wasWaiting = isWaiting;
+    }
+    return true;
   }
 
   /**
@@ -2267,27 +3834,40 @@ async function runTemplate(options, progress, cancelled) {
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
   const browser = await guard(launchBrowser(options));
-  const tab = await guard(Tab.open(browser, options, progress.warn));
-  const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
-  tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
-  tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
-  // Chromium would never finish parsing a page that breaks off in its body.
-  tab.page.context().on("requestfailed", (request) => {
-    const cause = request.failure()?.errorText ?? "";
-    if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
-    stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
-  });
-  confinement?.follow(tab);
+  /** @type {{tab: Tab, trail: Trail} | undefined} */
+  let first;
 
-  const json = guard(new PageVisit(tab, options, progress).run());
-  const failure = await json.then(() => undefined, (error) => error);
-  // Nothing of a page that broke the policy is passed on, not even the script's error.
-  const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
-    progress.report = undefined;
-    progress.warnings.length = 0;
-    throw error;
-  });
-  return { json: await json, tab, trail };
+  /**
+   * Makes the run itself, and then any control run, each in a context of its own.
+   *
+   * @param {Options} settings
+   * @param {Progress} course
+   */
+  async function visit(settings, course) {
+    const tab = await guard(Tab.open(browser, settings, course.warn));
+    const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
+    tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
+    tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
+    // Chromium would never finish parsing a page that breaks off in its body.
+    tab.page.context().on("requestfailed", (request) => {
+      const cause = request.failure()?.errorText ?? "";
+      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
+      stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
+    });
+    confinement?.follow(tab);
+
+    const value = guard(new PageVisit(tab, settings, course).run());
+    const failure = await value.then(() => undefined, (error) => error);
+    // Nothing of a page that broke the policy is passed on, not even the script's error.
+    const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
+      Object.assign(course, { report: undefined, warnings: [], evidence: {} });
+      throw error;
+    });
+    first ??= { tab, trail };
+    return value;
+  }
+  const { json } = await performJudged(options, progress, visit);
+  return { json, .../** @type {NonNullable<typeof first>} */ (first) };
 }
 
 /**
@@ -2527,8 +4107,8 @@ async function execute(parsed, cancelled) {
       runId: crypto.randomBytes(8).toString("hex"),
       warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
       steps: progress.steps.length > 0 ? progress.steps : undefined,
-      pages: progress.pages,
-      capped: progress.capped,
+      pages: progress.evidence.ending && progress.evidence.pages?.length,
+      capped: progress.evidence.ending?.reason === "capped" || undefined,
     };
     return `{${members},"meta":${JSON.stringify(meta)}}`;
   }
@@ -2540,7 +4120,8 @@ async function execute(parsed, cancelled) {
     outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
-      await printJson(envelope(JSON.stringify({ success: false, error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1)));
+      const members = JSON.stringify({ error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1);
+      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}`));
     }
     throw error;
   } finally {

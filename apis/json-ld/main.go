@@ -14,6 +14,7 @@ var api = template.Template{
 		ID:          "json-ld",
 		Domain:      "example.com",
 		Description: "A page's JSON-LD items. Runs by id on any site.",
+		AllowEmpty:  true,
 	},
 	Script: template.Script{
 		Code: `async function () {// Every JSON-LD item of a page, and the blocks that are not valid JSON.

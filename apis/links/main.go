@@ -14,6 +14,7 @@ var api = template.Template{
 		ID:          "links",
 		Domain:      "example.com",
 		Description: "A page's distinct links, with their text. Runs by id on any site.",
+		AllowEmpty:  true,
 	},
 	Script: template.Script{
 		Code: `async function () {// Each distinct http(s) link of a page, in the order in which it first appears.

@@ -14,6 +14,7 @@ var api = template.Template{
 		ID:          "page-metadata",
 		Domain:      "example.com",
 		Description: "A page's title, description, canonical URL, Open Graph and Twitter tags, feeds and icons. Runs by id on any site.",
+		AllowEmpty:  true,
 	},
 	Script: template.Script{
 		Code: `async function () {// What a page says about itself: title, description, social cards, feeds and icons.

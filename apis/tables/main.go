@@ -14,6 +14,7 @@ var api = template.Template{
 		ID:          "tables",
 		Domain:      "example.com",
 		Description: "Every data table of a page, as records under its headings. Runs by id on any site.",
+		AllowEmpty:  true,
 	},
 	Script: template.Script{
 		Code: `async function () {// Every data table of a page, with each row as a record under the table's headings.

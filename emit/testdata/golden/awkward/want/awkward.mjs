@@ -14,6 +14,9 @@ const template = {
   "mayWrite": true
 };
 
+/** What the template's samples showed. */
+const known = {};
+
 const script = {
   mayWrite: true,
   readsStyles: true,

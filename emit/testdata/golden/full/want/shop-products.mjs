@@ -22,6 +22,9 @@ const template = {
   "mayWrite": false
 };
 
+/** What the template's samples showed. */
+const known = {};
+
 const script = {
   mayWrite: false,
   readsStyles: false,

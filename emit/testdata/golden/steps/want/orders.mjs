@@ -10,12 +10,18 @@ const template = {
   "domainPattern": "shop.test",
   "fixedTargetUrl": "https://shop.test/{region}/login",
   "timeoutMs": 30000,
+  "outputSchema": {
+    "type": "array"
+  },
   "paginate": {
     "next": "a[rel=next]",
     "maxPages": 20
   },
   "mayWrite": true
 };
+
+/** What the template's samples showed. */
+const known = {};
 
 const inputs = {
   schema: `{
