@@ -29,7 +29,7 @@ test-slow: test-setup
 
 # Where most shared state is. The engines' own tests are left out for the time they take; internal/app's drive them.
 CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \
-	./internal/database ./internal/runs ./internal/queue ./internal/schedule ./internal/httpapi ./internal/crawl
+	./internal/jobs/database ./internal/jobs/runs ./internal/jobs/queue ./internal/jobs/schedule ./internal/front/httpapi ./internal/read/crawl
 
 race: test-setup
 	go test -race -timeout 30m $(CONCURRENT)

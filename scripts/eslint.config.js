@@ -14,6 +14,6 @@ export default [
   // The parts of the judge share one scope, so only tsc can tell which names are declared.
   { files: ["runtime/script/judge/*.js"], rules: { "no-undef": "off" } },
   { files: ["runtime/driver/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
-  { files: ["internal/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
-  { files: ["internal/recorder/extension/*.js", "internal/dashboard/**/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
+  { files: ["internal/learn/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
+  { files: ["internal/learn/recorder/extension/*.js", "internal/front/dashboard/**/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
 ];

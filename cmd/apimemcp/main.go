@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"apimemcp/internal/cli"
+	"apimemcp/internal/front/cli"
 )
 
 func main() {

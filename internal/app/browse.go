@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"apimemcp/compiler"
-	"apimemcp/internal/browse"
+	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -10,7 +10,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
-	"apimemcp/internal/gobuild"
+	"apimemcp/internal/catalog/gobuild"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/driver"
 	"apimemcp/runtime/fault"

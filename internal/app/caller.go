@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"apimemcp/internal/connections"
+	"apimemcp/internal/signin/connections"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"apimemcp/internal/claude"
-	"apimemcp/internal/crawl"
-	"apimemcp/internal/survey"
+	"apimemcp/internal/learn/claude"
+	"apimemcp/internal/learn/survey"
+	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/template"
 )
 

@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"time"
 
-	"apimemcp/internal/reader/messages"
-	"apimemcp/internal/reader/recent"
+	"apimemcp/internal/read/messages"
+	"apimemcp/internal/read/recent"
 )
 
 const debugLogBytes = 256 << 10

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/serve"

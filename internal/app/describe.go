@@ -7,7 +7,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
-	"apimemcp/internal/release"
+	"apimemcp/internal/install/release"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"apimemcp/internal/progress"
+	"apimemcp/internal/jobs/progress"
 	"apimemcp/runtime/download"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"

@@ -10,8 +10,8 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
-	"apimemcp/internal/browse"
-	"apimemcp/internal/heal"
+	"apimemcp/internal/learn/browse"
+	"apimemcp/internal/learn/heal"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"

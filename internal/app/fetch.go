@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"apimemcp/internal/reader"
+	"apimemcp/internal/read/reader"
 )
 
 // Fetch reads a URL whole.

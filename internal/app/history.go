@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/pick"

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/testsite"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"

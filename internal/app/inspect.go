@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"apimemcp/compiler"
-	"apimemcp/internal/outline"
+	"apimemcp/internal/learn/outline"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"apimemcp/internal/queue"
+	"apimemcp/internal/jobs/queue"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

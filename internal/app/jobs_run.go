@@ -3,9 +3,9 @@ package app
 import (
 	"context"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"

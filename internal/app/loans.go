@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"time"
 
-	"apimemcp/internal/queue"
+	"apimemcp/internal/jobs/queue"
 )
 
 // lenderState holds the name under which a vault lends its connections, once it has lent one.

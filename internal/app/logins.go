@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"apimemcp/internal/connections"
-	"apimemcp/internal/loginform"
+	"apimemcp/internal/signin/connections"
+	"apimemcp/internal/signin/loginform"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
-	"apimemcp/internal/crawl"
-	"apimemcp/internal/screenshot"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/screenshot"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"apimemcp/internal/notify"
+	"apimemcp/internal/jobs/notify"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
 )

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"apimemcp/internal/progress"
+	"apimemcp/internal/jobs/progress"
 )
 
 // The kinds of task, named after the tools that start them.

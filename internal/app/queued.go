@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )

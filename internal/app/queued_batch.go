@@ -7,8 +7,8 @@ import (
 	"errors"
 	"iter"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

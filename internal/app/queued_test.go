@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/database"
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/database"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"

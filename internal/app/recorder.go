@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler/recording"
-	"apimemcp/internal/recorder"
+	"apimemcp/internal/learn/recorder"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -10,7 +10,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
-	"apimemcp/internal/registry"
+	"apimemcp/internal/catalog/registry"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"apimemcp/compiler"
-	"apimemcp/internal/registry"
+	"apimemcp/internal/catalog/registry"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/template"
 )

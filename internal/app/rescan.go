@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"apimemcp/compiler/site"
-	"apimemcp/internal/crawl"
-	"apimemcp/internal/survey"
+	"apimemcp/internal/learn/survey"
+	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -6,7 +6,7 @@ import (
 
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/site"
-	"apimemcp/internal/heal"
+	"apimemcp/internal/learn/heal"
 	"apimemcp/runtime/template"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/locate"
-	"apimemcp/internal/claude"
-	"apimemcp/internal/heal"
+	"apimemcp/internal/learn/claude"
+	"apimemcp/internal/learn/heal"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -16,8 +16,8 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
-	"apimemcp/internal/browse"
-	"apimemcp/internal/claude"
+	"apimemcp/internal/learn/browse"
+	"apimemcp/internal/learn/claude"
 	"apimemcp/internal/testsite"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"

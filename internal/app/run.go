@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/shape"

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/runs"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/runs"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )

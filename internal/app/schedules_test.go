@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/runs"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/runs"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"

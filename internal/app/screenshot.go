@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"apimemcp/internal/reader/messages"
-	"apimemcp/internal/screenshot"
+	"apimemcp/internal/read/messages"
+	"apimemcp/internal/read/screenshot"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/vault"

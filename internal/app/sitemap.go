@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"apimemcp/internal/crawl"
-	"apimemcp/internal/reader/messages"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/messages"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"

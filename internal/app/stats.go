@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"slices"
 
-	"apimemcp/internal/metrics"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/metrics"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/template"
 )

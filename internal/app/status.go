@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"apimemcp/internal/release"
+	"apimemcp/internal/install/release"
 	"apimemcp/internal/workspace"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"apimemcp/internal/queue"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"

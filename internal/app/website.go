@@ -11,9 +11,9 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
-	"apimemcp/internal/crawl"
-	"apimemcp/internal/reader/messages"
-	"apimemcp/internal/survey"
+	"apimemcp/internal/learn/survey"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/messages"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

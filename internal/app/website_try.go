@@ -10,7 +10,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/site"
-	"apimemcp/internal/heal"
+	"apimemcp/internal/learn/heal"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"apimemcp/internal/queue"
+	"apimemcp/internal/jobs/queue"
 	"apimemcp/runtime/batch"
 )
 

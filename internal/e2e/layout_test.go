@@ -25,7 +25,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"runtime":  {"runtime"},
 		"compiler": {"compiler", "runtime"},
 		"emit":     {"emit", "runtime/template", "runtime/script", "runtime/chrome", "runtime/fault", "runtime/schema", "runtime/shape"},
-		"cmd":      {"internal/cli"},
+		"cmd":      {"internal/front/cli"},
 		"apis":     {"runtime/runner", "runtime/template"},
 	}
 	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"apimemcp/internal/recorder"
+	"apimemcp/internal/learn/recorder"
 	"apimemcp/internal/testsite"
 )
 

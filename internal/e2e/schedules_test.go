@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/database"
-	"apimemcp/internal/schedule"
+	"apimemcp/internal/jobs/database"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/internal/testsite"
 	"apimemcp/internal/workspace"
 )

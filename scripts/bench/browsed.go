@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"apimemcp/internal/app"
-	"apimemcp/internal/browse"
+	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/engine"

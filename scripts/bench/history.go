@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"apimemcp/internal/app"
-	"apimemcp/internal/database"
-	"apimemcp/internal/metrics"
-	"apimemcp/internal/runs"
+	"apimemcp/internal/jobs/database"
+	"apimemcp/internal/jobs/metrics"
+	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"

@@ -68,7 +68,7 @@ func build(system, arch string) (name string, archive []byte, err error) {
 	if err := copyManual(contents); err != nil {
 		return "", nil, err
 	}
-	linker := fmt.Sprintf("-ldflags=-s -w -X 'apimemcp/internal/release.version=%s' -X 'apimemcp/internal/release.address=%s'", *version, *address)
+	linker := fmt.Sprintf("-ldflags=-s -w -X 'apimemcp/internal/install/release.version=%s' -X 'apimemcp/internal/install/release.address=%s'", *version, *address)
 	compile := exec.Command("go", "build", "-trimpath", linker, "-o", contents+string(filepath.Separator), "./cmd/apimemcp")
 	compile.Env, compile.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := compile.Run(); err != nil {

@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"apimemcp/internal/cli"
+	"apimemcp/internal/front/cli"
 )
 
 // probeVariable makes this program a server, and names the file for its probe's answers.

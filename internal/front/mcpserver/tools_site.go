@@ -1,0 +1,51 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+
+	"apimemcp/compiler/site"
+	"apimemcp/internal/app"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/engine"
+)
+
+type learnSiteArgs struct {
+	URL          string   `json:"url"`
+	Focus        string   `json:"focus,omitempty" jsonschema:"What you want of the site; such links come first."`
+	Name         string   `json:"name,omitempty" jsonschema:"Goes before each id."`
+	Depth        *int     `json:"depth,omitempty" jsonschema:"Default 2."`
+	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Default 20."`
+	MaxTemplates int      `json:"maxTemplates,omitempty"`
+	Include      []string `json:"include,omitempty" jsonschema:"Patterns of ids to keep."`
+	Exclude      []string `json:"exclude,omitempty"`
+	Hybrid       bool     `json:"hybrid,omitempty" jsonschema:"Replay forms without a browser where possible."`
+	SignIn       bool     `json:"signIn,omitempty" jsonschema:"First sign in with the login from request_login."`
+	CookieString string   `json:"cookieString,omitempty"`
+	ConnectionID string   `json:"connectionId,omitempty"`
+	ImproveNames bool     `json:"improveNames,omitempty" jsonschema:"Have Claude name them."`
+	DryRun       bool     `json:"dryRun,omitempty"`
+	Force        bool     `json:"force,omitempty" jsonschema:"Replace templates."`
+}
+
+var learnSite = tool[learnSiteArgs]{
+	name:  "learn_site",
+	title: "Learn a site",
+	description: "Crawl a site and store a template for each form and kind of page, submitting only searches. " +
+		"Returns a runId at once; inspect_run then gives {templates, stoppedReason}.",
+	effects: effects{destructive: true, openWorld: true},
+	handle: func(ctx context.Context, a *app.App, c call[learnSiteArgs]) (any, bool, error) {
+		args := c.args
+		runID, err := a.StartLearningSite(ctx, app.SiteLesson{
+			SiteCrawl: app.SiteCrawl{
+				Request: engine.Request{URL: args.URL, Cookies: args.CookieString, Connection: args.ConnectionID},
+				Settings: site.Settings{
+					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, app.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
+				},
+			},
+			Adoption:     app.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
+			MaxTemplates: args.MaxTemplates,
+		})
+		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err
+	},
+}

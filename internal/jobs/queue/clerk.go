@@ -1,0 +1,206 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"apimemcp/internal/jobs/runs"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// errand asks to start a task, or with a report to settle it. Made twice, it has the effect of
+// once, since the answer to a commit can be lost.
+type errand struct {
+	id, claim string
+	report    *report
+	answer    chan answer
+}
+
+// report is what became of an attempt.
+type report struct {
+	// result is nil for a notice.
+	result *engine.Result
+	draft  runs.Draft
+	// unfinished is set if the worker stopped first, or could not deliver the notice.
+	unfinished bool
+}
+
+type answer struct {
+	// task is set if it is the asker's to run, after wait.
+	task *Task
+	// again says to ask for a start once more, after wait.
+	again bool
+	wait  time.Duration
+	err   error
+}
+
+// clerk does all the errands that are waiting in one transaction, so the busier a worker is, the
+// less each run costs.
+func (w *worker) clerk(ctx context.Context) {
+	for first := range w.errands {
+		group := []*errand{first}
+		// Those whom the last round has just woken may be about to ask.
+		runtime.Gosched()
+		for len(w.errands) > 0 {
+			group = append(group, <-w.errands)
+		}
+		w.commit(ctx, group)
+	}
+}
+
+func (w *worker) commit(ctx context.Context, group []*errand) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	answers := map[*errand]answer{}
+	do := func(durable bool) func(*Tx) error {
+		return func(tx *Tx) error {
+			return (&round{Tx: tx, worker: w.id, answers: answers, durable: durable}).do(ctx, group)
+		}
+	}
+	err := w.Transact(ctx, do(w.db.IsPostgres()))
+	if errors.Is(err, errNotDurable) {
+		err = w.transact(ctx, w.db.Durably, do(true))
+	}
+	for _, e := range group {
+		switch {
+		case err == nil:
+			e.answer <- answers[e]
+		case len(group) > 1 && ctx.Err() == nil:
+			// One result that cannot be stored must not hold up the rest.
+			w.commit(ctx, []*errand{e})
+		default:
+			e.answer <- answer{err: err}
+		}
+	}
+}
+
+// errNotDurable keeps a power cut from undoing the record that a write has started. Other rounds
+// are spared the sync.
+var errNotDurable = errors.New("a write must start in a durable transaction")
+
+// round is one transaction of the clerk.
+type round struct {
+	*Tx
+	worker  string
+	answers map[*errand]answer
+	durable bool
+
+	hosts   map[string]*pace
+	claims  []any
+	endings []ending
+}
+
+func (r *round) do(ctx context.Context, group []*errand) error {
+	tasks, err := r.read(ctx, group)
+	if err != nil {
+		return err
+	}
+	// Reports go first, since one may pause a host. Starts go by turn.
+	group = slices.DeleteFunc(slices.Clone(group), func(e *errand) bool { return tasks[e.id] == nil })
+	slices.SortFunc(group, func(a, b *errand) int { return cmp.Compare(tasks[a.id].turn, tasks[b.id].turn) })
+	for _, e := range group {
+		if task := tasks[e.id]; e.report != nil && task.claim == e.claim {
+			if r.answers[e], err = r.settle(ctx, task, e.report); err != nil {
+				return err
+			}
+		}
+	}
+	for _, e := range group {
+		if e.report == nil {
+			if r.answers[e], err = r.start(ctx, tasks[e.id], e.claim); err != nil {
+				return err
+			}
+		}
+	}
+	err = r.execRows(ctx, `UPDATE queue_tasks SET state = 'running', attempts = attempts + 1, worker = claims.column2, claim = claims.column3
+		FROM (VALUES %s) AS claims WHERE id = claims.column1`, 3, r.claims)
+	if err != nil {
+		return err
+	}
+	if err := r.savePaces(ctx, r.hosts); err != nil {
+		return err
+	}
+	return r.end(ctx, r.endings)
+}
+
+func (r *round) read(ctx context.Context, group []*errand) (byID map[string]*Task, err error) {
+	ids := make([]any, len(group))
+	for i, e := range group {
+		ids[i] = e.id
+	}
+	var all []*Task
+	err = inLists(ids, func(list string, ids []any) error {
+		tasks, err := r.tasks(ctx, "id IN "+list, ids...)
+		all = append(all, tasks...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	byID = map[string]*Task{}
+	for _, task := range all {
+		byID[task.ID] = task
+	}
+	r.hosts, err = r.paces(ctx, hostsOf(all))
+	return byID, err
+}
+
+func (r *round) start(ctx context.Context, task *Task, claim string) (answer, error) {
+	if task.claim == claim {
+		return answer{task: task}, nil
+	} else if task.state != ready {
+		return answer{}, nil
+	}
+	wait, booked, err := r.hosts[task.host].book(task, r.now)
+	if err != nil {
+		task.state, r.endings = running, append(r.endings, task.failure(err))
+		return answer{}, nil
+	} else if !booked {
+		return answer{again: true, wait: wait}, nil
+	}
+	if task.MayWrite && !r.durable {
+		return answer{}, errNotDurable
+	}
+	task.state, task.attempts = running, task.attempts+1
+	r.claims = append(r.claims, task.ID, r.worker, claim)
+	if task.interval > 0 {
+		r.freed[task.host] = true
+	}
+	return answer{task: task, wait: wait}, r.moved(ctx, task, runs.Queued, runs.Running)
+}
+
+// maxNoticeAttempts is how often a tag is told of an ending, further and further apart, while that
+// fails. After that it is told of the failure.
+const maxNoticeAttempts = 10
+
+func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, error) {
+	again := func(delay time.Duration) (answer, error) {
+		return answer{again: true, wait: delay}, r.putBack(ctx, task, delay)
+	}
+	switch {
+	case task.result != nil && made.unfinished:
+		return again(time.Duration(min(task.attempts-1, maxNoticeAttempts)) * time.Minute)
+	case task.result != nil:
+		return answer{}, r.remove(ctx, []*Task{task})
+	case made.unfinished && !task.cancelled:
+		return again(0)
+	}
+	result, tries := *made.result, task.attempts-task.losses
+	retryIn, pause := batch.Delays(&result, tries)
+	r.hosts[task.host].pause(pause, r.now)
+	if retryIn > 0 && tries < task.Attempts && pause <= batch.MaxWait && !task.cancelled {
+		return again(retryIn)
+	}
+	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
+		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
+	}
+	r.endings = append(r.endings, ending{task, &result, made.draft})
+	return answer{}, nil
+}

@@ -1,0 +1,211 @@
+package queue
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"apimemcp/internal/jobs/database"
+	"apimemcp/runtime/fault"
+)
+
+// Time is counted in the watcher's own heartbeats. So neither clocks that differ, nor a database
+// that is down or locked, nor a machine that slept makes a live worker look dead.
+const (
+	beatEvery = time.Second
+	// deadAfter is how many beats a worker may miss.
+	deadAfter = 8
+	// sweepEvery is how often tasks that River has lost are looked for. One must be seen twice.
+	sweepEvery = 4
+	tidyEvery  = 60
+	idleAfter  = 10
+
+	// maxLosses keeps a read that kills its worker from killing them all.
+	maxLosses = 3
+)
+
+// sighting is a worker's count of beats, and for how many of ours it has stood still.
+type sighting struct{ beats, still int64 }
+
+type watch struct {
+	*worker
+	others map[string]sighting
+	strays map[string]bool
+	idle   int
+}
+
+func (w *worker) beat(ctx context.Context) error {
+	_, err := w.db.ExecContext(ctx, "INSERT INTO queue_workers VALUES ($1, 1) ON CONFLICT (id) DO UPDATE SET beats = queue_workers.beats + 1", w.id)
+	return err
+}
+
+func (w *worker) retire(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return w.Transact(ctx, func(tx *Tx) error {
+		if err := tx.bury(ctx, w.id); err != nil {
+			return err
+		}
+		return tx.tidy(ctx)
+	})
+}
+
+func (w *worker) keepWatch(ctx context.Context) {
+	watcher := watch{worker: w}
+	for count := 0; pause(ctx, beatEvery); count++ {
+		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
+		if err := watcher.look(limited, count); errors.Is(err, database.ErrNewer) {
+			w.stop()
+		} else if err != nil && ctx.Err() == nil {
+			w.log.Warn("the queue's database does not answer", "error", err)
+			// The others get their full time to come back.
+			watcher.others = nil
+		}
+		cancel()
+	}
+}
+
+func (w *watch) look(ctx context.Context, count int) error {
+	if err := w.beat(ctx); err != nil {
+		return err
+	}
+	if err := w.stopCancelled(ctx); err != nil {
+		return err
+	}
+	if err := w.leaveIfIdle(ctx); err != nil {
+		return err
+	}
+	if err := w.buryDead(ctx); err != nil || count%sweepEvery != 0 {
+		return err
+	}
+	if err := w.rescueStrays(ctx); err != nil || count%tidyEvery != 0 {
+		return err
+	}
+	w.parts.Clear()
+	return w.Transact(ctx, func(tx *Tx) error { return tx.tidy(ctx) })
+}
+
+func (w *watch) stopCancelled(ctx context.Context) error {
+	ids, err := database.All(ctx, w.db, database.ScanText, "SELECT id FROM queue_tasks WHERE state = 'running' AND cancelled")
+	for _, id := range ids {
+		if cancel, ok := w.cancels.Load(id); ok {
+			cancel.(context.CancelFunc)()
+		}
+	}
+	return err
+}
+
+func (w *watch) leaveIfIdle(ctx context.Context) error {
+	if !w.LeaveIdle {
+		return nil
+	}
+	length, err := Length(ctx, w.db)
+	if w.idle++; err != nil || length > 0 {
+		w.idle = 0
+	} else if w.idle >= idleAfter {
+		w.stop()
+	}
+	return err
+}
+
+func (w *watch) buryDead(ctx context.Context) error {
+	now := map[string]sighting{}
+	// A worker that was taken for dead, came back and then died may have tasks but no row.
+	ids, err := database.All(ctx, w.db, func(rows *sql.Rows) (id string, err error) {
+		var seen sighting
+		err = rows.Scan(&id, &seen.beats)
+		if last, known := w.others[id]; known && last.beats == seen.beats {
+			seen.still = last.still + 1
+		}
+		now[id] = seen
+		return id, err
+	}, `SELECT id, beats FROM queue_workers
+		UNION SELECT worker, 0 FROM queue_tasks WHERE state = 'running' AND worker NOT IN (SELECT id FROM queue_workers)`)
+	if err != nil {
+		return err
+	}
+	w.others = now
+	for _, id := range ids {
+		if now[id].still < deadAfter {
+			continue
+		}
+		w.log.Warn("a worker is gone, so its runs are taken over", "worker", id)
+		if err := w.Transact(ctx, func(tx *Tx) error { return tx.bury(ctx, id) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bury removes a worker, and settles what it was running.
+func (tx *Tx) bury(ctx context.Context, worker string) error {
+	tasks, err := tx.tasks(ctx, "state = 'running' AND worker = $1", worker)
+	if err != nil {
+		return err
+	}
+	var endings []ending
+	for _, task := range tasks {
+		task.losses++
+		switch isRun := task.result == nil; {
+		case isRun && task.MayWrite:
+			endings = append(endings, task.failure(fault.New(fault.OutcomeUnknown,
+				"The worker died during the run. The template may write, and what it did may have taken effect; check before running it again.")))
+		case isRun && task.cancelled:
+			endings = append(endings, cancellation(task))
+		case isRun && task.losses >= maxLosses:
+			endings = append(endings, task.failure(fault.New(fault.OutcomeUnknown,
+				"%d workers died during this run, so it is not tried again. It only reads; see whether the page exhausts their memory.", maxLosses)))
+		default:
+			tx.ready = append(tx.ready, task)
+			if err := tx.putBack(ctx, task, 0); err != nil {
+				return err
+			}
+		}
+	}
+	if err := tx.end(ctx, endings); err != nil {
+		return err
+	}
+	return tx.exec(ctx, "DELETE FROM queue_workers WHERE id = $1", worker)
+}
+
+// rescueStrays gives a new job to each task whose job was fetched but has not claimed it, because
+// its worker died or is busy.
+func (w *watch) rescueStrays(ctx context.Context) error {
+	ids, err := database.All(ctx, w.db, database.ScanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
+		EXCEPT SELECT args ->> 'run' FROM river_job WHERE state = 'available'`)
+	if err != nil {
+		return err
+	}
+	var lost []*Task
+	strays := map[string]bool{}
+	for _, id := range ids {
+		if strays[id] = !w.strays[id]; w.strays[id] {
+			lost = append(lost, &Task{ID: id})
+		}
+	}
+	if w.strays = strays; lost == nil {
+		return nil
+	}
+	return w.Transact(ctx, func(tx *Tx) error {
+		tx.ready = lost
+		return nil
+	})
+}
+
+// tidy deletes what nothing needs any more.
+func (tx *Tx) tidy(ctx context.Context) error {
+	if err := tx.exec(ctx, "DELETE FROM queue_parts WHERE hash NOT IN (SELECT template FROM queue_tasks UNION SELECT shared FROM queue_tasks)"); err != nil {
+		return err
+	}
+	if err := tx.exec(ctx, "DELETE FROM queue_hosts WHERE next_start < $1 AND paused_until < $1", tx.now); err != nil {
+		return err
+	}
+	return tx.expireBatches(ctx)
+}
+
+// pulse changes whenever a worker's heart beats.
+func (q *Queue) pulse(ctx context.Context) (beats int64, err error) {
+	err = q.db.QueryRowContext(ctx, "SELECT COALESCE(SUM(beats), 0) FROM queue_workers").Scan(&beats)
+	return beats, err
+}

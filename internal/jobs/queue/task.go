@@ -1,0 +1,178 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+
+	"apimemcp/internal/jobs/database"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+)
+
+// Job is everything that a worker needs for a run. It can be stored as JSON, and holds no secret in clear.
+type Job struct {
+	// Template and Shared are stored once, however many jobs have the same.
+	Template, Shared []byte
+	Host             string
+	Limits           Limits
+	Spec
+	Own []byte
+}
+
+// Spec is what the queue itself must know of a job.
+type Spec struct {
+	TemplateID string
+	// URL is redacted.
+	URL      string
+	EndUser  string `json:",omitempty"`
+	MayWrite bool   `json:",omitempty"`
+	// Attempts is how often a read is tried while the site is unavailable.
+	Attempts int
+}
+
+// Limits are what a job asks all workers together to spare its host. Zero lifts either.
+type Limits struct {
+	Concurrency int
+	// Rate is in starts a second.
+	Rate float64
+}
+
+// Task is a job in the queue.
+type Task struct {
+	// ID is the run's.
+	ID string
+	details
+	Own []byte
+
+	Batch, host      string
+	state            state
+	turn             int64
+	limit, interval  int64
+	template, shared string
+	// attempts counts the starts, and losses those of them that their worker did not finish.
+	attempts, losses int
+	notBefore        int64
+	claim            string
+	cancelled        bool
+	// result is set once the run has ended, and only its tag is left to tell.
+	result []byte
+}
+
+// details is the spec column.
+type details struct {
+	Spec
+	Tag   string `json:",omitempty"`
+	Place int    `json:",omitempty"`
+	Label []byte `json:",omitempty"`
+}
+
+type state string
+
+const (
+	waiting state = "waiting"
+	ready   state = "ready"
+	running state = "running"
+)
+
+// behindSingleRuns is added to the turn of a batch's items.
+const behindSingleRuns = 1 << 60
+
+// IsRepeat reports whether the run was started before.
+func (t *Task) IsRepeat() bool { return t.attempts > 1 }
+
+func (t *Task) failure(err error) ending {
+	result := engine.Failure(t.TemplateID, t.URL, err)
+	result.Meta.RunID = t.ID
+	return ending{task: t, result: result}
+}
+
+// Add queues a run. If tag is not empty, a worker's OnEnd is given it when the run has ended.
+func (tx *Tx) Add(ctx context.Context, runID string, job Job, tag string) error {
+	if err := tx.checkRoom(1); err != nil {
+		return err
+	}
+	known := parts{}
+	task := known.newTask(runID, job)
+	task.Tag = tag
+	return tx.insert(ctx, []*Task{task}, known)
+}
+
+func (tx *Tx) checkRoom(count int) error {
+	if tx.unfinished+int64(count) > MaxLength {
+		return fault.New(fault.TooLarge, "The queue holds at most %d runs and has %d, so %d more were refused. Wait for the workers, start more, or cancel a batch.", MaxLength, tx.unfinished, count)
+	}
+	return nil
+}
+
+// parts maps each body to its hash.
+type parts map[string]string
+
+func (p parts) hash(body []byte) string {
+	hash, known := p[string(body)]
+	if !known {
+		sum := sha256.Sum256(body)
+		hash = hex.EncodeToString(sum[:])
+		p[string(body)] = hash
+	}
+	return hash
+}
+
+func (p parts) newTask(runID string, job Job) *Task {
+	// A URL that does not parse has no host to spare.
+	if job.Host == "" {
+		job.Limits = Limits{}
+	}
+	return &Task{
+		ID: runID, details: details{Spec: job.Spec}, Own: job.Own, host: job.Host, template: p.hash(job.Template), shared: p.hash(job.Shared),
+		limit: int64(cmp.Or(job.Limits.Concurrency, batch.MaxConcurrency)), interval: batch.Interval(job.Limits.Rate).Microseconds(),
+	}
+}
+
+func (tx *Tx) insert(ctx context.Context, tasks []*Task, used parts) error {
+	for body, hash := range used {
+		if err := tx.exec(ctx, "INSERT INTO queue_parts VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, []byte(body)); err != nil {
+			return err
+		}
+	}
+	loads, err := tx.loads(ctx, hostsOf(tasks))
+	if err != nil {
+		return err
+	}
+	var values []any
+	for _, t := range tasks {
+		tx.added++
+		tx.unfinished++
+		if t.state, t.turn = waiting, tx.added; t.Batch != "" {
+			t.turn += behindSingleRuns
+		}
+		if loads[t.host].admit(t) {
+			t.state, tx.ready = ready, append(tx.ready, t)
+		}
+		spec, err := json.Marshal(t.details)
+		if err != nil {
+			return err
+		}
+		values = append(values, t.ID, string(t.state), t.host, t.turn, t.Batch, t.limit, t.interval, t.template, t.shared, spec, t.Own)
+	}
+	return tx.execRows(ctx, "INSERT INTO queue_tasks (id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own) VALUES %s", 11, values)
+}
+
+// tasks selects by the SQL that follows WHERE.
+func (tx *Tx) tasks(ctx context.Context, where string, args ...any) ([]*Task, error) {
+	return database.All(ctx, tx, func(rows *sql.Rows) (*Task, error) {
+		t := &Task{}
+		var spec []byte
+		err := rows.Scan(&t.ID, &t.state, &t.host, &t.turn, &t.Batch, &t.limit, &t.interval, &t.template, &t.shared, &spec, &t.Own,
+			&t.attempts, &t.losses, &t.notBefore, &t.claim, &t.cancelled, &t.result)
+		if err != nil {
+			return nil, err
+		}
+		return t, json.Unmarshal(spec, &t.details)
+	}, `SELECT id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own,
+		attempts, losses, not_before, claim, cancelled, result FROM queue_tasks WHERE `+where, args...)
+}

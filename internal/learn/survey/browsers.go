@@ -1,0 +1,81 @@
+package survey
+
+import (
+	"context"
+	"time"
+
+	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/engine"
+)
+
+// Ground is a site, and the way to see it.
+type Ground struct {
+	Site *crawl.Site
+	// Open makes a browser, which must send only GET and HEAD.
+	Open func(context.Context) (*engine.Session, error)
+	// AtOnce is the most browsers that may be at the site together.
+	AtOnce   int
+	SignedIn bool
+}
+
+// browsers are those of one walk. Most of a page's time is waiting, which several can do side by side.
+type browsers struct {
+	Ground
+	all []*engine.Session
+	// showing has the browser of each address in this round.
+	showing map[string]*engine.Session
+	// recognised is set once the site has stored something in a browser, which is then the first.
+	recognised bool
+}
+
+func openBrowsers(ctx context.Context, ground Ground) (*browsers, error) {
+	first, err := ground.Open(ctx)
+	return &browsers{Ground: ground, all: []*engine.Session{first}}, err
+}
+
+func (b *browsers) close() {
+	for _, session := range b.all {
+		session.Close()
+	}
+}
+
+// upTo returns so many browsers, or fewer if no more are allowed or to be had.
+func (b *browsers) upTo(ctx context.Context, wanted int) []*engine.Session {
+	const patience = 4 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if b.Site.Delay() > 0 {
+		wanted = 1
+	}
+	for len(b.all) < min(wanted, b.AtOnce) {
+		if another, err := b.Open(ctx); err == nil {
+			b.all = append(b.all, another)
+		} else {
+			b.AtOnce = len(b.all)
+		}
+	}
+	return b.all[:min(wanted, len(b.all))]
+}
+
+// round gives browsers to the first of some links, and says how many. A site that recognises its
+// visitor may show what they saw before, so it gets one visitor who takes the pages in order.
+func (b *browsers) round(ctx context.Context, links []crawl.Found) int {
+	wanted := len(links)
+	if b.isRecognised(ctx) {
+		wanted = 1
+	}
+	b.showing = map[string]*engine.Session{}
+	for i, session := range b.upTo(ctx, wanted) {
+		b.showing[links[i].URL.String()] = session
+	}
+	return len(b.showing)
+}
+
+func (b *browsers) isRecognised(ctx context.Context) bool {
+	for i := 0; i < len(b.showing) && b.AtOnce > 1 && !b.recognised; i++ {
+		if state, err := b.all[i].State(ctx); err != nil || !state.Empty() {
+			b.all[0], b.all[i], b.recognised = b.all[i], b.all[0], true
+		}
+	}
+	return b.recognised
+}

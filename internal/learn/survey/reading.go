@@ -1,0 +1,165 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"apimemcp/compiler/locate"
+	"apimemcp/compiler/site"
+	"apimemcp/internal/learn/outline"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+const (
+	// readTimeout keeps one page that does not answer from using up a crawl's time.
+	readTimeout = 45 * time.Second
+	// maxReadingBytes is far more than the script's own limits allow, unless the page disturbs it.
+	maxReadingBytes = 2 << 20
+)
+
+//go:embed page/*.js
+var sources embed.FS
+
+var source = sync.OnceValue(func() string { return outline.Source() + locate.Bundle(sources) })
+
+// reading is what readPage returns: a page, with what is needed now but not stored.
+type reading struct {
+	site.Page
+	Forms []seenForm `json:"forms"`
+	// Content is the selector of the page's list or text.
+	Content string   `json:"content"`
+	Words   []string `json:"words"`
+
+	shown browser.Page
+}
+
+type seenForm struct {
+	site.Form
+	// Key is the same for copies of a form on several pages.
+	Key string `json:"key"`
+	// Carried has the name and value of each hidden field.
+	Carried [][2]string `json:"carried"`
+}
+
+// call runs one of our functions in the page.
+func call(ctx context.Context, session *engine.Session, function string, argument, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	text, err := json.Marshal(argument)
+	if err != nil {
+		return err
+	}
+	answer, err := session.Evaluate(ctx, fmt.Sprintf("(async () => {%s\nreturn %s(%s);})()", source(), function, text))
+	if err == nil && (len(answer) > maxReadingBytes || json.Unmarshal(answer, result) != nil) {
+		return fault.New(fault.Script, "The page's own code disturbed the script that reads it.")
+	}
+	return err
+}
+
+func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, error) {
+	var read reading
+	err := call(ctx, session, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid, "isView": site.IsView(session.Page().URL)}, &read)
+	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
+	read.shown = session.Page()
+	return &read, err
+}
+
+func (s *Survey) know(key string) {
+	if !slices.Contains(s.known, key) {
+		s.known = append(s.known, key)
+	}
+}
+
+func idOf(texts ...string) string {
+	return strings.Join(site.Words(cmp.Or(texts...)), "-")
+}
+
+// add gives a page and its parts their ids, and takes the secrets out of their URLs.
+func (w *walker) add(visit crawl.Visit, read *reading) {
+	page, address := read.Page, visit.Page.URL
+	page.URL, page.SignedIn = redacted(address.String()), w.SignedIn
+	if page.ID = site.PathOf(page.URL); w.SignedIn {
+		page.ID = "signed-in:" + page.ID
+	}
+	if status := read.shown.Status; status >= http.StatusBadRequest {
+		page.Status = status
+	}
+	w.know("content " + read.Content)
+	buttons, links := site.Names{}, site.Names{}
+	for i := range page.Buttons {
+		button := &page.Buttons[i]
+		button.ID, button.Name, button.Value = buttons.Take(cmp.Or(idOf(button.Text), "button"), "-"), "", ""
+		w.know("button " + button.Text)
+	}
+	for i := range page.Links {
+		link := &page.Links[i]
+		link.ID, link.URL = links.Take(cmp.Or(idOf(link.Text), "link"), "-"), redacted(link.URL)
+		w.know("link " + link.Text)
+	}
+	for _, seen := range read.Forms {
+		if !slices.Contains(w.known, seen.Key) && seen.Purpose == site.ForSearch {
+			w.searches = append(w.searches, search{page: len(w.Pages), form: len(page.Forms), address: address, target: seen.target(address)})
+		}
+		page.Forms = append(page.Forms, w.formOf(&page, seen))
+	}
+	// A search finds neither a second address of one page, nor its history.
+	if !site.IsView(page.URL) && !slices.ContainsFunc(w.Pages, func(other site.Page) bool { return other.Title == page.Title && other.Heading == page.Heading }) {
+		for _, word := range read.Words {
+			w.words[word]++
+		}
+	}
+	w.Pages = append(w.Pages, page)
+}
+
+// redacted also hides the tokens by which a link acts, whose names do not say that they are secret.
+func redacted(rawURL string) string {
+	target, err := url.Parse(rawURL)
+	if err != nil {
+		return ""
+	}
+	pairs := strings.Split(target.RawQuery, "&")
+	for i, pair := range pairs {
+		if name, value, _ := strings.Cut(pair, "="); value != "" && crawl.IsActionToken(name) {
+			pairs[i] = name + "=" + template.Redacted
+		}
+	}
+	target.RawQuery = strings.Join(pairs, "&")
+	return template.RedactURL(target.String())
+}
+
+func (w *walker) formOf(page *site.Page, seen seenForm) site.Form {
+	form := seen.Form
+	var values []string
+	for _, hidden := range seen.Carried {
+		form.Hidden, values = append(form.Hidden, hidden[0]), append(values, hidden[1])
+	}
+	if form.Action = redacted(form.Action); form.Purpose == "" && !form.Everywhere {
+		form.Subject = site.SubjectOf(page.URL, form.Action, values)
+	}
+	if w.formIDs[seen.Key] == "" {
+		w.formIDs[seen.Key] = w.names.Take(site.FormName(page, &form), "-")
+	}
+	w.know(seen.Key)
+	form.ID, form.Search = w.formIDs[seen.Key], nil
+	fields := site.Names{}
+	for i, field := range form.Fields {
+		form.Fields[i].ID = fields.Take(idOf(field.Name, field.Label, field.Type), "-")
+	}
+	if form.Submit != nil {
+		form.Submit.ID = "submit"
+	}
+	return form
+}

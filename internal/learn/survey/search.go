@@ -1,0 +1,153 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"apimemcp/compiler/site"
+	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/template"
+)
+
+const (
+	maxSearches = 4
+	maxQueries  = 4
+	// maxCalls is where a word is put off until the others have been tried. Some searches load each result's page, and a common word has hundreds.
+	maxCalls = 100
+)
+
+// search is a form that is tried once the crawl knows some of the site's words.
+type search struct {
+	// page and form are indexes.
+	page, form int
+	// target is about where sending it leads.
+	address, target *url.URL
+}
+
+func (f seenForm) target(page *url.URL) *url.URL {
+	target, err := url.Parse(f.Action)
+	if err != nil || f.Action == "" {
+		return page
+	}
+	query := url.Values{}
+	for _, hidden := range f.Carried {
+		query.Add(hidden[0], hidden[1])
+	}
+	target.RawQuery = query.Encode()
+	return target
+}
+
+// queries are words that a few pages have: enough results to show a list, and not so many that it is slow.
+func (w *walker) queries() []string {
+	const few = 3
+	words := slices.Sorted(maps.Keys(w.words))
+	// A long word is likelier to be rare on the pages that were not crawled.
+	promise := func(word string) int {
+		off := w.words[word] - few
+		return len(word) - 2*off*off - 4*max(-off-1, 0)
+	}
+	slices.SortStableFunc(words, func(a, b string) int { return promise(b) - promise(a) })
+	return words[:min(len(words), maxQueries)]
+}
+
+func (w *walker) trySearches(ctx context.Context) {
+	var tried []*site.Form
+	for _, s := range w.searches {
+		form := &w.Pages[s.page].Forms[s.form]
+		if len(tried) == maxSearches || slices.ContainsFunc(tried, form.IsLike) || (form.Method != "" && form.Method != http.MethodGet) ||
+			!onlyShows(s.target.String()) || w.Site.Judge(ctx, crawl.Link{URL: s.target}, s.address) != "" {
+			continue
+		}
+		tried = append(tried, form)
+		var err error
+		if form.Search, err = w.bestAnswer(ctx, s.address, form); err != nil {
+			w.warn("The search on %s could not be tried. %v", w.Pages[s.page].URL, err)
+		}
+	}
+}
+
+// bestAnswer is that of the first word whose results come to an end, or else of the first that has any.
+func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Form) (best *site.Search, _ error) {
+	words := w.queries()
+	for i, fresh := 0, len(words); i < len(words); i++ {
+		found, err := try(ctx, w.all[0], address, form, words[i], i < fresh)
+		switch {
+		case errors.Is(err, errCostly):
+			words = append(words, words[i])
+		case err != nil:
+			return best, err
+		case found != nil && !found.Unfinished:
+			return &found.Search, nil
+		case found != nil:
+			best = cmp.Or(best, &found.Search)
+		}
+	}
+	return best, nil
+}
+
+var errCostly = errors.New("the search makes too many calls")
+
+// withinCalls ends once the session's pages have made maxCalls more. Stop reports whether they have, however soon it comes.
+func withinCalls(ctx context.Context, session *engine.Session) (_ context.Context, stop func() (costly bool)) {
+	ctx, cancel := context.WithCancel(ctx)
+	limit := session.Requests().Calls + maxCalls
+	go func() {
+		for session.Requests().Calls <= limit {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
+		}
+		cancel()
+	}()
+	return ctx, func() bool {
+		cancel()
+		return session.Requests().Calls > limit
+	}
+}
+
+// answer is what readResults returns. One that was Unfinished makes a slow example, so another word is tried.
+type answer struct {
+	site.Search
+	Unfinished bool `json:"unfinished"`
+}
+
+// try returns nil if the word found too little. A frugal one fails with errCostly past maxCalls.
+func try(ctx context.Context, session *engine.Session, address *url.URL, form *site.Form, word string, frugal bool) (found *answer, err error) {
+	if err := session.Blank(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := load(ctx, session, address); err != nil {
+		return nil, err
+	}
+	if frugal {
+		var stop func() bool
+		ctx, stop = withinCalls(ctx, session)
+		defer func() {
+			if stop() {
+				found, err = nil, errCostly
+			}
+		}()
+	}
+	fill := template.Step{Type: template.Fill, Selectors: form.Fields[form.QueryField()].Selectors.Texts(), Value: word}
+	if _, err := session.Do(ctx, fill, form.Send()); err != nil {
+		return nil, err
+	}
+	if err := call(ctx, session, "readResults", word, &found); err != nil || found == nil {
+		return nil, err
+	}
+	found.Query, found.URL = word, redacted(session.Page().URL)
+	if !site.HasPart(found.URL, word) || site.HasPart(address.String(), word) || strings.Contains(found.URL, template.Redacted) {
+		found.URL = ""
+	}
+	return found, nil
+}
