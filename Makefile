@@ -28,7 +28,7 @@ test-slow: test-setup
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 
 # Where most shared state is. The engines' own tests are left out for the time they take; internal/app's drive them.
-CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/serve ./internal/workspace ./internal/app \
+CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app \
 	./internal/jobs/database ./internal/jobs/runs ./internal/jobs/queue ./internal/jobs/schedule ./internal/front/httpapi ./internal/read/crawl
 
 race: test-setup

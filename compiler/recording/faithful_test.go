@@ -8,6 +8,7 @@ import (
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
 
@@ -40,7 +41,7 @@ func TestAReplayDoesWhatWasRecorded(t *testing.T) {
 			}
 			compiled.Script.Code = "async function () { return " + c.script + "; }"
 			address, _ := web.ParseURL(start)
-			outcome, err := pool.Run(t.Context(), browser.Job{Template: compiled, URL: address, Access: web.Access{Site: address}})
+			outcome, err := pool.Run(t.Context(), job.Job{Template: compiled, URL: address, Access: web.Access{Site: address}})
 			if err != nil || string(outcome.JSON) != `"`+c.want+`"` {
 				t.Errorf("got %s, %v", outcome.JSON, err)
 			}

@@ -15,6 +15,7 @@ import (
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -90,7 +91,7 @@ func TestReplayAgreesWithPuppeteer(t *testing.T) {
 			fillDefaults(t, compiled, map[string]string{"password": "hunter2"})
 			login := func(string, template.VaultField) (string, error) { return imported.Login.Password, nil }
 			start, _ := web.ParseURL(imported.StartURL)
-			if _, err := pool.Run(ctx, browser.Job{Template: compiled, URL: start, Access: web.Access{Site: start}, Login: login}); err != nil {
+			if _, err := pool.Run(ctx, job.Job{Template: compiled, URL: start, Access: web.Access{Site: start}, Login: login}); err != nil {
 				t.Errorf("%s: %v", imported.Title, err)
 			}
 		}

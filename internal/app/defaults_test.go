@@ -12,7 +12,7 @@ import (
 	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 )
 
 func TestAKeyCoversTheEnvironmentsSecrets(t *testing.T) {
@@ -61,7 +61,7 @@ func TestLongRepliesExpire(t *testing.T) {
 	own := f.OutputDir("results", "own.json")
 	_ = os.WriteFile(own, nil, 0o600)
 	for _, file := range []string{old, theirs, own} {
-		if err := os.Chtimes(file, time.Time{}, time.Now().Add(-serve.SpillLifetime-time.Minute)); err != nil {
+		if err := os.Chtimes(file, time.Time{}, time.Now().Add(-mcpserve.SpillLifetime-time.Minute)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"apimemcp/runtime/browser"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/job"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -36,8 +36,8 @@ func (a *App) expireReplies() {
 		folders = append(folders, "users/"+user.Name()+"/")
 	}
 	for _, folder := range folders {
-		a.Workspace.ExpireOutput(folder+resultsDir, serve.SpillLifetime)
-		a.Workspace.ExpireOutput(folder+"screenshots", serve.SpillLifetime)
+		a.Workspace.ExpireOutput(folder+resultsDir, mcpserve.SpillLifetime)
+		a.Workspace.ExpireOutput(folder+"screenshots", mcpserve.SpillLifetime)
 	}
 }
 
@@ -54,7 +54,7 @@ func (a *App) OpenOutput(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func (a *App) keepCapture(runID string, capture *browser.Capture) []string {
+func (a *App) keepCapture(runID string, capture *job.Capture) []string {
 	var paths []string
 	for _, part := range []struct {
 		suffix string

@@ -52,7 +52,7 @@ func (v *visit) callWithScript(ctx context.Context, function string, ifIdle bool
 	switch {
 	case code.ReadsImages:
 		needs = "load"
-	case code.ReadsStyles || v.job.interacts():
+	case code.ReadsStyles || interacts(v.job):
 		needs = "styles"
 	}
 	input := v.job.Input

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -57,14 +58,14 @@ func (s *Session) Navigate(ctx context.Context, address string) (shown bool, err
 // Do does steps as a template would, and returns once the page has caught up with them. Values
 // are taken as they are, with no inputs filled in. It reports the steps that were completed,
 // numbered through the whole session.
-func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport, error) {
+func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepReport, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
-	return call(ctx, s, func(ctx context.Context) ([]StepReport, error) {
-		job := *s.visit.job
-		job.Template = &template.Template{Settings: job.Template.Settings, Steps: steps}
-		r := s.visitFor(&job).newReplay(steps)
+	return call(ctx, s, func(ctx context.Context) ([]job.StepReport, error) {
+		work := *s.visit.job
+		work.Template = &template.Template{Settings: work.Template.Settings, Steps: steps}
+		r := s.visitFor(&work).newReplay(steps)
 		r.before, r.earlier = s.before, s.steps
 		if s.playback != nil {
 			s.playback.acting.Store(true)
@@ -76,20 +77,20 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]StepReport,
 }
 
 // visitFor is a course of its own through the session's tab.
-func (s *Session) visitFor(job *Job) *visit {
+func (s *Session) visitFor(work *job.Job) *visit {
 	v := s.visit
-	return &visit{tab: v.tab, job: job, policy: v.policy, flights: v.flights, followed: v.followed, lasting: true}
+	return &visit{tab: v.tab, job: work, policy: v.policy, flights: v.flights, followed: v.followed, lasting: true}
 }
 
 // Run runs a template in the first tab, after closing the others. It has the session's cookies,
 // proxy and assets, whatever the job says.
-func (s *Session) Run(ctx context.Context, job Job) (Outcome, error) {
-	if job.Template.Allowlist != nil {
-		return Outcome{}, fault.New(fault.Denied, "A registry template runs only in a browser of its own.")
+func (s *Session) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
+	if work.Template.Allowlist != nil {
+		return job.Outcome{}, fault.New(fault.Denied, "A registry template runs only in a browser of its own.")
 	}
-	job.Repeat = s.visit.job.Repeat
-	v := s.visitFor(&job)
-	outcome, err := call(ctx, s, func(ctx context.Context) (Outcome, error) {
+	work.Repeat = s.visit.job.Repeat
+	v := s.visitFor(&work)
+	outcome, err := call(ctx, s, func(ctx context.Context) (job.Outcome, error) {
 		for _, page := range v.events.keepFirstPage() {
 			_ = page.Close()
 		}

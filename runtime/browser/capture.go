@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -14,24 +15,8 @@ const (
 	maxDataCallBytes = 4 << 20
 )
 
-// Capture is the page as it was when a run failed. Either part may be missing.
-type Capture struct {
-	// Screenshot is a PNG of the viewport.
-	Screenshot []byte
-	DOM        string
-}
-
-// DataCall is a request of the page's that was answered with JSON.
-type DataCall struct {
-	Method string
-	// URL is redacted.
-	URL    string
-	Status int
-	Body   json.RawMessage
-}
-
 // capture returns nil if there is no page to show.
-func (t *tab) capture() *Capture {
+func (t *tab) capture() *job.Capture {
 	if t.lastHop() == nil {
 		return nil
 	}
@@ -49,7 +34,7 @@ func (t *tab) capture() *Capture {
 		return nil
 	}
 	screenshot, _ := await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
-	return &Capture{Screenshot: screenshot, DOM: dom}
+	return &job.Capture{Screenshot: screenshot, DOM: dom}
 }
 
 // stopScript ends a script in an endless loop, which would keep the page from answering.
@@ -62,15 +47,15 @@ func (t *tab) stopScript() error {
 	return err
 }
 
-func (t *tab) dataCalls(ctx context.Context) []DataCall {
+func (t *tab) dataCalls(ctx context.Context) []job.DataCall {
 	_, responses := t.events.snapshot()
-	var calls []DataCall
+	var calls []job.DataCall
 	for _, response := range responses {
 		bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
 		body, err := await(bodyCtx, response.Body)
 		cancel()
 		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
-			calls = append(calls, DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
+			calls = append(calls, job.DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
 		}
 	}
 	return calls

@@ -14,6 +14,7 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
 
@@ -40,11 +41,11 @@ const (
 
 var modes = []mode{{withoutImages, false}, {withImages, false}, {inWindow, false}, {withoutImages, true}, {withImages, true}, {inWindow, true}}
 
-func modeOf(job *Job) mode {
-	kind := mode{withImages, job.Template.Allowlist != nil}
-	if job.Watch {
+func modeOf(work *job.Job) mode {
+	kind := mode{withImages, work.Template.Allowlist != nil}
+	if work.Watch {
 		kind.display = inWindow
-	} else if job.lean() {
+	} else if isLean(work) {
 		kind.display = withoutImages
 	}
 	return kind

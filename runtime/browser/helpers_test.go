@@ -13,6 +13,7 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -31,11 +32,11 @@ func newSite(t testing.TB) *testsite.Site {
 }
 
 type result struct {
-	browser.Outcome
+	job.Outcome
 	err error
 }
 
-func newJob(t testing.TB, address, source string, steps ...template.Step) browser.Job {
+func newJob(t testing.TB, address, source string, steps ...template.Step) job.Job {
 	t.Helper()
 	target, err := web.ParseURL(address)
 	if err != nil {
@@ -49,13 +50,13 @@ func newJob(t testing.TB, address, source string, steps ...template.Step) browse
 		}
 		compiled.Script = made
 	}
-	return browser.Job{Template: compiled, URL: target, Access: web.Access{Site: target}}
+	return job.Job{Template: compiled, URL: target, Access: web.Access{Site: target}}
 }
 
-func run(t testing.TB, job browser.Job) result {
-	ctx, cancel := context.WithTimeout(t.Context(), job.Template.Timeout())
+func run(t testing.TB, work job.Job) result {
+	ctx, cancel := context.WithTimeout(t.Context(), work.Template.Timeout())
 	defer cancel()
-	outcome, err := pool().Run(ctx, job)
+	outcome, err := pool().Run(ctx, work)
 	return result{outcome, err}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
@@ -28,10 +29,10 @@ type listing struct {
 	settings *template.Paginate
 }
 
-func (v *visit) paginate(ctx context.Context) (Outcome, error) {
+func (v *visit) paginate(ctx context.Context) (job.Outcome, error) {
 	l := listing{v, v.job.Template.Paginate}
 	if l.settings.Scroll && !v.mayRepeatScript() {
-		return Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
+		return job.Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
 	}
 	v.summary = script.SummaryOrder{Param: l.settings.Param, Always: true}
 	read, err := v.read(ctx)
@@ -40,7 +41,7 @@ func (v *visit) paginate(ctx context.Context) (Outcome, error) {
 		read, err = v.callWithScript(ctx, script.Scroller()+".next", false)
 		read.Observed = observed
 	}
-	outcome := Outcome{FinalURL: read.URL, Status: read.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(read)}}}
+	outcome := job.Outcome{FinalURL: read.URL, Status: read.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(read)}}}
 	first, err := l.pageOf(ctx, read, err)
 	if err != nil {
 		return outcome, err
@@ -48,7 +49,7 @@ func (v *visit) paginate(ctx context.Context) (Outcome, error) {
 	first.Evidence.Asked, first.Evidence.URL = outcome.Evidence.Pages[0].Asked, read.URL
 	joined, err := paging.Run(l.settings, first)
 	if err != nil {
-		return Outcome{Evidence: judge.Evidence{Pages: joined.Pages}}, err
+		return job.Outcome{Evidence: judge.Evidence{Pages: joined.Pages}}, err
 	}
 	outcome.Value, outcome.Evidence.Pages, outcome.Evidence.Ending = joined.Value, joined.Pages, joined.Ending
 	return outcome, nil

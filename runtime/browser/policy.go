@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
 
@@ -14,8 +15,8 @@ type policy struct {
 	checked int
 }
 
-func newPolicy(job *Job) *policy {
-	return &policy{proxied: job.Access.Proxy != nil}
+func newPolicy(work *job.Job) *policy {
+	return &policy{proxied: work.Access.Proxy != nil}
 }
 
 // check looks at the hops that are new since the last call.

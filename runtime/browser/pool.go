@@ -11,6 +11,7 @@ import (
 
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 )
 
 // idleShutdown is how long an unused Chromium keeps its memory.
@@ -127,12 +128,12 @@ func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 }
 
 // acquire returns a tab that no run has used. It must be given to release.
-func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
-	free, err := p.reserve(ctx, p.slots, job)
+func (p *Pool) acquire(ctx context.Context, work *job.Job) (*tab, error) {
+	free, err := p.reserve(ctx, p.slots, work)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := p.open(ctx, job)
+	opened, err := p.open(ctx, work)
 	if err != nil {
 		free()
 		return nil, err
@@ -141,21 +142,21 @@ func (p *Pool) acquire(ctx context.Context, job *Job) (*tab, error) {
 	return opened, nil
 }
 
-func (p *Pool) open(ctx context.Context, job *Job) (*tab, error) {
-	opened, err := p.openOnce(ctx, job)
+func (p *Pool) open(ctx context.Context, work *job.Job) (*tab, error) {
+	opened, err := p.openOnce(ctx, work)
 	// A Chromium that died while idle is only noticed here, before anything was sent.
 	if isLost(err) {
-		return p.openOnce(ctx, job)
+		return p.openOnce(ctx, work)
 	}
 	return opened, err
 }
 
-func (p *Pool) openOnce(ctx context.Context, job *Job) (*tab, error) {
-	chromium, err := p.chromium(ctx, modeOf(job))
+func (p *Pool) openOnce(ctx context.Context, work *job.Job) (*tab, error) {
+	chromium, err := p.chromium(ctx, modeOf(work))
 	if err != nil {
 		return nil, err
 	}
-	opened, err := chromium.take(ctx, job.Access)
+	opened, err := chromium.take(ctx, work.Access)
 	if err != nil && ctx.Err() == nil {
 		return nil, p.diagnose(chromium, err)
 	}
@@ -176,8 +177,8 @@ func (p *Pool) release(used *tab) {
 }
 
 // reserve waits for a place for the job's host.
-func (p *Pool) reserve(ctx context.Context, places *capacity, job *Job) (free func(), err error) {
-	host := job.URL.Host
+func (p *Pool) reserve(ctx context.Context, places *capacity, work *job.Job) (free func(), err error) {
+	host := work.URL.Host
 	return func() {
 		places.leave(host)
 		p.idle.Reset(idleShutdown)

@@ -9,6 +9,7 @@ import (
 
 	"apimemcp/runtime/browser/userdata"
 	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
 
@@ -24,9 +25,9 @@ func profileOptions(executable string, kind mode, access web.Access) playwright.
 }
 
 // openProfile starts a Chromium of its own on a profile folder, or on a copy of it. The caller stops the tab's fleet.
-func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, error) {
+func (p *Pool) openProfile(ctx context.Context, work *job.Job, dir string) (*tab, error) {
 	find := chrome.Find
-	if job.Watch {
+	if work.Watch {
 		find = chrome.FindWindowed
 	}
 	executable, err := find(p.options.Executable)
@@ -37,13 +38,13 @@ func (p *Pool) openProfile(ctx context.Context, job *Job, dir string) (*tab, err
 	if err != nil {
 		return nil, err
 	}
-	own, kind := &fleet{afterStop: sync.OnceFunc(folder.Release)}, modeOf(job)
+	own, kind := &fleet{afterStop: sync.OnceFunc(folder.Release)}, modeOf(work)
 	opened, err := await(ctx, func() (*tab, error) {
 		running, err := own.startDriver(p.options)
 		if err != nil {
 			return nil, err
 		}
-		held, err := running.Chromium.LaunchPersistentContext(folder.Path, profileOptions(executable, kind, job.Access))
+		held, err := running.Chromium.LaunchPersistentContext(folder.Path, profileOptions(executable, kind, work.Access))
 		if err != nil && (strings.Contains(err.Error(), "ProcessSingleton") || strings.Contains(err.Error(), "already in use")) {
 			return nil, userdata.InUse(dir)
 		} else if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
 
@@ -77,28 +78,30 @@ type Session struct {
 
 // Open starts a session on a blank page; ctx bounds only that. The job's URL is the site that
 // its Access is for, and its Template gives the domain. With Repeat it sends only GET and HEAD.
-func (p *Pool) Open(ctx context.Context, job Job, options SessionOptions) (*Session, error) {
-	if err := cmp.Or((web.Trail{}).AdmitURL(job.URL), ctx.Err()); err != nil {
+func (p *Pool) Open(ctx context.Context, work job.Job, options SessionOptions) (*Session, error) {
+	if err := cmp.Or((web.Trail{}).AdmitURL(work.URL), ctx.Err()); err != nil {
 		return nil, err
 	}
 	patience, stop := context.WithTimeoutCause(ctx, withinRun(ctx, seatPatience), errNoSeat)
 	defer stop()
-	free, err := p.reserve(patience, p.seats, &job)
+	free, err := p.reserve(patience, p.seats, &work)
 	if err != nil {
 		return nil, err
 	}
-	job.Access.State = job.Access.Current()
+	work.Access.State = work.Access.Current()
 	open := p.open
 	if options.Profile != "" {
-		open = func(ctx context.Context, job *Job) (*tab, error) { return p.openProfile(ctx, job, options.Profile) }
+		open = func(ctx context.Context, work *job.Job) (*tab, error) {
+			return p.openProfile(ctx, work, options.Profile)
+		}
 	}
-	opened, err := open(ctx, &job)
+	opened, err := open(ctx, &work)
 	if err != nil {
 		free()
 		return nil, err
 	}
 	opened.free = free
-	s := newSession(p, newVisit(opened, &job), options)
+	s := newSession(p, newVisit(opened, &work), options)
 	if err := s.do(ctx, func(context.Context) error { return s.configure() }); err != nil {
 		s.Close()
 		return nil, err

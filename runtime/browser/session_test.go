@@ -13,6 +13,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -51,8 +52,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func open(t *testing.T, job browser.Job, options browser.SessionOptions) *browser.Session {
-	session := must(pool().Open(t.Context(), job, options))
+func open(t *testing.T, work job.Job, options browser.SessionOptions) *browser.Session {
+	session := must(pool().Open(t.Context(), work, options))
 	t.Cleanup(session.Close)
 	must(session.Navigate(t.Context(), ""))
 	return session
@@ -85,9 +86,9 @@ func TestSessionActsAndRecords(t *testing.T) {
 func TestSessionOutlivesFailedCalls(t *testing.T) {
 	t.Parallel()
 	address, posts := newDesk(t)
-	job := newJob(t, address, "")
-	job.Repeat = true
-	ctx, session := t.Context(), open(t, job, browser.SessionOptions{})
+	work := newJob(t, address, "")
+	work.Repeat = true
+	ctx, session := t.Context(), open(t, work, browser.SessionOptions{})
 	briefly := func() context.Context {
 		brief, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		t.Cleanup(cancel)

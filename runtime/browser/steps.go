@@ -12,21 +12,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
 var errSequence = errors.New("Action sequence failed")
-
-// StepReport says how a step was done.
-type StepReport struct {
-	// Step counts from 1.
-	Step     int               `json:"step"`
-	Type     template.StepType `json:"type"`
-	Selector string            `json:"selector,omitempty"`
-	// Fallback is set when Selector was not the step's first.
-	Fallback bool `json:"fallback,omitempty"`
-}
 
 // replay is the course of a template's steps.
 type replay struct {
@@ -72,7 +63,7 @@ func (v *visit) newReplay(steps []template.Step) *replay {
 // play does the steps on the page in front.
 func (r *replay) play(ctx context.Context) error {
 	began := time.Now()
-	reports := make([]StepReport, 0, len(r.steps))
+	reports := make([]job.StepReport, 0, len(r.steps))
 	for i := range r.steps {
 		step := &r.steps[i]
 		r.doing.Store(fmt.Sprintf("at step %d (%s)", i+1, step.Type))
@@ -80,7 +71,7 @@ func (r *replay) play(ctx context.Context) error {
 		if err != nil {
 			return r.failure(i, err)
 		}
-		reports = append(reports, StepReport{Step: r.earlier + i + 1, Type: step.Type, Selector: used, Fallback: used != "" && used != step.Selectors[0]})
+		reports = append(reports, job.StepReport{Step: r.earlier + i + 1, Type: step.Type, Selector: used, Fallback: used != "" && used != step.Selectors[0]})
 		r.completed.Store(reports)
 	}
 	r.doing.Store("waiting for the page to catch up with the last step")

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -121,7 +121,7 @@ func TestDeadSelectorsAreNotWaitedFor(t *testing.T) {
 	patient := with(click("#dead", "a[", "p, button", "xpath=//main/button"), func(s *step) { s.TimeoutMs = 600_000 })
 	got := run(t, newJob(t, newSite(t).URL+"/steps/swap", "", patient, click("#finish")))
 	got.wantData(t, `{"completedSteps":2}`)
-	want := []browser.StepReport{
+	want := []job.StepReport{
 		{Step: 1, Type: template.Click, Selector: "xpath=//main/button", Fallback: true},
 		{Step: 2, Type: template.Click, Selector: "#finish"},
 	}
@@ -201,9 +201,9 @@ func TestPolicyCoversNewTabs(t *testing.T) {
 	site := newSite(t)
 	site.Page("/public", `<h1>Public</h1><a href="`+site.URL+`/steps/tab" target="_blank">Tab</a>`)
 	// Behind a proxy, which the site plays too, a name counts as public.
-	job := newJob(t, "http://shop.test/public", "", click("a"), click("#done"))
-	job.Access.Proxy, _ = url.Parse(site.URL)
-	run(t, job).wantFailure(t, fault.Denied, "private address")
+	work := newJob(t, "http://shop.test/public", "", click("a"), click("#done"))
+	work.Access.Proxy, _ = url.Parse(site.URL)
+	run(t, work).wantFailure(t, fault.Denied, "private address")
 }
 
 func TestLastRequestIsAnswered(t *testing.T) {
@@ -233,9 +233,9 @@ func TestStartedOnlyOnceAStepHasActed(t *testing.T) {
 		t.Errorf("without an action: %+v", got)
 	}
 	// The first run has started Chromium, so this one spends its time on the steps.
-	job := newJob(t, address, "", on(template.Hover, "h1", ""), click("#dead"))
-	job.Template.TimeoutMs = 3000
-	got := run(t, job)
+	work := newJob(t, address, "", on(template.Hover, "h1", ""), click("#dead"))
+	work.Template.TimeoutMs = 3000
+	got := run(t, work)
 	if got.wantFailure(t, fault.Timeout); !got.Started || got.Stage != "at step 2 (click)" {
 		t.Errorf("after an action: %+v", got)
 	}
@@ -250,23 +250,23 @@ func TestClickThatNeverEndsHasAnUnknownOutcome(t *testing.T) {
 func TestRepeatSendsNoForm(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
-	job := newJob(t, site.URL+"/form", "document.title", click("button"))
-	job.Template.ReadOnly = true
-	run(t, job).wantData(t, `"Ordered"`)
-	job.Repeat = true
-	if got := run(t, job); got.err == nil || len(site.Requests("/orders")) != 1 {
+	work := newJob(t, site.URL+"/form", "document.title", click("button"))
+	work.Template.ReadOnly = true
+	run(t, work).wantData(t, `"Ordered"`)
+	work.Repeat = true
+	if got := run(t, work); got.err == nil || len(site.Requests("/orders")) != 1 {
 		t.Errorf("got %s and %v", got.JSON, site.Requests("/orders"))
 	}
 }
 
 func BenchmarkTenSteps(b *testing.B) {
-	job := newJob(b, newSite(b).URL+"/steps/form", testsite.OutScript,
+	work := newJob(b, newSite(b).URL+"/steps/form", testsite.OutScript,
 		on(template.Fill, "#name", "Ann"), on(template.Fill, "#email", "ann@shop.test"), on(template.Fill, "#city", "Rome"),
 		on(template.Fill, "#password", "x"), on(template.Fill, "#age", "30"), on(template.Fill, "#note", "Hello"),
 		on(template.Select, "#size", "l"), on(template.Check, "#terms", ""), on(template.Check, "#courier", ""), click("#send"))
-	run(b, job)
+	run(b, work)
 	for b.Loop() {
-		if got := run(b, job); got.err != nil {
+		if got := run(b, work); got.err != nil {
 			b.Fatal(got.err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 )
@@ -18,7 +19,7 @@ import (
 // visit is the course of one run in its tab.
 type visit struct {
 	*tab
-	job *Job
+	job *job.Job
 	// target is what the page in front is judged against. Nil takes it to be the page that was wanted.
 	target  *url.URL
 	policy  *policy
@@ -46,8 +47,8 @@ type visit struct {
 	completed atomic.Value
 }
 
-func newVisit(opened *tab, job *Job) *visit {
-	return &visit{tab: opened, job: job, policy: newPolicy(job)}
+func newVisit(opened *tab, work *job.Job) *visit {
+	return &visit{tab: opened, job: work, policy: newPolicy(work)}
 }
 
 func (v *visit) stage() string {
@@ -55,10 +56,10 @@ func (v *visit) stage() string {
 	return doing
 }
 
-func (v *visit) run(ctx context.Context) (Outcome, error) {
+func (v *visit) run(ctx context.Context) (job.Outcome, error) {
 	v.doing.Store("loading the page")
 	if err := v.configure(); err != nil {
-		return Outcome{}, err
+		return job.Outcome{}, err
 	}
 	outcome, err := v.produce(ctx)
 	// A comparison, which settles, has its own verdict on an empty result.
@@ -69,11 +70,11 @@ func (v *visit) run(ctx context.Context) (Outcome, error) {
 }
 
 // produce is the run once its tab is set up.
-func (v *visit) produce(ctx context.Context) (outcome Outcome, err error) {
+func (v *visit) produce(ctx context.Context) (outcome job.Outcome, err error) {
 	v.began, v.summary.Always = time.Now(), v.job.Summarize
 	defer func() { outcome.Evidence.Requests = v.exchanges(ctx) }()
 	if err := v.reachPage(ctx); err != nil {
-		return Outcome{}, err
+		return job.Outcome{}, err
 	}
 	v.reading = true
 	v.flights.markArrival()
@@ -81,7 +82,7 @@ func (v *visit) produce(ctx context.Context) (outcome Outcome, err error) {
 		return v.paginate(ctx)
 	}
 	last, err := v.read(ctx)
-	outcome = Outcome{FinalURL: last.URL, Status: last.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(last)}}}
+	outcome = job.Outcome{FinalURL: last.URL, Status: last.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(last)}}}
 	if err != nil {
 		return outcome, err
 	}
@@ -120,7 +121,7 @@ func (v *visit) configure() error {
 		v.context.OnConsole(func(message playwright.ConsoleMessage) { log(message.Text()) })
 	}
 	// What can be seen, clicked and scrolled depends on the styles.
-	if v.job.Assets == NoAssets && !v.job.interacts() {
+	if v.job.Assets == job.NoAssets && !interacts(v.job) {
 		if traits := v.job.Template.Script; traits.ReadsStyles || traits.ReadsImages {
 			v.events.warn("simulateLowBandwidth kept out the styles or images that the script's value depends on, so hidden text may appear in it.")
 		}
@@ -204,7 +205,7 @@ func (v *visit) mayRepeatScript() bool {
 	return !v.job.Template.Script.MayWrite || !v.job.Template.MayWrite()
 }
 
-func (v *visit) completedSteps() []StepReport {
-	reports, _ := v.completed.Load().([]StepReport)
+func (v *visit) completedSteps() []job.StepReport {
+	reports, _ := v.completed.Load().([]job.StepReport)
 	return reports
 }

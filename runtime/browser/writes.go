@@ -57,7 +57,7 @@ func (v *visit) blockWrites() error {
 			return
 		}
 		if request.ResourceType() != "ping" {
-			if v.job.Repeat && !v.lasting && v.job.interacts() {
+			if v.job.Repeat && !v.lasting && interacts(v.job) {
 				v.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", request.Method())
 			}
 			if v.isOwnSite(request.URL()) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"apimemcp/runtime/auto"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -36,12 +36,12 @@ func (e *Engine) countersOf(compiled *template.Template) *counters {
 }
 
 // underGuards answers without a browser if the page fits the profile, and else in Chromium.
-func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
-	lessons, count := e.options.Memory.Recall(job.Template), e.countersOf(job.Template)
-	if reason := reasonNotToTry(job, lessons, count); reason != "" {
-		return e.inBrowser(ctx, job).because(reason)
+func (e *Engine) underGuards(ctx context.Context, work job.Job) attempt {
+	lessons, count := e.options.Memory.Recall(work.Template), e.countersOf(work.Template)
+	if reason := reasonNotToTry(work, lessons, count); reason != "" {
+		return e.inBrowser(ctx, work).because(reason)
 	}
-	quiet := job
+	quiet := work
 	quiet.Capture = false
 	// Some sites stall a client that is no browser, so half of the time is kept for Chromium.
 	deadline, _ := ctx.Deadline()
@@ -50,17 +50,17 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 	fast := e.withoutBrowser(hurried, quiet, true)
 	code := fault.CodeOf(fast.err)
 	if code == fault.Timeout && hurried.Err() != nil {
-		e.leaveToChromium(job)
+		e.leaveToChromium(work)
 	}
 	if ctx.Err() != nil || code == fault.Denied {
 		return fast
 	}
 	if fast.err != nil {
-		slow := e.inBrowser(ctx, job)
+		slow := e.inBrowser(ctx, work)
 		if slow.err == nil {
 			count.misses.Add(1)
 			if slices.Contains([]fault.Code{fault.HTTP, fault.Blocked, fault.LoginRequired, fault.OffDomain}, code) {
-				e.leaveToChromium(job)
+				e.leaveToChromium(work)
 			}
 		}
 		return slow.because(fmt.Sprintf("without a browser: %v", fast.err))
@@ -73,7 +73,7 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 		}
 		return fast.because("the page fits the profile")
 	}
-	slow := e.inBrowser(ctx, job)
+	slow := e.inBrowser(ctx, work)
 	if slow.err == nil && auto.CanTeach(lessons.Profile, fast.guarded) && e.teach(ctx, quiet, fast, slow) {
 		count.misses.Store(0)
 	} else {
@@ -82,14 +82,14 @@ func (e *Engine) underGuards(ctx context.Context, job browser.Job) attempt {
 	return slow.because(doubt)
 }
 
-func reasonNotToTry(job browser.Job, lessons auto.Lessons, count *counters) string {
+func reasonNotToTry(work job.Job, lessons auto.Lessons, count *counters) string {
 	switch {
-	case Obstacle(job.Template) != "":
-		return Obstacle(job.Template)
+	case Obstacle(work.Template) != "":
+		return Obstacle(work.Template)
 	case lessons.Profile.Demoted != nil:
 		// The page is not named, since it may be another caller's.
 		return "the engines disagreed on an earlier page; check the template to see where, or optimize it to try again"
-	case lessons.Refuses(job.URL.Host):
+	case lessons.Refuses(work.URL.Host):
 		return "the site lately served Chromium but not our HTTP client"
 	}
 	if misses := count.misses.Load(); misses >= patientMisses && misses%probeEvery != 0 {
@@ -107,8 +107,8 @@ func Obstacle(compiled *template.Template) string {
 	return compiled.Script.NeedsBrowser
 }
 
-func (e *Engine) leaveToChromium(job browser.Job) {
-	e.options.Memory.Learn(job.Template, func(lessons auto.Lessons) auto.Lessons { return lessons.RefusedBy(job.URL.Host) })
+func (e *Engine) leaveToChromium(work job.Job) {
+	e.options.Memory.Learn(work.Template, func(lessons auto.Lessons) auto.Lessons { return lessons.RefusedBy(work.URL.Host) })
 }
 
 func (e *Engine) reviseProfile(compiled *template.Template, revise func(*template.Profile) *template.Profile) {
@@ -119,18 +119,18 @@ func (e *Engine) reviseProfile(compiled *template.Template, revise func(*templat
 }
 
 // teach learns from both engines' answers, and reports whether this page will now pass the guards.
-func (e *Engine) teach(ctx context.Context, job browser.Job, fast, slow attempt) (fits bool) {
+func (e *Engine) teach(ctx context.Context, work job.Job, fast, slow attempt) (fits bool) {
 	if fast.guarded.Empty {
 		return false
 	}
 	lesson := auto.Agreed
 	if !fast.sameData(slow) {
-		if e.pageChanged(ctx, job, fast) {
+		if e.pageChanged(ctx, work, fast) {
 			return false
 		}
 		lesson = auto.Disagreed
 	}
-	e.reviseProfile(job.Template, func(profile *template.Profile) *template.Profile {
+	e.reviseProfile(work.Template, func(profile *template.Profile) *template.Profile {
 		profile = lesson(profile, fast.guarded)
 		fits = auto.Doubt(profile, fast.guarded) == ""
 		return profile
@@ -139,17 +139,17 @@ func (e *Engine) teach(ctx context.Context, job browser.Job, fast, slow attempt)
 }
 
 // startAudit checks a static answer in Chromium, off the caller's path and one at a time.
-func (e *Engine) startAudit(job browser.Job, fast attempt) {
+func (e *Engine) startAudit(work job.Job, fast attempt) {
 	if !e.auditing.CompareAndSwap(false, true) {
 		return
 	}
 	go func() {
 		defer e.auditing.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), job.Template.Timeout())
+		ctx, cancel := context.WithTimeout(context.Background(), work.Template.Timeout())
 		defer cancel()
-		job.Repeat, job.Settle = true, true
-		if compared := e.compare(ctx, job, fast, e.inBrowser(ctx, job)); compared.Verdict == Differs {
-			e.Demote(job.Template, compared)
+		work.Repeat, work.Settle = true, true
+		if compared := e.compare(ctx, work, fast, e.inBrowser(ctx, work)); compared.Verdict == Differs {
+			e.Demote(work.Template, compared)
 		}
 	}()
 }

@@ -6,69 +6,69 @@ import (
 	"time"
 
 	"apimemcp/runtime/allowlist"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
-func (e *Engine) inBrowser(ctx context.Context, job browser.Job) attempt {
+func (e *Engine) inBrowser(ctx context.Context, work job.Job) attempt {
 	run := e.Browser.Run
-	if needsOwnProxy(&job) {
+	if needsOwnProxy(&work) {
 		run = e.confined
 	}
-	outcome, err := run(ctx, job)
+	outcome, err := run(ctx, work)
 	return attempt{Outcome: outcome, engine: template.Browser, err: err}
 }
 
-func needsOwnProxy(job *browser.Job) bool {
+func needsOwnProxy(work *job.Job) bool {
 	// Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
-	proxy, err := upstreamOf(job)
-	return job.Template.Allowlist != nil || err != nil || (proxy != nil && proxy.User != nil)
+	proxy, err := upstreamOf(work)
+	return work.Template.Allowlist != nil || err != nil || (proxy != nil && proxy.User != nil)
 }
 
 // upstreamOf is the proxy for a job's first page, if any. Chromium would not say what is wrong with the environment's.
-func upstreamOf(job *browser.Job) (*url.URL, error) {
-	if rules := web.EnvironmentProxy(); job.Access.Proxy == nil && !job.Access.Direct && rules.NamesProxy() {
-		return rules.For(job.URL)
+func upstreamOf(work *job.Job) (*url.URL, error) {
+	if rules := web.EnvironmentProxy(); work.Access.Proxy == nil && !work.Access.Direct && rules.NamesProxy() {
+		return rules.For(work.URL)
 	}
-	return job.Access.Proxy, nil
+	return work.Access.Proxy, nil
 }
 
 // startOwnProxy puts a job behind a proxy that leads only to the template's allowlist, if it has one.
-func startOwnProxy(job *browser.Job) (*allowlist.Proxy, error) {
-	if err := allowlist.Check(job.Template.Allowlist, job.URL.Hostname()); err != nil {
+func startOwnProxy(work *job.Job) (*allowlist.Proxy, error) {
+	if err := allowlist.Check(work.Template.Allowlist, work.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	if _, err := upstreamOf(job); err != nil {
+	if _, err := upstreamOf(work); err != nil {
 		return nil, err
 	}
 	// A Playwright context holds one password, and here that is the proxy's.
-	if job.Access.Login != nil {
+	if work.Access.Login != nil {
 		return nil, fault.New(fault.InvalidInput, "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
 	}
-	proxy, err := allowlist.Start(job.Template.Allowlist, job.URL, job.Access.Proxy)
+	proxy, err := allowlist.Start(work.Template.Allowlist, work.URL, work.Access.Proxy)
 	if err == nil {
-		job.Access.Proxy = proxy.URL
+		work.Access.Proxy = proxy.URL
 	}
 	return proxy, err
 }
 
-func (e *Engine) confined(ctx context.Context, job browser.Job) (browser.Outcome, error) {
-	proxy, err := startOwnProxy(&job)
+func (e *Engine) confined(ctx context.Context, work job.Job) (job.Outcome, error) {
+	proxy, err := startOwnProxy(&work)
 	if err != nil {
-		return browser.Outcome{}, err
+		return job.Outcome{}, err
 	}
 	defer proxy.Close()
-	outcome, err := e.Browser.Run(ctx, job)
+	outcome, err := e.Browser.Run(ctx, work)
 	for _, host := range outcome.Destinations {
 		// Chromium knows only that the proxy hung up.
 		if cause := proxy.Failure(host); fault.CodeOf(cause) == fault.Denied || (cause != nil && fault.CodeOf(err) == fault.Network) {
-			return browser.Outcome{Started: outcome.Started}, cause
+			return job.Outcome{Started: outcome.Started}, cause
 		}
 	}
-	if job.Template.Allowlist != nil {
+	if work.Template.Allowlist != nil {
 		outcome.Warnings = append(outcome.Warnings, proxy.Warnings()...)
 	}
 	return outcome, err
@@ -79,12 +79,12 @@ const ReadingWait = 10 * time.Second
 
 // Visit runs a job in Chromium for a caller that has settled its access and deadline itself. It also
 // returns the first of the page's own requests that would have failed a run, or nil.
-func (e *Engine) Visit(ctx context.Context, job browser.Job) (_ browser.Outcome, failed *judge.Finding, err error) {
-	job.RequestWait = ReadingWait
-	made := e.inBrowser(ctx, job)
+func (e *Engine) Visit(ctx context.Context, work job.Job) (_ job.Outcome, failed *judge.Finding, err error) {
+	work.RequestWait = ReadingWait
+	made := e.inBrowser(ctx, work)
 	if made.err != nil || len(made.Evidence.Requests) == 0 {
 		return made.Outcome, nil, made.err
 	}
-	verdict, err := judge.Decide(judge.Facts{Purpose: judge.Requests, Template: job.Template.Declared(), Evidence: made.Evidence})
+	verdict, err := judge.Decide(judge.Facts{Purpose: judge.Requests, Template: work.Template.Declared(), Evidence: made.Evidence})
 	return made.Outcome, verdict.Failure, err
 }

@@ -16,6 +16,7 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -111,8 +112,8 @@ func TestParallelRunsShareNoState(t *testing.T) {
 
 func TestAFailureKeepsThePageUnlessItUsedSecrets(t *testing.T) {
 	site := testsite.New(t)
-	var kept []*browser.Capture
-	runs := newEngine(engine.Options{KeepCapture: func(runID string, capture *browser.Capture) []string {
+	var kept []*job.Capture
+	runs := newEngine(engine.Options{KeepCapture: func(runID string, capture *job.Capture) []string {
 		kept = append(kept, capture)
 		return []string{runID}
 	}})

@@ -3,11 +3,9 @@ package engine
 import (
 	"context"
 
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	calls "apimemcp/runtime/request"
 	"apimemcp/runtime/template"
-	"apimemcp/runtime/web"
 )
 
 // planCalls refuses what a template of kind request cannot do.
@@ -20,25 +18,15 @@ func (p *plan) planCalls(request Request) (err error) {
 	case request.Repeat && compiled.MayWrite():
 		return fault.New(fault.Denied, "Template %q may write, so it is not repeated.", compiled.ID)
 	}
-	p.calls.Template = p.Template
-	if p.calls.Inputs, err = InputsOf(p.Template); err != nil {
+	if p.inputs, err = InputsOf(p.Template); err != nil {
 		return err
 	}
-	return calls.Check(p.calls)
+	return calls.Check(p.Job, p.inputs)
 }
 
 // byCalls runs a template of kind request.
 func (e *Engine) byCalls(ctx context.Context, p *plan) attempt {
-	job := p.calls
-	job.Session, job.Login, job.Log, job.Doubt, job.Summarize = e.Web.Session(p.Access), p.Login, p.Log, p.Doubt, p.Summarize
-	outcome, err := calls.Run(ctx, job)
+	outcome, err := calls.Run(ctx, p.Job, p.inputs, e.Web.Session(p.Access))
 	p.secrets = append(p.secrets, outcome.Tokens...)
-	made := attempt{engine: template.Requests, err: err, Outcome: browser.Outcome{
-		Value: outcome.Value, Trail: new(job.Session.Trail()),
-		Started: outcome.Wrote, Stage: outcome.Stage, Evidence: outcome.Evidence,
-	}}
-	if last := outcome.Last; last != nil {
-		made.FinalURL, made.Status, made.RetryAfter = last.URL, last.Status, web.RetryAfter(last.Header)
-	}
-	return made
+	return attempt{Outcome: outcome, engine: template.Requests, err: err}
 }

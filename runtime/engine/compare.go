@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"apimemcp/runtime/auto"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -48,16 +48,16 @@ func (c Comparison) Demotion() *template.Profile {
 func (e *Engine) Compare(ctx context.Context, compiled *template.Template, request Request, settle bool) (*Result, Comparison) {
 	var compared Comparison
 	result := e.run(ctx, compiled, request, func(ctx context.Context, p *plan) attempt {
-		job := p.Job
-		job.Settle = settle
-		slow := e.inBrowser(ctx, job)
-		job.Capture = false
+		work := p.Job
+		work.Settle = settle
+		slow := e.inBrowser(ctx, work)
+		work.Capture = false
 		if p.isControl {
 			return slow
 		} else if reason := Obstacle(compiled); reason != "" {
 			compared = Comparison{Verdict: NeedsBrowser, Reason: reason}
 		} else if slow.err == nil {
-			compared = e.compare(ctx, job, e.withoutBrowser(ctx, job, true), slow)
+			compared = e.compare(ctx, work, e.withoutBrowser(ctx, work, true), slow)
 		}
 		return slow
 	}, nil)
@@ -68,8 +68,8 @@ func (e *Engine) Compare(ctx context.Context, compiled *template.Template, reque
 	return result, compared
 }
 
-func (e *Engine) compare(ctx context.Context, job browser.Job, fast, slow attempt) Comparison {
-	compared := Comparison{URL: web.Show(job.URL), Verdict: Inconclusive, Evidence: fast.guarded}
+func (e *Engine) compare(ctx context.Context, work job.Job, fast, slow attempt) Comparison {
+	compared := Comparison{URL: web.Show(work.URL), Verdict: Inconclusive, Evidence: fast.guarded}
 	switch code := fault.CodeOf(fast.err); {
 	case slow.err != nil:
 		compared.Reason = fmt.Sprintf("in Chromium: %v", slow.err)
@@ -85,7 +85,7 @@ func (e *Engine) compare(ctx context.Context, job browser.Job, fast, slow attemp
 	default:
 		difference := shape.FirstDifference(slow.JSON, fast.JSON)
 		compared.Field = difference.Path
-		if e.pageChanged(ctx, job, fast) || e.browserWavers(ctx, job, fast) {
+		if e.pageChanged(ctx, work, fast) || e.browserWavers(ctx, work, fast) {
 			compared.Reason = difference.Path + " changes from one load to the next, like a clock, so the engines cannot be compared"
 			break
 		}
@@ -101,13 +101,13 @@ func (a attempt) sameData(other attempt) bool {
 }
 
 // pageChanged asks again, to tell a page that changes from engines that differ.
-func (e *Engine) pageChanged(ctx context.Context, job browser.Job, fast attempt) bool {
-	return !fast.sameData(e.withoutBrowser(ctx, job, false))
+func (e *Engine) pageChanged(ctx context.Context, work job.Job, fast attempt) bool {
+	return !fast.sameData(e.withoutBrowser(ctx, work, false))
 }
 
 // browserWavers catches a page that changed just after Chromium had read it: asked again,
 // Chromium gives what the static engine gave.
-func (e *Engine) browserWavers(ctx context.Context, job browser.Job, fast attempt) bool {
-	job.Repeat = true
-	return fast.sameData(e.inBrowser(ctx, job))
+func (e *Engine) browserWavers(ctx context.Context, work job.Job, fast attempt) bool {
+	work.Repeat = true
+	return fast.sameData(e.inBrowser(ctx, work))
 }

@@ -13,6 +13,7 @@ import (
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/shape"
@@ -24,7 +25,7 @@ import (
 type Options struct {
 	Browser browser.Options
 	// KeepCapture stores the page of a failed run and returns the paths. It may be nil.
-	KeepCapture func(runID string, capture *browser.Capture) []string
+	KeepCapture func(runID string, capture *job.Capture) []string
 	// Log receives the console output of scripts and pages. It may be nil.
 	Log func(line string)
 	// Logins holds saved cookies, connections and logins. It may be nil.
@@ -86,8 +87,8 @@ func (e *Engine) Run(ctx context.Context, compiled *template.Template, request R
 }
 
 // Survey runs a script in Chromium once the page has settled, and lists the page's data calls.
-func (e *Engine) Survey(ctx context.Context, compiled *template.Template, request Request) (*Result, []browser.DataCall) {
-	var calls []browser.DataCall
+func (e *Engine) Survey(ctx context.Context, compiled *template.Template, request Request) (*Result, []job.DataCall) {
+	var calls []job.DataCall
 	result := e.run(ctx, compiled, request, func(ctx context.Context, p *plan) attempt {
 		surveyed := e.inBrowser(ctx, p.Job)
 		calls = surveyed.DataCalls
@@ -98,7 +99,7 @@ func (e *Engine) Survey(ctx context.Context, compiled *template.Template, reques
 
 // attempt is what one engine made of a job.
 type attempt struct {
-	browser.Outcome
+	job.Outcome
 	engine template.Engine
 	err    error
 	// reason says why the auto engine chose this engine.
@@ -115,20 +116,20 @@ func (a attempt) because(reason string) attempt {
 }
 
 func (e *Engine) dispatch(ctx context.Context, p *plan) attempt {
-	job := p.Job
-	switch engine := job.Template.Engine; {
-	case job.Template.Calls != nil:
+	work := p.Job
+	switch engine := work.Template.Engine; {
+	case work.Template.Calls != nil:
 		return e.byCalls(ctx, p)
-	case job.Template.Allowlist != nil:
-		return e.inBrowser(ctx, job)
-	case engine == template.Static && job.Watch:
+	case work.Template.Allowlist != nil:
+		return e.inBrowser(ctx, work)
+	case engine == template.Static && work.Watch:
 		return attempt{err: fault.New(fault.InvalidInput, "A static template uses no browser, so there is nothing to watch.")}
 	case engine == template.Static:
-		return e.withoutBrowser(ctx, job, false)
-	case engine == template.Auto && !job.Watch:
-		return e.underGuards(ctx, job)
+		return e.withoutBrowser(ctx, work, false)
+	case engine == template.Auto && !work.Watch:
+		return e.underGuards(ctx, work)
 	default:
-		return e.inBrowser(ctx, job)
+		return e.inBrowser(ctx, work)
 	}
 }
 

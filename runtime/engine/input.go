@@ -54,7 +54,7 @@ func (p *plan) fillInputs(request Request, options Options) (rawURL string, err 
 	if err != nil {
 		return "", err
 	}
-	p.Input, p.calls.Values = values.Argument(), values
+	p.Input, p.Values = values.Argument(), values
 	texts := values.Texts()
 	for name, text := range texts {
 		if inputs.IsSecret(name) {

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"sync"
 
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/pick"
-	calls "apimemcp/runtime/request"
+	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
-// plan is a checked request: the job that either engine runs, and what to do with its value.
+// plan is a checked request: the job that any engine runs, and what to do with its value.
 type plan struct {
-	browser.Job
-	// calls is the job of a template of kind request.
-	calls     calls.Job
+	job.Job
+	// inputs are set for a template of kind request.
+	inputs    schema.Inputs
 	selection *pick.Selection
 	// secrets are texts that no message may hold.
 	secrets []string
@@ -58,9 +58,9 @@ func newPlan(compiled *template.Template, request Request, options Options) (p p
 		}
 	}
 	if request.LowBandwidth != nil {
-		p.Assets = browser.AllAssets
+		p.Assets = job.AllAssets
 		if *request.LowBandwidth {
-			p.Assets = browser.NoAssets
+			p.Assets = job.NoAssets
 		}
 	}
 	rawURL, err := p.fillInputs(request, options)

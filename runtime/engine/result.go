@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
@@ -58,7 +58,7 @@ type Meta struct {
 	// Captures are the paths of a failed page's screenshot and DOM.
 	Captures []string `json:"captures,omitempty"`
 	// Steps says which selector each completed step used.
-	Steps []browser.StepReport `json:"steps,omitempty"`
+	Steps []job.StepReport `json:"steps,omitempty"`
 	// Pages counts those that were joined. Capped is set if maxPages ended the run.
 	Pages  int  `json:"pages,omitempty"`
 	Capped bool `json:"capped,omitempty"`

@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -47,10 +48,10 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 		p.secrets = append(p.secrets, p.Access.Secrets()...)
 	}
 	p.openVault(e.options.Logins)
-	if p.Assets == browser.NoAssets {
-		p.Assets = browser.NeededAssets
+	if p.Assets == job.NoAssets {
+		p.Assets = job.NeededAssets
 	} else {
-		p.Assets = browser.AllAssets
+		p.Assets = job.AllAssets
 	}
 	return e.open(ctx, p, options.SessionOptions)
 }
@@ -81,15 +82,15 @@ func (e *Engine) Rehearse(ctx context.Context, compiled *template.Template, requ
 func (e *Engine) open(ctx context.Context, p plan, options browser.SessionOptions) (*Session, error) {
 	p.fixedSettings = true
 	options.Conceal = p.scrub
-	job, closeProxy := p.Job, func() {}
-	if needsOwnProxy(&job) {
-		proxy, err := startOwnProxy(&job)
+	work, closeProxy := p.Job, func() {}
+	if needsOwnProxy(&work) {
+		proxy, err := startOwnProxy(&work)
 		if err != nil {
 			return nil, err
 		}
 		closeProxy = proxy.Close
 	}
-	opened, err := e.Browser.Open(ctx, job, options)
+	opened, err := e.Browser.Open(ctx, work, options)
 	if err != nil {
 		closeProxy()
 		return nil, err
@@ -108,7 +109,7 @@ func (s *Session) Navigate(ctx context.Context, address string) (shown bool, err
 }
 
 // Do is the browser's, held to the files that the caller may upload.
-func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]browser.StepReport, error) {
+func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepReport, error) {
 	steps, err := s.engine.options.placeUploads(steps)
 	if err != nil {
 		return nil, err

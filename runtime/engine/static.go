@@ -7,8 +7,8 @@ import (
 	"net/url"
 
 	"apimemcp/runtime/auto"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
@@ -20,7 +20,7 @@ import (
 
 // staticRun is one job on the static engine, over one page or several.
 type staticRun struct {
-	job     browser.Job
+	job     job.Job
 	session *web.Session
 	observe bool
 	made    attempt
@@ -30,14 +30,14 @@ type staticRun struct {
 
 // withoutBrowser fetches the page and runs the script on it as it was served. With
 // observe it also gathers the evidence for the auto engine's guards.
-func (e *Engine) withoutBrowser(ctx context.Context, job browser.Job, observe bool) attempt {
+func (e *Engine) withoutBrowser(ctx context.Context, work job.Job, observe bool) attempt {
 	static.WarmUp()
-	run := &staticRun{job: job, session: e.Web.Session(job.Access), observe: observe}
+	run := &staticRun{job: work, session: e.Web.Session(work.Access), observe: observe}
 	made := &run.made
-	first, err := run.visit(ctx, job.URL)
+	first, err := run.visit(ctx, work.URL)
 	made.engine, made.Value, made.FinalURL, made.Status = template.Static, first.Value, first.Evidence.URL, first.Evidence.Status
 	made.Evidence.Pages = []judge.Page{first.Evidence}
-	if paginate := job.Template.Paginate; err == nil && paginate != nil {
+	if paginate := work.Template.Paginate; err == nil && paginate != nil {
 		var joined paging.Joined
 		joined, err = paging.Run(paginate, first)
 		made.Value, made.Evidence.Pages, made.Evidence.Ending = joined.Value, joined.Pages, joined.Ending
@@ -48,9 +48,9 @@ func (e *Engine) withoutBrowser(ctx context.Context, job browser.Job, observe bo
 		made.guarded.Shape, made.guarded.Empty = shape.Of(made.JSON), made.Empty
 	case err != nil && run.last != nil:
 		made.Status, made.RetryAfter = run.last.Status, web.RetryAfter(run.last.Header)
-		if job.Capture && !errors.Is(err, context.Canceled) {
+		if work.Capture && !errors.Is(err, context.Canceled) {
 			text, _, _ := run.last.Text()
-			made.Capture = &browser.Capture{DOM: text}
+			made.Capture = &job.Capture{DOM: text}
 		}
 	}
 	return *made
@@ -74,7 +74,7 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	if r.observe {
 		signature = auto.Signature(page.Document, page.Encoding, response.URL)
 	}
-	work := static.Job{
+	work := static.Call{
 		Code: compiled.Script.Code, Input: r.job.Input, ReadySelector: compiled.ReadySelector, Session: r.session, Log: r.job.Log,
 		Visit: script.NewVisit(&compiled.Settings, r.job.URL, response.Status, response.Header),
 	}

@@ -50,8 +50,8 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 	if paginate.Cursor == "" {
 		page.Evidence.Position = textOf(l.Values[paginate.Param])
 	}
-	if l.Last != nil {
-		page.Evidence.Status = l.Last.Status
+	if l.response != nil {
+		page.Evidence.Status = l.response.Status
 	}
 	if err != nil {
 		return page, err

@@ -14,7 +14,7 @@ import (
 
 	"apimemcp/runtime/allowlist"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/judge"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
@@ -23,60 +23,39 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// Job is one run of a template's calls.
-type Job struct {
-	Template *template.Template
-	Inputs   schema.Inputs
-	Values   schema.Values
-	Session  *web.Session
-	Doubt    script.Doubt
-	// Summarize reports what a page says even if it has data.
-	Summarize bool
-	// Login gives a vault slot its value for an origin. It is nil if the run may read none.
-	Login func(origin string, field template.VaultField) (string, error)
-	// Log receives the script's console output. It may be nil.
-	Log func(line string)
-}
-
-// Outcome is what a run found out, even if it failed.
-type Outcome struct {
-	script.Value
-	// Last is the latest response, or nil.
-	Last *web.Response
-	// Wrote is set once a call that may write has been sent.
-	Wrote bool
-	// Stage ends the message of a timeout.
-	Stage    string
-	Evidence judge.Evidence
-	// Tokens are the long values that were captured, which no message should show.
-	Tokens []string
-}
-
 // shortestToken spares an id that a message needs to make sense.
 const shortestToken = 12
 
 type run struct {
-	Job
-	Outcome
+	job.Job
+	job.Outcome
+	inputs  schema.Inputs
+	session *web.Session
+	// response is the latest, or nil.
+	response *web.Response
 	// given is the input alone, without what is captured or counted up.
 	given schema.Values
 }
 
 // Run makes the calls and reads the data from the last reply.
-func Run(ctx context.Context, job Job) (Outcome, error) {
-	r := &run{Job: job, given: job.Values}
-	r.Values = known(job)
+func Run(ctx context.Context, work job.Job, inputs schema.Inputs, session *web.Session) (job.Outcome, error) {
+	r := &run{Job: work, inputs: inputs, session: session, given: work.Values}
+	r.Values = known(work, inputs)
 	err := r.perform(ctx)
-	if code := fault.CodeOf(err); r.Wrote && job.Template.MayWrite() && (code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
+	if code := fault.CodeOf(err); r.Started && work.Template.MayWrite() && (code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
 		err = fmt.Errorf("%w A request that may write was sent, so check before repeating the run.", err)
+	}
+	r.Trail = new(session.Trail())
+	if r.response != nil {
+		r.FinalURL, r.Status, r.RetryAfter = r.response.URL, r.response.Status, web.RetryAfter(r.response.Header)
 	}
 	return r.Outcome, err
 }
 
 // Check says why the job's inputs do not fit its calls, before any of them is sent.
-func Check(job Job) error {
-	fill := filler{values: known(job), vault: func(template.VaultField) (string, error) { return "", nil }}
-	for _, call := range job.Template.Calls {
+func Check(work job.Job, inputs schema.Inputs) error {
+	fill := filler{values: known(work, inputs), vault: func(template.VaultField) (string, error) { return "", nil }}
+	for _, call := range work.Template.Calls {
 		if _, err := fill.request(call); err != nil {
 			return err
 		}
@@ -85,12 +64,12 @@ func Check(job Job) error {
 }
 
 // known is the job's values, with an entry for each input that has none and for the first page.
-func known(job Job) schema.Values {
+func known(work job.Job, inputs schema.Inputs) schema.Values {
 	values := schema.Values{}
-	for name := range job.Inputs.Properties {
-		values[name] = job.Values[name]
+	for name := range inputs.Properties {
+		values[name] = work.Values[name]
 	}
-	if paginate := job.Template.Paginate; paginate != nil && paginate.Param != "" && values[paginate.Param] == nil {
+	if paginate := work.Template.Paginate; paginate != nil && paginate.Param != "" && values[paginate.Param] == nil {
 		if values[paginate.Param] = nil; paginate.Cursor == "" {
 			values[paginate.Param] = json.RawMessage(paging.FirstPosition(paginate.Param))
 		}
@@ -133,7 +112,7 @@ func (r *run) call(ctx context.Context, call template.Call) (*Reply, error) {
 	reply, err := r.send(ctx, request, call.MayWrite())
 	switch {
 	case reply == nil || (err != nil && fault.CodeOf(err) != fault.HTTP):
-	case reply.IsHTML && reply.Status < http.StatusTooManyRequests && call.SignsIn(r.Inputs.IsSecret) && reply.asksForPassword(ctx):
+	case reply.IsHTML && reply.Status < http.StatusTooManyRequests && call.SignsIn(r.inputs.IsSecret) && reply.asksForPassword(ctx):
 		err = fault.New(fault.LoginRequired, "%s did not accept the login, and asks for it again.", reply.place())
 	case err == nil && call.GraphQL() != nil:
 		err = reply.checkGraphQL()
@@ -159,15 +138,15 @@ func (r *run) send(ctx context.Context, request web.Request, writes bool) (*Repl
 		return allowlist.Check(r.Template.Allowlist, next.Hostname())
 	}
 	r.Stage = "waiting for " + target.Host
-	r.Last, err = r.Session.Do(ctx, request)
+	r.response, err = r.session.Do(ctx, request)
 	refusal, _ := errors.AsType[*net.OpError](err)
 	sent := writes && (redirected || refusal == nil || (refusal.Op != "dial" && refusal.Op != "proxyconnect"))
-	if r.Wrote = r.Wrote || sent; sent && r.Template.MayWrite() && fault.CodeOf(err) == fault.Network {
+	if r.Started = r.Started || sent; sent && r.Template.MayWrite() && fault.CodeOf(err) == fault.Network {
 		return nil, fault.New(fault.OutcomeUnknown, "%w The request may have taken effect; check before running it again.", err)
 	} else if err != nil {
 		return nil, err
 	}
-	reply := Read(r.Last)
+	reply := Read(r.response)
 	reply.asked = target.String()
 	return reply, reply.check(ctx, &r.Template.Settings, target)
 }
@@ -191,7 +170,7 @@ func (r *run) capture(ctx context.Context, call template.Call, reply *Reply) (er
 
 // cookie is decoded, as by the scripts that copy one into a header.
 func (r *run) cookie(reply *Reply, name string) json.RawMessage {
-	value, found := r.Session.Cookie(reply.URL, name)
+	value, found := r.session.Cookie(reply.URL, name)
 	if !found {
 		return nil
 	}
@@ -202,17 +181,17 @@ func (r *run) cookie(reply *Reply, name string) json.RawMessage {
 }
 
 // read gives the data of a last reply, and the link to the page after it.
-func (r *run) read(ctx context.Context, call template.Call, reply *Reply, summary script.SummaryOrder) (*static.Outcome, error) {
+func (r *run) read(ctx context.Context, call template.Call, reply *Reply, summary script.SummaryOrder) (*static.Result, error) {
 	if r.Template.Script.Code == "" {
 		value, err := reply.data(ctx, call)
-		return &static.Outcome{Value: value}, err
+		return &static.Result{Value: value}, err
 	}
 	r.Stage = "running the script"
 	page, err := reply.page(ctx)
 	if err != nil {
 		return nil, err
 	}
-	work := static.Job{Code: r.Template.Script.Code, Input: r.given.Argument(), Visit: reply.visit, Summary: summary, Log: r.Log}
+	work := static.Call{Code: r.Template.Script.Code, Input: r.given.Argument(), Visit: reply.visit, Summary: summary, Log: r.Log}
 	work.Visit.Doubt = r.Doubt
 	if r.Template.Paginate != nil {
 		work.NextSelector = r.Template.Paginate.Next

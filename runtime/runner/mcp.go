@@ -16,7 +16,8 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/home"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -30,10 +31,10 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 	runs := newEngine(c, browser.ServerSpares)
 	var long spills
 	defer long.remove()
-	limit := serve.Limit{MaxChars: serve.DefaultMaxResultChars, Save: long.save}
+	limit := mcpserve.Limit{MaxChars: mcpserve.DefaultMaxResultChars, Save: long.save}
 	if c.IsSet("listen") {
 		// A caller on another machine could not read a file, so long data comes whole.
-		limit = serve.Limit{}
+		limit = mcpserve.Limit{}
 		workspace, _ := home.Locate(c.String("workspace"))
 		runs = runs.With(func(options *engine.Options) { options.UploadFolder = filepath.Join(workspace, home.OutputDir) })
 	}
@@ -43,7 +44,7 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 		mcpServer.AddTools(shared.tools()...)
 	}
 	for _, compiled := range templates {
-		tool, err := serve.TemplateTool(compiled, func(ctx context.Context, call engine.Request) *engine.Result {
+		tool, err := mcpserve.TemplateTool(compiled, func(ctx context.Context, call engine.Request) *engine.Result {
 			request := standing
 			request.URL, request.Input = call.URL, call.Input
 			if !engine.IsOnSite(compiled, cmp.Or(call.URL, compiled.FixedTargetURL)) {
@@ -53,7 +54,7 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 				return result
 			}
 			return runs.Run(ctx, compiled, request)
-		}, func(context.Context) serve.Limit { return limit })
+		}, func(context.Context) mcpserve.Limit { return limit })
 		if err != nil {
 			return err
 		}
@@ -62,28 +63,28 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 	if c.IsSet("listen") {
 		return listen(c, mcpServer)
 	}
-	return serve.Stdio(c.Context, mcpServer, c.App.Reader, c.App.Writer, c.App.ErrWriter)
+	return mcpserve.Stdio(c.Context, mcpServer, c.App.Reader, c.App.Writer, c.App.ErrWriter)
 }
 
 // listen takes who may call from the environment alone, which leaves flag names to the inputs.
 func listen(c *cli.Context, mcpServer *server.MCPServer) error {
-	address, guard, err := serve.Configure(c.String("listen"), os.Getenv(serve.TokenVariable), os.Getenv(serve.OriginVariable), os.Getenv(serve.HostsVariable))
+	address, guard, err := httpserve.Configure(c.String("listen"), os.Getenv(httpserve.TokenVariable), os.Getenv(httpserve.OriginVariable), os.Getenv(httpserve.HostsVariable))
 	if err != nil {
 		return err
 	}
-	listener, err := serve.Listen(address, false)
+	listener, err := httpserve.Listen(address, false)
 	if err != nil {
 		return err
 	}
-	streamable := serve.Streamable(mcpServer, serve.NewGate(serve.MaxWorking, serve.MaxWaiting))
+	streamable := mcpserve.Streamable(mcpServer, httpserve.NewGate(httpserve.MaxWorking, httpserve.MaxWaiting))
 	mux := http.NewServeMux()
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Values(serve.EndUserHeader) != nil {
-			serve.WriteError(w, fault.New(fault.Denied, "A runner has one set of logins, so it cannot honour %s. Use `apimemcp serve`.", serve.EndUserHeader))
+		if r.Header.Values(httpserve.EndUserHeader) != nil {
+			httpserve.WriteError(w, fault.New(fault.Denied, "A runner has one set of logins, so it cannot honour %s. Use `apimemcp serve`.", httpserve.EndUserHeader))
 			return
 		}
 		streamable.ServeHTTP(w, r)
 	})
-	fmt.Fprintf(c.App.ErrWriter, "serving MCP at %s/mcp\n", serve.URL(listener))
-	return serve.HTTP(c.Context, listener, guard.Protect(mux))
+	fmt.Fprintf(c.App.ErrWriter, "serving MCP at %s/mcp\n", httpserve.URL(listener))
+	return httpserve.HTTP(c.Context, listener, guard.Protect(mux))
 }

@@ -16,7 +16,8 @@ import (
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -108,7 +109,7 @@ func (s *sharedBrowser) start(ctx context.Context) (*mcp.CallToolResult, error) 
 		}
 		s.session = session
 	}
-	return serve.Reply(map[string]bool{"success": true, "running": true}, false)
+	return mcpserve.Reply(map[string]bool{"success": true, "running": true}, false)
 }
 
 func (s *sharedBrowser) stop(context.Context) (*mcp.CallToolResult, error) {
@@ -118,7 +119,7 @@ func (s *sharedBrowser) stop(context.Context) (*mcp.CallToolResult, error) {
 		s.session.Close()
 		s.session = nil
 	}
-	return serve.Reply(map[string]bool{"success": true, "running": false}, false)
+	return mcpserve.Reply(map[string]bool{"success": true, "running": false}, false)
 }
 
 func (s *sharedBrowser) photograph(ctx context.Context) (*mcp.CallToolResult, error) {
@@ -130,7 +131,7 @@ func (s *sharedBrowser) photograph(ctx context.Context) (*mcp.CallToolResult, er
 	if err != nil {
 		return nil, err
 	}
-	reply, err := serve.Reply(map[string]any{"success": true, "url": session.Location()}, false)
+	reply, err := mcpserve.Reply(map[string]any{"success": true, "url": session.Location()}, false)
 	if err == nil {
 		reply.Content = append(reply.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(image), "image/jpeg"))
 	}
@@ -146,7 +147,7 @@ func (s *sharedBrowser) tools() []server.ServerTool {
 			defer cancel()
 			reply, err := handle(ctx)
 			if err != nil {
-				return serve.Reply(serve.NewFailure(err), true)
+				return mcpserve.Reply(httpserve.NewFailure(err), true)
 			}
 			return reply, nil
 		}}

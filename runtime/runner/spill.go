@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/scratch"
-	"apimemcp/runtime/serve"
 )
 
 // spills holds results that are too long for a reply, where only this user can read them.
@@ -25,7 +25,7 @@ func (s *spills) save(name string, data []byte) (_ string, err error) {
 		}
 	}
 	path := filepath.Join(s.folder.Path, name)
-	time.AfterFunc(serve.SpillLifetime, func() { _ = os.Remove(path) })
+	time.AfterFunc(mcpserve.SpillLifetime, func() { _ = os.Remove(path) })
 	return path, os.WriteFile(path, data, 0o600)
 }
 

@@ -64,7 +64,7 @@ func askStatic(t *testing.T, url string) func(code string) string {
 	return func(code string) string {
 		job := jobFor(response, "")
 		job.Code, job.Session = code, session
-		outcome, err := (*Outcome)(nil), loadErr
+		outcome, err := (*Result)(nil), loadErr
 		if err == nil {
 			outcome, err = page.Run(t.Context(), job)
 		}

@@ -13,7 +13,7 @@ import (
 func Judge(ctx context.Context, response *web.Response, markup string, visit script.Visit) (*dom.Document, error) {
 	page := &Page{response: response, markup: markup, Encoding: "utf-8", mayHaveShadows: func() bool { return false }}
 	parseErr := page.parse(ctx)
-	if _, err := page.Run(ctx, Job{Code: "async function () { return null }", Visit: visit}); err != nil {
+	if _, err := page.Run(ctx, Call{Code: "async function () { return null }", Visit: visit}); err != nil {
 		return nil, err
 	}
 	return page.Document, parseErr

@@ -17,8 +17,8 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// Job is a script and what it runs with.
-type Job struct {
+// Call is a script and what it runs with.
+type Call struct {
 	// Code is the expression `async function () {…}`.
 	Code string
 	// Input is the argument of a script that is a function; nil means {}.
@@ -37,8 +37,8 @@ type Job struct {
 	Log func(line string)
 }
 
-// Outcome is what a script returned, and what it did on the way.
-type Outcome struct {
+// Result is what a script returned, and what it did on the way.
+type Result struct {
 	script.Value
 	// Queries has, for each selector, id, class, tag or XPath that the script looked up, the most
 	// that it matched at once. It holds the first maxQueries of them.
@@ -57,9 +57,9 @@ type realm struct {
 	watch   watch
 
 	page    *Page
-	job     Job
+	job     Call
 	program *program
-	outcome Outcome
+	outcome Result
 
 	vm *goja.Runtime
 	// intrinsics is goja's own global object, from which ours takes the language's globals.
@@ -74,7 +74,7 @@ type realm struct {
 }
 
 // Run judges the page and then runs the script on it. Each run starts from the page as served.
-func (p *Page) Run(ctx context.Context, job Job) (*Outcome, error) {
+func (p *Page) Run(ctx context.Context, job Call) (*Result, error) {
 	if p.used {
 		_ = p.parse(ctx) // Load has kept any error.
 	}

@@ -26,12 +26,12 @@ func served(body string) *web.Response {
 
 func function(body string) string { return "async function () {" + body + "\n}" }
 
-func jobFor(response *web.Response, body string) Job {
+func jobFor(response *web.Response, body string) Call {
 	target := must(web.ParseURL(response.URL))
-	return Job{Code: function(body), Visit: script.Visit{Host: target.Hostname(), Path: target.EscapedPath(), Domain: target.Hostname(), Status: response.Status}}
+	return Call{Code: function(body), Visit: script.Visit{Host: target.Hostname(), Path: target.EscapedPath(), Domain: target.Hostname(), Status: response.Status}}
 }
 
-func runJob(ctx context.Context, response *web.Response, job Job) (*Outcome, error) {
+func runJob(ctx context.Context, response *web.Response, job Call) (*Result, error) {
 	page, err := Load(ctx, response)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func runJob(ctx context.Context, response *web.Response, job Job) (*Outcome, err
 	return page.Run(ctx, job)
 }
 
-func runOnShop(ctx context.Context, body string) (*Outcome, error) {
+func runOnShop(ctx context.Context, body string) (*Result, error) {
 	return runJob(ctx, served(shop), jobFor(served(shop), body))
 }
 

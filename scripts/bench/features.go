@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 )
 
 func (d *doors) features() []feature {
@@ -89,7 +89,7 @@ func (d *doors) runFeatures() []feature {
 		}},
 		{"Run, request", 3000, "rows", func(n int) job { return d.run(teas(n, object{}), object{}, lastTea(n)) }},
 		{"Run, long data to a file", 3000, "rows", func(n int) job {
-			j := d.run(teas(n, object{}), object{"maxResultChars": serve.DefaultMaxResultChars}, lastTea(n))
+			j := d.run(teas(n, object{}), object{"maxResultChars": mcpserve.DefaultMaxResultChars}, lastTea(n))
 			j.http, j.runner, j.cli = d.tool(d.remote, "execute_native_extraction", object{"templateId": "timed"}), nil, nil
 			return j
 		}},

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func extensionCommand() *cli.Command {
@@ -21,7 +21,7 @@ func extensionCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.WriteExtension(dir, cmp.Or(c.String("listen"), serve.DefaultAddress), c.Bool("new-token")); err != nil {
+			if err := a.WriteExtension(dir, cmp.Or(c.String("listen"), httpserve.DefaultAddress), c.Bool("new-token")); err != nil {
 				return err
 			}
 			fmt.Fprintf(c.App.ErrWriter, `Wrote the extension to %s, paired with %s

@@ -13,16 +13,17 @@ import (
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/resident"
 	"apimemcp/runtime/command"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/mcpserve"
 )
 
 // httpFlags are global, since a bare `apimemcp` serves too.
 func httpFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "listen", EnvVars: []string{serve.ListenVariable}, DefaultText: serve.DefaultAddress, Usage: "`ADDRESS` of the HTTP API, the dashboard and /mcp, or off"},
-		&cli.StringFlag{Name: "auth-token", EnvVars: []string{serve.TokenVariable}, Usage: "`TOKEN` that callers over HTTP must send; needed beyond loopback"},
-		&cli.StringFlag{Name: "allowed-origin", EnvVars: []string{serve.OriginVariable}, Usage: "`ORIGIN` of another site whose pages may call"},
-		&cli.StringFlag{Name: "allowed-hosts", EnvVars: []string{serve.HostsVariable}, Usage: "host `NAMES` by which other machines reach the server"},
+		&cli.StringFlag{Name: "listen", EnvVars: []string{httpserve.ListenVariable}, DefaultText: httpserve.DefaultAddress, Usage: "`ADDRESS` of the HTTP API, the dashboard and /mcp, or off"},
+		&cli.StringFlag{Name: "auth-token", EnvVars: []string{httpserve.TokenVariable}, Usage: "`TOKEN` that callers over HTTP must send; needed beyond loopback"},
+		&cli.StringFlag{Name: "allowed-origin", EnvVars: []string{httpserve.OriginVariable}, Usage: "`ORIGIN` of another site whose pages may call"},
+		&cli.StringFlag{Name: "allowed-hosts", EnvVars: []string{httpserve.HostsVariable}, Usage: "host `NAMES` by which other machines reach the server"},
 	}
 }
 
@@ -59,36 +60,36 @@ func serveMCP(c *cli.Context) error {
 		return nil
 	})
 	if listener != nil {
-		withdrawn := a.Announce(ctx, serve.URL(listener), listener.Addr().(*net.TCPAddr).Port)
+		withdrawn := a.Announce(ctx, httpserve.URL(listener), listener.Addr().(*net.TCPAddr).Port)
 		defer func() { <-withdrawn }()
-		a.Log.Info("serving HTTP", "url", serve.URL(listener), "workspace", a.Workspace.Root())
-		serving.Go(func() error { return serve.HTTP(ctx, listener, httpapi.New(a, server, guard)) })
+		a.Log.Info("serving HTTP", "url", httpserve.URL(listener), "workspace", a.Workspace.Root())
+		serving.Go(func() error { return httpserve.HTTP(ctx, listener, httpapi.New(a, server, guard)) })
 	}
 	if !c.Bool("no-stdio") {
 		a.Log.Info("serving MCP on stdio", "workspace", a.Workspace.Root())
 		serving.Go(func() error {
 			defer stop()
-			return serve.Stdio(ctx, server, c.App.Reader, c.App.Writer, c.App.ErrWriter)
+			return mcpserve.Stdio(ctx, server, c.App.Reader, c.App.Writer, c.App.ErrWriter)
 		})
 	}
 	return serving.Wait()
 }
 
 // listen returns no listener if HTTP is off, or cannot be had beside stdio.
-func listen(c *cli.Context, a *app.App) (net.Listener, serve.Guard, error) {
+func listen(c *cli.Context, a *app.App) (net.Listener, httpserve.Guard, error) {
 	asked, alone := strings.TrimSpace(c.String("listen")), c.Bool("no-stdio")
 	if strings.EqualFold(asked, "off") {
 		if alone {
-			return nil, serve.Guard{}, command.Usage(c, "With --no-stdio and --listen off there is nothing to serve")
+			return nil, httpserve.Guard{}, command.Usage(c, "With --no-stdio and --listen off there is nothing to serve")
 		}
-		return nil, serve.Guard{}, nil
+		return nil, httpserve.Guard{}, nil
 	}
-	address, guard, err := serve.Configure(asked, c.String("auth-token"), c.String("allowed-origin"), c.String("allowed-hosts"))
+	address, guard, err := httpserve.Configure(asked, c.String("auth-token"), c.String("allowed-origin"), c.String("allowed-hosts"))
 	if err != nil {
 		return nil, guard, err
 	}
 	// A service that was given its port is of no use on another.
-	listener, err := serve.Listen(address, !alone || asked == "")
+	listener, err := httpserve.Listen(address, !alone || asked == "")
 	if err != nil && !alone {
 		a.Log.Warn("going on without HTTP", "error", err)
 		return nil, guard, nil

@@ -19,7 +19,7 @@ import (
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestMain(m *testing.M) { testsite.Main(m) }
@@ -42,7 +42,7 @@ func newUser(t *testing.T) *user {
 	t.Cleanup(a.Close)
 	mcpServer, err := mcpserver.New(t.Context(), a, "all")
 	u.must(err)
-	server := httptest.NewServer(httpapi.New(a, mcpServer, serve.Guard{Token: token}))
+	server := httptest.NewServer(httpapi.New(a, mcpServer, httpserve.Guard{Token: token}))
 	t.Cleanup(server.Close)
 	u.url = server.URL
 

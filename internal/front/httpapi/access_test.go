@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestOtherOriginsAndHostsAreRefused(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("order", "document.title", object{"fixedTargetUrl": f.site.URL + "/orders"})
 	for _, headers := range [][]string{
 		{"Origin", "http://elsewhere.test"},
@@ -48,7 +48,7 @@ func TestOtherOriginsAndHostsAreRefused(t *testing.T) {
 
 func TestTheTokenAndTheAllowedOrigin(t *testing.T) {
 	const origin = "https://app.test"
-	f := newAPI(t, serve.Guard{Token: testToken, Origins: []string{origin}, Hosts: []string{"scraper.test"}})
+	f := newAPI(t, httpserve.Guard{Token: testToken, Origins: []string{origin}, Hosts: []string{"scraper.test"}})
 	for _, wrong := range []string{"", "Bearer", "Bearer " + testToken + "x", "Bearer " + testToken[1:], testToken} {
 		for _, line := range []string{"GET /api/templates", "POST /mcp", "GET /openapi.json", "GET /"} {
 			f.with("Authorization", wrong).send(line, nil).is(401, "MCP_AUTH_TOKEN").sends("WWW-Authenticate", "Bearer")
@@ -73,10 +73,10 @@ func TestTheTokenAndTheAllowedOrigin(t *testing.T) {
 }
 
 func TestPastItsLimitsTheServerRefusesAtOnce(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
-	f.gate = serve.NewGate(1, 1)
+	f := newAPI(t, httpserve.Guard{})
+	f.gate = httpserve.NewGate(1, 1)
 	f.register("title", "document.title", nil)
-	huge := `{"url":"` + strings.Repeat("x", serve.MaxBodyBytes) + `"}`
+	huge := `{"url":"` + strings.Repeat("x", httpserve.MaxBodyBytes) + `"}`
 	f.send("POST /api/run/title", huge).is(413, `"too_large"`, "4 MB")
 	f.send("POST /mcp", huge).is(413)
 	f.send("POST /api/run/title", `{"input":`+strings.Repeat("[", 100_000)).is(400, "not JSON")
@@ -101,7 +101,7 @@ func TestPastItsLimitsTheServerRefusesAtOnce(t *testing.T) {
 }
 
 func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	f.site.AddStepPages()
 	private, outside := f.write("private.txt", "private"), t.TempDir()
@@ -144,7 +144,7 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 }
 
 func TestEachEndUserHasTheirOwn(t *testing.T) {
-	owner := newAPI(t, serve.Guard{Token: testToken})
+	owner := newAPI(t, httpserve.Guard{Token: testToken})
 	one, other := owner.with("X-End-User", "u1"), owner.with("X-End-User", "U1")
 	owner.register("cookies", "document.title", object{"fixedTargetUrl": owner.site.URL + "/cookies"})
 	owner.write("templates/saved-cookies.json", `{"cookies": {"cookieString": "who=owner", "updatedAt": "2020-01-01T00:00:00.000Z"}}`)
@@ -195,5 +195,5 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 }
 
 func TestAnEndUserIsBelievedOnlyWithTheToken(t *testing.T) {
-	newAPI(t, serve.Guard{}).with("X-End-User", "u1").get("/api/templates").is(403, "MCP_AUTH_TOKEN")
+	newAPI(t, httpserve.Guard{}).with("X-End-User", "u1").get("/api/templates").is(403, "MCP_AUTH_TOKEN")
 }

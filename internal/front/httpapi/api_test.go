@@ -16,11 +16,11 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/download"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestARunTakesWhatPeopleSend(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("shop", testsite.ShopScript, nil)
 	shop := f.site.URL + "/shop?n=2"
 	body := `{"url": "` + shop + `", "select": ["[].name"]}`
@@ -39,7 +39,7 @@ func TestARunTakesWhatPeopleSend(t *testing.T) {
 }
 
 func TestAFailureHasItsStatus(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	f.register("search", "document.title", object{"fixedTargetUrl": f.site.URL + "/shop?q={q}", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}}})
 	held, _ := f.hold("/held")
@@ -79,7 +79,7 @@ func TestAFailureHasItsStatus(t *testing.T) {
 }
 
 func TestARunWithAKeyOutlivesItsConnection(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	session := f.connect(eras[0]).GetSessionId()
 	for way, path := range map[string]string{"rest": "/api/run/title", "mcp": "/mcp"} {
@@ -106,7 +106,7 @@ func TestARunWithAKeyOutlivesItsConnection(t *testing.T) {
 }
 
 func TestTemplatesAreEditedAndRead(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.get("/api/templates").is(200, "[]")
 	draft := object{"domainPattern": "127.0.0.1", "executableScript": "document.title +"}
 	f.send("POST /api/templates/title/check", draft).is(400).has("diagnostics.0.line", "1")
@@ -132,7 +132,7 @@ func TestTemplatesAreEditedAndRead(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
-	f := newAPI(t, serve.Guard{Token: testToken})
+	f := newAPI(t, httpserve.Guard{Token: testToken})
 	const markup = "<script>alert(1)</script><img src=x onerror=alert(1)>[a](javascript:alert(1))"
 	page := f.site.Page("/markup", "<title>Markup</title><script>window.mine = 1</script>")
 	f.register("markup", "throw new Error('"+markup+"')", object{"engine": "browser", "description": markup, "urlPattern": "/<script>*"})
@@ -149,7 +149,7 @@ func TestMarkupStaysText(t *testing.T) {
 }
 
 func TestProgressIsSeenFromAnotherProcess(t *testing.T) {
-	f := newAPI(t, serve.Guard{Token: testToken})
+	f := newAPI(t, httpserve.Guard{Token: testToken})
 	f.register("title", "document.title", nil)
 	f.get("/api/progress").has("status", `"idle"`)
 	held, release := f.hold("/held")

@@ -11,13 +11,13 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 // readObject reads a body as a JSON object whatever its Content-Type, since `curl -d` calls it
 // a form. An empty body is an empty object.
 func readObject(w http.ResponseWriter, r *http.Request, limit int64) (json.RawMessage, error) {
-	body, err := serve.ReadBody(w, r, limit)
+	body, err := httpserve.ReadBody(w, r, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func answer[T any](get func(r *http.Request, a *app.App) (T, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		value, err := get(r, a)
 		if err == nil {
-			serve.WriteJSON(w, http.StatusOK, value)
+			httpserve.WriteJSON(w, http.StatusOK, value)
 		}
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/dashboard"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func (s *Server) routeDashboard() {
@@ -19,6 +19,6 @@ func dashboardFile(w http.ResponseWriter, r *http.Request, _ *app.App) error {
 	if !found {
 		return notFound(w, "The dashboard has no such file.")
 	}
-	serve.Write(w, http.StatusOK, contentType, content)
+	httpserve.Write(w, http.StatusOK, contentType, content)
 	return nil
 }

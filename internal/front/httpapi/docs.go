@@ -13,7 +13,7 @@ import (
 	"apimemcp/emit"
 	"apimemcp/internal/app"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 const guideOpening = `<!doctype html>
@@ -38,7 +38,7 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	}
 	source, err := a.Generated(id + ".md")
 	if err != nil {
-		serve.Write(w, serve.StatusOf(fault.CodeOf(err)), plainText, []byte(err.Error()+"\n"))
+		httpserve.Write(w, httpserve.StatusOf(fault.CodeOf(err)), plainText, []byte(err.Error()+"\n"))
 		return nil
 	}
 	// Its commands are for the usual address, and the reader has reached us at this one.
@@ -47,14 +47,14 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if err := goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(source, page); err != nil {
 		return err
 	}
-	serve.Write(w, http.StatusOK, "text/html; charset=utf-8", append(page.Bytes(), "</main>\n"...))
+	httpserve.Write(w, http.StatusOK, "text/html; charset=utf-8", append(page.Bytes(), "</main>\n"...))
 	return nil
 }
 
 func (s *Server) openAPI(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	document, err := a.OpenAPI(r.URL.Query().Get("site"), emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != ""})
 	if err == nil {
-		serve.Write(w, http.StatusOK, serve.JSONType, document)
+		httpserve.Write(w, http.StatusOK, httpserve.JSONType, document)
 	}
 	return err
 }

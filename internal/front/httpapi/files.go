@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"apimemcp/internal/app"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 const plainText = "text/plain; charset=utf-8"
@@ -77,7 +77,7 @@ func generatedFile(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return notFound(w, "A template's files are <id>.md, <id>.mjs and <id>/main.go.")
 	} else if err == nil {
-		serve.Write(w, http.StatusOK, plainText, content)
+		httpserve.Write(w, http.StatusOK, plainText, content)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ import (
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/chrome"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestMain(m *testing.M) { testsite.Main(m) }
@@ -35,7 +35,7 @@ type api struct {
 	header http.Header
 }
 
-func newAPI(t *testing.T, guard serve.Guard) *api {
+func newAPI(t *testing.T, guard httpserve.Guard) *api {
 	t.Parallel()
 	site := testsite.New(t)
 	a := app.New(app.Config{Workspace: t.TempDir(), Registry: site.URL + "/registry", Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})

@@ -11,7 +11,7 @@ import (
 	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func (s *Server) routeHistory() {
@@ -75,9 +75,9 @@ func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, a *app.App) e
 		}
 		status := http.StatusOK
 		if !report.Success {
-			status = serve.StatusOf(report.ErrorCode)
+			status = httpserve.StatusOf(report.ErrorCode)
 		}
-		serve.WriteJSON(w, status, report)
+		httpserve.WriteJSON(w, status, report)
 		return nil
 	})
 }

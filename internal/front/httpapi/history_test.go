@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestRunsAreListedExportedAndResumed(t *testing.T) {
-	owner := newAPI(t, serve.Guard{Token: testToken})
+	owner := newAPI(t, httpserve.Guard{Token: testToken})
 	owner.register("shop", testsite.ShopScript, object{
 		"fixedTargetUrl": owner.site.URL + "/shop?n={n}", "inputSchema": object{"type": "object", "properties": object{"n": object{"type": "integer"}}},
 	})
@@ -35,7 +35,7 @@ func TestRunsAreListedExportedAndResumed(t *testing.T) {
 }
 
 func TestAKeyMakesOneRun(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("order", "document.title", object{"fixedTargetUrl": f.site.URL + "/orders"})
 	keyed := f.with("Idempotency-Key", "order-1")
 	first := keyed.send("POST /api/run/order", object{"timeoutMs": 60_000}).is(200)
@@ -47,7 +47,7 @@ func TestAKeyMakesOneRun(t *testing.T) {
 }
 
 func TestARunCanBeQueued(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	run := f.send("POST /api/run/title", object{"url": f.site.URL + "/shop", "async": true}).is(202).has("state", `"queued"`).header.Get("Location")
 	f.get(run).has("state", `"queued"`)
@@ -55,7 +55,7 @@ func TestARunCanBeQueued(t *testing.T) {
 }
 
 func TestARunIsCancelled(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	held, _ := f.hold("/held")
 	replies := make(chan response)
@@ -66,7 +66,7 @@ func TestARunIsCancelled(t *testing.T) {
 }
 
 func TestJobsAreTheirMakersOwn(t *testing.T) {
-	owner := newAPI(t, serve.Guard{Token: testToken})
+	owner := newAPI(t, httpserve.Guard{Token: testToken})
 	owner.register("title", "document.title", nil)
 	f, job := owner.with("X-End-User", "u1"), object{"targetUrl": owner.site.URL + "/shop", "cronExpression": "0 0 31 2 *"}
 	f.send("POST /api/jobs", job).is(400).has("success", "false")

@@ -14,7 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 // eras are the last version of the protocol with sessions, and the first without.
@@ -68,7 +68,7 @@ func (c mcpClient) callWith(ctx context.Context, params mcp.CallToolParams) resp
 }
 
 func TestBothErasOfMCP(t *testing.T) {
-	f := newAPI(t, serve.Guard{Token: testToken})
+	f := newAPI(t, httpserve.Guard{Token: testToken})
 	f.register("echo", "(input) => document.title + input.n", object{"inputSchema": object{"type": "object", "properties": object{"n": object{"type": "string"}}}})
 	for _, version := range eras {
 		c, shop := f.connect(version), f.site.URL+"/shop"
@@ -95,7 +95,7 @@ func TestBothErasOfMCP(t *testing.T) {
 }
 
 func TestACallerWithoutASessionCannotCancelAnother(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
 	held, release := f.hold("/held")
 	first, second := f.connect(mcp.ProtocolVersion20260728), f.connect(mcp.ProtocolVersion20260728)
@@ -115,7 +115,7 @@ func TestACallerWithoutASessionCannotCancelAnother(t *testing.T) {
 var conformanceScenarios = strings.Fields(`server-initialize ping tools-list resources-list prompts-list server-sse-multiple-streams dns-rebinding-protection`)
 
 func TestConformance(t *testing.T) {
-	f := newAPI(t, serve.Guard{})
+	f := newAPI(t, httpserve.Guard{})
 	command := exec.CommandContext(t.Context(), "node", filepath.Join(testsite.NodeModules(), "@modelcontextprotocol/conformance/dist/index.js"), "server", "--url", f.url+"/mcp")
 	command.Dir = t.TempDir()
 	// It exits with a failure over the scenarios that do not apply.

@@ -10,11 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestOpenAPIIsValidAndTrue(t *testing.T) {
-	f := newAPI(t, serve.Guard{Token: testToken})
+	f := newAPI(t, httpserve.Guard{Token: testToken})
 	f.register("shop", testsite.ShopScript, object{"sampleUrls": []string{f.site.URL + "/shop?n=30"}})
 	f.register("count", "(input) => ({count: document.querySelectorAll('.product').length})", object{
 		"fixedTargetUrl": f.site.URL + "/shop?n={n}",

@@ -10,7 +10,7 @@ import (
 	"apimemcp/compiler/recording"
 	"apimemcp/internal/app"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func (s *Server) routeRecordings() {
@@ -58,7 +58,7 @@ func (s *Server) proveServer(w http.ResponseWriter, r *http.Request, _ *app.App)
 	if token == "" || local == nil {
 		return notFound(w, "No extension is paired with this workspace. Run `apimemcp extension <dir>`.")
 	}
-	serve.WriteJSON(w, http.StatusOK, map[string]any{"port": local.Port, "proof": token.Proof(local.Port, r.URL.Query().Get("challenge"))})
+	httpserve.WriteJSON(w, http.StatusOK, map[string]any{"port": local.Port, "proof": token.Proof(local.Port, r.URL.Query().Get("challenge"))})
 	return nil
 }
 
@@ -70,11 +70,11 @@ func saveRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	saved, err := a.SaveRecording(r.Context(), body)
 	switch {
 	case errors.Is(err, app.ErrTaken):
-		serve.WriteJSON(w, http.StatusConflict, app.Verdict{TemplateID: saved.TemplateID, Error: err.Error(), ErrorCode: fault.CodeOf(err)})
+		httpserve.WriteJSON(w, http.StatusConflict, app.Verdict{TemplateID: saved.TemplateID, Error: err.Error(), ErrorCode: fault.CodeOf(err)})
 	case err != nil:
 		return err
 	default:
-		serve.WriteJSON(w, http.StatusOK, saved)
+		httpserve.WriteJSON(w, http.StatusOK, saved)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func verifyRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	}
 	verdict, err := a.VerifyRecording(r.Context(), r.PathValue("id"), input)
 	if err == nil {
-		serve.WriteJSON(w, http.StatusOK, verdict)
+		httpserve.WriteJSON(w, http.StatusOK, verdict)
 	}
 	return err
 }

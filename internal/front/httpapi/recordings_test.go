@@ -11,7 +11,7 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/httpapi"
 	"apimemcp/internal/testsite"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 func TestPostedRecordings(t *testing.T) {
@@ -21,9 +21,9 @@ func TestPostedRecordings(t *testing.T) {
 	start := site.Page("/till", `<input id="password" type="password"><button id="go" onclick="fetch('/paid', {method: 'POST'})">Pay</button>`)
 	a := app.New(app.Config{Workspace: t.TempDir(), Log: io.Discard})
 	defer a.Close()
-	api := httpapi.New(a, nil, serve.Guard{Token: "server-token"})
+	api := httpapi.New(a, nil, httpserve.Guard{Token: "server-token"})
 	pair := func(renew bool) string {
-		if err := a.WriteExtension(t.TempDir(), serve.DefaultAddress, renew); err != nil {
+		if err := a.WriteExtension(t.TempDir(), httpserve.DefaultAddress, renew); err != nil {
 			t.Fatal(err)
 		}
 		token, _ := a.RecorderToken()

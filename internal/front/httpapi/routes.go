@@ -5,7 +5,8 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/mcpserver"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/mcpserve"
 )
 
 // route mounts everything that docs/http.md lists.
@@ -13,7 +14,7 @@ func (s *Server) route() {
 	s.tools = mcpserver.Calls(s.app)
 	s.handle("/", s.unrouted)
 	s.mux.Handle("GET /healthz", s.adapt(s.health))
-	streamable := serve.Streamable(s.mcp, s.gate)
+	streamable := mcpserve.Streamable(s.mcp, s.gate)
 	s.handle("/mcp", func(w http.ResponseWriter, r *http.Request, _ *app.App) error {
 		streamable.ServeHTTP(w, r)
 		return nil
@@ -63,7 +64,7 @@ func (s *Server) routeLogins() {
 func (s *Server) health(w http.ResponseWriter, r *http.Request, _ *app.App) error {
 	err := s.guard.CheckOrigin(r)
 	if err == nil {
-		serve.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+		httpserve.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 	}
 	return err
 }

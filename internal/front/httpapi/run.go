@@ -15,7 +15,7 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -51,7 +51,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if args["idempotencyKey"] != nil {
 		// The key is for a caller who loses the connection, and then asks again for this run's result.
 		var release func()
-		ctx, release = serve.OutliveConnection(ctx)
+		ctx, release = httpserve.OutliveConnection(ctx)
 		defer release()
 	}
 	var result reply
@@ -122,11 +122,11 @@ func writeData(w http.ResponseWriter, output format.Format, name string, data js
 		return err
 	}
 	contentType, extension := "text/plain; charset=utf-8", "txt"
-	if known, ok := map[format.Format]string{format.JSON: serve.JSONType, format.JSONL: "application/jsonl", format.CSV: "text/csv; charset=utf-8"}[output]; ok {
+	if known, ok := map[format.Format]string{format.JSON: httpserve.JSONType, format.JSONL: "application/jsonl", format.CSV: "text/csv; charset=utf-8"}[output]; ok {
 		contentType, extension = known, string(output)
 	}
 	attach(w, name+"."+extension)
-	serve.Write(w, http.StatusOK, contentType, text.Bytes())
+	httpserve.Write(w, http.StatusOK, contentType, text.Bytes())
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 // contentPolicy lets our pages load only our own files, and no other page frame them.
@@ -28,8 +28,8 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Server struct {
 	app   *app.App
 	mcp   *server.MCPServer
-	guard serve.Guard
-	gate  *serve.Gate
+	guard httpserve.Guard
+	gate  *httpserve.Gate
 	mux   *http.ServeMux
 	tools map[string]mcpserver.Call
 	// routed puts off the routes until the first request, which most processes never get.
@@ -37,8 +37,8 @@ type Server struct {
 }
 
 // New returns the handler of every route.
-func New(a *app.App, mcpServer *server.MCPServer, guard serve.Guard) *Server {
-	return &Server{app: a, mcp: mcpServer, guard: guard, gate: serve.NewGate(serve.MaxWorking, serve.MaxWaiting), mux: http.NewServeMux()}
+func New(a *app.App, mcpServer *server.MCPServer, guard httpserve.Guard) *Server {
+	return &Server{app: a, mcp: mcpServer, guard: guard, gate: httpserve.NewGate(httpserve.MaxWorking, httpserve.MaxWaiting), mux: http.NewServeMux()}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +50,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
 	if err := s.guard.CheckHost(r); err != nil {
-		serve.WriteError(w, err)
+		httpserve.WriteError(w, err)
 		return
 	}
 	s.mux.ServeHTTP(w, r)
@@ -72,9 +72,9 @@ func (s *Server) adapt(h handler) http.Handler {
 			err = h(w, r.WithContext(app.WithCaller(r.Context(), caller)), s.app.As(caller))
 		}
 		if errors.Is(err, runs.ErrNotFound) {
-			serve.WriteJSON(w, http.StatusNotFound, serve.NewFailure(err))
+			httpserve.WriteJSON(w, http.StatusNotFound, httpserve.NewFailure(err))
 		} else if err != nil {
-			serve.WriteError(w, err)
+			httpserve.WriteError(w, err)
 		}
 	})
 }
@@ -89,15 +89,15 @@ func (s *Server) gated(h handler) handler {
 const maxEndUserBytes = 200
 
 func (s *Server) callerOf(r *http.Request) (app.Caller, error) {
-	named := r.Header.Values(serve.EndUserHeader)
+	named := r.Header.Values(httpserve.EndUserHeader)
 	caller := app.Caller{Remote: true, EndUser: cmp.Or(named...)}
 	switch id := caller.EndUser; {
 	case named == nil:
 	case !s.guard.HasToken(r):
-		return caller, fault.New(fault.Denied, "%s is believed only with the token. Start the server with %s, and send it.", serve.EndUserHeader, serve.TokenVariable)
+		return caller, fault.New(fault.Denied, "%s is believed only with the token. Start the server with %s, and send it.", httpserve.EndUserHeader, httpserve.TokenVariable)
 	// An empty id is the builder's mistake, which must not hand the owner's logins to a user.
 	case len(named) > 1 || id == "" || len(id) > maxEndUserBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
-		return caller, fault.New(fault.InvalidInput, "%s must be given once, with an id of 1 to %d bytes of text.", serve.EndUserHeader, maxEndUserBytes)
+		return caller, fault.New(fault.InvalidInput, "%s must be given once, with an id of 1 to %d bytes of text.", httpserve.EndUserHeader, maxEndUserBytes)
 	}
 	return caller, nil
 }
@@ -114,11 +114,11 @@ func (s *Server) unrouted(w http.ResponseWriter, r *http.Request, _ *app.App) er
 		return notFound(w, "There is nothing at %.200q. /openapi.json lists the templates' operations.", r.URL.Path)
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	serve.WriteJSON(w, http.StatusMethodNotAllowed, serve.Failure{ErrorCode: fault.InvalidInput, Error: "This path takes " + strings.Join(allowed, " or ") + "."})
+	httpserve.WriteJSON(w, http.StatusMethodNotAllowed, httpserve.Failure{ErrorCode: fault.InvalidInput, Error: "This path takes " + strings.Join(allowed, " or ") + "."})
 	return nil
 }
 
 func notFound(w http.ResponseWriter, format string, args ...any) error {
-	serve.WriteJSON(w, http.StatusNotFound, serve.Failure{ErrorCode: fault.InvalidInput, Error: fmt.Sprintf(format, args...)})
+	httpserve.WriteJSON(w, http.StatusNotFound, httpserve.Failure{ErrorCode: fault.InvalidInput, Error: fmt.Sprintf(format, args...)})
 	return nil
 }

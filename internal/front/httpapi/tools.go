@@ -12,7 +12,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -25,7 +25,7 @@ func (args arguments) set(name string, value any) {
 
 // readArguments joins the body's members and the path's values, which are named as the tool names them.
 func readArguments(w http.ResponseWriter, r *http.Request, pathNames ...string) (arguments, error) {
-	body, err := readObject(w, r, serve.MaxBodyBytes)
+	body, err := readObject(w, r, httpserve.MaxBodyBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +77,9 @@ func (s *Server) call(ctx context.Context, tool string, args arguments) (reply, 
 	}
 	// Of what did not run, only a full queue is too large.
 	if code == fault.TooLarge && args["async"] != nil && !gjson.GetBytes(body, "meta").Exists() {
-		code = serve.Busy
+		code = httpserve.Busy
 	}
-	return reply{serve.StatusOf(code), body}, err
+	return reply{httpserve.StatusOf(code), body}, err
 }
 
 // sharedCode stands for a batch in which every item failed.
@@ -91,7 +91,7 @@ func sharedCode(codes []gjson.Result) fault.Code {
 }
 
 func (r reply) write(w http.ResponseWriter) {
-	serve.Write(w, r.status, serve.JSONType, append(r.body, '\n'))
+	httpserve.Write(w, r.status, httpserve.JSONType, append(r.body, '\n'))
 }
 
 // Whether a tool's route passes the gate. Quick ones do not, so that a busy server can be told to stop.

@@ -12,7 +12,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -49,7 +49,7 @@ type templateTools struct {
 	served map[string]*template.Template
 }
 
-func (t *templateTools) limit(ctx context.Context) serve.Limit {
+func (t *templateTools) limit(ctx context.Context) mcpserve.Limit {
 	return limit(t.app.For(ctx), nil)
 }
 
@@ -71,7 +71,7 @@ func (t *templateTools) sync() {
 		run := func(ctx context.Context, request engine.Request) *engine.Result {
 			return t.app.For(ctx).Run(ctx, id, request)
 		}
-		tool, err := serve.TemplateTool(compiled, run, t.limit)
+		tool, err := mcpserve.TemplateTool(compiled, run, t.limit)
 		if err != nil {
 			t.app.Log.Warn("the template cannot be a tool", "template", id, "error", err)
 			continue

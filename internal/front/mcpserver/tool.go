@@ -17,8 +17,9 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/schema"
-	"apimemcp/runtime/serve"
 	"apimemcp/runtime/template"
 )
 
@@ -75,19 +76,19 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 		if whole, ok := reply.(*mcp.CallToolResult); ok {
 			return whole, nil
 		}
-		return serve.Reply(reply, failed)
+		return mcpserve.Reply(reply, failed)
 	}}
 }
 
 func fail(err error) (*mcp.CallToolResult, error) {
 	reply := struct {
-		serve.Failure
+		httpserve.Failure
 		Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
-	}{Failure: serve.NewFailure(err)}
+	}{Failure: httpserve.NewFailure(err)}
 	if refusal, ok := errors.AsType[*app.Refusal](err); ok {
 		reply.Diagnostics = refusal.Diagnostics
 	}
-	return serve.Reply(reply, true)
+	return mcpserve.Reply(reply, true)
 }
 
 func decode[In any](input *jsonschema.Schema, arguments json.RawMessage) (decoded call[In], err error) {

@@ -7,7 +7,7 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -52,7 +52,7 @@ var browseSnapshot = tool[browseSnapshotArgs]{
 		data, err := a.BrowseData(ctx, args.SessionID, args.Script)
 		var reply struct {
 			Data json.RawMessage `json:"data,omitempty"`
-			serve.Overflow
+			mcpserve.Overflow
 		}
 		reply.Data, reply.Overflow = spill(a, "browse", data)
 		return reply, false, err

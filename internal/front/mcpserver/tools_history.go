@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/app"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 )
 
 type runIDArgs struct {
@@ -19,7 +19,7 @@ type viewArgs struct {
 
 func (v viewArgs) show(a *app.App, report *app.RunReport) any {
 	return struct {
-		serve.Bounded
+		mcpserve.Bounded
 		app.RunStatus
 	}{limit(a, v.MaxResultChars).Bound(report.Result), report.RunStatus}
 }

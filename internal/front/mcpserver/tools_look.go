@@ -13,7 +13,7 @@ import (
 	"apimemcp/internal/read/messages"
 	"apimemcp/internal/read/screenshot"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -67,7 +67,7 @@ var takeScreenshot = tool[screenshotArgs]{
 }
 
 func withImages(result *screenshot.Result) (*mcp.CallToolResult, error) {
-	reply, err := serve.Reply(result, false)
+	reply, err := mcpserve.Reply(result, false)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ var mapSite = tool[mapArgs]{
 		reply := struct {
 			*crawl.Map
 			URLs json.RawMessage `json:"urls,omitempty"`
-			serve.Overflow
+			mcpserve.Overflow
 		}{Map: found}
 		urls, err := template.JSON(found.URLs, "")
 		reply.URLs, reply.Overflow = spill(a, "map", urls)

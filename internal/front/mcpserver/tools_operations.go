@@ -7,7 +7,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/runtime/download"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 )
 
 type downloadArgs struct {
@@ -46,7 +46,7 @@ var downloadAssets = tool[downloadArgs]{
 		reply := struct {
 			*download.Report
 			Results json.RawMessage `json:"results,omitempty"`
-			serve.Overflow
+			mcpserve.Overflow
 		}{Report: report}
 		results, err := json.Marshal(report.Results)
 		reply.Results, reply.Overflow = spill(a, "download", results)

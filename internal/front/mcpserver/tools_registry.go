@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/app"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 type addArgs struct {
@@ -25,8 +25,8 @@ var addCommunityTemplate = tool[addArgs]{
 			return added, false, nil
 		}
 		return struct {
-			serve.Failure
+			httpserve.Failure
 			app.Added
-		}{serve.NewFailure(err), added}, true, nil
+		}{httpserve.NewFailure(err), added}, true, nil
 	},
 }

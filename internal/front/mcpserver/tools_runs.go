@@ -7,7 +7,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
@@ -83,7 +83,7 @@ func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], request 
 	}
 	reply := struct {
 		*app.BatchResult
-		serve.Overflow
+		mcpserve.Overflow
 	}{BatchResult: done}
 	reply.Results, reply.Overflow = limit(a, c.args.MaxResultChars).Spill("batch-"+engine.NewRunID(), done.Results)
 	return reply, done.Succeeded == 0, nil
@@ -113,7 +113,7 @@ var inspectPage = tool[inspectArgs]{
 			return nil, true, err
 		}
 		return struct {
-			serve.Bounded
+			mcpserve.Bounded
 			Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
 		}{limit(a, c.args.MaxResultChars).Bound(result), diagnostics}, !result.Success, nil
 	},

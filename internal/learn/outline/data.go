@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"apimemcp/compiler/extract"
-	"apimemcp/runtime/browser"
+	"apimemcp/runtime/job"
 )
 
 // addData parses the page's embedded JSON and its calls, and puts the largest calls first.
-func (f *findings) addData(calls []browser.DataCall) {
+func (f *findings) addData(calls []job.DataCall) {
 	for _, source := range f.Embedded {
 		if source.LinkedData {
 			f.JSONLD = append(f.JSONLD, source.data())
@@ -21,7 +21,7 @@ func (f *findings) addData(calls []browser.DataCall) {
 	}
 
 	calls = slices.Clone(calls)
-	slices.SortStableFunc(calls, func(a, b browser.DataCall) int { return cmp.Compare(len(b.Body), len(a.Body)) })
+	slices.SortStableFunc(calls, func(a, b job.DataCall) int { return cmp.Compare(len(b.Body), len(a.Body)) })
 	seen := map[string]bool{}
 	for _, call := range calls {
 		body, err := parseValue(call.Body)

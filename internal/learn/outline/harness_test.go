@@ -13,6 +13,7 @@ import (
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func run(t *testing.T, address string, script template.Script, survey bool) browser.Outcome {
+func run(t *testing.T, address string, script template.Script, survey bool) job.Outcome {
 	t.Helper()
 	target, err := url.Parse(address)
 	if err != nil {
@@ -39,7 +40,7 @@ func run(t *testing.T, address string, script template.Script, survey bool) brow
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	page := &template.Template{Settings: template.Settings{Domain: target.Hostname()}, Script: script}
-	outcome, err := pool.Run(ctx, browser.Job{Template: page, URL: target, Settle: survey, Survey: survey})
+	outcome, err := pool.Run(ctx, job.Job{Template: page, URL: target, Settle: survey, Survey: survey})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +61,7 @@ func inspect(t *testing.T, address string) (findings, string) {
 	return describe(t, outcome.JSON, outcome.DataCalls)
 }
 
-func describe(t *testing.T, pageJSON json.RawMessage, calls []browser.DataCall) (findings, string) {
+func describe(t *testing.T, pageJSON json.RawMessage, calls []job.DataCall) (findings, string) {
 	t.Helper()
 	text, err := Describe(pageJSON, calls)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"apimemcp/compiler/locate"
-	"apimemcp/runtime/browser"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
 
@@ -33,7 +33,7 @@ func Source() string {
 }
 
 // Describe makes the outline, a JSON object, from Script's value and the page's JSON calls.
-func Describe(pageJSON json.RawMessage, calls []browser.DataCall) (json.RawMessage, error) {
+func Describe(pageJSON json.RawMessage, calls []job.DataCall) (json.RawMessage, error) {
 	var found findings
 	if err := json.Unmarshal(pageJSON, &found); err != nil {
 		return nil, fmt.Errorf("The page's own code disturbed the outline script, whose result cannot be read: %w", err)

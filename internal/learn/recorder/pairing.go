@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/serve"
+	"apimemcp/runtime/httpserve"
 )
 
 // Pairing ties a copy of the extension to a workspace.
@@ -43,13 +43,13 @@ func Servers(address string) ([]string, error) {
 	}
 	first, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || first == 0 {
-		return nil, fault.New(fault.InvalidInput, "The extension cannot find a server at %q. Give --listen an address such as %s.", address, serve.DefaultAddress)
+		return nil, fault.New(fault.InvalidInput, "The extension cannot find a server at %q. Give --listen an address such as %s.", address, httpserve.DefaultAddress)
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
 	var origins []string
-	for next := first; next <= first+serve.NearbyPorts; next++ {
+	for next := first; next <= first+httpserve.NearbyPorts; next++ {
 		origins = append(origins, "http://"+net.JoinHostPort(host, strconv.FormatUint(next, 10)))
 	}
 	return origins, nil

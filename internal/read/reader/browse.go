@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"apimemcp/internal/read/messages"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -39,11 +39,11 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 		return nil, err
 	}
 	code := fmt.Sprintf("async function () { return (%s)((window) => %s, (%s)(), %s, %s); }", readPage, script.Agent, createCopier, createRowKeeper, options)
-	job := browser.Job{
+	work := job.Job{
 		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll || f.needsTree(), ReadsImages: f.Scroll}},
 		URL:      f.target, Header: f.header, Access: f.access, Settle: f.selector() == "",
 	}
-	outcome, failed, err := f.Engine.Visit(ctx, job)
+	outcome, failed, err := f.Engine.Visit(ctx, work)
 	f.Log.Info("browser", "url", template.RedactURL(outcome.FinalURL), "status", outcome.Status, "stage", outcome.Stage)
 	if err != nil {
 		return nil, fault.Advise(err, fault.Advice{fault.HTTP: fault.StatusAdvice(outcome.Status, false), fault.LoginRequired: f.renewal})

@@ -136,7 +136,7 @@ func (f *fetch) judge(ctx context.Context, served *page) (lack string, verdict e
 func (p *page) verdict(ctx context.Context, visit script.Visit) error {
 	parsed, err := static.Load(ctx, p.Response)
 	if err == nil {
-		_, err = parsed.Run(ctx, static.Job{Code: "async function () { return true; }", Visit: visit})
+		_, err = parsed.Run(ctx, static.Call{Code: "async function () { return true; }", Visit: visit})
 	}
 	if p.Status >= http.StatusBadRequest && slices.Contains([]fault.Code{"", fault.HTTP, fault.Unsupported}, fault.CodeOf(err)) {
 		return web.StatusError(p.URL, p.Status)

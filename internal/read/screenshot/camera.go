@@ -17,6 +17,7 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/job"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
@@ -49,7 +50,7 @@ type camera struct {
 	*engine.Session
 	plan     *plan
 	log      *slog.Logger
-	done     []browser.StepReport
+	done     []job.StepReport
 	began    time.Time
 	loadTime time.Duration
 	// loaded is false for a document whose load event was waited for in vain.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/job"
 )
 
 // Result has one Shot for each width, in the order they were asked for.
@@ -16,7 +17,7 @@ type Result struct {
 	Timestamp   string               `json:"timestamp"`
 	DurationMs  int64                `json:"durationMs"`
 	Screenshots []*Shot              `json:"screenshots"`
-	Steps       []browser.StepReport `json:"steps,omitempty"`
+	Steps       []job.StepReport     `json:"steps,omitempty"`
 	Diagnostics []browser.Diagnostic `json:"diagnostics,omitempty"`
 	Warnings    []string             `json:"warnings,omitempty"`
 }

@@ -1,4 +1,4 @@
-package serve
+package httpserve
 
 import (
 	"errors"
@@ -83,4 +83,16 @@ func StatusOf(code fault.Code) int {
 		return http.StatusGatewayTimeout
 	}
 	return http.StatusBadGateway
+}
+
+// Failure is the reply of a call that failed.
+type Failure struct {
+	Success   bool       `json:"success"`
+	Error     string     `json:"error"`
+	ErrorCode fault.Code `json:"errorCode,omitempty"`
+}
+
+// NewFailure describes err.
+func NewFailure(err error) Failure {
+	return Failure{Error: err.Error(), ErrorCode: fault.CodeOf(err)}
 }

@@ -1,4 +1,6 @@
-package serve
+// Package httpserve holds what the main HTTP server and the runners' share: listening, who may
+// call, how many at once, and the form of a reply.
+package httpserve
 
 import (
 	"cmp"

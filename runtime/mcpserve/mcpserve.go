@@ -1,6 +1,6 @@
-// Package serve holds what the main MCP server and the runners' share: the transport and
+// Package mcpserve holds what the main MCP server and the runners' share: the transport and
 // the form of a reply.
-package serve
+package mcpserve
 
 import (
 	"bufio"
@@ -12,7 +12,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
@@ -38,16 +37,4 @@ func Reply(object any, failed bool) (*mcp.CallToolResult, error) {
 		return nil, err
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, nil
-}
-
-// Failure is the reply of a tool that failed.
-type Failure struct {
-	Success   bool       `json:"success"`
-	Error     string     `json:"error"`
-	ErrorCode fault.Code `json:"errorCode,omitempty"`
-}
-
-// NewFailure describes err.
-func NewFailure(err error) Failure {
-	return Failure{Error: err.Error(), ErrorCode: fault.CodeOf(err)}
 }

@@ -1,4 +1,4 @@
-package serve
+package httpserve
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package serve
+package mcpserve
 
 import (
 	"bytes"
@@ -8,17 +8,19 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/httpserve"
 )
 
 // sessionLifetime is how long a client that went away without a word is remembered.
 const sessionLifetime = time.Hour
 
 // Streamable serves MCP over HTTP, with its tool calls passing the gate. It belongs behind a Guard.
-func Streamable(mcpServer *server.MCPServer, gate *Gate) http.Handler {
+func Streamable(mcpServer *server.MCPServer, gate *httpserve.Gate) http.Handler {
 	// The library's check of the Host header would refuse the names that the guard allows.
 	transport := server.NewStreamableHTTPServer(mcpServer, server.WithDisableLocalhostProtection(true), server.WithSessionIdleTTL(sessionLifetime))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := ReadBody(w, r, MaxBodyBytes)
+		body, err := httpserve.ReadBody(w, r, httpserve.MaxBodyBytes)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		switch method := gjson.GetBytes(body, "method").Str; {
 		case err != nil:
@@ -26,7 +28,7 @@ func Streamable(mcpServer *server.MCPServer, gate *Gate) http.Handler {
 			err = gate.Pass(r.Context(), func() error {
 				// With a session, a client that means to cancel says so. One that has a key will ask again.
 				if r.Header.Get(server.HeaderKeySessionID) != "" && gjson.GetBytes(body, "params.arguments.idempotencyKey").Str != "" {
-					ctx, release := OutliveConnection(r.Context())
+					ctx, release := httpserve.OutliveConnection(r.Context())
 					defer release()
 					r = r.WithContext(ctx)
 				}
@@ -41,7 +43,7 @@ func Streamable(mcpServer *server.MCPServer, gate *Gate) http.Handler {
 			transport.ServeHTTP(w, r)
 		}
 		if err != nil {
-			WriteError(w, err)
+			httpserve.WriteError(w, err)
 		}
 	})
 }
