@@ -1,142 +1,82 @@
-// Package app holds each use case once. The front ends parse, call it and print.
+// Package app wires the use cases together for one caller, and runs templates. The front ends parse, call it and print.
 package app
 
 import (
-	"fmt"
+	"context"
 	"io"
 	"log/slog"
-	"path/filepath"
-	"sync"
 	"sync/atomic"
 
-	"apimemcp/internal/jobs/database"
-	"apimemcp/internal/jobs/progress"
-	"apimemcp/internal/jobs/queue"
-	"apimemcp/internal/jobs/runs"
-	"apimemcp/internal/jobs/schedule"
-	"apimemcp/internal/learn/browse"
-	"apimemcp/internal/read/reader"
-	"apimemcp/internal/workspace"
-	"apimemcp/runtime/batch"
-	"apimemcp/runtime/browser"
-	"apimemcp/runtime/engine"
-	"apimemcp/runtime/home"
-	"apimemcp/runtime/template"
+	"apimemcp/internal/access"
+	"apimemcp/internal/catalog"
+	"apimemcp/internal/jobs"
+	"apimemcp/internal/learn"
+	"apimemcp/internal/read"
+	"apimemcp/internal/signin"
 )
 
-// Config is what a process decides once.
-type Config struct {
-	// Workspace is the root folder.
-	Workspace string
-	// Browser is the browser's path. Empty means the best one installed.
-	Browser string
-	// Registry is the URL of the community registry. Empty means the public one.
-	Registry string
-	// DatabaseURL names a PostgreSQL database. Empty means the workspace's SQLite file.
-	DatabaseURL string
-	// Resident is set for a server, which prepares for the next call between calls.
-	Resident bool
-	// Debug adds the console output of scripts to the log.
-	Debug bool
-	// AuditEvery has every Nth static answer of an auto template checked in Chromium.
-	AuditEvery int
-	// Log receives a line for each run and change.
-	Log io.Writer
-}
-
-// App is safe for concurrent use.
+// App is all that one caller can do. It is safe for concurrent use.
 type App struct {
-	*process
-	Caller Caller
-	*account
-	engine *engine.Engine
-}
+	*access.Scope
+	Catalog *catalog.Service
+	SignIn  *signin.Service
+	Jobs    *jobs.Service
+	Read    *read.Service
+	Learn   *learn.Service
 
-// process is what all callers share.
-type process struct {
-	Workspace *workspace.Workspace
-	Log       *slog.Logger
-
-	config    Config
-	database  *database.Source
-	sealer    *database.Sealer
-	history   *runs.Store
-	queueing  queueing
-	schedules *schedule.Keeper
-	recent    *recentLines
-	lastURLs  *lastURLs
-	memory    *storedLessons
-	hosts     *batch.Hosts
-	reader    *reader.Reader
-	debugLogs *debugLogs
-	browsing  browse.Sessions
-	board     *progress.Board
-	// compiled has a cached for each id.
-	compiled sync.Map
-	// accounts has an account for each end user's id, and the owner's under none.
-	accounts sync.Map
+	recent *recentLines
 	// dashboard is the URL at which this process serves HTTP.
-	dashboard atomic.Value
-	// loginLinks holds each LoginRequest that this process is listening for, with its caller's App.
-	loginLinks sync.Map
-	changed    func()
+	dashboard *atomic.Value
 }
 
-// New opens a workspace. It touches nothing on disk and starts no browser.
-func New(config Config) *App {
-	a := &App{process: &process{Workspace: workspace.Open(config.Workspace), config: config, recent: &recentLines{}, changed: func() {}}}
-	a.Log = slog.New(slog.NewTextHandler(io.MultiWriter(a.recent, config.Log), nil))
-	a.database = &database.Source{URL: config.DatabaseURL, File: a.Workspace.DatabaseFile(), Prepare: a.Workspace.Init}
-	a.lastURLs = &lastURLs{workspace: a.Workspace, log: a.Log}
-	a.hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
-	a.memory = &storedLessons{workspace: a.Workspace, log: a.Log}
-	a.board = progress.NewBoard(filepath.Join(a.Workspace.Root(), home.PrivateDir, "progress"))
-	a.account = a.accountOf(a.Caller)
-	a.sealer = &database.Sealer{Vault: a.Logins.Cookies.Vault}
-	a.history = a.newHistory()
-	a.queueing.codec, a.queueing.added = queue.Codec{Sealer: a.sealer}, make(chan struct{}, 1)
-	a.schedules = a.newSchedules()
-	options := engine.Options{
-		Browser: browser.Options{Executable: config.Browser}, KeepCapture: a.keepCapture, Memory: a.memory, Logins: a.Logins,
-		OnDemotion: func(id string, cause *template.Disagreement) {
-			a.Log.Warn("the engines disagreed in an audit, so the template is back in Chromium", "template", id, "url", cause.URL, "field", cause.Field)
-		},
-	}
-	if config.Resident {
-		options.Browser.Spares, options.AuditEvery = browser.ServerSpares, config.AuditEvery
-	}
-	if config.Debug {
-		options.Log = func(line string) { a.Log.Info("console", "text", fmt.Sprintf("%.2000s", line)) }
-	}
-	a.engine = engine.New(options)
-	a.reader, a.debugLogs = reader.New(), newDebugLogs()
+// New opens a workspace as its owner. It touches nothing on disk and starts no browser.
+func New(config access.Config) *App {
+	recent := &recentLines{}
+	templates := catalog.New(access.Open(config, slog.New(slog.NewTextHandler(io.MultiWriter(recent, config.Log), nil))))
+	work := jobs.New(templates)
+	a := (&App{Read: read.New(work), Learn: learn.New(), recent: recent, dashboard: &atomic.Value{}}).with(work)
+	templates.Hooks = catalog.Hooks{Listed: func() {}, Stored: a.Jobs.ShareTemplate, Removed: a.Learn.ForgetElements}
 	return a
 }
 
-// OnChange has notify called after this App registers or removes a template. It must be
-// set before the App is shared.
-func (a *App) OnChange(notify func()) {
-	a.changed = notify
+// As returns the App as it serves another caller.
+func (a *App) As(caller access.Caller) *App {
+	return a.with(a.Jobs.For(a.Scope.As(caller)))
+}
+
+// For returns the App as it serves the caller that ctx carries, if it carries one.
+func (a *App) For(ctx context.Context) *App {
+	if caller, ok := access.CallerIn(ctx); ok {
+		return a.As(caller)
+	}
+	return a
+}
+
+// with returns the App of the caller whose jobs these are.
+func (a *App) with(work *jobs.Service) *App {
+	view := *a
+	view.Scope, view.Catalog, view.SignIn, view.Jobs, view.Read = work.Scope, work.Catalog, work.SignIn, work, a.Read.For(work)
+	view.Learn = a.Learn.For(learn.Uses{Catalog: view.Catalog, SignIn: view.SignIn, Jobs: work, Read: view.Read, Run: view.Run, Open: view.openLearning})
+	return &view
+}
+
+func (a *App) openLearning(config access.Config) (*learn.Service, func()) {
+	other := New(config).As(a.Caller)
+	return other.Learn, other.Close
 }
 
 // Flush stores what runs have taught, and seals and closes sign-in windows. It is all that a
 // process must do before it exits, since the driver then stops Chromium by itself.
 func (a *App) Flush() {
-	defer a.closeHistory()
-	a.lastURLs.flush()
-	a.board.Flush()
-	a.browsing.CloseAll()
-	for link, asker := range a.loginLinks.Range {
-		asker.(*App).expireLink(link.(LoginRequest))
-	}
-	for _, each := range a.accounts.Range {
-		each.(*account).Connections.Close()
-	}
+	a.Catalog.Flush()
+	a.Learn.Close()
+	a.SignIn.Close()
+	a.Jobs.Flush()
 }
 
 // Close is Flush, and then waits for Chromium to stop.
 func (a *App) Close() {
 	a.Flush()
-	a.engine.Close()
-	_ = a.database.Close()
+	a.Engine.Close()
+	a.Jobs.Close()
 }

@@ -39,14 +39,6 @@ type BatchResult struct {
 	Error string `json:"error,omitempty"`
 }
 
-// checkHostRate keeps a slip from lifting the limit.
-func checkHostRate(rate *float64) error {
-	if rate != nil && *rate < 0 {
-		return fault.New(fault.InvalidInput, "The host rate must be positive, or 0 for no limit.")
-	}
-	return nil
-}
-
 // RunAll runs a batch to its end. One that is cut short still returns what it has.
 func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	switch {
@@ -57,21 +49,21 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	case work.Concurrency < 0 || work.Concurrency > batch.MaxConcurrency:
 		return nil, fault.New(fault.InvalidInput, "concurrency must be from 1 to %d.", batch.MaxConcurrency)
 	}
-	if err := checkHostRate(work.HostRate); err != nil {
+	if err := batch.CheckHostRate(work.HostRate); err != nil {
 		return nil, err
 	}
-	options := batch.Options{Request: work.Request, Concurrency: work.Concurrency, Hosts: a.hosts}
+	options := batch.Options{Request: work.Request, Concurrency: work.Concurrency, Hosts: a.Hosts}
 	if work.HostRate != nil {
 		options.Hosts = batch.NewHosts(0, *work.HostRate)
 	}
 	if work.ID != "" {
 		var err error
-		if options.Template, err = a.load(work.ID); err != nil {
+		if options.Template, err = a.Catalog.Load(work.ID); err != nil {
 			return nil, err
 		}
 	}
 	done := &BatchResult{}
-	ctx, tracker := a.TrackBatch(ctx, work.ID, len(work.URLs))
+	ctx, tracker := a.Jobs.TrackBatch(ctx, work.ID, len(work.URLs))
 	defer func() { tracker.End(done.Success) }()
 	results := bytes.NewBufferString("[")
 	encoder := json.NewEncoder(results)

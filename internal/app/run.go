@@ -3,14 +3,12 @@ package app
 import (
 	"context"
 	"encoding/json"
-	"strings"
+	"maps"
 
-	"github.com/tidwall/gjson"
-
+	"apimemcp/internal/jobs"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -30,15 +28,15 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 		return a.refuse(ctx, draft, err)
 	}
 	if key != "" {
-		draft = a.keyedDraft(compiled, request, key)
+		draft = a.Jobs.KeyedDraft(compiled, request, key)
 	} else if !draft.MayWrite {
-		return a.complete(a.history.Track(ctx, draft), compiled)
+		return a.complete(a.Jobs.History.Track(ctx, draft), compiled)
 	}
 	// A request that is refused does not use up its key.
-	if err := a.checkRequest(compiled, request); fault.CodeOf(err) == fault.InvalidInput {
+	if err := a.CheckRequest(compiled, request); fault.CodeOf(err) == fault.InvalidInput {
 		return a.refuse(ctx, draft, err)
 	}
-	active, earlier, err := a.history.Begin(ctx, draft)
+	active, earlier, err := a.Jobs.History.Begin(ctx, draft)
 	switch {
 	case err != nil && fault.CodeOf(err) == "":
 		return a.refuse(ctx, draft, fault.New(fault.Denied, "Nothing was run: a run that may write or has a key must be on record before it starts, and %w.", err))
@@ -47,7 +45,7 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 	case active != nil:
 		return a.complete(active, compiled)
 	}
-	detail, err := a.history.Wait(ctx, a.Caller.EndUser, earlier)
+	detail, err := a.Jobs.History.Wait(ctx, a.Caller.EndUser, earlier)
 	if err != nil {
 		result := engine.Failure(draft.TemplateID, request.URL, fault.New(fault.OutcomeUnknown,
 			"Run %s has this key, and its end was not seen: %w. Inspect it, or call again with the same key.", earlier, err))
@@ -59,73 +57,17 @@ func (a *App) RunOnce(ctx context.Context, id string, request engine.Request, ke
 
 // resolveDraft has a draft to show even when it fails.
 func (a *App) resolveDraft(id string, request engine.Request) (*template.Template, runs.Draft, error) {
-	compiled, err := a.Resolve(id, request.URL)
+	compiled, err := a.Catalog.Resolve(id, request.URL)
 	if err != nil {
 		return nil, a.unresolvedDraft(id, request), err
 	}
-	return compiled, a.draftOf(compiled, request), nil
+	return compiled, a.Jobs.DraftOf(compiled, request), nil
 }
 
 func (a *App) unresolvedDraft(id string, request engine.Request) runs.Draft {
 	unknown := &template.Template{}
 	unknown.ID = id
-	return a.draftOf(unknown, request)
-}
-
-// draftOf describes a run of the caller's to the history.
-func (a *App) draftOf(compiled *template.Template, request engine.Request) runs.Draft {
-	run := runs.Run{ID: request.RunID, EndUser: a.Caller.EndUser, TemplateID: compiled.ID, URL: request.URL, MayWrite: compiled.MayWrite()}
-	if run.URL == "" {
-		run.URL = compiled.FixedTargetURL
-	}
-	run.Input = shownInput(compiled, request.Input)
-	signsIn := compiled.TypesLogin() || (request.UseSavedCookies != nil && *request.UseSavedCookies)
-	return runs.Draft{Run: run, Request: request, Secret: holdsSecrets(compiled, request), SignsIn: signsIn}
-}
-
-// shownInput has only declared inputs, since nothing says that another is not a misspelt secret.
-func shownInput(compiled *template.Template, input json.RawMessage) json.RawMessage {
-	const valueChars = 200
-	inputs, err := engine.InputsOf(compiled)
-	if err != nil || !json.Valid(input) {
-		return nil
-	}
-	var members []string
-	for name, value := range gjson.ParseBytes(input).ForEach {
-		if inputs.Properties[name.Str] != nil && !inputs.IsSecret(name.Str) && !template.HoldsSecret(name.Str, value.String()) {
-			members = append(members, name.Raw+":"+string(shape.Shorten([]byte(value.Raw), valueChars)))
-		}
-	}
-	if members == nil {
-		return nil
-	}
-	return json.RawMessage("{" + strings.Join(members, ",") + "}")
-}
-
-// keyedDraft counts the environment's secrets as input, so that a key never gets another account's result.
-func (a *App) keyedDraft(compiled *template.Template, request engine.Request, key string) runs.Draft {
-	request.Input = a.engine.InputWithSecrets(compiled, request)
-	draft := a.draftOf(compiled, request)
-	draft.Key = key
-	return draft
-}
-
-func holdsSecrets(compiled *template.Template, request engine.Request) bool {
-	if request.Cookies != "" || request.Connection != "" || strings.Contains(request.Proxy, "@") || template.RedactURL(request.URL) != request.URL {
-		return true
-	}
-	if request.Input == nil {
-		return false
-	}
-	inputs, err := engine.InputsOf(compiled)
-	// Input that is not an object may yet be coerced to one.
-	given := gjson.ParseBytes(request.Input)
-	for name := range given.Map() {
-		if err == nil && (inputs.IsSecret(name) || template.IsSecretName(name)) {
-			return true
-		}
-	}
-	return err != nil || !given.IsObject()
+	return a.Jobs.DraftOf(unknown, request)
 }
 
 // Refuse records a run whose template could not be resolved.
@@ -137,13 +79,13 @@ func (a *App) Refuse(ctx context.Context, id, rawURL string, cause error) *engin
 func (a *App) refuse(ctx context.Context, draft runs.Draft, cause error) *engine.Result {
 	result := engine.Failure(draft.TemplateID, draft.Request.URL, cause)
 	draft.MayWrite = false
-	a.history.Track(ctx, draft).Finish(result)
-	a.logRun(result)
+	a.Jobs.History.Track(ctx, draft).Finish(result)
+	a.Jobs.LogRun(result)
 	return result
 }
 
 func (a *App) complete(active *runs.Active, compiled *template.Template) *engine.Result {
-	end := a.trackRun(active.Context(), active.ID, compiled.ID)
+	end := a.Jobs.TrackRun(active.Context(), active.ID, compiled.ID)
 	result := a.perform(active.Context(), compiled, active.Request)
 	end(result.Success)
 	active.Finish(result)
@@ -153,44 +95,57 @@ func (a *App) complete(active *runs.Active, compiled *template.Template) *engine
 // perform runs a template and leaves the history to its caller.
 func (a *App) perform(ctx context.Context, compiled *template.Template, request engine.Request) (result *engine.Result) {
 	if request.Connection != "" {
-		a.settleLoans(ctx)
-		defer a.settleLoans(ctx)
+		a.Jobs.SyncConnections(ctx)
+		defer a.Jobs.SyncConnections(ctx)
 	}
-	if err := a.sealFor(compiled, request); err != nil {
+	if err := a.Catalog.SealFor(compiled, request); err != nil {
 		result = engine.Failure(compiled.ID, request.URL, err)
 	} else {
-		result = a.engine.Run(ctx, compiled, request)
-		a.keepCookies(compiled, request, result)
-		a.offerCookies(compiled, request, result)
+		result = a.Engine.Run(ctx, compiled, request)
+		a.SignIn.KeepCookies(compiled, request, result)
+		a.SignIn.OfferCookies(compiled, request, result)
 	}
-	a.logRun(result)
+	a.Jobs.LogRun(result)
 	return result
 }
 
-func (a *App) logRun(result *engine.Result) {
-	meta := &result.Meta
-	if !result.Success {
-		a.Log.Warn("run failed", "template", meta.TemplateID, "url", meta.URL, "code", result.ErrorCode)
-		return
-	}
-	a.Log.Info("run", "template", meta.TemplateID, "url", meta.URL, "engine", meta.Engine, "ms", meta.DurationMs)
-	// The URL may go into the guide, which every end user can read.
-	if a.Caller.EndUser == "" {
-		a.lastURLs.record(meta.TemplateID, meta.URL)
-	}
-}
-
-// Resolve returns the template with this id, or with no id the one that serves the URL.
-func (a *App) Resolve(id, rawURL string) (*template.Template, error) {
-	if id != "" {
-		return a.load(id)
-	}
-	if rawURL == "" {
-		return nil, fault.New(fault.InvalidInput, "targetUrl or templateId is required.")
-	}
-	id, err := a.choose(rawURL)
+// ResumeRun goes on with a run in input_required, under the same id. answers is an object whose
+// members add to its input. If they are refused, the run goes on waiting.
+func (a *App) ResumeRun(ctx context.Context, id string, answers json.RawMessage, paths []string) (*jobs.RunReport, error) {
+	var compiled *template.Template
+	active, err := a.Jobs.History.Resume(ctx, a.Caller.EndUser, id, func(draft *runs.Draft) (err error) {
+		request := draft.Request
+		if request.Input, err = withAnswers(request.Input, answers); err != nil {
+			return err
+		}
+		if len(paths) > 0 {
+			request.Select = paths
+		}
+		if compiled, err = a.Catalog.Resolve(draft.TemplateID, request.URL); err != nil {
+			return err
+		}
+		if err := a.CheckRequest(compiled, request); fault.CodeOf(err) == fault.InvalidInput {
+			return err
+		}
+		draft.Request, draft.MayWrite, draft.Secret = request, compiled.MayWrite(), draft.Secret || jobs.HoldsSecrets(compiled, request)
+		draft.Input = jobs.ShownInput(compiled, request.Input)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	return a.load(id)
+	result := a.complete(active, compiled)
+	return &jobs.RunReport{Result: result, RunStatus: jobs.RunStatus{RunID: id, State: runs.StateOf(result)}}, nil
+}
+
+func withAnswers(input, answers json.RawMessage) (json.RawMessage, error) {
+	all := map[string]json.RawMessage{}
+	for _, object := range []json.RawMessage{input, answers} {
+		var members map[string]json.RawMessage
+		if object != nil && json.Unmarshal(object, &members) != nil {
+			return nil, fault.New(fault.InvalidInput, `The answers must be a JSON object, such as {"query":"tea"}.`)
+		}
+		maps.Copy(all, members)
+	}
+	return json.Marshal(all)
 }

@@ -26,7 +26,7 @@ type Status struct {
 
 // Status never starts a browser.
 func (a *App) Status() Status {
-	status := Status{BrowserReady: a.engine.Browser.Ready(), RecentLogs: []string{}, Workspace: a.Workspace.Root(), Version: release.Version()}
+	status := Status{BrowserReady: a.Engine.Browser.Ready(), RecentLogs: []string{}, Workspace: a.Workspace.Root(), Version: release.Version()}
 	status.UpdateAvailable = release.UpdateAvailable()
 	status.Dashboard, _ = a.dashboard.Load().(string)
 	// The log tells of everyone's runs.
@@ -39,9 +39,9 @@ func (a *App) Status() Status {
 // EnvironmentContext is the user's own notes for agents.
 func (a *App) EnvironmentContext() (string, error) {
 	const name = "ENVIRONMENT_CONTEXT.md"
-	notes, err := a.private.ReadFile(name)
+	notes, err := a.Private.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "The environment context is uninitialized: " + a.private.Root() + " has no " + name + ".", nil
+		return "The environment context is uninitialized: " + a.Private.Root() + " has no " + name + ".", nil
 	} else if err != nil {
 		return "", err
 	}

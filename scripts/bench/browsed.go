@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/testsite"
@@ -59,14 +60,14 @@ func browsed(l *lab) {
 }
 
 func (l *lab) learnByBrowsing(task search) {
-	ctx, a := context.Background(), app.New(app.Config{Workspace: l.dir, Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+	ctx, a := context.Background(), app.New(access.Config{Workspace: l.dir, Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
 	defer a.Close()
-	id := must(a.BrowseOpen(ctx, engine.Request{URL: task.url})).Session
-	if acted := must(a.BrowseAct(ctx, id, []browse.Action{
+	id := must(a.Learn.BrowseOpen(ctx, engine.Request{URL: task.url})).Session
+	if acted := must(a.Learn.BrowseAct(ctx, id, []browse.Action{
 		{Step: template.Step{Type: template.Fill, Value: task.learnedWith}, Selector: task.field, Name: "text"},
 		{Step: template.Step{Type: template.Press, Key: "Enter"}},
 	})); !acted.Success {
 		check(fmt.Errorf("%s: %s", task.title, acted.Error))
 	}
-	must(a.BrowseFinish(ctx, id, browse.Goal{ID: task.id, Script: task.script, Kind: browse.AsRequest}, false, false))
+	must(a.Learn.BrowseFinish(ctx, id, browse.Goal{ID: task.id, Script: task.script, Kind: browse.AsRequest}, false, false))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/jobs/database"
 	"apimemcp/internal/jobs/metrics"
@@ -26,18 +27,18 @@ func history(l *lab) {
 	fillHistory(workspace.Open(dir), count)
 	each := since(began) / float64(count)
 
-	ctx, a := context.Background(), app.New(app.Config{Workspace: dir, Log: io.Discard})
+	ctx, a := context.Background(), app.New(access.Config{Workspace: dir, Log: io.Discard})
 	defer a.Close()
 	heading(fmt.Sprintf("After %s runs of 20 templates", humanize.Comma(int64(count))), "Call", "Milliseconds")
 	row("Recording one run, with its share of pruning", figure(each))
-	list := func(filter runs.Filter) func() { return func() { must(a.ListRuns(ctx, filter)) } }
+	list := func(filter runs.Filter) func() { return func() { must(a.Jobs.ListRuns(ctx, filter)) } }
 	for _, call := range []struct {
 		name string
 		make func()
 	}{
 		{"`get_extraction_stats`, in process", func() {
 			var counted int64
-			stats := must(a.Stats(ctx))
+			stats := must(a.Jobs.Stats(ctx))
 			for _, of := range stats.Templates {
 				counted += of.Runs
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/runtime/command"
 )
 
@@ -21,7 +22,7 @@ func buildCommand() *cli.Command {
 			switchFlag("embed-driver", "carry Playwright's driver, so that the runner downloads nothing"),
 		},
 		Action: action(0, many, func(c *cli.Context, a *app.App) error {
-			runner, err := a.Build(c.Context, app.BuildRequest{
+			runner, err := a.Catalog.Build(c.Context, catalog.BuildRequest{
 				IDs: c.Args().Slice(), Site: c.String("site"),
 				Output: c.String("output"), OS: c.String("os"), Arch: c.String("arch"), EmbedDriver: c.Bool("embed-driver"),
 			})
@@ -47,12 +48,12 @@ func genUsageCommand() *cli.Command {
 }
 
 func genUsage(c *cli.Context, a *app.App) error {
-	generate, verbs := func() (app.Drift, error) { return a.Generate(c.Bool("refresh")) }, []string{"updated", "created", "removed"}
+	generate, verbs := func() (catalog.Drift, error) { return a.Catalog.Generate(c.Bool("refresh")) }, []string{"updated", "created", "removed"}
 	if c.Bool("check") {
 		if c.Bool("refresh") {
 			return command.Usage(c, "--check writes nothing, so it cannot be combined with --refresh")
 		}
-		generate, verbs = a.Drift, []string{"changed", "missing", "stale"}
+		generate, verbs = a.Catalog.Drift, []string{"changed", "missing", "stale"}
 	}
 	drift, err := generate()
 	if err != nil {

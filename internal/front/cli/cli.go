@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/install/release"
 	"apimemcp/runtime/command"
@@ -69,7 +70,7 @@ func open(c *cli.Context, resident bool) (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := app.Config{
+	config := access.Config{
 		Workspace: root, Browser: c.String("browser"), Resident: resident, Debug: c.Bool("debug"), AuditEvery: c.Int("audit-every"), Log: io.Discard,
 		Registry: c.String(registryURLFlag), DatabaseURL: c.String("database-url"),
 	}
@@ -101,7 +102,7 @@ func action(least, most int, do func(*cli.Context, *app.App) error) cli.ActionFu
 			// The usual cause is a shell in another folder.
 			printNotes(c, []string{"The workspace is " + a.Workspace.Root()})
 		}
-		if unrecorded := a.FinishHistory(); unrecorded != nil {
+		if unrecorded := a.Jobs.FinishHistory(); unrecorded != nil {
 			command.PrintWarnings(c, []string{"Not recorded in the history: " + unrecorded.Error()})
 		}
 		return err

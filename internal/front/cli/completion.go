@@ -56,7 +56,7 @@ func completeIDs(c *cli.Context) {
 	if err != nil {
 		return
 	}
-	catalog, _ := a.List("")
+	catalog, _ := a.Catalog.List("")
 	for _, listed := range catalog.Templates {
 		fmt.Fprintln(c.App.Writer, listed.ID)
 	}

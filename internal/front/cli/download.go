@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/read"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/download"
@@ -57,7 +58,7 @@ func downloadFiles(c *cli.Context, a *app.App) error {
 		return err
 	}
 	options.Folder, options.Concurrency, options.MaxBytes = c.String("output"), c.Int("concurrency"), int64(min(maxBytes, math.MaxInt64))
-	report, err := a.Download(c.Context, app.Download{
+	report, err := a.Read.Download(c.Context, read.Download{
 		Options: options, Files: files, Referer: c.String("referer"), Proxy: request.Proxy,
 		Cookies: request.Cookies, Connection: request.Connection, CookieDomain: c.String("cookie-domain"),
 	})

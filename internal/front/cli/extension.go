@@ -21,7 +21,7 @@ func extensionCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.WriteExtension(dir, cmp.Or(c.String("listen"), httpserve.DefaultAddress), c.Bool("new-token")); err != nil {
+			if err := a.Learn.WriteExtension(dir, cmp.Or(c.String("listen"), httpserve.DefaultAddress), c.Bool("new-token")); err != nil {
 				return err
 			}
 			fmt.Fprintf(c.App.ErrWriter, `Wrote the extension to %s, paired with %s

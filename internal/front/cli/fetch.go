@@ -39,7 +39,7 @@ func fetchCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			content, err := a.Fetch(c.Context, request)
+			content, err := a.Read.Fetch(c.Context, request)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 )
 
 func fromCommand() *cli.Command {
@@ -27,7 +28,7 @@ func fromCommand() *cli.Command {
 					return err
 				}
 				name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-				registered, err := a.ImportRecording(c.Context, app.Recording{Text: text, ID: c.String("name"), Name: name, Force: c.Bool("force")})
+				registered, err := a.Learn.ImportRecording(c.Context, learn.Recording{Text: text, ID: c.String("name"), Name: name, Force: c.Bool("force")})
 				if err != nil {
 					return err
 				}

@@ -30,7 +30,7 @@ func runsCommand() *cli.Command {
 			{
 				Name: "inspect", Usage: "print a run's envelope and state", ArgsUsage: "<runId>", Flags: []cli.Flag{selectFlag()},
 				Action: action(1, 1, func(c *cli.Context, a *app.App) error {
-					report, err := a.InspectRun(c.Context, c.Args().First(), c.StringSlice("select"))
+					report, err := a.Jobs.InspectRun(c.Context, c.Args().First(), c.StringSlice("select"))
 					if err != nil {
 						return err
 					}
@@ -49,7 +49,7 @@ func runsCommand() *cli.Command {
 			{
 				Name: "cancel", Usage: "stop a run in any process, and print its state", ArgsUsage: "<runId>",
 				Action: action(1, 1, func(c *cli.Context, a *app.App) error {
-					report, err := a.CancelRun(c.Context, c.Args().First())
+					report, err := a.Jobs.CancelRun(c.Context, c.Args().First())
 					if err != nil {
 						return err
 					}
@@ -69,7 +69,7 @@ func selectFlag() cli.Flag {
 }
 
 func listRuns(c *cli.Context, a *app.App) error {
-	page, err := a.ListRuns(c.Context, runs.Filter{
+	page, err := a.Jobs.ListRuns(c.Context, runs.Filter{
 		TemplateID: c.String("template"), State: runs.State(c.String("state")), ScheduleID: c.String("schedule"), Cursor: c.String("cursor"), Limit: c.Int("limit"),
 	})
 	switch {
@@ -120,7 +120,7 @@ func statsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "stats", Usage: "sum up the runs of each template", Flags: []cli.Flag{switchFlag("json", "print JSON")},
 		Action: action(0, 0, func(c *cli.Context, a *app.App) error {
-			stats, err := a.Stats(c.Context)
+			stats, err := a.Jobs.Stats(c.Context)
 			if err != nil {
 				return err
 			}

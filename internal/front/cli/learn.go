@@ -8,6 +8,7 @@ import (
 
 	"apimemcp/compiler/har"
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
 )
@@ -22,7 +23,7 @@ func fromHARCommand() *cli.Command {
 		),
 		Action: action(1, many, func(c *cli.Context, a *app.App) error {
 			options := har.Options{Domains: c.StringSlice("domain"), IncludeErrors: c.Bool("include-errors")}
-			adopted, err := a.ImportHAR(c.Context, c.Args().Slice(), options, readAdoption(c))
+			adopted, err := a.Learn.ImportHAR(c.Context, c.Args().Slice(), options, readAdoption(c))
 			if err != nil {
 				return err
 			}
@@ -47,8 +48,8 @@ func adoptionFlags() []cli.Flag {
 	}
 }
 
-func readAdoption(c *cli.Context) app.Adoption {
-	how := app.Adoption{
+func readAdoption(c *cli.Context) learn.Adoption {
+	how := learn.Adoption{
 		Output: c.String("output"), Name: c.String("name"), Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
 		DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Verify: c.Bool("verify"), ImproveNames: c.Bool("improve-names"),
 	}
@@ -56,7 +57,7 @@ func readAdoption(c *cli.Context) app.Adoption {
 		return how
 	}
 	ask := newPrompter(c).plain
-	how.Choose = func(proposed app.Proposed) (string, error) {
+	how.Choose = func(proposed learn.Proposed) (string, error) {
 		fmt.Fprintln(c.App.ErrWriter, proposedLine(proposed))
 		answer, err := ask("Keep it? (Y, n or another id)")
 		switch strings.ToLower(strings.TrimSpace(answer)) {
@@ -70,7 +71,7 @@ func readAdoption(c *cli.Context) app.Adoption {
 	return how
 }
 
-func proposedLine(proposed app.Proposed) string {
+func proposedLine(proposed learn.Proposed) string {
 	line := fmt.Sprintf("%s(%s)  %s", proposed.ID, strings.Join(proposed.Inputs, ", "), proposed.Description)
 	switch {
 	case proposed.MayWrite:
@@ -83,7 +84,7 @@ func proposedLine(proposed app.Proposed) string {
 	return command.Printable(line)
 }
 
-func printAdopted(c *cli.Context, adopted *app.Adopted) (err error) {
+func printAdopted(c *cli.Context, adopted *learn.Adopted) (err error) {
 	if !adopted.Success {
 		err = fault.New(fault.NotVerified, "Some templates failed their trial run. They are stored all the same.")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/signin"
 	"apimemcp/internal/signin/connections"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -19,7 +20,7 @@ import (
 
 // secretCommand completes a command that lists its kind of secret when it has no argument,
 // deletes one with --forget, and otherwise does keep.
-func secretCommand(declared cli.Command, most int, keep func(*cli.Context, *app.App) error, forget func(*cli.Context, *app.App, string) error, tabulate func(app.LoginList) (any, table)) *cli.Command {
+func secretCommand(declared cli.Command, most int, keep func(*cli.Context, *app.App) error, forget func(*cli.Context, *app.App, string) error, tabulate func(signin.LoginList) (any, table)) *cli.Command {
 	declared.Flags = append(declared.Flags, switchFlag("forget", "delete it"), switchFlag("json", "print the list as JSON"))
 	declared.Action = action(0, most, func(c *cli.Context, a *app.App) error {
 		switch {
@@ -30,7 +31,7 @@ func secretCommand(declared cli.Command, most int, keep func(*cli.Context, *app.
 		case c.Args().Present():
 			return keep(c, a)
 		}
-		list := a.ListLogins()
+		list := a.SignIn.ListLogins()
 		command.PrintWarnings(c, list.Problems)
 		items, rows := tabulate(list)
 		if c.Bool("json") {
@@ -50,7 +51,7 @@ func cookiesCommand() *cli.Command {
 		Name: "cookies", Usage: "save a template's cookies, or list those that are saved", ArgsUsage: "[<id> [FILE]]", BashComplete: completeIDs,
 		Description: "FILE, or else stdin, holds a Cookie header, a Netscape cookies.txt or a Playwright storage state. `run --saved-cookies` uses them.",
 		Flags:       []cli.Flag{&cli.StringFlag{Name: "domain", Usage: "the only `HOST` that gets them, with its subdomains", DefaultText: "the template's"}},
-	}, 2, saveCookies, func(_ *cli.Context, a *app.App, id string) error { return a.ForgetCookies(id) }, func(list app.LoginList) (any, table) {
+	}, 2, saveCookies, func(_ *cli.Context, a *app.App, id string) error { return a.SignIn.ForgetCookies(id) }, func(list signin.LoginList) (any, table) {
 		rows := table{{"TEMPLATE", "SITE", "COOKIES", "SAVED"}}
 		for _, saved := range list.Cookies {
 			rows.add(saved.TemplateID, saved.Domain, saved.Count, saved.UpdatedAt)
@@ -72,7 +73,7 @@ func saveCookies(c *cli.Context, a *app.App) (err error) {
 	if err != nil {
 		return err
 	}
-	saved, err := a.SaveCookies(c.Args().First(), c.String("domain"), text)
+	saved, err := a.SignIn.SaveCookies(c.Args().First(), c.String("domain"), text)
 	if err == nil {
 		fmt.Fprintf(c.App.ErrWriter, "Sealed in %s: %d for %s. Use them with `apimemcp run %s --saved-cookies`.\n", a.Workspace.Root(), saved.Count, saved.Domain, saved.TemplateID)
 	}
@@ -93,7 +94,7 @@ func connectCommand() *cli.Command {
 			switchFlag("auto-start", "reopen the window when a server starts"),
 			switchFlag("confirm", "only confirm the sign-in, in a window that any process opened"),
 		},
-	}, 2, connect, func(c *cli.Context, a *app.App, id string) error { return a.ForgetConnection(c.Context, id) }, func(list app.LoginList) (any, table) {
+	}, 2, connect, func(c *cli.Context, a *app.App, id string) error { return a.SignIn.ForgetConnection(c.Context, id) }, func(list signin.LoginList) (any, table) {
 		rows := table{{"ID", "SITE", "STATUS", "CONFIRMED"}}
 		for _, entry := range list.Connections {
 			rows.add(entry.ID, entry.Domain, entry.Status, entry.ConfirmedAt)
@@ -141,7 +142,7 @@ func loginCommand() *cli.Command {
 			switchFlag("link", "print a one-use link to a form on this machine instead of asking here"),
 			&cli.StringFlag{Name: "token", Usage: "ask instead for the token that requests send as {vault:`NAME`}"},
 		},
-	}, 1, saveLogin, func(_ *cli.Context, a *app.App, origin string) error { return a.ForgetLogin(origin) }, func(list app.LoginList) (any, table) {
+	}, 1, saveLogin, func(_ *cli.Context, a *app.App, origin string) error { return a.SignIn.ForgetLogin(origin) }, func(list signin.LoginList) (any, table) {
 		rows := table{{"ORIGIN", "USER", "PASSWORD", "TOTP", "TOKENS", "SAVED"}}
 		for _, login := range list.Logins {
 			rows.add(login.Origin, cmp.Or(login.Username, login.Email), login.HasPassword, login.HasTOTP, strings.Join(login.Tokens, ","), login.UpdatedAt)
@@ -174,11 +175,11 @@ func askForToken(c *cli.Context, a *app.App, origin, name string) error {
 	if err != nil {
 		return err
 	}
-	return a.SaveLogin(logins.Login{Origin: origin, Tokens: map[string]string{name: strings.TrimSpace(token)}})
+	return a.SignIn.SaveLogin(logins.Login{Origin: origin, Tokens: map[string]string{name: strings.TrimSpace(token)}})
 }
 
 func askByLink(c *cli.Context, a *app.App, origin string) error {
-	link, err := a.RequestLogin(c.Context, origin)
+	link, err := a.SignIn.RequestLogin(c.Context, origin)
 	if err != nil {
 		return err
 	}
@@ -206,5 +207,5 @@ func askHere(c *cli.Context, a *app.App, origin string) (err error) {
 			return err
 		}
 	}
-	return a.SaveLogin(login)
+	return a.SignIn.SaveLogin(login)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
 	"apimemcp/runtime/command"
 )
 
@@ -19,7 +20,7 @@ func notifyCommand() *cli.Command {
 			command.ProxyFlag(),
 		},
 		Action: action(1, 2, func(c *cli.Context, a *app.App) (err error) {
-			notification := app.Notification{Endpoint: c.String("webhook"), Message: c.Args().Get(c.NArg() - 1), Proxy: c.String("proxy")}
+			notification := jobs.Notification{Endpoint: c.String("webhook"), Message: c.Args().Get(c.NArg() - 1), Proxy: c.String("proxy")}
 			if c.NArg() == 2 {
 				notification.Endpoint = c.Args().First()
 			} else if notification.Endpoint == "" {
@@ -32,7 +33,7 @@ func notifyCommand() *cli.Command {
 				}
 				notification.Message = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 			}
-			notified, err := a.Notify(c.Context, notification)
+			notified, err := a.Jobs.Notify(c.Context, notification)
 			if err != nil {
 				return err
 			}

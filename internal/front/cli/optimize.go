@@ -18,7 +18,7 @@ func optimizeCommand() *cli.Command {
 		BashComplete: completeIDs,
 		Flags:        []cli.Flag{switchFlag("json", "print the reply as JSON")},
 		Action: action(1, many, func(c *cli.Context, a *app.App) error {
-			optimized, err := a.Optimize(c.Context, c.Args().First(), c.Args().Tail())
+			optimized, err := a.Catalog.Optimize(c.Context, c.Args().First(), c.Args().Tail())
 			if err != nil {
 				return err
 			}

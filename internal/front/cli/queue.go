@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/template"
@@ -27,7 +28,7 @@ func workerCommand() *cli.Command {
 				return err
 			}
 			defer a.Flush()
-			return a.Work(c.Context, concurrency)
+			return a.Jobs.Work(c.Context, concurrency)
 		},
 	}
 }
@@ -44,17 +45,17 @@ func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []s
 		return command.Usage(c, "With --queue each worker has its own --concurrency; limit the batch with --host-concurrency")
 	}
 	return command.Delegate(c, compiled, urls, func(order command.Order, printer command.Printer) error {
-		work := app.QueuedBatch{Template: compiled, Request: order.Request, Items: order.Items}
+		work := jobs.QueuedBatch{Template: compiled, Request: order.Request, Items: order.Items}
 		work.Request.SaveCookies = c.Bool("save-cookies")
 		work.Attempts, work.Concurrency, work.Rate = order.Attempts, order.HostConcurrency, order.HostRate
 		work.Accepted = func(id string, items int) {
 			printer.Note(fmt.Sprintf("%d queued. After an interruption: apimemcp run --collect %s", items, id))
 		}
-		id, err := a.QueueBatch(c.Context, work)
+		id, err := a.Jobs.QueueBatch(c.Context, work)
 		if err != nil || id == "" {
 			return err
 		}
-		return a.Collect(c.Context, id, app.Collector(printer))
+		return a.Jobs.Collect(c.Context, id, jobs.Collector(printer))
 	})
 }
 
@@ -63,6 +64,6 @@ func collectQueued(c *cli.Context, a *app.App) error {
 		return command.Usage(c, "--collect prints what was queued, so it goes only with --format and --meta")
 	}
 	return command.Collect(c, func(printer command.Printer) error {
-		return a.Collect(c.Context, c.String("collect"), app.Collector(printer))
+		return a.Jobs.Collect(c.Context, c.String("collect"), jobs.Collector(printer))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -71,8 +72,8 @@ func register(c *cli.Context, a *app.App) error {
 	if c.IsSet("script") {
 		scriptName = c.String("script")
 	}
-	registered, err := a.Register(c.Context, registration)
-	if refusal, ok := errors.AsType[*app.Refusal](err); ok {
+	registered, err := a.Catalog.Register(c.Context, registration)
+	if refusal, ok := errors.AsType[*catalog.Refusal](err); ok {
 		refusal.Script = scriptName
 	}
 	if err != nil {
@@ -81,7 +82,7 @@ func register(c *cli.Context, a *app.App) error {
 	return printRegistered(c, registered, scriptName)
 }
 
-func printRegistered(c *cli.Context, registered *app.Registered, scriptName string) error {
+func printRegistered(c *cli.Context, registered *catalog.Registered, scriptName string) error {
 	if c.Bool("json") {
 		return command.PrintJSON(c.App.Writer, registered)
 	}
@@ -99,7 +100,7 @@ func printRegistered(c *cli.Context, registered *app.Registered, scriptName stri
 	return nil
 }
 
-func printSample(c *cli.Context, sample app.Sample) {
+func printSample(c *cli.Context, sample catalog.Sample) {
 	state := fmt.Sprintf("ok (%s, %d ms)", sample.Meta.Engine, sample.Meta.DurationMs)
 	if !sample.Success {
 		state = fmt.Sprintf("%s: %s", sample.ErrorCode, sample.Error)
@@ -117,8 +118,8 @@ func printNotes(c *cli.Context, notes []string) {
 	}
 }
 
-func readRegistration(c *cli.Context) (app.Registration, error) {
-	registration := app.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}, Trust: c.Bool("trust")}
+func readRegistration(c *cli.Context) (catalog.Registration, error) {
+	registration := catalog.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}, Trust: c.Bool("trust")}
 	set := func(flag, field string, value any) {
 		if c.IsSet(flag) {
 			registration.Settings[field], _ = json.Marshal(value)

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/internal/catalog/registry"
 	"apimemcp/runtime/command"
 )
@@ -32,7 +33,7 @@ func addCommand() *cli.Command {
 			switchFlag("json", "print the reply as JSON"),
 		},
 		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
-			added, err := a.AddFromRegistry(c.Context, app.Addition{Domain: c.Args().First(), ID: c.String("id"), Force: c.Bool("force")})
+			added, err := a.Catalog.AddFromRegistry(c.Context, catalog.Addition{Domain: c.Args().First(), ID: c.String("id"), Force: c.Bool("force")})
 			if err == nil && c.Bool("json") {
 				return command.PrintJSON(c.App.Writer, added)
 			}
@@ -49,7 +50,7 @@ func addCommand() *cli.Command {
 }
 
 func listRegistry(c *cli.Context, a *app.App) error {
-	offered, err := a.SearchRegistry(c.Context, strings.Join(c.Args().Slice(), " "))
+	offered, err := a.Catalog.SearchRegistry(c.Context, strings.Join(c.Args().Slice(), " "))
 	switch {
 	case err != nil:
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -31,7 +32,7 @@ func rescanCommand() *cli.Command {
 			&cli.IntFlag{Name: "max-pages", Usage: "load at most `N` pages", DefaultText: "the last crawl's, with room for new ones"},
 			&cli.BoolFlag{Name: "watch", Aliases: []string{"no-headless"}, Usage: "use a visible browser", DisableDefaultText: true},
 			&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "crawl at most `N` pages a second; 0 for no limit"},
-			&cli.StringFlag{Name: "timeout", Usage: "stop crawling after a `DURATION` such as 2m, or milliseconds", DefaultText: app.DefaultSiteTimeout.String()},
+			&cli.StringFlag{Name: "timeout", Usage: "stop crawling after a `DURATION` such as 2m, or milliseconds", DefaultText: learn.DefaultSiteTimeout.String()},
 			command.ProxyFlag(),
 		}, command.LoginFlags()...),
 		Action: action(0, many, rescan),
@@ -50,14 +51,14 @@ func rescan(c *cli.Context, a *app.App) error {
 		return err
 	}
 	request.URL, request.Watch = c.String("url"), c.Bool("watch")
-	work := app.Rescan{Targets: c.Args().Slice(), Request: request, MaxPages: c.Int("max-pages"), HostRate: new(c.Float64("host-rate")), NoHeal: c.Bool("no-heal"), Write: c.Bool("write")}
+	work := learn.Rescan{Targets: c.Args().Slice(), Request: request, MaxPages: c.Int("max-pages"), HostRate: new(c.Float64("host-rate")), NoHeal: c.Bool("no-heal"), Write: c.Bool("write")}
 	if c.IsSet("depth") {
 		work.Depth = new(c.Int("depth"))
 	}
 	if _, err := os.Stat(filepath.Join(c.Args().First(), home.ManifestPath)); err == nil && c.Args().Present() {
 		work.Folder, work.Targets = c.Args().First(), c.Args().Tail()
 	}
-	report, err := a.Rescan(c.Context, work)
+	report, err := a.Learn.Rescan(c.Context, work)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func rescan(c *cli.Context, a *app.App) error {
 	return nil
 }
 
-func printRescanned(c *cli.Context, report *app.Rescanned) {
+func printRescanned(c *cli.Context, report *learn.Rescanned) {
 	line := func(format string, args ...any) {
 		fmt.Fprintln(c.App.Writer, command.Printable(fmt.Sprintf(format, args...)))
 	}

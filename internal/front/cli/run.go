@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
@@ -30,7 +31,7 @@ func runCommand() *cli.Command {
 			var compiled *template.Template
 			if len(urls) > 0 && !strings.Contains(urls[0], "://") {
 				id, urls = urls[0], urls[1:]
-				if compiled, err = a.Resolve(id, ""); err != nil {
+				if compiled, err = a.Catalog.Resolve(id, ""); err != nil {
 					return command.Print(c, a.Refuse(c.Context, id, c.Args().Get(1), err))
 				}
 			}
@@ -41,7 +42,7 @@ func runCommand() *cli.Command {
 			if c.Bool("queue") {
 				return runQueued(c, a, compiled, urls)
 			}
-			c.Context = command.WithTracker(c.Context, func(ctx context.Context) (context.Context, command.Tracker) { return a.TrackBatch(ctx, id, 0) })
+			c.Context = command.WithTracker(c.Context, func(ctx context.Context) (context.Context, command.Tracker) { return a.Jobs.TrackBatch(ctx, id, 0) })
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
 				request.SaveCookies = c.Bool("save-cookies")
 				return a.RunOnce(ctx, id, request, key)
@@ -59,7 +60,7 @@ func inspectCommand() *cli.Command {
 			&cli.StringFlag{Name: "ready-selector", Usage: "`SELECTOR` to wait for"},
 		),
 		Action: action(1, 1, func(c *cli.Context, a *app.App) (err error) {
-			inspection := app.Inspection{Settings: template.Settings{Engine: template.Engine(c.String("engine")), ReadySelector: c.String("ready-selector")}}
+			inspection := learn.Inspection{Settings: template.Settings{Engine: template.Engine(c.String("engine")), ReadySelector: c.String("ready-selector")}}
 			if inspection.Request, err = command.Request(c); err != nil {
 				return err
 			}
@@ -72,7 +73,7 @@ func inspectCommand() *cli.Command {
 					return command.Usage(c, "The script %s is empty", c.String("script"))
 				}
 			}
-			result, diagnostics, err := a.Inspect(c.Context, inspection)
+			result, diagnostics, err := a.Learn.Inspect(c.Context, inspection)
 			if err != nil {
 				return err
 			}

@@ -36,7 +36,7 @@ func scheduleCommand() *cli.Command {
 		}, {
 			Name: "cancel", Usage: "delete a schedule", ArgsUsage: "<job-id>",
 			Action: action(1, 1, func(c *cli.Context, a *app.App) error {
-				err := a.CancelSchedule(c.Context, c.Args().First())
+				err := a.Jobs.CancelSchedule(c.Context, c.Args().First())
 				if err == nil {
 					fmt.Fprintln(c.App.ErrWriter, "Cancelled.")
 				}
@@ -57,7 +57,7 @@ func addSchedule(c *cli.Context, a *app.App) error {
 	if c.NArg() == 1 && strings.Contains(spec.TemplateID, "://") {
 		spec.TemplateID, spec.TargetURL = "", spec.TemplateID
 	}
-	compiled, err := a.Resolve(spec.TemplateID, spec.TargetURL)
+	compiled, err := a.Catalog.Resolve(spec.TemplateID, spec.TargetURL)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func addSchedule(c *cli.Context, a *app.App) error {
 		return err
 	}
 	spec.Input, spec.ConnectionID, spec.UseSavedCookies = request.Input, request.Connection, request.UseSavedCookies
-	scheduled, err := a.Schedule(c.Context, spec)
+	scheduled, err := a.Jobs.Schedule(c.Context, spec)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func addSchedule(c *cli.Context, a *app.App) error {
 }
 
 func listSchedules(c *cli.Context, a *app.App) error {
-	list, err := a.Schedules(c.Context)
+	list, err := a.Jobs.Schedules(c.Context)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/read"
 	"apimemcp/internal/read/screenshot"
 	"apimemcp/runtime/command"
 )
@@ -37,7 +38,9 @@ func screenshotCommand() *cli.Command {
 		}, command.LoginFlags()...),
 		Action: func(c *cli.Context) error {
 			if c.IsSet("forget-session") {
-				return action(0, 0, func(c *cli.Context, a *app.App) error { return a.ForgetScreenshotSession(c.String("forget-session")) })(c)
+				return action(0, 0, func(c *cli.Context, a *app.App) error {
+					return a.Read.ForgetScreenshotSession(c.String("forget-session"))
+				})(c)
 			}
 			return action(1, 1, takeScreenshots)(c)
 		},
@@ -73,7 +76,7 @@ func takeScreenshots(c *cli.Context, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	result, err := a.Screenshot(c.Context, app.Screenshots{Request: request, Session: c.String("session"), Folder: cmp.Or(c.String("output"), ".")})
+	result, err := a.Read.Screenshot(c.Context, read.Screenshots{Request: request, Session: c.String("session"), Folder: cmp.Or(c.String("output"), ".")})
 	if err != nil {
 		return err
 	}

@@ -50,13 +50,13 @@ func serveMCP(c *cli.Context) error {
 		return err
 	}
 	go resident.KeepSmall(c.Context)
-	go a.ResumeLogins(c.Context)
+	go a.SignIn.ResumeLogins(c.Context)
 
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
 	serving, ctx := errgroup.WithContext(ctx)
 	serving.Go(func() error {
-		a.WorkOnDemand(ctx)
+		a.Jobs.WorkOnDemand(ctx)
 		return nil
 	})
 	if listener != nil {

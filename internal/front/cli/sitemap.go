@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/read"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
@@ -37,7 +38,7 @@ func mapSite(c *cli.Context, a *app.App) error {
 		return err
 	}
 	request.URL = c.Args().First()
-	found, err := a.MapSite(c.Context, app.Crawl{Request: request, Exclude: c.StringSlice("exclude"), HostRate: new(c.Float64("host-rate"))}, crawl.MapOptions{
+	found, err := a.Read.MapSite(c.Context, read.Crawl{Request: request, Exclude: c.StringSlice("exclude"), HostRate: new(c.Float64("host-rate"))}, crawl.MapOptions{
 		Depth: new(c.Int("depth")), Limit: c.Int("limit"), MaxPages: c.Int("max-pages"), Filter: c.StringSlice("filter"), NoSitemaps: c.Bool("no-sitemaps"),
 	})
 	if err != nil {

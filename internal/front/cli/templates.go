@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -22,7 +23,7 @@ func listCommand() *cli.Command {
 			if c.Bool("registry") {
 				return listRegistry(c, a)
 			}
-			catalog, err := a.List(strings.Join(c.Args().Slice(), " "))
+			catalog, err := a.Catalog.List(strings.Join(c.Args().Slice(), " "))
 			if err != nil {
 				return err
 			}
@@ -56,7 +57,7 @@ func showCommand() *cli.Command {
 				fmt.Fprint(c.App.Writer, source)
 				return err
 			}
-			shown, err := a.Show(c.Args().First())
+			shown, err := a.Catalog.Show(c.Args().First())
 			if err != nil {
 				return err
 			}
@@ -77,7 +78,7 @@ func removeCommand() *cli.Command {
 		Name: "remove", Usage: "delete a template and its generated files", ArgsUsage: "<id>", BashComplete: completeIDs,
 		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
 			id := c.Args().First()
-			if err := a.Remove(id); err != nil {
+			if err := a.Catalog.Remove(id); err != nil {
 				return err
 			}
 			fmt.Fprintf(c.App.ErrWriter, "Removed %s from %s. `apimemcp show %[1]s --previous` still prints its script.\n", id, a.Workspace.Root())
@@ -95,7 +96,7 @@ func checkCommand() *cli.Command {
 				return checkScript(c, path)
 			}
 			var firstFailure error
-			err := a.Check(c.Context, c.Args().Slice(), func(checked app.Checked) {
+			err := a.Catalog.Check(c.Context, c.Args().Slice(), func(checked catalog.Checked) {
 				fmt.Fprint(c.App.ErrWriter, checked.Diagnostics.Format(checked.ScriptPath))
 				for _, sample := range checked.Samples {
 					printSample(c, sample)
@@ -118,7 +119,7 @@ func checkScript(c *cli.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	diagnostics := app.CheckScript(source)
+	diagnostics := catalog.CheckScript(source)
 	fmt.Fprint(c.App.ErrWriter, diagnostics.Format(path))
 	if diagnostics.HasErrors() {
 		return fault.New(fault.InvalidInput, "%w", command.ErrReported)

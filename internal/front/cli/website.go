@@ -9,6 +9,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
@@ -22,7 +23,7 @@ func fromWebsiteCommand() *cli.Command {
 		Description: "It obeys robots.txt, and sends no form but a search by GET and, with --sign-in, the sign-in form.",
 		Flags: slices.Concat(adoption, []cli.Flag{
 			&cli.IntFlag{Name: "depth", Value: crawl.DefaultDepth, Usage: "go `N` links away from the URL"},
-			&cli.IntFlag{Name: "max-pages", Value: app.DefaultSitePages, Usage: "load at most `N` pages"},
+			&cli.IntFlag{Name: "max-pages", Value: learn.DefaultSitePages, Usage: "load at most `N` pages"},
 			&cli.IntFlag{Name: "max-templates", Usage: "keep at most `N` templates, the most useful first", DefaultText: "all"},
 			&cli.StringFlag{Name: "goal", Usage: "follow first the links that have to do with these `WORDS`"},
 			&cli.StringSliceFlag{Name: "skip", Usage: "stay out of URLs that contain `PATTERN`, in which * is any text (repeatable)"},
@@ -30,7 +31,7 @@ func fromWebsiteCommand() *cli.Command {
 			switchFlag("sign-in", "first sign in with the login that the login command saved"),
 			switchFlag("watch", "crawl in a visible browser"),
 			&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "load at most `N` pages a second; 0 for no limit"},
-			&cli.StringFlag{Name: "timeout", Usage: "stop crawling after a `DURATION` such as 2m, or milliseconds", DefaultText: app.DefaultSiteTimeout.String()},
+			&cli.StringFlag{Name: "timeout", Usage: "stop crawling after a `DURATION` such as 2m, or milliseconds", DefaultText: learn.DefaultSiteTimeout.String()},
 			command.ProxyFlag(),
 		}, command.LoginFlags()),
 		Action: action(1, 1, learnWebsite),
@@ -43,8 +44,8 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 		return err
 	}
 	request.URL, request.Watch = c.Args().First(), c.Bool("watch")
-	learned, err := a.LearnSite(c.Context, app.SiteLesson{
-		SiteCrawl: app.SiteCrawl{
+	learned, err := a.Learn.LearnSite(c.Context, learn.SiteLesson{
+		SiteCrawl: learn.SiteCrawl{
 			Request: request, HostRate: new(c.Float64("host-rate")),
 			Settings: site.Settings{
 				Depth: c.Int("depth"), MaxPages: c.Int("max-pages"), Goal: c.String("goal"), Skip: c.StringSlice("skip"), Hybrid: c.Bool("hybrid"), SignIn: c.Bool("sign-in"),

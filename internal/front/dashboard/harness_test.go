@@ -13,6 +13,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/httpapi"
 	"apimemcp/internal/front/mcpserver"
@@ -38,7 +39,7 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	u := &user{t: t, site: testsite.New(t)}
-	a := app.New(app.Config{Workspace: t.TempDir(), Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+	a := app.New(access.Config{Workspace: t.TempDir(), Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
 	t.Cleanup(a.Close)
 	mcpServer, err := mcpserver.New(t.Context(), a, "all")
 	u.must(err)

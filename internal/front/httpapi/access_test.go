@@ -180,7 +180,7 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 	}
 	one.get("/api/status").has("recentLogs", "[]")
 	one.send("POST /api/run/cookies", object{"url": owner.site.URL + "/shop?of=u1"}).is(200)
-	if _, err := owner.app.Generate(true); err != nil {
+	if _, err := owner.app.Catalog.Generate(true); err != nil {
 		t.Fatal(err)
 	}
 	other.get("/docs/cookies").is(200).lacks("of=u1")

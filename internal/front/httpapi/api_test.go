@@ -13,7 +13,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
+	"apimemcp/internal/read"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/download"
 	"apimemcp/runtime/httpserve"
@@ -153,11 +155,11 @@ func TestProgressIsSeenFromAnotherProcess(t *testing.T) {
 	f.register("title", "document.title", nil)
 	f.get("/api/progress").has("status", `"idle"`)
 	held, release := f.hold("/held")
-	elsewhere := app.New(app.Config{Workspace: f.app.Workspace.Root(), Log: io.Discard})
+	elsewhere := app.New(access.Config{Workspace: f.app.Workspace.Root(), Log: io.Discard})
 	var work sync.WaitGroup
 	work.Go(func() {
 		defer elsewhere.Close()
-		_, _ = elsewhere.Download(t.Context(), app.Download{
+		_, _ = elsewhere.Read.Download(t.Context(), read.Download{
 			Files: download.Files([]string{f.site.URL + "/report.zip", held}, nil), Options: download.Options{Folder: t.TempDir()},
 		})
 	})

@@ -36,7 +36,7 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		r.SetPathValue("name", id)
 		return generatedFile(w, r, a)
 	}
-	source, err := a.Generated(id + ".md")
+	source, err := a.Catalog.Generated(id + ".md")
 	if err != nil {
 		httpserve.Write(w, httpserve.StatusOf(fault.CodeOf(err)), plainText, []byte(err.Error()+"\n"))
 		return nil
@@ -52,7 +52,7 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 }
 
 func (s *Server) openAPI(w http.ResponseWriter, r *http.Request, a *app.App) error {
-	document, err := a.OpenAPI(r.URL.Query().Get("site"), emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != ""})
+	document, err := a.Catalog.OpenAPI(r.URL.Query().Get("site"), emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != ""})
 	if err == nil {
 		httpserve.Write(w, http.StatusOK, httpserve.JSONType, document)
 	}

@@ -73,7 +73,7 @@ func sendFile(w http.ResponseWriter, r *http.Request, contentType string, file *
 }
 
 func generatedFile(w http.ResponseWriter, r *http.Request, a *app.App) error {
-	content, err := a.Generated(r.PathValue("name"))
+	content, err := a.Catalog.Generated(r.PathValue("name"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return notFound(w, "A template's files are <id>.md, <id>.mjs and <id>/main.go.")
 	} else if err == nil {

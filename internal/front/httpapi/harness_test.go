@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/testsite"
@@ -38,7 +39,7 @@ type api struct {
 func newAPI(t *testing.T, guard httpserve.Guard) *api {
 	t.Parallel()
 	site := testsite.New(t)
-	a := app.New(app.Config{Workspace: t.TempDir(), Registry: site.URL + "/registry", Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+	a := app.New(access.Config{Workspace: t.TempDir(), Registry: site.URL + "/registry", Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
 	t.Cleanup(a.Close)
 	mcpServer, err := mcpserver.New(t.Context(), a, "all")
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/fault"
@@ -18,11 +19,11 @@ func (s *Server) routeHistory() {
 	s.handle("GET /api/runs", answer(listRuns))
 	s.handle("GET /api/runs/{runId}", answer(inspectRun))
 	s.handle("GET /api/runs/{runId}/data", runData)
-	s.handle("POST /api/runs/{runId}/cancel", answer(func(r *http.Request, a *app.App) (*app.RunReport, error) {
-		return a.CancelRun(r.Context(), r.PathValue("runId"))
+	s.handle("POST /api/runs/{runId}/cancel", answer(func(r *http.Request, a *app.App) (*jobs.RunReport, error) {
+		return a.Jobs.CancelRun(r.Context(), r.PathValue("runId"))
 	}))
 	s.handle("POST /api/runs/{runId}/resume", s.resumeRun)
-	s.handle("GET /api/stats", answer(func(r *http.Request, a *app.App) (*app.Stats, error) { return a.Stats(r.Context()) }))
+	s.handle("GET /api/stats", answer(func(r *http.Request, a *app.App) (*jobs.Stats, error) { return a.Jobs.Stats(r.Context()) }))
 	s.handle("GET /api/series", answer(series))
 	s.handle("GET /api/jobs", answer(listJobs))
 	s.handleTool("POST /api/jobs", "schedule_stock_check", quick)
@@ -35,13 +36,13 @@ func listRuns(r *http.Request, a *app.App) (*runs.Page, error) {
 	if err = cmp.Or(err, checkQuery(r, "templateId", "state", "jobId", "limit", "cursor")); err != nil {
 		return nil, err
 	}
-	return a.ListRuns(r.Context(), runs.Filter{
+	return a.Jobs.ListRuns(r.Context(), runs.Filter{
 		TemplateID: query.Get("templateId"), State: runs.State(query.Get("state")), ScheduleID: query.Get("jobId"), Cursor: query.Get("cursor"), Limit: limit,
 	})
 }
 
-func inspectRun(r *http.Request, a *app.App) (*app.RunReport, error) {
-	return a.InspectRun(r.Context(), r.PathValue("runId"), r.URL.Query()["select"])
+func inspectRun(r *http.Request, a *app.App) (*jobs.RunReport, error) {
+	return a.Jobs.InspectRun(r.Context(), r.PathValue("runId"), r.URL.Query()["select"])
 }
 
 func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
@@ -88,11 +89,11 @@ func series(r *http.Request, a *app.App) ([]runs.Point, error) {
 	if err := cmp.Or(badHours, badPoints, checkQuery(r, "templateId", "hours", "points")); err != nil {
 		return nil, err
 	}
-	return a.RunSeries(r.Context(), r.URL.Query().Get("templateId"), hours, points)
+	return a.Jobs.RunSeries(r.Context(), r.URL.Query().Get("templateId"), hours, points)
 }
 
 func listJobs(r *http.Request, a *app.App) ([]schedule.Status, error) {
-	list, err := a.Schedules(r.Context())
+	list, err := a.Jobs.Schedules(r.Context())
 	if err != nil {
 		return nil, err
 	}

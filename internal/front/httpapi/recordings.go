@@ -9,6 +9,8 @@ import (
 
 	"apimemcp/compiler/recording"
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/httpserve"
 )
@@ -27,7 +29,7 @@ func isFromExtension(r *http.Request) bool {
 func (s *Server) handlePaired(pattern string, h handler) {
 	guarded := s.guard.Protect(s.adapt(h))
 	paired := s.adapt(func(w http.ResponseWriter, r *http.Request, a *app.App) error {
-		token, err := s.app.RecorderToken()
+		token, err := s.app.Learn.RecorderToken()
 		if err != nil {
 			return err
 		}
@@ -50,7 +52,7 @@ func (s *Server) proveServer(w http.ResponseWriter, r *http.Request, _ *app.App)
 	if err := s.guard.CheckOrigin(r); err != nil && !isFromExtension(r) {
 		return err
 	}
-	token, err := s.app.RecorderToken()
+	token, err := s.app.Learn.RecorderToken()
 	if err != nil {
 		return err
 	}
@@ -67,10 +69,10 @@ func saveRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if err = cmp.Or(err, checkQuery(r)); err != nil {
 		return err
 	}
-	saved, err := a.SaveRecording(r.Context(), body)
+	saved, err := a.Learn.SaveRecording(r.Context(), body)
 	switch {
-	case errors.Is(err, app.ErrTaken):
-		httpserve.WriteJSON(w, http.StatusConflict, app.Verdict{TemplateID: saved.TemplateID, Error: err.Error(), ErrorCode: fault.CodeOf(err)})
+	case errors.Is(err, catalog.ErrTaken):
+		httpserve.WriteJSON(w, http.StatusConflict, learn.Verdict{TemplateID: saved.TemplateID, Error: err.Error(), ErrorCode: fault.CodeOf(err)})
 	case err != nil:
 		return err
 	default:
@@ -84,7 +86,7 @@ func verifyRecording(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if err = cmp.Or(err, checkQuery(r)); err != nil {
 		return err
 	}
-	verdict, err := a.VerifyRecording(r.Context(), r.PathValue("id"), input)
+	verdict, err := a.Learn.VerifyRecording(r.Context(), r.PathValue("id"), input)
 	if err == nil {
 		httpserve.WriteJSON(w, http.StatusOK, verdict)
 	}

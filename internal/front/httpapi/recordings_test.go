@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/internal/front/httpapi"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/httpserve"
@@ -19,14 +21,14 @@ func TestPostedRecordings(t *testing.T) {
 	site := testsite.New(t)
 	site.Page("/paid", "Thank you.")
 	start := site.Page("/till", `<input id="password" type="password"><button id="go" onclick="fetch('/paid', {method: 'POST'})">Pay</button>`)
-	a := app.New(app.Config{Workspace: t.TempDir(), Log: io.Discard})
+	a := app.New(access.Config{Workspace: t.TempDir(), Log: io.Discard})
 	defer a.Close()
 	api := httpapi.New(a, nil, httpserve.Guard{Token: "server-token"})
 	pair := func(renew bool) string {
-		if err := a.WriteExtension(t.TempDir(), httpserve.DefaultAddress, renew); err != nil {
+		if err := a.Learn.WriteExtension(t.TempDir(), httpserve.DefaultAddress, renew); err != nil {
 			t.Fatal(err)
 		}
-		token, _ := a.RecorderToken()
+		token, _ := a.Learn.RecorderToken()
 		return string(token)
 	}
 	post := func(path, origin, token, body string, status int, text string) {
@@ -65,7 +67,7 @@ func TestPostedRecordings(t *testing.T) {
 	}
 
 	script := "1"
-	if _, err := a.Register(t.Context(), app.Registration{ID: "prices", Source: &script, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}); err != nil {
+	if _, err := a.Catalog.Register(t.Context(), catalog.Registration{ID: "prices", Source: &script, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}); err != nil {
 		t.Fatal(err)
 	}
 	post(route, "", "server-token", recording(""), 200, `"cookiesBridgedTo":["prices"]`)

@@ -4,7 +4,9 @@ import (
 	"net/http"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/internal/front/mcpserver"
+	"apimemcp/internal/jobs"
 	"apimemcp/runtime/httpserve"
 	"apimemcp/runtime/mcpserve"
 )
@@ -29,8 +31,10 @@ func (s *Server) route() {
 }
 
 func (s *Server) routeTemplates() {
-	s.handle("GET /api/templates", answer(func(r *http.Request, a *app.App) ([]app.Card, error) { return a.Cards(r.URL.Query().Get("query")) }))
-	s.handle("GET /api/templates/{id}", answer(func(r *http.Request, a *app.App) (app.Detail, error) { return a.Detail(r.PathValue("id")) }))
+	s.handle("GET /api/templates", answer(func(r *http.Request, a *app.App) ([]catalog.Card, error) {
+		return a.Catalog.Cards(r.URL.Query().Get("query"))
+	}))
+	s.handle("GET /api/templates/{id}", answer(func(r *http.Request, a *app.App) (catalog.Detail, error) { return a.Catalog.Detail(r.PathValue("id")) }))
 	s.handleTool("PUT /api/templates/{templateId}", "register_extraction_template", slow)
 	s.handleTool("DELETE /api/templates/{templateId}", "delete_template", quick)
 	s.handleTool("POST /api/templates/{templateId}/check", "check_template", slow)
@@ -43,7 +47,7 @@ func (s *Server) routeTemplates() {
 
 func (s *Server) routeRuns() {
 	s.handle("POST /api/run/{templateId}", s.run)
-	s.handle("GET /api/progress", answer(func(_ *http.Request, a *app.App) (app.Progress, error) { return a.Progress(), nil }))
+	s.handle("GET /api/progress", answer(func(_ *http.Request, a *app.App) (jobs.Progress, error) { return a.Jobs.Progress(), nil }))
 	s.handle("GET /api/logs", answer(listCaptures))
 	s.handle("GET /logs/{name}", capture)
 	s.handle("GET /api/files", outputFile)

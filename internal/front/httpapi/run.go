@@ -27,7 +27,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	id := r.PathValue("templateId")
 	// A manifest that was written by hand may have ids that a registration would refuse.
 	if malformed := compiler.CheckID(id); malformed != nil {
-		if _, err := a.Resolve(id, ""); fault.CodeOf(err) == fault.NoTemplate {
+		if _, err := a.Catalog.Resolve(id, ""); fault.CodeOf(err) == fault.NoTemplate {
 			return fault.New(fault.InvalidInput, "%w", malformed)
 		}
 	}

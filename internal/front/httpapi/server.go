@@ -13,6 +13,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/jobs/runs"
@@ -69,7 +70,7 @@ func (s *Server) adapt(h handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.callerOf(r)
 		if err == nil {
-			err = h(w, r.WithContext(app.WithCaller(r.Context(), caller)), s.app.As(caller))
+			err = h(w, r.WithContext(access.WithCaller(r.Context(), caller)), s.app.As(caller))
 		}
 		if errors.Is(err, runs.ErrNotFound) {
 			httpserve.WriteJSON(w, http.StatusNotFound, httpserve.NewFailure(err))
@@ -88,9 +89,9 @@ func (s *Server) gated(h handler) handler {
 
 const maxEndUserBytes = 200
 
-func (s *Server) callerOf(r *http.Request) (app.Caller, error) {
+func (s *Server) callerOf(r *http.Request) (access.Caller, error) {
 	named := r.Header.Values(httpserve.EndUserHeader)
-	caller := app.Caller{Remote: true, EndUser: cmp.Or(named...)}
+	caller := access.Caller{Remote: true, EndUser: cmp.Or(named...)}
 	switch id := caller.EndUser; {
 	case named == nil:
 	case !s.guard.HasToken(r):

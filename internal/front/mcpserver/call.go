@@ -42,7 +42,7 @@ func Calls(a *app.App) map[string]Call {
 var checkTemplate = tool[registerArgs]{
 	name: "check_template",
 	handle: func(_ context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		diagnostics, err := a.Diagnose(registrationOf(c))
+		diagnostics, err := a.Catalog.Diagnose(registrationOf(c))
 		return map[string]any{"success": true, "diagnostics": append(compiler.Diagnostics{}, diagnostics...)}, false, err
 	},
 }

@@ -23,7 +23,7 @@ const watchInterval = 500 * time.Millisecond
 func serveTemplates(ctx context.Context, mcpServer *server.MCPServer, a *app.App) {
 	tools := &templateTools{server: mcpServer, app: a, reserved: mcpServer.ListTools()}
 	tools.sync()
-	a.OnChange(tools.sync)
+	a.Catalog.Hooks.Listed = tools.sync
 	go func() {
 		for pause := watchInterval; ; {
 			select {
@@ -58,7 +58,7 @@ func (t *templateTools) sync() {
 	defer t.mu.Unlock()
 	current := map[string]*template.Template{}
 	var changed []server.ServerTool
-	for _, compiled := range t.app.Templates() {
+	for _, compiled := range t.app.Catalog.Templates() {
 		id := compiled.ID
 		if t.reserved[id] != nil {
 			continue

@@ -16,6 +16,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/httpserve"
 	"apimemcp/runtime/mcpserve"
@@ -85,7 +86,7 @@ func fail(err error) (*mcp.CallToolResult, error) {
 		httpserve.Failure
 		Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
 	}{Failure: httpserve.NewFailure(err)}
-	if refusal, ok := errors.AsType[*app.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*catalog.Refusal](err); ok {
 		reply.Diagnostics = refusal.Diagnostics
 	}
 	return mcpserve.Reply(reply, true)

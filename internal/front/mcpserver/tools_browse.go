@@ -25,7 +25,7 @@ var browseOpen = tool[browseOpenArgs]{
 		"Returns the page as text, with controls like [e12 button: Save].",
 	effects: effects{readOnly: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[browseOpenArgs]) (any, bool, error) {
-		view, err := a.BrowseOpen(ctx, engine.Request{URL: c.args.URL, Cookies: c.args.CookieString, Connection: c.args.ConnectionID, Proxy: c.args.ProxyURL})
+		view, err := a.Learn.BrowseOpen(ctx, engine.Request{URL: c.args.URL, Cookies: c.args.CookieString, Connection: c.args.ConnectionID, Proxy: c.args.ProxyURL})
 		return view, false, err
 	},
 }
@@ -46,10 +46,10 @@ var browseSnapshot = tool[browseSnapshotArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[browseSnapshotArgs]) (any, bool, error) {
 		args := c.args
 		if !args.Outline && args.Script == "" {
-			view, err := a.BrowseSnapshot(ctx, args.SessionID, browse.Look{Part: args.Part, Find: args.Find})
+			view, err := a.Learn.BrowseSnapshot(ctx, args.SessionID, browse.Look{Part: args.Part, Find: args.Find})
 			return view, false, err
 		}
-		data, err := a.BrowseData(ctx, args.SessionID, args.Script)
+		data, err := a.Learn.BrowseData(ctx, args.SessionID, args.Script)
 		var reply struct {
 			Data json.RawMessage `json:"data,omitempty"`
 			mcpserve.Overflow
@@ -99,7 +99,7 @@ var browseAct = tool[browseActArgs]{
 				DurationMs: given.DurationMs, TimeoutMs: given.TimeoutMs,
 			}})
 		}
-		acted, err := a.BrowseAct(ctx, c.args.SessionID, actions)
+		acted, err := a.Learn.BrowseAct(ctx, c.args.SessionID, actions)
 		return acted, err != nil || !acted.Success, err
 	},
 }
@@ -125,10 +125,10 @@ var browseFinish = tool[browseFinishArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[browseFinishArgs]) (any, bool, error) {
 		args := c.args
 		if args.Discard {
-			return map[string]bool{"success": true}, false, a.BrowseDiscard(args.SessionID)
+			return map[string]bool{"success": true}, false, a.Learn.BrowseDiscard(args.SessionID)
 		}
 		goal := browse.Goal{ID: args.TemplateID, Description: args.Description, Script: args.Script, ReadOnly: args.ReadOnly, Kind: args.Kind}
-		finished, err := a.BrowseFinish(ctx, args.SessionID, goal, args.DryRun, args.Force)
+		finished, err := a.Learn.BrowseFinish(ctx, args.SessionID, goal, args.DryRun, args.Force)
 		return finished, false, err
 	},
 }

@@ -73,7 +73,7 @@ func fetchTool(format reader.Format, title, description string) binder {
 		handle: func(ctx context.Context, a *app.App, c call[fetchArgs]) (any, bool, error) {
 			args := c.args
 			window := reader.Window{ID: args.ChunkID, Start: args.StartCursor, Limit: args.ContentSizeLimit, Truncate: isOff(args.EnableContentSplitting)}
-			chunk, err := a.FetchChunk(ctx, args.request(format), window, args.Debug)
+			chunk, err := a.Read.FetchChunk(ctx, args.request(format), window, args.Debug)
 			if err != nil {
 				return nil, true, err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
 	"apimemcp/runtime/mcpserve"
 )
 
@@ -17,10 +18,10 @@ type viewArgs struct {
 	MaxResultChars *int     `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile. Default 100000; 0 lifts the limit."`
 }
 
-func (v viewArgs) show(a *app.App, report *app.RunReport) any {
+func (v viewArgs) show(a *app.App, report *jobs.RunReport) any {
 	return struct {
 		mcpserve.Bounded
-		app.RunStatus
+		jobs.RunStatus
 	}{limit(a, v.MaxResultChars).Bound(report.Result), report.RunStatus}
 }
 
@@ -35,7 +36,7 @@ var inspectRun = tool[inspectRunArgs]{
 	description: "Return a run's result and its state: queued, running, input_required, succeeded, failed, cancelled or outcome_unknown (a write may have taken effect).",
 	effects:     effects{readOnly: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, c call[inspectRunArgs]) (any, bool, error) {
-		report, err := a.InspectRun(ctx, c.args.RunID, c.args.Select)
+		report, err := a.Jobs.InspectRun(ctx, c.args.RunID, c.args.Select)
 		if err != nil {
 			return nil, true, err
 		}
@@ -69,7 +70,7 @@ var cancelRun = tool[runIDArgs]{
 	description: "Stop a run that has not ended, and return its state. What it has done is not undone.",
 	effects:     effects{destructive: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, c call[runIDArgs]) (any, bool, error) {
-		report, err := a.CancelRun(ctx, c.args.RunID)
+		report, err := a.Jobs.CancelRun(ctx, c.args.RunID)
 		if err != nil {
 			return nil, true, err
 		}
@@ -83,7 +84,7 @@ var getExtractionStats = tool[struct{}]{
 	description: "Totals of the successful runs, and for each template its runs, success rate, median and p95 time, share without a browser and last error.",
 	effects:     effects{readOnly: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, _ call[struct{}]) (any, bool, error) {
-		stats, err := a.Stats(ctx)
+		stats, err := a.Jobs.Stats(ctx)
 		return stats, false, err
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/signin"
 	"apimemcp/internal/signin/connections"
 	"apimemcp/runtime/fault"
 )
@@ -20,10 +21,10 @@ var saveTemplateCookies = tool[saveCookiesArgs]{
 	description: "Seal cookies in the vault, in place of the template's earlier ones. A run takes them with useSavedCookies.",
 	effects:     effects{destructive: true, idempotent: true},
 	handle: func(_ context.Context, a *app.App, c call[saveCookiesArgs]) (any, bool, error) {
-		saved, err := a.SaveCookies(c.args.TemplateID, c.args.DomainPattern, c.args.CookieString)
+		saved, err := a.SignIn.SaveCookies(c.args.TemplateID, c.args.DomainPattern, c.args.CookieString)
 		return struct {
 			Success bool `json:"success"`
-			app.ListedCookies
+			signin.ListedCookies
 			SavedForDashboard bool `json:"savedForDashboard"`
 		}{true, saved, true}, false, err
 	},
@@ -75,7 +76,7 @@ var listAppConnections = tool[struct{}]{
 	description: "List app connections, saved logins (masked), templates with saved cookies, and whether each request_login was fulfilled. Never shows a secret.",
 	effects:     effects{readOnly: true},
 	handle: func(_ context.Context, a *app.App, _ call[struct{}]) (any, bool, error) {
-		return a.ListLogins(), false, nil
+		return a.SignIn.ListLogins(), false, nil
 	},
 }
 
@@ -89,10 +90,10 @@ var requestLogin = tool[requestLoginArgs]{
 	description: "Get a one-use link, on this machine, where the user types a login into the vault. Never ask for a password in chat. " +
 		`A fill step with vault: "username", "email", "password" or "totp" then types it, on that origin only.`,
 	handle: func(ctx context.Context, a *app.App, c call[requestLoginArgs]) (any, bool, error) {
-		link, err := a.RequestLogin(context.WithoutCancel(ctx), c.args.Origin)
+		link, err := a.SignIn.RequestLogin(context.WithoutCancel(ctx), c.args.Origin)
 		return struct {
 			Success bool `json:"success"`
-			app.LoginLink
+			signin.LoginLink
 			NextStep string `json:"nextStep"`
 		}{true, link, "Give the user the url. list_app_connections shows when the request is fulfilled."}, false, err
 	},
@@ -112,11 +113,11 @@ var forgetLogin = tool[forgetArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[forgetArgs]) (_ any, _ bool, err error) {
 		switch args := c.args; {
 		case args.Origin != "" && args == forgetArgs{Origin: args.Origin}:
-			err = a.ForgetLogin(args.Origin)
+			err = a.SignIn.ForgetLogin(args.Origin)
 		case args.TemplateID != "" && args == forgetArgs{TemplateID: args.TemplateID}:
-			err = a.ForgetCookies(args.TemplateID)
+			err = a.SignIn.ForgetCookies(args.TemplateID)
 		case args.ConnectionID != "" && args == forgetArgs{ConnectionID: args.ConnectionID}:
-			err = a.ForgetConnection(ctx, args.ConnectionID)
+			err = a.SignIn.ForgetConnection(ctx, args.ConnectionID)
 		default:
 			err = fault.New(fault.InvalidInput, "Give exactly one of origin, templateId and connectionId.")
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/read"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/read/messages"
 	"apimemcp/internal/read/screenshot"
@@ -57,7 +58,7 @@ var takeScreenshot = tool[screenshotArgs]{
 		for _, breakpoint := range args.Breakpoints {
 			request.Widths = append(request.Widths, breakpoint.Width)
 		}
-		result, err := a.Screenshot(ctx, app.Screenshots{Request: request, Session: args.SessionID, Debug: args.Debug})
+		result, err := a.Read.Screenshot(ctx, read.Screenshots{Request: request, Session: args.SessionID, Debug: args.Debug})
 		if err != nil {
 			return nil, true, err
 		}
@@ -105,7 +106,7 @@ var mapSite = tool[mapArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[mapArgs]) (any, bool, error) {
 		args := c.args
 		request := engine.Request{URL: args.URL, Cookies: args.CookieString, Connection: args.ConnectionID, Proxy: args.ProxyURL, Timeout: time.Duration(args.TimeoutMs) * time.Millisecond}
-		found, err := a.MapSite(ctx, app.Crawl{Request: request, Exclude: args.Exclude, Debug: args.Debug}, crawl.MapOptions{
+		found, err := a.Read.MapSite(ctx, read.Crawl{Request: request, Exclude: args.Exclude, Debug: args.Debug}, crawl.MapOptions{
 			Depth: args.Depth, Limit: args.Limit, MaxPages: args.MaxPages, Filter: args.Filter, NoSitemaps: isOff(args.Sitemaps), Progress: c.progress,
 		})
 		if err != nil {

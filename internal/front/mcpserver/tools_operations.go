@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
+	"apimemcp/internal/read"
 	"apimemcp/runtime/download"
 	"apimemcp/runtime/mcpserve"
 )
@@ -31,7 +33,7 @@ var downloadAssets = tool[downloadArgs]{
 	effects: effects{openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[downloadArgs]) (any, bool, error) {
 		args := c.args
-		report, err := a.Download(ctx, app.Download{
+		report, err := a.Read.Download(ctx, read.Download{
 			Files: download.Files(args.URLs, nil), Referer: args.Referer, Proxy: args.ProxyURL,
 			Cookies: args.CookieString, CookieDomain: args.CookieDomain, Connection: args.ConnectionID,
 			Options: download.Options{
@@ -66,7 +68,7 @@ var sendNotification = tool[notifyArgs]{
 	description: "POST {message, timestamp} to a webhook. Slack and Discord webhooks work as they are, and mentions in the message ping no one.",
 	effects:     effects{openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[notifyArgs]) (any, bool, error) {
-		notified, err := a.Notify(ctx, app.Notification{Endpoint: c.args.EndpointURL, Message: c.args.Message, Proxy: c.args.ProxyURL})
+		notified, err := a.Jobs.Notify(ctx, jobs.Notification{Endpoint: c.args.EndpointURL, Message: c.args.Message, Proxy: c.args.ProxyURL})
 		return notified, false, err
 	},
 }

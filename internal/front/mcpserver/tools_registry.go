@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/runtime/httpserve"
 )
 
@@ -20,13 +21,13 @@ var addCommunityTemplate = tool[addArgs]{
 		"It can reach only its own domain and a few CDNs.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[addArgs]) (any, bool, error) {
-		added, err := a.AddFromRegistry(ctx, app.Addition{Domain: c.args.Domain, ID: c.args.TemplateID, Force: c.args.Force})
+		added, err := a.Catalog.AddFromRegistry(ctx, catalog.Addition{Domain: c.args.Domain, ID: c.args.TemplateID, Force: c.args.Force})
 		if err == nil {
 			return added, false, nil
 		}
 		return struct {
 			httpserve.Failure
-			app.Added
+			catalog.Added
 		}{httpserve.NewFailure(err), added}, true, nil
 	},
 }

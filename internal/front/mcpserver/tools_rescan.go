@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/engine"
 )
 
@@ -28,7 +29,7 @@ var rescanSite = tool[rescanArgs]{
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[rescanArgs]) (any, bool, error) {
 		args := c.args
-		runID, done, err := a.StartRescan(ctx, app.Rescan{
+		runID, done, err := a.Learn.StartRescan(ctx, learn.Rescan{
 			Targets: args.Targets, Write: args.Write, NoHeal: args.NoHeal, MaxPages: args.MaxPages, Request: engine.Request{Cookies: args.CookieString, Connection: args.ConnectionID},
 		})
 		if err != nil {

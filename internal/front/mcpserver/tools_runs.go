@@ -6,6 +6,8 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
@@ -60,7 +62,7 @@ var executeExtraction = tool[executeArgs]{
 			request.Input = c.args.Input
 		}
 		if c.args.Async {
-			accepted, err := a.RunAsync(ctx, app.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate})
+			accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate})
 			return accepted, false, err
 		}
 		if c.args.TargetURLs != nil {
@@ -104,7 +106,7 @@ var inspectPage = tool[inspectArgs]{
 		"tables, forms, JSON-LD and other embedded JSON, and the JSON calls that it made. With script, a dry run that saves nothing.",
 	effects: effects{openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[inspectArgs]) (any, bool, error) {
-		result, diagnostics, err := a.Inspect(ctx, app.Inspection{
+		result, diagnostics, err := a.Learn.Inspect(ctx, learn.Inspection{
 			Request:  c.args.request(c.args.URL),
 			Settings: template.Settings{Engine: c.args.Engine, WaitStrategy: c.args.WaitStrategy, ReadySelector: c.args.ReadySelector},
 			Source:   c.args.Script,

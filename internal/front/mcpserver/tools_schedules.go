@@ -27,7 +27,7 @@ var scheduleCheck = tool[scheduleArgs]{
 	// A template's script may click or submit.
 	effects: effects{destructive: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[scheduleArgs]) (any, bool, error) {
-		scheduled, err := a.Schedule(ctx, schedule.Spec(c.args))
+		scheduled, err := a.Jobs.Schedule(ctx, schedule.Spec(c.args))
 		return scheduled, false, err
 	},
 }
@@ -38,7 +38,7 @@ var listSchedules = tool[struct{}]{
 	description: "List schedules with nextRun, lastRun and lastChange. inspect_run has a run's data.",
 	effects:     effects{readOnly: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, _ call[struct{}]) (any, bool, error) {
-		list, err := a.Schedules(ctx)
+		list, err := a.Jobs.Schedules(ctx)
 		return list, false, err
 	},
 }
@@ -53,6 +53,6 @@ var cancelSchedule = tool[cancelScheduleArgs]{
 	description: "Delete a schedule. Its past runs are kept.",
 	effects:     effects{destructive: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, c call[cancelScheduleArgs]) (any, bool, error) {
-		return map[string]any{"success": true, "jobId": c.args.JobID}, false, a.CancelSchedule(ctx, c.args.JobID)
+		return map[string]any{"success": true, "jobId": c.args.JobID}, false, a.Jobs.CancelSchedule(ctx, c.args.JobID)
 	},
 }

@@ -6,6 +6,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/engine"
 )
@@ -36,14 +37,14 @@ var learnSite = tool[learnSiteArgs]{
 	effects: effects{destructive: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[learnSiteArgs]) (any, bool, error) {
 		args := c.args
-		runID, err := a.StartLearningSite(ctx, app.SiteLesson{
-			SiteCrawl: app.SiteCrawl{
+		runID, err := a.Learn.StartLearningSite(ctx, learn.SiteLesson{
+			SiteCrawl: learn.SiteCrawl{
 				Request: engine.Request{URL: args.URL, Cookies: args.CookieString, Connection: args.ConnectionID},
 				Settings: site.Settings{
-					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, app.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
+					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
 				},
 			},
-			Adoption:     app.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
+			Adoption:     learn.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
 			MaxTemplates: args.MaxTemplates,
 		})
 		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err

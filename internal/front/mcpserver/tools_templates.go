@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/runtime/template"
 )
 
@@ -53,13 +54,13 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
-		registered, err := a.Register(ctx, registrationOf(c))
+		registered, err := a.Catalog.Register(ctx, registrationOf(c))
 		return registered, false, err
 	},
 }
 
-func registrationOf(c call[registerArgs]) app.Registration {
-	registration := app.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
+func registrationOf(c call[registerArgs]) catalog.Registration {
+	registration := catalog.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
 	if string(c.given["executableScript"]) == "null" {
 		registration.Source = new("")
 	}
@@ -79,14 +80,14 @@ var listTemplates = tool[listArgs]{
 	effects:     effects{readOnly: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[listArgs]) (any, bool, error) {
 		if c.args.Registry {
-			offered, err := a.SearchRegistry(ctx, c.args.Query+" "+c.args.TemplateID)
+			offered, err := a.Catalog.SearchRegistry(ctx, c.args.Query+" "+c.args.TemplateID)
 			return offered, false, err
 		}
 		if c.args.TemplateID != "" {
-			shown, err := a.Show(c.args.TemplateID)
-			return app.Catalog{Templates: []app.Listed{shown}}, false, err
+			shown, err := a.Catalog.Show(c.args.TemplateID)
+			return catalog.Listing{Templates: []catalog.Listed{shown}}, false, err
 		}
-		catalog, err := a.List(c.args.Query)
+		catalog, err := a.Catalog.List(c.args.Query)
 		return catalog, false, err
 	},
 }
@@ -101,7 +102,7 @@ var deleteTemplate = tool[deleteArgs]{
 	description: "Delete a template and the files generated from it.",
 	effects:     effects{destructive: true, idempotent: true},
 	handle: func(_ context.Context, a *app.App, c call[deleteArgs]) (any, bool, error) {
-		return map[string]any{"success": true, "templateId": c.args.TemplateID}, false, a.Remove(c.args.TemplateID)
+		return map[string]any{"success": true, "templateId": c.args.TemplateID}, false, a.Catalog.Remove(c.args.TemplateID)
 	},
 }
 
@@ -117,7 +118,7 @@ var optimizeTemplate = tool[optimizeArgs]{
 		"which is many times faster on pages like them. If not, say which field differed and why.",
 	effects: effects{idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[optimizeArgs]) (any, bool, error) {
-		optimized, err := a.Optimize(ctx, c.args.TemplateID, c.args.SampleURLs)
+		optimized, err := a.Catalog.Optimize(ctx, c.args.TemplateID, c.args.SampleURLs)
 		return optimized, false, err
 	},
 }
@@ -138,7 +139,7 @@ var buildRunner = tool[buildArgs]{
 	description: "Build templates into one executable that runs them without this server, or serves them as MCP tools (--mcp). Needs the Go toolchain.",
 	effects:     effects{idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[buildArgs]) (any, bool, error) {
-		runner, err := a.Build(ctx, app.BuildRequest{
+		runner, err := a.Catalog.Build(ctx, catalog.BuildRequest{
 			IDs: append(c.args.TemplateIDs, strings.Fields(c.args.TemplateID)...), Site: c.args.Site,
 			Output: a.InWorkspace(c.args.OutputPath), OS: c.args.OS, Arch: c.args.Arch, EmbedDriver: c.args.EmbedDriver,
 		})

@@ -11,7 +11,9 @@ import (
 	"sync"
 	"testing"
 
+	"apimemcp/internal/access"
 	"apimemcp/internal/app"
+	"apimemcp/internal/learn"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/chrome"
@@ -24,7 +26,7 @@ var (
 	workspace string
 	// shared has one Chromium and one workspace for all tests.
 	shared = sync.OnceValue(func() *app.App {
-		return app.New(app.Config{Workspace: workspace, Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+		return app.New(access.Config{Workspace: workspace, Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
 	})
 	// seats keeps the tests within one owner's sessions.
 	seats = make(chan struct{}, browse.MaxSessionsEach)
@@ -61,10 +63,10 @@ func openWith(t *testing.T, request engine.Request) *agent {
 	seats <- struct{}{}
 	a := &agent{App: shared(), t: t}
 	t.Cleanup(func() {
-		_ = a.BrowseDiscard(a.id)
+		_ = a.Learn.BrowseDiscard(a.id)
 		<-seats
 	})
-	view, err := a.BrowseOpen(t.Context(), request)
+	view, err := a.Learn.BrowseOpen(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +101,7 @@ var (
 
 func (a *agent) try(actions ...browse.Action) *browse.Acted {
 	a.t.Helper()
-	acted, err := a.BrowseAct(a.t.Context(), a.id, actions)
+	acted, err := a.Learn.BrowseAct(a.t.Context(), a.id, actions)
 	if err != nil {
 		a.t.Fatal(err)
 	}
@@ -118,7 +120,7 @@ func (a *agent) act(actions ...browse.Action) *browse.Acted {
 
 func (a *agent) look(look browse.Look) *browse.View {
 	a.t.Helper()
-	view, err := a.BrowseSnapshot(a.t.Context(), a.id, look)
+	view, err := a.Learn.BrowseSnapshot(a.t.Context(), a.id, look)
 	if err != nil {
 		a.t.Fatal(err)
 	}
@@ -127,13 +129,13 @@ func (a *agent) look(look browse.Look) *browse.View {
 }
 
 // finish checks the template's kind and the reason for it. Without an id it is a dry run.
-func (a *agent) finish(goal browse.Goal, kind string, reasons ...string) *app.Finished {
+func (a *agent) finish(goal browse.Goal, kind string, reasons ...string) *learn.Finished {
 	a.t.Helper()
 	dryRun := goal.ID == ""
 	if dryRun {
 		goal.ID = "tried"
 	}
-	finished, err := a.BrowseFinish(a.t.Context(), a.id, goal, dryRun, true)
+	finished, err := a.Learn.BrowseFinish(a.t.Context(), a.id, goal, dryRun, true)
 	if err != nil {
 		a.t.Fatal(err)
 	}

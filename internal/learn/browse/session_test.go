@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"apimemcp/internal/app"
+	"apimemcp/internal/access"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
@@ -79,7 +79,7 @@ func TestAStaleRefIsNeverAnotherElement(t *testing.T) {
 	}
 	remove.Ref = "e999"
 	has(t, a.try(remove).Error, "No snapshot")
-	_, err := a.BrowseAct(t.Context(), a.id, []browse.Action{{Step: template.Step{Type: template.Click}, Selector: "button"}, {Step: template.Step{Type: template.Navigate, URL: "file:///"}}})
+	_, err := a.Learn.BrowseAct(t.Context(), a.id, []browse.Action{{Step: template.Step{Type: template.Click}, Selector: "button"}, {Step: template.Step{Type: template.Navigate, URL: "file:///"}}})
 	fails(t, err, fault.InvalidInput, "Nothing was done. Action 2")
 	missing := a.try(browse.Action{Step: template.Step{Type: template.Click, TimeoutMs: 50}, Selector: "#none"})
 	has(t, missing.Error, "Action 1 (click) failed. No element was found")
@@ -95,7 +95,7 @@ func TestAutofillIsBoundToItsOriginAndUnseen(t *testing.T) {
 	if refused := a.try(autofill); refused.ErrorCode != fault.LoginRequired {
 		t.Errorf("without a login: %+v", refused)
 	}
-	if err := a.SaveLogin(logins.Login{Origin: site.URL, Username: user, Password: password}); err != nil {
+	if err := a.SignIn.SaveLogin(logins.Login{Origin: site.URL, Username: user, Password: password}); err != nil {
 		t.Fatal(err)
 	}
 	a.look(browse.Look{})
@@ -104,15 +104,15 @@ func TestAutofillIsBoundToItsOriginAndUnseen(t *testing.T) {
 	has(t, a.try(search).Error, "only into a password field")
 	lacks(t, a.act(autofill, show), user, password)
 	has(t, a.text, "password: pw = (hidden)", "REDACTED REDACTED")
-	has(t, string(must(a.BrowseData(t.Context(), a.id, "document.querySelector('#pw').value"))), "REDACTED")
-	_, err := a.BrowseData(t.Context(), a.id, "document.querySelector('button').click(); 1")
+	has(t, string(must(a.Learn.BrowseData(t.Context(), a.id, "document.querySelector('#pw').value"))), "REDACTED")
+	_, err := a.Learn.BrowseData(t.Context(), a.id, "document.querySelector('button').click(); 1")
 	fails(t, err, fault.InvalidInput, "only reads")
 
 	a.try(browse.Action{Step: template.Step{Type: template.Navigate, URL: site.At("localhost") + "/in"}})
 	if refused := a.try(autofill); refused.ErrorCode != fault.LoginRequired {
 		t.Errorf("on another origin: %+v", refused)
 	}
-	_, err = a.As(app.Caller{EndUser: "bo"}).BrowseSnapshot(t.Context(), a.id, browse.Look{})
+	_, err = a.As(access.Caller{EndUser: "bo"}).Learn.BrowseSnapshot(t.Context(), a.id, browse.Look{})
 	fails(t, err, fault.InvalidInput, "no open session")
 }
 
@@ -154,6 +154,6 @@ func TestALongPageComesInSmallParts(t *testing.T) {
 	}
 	has(t, whole.String(), "Command line options", "Found a bug")
 	has(t, a.look(browse.Look{Find: "FOUND A BUG"}).Page, "link: Found a bug")
-	_, err := a.BrowseSnapshot(t.Context(), a.id, browse.Look{Part: 99})
+	_, err := a.Learn.BrowseSnapshot(t.Context(), a.id, browse.Look{Part: 99})
 	fails(t, err, fault.InvalidInput, "no part 99")
 }

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"apimemcp/compiler"
+	"apimemcp/internal/workspace"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+)
+
+// draft is a registration applied to what was stored.
+type draft struct {
+	entry       *workspace.Entry
+	source      string
+	compiled    *template.Template
+	diagnostics compiler.Diagnostics
+	// shape is what the samples gave before this registration.
+	shape *template.Shape
+	notes []string
+	// secrets are those that the registration spelled out.
+	secrets []compiler.Secret
+}
+
+func (r Registration) apply(load func(id string) (*workspace.Entry, string, error)) (draft, error) {
+	next, err := r.current(load)
+	if err != nil {
+		return draft{}, err
+	}
+	entry := next.entry
+	next.shape = entry.Shape
+	before, err := DefinitionOf(entry, next.source)
+	if err != nil && r.Steps == nil && r.Requests == nil {
+		return draft{}, err
+	}
+	after, err := r.change(before)
+	if err != nil {
+		return draft{}, err
+	}
+	switch refused := compiler.RefuseNewSecrets(after, before); {
+	case r.offer != nil || (entry.FromRegistry() && !r.Trust):
+	case refused.HasErrors():
+		return draft{}, &Refusal{Diagnostics: refused, Script: "templates/" + r.ID + ".js"}
+	case r.seal == nil:
+		after, next.secrets = compiler.ExtractSecrets(after, proposedName)
+	default:
+		if after, next.secrets, err = r.seal(after); err != nil {
+			return draft{}, err
+		}
+	}
+	kind, source := StoredForm(after)
+	if _, unchanged := StoredForm(before); source != unchanged {
+		// What was proved or promised about the old source says nothing of the new.
+		next.source, entry.Kind, entry.ScriptHash, entry.Proofs = source, kind, "", workspace.Proofs{}
+		if after.ReadOnly && r.Settings["readOnly"] == nil {
+			after.ReadOnly, next.notes = false, []string{"readOnly was withdrawn, since the script, the steps or their start changed. Give it again if it still holds."}
+		}
+	}
+	if err := r.vouch(entry, next.source, after.Engine); err != nil {
+		return draft{}, err
+	}
+	if next.compiled, next.diagnostics, err = CompileAs(entry, after); err != nil {
+		return draft{}, err
+	}
+	if entry.Settings = next.compiled.Settings; !sameBehaviour(before.Settings, entry.Settings) {
+		entry.Proofs, next.compiled.Profile = workspace.Proofs{}, nil
+	}
+	// The samples that are about to run set the shape; they are not held to the old one.
+	next.compiled.Shape, next.compiled.Known = nil, nil
+	return next, nil
+}
+
+// current is a private copy of what is stored, which for a new id is nothing.
+func (r Registration) current(load func(id string) (*workspace.Entry, string, error)) (draft, error) {
+	fresh := draft{entry: &workspace.Entry{}}
+	// An id that cannot be a file's name is left for the compiler to explain.
+	if compiler.CheckID(r.ID) != nil {
+		return fresh, nil //nolint:nilerr // See above.
+	}
+	entry, source, err := load(r.ID)
+	switch {
+	case errors.Is(err, workspace.ErrNotFound) || r.updates(entry):
+		return fresh, nil
+	case r.Existing == Refuse:
+		return draft{}, fault.New(fault.InvalidInput, "%w %q. Choose another id, or force its replacement.", ErrTaken, r.ID)
+	case err != nil && (!errors.Is(err, workspace.ErrBroken) || (r.Source == nil && r.Steps == nil && r.Requests == nil)):
+		return draft{}, err
+	case entry == nil || r.Existing == Replace:
+		return fresh, nil
+	}
+	return draft{entry: new(*entry), source: source}, nil
+}
+
+func (r Registration) change(definition compiler.Definition) (_ compiler.Definition, err error) {
+	if r.Requests != nil {
+		definition.Requests = r.Requests
+	}
+	if string(definition.Requests) == "null" {
+		// The compiler derived both from the requests.
+		if definition.Requests = nil; definition.Engine == template.Requests {
+			definition.Engine, definition.FixedTargetURL = "", ""
+		}
+	}
+	definition.Settings, err = patch(definition.Settings, r.Settings)
+	definition.ID = r.ID
+	definition.StoredSchemas = slices.DeleteFunc(slices.Clone(definition.StoredSchemas), func(field string) bool { return r.Settings[field] != nil })
+	if r.Source != nil {
+		definition.Source = *r.Source
+	}
+	if r.Steps != nil {
+		definition.Steps, definition.AllowLiteralPasswords = r.Steps, false
+	}
+	if string(definition.Steps) == "null" {
+		definition.Steps = nil
+	}
+	return definition, err
+}
+
+// sameBehaviour reports whether what was proved under one set of settings holds under the other.
+func sameBehaviour(a, b template.Settings) bool {
+	a.Description, a.TimeoutMs = b.Description, b.TimeoutMs
+	// Schemas are stored indented and compiled compact.
+	textA, _ := json.Marshal(a)
+	textB, _ := json.Marshal(b)
+	return string(textA) == string(textB)
+}
+
+func patch(settings template.Settings, changes map[string]json.RawMessage) (template.Settings, error) {
+	fields := map[string]json.RawMessage{}
+	var patched template.Settings
+	err := Convert(settings, &fields)
+	if err == nil {
+		maps.Copy(fields, changes)
+		maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+		err = Convert(fields, &patched)
+	}
+	if err != nil {
+		return patched, fault.New(fault.InvalidInput, "A setting has the wrong type: %w.", err)
+	}
+	return patched, nil
+}
+
+func Convert(from, to any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
+}

@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"apimemcp/internal/access"
+	"apimemcp/internal/jobs/queue"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
+)
+
+// sharedPart is what the items of a batch have in common.
+type sharedPart struct {
+	Caller  access.Caller
+	Request engine.Request
+	Logins  logins.Carried
+	// Vault names the lender of the request's connection, unless the workers share the workspace.
+	Vault string `json:",omitempty"`
+	// Folder is where the relative paths of uploads start.
+	Folder string `json:",omitempty"`
+	Secret bool   `json:",omitempty"`
+}
+
+// ownPart is what they do not.
+type ownPart struct {
+	URL     string `json:",omitempty"`
+	Input   string `json:",omitempty"`
+	Warning string `json:",omitempty"`
+	Secret  bool   `json:",omitempty"`
+}
+
+// HostPolicy says how hard queued runs may press a host.
+type HostPolicy struct {
+	queue.Limits
+	// Attempts is how often a read is tried while the site is unavailable.
+	Attempts int
+}
+
+var politePolicy = HostPolicy{queue.Limits{Concurrency: batch.DefaultHostConcurrency, Rate: batch.DefaultHostRate}, batch.DefaultAttempts}
+
+// packer makes the jobs of one batch.
+type packer struct {
+	*Service
+	policy HostPolicy
+	router *batch.Router
+	made   map[commonKey]queue.Job
+	// folder is where the relative paths of uploads start. Empty means this process's.
+	folder string
+}
+
+type commonKey struct {
+	compiled   *template.Template
+	hasCookies bool
+}
+
+func (s *Service) newPacker(compiled *template.Template, request engine.Request, policy HostPolicy) (*packer, error) {
+	if request.Watch || request.KeepVia {
+		return nil, fault.New(fault.InvalidInput, "A queued run is made by a worker, so it can neither be watched nor download its images. Run it directly.")
+	}
+	return &packer{Service: s, policy: policy, router: batch.NewRouter(compiled, request), made: map[commonKey]queue.Job{}}, nil
+}
+
+// pack makes a schedule's job, with the polite limits. Any process may fire it, so its relative paths start in the workspace.
+func (s *Service) pack(ctx context.Context, id string, request engine.Request) (queue.Job, error) {
+	compiled, err := s.Catalog.Resolve(id, request.URL)
+	if err != nil {
+		return queue.Job{}, err
+	}
+	return s.packOne(ctx, compiled, request, politePolicy, s.Workspace.Root())
+}
+
+func (s *Service) packOne(ctx context.Context, compiled *template.Template, request engine.Request, policy HostPolicy, folder string) (queue.Job, error) {
+	p, err := s.newPacker(compiled, request, policy)
+	if err != nil {
+		return queue.Job{}, err
+	}
+	p.folder = folder
+	// The cookies of a single run are for its own URL, wherever that is.
+	return p.job(ctx, compiled, request, batch.Route{Host: p.router.Route(batch.Item{}).Host})
+}
+
+func (p *packer) job(ctx context.Context, compiled *template.Template, request engine.Request, route batch.Route) (job queue.Job, err error) {
+	key := commonKey{compiled, request.Cookies != ""}
+	job, known := p.made[key]
+	if !known {
+		if job, err = p.common(ctx, compiled, request); err != nil {
+			return job, err
+		}
+		p.made[key] = job
+	}
+	input := p.Engine.InputWithSecrets(compiled, request)
+	own := ownPart{URL: request.URL, Input: string(input), Warning: route.Withheld}
+	own.Secret = HoldsSecrets(compiled, engine.Request{URL: own.URL, Input: input})
+	job.Host, job.URL = route.Host, template.RedactURL(cmp.Or(request.URL, compiled.FixedTargetURL))
+	job.Own, err = p.queueing.codec.Pack(own, own.Secret)
+	return job, err
+}
+
+func (p *packer) common(ctx context.Context, compiled *template.Template, request engine.Request) (job queue.Job, err error) {
+	request.URL, request.Input = "", nil
+	shared := sharedPart{Caller: p.Caller, Request: request}
+	if uploads(compiled) {
+		if p.isFleet() {
+			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.", compiled.ID)
+		}
+		if shared.Folder, err = filepath.Abs(p.folder); err != nil {
+			return job, err
+		}
+	}
+	if err := p.Catalog.SealFor(compiled, request); err != nil {
+		return job, err
+	}
+	if shared.Logins, err = p.Logins.Carry(compiled, request.UseSavedCookies); err != nil {
+		return job, err
+	}
+	if request.Connection != "" && p.isFleet() {
+		if shared.Vault, err = p.lend(ctx, request.Connection); err != nil {
+			return job, err
+		}
+	}
+	shared.Secret = HoldsSecrets(compiled, request) || !shared.Logins.IsEmpty()
+	job.Limits = p.policy.Limits
+	job.Spec = queue.Spec{TemplateID: compiled.ID, EndUser: p.Caller.EndUser, MayWrite: compiled.MayWrite(), Attempts: p.policy.Attempts}
+	if job.Template, err = p.queueing.codec.Pack(compiled, false); err != nil {
+		return job, err
+	}
+	job.Shared, err = p.queueing.codec.Pack(shared, shared.Secret)
+	return job, err
+}
+
+func uploads(compiled *template.Template) bool {
+	return slices.ContainsFunc(compiled.Steps, func(step template.Step) bool { return step.Type == template.Upload })
+}

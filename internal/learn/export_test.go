@@ -1,0 +1,6 @@
+package learn
+
+var (
+	DescribeSite   = (*Service).describeSite
+	RankWithClaude = (*SiteCrawl).rankWithClaude
+)

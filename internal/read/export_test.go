@@ -1,0 +1,3 @@
+package read
+
+const DebugLogBytes = debugLogBytes
