@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/heal"
+	"apimemcp/internal/traffic"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
@@ -116,17 +117,18 @@ func (s *Service) callsOf(ctx context.Context, work *SiteCrawl, compiled *templa
 	if catalog.Convert(sample.Input, &typed) != nil || typed.Query == "" {
 		return nil
 	}
-	session, err := s.readingSession(ctx, work, compiled.Script, engine.SessionOptions{SessionOptions: browser.SessionOptions{Record: true}})
+	var recorder traffic.Recorder
+	session, err := s.readingSession(ctx, work, compiled.Script, engine.SessionOptions{SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}}})
 	if err != nil {
 		return nil
 	}
 	defer session.Close()
 	result := session.Run(ctx, compiled, sample)
-	traffic, err := session.Traffic(ctx)
+	exchanges, err := recorder.Exchanges(ctx)
 	if err != nil || !result.Success {
 		return nil
 	}
-	candidate, err := har.LearnOne([]har.Recording{har.FromBrowser(traffic, har.Typed{Name: "query", Value: typed.Query})}, har.Goal{Data: result.Data})
+	candidate, err := har.LearnOne([]har.Recording{traffic.Recording(exchanges, har.Typed{Name: "query", Value: typed.Query})}, har.Goal{Data: result.Data})
 	if err != nil || candidate.Source != "" || len(candidate.Logins) > 0 {
 		return nil
 	}

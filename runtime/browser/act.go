@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
@@ -17,7 +17,7 @@ import (
 
 // act does a step to its element, which for a step without selectors is the focused one or the root.
 func act(element playwright.Locator, step *template.Step, limit time.Duration) error {
-	timeout := milliseconds(limit)
+	timeout := pw.Milliseconds(limit)
 	values := step.Values
 	if values == nil {
 		values = []string{step.Value}
@@ -35,7 +35,7 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 	case template.Fill:
 		err := element.Fill(step.Value, playwright.LocatorFillOptions{Timeout: timeout})
 		// Chrome's recorder saves a choice from a list as it does typing.
-		if err != nil && strings.Contains(summarize(err), "not an <input>, <textarea> or [contenteditable]") {
+		if pw.IsNotFillable(err) {
 			return choose(element, values, timeout)
 		}
 		return err
@@ -58,7 +58,7 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 		_, err := actInPage(element, step)
 		return err
 	case template.Back, template.Forward:
-		if _, err := actInPage(element, step); !isNavigation(err) {
+		if _, err := actInPage(element, step); !pw.IsNavigation(err) {
 			return err
 		}
 		return nil
@@ -77,8 +77,8 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 func check(element playwright.Locator, step *template.Step, timeout *float64) error {
 	const firstTry = 300 * time.Millisecond
 	checked := step.Value != "false"
-	err := element.SetChecked(checked, playwright.LocatorSetCheckedOptions{Timeout: milliseconds(firstTry)})
-	if !errors.Is(err, playwright.ErrTimeout) || strings.Contains(err.Error(), script.ActionDone) {
+	err := element.SetChecked(checked, playwright.LocatorSetCheckedOptions{Timeout: pw.Milliseconds(firstTry)})
+	if !errors.Is(err, playwright.ErrTimeout) || pw.ActionDone(err) {
 		return err
 	}
 	if done, _ := actInPage(element, step); done == true {
@@ -94,16 +94,16 @@ func choose(element playwright.Locator, values []string, timeout *float64) error
 
 // actInPage takes one round trip, where Evaluate takes three.
 func actInPage(element playwright.Locator, step *template.Step) (any, error) {
-	return element.EvaluateAll("([element], step) => element && ("+script.ElementStep+")(element, JSON.parse(step))", literal(step))
+	return element.EvaluateAll("([element], step) => element && ("+script.ElementStep+")(element, JSON.parse(step))", pw.Literal(step))
 }
 
 func waitFor(element playwright.Locator, state string, limit time.Duration) error {
-	return element.WaitFor(playwright.LocatorWaitForOptions{State: new(playwright.WaitForSelectorState(state)), Timeout: milliseconds(limit)})
+	return element.WaitFor(playwright.LocatorWaitForOptions{State: new(playwright.WaitForSelectorState(state)), Timeout: pw.Milliseconds(limit)})
 }
 
 // awaitCondition takes a condition that throws for one that does not hold yet.
 func awaitCondition(ctx context.Context, matches playwright.Locator, step *template.Step, limit time.Duration) error {
-	held, err := poll(ctx, limit, func() (bool, error) {
+	held, err := pw.Poll(ctx, limit, func() (bool, error) {
 		value, _ := matches.EvaluateAll("async (elements) => Boolean(await (" + step.Condition + "\n))")
 		return value == true, nil
 	})
@@ -118,21 +118,16 @@ func (r *replay) explain(step *template.Step, err error) error {
 	if err == nil || fault.CodeOf(err) != "" {
 		return err
 	}
-	text, timedOut := err.Error(), errors.Is(err, playwright.ErrTimeout)
+	timedOut := errors.Is(err, playwright.ErrTimeout)
 	// The step was done; what follows it waits for the page that it leads to.
-	if r.closedItself(err) || (timedOut && strings.Contains(text, script.ActionDone)) {
+	if r.closedItself(err) || (timedOut && pw.ActionDone(err)) {
 		return nil
 	}
-	reason, latest := "", -1
-	for _, known := range script.ActionFailures {
-		if at := strings.LastIndex(text, known[0]); at > latest {
-			reason, latest = known[1], at
-		}
-	}
+	reason, sent := pw.ActionFailure(err)
 	switch {
 	case timedOut && step.State == "hidden":
 		return fault.New(fault.StepFailed, "The element was still visible after %v.", limitOf(step))
-	case timedOut && strings.LastIndex(text, script.ActionSent) > latest && r.job.Template.MayWrite():
+	case timedOut && sent && r.job.Template.MayWrite():
 		return fault.New(fault.OutcomeUnknown, "The page did not respond within %v. The click may have taken effect; check before running it again.", limitOf(step))
 	case timedOut:
 		return fault.New(fault.StepFailed, "%s It was tried for %v.", cmp.Or(reason, "The element was not ready."), limitOf(step))

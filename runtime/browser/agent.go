@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
@@ -38,7 +39,7 @@ func (r report) verdict() error {
 
 // check has the agent judge the page in front, once it is parsed.
 func (v *visit) check() (report, error) {
-	return v.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, literal(v.describe())) })
+	return v.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, pw.Literal(v.describe())) })
 }
 
 func (v *visit) runScript(ctx context.Context) (report, error) {
@@ -68,7 +69,7 @@ func (v *visit) callWithScript(ctx context.Context, function string, ifIdle bool
 			"visit": visit, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds(), "requestMs": v.requestTime(ctx).Milliseconds(),
 			"wait": v.wait(), "ifIdle": ifIdle, "selectors": v.job.Known.Selectors, "readsGlobals": code.ReadsGlobals, "summary": v.summary,
 		}
-		return fmt.Sprintf("%s(%s, %s)", function, code.Code, literal(job))
+		return fmt.Sprintf("%s(%s, %s)", function, code.Code, pw.Literal(job))
 	})
 	if ran.Impatient && (code.ReadsStyles || code.ReadsImages) {
 		v.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
@@ -82,7 +83,7 @@ func (v *visit) callWithScript(ctx context.Context, function string, ifIdle bool
 func (v *visit) settle(ctx context.Context) error {
 	v.doing.Store("waiting for the page to finish loading")
 	_, err := v.follow(true, func() string {
-		return fmt.Sprintf("%s.settle(%d, %s)", script.Agent, patience(ctx).Milliseconds(), literal(v.wait()))
+		return fmt.Sprintf("%s.settle(%d, %s)", script.Agent, patience(ctx).Milliseconds(), pw.Literal(v.wait()))
 	})
 	return err
 }
@@ -95,7 +96,7 @@ func (v *visit) ask(repeatable bool, expression func() string) (report, error) {
 	// The answer may be very long, so it is spared the trip through JSON.
 	reply.Answer, _ = fields["answer"].(string)
 	delete(fields, "answer")
-	err = cmp.Or(err, json.Unmarshal([]byte(literal(fields)), &reply))
+	err = cmp.Or(err, json.Unmarshal([]byte(pw.Literal(fields)), &reply))
 	if err == nil && !strings.HasPrefix(reply.URL, "http") {
 		return report{}, v.notAPage(reply.URL)
 	}
@@ -139,7 +140,7 @@ func (v *visit) describe() script.Visit {
 	if hop == nil {
 		return script.NewVisit(&v.job.Template.Settings, target, 0, nil)
 	}
-	return script.NewVisit(&v.job.Template.Settings, target, hop.Status(), headerOf(hop))
+	return script.NewVisit(&v.job.Template.Settings, target, hop.Status(), pw.HeaderOf(hop))
 }
 
 // evaluate returns the awaited value of an expression in the main frame.
@@ -149,7 +150,7 @@ func (t *tab) evaluate(expression string) (any, error) {
 		"awaitPromise":  true,
 		"returnByValue": true,
 	})
-	if isNavigation(err) {
+	if pw.IsNavigation(err) {
 		return nil, fmt.Errorf("%w: %w", errNavigated, err)
 	} else if err != nil {
 		return nil, err
@@ -163,10 +164,4 @@ func (t *tab) evaluate(expression string) (any, error) {
 		return nil, fault.New(fault.Script, "Chromium could not run the script: %s", line)
 	}
 	return result["value"], nil
-}
-
-// literal is a JavaScript expression for a value made of JSON types.
-func literal(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
 }

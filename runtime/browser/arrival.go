@@ -10,6 +10,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -89,7 +90,7 @@ func (r *replay) arrive(step *template.Step) (ready, unchanged bool, err error) 
 
 // reach waits for the tab of a step that has no element.
 func (r *replay) reach(ctx context.Context, step *template.Step) error {
-	reached, err := poll(ctx, limitOf(step), func() (bool, error) {
+	reached, err := pw.Poll(ctx, limitOf(step), func() (bool, error) {
 		ready, _, err := r.arrive(step)
 		return ready, err
 	})
@@ -121,7 +122,7 @@ func (r *replay) caughtUp(step *template.Step) (bool, error) {
 
 func (r *replay) awaitNavigation(ctx context.Context, step *template.Step) error {
 	inFrame := len(step.Frame) > 0 || (r.actor >= 0 && len(r.steps[r.actor].Frame) > 0)
-	navigated, err := poll(ctx, limitOf(step), func() (bool, error) {
+	navigated, err := pw.Poll(ctx, limitOf(step), func() (bool, error) {
 		// A page that is on its way, however slowly, holds up this call until it is there.
 		_, err := r.caughtUp(step)
 		now := r.navigations()
@@ -184,7 +185,7 @@ func redirectedFrom(hop playwright.Response) *url.URL {
 	for request.RedirectedFrom() != nil {
 		request = request.RedirectedFrom()
 	}
-	if !isRead(request) {
+	if !pw.IsRead(request) {
 		return nil
 	}
 	link, _ := web.ParseURL(request.URL())

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/script"
@@ -67,9 +68,7 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepRep
 		work.Template = &template.Template{Settings: work.Template.Settings, Steps: steps}
 		r := s.visitFor(&work).newReplay(steps)
 		r.before, r.earlier = s.before, s.steps
-		if s.playback != nil {
-			s.playback.acting.Store(true)
-		}
+		s.stepsBegun.Store(true)
 		err := r.play(ctx)
 		s.before, s.steps = r.before, s.steps+len(steps)
 		return r.completedSteps(), err
@@ -121,12 +120,12 @@ func (s *Session) EvaluateOn(ctx context.Context, selector, function string, fra
 	return s.answer(ctx, func() (any, error) {
 		answer, err := s.visit.locate(frame, selector).EvaluateAll("([element]) => element ? " + wrapped("("+function+"\n)(element)") + " : null")
 		switch {
-		case isBadSelector(err):
+		case pw.IsBadSelector(err):
 			return nil, fault.New(fault.InvalidInput, "%q is not a valid selector.", selector)
-		case isNavigation(err) || (err == nil && answer == nil):
+		case pw.IsNavigation(err) || (err == nil && answer == nil):
 			return nil, fault.New(fault.StepFailed, "No element matches %q.", selector)
 		case err != nil && s.visit.chromium.answers():
-			return nil, fault.New(fault.Script, "Chromium could not run the script: %s.", summarize(err))
+			return nil, fault.New(fault.Script, "Chromium could not run the script: %s.", pw.Summarize(err))
 		}
 		return answer, err
 	})
@@ -139,7 +138,7 @@ func wrapped(expression string) string {
 func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.RawMessage, error) {
 	return call(ctx, s, func(ctx context.Context) (json.RawMessage, error) {
 		// A promise that never settles must not keep the session's turn.
-		answer, err := await(ctx, ask)
+		answer, err := pw.Await(ctx, ask)
 		if err != nil {
 			return nil, err
 		}
@@ -152,6 +151,6 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 // Blank leaves the page, so that the next address is loaded even if it differs only in its fragment.
 func (s *Session) Blank(ctx context.Context) error {
 	return s.do(ctx, func(context.Context) error {
-		return goTo(s.visit.front().page, "about:blank")
+		return pw.GoTo(s.visit.front().page, "about:blank")
 	})
 }

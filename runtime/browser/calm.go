@@ -5,38 +5,17 @@ import (
 	"fmt"
 	"time"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
 
 const (
 	// maxPatience bounds each wait for a page that may never finish.
-	maxPatience  = 5 * time.Second
-	pollInterval = 10 * time.Millisecond
+	maxPatience = 5 * time.Second
 	// idleSliceMs is how long the agent may wait for the page before we look around again.
 	idleSliceMs = 50
 )
-
-// poll asks done, at least once, until it is true or fails or the limit has passed.
-func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
-	for deadline := time.Now().Add(limit); ; {
-		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
-			return ok, err
-		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return false, err
-		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
 
 // wait is a Wait of activity.js.
 type wait struct {
@@ -65,7 +44,7 @@ func (v *visit) act(number int) {
 // isCalm reports whether the page in front has caught up with what was done to it, and
 // so have the frames at the end of these chains of selectors.
 func (v *visit) isCalm(frames ...[]string) (bool, error) {
-	call := fmt.Sprintf("%s.idle(%d, %s)", script.Agent, idleSliceMs, literal(v.wait()))
+	call := fmt.Sprintf("%s.idle(%d, %s)", script.Agent, idleSliceMs, pw.Literal(v.wait()))
 	if idle, err := v.follow(true, func() string { return call }); idle != true {
 		return false, err
 	}
@@ -102,7 +81,7 @@ func (v *visit) catchUp(ctx context.Context) error {
 // pollPastRequests is poll, except that the limit does not end a wait for the site's answer to a request.
 func (v *visit) pollPastRequests(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
 	for wasWaiting := false; ; limit = min(time.Second, v.requestTime(ctx)) {
-		if ok, err := poll(ctx, limit, done); ok || err != nil {
+		if ok, err := pw.Poll(ctx, limit, done); ok || err != nil {
 			return ok, err
 		}
 		// After the answer comes one more round, in which the page can show it.
@@ -118,7 +97,7 @@ func (v *visit) awaitsSite(ctx context.Context) bool {
 	if v.requestTime(ctx) == 0 {
 		return false
 	}
-	outstanding, _ := v.evaluate(fmt.Sprintf("%s.outstanding(%s)", script.Agent, literal(v.wait())))
+	outstanding, _ := v.evaluate(fmt.Sprintf("%s.outstanding(%s)", script.Agent, pw.Literal(v.wait())))
 	return outstanding == "site" || (v.reading && v.needsScripts() && v.flights.loading(func(sent *flight) bool { return v.isOwnSite(sent.URL) }))
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
 )
@@ -22,18 +23,18 @@ func (t *tab) capture() *job.Capture {
 	}
 	ctx, cancel := context.WithTimeout(t.alive, captureTimeout)
 	defer cancel()
-	dom, err := await(ctx, func() (string, error) {
+	dom, err := pw.Await(ctx, func() (string, error) {
 		if err := t.stopScript(); err != nil {
 			return "", err
 		}
-		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + literal(maxCapturedChars) + ")")
+		value, err := t.evaluate("document.documentElement.outerHTML.slice(0, " + pw.Literal(maxCapturedChars) + ")")
 		text, _ := value.(string)
 		return text, err
 	})
 	if err != nil {
 		return nil
 	}
-	screenshot, _ := await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
+	screenshot, _ := pw.Await(ctx, func() ([]byte, error) { return t.photograph(Shot{}) })
 	return &job.Capture{Screenshot: screenshot, DOM: dom}
 }
 
@@ -52,7 +53,7 @@ func (t *tab) dataCalls(ctx context.Context) []job.DataCall {
 	var calls []job.DataCall
 	for _, response := range responses {
 		bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
-		body, err := await(bodyCtx, response.Body)
+		body, err := pw.Await(bodyCtx, response.Body)
 		cancel()
 		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
 			calls = append(calls, job.DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/web"
 )
 
@@ -37,7 +38,7 @@ type made struct {
 // start makes a tab and delivers it.
 func (c *chromium) start(access web.Access, pending chan<- made) error {
 	// A call that is under way when Chromium dies may never return.
-	opened, err := await(c.alive, func() (*tab, error) { return newTab(c, access) })
+	opened, err := pw.Await(c.alive, func() (*tab, error) { return newTab(c, access) })
 	pending <- made{opened, err}
 	return err
 }
@@ -93,7 +94,7 @@ func (c *chromium) replenish() {
 func (c *chromium) answers() bool {
 	ctx, cancel := context.WithTimeout(c.alive, probeTimeout)
 	defer cancel()
-	_, err := await(ctx, func() (any, error) {
+	_, err := pw.Await(ctx, func() (any, error) {
 		session, err := c.browser.NewBrowserCDPSession()
 		if err != nil {
 			return nil, err

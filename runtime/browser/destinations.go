@@ -5,6 +5,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/web"
 )
 
@@ -14,7 +15,7 @@ func (t *tab) trackDestinations() func() []string {
 	var mu sync.Mutex
 	var requests []playwright.Request
 	t.context.OnRequest(func(request playwright.Request) {
-		if loadsPage(request) {
+		if pw.LoadsPage(request) {
 			mu.Lock()
 			defer mu.Unlock()
 			requests = append(requests, request)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/template"
 )
 
@@ -65,11 +66,11 @@ func watch(browserContext playwright.BrowserContext) *events {
 		seen.mu.Lock()
 		defer seen.mu.Unlock()
 		switch {
-		case loadsPage(request):
+		case pw.LoadsPage(request):
 			latest := hop{Response: response}
 			latest.findPage()
 			seen.hops = append(seen.hops, latest)
-		case isDataCall(request) && len(seen.dataCalls) < maxDataCalls:
+		case pw.IsDataCall(request) && len(seen.dataCalls) < maxDataCalls:
 			seen.dataCalls = append(seen.dataCalls, response)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
@@ -31,14 +32,14 @@ func (v *visit) exchanges(ctx context.Context) []judge.Exchange {
 	replies := 0
 	for i, sent := range slices.Backward(log) {
 		exchanges[i] = sent.Exchange
-		if sent.response == nil || !isDataCall(sent.request) || replies == maxReplies || (sent.wentWell() && (sent.AtLoad || sent.Open)) {
+		if sent.response == nil || !pw.IsDataCall(sent.request) || replies == maxReplies || (sent.wentWell() && (sent.AtLoad || sent.Open)) {
 			continue
 		}
 		replies++
 		reading.Go(func() {
 			bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
 			defer cancel()
-			if body, err := await(bodyCtx, sent.response.Body); err == nil && json.Valid(body) {
+			if body, err := pw.Await(bodyCtx, sent.response.Body); err == nil && json.Valid(body) {
 				exchanges[i].Said = judge.Envelope(body)
 			} else if err == nil {
 				exchanges[i].Said, _ = template.JSON(string(body[:min(len(body), maxSaidBytes)]), "")
@@ -60,8 +61,8 @@ func (v *visit) evidenceOf(read report) judge.Page {
 
 // observeCalls asks the page in front what it knows of its requests. One that is going away has nothing to say.
 func (v *visit) observeCalls() judge.Observed {
-	notes, _ := v.evaluate(fmt.Sprintf("%s.notes(%s)", script.Agent, literal(v.wait())))
-	return judge.Observed{Calls: []byte(literal(notes))}
+	notes, _ := v.evaluate(fmt.Sprintf("%s.notes(%s)", script.Agent, pw.Literal(v.wait())))
+	return judge.Observed{Calls: []byte(pw.Literal(notes))}
 }
 
 var endTag = regexp.MustCompile(`(?i)</(body|html)\s*>`)
@@ -76,7 +77,7 @@ func (v *visit) checkWhole(read report) error {
 	// Chromium may have let go of a very large body, and then nothing can be told.
 	if markup, _ := hop.Body(); len(markup) == 0 || endTag.Match(markup[max(0, len(markup)-maxSaidBytes):]) || endTag.Match(markup) {
 		return nil
-	} else if isCut, err := v.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, literal(string(markup)))); isCut != true {
+	} else if isCut, err := v.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, pw.Literal(string(markup)))); isCut != true {
 		return err
 	}
 	return web.LoadError(hop.URL(), errors.New("the page breaks off in the middle"))

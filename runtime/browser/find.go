@@ -12,6 +12,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
@@ -55,7 +56,7 @@ func (r *replay) find(ctx context.Context, step *template.Step) (found string, e
 	}
 	wait := r.pollPastRequests
 	if step.TimeoutMs > 0 {
-		wait = poll
+		wait = pw.Poll
 	}
 	done, err := wait(ctx, limitOf(step), func() (bool, error) {
 		done, candidate, err := look(time.Since(began) > limitOf(step)/2)
@@ -81,9 +82,9 @@ func (r *replay) find(ctx context.Context, step *template.Step) (found string, e
 func (r *replay) countMatches(step *template.Step) ([]int, error) {
 	matches, errs := make([]int, len(step.Selectors)), make([]error, len(step.Selectors))
 	count := func(i int) {
-		if matches[i], errs[i] = r.locate(step.Frame, step.Selectors[i]).Count(); isBadSelector(errs[i]) {
+		if matches[i], errs[i] = r.locate(step.Frame, step.Selectors[i]).Count(); pw.IsBadSelector(errs[i]) {
 			matches[i], errs[i] = invalid, nil
-		} else if isNavigation(errs[i]) {
+		} else if pw.IsNavigation(errs[i]) {
 			errs[i] = nil
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
 	"apimemcp/runtime/fault"
@@ -162,14 +162,14 @@ func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOpt
 }
 
 func explainLaunch(err error) error {
-	switch text := err.Error(); {
-	case strings.Contains(text, "Executable doesn't exist"):
+	switch {
+	case pw.IsBrowserMissing(err):
 		return fault.New(fault.BrowserUnavailable, "No Chrome, Chromium or Edge was found. Install one, run `apimemcp setup`, or set %s to its path.", chrome.PathVariable)
-	case strings.Contains(text, "sandboxing failed") || strings.Contains(text, "No usable sandbox"):
+	case pw.IsSandboxFailure(err):
 		return fault.New(fault.BrowserUnavailable, "Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; "+
 			"inside a container that is already isolated, set %s=1.", chrome.NoSandboxVariable)
 	default:
-		return fault.New(fault.BrowserUnavailable, "Chromium did not start: %s. Run `apimemcp doctor`.", summarize(err))
+		return fault.New(fault.BrowserUnavailable, "Chromium did not start: %s. Run `apimemcp doctor`.", pw.Summarize(err))
 	}
 }
 
@@ -198,7 +198,7 @@ func (f *fleet) answers() bool {
 // diagnose explains an error of Playwright's that the run's own logic did not expect.
 func (p *Pool) diagnose(chromium *chromium, err error) error {
 	if chromium.answers() {
-		return fault.New(fault.BrowserUnavailable, "Chromium failed: %s.", summarize(err))
+		return fault.New(fault.BrowserUnavailable, "Chromium failed: %s.", pw.Summarize(err))
 	}
 	p.discard(chromium.fleet)
 	return fault.New(fault.BrowserUnavailable, "%w. The next run starts a new one.", errLost)

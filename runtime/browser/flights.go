@@ -9,6 +9,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/template"
 )
@@ -51,7 +52,7 @@ func (v *visit) trackRequests() *flights {
 	v.context.OnRequestFinished(func(request playwright.Request) { f.end(request, "") })
 	v.context.OnRequestFailed(func(request playwright.Request) {
 		// The page itself aborts requests, and we block those that come during a script's second run.
-		if reason := failureOf(request); reason != "net::ERR_ABORTED" && (reason != "net::ERR_BLOCKED_BY_CLIENT" || v.job.Repeat) {
+		if reason := pw.FailureOf(request); reason != pw.Aborted && (reason != pw.BlockedByClient || v.job.Repeat) {
 			f.end(request, reason)
 		} else {
 			f.end(request, "")
@@ -62,7 +63,7 @@ func (v *visit) trackRequests() *flights {
 
 func (f *flights) begin(request playwright.Request) {
 	isScript := request.ResourceType() == "script"
-	if !isScript && !isDataCall(request) && !request.IsNavigationRequest() && isRead(request) {
+	if !isScript && !pw.IsDataCall(request) && !request.IsNavigationRequest() && pw.IsRead(request) {
 		return
 	}
 	f.mu.Lock()
@@ -78,10 +79,10 @@ func (f *flights) begin(request playwright.Request) {
 		// The judge hears of a chain of redirects as one request, with the last answer.
 		sent.Exchange, f.log[at] = f.log[at].Exchange, sent
 		sent.Status, sent.Open = 0, true
-	} else if isScript || isDataCall(request) || (request.IsNavigationRequest() && !isRead(request)) {
+	} else if isScript || pw.IsDataCall(request) || (request.IsNavigationRequest() && !pw.IsRead(request)) {
 		f.keep(sent)
 	}
-	if f.pending[request] = sent; loadsPage(request) {
+	if f.pending[request] = sent; pw.LoadsPage(request) {
 		f.lastPage = time.Now()
 	}
 }
@@ -148,7 +149,7 @@ func (f *flights) markArrival() {
 // writing reports whether a write that began after the given time is unanswered.
 func (f *flights) writing(since time.Time) bool {
 	return f.has(func(sent *flight) bool {
-		return !isRead(sent.request) && sent.request.ResourceType() != "ping" && !sent.AtLoad && sent.began.After(since)
+		return !pw.IsRead(sent.request) && sent.request.ResourceType() != "ping" && !sent.AtLoad && sent.began.After(since)
 	})
 }
 
@@ -168,7 +169,7 @@ func (f *flights) busy() bool {
 	starting, lastAction := time.Since(f.lastScript) < scriptStart, f.lastAction
 	f.mu.Unlock()
 	return starting || f.has(func(sent *flight) bool {
-		isUnseen := sent.IsScript || sent.request.IsNavigationRequest() || !isRead(sent.request)
+		isUnseen := sent.IsScript || sent.request.IsNavigationRequest() || !pw.IsRead(sent.request)
 		return isUnseen && sent.request.ResourceType() != "ping" && (sent.began.After(lastAction) || time.Since(sent.began) < staleAfter)
 	})
 }

@@ -3,6 +3,7 @@ package browser
 import (
 	"net/http"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/web"
 )
 
@@ -17,10 +18,10 @@ func (v *visit) addHeaders() error {
 		return err
 	}
 	origin := web.Origin(v.job.URL)
-	intercept(devtools, func(request wireRequest) ruling {
-		onward := letThrough()
-		if target, err := web.ParseURL(request.url); err == nil && web.Origin(target) == origin {
-			onward.params["headers"] = headerEntries(request.headers, v.job.Header)
+	pw.Intercept(devtools, func(request pw.WireRequest) pw.Ruling {
+		onward := pw.LetThrough()
+		if target, err := web.ParseURL(request.URL); err == nil && web.Origin(target) == origin {
+			onward.Params["headers"] = headerEntries(request.Headers, v.job.Header)
 		}
 		return onward
 	})

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/mxschmitt/playwright-go"
 
-	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -22,9 +20,9 @@ func (v *visit) navigate(target *url.URL) error {
 	}
 	v.target = target
 	before := v.lastHop()
-	err := goTo(v.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
+	err := pw.GoTo(v.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
 	if hop := v.lastHop(); hop != before {
-		if refusal := web.CheckPage(hop.URL(), hop.Status(), headerOf(hop)); refusal != nil {
+		if refusal := web.CheckPage(hop.URL(), hop.Status(), pw.HeaderOf(hop)); refusal != nil {
 			return refusal
 		}
 		// For an error status with no body Chromium shows a page of its own, and calls that a failure.
@@ -32,18 +30,18 @@ func (v *visit) navigate(target *url.URL) error {
 			return web.StatusError(hop.URL(), hop.Status())
 		}
 	}
-	if err == nil || strings.Contains(err.Error(), "interrupted by another navigation") {
+	if err == nil || pw.IsInterrupted(err) {
 		return nil
 	}
-	if strings.Contains(err.Error(), "Download is starting") {
+	if pw.IsDownload(err) {
 		return fault.New(fault.Unsupported, "%s is a download, not a page.", web.Show(target))
 	}
-	switch reason := networkError.FindString(summarize(err)); reason {
+	switch reason := pw.NetError(pw.Summarize(err)); reason {
 	case "":
 		return err
-	case "net::ERR_UNSAFE_REDIRECT":
+	case pw.UnsafeRedirect:
 		return fault.New(fault.Denied, "%s redirects to another scheme, but only http and https URLs are followed.", web.Show(target))
-	case "net::ERR_BLOCKED_BY_CLIENT":
+	case pw.BlockedByClient:
 		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(target))
 	default:
 		return web.LoadError(target.String(), errors.New(reason))
@@ -68,8 +66,8 @@ func (v *visit) waitUntilReady(ctx context.Context) (report, error) {
 		v.waited = false
 		v.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
 		err := v.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
-		if isBadSelector(err) {
-			return checked, fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, summarize(err))
+		if pw.IsBadSelector(err) {
+			return checked, fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, pw.Summarize(err))
 		} else if err != nil {
 			return checked, err
 		}
@@ -96,7 +94,7 @@ func (v *visit) waitForLoad(ctx context.Context) error {
 	v.doing.Store("waiting for " + string(strategy))
 	options := playwright.PageWaitForLoadStateOptions{State: new(playwright.LoadState(strategy))}
 	if strategy == template.NetworkIdle {
-		options.Timeout = milliseconds(patience(ctx))
+		options.Timeout = pw.Milliseconds(patience(ctx))
 	}
 	err := v.front().page.WaitForLoadState(options)
 	if errors.Is(err, playwright.ErrTimeout) {
@@ -108,10 +106,10 @@ func (v *visit) waitForLoad(ctx context.Context) error {
 
 // noticeCutPage ends the run when a page breaks off in its body, since Chromium would never finish parsing it.
 func (t *tab) noticeCutPage(request playwright.Request) {
-	if !loadsPage(request) || request.Failure() == nil || t.events.attended.Load() {
+	if !pw.LoadsPage(request) || request.Failure() == nil || t.events.attended.Load() {
 		return
 	}
-	if cause := request.Failure().Error(); slices.Contains(chrome.CutBodyErrors, cause) {
-		t.end(web.LoadError(request.URL(), errors.New(cause)))
+	if cause := request.Failure(); pw.IsCutBody(cause) {
+		t.end(web.LoadError(request.URL(), errors.New(cause.Error())))
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -20,7 +21,7 @@ func (r *replay) typeLogin(element playwright.Locator, step *template.Step, limi
 	if err := waitFor(element, "visible", limit); err != nil {
 		return err
 	}
-	timeout := milliseconds(limit)
+	timeout := pw.Milliseconds(limit)
 	field, err := element.ElementHandle(playwright.LocatorElementHandleOptions{Timeout: timeout}) //nolint:staticcheck // See above.
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
@@ -107,8 +108,8 @@ func (l listing) findNext(ctx context.Context) (any, error) {
 			control, err = find()
 		}
 	}
-	if isBadSelector(err) {
-		return nil, fault.New(fault.InvalidInput, "The selector %q of paginate.next is not valid: %s.", l.settings.Next, summarize(err))
+	if pw.IsBadSelector(err) {
+		return nil, fault.New(fault.InvalidInput, "The selector %q of paginate.next is not valid: %s.", l.settings.Next, pw.Summarize(err))
 	}
 	return control, err
 }
@@ -177,7 +178,7 @@ func (l listing) staysCalm(busy *time.Time) (bool, error) {
 func (l listing) click(ctx context.Context, before script.Value) (page paging.Page, err error) {
 	l.doing.Store("waiting for the next page")
 	l.act(max(l.actions, len(l.job.Template.Steps)) + 1)
-	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !isNavigation(err) {
+	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !pw.IsNavigation(err) {
 		return page, err
 	}
 	if err := l.catchUp(ctx); err != nil {

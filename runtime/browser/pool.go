@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -124,7 +125,7 @@ func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 	if current == nil {
 		return nil, fault.New(fault.Cancelled, "The program is shutting down.")
 	}
-	return await(ctx, current.launch[kind])
+	return pw.Await(ctx, current.launch[kind])
 }
 
 // acquire returns a tab that no run has used. It must be given to release.

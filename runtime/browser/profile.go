@@ -2,16 +2,26 @@ package browser
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/mxschmitt/playwright-go"
 
-	"apimemcp/runtime/browser/userdata"
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
 )
+
+// Profile is a folder in which Chromium may keep what it likes.
+type Profile struct {
+	Path string
+	// Warning, if any, is the session's first.
+	Warning string
+	// InUse is the error if another Chromium has the folder.
+	InUse error
+	// Release is called once Chromium has stopped.
+	Release func()
+}
 
 // profileOptions present the same visitor as a fresh context, since a site may tie its session to the user agent.
 func profileOptions(executable string, kind mode, access web.Access) playwright.BrowserTypeLaunchPersistentContextOptions {
@@ -24,8 +34,8 @@ func profileOptions(executable string, kind mode, access web.Access) playwright.
 	}
 }
 
-// openProfile starts a Chromium of its own on a profile folder, or on a copy of it. The caller stops the tab's fleet.
-func (p *Pool) openProfile(ctx context.Context, work *job.Job, dir string) (*tab, error) {
+// openProfile starts a Chromium of its own on a profile folder. The caller stops the tab's fleet.
+func (p *Pool) openProfile(ctx context.Context, work *job.Job, open func() (Profile, error)) (*tab, error) {
 	find := chrome.Find
 	if work.Watch {
 		find = chrome.FindWindowed
@@ -34,19 +44,19 @@ func (p *Pool) openProfile(ctx context.Context, work *job.Job, dir string) (*tab
 	if err != nil {
 		return nil, err
 	}
-	folder, err := userdata.Open(dir)
+	folder, err := open()
 	if err != nil {
 		return nil, err
 	}
 	own, kind := &fleet{afterStop: sync.OnceFunc(folder.Release)}, modeOf(work)
-	opened, err := await(ctx, func() (*tab, error) {
+	opened, err := pw.Await(ctx, func() (*tab, error) {
 		running, err := own.startDriver(p.options)
 		if err != nil {
 			return nil, err
 		}
 		held, err := running.Chromium.LaunchPersistentContext(folder.Path, profileOptions(executable, kind, work.Access))
-		if err != nil && (strings.Contains(err.Error(), "ProcessSingleton") || strings.Contains(err.Error(), "already in use")) {
-			return nil, userdata.InUse(dir)
+		if pw.IsProfileInUse(err) {
+			return nil, folder.InUse
 		} else if err != nil {
 			return nil, explainLaunch(err)
 		}
@@ -59,9 +69,35 @@ func (p *Pool) openProfile(ctx context.Context, work *job.Job, dir string) (*tab
 	})
 	if err != nil {
 		own.stop()
-	} else if folder.IsCopy {
-		opened.events.warn("The profile %s is another browser's, so a copy was used and nothing is saved. "+
-			"Cookies that the system's keyring encrypted cannot be read; to stay signed in, use a connection or a session.", dir)
+	} else if folder.Warning != "" {
+		opened.events.warn("%s", folder.Warning)
 	}
 	return opened, err
+}
+
+// LaunchWindow starts a visible Chromium on the profile at dir. It has a driver of its own, which stop
+// ends, so it outlasts a pool's idle spells and crashes.
+func LaunchWindow(ctx context.Context, options Options, dir string) (_ playwright.BrowserContext, stop func(), err error) {
+	executable, err := chrome.FindWindowed(options.Executable)
+	if err != nil {
+		return nil, nil, err
+	}
+	own := &fleet{}
+	held, err := pw.Await(ctx, func() (playwright.BrowserContext, error) {
+		running, err := own.startDriver(options)
+		if err != nil {
+			return nil, err
+		}
+		launch := profileOptions(executable, mode{display: inWindow}, web.Access{})
+		launch.Viewport, launch.NoViewport = nil, new(true)
+		held, err := running.Chromium.LaunchPersistentContext(dir, launch)
+		if err != nil {
+			return nil, explainLaunch(err)
+		}
+		return held, nil
+	})
+	if err != nil {
+		own.stop()
+	}
+	return held, own.stop, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
@@ -60,7 +61,7 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) 
 		destinations = opened.trackDestinations()
 	}
 	current := newVisit(opened, work)
-	outcome, err := await(runCtx, func() (job.Outcome, error) { return current.run(runCtx) })
+	outcome, err := pw.Await(runCtx, func() (job.Outcome, error) { return current.run(runCtx) })
 	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
 	outcome.Destinations = destinations()
 	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, errCrashed) {
@@ -79,7 +80,7 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) 
 	}
 	outcome.Warnings = opened.events.takeWarnings()
 	if hop := opened.lastHop(); err != nil && hop != nil {
-		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status()), web.RetryAfter(headerOf(hop))
+		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status()), web.RetryAfter(pw.HeaderOf(hop))
 	}
 	if err != nil && work.Capture && fault.CodeOf(err) != fault.Cancelled {
 		outcome.Capture = opened.capture()

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -32,23 +32,16 @@ var (
 
 // SessionOptions add to a Job what only a session has. Every field is optional.
 type SessionOptions struct {
-	// Record keeps the pages' traffic.
-	Record bool
-	// Playback answers the page from another session's traffic, so that steps can be done again
-	// without reaching the site. Only what the page reads before the first step, and assets that the recording lacks, are fetched.
-	Playback []Exchange
-	// InitScript runs in each document, after our agent is installed and before the page's own code.
-	InitScript string
-	// Diagnose keeps the pages' console output, errors and failed requests.
-	Diagnose bool
+	// Hooks are called in order, before the first page is loaded.
+	Hooks []Hook
 	// Attended is for a window in which a person works: dialogs are theirs to answer, they may go
 	// where they like, and the session lasts until the last tab is closed.
 	Attended bool
 	// Idle closes the session when it has had no call for so long.
 	Idle time.Duration
-	// Profile is a Chromium profile folder to use in place of a fresh context. Only one that we made is written to.
-	Profile string
-	// Conceal takes secrets out of errors, warnings and diagnostics.
+	// Profile gives a folder to use in place of a fresh context.
+	Profile func() (Profile, error)
+	// Conceal takes secrets out of errors and warnings.
 	Conceal func(string) string
 }
 
@@ -62,12 +55,8 @@ type Session struct {
 	// before is that of the last call's replay, for a waitForNavigation that comes in a call of its own.
 	before        navigations
 	steps         int
+	stepsBegun    atomic.Bool
 	width, height int
-
-	network     *network
-	traffic     *traffic
-	diagnostics *diagnostics
-	playback    *playback
 
 	turn    chan struct{}
 	idle    *time.Timer
@@ -90,7 +79,7 @@ func (p *Pool) Open(ctx context.Context, work job.Job, options SessionOptions) (
 	}
 	work.Access.State = work.Access.Current()
 	open := p.open
-	if options.Profile != "" {
+	if options.Profile != nil {
 		open = func(ctx context.Context, work *job.Job) (*tab, error) {
 			return p.openProfile(ctx, work, options.Profile)
 		}
@@ -138,25 +127,8 @@ func newSession(pool *Pool, v *visit, options SessionOptions) *Session {
 
 func (s *Session) configure() error {
 	v := s.visit
-	s.network = watchNetwork(v.context)
-	if s.options.Record {
-		kept, err := keepReplies(v.tab)
-		if err != nil {
-			return err
-		}
-		s.traffic = record(s.alive, v.context, kept)
-	}
-	if s.options.Diagnose {
-		s.diagnostics = diagnose(v.context)
-	}
-	if s.options.InitScript != "" {
-		if err := v.context.AddInitScript(playwright.Script{Content: &s.options.InitScript}); err != nil {
-			return err
-		}
-	}
-	if s.options.Playback != nil {
-		s.playback = &playback{site: v.job.URL.Host, exchanges: s.options.Playback, used: map[int]bool{}}
-		if err := s.playback.start(v.tab); err != nil {
+	for _, hook := range s.options.Hooks {
+		if err := hook(s, v.first.page); err != nil {
 			return err
 		}
 	}
@@ -180,7 +152,7 @@ func (s *Session) release() {
 	if kept := v.job.Access.Kept; kept != nil {
 		v.refresh(kept, v.job.Access.State)
 	}
-	if s.options.Profile != "" {
+	if s.options.Profile != nil {
 		v.close()
 		v.chromium.fleet.stop()
 		v.free()
@@ -218,7 +190,7 @@ func call[T any](ctx context.Context, s *Session, work func(context.Context) (T,
 		s.idle.Stop()
 	}
 	finished := make(chan struct{})
-	value, err := await(ctx, func() (T, error) {
+	value, err := pw.Await(ctx, func() (T, error) {
 		defer close(finished)
 		value, err := work(ctx)
 		if refusal := s.enforcePolicy(); refusal != nil {
@@ -257,7 +229,7 @@ func (s *Session) interrupt(finished <-chan struct{}) {
 	defer s.passTurn()
 	ctx, cancel := context.WithTimeout(s.alive, abandonPatience)
 	defer cancel()
-	_, err := await(ctx, func() (any, error) {
+	_, err := pw.Await(ctx, func() (any, error) {
 		_, _ = s.visit.front().devtools.Send("Page.stopLoading", nil)
 		_ = s.visit.stopScript()
 		<-finished
@@ -298,13 +270,5 @@ func (s *Session) Warnings() []string {
 
 // State returns all cookies, and the local storage of the pages that are open.
 func (s *Session) State(ctx context.Context) (web.State, error) {
-	return call(ctx, s, func(ctx context.Context) (web.State, error) { return readState(ctx, s.visit.context) })
-}
-
-// refusal is the breach of the network policy that ended the session, after which nothing of its pages is passed on.
-func (s *Session) refusal() error {
-	if err := s.Err(); fault.CodeOf(err) == fault.Denied {
-		return err
-	}
-	return nil
+	return call(ctx, s, func(ctx context.Context) (web.State, error) { return pw.ReadState(ctx, s.visit.context) })
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -24,7 +25,7 @@ func newDesk(t *testing.T) (address string, posts *atomic.Int32) {
 		w.Header().Set("Content-Type", "text/html")
 		switch r.URL.Path {
 		case "/":
-			fmt.Fprint(w, `<title>Desk</title><input aria-label=Name><iframe srcdoc="<p>inner"></iframe><script>console.warn("careful"); null.x</script>
+			fmt.Fprint(w, `<title>Desk</title><input aria-label=Name><iframe srcdoc="<p>inner"></iframe>
 <button onclick="fetch('/api', {method: 'POST', body: document.querySelector('input').value}).then(r => r.json()).then(() => location = '/moved', () => document.title = 'refused')">Go</button>`)
 		case "/api":
 			posts.Add(1)
@@ -62,7 +63,8 @@ func open(t *testing.T, work job.Job, options browser.SessionOptions) *browser.S
 func TestSessionActsAndRecords(t *testing.T) {
 	t.Parallel()
 	address, _ := newDesk(t)
-	ctx, session := t.Context(), open(t, newJob(t, address, ""), browser.SessionOptions{Record: true, Diagnose: true})
+	var recorder traffic.Recorder
+	ctx, session := t.Context(), open(t, newJob(t, address, ""), browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}})
 	if inner := must(session.Evaluate(ctx, "document.body.innerText", "iframe")); string(inner) != `"inner"` {
 		t.Errorf("the frame has %s", inner)
 	}
@@ -70,14 +72,11 @@ func TestSessionActsAndRecords(t *testing.T) {
 	must(session.Do(ctx, template.Step{Type: template.Click, Selectors: []string{`role=button[name="Go"]`}}))
 	must(session.Do(ctx, template.Step{Type: template.WaitForNavigation}))
 	var seen []string
-	for _, e := range must(session.Traffic(ctx)) {
+	for _, e := range must(recorder.Exchanges(ctx)) {
 		seen = append(seen, fmt.Sprintf("%s %s %s [%s] %d %.15s", e.Method, strings.TrimPrefix(e.URL, address), e.RequestBody, e.RequestHeader.Get("Cookie"), e.Status, e.Body))
 	}
 	if want := []string{"GET /  [] 200 <title>Desk</ti", `POST /api ada [] 200 {"token":"abc"}`, "GET /moved  [sid=1] 302 ", "GET /home  [sid=1] 200 <h1>sid=1</h1>"}; !slices.Equal(seen, want) {
 		t.Errorf("recorded %q, want %q", seen, want)
-	}
-	if got := session.Diagnostics(); len(got) != 2 || got[0].Message != "careful" || got[1].Type != "javascript" || got[1].Line != 1 {
-		t.Errorf("diagnostics: %+v", got)
 	}
 	outcome, err := session.Run(ctx, newJob(t, address+"/home", `document.querySelector("h1").textContent`))
 	result{outcome, err}.wantData(t, `"sid=1"`)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/browser/pw"
 )
 
 // Settle waits, for five seconds at most, until the page has loaded and has stopped adding content.
@@ -22,7 +24,7 @@ func (s *Session) CatchUp(ctx context.Context) error {
 // WaitForLoad reports whether the page's load event came within the limit.
 func (s *Session) WaitForLoad(ctx context.Context, limit time.Duration) (bool, error) {
 	return call(ctx, s, func(context.Context) (bool, error) {
-		err := s.visit.front().page.WaitForLoadState(playwright.PageWaitForLoadStateOptions{Timeout: milliseconds(limit)})
+		err := s.visit.front().page.WaitForLoadState(playwright.PageWaitForLoadStateOptions{Timeout: pw.Milliseconds(limit)})
 		if errors.Is(err, playwright.ErrTimeout) {
 			return false, nil
 		}

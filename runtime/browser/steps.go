@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/template"
@@ -84,7 +85,7 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	deadline := time.Now().Add(limitOf(step))
 	switch {
 	case step.Type == template.Pause:
-		return "", sleep(ctx, time.Duration(step.DurationMs)*time.Millisecond)
+		return "", pw.Sleep(ctx, time.Duration(step.DurationMs)*time.Millisecond)
 	case step.Type == template.WaitForNavigation:
 		return "", r.awaitNavigation(ctx, step)
 	case len(step.Selectors) > 0:
@@ -131,7 +132,7 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	}
 	if err == nil && step.Dialog != "" {
 		// The page may ask its server first.
-		_, err = poll(ctx, withinRun(ctx, limit), func() (bool, error) {
+		_, err = pw.Poll(ctx, withinRun(ctx, limit), func() (bool, error) {
 			if dialog.seen.Load() {
 				return true, nil
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -75,7 +76,7 @@ func contextOptions(access web.Access) playwright.BrowserNewContextOptions {
 		Locale:          new(chrome.Locale),
 		Viewport:        &playwright.Size{Width: chrome.ViewportWidth, Height: chrome.ViewportHeight},
 		AcceptDownloads: new(false),
-		StorageState:    storageOption(access.State),
+		StorageState:    pw.StorageOption(access.State),
 	}
 	if proxy := access.Proxy; proxy != nil {
 		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy), Bypass: new(chrome.ProxyEverything)}
@@ -141,5 +142,15 @@ func (t *tab) close() {
 	defer t.end(errClosed)
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	_, _ = await(ctx, func() (any, error) { return nil, t.context.Close() })
+	_, _ = pw.Await(ctx, func() (any, error) { return nil, t.context.Close() })
+}
+
+// refresh passes on what the site changed since the tab was given the login as before. A run
+// that failed or was cancelled may have used up a token too, so this has a deadline of its own.
+func (t *tab) refresh(kept *web.Kept, before web.State) {
+	ctx, cancel := context.WithTimeout(t.chromium.alive, probeTimeout)
+	defer cancel()
+	if after, err := pw.ReadState(ctx, t.context); err == nil {
+		kept.Refresh(before, after)
+	}
 }

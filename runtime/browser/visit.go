@@ -10,6 +10,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
@@ -143,7 +144,7 @@ func (v *visit) configure() error {
 			return err
 		}
 	}
-	return setCookies(v.context, v.job.Access.State.Cookies)
+	return pw.SetCookies(v.context, v.job.Access.State.Cookies)
 }
 
 // extract runs the script once the page has caught up, and once more if it only reads and found too little.

@@ -1,11 +1,15 @@
 package browser_test
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/mxschmitt/playwright-go"
+
 	"apimemcp/internal/testsite"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
 )
@@ -21,17 +25,18 @@ func TestAttendedWindowRecordsUntilItIsClosed(t *testing.T) {
 	site.Page("/answer", "42")
 	job := newJob(t, site.Page("/person", "<p>"), "")
 	job.Watch = true
-	session := must(desktop.Open(t.Context(), job, browser.SessionOptions{Record: true, Attended: true}))
+	var recorder traffic.Recorder
+	session := must(desktop.Open(t.Context(), job, browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}, Attended: true}))
 	must(session.Navigate(t.Context(), ""))
 	must(session.Evaluate(t.Context(), `fetch("/answer").then((reply) => reply.text())`))
-	must(session.Traffic(t.Context()))
-	browser.CloseTab(session)
+	must(recorder.Exchanges(t.Context()))
+	_ = session.WithPage(t.Context(), func(_ context.Context, page playwright.Page) error { return page.Close() })
 	<-session.Done()
-	traffic := must(session.Traffic(t.Context()))
-	for _, exchange := range traffic {
+	exchanges := must(recorder.Exchanges(t.Context()))
+	for _, exchange := range exchanges {
 		if strings.HasSuffix(string(exchange.Body), "42") {
 			return
 		}
 	}
-	t.Errorf("recorded %+v", traffic)
+	t.Errorf("recorded %+v", exchanges)
 }

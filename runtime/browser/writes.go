@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/browser/pw"
 )
 
 // writeGrace is how long after a click its request may take to appear.
@@ -33,7 +35,7 @@ func (v *visit) extractWriting(ctx context.Context) (report, error) {
 	v.doing.Store("waiting for the script's requests")
 	time.Sleep(writeGrace)
 	// Even a GET may be what the script is there to send.
-	_, err = poll(ctx, patience(ctx), func() (bool, error) {
+	_, err = pw.Poll(ctx, patience(ctx), func() (bool, error) {
 		return !v.flights.has(func(sent *flight) bool { return !sent.IsScript && sent.began.After(began) }), nil
 	})
 	return ran, cmp.Or(err, v.awaitWrites(ctx, began, 0))
@@ -44,7 +46,7 @@ func (v *visit) awaitWrites(ctx context.Context, since time.Time, least time.Dur
 	if !v.job.Template.MayWrite() {
 		return nil
 	}
-	_, err := poll(ctx, max(withinRun(ctx, least), v.requestTime(ctx)), func() (bool, error) { return !v.flights.writing(since), nil })
+	_, err := pw.Poll(ctx, max(withinRun(ctx, least), v.requestTime(ctx)), func() (bool, error) { return !v.flights.writing(since), nil })
 	return err
 }
 
@@ -52,7 +54,7 @@ func (v *visit) awaitWrites(ctx context.Context, since time.Time, least time.Dur
 func (v *visit) blockWrites() error {
 	return v.context.Route("**/*", func(route playwright.Route) {
 		request := route.Request()
-		if isRead(request) {
+		if pw.IsRead(request) {
 			_ = route.Continue()
 			return
 		}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"apimemcp/runtime/browser"
@@ -56,28 +55,20 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 	return e.open(ctx, p, options.SessionOptions)
 }
 
-// Rehearsal is a session in which a template's run is gone through by hand.
-type Rehearsal struct {
-	*Session
-	// Steps have the inputs filled in, and Input is the script's argument.
-	Steps []template.Step
-	Input json.RawMessage
-	// UsesSecrets is set if the pages may be private to the caller.
-	UsesSecrets bool
-}
-
-// Rehearse is Open with the address, logins and inputs that a run of the template would have.
-func (e *Engine) Rehearse(ctx context.Context, compiled *template.Template, request Request) (*Rehearsal, error) {
+// OpenFor is Open with the address, logins and inputs that a run of the template would have.
+func (e *Engine) OpenFor(ctx context.Context, compiled *template.Template, request Request) (*Session, error) {
 	p, err := newPlan(compiled, request, e.options)
 	if err != nil {
 		return nil, err
 	}
-	session, err := e.open(ctx, p, browser.SessionOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return &Rehearsal{Session: session, Steps: p.Template.Steps, Input: p.Input, UsesSecrets: p.usesSecrets()}, nil
+	return e.open(ctx, p, browser.SessionOptions{})
 }
+
+// Job is what the session was opened for, with the inputs filled in.
+func (s *Session) Job() job.Job { return s.plan.Job }
+
+// UsesSecrets reports whether the pages may be private to the caller.
+func (s *Session) UsesSecrets() bool { return s.plan.usesSecrets() }
 
 func (e *Engine) open(ctx context.Context, p plan, options browser.SessionOptions) (*Session, error) {
 	p.fixedSettings = true

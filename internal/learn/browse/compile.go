@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/recording"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
@@ -136,8 +137,8 @@ func (l *lesson) gather(ctx context.Context) (err error) {
 	if l.data, err = l.evaluate(ctx, l.script(), l.steps.values()); err != nil {
 		return err
 	}
-	exchanges, err := l.browser.Traffic(ctx)
-	if l.traffic = har.FromBrowser(exchanges, l.typed()...); !l.goal.ReadOnly {
+	exchanges, err := l.recorder.Exchanges(ctx)
+	if l.traffic = traffic.Recording(exchanges, l.typed()...); !l.goal.ReadOnly {
 		l.writes = har.Writes(l.traffic)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -42,12 +43,13 @@ type Sessions struct {
 type Session struct {
 	id, owner string
 	// turn is held through a call, which is several of the browser's.
-	turn    sync.Mutex
-	engine  *engine.Engine
-	browser *engine.Session
-	request engine.Request
-	domain  string
-	period  period
+	turn     sync.Mutex
+	engine   *engine.Engine
+	browser  *engine.Session
+	recorder traffic.Recorder
+	request  engine.Request
+	domain   string
+	period   period
 	// cookies are those that the session was given.
 	cookies []web.Cookie
 	// statuses are those of the error pages that it met.
@@ -69,7 +71,7 @@ func (all *Sessions) Open(ctx context.Context, e *engine.Engine, owner, domain s
 	}
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	opened, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Record: true, Idle: all.idle()}})
+	opened, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{s.recorder.Attach}, Idle: all.idle()}})
 	if err != nil {
 		all.forget(s)
 		return nil, explain(err)

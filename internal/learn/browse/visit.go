@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html"
 
 	"apimemcp/compiler/har"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -41,7 +42,10 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 	// A person may take longer than any run.
 	request := visit.Request
 	request.Timeout = 0
-	s, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Record: true, Attended: visit.Watch}})
+	var network traffic.Monitor
+	var recorder traffic.Recorder
+	hooks := []browser.Hook{network.Attach, recorder.Attach}
+	s, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Hooks: hooks, Attended: visit.Watch}})
 	if err != nil {
 		return learned, explain(err)
 	}
@@ -53,7 +57,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 		stay, cancel = context.WithTimeout(ctx, visit.Timeout)
 		defer cancel()
 	}
-	warnings, err := tour(stay, s, visit)
+	warnings, err := tour(stay, s, &network, visit)
 	if err != nil {
 		return learned, explain(err)
 	}
@@ -67,18 +71,18 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 	const windUp = 15 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
 	defer cancel()
-	traffic, err := s.Traffic(ctx)
+	exchanges, err := recorder.Exchanges(ctx)
 	if err != nil {
 		return learned, explain(err)
 	}
 	warnings = append(warnings, s.Warnings()...)
-	recording := har.FromBrowser(traffic)
+	recording := traffic.Recording(exchanges)
 	if names := recorded.dropClocks(recording); names != nil {
 		warnings = append(warnings, fmt.Sprintf("The parameters %s held the present time and are left out, so that no run asks for that moment again.", strings.Join(names, ", ")))
 	}
 	learned, err = har.Learn([]har.Recording{recording}, har.Options{})
 	// A form that is sent by GET passes for a plain page, unless the learner knows what was typed.
-	if searches, none := har.Learn([]har.Recording{searchesIn(traffic)}, har.Options{}); none == nil {
+	if searches, none := har.Learn([]har.Recording{searchesIn(exchanges)}, har.Options{}); none == nil {
 		learned.Candidates, err = append(learned.Candidates, searches.Candidates...), nil
 	}
 	if err != nil {
@@ -94,7 +98,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 }
 
 // tour loads the visit's addresses. Only the first must be there.
-func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []string, err error) {
+func tour(ctx context.Context, s *engine.Session, network *traffic.Monitor, visit Visit) (warnings []string, err error) {
 	site, _ := web.ParseURL(visit.URL) // The session opened.
 	origins := []string{web.Origin(site)}
 	for i, path := range append([]string{visit.URL}, visit.Navigate...) {
@@ -109,7 +113,7 @@ func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []strin
 		case ctx.Err() != nil || s.Err() != nil:
 			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil //nolint:nilerr // What was recorded is kept.
 		}
-		shown, err := load(ctx, s, address.String(), !visit.Watch || i < len(visit.Navigate))
+		shown, err := load(ctx, s, network, address.String(), !visit.Watch || i < len(visit.Navigate))
 		// A person may end the recording before we have seen its first page load.
 		endedByPerson := visit.Watch && (ctx.Err() != nil || s.Err() != nil)
 		if i == 0 && !shown && !endedByPerson {
@@ -129,13 +133,13 @@ func tour(ctx context.Context, s *engine.Session, visit Visit) (warnings []strin
 	return warnings, nil
 }
 
-func load(ctx context.Context, s *engine.Session, address string, settle bool) (shown bool, err error) {
+func load(ctx context.Context, s *engine.Session, network *traffic.Monitor, address string, settle bool) (shown bool, err error) {
 	const limit = 45 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if shown, err = s.Navigate(ctx, address); shown && settle {
 		// An address that differs in its fragment loads no page, so only its requests tell when it is done.
-		_, waited := s.WaitForNetwork(ctx, 0, 5*time.Second)
+		_, waited := network.WaitForNetwork(ctx, 0, 5*time.Second)
 		err = cmp.Or(err, waited, s.Settle(ctx))
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -145,11 +149,11 @@ func load(ctx context.Context, s *engine.Session, address string, settle bool) (
 }
 
 // searchesIn keeps the pages that were asked for with a value for a text field of an earlier page.
-func searchesIn(traffic []browser.Exchange) har.Recording {
-	var pages []browser.Exchange
+func searchesIn(exchanges []traffic.Exchange) har.Recording {
+	var pages []traffic.Exchange
 	var typed []har.Typed
 	fields := map[string]bool{}
-	for _, e := range traffic {
+	for _, e := range exchanges {
 		address, err := web.ParseURL(e.URL)
 		if err != nil || e.Kind != "document" {
 			continue
@@ -165,7 +169,7 @@ func searchesIn(traffic []browser.Exchange) har.Recording {
 		}
 		noteTextFields(e.Body, fields)
 	}
-	return har.FromBrowser(pages, typed...)
+	return traffic.Recording(pages, typed...)
 }
 
 func noteTextFields(page []byte, names map[string]bool) {

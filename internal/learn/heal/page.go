@@ -28,10 +28,10 @@ var pageSource = sync.OnceValue(func() string { return locate.Source + locate.Bu
 // errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
 var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")
 
-// visit is one sample, gone through by hand.
-type visit struct {
+// rehearsal is one sample, gone through by hand.
+type rehearsal struct {
 	*examination
-	*engine.Rehearsal
+	*engine.Session
 	sample  int
 	guarded bool
 }
@@ -47,22 +47,22 @@ func (e *examination) visit(ctx context.Context, sample int) (answer string, err
 		compiled = new(*compiled)
 		compiled.InputSchema, request.Input = nil, nil
 	}
-	rehearsal, err := e.Engine.Rehearse(ctx, compiled, request)
+	session, err := e.Engine.OpenFor(ctx, compiled, request)
 	if err != nil {
 		return "", err
 	}
-	defer rehearsal.Close()
-	e.private = e.private || rehearsal.UsesSecrets
-	v := visit{e, rehearsal, sample, request.Repeat}
+	defer session.Close()
+	e.private = e.private || session.UsesSecrets()
+	v := rehearsal{e, session, sample, request.Repeat}
 	if answer, err = v.walk(ctx); errors.Is(err, context.DeadlineExceeded) {
 		err = fault.New(fault.Timeout, "The page was not examined within %v. Raise the template's timeoutMs if it is only slow or large.", 2*compiled.Timeout())
 	}
 	return answer, err
 }
 
-func (v visit) walk(ctx context.Context) (string, error) {
+func (v rehearsal) walk(ctx context.Context) (string, error) {
 	shown, err := v.Navigate(ctx, "")
-	if signsIn := shown && len(v.Steps) > 0 && fault.CodeOf(err) == fault.LoginRequired; err != nil && !signsIn {
+	if signsIn := shown && len(v.Job().Template.Steps) > 0 && fault.CodeOf(err) == fault.LoginRequired; err != nil && !signsIn {
 		return "", err
 	}
 	if err := v.rest(ctx); err != nil {
@@ -74,7 +74,7 @@ func (v visit) walk(ctx context.Context) (string, error) {
 	if through, err := v.doSteps(ctx); !through || v.Template.Script.Code == "" {
 		return "", err
 	}
-	if len(v.Steps) > 0 {
+	if len(v.Job().Template.Steps) > 0 {
 		if err := v.rest(ctx); err != nil {
 			return "", err
 		}
@@ -83,7 +83,7 @@ func (v visit) walk(ctx context.Context) (string, error) {
 }
 
 // rest waits for the page's styles, and for its scripts if it has any.
-func (v visit) rest(ctx context.Context) error {
+func (v rehearsal) rest(ctx context.Context) error {
 	if _, err := v.WaitForLoad(ctx, loadPatience); err != nil {
 		return err
 	}
@@ -94,17 +94,17 @@ func (v visit) rest(ctx context.Context) error {
 }
 
 // isElsewhere reports whether a probe's element is known from another sample, and so may be absent from this one.
-func (v visit) isElsewhere(p *probe) bool {
+func (v rehearsal) isElsewhere(p *probe) bool {
 	return p.Remembered != nil && p.Remembered.Sample != v.sample && p.Remembered.Sample < len(v.Samples)
 }
 
 // decides reports whether this sample's answer counts: that of the first which says something does.
-func (v visit) decides(p *probe) bool {
+func (v rehearsal) decides(p *probe) bool {
 	return !v.isElsewhere(p) && (p.result.State == unused || p.result.State == unmatched)
 }
 
 // ask is the probe as this sample's page gets it.
-func (v visit) ask(p *probe) probe {
+func (v rehearsal) ask(p *probe) probe {
 	asked := *p
 	asked.Describe = v.decides(p) && (!v.KeepKnown || p.Remembered == nil || p.Remembered.Neighbours == nil)
 	if p.result.State == mended || v.isElsewhere(p) {
@@ -113,7 +113,7 @@ func (v visit) ask(p *probe) probe {
 	return asked
 }
 
-func (v visit) note(p *probe, result examined) {
+func (v rehearsal) note(p *probe, result examined) {
 	if result.Remembered != nil {
 		result.Remembered.Sample = v.sample
 	}
@@ -122,7 +122,7 @@ func (v visit) note(p *probe, result examined) {
 	}
 }
 
-func (v visit) examineScript(ctx context.Context) (string, error) {
+func (v rehearsal) examineScript(ctx context.Context) (string, error) {
 	var probes []*probe
 	var asked []probe
 	marked := map[int]string{}
@@ -141,7 +141,7 @@ func (v visit) examineScript(ctx context.Context) (string, error) {
 	}
 	// The script comes first, so that it keeps its line numbers and has none of our names in its scope but its timer.
 	text, err := v.Evaluate(ctx, fmt.Sprintf("((timed, examine) => examine(timed))((setTimeout) => (%s), (timed) => {%s\nreturn examineScript((timer) => %s.wrapper(timed(timer), %s), %s, %d)})",
-		traced.Code, pageSource(), script.Agent, cmp.Or(string(v.Input), "{}"), literal(asked), len(asked)-len(marked)))
+		traced.Code, pageSource(), script.Agent, cmp.Or(string(v.Job().Input), "{}"), literal(asked), len(asked)-len(marked)))
 	if err != nil {
 		return "", err
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 // doSteps examines and does the steps of a template that only reads. It reports whether it came through them.
-func (v visit) doSteps(ctx context.Context) (through bool, err error) {
-	for i, step := range v.Steps {
+func (v rehearsal) doSteps(ctx context.Context) (through bool, err error) {
+	for i, step := range v.Job().Template.Steps {
 		if p := v.probeOf(i); p != nil {
 			if err := v.examineStep(ctx, p, step); err != nil {
 				return false, err
@@ -34,8 +34,8 @@ func (v visit) doSteps(ctx context.Context) (through bool, err error) {
 }
 
 // lookAtSteps examines the steps of a template that may write, without doing any, as far as the start page shows their elements.
-func (v visit) lookAtSteps(ctx context.Context) error {
-	for i, step := range v.Steps {
+func (v rehearsal) lookAtSteps(ctx context.Context) error {
+	for i, step := range v.Job().Template.Steps {
 		if p := v.probeOf(i); p != nil {
 			if err := v.examineStep(ctx, p, step); err != nil {
 				return err
@@ -57,15 +57,15 @@ func (v visit) lookAtSteps(ctx context.Context) error {
 }
 
 // probeOf is nil for a step that has no element, or waits for one to go.
-func (v visit) probeOf(step int) *probe {
+func (v rehearsal) probeOf(step int) *probe {
 	i := slices.IndexFunc(v.probes, func(p *probe) bool { return p.in == inStep && p.index == step })
-	if i < 0 || v.Steps[step].State == "hidden" {
+	if i < 0 || v.Job().Template.Steps[step].State == "hidden" {
 		return nil
 	}
 	return v.probes[i]
 }
 
-func (v visit) examineStep(ctx context.Context, p *probe, step template.Step) error {
+func (v rehearsal) examineStep(ctx context.Context, p *probe, step template.Step) error {
 	if v.sample > 0 {
 		return nil
 	}

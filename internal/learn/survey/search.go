@@ -9,10 +9,13 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
+
+	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
@@ -98,20 +101,19 @@ var errCostly = errors.New("the search makes too many calls")
 // withinCalls ends once the session's pages have made maxCalls more. Stop reports whether they have, however soon it comes.
 func withinCalls(ctx context.Context, session *engine.Session) (_ context.Context, stop func() (costly bool)) {
 	ctx, cancel := context.WithCancel(ctx)
-	limit := session.Requests().Calls + maxCalls
-	go func() {
-		for session.Requests().Calls <= limit {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(20 * time.Millisecond):
+	var calls atomic.Int64
+	// If this fails, so does the session's next call.
+	_ = session.WithPage(ctx, func(_ context.Context, page playwright.Page) error {
+		page.Context().OnRequest(func(request playwright.Request) {
+			if pw.IsDataCall(request) && calls.Add(1) > maxCalls {
+				cancel()
 			}
-		}
-		cancel()
-	}()
+		})
+		return nil
+	})
 	return ctx, func() bool {
 		cancel()
-		return session.Requests().Calls > limit
+		return calls.Load() > maxCalls
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"apimemcp/internal/read/messages"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/engine"
@@ -56,6 +57,11 @@ type camera struct {
 	// loaded is false for a document whose load event was waited for in vain.
 	loaded   bool
 	warnings []string
+
+	network     traffic.Monitor
+	diagnostics diagnostics
+	// recorder is attached only if the actions are to be played back.
+	recorder traffic.Recorder
 }
 
 func (c *camera) warn(id string, values messages.Values) {
@@ -75,7 +81,7 @@ func (c *camera) finish(ctx context.Context, width int, steps []template.Step) (
 	}
 	c.loadTime = time.Since(c.began)
 	c.log.Info("loaded", "width", width, "status", c.Page().Status, "took", c.loadTime)
-	c.RecordAssets()
+	c.recorder.KeepAssets()
 	for _, step := range steps {
 		if err := c.act(ctx, step); err != nil {
 			return nil, err
@@ -169,7 +175,7 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 	if !wanted || !c.loaded {
 		return false, nil
 	}
-	rested, err := c.WaitForNetwork(ctx, open, min(patience, c.plan.Timeout))
+	rested, err := c.network.WaitForNetwork(ctx, open, min(patience, c.plan.Timeout))
 	if err == nil && !rested {
 		c.warn("shots.restless", nil)
 	}
@@ -177,7 +183,7 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 }
 
 func (c *camera) reveal(ctx context.Context, actedOn bool) (scrolled bool, err error) {
-	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %s, %d, %t, %t)", revealScript, script.Agent, mainScroller, MaxHeight, actedOn, c.Requests().Framed))
+	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %s, %d, %t, %t)", revealScript, script.Agent, mainScroller, MaxHeight, actedOn, c.network.Requests().Framed))
 	if err != nil {
 		return false, err
 	}
@@ -239,7 +245,7 @@ func (c *camera) photograph(ctx context.Context, width int, changed bool) (*Shot
 	if len(shot.Tiles) == 0 {
 		c.warn("shots.noElementAt", messages.Values{"Selector": c.plan.Selector, "Width": width})
 	}
-	shot.FinalURL, shot.Status, shot.diagnostics = c.Location(), c.Page().Status, c.Diagnostics()
+	shot.FinalURL, shot.Status, shot.diagnostics = c.Location(), c.Page().Status, c.diagnostics.take()
 	shot.warnings, c.warnings = slices.Concat(c.warnings, c.Warnings()), nil
 	c.log.Info("photographed", "width", width, "height", shot.ActualDimensions.Height, "tiles", len(shot.Tiles))
 	return shot, nil

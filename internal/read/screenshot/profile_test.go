@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"apimemcp/internal/read/screenshot"
+	"apimemcp/internal/read/screenshot/userdata"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
-	"apimemcp/runtime/browser/userdata"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
@@ -69,7 +69,7 @@ func TestOnlyAProfileThatWeMadeIsWrittenTo(t *testing.T) {
 	})
 	t.Run("one that is open is refused", func(t *testing.T) {
 		_ = os.WriteFile(marker, nil, 0o600)
-		session, err := runs().Open(t.Context(), engine.Request{URL: address}, engine.SessionOptions{SessionOptions: browser.SessionOptions{Profile: profile}})
+		session, err := runs().Open(t.Context(), engine.Request{URL: address}, engine.SessionOptions{SessionOptions: browser.SessionOptions{Profile: screenshot.ProfileAt(profile)}})
 		if err != nil {
 			t.Fatal(err)
 		}

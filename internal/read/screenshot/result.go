@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/job"
 )
 
@@ -12,14 +11,14 @@ import (
 type Result struct {
 	Success bool `json:"success"`
 	// URL is redacted.
-	URL         string               `json:"url"`
-	Format      string               `json:"format"`
-	Timestamp   string               `json:"timestamp"`
-	DurationMs  int64                `json:"durationMs"`
-	Screenshots []*Shot              `json:"screenshots"`
-	Steps       []job.StepReport     `json:"steps,omitempty"`
-	Diagnostics []browser.Diagnostic `json:"diagnostics,omitempty"`
-	Warnings    []string             `json:"warnings,omitempty"`
+	URL         string           `json:"url"`
+	Format      string           `json:"format"`
+	Timestamp   string           `json:"timestamp"`
+	DurationMs  int64            `json:"durationMs"`
+	Screenshots []*Shot          `json:"screenshots"`
+	Steps       []job.StepReport `json:"steps,omitempty"`
+	Diagnostics []Diagnostic     `json:"diagnostics,omitempty"`
+	Warnings    []string         `json:"warnings,omitempty"`
 }
 
 // Size is in CSS pixels, which are those of the images.
@@ -40,7 +39,7 @@ type Shot struct {
 	LoadTime int64   `json:"loadTime"`
 	Tiles    []*Tile `json:"tiles"`
 
-	diagnostics []browser.Diagnostic
+	diagnostics []Diagnostic
 	warnings    []string
 }
 
@@ -59,7 +58,7 @@ type Tile struct {
 func (r *Result) gather() {
 	for _, shot := range r.Screenshots {
 		for _, diagnostic := range shot.diagnostics {
-			if len(r.Diagnostics) < 3*browser.MaxDiagnostics && !slices.ContainsFunc(r.Diagnostics, diagnostic.Like) {
+			if len(r.Diagnostics) < 3*maxDiagnostics && !slices.ContainsFunc(r.Diagnostics, diagnostic.Like) {
 				r.Diagnostics = append(r.Diagnostics, diagnostic)
 			}
 		}

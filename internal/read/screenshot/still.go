@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"apimemcp/runtime/browser"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/script"
 )
@@ -26,7 +26,7 @@ func (s *shoot) fromFewestLoads(ctx context.Context) error {
 		others.Do(func() { group.Go(func() error { return s.sideBySide(ctx, widest, s.alone) }) })
 	}
 	group.Go(func() error {
-		c, err := s.open(ctx, s.Request.Request, browser.SessionOptions{})
+		c, err := s.open(ctx, s.Request.Request, setup{})
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (c *camera) looksLively(loading context.Context) bool {
 			return false
 		case <-time.After(10 * time.Millisecond):
 		}
-		if requests := c.Requests(); requests.Scripted || requests.Framed {
+		if requests := c.network.Requests(); requests.Scripted || requests.Framed {
 			break
 		}
 	}
@@ -86,7 +86,7 @@ func (c *camera) looksLively(loading context.Context) bool {
 type stillness struct {
 	// page is empty for one that is not still to begin with.
 	page     string
-	requests browser.Requests
+	requests traffic.Requests
 }
 
 func (c *camera) stillness(ctx context.Context) (mark stillness) {
@@ -94,7 +94,7 @@ func (c *camera) stillness(ctx context.Context) (mark stillness) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	answer, _ := c.Evaluate(ctx, script.Agent+".stillness()")
-	if mark.requests = c.Requests(); mark.requests.Open == 0 && !mark.requests.Framed && c.loaded {
+	if mark.requests = c.network.Requests(); mark.requests.Open == 0 && !mark.requests.Framed && c.loaded {
 		_ = json.Unmarshal(answer, &mark.page)
 	}
 	return mark
@@ -124,7 +124,7 @@ func (c *camera) whileStill(ctx context.Context, mark stillness) (shots []*Shot,
 		if c.stillness(ctx) != mark {
 			shots = nil
 		} else {
-			shots[0].diagnostics = append(shots[0].diagnostics, c.Diagnostics()...)
+			shots[0].diagnostics = append(shots[0].diagnostics, c.diagnostics.take()...)
 			shots[0].warnings = append(shots[0].warnings, c.Warnings()...)
 		}
 		return err

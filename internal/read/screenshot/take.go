@@ -8,10 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mxschmitt/playwright-go"
 	"golang.org/x/sync/errgroup"
 
 	"apimemcp/internal/read/messages"
+	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -58,10 +61,28 @@ func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.L
 	return result, nil
 }
 
-func (s *shoot) open(ctx context.Context, request engine.Request, options browser.SessionOptions) (*camera, error) {
-	options.Diagnose, options.InitScript = true, fmt.Sprintf("(%s)(%s, %q)", watchScript, script.Agent, script.FileName)
-	session, err := s.engine.Open(ctx, request, engine.SessionOptions{SessionOptions: options, State: s.State})
-	return &camera{Session: session, plan: s.plan, log: s.log}, err
+// setup is what only some of a request's browsers have.
+type setup struct {
+	profile  string
+	record   bool
+	playback *traffic.Playback
+}
+
+func (s *shoot) open(ctx context.Context, request engine.Request, with setup) (_ *camera, err error) {
+	c := &camera{plan: s.plan, log: s.log}
+	options := browser.SessionOptions{Profile: profileAt(with.profile), Hooks: []browser.Hook{c.network.Attach, c.diagnostics.attach, installWatch}}
+	if with.record {
+		options.Hooks = append(options.Hooks, c.recorder.Attach)
+	}
+	if with.playback != nil {
+		options.Hooks = append(options.Hooks, with.playback.Attach)
+	}
+	c.Session, err = s.engine.Open(ctx, request, engine.SessionOptions{SessionOptions: options, State: s.State})
+	return c, err
+}
+
+func installWatch(_ *browser.Session, page playwright.Page) error {
+	return page.Context().AddInitScript(playwright.Script{Content: new(fmt.Sprintf("(%s)(%s, %q)", watchScript, script.Agent, script.FileName))})
 }
 
 // sideBySide takes the shots at all widths but one.
@@ -80,7 +101,7 @@ func (s *shoot) sideBySide(ctx context.Context, except int, take func(ctx contex
 }
 
 func (s *shoot) alone(ctx context.Context, width int) (*Shot, error) {
-	c, err := s.open(ctx, s.Request.Request, browser.SessionOptions{})
+	c, err := s.open(ctx, s.Request.Request, setup{})
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +111,7 @@ func (s *shoot) alone(ctx context.Context, width int) (*Shot, error) {
 
 // inOneBrowser gives use the browser whose state is the one to keep.
 func (s *shoot) inOneBrowser(ctx context.Context, record bool, use func(context.Context, *camera) error) error {
-	c, err := s.open(ctx, s.Request.Request, browser.SessionOptions{Profile: s.Profile, Record: record})
+	c, err := s.open(ctx, s.Request.Request, setup{profile: s.Profile, record: record})
 	if err != nil {
 		return err
 	}
@@ -126,13 +147,16 @@ func (s *shoot) afterActions(ctx context.Context, c *camera) (err error) {
 		return err
 	}
 	s.result.Steps = c.done
-	traffic, err := c.Traffic(ctx)
+	if len(s.Widths) == 1 {
+		return nil
+	}
+	recorded, err := c.recorder.Exchanges(ctx)
 	if err != nil {
 		return err
 	}
 	// A profile cannot be put back as it was before the actions.
 	if s.Profile == "" {
-		_ = s.sideBySide(ctx, widest, func(ctx context.Context, width int) (*Shot, error) { return s.actOut(ctx, width, traffic), nil })
+		_ = s.sideBySide(ctx, widest, func(ctx context.Context, width int) (*Shot, error) { return s.actOut(ctx, width, recorded), nil })
 	}
 	for i, width := range s.Widths {
 		if shots[i] != nil {
@@ -147,20 +171,21 @@ func (s *shoot) afterActions(ctx context.Context, c *camera) (err error) {
 }
 
 // actOut returns nil if the page does not go the recorded way at this width.
-func (s *shoot) actOut(ctx context.Context, width int, traffic []browser.Exchange) *Shot {
+func (s *shoot) actOut(ctx context.Context, width int, recorded []traffic.Exchange) *Shot {
 	request := s.Request.Request
 	request.Watch = false
-	c, err := s.open(ctx, request, browser.SessionOptions{Playback: traffic})
+	playback := traffic.NewPlayback(request.URL, recorded)
+	c, err := s.open(ctx, request, setup{playback: playback})
 	if err != nil {
 		return nil
 	}
 	defer c.Close()
 	shot, err := c.visit(ctx, width, s.steps)
-	if err != nil || c.Departed() {
-		s.log.Info("the actions could not be acted out", "width", width, "error", err, "departed", c.Departed())
+	if err != nil || playback.Departed() {
+		s.log.Info("the actions could not be acted out", "width", width, "error", err, "departed", playback.Departed())
 		return nil
 	}
 	// What playback withholds from trackers is no fault of the page's.
-	shot.diagnostics = slices.DeleteFunc(shot.diagnostics, func(d browser.Diagnostic) bool { return d.Message == "net::ERR_BLOCKED_BY_CLIENT" })
+	shot.diagnostics = slices.DeleteFunc(shot.diagnostics, func(d Diagnostic) bool { return d.Message == pw.BlockedByClient })
 	return shot
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/home"
 	"apimemcp/runtime/logins"
@@ -148,7 +147,7 @@ func (m *Manager) open(ctx context.Context, wanted logins.Connection) error {
 
 // window is an open one.
 type window struct {
-	*browser.Window
+	*chromium
 	manager    *Manager
 	id, domain string
 	// seen is what it held at the last export. Only changes are exported, or they would undo those of runs.
@@ -171,7 +170,7 @@ func (m *Manager) show(ctx context.Context, wanted logins.Connection) (*window, 
 	if sealed != nil {
 		w.seen = sealed.State
 	}
-	if w.Window, err = browser.OpenWindow(ctx, m.Browser, dir, w.seen, address); err != nil {
+	if w.chromium, err = openChromium(ctx, m.Browser, dir, w.seen, address); err != nil {
 		return nil, err
 	}
 	err = m.Store.Connections.Update(wanted.ID, func(sealed *logins.Connection) *logins.Connection {

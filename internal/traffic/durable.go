@@ -1,4 +1,4 @@
-package browser
+package traffic
 
 import (
 	"encoding/base64"
@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/browser/pw"
 )
 
 // durable has Chromium keep the first tab's replies outside its renderer. Playwright cannot read
@@ -18,18 +20,18 @@ type durable struct {
 	ids map[string][]string
 }
 
-func keepReplies(t *tab) (*durable, error) {
-	devtools, err := t.context.NewCDPSession(t.first.page)
+func keepReplies(page playwright.Page) (*durable, error) {
+	devtools, err := page.Context().NewCDPSession(page)
 	if err != nil {
 		return nil, err
 	}
 	d := &durable{devtools: devtools, ids: map[string][]string{}}
 	devtools.On("Network.requestWillBeSent", func(event map[string]any) {
-		request := requestOf(event)
+		request := pw.RequestOf(event)
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if key := request.method + " " + request.url; len(d.ids) < MaxExchanges && len(d.ids[key]) < MaxExchanges {
-			d.ids[key] = append(d.ids[key], request.id)
+		if key := request.Method + " " + request.URL; len(d.ids) < MaxExchanges && len(d.ids[key]) < MaxExchanges {
+			d.ids[key] = append(d.ids[key], request.ID)
 		}
 	})
 	_, err = devtools.Send("Network.enable", map[string]any{"enableDurableMessages": true, "maxTotalBufferSize": 4 * MaxRecordedBody, "maxResourceBufferSize": MaxRecordedBody})

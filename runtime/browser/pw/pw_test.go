@@ -1,4 +1,4 @@
-package browser
+package pw
 
 import (
 	"errors"
@@ -15,8 +15,8 @@ func (closingPage) Goto(string, ...playwright.PageGotoOptions) (playwright.Respo
 }
 
 func TestAPageThatClosesAsItLoadsIsAnError(t *testing.T) {
-	_, awaited := await(t.Context(), func() (playwright.Response, error) { return closingPage{}.Goto("") })
-	for _, err := range []error{goTo(closingPage{}, ""), awaited} {
+	_, awaited := Await(t.Context(), func() (playwright.Response, error) { return closingPage{}.Goto("") })
+	for _, err := range []error{GoTo(closingPage{}, ""), awaited} {
 		if !errors.Is(err, playwright.ErrTargetClosed) {
 			t.Error(err)
 		}

@@ -1,4 +1,4 @@
-package browser
+package traffic
 
 import (
 	"cmp"
@@ -11,56 +11,68 @@ import (
 	"sync/atomic"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/web"
 )
 
-// playback stands in for the site, with the replies that it gave to another session.
-type playback struct {
+// Playback stands in for the site, with the replies that it gave to another session, so that steps can be
+// done again. Only what the page reads before the first step, and assets that the recording lacks, are fetched.
+type Playback struct {
 	site      string
 	exchanges []Exchange
-	// acting is set from the first step on. departed is set once the page has needed what it cannot have.
-	acting, departed atomic.Bool
+	session   *browser.Session
+	departed  atomic.Bool
 
 	mu   sync.Mutex
 	used map[int]bool
 }
 
-// Departed reports whether a page under Playback asked for something that was withheld, and so may
-// not show what it would have.
-func (s *Session) Departed() bool {
-	return s.playback != nil && s.playback.departed.Load()
+// NewPlayback is for one session on the site at address.
+func NewPlayback(address string, exchanges []Exchange) *Playback {
+	p := &Playback{exchanges: exchanges, used: map[int]bool{}}
+	if site, err := web.ParseURL(address); err == nil {
+		p.site = site.Host
+	}
+	return p
 }
 
-// start answers over DevTools, which unlike Playwright's routes sees each hop of a redirect. It
+// Departed reports whether the page asked for something that was withheld, and so may not show what it would have.
+func (p *Playback) Departed() bool { return p.departed.Load() }
+
+// Attach is a browser.Hook. It answers over DevTools, which unlike Playwright's routes sees each hop of a redirect. It
 // covers one page, so the other ways out are shut.
-func (p *playback) start(t *tab) error {
-	devtools, err := t.context.NewCDPSession(t.first.page)
+func (p *Playback) Attach(s *browser.Session, page playwright.Page) error {
+	p.session = s
+	devtools, err := page.Context().NewCDPSession(page)
 	if err != nil {
 		return err
 	}
-	intercept(devtools, p.answer)
+	pw.Intercept(devtools, p.answer)
 	_, err = devtools.Send("Fetch.enable", nil)
 	return cmp.Or(err,
-		t.context.RouteWebSocket("**/*", func(playwright.WebSocketRoute) { p.departed.Store(true) }),
-		t.context.Route("**/*", func(route playwright.Route) {
+		page.Context().RouteWebSocket("**/*", func(playwright.WebSocketRoute) { p.departed.Store(true) }),
+		page.Context().Route("**/*", func(route playwright.Route) {
 			request := route.Request()
 			frame := request.Frame()
-			inPage := frame != nil && frame.Page() == t.first.page
-			mayAct := !isRead(request) || (p.acting.Load() && isDataCall(request))
+			inPage := frame != nil && frame.Page() == page
+			mayAct := !pw.IsRead(request) || (p.session.StepsBegun() && pw.IsDataCall(request))
 			if inPage && (frame.ParentFrame() == nil || !mayAct) {
 				_ = route.Continue()
 				return
 			}
-			p.withhold(request.URL(), loadsPage(request))
+			p.withhold(request.URL(), pw.LoadsPage(request))
 			_ = route.Abort("blockedbyclient")
 		}))
 }
 
-func (p *playback) answer(request wireRequest) ruling {
-	method, address, kind := request.method, request.url, request.kind
-	if recorded := p.find(method, address, request.body); recorded != nil {
+func (p *Playback) answer(request pw.WireRequest) pw.Ruling {
+	method, address, kind := request.Method, request.URL, request.Kind
+	if recorded := p.find(method, address, request.Body); recorded != nil {
 		return fulfilment(recorded)
 	}
-	mayFetch := !p.acting.Load()
+	mayFetch := !p.session.StepsBegun()
 	if kind == "Media" {
 		mayFetch = true
 	} else if !mayFetch && isAsset(strings.ToLower(kind)) {
@@ -72,12 +84,12 @@ func (p *playback) answer(request wireRequest) ruling {
 		mayFetch = mayFetch && (kind != "Script" || !strings.Contains(address, "?"))
 	}
 	if (method == http.MethodGet || method == http.MethodHead) && mayFetch {
-		return letThrough()
+		return pw.LetThrough()
 	}
 	if kind != "Ping" && kind != "Other" {
 		p.withhold(address, kind == "Document" || isAsset(strings.ToLower(kind)))
 	}
-	return block()
+	return pw.Block()
 }
 
 func isAsset(kind string) bool {
@@ -86,7 +98,7 @@ func isAsset(kind string) bool {
 
 // findAsset keeps an action that is sent as a request for an image, or the like, from being sent
 // again. Such a one is known by a reply that is no picture to look at, and may differ by a nonce.
-func (p *playback) findAsset(address string) (standIn *Exchange, mayFetch bool) {
+func (p *Playback) findAsset(address string) (standIn *Exchange, mayFetch bool) {
 	mayFetch = true
 	path, _, _ := strings.Cut(address, "?")
 	for i := range p.exchanges {
@@ -121,7 +133,7 @@ func (e *Exchange) isSignal() bool {
 }
 
 // withhold takes a data call to another host for a tracker's, unless that host has answered the page with data.
-func (p *playback) withhold(address string, needed bool) {
+func (p *Playback) withhold(address string, needed bool) {
 	host := hostOf(address)
 	if needed || host == p.site || slices.ContainsFunc(p.exchanges, func(e Exchange) bool { return len(e.Body) > 0 && !e.afterStep && hostOf(e.URL) == host }) {
 		p.departed.Store(true)
@@ -136,7 +148,7 @@ func hostOf(address string) string {
 }
 
 // find gives replies in their recorded order. What a step sends may differ by a nonce or a time.
-func (p *playback) find(method, address, body string) *Exchange {
+func (p *Playback) find(method, address, body string) *Exchange {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	similar := -1
@@ -149,7 +161,7 @@ func (p *playback) find(method, address, body string) *Exchange {
 			p.used[i] = true
 			return e
 		}
-		if similar < 0 && p.acting.Load() {
+		if similar < 0 && p.session.StepsBegun() {
 			similar = i
 		}
 	}
@@ -160,7 +172,7 @@ func (p *playback) find(method, address, body string) *Exchange {
 	return &p.exchanges[similar]
 }
 
-func fulfilment(e *Exchange) ruling {
+func fulfilment(e *Exchange) pw.Ruling {
 	headers := []any{}
 	for name, values := range e.Header {
 		for _, value := range values {
@@ -169,5 +181,5 @@ func fulfilment(e *Exchange) ruling {
 			}
 		}
 	}
-	return ruling{"Fetch.fulfillRequest", map[string]any{"responseCode": e.Status, "responseHeaders": headers, "body": base64.StdEncoding.EncodeToString(e.Body)}}
+	return pw.Ruling{Command: "Fetch.fulfillRequest", Params: map[string]any{"responseCode": e.Status, "responseHeaders": headers, "body": base64.StdEncoding.EncodeToString(e.Body)}}
 }

@@ -1,9 +1,8 @@
-package browser
+package pw
 
 import (
 	"context"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -15,7 +14,7 @@ import (
 // lastExpiry, the end of the year 9999, is the latest that Playwright accepts.
 const lastExpiry = 253402300799
 
-func setCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
+func SetCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
 	var converted []playwright.OptionalCookie
 	for _, cookie := range cookies {
 		next := playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, Domain: &cookie.Domain, Path: &cookie.Path, Secure: &cookie.Secure, HttpOnly: &cookie.HTTPOnly}
@@ -34,14 +33,14 @@ func setCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
 		return nil
 	}
 	err := holder.AddCookies(converted)
-	if err != nil && strings.Contains(err.Error(), "Invalid cookie") {
+	if isInvalidCookie(err) {
 		return fault.New(fault.InvalidInput, "Chromium refused the cookies. Check their domains and paths.")
 	}
 	return err
 }
 
-// storageOption gives a new context the state's local storage, which cannot be added later.
-func storageOption(state web.State) *playwright.OptionalStorageState {
+// StorageOption gives a new context the state's local storage, which cannot be added later.
+func StorageOption(state web.State) *playwright.OptionalStorageState {
 	if len(state.Origins) == 0 {
 		return nil
 	}
@@ -59,23 +58,13 @@ func storageOption(state web.State) *playwright.OptionalStorageState {
 // storagePatience bounds the wait for a page that is busy or shows a dialog.
 const storagePatience = 2 * time.Second
 
-// readState returns all cookies, and the local storage of the pages that are open.
-func readState(ctx context.Context, holder playwright.BrowserContext) (state web.State, err error) {
+// ReadState returns all cookies, and the local storage of the pages that are open.
+func ReadState(ctx context.Context, holder playwright.BrowserContext) (state web.State, err error) {
 	brief, cancel := context.WithTimeout(ctx, storagePatience)
 	defer cancel()
-	state.Origins, _ = await(brief, func() ([]web.Storage, error) { return readStorage(holder), nil })
-	state.Cookies, err = await(ctx, func() ([]web.Cookie, error) { return readCookies(holder) })
+	state.Origins, _ = Await(brief, func() ([]web.Storage, error) { return readStorage(holder), nil })
+	state.Cookies, err = Await(ctx, func() ([]web.Cookie, error) { return readCookies(holder) })
 	return state, err
-}
-
-// refresh passes on what the site changed since the tab was given the login as before. A run
-// that failed or was cancelled may have used up a token too, so this has a deadline of its own.
-func (t *tab) refresh(kept *web.Kept, before web.State) {
-	ctx, cancel := context.WithTimeout(t.chromium.alive, probeTimeout)
-	defer cancel()
-	if after, err := readState(ctx, t.context); err == nil {
-		kept.Refresh(before, after)
-	}
 }
 
 func readCookies(holder playwright.BrowserContext) ([]web.Cookie, error) {

@@ -1,20 +1,21 @@
-package browser
+package screenshot
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/template"
 )
 
 const (
-	// MaxDiagnostics limits what a session keeps of each level.
-	MaxDiagnostics = 50
+	// maxDiagnostics limits what a session keeps of each level.
+	maxDiagnostics = 50
 	// A message is cut only after its secrets are concealed, since half of one would not be recognised.
 	maxKeptChars, maxShownChars = 20_000, 500
 )
@@ -42,17 +43,21 @@ func (d Diagnostic) Like(other Diagnostic) bool {
 	return d == other
 }
 
+// diagnostics keeps the console output, errors and failed requests of a session's pages.
 type diagnostics struct {
+	session *browser.Session
+
 	mu      sync.Mutex
 	list    []Diagnostic
 	byLevel map[string]int
 }
 
-func diagnose(browserContext playwright.BrowserContext) *diagnostics {
-	d := &diagnostics{byLevel: map[string]int{}}
+func (d *diagnostics) attach(s *browser.Session, page playwright.Page) error {
+	d.session, d.byLevel = s, map[string]int{}
+	browserContext := page.Context()
 	browserContext.OnConsole(d.console)
 	browserContext.OnWebError(func(thrown playwright.WebError) {
-		entry := Diagnostic{Type: "javascript", Level: "error", Message: summarize(thrown.Error())}
+		entry := Diagnostic{Type: "javascript", Level: "error", Message: pw.Summarize(thrown.Error())}
 		if at := thrown.Location(); at != nil && at.URL != "" {
 			entry.Source, entry.Line, entry.Column = at.URL, at.Line+1, at.Column+1
 		}
@@ -65,16 +70,16 @@ func diagnose(browserContext playwright.BrowserContext) *diagnostics {
 	})
 	browserContext.OnRequestFailed(func(request playwright.Request) {
 		// A page aborts the requests that it no longer needs.
-		if reason := failureOf(request); reason != "" && reason != "net::ERR_ABORTED" {
+		if reason := pw.FailureOf(request); reason != "" && reason != pw.Aborted {
 			d.add(Diagnostic{Type: "network", Level: "error", Message: reason, URL: request.URL()})
 		}
 	})
-	return d
+	return nil
 }
 
 func (d *diagnostics) console(message playwright.ConsoleMessage) {
 	entry := Diagnostic{Type: "console", Level: "info", Message: message.Text()}
-	if strings.HasPrefix(entry.Message, "Failed to load resource") {
+	if pw.LogsFailedLoad(entry.Message) {
 		return
 	}
 	switch message.Type() {
@@ -83,8 +88,7 @@ func (d *diagnostics) console(message playwright.ConsoleMessage) {
 	case "warning":
 		entry.Level = "warning"
 	}
-	signs := []string{"CORS policy", "Content Security Policy", "Mixed Content"}
-	if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(entry.Message, sign) }) {
+	if pw.LogsSecurity(entry.Message) {
 		entry.Type = "security"
 	}
 	if at := message.Location(); at != nil && at.URL != "" {
@@ -97,16 +101,15 @@ func (d *diagnostics) add(entry Diagnostic) {
 	entry.Message, entry.Timestamp = fmt.Sprintf("%.*s", maxKeptChars, entry.Message), template.Timestamp(time.Now())
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.byLevel[entry.Level] < MaxDiagnostics && !slices.ContainsFunc(d.list, entry.Like) {
+	if d.byLevel[entry.Level] < maxDiagnostics && !slices.ContainsFunc(d.list, entry.Like) {
 		d.byLevel[entry.Level]++
 		d.list = append(d.list, entry)
 	}
 }
 
-// Diagnostics returns, without repeats or secrets, those since it was last asked. It needs the option Diagnose.
-func (s *Session) Diagnostics() []Diagnostic {
-	d := s.diagnostics
-	if d == nil || s.refusal() != nil {
+// take returns, without repeats or secrets, those since it was last asked.
+func (d *diagnostics) take() []Diagnostic {
+	if d.session.Refusal() != nil {
 		return nil
 	}
 	d.mu.Lock()
@@ -114,7 +117,7 @@ func (s *Session) Diagnostics() []Diagnostic {
 	d.list = nil
 	clear(d.byLevel)
 	d.mu.Unlock()
-	show := func(text string) string { return fmt.Sprintf("%.*s", maxShownChars, s.options.Conceal(text)) }
+	show := func(text string) string { return fmt.Sprintf("%.*s", maxShownChars, d.session.Scrub(text)) }
 	for i := range list {
 		entry := &list[i]
 		entry.Message, entry.Source, entry.URL = show(entry.Message), show(template.RedactURL(entry.Source)), show(template.RedactURL(entry.URL))

@@ -1,4 +1,0 @@
-package browser
-
-// CloseTab closes the tab in front, as a person would.
-func CloseTab(s *Session) { _ = s.visit.front().page.Close() }
