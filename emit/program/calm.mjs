@@ -9,7 +9,7 @@ export const MAX_PATIENCE_MS = 5000;
 /** How long a script that has arrived may take to begin running. */
 const SCRIPT_START_MS = 35;
 
-/** @param {{began: number}} flight An older one may well hang. */
+/** @param {{began: number}} entry An older one may well hang. */
 export const isRecent = ({ began }) => performance.now() - began < 2000;
 /** @param {Request} request */
 export const isRead = (request) => ["GET", "HEAD"].includes(request.method());
@@ -31,13 +31,13 @@ export async function poll(limitMs, done) {
   return true;
 }
 
-/** @typedef {Exchange & {request: Request, response?: import("playwright").Response, began: number}} Flight */
+/** @typedef {Exchange & {request: Request, response?: import("playwright").Response, began: number}} LoggedRequest */
 
 /** The requests of all of a run's pages and frames that its data or an action may depend on. */
-export class Flights {
-  /** @type {Set<Flight>} Those that are unanswered, and the scripts that are incomplete. */
+export class RequestLog {
+  /** @type {Set<LoggedRequest>} Those that are unanswered, and the scripts that are incomplete. */
   pending = new Set();
-  /** @type {Flight[]} */
+  /** @type {LoggedRequest[]} */
   log = [];
   /** The number of the last one. */
   action = 0;
@@ -47,25 +47,25 @@ export class Flights {
 
   /** @param {import("playwright").BrowserContext} context */
   constructor(context) {
-    /** @type {WeakMap<Request, Flight>} */
-    const flights = new WeakMap();
+    /** @type {WeakMap<Request, LoggedRequest>} */
+    const entries = new WeakMap();
     context.on("request", (request) => {
       const [isScript, isPage, framed] = [request.resourceType() === "script", request.isNavigationRequest(), Boolean(frameOf(request)?.parentFrame())];
       if (!isScript && !isDataCall(request) && !isPage && isRead(request)) return;
       // The judge hears of a chain of redirects as one request, with the last answer.
-      const first = flights.get(request.redirectedFrom() ?? request);
+      const first = entries.get(request.redirectedFrom() ?? request);
       const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
-      const flight = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
-      flights.set(request, Object.assign(flight, { request, open: true, status: undefined }));
-      this.pending.add(flight);
-      if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(flight);
+      const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
+      entries.set(request, Object.assign(entry, { request, open: true, status: undefined }));
+      this.pending.add(entry);
+      if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(entry);
       if (isPage && !framed) this.lastPage = performance.now();
     });
-    const update = (/** @type {Request} */ request, /** @type {Partial<Flight>} */ change) => {
-      const flight = flights.get(request);
-      if (flight?.request !== request) return;
-      if (!Object.assign(flight, change).isScript || !flight.open) this.pending.delete(flight);
-      if (flight.isScript && !flight.open) this.lastScript = performance.now();
+    const update = (/** @type {Request} */ request, /** @type {Partial<LoggedRequest>} */ change) => {
+      const entry = entries.get(request);
+      if (entry?.request !== request) return;
+      if (!Object.assign(entry, change).isScript || !entry.open) this.pending.delete(entry);
+      if (entry.isScript && !entry.open) this.lastScript = performance.now();
     };
     context.on("response", (response) => update(response.request(), { response, status: response.status() }));
     context.on("requestfinished", (request) => update(request, { open: false }));
@@ -79,7 +79,7 @@ export class Flights {
     Object.assign(this, { action, lastAction: performance.now() });
   }
 
-  /** @param {(flight: Flight) => unknown} matches */
+  /** @param {(entry: LoggedRequest) => unknown} matches */
   has(matches) {
     return [...this.pending].some(matches);
   }
@@ -89,25 +89,25 @@ export class Flights {
     return this.has(({ request, began, atLoad }) => !isRead(request) && request.resourceType() !== "ping" && !atLoad && began > since);
   }
 
-  /** @param {(flight: Flight) => boolean} counts Whether a script of the current page is on its way, or has just come. */
+  /** @param {(entry: LoggedRequest) => boolean} counts Whether a script of the current page is on its way, or has just come. */
   isLoading(counts) {
-    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((flight) => flight.isScript && !flight.elsewhere && flight.began > this.lastPage && counts(flight));
+    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry));
   }
 
   /** Whether the page is waiting for something that its agent does not know of, or for a write, which may outlive its document. */
   isBusy() {
-    const isUnseen = (/** @type {Flight} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
-    return this.isLoading(() => false) || this.has((flight) => isUnseen(flight) && (flight.began > this.lastAction || isRecent(flight)));
+    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
+    return this.isLoading(() => false) || this.has((entry) => isUnseen(entry) && (entry.began > this.lastAction || isRecent(entry)));
   }
 
   /** @returns {Promise<Exchange[]>} With the replies to the last few that failed or followed an action. */
   async exchanges() {
-    const wentWell = (/** @type {Flight} */ { status = 500, error }) => status < 400 && !error;
-    const log = this.log.filter((flight) => !flight.isScript || !wentWell(flight));
-    const telling = log.filter((flight) => flight.response && isDataCall(flight.request) && !(wentWell(flight) && (flight.atLoad || flight.open)));
-    const read = async (/** @type {Flight} */ flight) => {
-      flight.said = await Promise.race([flight.response?.text().catch(() => undefined), timers.setTimeout(500)]);
-      flight.said = await Promise.resolve(flight.said).then(JSON.parse).catch(() => flight.said);
+    const wentWell = (/** @type {LoggedRequest} */ { status = 500, error }) => status < 400 && !error;
+    const log = this.log.filter((entry) => !entry.isScript || !wentWell(entry));
+    const telling = log.filter((entry) => entry.response && isDataCall(entry.request) && !(wentWell(entry) && (entry.atLoad || entry.open)));
+    const read = async (/** @type {LoggedRequest} */ entry) => {
+      entry.said = await Promise.race([entry.response?.text().catch(() => undefined), timers.setTimeout(500)]);
+      entry.said = await Promise.resolve(entry.said).then(JSON.parse).catch(() => entry.said);
     };
     await Promise.all(telling.slice(-4).map(read));
     return log;

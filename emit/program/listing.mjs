@@ -84,7 +84,7 @@ class Listing {
   }
 
   markTurn() {
-    this.visit.flights.markAction(Math.max(this.visit.flights.action, this.visit.options.steps.length) + 1);
+    this.visit.requests.markAction(Math.max(this.visit.requests.action, this.visit.options.steps.length) + 1);
   }
 
   /** @returns {Promise<string | boolean>} The link's address, true for something to click, false for no next page. */
@@ -119,7 +119,7 @@ class Listing {
     const { visit } = this;
     this.hasLeftFirst = true;
     visit.progress.doing = `loading ${show(target)}`;
-    visit.flights.markAction(visit.flights.action);
+    visit.requests.markAction(visit.requests.action);
     await visit.navigate(target);
     await this.tab.checkHops();
     // The page is judged against the host that we came from, so that no link leads off the site.

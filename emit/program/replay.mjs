@@ -65,7 +65,7 @@ class Replay {
     this.before = { ...this.tabs.count };
     this.visit.target = undefined;
     this.visit.progress.started = true;
-    this.visit.flights.markAction(index + 1);
+    this.visit.requests.markAction(index + 1);
     const dialog = (this.tab.expected = step.dialog ? { accept: step.dialog === "accept", text: step.dialogText, seen: false } : undefined);
     if (step.type === "navigate") {
       await this.visit.navigate(resolveLink(step.url ?? "", this.visit.here));
@@ -237,7 +237,7 @@ class Replay {
   async finish(began) {
     const { visit } = this;
     const last = { ...this.steps[this.steps.length - 1] };
-    const writing = () => visit.flights.isWriting(began);
+    const writing = () => visit.requests.isWriting(began);
     const settled = async () => {
       const { tabs } = this.tabs.count;
       // A tab that the last step opens, or leaves by closing its own, takes the place of the step's.

@@ -1,5 +1,5 @@
 import timers from "node:timers/promises";
-import { Flights, IDLE_SLICE_MS, isRecent, MAX_PATIENCE_MS, poll } from "./calm.mjs";
+import { RequestLog, IDLE_SLICE_MS, isRecent, MAX_PATIENCE_MS, poll } from "./calm.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { known, parts, script, shared, template } from "./generated.mjs";
 import { isOnSite } from "./options.mjs";
@@ -49,7 +49,7 @@ export class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    this.flights = new Flights(tab.page.context());
+    this.requests = new RequestLog(tab.page.context());
     this.known = options.domainMatched ? known : {};
     /** Until when a request to the site is waited for, leaving time for the script. */
     this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);
@@ -60,11 +60,11 @@ export class PageVisit {
   }
 
   async run() {
-    const { progress, flights } = this;
+    const { progress, requests } = this;
     progress.doing = "loading the page";
     try {
       await (parts.replay?.(this) ?? this.navigate(this.options.url));
-      for (const flight of flights.log) flight.elsewhere ||= flight.began < flights.lastPage;
+      for (const entry of requests.log) entry.elsewhere ||= entry.began < requests.lastPage;
       Object.assign(this, { reading: true, summary: { always: Boolean(this.options.maxPages) } });
       if (parts.paginate) return await parts.paginate(this);
       const report = await this.read();
@@ -72,7 +72,7 @@ export class PageVisit {
       return parseAnswer(report.answer);
     } finally {
       // A static template runs none of the page's code.
-      if (template.engine !== "static") progress.evidence.requests = await flights.exchanges();
+      if (template.engine !== "static") progress.evidence.requests = await requests.exchanges();
     }
   }
 
@@ -189,19 +189,19 @@ export class PageVisit {
     await this.check();
     await this.prepare();
     const began = performance.now();
-    this.flights.markAction(this.flights.action + 1);
+    this.requests.markAction(this.requests.action + 1);
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
     // Even a GET may be what the script is there to send.
-    await poll(this.patienceMs(), () => !this.flights.has((flight) => !flight.isScript && flight.began > began));
+    await poll(this.patienceMs(), () => !this.requests.has((entry) => !entry.isScript && entry.began > began));
     await this.awaitWrites(began);
     return report;
   }
 
   /** @param {number} since */
   async awaitWrites(since) {
-    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.flights.isWriting(since));
+    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.requests.isWriting(since));
   }
 
   runScript() {
@@ -231,7 +231,7 @@ export class PageVisit {
   }
 
   get isPassive() {
-    return this.reading && this.flights.action === 0;
+    return this.reading && this.requests.action === 0;
   }
 
   /** The JSON of the agent's Wait. */
@@ -242,7 +242,7 @@ export class PageVisit {
   /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
   lacksScript(ownOnly) {
     const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
-    return (this.thorough || this.known.activity?.load !== "ignored") && this.flights.isLoading((flight) => isOwn(new URL(flight.url)) || (!ownOnly && isRecent(flight)));
+    return (this.thorough || this.known.activity?.load !== "ignored") && this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)));
   }
 
   /**
@@ -258,7 +258,7 @@ export class PageVisit {
       // An error means that the frame is changing its document.
       if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
     }
-    return !(this.isPassive ? this.lacksScript(false) : this.flights.isBusy());
+    return !(this.isPassive ? this.lacksScript(false) : this.requests.isBusy());
   }
 
   catchUp() {

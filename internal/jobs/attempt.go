@@ -45,12 +45,12 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	}
 	s = s.For(s.As(shared.Caller))
 	carried := shared.Logins
-	if carried.Lender = s.Logins; s.isFleet() {
-		loans, err := s.loans(ctx, shared.Vault)
+	if carried.Connections = s.Logins; s.isFleet() {
+		copies, err := s.sharedConnections(ctx, shared.Vault)
 		if err != nil {
 			return nil, draft, err
 		}
-		carried.Lender = loans.Borrow(ctx)
+		carried.Connections = copies.ForRun(ctx)
 	}
 	request := shared.Request
 	request.RunID, request.URL, request.Input = task.ID, own.URL, nil

@@ -9,44 +9,44 @@ import (
 	"apimemcp/internal/jobs/queue"
 )
 
-// lenderState holds the name under which a vault lends its connections, once it has lent one.
-const lenderState = "lender"
+// vaultNameState holds the name under which a vault shares its connections, once it has shared one.
+const vaultNameState = "lender"
 
 // isFleet is set if workers may share nothing with us but the database and the vault's key.
 func (s *Service) isFleet() bool { return s.Config.DatabaseURL != "" }
 
-func (s *Service) loans(ctx context.Context, vault string) (queue.Loans, error) {
+func (s *Service) sharedConnections(ctx context.Context, vault string) (queue.SharedConnections, error) {
 	db, err := s.database.Open(ctx)
-	return queue.Loans{DB: db, Codec: s.queueing.codec, Vault: vault}, err
+	return queue.SharedConnections{DB: db, Codec: s.queueing.codec, Vault: vault}, err
 }
 
-// lend lets a fleet use one of the caller's connections, and returns the name of the lender.
-func (s *Service) lend(ctx context.Context, connection string) (vault string, err error) {
-	err = s.Private.UpdateState(lenderState, &vault, func() error {
+// shareConnection lets a fleet use one of the caller's connections, and returns the name of their vault.
+func (s *Service) shareConnection(ctx context.Context, connection string) (vault string, err error) {
+	err = s.Private.UpdateState(vaultNameState, &vault, func() error {
 		vault = cmp.Or(vault, rand.Text())
 		return nil
 	})
 	if err != nil {
 		return "", err
 	}
-	loans, err := s.loans(ctx, vault)
+	copies, err := s.sharedConnections(ctx, vault)
 	if err != nil {
 		return "", err
 	}
-	return vault, loans.Lend(ctx, connection, s.Logins)
+	return vault, copies.Share(ctx, connection, s.Logins)
 }
 
 // SyncConnections brings the caller's connections and a fleet's copies of them together.
 func (s *Service) SyncConnections(ctx context.Context) {
 	var vault string
-	if !s.isFleet() || s.Private.ReadState(lenderState, &vault) != nil || vault == "" {
+	if !s.isFleet() || s.Private.ReadState(vaultNameState, &vault) != nil || vault == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	loans, err := s.loans(ctx, vault)
+	copies, err := s.sharedConnections(ctx, vault)
 	if err == nil {
-		err = loans.Settle(ctx, s.Logins)
+		err = copies.Sync(ctx, s.Logins)
 	}
 	if err != nil {
 		s.Log.Warn("could not share the app connections with the workers", "error", err)

@@ -17,6 +17,6 @@ func (s *Service) IsFleet() bool                                       { return 
 func (s *Service) Database() *database.Source                          { return s.database }
 func (s *Service) Keeper() *schedule.Keeper                            { return s.schedules }
 func (s *Service) StartBackground(ctx context.Context) *sync.WaitGroup { return s.startBackground(ctx) }
-func (s *Service) WorkQueue(ctx context.Context, options queue.Shift) error {
+func (s *Service) WorkQueue(ctx context.Context, options queue.WorkerOptions) error {
 	return s.workQueue(ctx, options)
 }

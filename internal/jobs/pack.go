@@ -20,7 +20,7 @@ type sharedPart struct {
 	Caller  access.Caller
 	Request engine.Request
 	Logins  logins.Carried
-	// Vault names the lender of the request's connection, unless the workers share the workspace.
+	// Vault names the vault of the request's connection, unless the workers share the workspace.
 	Vault string `json:",omitempty"`
 	// Folder is where the relative paths of uploads start.
 	Folder string `json:",omitempty"`
@@ -120,7 +120,7 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 		return job, err
 	}
 	if request.Connection != "" && p.isFleet() {
-		if shared.Vault, err = p.lend(ctx, request.Connection); err != nil {
+		if shared.Vault, err = p.shareConnection(ctx, request.Connection); err != nil {
 			return job, err
 		}
 	}

@@ -54,7 +54,7 @@ func (f *fixture) startWorker(worker *app.App) (stop func()) {
 	ctx, cancel := context.WithCancel(f.T.Context())
 	var working sync.WaitGroup
 	working.Go(func() {
-		if err := worker.Jobs.WorkQueue(ctx, queue.Shift{Concurrency: 4}); err != nil && !errors.Is(err, context.Canceled) {
+		if err := worker.Jobs.WorkQueue(ctx, queue.WorkerOptions{Concurrency: 4}); err != nil && !errors.Is(err, context.Canceled) {
 			f.T.Error(err)
 		}
 	})

@@ -123,10 +123,10 @@ func TestScheduledRunsAreKeptAndTheirChangesSent(t *testing.T) {
 	f.Register("teas", "JSON.parse("+testsite.OutScript+")", object{"engine": "static"})
 	user := f.As(access.Caller{EndUser: "u1"})
 	id := f.schedule(user, schedule.Spec{TargetURL: f.Site.URL + "/teas", Select: []string{"[].{name,price}"}, NotifyURL: f.Site.URL + "/hook/hunter2"}).ID
-	shift := startScheduledWorker(f)
+	scheduled := startScheduledWorker(f)
 	for _, text := range []string{`[{"name":"A","price":4,"ad":1}]`, `[{"ad":2,"price":4,"name":"A"}]`, `[]`, `[{"name":"A","price":5}]`} {
 		page.Store(text)
-		if report := shift.nextDay(user); (report.State == runs.Failed) != (text == "[]") {
+		if report := scheduled.nextDay(user); (report.State == runs.Failed) != (text == "[]") {
 			t.Errorf("%s: %s %s", text, report.State, report.Error)
 		}
 	}
@@ -148,7 +148,7 @@ func TestAnEntryThatCannotRunFailsEachFiring(t *testing.T) {
 	f.schedule(f.App, schedule.Spec{TemplateID: "search", TargetURL: f.Site.URL, Input: []byte(`{"q":"tea"}`)})
 	file := filepath.Join(f.Workspace.Root(), schedule.FilePath)
 	text, _ := os.ReadFile(file)
-	shift := startScheduledWorker(f)
+	scheduled := startScheduledWorker(f)
 	for _, edit := range []struct {
 		old, now string
 		want     fault.Code
@@ -156,7 +156,7 @@ func TestAnEntryThatCannotRunFailsEachFiring(t *testing.T) {
 		if err := os.WriteFile(file, []byte(strings.Replace(string(text), edit.old, edit.now, 1)), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if report := shift.nextDay(f.App); report.ErrorCode != edit.want {
+		if report := scheduled.nextDay(f.App); report.ErrorCode != edit.want {
 			t.Errorf("%+v", report.Result)
 		}
 	}
@@ -178,10 +178,10 @@ func TestAWorkerWithAnEmptyFolderFiresTheLatestTemplate(t *testing.T) {
 	author.Register("me", testsite.OutScript, object{"engine": "static"})
 	saveCookies("sid=one")
 	author.schedule(author.App, schedule.Spec{TemplateID: "me", TargetURL: author.Site.URL + "/me", UseSavedCookies: new(true)})
-	shift := startScheduledWorker(worker)
+	scheduled := startScheduledWorker(worker)
 	gives := func(want string) {
 		t.Helper()
-		if report := shift.nextDay(author.App); string(report.Data)+string(report.ErrorCode) != want {
+		if report := scheduled.nextDay(author.App); string(report.Data)+string(report.ErrorCode) != want {
 			t.Errorf("got %+v, want %s", report.Result, want)
 		}
 	}
@@ -222,9 +222,9 @@ func TestAScheduleSignsInWithAConnection(t *testing.T) {
 			t.Fatal(err)
 		}
 		f.schedule(f.App, schedule.Spec{TemplateID: "title", TargetURL: f.Site.URL + "/me", ConnectionID: "club"})
-		shift := startScheduledWorker(&fixture{&apptest.Fixture{App: f.newWorker(), T: t}})
-		wantText(t, shift.nextDay(f.App), `"data":"sid=first"`)
-		wantText(t, shift.nextDay(f.App), `"data":"sid=rotated"`)
+		scheduled := startScheduledWorker(&fixture{&apptest.Fixture{App: f.newWorker(), T: t}})
+		wantText(t, scheduled.nextDay(f.App), `"data":"sid=first"`)
+		wantText(t, scheduled.nextDay(f.App), `"data":"sid=rotated"`)
 	})
 }
 

@@ -24,7 +24,7 @@ func (s *Service) Work(ctx context.Context, concurrency int) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer s.startBackground(ctx).Wait()
 	defer stop()
-	if err := s.workQueue(ctx, queue.Shift{Concurrency: concurrency, Grace: workerGrace}); !errors.Is(err, context.Canceled) {
+	if err := s.workQueue(ctx, queue.WorkerOptions{Concurrency: concurrency, Grace: workerGrace}); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
@@ -42,7 +42,7 @@ func (s *Service) WorkOnDemand(ctx context.Context) {
 		}
 		busy, err := s.hasQueuedRuns(ctx)
 		if busy {
-			err = s.workQueue(ctx, queue.Shift{Concurrency: batch.DefaultConcurrency, Grace: serverGrace, LeaveIdle: true})
+			err = s.workQueue(ctx, queue.WorkerOptions{Concurrency: batch.DefaultConcurrency, Grace: serverGrace, LeaveIdle: true})
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			s.Log.Warn("cannot work the queue", "error", err)
@@ -73,11 +73,11 @@ func (s *Service) keepPruning(ctx context.Context) {
 	}
 }
 
-func (s *Service) workQueue(ctx context.Context, shift queue.Shift) error {
+func (s *Service) workQueue(ctx context.Context, options queue.WorkerOptions) error {
 	q, err := s.openQueue(ctx)
 	if err != nil {
 		return err
 	}
-	shift.Run, shift.OnEnd = s.runTask, s.schedules.Ended
-	return q.Work(ctx, shift)
+	options.Run, options.OnEnd = s.runTask, s.schedules.Ended
+	return q.Work(ctx, options)
 }

@@ -102,7 +102,7 @@ func (s *Service) checkNewID(id string, mayExist bool) error {
 }
 
 // LearnVisit records a visit's traffic and stores a template for each operation in it.
-func (s *Service) LearnVisit(ctx context.Context, visit browse.Visit, how Adoption) (*Adopted, error) {
+func (s *Service) LearnVisit(ctx context.Context, visit browse.Tour, how Adoption) (*Adopted, error) {
 	// A person's clicks are not spent on what could not be stored.
 	_, done, err := s.Destination(how)
 	if done(); err != nil {

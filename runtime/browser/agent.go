@@ -38,59 +38,59 @@ func (r report) verdict() error {
 }
 
 // check has the agent judge the page in front, once it is parsed.
-func (v *visit) check() (report, error) {
-	return v.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, pw.Literal(v.describe())) })
+func (p *pageRun) check() (report, error) {
+	return p.ask(true, func() string { return fmt.Sprintf("%s.check(%s)", script.Agent, pw.Literal(p.describe())) })
 }
 
-func (v *visit) runScript(ctx context.Context) (report, error) {
-	return v.callWithScript(ctx, script.Agent+".run", false)
+func (p *pageRun) runScript(ctx context.Context) (report, error) {
+	return p.callWithScript(ctx, script.Agent+".run", false)
 }
 
 // callWithScript calls a function of the page's that takes the script and a Job of page.js.
-func (v *visit) callWithScript(ctx context.Context, function string, ifIdle bool) (report, error) {
-	code := v.job.Template.Script
+func (p *pageRun) callWithScript(ctx context.Context, function string, ifIdle bool) (report, error) {
+	code := p.job.Template.Script
 	needs := ""
 	switch {
 	case code.ReadsImages:
 		needs = "load"
-	case code.ReadsStyles || interacts(v.job):
+	case code.ReadsStyles || interacts(p.job):
 		needs = "styles"
 	}
-	input := v.job.Input
+	input := p.job.Input
 	if input == nil {
 		input = json.RawMessage("{}")
 	}
-	v.doing.Store("running the script")
-	v.started.Store(true)
-	ran, err := v.ask(v.mayRepeatScript(), func() string {
-		visit := v.describe()
-		visit.Doubt = v.job.Doubt
+	p.doing.Store("running the script")
+	p.started.Store(true)
+	ran, err := p.ask(p.mayRepeatScript(), func() string {
+		described := p.describe()
+		described.Doubt = p.job.Doubt
 		job := map[string]any{
-			"visit": visit, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds(), "requestMs": v.requestTime(ctx).Milliseconds(),
-			"wait": v.wait(), "ifIdle": ifIdle, "selectors": v.job.Known.Selectors, "readsGlobals": code.ReadsGlobals, "summary": v.summary,
+			"visit": described, "input": input, "needs": needs, "patienceMs": patience(ctx).Milliseconds(), "requestMs": p.requestTime(ctx).Milliseconds(),
+			"wait": p.wait(), "ifIdle": ifIdle, "selectors": p.job.Known.Selectors, "readsGlobals": code.ReadsGlobals, "summary": p.summary,
 		}
 		return fmt.Sprintf("%s(%s, %s)", function, code.Code, pw.Literal(job))
 	})
 	if ran.Impatient && (code.ReadsStyles || code.ReadsImages) {
-		v.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
+		p.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
 	}
 	if err == nil {
-		err = v.checkWhole(ran)
+		err = p.checkWhole(ran)
 	}
 	return ran, err
 }
 
-func (v *visit) settle(ctx context.Context) error {
-	v.doing.Store("waiting for the page to finish loading")
-	_, err := v.follow(true, func() string {
-		return fmt.Sprintf("%s.settle(%d, %s)", script.Agent, patience(ctx).Milliseconds(), pw.Literal(v.wait()))
+func (p *pageRun) settle(ctx context.Context) error {
+	p.doing.Store("waiting for the page to finish loading")
+	_, err := p.follow(true, func() string {
+		return fmt.Sprintf("%s.settle(%d, %s)", script.Agent, patience(ctx).Milliseconds(), pw.Literal(p.wait()))
 	})
 	return err
 }
 
 // ask is follow for the agent's methods that return a report.
-func (v *visit) ask(repeatable bool, expression func() string) (report, error) {
-	value, err := v.follow(repeatable, expression)
+func (p *pageRun) ask(repeatable bool, expression func() string) (report, error) {
+	value, err := p.follow(repeatable, expression)
 	fields, _ := value.(map[string]any)
 	var reply report
 	// The answer may be very long, so it is spared the trip through JSON.
@@ -98,49 +98,49 @@ func (v *visit) ask(repeatable bool, expression func() string) (report, error) {
 	delete(fields, "answer")
 	err = cmp.Or(err, json.Unmarshal([]byte(pw.Literal(fields)), &reply))
 	if err == nil && !strings.HasPrefix(reply.URL, "http") {
-		return report{}, v.notAPage(reply.URL)
+		return report{}, p.notAPage(reply.URL)
 	}
 	return reply, err
 }
 
 // notAPage explains why the page in front shows something that no server sent.
-func (v *visit) notAPage(address string) error {
+func (p *pageRun) notAPage(address string) error {
 	if !strings.HasPrefix(address, "chrome-error:") {
 		return fault.New(fault.Denied, "The page went to an address that is not http or https.")
 	}
-	if hop := v.lastHop(); hop != nil && hop.Status() >= 400 {
+	if hop := p.lastHop(); hop != nil && hop.Status() >= 400 {
 		return web.StatusError(hop.URL(), hop.Status())
 	}
-	return fault.New(fault.Network, "%s sent the browser on to a page that could not be loaded.", web.Show(v.job.URL))
+	return fault.New(fault.Network, "%s sent the browser on to a page that could not be loaded.", web.Show(p.job.URL))
 }
 
 // follow evaluates an expression, in the next document too if the page replaces itself meanwhile.
-func (v *visit) follow(repeatable bool, expression func() string) (any, error) {
+func (p *pageRun) follow(repeatable bool, expression func() string) (any, error) {
 	for range maxScriptRedirects {
-		value, err := v.evaluate(expression())
+		value, err := p.evaluate(expression())
 		if !errors.Is(err, errNavigated) {
 			return value, err
 		}
-		if !v.chromium.answers() {
+		if !p.chromium.answers() {
 			return nil, err
 		}
 		if !repeatable {
 			return nil, fault.New(fault.OutcomeUnknown, "The page navigated away before the script returned. What it did may have taken effect; check before running it again.")
 		}
 	}
-	return nil, fault.New(fault.Network, "%s keeps replacing itself with another page.", web.Show(v.job.URL))
+	return nil, fault.New(fault.Network, "%s keeps replacing itself with another page.", web.Show(p.job.URL))
 }
 
-func (v *visit) describe() script.Visit {
-	target, hop := v.target, v.lastHop()
+func (p *pageRun) describe() script.Visit {
+	target, hop := p.target, p.lastHop()
 	if target == nil {
-		here, _ := web.ParseURL(v.front().page.URL())
-		target = cmp.Or(here, v.job.URL)
+		here, _ := web.ParseURL(p.front().page.URL())
+		target = cmp.Or(here, p.job.URL)
 	}
 	if hop == nil {
-		return script.NewVisit(&v.job.Template.Settings, target, 0, nil)
+		return script.NewVisit(&p.job.Template.Settings, target, 0, nil)
 	}
-	return script.NewVisit(&v.job.Template.Settings, target, hop.Status(), pw.HeaderOf(hop))
+	return script.NewVisit(&p.job.Template.Settings, target, hop.Status(), pw.HeaderOf(hop))
 }
 
 // evaluate returns the awaited value of an expression in the main frame.

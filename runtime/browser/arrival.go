@@ -144,7 +144,7 @@ func (r *replay) awaitNavigation(ctx context.Context, step *template.Step) error
 // finish leaves the tab in front that the script is for, with the steps' requests answered.
 func (r *replay) finish(ctx context.Context, began time.Time) error {
 	last := r.steps[len(r.steps)-1]
-	writing := func() bool { return r.flights.writing(began) }
+	writing := func() bool { return r.requests.writing(began) }
 	settled := func() (bool, error) {
 		// A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
 		tabs := r.navigations().tabs

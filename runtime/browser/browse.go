@@ -22,8 +22,8 @@ type Page struct {
 
 // Page returns the tab in front, as the last call left it or the page has since changed it.
 func (s *Session) Page() Page {
-	page := Page{URL: s.visit.front().page.URL()}
-	if hop := s.visit.lastHop(); hop != nil {
+	page := Page{URL: s.current.front().page.URL()}
+	if hop := s.current.lastHop(); hop != nil {
 		page.Status = hop.Status()
 	}
 	return page
@@ -33,14 +33,14 @@ func (s *Session) Page() Page {
 // returns once the page is parsed. An error page, a sign-in form, a bot check or another domain
 // is an error; shown then says that the page is there all the same, to be looked at or acted on.
 func (s *Session) Navigate(ctx context.Context, address string) (shown bool, err error) {
-	target := s.visit.job.URL
+	target := s.current.job.URL
 	if address != "" {
 		if target, err = web.Resolve(target, address); err != nil {
 			return false, err
 		}
 	}
 	return call(ctx, s, func(context.Context) (bool, error) {
-		r := s.visit.newReplay(nil)
+		r := s.current.newReplay(nil)
 		if _, err := r.bringToFront(nil); err != nil {
 			return false, err
 		}
@@ -64,9 +64,9 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepRep
 		return nil, nil
 	}
 	return call(ctx, s, func(ctx context.Context) ([]job.StepReport, error) {
-		work := *s.visit.job
+		work := *s.current.job
 		work.Template = &template.Template{Settings: work.Template.Settings, Steps: steps}
-		r := s.visitFor(&work).newReplay(steps)
+		r := s.runFor(&work).newReplay(steps)
 		r.before, r.earlier = s.before, s.steps
 		s.stepsBegun.Store(true)
 		err := r.play(ctx)
@@ -75,10 +75,10 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepRep
 	})
 }
 
-// visitFor is a course of its own through the session's tab.
-func (s *Session) visitFor(work *job.Job) *visit {
-	v := s.visit
-	return &visit{tab: v.tab, job: work, policy: v.policy, flights: v.flights, followed: v.followed, lasting: true}
+// runFor is a course of its own through the session's tab.
+func (s *Session) runFor(work *job.Job) *pageRun {
+	p := s.current
+	return &pageRun{tab: p.tab, job: work, policy: p.policy, requests: p.requests, followed: p.followed, lasting: true}
 }
 
 // Run runs a template in the first tab, after closing the others. It has the session's cookies,
@@ -87,20 +87,20 @@ func (s *Session) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 	if work.Template.Allowlist != nil {
 		return job.Outcome{}, fault.New(fault.Denied, "A registry template runs only in a browser of its own.")
 	}
-	work.Repeat = s.visit.job.Repeat
-	v := s.visitFor(&work)
+	work.Repeat = s.current.job.Repeat
+	p := s.runFor(&work)
 	outcome, err := call(ctx, s, func(ctx context.Context) (job.Outcome, error) {
-		for _, page := range v.events.keepFirstPage() {
+		for _, page := range p.events.keepFirstPage() {
 			_ = page.Close()
 		}
-		v.inFront.Store(v.first)
-		v.flights.restart()
-		v.doing.Store("loading the page")
-		outcome, err := v.produce(ctx)
-		s.before = v.followed.navigations()
+		p.inFront.Store(p.first)
+		p.requests.restart()
+		p.doing.Store("loading the page")
+		outcome, err := p.produce(ctx)
+		s.before = p.followed.navigations()
 		return outcome, err
 	})
-	outcome.Started, outcome.Stage, outcome.Steps, outcome.Warnings = v.started.Load(), v.stage(), v.completedSteps(), s.Warnings()
+	outcome.Started, outcome.Stage, outcome.Steps, outcome.Warnings = p.started.Load(), p.stage(), p.completedSteps(), s.Warnings()
 	return outcome, err
 }
 
@@ -111,20 +111,20 @@ func (s *Session) Evaluate(ctx context.Context, expression string, frame ...stri
 		return s.EvaluateOn(ctx, ":root", "() => ("+expression+"\n)", frame...)
 	}
 	return s.answer(ctx, func() (any, error) {
-		return s.visit.follow(true, func() string { return wrapped(expression) })
+		return s.current.follow(true, func() string { return wrapped(expression) })
 	})
 }
 
 // EvaluateOn is Evaluate for a function, which is given the first element that a selector matches now.
 func (s *Session) EvaluateOn(ctx context.Context, selector, function string, frame ...string) (json.RawMessage, error) {
 	return s.answer(ctx, func() (any, error) {
-		answer, err := s.visit.locate(frame, selector).EvaluateAll("([element]) => element ? " + wrapped("("+function+"\n)(element)") + " : null")
+		answer, err := s.current.locate(frame, selector).EvaluateAll("([element]) => element ? " + wrapped("("+function+"\n)(element)") + " : null")
 		switch {
 		case pw.IsBadSelector(err):
 			return nil, fault.New(fault.InvalidInput, "%q is not a valid selector.", selector)
 		case pw.IsNavigation(err) || (err == nil && answer == nil):
 			return nil, fault.New(fault.StepFailed, "No element matches %q.", selector)
-		case err != nil && s.visit.chromium.answers():
+		case err != nil && s.current.chromium.answers():
 			return nil, fault.New(fault.Script, "Chromium could not run the script: %s.", pw.Summarize(err))
 		}
 		return answer, err
@@ -151,6 +151,6 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 // Blank leaves the page, so that the next address is loaded even if it differs only in its fragment.
 func (s *Session) Blank(ctx context.Context) error {
 	return s.do(ctx, func(context.Context) error {
-		return pw.GoTo(s.visit.front().page, "about:blank")
+		return pw.GoTo(s.current.front().page, "about:blank")
 	})
 }

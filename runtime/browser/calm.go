@@ -26,26 +26,26 @@ type wait struct {
 	Thorough bool                     `json:"thorough"`
 }
 
-func (v *visit) wait() wait {
-	return wait{Domain: v.job.Template.Domain, Roles: v.job.Known.Activity, Passive: v.isPassive(), Reads: v.reading, Thorough: v.thorough}
+func (p *pageRun) wait() wait {
+	return wait{Domain: p.job.Template.Domain, Roles: p.job.Known.Activity, Passive: p.isPassive(), Reads: p.reading, Thorough: p.thorough}
 }
 
 // isPassive reports whether nothing has been done to the page.
-func (v *visit) isPassive() bool {
-	return v.reading && v.actions == 0
+func (p *pageRun) isPassive() bool {
+	return p.reading && p.actions == 0
 }
 
 // act is called just before something is done to the page. Steps go by their own numbers.
-func (v *visit) act(number int) {
-	v.actions = number
-	v.flights.markAction(number)
+func (p *pageRun) act(number int) {
+	p.actions = number
+	p.requests.markAction(number)
 }
 
 // isCalm reports whether the page in front has caught up with what was done to it, and
 // so have the frames at the end of these chains of selectors.
-func (v *visit) isCalm(frames ...[]string) (bool, error) {
-	call := fmt.Sprintf("%s.idle(%d, %s)", script.Agent, idleSliceMs, pw.Literal(v.wait()))
-	if idle, err := v.follow(true, func() string { return call }); idle != true {
+func (p *pageRun) isCalm(frames ...[]string) (bool, error) {
+	call := fmt.Sprintf("%s.idle(%d, %s)", script.Agent, idleSliceMs, pw.Literal(p.wait()))
+	if idle, err := p.follow(true, func() string { return call }); idle != true {
 		return false, err
 	}
 	for _, frame := range frames {
@@ -53,39 +53,39 @@ func (v *visit) isCalm(frames ...[]string) (bool, error) {
 			continue
 		}
 		// An error means that the frame is changing its document.
-		if idle, _ := v.locate(frame, ":root").EvaluateAll("(roots) => roots.length === 0 || " + call); idle != true {
+		if idle, _ := p.locate(frame, ":root").EvaluateAll("(roots) => roots.length === 0 || " + call); idle != true {
 			return false, nil
 		}
 	}
-	return !v.isLoading(), nil
+	return !p.isLoading(), nil
 }
 
 // isLoading reports whether the page is waiting for something that its agent cannot see.
-func (v *visit) isLoading() bool {
-	if !v.isPassive() {
-		return v.flights.busy()
+func (p *pageRun) isLoading() bool {
+	if !p.isPassive() {
+		return p.requests.busy()
 	}
-	return v.needsScripts() && v.flights.loading(func(sent *flight) bool { return v.isOwnSite(sent.URL) || time.Since(sent.began) < staleAfter })
+	return p.needsScripts() && p.requests.loading(func(sent *loggedRequest) bool { return p.isOwnSite(sent.URL) || time.Since(sent.began) < staleAfter })
 }
 
-func (v *visit) needsScripts() bool {
-	return v.thorough || v.job.Known.Activity["load"] != template.Ignored
+func (p *pageRun) needsScripts() bool {
+	return p.thorough || p.job.Known.Activity["load"] != template.Ignored
 }
 
 // catchUp waits for a calm page.
-func (v *visit) catchUp(ctx context.Context) error {
-	_, err := v.pollPastRequests(ctx, patience(ctx), func() (bool, error) { return v.isCalm() })
+func (p *pageRun) catchUp(ctx context.Context) error {
+	_, err := p.pollPastRequests(ctx, patience(ctx), func() (bool, error) { return p.isCalm() })
 	return err
 }
 
 // pollPastRequests is poll, except that the limit does not end a wait for the site's answer to a request.
-func (v *visit) pollPastRequests(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
-	for wasWaiting := false; ; limit = min(time.Second, v.requestTime(ctx)) {
+func (p *pageRun) pollPastRequests(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
+	for wasWaiting := false; ; limit = min(time.Second, p.requestTime(ctx)) {
 		if ok, err := pw.Poll(ctx, limit, done); ok || err != nil {
 			return ok, err
 		}
 		// After the answer comes one more round, in which the page can show it.
-		isWaiting := v.awaitsSite(ctx)
+		isWaiting := p.awaitsSite(ctx)
 		if !isWaiting && !wasWaiting {
 			return false, nil
 		}
@@ -93,23 +93,23 @@ func (v *visit) pollPastRequests(ctx context.Context, limit time.Duration, done 
 	}
 }
 
-func (v *visit) awaitsSite(ctx context.Context) bool {
-	if v.requestTime(ctx) == 0 {
+func (p *pageRun) awaitsSite(ctx context.Context) bool {
+	if p.requestTime(ctx) == 0 {
 		return false
 	}
-	outstanding, _ := v.evaluate(fmt.Sprintf("%s.outstanding(%s)", script.Agent, pw.Literal(v.wait())))
-	return outstanding == "site" || (v.reading && v.needsScripts() && v.flights.loading(func(sent *flight) bool { return v.isOwnSite(sent.URL) }))
+	outstanding, _ := p.evaluate(fmt.Sprintf("%s.outstanding(%s)", script.Agent, pw.Literal(p.wait())))
+	return outstanding == "site" || (p.reading && p.needsScripts() && p.requests.loading(func(sent *loggedRequest) bool { return p.isOwnSite(sent.URL) }))
 }
 
 // requestTime is how much longer a request to the site may be waited for, leaving time for the script.
-func (v *visit) requestTime(ctx context.Context) time.Duration {
+func (p *pageRun) requestTime(ctx context.Context) time.Duration {
 	deadline, limited := ctx.Deadline()
-	if !limited || v.began.IsZero() {
+	if !limited || p.began.IsZero() {
 		return 0
 	}
-	until := deadline.Add(-min(deadline.Sub(v.began)/5, 2*time.Second))
-	if limit := v.job.RequestWait; limit > 0 && v.began.Add(limit).Before(until) {
-		until = v.began.Add(limit)
+	until := deadline.Add(-min(deadline.Sub(p.began)/5, 2*time.Second))
+	if limit := p.job.RequestWait; limit > 0 && p.began.Add(limit).Before(until) {
+		until = p.began.Add(limit)
 	}
 	return max(0, time.Until(until))
 }

@@ -11,7 +11,7 @@ import (
 
 // chromium is one browser process and the tabs made ahead in it.
 type chromium struct {
-	fleet          *fleet
+	processes      *processGroup
 	browser        playwright.Browser
 	lean, windowed bool
 	// spares holds one channel for each tab that is ready or being made, oldest first.
@@ -20,11 +20,11 @@ type chromium struct {
 	alive context.Context
 }
 
-func newChromium(owner *fleet, browser playwright.Browser, kind mode, spares int) *chromium {
+func newChromium(owner *processGroup, browser playwright.Browser, kind mode, spares int) *chromium {
 	alive, end := context.WithCancelCause(context.Background())
 	browser.OnDisconnected(func(playwright.Browser) { end(errLost) })
 	return &chromium{
-		fleet: owner, browser: browser, alive: alive,
+		processes: owner, browser: browser, alive: alive,
 		lean: kind.display == withoutImages, windowed: kind.display == inWindow, spares: make(chan chan made, spares),
 	}
 }

@@ -25,8 +25,8 @@ const (
 )
 
 // exchanges reports the pages' requests, with the replies to the last that failed or followed an action.
-func (v *visit) exchanges(ctx context.Context) []judge.Exchange {
-	log := v.flights.logged()
+func (p *pageRun) exchanges(ctx context.Context) []judge.Exchange {
+	log := p.requests.logged()
 	exchanges := make([]judge.Exchange, len(log))
 	var reading sync.WaitGroup
 	replies := 0
@@ -51,33 +51,33 @@ func (v *visit) exchanges(ctx context.Context) []judge.Exchange {
 }
 
 // evidenceOf describes the page that a report is of.
-func (v *visit) evidenceOf(read report) judge.Page {
+func (p *pageRun) evidenceOf(read report) judge.Page {
 	page := judge.Page{URL: read.URL, Status: read.Status, Observed: read.Observed}
-	if v.target != nil {
-		page.Asked = v.target.String()
+	if p.target != nil {
+		page.Asked = p.target.String()
 	}
 	return page
 }
 
 // observeCalls asks the page in front what it knows of its requests. One that is going away has nothing to say.
-func (v *visit) observeCalls() judge.Observed {
-	notes, _ := v.evaluate(fmt.Sprintf("%s.notes(%s)", script.Agent, pw.Literal(v.wait())))
+func (p *pageRun) observeCalls() judge.Observed {
+	notes, _ := p.evaluate(fmt.Sprintf("%s.notes(%s)", script.Agent, pw.Literal(p.wait())))
 	return judge.Observed{Calls: []byte(pw.Literal(notes))}
 }
 
 var endTag = regexp.MustCompile(`(?i)</(body|html)\s*>`)
 
 // checkWhole refuses a compressed page whose stream was cut, which Chromium shows as far as it goes.
-func (v *visit) checkWhole(read report) error {
-	hop := v.lastHop()
-	if !read.EndsOpen || hop == nil || hop.Headers()["content-encoding"] == "" || hop == v.whole {
+func (p *pageRun) checkWhole(read report) error {
+	hop := p.lastHop()
+	if !read.EndsOpen || hop == nil || hop.Headers()["content-encoding"] == "" || hop == p.whole {
 		return nil
 	}
-	v.whole = hop
+	p.whole = hop
 	// Chromium may have let go of a very large body, and then nothing can be told.
 	if markup, _ := hop.Body(); len(markup) == 0 || endTag.Match(markup[max(0, len(markup)-maxSaidBytes):]) || endTag.Match(markup) {
 		return nil
-	} else if isCut, err := v.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, pw.Literal(string(markup)))); isCut != true {
+	} else if isCut, err := p.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, pw.Literal(string(markup)))); isCut != true {
 		return err
 	}
 	return web.LoadError(hop.URL(), errors.New("the page breaks off in the middle"))

@@ -9,19 +9,19 @@ import (
 
 // addHeaders edits requests over DevTools, where an edit holds for one hop. Playwright's own
 // headers would follow a redirect to any site.
-func (v *visit) addHeaders() error {
-	if len(v.job.Header) == 0 {
+func (p *pageRun) addHeaders() error {
+	if len(p.job.Header) == 0 {
 		return nil
 	}
-	devtools, err := v.context.NewCDPSession(v.first.page)
+	devtools, err := p.context.NewCDPSession(p.first.page)
 	if err != nil {
 		return err
 	}
-	origin := web.Origin(v.job.URL)
+	origin := web.Origin(p.job.URL)
 	pw.Intercept(devtools, func(request pw.WireRequest) pw.Ruling {
 		onward := pw.LetThrough()
 		if target, err := web.ParseURL(request.URL); err == nil && web.Origin(target) == origin {
-			onward.Params["headers"] = headerEntries(request.Headers, v.job.Header)
+			onward.Params["headers"] = headerEntries(request.Headers, p.job.Header)
 		}
 		return onward
 	})

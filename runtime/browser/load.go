@@ -14,14 +14,14 @@ import (
 	"apimemcp/runtime/web"
 )
 
-func (v *visit) navigate(target *url.URL) error {
-	if err := v.policy.trail.AdmitURL(target); err != nil {
+func (p *pageRun) navigate(target *url.URL) error {
+	if err := p.policy.trail.AdmitURL(target); err != nil {
 		return err
 	}
-	v.target = target
-	before := v.lastHop()
-	err := pw.GoTo(v.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
-	if hop := v.lastHop(); hop != before {
+	p.target = target
+	before := p.lastHop()
+	err := pw.GoTo(p.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
+	if hop := p.lastHop(); hop != before {
 		if refusal := web.CheckPage(hop.URL(), hop.Status(), pw.HeaderOf(hop)); refusal != nil {
 			return refusal
 		}
@@ -50,55 +50,55 @@ func (v *visit) navigate(target *url.URL) error {
 
 // waitUntilReady applies the template's waits. A report with an answer is a verdict against
 // the page, given first so that an error page does not use up the time.
-func (v *visit) waitUntilReady(ctx context.Context) (report, error) {
-	settings := v.job.Template.Settings
-	if !v.waitsForLoad() && settings.ReadySelector == "" && !v.job.Settle {
+func (p *pageRun) waitUntilReady(ctx context.Context) (report, error) {
+	settings := p.job.Template.Settings
+	if !p.waitsForLoad() && settings.ReadySelector == "" && !p.job.Settle {
 		return report{}, nil
 	}
-	checked, err := v.check()
+	checked, err := p.check()
 	if err != nil || checked.Answer != "" {
 		return checked, err
 	}
-	if err := v.waitForLoad(ctx); err != nil {
+	if err := p.waitForLoad(ctx); err != nil {
 		return checked, err
 	}
 	if selector := settings.ReadySelector; selector != "" {
-		v.waited = false
-		v.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
-		err := v.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
+		p.waited = false
+		p.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
+		err := p.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
 		if pw.IsBadSelector(err) {
 			return checked, fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, pw.Summarize(err))
 		} else if err != nil {
 			return checked, err
 		}
 	}
-	if v.job.Settle {
-		v.waited = true
-		if err := v.settle(ctx); err != nil {
+	if p.job.Settle {
+		p.waited = true
+		if err := p.settle(ctx); err != nil {
 			return checked, err
 		}
-		_, err = v.pollPastRequests(ctx, 0, func() (bool, error) { return v.isCalm() })
+		_, err = p.pollPastRequests(ctx, 0, func() (bool, error) { return p.isCalm() })
 	}
 	return checked, err
 }
 
-func (v *visit) waitsForLoad() bool {
-	return v.job.Template.WaitStrategy == template.Load || v.job.Template.WaitStrategy == template.NetworkIdle
+func (p *pageRun) waitsForLoad() bool {
+	return p.job.Template.WaitStrategy == template.Load || p.job.Template.WaitStrategy == template.NetworkIdle
 }
 
-func (v *visit) waitForLoad(ctx context.Context) error {
-	if !v.waitsForLoad() {
+func (p *pageRun) waitForLoad(ctx context.Context) error {
+	if !p.waitsForLoad() {
 		return nil
 	}
-	strategy := v.job.Template.WaitStrategy
-	v.doing.Store("waiting for " + string(strategy))
+	strategy := p.job.Template.WaitStrategy
+	p.doing.Store("waiting for " + string(strategy))
 	options := playwright.PageWaitForLoadStateOptions{State: new(playwright.LoadState(strategy))}
 	if strategy == template.NetworkIdle {
 		options.Timeout = pw.Milliseconds(patience(ctx))
 	}
-	err := v.front().page.WaitForLoadState(options)
+	err := p.front().page.WaitForLoadState(options)
 	if errors.Is(err, playwright.ErrTimeout) {
-		v.events.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
+		p.events.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
 		return nil
 	}
 	return err

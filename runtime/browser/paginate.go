@@ -26,23 +26,23 @@ const (
 
 // listing is the course of a run through the pages of a list, in the tab in front.
 type listing struct {
-	*visit
+	*pageRun
 	settings *template.Paginate
 }
 
-func (v *visit) paginate(ctx context.Context) (job.Outcome, error) {
-	l := listing{v, v.job.Template.Paginate}
-	if l.settings.Scroll && !v.mayRepeatScript() {
+func (p *pageRun) paginate(ctx context.Context) (job.Outcome, error) {
+	l := listing{p, p.job.Template.Paginate}
+	if l.settings.Scroll && !p.mayRepeatScript() {
 		return job.Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
 	}
-	v.summary = script.SummaryOrder{Param: l.settings.Param, Always: true}
-	read, err := v.read(ctx)
-	if v.summary.Always = false; err == nil && l.settings.Scroll && read.verdict() == nil {
+	p.summary = script.SummaryOrder{Param: l.settings.Param, Always: true}
+	read, err := p.read(ctx)
+	if p.summary.Always = false; err == nil && l.settings.Scroll && read.verdict() == nil {
 		observed := read.Observed
-		read, err = v.callWithScript(ctx, script.Scroller()+".next", false)
+		read, err = p.callWithScript(ctx, script.Scroller()+".next", false)
 		read.Observed = observed
 	}
-	outcome := job.Outcome{FinalURL: read.URL, Status: read.Status, Evidence: judge.Evidence{Pages: []judge.Page{v.evidenceOf(read)}}}
+	outcome := job.Outcome{FinalURL: read.URL, Status: read.Status, Evidence: judge.Evidence{Pages: []judge.Page{p.evidenceOf(read)}}}
 	first, err := l.pageOf(ctx, read, err)
 	if err != nil {
 		return outcome, err
@@ -116,7 +116,7 @@ func (l listing) findNext(ctx context.Context) (any, error) {
 
 func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, error) {
 	l.doing.Store("loading " + web.Show(target))
-	l.flights.markAction(l.actions)
+	l.requests.markAction(l.actions)
 	before := l.lastHop()
 	err := cmp.Or(l.navigate(target), l.policy.check(l.events))
 	asked := judge.Page{Asked: target.String(), Position: target.Query().Get(l.settings.Param)}

@@ -41,7 +41,7 @@ type Pool struct {
 	idle         *time.Timer
 
 	mu      sync.Mutex
-	current *fleet
+	current *processGroup
 	closed  bool
 	// stopWanted has Chromium stop with the last run in flight.
 	stopWanted atomic.Bool
@@ -105,8 +105,8 @@ func (p *Pool) stopIfIdle() {
 	}
 }
 
-// discard drops a fleet that is broken, so that the next run starts another.
-func (p *Pool) discard(broken *fleet) {
+// discard drops a group that is broken, so that the next run starts another.
+func (p *Pool) discard(broken *processGroup) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.current == broken {
@@ -118,7 +118,7 @@ func (p *Pool) discard(broken *fleet) {
 func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 	p.mu.Lock()
 	if p.current == nil && !p.closed {
-		p.current = newFleet(p.options, p.discard)
+		p.current = newProcessGroup(p.options, p.discard)
 	}
 	current := p.current
 	p.mu.Unlock()

@@ -34,7 +34,7 @@ func profileOptions(executable string, kind mode, access web.Access) playwright.
 	}
 }
 
-// openProfile starts a Chromium of its own on a profile folder. The caller stops the tab's fleet.
+// openProfile starts a Chromium of its own on a profile folder. The caller stops the tab's processes.
 func (p *Pool) openProfile(ctx context.Context, work *job.Job, open func() (Profile, error)) (*tab, error) {
 	find := chrome.Find
 	if work.Watch {
@@ -48,7 +48,7 @@ func (p *Pool) openProfile(ctx context.Context, work *job.Job, open func() (Prof
 	if err != nil {
 		return nil, err
 	}
-	own, kind := &fleet{afterStop: sync.OnceFunc(folder.Release)}, modeOf(work)
+	own, kind := &processGroup{afterStop: sync.OnceFunc(folder.Release)}, modeOf(work)
 	opened, err := pw.Await(ctx, func() (*tab, error) {
 		running, err := own.startDriver(p.options)
 		if err != nil {
@@ -82,7 +82,7 @@ func LaunchWindow(ctx context.Context, options Options, dir string) (_ playwrigh
 	if err != nil {
 		return nil, nil, err
 	}
-	own := &fleet{}
+	own := &processGroup{}
 	held, err := pw.Await(ctx, func() (playwright.BrowserContext, error) {
 		running, err := own.startDriver(options)
 		if err != nil {

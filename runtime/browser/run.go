@@ -60,7 +60,7 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) 
 	if work.Template.Allowlist != nil {
 		destinations = opened.trackDestinations()
 	}
-	current := newVisit(opened, work)
+	current := newPageRun(opened, work)
 	outcome, err := pw.Await(runCtx, func() (job.Outcome, error) { return current.run(runCtx) })
 	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
 	outcome.Destinations = destinations()

@@ -50,7 +50,7 @@ type SessionOptions struct {
 // then answers. A page that crashes or breaks the network policy ends the session.
 type Session struct {
 	pool    *Pool
-	visit   *visit
+	current *pageRun
 	options SessionOptions
 	// before is that of the last call's replay, for a waitForNavigation that comes in a call of its own.
 	before        navigations
@@ -90,7 +90,7 @@ func (p *Pool) Open(ctx context.Context, work job.Job, options SessionOptions) (
 		return nil, err
 	}
 	opened.free = free
-	s := newSession(p, newVisit(opened, &work), options)
+	s := newSession(p, newPageRun(opened, &work), options)
 	if err := s.do(ctx, func(context.Context) error { return s.configure() }); err != nil {
 		s.Close()
 		return nil, err
@@ -98,25 +98,25 @@ func (p *Pool) Open(ctx context.Context, work job.Job, options SessionOptions) (
 	return s, nil
 }
 
-func newSession(pool *Pool, v *visit, options SessionOptions) *Session {
+func newSession(pool *Pool, p *pageRun, options SessionOptions) *Session {
 	if options.Conceal == nil {
 		options.Conceal = func(text string) string { return text }
 	}
-	s := &Session{pool: pool, visit: v, options: options, turn: make(chan struct{}, 1), width: chrome.ViewportWidth, height: chrome.ViewportHeight}
-	v.lasting, v.followed = true, followTabs(v.tab)
-	v.events.attended.Store(options.Attended)
+	s := &Session{pool: pool, current: p, options: options, turn: make(chan struct{}, 1), width: chrome.ViewportWidth, height: chrome.ViewportHeight}
+	p.lasting, p.followed = true, followTabs(p.tab)
+	p.events.attended.Store(options.Attended)
 	s.alive, s.end = context.WithCancelCause(context.Background())
 	s.cleanUp = sync.OnceFunc(s.release)
 	if options.Idle > 0 {
 		s.idle = time.AfterFunc(options.Idle, func() { s.end(errSessionIdle) })
 	}
-	stopTab := context.AfterFunc(v.alive, func() {
-		if cause := context.Cause(v.alive); fault.CodeOf(cause) != "" {
+	stopTab := context.AfterFunc(p.alive, func() {
+		if cause := context.Cause(p.alive); fault.CodeOf(cause) != "" {
 			s.end(cause)
 		}
 		s.end(errSessionClosed)
 	})
-	stopChromium := context.AfterFunc(v.chromium.alive, func() { s.end(fault.New(fault.BrowserUnavailable, "%w. Open a new session.", errLost)) })
+	stopChromium := context.AfterFunc(p.chromium.alive, func() { s.end(fault.New(fault.BrowserUnavailable, "%w. Open a new session.", errLost)) })
 	context.AfterFunc(s.alive, func() {
 		stopTab()
 		stopChromium()
@@ -126,13 +126,13 @@ func newSession(pool *Pool, v *visit, options SessionOptions) *Session {
 }
 
 func (s *Session) configure() error {
-	v := s.visit
+	p := s.current
 	for _, hook := range s.options.Hooks {
-		if err := hook(s, v.first.page); err != nil {
+		if err := hook(s, p.first.page); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(v.followed.start(), v.configure())
+	return cmp.Or(p.followed.start(), p.configure())
 }
 
 // Close ends the session, and returns once a connection's login is saved and a profile is let go.
@@ -148,21 +148,21 @@ func (s *Session) Done() <-chan struct{} { return s.alive.Done() }
 func (s *Session) Err() error { return context.Cause(s.alive) }
 
 func (s *Session) release() {
-	v := s.visit
-	if kept := v.job.Access.Kept; kept != nil {
-		v.refresh(kept, v.job.Access.State)
+	p := s.current
+	if kept := p.job.Access.Kept; kept != nil {
+		p.refresh(kept, p.job.Access.State)
 	}
 	if s.options.Profile != nil {
-		v.close()
-		v.chromium.fleet.stop()
-		v.free()
+		p.close()
+		p.chromium.processes.stop()
+		p.free()
 		return
 	}
 	go func() {
-		v.close()
+		p.close()
 		// Making spares would slow the sessions that are still at work.
-		if v.free(); s.pool.seats.isIdle() {
-			v.chromium.replenish()
+		if p.free(); s.pool.seats.isIdle() {
+			p.chromium.replenish()
 		}
 	}()
 }
@@ -217,7 +217,7 @@ func (s *Session) enforcePolicy() error {
 	if s.options.Attended {
 		return nil
 	}
-	refusal := s.visit.policy.check(s.visit.events)
+	refusal := s.current.policy.check(s.current.events)
 	if refusal != nil {
 		s.end(refusal)
 	}
@@ -230,8 +230,8 @@ func (s *Session) interrupt(finished <-chan struct{}) {
 	ctx, cancel := context.WithTimeout(s.alive, abandonPatience)
 	defer cancel()
 	_, err := pw.Await(ctx, func() (any, error) {
-		_, _ = s.visit.front().devtools.Send("Page.stopLoading", nil)
-		_ = s.visit.stopScript()
+		_, _ = s.current.front().devtools.Send("Page.stopLoading", nil)
+		_ = s.current.stopScript()
 		<-finished
 		return nil, nil
 	})
@@ -249,7 +249,7 @@ func (s *Session) explain(err error) error {
 		if ended := s.Err(); ended != nil {
 			return ended
 		}
-		if err = s.pool.diagnose(s.visit.chromium, err); isLost(err) {
+		if err = s.pool.diagnose(s.current.chromium, err); isLost(err) {
 			s.end(err)
 		}
 	}
@@ -261,7 +261,7 @@ func (s *Session) explain(err error) error {
 
 // Warnings returns those since the last time it was asked, such as a dialog that was dismissed.
 func (s *Session) Warnings() []string {
-	warnings := s.visit.events.takeWarnings()
+	warnings := s.current.events.takeWarnings()
 	for i, warning := range warnings {
 		warnings[i] = s.options.Conceal(warning)
 	}
@@ -270,5 +270,5 @@ func (s *Session) Warnings() []string {
 
 // State returns all cookies, and the local storage of the pages that are open.
 func (s *Session) State(ctx context.Context) (web.State, error) {
-	return call(ctx, s, func(ctx context.Context) (web.State, error) { return pw.ReadState(ctx, s.visit.context) })
+	return call(ctx, s, func(ctx context.Context) (web.State, error) { return pw.ReadState(ctx, s.current.context) })
 }

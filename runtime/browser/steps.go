@@ -22,7 +22,7 @@ var errSequence = errors.New("Action sequence failed")
 
 // replay is the course of a template's steps.
 type replay struct {
-	*visit
+	*pageRun
 	*tabs
 	steps []template.Step
 	// earlier counts the steps that a session did before these.
@@ -34,21 +34,21 @@ type replay struct {
 }
 
 // replay loads the start page, runs the steps and returns once the page has caught up with them.
-func (v *visit) replay(ctx context.Context) error {
+func (p *pageRun) replay(ctx context.Context) error {
 	// A page may choose its layout as it loads.
-	if first := v.job.Template.Steps[0]; first.Type == template.Resize {
-		if err := v.front().page.SetViewportSize(first.Width, first.Height); err != nil {
+	if first := p.job.Template.Steps[0]; first.Type == template.Resize {
+		if err := p.front().page.SetViewportSize(first.Width, first.Height); err != nil {
 			return err
 		}
 	}
 	var start errgroup.Group
-	if v.followed == nil {
-		v.followed = followTabs(v.tab)
-		start.Go(v.followed.start)
+	if p.followed == nil {
+		p.followed = followTabs(p.tab)
+		start.Go(p.followed.start)
 	}
-	r := v.newReplay(v.job.Template.Steps)
+	r := p.newReplay(p.job.Template.Steps)
 	r.before = r.navigations()
-	if err := cmp.Or(v.navigate(v.job.URL), start.Wait()); err != nil {
+	if err := cmp.Or(p.navigate(p.job.URL), start.Wait()); err != nil {
 		return err
 	}
 	if err := r.admit(ctx, r.steps); err != nil {
@@ -57,8 +57,8 @@ func (v *visit) replay(ctx context.Context) error {
 	return r.play(ctx)
 }
 
-func (v *visit) newReplay(steps []template.Step) *replay {
-	return &replay{visit: v, tabs: v.followed, steps: steps, actor: -1}
+func (p *pageRun) newReplay(steps []template.Step) *replay {
+	return &replay{pageRun: p, tabs: p.followed, steps: steps, actor: -1}
 }
 
 // play does the steps on the page in front.

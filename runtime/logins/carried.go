@@ -11,12 +11,12 @@ import (
 type Carried struct {
 	Cookies *SavedCookies `json:",omitempty"`
 	Logins  []Login       `json:",omitempty"`
-	// Lender has the connections, which cannot be copied since sites keep changing them.
-	Lender Lender `json:"-"`
+	// Connections cannot be copied since sites keep changing them.
+	Connections ConnectionSource `json:"-"`
 }
 
-// Lender gives out connections, and takes back what a site changed in them.
-type Lender interface {
+// ConnectionSource gives out connections, and takes back what a site changed in them.
+type ConnectionSource interface {
 	Connection(id string) (*Connection, error)
 	Merge(id, domain string, change web.Change) error
 }
@@ -87,9 +87,9 @@ func (s *Store) savedLogins(origin string) (found []Login, err error) {
 	return found, err
 }
 
-func (s *Store) lender() Lender {
+func (s *Store) connectionSource() ConnectionSource {
 	if s.carried == nil {
 		return s
 	}
-	return s.carried.Lender
+	return s.carried.Connections
 }

@@ -33,8 +33,8 @@ func (s *Store) Merge(id, domain string, change web.Change) error {
 }
 
 func (s *Store) connect(id, host string) (*web.Kept, error) {
-	lender := s.lender()
-	connection, err := lender.Connection(id)
+	source := s.connectionSource()
+	connection, err := source.Connection(id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -44,7 +44,7 @@ func (s *Store) connect(id, host string) (*web.Kept, error) {
 		return nil, fault.New(fault.InvalidInput, "App connection %q is for %s, so it is not used on %s.", id, connection.Domain, host)
 	}
 	return web.Keep(connection.State, connection.Domain, func(change web.Change) error {
-		return lender.Merge(id, connection.Domain, change)
+		return source.Merge(id, connection.Domain, change)
 	}), nil
 }
 

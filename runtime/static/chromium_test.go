@@ -20,16 +20,16 @@ import (
 
 func TestMain(m *testing.M) { testsite.Main(m) }
 
-// visit is one load of a page, on which the scripts run one after another.
-type visit struct {
+// pageLoad is one load of a page, on which the scripts run one after another.
+type pageLoad struct {
 	URL     string   `json:"url"`
 	Scripts []string `json:"scripts"`
 }
 
-func askChromium(t *testing.T, visits ...visit) (answers [][]string) {
+func askChromium(t *testing.T, loads ...pageLoad) (answers [][]string) {
 	t.Helper()
 	node := exec.CommandContext(t.Context(), "node", "testdata/chromium.mjs")
-	node.Stdin = bytes.NewReader(must(json.Marshal(map[string]any{"modules": testsite.NodeModules(), "wrapper": script.Wrapper, "visits": visits})))
+	node.Stdin = bytes.NewReader(must(json.Marshal(map[string]any{"modules": testsite.NodeModules(), "wrapper": script.Wrapper, "loads": loads})))
 	node.Stderr = os.Stderr
 	output, err := node.Output()
 	if err == nil {

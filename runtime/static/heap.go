@@ -18,9 +18,9 @@ const (
 // Go accounts for memory by process. To find which of several runs is taking it, a suspect
 // runs alone for a moment while the others wait at their checkpoints.
 var (
-	runsUnderWay atomic.Int32
-	trialLock    sync.Mutex
-	onTrial      atomic.Pointer[watch] // when set, the only run that may go on
+	runsUnderWay  atomic.Int32
+	isolationLock sync.Mutex
+	isolated      atomic.Pointer[watch] // when set, the only run that may go on
 )
 
 // watch follows the heap on behalf of one run.
@@ -30,17 +30,17 @@ type watch struct {
 	// heap is the size at the last look, and growth what it has gained while the script computed.
 	heap, growth int64
 	// shared is set if other runs may have caused some of the growth.
-	shared     bool
-	acquittals int
+	shared      bool
+	falseAlarms int
 }
 
-// checkpoint ends a run that was stopped, and holds one back during the trial of another.
+// checkpoint ends a run that was stopped, and holds one back while another is measured alone.
 func (r *realm) checkpoint() {
 	for {
 		if r.stopped.Load() {
 			panic(halted{})
 		}
-		if only := onTrial.Load(); only == nil || only == &r.watch {
+		if only := isolated.Load(); only == nil || only == &r.watch {
 			return
 		}
 		time.Sleep(time.Millisecond)
@@ -49,11 +49,11 @@ func (r *realm) checkpoint() {
 
 // overgrown reports whether the run holds more memory than it may.
 func (w *watch) overgrown(ctx context.Context) bool {
-	if w.look(); w.growth <= maxHeapGrowth || !trialLock.TryLock() {
+	if w.look(); w.growth <= maxHeapGrowth || !isolationLock.TryLock() {
 		return false
 	}
-	defer trialLock.Unlock()
-	defer onTrial.Store(nil)
+	defer isolationLock.Unlock()
+	defer isolated.Store(nil)
 	collectGarbage()
 	// The margin keeps a run that hovers at the limit from collecting without pause.
 	if w.look(); w.growth <= maxHeapGrowth*3/4 {
@@ -63,7 +63,7 @@ func (w *watch) overgrown(ctx context.Context) bool {
 		return true
 	}
 	w.growth = 0
-	w.acquittals++
+	w.falseAlarms++
 	return false
 }
 
@@ -76,11 +76,11 @@ func (w *watch) look() {
 	w.heap = heap
 }
 
-// growsAlone is the trial. It is longer for a run that keeps coming under suspicion, which may grow slowly.
+// growsAlone measures the run with the others paused. It takes longer after false alarms, since the run may grow slowly.
 func (w *watch) growsAlone(ctx context.Context) bool {
 	const evidence = 8 << 20
-	onTrial.Store(w)
-	for range 30 << min(w.acquittals, 3) {
+	isolated.Store(w)
+	for range 30 << min(w.falseAlarms, 3) {
 		if time.Sleep(watchPeriod); heapBytes() > w.heap+8*evidence || ctx.Err() != nil {
 			break
 		}
@@ -91,7 +91,7 @@ func (w *watch) growsAlone(ctx context.Context) bool {
 
 // collectGarbage holds all runs back, so that what remains is live.
 func collectGarbage() {
-	onTrial.Store(new(watch))
+	isolated.Store(new(watch))
 	runtime.GC()
 }
 

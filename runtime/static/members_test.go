@@ -42,7 +42,7 @@ const helpers = `const $ = (s) => document.querySelector(s), $$ = (s) => documen
 
 func TestExpressionsAgree(t *testing.T) {
 	var lines []string
-	v := visit{URL: serveAwkward(t)}
+	v := pageLoad{URL: serveAwkward(t)}
 	for line := range strings.Lines(readFile(t, "testdata/expressions.js")) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "//") {
 			lines, v.Scripts = append(lines, line), append(v.Scripts, function(helpers+"return "+line))
@@ -65,7 +65,7 @@ func sweep(t *testing.T, url, cases string, functions []string) (declines, total
 	script := func(selection, read string) string {
 		return function(helpers + "const cases = " + cases + "; return cases" + selection + ".map(" + read + ")")
 	}
-	v := visit{URL: url}
+	v := pageLoad{URL: url}
 	for _, read := range functions {
 		v.Scripts = append(v.Scripts, script("", read))
 	}
@@ -131,7 +131,7 @@ func TestEveryMemberOnEveryNode(t *testing.T) {
 
 // The list was made by testdata/interfaces.js.
 func TestInterfacesAreChromiums(t *testing.T) {
-	answer := askChromium(t, visit{serveAwkward(t), []string{function(readFile(t, "testdata/interfaces.js"))}})[0][0]
+	answer := askChromium(t, pageLoad{serveAwkward(t), []string{function(readFile(t, "testdata/interfaces.js"))}})[0][0]
 	var current string
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(answer, "data:")), &current); err != nil {
 		t.Fatal(answer)
@@ -160,7 +160,7 @@ func TestBuiltInsArePresentOrDeclined(t *testing.T) {
 		.flatMap((name) => [name, name + ".prototype"].flatMap((path, i) => Object.getOwnPropertyNames((i ? window[name].prototype : window[name]) ?? {})
 		.map((key) => JSON.stringify(key) + " in " + path + " && !!Object(" + path + "[" + JSON.stringify(key) + "])")))`)
 	var probes []string
-	must(0, json.Unmarshal([]byte(strings.TrimPrefix(askChromium(t, visit{url, []string{list}})[0][0], "data:")), &probes))
+	must(0, json.Unmarshal([]byte(strings.TrimPrefix(askChromium(t, pageLoad{url, []string{list}})[0][0], "data:")), &probes))
 	for _, probe := range probes {
 		present, read, _ := strings.Cut(probe, " && ")
 		outcome, err := runOnShop(t.Context(), "try { "+read+" } catch {} return "+present)

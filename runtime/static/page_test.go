@@ -46,17 +46,17 @@ func TestPagesAreReadAsInChromiumOrDeclined(t *testing.T) {
 		}
 	})
 	code := function(`return [document.documentElement.outerHTML, document.compatMode, document.contentType, document.characterSet, document.body.shadowRoot]`)
-	var visits []visit
+	var loads []pageLoad
 	for i, page := range pages {
 		url := site + "/" + strconv.Itoa(i)
 		if page.refusal == "" {
-			visits = append(visits, visit{url, []string{code}})
+			loads = append(loads, pageLoad{url, []string{code}})
 		} else if answer := askStatic(t, url)(code); !declined(answer) || !strings.Contains(answer, page.refusal) {
 			t.Errorf("%.60q: got %s, want a refusal with %q", page.body, answer, page.refusal)
 		}
 	}
-	for i, theirs := range askChromium(t, visits...) {
-		if diff := difference(askStatic(t, visits[i].URL)(code), theirs[0]); diff != "" {
+	for i, theirs := range askChromium(t, loads...) {
+		if diff := difference(askStatic(t, loads[i].URL)(code), theirs[0]); diff != "" {
 			t.Errorf("%.60q: %s", pages[i].body, diff)
 		}
 	}

@@ -39,13 +39,13 @@ func TestParityOnRealPages(t *testing.T) {
 		}
 	})
 	names, codes := readScripts(t, "testdata/scrapers.js")
-	var visits []visit
+	var loads []pageLoad
 	for _, page := range pages {
-		visits = append(visits, visit{site + "/news/" + filepath.Base(page) + "?page=1", codes})
+		loads = append(loads, pageLoad{site + "/news/" + filepath.Base(page) + "?page=1", codes})
 	}
 	declines := 0
-	for v, answers := range askChromium(t, visits...) {
-		ask := askStatic(t, visits[v].URL)
+	for v, answers := range askChromium(t, loads...) {
+		ask := askStatic(t, loads[v].URL)
 		for s, theirs := range answers {
 			if ours := ask(codes[s]); declined(ours) {
 				declines++

@@ -100,7 +100,7 @@ func (c *collection) explain(ctx context.Context, judge bool) error {
 	added, beats := c.added, c.beats
 	err := c.readBatch(ctx)
 	if err == nil {
-		c.beats, err = c.pulse(ctx)
+		c.beats, err = c.heartbeats(ctx)
 	}
 	switch {
 	case fault.CodeOf(err) == fault.InvalidInput:

@@ -30,12 +30,12 @@ type Queue struct {
 
 	driver   riverdriver.Driver[*sql.Tx]
 	inserter *river.Client[*sql.Tx]
-	doorbell chan struct{}
+	wakeups  chan struct{}
 }
 
 // Open makes River's tables if they are missing.
 func Open(ctx context.Context, db *database.DB, history *runs.Store, codec Codec, log *slog.Logger) (*Queue, error) {
-	q := &Queue{db: db, history: history, codec: codec, log: log, doorbell: make(chan struct{}, 1)}
+	q := &Queue{db: db, history: history, codec: codec, log: log, wakeups: make(chan struct{}, 1)}
 	if err := q.openRiver(ctx); err != nil {
 		return nil, fmt.Errorf("cannot open the queue in %s: %w", db.Name, err)
 	}
@@ -89,7 +89,7 @@ func (q *Queue) transact(ctx context.Context, within func(context.Context, func(
 		return err
 	}
 	if len(tx.ready) > 0 {
-		q.ring()
+		q.wake()
 	}
 	for _, committed := range tx.onCommit {
 		committed()

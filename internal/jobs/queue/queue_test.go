@@ -48,7 +48,7 @@ func onEach(t *testing.T, test func(t *testing.T, open func() *Queue)) {
 func employ(t *testing.T, q *Queue, during func()) (ended func() error) {
 	result := make(chan error, 1)
 	go func() {
-		result <- q.Work(t.Context(), Shift{Concurrency: 4, Run: func(_ context.Context, task *Task, _, _ *Part) (*engine.Result, runs.Draft) {
+		result <- q.Work(t.Context(), WorkerOptions{Concurrency: 4, Run: func(_ context.Context, task *Task, _, _ *Part) (*engine.Result, runs.Draft) {
 			during()
 			return &engine.Result{Success: true, Data: task.Own}, runs.Draft{}
 		}})
@@ -112,14 +112,14 @@ func TestOnlyTheReadsOfASilentWorkerAreRepeated(t *testing.T) {
 		id := addBatch(t, q, Limits{}, Spec{}, Spec{MayWrite: true})
 		_, err := q.db.ExecContext(t.Context(), "UPDATE queue_tasks SET state = 'running', attempts = 1, worker = 'silent', claim = 'old'")
 		must(t, err)
-		watcher := watch{worker: &worker{Queue: q}}
+		watcher := supervisor{worker: &worker{Queue: q}}
 		for range deadAfter {
-			must(t, watcher.buryDead(t.Context()))
+			must(t, watcher.removeDeadWorkers(t.Context()))
 		}
 		if left, _ := Length(t.Context(), q.db); left != 2 {
 			t.Fatal("the worker was given up too soon")
 		}
-		must(t, watcher.buryDead(t.Context()))
+		must(t, watcher.removeDeadWorkers(t.Context()))
 		employ(t, q, func() {})
 		if got := collect(t, q, id); !slices.Equal(got, []string{"0", string(fault.OutcomeUnknown)}) {
 			t.Error(got)

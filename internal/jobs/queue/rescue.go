@@ -25,14 +25,14 @@ const (
 	maxLosses = 3
 )
 
-// sighting is a worker's count of beats, and for how many of ours it has stood still.
-type sighting struct{ beats, still int64 }
+// heartbeat is a worker's count of beats, and for how many of ours it has stood still.
+type heartbeat struct{ beats, still int64 }
 
-type watch struct {
+type supervisor struct {
 	*worker
-	others map[string]sighting
-	strays map[string]bool
-	idle   int
+	others  map[string]heartbeat
+	orphans map[string]bool
+	idle    int
 }
 
 func (w *worker) beat(ctx context.Context) error {
@@ -40,19 +40,19 @@ func (w *worker) beat(ctx context.Context) error {
 	return err
 }
 
-func (w *worker) retire(ctx context.Context) error {
+func (w *worker) deregister(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	return w.Transact(ctx, func(tx *Tx) error {
-		if err := tx.bury(ctx, w.id); err != nil {
+		if err := tx.removeWorker(ctx, w.id); err != nil {
 			return err
 		}
 		return tx.tidy(ctx)
 	})
 }
 
-func (w *worker) keepWatch(ctx context.Context) {
-	watcher := watch{worker: w}
+func (w *worker) supervise(ctx context.Context) {
+	watcher := supervisor{worker: w}
 	for count := 0; pause(ctx, beatEvery); count++ {
 		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 		if err := watcher.look(limited, count); errors.Is(err, database.ErrNewer) {
@@ -66,7 +66,7 @@ func (w *worker) keepWatch(ctx context.Context) {
 	}
 }
 
-func (w *watch) look(ctx context.Context, count int) error {
+func (w *supervisor) look(ctx context.Context, count int) error {
 	if err := w.beat(ctx); err != nil {
 		return err
 	}
@@ -76,17 +76,17 @@ func (w *watch) look(ctx context.Context, count int) error {
 	if err := w.leaveIfIdle(ctx); err != nil {
 		return err
 	}
-	if err := w.buryDead(ctx); err != nil || count%sweepEvery != 0 {
+	if err := w.removeDeadWorkers(ctx); err != nil || count%sweepEvery != 0 {
 		return err
 	}
-	if err := w.rescueStrays(ctx); err != nil || count%tidyEvery != 0 {
+	if err := w.rescueOrphans(ctx); err != nil || count%tidyEvery != 0 {
 		return err
 	}
 	w.parts.Clear()
 	return w.Transact(ctx, func(tx *Tx) error { return tx.tidy(ctx) })
 }
 
-func (w *watch) stopCancelled(ctx context.Context) error {
+func (w *supervisor) stopCancelled(ctx context.Context) error {
 	ids, err := database.All(ctx, w.db, database.ScanText, "SELECT id FROM queue_tasks WHERE state = 'running' AND cancelled")
 	for _, id := range ids {
 		if cancel, ok := w.cancels.Load(id); ok {
@@ -96,7 +96,7 @@ func (w *watch) stopCancelled(ctx context.Context) error {
 	return err
 }
 
-func (w *watch) leaveIfIdle(ctx context.Context) error {
+func (w *supervisor) leaveIfIdle(ctx context.Context) error {
 	if !w.LeaveIdle {
 		return nil
 	}
@@ -109,11 +109,11 @@ func (w *watch) leaveIfIdle(ctx context.Context) error {
 	return err
 }
 
-func (w *watch) buryDead(ctx context.Context) error {
-	now := map[string]sighting{}
+func (w *supervisor) removeDeadWorkers(ctx context.Context) error {
+	now := map[string]heartbeat{}
 	// A worker that was taken for dead, came back and then died may have tasks but no row.
 	ids, err := database.All(ctx, w.db, func(rows *sql.Rows) (id string, err error) {
-		var seen sighting
+		var seen heartbeat
 		err = rows.Scan(&id, &seen.beats)
 		if last, known := w.others[id]; known && last.beats == seen.beats {
 			seen.still = last.still + 1
@@ -131,15 +131,15 @@ func (w *watch) buryDead(ctx context.Context) error {
 			continue
 		}
 		w.log.Warn("a worker is gone, so its runs are taken over", "worker", id)
-		if err := w.Transact(ctx, func(tx *Tx) error { return tx.bury(ctx, id) }); err != nil {
+		if err := w.Transact(ctx, func(tx *Tx) error { return tx.removeWorker(ctx, id) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// bury removes a worker, and settles what it was running.
-func (tx *Tx) bury(ctx context.Context, worker string) error {
+// removeWorker also settles what it was running.
+func (tx *Tx) removeWorker(ctx context.Context, worker string) error {
 	tasks, err := tx.tasks(ctx, "state = 'running' AND worker = $1", worker)
 	if err != nil {
 		return err
@@ -169,22 +169,22 @@ func (tx *Tx) bury(ctx context.Context, worker string) error {
 	return tx.exec(ctx, "DELETE FROM queue_workers WHERE id = $1", worker)
 }
 
-// rescueStrays gives a new job to each task whose job was fetched but has not claimed it, because
+// rescueOrphans gives a new job to each task whose job was fetched but has not claimed it, because
 // its worker died or is busy.
-func (w *watch) rescueStrays(ctx context.Context) error {
+func (w *supervisor) rescueOrphans(ctx context.Context) error {
 	ids, err := database.All(ctx, w.db, database.ScanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
 		EXCEPT SELECT args ->> 'run' FROM river_job WHERE state = 'available'`)
 	if err != nil {
 		return err
 	}
 	var lost []*Task
-	strays := map[string]bool{}
+	orphans := map[string]bool{}
 	for _, id := range ids {
-		if strays[id] = !w.strays[id]; w.strays[id] {
+		if orphans[id] = !w.orphans[id]; w.orphans[id] {
 			lost = append(lost, &Task{ID: id})
 		}
 	}
-	if w.strays = strays; lost == nil {
+	if w.orphans = orphans; lost == nil {
 		return nil
 	}
 	return w.Transact(ctx, func(tx *Tx) error {
@@ -204,8 +204,8 @@ func (tx *Tx) tidy(ctx context.Context) error {
 	return tx.expireBatches(ctx)
 }
 
-// pulse changes whenever a worker's heart beats.
-func (q *Queue) pulse(ctx context.Context) (beats int64, err error) {
+// heartbeats changes whenever a worker's heart beats.
+func (q *Queue) heartbeats(ctx context.Context) (beats int64, err error) {
 	err = q.db.QueryRowContext(ctx, "SELECT COALESCE(SUM(beats), 0) FROM queue_workers").Scan(&beats)
 	return beats, err
 }

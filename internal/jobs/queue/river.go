@@ -21,18 +21,18 @@ const (
 	longestSnooze = 4 * time.Second
 )
 
-// ticket is all that River stores, and it stores it readable.
-type ticket struct {
+// riverArgs is all that River stores, and it stores it readable.
+type riverArgs struct {
 	Run string `json:"run"`
 }
 
-func (ticket) Kind() string { return "run" }
+func (riverArgs) Kind() string { return "run" }
 
 func (q *Queue) openRiver(ctx context.Context) (err error) {
 	if q.db.IsPostgres() {
 		q.driver = riverdatabasesql.NewWithPgxListener(q.db.DB, q.db.Pool)
 	} else {
-		q.driver = bellDriver{riversqlite.New(q.db.DB), q.doorbell}
+		q.driver = wakeupDriver{riversqlite.New(q.db.DB), q.wakeups}
 	}
 	migrator, err := rivermigrate.New(q.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -67,7 +67,7 @@ func (tx *Tx) handOver(ctx context.Context) error {
 	for tasks := range slices.Chunk(tx.ready, 500) {
 		jobs := make([]river.InsertManyParams, len(tasks))
 		for i, task := range tasks {
-			jobs[i] = river.InsertManyParams{Args: ticket{task.ID}, InsertOpts: &river.InsertOpts{Priority: 1}}
+			jobs[i] = river.InsertManyParams{Args: riverArgs{task.ID}, InsertOpts: &river.InsertOpts{Priority: 1}}
 			if task.Batch != "" {
 				jobs[i].InsertOpts.Priority = 2
 			}
@@ -79,37 +79,37 @@ func (tx *Tx) handOver(ctx context.Context) error {
 	return nil
 }
 
-// ring has this process's worker look for jobs now.
-func (q *Queue) ring() {
+// wake has this process's worker look for jobs now.
+func (q *Queue) wake() {
 	select {
-	case q.doorbell <- struct{}{}:
+	case q.wakeups <- struct{}{}:
 	default:
 	}
 }
 
-// bellDriver replaces the notifications of River's SQLite driver. That reads a table twenty times
+// wakeupDriver replaces the notifications of River's SQLite driver. That reads a table twenty times
 // a second, which is too often for an idle worker and too seldom for one that feeds itself.
-type bellDriver struct {
+type wakeupDriver struct {
 	*riversqlite.Driver
-	doorbell <-chan struct{}
+	wakeups <-chan struct{}
 }
 
-var _ riverdriver.Driver[*sql.Tx] = bellDriver{}
+var _ riverdriver.Driver[*sql.Tx] = wakeupDriver{}
 
-func (bellDriver) SupportsListenNotify() bool { return false }
+func (wakeupDriver) SupportsListenNotify() bool { return false }
 
-func (d bellDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return bellListener{d.Driver.GetListener(params), d.doorbell}
+func (d wakeupDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
+	return wakeupListener{d.Driver.GetListener(params), d.wakeups}
 }
 
-type bellListener struct {
+type wakeupListener struct {
 	riverdriver.Listener
-	doorbell <-chan struct{}
+	wakeups <-chan struct{}
 }
 
-func (l bellListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+func (l wakeupListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	select {
-	case <-l.doorbell:
+	case <-l.wakeups:
 		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + river.QueueDefault + `"}`}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()

@@ -17,8 +17,8 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// Shift configures a worker.
-type Shift struct {
+// WorkerOptions configure a worker.
+type WorkerOptions struct {
 	// Concurrency is how many runs it makes at once.
 	Concurrency int
 	// Grace is how long its runs may go on once it is told to stop.
@@ -52,10 +52,10 @@ func Decode[T any](part *Part, codec Codec) (*T, error) {
 
 type worker struct {
 	*Queue
-	Shift
-	id      string
-	errands chan *errand
-	seats   chan struct{}
+	WorkerOptions
+	id          string
+	transitions chan *transition
+	slots       chan struct{}
 	// taking ends, by stop too, when the worker takes no more tasks.
 	taking context.Context
 	stop   context.CancelFunc
@@ -67,29 +67,29 @@ type worker struct {
 
 // Work makes queued runs until ctx ends, the worker is idle or a newer apimemcp upgrades the database.
 // It returns once those under way are settled.
-func (q *Queue) Work(ctx context.Context, shift Shift) error {
+func (q *Queue) Work(ctx context.Context, options WorkerOptions) error {
 	// The heart beats for as long as a run may be under way, and runs outlast ctx by the grace.
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
 	defer die()
 	runs, interrupt := context.WithCancel(alive)
 	defer interrupt()
 	defer context.AfterFunc(ctx, func() {
-		q.log.Info("stopping once the runs under way have ended", "limit", shift.Grace)
-		time.AfterFunc(shift.Grace, interrupt)
+		q.log.Info("stopping once the runs under way have ended", "limit", options.Grace)
+		time.AfterFunc(options.Grace, interrupt)
 	})()
 	taking, stop := context.WithCancel(ctx)
 	defer stop()
 
 	// With the next jobs already fetched, the end of one run and the start of the next share a transaction.
-	held := 2 * shift.Concurrency
+	held := 2 * options.Concurrency
 	w := &worker{
-		Queue: q, Shift: shift, id: rand.Text(), taking: taking, stop: stop,
-		errands: make(chan *errand, held), seats: make(chan struct{}, shift.Concurrency),
+		Queue: q, WorkerOptions: options, id: rand.Text(), taking: taking, stop: stop,
+		transitions: make(chan *transition, held), slots: make(chan struct{}, options.Concurrency),
 	}
 	config := q.riverConfig()
 	config.ID, config.Workers = w.id, river.NewWorkers()
 	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: held}}
-	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, job *river.Job[ticket]) error { return w.work(runs, job.Args.Run) }))
+	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, job *river.Job[riverArgs]) error { return w.work(runs, job.Args.Run) }))
 	client, err := river.NewClient(q.driver, config)
 	if err != nil {
 		return err
@@ -99,27 +99,27 @@ func (q *Queue) Work(ctx context.Context, shift Shift) error {
 	}
 	q.log.Info("working the queue", "database", q.db.Name)
 	var background sync.WaitGroup
-	background.Go(func() { w.clerk(alive) })
-	background.Go(func() { w.keepWatch(alive) })
+	background.Go(func() { w.commitLoop(alive) })
+	background.Go(func() { w.supervise(alive) })
 	if err = client.Start(taking); err == nil {
 		<-client.Stopped()
 	}
-	close(w.errands)
+	close(w.transitions)
 	die()
 	background.Wait()
-	return errors.Join(err, w.retire(context.WithoutCancel(ctx)))
+	return errors.Join(err, w.deregister(context.WithoutCancel(ctx)))
 }
 
 // work takes one task as far as it can go without a long wait.
 func (w *worker) work(ctx context.Context, id string) error {
-	for waited := time.Duration(0); w.takeSeat(); {
-		asked := errand{id: id, claim: rand.Text()}
-		got := w.insist(ctx, asked)
+	for waited := time.Duration(0); w.takeSlot(); {
+		asked := transition{id: id, claim: rand.Text()}
+		got := w.submit(ctx, asked)
 		if got.task != nil {
 			asked.report = w.attempt(ctx, got.task, got.wait)
 		}
-		if <-w.seats; asked.report != nil {
-			got = w.insist(ctx, asked)
+		if <-w.slots; asked.report != nil {
+			got = w.submit(ctx, asked)
 		}
 		if !got.again {
 			return got.err
@@ -132,35 +132,35 @@ func (w *worker) work(ctx context.Context, id string) error {
 	return river.JobSnooze(0)
 }
 
-// takeSeat is false once the worker is stopping.
-func (w *worker) takeSeat() bool {
+// takeSlot is false once the worker is stopping.
+func (w *worker) takeSlot() bool {
 	select {
-	case w.seats <- struct{}{}:
+	case w.slots <- struct{}{}:
 		return w.taking.Err() == nil
 	case <-w.taking.Done():
 		return false
 	}
 }
 
-// insist waits out a database that is down, for as long as the worker lives.
-func (w *worker) insist(ctx context.Context, e errand) answer {
+// submit waits out a database that is down, for as long as the worker lives.
+func (w *worker) submit(ctx context.Context, t transition) answer {
 	const mostRefusals = 5
-	e.answer = make(chan answer, 1)
+	t.answer = make(chan answer, 1)
 	for refusals, delay := 0, 50*time.Millisecond; ; delay = min(2*delay, time.Second) {
-		w.errands <- &e
-		got := <-e.answer
+		w.transitions <- &t
+		got := <-t.answer
 		if got.err == nil || errors.Is(got.err, database.ErrNewer) || !pause(ctx, delay) {
 			return got
 		}
-		if e.report == nil || e.report.result == nil || w.beat(ctx) != nil {
+		if t.report == nil || t.report.result == nil || w.beat(ctx) != nil {
 			continue
 		}
 		if refusals++; refusals == mostRefusals {
-			w.log.Error("could not store a result", "run", e.id, "error", got.err)
-			meta := e.report.result.Meta
+			w.log.Error("could not store a result", "run", t.id, "error", got.err)
+			meta := t.report.result.Meta
 			failure := engine.Failure(meta.TemplateID, meta.URL, fault.New(fault.OutcomeUnknown, "The run was made, but the database refuses its result: %w.", got.err))
-			failure.Meta.RunID = e.id
-			e.report = &report{result: failure}
+			failure.Meta.RunID = t.id
+			t.report = &report{result: failure}
 		}
 	}
 }

@@ -21,11 +21,11 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// MaxPaths limits Visit.Navigate.
+// MaxPaths limits Tour.Navigate.
 const MaxPaths = 200
 
-// Visit is a stay on a site whose traffic is learned from.
-type Visit struct {
+// Tour is a stay on a site whose traffic is learned from.
+type Tour struct {
 	// Request has the URL. With Watch a person has the window until they close it or Timeout passes.
 	engine.Request
 	// Navigate lists addresses to load after the first. They may be relative.
@@ -35,7 +35,7 @@ type Visit struct {
 }
 
 // Record makes a visit and learns from it. The end of ctx ends the recording, and loses nothing of it.
-func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (learned har.Learned, err error) {
+func Record(ctx context.Context, e *engine.Engine, domain string, visit Tour) (learned har.Learned, err error) {
 	if len(visit.Navigate) > MaxPaths {
 		return learned, fault.New(fault.InvalidInput, "Give at most %d addresses to navigate to.", MaxPaths)
 	}
@@ -98,7 +98,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Visit) (
 }
 
 // tour loads the visit's addresses. Only the first must be there.
-func tour(ctx context.Context, s *engine.Session, network *traffic.Monitor, visit Visit) (warnings []string, err error) {
+func tour(ctx context.Context, s *engine.Session, network *traffic.Monitor, visit Tour) (warnings []string, err error) {
 	site, _ := web.ParseURL(visit.URL) // The session opened.
 	origins := []string{web.Origin(site)}
 	for i, path := range append([]string{visit.URL}, visit.Navigate...) {

@@ -88,7 +88,7 @@ func idOf(texts ...string) string {
 }
 
 // add gives a page and its parts their ids, and takes the secrets out of their URLs.
-func (w *walker) add(visit crawl.Visit, read *reading) {
+func (w *walker) add(visit crawl.Loaded, read *reading) {
 	page, address := read.Page, visit.Page.URL
 	page.URL, page.SignedIn = redacted(address.String()), w.SignedIn
 	if page.ID = site.PathOf(page.URL); w.SignedIn {

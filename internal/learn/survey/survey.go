@@ -118,7 +118,7 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			return load(ctx, w.showing[target.String()], target)
 		},
 		Rank: func(links []crawl.Found) []crawl.Found { return w.rank(ctx, links) },
-		Visit: func(visit crawl.Visit) bool {
+		Visit: func(visit crawl.Loaded) bool {
 			w.loaded++
 			w.shapes[site.Shape(visit.Via.URL.String())]++
 			if errors.As(visit.Err, new(*crawl.Barred)) || visit.Again {

@@ -105,7 +105,7 @@ func (s *Site) Map(ctx context.Context, options MapOptions) (*Map, error) {
 	m.Success, m.URL, m.Engine, m.URLs = true, web.Show(s.Start), template.Static, []*Entry{}
 	stop, err := s.Walk(limited, Walk{
 		Load: m.load, Concurrency: batch.DefaultHostConcurrency, Depth: max(*m.Depth-1, 0), MaxPages: m.MaxPages,
-		Visit: func(visit Visit) bool { return m.visit(limited, visit) },
+		Visit: func(visit Loaded) bool { return m.visit(limited, visit) },
 	})
 	switch timedOut := limited.Err() != nil && ctx.Err() == nil; {
 	case timedOut && m.PagesLoaded > 0:
@@ -151,7 +151,7 @@ func (m *mapper) render(ctx context.Context, page *Page) *Page {
 	return rendered
 }
 
-func (m *mapper) visit(ctx context.Context, visit Visit) (more bool) {
+func (m *mapper) visit(ctx context.Context, visit Loaded) (more bool) {
 	m.PagesLoaded++
 	if m.Progress != nil {
 		defer func() { m.Progress(m.Count, m.Limit) }()

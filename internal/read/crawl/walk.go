@@ -35,8 +35,8 @@ type Found struct {
 	Skipped Reason
 }
 
-// Visit is a page that was loaded, or that failed to.
-type Visit struct {
+// Loaded is a page that was loaded, or that failed to.
+type Loaded struct {
 	// Via is the link that led to it.
 	Via Found
 	// Page is nil if Err says why. A *Barred means that it led off the crawl's ground.
@@ -62,7 +62,7 @@ type Walk struct {
 	// Rank, if not nil, is given the links of one depth and returns those to follow, best first.
 	Rank func([]Found) []Found
 	// Visit gets each page in turn, and returns whether to go on. Later pages may be loading.
-	Visit func(Visit) bool
+	Visit func(Loaded) bool
 }
 
 // frontier is what a walk knows and has yet to see.
@@ -114,7 +114,7 @@ func (f *frontier) load(ctx context.Context, walk Walk, level []Found) error {
 	}
 	var failure error
 	done := func(i int, page *Page, err error) bool {
-		visit := Visit{Via: level[i], Page: page, Err: err}
+		visit := Loaded{Via: level[i], Page: page, Err: err}
 		f.Log.Info("page", "url", web.Show(targets[i]), "depth", visit.Via.Depth, "error", err)
 		if err != nil && visit.Via.Depth == 0 {
 			failure = err
@@ -140,7 +140,7 @@ func (f *frontier) load(ctx context.Context, walk Walk, level []Found) error {
 }
 
 // arrive takes in a page's links.
-func (f *frontier) arrive(ctx context.Context, visit *Visit) {
+func (f *frontier) arrive(ctx context.Context, visit *Loaded) {
 	page := visit.Page
 	if visit.Via.Depth == 0 {
 		f.mu.Lock()

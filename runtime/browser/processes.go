@@ -51,8 +51,8 @@ func modeOf(work *job.Job) mode {
 	return kind
 }
 
-// fleet is one driver and a Chromium for each mode, started when first asked for.
-type fleet struct {
+// processGroup is one driver and a Chromium for each mode, started when first asked for.
+type processGroup struct {
 	launch map[mode]func() (*chromium, error)
 	// afterStop may be nil.
 	afterStop func()
@@ -63,9 +63,9 @@ type fleet struct {
 	stopped  bool
 }
 
-func newFleet(options Options, discard func(*fleet)) *fleet {
-	f := &fleet{launch: map[mode]func() (*chromium, error){}}
-	startDriver := untilItSucceeds(func() (*driver.Running, error) { return f.startDriver(options) })
+func newProcessGroup(options Options, discard func(*processGroup)) *processGroup {
+	g := &processGroup{launch: map[mode]func() (*chromium, error){}}
+	startDriver := untilItSucceeds(func() (*driver.Running, error) { return g.startDriver(options) })
 	for _, kind := range modes {
 		find, spares := chrome.Find, options.Spares
 		if kind.display == inWindow {
@@ -73,7 +73,7 @@ func newFleet(options Options, discard func(*fleet)) *fleet {
 		} else if kind.confined {
 			spares = 0
 		}
-		f.launch[kind] = untilItSucceeds(func() (*chromium, error) {
+		g.launch[kind] = untilItSucceeds(func() (*chromium, error) {
 			executable, err := find(options.Executable)
 			if err != nil {
 				return nil, err
@@ -85,19 +85,19 @@ func newFleet(options Options, discard func(*fleet)) *fleet {
 			browser, err := running.Chromium.Launch(launchOptions(executable, kind))
 			if err != nil {
 				// If the driver is what died, no launch under it will ever succeed.
-				if !f.answers() {
-					discard(f)
+				if !g.answers() {
+					discard(g)
 				}
 				return nil, explainLaunch(err)
 			}
-			started := newChromium(f, browser, kind, spares)
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			f.launched = append(f.launched, started)
+			started := newChromium(g, browser, kind, spares)
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			g.launched = append(g.launched, started)
 			return started, nil
 		})
 	}
-	return f
+	return g
 }
 
 // untilItSucceeds is sync.OnceValues, but a failure is not remembered.
@@ -115,7 +115,7 @@ func untilItSucceeds[T any](start func() (*T, error)) func() (*T, error) {
 }
 
 // startDriver outlives the run that asked for it, since the next one can use its work.
-func (f *fleet) startDriver(options Options) (*driver.Running, error) {
+func (g *processGroup) startDriver(options Options) (*driver.Running, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
 	installation, err := driver.Locate(ctx)
@@ -129,12 +129,12 @@ func (f *fleet) startDriver(options Options) (*driver.Running, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.stopped {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.stopped {
 		return nil, errors.Join(context.Canceled, running.Stop())
 	}
-	f.driver = running
+	g.driver = running
 	return running, nil
 }
 
@@ -174,24 +174,24 @@ func explainLaunch(err error) error {
 }
 
 // stop ends the driver, which closes its browsers first.
-func (f *fleet) stop() {
-	f.mu.Lock()
-	running := f.driver
-	f.stopped = true
-	f.mu.Unlock()
+func (g *processGroup) stop() {
+	g.mu.Lock()
+	running := g.driver
+	g.stopped = true
+	g.mu.Unlock()
 	if running != nil {
 		_ = running.Stop()
 	}
-	if f.afterStop != nil {
-		f.afterStop()
+	if g.afterStop != nil {
+		g.afterStop()
 	}
 }
 
 // answers asks each Chromium, since the death of the driver raises no event.
-func (f *fleet) answers() bool {
-	f.mu.Lock()
-	launched := slices.Clone(f.launched)
-	f.mu.Unlock()
+func (g *processGroup) answers() bool {
+	g.mu.Lock()
+	launched := slices.Clone(g.launched)
+	g.mu.Unlock()
 	return len(launched) > 0 && !slices.ContainsFunc(launched, func(c *chromium) bool { return !c.answers() })
 }
 
@@ -200,7 +200,7 @@ func (p *Pool) diagnose(chromium *chromium, err error) error {
 	if chromium.answers() {
 		return fault.New(fault.BrowserUnavailable, "Chromium failed: %s.", pw.Summarize(err))
 	}
-	p.discard(chromium.fleet)
+	p.discard(chromium.processes)
 	return fault.New(fault.BrowserUnavailable, "%w. The next run starts a new one.", errLost)
 }
 

@@ -15,9 +15,9 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// errand asks to start a task, or with a report to settle it. Made twice, it has the effect of
+// transition asks to start a task, or with a report to settle it. Made twice, it has the effect of
 // once, since the answer to a commit can be lost.
-type errand struct {
+type transition struct {
 	id, claim string
 	report    *report
 	answer    chan answer
@@ -41,55 +41,55 @@ type answer struct {
 	err   error
 }
 
-// clerk does all the errands that are waiting in one transaction, so the busier a worker is, the
+// commitLoop makes all the transitions that are waiting in one transaction, so the busier a worker is, the
 // less each run costs.
-func (w *worker) clerk(ctx context.Context) {
-	for first := range w.errands {
-		group := []*errand{first}
-		// Those whom the last round has just woken may be about to ask.
+func (w *worker) commitLoop(ctx context.Context) {
+	for first := range w.transitions {
+		group := []*transition{first}
+		// Those whom the last commit has just woken may be about to ask.
 		runtime.Gosched()
-		for len(w.errands) > 0 {
-			group = append(group, <-w.errands)
+		for len(w.transitions) > 0 {
+			group = append(group, <-w.transitions)
 		}
 		w.commit(ctx, group)
 	}
 }
 
-func (w *worker) commit(ctx context.Context, group []*errand) {
+func (w *worker) commit(ctx context.Context, group []*transition) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	answers := map[*errand]answer{}
+	answers := map[*transition]answer{}
 	do := func(durable bool) func(*Tx) error {
 		return func(tx *Tx) error {
-			return (&round{Tx: tx, worker: w.id, answers: answers, durable: durable}).do(ctx, group)
+			return (&groupCommit{Tx: tx, worker: w.id, answers: answers, durable: durable}).do(ctx, group)
 		}
 	}
 	err := w.Transact(ctx, do(w.db.IsPostgres()))
 	if errors.Is(err, errNotDurable) {
 		err = w.transact(ctx, w.db.Durably, do(true))
 	}
-	for _, e := range group {
+	for _, t := range group {
 		switch {
 		case err == nil:
-			e.answer <- answers[e]
+			t.answer <- answers[t]
 		case len(group) > 1 && ctx.Err() == nil:
 			// One result that cannot be stored must not hold up the rest.
-			w.commit(ctx, []*errand{e})
+			w.commit(ctx, []*transition{t})
 		default:
-			e.answer <- answer{err: err}
+			t.answer <- answer{err: err}
 		}
 	}
 }
 
-// errNotDurable keeps a power cut from undoing the record that a write has started. Other rounds
+// errNotDurable keeps a power cut from undoing the record that a write has started. Other commits
 // are spared the sync.
 var errNotDurable = errors.New("a write must start in a durable transaction")
 
-// round is one transaction of the clerk.
-type round struct {
+// groupCommit is one transaction of commitLoop.
+type groupCommit struct {
 	*Tx
 	worker  string
-	answers map[*errand]answer
+	answers map[*transition]answer
 	durable bool
 
 	hosts   map[string]*pace
@@ -97,24 +97,24 @@ type round struct {
 	endings []ending
 }
 
-func (r *round) do(ctx context.Context, group []*errand) error {
+func (r *groupCommit) do(ctx context.Context, group []*transition) error {
 	tasks, err := r.read(ctx, group)
 	if err != nil {
 		return err
 	}
 	// Reports go first, since one may pause a host. Starts go by turn.
-	group = slices.DeleteFunc(slices.Clone(group), func(e *errand) bool { return tasks[e.id] == nil })
-	slices.SortFunc(group, func(a, b *errand) int { return cmp.Compare(tasks[a.id].turn, tasks[b.id].turn) })
-	for _, e := range group {
-		if task := tasks[e.id]; e.report != nil && task.claim == e.claim {
-			if r.answers[e], err = r.settle(ctx, task, e.report); err != nil {
+	group = slices.DeleteFunc(slices.Clone(group), func(t *transition) bool { return tasks[t.id] == nil })
+	slices.SortFunc(group, func(a, b *transition) int { return cmp.Compare(tasks[a.id].turn, tasks[b.id].turn) })
+	for _, t := range group {
+		if task := tasks[t.id]; t.report != nil && task.claim == t.claim {
+			if r.answers[t], err = r.settle(ctx, task, t.report); err != nil {
 				return err
 			}
 		}
 	}
-	for _, e := range group {
-		if e.report == nil {
-			if r.answers[e], err = r.start(ctx, tasks[e.id], e.claim); err != nil {
+	for _, t := range group {
+		if t.report == nil {
+			if r.answers[t], err = r.start(ctx, tasks[t.id], t.claim); err != nil {
 				return err
 			}
 		}
@@ -130,10 +130,10 @@ func (r *round) do(ctx context.Context, group []*errand) error {
 	return r.end(ctx, r.endings)
 }
 
-func (r *round) read(ctx context.Context, group []*errand) (byID map[string]*Task, err error) {
+func (r *groupCommit) read(ctx context.Context, group []*transition) (byID map[string]*Task, err error) {
 	ids := make([]any, len(group))
-	for i, e := range group {
-		ids[i] = e.id
+	for i, t := range group {
+		ids[i] = t.id
 	}
 	var all []*Task
 	err = inLists(ids, func(list string, ids []any) error {
@@ -152,7 +152,7 @@ func (r *round) read(ctx context.Context, group []*errand) (byID map[string]*Tas
 	return byID, err
 }
 
-func (r *round) start(ctx context.Context, task *Task, claim string) (answer, error) {
+func (r *groupCommit) start(ctx context.Context, task *Task, claim string) (answer, error) {
 	if task.claim == claim {
 		return answer{task: task}, nil
 	} else if task.state != ready {
@@ -180,7 +180,7 @@ func (r *round) start(ctx context.Context, task *Task, claim string) (answer, er
 // fails. After that it is told of the failure.
 const maxNoticeAttempts = 10
 
-func (r *round) settle(ctx context.Context, task *Task, made *report) (answer, error) {
+func (r *groupCommit) settle(ctx context.Context, task *Task, made *report) (answer, error) {
 	again := func(delay time.Duration) (answer, error) {
 		return answer{again: true, wait: delay}, r.putBack(ctx, task, delay)
 	}

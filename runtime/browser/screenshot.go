@@ -32,7 +32,7 @@ func (s *Session) Resize(ctx context.Context, width, height int) error {
 }
 
 func (s *Session) applySize() error {
-	front, size := s.visit.front(), playwright.Size{Width: s.width, Height: s.height}
+	front, size := s.current.front(), playwright.Size{Width: s.width, Height: s.height}
 	if front.size == size {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) ([]byte, error) {
 		if err := s.applySize(); err != nil {
 			return nil, err
 		}
-		return s.visit.photograph(shot)
+		return s.current.photograph(shot)
 	})
 }
 
