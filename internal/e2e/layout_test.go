@@ -43,7 +43,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestRunnersStayLight(t *testing.T) {
 	linked := goList(t, "-deps", "./runtime/runner")
-	for _, heavy := range []string{"esbuild", "sqlite", "riverqueue", "pdf", "excelize", "pgx", "anthropic", "apimemcp/internal"} {
+	for _, heavy := range []string{"esbuild", "sqlite", "riverqueue", "pdf", "excelize", "pgx", "apimemcp/internal"} {
 		if strings.Contains(linked, heavy) {
 			t.Errorf("a runner links %s", heavy)
 		}
