@@ -32,7 +32,7 @@ func featuresOf(t *template.Template) features {
 func (f features) modules() []string {
 	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "judge.mjs", "route.mjs"}
 	if !f.Calls {
-		modules = append(modules, "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
+		modules = append(modules, "errortext.mjs", "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}
 	if f.Inputs {
 		modules = append(modules, "dates.mjs", "inputs.mjs")

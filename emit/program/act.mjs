@@ -1,7 +1,7 @@
 import { poll } from "./calm.mjs";
+import { actionFailure, isActionDone, isBadSelector, isNavigation, isNotFillable } from "./errortext.mjs";
 import { Failure } from "./failure.mjs";
 import { actions, parts, shared, template } from "./generated.mjs";
-import { isBadSelector, isNavigation } from "./tab.mjs";
 /** @import { Locator } from "playwright" */
 /** @import { Step } from "./generated.mjs" */
 /** @import { Tab } from "./tab.mjs" */
@@ -56,7 +56,7 @@ export async function act(element, step, action) {
   if (step.vault) return parts.typeLogin?.(element, step);
   await action?.(element).catch((error) => {
     // Chrome's recorder saves a choice from a list as it does typing.
-    if (type !== "fill" || !/not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0])) throw error;
+    if (type !== "fill" || !isNotFillable(error)) throw error;
     return action({ fill: element.selectOption.bind(element) });
   });
 }
@@ -92,7 +92,7 @@ export async function awaitCondition(matches, step, limitMs) {
 function check(element, checked) {
   const FIRST_TRY_MS = 300;
   return element.setChecked(checked, { timeout: FIRST_TRY_MS }).catch(async (error) => {
-    if (error.name !== "TimeoutError" || error.message.includes(actions.done)) throw error;
+    if (error.name !== "TimeoutError" || isActionDone(error)) throw error;
     if (!(await actInPage(element, { type: "check", value: String(checked) }).catch(() => false))) await element.setChecked(checked);
   });
 }
@@ -106,14 +106,12 @@ function check(element, checked) {
  */
 export function explainStep(step, error) {
   if (error instanceof Failure) return error;
-  const text = String(error.message);
   const timedOut = error.name === "TimeoutError";
-  if (timedOut && text.includes(actions.done)) return;
-  const causes = [...actions.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
-  const [words, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
+  if (timedOut && isActionDone(error)) return;
+  const { cause, sent } = actionFailure(error);
   if (!timedOut) return new Failure("step_failed", cause ?? "Chromium could not do that to the element.");
   if (step.state === "hidden") return new Failure("step_failed", `The element was still visible after ${within(step)}.`);
-  if (template.mayWrite && text.lastIndexOf(actions.sent) > (words ? text.lastIndexOf(words) : -1)) {
+  if (template.mayWrite && sent) {
     return new Failure("outcome_unknown", `The page did not respond within ${within(step)}. The click may have taken effect; check before running it again.`);
   }
   return new Failure("step_failed", `${cause ?? "The element was not ready."} It was tried for ${within(step)}.`);

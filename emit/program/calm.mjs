@@ -1,4 +1,5 @@
 import timers from "node:timers/promises";
+import { netFailureOf } from "./errortext.mjs";
 import { frameOf } from "./tab.mjs";
 /** @import { Request } from "playwright" */
 
@@ -70,8 +71,7 @@ export class RequestLog {
     context.on("response", (response) => update(response.request(), { response, status: response.status() }));
     context.on("requestfinished", (request) => update(request, { open: false }));
     // The page itself aborts requests, and we block those that come during a script's second run.
-    const causeOf = (/** @type {Request} */ request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0];
-    context.on("requestfailed", (request) => update(request, { open: false, error: causeOf(request) }));
+    context.on("requestfailed", (request) => update(request, { open: false, error: netFailureOf(request) }));
   }
 
   /** @param {number} action Is about to be done to the page. */

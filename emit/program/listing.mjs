@@ -1,10 +1,10 @@
 import { IDLE_SLICE_MS } from "./calm.mjs";
+import { isBadSelector } from "./errortext.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
 import { isOffset, joinPages, rowsOf } from "./join.mjs";
 import { resolveLink } from "./link.mjs";
 import { parseAnswer } from "./progress.mjs";
-import { isBadSelector } from "./tab.mjs";
 import { mayRepeatScript } from "./visit.mjs";
 /** @import { ListPage } from "./join.mjs" */
 /** @import { AgentReport, Value } from "./progress.mjs" */

@@ -1,6 +1,7 @@
 import { isLean } from "./browser.mjs";
 import { isRead } from "./calm.mjs";
-import { Failure, reason } from "./failure.mjs";
+import { isNavigation } from "./errortext.mjs";
+import { Failure } from "./failure.mjs";
 import { installAgent, shared, template } from "./generated.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 /** @import { Options } from "./options.mjs" */
@@ -19,13 +20,6 @@ function freezePage() {
   // This stops a refresh by <meta> or by header.
   /** @type {any} */ (window).navigation.addEventListener("navigate", (/** @type {Event} */ event) => event.preventDefault());
 }
-
-/** @param {unknown} error Whether a call failed because its document went away. */
-export const isNavigation = (error) =>
-  /navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/.test(String(error));
-
-/** @param {any} error */
-export const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error));
 
 /**
  * Undefined until Playwright has announced a new page, which is after its first response.

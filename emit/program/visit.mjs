@@ -1,10 +1,10 @@
 import timers from "node:timers/promises";
 import { RequestLog, IDLE_SLICE_MS, isRecent, MAX_PATIENCE_MS, poll } from "./calm.mjs";
+import { isBadSelector, isBlockedByClient, isDownload, isInterrupted, isUnsafeRedirect, netError } from "./errortext.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { known, parts, script, shared, template } from "./generated.mjs";
 import { isOnSite } from "./options.mjs";
 import { parseAnswer, statusFailure } from "./progress.mjs";
-import { isBadSelector } from "./tab.mjs";
 /** @import { Options } from "./options.mjs" */
 /** @import { AgentReport, Progress } from "./progress.mjs" */
 /** @import { Tab } from "./tab.mjs" */
@@ -106,11 +106,11 @@ export class PageVisit {
       // For an error status with no body Chromium shows a page of its own, and calls that a failure.
       if (error && hop.status() >= 400) throw statusFailure(hop);
     }
-    if (!error || /interrupted by another navigation/.test(error)) return;
-    if (/Download is starting/.test(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
-    if (/ERR_UNSAFE_REDIRECT/.test(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
-    if (/ERR_BLOCKED_BY_CLIENT/.test(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
-    const cause = /net::ERR_\w+/.exec(reason(error));
+    if (!error || isInterrupted(error)) return;
+    if (isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
+    if (isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
+    if (isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
+    const cause = netError(error);
     throw cause ? new Failure("network_error", `Could not load ${show(url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }
 
