@@ -17,7 +17,7 @@ const (
 
 // KeepSmall gives memory back at once, and then whenever the process rests after work, until ctx ends.
 func KeepSmall(ctx context.Context) {
-	atRest(ctx, trim)
+	atRest(ctx, debug.FreeOSMemory)
 }
 
 func atRest(ctx context.Context, do func()) {
@@ -35,11 +35,6 @@ func atRest(ctx context.Context, do func()) {
 			done = allocated()
 		}
 	}
-}
-
-func trim() {
-	debug.FreeOSMemory()
-	unmapExecutable()
 }
 
 func allocated() uint64 {

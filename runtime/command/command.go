@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,11 +16,14 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/fault"
-	_ "apimemcp/runtime/headroom" // Every program of ours starts here.
 )
 
 // Run runs app with the process's arguments and returns the exit status.
 func Run(app *cli.App, args []string) int {
+	// With Go's default, collecting takes a tenth of a short static run. More than this only swells large heaps.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	if app.ErrWriter == nil {

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,9 +45,15 @@ func (a *agent) register(id, domain string) {
 	})
 }
 
-func (a *agent) residentMB() float64 {
-	kb := must(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(a.process.Process.Pid)).Output())
-	return must(strconv.ParseFloat(strings.TrimSpace(string(kb)), 64)) * 1024 / 1e6
+// ownMB leaves out the pages of the executable, which all its processes share. It needs Linux.
+func (a *agent) ownMB() float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", a.process.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "RssAnon:")
+	var kb float64
+	if _, err := fmt.Sscan(rest, &kb); err != nil {
+		return math.NaN()
+	}
+	return kb * 1024 / 1e6
 }
 
 // stocked is a workspace with some templates, of which "shop" is for the site, and a server on it.
@@ -91,12 +97,12 @@ func footprint(l *lab) {
 			defer func() { _ = fresh.Close() }()
 			return timed(func() { fresh = l.connect(s.dir) })
 		}},
-		{"Idle server, resident MB", 1, func(s stocked, _ string) float64 {
+		{"Idle server, own MB (`RssAnon`)", 1, func(s stocked, _ string) float64 {
 			fresh := l.connect(s.dir)
 			defer fresh.Close()
 			must(fresh.ListTools(context.Background(), mcp.ListToolsRequest{}))
 			time.Sleep(2 * time.Second)
-			return fresh.residentMB()
+			return fresh.ownMB()
 		}},
 		{"Static run over MCP, chosen by URL, ms", l.rounds, func(s stocked, _ string) float64 {
 			return timed(func() { s.call("execute_native_extraction", map[string]any{"targetUrl": page}) })
