@@ -2962,6 +2962,49 @@ async function askSocksProxy(socket, url, proxy) {
   await read((addressType === 1 ? 3 : addressType === 4 ? 15 : first) + 2);
 }
 
+/** @import { Request } from "playwright" */
+
+// Playwright and Chromium tell most failures apart only in words. Every match on those is here.
+
+/** @param {RegExp} words */
+const saying = (words) => (/** @type {unknown} */ error) => words.test(String(error));
+
+/** Whether a call failed because its document went away. */
+const isNavigation = saying(/navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/);
+const isTargetClosed = saying(/has been closed/);
+const isInterrupted = saying(/interrupted by another navigation/);
+const isDownload = saying(/Download is starting/);
+const isUnsafeRedirect = saying(/ERR_UNSAFE_REDIRECT/);
+const isBlockedByClient = saying(/ERR_BLOCKED_BY_CLIENT/);
+const isBrowserMissing = saying(/Executable doesn't exist/);
+const isSandboxFailure = saying(/sandboxing failed|No usable sandbox/);
+
+/** @param {any} error */
+const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error));
+
+/** @param {Error} error Its call log, which quotes the page, is ignored. */
+const isNotFillable = (error) => /not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0]);
+
+/** @param {unknown} error Chromium's name for it, if any. */
+const netError = (error) => /net::ERR_\w+/.exec(reason(error))?.[0];
+
+/** @param {Request} request Why it failed, unless the page aborted it or we blocked it. */
+const netFailureOf = (request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0];
+
+/** @param {string} cause Whether a request failed after its reply had begun. */
+const isCutBody = (cause) => shared.cutBodyErrors.includes(cause);
+
+/** @param {Error} error Whether its call log says that the action was completed. */
+const isActionDone = (error) => String(error.message).includes(actions.done);
+
+/** @param {Error} error The last obstacle in its call log, if any, and whether the action was sent after that. */
+function actionFailure(error) {
+  const text = String(error.message);
+  const causes = [...actions.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
+  const [words, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
+  return { cause, sent: text.lastIndexOf(actions.sent) > (words ? text.lastIndexOf(words) : -1) };
+}
+
 /** @returns {Promise<import("playwright").BrowserType>} */
 async function loadPlaywright() {
   for (const name of ["playwright", "playwright-core"]) {
@@ -3032,10 +3075,10 @@ async function launchBrowser(options) {
 
 /** @param {unknown} error */
 function explainLaunch(error) {
-  if (/Executable doesn't exist/.test(String(error))) {
+  if (isBrowserMissing(error)) {
     return `No Chrome, Chromium or Edge was found. Install one, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to its path.`;
   }
-  if (/sandboxing failed|No usable sandbox/.test(String(error))) {
+  if (isSandboxFailure(error)) {
     return `Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; inside a container that is already isolated, set ${shared.noSandboxVariable}=1.`;
   }
   return `Chromium did not start: ${reason(error)}. Set ${shared.browserVariable} to a browser that works.`;
@@ -3050,7 +3093,7 @@ const MAX_PATIENCE_MS = 5000;
 /** How long a script that has arrived may take to begin running. */
 const SCRIPT_START_MS = 35;
 
-/** @param {{began: number}} flight An older one may well hang. */
+/** @param {{began: number}} entry An older one may well hang. */
 const isRecent = ({ began }) => performance.now() - began < 2000;
 /** @param {Request} request */
 const isRead = (request) => ["GET", "HEAD"].includes(request.method());
@@ -3072,13 +3115,13 @@ async function poll(limitMs, done) {
   return true;
 }
 
-/** @typedef {Exchange & {request: Request, response?: import("playwright").Response, began: number}} Flight */
+/** @typedef {Exchange & {request: Request, response?: import("playwright").Response, began: number}} LoggedRequest */
 
 /** The requests of all of a run's pages and frames that its data or an action may depend on. */
-class Flights {
-  /** @type {Set<Flight>} Those that are unanswered, and the scripts that are incomplete. */
+class RequestLog {
+  /** @type {Set<LoggedRequest>} Those that are unanswered, and the scripts that are incomplete. */
   pending = new Set();
-  /** @type {Flight[]} */
+  /** @type {LoggedRequest[]} */
   log = [];
   /** The number of the last one. */
   action = 0;
@@ -3088,31 +3131,30 @@ class Flights {
 
   /** @param {import("playwright").BrowserContext} context */
   constructor(context) {
-    /** @type {WeakMap<Request, Flight>} */
-    const flights = new WeakMap();
+    /** @type {WeakMap<Request, LoggedRequest>} */
+    const entries = new WeakMap();
     context.on("request", (request) => {
       const [isScript, isPage, framed] = [request.resourceType() === "script", request.isNavigationRequest(), Boolean(frameOf(request)?.parentFrame())];
       if (!isScript && !isDataCall(request) && !isPage && isRead(request)) return;
       // The judge hears of a chain of redirects as one request, with the last answer.
-      const first = flights.get(request.redirectedFrom() ?? request);
+      const first = entries.get(request.redirectedFrom() ?? request);
       const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
-      const flight = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
-      flights.set(request, Object.assign(flight, { request, open: true, status: undefined }));
-      this.pending.add(flight);
-      if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(flight);
+      const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
+      entries.set(request, Object.assign(entry, { request, open: true, status: undefined }));
+      this.pending.add(entry);
+      if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(entry);
       if (isPage && !framed) this.lastPage = performance.now();
     });
-    const update = (/** @type {Request} */ request, /** @type {Partial<Flight>} */ change) => {
-      const flight = flights.get(request);
-      if (flight?.request !== request) return;
-      if (!Object.assign(flight, change).isScript || !flight.open) this.pending.delete(flight);
-      if (flight.isScript && !flight.open) this.lastScript = performance.now();
+    const update = (/** @type {Request} */ request, /** @type {Partial<LoggedRequest>} */ change) => {
+      const entry = entries.get(request);
+      if (entry?.request !== request) return;
+      if (!Object.assign(entry, change).isScript || !entry.open) this.pending.delete(entry);
+      if (entry.isScript && !entry.open) this.lastScript = performance.now();
     };
     context.on("response", (response) => update(response.request(), { response, status: response.status() }));
     context.on("requestfinished", (request) => update(request, { open: false }));
     // The page itself aborts requests, and we block those that come during a script's second run.
-    const causeOf = (/** @type {Request} */ request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0];
-    context.on("requestfailed", (request) => update(request, { open: false, error: causeOf(request) }));
+    context.on("requestfailed", (request) => update(request, { open: false, error: netFailureOf(request) }));
   }
 
   /** @param {number} action Is about to be done to the page. */
@@ -3120,7 +3162,7 @@ class Flights {
     Object.assign(this, { action, lastAction: performance.now() });
   }
 
-  /** @param {(flight: Flight) => unknown} matches */
+  /** @param {(entry: LoggedRequest) => unknown} matches */
   has(matches) {
     return [...this.pending].some(matches);
   }
@@ -3130,25 +3172,25 @@ class Flights {
     return this.has(({ request, began, atLoad }) => !isRead(request) && request.resourceType() !== "ping" && !atLoad && began > since);
   }
 
-  /** @param {(flight: Flight) => boolean} counts Whether a script of the current page is on its way, or has just come. */
+  /** @param {(entry: LoggedRequest) => boolean} counts Whether a script of the current page is on its way, or has just come. */
   isLoading(counts) {
-    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((flight) => flight.isScript && !flight.elsewhere && flight.began > this.lastPage && counts(flight));
+    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry));
   }
 
   /** Whether the page is waiting for something that its agent does not know of, or for a write, which may outlive its document. */
   isBusy() {
-    const isUnseen = (/** @type {Flight} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
-    return this.isLoading(() => false) || this.has((flight) => isUnseen(flight) && (flight.began > this.lastAction || isRecent(flight)));
+    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
+    return this.isLoading(() => false) || this.has((entry) => isUnseen(entry) && (entry.began > this.lastAction || isRecent(entry)));
   }
 
   /** @returns {Promise<Exchange[]>} With the replies to the last few that failed or followed an action. */
   async exchanges() {
-    const wentWell = (/** @type {Flight} */ { status = 500, error }) => status < 400 && !error;
-    const log = this.log.filter((flight) => !flight.isScript || !wentWell(flight));
-    const telling = log.filter((flight) => flight.response && isDataCall(flight.request) && !(wentWell(flight) && (flight.atLoad || flight.open)));
-    const read = async (/** @type {Flight} */ flight) => {
-      flight.said = await Promise.race([flight.response?.text().catch(() => undefined), timers.setTimeout(500)]);
-      flight.said = await Promise.resolve(flight.said).then(JSON.parse).catch(() => flight.said);
+    const wentWell = (/** @type {LoggedRequest} */ { status = 500, error }) => status < 400 && !error;
+    const log = this.log.filter((entry) => !entry.isScript || !wentWell(entry));
+    const telling = log.filter((entry) => entry.response && isDataCall(entry.request) && !(wentWell(entry) && (entry.atLoad || entry.open)));
+    const read = async (/** @type {LoggedRequest} */ entry) => {
+      entry.said = await Promise.race([entry.response?.text().catch(() => undefined), timers.setTimeout(500)]);
+      entry.said = await Promise.resolve(entry.said).then(JSON.parse).catch(() => entry.said);
     };
     await Promise.all(telling.slice(-4).map(read));
     return log;
@@ -3169,13 +3211,6 @@ function freezePage() {
   // This stops a refresh by <meta> or by header.
   /** @type {any} */ (window).navigation.addEventListener("navigate", (/** @type {Event} */ event) => event.preventDefault());
 }
-
-/** @param {unknown} error Whether a call failed because its document went away. */
-const isNavigation = (error) =>
-  /navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/.test(String(error));
-
-/** @param {any} error */
-const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error));
 
 /**
  * Undefined until Playwright has announced a new page, which is after its first response.
@@ -3380,7 +3415,7 @@ class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    this.flights = new Flights(tab.page.context());
+    this.requests = new RequestLog(tab.page.context());
     this.known = options.domainMatched ? known : {};
     /** Until when a request to the site is waited for, leaving time for the script. */
     this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);
@@ -3391,11 +3426,11 @@ class PageVisit {
   }
 
   async run() {
-    const { progress, flights } = this;
+    const { progress, requests } = this;
     progress.doing = "loading the page";
     try {
       await (parts.replay?.(this) ?? this.navigate(this.options.url));
-      for (const flight of flights.log) flight.elsewhere ||= flight.began < flights.lastPage;
+      for (const entry of requests.log) entry.elsewhere ||= entry.began < requests.lastPage;
       Object.assign(this, { reading: true, summary: { always: Boolean(this.options.maxPages) } });
       if (parts.paginate) return await parts.paginate(this);
       const report = await this.read();
@@ -3403,7 +3438,7 @@ class PageVisit {
       return parseAnswer(report.answer);
     } finally {
       // A static template runs none of the page's code.
-      if (template.engine !== "static") progress.evidence.requests = await flights.exchanges();
+      if (template.engine !== "static") progress.evidence.requests = await requests.exchanges();
     }
   }
 
@@ -3437,11 +3472,11 @@ class PageVisit {
       // For an error status with no body Chromium shows a page of its own, and calls that a failure.
       if (error && hop.status() >= 400) throw statusFailure(hop);
     }
-    if (!error || /interrupted by another navigation/.test(error)) return;
-    if (/Download is starting/.test(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
-    if (/ERR_UNSAFE_REDIRECT/.test(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
-    if (/ERR_BLOCKED_BY_CLIENT/.test(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
-    const cause = /net::ERR_\w+/.exec(reason(error));
+    if (!error || isInterrupted(error)) return;
+    if (isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
+    if (isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
+    if (isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
+    const cause = netError(error);
     throw cause ? new Failure("network_error", `Could not load ${show(url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }
 
@@ -3520,19 +3555,19 @@ class PageVisit {
     await this.check();
     await this.prepare();
     const began = performance.now();
-    this.flights.markAction(this.flights.action + 1);
+    this.requests.markAction(this.requests.action + 1);
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
     // Even a GET may be what the script is there to send.
-    await poll(this.patienceMs(), () => !this.flights.has((flight) => !flight.isScript && flight.began > began));
+    await poll(this.patienceMs(), () => !this.requests.has((entry) => !entry.isScript && entry.began > began));
     await this.awaitWrites(began);
     return report;
   }
 
   /** @param {number} since */
   async awaitWrites(since) {
-    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.flights.isWriting(since));
+    if (template.mayWrite) await poll(this.requestDeadline - performance.now(), () => !this.requests.isWriting(since));
   }
 
   runScript() {
@@ -3562,7 +3597,7 @@ class PageVisit {
   }
 
   get isPassive() {
-    return this.reading && this.flights.action === 0;
+    return this.reading && this.requests.action === 0;
   }
 
   /** The JSON of the agent's Wait. */
@@ -3573,7 +3608,7 @@ class PageVisit {
   /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
   lacksScript(ownOnly) {
     const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
-    return (this.thorough || this.known.activity?.load !== "ignored") && this.flights.isLoading((flight) => isOwn(new URL(flight.url)) || (!ownOnly && isRecent(flight)));
+    return (this.thorough || this.known.activity?.load !== "ignored") && this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)));
   }
 
   /**
@@ -3589,7 +3624,7 @@ class PageVisit {
       // An error means that the frame is changing its document.
       if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
     }
-    return !(this.isPassive ? this.lacksScript(false) : this.flights.isBusy());
+    return !(this.isPassive ? this.lacksScript(false) : this.requests.isBusy());
   }
 
   catchUp() {
@@ -3856,7 +3891,7 @@ async function runTemplate(options, progress, cancelled) {
     // Chromium would never finish parsing a page that breaks off in its body.
     tab.page.context().on("requestfailed", (request) => {
       const cause = request.failure()?.errorText ?? "";
-      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !shared.cutBodyErrors.includes(cause)) return;
+      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !isCutBody(cause)) return;
       stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
     });
     confinement?.follow(tab);
