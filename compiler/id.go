@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -11,20 +10,23 @@ import (
 const MaxIDLength = 64
 
 // CheckID says why an id cannot name a template's files and runner on Linux, macOS and Windows.
-func CheckID(id string) error {
+func CheckID(id string) error { return CheckIDOf("template", id) }
+
+// CheckIDOf is CheckID for another thing that names files, such as a connection.
+func CheckIDOf(thing, id string) error {
 	switch kebab := kebabCase(id); {
 	case id == "":
-		return errors.New(`The template id is missing. Use a name such as "shop-products".`)
+		return fmt.Errorf(`The %s id is missing. Use a name such as "shop-products".`, thing)
 	case len(id) > MaxIDLength:
-		return fmt.Errorf("The template id is longer than %d characters. Use a shorter one.", MaxIDLength)
+		return fmt.Errorf("The %s id is longer than %d characters. Use a shorter one.", thing, MaxIDLength)
 	case kebab != id:
 		if CheckID(kebab) != nil {
 			kebab = "shop-products"
 		}
-		return fmt.Errorf("The template id %q is not lower-case letters and digits joined by single hyphens. Use one such as %q.", id, kebab)
+		return fmt.Errorf("The %s id %q is not lower-case letters and digits joined by single hyphens. Use one such as %q.", thing, id, kebab)
 	}
 	if reason := reservedFor(id); reason != "" {
-		return fmt.Errorf("The template id %q cannot be used: %s. Use one such as %q.", id, reason, id+"-page")
+		return fmt.Errorf("The %s id %q cannot be used: %s. Use one such as %q.", thing, id, reason, id+"-page")
 	}
 	return nil
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"apimemcp/runtime/fault"
 )
 
 // Goal says which exchange of the last recording a template is wanted for.
@@ -29,7 +27,7 @@ type Goal struct {
 func LearnOne(recordings []Recording, goal Goal) (Candidate, error) {
 	l := newLearner(recordings, Options{})
 	if len(l.group()) == 0 {
-		return Candidate{}, fault.New(fault.NoTemplate, "Nothing was learned. %s", l.census())
+		return Candidate{}, l.allDropped(nil)
 	}
 	typed, why := l.typed[len(l.typed)-1], "No recorded reply holds the data, so the page's own code may make it."
 	var first string
@@ -52,7 +50,7 @@ func LearnOne(recordings []Recording, goal Goal) (Candidate, error) {
 			return candidate, nil
 		}
 	}
-	return Candidate{}, fault.New(fault.NoTemplate, "Nothing was learned. %s", cmp.Or(first, why))
+	return Candidate{}, nothingLearned(cmp.Or(first, why), "")
 }
 
 // holders lists the calls whose replies hold most of the data: the fullest first, then the latest.

@@ -96,22 +96,38 @@ func Learn(recordings []Recording, options Options) (Learned, error) {
 		learned.Warnings = append(learned.Warnings, fmt.Sprintf("The reply bodies of %d operations are absent from the recording, so they have no output schema and no token was traced to them. Export the HAR with content.", absent))
 	}
 	if learned.Candidates == nil {
-		return learned, fault.New(fault.NoTemplate, "Nothing was learned. %s", strings.Join(append(learned.Warnings, l.census()), " "))
+		return learned, l.allDropped(learned.Warnings)
 	}
 	distinguish(learned.Candidates)
 	return learned, nil
 }
 
-// census says what became of the traffic.
-func (l *learner) census() string {
+// NothingLearnedError says why a recording gave no template.
+type NothingLearnedError struct {
+	Reason string
+	// Advice is for someone who made the recording in a browser of their own. It may be empty.
+	Advice string
+}
+
+func (e *NothingLearnedError) Error() string {
+	return strings.TrimSpace("Nothing was learned. " + e.Reason + " " + e.Advice)
+}
+
+func nothingLearned(reason, advice string) error {
+	return fault.New(fault.NoTemplate, "%w", &NothingLearnedError{reason, advice})
+}
+
+// allDropped says what became of the traffic.
+func (l *learner) allDropped(warnings []string) error {
 	if len(l.dropped) == 0 {
-		return "No other request was recorded."
+		return nothingLearned(strings.Join(append(warnings, "No other request was recorded."), " "), "")
 	}
 	var counts []string
 	for _, reason := range slices.Sorted(maps.Keys(l.dropped)) {
 		counts = append(counts, fmt.Sprintf("%s: %d", reason, l.dropped[reason]))
 	}
-	return "Left out were " + strings.Join(counts, ", ") + ". Record while you use the site: search, open an item or submit a form."
+	return nothingLearned(strings.Join(append(warnings, "Left out were "+strings.Join(counts, ", ")+"."), " "),
+		"Record while you use the site: search, open an item or submit a form.")
 }
 
 // learner holds the calls of all recordings.

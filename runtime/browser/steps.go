@@ -18,7 +18,16 @@ import (
 	"apimemcp/runtime/web"
 )
 
-var errSequence = errors.New("Action sequence failed")
+// StepError says at which step of a sequence Err happened.
+type StepError struct {
+	place string
+	Err   error
+}
+
+func (e *StepError) Error() string {
+	return fmt.Sprintf("Action sequence failed at %s. %v", e.place, e.Err)
+}
+func (e *StepError) Unwrap() error { return e.Err }
 
 // replay is the course of a template's steps.
 type replay struct {
@@ -160,7 +169,8 @@ func (r *replay) goTo(ctx context.Context, index int) error {
 
 // failure names the step in an error that has a code. The others mean that Chromium or the run has ended.
 func (r *replay) failure(index int, err error) error {
-	if _, coded := errors.AsType[*fault.Error](err); !coded || errors.Is(err, errSequence) || errors.Is(err, errCrashed) {
+	_, placed := errors.AsType[*StepError](err)
+	if _, coded := errors.AsType[*fault.Error](err); !coded || placed || errors.Is(err, errCrashed) {
 		return err
 	}
 	step := &r.steps[index]
@@ -171,7 +181,7 @@ func (r *replay) failure(index int, err error) error {
 	if len(step.Frame) > 0 {
 		what += " in the frame " + quoteAll(step.Frame, " > ")
 	}
-	return fmt.Errorf("%w at step %d: %s. %w", errSequence, r.earlier+index+1, what, err)
+	return &StepError{fmt.Sprintf("step %d: %s", r.earlier+index+1, what), err}
 }
 
 func quoteAll(selectors []string, separator string) string {

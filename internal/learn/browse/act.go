@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"apimemcp/compiler/diag"
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/recording"
+	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -123,6 +125,9 @@ func (s *Session) check(action *Action) error {
 	steps, _ := json.Marshal([]template.Step{step})
 	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: s.settings("action"), Steps: steps, AllowLiteralPasswords: true})
 	if compiled == nil {
+		if step.Selectors == nil && slices.ContainsFunc(diagnostics, func(d compiler.Diagnostic) bool { return strings.HasSuffix(d.Field, ".selectors") }) {
+			return fault.New(fault.InvalidInput, "A %s step needs a ref or a selector.", step.Type)
+		}
 		return refusal(diagnostics)
 	}
 	action.Step = compiled.Steps[0]
@@ -135,8 +140,7 @@ func (s *Session) settings(id string) template.Settings {
 
 func refusal(diagnostics compiler.Diagnostics) error {
 	first := diagnostics[slices.IndexFunc(diagnostics, func(d compiler.Diagnostic) bool { return d.Severity == diag.Error })]
-	text := strings.Replace(first.Message, "at least one selector", "a ref or a selector", 1)
-	return fault.New(fault.InvalidInput, "%s", strings.TrimSpace(text+" "+first.Suggestion))
+	return fault.New(fault.InvalidInput, "%s", strings.TrimSpace(first.Message+" "+first.Suggestion))
 }
 
 // perform does one step and records it. The warning is of a page that a run would stop at.
@@ -164,25 +168,19 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 	}
 	reports, err := s.browser.Do(ctx, live)
 	if isShown := slices.Contains([]fault.Code{fault.HTTP, fault.LoginRequired, fault.Blocked, fault.OffDomain}, fault.CodeOf(err)); isShown && (len(reports) > 0 || live.Type == template.Navigate) {
-		warning, err = s.tolerate(reason(err, live)), nil
+		warning, err = s.tolerate(reason(err)), nil
 	}
 	if err == nil || len(reports) > 0 {
 		s.record(done)
 	}
-	return warning, reason(err, live)
+	return warning, reason(err)
 }
 
 // reason leaves out the step's number and selector, which are not those that the agent gave.
-func reason(err error, step template.Step) error {
-	if err == nil {
-		return nil
-	}
-	if _, after, found := strings.Cut(err.Error(), ": "+string(step.Type)); found {
-		for _, selector := range slices.Concat(step.Selectors, step.Frame) {
-			after = strings.Replace(after, strconv.Quote(selector), "", 1)
-		}
-		_, after, _ = strings.Cut(after, ". ")
-		return fault.New(fault.CodeOf(err), "%s", after)
+func reason(err error) error {
+	if failed, ok := errors.AsType[*browser.StepError](err); ok {
+		// The engine's advice, which follows it, is kept.
+		return fault.New(fault.CodeOf(err), "%s", strings.Replace(err.Error(), failed.Error(), failed.Err.Error(), 1))
 	}
 	return err
 }
@@ -234,7 +232,7 @@ func (s *Session) aimBySelector(ctx context.Context, step *template.Step) (found
 	if fault.CodeOf(err) == fault.StepFailed {
 		wait := template.Step{Type: template.WaitForElement, State: "attached", Selectors: step.Selectors, Frame: step.Frame, TimeoutMs: step.TimeoutMs}
 		if _, err = s.browser.Do(ctx, wait); err != nil {
-			return nil, reason(err, wait)
+			return nil, reason(err)
 		}
 		answer, err = pin()
 	}

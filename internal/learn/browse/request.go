@@ -135,8 +135,10 @@ func eachLeaf(value gjson.Result, name string, visit func(name string, leaf gjso
 // learn makes a request template that holds no secret and no moment in time.
 func (l *lesson) learn(traffic har.Recording, goal har.Goal) (*Compiled, *template.Template, error) {
 	candidate, err := har.LearnOne([]har.Recording{traffic}, goal)
-	if err != nil {
-		return nil, nil, errors.New(strings.TrimPrefix(err.Error(), "Nothing was learned. "))
+	if nothing, ok := errors.AsType[*har.NothingLearnedError](err); ok {
+		return nil, nil, errors.New(strings.TrimSpace(nothing.Reason + " " + nothing.Advice))
+	} else if err != nil {
+		return nil, nil, err
 	}
 	if written := string(candidate.Requests) + string(candidate.InputSchema); l.browser.Conceal(written) != written {
 		return nil, nil, errors.New("The request would hold something that was typed in secret.")

@@ -85,13 +85,15 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Tour) (l
 	if searches, none := har.Learn([]har.Recording{searchesIn(exchanges)}, har.Options{}); none == nil {
 		learned.Candidates, err = append(learned.Candidates, searches.Candidates...), nil
 	}
-	if err != nil {
+	if nothing, ok := errors.AsType[*har.NothingLearnedError](err); ok {
 		advice := "Run it again, and before you close the window do what the templates should do."
 		if !visit.Watch {
 			advice = "Add --navigate with paths whose pages call an API, or leave out --headless and use the site yourself."
 		}
-		census, _, _ := strings.Cut(err.Error(), " Record while")
-		return learned, fault.New(fault.NoTemplate, "%s", strings.Join(append(warnings, census, advice, "For a site without an API, try `apimemcp from website`."), " "))
+		nothing = &har.NothingLearnedError{Reason: nothing.Reason, Advice: advice + " For a site without an API, try `apimemcp from website`."}
+		return learned, fault.New(fault.NoTemplate, "%s", strings.Join(append(warnings, nothing.Error()), " "))
+	} else if err != nil {
+		return learned, err
 	}
 	learned.Warnings = append(warnings, learned.Warnings...)
 	return learned, nil

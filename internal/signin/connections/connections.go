@@ -43,8 +43,8 @@ type Settings struct {
 }
 
 func checkID(id string) error {
-	if err := compiler.CheckID(id); err != nil {
-		return fault.New(fault.InvalidInput, "%s", strings.Replace(err.Error(), "template id", "connection id", 1))
+	if err := compiler.CheckIDOf("connection", id); err != nil {
+		return fault.New(fault.InvalidInput, "%w", err)
 	}
 	return nil
 }
