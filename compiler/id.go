@@ -3,7 +3,8 @@ package compiler
 import (
 	"fmt"
 	"regexp"
-	"strings"
+
+	"apimemcp/compiler/words"
 )
 
 // MaxIDLength keeps an id usable as an MCP tool's name, and within Windows' limit on paths.
@@ -14,7 +15,7 @@ func CheckID(id string) error { return CheckIDOf("template", id) }
 
 // CheckIDOf is CheckID for another thing that names files, such as a connection.
 func CheckIDOf(thing, id string) error {
-	switch kebab := kebabCase(id); {
+	switch kebab := words.Kebab(id); {
 	case id == "":
 		return fmt.Errorf(`The %s id is missing. Use a name such as "shop-products".`, thing)
 	case len(id) > MaxIDLength:
@@ -29,12 +30,6 @@ func CheckIDOf(thing, id string) error {
 		return fmt.Errorf("The %s id %q cannot be used: %s. Use one such as %q.", thing, id, reason, id+"-page")
 	}
 	return nil
-}
-
-func kebabCase(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "-")
 }
 
 func reservedFor(id string) string {

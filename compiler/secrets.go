@@ -6,12 +6,12 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -89,10 +89,10 @@ func (x *extraction) slot(origin, name, value string) string {
 		if base = cmp.Or(base, "token"); base == "origin" || !template.VaultField(base).IsToken() {
 			base = "site_" + base
 		}
-		secret := Secret{origin, base, value}
-		for n := 2; slices.ContainsFunc(x.found, func(s Secret) bool { return s.Name == secret.Name }); n++ {
-			secret.Name = base + "_" + strconv.Itoa(n)
+		isTaken := func(name string) bool {
+			return slices.ContainsFunc(x.found, func(s Secret) bool { return s.Name == name })
 		}
+		secret := Secret{origin, words.Numbered(base, "_", isTaken), value}
 		secret.Name = x.rename(secret)
 		at, x.found = len(x.found), append(x.found, secret)
 	}

@@ -58,7 +58,7 @@ func TestRedactionAgreesWithTheRuntime(t *testing.T) {
 	urls := []string{"https://me:p@ss@shop.test/a@b?q=tea#access_token=x&page=2", "https://shop.test/;jsessionid=1?%74oken=x&key="}
 	for _, name := range []string{
 		"token", "client_secret", "PASSWD", "X-Signature", "credential", "api-key", "accesskey", "sessid", "key", "a.auth", "authorization",
-		"sig", "jwt", "pwd", "pass", "session", "sid", "monkey", "author", "passage", "side",
+		"sig", "jwt", "pwd", "pass", "session", "sid", "monkey", "author", "passage", "side", "Kennwort", "%E5%AF%86%E7%A0%81", "ПАРОЛЬ", "resenha",
 	} {
 		urls = append(urls, "https://shop.test/?a=1&"+name+"=x=y&b=2")
 	}

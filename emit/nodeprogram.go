@@ -125,6 +125,7 @@ func fixedPart(needed features) ([]byte, error) {
 		"clientHints":       chrome.ClientHints,
 		"clockPattern":      schema.ClockPattern,
 		"dayPattern":        schema.DayPattern,
+		"secretNamePattern": template.SecretNamePattern,
 		"confinedFlags":     chrome.ConfinedFlags,
 		"proxyEverything":   chrome.ProxyEverything,
 		"exitStatuses":      exitStatuses,

@@ -2,9 +2,11 @@ package emit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -148,7 +150,13 @@ func TestProgramRefusesBadInputBeforeItNeedsPlaywright(t *testing.T) {
 func callEach[T any](t *testing.T, module, function string, inputs []T) (answers []string) {
 	t.Helper()
 	source := `import * as m from "./` + module + `"; console.log(JSON.stringify(` + string(must(json.Marshal(inputs))) + `.map(` + function + `)))`
-	if err := json.Unmarshal([]byte(output(t, "program", "node", "--input-type=module", "-e", source)), &answers); err != nil || len(answers) != len(inputs) {
+	folder := t.TempDir()
+	shared := must(json.Marshal(map[string]string{"secretNamePattern": template.SecretNamePattern}))
+	if err := cmp.Or(os.CopyFS(folder, os.DirFS("program")),
+		os.WriteFile(filepath.Join(folder, "generated.mjs"), fmt.Appendf(nil, "export const shared = %s;", shared), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal([]byte(output(t, folder, "node", "--input-type=module", "-e", source)), &answers); err != nil || len(answers) != len(inputs) {
 		t.Fatalf("%d answers to %d inputs: %v", len(answers), len(inputs), err)
 	}
 	return answers

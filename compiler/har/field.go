@@ -3,6 +3,7 @@ package har
 import (
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -44,7 +45,7 @@ func (f field) isCredential() bool {
 	}
 	isLong := len(f.value) >= 8 && tokenText().MatchString(f.value)
 	isSecret := template.IsSecretName(f.name) && (f.place == inHeader || (isLong && (len(f.value) >= 20 || digitRun().MatchString(f.value))))
-	return jwt().MatchString(f.value) || (f.place != inPath && (isSecret || keyName().MatchString(f.name) || csrfName().MatchString(f.name)))
+	return template.IsIssuedKey(f.value) || (f.place != inPath && (isSecret || words.IsKey(f.name) || words.IsCSRFToken(f.name)))
 }
 
 // looksLikeKey is true of a long random value whose name does not say what it is.

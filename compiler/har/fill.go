@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -46,7 +47,7 @@ func (b *builder) asLogin(c *call, f field) (chosen parts) {
 	switch {
 	case f.isPassword() && c.signsIn():
 		b.login(c).Password, chosen = f.value, slot("vault:password")
-	case f.isPassword() || (f.value != "" && privateName().MatchString(f.name)) || (template.IsPasswordName(f.name) && integer().MatchString(f.value)):
+	case f.isPassword() || (f.value != "" && words.IsPrivateNumber(f.name)) || (template.IsPasswordName(f.name) && integer().MatchString(f.value)):
 		chosen = b.declare(&input{name: f.name, field: f, secret: true, required: true})
 	case userName().MatchString(f.name) && c.signsIn() && c.user().key == f.key:
 		b.login(c).Username, chosen = f.value, slot("vault:username")
@@ -81,7 +82,7 @@ func (b *builder) asTyped(c *call, f field) parts {
 func (b *builder) asIssued(c *call, f field) parts {
 	scheme, value := f.scheme()
 	isID := idName().MatchString(f.name) || b.isWildcard(c, f)
-	isToken := f.isCredential() || csrfName().MatchString(f.name) || (!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
+	isToken := f.isCredential() || words.IsCSRFToken(f.name) || (!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
 	mayFollow := isID && (b.followsLists || b.differs(c, f))
 	// A form's own state, such as the revision that it edits, is taken from its page too.
 	isToken = isToken || (!isID && b.offers(c, f, `input[type=hidden][name="%s"]`))
@@ -155,11 +156,11 @@ func (b *builder) asSecret(c *call, f field) parts {
 	names := b.tokens[origin]
 	if names[value] == "" {
 		taken := slices.Collect(maps.Values(names))
-		names[value] = numbered(secretName(f), "_", func(name string) bool {
+		names[value] = words.Numbered(secretName(f), "_", func(name string) bool {
 			return slices.Contains(taken, name) || name == "origin" || !template.VaultField(name).IsToken()
 		})
 	}
-	if b.login(c).Tokens[names[value]] = value; csrfName().MatchString(f.name) {
+	if b.login(c).Tokens[names[value]] = value; words.IsCSRFToken(f.name) {
 		b.note("No recorded reply issued its %s, so the saved one is sent until it expires. Record again from the loading of the page.", f.name)
 	}
 	return parts{before: scheme, slot: slot("vault:" + names[value]).slot}
@@ -169,7 +170,7 @@ func secretName(f field) string {
 	if f.name == "Authorization" {
 		return "token"
 	}
-	return inputName(strings.Join(wordsOf(strings.TrimPrefix(f.name, "X-")), "_"), "id")
+	return inputName(strings.Join(words.ASCII(strings.TrimPrefix(f.name, "X-")), "_"), "id")
 }
 
 func (b *builder) isWildcard(c *call, f field) bool {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
@@ -185,7 +186,13 @@ func (l *learner) noteSecrets(c *call) {
 		}
 	}
 	for _, cookie := range c.cookies {
-		if sessionName().MatchString(cookie.Name) && isOpaque(cookie.Value) {
+		if words.IsSessionCookie(cookie.Name) && isOpaque(cookie.Value) {
+			note(cookie.Value)
+		}
+	}
+	// A cookie that the site hides from its own scripts is a session's, whatever its name.
+	for _, cookie := range c.issued {
+		if cookie.HttpOnly && isOpaque(cookie.Value) {
 			note(cookie.Value)
 		}
 	}

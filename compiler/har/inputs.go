@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -57,17 +58,9 @@ func (b *builder) declare(in *input) parts {
 }
 
 func (b *builder) unique(name string) string {
-	name = numbered(name, "", func(name string) bool { return b.names[template.InputVariable(name)] })
+	name = words.Numbered(name, "", func(name string) bool { return b.names[template.InputVariable(name)] })
 	b.names[template.InputVariable(name)] = true
 	return name
-}
-
-func numbered(name, separator string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = name + separator + strconv.Itoa(n)
-	}
-	return free
 }
 
 var notInName = pattern(`[^\w-]+`)
@@ -85,14 +78,11 @@ func pathInputName(c *call, f field) string {
 	if i == 0 || c.operation.segments[i-1] == wildcard || versionWord().MatchString(c.segments[i-1]) {
 		return "id"
 	}
-	words := wordsOf(singular(c.segments[i-1]))
+	name := words.ASCII(words.Singular(c.segments[i-1]))
 	if isID(f.value) {
-		words = append(words, "id")
+		name = append(name, "id")
 	}
-	for i := 1; i < len(words); i++ {
-		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
-	}
-	return strings.Join(words, "")
+	return words.Camel(name)
 }
 
 // kind is the JSON type that fits every sample, or empty if none does.

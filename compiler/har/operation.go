@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -204,7 +205,7 @@ func plainLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\
 // wordAt finds part in text where it is not within a longer word, or returns -1.
 func wordAt(text, part string) int {
 	at := strings.Index(text, part)
-	if end := at + len(part); at < 0 || len(wordsOf(text[max(0, at-1):at]+text[end:min(len(text), end+1)])) == 0 {
+	if end := at + len(part); at < 0 || len(words.ASCII(text[max(0, at-1):at]+text[end:min(len(text), end+1)])) == 0 {
 		return at
 	}
 	return -1

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/request"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -71,15 +72,15 @@ func (c *call) isPage() bool {
 
 // changesByGet is true of a link such as /logout or ?action=delete.
 func (c *call) changesByGet() bool {
-	words := wordsOf(c.url.Path)
-	for _, f := range c.fields {
-		if f.place == inQuery && actionName().MatchString(f.name) {
-			words = append(words, wordsOf(f.value)...)
-		} else if name := wordsOf(f.name); f.place == inQuery && writingName().MatchString(strings.Join(name, "-")) {
-			words = append(words, name...)
-		}
+	asksChange := func(f field) bool {
+		return f.place == inQuery && (words.IsWriteParameter(f.name) || actionName().MatchString(f.name) && namesWrite(f.value))
 	}
-	return c.method == http.MethodGet && !c.showsForm && writingWord().MatchString(strings.Join(words, "-"))
+	return c.method == http.MethodGet && !c.showsForm && (namesWrite(c.url.Path) || slices.ContainsFunc(c.fields, asksChange))
+}
+
+// namesWrite takes for a write whatever a crawl would not follow, too.
+func namesWrite(path string) bool {
+	return words.NamesWrite(path) || slices.ContainsFunc(strings.Split(path, "/"), func(segment string) bool { return words.IsCommand(segment, 1) })
 }
 
 func (c *call) mayWrite() bool {
@@ -101,7 +102,7 @@ func (c *call) user() (user field) {
 // signsIn is true of a call that gives one password to get in, and not to set it.
 func (c *call) signsIn() bool {
 	passwords := slices.DeleteFunc(slices.Clone(c.fields), func(f field) bool { return !f.isPassword() })
-	if len(passwords) != 1 || newName().MatchString(passwords[0].name) || signUpWord().MatchString(c.url.RequestURI()) {
+	if len(passwords) != 1 || newName().MatchString(passwords[0].name) || words.DescribesAccountChange(c.url.RequestURI()) {
 		return false
 	}
 	return signInWord().MatchString(c.url.RequestURI()) || len(c.issued) > 0 || c.Status/100 == 3

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -32,7 +33,7 @@ func (l *learner) before(c *call) []*call {
 // mayRepeat reports whether a call can be made again on each run, for what it issues.
 func (l *learner) mayRepeat(c *call) bool {
 	usedOnce := func(c *call) bool {
-		return slices.ContainsFunc(c.fields, func(f field) bool { return f.value != "" && oneTimeName().MatchString(f.name) })
+		return slices.ContainsFunc(c.fields, func(f field) bool { return f.value != "" && words.IsSingleUse(f.name) })
 	}
 	switch {
 	case c.final.Status >= http.StatusBadRequest || c.mistyped || usedOnce(c):
@@ -43,7 +44,7 @@ func (l *learner) mayRepeat(c *call) bool {
 		return !slices.ContainsFunc(later[:min(len(later), 5)], func(next *call) bool { return next.mayWrite() && usedOnce(next) })
 	case c.mayWrite():
 		last := c.segments[len(c.segments)-1]
-		return c.method == http.MethodPost && (searchWord().MatchString(last) || (signInWord().MatchString(last) && singular(last) == last))
+		return c.method == http.MethodPost && (searchWord().MatchString(last) || (signInWord().MatchString(last) && words.Singular(last) == last))
 	}
 	return true
 }
@@ -211,7 +212,7 @@ func (l *learner) cookieIssuer(c *call, cookie *http.Cookie) (issuer *call) {
 		return other.Name == cookie.Name && cookieText(other) == cookieText(cookie)
 	}
 	named := func(other *http.Cookie) bool { return other.Name == cookie.Name }
-	isSession := sessionName().MatchString(cookie.Name) || isOpaque(cookie.Value)
+	isSession := words.IsSessionCookie(cookie.Name) || isOpaque(cookie.Value)
 	for _, earlier := range slices.Backward(l.before(c)) {
 		sets := slices.ContainsFunc(earlier.issued, same)
 		switch {

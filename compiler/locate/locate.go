@@ -5,13 +5,16 @@ package locate
 import (
 	"embed"
 	"strings"
+
+	"apimemcp/compiler/words"
 )
+
+//go:embed locate.js
+var locateSource string
 
 // Source declares createLocator, to be run in a page. For an element, createLocator().selectors
 // gives Selectors and createLocator().describe a Description. It only reads.
-//
-//go:embed locate.js
-var Source string
+var Source = words.Script + locateSource
 
 // Strategy is what a selector relies on.
 type Strategy string

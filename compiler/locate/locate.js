@@ -43,6 +43,21 @@ function createNaming() {
   };
 }
 
+/**
+ * What a field's markup and style say of the secrecy of its value.
+ *
+ * @param {Element} field
+ * @param {WeakSet<Element>} masked The fields once seen as passwords, which "show password" does not make public.
+ * @returns {"password" | "other" | undefined}
+ */
+function fieldSecrecy(field, masked) {
+  const purpose = field.getAttribute("autocomplete") ?? "";
+  if (/one-time-code|cc-(number|csc)/i.test(purpose)) return "other";
+  if (field.matches("[type=password i]") || /password/i.test(purpose)) masked.add(field);
+  if (masked.has(field)) return "password";
+  return /disc|circle|square/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security")) ? "other" : undefined;
+}
+
 /** Reads roles and accessible names as Playwright's role selector does, for the elements that people act on. */
 function createAccessibility() {
   /** @type {Record<string, string>} */

@@ -3,9 +3,9 @@ package recording
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -123,16 +123,11 @@ func (e element) inputName(withheld secrets) string {
 	const maxWords = 4
 	for _, ranks := range [][]rank{{byName}, {byLabel, byRole}, {byID}, {byTestID}, {byPath}} {
 		text := e.named(withheld, ranks...)
-		words := word().FindAllString(text, -1)
-		if len(words) == 0 || len(words) > maxWords || len(text) > 40 || words[0][0] <= '9' || strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		parts := word().FindAllString(text, -1)
+		if len(parts) == 0 || len(parts) > maxWords || len(text) > 40 || parts[0][0] <= '9' || strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
 			continue
 		}
-		for i, w := range words {
-			if words[i] = strings.ToLower(w); i > 0 {
-				words[i] = strings.ToUpper(w[:1]) + words[i][1:]
-			}
-		}
-		return strings.Join(words, "")
+		return words.Camel(parts)
 	}
 	if e.isSecret() {
 		return "secret"
@@ -141,11 +136,7 @@ func (e element) inputName(withheld secrets) string {
 }
 
 func unique(wanted string, taken map[string]bool) string {
-	wanted = cmp.Or(wanted, "field")
-	name := wanted
-	for n := 2; taken[strings.ToLower(name)]; n++ {
-		name = wanted + strconv.Itoa(n)
-	}
+	name := words.Numbered(cmp.Or(wanted, "field"), "", func(name string) bool { return taken[strings.ToLower(name)] })
 	taken[strings.ToLower(name)] = true
 	return name
 }

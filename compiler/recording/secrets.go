@@ -2,45 +2,39 @@ package recording
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
-const passwordWords = `passw|pwd|kennwort|wachtwoord|mot.de.passe|contrase|senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호`
-
 // Only the extension records a field's type, so a secret is also known by its field's names or by its own form.
 var (
-	secretField = lazy(`(?i)pass.?(phrase|code)|secret|token|(api|access|private|licen[cs]e).?key|one.?time|` +
-		`(verif\w*|security|auth\w*|sms|recovery|backup|access|confirmation).?(code|answer)|(card|cc).?(num|no\b)|credit.?card|` +
-		`(^|[^a-z]|user|login)(pw|pass|pin|t?otp|2fa|mfa|cv[vc]|csc|iban|ssn)([^a-z]|$)|` +
-		passwordWords)
-	loginField  = lazy(`(?i)(^|[^a-z]|user|login)(pw|pass)([^a-z]|$)|` + passwordWords)
-	codeField   = lazy(`(?i)code`)
-	placeField  = lazy(`(?i)zip|post|area|product|item|promo`)
-	shortCode   = lazy(`^\d{6,8}$`)
-	tokenValue  = lazy(`^(eyJ[\w-]+\.[\w-]+\.[\w-]*|(sk|rk|pat|gh[pousr]|github_pat|glpat|xox[a-z])[_-][\w-]{16,}|AKIA[A-Z0-9]{16})$`)
+	codeField  = lazy(`(?i)code`)
+	placeField = lazy(`(?i)zip|post|area|product|item|promo`)
+	shortCode  = lazy(`^\d{6,8}$`)
+	// typedKey is too like a slug to be judged so in an address, but nobody types a slug.
+	typedKey    = lazy(`^(sk|rk|pat)[_-][\w-]{16,}$`)
 	cardDigits  = lazy(`^[2-6](?:[ -]?\d){14,18}$`)
 	holdsText   = lazy(`:(has-)?text|role=.*\[name=|label=|value=|text\(\)`)
 	urlArgument = lazy(`[^/?&#;=]+`)
 )
 
-func (e element) describedBy(pattern *regexp.Regexp) bool {
+func (e element) describedBy(matches func(string) bool) bool {
 	return slices.ContainsFunc(e, func(s selector) bool {
-		return s.rank != byText && pattern.MatchString(camelJoint().ReplaceAllString(s.text, "$1 $2"))
+		return s.rank != byText && matches(camelJoint().ReplaceAllString(s.text, "$1 $2"))
 	})
 }
 
 func (e element) isSecret() bool {
-	return e.describedBy(secretField()) || slices.ContainsFunc(e, func(s selector) bool { return template.IsSecretName(s.name) })
+	return e.describedBy(words.DescribesSecret) || slices.ContainsFunc(e, func(s selector) bool { return template.IsSecretName(s.name) })
 }
 
 func isSecret(field element, value string) bool {
-	return field.isSecret() || tokenValue().MatchString(value) || isCardNumber(value) ||
-		shortCode().MatchString(value) && field.describedBy(codeField()) && !field.describedBy(placeField())
+	return field.isSecret() || template.IsIssuedKey(value) || typedKey().MatchString(value) || isCardNumber(value) ||
+		shortCode().MatchString(value) && field.describedBy(codeField().MatchString) && !field.describedBy(placeField().MatchString)
 }
 
 // takeLogin has the steps take their password from the vault, if it is one password for one
@@ -48,7 +42,7 @@ func isSecret(field element, value string) bool {
 func (im *importer) takeLogin() {
 	var login Login
 	for _, a := range im.actions {
-		if typed := a.asLogin(); typed.Password != "" && (a.secret == "password" || !im.marksSecrets && a.element.describedBy(loginField())) {
+		if typed := a.asLogin(); typed.Password != "" && (a.secret == "password" || !im.marksSecrets && a.element.describedBy(words.DescribesPassword)) {
 			if typed.Origin == "" || login != (Login{}) && login != typed {
 				return
 			}

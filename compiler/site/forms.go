@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler/har"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -175,7 +176,7 @@ func (m *maker) chooseSubject() {
 	}
 	p, thing := at[0].parts[index], "page"
 	if p.parameter() == "" && index > 0 {
-		thing = cmp.Or(camel(singular(at[0].parts[index-1].text())), thing)
+		thing = cmp.Or(camel(words.Singular(at[0].parts[index-1].text())), thing)
 	}
 	m.subject = p.text()
 	m.subjectInput = m.inputs.add(cmp.Or(camel(p.parameter()), thing), property{Description: "Which " + thing + ", as its URL names it", Examples: []string{m.subject}})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -22,13 +23,13 @@ type property struct {
 
 // inputs is a template's input schema in the making. One without a default is required.
 type inputs struct {
-	names      Names
+	names      words.Names
 	properties map[string]property
 	required   []string
 }
 
 func newInputs() *inputs {
-	return &inputs{names: Names{}, properties: map[string]property{}}
+	return &inputs{names: words.Names{}, properties: map[string]property{}}
 }
 
 // add returns the name that the input got.
@@ -74,7 +75,7 @@ func (f Field) property() property {
 			if !slices.Contains(p.Enum, option.Value) && (option.Value != "" || !f.Required) {
 				p.Enum = append(p.Enum, option.Value)
 			}
-			if option.Label != "" && !slices.Equal(Words(option.Label), Words(option.Value)) && option.Value != "" {
+			if option.Label != "" && !slices.Equal(words.Split(option.Label), words.Split(option.Value)) && option.Value != "" {
 				p.Description += "; " + option.Value + " is " + option.Label
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler/extract"
+	"apimemcp/compiler/words"
 )
 
 // waitForQuiet lets a page's scripts finish adding to it. It fails rather than give a part of the data.
@@ -30,7 +31,7 @@ func fieldsOf(values []Value) []extract.Field {
 		first := []string{"url", "title"}
 		return slices.Index(first, b.Name) - slices.Index(first, a.Name)
 	})
-	fields, names := make([]extract.Field, len(values)), Names{"__proto__": true}
+	fields, names := make([]extract.Field, len(values)), words.Names{"__proto__": true}
 	for i, value := range values {
 		fields[i] = value.Field
 		if fields[i].Name = names.Take(value.Name, ""); value.Path != "" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -33,13 +34,13 @@ func Templates(d *Descriptor) []Learned {
 		case ForLogin:
 			logins = append(logins, learned)
 		default:
-			if !destroys(learned.ID) {
+			if !words.Destroys(learned.ID) {
 				others = append(append(others, learned), seen.draft()...)
 			}
 		}
 	}
 	all := slices.Concat(searches, logins, detailTemplates(pages), others, listTemplates(pages))
-	ids := Names{}
+	ids := words.Names{}
 	for i := range all {
 		all[i].ID, all[i].Domain = ids.Take(all[i].ID, "-"), d.Domain
 	}
@@ -52,14 +53,14 @@ func Templates(d *Descriptor) []Learned {
 // Relevance counts the words of a goal that a text has, in any form that starts the same.
 func Relevance(goal, text string) (count int) {
 	const stem = 5
-	words := Words(text)
-	for _, wanted := range Words(goal) {
+	present := words.Split(text)
+	for _, wanted := range words.Split(goal) {
 		if len(wanted) < 3 || isAmong(wanted, "the and for with from that all how what get find") {
 			continue
 		}
-		wanted = singular(wanted)
-		if slices.ContainsFunc(words, func(word string) bool {
-			return singular(word) == wanted || (len(wanted) >= stem-1 && strings.HasPrefix(word, wanted[:min(len(wanted), stem+1)]))
+		wanted = words.Singular(wanted)
+		if slices.ContainsFunc(present, func(word string) bool {
+			return words.Singular(word) == wanted || (len(wanted) >= stem-1 && strings.HasPrefix(word, wanted[:min(len(wanted), stem+1)]))
 		}) {
 			count++
 		}
@@ -180,8 +181,8 @@ func detailTemplates(pages []*Page) (all []Learned) {
 		}
 		id, values := kebab(thingOf(k[0])), k.usualValues()
 		// A folder in the plural names what is in it.
-		if folder := k.folder(); len(k) > 1 && singular(folder) != folder && folder != "docs" {
-			id = cmp.Or(id, kebab(singular(folder)))
+		if folder := k.folder(); len(k) > 1 && words.Singular(folder) != folder && folder != "docs" {
+			id = cmp.Or(id, kebab(words.Singular(folder)))
 		}
 		id = cmp.Or(id, "page")
 		learned := k.learned(id, "", detailScript(k[0].Type, values, k.isScripted()))
@@ -221,9 +222,9 @@ func listTemplates(pages []*Page) (all []Learned) {
 func (k kind) listName() string {
 	page, things := k[0], ""
 	if item := page.List.Item; item != nil && item.Tag != "a" && len(item.Classes) > 0 {
-		words := slices.DeleteFunc(Words(item.Classes[0]), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
-		if len(words) == 1 && len(words[0]) > 3 && !strings.ContainsAny(words[0], "0123456789") {
-			things = singular(words[0]) + "s"
+		nouns := slices.DeleteFunc(words.Split(item.Classes[0]), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
+		if len(nouns) == 1 && len(nouns[0]) > 3 && !strings.ContainsAny(nouns[0], "0123456789") {
+			things = words.Plural(nouns[0])
 		}
 	}
 	if strings.HasSuffix(page.List.Selector, " li a[href]") {

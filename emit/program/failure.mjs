@@ -1,4 +1,5 @@
 import querystring from "node:querystring";
+import { shared } from "./generated.mjs";
 
 /** A failure with one of apimemcp's error codes. Its message says what to do next. */
 export class Failure extends Error {
@@ -45,8 +46,7 @@ export function reason(error) {
  * @param {URL | string} url
  */
 export function show(url) {
-  const secret =
-    /token|secret|passw(or)?d|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$/i;
+  const secret = new RegExp(shared.secretNamePattern, "i");
   return String(url)
     .replace(/^(\s*(?:https?:[/\\]*|[a-z][a-z\d+.-]*:\/\/))[^/?#]*@/i, "$1")
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));

@@ -102,6 +102,7 @@ export const shared: {
   clientHints: Record<string, string>;
   clockPattern: string;
   dayPattern: string;
+  secretNamePattern: string;
   confinedFlags: string[];
   exitStatuses: Record<string, number>;
   fileName: string;

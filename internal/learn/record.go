@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/recording"
+	"apimemcp/compiler/words"
 	"apimemcp/internal/catalog"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
@@ -114,6 +114,6 @@ func (s *Service) sealRecorded(settings template.Settings, imported recording.Im
 
 // slug makes an id of a title, or "" if nothing of it is left.
 func slug(title string) string {
-	id := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(title), "-")
+	id := words.Kebab(title)
 	return strings.Trim(id[:min(len(id), compiler.MaxIDLength)], "-")
 }

@@ -69,7 +69,7 @@ type Step struct {
 
 // passwordSelector matches a selector that ends by naming a password.
 var passwordSelector = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)type=["']?password|(passw(or)?d|pass(phrase|code)|([^a-z]|user|login)pwd?|([^a-z_-]|(user|login)[_-]?)pass)` +
+	return regexp.MustCompile(`(?i)type=["']?password|(` + PasswordWords + `|pass(phrase|code)|([^a-z]|user|login)pwd?|([^a-z_-]|(user|login)[_-]?)pass)` +
 		`([^a-z]|input|field|box|confirm(ation)?|again|repeat|\b[is]\b)*$`)
 })
 

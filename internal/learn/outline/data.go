@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler/extract"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/job"
 )
 
@@ -15,7 +16,7 @@ func (f *findings) addData(calls []job.DataCall) {
 	for _, source := range f.Embedded {
 		if source.LinkedData {
 			f.JSONLD = append(f.JSONLD, source.data())
-		} else if !isSecret(source.Global) {
+		} else if !words.IsSecretMember(source.Global) {
 			f.EmbeddedJSON = append(f.EmbeddedJSON, source.data())
 		}
 	}

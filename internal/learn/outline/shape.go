@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"apimemcp/compiler/extract"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -76,7 +75,7 @@ func (v *value) readChildren(decoder *json.Decoder) {
 		switch {
 		case v.count >= limit:
 			_ = decoder.Decode(&skipped)
-		case isSecret(key):
+		case words.IsSecretMember(key):
 			_ = decoder.Decode(&skipped)
 			v.children = append(v.children, &value{key: key, scalar: template.Redacted})
 		default:
@@ -86,16 +85,6 @@ func (v *value) readChildren(decoder *json.Decoder) {
 		}
 	}
 	_, _ = decoder.Token()
-}
-
-var (
-	wordStart    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])`) })
-	sessionState = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)csrf|xsrf|nonce|cookie|bearer`) })
-)
-
-// isSecret judges a key as a URL parameter would be judged, and knows some more names.
-func isSecret(key string) bool {
-	return template.IsSecretName(wordStart().ReplaceAllString(key, "${1}_$2")) || sessionState().MatchString(key)
 }
 
 // kind is the same for values that have the same keys, down to a depth.

@@ -15,6 +15,7 @@ import (
 
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/site"
+	"apimemcp/compiler/words"
 	"apimemcp/internal/learn/outline"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/browser"
@@ -84,7 +85,7 @@ func (s *Survey) know(key string) {
 }
 
 func idOf(texts ...string) string {
-	return strings.Join(site.Words(cmp.Or(texts...)), "-")
+	return strings.Join(words.Split(cmp.Or(texts...)), "-")
 }
 
 // add gives a page and its parts their ids, and takes the secrets out of their URLs.
@@ -98,7 +99,7 @@ func (w *walker) add(visit crawl.Loaded, read *reading) {
 		page.Status = status
 	}
 	w.know("content " + read.Content)
-	buttons, links := site.Names{}, site.Names{}
+	buttons, links := words.Names{}, words.Names{}
 	for i := range page.Buttons {
 		button := &page.Buttons[i]
 		button.ID, button.Name, button.Value = buttons.Take(cmp.Or(idOf(button.Text), "button"), "-"), "", ""
@@ -132,7 +133,7 @@ func redacted(rawURL string) string {
 	}
 	pairs := strings.Split(target.RawQuery, "&")
 	for i, pair := range pairs {
-		if name, value, _ := strings.Cut(pair, "="); value != "" && crawl.IsActionToken(name) {
+		if name, value, _ := strings.Cut(pair, "="); value != "" && words.IsActionToken(name) {
 			pairs[i] = name + "=" + template.Redacted
 		}
 	}
@@ -154,7 +155,7 @@ func (w *walker) formOf(page *site.Page, seen seenForm) site.Form {
 	}
 	w.know(seen.Key)
 	form.ID, form.Search = w.formIDs[seen.Key], nil
-	fields := site.Names{}
+	fields := words.Names{}
 	for i, field := range form.Fields {
 		form.Fields[i].ID = fields.Take(idOf(field.Name, field.Label, field.Type), "-")
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"apimemcp/compiler/site"
+	"apimemcp/compiler/words"
 	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -30,7 +31,7 @@ type Survey struct {
 	// known has the keys of what earlier pages had.
 	known   []string
 	formIDs map[string]string
-	names   site.Names
+	names   words.Names
 }
 
 // New starts a survey, whose links a nil Ranker orders by words.
@@ -38,7 +39,7 @@ func New(descriptor *site.Descriptor, rank Ranker) *Survey {
 	if rank == nil {
 		rank = ByWords
 	}
-	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, names: site.Names{}}
+	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, names: words.Names{}}
 }
 
 type walker struct {

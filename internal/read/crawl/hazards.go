@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"apimemcp/compiler/words"
 )
 
 // Reason says why a link is not followed.
@@ -31,24 +33,14 @@ func lazy(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// These are matched against lower-case words with single spaces between them.
-const (
-	leaving = `(log|sign) ?(me )?(out|off)|abmelden|ausloggen|(se )?d[ée]connect(er|ion)|d[ée]connexion|cerrar sesi[oó]n|uitloggen|退出(登录)?|登出|注销|ログアウト|выйти`
-	verbs   = `delete|del|remove|destroy|erase|purge|trash|unsubscribe|deactivate|revoke|cancel|unfollow|upvote|downvote|` +
-		`add ?to ?(cart|basket|wishlist)|empty (cart|basket)|close account|l[öo]e?schen|entfernen|supprimer|eliminar|borrar|删除|削除|удалить`
-	yearMonth = `(19|20)\d\d[-/]?(0[1-9]|1[0-2])([-/]?[0-3]\d)?|(19|20)\d\d[-/]\d\d?([-/]\d\d?)?`
-)
+const yearMonth = `(19|20)\d\d[-/]?(0[1-9]|1[0-2])([-/]?[0-3]\d)?|(19|20)\d\d[-/]\d\d?([-/]\d\d?)?`
 
 var (
-	camelHump   = lazy(`(\p{Ll})(\p{Lu})`)
-	notAWord    = lazy(`[^\p{L}\p{N}]+`)
-	actionWords = lazy(`(^| )(` + leaving + `)( |$)|^(` + verbs + `)( |$)| (` + verbs + `)$`)
-	actionToken = lazy(`(?i)^(_?(csrf|xsrf)([-_]?token)?|_wpnonce|sectok|sesskey|authenticity_token)$`)
-	dateName    = lazy(`(?i)(^|[-_\[])(date|day|week|month|year|ym)\]?$`)
-	dateValue   = lazy(`^(19|20)\d\d-\d\d?(-\d\d?)?$`)
-	datedPath   = lazy(`/(` + yearMonth + `)/?$`)
-	calendar    = lazy(`(?i)(^|[^a-z])(cal|[ck]alend[ae]r(io)?|calendrier|agenda)(\.\w+)?(/(month|week|day|year))?(/-?\d|/?\?.*=-?\d)`)
-	stepping    = lazy(`(?i)^(next|prev|previous) (day|week|month|year)$`)
+	dateName  = lazy(`(?i)(^|[-_\[])(date|day|week|month|year|ym)\]?$`)
+	dateValue = lazy(`^(19|20)\d\d-\d\d?(-\d\d?)?$`)
+	datedPath = lazy(`/(` + yearMonth + `)/?$`)
+	calendar  = lazy(`(?i)(^|[^a-z])(cal|[ck]alend[ae]r(io)?|calendrier|agenda)(\.\w+)?(/(month|week|day|year))?(/-?\d|/?\?.*=-?\d)`)
+	stepping  = lazy(`(?i)^(next|prev|previous) (day|week|month|year)$`)
 )
 
 // hazard judges a link by its address and text alone. from is the page that has it.
@@ -71,18 +63,8 @@ var (
 	documents = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .csv .txt .epub .ics .zip .gz .tgz .bz2 .xz .7z .tar .exe .dmg .msi .deb .rpm .apk .iso")
 )
 
-func wordsOf(text string) string {
-	return strings.TrimSpace(notAWord().ReplaceAllString(strings.ToLower(camelHump().ReplaceAllString(text, "$1 $2")), " "))
-}
-
-// namesAction takes only a few words for a command. More are the title of an article.
-func namesAction(text string, most int) bool {
-	words := wordsOf(text)
-	return strings.Count(words, " ") < most && actionWords().MatchString(words)
-}
-
 func (l Link) saysAction() bool {
-	return l.Acts || (l.Text != "" && namesAction(l.Text, 6))
+	return l.Acts || (l.Text != "" && words.IsCommand(l.Text, 6))
 }
 
 func isAction(link Link) bool {
@@ -90,13 +72,13 @@ func isAction(link Link) bool {
 		return true
 	}
 	for segment := range strings.SplitSeq(link.URL.Path+"/"+link.URL.Fragment, "/") {
-		if namesAction(strings.TrimSuffix(segment, path.Ext(segment)), 3) {
+		if words.IsCommand(strings.TrimSuffix(segment, path.Ext(segment)), 3) {
 			return true
 		}
 	}
 	for pair := range strings.FieldsFuncSeq(link.URL.RawQuery, func(r rune) bool { return r == '&' || r == ';' }) {
 		pair, _ = url.QueryUnescape(pair)
-		if name, value, _ := strings.Cut(pair, "="); (value != "" && IsActionToken(name)) || namesAction(name, 3) || namesAction(value, 3) {
+		if name, value, _ := strings.Cut(pair, "="); (value != "" && words.IsActionToken(name)) || words.IsCommand(name, 3) || words.IsCommand(value, 3) {
 			return true
 		}
 	}
@@ -110,7 +92,7 @@ func isCalendar(link Link, from *url.URL) bool {
 		}
 	}
 	// An archive's month is worth a visit, but not one month after another.
-	return calendar().MatchString(link.URL.RequestURI()) || stepping().MatchString(wordsOf(link.Text)) ||
+	return calendar().MatchString(link.URL.RequestURI()) || stepping().MatchString(strings.Join(words.Split(link.Text), " ")) ||
 		(datedPath().MatchString(link.URL.Path) && datedPath().MatchString(from.Path))
 }
 
@@ -124,9 +106,4 @@ func repeatsItself(target *url.URL) bool {
 		}
 	}
 	return false
-}
-
-// IsActionToken reports whether a parameter of this name proves that a signed-in user meant a request.
-func IsActionToken(name string) bool {
-	return actionToken().MatchString(name)
 }

@@ -1,4 +1,4 @@
-/* global createAccessibility, createLocator */
+/* global createAccessibility, createLocator, fieldSecrecy, vocabulary */
 
 /**
  * @typedef {{ref: number, signature: string}} Naming
@@ -32,12 +32,8 @@ function createRefs(next) {
   /** @type {(element: Element, name: string) => string} Frameworks reuse an element for another row, whose Delete is another button. */
   const signatureOf = (element, name) => `${name}\n${isEditable(element) ? "" : (element.closest("li, tr, [role=row], [role=listitem]")?.textContent.slice(0, 400) ?? "")}`;
 
-  /** @type {(element: Element) => "password" | "other" | ""} "Show password" does not make a field public. */
-  function secrecyOf(element) {
-    if (/one-time-code|cc-(number|csc)/i.test(element.getAttribute("autocomplete") ?? "")) return "other";
-    if (element.matches("[type=password i], [autocomplete$=password i]")) registry.masked.add(element);
-    return registry.masked.has(element) ? "password" : /disc|circle|square/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security")) ? "other" : "";
-  }
+  /** @type {(element: Element) => ReturnType<typeof fieldSecrecy>} */
+  const secrecyOf = (element) => fieldSecrecy(element, registry.masked);
 
   /** @type {(element: Element, name?: string) => number} */
   function refOf(element, name = nameOf(element)) {
@@ -74,7 +70,7 @@ function createRefs(next) {
     );
     /** @type {(input: HTMLInputElement, words: RegExp) => boolean} */
     const isCalled = (input, words) => words.test([input.name, input.id, input.autocomplete, nameOf(input)].join(" "));
-    const code = inputs.find((input) => isCalled(input, /one-time|(^|[^a-z])t?otp|2fa|mfa|(authenticat\w+|verification).code/i));
+    const code = inputs.find((input) => isCalled(input, vocabulary().oneTimeCode));
     const passwords = inputs.filter((input) => input !== code && secrecyOf(input) === "password");
     // A form with two passwords sets one.
     const password = passwords.find((input) => !/new-password/.test(input.autocomplete) && passwords.filter((other) => other.form === input.form).length === 1);

@@ -1,4 +1,4 @@
-/* global createLocator, createAccessibility */
+/* global createLocator, createAccessibility, vocabulary */
 
 /**
  * Describes what a person acts on: forms, buttons and the links of the navigation.
@@ -73,7 +73,7 @@ function createControls(page, known) {
     const typed = fields.filter((box) => !/^(checkbox|radio|select)$/.test(typeOf(box)));
     const passwords = typed.filter((box) => typeOf(box) === "password");
     if (passwords.length === 1) {
-      const joins = /regist|sign ?up|join|create|delete|change|update|reset/i.test(words) || page.attribute(passwords[0], "autocomplete") === "new-password";
+      const joins = vocabulary().accountChange.test(words) || page.attribute(passwords[0], "autocomplete") === "new-password";
       return typed.length === 2 && typed[1] === passwords[0] && !joins ? "login" : "";
     }
     const saysSearch = typed.some(asksQuery) || page.attribute(form, "role") === "search" || SEARCH_WORDS.test(words);

@@ -1,4 +1,4 @@
-/* global createLocator, createAccessibility */
+/* global createLocator, createAccessibility, fieldSecrecy */
 
 /**
  * A step as compiler/recording reads it.
@@ -97,14 +97,6 @@ function captureSteps(report, signal) {
   /** @type {(located: Captured, more: Partial<RecordedStep>) => void} */
   const record = (located, more) => report({ kind: "step", captured: { ...located, gesture: gesture.number, step: { ...located.step, ...more } } });
 
-  /** @type {(field: HTMLElement) => RecordedStep["secret"]} */
-  function secrecyOf(field) {
-    const purpose = field.getAttribute("autocomplete") ?? "";
-    if (/one-time-code|cc-(number|csc)/i.test(purpose)) return "other";
-    if (passwords.has(field) || isInput(field, "password") || /(current|new)-password/i.test(purpose)) return "password";
-    return getComputedStyle(field).getPropertyValue("-webkit-text-security") === "none" ? undefined : "other";
-  }
-
   /** @type {(field: HTMLElement) => string} */
   const textOf = (field) => (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : field.innerText.replace(/\n$/, ""));
 
@@ -113,7 +105,7 @@ function captureSteps(report, signal) {
     clearTimeout(expected?.timer);
     expected = undefined;
     if (typing?.field !== field) typing = { field, located: locate(field, "fill") };
-    record(typing.located, { value: textOf(field), secret: secrecyOf(field), url: location.origin });
+    record(typing.located, { value: textOf(field), secret: fieldSecrecy(field, passwords), url: location.origin });
   }
 
   /** A rich editor or a field with a mask may make the edit itself, with no input event. */
@@ -122,7 +114,7 @@ function captureSteps(report, signal) {
     expected = undefined;
     if (!edit || textOf(edit.field) === edit.before) return;
     // A character that empties a field has taken its text, as a comma does in a list of tags.
-    if (edit.key.length === 1 && textOf(edit.field) === "" && !secrecyOf(edit.field)) record(locate(edit.field, "press"), { key: keyName(edit.key) });
+    if (edit.key.length === 1 && textOf(edit.field) === "" && !fieldSecrecy(edit.field, passwords)) record(locate(edit.field, "press"), { key: keyName(edit.key) });
     else recordText(edit.field);
   }
 

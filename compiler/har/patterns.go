@@ -14,14 +14,9 @@ func pattern(text string) func() *regexp.Regexp {
 
 // What the names of fields, headers and cookies say of their values.
 var (
-	csrfName     = pattern(`(?i)[cx]srf|authenticity|verification_?token|nonce|sectok|^_token$|viewstate|eventvalidation|crumb$|form_?key`)
-	keyName      = pattern(`(?i)api[-_]?key|access[-_]?(key|token)|secret|authorization|auth[-_]?token|credential|subscription[-_]?key`)
-	sessionName  = pattern(`(?i)sess|sid$|auth|token|jwt|login|remember|[cx]srf|^dw|wiki|identity`)
 	trackingName = pattern(`^(_ga|_gid|_gat|_gcl|_fb[pc]|_hj|_pk_|_uet|_cl[cs]k|__utm|ajs_|amp_|mp_)`)
 	userName     = pattern(`(?i)user|e-?mail|login|account|identifier|^(u|log|name)$`)
 	newName      = pattern(`(?i)new|confirm|repeat|again|old|current|[12]\]?$`)
-	oneTimeName  = pattern(`(?i)(^|[-_])(t?otp|mfa|2fa)|captcha|turnstile|^(code|code_verifier|refresh_?token|assertion)$`)
-	privateName  = pattern(`(?i)(card|cc)[-_]?(num|no)|^(cvv|cvc|ssn|iban|pin|t?otp)\d?$`)
 	personalName = pattern(`(?i)phone|birth|^(tel|dob|street|address\d?|passport|(first|last|full|sur)[-_]?name)$`)
 	cursorName   = pattern(`(?i)cursor|continuation|(page|next)[-_]?token|^(after|before)$`)
 	pagingName   = pattern(`(?i)^(page|offset|limit|skip|take|first|start|per_?page|page_?(size|number))$`)
@@ -34,11 +29,7 @@ var (
 
 // What the words of a path say of a call.
 var (
-	writingWord = pattern(`(?i)(^|[^a-z])(log-?_?(out|off)|sign-?_?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke|add|create|update|save|send|reset|toggle|(up|down)?vote|confirm|(un)?(like|follow)|subscribe|approve|reject|restart|reboot|purge|enable|disable)([^a-z]|$)`)
-	// As the name of a parameter, most of those words only filter or describe.
-	writingName = pattern(`^(log-?(out|off)|sign-?(out|off)|(delete|remove|destroy|unsubscribe|revoke|add-to)(-.*)?)$`)
 	signInWord  = pattern(`(?i)log-?_?in|sign-?_?in|session|token|auth|[cx]srf`)
-	signUpWord  = pattern(`(?i)register|sign-?_?up|reset|change`)
 	searchWord  = pattern(`(?i)search|query|lookup`)
 	versionWord = pattern(`(?i)^(api|rest|ajax|json|v\d+\w*|\d+(\.\d+)?)$`)
 )
@@ -46,13 +37,11 @@ var (
 var (
 	identifier = pattern(`(?i)^(\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{16,}|\d{4}-\d\d-\d\d|[a-z]{1,8}[-_]\d{3,})$`)
 	tokenText  = pattern(`^[\w+/=.:~%|-]+$`)
-	jwt        = pattern(`^eyJ[\w-]+\.[\w-]+\.[\w-]*$`)
 	email      = pattern(`[\w.+-]+@[\w-]+\.[A-Za-z]{2}`)
 	unbroken   = pattern(`[A-Za-z\d]{20}`)
 	integer    = pattern(`^(0|-?[1-9]\d{0,14})$`)
 	moment     = pattern(`^(1\d{9}(\d{3})?(\.\d+)?|0\.\d{6,}|\d{4}-\d\d-\d\dT.*)$`)
 	digitRun   = pattern(`\d+`)
-	wordBreak  = pattern(`([a-z\d])([A-Z])`)
 )
 
 // isID tells an id in a path from a word such as read_progresses, oauth2 or v1beta1.
@@ -67,18 +56,4 @@ func isID(segment string) bool {
 // isOpaque reports whether a value looks made by a machine, and is too long to recur by chance.
 func isOpaque(value string) bool {
 	return len(value) >= 16 && tokenText().MatchString(value) && len(digitRun().FindAllString(value, 2)) == 2 && strings.ContainsFunc(value, unicode.IsLetter) && !strings.Contains(value, "://")
-}
-
-// wordsOf splits a name in any case style into lower-case ASCII words.
-func wordsOf(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2")), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-}
-
-func singular(word string) string {
-	for _, ending := range [][2]string{{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"uses", "us"}, {"ss", "ss"}, {"us", "us"}, {"news", "news"}, {"s", ""}} {
-		if stem, ok := strings.CutSuffix(word, ending[0]); ok && stem+ending[1] != "" {
-			return stem + ending[1]
-		}
-	}
-	return word
 }

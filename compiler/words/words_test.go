@@ -1,0 +1,35 @@
+package words
+
+import "testing"
+
+func TestSingularAndPlural(t *testing.T) {
+	for one, many := range map[string]string{
+		"box": "boxes", "category": "categories", "key": "keys", "address": "addresses", "status": "statuses",
+		"match": "matches", "dish": "dishes", "house": "houses", "news": "news", "tea": "teas",
+	} {
+		if Singular(many) != one || Singular(one) != one || Plural(one) != many || Plural(many) != many {
+			t.Errorf("%s and %s give %s, %s, %s and %s", one, many, Singular(many), Singular(one), Plural(one), Plural(many))
+		}
+	}
+}
+
+func TestEveryJudgeKnowsTheDestructiveWords(t *testing.T) {
+	for _, text := range []string{"logout", "Sign-Out", "abmelden", "deleteUser", "erase", "löschen", "删除"} {
+		if !IsCommand(text, 3) || !NamesWrite("/api/"+text) || !IsWriteParameter(text) || !Destroys(text) {
+			t.Errorf("%s passes for a read", text)
+		}
+	}
+	for _, text := range []string{"casa-del-mar", "deleted", "address", "catalog-outlet"} {
+		if IsCommand(text, 3) || NamesWrite("/api/"+text) || IsWriteParameter(text) || Destroys(text) {
+			t.Errorf("%s passes for a write", text)
+		}
+	}
+}
+
+func TestEveryJudgeKnowsThePasswordWords(t *testing.T) {
+	for name, want := range map[string]bool{"password": true, "Passwort": true, "kennwort": true, "密码": true, "novaSenha": true, "resenha": false} {
+		if DescribesSecret(name) != want || DescribesPassword(name) != want || IsSecretMember(name) != want {
+			t.Errorf("%s: want %t", name, want)
+		}
+	}
+}
