@@ -202,6 +202,7 @@ const shared = {
   "maxTimeoutMs": 600000,
   "noSandboxVariable": "APIMEMCP_NO_SANDBOX",
   "proxyEverything": "<-loopback>",
+  "secretNamePattern": "passw(or[dt]|d)|kennwort|wachtwoord|mot.?de.?passe|contrase[ñn]a|(^|[^e]|[^dr]e)senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호|token|secret|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$",
   "shells": [
     "chromium-headless-shell",
     "chrome-headless-shell"
@@ -2217,8 +2218,7 @@ function reason(error) {
  * @param {URL | string} url
  */
 function show(url) {
-  const secret =
-    /token|secret|passw(or)?d|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$/i;
+  const secret = new RegExp(shared.secretNamePattern, "i");
   return String(url)
     .replace(/^(\s*(?:https?:[/\\]*|[a-z][a-z\d+.-]*:\/\/))[^/?#]*@/i, "$1")
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
