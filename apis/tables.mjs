@@ -3017,41 +3017,53 @@ async function askSocksProxy(socket, url, proxy) {
 /** @param {RegExp} words */
 const saying = (words) => (/** @type {unknown} */ error) => words.test(String(error));
 
-/** Whether a call failed because its document went away. */
-const isNavigation = saying(/navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/);
-const isTargetClosed = saying(/has been closed/);
-const isInterrupted = saying(/interrupted by another navigation/);
-const isDownload = saying(/Download is starting/);
-const isUnsafeRedirect = saying(/ERR_UNSAFE_REDIRECT/);
-const isBlockedByClient = saying(/ERR_BLOCKED_BY_CLIENT/);
-const isBrowserMissing = saying(/Executable doesn't exist/);
-const isSandboxFailure = saying(/sandboxing failed|No usable sandbox/);
+const errorText = {
+  /** Whether a call failed because its document went away. */
+  isNavigation: saying(/navigated or closed|context was destroyed|Cannot find default execution context|Promise was collected|Frame was detached/),
+  isTargetClosed: saying(/has been closed/),
+  isInterrupted: saying(/interrupted by another navigation/),
+  isDownload: saying(/Download is starting/),
+  isUnsafeRedirect: saying(/ERR_UNSAFE_REDIRECT/),
+  isBlockedByClient: saying(/ERR_BLOCKED_BY_CLIENT/),
+  isBrowserMissing: saying(/Executable doesn't exist/),
+  isSandboxFailure: saying(/sandboxing failed|No usable sandbox/),
 
-/** @param {any} error */
-const isBadSelector = (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error));
+  /** @param {any} error */
+  isBadSelector: (error) => error.name !== "TimeoutError" && /selector|xpath/i.test(reason(error)),
 
-/** @param {Error} error Its call log, which quotes the page, is ignored. */
-const isNotFillable = (error) => /not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0]);
+  /** @param {Error} error Its call log, which quotes the page, is ignored. */
+  isNotFillable: (error) => /not an <input>, <textarea> or \[contenteditable\]/.test(error.message.split("\n")[0]),
 
-/** @param {unknown} error Chromium's name for it, if any. */
-const netError = (error) => /net::ERR_\w+/.exec(reason(error))?.[0];
+  /** @param {unknown} error Chromium's name for it, if any. */
+  netError: (error) => /net::ERR_\w+/.exec(reason(error))?.[0],
 
-/** @param {Request} request Why it failed, unless the page aborted it or we blocked it. */
-const netFailureOf = (request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0];
+  /** @param {Request} request Why it failed, unless the page aborted it or we blocked it. */
+  netFailureOf: (request) => /net::ERR_(?!ABORTED|BLOCKED_BY_CLIENT)\w+/.exec(request.failure()?.errorText ?? "")?.[0],
 
-/** @param {string} cause Whether a request failed after its reply had begun. */
-const isCutBody = (cause) => shared.cutBodyErrors.includes(cause);
+  /** @param {string} cause Whether a request failed after its reply had begun. */
+  isCutBody: (cause) => shared.cutBodyErrors.includes(cause),
 
-/** @param {Error} error Whether its call log says that the action was completed. */
-const isActionDone = (error) => String(error.message).includes(actions.done);
+  /**
+   * Whether its call log says that the action was completed.
+   *
+   * @param {Error} error
+   * @param {typeof import("./generated.mjs").actions} steps
+   */
+  isActionDone: (error, steps) => String(error.message).includes(steps.done),
 
-/** @param {Error} error The last obstacle in its call log, if any, and whether the action was sent after that. */
-function actionFailure(error) {
-  const text = String(error.message);
-  const causes = [...actions.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
-  const [words, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
-  return { cause, sent: text.lastIndexOf(actions.sent) > (words ? text.lastIndexOf(words) : -1) };
-}
+  /**
+   * The last obstacle in its call log, if any, and whether the action was sent after that.
+   *
+   * @param {Error} error
+   * @param {typeof import("./generated.mjs").actions} steps
+   */
+  actionFailure(error, steps) {
+    const text = String(error.message);
+    const causes = [...steps.failures, ["ENOENT", "A file of the step does not exist. A relative path starts at the working folder."]];
+    const [words, cause] = causes.filter(([words]) => text.includes(words)).sort(([a], [b]) => text.lastIndexOf(b) - text.lastIndexOf(a))[0] ?? [];
+    return { cause, sent: text.lastIndexOf(steps.sent) > (words ? text.lastIndexOf(words) : -1) };
+  },
+};
 
 /** @returns {Promise<import("playwright").BrowserType>} */
 async function loadPlaywright() {
@@ -3123,10 +3135,10 @@ async function launchBrowser(options) {
 
 /** @param {unknown} error */
 function explainLaunch(error) {
-  if (isBrowserMissing(error)) {
+  if (errorText.isBrowserMissing(error)) {
     return `No Chrome, Chromium or Edge was found. Install one, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to its path.`;
   }
-  if (isSandboxFailure(error)) {
+  if (errorText.isSandboxFailure(error)) {
     return `Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; inside a container that is already isolated, set ${shared.noSandboxVariable}=1.`;
   }
   return `Chromium did not start: ${reason(error)}. Set ${shared.browserVariable} to a browser that works.`;
@@ -3202,7 +3214,7 @@ class RequestLog {
     context.on("response", (response) => update(response.request(), { response, status: response.status() }));
     context.on("requestfinished", (request) => update(request, { open: false }));
     // The page itself aborts requests, and we block those that come during a script's second run.
-    context.on("requestfailed", (request) => update(request, { open: false, error: netFailureOf(request) }));
+    context.on("requestfailed", (request) => update(request, { open: false, error: errorText.netFailureOf(request) }));
   }
 
   /** @param {number} action Is about to be done to the page. */
@@ -3405,7 +3417,7 @@ class Tab {
       if (!exceptionDetails) return result.value;
       throw new Failure("script_error", `Chromium could not run the script: ${result.description?.split("\n")[0]}`);
     } catch (error) {
-      if (error instanceof Failure || !isNavigation(error)) throw error;
+      if (error instanceof Failure || !errorText.isNavigation(error)) throw error;
     }
   }
 
@@ -3520,11 +3532,11 @@ class PageVisit {
       // For an error status with no body Chromium shows a page of its own, and calls that a failure.
       if (error && hop.status() >= 400) throw statusFailure(hop);
     }
-    if (!error || isInterrupted(error)) return;
-    if (isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
-    if (isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
-    if (isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
-    const cause = netError(error);
+    if (!error || errorText.isInterrupted(error)) return;
+    if (errorText.isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
+    if (errorText.isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
+    if (errorText.isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
+    const cause = errorText.netError(error);
     throw cause ? new Failure("network_error", `Could not load ${show(url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }
 
@@ -3563,7 +3575,7 @@ class PageVisit {
     this.waited = false;
     const locator = this.tab.page.locator(selector).first();
     const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
-      throw isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
+      throw errorText.isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
     });
     if (matches === 0) {
       throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
@@ -3939,7 +3951,7 @@ async function runTemplate(options, progress, cancelled) {
     // Chromium would never finish parsing a page that breaks off in its body.
     tab.page.context().on("requestfailed", (request) => {
       const cause = request.failure()?.errorText ?? "";
-      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !isCutBody(cause)) return;
+      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !errorText.isCutBody(cause)) return;
       stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
     });
     confinement?.follow(tab);

@@ -1,5 +1,5 @@
 import { poll } from "./calm.mjs";
-import { actionFailure, isActionDone, isBadSelector, isNavigation, isNotFillable } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure } from "./failure.mjs";
 import { actions, parts, shared, template } from "./generated.mjs";
 /** @import { Locator } from "playwright" */
@@ -22,7 +22,7 @@ export const within = (step) => `${limitOf(step) / 1000}s`;
  */
 export async function countMatches(tab, { selectors = [], frame }) {
   const count = (/** @type {string} */ selector) =>
-    tab.locate(selector, frame).count().catch((error) => (isBadSelector(error) ? INVALID : isNavigation(error) ? 0 : Promise.reject(error)));
+    tab.locate(selector, frame).count().catch((error) => (errorText.isBadSelector(error) ? INVALID : errorText.isNavigation(error) ? 0 : Promise.reject(error)));
   const first = await count(selectors[0]);
   return first > 0 ? [first] : [first, ...(await Promise.all(selectors.slice(1).map(count)))];
 }
@@ -51,12 +51,12 @@ export async function act(element, step, action) {
   // Playwright would send keys for a hidden element to whichever has the focus.
   if (selectors && (type === "type" || type === "press")) await element.waitFor();
   if (type === "type" || type === "scroll") await actInPage(element, { type, x, y });
-  if (type === "back" || type === "forward") return actInPage(element, { type }).catch((error) => isNavigation(error) || Promise.reject(error));
+  if (type === "back" || type === "forward") return actInPage(element, { type }).catch((error) => errorText.isNavigation(error) || Promise.reject(error));
   if (type === "check") return action?.({ setChecked: (/** @type {boolean} */ checked) => check(element, checked) });
   if (step.vault) return parts.typeLogin?.(element, step);
   await action?.(element).catch((error) => {
     // Chrome's recorder saves a choice from a list as it does typing.
-    if (type !== "fill" || !isNotFillable(error)) throw error;
+    if (type !== "fill" || !errorText.isNotFillable(error)) throw error;
     return action({ fill: element.selectOption.bind(element) });
   });
 }
@@ -92,7 +92,7 @@ export async function awaitCondition(matches, step, limitMs) {
 function check(element, checked) {
   const FIRST_TRY_MS = 300;
   return element.setChecked(checked, { timeout: FIRST_TRY_MS }).catch(async (error) => {
-    if (error.name !== "TimeoutError" || isActionDone(error)) throw error;
+    if (error.name !== "TimeoutError" || errorText.isActionDone(error, actions)) throw error;
     if (!(await actInPage(element, { type: "check", value: String(checked) }).catch(() => false))) await element.setChecked(checked);
   });
 }
@@ -107,8 +107,8 @@ function check(element, checked) {
 export function explainStep(step, error) {
   if (error instanceof Failure) return error;
   const timedOut = error.name === "TimeoutError";
-  if (timedOut && isActionDone(error)) return;
-  const { cause, sent } = actionFailure(error);
+  if (timedOut && errorText.isActionDone(error, actions)) return;
+  const { cause, sent } = errorText.actionFailure(error, actions);
   if (!timedOut) return new Failure("step_failed", cause ?? "Chromium could not do that to the element.");
   if (step.state === "hidden") return new Failure("step_failed", `The element was still visible after ${within(step)}.`);
   if (template.mayWrite && sent) {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isBrowserMissing, isSandboxFailure } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure, reason } from "./failure.mjs";
 import { script, shared, template } from "./generated.mjs";
 import { proxyFlags } from "./proxy.mjs";
@@ -76,10 +76,10 @@ export async function launchBrowser(options) {
 
 /** @param {unknown} error */
 function explainLaunch(error) {
-  if (isBrowserMissing(error)) {
+  if (errorText.isBrowserMissing(error)) {
     return `No Chrome, Chromium or Edge was found. Install one, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to its path.`;
   }
-  if (isSandboxFailure(error)) {
+  if (errorText.isSandboxFailure(error)) {
     return `Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; inside a container that is already isolated, set ${shared.noSandboxVariable}=1.`;
   }
   return `Chromium did not start: ${reason(error)}. Set ${shared.browserVariable} to a browser that works.`;

@@ -1,5 +1,5 @@
 import timers from "node:timers/promises";
-import { netFailureOf } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { frameOf } from "./tab.mjs";
 /** @import { Request } from "playwright" */
 
@@ -71,7 +71,7 @@ export class RequestLog {
     context.on("response", (response) => update(response.request(), { response, status: response.status() }));
     context.on("requestfinished", (request) => update(request, { open: false }));
     // The page itself aborts requests, and we block those that come during a script's second run.
-    context.on("requestfailed", (request) => update(request, { open: false, error: netFailureOf(request) }));
+    context.on("requestfailed", (request) => update(request, { open: false, error: errorText.netFailureOf(request) }));
   }
 
   /** @param {number} action Is about to be done to the page. */

@@ -1,5 +1,5 @@
 import { IDLE_SLICE_MS } from "./calm.mjs";
-import { isBadSelector } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { paging, parts, shared, template } from "./generated.mjs";
 import { isOffset, joinPages, rowsOf } from "./join.mjs";
@@ -95,7 +95,7 @@ class Listing {
         .locate(paging.next ?? "")
         .evaluateAll(/** @type {() => string | boolean} */ (new Function("matches", `return ${paging.pager}.find(matches)`)))
         .catch((error) => {
-          throw isBadSelector(error) ? new Failure("invalid_input", `The selector ${named} of paginate.next is not valid: ${reason(error)}.`) : error;
+          throw errorText.isBadSelector(error) ? new Failure("invalid_input", `The selector ${named} of paginate.next is not valid: ${reason(error)}.`) : error;
         });
     // The control may appear later than the rows.
     if (template.engine !== "static") return (await find()) || this.visit.catchUp().then(find);

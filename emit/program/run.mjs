@@ -1,6 +1,6 @@
 import { AllowlistProxy } from "./allowlist.mjs";
 import { launchBrowser } from "./browser.mjs";
-import { isCutBody } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure, mayHaveWritten, reason, show } from "./failure.mjs";
 import { parts, template } from "./generated.mjs";
 import { performJudged } from "./judge.mjs";
@@ -62,7 +62,7 @@ export async function runTemplate(options, progress, cancelled) {
     // Chromium would never finish parsing a page that breaks off in its body.
     tab.page.context().on("requestfailed", (request) => {
       const cause = request.failure()?.errorText ?? "";
-      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !isCutBody(cause)) return;
+      if (!request.isNavigationRequest() || frameOf(request)?.parentFrame() || !errorText.isCutBody(cause)) return;
       stop(new Failure("network_error", `Could not load ${show(request.url())}: ${cause}. Check the address, the network and the proxy.`));
     });
     confinement?.follow(tab);

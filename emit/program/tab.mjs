@@ -1,6 +1,6 @@
 import { isLean } from "./browser.mjs";
 import { isRead } from "./calm.mjs";
-import { isNavigation } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure } from "./failure.mjs";
 import { installAgent, shared, template } from "./generated.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
@@ -166,7 +166,7 @@ export class Tab {
       if (!exceptionDetails) return result.value;
       throw new Failure("script_error", `Chromium could not run the script: ${result.description?.split("\n")[0]}`);
     } catch (error) {
-      if (error instanceof Failure || !isNavigation(error)) throw error;
+      if (error instanceof Failure || !errorText.isNavigation(error)) throw error;
     }
   }
 

@@ -1,5 +1,5 @@
 import { MAX_PATIENCE_MS } from "./calm.mjs";
-import { isTargetClosed } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { screen } from "./tab.mjs";
 /** @import { Page } from "playwright" */
 /** @import { Tab } from "./tab.mjs" */
@@ -77,7 +77,7 @@ export class Tabs {
       if (this.windowed) await page.bringToFront();
       return true;
     } catch (error) {
-      if (page.isClosed() || isTargetClosed(error)) return false;
+      if (page.isClosed() || errorText.isTargetClosed(error)) return false;
       throw error;
     }
   }
@@ -88,6 +88,6 @@ export class Tabs {
    * @param {unknown} error
    */
   closedItself(error) {
-    return this.tab.page !== this.tab.pages[0] && (this.tab.page.isClosed() || isTargetClosed(error));
+    return this.tab.page !== this.tab.pages[0] && (this.tab.page.isClosed() || errorText.isTargetClosed(error));
   }
 }

@@ -1,6 +1,6 @@
 import timers from "node:timers/promises";
 import { RequestLog, IDLE_SLICE_MS, isRecent, MAX_PATIENCE_MS, poll } from "./calm.mjs";
-import { isBadSelector, isBlockedByClient, isDownload, isInterrupted, isUnsafeRedirect, netError } from "./errortext.mjs";
+import { errorText } from "./errortext.mjs";
 import { Failure, reason, show } from "./failure.mjs";
 import { known, parts, script, shared, template } from "./generated.mjs";
 import { isOnSite } from "./options.mjs";
@@ -106,11 +106,11 @@ export class PageVisit {
       // For an error status with no body Chromium shows a page of its own, and calls that a failure.
       if (error && hop.status() >= 400) throw statusFailure(hop);
     }
-    if (!error || isInterrupted(error)) return;
-    if (isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
-    if (isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
-    if (isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
-    const cause = netError(error);
+    if (!error || errorText.isInterrupted(error)) return;
+    if (errorText.isDownload(error)) throw new Failure("unsupported", `${show(url)} is a download, not a page.`);
+    if (errorText.isUnsafeRedirect(error)) throw new Failure("denied", `${show(url)} leads to an address that is not http or https.`);
+    if (errorText.isBlockedByClient(error)) throw new Failure("denied", `${show(url)} redirects to a link-local address, which is never fetched.`);
+    const cause = errorText.netError(error);
     throw cause ? new Failure("network_error", `Could not load ${show(url)}: ${cause}. Check the address, the network and the proxy.`) : error;
   }
 
@@ -149,7 +149,7 @@ export class PageVisit {
     this.waited = false;
     const locator = this.tab.page.locator(selector).first();
     const matches = await (template.engine === "static" ? locator.count() : locator.waitFor({ state: "attached" })).catch((error) => {
-      throw isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
+      throw errorText.isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
     });
     if (matches === 0) {
       throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
