@@ -160,3 +160,13 @@ func (b *builder) inputSchema() json.RawMessage {
 	text, _ := template.JSON(declared, "") // The values were read as JSON.
 	return text
 }
+
+func kindOf(value gjson.Result) string {
+	switch {
+	case value.IsArray():
+		return "array"
+	case value.IsObject():
+		return "object"
+	}
+	return map[gjson.Type]string{gjson.String: "string", gjson.Number: "number", gjson.True: "boolean", gjson.False: "boolean", gjson.Null: "null"}[value.Type]
+}

@@ -139,3 +139,9 @@ func TestOneTemplateIsLearnedForTheData(t *testing.T) {
 	_, err = har.LearnOne([]har.Recording{visit}, goal)
 	wantText(t, fmt.Sprint(err), "Nothing was learned", "typed into city reaches no request")
 }
+
+func TestOutputSchemaTakesNoTypeFromNothing(t *testing.T) {
+	candidate := learn(t, recording(`GET /api/teas => 200 | [{"hot":true,"image":false,"note":"","tags":[],"7":1},{"hot":false,"tags":["a"]}]`))[0]
+	wantText(t, candidate.OutputSchema, `{"type":"array","items":{"type":["object","null"],"properties":{"hot":{"type":["boolean","null"]},`+
+		`"image":{},"note":{},"tags":{"type":["array","null"],"items":{"type":["string","null"]}}}}}`)
+}

@@ -1,45 +1,34 @@
 package har
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
-// Limits on an inferred schema, and on how much of a reply it is inferred from.
+// Limits on an inferred schema.
 const (
 	maxSchemaNodes = 400
 	maxSchemaDepth = 8
-	maxItemsRead   = 50
 )
 
-// outline gathers the values seen at one place. A few replies cannot show what is always
-// there, so the schema demands no field and lets each be null.
-type outline struct {
-	Type       any                 `json:"type,omitempty"`
-	Properties map[string]*outline `json:"properties,omitempty"`
-	Items      *outline            `json:"items,omitempty"`
-
-	kind  string
-	mixed bool
-}
-
-func kindOf(value gjson.Result) string {
-	switch {
-	case value.IsArray():
-		return "array"
-	case value.IsObject():
-		return "object"
-	}
-	return map[gjson.Type]string{gjson.String: "string", gjson.Number: "number", gjson.True: "boolean", gjson.False: "boolean", gjson.Null: "null"}[value.Type]
+// schemaNode describes the values seen at one place. A few replies cannot show what is always
+// there, so it demands no field and lets each be null.
+type schemaNode struct {
+	Type       []string               `json:"type,omitempty"`
+	Properties map[string]*schemaNode `json:"properties,omitempty"`
+	Items      *schemaNode            `json:"items,omitempty"`
 }
 
 // outputSchema is nil unless every recorded reply that succeeded is JSON.
 func outputSchema(samples []*call, path string) json.RawMessage {
-	root, budget := &outline{}, maxSchemaNodes
+	var replies [][]byte
 	for _, c := range samples {
 		if c.final.Status >= http.StatusMultipleChoices || c.final.Reply == nil {
 			continue
@@ -47,60 +36,68 @@ func outputSchema(samples []*call, path string) json.RawMessage {
 		if c.read().JSON == nil {
 			return nil
 		}
-		root.add(gjson.ParseBytes(c.read().At(path)), 0, &budget)
+		if data := c.read().At(path); len(data) > 0 {
+			replies = append(replies, data)
+		}
 	}
-	if root.Type == nil {
+	tally := shape.Read(slices.Concat([]byte("["), bytes.Join(replies, []byte(",")), []byte("]")))
+	seen := tally.Shape().Items
+	if seen == nil {
 		return nil
 	}
-	root.Type = root.kind
-	text, _ := template.JSON(root, "") // It holds only strings.
+	// A whole reply that is empty or false still shows its type.
+	kinds := kindsIn(strings.NewReplacer("empty", "array", "blank", "string").Replace(seen.Is))
+	if len(kinds) != 1 {
+		return nil
+	}
+	text, _ := template.JSON(struct { // It holds only strings.
+		Type string `json:"type"`
+		*schemaNode
+	}{kinds[0], (&schemaWriter{tally.Fields(), maxSchemaNodes}).node(seen, "[]", 0)}, "")
 	return text
 }
 
-func (o *outline) add(value gjson.Result, depth int, budget *int) {
-	kind := kindOf(value)
-	// Servers write "nothing" as any of these, whatever the type.
-	if kind == "null" || (depth > 0 && (value.Raw == "[]" || value.Raw == `""` || value.Raw == "false")) {
-		return
-	}
-	if o.mixed = o.mixed || (o.kind != "" && o.kind != kind); o.mixed {
-		o.Type = nil
-	} else {
-		o.kind, o.Type = kind, []string{kind, "null"}
-	}
-	if value.Type != gjson.JSON || depth == maxSchemaDepth {
-		return
-	}
-	read := 0
-	value.ForEach(func(name, member gjson.Result) bool {
-		inner := o.Items
-		if kind == "object" {
-			inner = o.Properties[name.Str]
-		}
-		// A name that is not a word is data.
-		if inner == nil && *budget > 0 && (kind == "array" || (inputName(name.Str, "") != "" && len(name.Str) <= 40 && !isID(name.Str) && !isOpaque(name.Str) && fieldName().MatchString(name.Str))) {
-			inner = o.grow(name.Str, kind == "array")
-			*budget--
-		}
-		if inner != nil {
-			inner.add(member, depth+1, budget)
-		}
-		read++
-		return kind == "object" || read < maxItemsRead
-	})
+// kindsIn gives the JSON types that a shape saw with content.
+func kindsIn(is string) []string {
+	return slices.DeleteFunc([]string{"string", "number", "boolean", "array", "object"}, func(kind string) bool { return !strings.Contains(is, kind) })
 }
 
-var fieldName = pattern(`^[@$]?[\w-]+$`)
+type schemaWriter struct {
+	fields    map[string]*shape.Field
+	nodesLeft int
+}
 
-func (o *outline) grow(name string, isItem bool) *outline {
-	inner := &outline{}
-	switch {
-	case isItem:
-		o.Items = inner
-	case o.Properties == nil:
-		o.Properties = map[string]*outline{name: inner}
-	default:
-		o.Properties[name] = inner
+func (w *schemaWriter) node(seen *template.Shape, path string, depth int) *schemaNode {
+	node := &schemaNode{}
+	// Servers write "nothing" as [], "" or false, whatever the type.
+	if kinds := kindsIn(seen.Is); len(kinds) == 1 && (kinds[0] != "boolean" || w.wasTrue(path)) {
+		node.Type = []string{kinds[0], "null"}
 	}
-	return inner
+	if depth == maxSchemaDepth {
+		return node
+	}
+	if seen.Items != nil && w.nodesLeft > 0 {
+		w.nodesLeft--
+		node.Items = w.node(seen.Items, path+"[]", depth+1)
+	}
+	node.Properties = map[string]*schemaNode{}
+	for _, name := range slices.Sorted(maps.Keys(seen.Fields)) {
+		if w.nodesLeft > 0 && isFieldName(name) {
+			w.nodesLeft--
+			node.Properties[name] = w.node(seen.Fields[name], shape.Member(path, name), depth+1)
+		}
+	}
+	return node
+}
+
+func (w *schemaWriter) wasTrue(path string) bool {
+	field := w.fields[path]
+	return field != nil && slices.ContainsFunc(field.Examples, func(example json.RawMessage) bool { return string(example) == "true" })
+}
+
+var fieldName = pattern(`^[@$]?[\w-]{1,40}$`)
+
+// isFieldName is false of a key that is not a word, and so is data.
+func isFieldName(key string) bool {
+	return fieldName().MatchString(key) && inputName(key, "") != "" && !isID(key) && !isOpaque(key)
 }

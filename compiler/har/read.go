@@ -28,6 +28,7 @@ const (
 	maxExchanges = 10_000
 	maxKeptBytes = 24 << 20
 	maxSpares    = 5
+	maxItemsKept = 50
 	// A longer JSON reply is kept with only the first items of its lists.
 	maxWholeReply = 256 << 10
 )
@@ -192,7 +193,7 @@ func firstItems(text []byte, value gjson.Result, depth int) []byte {
 			text = append(append(text, name.Raw...), ':')
 		}
 		text = firstItems(text, member, depth+1)
-		return value.IsObject() || count < maxItemsRead
+		return value.IsObject() || count < maxItemsKept
 	})
 	return append(text, value.Raw[len(value.Raw)-1])
 }

@@ -1,12 +1,13 @@
 package outline
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"apimemcp/compiler/extract"
 	"apimemcp/compiler/words"
@@ -16,6 +17,7 @@ import (
 const (
 	maxKeptItems   = 20
 	maxKeptMembers = 200
+	maxKeptDepth   = 32
 	maxShownKinds  = 4
 	maxShapeText   = 48
 )
@@ -35,56 +37,37 @@ type value struct {
 }
 
 func parseValue(text []byte) (*value, error) {
-	// This also bounds the depth, which reading by tokens does not.
 	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return readValue(decoder), nil
+	return valueOf(gjson.ParseBytes(text), 0), nil
 }
 
-// readValue reads from JSON that is known to be valid.
-func readValue(decoder *json.Decoder) *value {
-	start := decoder.InputOffset()
-	read := &value{}
-	token, _ := decoder.Token()
-	switch token := token.(type) {
-	case json.Delim:
-		read.opener = token
-		read.readChildren(decoder)
-	case string:
-		read.scalar = extract.Quote(clip(token, maxShapeText))
-	case nil:
-		read.scalar = "null"
+func valueOf(source gjson.Result, depth int) *value {
+	v := &value{size: int64(len(source.Raw))}
+	switch source.Type {
+	case gjson.String:
+		v.scalar = extract.Quote(clip(source.Str, maxShapeText))
+	case gjson.JSON:
+		v.opener = json.Delim(source.Raw[0])
+		limit := maxKeptMembers
+		if source.IsArray() {
+			limit = maxKeptItems
+		}
+		for key, member := range source.ForEach {
+			if v.count++; v.count > limit || depth == maxKeptDepth {
+				continue
+			}
+			child := &value{scalar: template.Redacted}
+			if !words.IsSecretMember(key.Str) {
+				child = valueOf(member, depth+1)
+			}
+			child.key, v.children = key.Str, append(v.children, child)
+		}
 	default:
-		read.scalar = clip(fmt.Sprint(token), maxShapeText)
+		v.scalar = clip(source.Raw, maxShapeText)
 	}
-	read.size = decoder.InputOffset() - start
-	return read
-}
-
-func (v *value) readChildren(decoder *json.Decoder) {
-	var skipped json.RawMessage
-	for ; decoder.More(); v.count++ {
-		key, limit := "", maxKeptItems
-		if v.opener == '{' {
-			token, _ := decoder.Token()
-			key, limit = fmt.Sprint(token), maxKeptMembers
-		}
-		switch {
-		case v.count >= limit:
-			_ = decoder.Decode(&skipped)
-		case words.IsSecretMember(key):
-			_ = decoder.Decode(&skipped)
-			v.children = append(v.children, &value{key: key, scalar: template.Redacted})
-		default:
-			child := readValue(decoder)
-			child.key = key
-			v.children = append(v.children, child)
-		}
-	}
-	_, _ = decoder.Token()
+	return v
 }
 
 // kind is the same for values that have the same keys, down to a depth.
@@ -102,7 +85,7 @@ func (v *value) kind(depth int) string {
 // shape writes the value like a JavaScript literal of about budget bytes, as in
 // {total:40,items:[{id:1,name:'Ash'},…39 more]}. Being text, it keeps every digit of a number.
 func (v *value) shape(budget int) string {
-	if v.opener == 0 || v.count == 0 || budget < 24 {
+	if len(v.children) == 0 || budget < 24 {
 		return v.stub()
 	}
 	shown := v.choose(budget)
