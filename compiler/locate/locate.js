@@ -32,6 +32,8 @@ function createNaming() {
   return {
     MAX_NAME,
     MODULE_CLASS,
+    /** The attributes that authors add for their own tests, and so keep through a redesign. */
+    TEST_IDS: ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"],
     /** @type {(name: string) => number} 0 if a class says what an element is, 1 if how it looks, 2 if it is generated, 3 if it is of no use. */
     rank: (name) => (!name || name.length > MAX_NAME || STATE.test(name) ? 3 : LAYOUT.test(name) ? 1 : looksGenerated(name) ? 2 : 0),
     /** @type {(id: string) => boolean} React writes its ids as :r1:, «r1» or _r_1_. */
@@ -120,11 +122,10 @@ function createAccessibility() {
 /** Locates and describes the elements of this document as it is now. Make another once it has changed. */
 function createLocator() {
   const CONFIDENCE = { testId: 0.95, id: 0.9, ariaLabel: 0.85, name: 0.85, role: 0.7, css: 0.4, xpath: 0.2 };
-  const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
+  const { TEST_IDS, rank, isStableId, escape, attributeIs } = createNaming();
   const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src", "action", "datetime", "property"];
   const MAX_TEXT = 80;
   const MAX_ANCESTORS = 6;
-  const { rank, isStableId, escape, attributeIs } = createNaming();
   const { tidy, role, label, name } = createAccessibility();
 
   /** @type {(Document | ShadowRoot)[]} */

@@ -186,3 +186,16 @@ func TestRedesignsAreHealedAndNeverWrongly(t *testing.T) {
 		})
 	}
 }
+
+func TestARepairPrefersATestID(t *testing.T) {
+	t.Parallel()
+	const source = `document.querySelector(".price").textContent`
+	page := func(mark string) string {
+		return frame("", `<main><h1>Green tea</h1><p>Now <span `+mark+`>$12.50</span></p></main>`)
+	}
+	l := newLab(t)
+	outcome := Examine(t.Context(), l.subject(t, source, page(`class="cost" data-cy="price"`), l.learn(t, source, page(`class="price"`))))
+	if outcome.Repaired == nil || !strings.Contains(outcome.Repaired.Source, "[data-cy=price]") {
+		t.Errorf("%v, %+v, %+v", outcome.Err, outcome.Repaired, outcome.Findings)
+	}
+}

@@ -1,4 +1,4 @@
-/* global memoized */
+/* global createNaming, memoized */
 
 /**
  * @typedef {ReturnType<ElementLocator["describe"]>} ElementDescription
@@ -18,7 +18,7 @@
 
 /** Weighs how much a kind on the live page is like a remembered one. Position counts for nothing, since a neighbour inherits it. */
 function createLikeness() {
-  const NAMES = ["id", "name", "for", "itemprop", "property", "data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
+  const NAMES = ["id", "name", "for", "itemprop", "property", ...createNaming().TEST_IDS];
   const LABELS = ["placeholder", "title", "alt"];
   const CARRIERS = ["href", "src", "datetime"];
   const PLAIN = /^(div|span|p|section|article|li)$/;

@@ -18,7 +18,7 @@ const areSame = (a, b) => a.length === b.length && new Set([...a, ...b]).size ==
  */
 function writeSelector(search, wanted) {
   const MAX_LEVELS = 8;
-  const { rank, isStableId, escape, attributeIs } = createNaming();
+  const { TEST_IDS, rank, isStableId, escape, attributeIs } = createNaming();
   const strict = { ...search, method: search.method === "closest" ? search.method : /** @type {const} */ ("querySelectorAll") };
   const scopes = new Set(search.scopes);
 
@@ -26,7 +26,7 @@ function writeSelector(search, wanted) {
   function namesOf(elements) {
     const [first] = elements;
     const [tag, id] = [escape(first.localName), first.getAttribute("id") ?? ""];
-    const attributes = ["data-testid", "data-test", "itemprop", "property", "name", "rel"].flatMap((key) => (first.getAttribute(key) ? attributeIs(key, first.getAttribute(key) ?? "") : []));
+    const attributes = [...TEST_IDS, "itemprop", "property", "name", "rel"].flatMap((key) => (first.getAttribute(key) ? attributeIs(key, first.getAttribute(key) ?? "") : []));
     const classes = [...first.classList].filter((name) => rank(name) < 3).sort((a, b) => (rank(a) === 1 ? 3 : rank(a)) - (rank(b) === 1 ? 3 : rank(b))).slice(0, 6).map((name) => `.${escape(name)}`);
     const names = [...(isStableId(id) ? [`#${escape(id)}`] : []), ...attributes, ...classes, ...classes.map((name) => tag + name), ...(classes.length > 1 ? [classes.join("")] : []), tag];
     return names.filter((name) => elements.every((element) => element.matches(name)));

@@ -10,8 +10,9 @@
 function createSelectors(page) {
   const MAX_SELECTOR = 160;
   const MAX_ANCESTORS = 10;
-  const HOOKS = ["itemtype", "data-cy", "data-qa", "data-test", "data-testid", "itemprop"].filter((name) => page.query(`[${name}]`).length > 0);
-  const { MAX_NAME, MODULE_CLASS, escape, attributeIs, rank: rankAnew } = createNaming();
+  const { TEST_IDS, MAX_NAME, MODULE_CLASS, escape, attributeIs, rank: rankAnew } = createNaming();
+  // Those that come later are preferred, but for itemtype.
+  const HOOKS = ["itemtype", ...[...TEST_IDS].reverse(), "itemprop"].filter((name) => page.query(`[${name}]`).length > 0);
 
   const ranks = page.dictionary();
   /** @type {(name: string) => number} */

@@ -1,3 +1,5 @@
+/* global createFormReader */
+
 /**
  * Describes the parts of a page that HTML itself names: metadata, tables, forms, frames and so on.
  *
@@ -85,6 +87,8 @@ function findStructures(page, selectors) {
     return words || attribute(control, "aria-label") || attribute(control, "placeholder");
   }
 
+  const formReader = createFormReader(page, labelOf);
+
   /** A search box is often there twice, for wide and narrow screens. */
   const seenForms = page.dictionary();
 
@@ -92,14 +96,13 @@ function findStructures(page, selectors) {
   function describeForm(form) {
     /** @type {Record<string, {name: string, type: string, label?: string, required: boolean, options: string[]}>} */
     const controls = page.dictionary();
-    for (const control of tagged(/^(input|select|textarea)$/, form)) {
-      const type = control.tag === "input" ? String(property(control, "type")) : control.tag;
-      const name = attribute(control, "name") || (control.id && `#${control.id}`);
-      if (!name || /^(submit|button|image|reset)$/.test(type)) continue;
-      const field = (controls[`:${name}`] ??= { name, type, label: type === "radio" ? "" : labelOf(control), required: property(control, "required") === true, options: [] });
-      // No value is read but those that the page offers as choices.
-      if (type === "radio" || type === "checkbox") field.options.push(attribute(control, "value") || "on");
-      if (type === "select") field.options = Array.prototype.map.call(page.query("option", control), (option) => option.value).map(String);
+    for (const control of formReader.controlsOf(form)) {
+      const { options = [], ...field } = formReader.describeField(control, [control]);
+      const name = field.name || (control.id && `#${control.id}`);
+      if (!name) continue;
+      // Tick boxes of one name are one field here.
+      const merged = (controls[`:${name}`] ??= { ...field, name, options: [] });
+      for (const { value } of options) merged.options.push(value);
     }
     const all = Object.keys(controls).map((key) => controls[key]);
     const fields = all.filter(({ type }) => type !== "hidden");

@@ -1,4 +1,4 @@
-/* global createLocator, createAccessibility, vocabulary */
+/* global createLocator, createAccessibility, createFormReader, vocabulary */
 
 /**
  * Describes what a person acts on: forms, buttons and the links of the navigation.
@@ -15,23 +15,22 @@ function createControls(page, known) {
   const SEARCH_WORDS = /search|such|recherch|buscar|cerca|zoek|поиск|検索|搜索/i;
   const BUTTONS = "button, input:is([type=submit], [type=image], [type=button]), [role=button]";
   const locator = createLocator();
-  const { tidy, name, label } = createAccessibility();
+  const { tidy, name } = createAccessibility();
 
   /** @typedef {HTMLInputElement & HTMLSelectElement} Control */
   /** @type {(text: string) => string} */
   const clip = (text) => text.slice(0, 80).toWellFormed();
   /** @type {(box: Box) => Control} */
   const control = (box) => /** @type {Control} */ (box.element);
-  /** @type {(box: Box) => string} */
-  const typeOf = (box) => (box.tag === "input" ? control(box).type : box.tag);
+  const formReader = createFormReader(page, (box) => clip(name(box.element)));
+  const { controls, typeOf, isTickBox } = formReader;
   /** @type {(box: Box, key: string) => object} */
   const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
   const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
-  const isOffered = (box) => (isShown(box) || (/^(checkbox|radio)$/.test(typeOf(box)) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
+  const isOffered = (box) => (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
-  const controls = page.tagged(/^(input|select|textarea)$/);
   const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
   /** @type {(outer: Box, inner: Box) => boolean} */
   const holds = (outer, inner) => outer.index <= inner.index && inner.index < outer.end;
@@ -58,14 +57,9 @@ function createControls(page, known) {
 
   /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
   function describeField(box, all, key) {
-    const [field, type] = [control(box), typeOf(box)];
-    /** @type {(choice: Box) => object} */
-    const ticked = (choice) => ({ value: control(choice).value, label: clip(label(choice.element)), chosen: control(choice).checked });
-    let options;
-    if (type === "select") options = [...field.options].filter((option) => !option.disabled).slice(0, MAX_OPTIONS).map((option) => ({ value: option.value, label: clip(tidy(option.text)), chosen: option.selected }));
-    if (type === "checkbox") options = [ticked(box)];
-    if (type === "radio") options = all.filter((other) => control(other).name === field.name).slice(0, MAX_OPTIONS).map(ticked);
-    return { ...located(box, key), name: field.name, type, label: type === "radio" ? "" : clip(name(field)), required: field.required, filled: !options && field.value !== "", options };
+    const field = formReader.describeField(box, all);
+    const options = field.options?.slice(0, MAX_OPTIONS).map((option) => ({ ...option, label: clip(tidy(option.label)) }));
+    return { ...located(box, key), ...field, filled: !options && control(box).value !== "", options };
   }
 
   /** @type {(form: Box, fields: Box[], words: string) => string} */
@@ -85,7 +79,7 @@ function createControls(page, known) {
     const isReal = form.tag === "form";
     /** @type {(box: Box) => boolean} */
     const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
-    const own = controls.filter((box) => belongs(box) && !box.element.matches(`${BUTTONS}, [type=reset], :disabled`));
+    const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
     const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box));
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
