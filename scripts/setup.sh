@@ -60,6 +60,22 @@ step_dokuwiki() {
 	install_packages dokuwiki php-cli
 }
 
+step_mediawiki() {
+	if [ -f /usr/share/mediawiki/index.php ] && php -m 2>/dev/null | grep -q pdo_sqlite; then return; fi
+	install_packages mediawiki php-cli php-sqlite3
+}
+
+# Debian has no Gitea.
+step_gitea() {
+	command -v git >/dev/null || install_packages git
+	if [ -x "$tools/gitea/bin/gitea" ] || command -v gitea >/dev/null; then return; fi
+	if ! command -v micromamba >/dev/null; then
+		echo "The slow tests need gitea on the PATH, or micromamba to install it with" >&2
+		exit 1
+	fi
+	micromamba create -q -y -p "$tools/gitea" -c conda-forge gitea
+}
+
 step_packages() {
 	if cmp -s scripts/package-lock.json scripts/node_modules/.installed; then return; fi
 	npm ci --prefix scripts --ignore-scripts --no-audit --no-fund --loglevel=error
