@@ -25,6 +25,7 @@ test: test-setup
 	go test -p 4 -timeout 20m ./...
 
 test-slow: test-setup
+	sh scripts/setup.sh gitea mediawiki
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
