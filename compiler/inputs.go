@@ -78,7 +78,7 @@ func (c *settingsCheck) declare(compiled *jsonschema.Schema, inputs schema.Input
 			if err := property.Validate(*property.Default); err != nil {
 				c.refuse(diag.InvalidSchema, field+".default", "The default of "+name+" does not fit its schema: "+explain(err), "")
 			} else if !inputs.HasNormalDefault(name) {
-				c.inVain(field+".default", "The default of "+name+" is used as it stands, and is not in its format's normal form.",
+				c.warnIneffective(field+".default", "The default of "+name+" is used as it stands, and is not in its format's normal form.",
 					"Write a date as 2026-03-04, a time as 14:30:00Z, and both as 2026-03-04T14:30:00Z.")
 			}
 		}

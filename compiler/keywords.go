@@ -49,12 +49,12 @@ func (c *settingsCheck) keywords(field string, root map[string]any) {
 	check.walk(field, root)
 	// An inputSchema always refuses the names that it lacks.
 	if !check.isInput && len(c.diagnostics) == before && !constrains(root) {
-		c.inVain(field, field+" checks nothing: any data fits it.",
+		c.warnIneffective(field, field+" checks nothing: any data fits it.",
 			`Say what the data must be, as in {"type": "array", "minItems": 1, "items": {"required": ["name"]}}, or leave it out.`)
 	}
 }
 
-func (c *settingsCheck) inVain(field, message, suggestion string) {
+func (c *settingsCheck) warnIneffective(field, message, suggestion string) {
 	severity := diag.Error
 	if slices.Contains(c.storedSchemas, strings.SplitN(field, ".", 2)[0]) {
 		severity = diag.Warning
@@ -69,7 +69,7 @@ func (c keywordCheck) walk(field string, node any) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		inner := field + "." + diag.Clip([]rune(name), 1)
 		if message, suggestion := c.judge(members, name); message != "" {
-			c.inVain(inner, message, suggestion)
+			c.warnIneffective(inner, message, suggestion)
 		}
 		for label, subschema := range subschemas(name, members[name]) {
 			c.walk(inner+label, subschema)
@@ -108,7 +108,7 @@ func (c keywordCheck) judge(members map[string]any, name string) (message, sugge
 	switch meant := fault.Nearest(format, inputFormats); {
 	case strings.HasPrefix(name, "x-"), name == "id" && strings.Contains(c.dialect, "draft-04"):
 	case !slices.Contains(keywords, name):
-		return quote(name) + " is not a keyword of JSON Schema, so it checks nothing.", cureForUnknown(name, members[name])
+		return quote(name) + " is not a keyword of JSON Schema, so it checks nothing.", fixForUnknown(name, members[name])
 	case name == "format" && c.isInput && meant != "" && meant != format:
 		return quote(format) + " is not a format, so it does nothing.", fmt.Sprintf("Did you mean %q?", meant)
 	case companions[name] != "" && members[companions[name]] == nil:
@@ -124,13 +124,13 @@ func (c keywordCheck) judge(members map[string]any, name string) (message, sugge
 	}
 	for kind, own := range typeKeywords {
 		if slices.Contains(own, name) && declared != nil && !slices.Contains(declared, any(kind)) && (kind != "number" || !slices.Contains(declared, "integer")) {
-			return fmt.Sprintf("%s is for the type %s, so it checks nothing here.", name, kind), cureForMisplaced(kind, declared)
+			return fmt.Sprintf("%s is for the type %s, so it checks nothing here.", name, kind), fixForMisplaced(kind, declared)
 		}
 	}
 	return "", ""
 }
 
-func cureForUnknown(name string, value any) string {
+func fixForUnknown(name string, value any) string {
 	typeName, _ := value.(string)
 	members, _ := value.(map[string]any)
 	switch meant := fault.Nearest(name, keywords); {
@@ -149,7 +149,7 @@ func cureForUnknown(name string, value any) string {
 	return `Remove it, or start its name with "x-" to keep it as a note.`
 }
 
-func cureForMisplaced(kind string, declared []any) string {
+func fixForMisplaced(kind string, declared []any) string {
 	switch {
 	case kind == "object" && slices.Contains(declared, "array"):
 		return `To check each item, put it inside "items".`

@@ -60,7 +60,7 @@ func (c *settingsCheck) schema(field string, text json.RawMessage) (json.RawMess
 	if err != nil {
 		return refuse(field+" is not a valid JSON Schema: "+explain(err), "")
 	}
-	if !(weights{}).bounded(compiled) {
+	if !(schemaCounts{}).bounded(compiled) {
 		return refuse(field+" has references that loop, or apply too many schemas to one value.", "Simplify it.")
 	}
 	c.keywords(field, document.(map[string]any))
@@ -108,14 +108,14 @@ func depth(value any) int {
 	return deepest + 1
 }
 
-// weights holds how many schemas each one applies to the very value that it checks.
-type weights map[*jsonschema.Schema]int
+// schemaCounts holds how many schemas each one applies to the very value that it checks.
+type schemaCounts map[*jsonschema.Schema]int
 
 func alongside(s *jsonschema.Schema) []*jsonschema.Schema {
 	return slices.Concat([]*jsonschema.Schema{s.Ref, s.Not, s.If, s.Then, s.Else}, s.AllOf, s.AnyOf, s.OneOf)
 }
 
-func (w weights) of(s *jsonschema.Schema) int {
+func (w schemaCounts) of(s *jsonschema.Schema) int {
 	if known, ok := w[s]; ok || s == nil {
 		return known
 	}
@@ -128,7 +128,7 @@ func (w weights) of(s *jsonschema.Schema) int {
 	return w[s]
 }
 
-func (w weights) bounded(root *jsonschema.Schema) bool {
+func (w schemaCounts) bounded(root *jsonschema.Schema) bool {
 	seen := map[*jsonschema.Schema]bool{nil: true}
 	for queue := []*jsonschema.Schema{root}; len(queue) > 0; queue = queue[1:] {
 		s := queue[0]

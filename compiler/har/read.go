@@ -65,10 +65,10 @@ type reader struct {
 	size     int
 	overflow int
 	// spares are the latest calls past their operations' samples, one of which may have issued a token.
-	spares []timed
+	spares []timedExchange
 }
 
-type timed struct {
+type timedExchange struct {
 	*call
 	started time.Time
 }
@@ -76,7 +76,7 @@ type timed struct {
 // Read streams an HTTP Archive. The warnings say what it could not keep.
 func Read(source io.Reader) (_ Recording, warnings []string, err error) {
 	r := &reader{Recording: Recording{dropped: map[string]int{}}, samples: map[string]int{}}
-	text := &clipper{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop))}
+	text := &truncator{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop))}
 	decoder := json.NewDecoder(text)
 	if err := cmp.Or(enter(decoder, "log"), enter(decoder, "entries"), expect(decoder, '[')); err != nil {
 		return Recording{}, nil, fault.New(fault.InvalidInput, `This is not a HAR file, which is JSON of the form {"log": {"entries": […]}}. Export one from the network panel of a browser's developer tools.`)
@@ -135,10 +135,10 @@ func (r *reader) keep(e *entry) {
 	}
 	started, _ := time.Parse(time.RFC3339, e.StartedDateTime)
 	if r.samples[sampleKey(c)] >= maxSamples {
-		r.spares = append(slices.Delete(r.spares, 0, len(r.spares)/maxSpares), timed{c, started})
+		r.spares = append(slices.Delete(r.spares, 0, len(r.spares)/maxSpares), timedExchange{c, started})
 		return
 	}
-	r.spares = slices.DeleteFunc(r.spares, func(spare timed) bool {
+	r.spares = slices.DeleteFunc(r.spares, func(spare timedExchange) bool {
 		issued := slices.ContainsFunc(c.fields, func(f field) bool {
 			_, value := f.scheme()
 			return f.isCredential() && locate(spare.call, value) != nil
@@ -148,13 +148,13 @@ func (r *reader) keep(e *entry) {
 		}
 		return issued
 	})
-	r.add(timed{c, started})
+	r.add(timedExchange{c, started})
 }
 
 func sampleKey(c *call) string { return fmt.Sprint(operationOf(c, nil).key(), c.Status/100) }
 
 // add keeps as much of an exchange as there is room for.
-func (r *reader) add(c timed) {
+func (r *reader) add(c timedExchange) {
 	exchange, key := *c.Exchange, sampleKey(c.call)
 	if len(exchange.Reply) > maxWholeReply && c.read().JSON != nil {
 		exchange.Reply = firstItems(nil, gjson.ParseBytes(c.read().JSON), 0)

@@ -8,17 +8,17 @@ import (
 
 // draft makes the template that reads the long text which an editor came with. Without it
 // a caller could only replace that text, and never change a part of it.
-func (s *sighting) draft() []Learned {
+func (s *distinctForm) draft() []Learned {
 	at := slices.IndexFunc(s.form.Fields, func(field Field) bool { return field.Type == "textarea" && field.Filled && field.Name != "" })
 	if at < 0 {
 		return nil
 	}
-	m, field := s.newMaker(), s.form.Fields[at]
-	m.chooseSubject()
+	b, field := s.newFormBuilder(), s.form.Fields[at]
+	b.chooseSubject()
 	name := inputName(field)
-	m.Description = "Read the " + name + " that " + m.ID + " would replace."
-	m.ID, m.FixedTargetURL, m.InputSchema = kebab("get "+name, "get text"), m.withSubject(s.pages[0].URL), m.inputs.schema()
-	m.URLPattern = patternOf(s.pages.addresses())
-	m.Source = extract.Record([]extract.Field{{Name: name, Selector: "textarea" + named(field.Name), Property: "value"}})
-	return []Learned{m.Learned}
+	b.Description = "Read the " + name + " that " + b.ID + " would replace."
+	b.ID, b.FixedTargetURL, b.InputSchema = kebab("get "+name, "get text"), b.withSubject(s.pages[0].URL), b.inputs.schema()
+	b.URLPattern = patternOf(s.pages.addresses())
+	b.Source = extract.Record([]extract.Field{{Name: name, Selector: "textarea" + named(field.Name), Property: "value"}})
+	return []Learned{b.Learned}
 }

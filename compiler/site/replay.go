@@ -12,8 +12,8 @@ import (
 
 // canReplay reports whether two plain calls do what a browser would. A sign-in stays in the
 // browser, which is what keeps its cookies.
-func (m *maker) canReplay() bool {
-	form, page := m.form, m.pages[0]
+func (b *formBuilder) canReplay() bool {
+	form, page := b.form, b.pages[0]
 	texts := slices.Clone(form.Hidden)
 	if form.Submit != nil {
 		texts = append(texts, form.Submit.Name, form.Submit.Value)
@@ -31,27 +31,27 @@ func (m *maker) canReplay() bool {
 }
 
 // byCalls loads the form's page for its hidden fields, which may be tokens, and then posts it.
-func (m *maker) byCalls(start string) {
-	form := m.form
+func (b *formBuilder) byCalls(start string) {
+	form := b.form
 	load := template.Call{URL: start, Capture: map[string]template.Capture{}}
-	post := template.Call{Method: http.MethodPost, URL: m.withSubject(form.Action), Headers: map[string]string{"Origin": parseAddress(start).origin}}
+	post := template.Call{Method: http.MethodPost, URL: b.withSubject(form.Action), Headers: map[string]string{"Origin": parseAddress(start).origin}}
 	scope := "form:has(" + named(form.Fields[0].Name) + ") "
 	for i, field := range form.Fields {
-		if place := m.input(i); place != "" {
+		if place := b.input(i); place != "" {
 			post.Form = append(post.Form, template.Field{Name: field.Name, Value: place})
 		}
 	}
 	var hidden template.Form
 	for i, name := range form.Hidden {
-		slot := m.inputs.names.Take(fmt.Sprint("hidden", i+1), "_")
+		slot := b.inputs.names.Take(fmt.Sprint("hidden", i+1), "_")
 		load.Capture[slot] = template.Capture{Selector: scope + "input" + named(name)}
 		hidden = append(hidden, template.Field{Name: name, Value: "{" + slot + "}"})
 	}
 	if post.Form = append(hidden, post.Form...); form.Submit != nil && form.Submit.Name != "" {
 		post.Form = append(post.Form, template.Field{Name: form.Submit.Name, Value: form.Submit.Value})
 	}
-	m.Requests, m.Source = encode([]template.Call{load, post}), outcomeScript(form, false, "")
+	b.Requests, b.Source = encode([]template.Call{load, post}), outcomeScript(form, false, "")
 	if form.Purpose == ForSearch {
-		m.Source = har.PageScript
+		b.Source = har.PageScript
 	}
 }

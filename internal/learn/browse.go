@@ -21,7 +21,7 @@ func (s *Service) BrowseOpen(ctx context.Context, request engine.Request) (*brow
 }
 
 // BrowseSnapshot shows a session's page.
-func (s *Service) BrowseSnapshot(ctx context.Context, id string, look browse.Look) (*browse.View, error) {
+func (s *Service) BrowseSnapshot(ctx context.Context, id string, look browse.ViewOptions) (*browse.View, error) {
 	return inSession(ctx, s, id, func(ctx context.Context, session *browse.Session) (*browse.View, error) {
 		return session.Snapshot(ctx, look)
 	})
@@ -38,8 +38,8 @@ func (s *Service) BrowseData(ctx context.Context, id, source string) (json.RawMe
 }
 
 // BrowseAct does actions in a session.
-func (s *Service) BrowseAct(ctx context.Context, id string, actions []browse.Action) (*browse.Acted, error) {
-	return inSession(ctx, s, id, func(ctx context.Context, session *browse.Session) (*browse.Acted, error) {
+func (s *Service) BrowseAct(ctx context.Context, id string, actions []browse.Action) (*browse.ActResult, error) {
+	return inSession(ctx, s, id, func(ctx context.Context, session *browse.Session) (*browse.ActResult, error) {
 		return session.Act(ctx, actions)
 	})
 }
@@ -101,8 +101,8 @@ func (s *Service) checkNewID(id string, mayExist bool) error {
 	return nil
 }
 
-// LearnVisit records a visit's traffic and stores a template for each operation in it.
-func (s *Service) LearnVisit(ctx context.Context, visit browse.Tour, how Adoption) (*Adopted, error) {
+// LearnCapture records a visit's traffic and stores a template for each operation in it.
+func (s *Service) LearnCapture(ctx context.Context, visit browse.Capture, how Adoption) (*Adopted, error) {
 	// A person's clicks are not spent on what could not be stored.
 	_, done, err := s.Destination(how)
 	if done(); err != nil {

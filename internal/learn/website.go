@@ -90,7 +90,7 @@ func (s *Service) describeSite(ctx context.Context, work *SiteCrawl) (*site.Desc
 		err = s.signInToSite(limited, work, found)
 	}
 	if err == nil {
-		err = s.onGround(work, func(ground survey.Ground) error { return found.Walk(limited, ground) })
+		err = s.withTarget(work, func(target survey.Target) error { return found.Walk(limited, target) })
 	}
 	switch timedOut := limited.Err() != nil && ctx.Err() == nil; {
 	case timedOut && len(found.Pages) > 0:
@@ -115,16 +115,16 @@ func (s *Service) readingSession(ctx context.Context, work *SiteCrawl, script te
 	return s.Engine.Open(ctx, request, options)
 }
 
-func (s *Service) onGround(work *SiteCrawl, walk func(survey.Ground) error) error {
-	ground, err := s.Read.CrawlSite(read.Crawl{Request: work.Request, Exclude: work.Settings.Skip, HostRate: work.HostRate})
+func (s *Service) withTarget(work *SiteCrawl, walk func(survey.Target) error) error {
+	target, err := s.Read.CrawlSite(read.Crawl{Request: work.Request, Exclude: work.Settings.Skip, HostRate: work.HostRate})
 	if err != nil {
 		return err
 	}
 	open := func(ctx context.Context) (*engine.Session, error) {
 		return s.readingSession(ctx, work, template.Script{}, engine.SessionOptions{})
 	}
-	err = walk(survey.Ground{Site: ground, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
-	work.delayed = ground.Delay() > 0
+	err = walk(survey.Target{Site: target, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
+	work.delayed = target.Delay() > 0
 	return err
 }
 
@@ -132,8 +132,8 @@ func (s *Service) onGround(work *SiteCrawl, walk func(survey.Ground) error) erro
 func (s *Service) signInToSite(ctx context.Context, work *SiteCrawl, found *survey.Survey) error {
 	var address string
 	var form *site.Form
-	if err := s.onGround(work, func(ground survey.Ground) (err error) {
-		address, form, err = found.FindSignIn(ctx, ground)
+	if err := s.withTarget(work, func(target survey.Target) (err error) {
+		address, form, err = found.FindSignIn(ctx, target)
 		return err
 	}); err != nil {
 		return err

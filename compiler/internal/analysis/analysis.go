@@ -41,7 +41,7 @@ type analyzer struct {
 	scopes   map[ast.Node]*scope
 	globals  map[string]*global
 	natives  map[string]*object
-	sites    map[site]*object
+	sites    map[allocationSite]*object
 	// functions are all that the script defines.
 	functions []*function
 	// smuggled is set once foreign code may have been stored in what is taken for plain data.
@@ -51,10 +51,10 @@ type analyzer struct {
 	steps int
 
 	// Only the last round, which saw the complete sets, counts.
-	round
+	pass
 }
 
-type round struct {
+type pass struct {
 	Report
 	selectors []selectorUse
 	// whyWrites is the earliest reason for MayWrite.
@@ -68,18 +68,18 @@ type round struct {
 func Analyze(tree *syntax.Tree, inputs []string) Report {
 	a := analyzer{
 		tree: tree, inputs: inputs, scopes: map[ast.Node]*scope{}, globals: map[string]*global{},
-		natives: map[string]*object{}, sites: map[site]*object{},
+		natives: map[string]*object{}, sites: map[allocationSite]*object{},
 	}
 	var returned, result value
 	for a.grew = true; a.grew && a.steps < maxSteps; {
-		a.grew, a.round = false, round{}
+		a.grew, a.pass = false, pass{}
 		returned, result = a.run()
 		if !a.grew {
 			a.callTheUncalled()
 		}
 	}
 	if a.steps >= maxSteps {
-		a.round = round{Report: Report{ReadsStyles: true, ReadsImages: true, ReadsGlobals: true}}
+		a.pass = pass{Report: Report{ReadsStyles: true, ReadsImages: true, ReadsGlobals: true}}
 		a.mayWrite(tree.Main.Function, "it is too intricate to follow")
 	} else {
 		a.lintResult(returned, result)

@@ -147,7 +147,7 @@ func (a *analyzer) nativeMember(path, name string, at file.Idx) value {
 		return a.native("location")
 	case path == "document" && methodOf(name) == unlisted:
 		return a.webMember(element, name)
-	case path == "location" && !words(" assign reload replace ").has(name):
+	case path == "location" && !wordList(" assign reload replace ").has(name):
 		return value{kinds: data}
 	case strings.Count(path, ".")+1 >= maxPath || strings.Contains(name, "."):
 		return value{kinds: unknown}

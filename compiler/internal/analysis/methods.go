@@ -37,7 +37,7 @@ func (a *analyzer) callBuiltInMethod(c call, receiver value) value {
 	return value{kinds: data}
 }
 
-func (a *analyzer) whyMethodWrites(c call, receiver value, sort methodSort) string {
+func (a *analyzer) whyMethodWrites(c call, receiver value, sort methodKind) string {
 	stateful := slices.ContainsFunc(receiver.objects, func(o *object) bool { return o.native != "" && o.native != "document" })
 	switch {
 	case actionNames.has(c.name):
@@ -60,7 +60,7 @@ func (a *analyzer) whyMethodWrites(c call, receiver value, sort methodSort) stri
 
 // suitsForeignData reports whether a call looks like one on a string, array or element, where
 // the receiver might be an object of the page's that uses the same name: router.replace(url).
-func suitsForeignData(c call, sort methodSort) bool {
+func suitsForeignData(c call, sort methodKind) bool {
 	switch {
 	case c.name == "replace":
 		return len(c.args) == 2

@@ -2,10 +2,10 @@ package analysis
 
 import "strings"
 
-// words is a list with a space on both sides of each word. Unlike a map it costs nothing at start-up.
-type words string
+// wordList is a list with a space on both sides of each word. Unlike a map it costs nothing at start-up.
+type wordList string
 
-func (w words) has(word string) bool {
+func (w wordList) has(word string) bool {
 	for rest := string(w); word != ""; {
 		i := strings.Index(rest, word)
 		if i < 0 {
@@ -22,51 +22,51 @@ func (w words) has(word string) bool {
 
 // Globals, besides those of the static engine.
 const (
-	windowNames words = " window self globalThis top parent frames opener "
+	windowNames wordList = " window self globalThis top parent frames opener "
 	// namespaces hold functions that affect only their arguments.
-	namespaces words = " Array BigInt CSS Date Intl Iterator JSON Map Math Number Object Promise RegExp String Symbol URL" +
+	namespaces wordList = " Array BigInt CSS Date Intl Iterator JSON Map Math Number Object Promise RegExp String Symbol URL" +
 		" AbortSignal console "
-	readingGlobals words = " Intl CSS WeakRef structuredClone getComputedStyle getSelection matchMedia scroll scrollTo scrollBy" +
+	readingGlobals wordList = " Intl CSS WeakRef structuredClone getComputedStyle getSelection matchMedia scroll scrollTo scrollBy" +
 		" requestAnimationFrame cancelAnimationFrame requestIdleCallback addEventListener removeEventListener" +
 		" MutationObserver IntersectionObserver ResizeObserver PerformanceObserver AbortController AbortSignal" +
 		" Request Response Headers FormData Blob FileReader TextDecoder TextEncoder XMLSerializer XPathEvaluator" +
 		" Image Range Text Document NodeList HTMLCollection Event CustomEvent MouseEvent KeyboardEvent "
 	// statefulGlobals are built in, but only their reading methods are harmless.
-	statefulGlobals words = " navigator history performance screen crypto localStorage sessionStorage cookieStore indexedDB caches "
+	statefulGlobals wordList = " navigator history performance screen crypto localStorage sessionStorage cookieStore indexedDB caches "
 )
 
 // Members that depend on rendering.
 const (
-	styleNames words = " innerText outerText getComputedStyle computedStyleMap checkVisibility styleSheets sheet" +
+	styleNames wordList = " innerText outerText getComputedStyle computedStyleMap checkVisibility styleSheets sheet" +
 		" offsetParent getSelection "
 	// Layout depends on styles, and on the sizes of images and fonts.
-	layoutNames words = " offsetWidth offsetHeight offsetTop offsetLeft clientWidth clientHeight clientTop clientLeft" +
+	layoutNames wordList = " offsetWidth offsetHeight offsetTop offsetLeft clientWidth clientHeight clientTop clientLeft" +
 		" scrollWidth scrollHeight scrollTop scrollLeft scrollX scrollY pageXOffset pageYOffset getBoundingClientRect" +
 		" getClientRects getBBox elementFromPoint elementsFromPoint scrollIntoView scrollTo scrollBy IntersectionObserver" +
 		" ResizeObserver "
-	imageNames words = " naturalWidth naturalHeight currentSrc drawImage "
+	imageNames wordList = " naturalWidth naturalHeight currentSrc drawImage "
 	// imageElementNames are too common in data to count on anything but an element.
-	imageElementNames words = " width height complete decode "
+	imageElementNames wordList = " width height complete decode "
 )
 
 // Members of the DOM, by what they hold.
 const (
-	elementNames words = " body head documentElement activeElement scrollingElement parentElement parentNode offsetParent" +
+	elementNames wordList = " body head documentElement activeElement scrollingElement parentElement parentNode offsetParent" +
 		" firstChild lastChild firstElementChild lastElementChild nextSibling previousSibling nextElementSibling" +
 		" previousElementSibling shadowRoot content form tHead tFoot caption currentNode singleNodeValue "
-	collectionNames words = " rows cells tBodies options selectedOptions elements links images forms scripts anchors "
-	platformNames   words = " classList relList style attributes implementation fonts styleSheets sheet "
-	dataNames       words = " dataset textContent innerText innerHTML outerHTML nodeValue tagName className id href src title" +
+	collectionNames wordList = " rows cells tBodies options selectedOptions elements links images forms scripts anchors "
+	platformNames   wordList = " classList relList style attributes implementation fonts styleSheets sheet "
+	dataNames       wordList = " dataset textContent innerText innerHTML outerHTML nodeValue tagName className id href src title" +
 		" alt cookie length "
 	// loadingNames load another address when assigned to.
-	loadingNames words = " src srcdoc location "
+	loadingNames wordList = " src srcdoc location "
 )
 
-// methodSort is what a built-in method does.
-type methodSort uint8
+// methodKind is what a built-in method does.
+type methodKind uint8
 
 const (
-	unlisted  methodSort = iota
+	unlisted  methodKind = iota
 	scalar               // reads its receiver and gives data
 	iterating            // reads a list or a promise
 	finding              // reads the DOM
@@ -74,7 +74,7 @@ const (
 	editing              // belongs to a web API, and sends nothing
 )
 
-func methodOf(name string) methodSort {
+func methodOf(name string) methodKind {
 	switch {
 	case callbackNames.has(name) || listMethods.has(name):
 		return iterating
@@ -91,32 +91,32 @@ func methodOf(name string) methodSort {
 }
 
 const (
-	scalarMethods words = " trim trimStart trimEnd trimLeft trimRight split replace replaceAll match matchAll includes startsWith" +
+	scalarMethods wordList = " trim trimStart trimEnd trimLeft trimRight split replace replaceAll match matchAll includes startsWith" +
 		" endsWith indexOf lastIndexOf join toLowerCase toUpperCase toLocaleLowerCase toLocaleUpperCase substring substr" +
 		" charAt charCodeAt codePointAt padStart padEnd repeat normalize localeCompare toString valueOf toJSON toFixed" +
 		" toPrecision toISOString getTime toLocaleString toLocaleDateString toLocaleTimeString hasOwnProperty has" +
 		" getItem key now getEntries getEntriesByType getEntriesByName randomUUID isSubsetOf isSupersetOf isDisjointFrom "
-	callbackNames words = " map flatMap forEach filter find findLast findIndex findLastIndex some every reduce reduceRight then" +
+	callbackNames wordList = " map flatMap forEach filter find findLast findIndex findLastIndex some every reduce reduceRight then" +
 		" catch finally "
-	listMethods words = " slice concat flat sort toSorted reverse toReversed with toSpliced at item namedItem entries keys values" +
+	listMethods wordList = " slice concat flat sort toSorted reverse toReversed with toSpliced at item namedItem entries keys values" +
 		" toArray "
-	storingMethods words = " push pop shift unshift splice fill add set get delete clear next take drop union intersection" +
+	storingMethods wordList = " push pop shift unshift splice fill add set get delete clear next take drop union intersection" +
 		" difference symmetricDifference "
 
-	collectionMethods words = " getElementsByTagName getElementsByTagNameNS getElementsByClassName "
-	elementFinders    words = " querySelector closest getElementById cloneNode snapshotItem iterateNext nextNode previousNode" +
+	collectionMethods wordList = " getElementsByTagName getElementsByTagNameNS getElementsByClassName "
+	elementFinders    wordList = " querySelector closest getElementById cloneNode snapshotItem iterateNext nextNode previousNode" +
 		" elementFromPoint "
-	dataFinders words = " getAttribute getAttributeNS getAttributeNames hasAttribute hasAttributes hasChildNodes matches contains" +
+	dataFinders wordList = " getAttribute getAttributeNS getAttributeNames hasAttribute hasAttributes hasChildNodes matches contains" +
 		" compareDocumentPosition isEqualNode isSameNode getBoundingClientRect getClientRects getBBox checkVisibility" +
 		" getPropertyValue "
 	findingMethods = collectionMethods + elementFinders + dataFinders + " querySelectorAll getElementsByName getRootNode" +
 		" getAttributeNode getNamedItem computedStyleMap elementsFromPoint assignedElements assignedNodes "
 
-	elementEditors words = " createElement createElementNS createTextNode createDocumentFragment createHTMLDocument importNode" +
+	elementEditors wordList = " createElement createElementNS createTextNode createDocumentFragment createHTMLDocument importNode" +
 		" parseFromString appendChild removeChild replaceChild insertBefore cloneContents parentNode firstChild lastChild" +
 		" nextSibling previousSibling "
-	dataEditors    words = " json text arrayBuffer bytes getAll search test exec decode encode serializeToString toDataURL checkValidity "
-	editingMethods       = elementEditors + dataEditors + " remove append prepend before after replaceWith replaceChildren" +
+	dataEditors    wordList = " json text arrayBuffer bytes getAll search test exec decode encode serializeToString toDataURL checkValidity "
+	editingMethods          = elementEditors + dataEditors + " remove append prepend before after replaceWith replaceChildren" +
 		" insertAdjacentText insertAdjacentElement insertAdjacentHTML setAttribute removeAttribute toggleAttribute toggle" +
 		" setProperty removeProperty evaluate createTreeWalker createNodeIterator createRange selectNode selectNodeContents" +
 		" setStart setEnd setStartAfter setStartBefore setEndAfter setEndBefore scroll scrollTo scrollBy scrollIntoView" +
@@ -127,14 +127,14 @@ const (
 	dataMethods    = dataFinders + dataEditors
 
 	// actionNames write whatever they are called on, unless the script defined them.
-	actionNames words = " click submit requestSubmit dispatchEvent sendBeacon constructor "
+	actionNames wordList = " click submit requestSubmit dispatchEvent sendBeacon constructor "
 
 	// arrayOnlyMethods are missing from a NodeList, and with forEach from an HTMLCollection.
-	arrayOnlyMethods words = " map flatMap filter find findLast findIndex findLastIndex some every reduce reduceRight slice" +
+	arrayOnlyMethods wordList = " map flatMap filter find findLast findIndex findLastIndex some every reduce reduceRight slice" +
 		" concat flat sort toSorted reverse toReversed at includes indexOf lastIndexOf join push pop shift unshift splice "
 )
 
 // runsCode reports whether adding an element to the document can run code or navigate.
 func runsCode(tag string) bool {
-	return words(" script iframe frame object embed meta ").has(strings.ToLower(tag)) || strings.Contains(tag, "-")
+	return wordList(" script iframe frame object embed meta ").has(strings.ToLower(tag)) || strings.Contains(tag, "-")
 }

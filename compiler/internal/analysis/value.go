@@ -62,8 +62,8 @@ type literal struct {
 	at   file.Idx
 }
 
-// site names an object by the expression that creates it.
-type site struct {
+// allocationSite names an object by the expression that creates it.
+type allocationSite struct {
 	node ast.Node
 	role string
 }
@@ -144,10 +144,10 @@ func (a *analyzer) field(o *object, name string) *value {
 }
 
 func (a *analyzer) objectAt(node ast.Node, role string) *object {
-	o := a.sites[site{node, role}]
+	o := a.sites[allocationSite{node, role}]
 	if o == nil {
 		o = &object{}
-		a.sites[site{node, role}] = o
+		a.sites[allocationSite{node, role}] = o
 	}
 	return o
 }

@@ -28,7 +28,7 @@ func fromURLCommand() *cli.Command {
 				return err
 			}
 			request.URL, request.Watch = c.Args().First(), !c.Bool("headless")
-			adopted, err := a.Learn.LearnVisit(c.Context, browse.Tour{
+			adopted, err := a.Learn.LearnCapture(c.Context, browse.Capture{
 				Request: request, Navigate: splitCommas(c.StringSlice("navigate")),
 				Ready: func() {
 					fmt.Fprintln(c.App.ErrWriter, "Recording. Do what the templates should do, then close the window.")

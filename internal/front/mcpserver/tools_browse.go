@@ -46,7 +46,7 @@ var browseSnapshot = tool[browseSnapshotArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[browseSnapshotArgs]) (any, bool, error) {
 		args := c.args
 		if !args.Outline && args.Script == "" {
-			view, err := a.Learn.BrowseSnapshot(ctx, args.SessionID, browse.Look{Part: args.Part, Find: args.Find})
+			view, err := a.Learn.BrowseSnapshot(ctx, args.SessionID, browse.ViewOptions{Part: args.Part, Find: args.Find})
 			return view, false, err
 		}
 		data, err := a.Learn.BrowseData(ctx, args.SessionID, args.Script)

@@ -35,8 +35,8 @@ type Action struct {
 	Name string
 }
 
-// Acted is how far a call's actions came, and the page after them.
-type Acted struct {
+// ActResult is how far a call's actions came, and the page after them.
+type ActResult struct {
 	Success   bool       `json:"success"`
 	Error     string     `json:"error,omitempty"`
 	ErrorCode fault.Code `json:"errorCode,omitempty"`
@@ -62,7 +62,7 @@ type target struct {
 }
 
 // Act does actions in order, up to the first that fails. None is done if any is malformed.
-func (s *Session) Act(ctx context.Context, actions []Action) (*Acted, error) {
+func (s *Session) Act(ctx context.Context, actions []Action) (*ActResult, error) {
 	if len(actions) == 0 || len(actions) > MaxActions {
 		return nil, fault.New(fault.InvalidInput, "Give from 1 to %d actions.", MaxActions)
 	}
@@ -71,7 +71,7 @@ func (s *Session) Act(ctx context.Context, actions []Action) (*Acted, error) {
 			return nil, fault.New(fault.InvalidInput, "Nothing was done. Action %d: %w", i+1, err)
 		}
 	}
-	acted := &Acted{Success: true}
+	acted := &ActResult{Success: true}
 	var warnings []string
 	var failure error
 	for i, action := range actions {
@@ -151,7 +151,7 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 	done := performed{Performed: recording.Performed{Step: action.Step, Input: action.Name}}
 	live := action.Step
 	if action.Ref != "" || (action.Selector != "" && action.Type != template.WaitForElement) {
-		found, err := s.aim(ctx, action, &done.Step)
+		found, err := s.pinTarget(ctx, action, &done.Step)
 		if err != nil {
 			return "", err
 		}
@@ -195,10 +195,10 @@ func (s *Session) record(done performed) {
 	s.done = append(s.done, done)
 }
 
-// aim pins an action's element, and gives the step the selectors and the frame to find it again by.
-func (s *Session) aim(ctx context.Context, action Action, step *template.Step) (found *target, err error) {
+// pinTarget pins an action's element, and gives the step the selectors and the frame to find it again by.
+func (s *Session) pinTarget(ctx context.Context, action Action, step *template.Step) (found *target, err error) {
 	if action.Ref == "" {
-		return s.aimBySelector(ctx, step)
+		return s.pinBySelector(ctx, step)
 	}
 	number, err := s.number(action.Ref)
 	if err != nil {
@@ -223,7 +223,7 @@ func (s *Session) number(ref string) (int, error) {
 	return number, nil
 }
 
-func (s *Session) aimBySelector(ctx context.Context, step *template.Step) (found *target, err error) {
+func (s *Session) pinBySelector(ctx context.Context, step *template.Step) (found *target, err error) {
 	selector := step.Selectors[0]
 	pin := func() (json.RawMessage, error) {
 		return s.browser.EvaluateOn(ctx, selector, "(element) => "+s.withRefs("refs.pin(element)"), step.Frame...)
@@ -253,7 +253,7 @@ func (s *Session) aimBySelector(ctx context.Context, step *template.Step) (found
 func (s *Session) autofill(ctx context.Context, action Action) (warning string, err error) {
 	number := 0
 	if action.Ref != "" {
-		if _, err := s.aim(ctx, action, &template.Step{}); err != nil {
+		if _, err := s.pinTarget(ctx, action, &template.Step{}); err != nil {
 			return "", err
 		}
 		number, _ = s.number(action.Ref)

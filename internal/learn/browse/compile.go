@@ -89,7 +89,7 @@ func (s *Session) Compile(ctx context.Context, goal Goal) (*Compiled, error) {
 	if !slices.Contains([]string{"", AsSteps, AsRequest}, goal.Kind) {
 		return nil, fault.New(fault.InvalidInput, "There is no kind %.40q. Use %s or %s, or leave it out.", goal.Kind, AsSteps, AsRequest)
 	}
-	l := &lesson{Session: s, goal: goal}
+	l := &material{Session: s, goal: goal}
 	if err := l.gather(ctx); err != nil {
 		return nil, err
 	}
@@ -113,8 +113,8 @@ func (s *Session) Compile(ctx context.Context, goal Goal) (*Compiled, error) {
 	return l.complete(compiled), nil
 }
 
-// lesson is what a session has to teach.
-type lesson struct {
+// material is what a template is compiled from.
+type material struct {
 	*Session
 	goal  Goal
 	steps steps
@@ -125,9 +125,9 @@ type lesson struct {
 	writes []har.Write
 }
 
-func (l *lesson) script() string { return cmp.Or(l.goal.Script, har.PageScript) }
+func (l *material) script() string { return cmp.Or(l.goal.Script, har.PageScript) }
 
-func (l *lesson) gather(ctx context.Context) (err error) {
+func (l *material) gather(ctx context.Context) (err error) {
 	if l.steps, err = l.importSteps(); err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (l *lesson) gather(ctx context.Context) (err error) {
 }
 
 // typed lists the inputs, and what came from the vault.
-func (l *lesson) typed() []har.Typed {
+func (l *material) typed() []har.Typed {
 	var all []har.Typed
 	for _, in := range l.steps.typed {
 		all = append(all, har.Typed{Name: in.Name, Value: fmt.Sprint(in.Value), Secret: in.Secret})
@@ -161,7 +161,7 @@ func (l *lesson) typed() []har.Typed {
 	return all
 }
 
-func (l *lesson) asSteps(ctx context.Context) (*Compiled, error) {
+func (l *material) asSteps(ctx context.Context) (*Compiled, error) {
 	made := &Compiled{Data: l.data, Elements: map[int]locate.Description{}}
 	made.Settings, made.Source, made.Cookies, made.Notes = l.settings(l.goal.ID), l.script(), l.cookies, l.steps.Warnings
 	made.FixedTargetURL, made.InputSchema, made.AllowStatus, made.ReadOnly = l.steps.StartURL, l.steps.InputSchema, l.statuses, l.goal.ReadOnly
@@ -203,7 +203,7 @@ func (l *lesson) asSteps(ctx context.Context) (*Compiled, error) {
 }
 
 // compare completes the sentence "it ..." for a replay that did not give the data.
-func (l *lesson) compare(data json.RawMessage, replay *engine.Result) string {
+func (l *material) compare(data json.RawMessage, replay *engine.Result) string {
 	if !replay.Success {
 		return "failed: " + replay.Error
 	}
@@ -232,7 +232,7 @@ func excerpts(a, b []byte) (string, string) {
 	return quote(a), quote(b)
 }
 
-func (l *lesson) complete(made *Compiled) *Compiled {
+func (l *material) complete(made *Compiled) *Compiled {
 	made.ID, made.Description = cmp.Or(l.goal.ID, made.ID), cmp.Or(l.goal.Description, made.Description)
 	made.Data, made.Reason = shape.Shorten(l.conceal(made.Data), shape.PreviewChars), l.browser.Conceal(made.Reason)
 	made.Login = engine.Request{Cookies: l.request.Cookies, Connection: l.request.Connection, Proxy: l.request.Proxy}

@@ -99,7 +99,7 @@ var (
 	autofill = browse.Action{Step: template.Step{Type: browse.Autofill}}
 )
 
-func (a *agent) try(actions ...browse.Action) *browse.Acted {
+func (a *agent) try(actions ...browse.Action) *browse.ActResult {
 	a.t.Helper()
 	acted, err := a.Learn.BrowseAct(a.t.Context(), a.id, actions)
 	if err != nil {
@@ -109,7 +109,7 @@ func (a *agent) try(actions ...browse.Action) *browse.Acted {
 	return acted
 }
 
-func (a *agent) act(actions ...browse.Action) *browse.Acted {
+func (a *agent) act(actions ...browse.Action) *browse.ActResult {
 	a.t.Helper()
 	acted := a.try(actions...)
 	if !acted.Success {
@@ -118,7 +118,7 @@ func (a *agent) act(actions ...browse.Action) *browse.Acted {
 	return acted
 }
 
-func (a *agent) look(look browse.Look) *browse.View {
+func (a *agent) look(look browse.ViewOptions) *browse.View {
 	a.t.Helper()
 	view, err := a.Learn.BrowseSnapshot(a.t.Context(), a.id, look)
 	if err != nil {

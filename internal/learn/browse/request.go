@@ -27,7 +27,7 @@ import (
 const nonsense = "zqxjvkwyqz"
 
 // asRequest returns the template that needs no browser, or as an error why there is none.
-func (l *lesson) asRequest(ctx context.Context) (*Compiled, error) {
+func (l *material) asRequest(ctx context.Context) (*Compiled, error) {
 	changes := slices.DeleteFunc(slices.Clone(l.writes), func(write har.Write) bool { return write.SignsIn })
 	switch {
 	case slices.ContainsFunc(l.done, func(done performed) bool { return done.Vault == template.VaultTOTP }):
@@ -66,7 +66,7 @@ func (l *lesson) asRequest(ctx context.Context) (*Compiled, error) {
 const ifHarmless = " If that changed nothing, finish with readOnly."
 
 // goals are the data that a request might give, the likeliest first.
-func (l *lesson) goals() []har.Goal {
+func (l *material) goals() []har.Goal {
 	if l.goal.Script != "" {
 		return []har.Goal{{Data: l.data, Script: l.goal.Script}}
 	}
@@ -78,7 +78,7 @@ func (l *lesson) goals() []har.Goal {
 }
 
 // shownReplies are the few JSON replies that added most to the text of the last page.
-func (l *lesson) shownReplies() []json.RawMessage {
+func (l *material) shownReplies() []json.RawMessage {
 	const mostReplies, mostValues = 3, 500
 	var replies []json.RawMessage
 	var served []byte
@@ -121,19 +121,19 @@ func samePage(a, b string) bool {
 	return path(a) == path(b)
 }
 
-func eachLeaf(value gjson.Result, name string, visit func(name string, leaf gjson.Result)) {
+func eachLeaf(value gjson.Result, name string, capture func(name string, leaf gjson.Result)) {
 	if value.Type != gjson.JSON {
-		visit(name, value)
+		capture(name, value)
 		return
 	}
 	value.ForEach(func(key, member gjson.Result) bool {
-		eachLeaf(member, cmp.Or(key.Str, name), visit)
+		eachLeaf(member, cmp.Or(key.Str, name), capture)
 		return true
 	})
 }
 
 // learn makes a request template that holds no secret and no moment in time.
-func (l *lesson) learn(traffic har.Recording, goal har.Goal) (*Compiled, *template.Template, error) {
+func (l *material) learn(traffic har.Recording, goal har.Goal) (*Compiled, *template.Template, error) {
 	candidate, err := har.LearnOne([]har.Recording{traffic}, goal)
 	if nothing, ok := errors.AsType[*har.NothingLearnedError](err); ok {
 		return nil, nil, errors.New(strings.TrimSpace(nothing.Reason + " " + nothing.Advice))
@@ -161,7 +161,7 @@ func defaultsOf(schema json.RawMessage) string {
 }
 
 // asRead proves a request by replaying it: with the session's input, and with nonsense for each text.
-func (l *lesson) asRead(ctx context.Context, goal har.Goal) (*Compiled, error) {
+func (l *material) asRead(ctx context.Context, goal har.Goal) (*Compiled, error) {
 	made, compiled, err := l.learn(l.traffic, goal)
 	if err != nil {
 		return nil, err
@@ -212,7 +212,7 @@ func titleOf(compiled *template.Template) string {
 }
 
 // exampleOf is the input with which a learned request repeats the session.
-func (l *lesson) exampleOf(compiled *template.Template) map[string]any {
+func (l *material) exampleOf(compiled *template.Template) map[string]any {
 	example := map[string]any{}
 	gjson.GetBytes(compiled.InputSchema, "properties").ForEach(func(name, property gjson.Result) bool {
 		if value := property.Get("examples.0"); value.Exists() && value.Type != gjson.String {
@@ -228,7 +228,7 @@ func (l *lesson) exampleOf(compiled *template.Template) map[string]any {
 }
 
 // engineFor has in its vault what storing a template would save for it, unless a connection needs the caller's own.
-func (l *lesson) engineFor(made *Compiled) *engine.Engine {
+func (l *material) engineFor(made *Compiled) *engine.Engine {
 	if l.request.Connection != "" {
 		return l.engine
 	}
@@ -242,7 +242,7 @@ func (l *lesson) engineFor(made *Compiled) *engine.Engine {
 
 // asWrite cannot replay. So unless the goal insists, it takes only a request of which every value
 // is accounted for: one that was sent as recorded might be an old state, which a run would put back.
-func (l *lesson) asWrite(write har.Write) (*Compiled, error) {
+func (l *material) asWrite(write har.Write) (*Compiled, error) {
 	const unreplayed = "%s may write, so it was not replayed"
 	upToReply := l.traffic
 	upToReply.Exchanges = upToReply.Exchanges[:write.End]
@@ -273,7 +273,7 @@ func (l *lesson) asWrite(write har.Write) (*Compiled, error) {
 }
 
 // fixedFields names the values of a call's body that are neither filled in on a run nor a button's that was clicked.
-func (l *lesson) fixedFields(call template.Call) (names []string) {
+func (l *material) fixedFields(call template.Call) (names []string) {
 	note := func(name, value string) {
 		isClicked := slices.ContainsFunc(l.done, func(done performed) bool {
 			return done.Type == template.Click && done.element != nil && done.element.Role == "button" && done.Name == name

@@ -64,7 +64,7 @@ func TestAStaleRefIsNeverAnotherElement(t *testing.T) {
 	a := open(t, site.Page("/rows", `<a href=/rows?again>Again</a><ul><li><span>Ann</span> <button>Delete</button></ul><p>
 		<script>document.querySelector("button").onclick = () => { fetch("/deleted"); document.querySelector("span").textContent = "Bo" }</script>`))
 	remove, again := a.click("button: Delete"), a.click("link: Again")
-	stale := func(acted *browse.Acted, completed int) {
+	stale := func(acted *browse.ActResult, completed int) {
 		t.Helper()
 		if has(t, acted.Error, "is stale"); acted.Completed != completed || acted.ErrorCode != fault.StepFailed {
 			t.Errorf("got %+v", acted)
@@ -98,7 +98,7 @@ func TestAutofillIsBoundToItsOriginAndUnseen(t *testing.T) {
 	if err := a.SignIn.SaveLogin(logins.Login{Origin: site.URL, Username: user, Password: password}); err != nil {
 		t.Fatal(err)
 	}
-	a.look(browse.Look{})
+	a.look(browse.ViewOptions{})
 	show, search := a.click("button: Show"), a.fill("textbox: q", "")
 	search.Vault = template.VaultPassword
 	has(t, a.try(search).Error, "only into a password field")
@@ -112,7 +112,7 @@ func TestAutofillIsBoundToItsOriginAndUnseen(t *testing.T) {
 	if refused := a.try(autofill); refused.ErrorCode != fault.LoginRequired {
 		t.Errorf("on another origin: %+v", refused)
 	}
-	_, err = a.As(access.Caller{EndUser: "bo"}).Learn.BrowseSnapshot(t.Context(), a.id, browse.Look{})
+	_, err = a.As(access.Caller{EndUser: "bo"}).Learn.BrowseSnapshot(t.Context(), a.id, browse.ViewOptions{})
 	fails(t, err, fault.InvalidInput, "no open session")
 }
 
@@ -145,7 +145,7 @@ func TestALongPageComesInSmallParts(t *testing.T) {
 	has(t, a.text, "textbox: Quick search", "# [", "JSON encoder and decoder")
 	var whole strings.Builder
 	for part, parts := 1, 1; part <= parts; part++ {
-		view := a.look(browse.Look{Part: part})
+		view := a.look(browse.ViewOptions{Part: part})
 		if size := len(must(template.JSON(view, ""))); size > 10_000 {
 			t.Errorf("part %d has %d bytes", part, size)
 		}
@@ -153,7 +153,7 @@ func TestALongPageComesInSmallParts(t *testing.T) {
 		fmt.Fprintln(&whole, view.Page)
 	}
 	has(t, whole.String(), "Command line options", "Found a bug")
-	has(t, a.look(browse.Look{Find: "FOUND A BUG"}).Page, "link: Found a bug")
-	_, err := a.Learn.BrowseSnapshot(t.Context(), a.id, browse.Look{Part: 99})
+	has(t, a.look(browse.ViewOptions{Find: "FOUND A BUG"}).Page, "link: Found a bug")
+	_, err := a.Learn.BrowseSnapshot(t.Context(), a.id, browse.ViewOptions{Part: 99})
 	fails(t, err, fault.InvalidInput, "no part 99")
 }

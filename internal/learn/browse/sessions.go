@@ -105,7 +105,7 @@ func (s *Session) start(ctx context.Context) (*View, error) {
 	if err := s.browser.Settle(ctx); err != nil {
 		return nil, err
 	}
-	view, err := s.Snapshot(ctx, Look{})
+	view, err := s.Snapshot(ctx, ViewOptions{})
 	if err == nil && verdict != nil {
 		view.Warnings = append(view.Warnings, s.tolerate(verdict))
 	}

@@ -62,8 +62,8 @@ func TestPrometheus(t *testing.T) {
 	lacks(t, finished.Requests, "time=")
 	has(t, a.run("evaluate", `{"expr": "2 ^ 10"}`), `"1024"`)
 
-	visit := browse.Tour{Request: engine.Request{URL: console}, Navigate: []string{"http://localhost:1/other", "?g0.expr=1%2B1&g0.tab=1"}}
-	adopted := must(a.Learn.LearnVisit(t.Context(), visit, learn.Adoption{Name: "metrics"}))
+	capture := browse.Capture{Request: engine.Request{URL: console}, Navigate: []string{"http://localhost:1/other", "?g0.expr=1%2B1&g0.tab=1"}}
+	adopted := must(a.Learn.LearnCapture(t.Context(), capture, learn.Adoption{Name: "metrics"}))
 	has(t, strings.Join(adopted.Warnings, " "), "http://localhost:1/other was skipped")
 	at := slices.IndexFunc(adopted.Templates, func(p learn.Proposed) bool { return slices.Contains(p.Inputs, "query") })
 	if at < 0 {
@@ -75,6 +75,6 @@ func TestPrometheus(t *testing.T) {
 
 func TestAVisitThatCapturesNothingSaysWhatToDo(t *testing.T) {
 	t.Parallel()
-	_, err := shared().Learn.LearnVisit(t.Context(), browse.Tour{Request: engine.Request{URL: testsite.New(t).Page("/plain", "Hello")}}, learn.Adoption{})
+	_, err := shared().Learn.LearnCapture(t.Context(), browse.Capture{Request: engine.Request{URL: testsite.New(t).Page("/plain", "Hello")}}, learn.Adoption{})
 	fails(t, err, fault.NoTemplate, "Add --navigate")
 }

@@ -29,8 +29,8 @@ var (
 
 var errDisturbed = fault.New(fault.Script, "The page's own code disturbed the script that reads it.")
 
-// Look chooses what a snapshot shows. The zero value is the page's first part.
-type Look struct {
+// ViewOptions chooses what a snapshot shows. The zero value is the page's first part.
+type ViewOptions struct {
 	// Part counts from 1.
 	Part int
 	// Find keeps the lines that have this text, in any letter case.
@@ -50,8 +50,8 @@ type View struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// framed is what viewPage gives for one document.
-type framed struct {
+// frameView is what viewPage gives for one document.
+type frameView struct {
 	Title string
 	Lines []struct{ Text, Frame string }
 	Cut   bool
@@ -88,7 +88,7 @@ func (s *Session) read(ctx context.Context) (*View, []string, error) {
 	var lines []string
 	var add func(frame []string, indent string) error
 	add = func(frame []string, indent string) error {
-		var page framed
+		var page frameView
 		if err := s.ask(ctx, frame, "viewPage(refs)", &page); err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (s *Session) read(ctx context.Context) (*View, []string, error) {
 }
 
 // Snapshot shows the page as it is now.
-func (s *Session) Snapshot(ctx context.Context, look Look) (*View, error) {
+func (s *Session) Snapshot(ctx context.Context, look ViewOptions) (*View, error) {
 	view, lines, err := s.read(ctx)
 	if err != nil {
 		return nil, err

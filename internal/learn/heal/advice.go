@@ -14,9 +14,9 @@ import (
 // Adviser picks the candidate that plays the part of what was, by its index, or gives -1. It is given JSON.
 type Adviser func(ctx context.Context, was string, candidates []string) (int, error)
 
-// consult asks about each broken selector that has options, once, and reports whether any was chosen.
+// askAdviser asks about each broken selector that has options, once, and reports whether any was chosen.
 // A choice is only as good as the run that verifies it, so nothing is asked for a template that cannot be run.
-func (e *examination) consult(ctx context.Context) (chose bool) {
+func (e *examination) askAdviser(ctx context.Context) (chose bool) {
 	if e.Adviser == nil || e.Template.MayWrite() {
 		return false
 	}

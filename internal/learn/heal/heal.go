@@ -85,7 +85,7 @@ func Examine(ctx context.Context, subject Subject) Outcome {
 	if e.Sealed && !e.private && len(e.in(broken))+len(e.in(mended)) > 0 {
 		return Outcome{Err: errSignedOut}
 	}
-	for err == nil && e.consult(ctx) {
+	for err == nil && e.askAdviser(ctx) {
 		err = e.visitAll(ctx)
 	}
 	outcome := Outcome{}

@@ -18,7 +18,7 @@ import (
 	"apimemcp/runtime/template"
 )
 
-const loadPatience = 5 * time.Second
+const loadTimeout = 5 * time.Second
 
 //go:embed page/*.js
 var sources embed.FS
@@ -28,8 +28,8 @@ var pageSource = sync.OnceValue(func() string { return locate.Source + locate.Bu
 // errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
 var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")
 
-// rehearsal is one sample, gone through by hand.
-type rehearsal struct {
+// sampleRun is one sample, run step by step.
+type sampleRun struct {
 	*examination
 	*engine.Session
 	sample  int
@@ -53,19 +53,19 @@ func (e *examination) visit(ctx context.Context, sample int) (answer string, err
 	}
 	defer session.Close()
 	e.private = e.private || session.UsesSecrets()
-	v := rehearsal{e, session, sample, request.Repeat}
+	v := sampleRun{e, session, sample, request.Repeat}
 	if answer, err = v.walk(ctx); errors.Is(err, context.DeadlineExceeded) {
 		err = fault.New(fault.Timeout, "The page was not examined within %v. Raise the template's timeoutMs if it is only slow or large.", 2*compiled.Timeout())
 	}
 	return answer, err
 }
 
-func (v rehearsal) walk(ctx context.Context) (string, error) {
+func (v sampleRun) walk(ctx context.Context) (string, error) {
 	shown, err := v.Navigate(ctx, "")
 	if signsIn := shown && len(v.Job().Template.Steps) > 0 && fault.CodeOf(err) == fault.LoginRequired; err != nil && !signsIn {
 		return "", err
 	}
-	if err := v.rest(ctx); err != nil {
+	if err := v.waitUntilReady(ctx); err != nil {
 		return "", err
 	}
 	if v.Template.MayWrite() {
@@ -75,16 +75,16 @@ func (v rehearsal) walk(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if len(v.Job().Template.Steps) > 0 {
-		if err := v.rest(ctx); err != nil {
+		if err := v.waitUntilReady(ctx); err != nil {
 			return "", err
 		}
 	}
 	return v.examineScript(ctx)
 }
 
-// rest waits for the page's styles, and for its scripts if it has any.
-func (v rehearsal) rest(ctx context.Context) error {
-	if _, err := v.WaitForLoad(ctx, loadPatience); err != nil {
+// waitUntilReady waits for the page's styles, and for its scripts if it has any.
+func (v sampleRun) waitUntilReady(ctx context.Context) error {
+	if _, err := v.WaitForLoad(ctx, loadTimeout); err != nil {
 		return err
 	}
 	if scripted, err := v.Evaluate(ctx, "document.scripts.length > 0"); string(scripted) != "true" {
@@ -94,17 +94,17 @@ func (v rehearsal) rest(ctx context.Context) error {
 }
 
 // isElsewhere reports whether a probe's element is known from another sample, and so may be absent from this one.
-func (v rehearsal) isElsewhere(p *probe) bool {
+func (v sampleRun) isElsewhere(p *probe) bool {
 	return p.Remembered != nil && p.Remembered.Sample != v.sample && p.Remembered.Sample < len(v.Samples)
 }
 
 // decides reports whether this sample's answer counts: that of the first which says something does.
-func (v rehearsal) decides(p *probe) bool {
+func (v sampleRun) decides(p *probe) bool {
 	return !v.isElsewhere(p) && (p.result.State == unused || p.result.State == unmatched)
 }
 
 // ask is the probe as this sample's page gets it.
-func (v rehearsal) ask(p *probe) probe {
+func (v sampleRun) ask(p *probe) probe {
 	asked := *p
 	asked.Describe = v.decides(p) && (!v.KeepKnown || p.Remembered == nil || p.Remembered.Neighbours == nil)
 	if p.result.State == mended || v.isElsewhere(p) {
@@ -113,7 +113,7 @@ func (v rehearsal) ask(p *probe) probe {
 	return asked
 }
 
-func (v rehearsal) note(p *probe, result examined) {
+func (v sampleRun) note(p *probe, result examined) {
 	if result.Remembered != nil {
 		result.Remembered.Sample = v.sample
 	}
@@ -122,7 +122,7 @@ func (v rehearsal) note(p *probe, result examined) {
 	}
 }
 
-func (v rehearsal) examineScript(ctx context.Context) (string, error) {
+func (v sampleRun) examineScript(ctx context.Context) (string, error) {
 	var probes []*probe
 	var asked []probe
 	marked := map[int]string{}

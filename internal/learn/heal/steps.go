@@ -11,7 +11,7 @@ import (
 )
 
 // doSteps examines and does the steps of a template that only reads. It reports whether it came through them.
-func (v rehearsal) doSteps(ctx context.Context) (through bool, err error) {
+func (v sampleRun) doSteps(ctx context.Context) (through bool, err error) {
 	for i, step := range v.Job().Template.Steps {
 		if p := v.probeOf(i); p != nil {
 			if err := v.examineStep(ctx, p, step); err != nil {
@@ -34,7 +34,7 @@ func (v rehearsal) doSteps(ctx context.Context) (through bool, err error) {
 }
 
 // lookAtSteps examines the steps of a template that may write, without doing any, as far as the start page shows their elements.
-func (v rehearsal) lookAtSteps(ctx context.Context) error {
+func (v sampleRun) lookAtSteps(ctx context.Context) error {
 	for i, step := range v.Job().Template.Steps {
 		if p := v.probeOf(i); p != nil {
 			if err := v.examineStep(ctx, p, step); err != nil {
@@ -57,7 +57,7 @@ func (v rehearsal) lookAtSteps(ctx context.Context) error {
 }
 
 // probeOf is nil for a step that has no element, or waits for one to go.
-func (v rehearsal) probeOf(step int) *probe {
+func (v sampleRun) probeOf(step int) *probe {
 	i := slices.IndexFunc(v.probes, func(p *probe) bool { return p.in == inStep && p.index == step })
 	if i < 0 || v.Job().Template.Steps[step].State == "hidden" {
 		return nil
@@ -65,7 +65,7 @@ func (v rehearsal) probeOf(step int) *probe {
 	return v.probes[i]
 }
 
-func (v rehearsal) examineStep(ctx context.Context, p *probe, step template.Step) error {
+func (v sampleRun) examineStep(ctx context.Context, p *probe, step template.Step) error {
 	if v.sample > 0 {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (v rehearsal) examineStep(ctx context.Context, p *probe, step template.Step
 	examine := fmt.Sprintf("((element) => {%s\nreturn examineStep(element, %s, %s)})", pageSource(), literal(v.ask(p)), literal(step.Type))
 	text, err := v.EvaluateOn(ctx, p.Selector, examine, step.Frame...)
 	if fault.CodeOf(err) == fault.StepFailed {
-		if err := v.rest(ctx); err != nil {
+		if err := v.waitUntilReady(ctx); err != nil {
 			return err
 		}
 		text, err = v.EvaluateOn(ctx, p.Selector, examine, step.Frame...)

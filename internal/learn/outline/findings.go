@@ -6,7 +6,7 @@ import (
 	"apimemcp/compiler/extract"
 )
 
-// findings is what the script returns and, once cut to an allowance, the outline itself.
+// findings is what the script returns and, once cut to size, the outline itself.
 type findings struct {
 	Title       string            `json:"title,omitempty"`
 	Meta        map[string]string `json:"meta,omitempty"`

@@ -39,7 +39,7 @@ func Describe(pageJSON json.RawMessage, calls []job.DataCall) (json.RawMessage, 
 		return nil, fmt.Errorf("The page's own code disturbed the outline script, whose result cannot be read: %w", err)
 	}
 	found.addData(calls)
-	for _, limit := range allowances {
+	for _, limit := range sizeLevels {
 		text, err := template.JSON(limit.apply(&found), "")
 		if err != nil {
 			return nil, err

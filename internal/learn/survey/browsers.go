@@ -8,8 +8,8 @@ import (
 	"apimemcp/runtime/engine"
 )
 
-// Ground is a site, and the way to see it.
-type Ground struct {
+// Target is a site, and the way to open browsers on it.
+type Target struct {
 	Site *crawl.Site
 	// Open makes a browser, which must send only GET and HEAD.
 	Open func(context.Context) (*engine.Session, error)
@@ -20,7 +20,7 @@ type Ground struct {
 
 // browsers are those of one walk. Most of a page's time is waiting, which several can do side by side.
 type browsers struct {
-	Ground
+	Target
 	all []*engine.Session
 	// showing has the browser of each address in this round.
 	showing map[string]*engine.Session
@@ -28,9 +28,9 @@ type browsers struct {
 	recognised bool
 }
 
-func openBrowsers(ctx context.Context, ground Ground) (*browsers, error) {
-	first, err := ground.Open(ctx)
-	return &browsers{Ground: ground, all: []*engine.Session{first}}, err
+func openBrowsers(ctx context.Context, target Target) (*browsers, error) {
+	first, err := target.Open(ctx)
+	return &browsers{Target: target, all: []*engine.Session{first}}, err
 }
 
 func (b *browsers) close() {
@@ -41,8 +41,8 @@ func (b *browsers) close() {
 
 // upTo returns so many browsers, or fewer if no more are allowed or to be had.
 func (b *browsers) upTo(ctx context.Context, wanted int) []*engine.Session {
-	const patience = 4 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 4 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if b.Site.Delay() > 0 {
 		wanted = 1

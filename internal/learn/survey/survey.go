@@ -56,14 +56,14 @@ type walker struct {
 	searches []search
 }
 
-func (s *Survey) newWalker(ctx context.Context, ground Ground) (*walker, error) {
-	opened, err := openBrowsers(ctx, ground)
+func (s *Survey) newWalker(ctx context.Context, target Target) (*walker, error) {
+	opened, err := openBrowsers(ctx, target)
 	return &walker{Survey: s, browsers: opened, Settings: s.Settings, shapes: map[string]int{}, verbs: map[string]int{}, words: map[string]int{}}, err
 }
 
 // Walk adds the site's pages, and tries its searches. When ctx ends it fails, and the pages so far stay.
-func (s *Survey) Walk(ctx context.Context, ground Ground) error {
-	w, err := s.newWalker(ctx, ground)
+func (s *Survey) Walk(ctx context.Context, target Target) error {
+	w, err := s.newWalker(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -82,11 +82,11 @@ func (s *Survey) Walk(ctx context.Context, ground Ground) error {
 }
 
 // FindSignIn adds the nearest page that has a sign-in form, and returns its address and the form.
-func (s *Survey) FindSignIn(ctx context.Context, ground Ground) (string, *site.Form, error) {
+func (s *Survey) FindSignIn(ctx context.Context, target Target) (string, *site.Form, error) {
 	const mostPages = 6
 	scout := New(s.Descriptor, ByWords)
 	scout.formIDs, scout.names = s.formIDs, s.names
-	w, err := scout.newWalker(ctx, ground)
+	w, err := scout.newWalker(ctx, target)
 	if err != nil {
 		return "", nil, err
 	}
@@ -101,7 +101,7 @@ func (s *Survey) FindSignIn(ctx context.Context, ground Ground) (string, *site.F
 		return address != "", address == ""
 	})
 	if err == nil && address == "" {
-		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.", mostPages, web.Show(ground.Site.Start))
+		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.", mostPages, web.Show(target.Site.Start))
 	}
 	if err != nil {
 		return "", nil, err

@@ -110,7 +110,7 @@ function createKinds(locator, likeness) {
   }
 
   /** @type {(a: LiveKind, b: LiveKind) => boolean} Whether they may be variants of one kind, as `price` and `price sale` are. */
-  function areKin(a, b) {
+  function areVariants(a, b) {
     const [first, second] = [a.members[0], b.members[0]];
     const [ours, theirs] = [markOf(first), markOf(second)];
     const related = a.path === b.path ? ours === theirs || classesOf(first).some((name) => second.classList.contains(name)) : ours !== "" && ours === theirs && first.localName === second.localName;
@@ -133,5 +133,5 @@ function createKinds(locator, likeness) {
     return alike.length > 1 && alike.length >= 0.6 * peers.length ? peers : [element];
   }
 
-  return { kindOf, divide, areKin, wraps, peersOf, buildOf };
+  return { kindOf, divide, areVariants, wraps, peersOf, buildOf };
 }

@@ -26,7 +26,7 @@ function createMatcher() {
   const locator = createLocator();
   const likeness = createLikeness();
   const { compare } = likeness;
-  const { kindOf, divide, areKin, wraps, peersOf, buildOf } = createKinds(locator, likeness);
+  const { kindOf, divide, areVariants, wraps, peersOf, buildOf } = createKinds(locator, likeness);
 
   /** @type {(css: string) => boolean} Whether a selector goes by place alone, and so finds something else once things move. */
   const isPositional = (css) => /:(nth|first|last)-|[+~](?!=)|nth=|^xpath=.*\[\d+\]/.test(css);
@@ -60,7 +60,7 @@ function createMatcher() {
     const taken = new Set();
     const candidates = possible.slice(0, MAX_WEIGHED).flatMap((each) => {
       if (taken.has(each.kind)) return [];
-      const kin = possible.map(({ kind }) => kind).filter((other) => other !== each.kind && areKin(each.kind, other));
+      const kin = possible.map(({ kind }) => kind).filter((other) => other !== each.kind && areVariants(each.kind, other));
       const variants = kin.filter((other) => leadOf(other) >= LEAD / 2);
       for (const variant of variants) taken.add(variant);
       const members = [each.kind, ...variants].flatMap((kind) => kind.members).sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));

@@ -39,7 +39,7 @@ function findDetails(page, selectors, fields, groups) {
     for (const box of page.boxes) {
       let length = box.hasCode ? 0 : box.ownText;
       for (const paragraph of paragraphsOf(box)) length += paragraph.text;
-      if (length > most && !box.furniture && !grouped[box.index] && ![box, box.parent].some((part) => part?.tag === "dd" || part?.tag === "li")) [best, most] = [box, length];
+      if (length > most && !box.boilerplate && !grouped[box.index] && ![box, box.parent].some((part) => part?.tag === "dd" || part?.tag === "li")) [best, most] = [box, length];
     }
     if (!best) return [];
     const step = selectors.step(best);
@@ -57,7 +57,7 @@ function findDetails(page, selectors, fields, groups) {
   const distance = ({ index }) => Math.max(index - (subject?.index ?? 0), 3 * ((subject?.index ?? 0) - index));
 
   const notable = page.boxes
-    .map((box) => ({ box, name: box === subject ? "title" : box.furniture || grouped[box.index] || box.hasCode ? "" : nameOf(box) }))
+    .map((box) => ({ box, name: box === subject ? "title" : box.boilerplate || grouped[box.index] || box.hasCode ? "" : nameOf(box) }))
     .filter(({ name }) => name)
     .sort((a, b) => distance(a.box) - distance(b.box));
 

@@ -53,7 +53,7 @@ function createFields(page, selectors) {
   const read = (box, { property, attribute }) => (property ? String(page.property(box, property)) : attribute ? page.attribute(box, attribute) : page.text(box));
 
   /** @type {(box: Box) => boolean} Buttons, share bars and menus, but not a card's own header or footer. */
-  const isControl = (box) => box.tag === "button" || (box.furniture && !box.parent?.furniture && !/head|foot/i.test(selectors.step(box)));
+  const isControl = (box) => box.tag === "button" || (box.boilerplate && !box.parent?.boilerplate && !/head|foot/i.test(selectors.step(box)));
 
   /**
    * Whether an element's text is one value, even if child elements hold it.

@@ -29,7 +29,7 @@ function findGroups(page, selectors, fields) {
       const { parent, tag } = box;
       if (!parent) continue;
       const headings = tag === "tr" && box.children.every((cell) => cell.tag === "th");
-      const step = (headings ? "headings" : selectors.step(box)) + (box.furniture ? "!" : "");
+      const step = (headings ? "headings" : selectors.step(box)) + (box.boilerplate ? "!" : "");
       // An id sets a container apart from its like, but an item's own id does not.
       const place = `${paths[parent.index]}#${selectors.rank(parent.id) === 0 ? parent.id : ""}`;
       paths[box.index] = add(`${place}>${step}`, box)[0].index;
@@ -55,7 +55,7 @@ function findGroups(page, selectors, fields) {
   function standing(box) {
     const isProse = box.inSentence || (box.tag === "p" && selectors.marks(box).length === 0);
     const fragment = /^(p|td|th|tbody|thead|dd|span|b|i|em|strong|code|pre|font|label|ul|ol|form|head|body)$/.test(box.tag);
-    return (box.furniture ? 0.04 : box.inMain ? 1.5 : 1) * (isProse ? 0.05 : 1) * (fragment ? (box.parts > 4 && selectors.marks(box).length > 0 && box.tag !== "ul" ? 0.5 : 0.15) : 1);
+    return (box.boilerplate ? 0.04 : box.inMain ? 1.5 : 1) * (isProse ? 0.05 : 1) * (fragment ? (box.parts > 4 && selectors.marks(box).length > 0 && box.tag !== "ul" ? 0.5 : 0.15) : 1);
   }
 
   /** @type {<T>(list: T[], of: (item: T) => number) => number} */

@@ -23,7 +23,7 @@ function outlinePage() {
     groups: groups.map(({ items, selector, fields }, rank) => ({
       selector,
       count: items.length,
-      navigation: items.every((item) => item.furniture),
+      navigation: items.every((item) => item.boilerplate),
       fields: rank < leading.length ? fields : [],
       sample: page.excerpt(items[0].element) || fields[0].samples[0],
     })),

@@ -15,7 +15,7 @@
  * @property {number} text Characters in its subtree.
  * @property {number} parts Texts, links and images in its subtree.
  * @property {boolean} hasCode Its textContent includes a script or a style sheet.
- * @property {boolean} furniture It is in navigation, a footer, a sidebar or the like.
+ * @property {boolean} boilerplate It is in navigation, a footer, a sidebar or the like.
  * @property {boolean} inSentence It marks up some words of a longer text.
  * @property {boolean} inMain It is in what the page marks as its main content.
  */
@@ -32,8 +32,8 @@ function takeSnapshot() {
   const MAX_TEXT = 400;
   const CODE = /^(script|style|noscript|template)$/;
   const OPAQUE = /^(svg|math|select|textarea|iframe|object|video|audio|canvas)$/;
-  const FURNITURE_ROLE = /^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$/;
-  const FURNITURE_NAME =
+  const BOILERPLATE_ROLE = /^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$/;
+  const BOILERPLATE_NAME =
     /(^|[_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|modal|popup|cookies?|ads?|advert\w*)($|[_\d-])/i;
 
   /**
@@ -81,7 +81,7 @@ function takeSnapshot() {
       element, tag, parent, children: [], index: boxes.length, end: 0, nth: 1,
       id: getAttribute(element, "id") ?? "",
       classes: getAttribute(element, "class")?.match(/[^ \t\n\f\r]+/g) ?? [],
-      ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), furniture: false, inSentence: false, inMain: false,
+      ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), boilerplate: false, inSentence: false, inMain: false,
     };
     boxes.push(box);
     if (!box.hasCode && !OPAQUE.test(tag) && depth < MAX_DEPTH) copyChildren(box, depth);
@@ -112,7 +112,7 @@ function takeSnapshot() {
 
   const judged = dictionary();
   /** @type {(name: string) => boolean} */
-  const isFurnitureName = (name) => (judged[name] ??= FURNITURE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
+  const isBoilerplateName = (name) => (judged[name] ??= BOILERPLATE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
   /** @type {(name: string) => boolean} */
   const isHeaderName = (name) => /^(site-|global-)?header$/i.test(name);
 
@@ -125,9 +125,9 @@ function takeSnapshot() {
     box.inMain = main || parent.inMain || tag === "article";
     box.inSentence = parent.ownText > 20 || (parent.inSentence && /^(a|b|i|em|strong|span|code)$/.test(parent.tag));
     // A wrapper of most of the page is often named after what is beside it, as in "has-sidebar".
-    const named = box.text < boxes[0].text / 2 && (isFurnitureName(box.id) || box.classes.some(isFurnitureName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
-    const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || FURNITURE_ROLE.test(role);
-    box.furniture = !main && (parent.furniture || named || landmark);
+    const named = box.text < boxes[0].text / 2 && (isBoilerplateName(box.id) || box.classes.some(isBoilerplateName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
+    const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || BOILERPLATE_ROLE.test(role);
+    box.boilerplate = !main && (parent.boilerplate || named || landmark);
   }
 
   /**

@@ -38,7 +38,7 @@ function findStructures(page, selectors) {
   }
 
   /** @type {(boxes: Box[]) => Box[]} */
-  const contentFirst = (boxes) => [...boxes].sort((a, b) => Number(a.furniture) - Number(b.furniture) || b.text - a.text);
+  const contentFirst = (boxes) => [...boxes].sort((a, b) => Number(a.boilerplate) - Number(b.boilerplate) || b.text - a.text);
 
   function metadata() {
     const found = page.dictionary();
@@ -61,8 +61,8 @@ function findStructures(page, selectors) {
     const body = rows.filter((row) => !isHeading(row));
     const sample = body.find((row) => row.children.filter((cell) => cell.text > 0).length > 1);
     if (!sample || sample.hasCode) return false;
-    // Without a heading for each column, one row or a place in the furniture means layout.
-    if (headings?.children.length !== sample.children.length && (body.length < 2 || table.furniture)) return false;
+    // Without a heading for each column, one row or a place in the boilerplate means layout.
+    if (headings?.children.length !== sample.children.length && (body.length < 2 || table.boilerplate)) return false;
     /** @type {(row: Box) => string[]} */
     const cells = (row) => row.children.slice(0, MAX_LIST).map(text);
     return { selector: selectors.exactly([table]), headers: headings && cells(headings), rows: body.length, sample: cells(sample) };
@@ -72,7 +72,7 @@ function findStructures(page, selectors) {
   function describePairs(list) {
     const entries = list.children.flatMap((child) => (child.tag === "div" ? child.children : [child]));
     const pairs = entries.flatMap((term, i) => (term.tag === "dt" && term.text > 0 && entries[i + 1]?.tag === "dd" ? [[term, entries[i + 1]]] : []));
-    if (pairs.length < 2 || list.furniture) return false;
+    if (pairs.length < 2 || list.boilerplate) return false;
     return { selector: selectors.exactly(pairs.map(([term]) => term)), count: pairs.length, sample: pairs.slice(0, MAX_EACH).map((pair) => pair.map(text)) };
   }
 
@@ -144,7 +144,7 @@ function findStructures(page, selectors) {
     const inner = property(frame, "contentDocument");
     const words = inner ? page.excerpt(inner) : "";
     const url = String(property(frame, "src"));
-    const holdsContent = inner ? words.length >= 20 : url.startsWith("http") && !frame.furniture && !ADVERTISING.test(url) && isLarge(page.rectangle(frame));
+    const holdsContent = inner ? words.length >= 20 : url.startsWith("http") && !frame.boilerplate && !ADVERTISING.test(url) && isLarge(page.rectangle(frame));
     return holdsContent && { selector: selectorOf(frame, ["name", "src"]), url, text: words };
   }
 
@@ -162,7 +162,7 @@ function findStructures(page, selectors) {
 
   return {
     meta: metadata(),
-    headings: tagged(/^h[1-3]$/).filter((box) => box.text > 0 && !box.furniture && !box.hasCode),
+    headings: tagged(/^h[1-3]$/).filter((box) => box.text > 0 && !box.boilerplate && !box.hasCode),
     tables: located(contentFirst(tagged(/^table$/)), describeTable),
     pairs: located(contentFirst(tagged(/^dl$/)), describePairs),
     forms: located(contentFirst(tagged(/^form$/)), describeForm),

@@ -9,9 +9,9 @@
 function createContent(page, describe) {
   const selectors = createSelectors(page);
   const fields = createFields(page, selectors);
-  const groups = findGroups(page, selectors, fields).filter(({ items }) => !items.every((item) => item.furniture));
+  const groups = findGroups(page, selectors, fields).filter(({ items }) => !items.every((item) => item.boilerplate));
   const region = page.boxes.find((box) => box.tag === "main" || page.attribute(box, "role") === "main") ?? page.tagged(/^body$/)[0] ?? page.boxes[0];
-  const inRegion = page.boxes.slice(region.index, region.end).filter((box) => !box.furniture);
+  const inRegion = page.boxes.slice(region.index, region.end).filter((box) => !box.boilerplate);
   const heading = inRegion.find((box) => box.tag === "h1" && box.text > 0);
 
   /** @type {(boxes: Box[], of: (box: Box) => number) => number} */
@@ -62,7 +62,7 @@ function createContent(page, describe) {
     const found = new Set(Array.prototype.slice.call(page.query(selector)));
     const items = page.boxes.filter((box) => found.has(box.element));
     const listed = sum(inRegion.filter((box) => /^[uo]l$/.test(box.tag) && !box.element.parentElement?.closest("li")), (box) => box.text);
-    if (items.length < 3 || items.some((item) => item.furniture) || sum(items, (item) => item.text) < 0.9 * listed) return undefined;
+    if (items.length < 3 || items.some((item) => item.boilerplate) || sum(items, (item) => item.text) < 0.9 * listed) return undefined;
     const values = [{ name: "title", selector: "" }, { name: "url", selector: "", property: "href" }].map((field) => valueOf(field, items));
     return { selector, item: describe(items[0].element), count: items.length, values, next: nextPage() };
   }

@@ -95,13 +95,13 @@ function createControls(page, known) {
     if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
-    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.furniture ? 0 : 2)]);
+    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
     const caption = page.tagged(/^(legend|h[1-4])$/, form)[0];
     const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
     return [{
       ...located(form, key), key, purpose, method, action, unusual,
       caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
-      everywhere: form.furniture,
+      everywhere: form.boilerplate,
       fields: fields.map((box) => describeField(box, offered, key)),
       carried: hidden.map(({ name, value }) => [name, value]),
       submit: submit && describeButton(submit, key),
@@ -135,7 +135,7 @@ function createControls(page, known) {
       return all.filter((form) => copies(form)[0] === form && (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`))).slice(0, MAX_FORMS);
     },
     buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
-    links: () => named(page.tagged(/^a$/).filter((box) => box.furniture && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
+    links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
     describe: locator.describe,
   };
 }

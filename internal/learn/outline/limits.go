@@ -8,8 +8,8 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// allowance says how much of the findings an outline shows.
-type allowance struct {
+// sizeLimits says how much of the findings an outline shows.
+type sizeLimits struct {
 	// bytes is the size within which the result is accepted.
 	bytes int
 	// scripts is how many groups come with their fields and a script.
@@ -22,8 +22,8 @@ type allowance struct {
 	text, url, shape int
 }
 
-// allowances are tried in order. The last fits whatever the script can return.
-var allowances = []allowance{
+// sizeLevels are tried in order. The last fits whatever the script can return.
+var sizeLevels = []sizeLimits{
 	{bytes: usualBytes * 2 / 3, scripts: 3, entries: 6, list: 12, fields: 15, samples: 3, text: 80, url: 300, shape: 900},
 	{bytes: usualBytes, scripts: 2, entries: 5, list: 10, fields: 15, samples: 2, text: 64, url: 300, shape: 700},
 	{bytes: usualBytes, scripts: 2, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
@@ -32,7 +32,7 @@ var allowances = []allowance{
 	{bytes: MaxBytes, text: 32, url: 32},
 }
 
-func (a allowance) apply(found *findings) findings {
+func (a sizeLimits) apply(found *findings) findings {
 	omitted := map[string]int{}
 	cut := findings{
 		Title:       clip(found.Title, 2*a.text),
@@ -72,7 +72,7 @@ func section[T any](omitted map[string]int, name string, entries []T, limit int,
 	return kept
 }
 
-func (a allowance) group(rank int, g group) group {
+func (a sizeLimits) group(rank int, g group) group {
 	if rank >= a.scripts || len(g.Fields) == 0 {
 		g.Sample, g.record = a.clip(g.Sample), record{}
 		return g
@@ -82,7 +82,7 @@ func (a allowance) group(rank int, g group) group {
 	return g
 }
 
-func (a allowance) details(r record) record {
+func (a sizeLimits) details(r record) record {
 	// A heading alone needs no script, and is among the headings.
 	if r.Fields = each(first(r.Fields, a.fields), a.field); len(r.Fields) == 0 || (len(r.Fields) == 1 && r.Fields[0].Name == "title") {
 		return record{}
@@ -91,17 +91,17 @@ func (a allowance) details(r record) record {
 	return r
 }
 
-func (a allowance) field(f extract.Field) extract.Field {
+func (a sizeLimits) field(f extract.Field) extract.Field {
 	f.Samples = each(first(f.Samples, a.samples), a.clip)
 	return f
 }
 
-func (a allowance) table(_ int, t table) table {
+func (a sizeLimits) table(_ int, t table) table {
 	t.Headers, t.Sample = a.texts(t.Headers, 2*a.list), a.texts(t.Sample, 2*a.list)
 	return t
 }
 
-func (a allowance) pairs(rank int, p pairs) pairs {
+func (a sizeLimits) pairs(rank int, p pairs) pairs {
 	if rank == 0 {
 		p.Script = extract.Pairs(p.Selector)
 	}
@@ -109,7 +109,7 @@ func (a allowance) pairs(rank int, p pairs) pairs {
 	return p
 }
 
-func (a allowance) form(_ int, f form) form {
+func (a sizeLimits) form(_ int, f form) form {
 	f.Action, f.Hidden = clip(f.Action, a.url), a.texts(f.Hidden, a.list/2)
 	more := len(f.Fields) - 2*a.list
 	f.Fields = each(first(f.Fields, 2*a.list), func(c control) control {
@@ -122,12 +122,12 @@ func (a allowance) form(_ int, f form) form {
 	return f
 }
 
-func (a allowance) place(_ int, p place) place {
+func (a sizeLimits) place(_ int, p place) place {
 	p.URL, p.Text = clip(p.URL, a.url), a.clip(p.Text)
 	return p
 }
 
-func (a allowance) data(rank int, d data) data {
+func (a sizeLimits) data(rank int, d data) data {
 	if d.URL = clip(d.URL, a.url); d.value != nil {
 		d.Shape = d.value.shape(a.shape / min(rank+1, 3))
 	}
@@ -135,7 +135,7 @@ func (a allowance) data(rank int, d data) data {
 }
 
 // texts shortens a list, and says by how much.
-func (a allowance) texts(texts []string, limit int) []string {
+func (a sizeLimits) texts(texts []string, limit int) []string {
 	kept := each(first(texts, limit), a.clip)
 	if len(texts) > limit {
 		kept = append(kept, fmt.Sprintf("…%d more", len(texts)-limit))
@@ -143,7 +143,7 @@ func (a allowance) texts(texts []string, limit int) []string {
 	return kept
 }
 
-func (a allowance) clip(text string) string {
+func (a sizeLimits) clip(text string) string {
 	return clip(text, a.text)
 }
 

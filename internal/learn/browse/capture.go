@@ -21,11 +21,11 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// MaxPaths limits Tour.Navigate.
+// MaxPaths limits Capture.Navigate.
 const MaxPaths = 200
 
-// Tour is a stay on a site whose traffic is learned from.
-type Tour struct {
+// Capture says which traffic to record and learn from.
+type Capture struct {
 	// Request has the URL. With Watch a person has the window until they close it or Timeout passes.
 	engine.Request
 	// Navigate lists addresses to load after the first. They may be relative.
@@ -34,35 +34,35 @@ type Tour struct {
 	Ready func()
 }
 
-// Record makes a visit and learns from it. The end of ctx ends the recording, and loses nothing of it.
-func Record(ctx context.Context, e *engine.Engine, domain string, visit Tour) (learned har.Learned, err error) {
-	if len(visit.Navigate) > MaxPaths {
+// Record captures traffic and learns from it. The end of ctx ends the recording, and loses nothing of it.
+func Record(ctx context.Context, e *engine.Engine, domain string, capture Capture) (learned har.Learned, err error) {
+	if len(capture.Navigate) > MaxPaths {
 		return learned, fault.New(fault.InvalidInput, "Give at most %d addresses to navigate to.", MaxPaths)
 	}
 	// A person may take longer than any run.
-	request := visit.Request
+	request := capture.Request
 	request.Timeout = 0
 	var network traffic.Monitor
 	var recorder traffic.Recorder
 	hooks := []browser.Hook{network.Attach, recorder.Attach}
-	s, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Hooks: hooks, Attended: visit.Watch}})
+	s, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Hooks: hooks, Attended: capture.Watch}})
 	if err != nil {
 		return learned, explain(err)
 	}
 	defer s.Close()
 	recorded := period{time.Now()}
 	stay := ctx
-	if visit.Timeout > 0 {
+	if capture.Timeout > 0 {
 		var cancel func()
-		stay, cancel = context.WithTimeout(ctx, visit.Timeout)
+		stay, cancel = context.WithTimeout(ctx, capture.Timeout)
 		defer cancel()
 	}
-	warnings, err := tour(stay, s, &network, visit)
+	warnings, err := loadAll(stay, s, &network, capture)
 	if err != nil {
 		return learned, explain(err)
 	}
-	if visit.Watch {
-		visit.Ready()
+	if capture.Watch {
+		capture.Ready()
 		select {
 		case <-s.Done():
 		case <-stay.Done():
@@ -87,7 +87,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Tour) (l
 	}
 	if nothing, ok := errors.AsType[*har.NothingLearnedError](err); ok {
 		advice := "Run it again, and before you close the window do what the templates should do."
-		if !visit.Watch {
+		if !capture.Watch {
 			advice = "Add --navigate with paths whose pages call an API, or leave out --headless and use the site yourself."
 		}
 		nothing = &har.NothingLearnedError{Reason: nothing.Reason, Advice: advice + " For a site without an API, try `apimemcp from website`."}
@@ -99,11 +99,11 @@ func Record(ctx context.Context, e *engine.Engine, domain string, visit Tour) (l
 	return learned, nil
 }
 
-// tour loads the visit's addresses. Only the first must be there.
-func tour(ctx context.Context, s *engine.Session, network *traffic.Monitor, visit Tour) (warnings []string, err error) {
-	site, _ := web.ParseURL(visit.URL) // The session opened.
+// loadAll loads the addresses. Only the first must be there.
+func loadAll(ctx context.Context, s *engine.Session, network *traffic.Monitor, capture Capture) (warnings []string, err error) {
+	site, _ := web.ParseURL(capture.URL) // The session opened.
 	origins := []string{web.Origin(site)}
-	for i, path := range append([]string{visit.URL}, visit.Navigate...) {
+	for i, path := range append([]string{capture.URL}, capture.Navigate...) {
 		address, err := web.Resolve(site, strings.TrimSpace(path))
 		switch {
 		case err != nil:
@@ -115,12 +115,12 @@ func tour(ctx context.Context, s *engine.Session, network *traffic.Monitor, visi
 		case ctx.Err() != nil || s.Err() != nil:
 			return append(warnings, fmt.Sprintf("The recording ended before %s.", web.Show(address))), nil //nolint:nilerr // What was recorded is kept.
 		}
-		shown, err := load(ctx, s, network, address.String(), !visit.Watch || i < len(visit.Navigate))
+		shown, err := load(ctx, s, network, address.String(), !capture.Watch || i < len(capture.Navigate))
 		// A person may end the recording before we have seen its first page load.
-		endedByPerson := visit.Watch && (ctx.Err() != nil || s.Err() != nil)
+		endedByPerson := capture.Watch && (ctx.Err() != nil || s.Err() != nil)
 		if i == 0 && !shown && !endedByPerson {
 			return nil, err
-		} else if err != nil && (!visit.Watch || fault.CodeOf(err) != fault.LoginRequired) {
+		} else if err != nil && (!capture.Watch || fault.CodeOf(err) != fault.LoginRequired) {
 			warning := err.Error()
 			if !strings.HasPrefix(warning, web.Show(address)) {
 				warning = web.Show(address) + ": " + warning

@@ -14,8 +14,8 @@ const (
 // clipped ends a text that was cut. Base 64 has no such character, and a text seldom ends in it.
 const clipped = "~"
 
-// clipper cuts the strings of JSON at maxTextBytes, since the decoder would hold a whole video in memory.
-type clipper struct {
+// truncator cuts the strings of JSON at maxTextBytes, since the decoder would hold a whole video in memory.
+type truncator struct {
 	source io.Reader
 	// passed counts the bytes handed on since the caller reset it.
 	passed int
@@ -25,7 +25,7 @@ type clipper struct {
 	afterBackslash     bool
 }
 
-func (c *clipper) Read(buffer []byte) (kept int, err error) {
+func (c *truncator) Read(buffer []byte) (kept int, err error) {
 	if c.passed > maxEntryBytes {
 		return 0, fmt.Errorf("it is larger than %d MB besides its bodies", maxEntryBytes>>20)
 	}
@@ -43,7 +43,7 @@ func (c *clipper) Read(buffer []byte) (kept int, err error) {
 	return kept, err
 }
 
-func (c *clipper) next(b byte) (_ byte, keep bool) {
+func (c *truncator) next(b byte) (_ byte, keep bool) {
 	c.length++
 	switch {
 	case c.afterBackslash:
