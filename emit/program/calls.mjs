@@ -1,7 +1,7 @@
 import { Failure, mayHaveWritten, secrets } from "./failure.mjs";
 import { Filler } from "./fill.mjs";
 import { calls, parts, script, template } from "./generated.mjs";
-import { failureIn, isOffset, joinPages } from "./join.mjs";
+import { failureIn, isOffset, joinPages, rowsOf } from "./join.mjs";
 import { performJudged } from "./judge.mjs";
 import { isEmptyJson, jsonAt, textsOf } from "./json.mjs";
 import { resolveLink } from "./link.mjs";
@@ -16,6 +16,8 @@ import { Session } from "./session.mjs";
 /** The course of one run of a template's requests. It follows apimemcp's engine step for step. */
 class Calling {
   last = calls[calls.length - 1];
+  /** Counts the latest pages that had no rows. */
+  rowless = 0;
   /** @type {Awaited<ReturnType<typeof loadParser>>} */
   parser;
 
@@ -106,7 +108,10 @@ class Calling {
     const page = { ...value, evidence: { ...evidence, ...observed } };
     if (param && !cursor) return { ...page, next: (step) => this.turn(reply, this.countUp(param, step)) };
     const next = cursor ? jsonAt(reply.json, cursor) : JSON.stringify(link);
-    return !next || isEmptyJson(next) || next === "false" ? page : { ...page, next: () => this.turn(reply, next) };
+    if (!next || isEmptyJson(next) || next === "false") return page;
+    // Some APIs name a next page after one whose rows were all filtered out, and some name one for ever.
+    this.rowless = rowsOf(page) ? 0 : this.rowless + 1;
+    return cursor && this.rowless > 0 && this.rowless < 3 ? this.turn(reply, next) : { ...page, next: () => this.turn(reply, next) };
   }
 
   /**

@@ -37,6 +37,7 @@ export async function joinPages(rules, page, evidence) {
   const numbers = new Map();
   const note = (/** @type {Fields} */ added) => {
     const addresses = page.evidence.reply ? [] : [page.evidence.asked, page.evidence.url];
+    page.evidence.digest = textOfRows(previous);
     for (const mark of [textOfRows(previous), textOfRows(added), ...addresses]) if (mark) numbers.set(mark, pages.length);
   };
   const rowsIn = (/** @type {Fields} */ fields) => rowsAt(fields, mainKey(all, rules)).length;
@@ -57,6 +58,10 @@ export async function joinPages(rules, page, evidence) {
     if (!rules.scroll) {
       const earlier = numbers.get(textOfRows(current)) ?? numbers.get(page.evidence.url);
       if (earlier) return { ...ending, reason: "repeat", earlier };
+      // After a short page, a longer one with rows of the first is the list's start, for a run that began a little later.
+      const [rows, firstRows] = [current, all[0]].map((fields) => rowsAt(fields, mainKey(all, rules)));
+      const isAfterShort = all.length > 1 && rowsIn(all[all.length - 1]) < Math.min(rowsIn(all[all.length - 2]), rows.length);
+      if (rules.param && isAfterShort && rows.some((row) => firstRows.includes(row))) return { ...ending, reason: "repeat", earlier: 1 };
       // A page that begins with most rows of the one before shows that the parameter counts rows.
       const common = rules.param ? overlap(current, previous) : 0;
       const moved = rowsIn(previous) - common;

@@ -19,7 +19,7 @@ function countFields(value) {
     const isBlank = (/** @type {unknown} */ each) => typeof each === "string" && !each.trim();
     const filled = found.filter((each) => each !== null && !isBlank(each) && (typeof each !== "object" || Object.keys(each).length > 0));
     const scalars = filled.filter((each) => typeof each !== "object").map((each) => (String(each).length > shared.maxExampleBytes ? "a long text" : each));
-    const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => each?.constructor === Object)];
+    const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => typeof each === "object" && each !== null && !Array.isArray(each))];
     const examples = scalars.length > 0 ? [...new Set(scalars)].slice(0, shared.maxExamples) : undefined;
     fields[path] = { values, filled: filled.length, examples, isList: lists.length > 0, lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined };
     const items = lists.flat();

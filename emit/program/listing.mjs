@@ -48,9 +48,9 @@ class Listing {
     if (paging.scroll && !mayRepeatScript) {
       throw new Failure("invalid_input", "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.");
     }
-    visit.summary = { param: paging.param, always: true };
+    visit.summary = { param: paging.param, next: Boolean(paging.next), always: true };
     let report = await visit.read();
-    visit.summary = { param: paging.param };
+    visit.summary.always = false;
     if (paging.scroll && /^(data|empty):/.test(report.answer)) report = { ...(await visit.callWithScript(`${paging.scroller}.next`)), observed: report.observed };
     const [first] = (visit.progress.evidence.pages = [visit.evidenceOf(report)]);
     const page = await this.pageOf(report);

@@ -181,7 +181,7 @@ export class Reply {
       const { counts, stop } = vm.runInContext(`(${calling.lookups})(false)`, context);
       const answer = await vm.runInContext(`(${calling.wrapper})()(__main, JSON.parse(${JSON.stringify(argument)}))`, context, { timeout });
       stop();
-      const summary = vm.runInContext(`(${calling.summary})`, context)(param, true);
+      const summary = vm.runInContext(`(${calling.summary})`, context)({ param, next: Boolean(template.paginate?.next), withText: true });
       return { value: parseAnswer(this.#refusalOf?.(answer) || answer), observed: { lookups: counts, summary } };
     } catch (error) {
       throw error instanceof Failure ? error : new Failure("timeout", "The run passed its limit while running the script.");

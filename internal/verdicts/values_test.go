@@ -41,7 +41,7 @@ func TestRecords(t *testing.T) {
 	unsampled.name, unsampled.sample = "the same with no sample", ""
 	check(t, []mishap{
 		second("redirected to the home page", redirect("/"), "", "not_verified", "which is another page"),
-		second("redirected to another kind of page", redirect("/sale/all"), "/product/1", "not_verified", "another kind of page"),
+		second("redirected to another kind of page", redirect("/sale/all"), "/product/1", "not_verified", "which is another page"),
 		second("redirected to its slug", redirect("/product/assam"), "/product/1", `{"name":"Assam","price":null,"url":"/product/assam"}`, ""),
 		second("not found under the usual title", layout("<h1>404 - Page not found</h1>"), "", "http_error", "means 404"),
 		second("not found in Finnish", layout("<h1>404 – Sivua ei löydy</h1>"), "/product/1", "http_error", "means 404"),
@@ -116,11 +116,9 @@ func TestGoodRunsStandInForSamples(t *testing.T) {
 			t.Fatal(result.Error)
 		}
 	}
-	if asked := len(site.Requests("/1")); asked != 2 {
-		t.Errorf("the good page was asked for %d times, not once more to find that a price is optional", asked)
-	}
 	changed.Store(true)
 	mishap{want: "not_verified", says: "price is empty"}.judge(t, run("/1"))
+	mishap{want: "not_verified", says: "has lost it too"}.judge(t, run("/2"))
 	runs.Restart(compiled, nil)
 	mishap{want: `{"name":"Sencha","price":null,"url":"/1"}`}.judge(t, run("/1"))
 }

@@ -23,11 +23,12 @@ type wait struct {
 	Roles    map[string]template.Role `json:"roles"`
 	Passive  bool                     `json:"passive"`
 	Reads    bool                     `json:"reads"`
+	IsSample bool                     `json:"isSample"`
 	Thorough bool                     `json:"thorough"`
 }
 
 func (p *pageRun) wait() wait {
-	return wait{Domain: p.job.Template.Domain, Roles: p.job.Known.Activity, Passive: p.isPassive(), Reads: p.reading, Thorough: p.thorough}
+	return wait{p.job.Template.Domain, p.job.Known.Activity, p.isPassive(), p.reading, p.job.IsSample, p.thorough}
 }
 
 // isPassive reports whether nothing has been done to the page.

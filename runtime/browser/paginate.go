@@ -35,7 +35,7 @@ func (p *pageRun) paginate(ctx context.Context) (job.Outcome, error) {
 	if l.settings.Scroll && !p.mayRepeatScript() {
 		return job.Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
 	}
-	p.summary = script.SummaryOrder{Param: l.settings.Param, Always: true}
+	p.summary = script.SummaryOrder{Param: l.settings.Param, Next: l.settings.Next != "", Always: true}
 	read, err := p.read(ctx)
 	if p.summary.Always = false; err == nil && l.settings.Scroll && read.verdict() == nil {
 		observed := read.Observed

@@ -73,12 +73,13 @@ func (l *requestLog) begin(request playwright.Request) {
 	body, _ := request.PostData()
 	sent := &loggedRequest{request: request, began: time.Now(), Exchange: judge.Exchange{
 		Method: request.Method(), URL: address, Body: body[:min(len(body), maxBodyChars)], Open: true, IsScript: isScript,
-		Action: l.action, AtLoad: l.action == 0 || l.lastPage.After(l.lastAction), Elsewhere: frame == nil || frame.ParentFrame() != nil,
+		WantsJSON: strings.HasPrefix(request.Headers()["accept"], "application/json"),
+		Action:    l.action, AtLoad: l.action == 0 || l.lastPage.After(l.lastAction), Elsewhere: frame == nil || frame.ParentFrame() != nil,
 	}}
 	if at := slices.IndexFunc(l.entries, func(logged *loggedRequest) bool { return logged.request == request.RedirectedFrom() }); at >= 0 {
 		// The judge hears of a chain of redirects as one request, with the last answer.
 		sent.Exchange, l.entries[at] = l.entries[at].Exchange, sent
-		sent.Status, sent.Open = 0, true
+		sent.FinalURL, sent.Status, sent.Open = address, 0, true
 	} else if isScript || pw.IsDataCall(request) || (request.IsNavigationRequest() && !pw.IsRead(request)) {
 		l.keep(sent)
 	}

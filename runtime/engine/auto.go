@@ -120,7 +120,7 @@ func (e *Engine) reviseProfile(compiled *template.Template, revise func(*templat
 
 // teach learns from both engines' answers, and reports whether this page will now pass the guards.
 func (e *Engine) teach(ctx context.Context, work job.Job, fast, slow attempt) (fits bool) {
-	if fast.guarded.Empty {
+	if fast.guarded.Empty || (fast.sameData(slow) && slow.dataRequest() != "") {
 		return false
 	}
 	lesson := auto.Agreed

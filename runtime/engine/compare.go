@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"apimemcp/runtime/auto"
 	"apimemcp/runtime/fault"
@@ -80,6 +83,8 @@ func (e *Engine) compare(ctx context.Context, work job.Job, fast, slow attempt) 
 		}
 	case fast.sameData(slow) && fast.Empty:
 		compared.Reason = "both engines found nothing, which is no proof"
+	case fast.sameData(slow) && slow.dataRequest() != "":
+		compared.Verdict, compared.Reason = NeedsBrowser, "the page asks for "+slow.dataRequest()+", which may change the data of other pages, or later"
 	case fast.sameData(slow):
 		compared.Verdict = Agrees
 	default:
@@ -94,6 +99,18 @@ func (e *Engine) compare(ctx context.Context, work job.Job, fast, slow attempt) 
 			difference.Path, difference.A, difference.B)
 	}
 	return compared
+}
+
+// dataRequest names a request that a study of the page could not tell to be harmless, or is "".
+func (a attempt) dataRequest() string {
+	for _, page := range a.Evidence.Pages {
+		for _, key := range slices.Sorted(maps.Keys(page.Activity)) {
+			if role := page.Activity[key]; strings.Contains(key, "/") && (role == template.Awaited || role == template.Needed) {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 func (a attempt) sameData(other attempt) bool {

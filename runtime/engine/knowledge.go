@@ -22,8 +22,6 @@ const (
 	teachingRuns = 3
 	// refreshAfter is how often a later good run replaces a control page, which may go away.
 	refreshAfter = 10 * time.Minute
-	// optionalFor is how long a field that a page honestly lacked raises no doubt. After that a redesign is looked for again.
-	optionalFor = time.Hour
 )
 
 // PageOf names a run as a control page. It has no secrets, and ok is false if it cannot do without them.
@@ -37,6 +35,9 @@ func PageOf(compiled *template.Template, request Request) (page template.Page, o
 	}
 	if page.Input == "{}" {
 		page.Input = ""
+	}
+	if login := request.Cookies + request.Connection; login != "" {
+		page.Login = fmt.Sprintf("%.8x", sha256.Sum256([]byte(login)))
 	}
 	return page, template.RedactURL(page.URL) == page.URL
 }
@@ -84,7 +85,8 @@ func (e *Engine) Restart(compiled *template.Template, known *template.Knowledge)
 
 // recall gives a plan what is known of its template. Nothing is known of another site.
 func (e *Engine) recall(p *plan) {
-	if p.Study = p.purpose == judge.Sample; p.purpose != judge.Run || !template.Covers(p.Template.Domain, p.URL.Hostname()) {
+	p.IsSample = p.purpose == judge.Sample
+	if p.Study = p.IsSample; p.purpose != judge.Run || !template.Covers(p.Template.Domain, p.URL.Hostname()) {
 		return
 	}
 	sampled, experience := p.stored.Known, e.experienceOf(p.stored)
@@ -96,11 +98,8 @@ func (e *Engine) recall(p *plan) {
 	if p.Study {
 		maps.DeleteFunc(known.Activity, func(_ string, role template.Role) bool { return role == template.Ignored })
 	}
-	isControl := slices.Contains(known.Pages, p.page)
-	known.Pages = slices.DeleteFunc(slices.Clone(known.Pages), func(page template.Page) bool { return page == p.page })
-	// A control page had every field, so there the loss of one is news.
-	known.Filled = slices.DeleteFunc(slices.Clone(known.Filled), func(path string) bool {
-		return !isControl && time.Since(experience.Optional[path]) < optionalFor
+	known.Pages = slices.DeleteFunc(slices.Clone(known.Pages), func(page template.Page) bool {
+		return (page.URL == p.page.URL && page.Input == p.page.Input) || (page.Login != "" && page.Login != p.page.Login)
 	})
 }
 
@@ -119,27 +118,14 @@ func (e *Engine) learn(p *plan, verdict judge.Verdict) {
 	}
 	lesson, sampled := p.lessonOf(verdict), p.stored.Known
 	isDue := p.experience.Runs < teachingRuns || (sampled == nil && time.Since(p.experience.LearnedAt) > refreshAfter)
-	teaches := lesson != nil && isDue && (sampled == nil || (sampled.Activity == nil && lesson.Activity != nil))
-	for path := range p.experience.Optional {
-		// A page that lacks a field would make a poor control for it.
-		teaches = teaches && slices.Contains(lesson.Filled, path)
-	}
-	if !teaches && len(verdict.Optional) == 0 {
+	if lesson == nil || !isDue || (sampled != nil && (sampled.Activity != nil || lesson.Activity == nil)) {
 		return
 	}
 	e.revise(p.stored, func(experience *template.Experience) {
-		if teaches {
-			if experience.Runs >= teachingRuns {
-				// Runs that only seem good must not wear down what the first ones showed.
-				lesson.Filled, lesson.Selectors = experience.Known.Filled, experience.Known.Selectors
-			}
-			experience.Known, experience.Runs, experience.LearnedAt = lesson.Merge(experience.Known), experience.Runs+1, time.Now()
+		if experience.Runs >= teachingRuns {
+			// Runs that only seem good must not wear down what the first ones showed.
+			lesson.Filled, lesson.Selectors = experience.Known.Filled, experience.Known.Selectors
 		}
-		optional := map[string]time.Time{}
-		maps.Copy(optional, experience.Optional)
-		for _, path := range verdict.Optional {
-			optional[path] = time.Now()
-		}
-		experience.Optional = optional
+		experience.Known, experience.Runs, experience.LearnedAt = lesson.Merge(experience.Known), experience.Runs+1, time.Now()
 	})
 }

@@ -41,6 +41,8 @@ type Page struct {
 	// Rows counts those that the page added to a list, and Position is the value that the paging parameter had.
 	Rows     int    `json:"rows,omitempty"`
 	Position string `json:"position,omitempty"`
+	// Digest is the same for two pages with the same rows.
+	Digest string `json:"digest,omitempty"`
 	// Reply is set for a template's own request.
 	Reply *Reply `json:"reply,omitempty"`
 	Observed
@@ -105,10 +107,12 @@ type Ending struct {
 // Exchange is a request of the page's, and what became of it.
 type Exchange struct {
 	Method string `json:"method"`
-	// URL is the first of a chain of redirects.
-	URL    string `json:"url"`
-	Body   string `json:"body,omitempty"`
-	Status int    `json:"status,omitempty"`
+	// URL is the first of a chain of redirects, and FinalURL the last.
+	URL       string `json:"url"`
+	FinalURL  string `json:"finalUrl,omitempty"`
+	WantsJSON bool   `json:"wantsJson,omitempty"`
+	Body      string `json:"body,omitempty"`
+	Status    int    `json:"status,omitempty"`
 	// Error is Chromium's name for a failure of the network.
 	Error    string `json:"error,omitempty"`
 	Open     bool   `json:"open,omitempty"`

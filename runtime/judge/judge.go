@@ -58,8 +58,6 @@ type Verdict struct {
 	Ask      *Question `json:"ask"`
 	Failure  *Finding  `json:"failure"`
 	Warnings []string  `json:"warnings"`
-	// Optional are the fields that a control run showed this page to honestly lack.
-	Optional []string `json:"optional"`
 	// Lesson is set for a run that had all that it should. It has no pages.
 	Lesson *template.Knowledge `json:"lesson"`
 }

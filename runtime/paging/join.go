@@ -100,6 +100,18 @@ func (j *joiner) rowsIn(page fields) int {
 	return page.list(j.mainKey()).length()
 }
 
+// startsAgain reports whether a page after a short one is longer and has rows of the first, as the list's first page
+// has for a run that began a little later.
+func (j *joiner) startsAgain(page fields) bool {
+	kept := j.lists[j.mainKey()]
+	if last := len(kept.lengths) - 1; last < 1 || kept.lengths[last] >= kept.lengths[last-1] {
+		return false
+	}
+	rows := page.list(j.mainKey()).rows()
+	fresh, _ := newRows(j.first.list(j.mainKey()).rows(), rows, nil)
+	return len(fresh) < len(rows) && len(rows) > kept.lengths[len(kept.lengths)-1]
+}
+
 func (j *joiner) rowsByPage() []int {
 	return j.lists[j.mainKey()].lengths
 }

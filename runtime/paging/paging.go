@@ -5,6 +5,7 @@ package paging
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 
@@ -118,6 +119,10 @@ func (l *listing) add(page Page, clicked bool, ending *judge.Ending) error {
 			ending.Reason = judge.Repeat
 			return nil
 		}
+		if l.settings.Param != "" && l.all.startsAgain(current) {
+			ending.Reason, ending.Earlier = judge.Repeat, 1
+			return nil
+		}
 		if added, err = l.newRows(current, clicked); err != nil {
 			return err
 		}
@@ -156,8 +161,10 @@ func (l *listing) newRows(current fields, clicked bool) (fields, error) {
 }
 
 func (l *listing) note(page Page, current, added fields) {
+	digest := current.digest()
+	page.Evidence.Digest = hex.EncodeToString(digest[:8])
 	l.Pages, l.previous = append(l.Pages, page.Evidence), current
-	l.digests[current.digest()], l.digests[added.digest()] = len(l.Pages), len(l.Pages)
+	l.digests[digest], l.digests[added.digest()] = len(l.Pages), len(l.Pages)
 	// The pages of a template's own requests may all have one address.
 	for _, address := range []string{page.Evidence.Asked, page.Evidence.URL} {
 		if address != "" && page.Evidence.Reply == nil {

@@ -16,12 +16,16 @@ import (
 	"apimemcp/runtime/web"
 )
 
+const maxRowless = 3
+
 // listing repeats the last call for each page.
 type listing struct {
 	*run
 	last template.Call
 	// turned is set once the first page has been left.
 	turned bool
+	// rowless counts the latest pages that had no rows.
+	rowless int
 }
 
 func (r *run) list(ctx context.Context, last template.Call) error {
@@ -76,9 +80,16 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, paginate.Param, step) }
 		return page, nil
 	}
-	if !isEmpty(next) && string(next) != "false" {
-		page.Next = func(int) (paging.Page, error) { return l.turn(ctx, reply, next) }
+	if isEmpty(next) || string(next) == "false" {
+		return page, nil
 	}
+	// Some APIs name a next page after one whose rows were all filtered out, and some name one for ever.
+	if paging.HasNewRows(script.Value{}, page.Value) {
+		l.rowless = 0
+	} else if l.rowless++; paginate.Cursor != "" && l.rowless < maxRowless {
+		return l.turn(ctx, reply, next)
+	}
+	page.Next = func(int) (paging.Page, error) { return l.turn(ctx, reply, next) }
 	return page, nil
 }
 

@@ -13,10 +13,9 @@
  */
 
 /**
- * What a task was seen to mean for a template's value. A background one never ends, an ignored one changes
- * other parts of the page, a failing one has failed beside good data, and a needed one changes the value.
+ * What a task was seen to mean for a template's value. Role in runtime/template describes each.
  *
- * @typedef {"background" | "ignored" | "awaited" | "failing" | "needed"} Role
+ * @typedef {"background" | "ignored" | "aside" | "awaited" | "failing" | "needed"} Role
  */
 
 /**
@@ -27,6 +26,7 @@
  * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
  * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
  * @property {boolean} [reads] The wait is for the page's data.
+ * @property {boolean} [isSample] The run can afford to see what slow timers do.
  * @property {boolean} [thorough] The data lacks something, so whatever may bring it counts.
  */
 
@@ -95,6 +95,8 @@ function watchActivity(timers, requests, classify) {
       tasks.add(task);
     },
     /** @param {Task} task */
+    isOpen: (task) => task.ended === undefined && tasks.has(task),
+    /** @param {Task} task */
     cancel: (task) => void (task.ended ?? tasks.delete(task)),
     /**
      * @param {any} owner
@@ -130,21 +132,26 @@ function watchActivity(timers, requests, classify) {
    */
   function weigh(task, wait) {
     const [role, age, prompted] = [wait.roles?.[task.key], now() - task.began, task.afterInput && !wait.passive];
-    if (task.previous && !task.previous.grew) return "";
+    // A timer may repeat until something is ready.
+    const mayBeCounting = task.timer && (role === "needed" || (wait.isSample && wait.passive && now() - seen.parsed < SHORT_MS / 2));
+    if (task.previous && !task.previous.grew && !mayBeCounting) return "";
     if (!prompted && (role === "background" || (role === "ignored" && !wait.thorough))) return "";
     if (task.timer) {
       const { delay, isFrame, isInterval } = task.timer;
       // A hidden page draws no frames.
-      if (isFrame ? age > 7 * TWO_FRAMES_MS : delay >= SHORT_MS && role !== "needed" && (isInterval || !wait.thorough)) return "";
+      if (isFrame && age > 7 * TWO_FRAMES_MS) return "";
+      if (delay >= SHORT_MS && role !== "needed" && (isInterval || !(wait.thorough || (wait.isSample && wait.passive)))) return "";
       return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
     }
     const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
     if (!heeded || endless) return "";
     if (task.ended !== undefined) return "page";
-    const { own, incidental } = classify(method, url, { host: location.hostname, domain: wait.domain });
+    const { own, incidental, polls } = classify(method, url, { host: location.hostname, domain: wait.domain });
     // An old request from before the first input is most likely a long poll.
     const isCurrent = prompted || wait.passive || seen.lastInput === 0;
-    if (role === "needed" || (own && (wait.thorough || (isCurrent && !incidental)))) return "site";
+    // What a click reads is data even under a tracker's name, as for a parcel.
+    const mayBeData = prompted ? !incidental || (method === "GET" && !polls) : !incidental && role !== "aside";
+    if (role === "needed" || (own && (wait.thorough || (isCurrent && mayBeData)))) return "site";
     return age < SHORT_MS || (!incidental && (prompted || wait.thorough)) ? "page" : "";
   }
 
@@ -210,11 +217,12 @@ function watchActivity(timers, requests, classify) {
      * @returns {CallNote[]}
      */
     notes: (wait) =>
-      calls
-        .map((task) => {
-          const { method, url, heeded, problem, unhandled, failed, byScript } = /** @type {Call} */ (task.call);
-          return { method, url, heeded, problem, unhandled, byScript: byScript && failed, pending: task.ended === undefined && weigh(task, wait) === "site" };
-        })
-        .filter(({ heeded, problem, unhandled, byScript, pending }) => !heeded || problem || unhandled || byScript || pending),
+      calls.flatMap((task) => {
+        const { method, url, heeded, problem, unhandled, failed, byScript, refusal } = /** @type {Call} */ (task.call);
+        const pending = task.ended === undefined && weigh(task, wait) === "site";
+        const grew = task.afterInput && task.effect.grew;
+        const isNotable = !heeded || problem || unhandled || refusal || pending || grew || (byScript && failed);
+        return isNotable ? [{ method, url, heeded, problem, unhandled, byScript, refusal, pending, grew }] : [];
+      }),
   };
 }

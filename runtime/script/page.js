@@ -25,9 +25,9 @@
  */
 
 /**
- * When to summarise a page, besides one without rows.
+ * When to summarise a page, besides one whose value lacks something.
  *
- * @typedef {{param?: string, always?: boolean}} SummaryOrder
+ * @typedef {{param?: string, next?: boolean, always?: boolean}} SummaryOrder
  */
 
 /**
@@ -98,17 +98,18 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
    * @returns {Observed}
    */
   function observe(answer, job, lookups) {
-    const { param = "", always } = job.summary;
-    const withText = always || answer.startsWith("empty:") || (answer.length < 2000 && answer.includes("[]"));
+    const { param = "", next = false, always } = job.summary;
+    const hasHole = answer.length < 2000 && (/\[\]|:(null|"")/.test(answer) || Object.values(lookups.counts).includes(0));
+    const withText = always || answer.startsWith("empty:") || hasHole;
     /** @type {Element[]} */
     let rows = [];
     for (const list of lookups.lists) if (list.length > rows.length) rows = list;
     return {
       lookups: { ...lookups.counts },
       calls: activity.notes(job.wait),
-      summary: withText || param ? summarize(param, withText) : undefined,
+      summary: withText || param || next ? summarize({ param, next, withText }, (link) => link.checkVisibility({ visibilityProperty: true })) : undefined,
       virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
-      activity: agent.rolesFor?.(lookups, Boolean(job.readsGlobals)),
+      activity: agent.rolesFor?.(lookups, job),
     };
   }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -161,12 +162,17 @@ func (v Value) Answer() string {
 // SummaryOrder says when to summarise a page; page.js describes it.
 type SummaryOrder struct {
 	Param  string `json:"param,omitempty"`
+	Next   bool   `json:"next,omitempty"`
 	Always bool   `json:"always,omitempty"`
 }
 
 // WithText reports whether the summary of a page with this value has the page's text.
-func (o SummaryOrder) WithText(value Value) bool {
-	return o.Always || value.Empty || (len(value.JSON) < shortAnswer && bytes.Contains(value.JSON, []byte("[]")))
+func (o SummaryOrder) WithText(value Value, lookups map[string]int) bool {
+	if o.Always || value.Empty || len(value.JSON) >= shortAnswer {
+		return o.Always || value.Empty
+	}
+	has := func(hole string) bool { return bytes.Contains(value.JSON, []byte(hole)) }
+	return has("[]") || has(":null") || has(`:""`) || slices.Contains(slices.Collect(maps.Values(lookups)), 0)
 }
 
 // ParseAnswer reads the "<kind>:<text>" string of the wrapper, or a verdict that is not empty.

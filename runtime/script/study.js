@@ -7,7 +7,7 @@
  */
 function startStudy(tracker, classify) {
   const [MAX_NOTES, MAX_KEYS] = [100_000, 100];
-  const [BRIEF_MS, SLOW_MS] = [500, 2000];
+  const [BRIEF_MS, QUICK_MS, SLOW_MS] = [500, 1000, 2000];
   /** @type {Map<Task, Task | undefined>} Each task, with the one that set it off. */
   const causes = new Map();
   /** @type {{change: MutationRecord, cause?: Task, at: number}[]} */
@@ -46,10 +46,10 @@ function startStudy(tracker, classify) {
 
   /**
    * @param {ReturnType<typeof recordLookups>} lookups Of the script.
-   * @param {boolean} readsGlobals
+   * @param {Job} job
    * @returns {Record<string, Role>}
    */
-  return function rolesFor({ found, read }, readsGlobals) {
+  return function rolesFor({ found, read }, { readsGlobals, wait }) {
     const nodes = [...found, ...read];
     // What changes in these ways leaves no trace in the document.
     const isHidden = (/** @type {Node} */ node) => node.getRootNode() !== document || /^(IFRAME|INPUT|SELECT|TEXTAREA|CANVAS)$/.test(node.nodeName);
@@ -62,15 +62,18 @@ function startStudy(tracker, classify) {
     const lastChange = isBlind ? Infinity : (relevant.at(-1)?.at ?? parsed);
 
     /** @returns {Role} */
-    function requestRole(/** @type {Task} */ task, /** @type {Call} */ { method, url, heeded, failed }) {
-      const { own, incidental } = classify(method, url, { host: location.hostname });
+    function requestRole(/** @type {Task} */ task, /** @type {Call} */ { method, url, body, heeded, failed }) {
+      const { own, incidental, personal } = classify(method, url, { host: location.hostname });
       if (task.ended === undefined) return "background";
       if (!heeded) return "ignored";
       if (failed) return incidental || !own ? "ignored" : "failing";
-      if (task.ended <= lastChange) return incidental ? "ignored" : "awaited";
+      if (task.ended <= lastChange) return incidental ? "ignored" : own && !personal ? "awaited" : "aside";
       if (repeating.has(task.key)) return "background";
-      // A reply that changed nothing here may bring more rows or another price on the next page.
-      return incidental || !own || adding.has(task) || task.ended - task.began > SLOW_MS ? "ignored" : "awaited";
+      const duration = task.ended - task.began;
+      if (incidental || !own || duration > SLOW_MS) return "ignored";
+      // A reply that changed nothing here may bring more rows or another price on the next page. So may one that is about this page.
+      if (!adding.has(task) && !personal) return "awaited";
+      return duration < QUICK_MS && (!wait.isSample || body || url.includes("?") || task.key.includes("*")) ? "aside" : "ignored";
     }
 
     /** @type {Map<Task, Role>} */
@@ -79,17 +82,20 @@ function startStudy(tracker, classify) {
     const awaited = [...roles].filter(([, role]) => role !== "background" && role !== "ignored").map(([task]) => task);
     const lastRelevant = Math.max(lastChange, ...awaited.map(({ began }) => began));
     const leading = new Set(awaited.map((task) => causes.get(task)?.key));
+    const running = new Set([...causes.keys()].filter(tracker.isOpen).map(({ key }) => key));
     const active = new Set([...causes.values(), ...changes.map(({ cause }) => cause)]);
     for (const task of causes.keys()) {
       const { key, timer, ended = Infinity } = task;
       if (!timer) continue;
       // The page's own code differs with its data, so a timer there that did nothing may do something on the next page.
       const isIdleHere = timer.isInline && timer.delay <= BRIEF_MS && !active.has(task);
-      const counts = isBlind || leading.has(key) || (!repeating.has(key) && (ended <= lastRelevant || isIdleHere));
-      roles.set(task, needed.has(key) ? "needed" : counts ? "awaited" : "ignored");
+      const counts = isBlind || (!repeating.has(key) && (ended <= lastRelevant || isIdleHere));
+      // A timer that is needed is waited for until it stops.
+      const leads = needed.has(key) || leading.has(key);
+      roles.set(task, leads && !running.has(key) ? "needed" : leads || counts ? "awaited" : "ignored");
     }
 
-    const ranks = ["background", "ignored", "awaited", "failing", "needed"];
+    const ranks = ["background", "ignored", "aside", "awaited", "failing", "needed"];
     /** @type {Record<string, Role>} */
     const byKey = { load: lastRelevant > parsed ? "awaited" : "ignored" };
     for (const [{ key }, role] of roles) {

@@ -7,16 +7,17 @@
  * @property {string[]} lines The first and the last lines of its text.
  * @property {string[]} marks The ids, classes and kinds of the elements around those lines.
  * @property {number} linked The highest value that a link gives the paging parameter, or -1.
+ * @property {string} [next] The address of a link that says that it leads to the next page.
  */
 
 /**
  * Summarises the current document. It reads only the markup, so that every engine sees the same.
  *
- * @param {string} param The paging parameter, if there is one.
- * @param {boolean} withText
+ * @param {{param?: string, next?: boolean, withText: boolean}} wanted The paging parameter if there is one, and whether to look for a next link.
+ * @param {(link: Element) => boolean} isShown
  * @returns {Summary}
  */
-function summarizePage(param, withText) {
+function summarizePage({ param, next, withText }, isShown = () => true) {
   const [MAX_LINES, MAX_MARKS] = [120, 60];
   const clean = (/** @type {unknown} */ text) => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, 120);
   const marks = new Set();
@@ -59,5 +60,9 @@ function summarizePage(param, withText) {
       linked = Math.max(linked, Number(/=(\d+)$/.exec(pair ?? "")?.[1] ?? -1));
     }
   }
-  return { title: clean(document.title), heading: clean(document.querySelector("h1")?.textContent), lines, marks: [...marks], linked };
+  const isNext = (/** @type {Element} */ link) => /\bnext\b/i.test(link.getAttribute("rel") ?? "") || /^\W*next( page)?\W*$/i.test(link.textContent ?? "");
+  const isUsable = (/** @type {Element} */ link) => !link.closest("[hidden], .disabled, [disabled], [aria-disabled=true], [style*=none]") && isShown(link);
+  const links = /** @type {HTMLAnchorElement[]} */ (next ? [...document.querySelectorAll("a[rel][href], a[href*='?'], a[href*=page]")] : []);
+  const onward = links.find((link) => isNext(link) && isUsable(link))?.href;
+  return { next: onward, title: clean(document.title), heading: clean(document.querySelector("h1")?.textContent), lines, marks: [...marks], linked };
 }

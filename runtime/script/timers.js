@@ -36,7 +36,8 @@ function watchTimers(tracker) {
       const timer = { delay, size, round, isFrame: family !== "timer", isInterval: start === "setInterval", isInline: script?.hasAttribute("src") === false };
       const key = `${family} ${delay} ${size}`;
       // A clock that aims at the next full second has another delay each time.
-      let task = tracker.begin({ key, timer, previous: (tracker.repeated(key) ?? (round > 2 ? cause : undefined))?.effect });
+      const repeated = tracker.repeated(key) ?? (round > 2 ? cause : undefined);
+      let task = tracker.begin({ key, timer, previous: cause?.call?.isDeferred ? undefined : repeated?.effect });
 
       function fire() {
         tracker.end(task);

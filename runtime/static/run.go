@@ -148,9 +148,11 @@ func (r *realm) execute() {
 		r.outcome.Value = r.readAnswer(answer)
 	}
 	r.check(secondLook(r.outcome.Answer()))
-	if order := r.job.Summary; order.Param != "" || order.WithText(r.outcome.Value) {
-		summary := r.call(must(r.vm.RunProgram(summaryProgram())), nil, r.text(order.Param), r.vm.ToValue(order.WithText(r.outcome.Value)))
-		r.outcome.Summary = must(json.Marshal(summary.Export()))
+	// A page on which the template found its next link need not be searched for another.
+	order, withText := r.job.Summary, r.job.Summary.WithText(r.outcome.Value, queries)
+	if next := r.job.NextSelector != "" && r.outcome.Next == (Next{}); withText || next || order.Param != "" {
+		wanted := r.fromJSON(string(must(json.Marshal(map[string]any{"param": order.Param, "next": next, "withText": withText}))))
+		r.outcome.Summary = must(json.Marshal(r.call(must(r.vm.RunProgram(summaryProgram())), nil, wanted).Export()))
 	}
 	r.outcome.Queries = queries
 }

@@ -29,22 +29,27 @@ type Page struct {
 	URL string `json:"url,omitempty"`
 	// Input is JSON, without the secret inputs.
 	Input string `json:"input,omitempty"`
+	// Login stands for the cookies or the connection with which a run was shown the page, so that no other is sent there.
+	Login string `json:"login,omitempty"`
 }
 
 // Role is what a timer or a request of the page's means for the value.
 type Role string
 
-// Background never ends, Ignored changes other parts of the page, Awaited may matter, Failing
-// has failed beside good data, and Needed changes the value.
 const (
+	// Background never ends, or repeats, and Ignored changes only other parts of the page. Neither is waited for.
 	Background Role = "background"
 	Ignored    Role = "ignored"
-	Awaited    Role = "awaited"
-	Failing    Role = "failing"
-	Needed     Role = "needed"
+	// Aside changes other parts, but may say more of another page. It is waited for briefly, and may fail.
+	Aside Role = "aside"
+	// Awaited may matter, and Failing has failed beside good data.
+	Awaited Role = "awaited"
+	Failing Role = "failing"
+	// Needed changes the value.
+	Needed Role = "needed"
 )
 
-var rolesByWeight = []Role{Background, Ignored, Awaited, Failing, Needed}
+var rolesByWeight = []Role{Background, Ignored, Aside, Awaited, Failing, Needed}
 
 // Limits on what is kept.
 const (
@@ -123,6 +128,4 @@ type Experience struct {
 	// Runs counts those that Known is from.
 	Runs      int       `json:"runs,omitempty"`
 	LearnedAt time.Time `json:"learnedAt,omitzero"`
-	// Optional says when each field was last seen to be honestly lacking.
-	Optional map[string]time.Time `json:"optional,omitempty"`
 }

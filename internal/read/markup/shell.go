@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,11 +19,15 @@ const (
 	placeholderText = 30
 )
 
+var stillLoading = regexp.MustCompile(`(?i)^\s*(loading|please wait)[\w ]*(\.\.\.|…)\s*$`)
+
 // Survey is how much a page says as it was served.
 type Survey struct {
 	// shown and prose are outside the site's menus. Prose is also outside links, as is hidden.
 	shown, prose, hidden int
 	scripts, emptyMount  bool
+	// waits is set if a text says that something is still being loaded.
+	waits bool
 }
 
 // Survey leaves the page as it is.
@@ -32,7 +37,7 @@ func (p *Page) Survey() Survey {
 
 // IsShell reports whether the page's scripts have yet to bring or reveal its content.
 func (s Survey) IsShell() bool {
-	return s.scripts && (s.shown < scantText || (s.shown < frameText && s.emptyMount) || (s.hidden > s.shown && s.hidden > scantText))
+	return s.scripts && (s.waits || s.shown < scantText || (s.shown < frameText && s.emptyMount) || (s.hidden > s.shown && s.hidden > scantText))
 }
 
 // IsBrief reports whether the page is short enough to be a bot check or a redirect.
@@ -88,6 +93,7 @@ func (s *Survey) addText(text string, in place) {
 		s.hidden += length
 		return
 	}
+	s.waits = s.waits || (length < placeholderText && stillLoading.MatchString(text))
 	if s.shown += length; !in.link {
 		s.prose += length
 	}

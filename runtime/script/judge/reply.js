@@ -7,11 +7,13 @@
 function refusalIn(json) {
   if (typeof json !== "object" || json === null || Array.isArray(json)) return;
   const isFilled = (/** @type {any} */ value) => Boolean(value) && (typeof value !== "object" || Object.keys(value).length > 0);
-  const isRefused = json.ok === false || json.success === false || /^(error|fail(ed|ure)?)$/i.test(json.status);
+  const isErrorCode = ["code", "status", "statusCode"].some((name) => json[name] >= 400 && json[name] < 600);
   const hasError = ["error", "errors"].some((name) => isFilled(json[name]) && typeof json[name] !== "number");
-  // A record may have a member named error, but it then has more to say.
-  const isAllItSays = Object.keys(json).every((name) => /^(errors?|error_?\w+|code|status\w*|message|detail|data|extensions|\w*id)$/i.test(name) || !isFilled(json[name]));
-  return isRefused || (hasError && isAllItSays) ? wordsOf(json) : undefined;
+  const hasSigns = hasError || isErrorCode || /^(error|fail(ed|ure)?)$/i.test(json.status) || saysRefused(String(json.message ?? json.msg ?? json.detail));
+  // A record may have such a member, as a build that failed does, but it then has more to say.
+  const aboutErrors = /^(errors?|error_?\w+|code|status\w*|message|msg|detail|reason|retry\w*|doc\w*url|data|extensions|\w+id)$/i;
+  const isAllItSays = Object.keys(json).every((name) => aboutErrors.test(name) || !isFilled(json[name]));
+  return json.ok === false || json.success === false || (hasSigns && isAllItSays) ? wordsOf(json) : undefined;
 }
 
 /**
@@ -24,15 +26,38 @@ function wordsOf(said) {
   return text.replace(/\s+/g, " ").trim().slice(0, 300);
 }
 
-/** @param {string} text Whether it tells a visitor to come back later. */
+/** @param {string} text Whether it tells a visitor that the site will not serve them now. */
 function saysRefused(text) {
-  return /slow down|too many requests|rate.?limit|try again (later|in )|captcha|access denied|temporarily|went wrong|error occurred|subscribe to (read|see|continue)/i.test(text);
+  const busy = /slow down|too many requests|rate.?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
+  return busy.test(text) || /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(text);
 }
 
 /** @param {string} text Whether it says that there is nothing to show. */
 function saysNone(text) {
-  const english = /\b(no|nothing|none|empty|end of|the end|0 \w+|(n.t|not) (find|found|match))\b/i;
-  return english.test(text) || /\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)|нет |ничего|没有|暂无|ありません|없습니다/i.test(text);
+  const english = /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^\W*no \w+\W*$/i;
+  const other = /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n.t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
+  return english.test(text) || other.test(text);
+}
+
+/**
+ * What a page says that another of its site does not.
+ *
+ * @param {Summary | undefined} page
+ * @param {Summary | undefined} usual
+ */
+function linesNewTo(page, usual) {
+  const usualLines = new Set(usual?.lines.map(withoutDigits));
+  return (page?.lines ?? []).filter((line) => /[a-z\u00c0-\u1fff\u3040-\ud7ff]/i.test(line) && !usualLines.has(withoutDigits(line)));
+}
+
+/** @param {string} text */
+function withoutDigits(text) {
+  return text.replace(/\d+/g, "");
+}
+
+/** @param {string} name Whether a list of that name is what its reply or record is about. */
+function isMainName(name) {
+  return /^(|items|results|rows|products|entries|records|data|list|hits|edges|nodes)$/i.test(name);
 }
 
 /**
@@ -46,10 +71,11 @@ function membersIn(json, depth = 4) {
   return Object.entries(json).flatMap((member) => [member, ...membersIn(member[1], depth - 1)]);
 }
 
-/** @param {any} json Whether a JSON reply has lists, and all of them are empty. */
+/** @param {any} json Whether a JSON reply has its list, and that is empty. */
 function holdsEmptyList(json) {
   const lists = [["", json], ...membersIn(json)].filter(([name, value]) => Array.isArray(value) && !/^(errors?|warnings?)$/.test(name));
-  return lists.length > 0 && lists.every(([, list]) => list.length === 0) && refusalIn(json) === undefined;
+  const main = lists.filter(([name]) => isMainName(name));
+  return lists.length > 0 && (main.length > 0 ? main : lists).every(([, list]) => list.length === 0) && refusalIn(json) === undefined;
 }
 
 /**
@@ -66,8 +92,8 @@ function judgeReply({ template, pages, evidence }) {
       return { code: "not_verified", message: `${placeOf(url)} answered with GraphQL errors: ${wordsOf(json.errors)}.`, advice };
     }
     const refusal = refusalIn(json);
-    // Without a reason or a hole it may be the answer to a question, as in a health check.
-    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|reason/i.test(name)));
+    // "ok": false without a reason or a hole may be the answer to a question, as in a health check.
+    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|msg|reason|detail/i.test(name)));
     if (isExplained && !template.outputSchema) {
       const advice = "If that reply is the data, describe it in an outputSchema.";
       return { code: "not_verified", message: `${placeOf(url)} answered with an error in place of data: ${refusal}.`, advice };

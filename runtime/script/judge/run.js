@@ -35,7 +35,7 @@
 /** @typedef {{reason: string, page?: PageEvidence, earlier?: number, nextUrl?: string, step?: number, isList?: boolean}} Ending */
 /** @typedef {{url?: string, input?: string, maxPages?: number}} Control */
 /** @typedef {{values: number, filled: number, examples?: unknown[], isList?: boolean, lack?: "null" | "blank"}} FieldCount */
-/** @typedef {{method: string, url: string, heeded: boolean, problem?: string, unhandled?: boolean, byScript?: boolean, pending?: boolean}} CallNote */
+/** @typedef {Pick<Call, "method" | "url" | "heeded" | "problem" | "unhandled" | "byScript" | "refusal"> & {pending: boolean, grew: boolean}} CallNote */
 
 /**
  * @typedef {object} Observed
@@ -53,6 +53,7 @@
  * @property {number} [status]
  * @property {number} [rows]
  * @property {string} [position]
+ * @property {string} [digest]
  * @property {{json?: any, isBlank?: boolean, total?: string, link?: string, lacksCursor?: boolean}} [reply]
  *
  * @typedef {PageFacts & Observed} PageEvidence
@@ -62,7 +63,9 @@
  * @typedef {object} Exchange
  * @property {string} method
  * @property {string} url
+ * @property {string} [finalUrl]
  * @property {string} [body]
+ * @property {boolean} [wantsJson]
  * @property {number} [status]
  * @property {string} [error]
  * @property {boolean} [open]
@@ -100,7 +103,7 @@
  * for a control run, and is called again with that run's evidence.
  *
  * @param {RunFacts} facts
- * @returns {{ask?: Control, failure?: Finding, warnings?: string[], optional?: string[], lesson?: Knowledge}}
+ * @returns {{ask?: Control, failure?: Finding, warnings?: string[], lesson?: Knowledge}}
  */
 function judgeRun(facts) {
   const { evidence, template } = facts;
@@ -134,7 +137,7 @@ function judgeRun(facts) {
     return { failure: { ...failure, message: failure.message + (requests?.aside ?? ""), advice: failure.advice && advice } };
   }
   const lesson = value.lesson();
-  return { warnings, optional: value.optional, lesson: lesson && { ...lesson, ...list?.lesson(), activity: requests?.roles ?? run.pages[0]?.activity } };
+  return { warnings, lesson: lesson && { ...lesson, ...list?.lesson(), activity: requests?.roles ?? run.pages[0]?.activity } };
 }
 
 /**
@@ -156,20 +159,47 @@ function segmentsOf(address) {
 }
 
 /**
- * Refuses a page that the site put in place of one that it no longer has.
+ * Whether a redirect led to a page that a site puts in place of one that it no longer has.
  *
- * @param {{template: Declared, pages?: PageEvidence[]}} run
- * @returns {Finding | undefined}
+ * @param {PageEvidence} [page]
  */
-function judgeAddress({ template, pages: [{ asked, url, reply } = {}] = [] }) {
-  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+function isReplaced({ asked, url } = {}) {
+  if (!asked || !url) return false;
   const withoutLanguage = (/** @type {string[]} */ path) => (/^[a-z]{2}([-_][a-z]{2})?$/.test(path[0]) ? path.slice(1) : path);
   const [from, to] = [asked, url].map((address) => withoutLanguage(segmentsOf(address)));
-  const dropped = from.slice(to.length).join("/");
-  // A list's first page has two addresses, and an application may move its route behind the #.
-  const isAbove = dropped !== "" && to.every((segment, i) => segment === from[i]) && !/^(page|p)?[-/]?[01]$/.test(dropped.replace(/^\d$/, "id"));
-  const isNotice = to.join() !== from.join() && /^(404|not-?found|error|subscribe|paywall|consent|unavailable|maintenance)(\.\w+)?$/.test(to[to.length - 1] ?? "");
-  if (!(isAbove && !url.toLowerCase().includes(from[from.length - 1], url.search(/[?#]|$/))) && !isNotice) return;
+  const [name, rest] = [from[from.length - 1], url.toLowerCase().replace(/^[^?#]*/, "")];
+  if (to.join() === from.join()) return to.length === 0 && /[?&](\w*id|p|product|article|item)=[^&]/i.test(asked) && !rest.includes("=");
+  if (/^(404|not-?found|error|subscribe|paywall|consent|unavailable|maintenance)(\.\w+)?$/.test(to[to.length - 1] ?? "")) return true;
+  // A page may have a shorter address: a list's first page, an id without its slug, or a route that moved behind the # or into the query.
+  const isAlias =
+    /^((page|p)[-/]?[01]|amp|print|latest|current)$/.test(from.slice(to.length).join("/")) ||
+    /^\d\d+$/.test(to[to.length - 1] ?? "") ||
+    rest.split(/[?&]/).some((part) => part.endsWith(`=${name}`) || (part.startsWith("#") && part.endsWith(name)));
+  return to.every((segment, i) => segment === from[i]) && !isAlias;
+}
+
+/**
+ * Refuses a page that is not the one asked for.
+ *
+ * @param {Judging} run
+ * @returns {Finding | undefined}
+ */
+function judgeAddress({ template, known, pages: [page = {}], evidence, control }) {
+  const { asked, url, reply } = page;
+  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+  const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join("/");
+
+  /** A redirect to another section may be the site's custom, which a page that works would show. */
+  function isOfAnotherKind() {
+    const [name, section] = [segmentsOf(asked).pop()?.replace(/\.\w+$/, ""), sectionOf(url)];
+    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name))) return false;
+    if (!known.pages?.length) return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));
+    const usual = known.pages.some((each) => each.url && sectionOf(each.url) === section) ? page : control({ ...known.pages[0], maxPages: 1 })?.pages?.[0];
+    const isRedirectedAlike = sectionOf(usual?.asked) !== sectionOf(usual?.url) && segmentsOf(usual?.url).length === segmentsOf(url).length;
+    return Boolean(usual?.url) && sectionOf(usual?.url) !== section && !isRedirectedAlike;
+  }
+
+  if (!isReplaced(page) && !isOfAnotherKind()) return;
   const advice = "The page may be gone. If that is the page you want, run its URL directly.";
   return { code: "not_verified", message: `${placeOf(asked)} was redirected to ${placeOf(url)}, which is another page.`, advice };
 }

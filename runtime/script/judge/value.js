@@ -5,16 +5,17 @@
  */
 function examineValue({ template, known, purpose, input, evidence, pages, warnings, control }) {
   const RESCAN = "The site may have changed: run `apimemcp rescan`, or call rescan_site.";
-  const MAIN_LIST = /^(items|results|rows|products|entries|records|data|list|hits)$/i;
   const [page = {}, fields = {}, code = ""] = [pages[0], evidence.fields, template.code];
   const paths = Object.keys(fields);
   const isRow = (/** @type {string} */ path) => path.includes("[]");
-  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (path === "" || MAIN_LIST.test(path));
+  const isAboutList = (/** @type {string} */ path) => /^(|title|heading|query|url|page|total|count|category)$/.test(path);
+  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (isMainName(path) || paths.every((other) => other === path || isAboutList(other)));
   // The page's own code also looks elements up while a script waits.
   const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
   const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
   const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
-  const isPlaceholder = (/** @type {unknown} */ value) => /^\W*(loading|please wait)\b[\w ]{0,20}(\.{2,}|…)?\W*$/i.test(String(value)) && !/^loading [\w ]+$/i.test(String(value));
+  const isPlaceholder = (/** @type {unknown} */ value) =>
+    /^\W*(loading|please wait)(\W*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{.*\}\}\s*$/i.test(String(value));
   const given = [page.url, page.asked, input].join(" ");
 
   /** Whether a value is what a script or a page puts where it has none. */
@@ -34,14 +35,17 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
   // Every page has a title, even one that has nothing else.
   const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
-  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && (holes.length > 0 || isMadeUp || hasPlaceholder)));
+  const isOnlyZero = holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
+  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && !isOnlyZero && (holes.length > 0 || isMadeUp || hasPlaceholder)));
   const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
 
   /** Whether a run lacks a field that the template is known to fill. */
   function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
     const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
-    // An API answers for its own nulls, unless a whole column has gone.
-    if (!found[parent]?.filled || (!code && !(/^[^[]*\[\]$/.test(parent) && found[parent].values > 1))) return false;
+    // An API answers for its own nulls, unless a whole column has gone, or everything.
+    const isColumn = /^[^[]*\[\]$/.test(parent) && found[parent]?.values > 1;
+    const isAllGone = parent === "" && name !== "" && !known.filled?.some((other) => other !== "" && found[other]);
+    if (!found[parent]?.filled || !(code || isColumn || isAllGone)) return false;
     // A name that the script does not spell out is data, such as the label in a table of properties.
     if (!found[path]) return !code || (name !== "" && code.includes(name));
     const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
@@ -73,7 +77,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     for (const candidate of known.pages ?? []) {
       const answer = control({ ...candidate, maxPages: 1 });
       const where = placeOf(answer?.pages?.[0]?.asked);
-      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || (where !== "" && judgeAddress({ template, pages: answer.pages }))) continue;
+      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || isReplaced(answer.pages?.[0])) continue;
       if (!answer.failure && stillWorks(answer)) return { working: answer };
       broken ??= `${where || "The page"}, where the template worked before, ${answer.failure ? `now fails with ${answer.failure.code}` : "has lost it too"}.`;
     }
@@ -87,9 +91,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   function judgeEmpty(/** @type {boolean} */ isAnswered) {
     const found = code ? "The script found nothing on the page" : "The reply holds no data";
     const cure = "If nothing is a valid answer, set allowEmpty, or give the template a sample that has data.";
-    const said = page.summary?.lines.length && page.summary.lines.length < 8 ? page.summary.lines.join(" ") : "";
     if (hasPlaceholder) return refuse("The page was still showing a placeholder instead of its data.", "If it is only slow, set a readySelector.");
-    if (saysRefused(said) && !saysNone(said)) return { code: "not_verified", message: `${found}, which says: ${wordsOf(said)}.`, advice: "Try again later." };
+    if (refusalOnPage()) return { code: "not_verified", message: `${found}, which says: ${refusalOnPage()}.`, advice: "Try again later." };
     // A write need not have anything to tell.
     if (template.allowEmpty || isAnswered || holdsEmptyList(page.reply?.json) || (template.mayWrite && !isList && paths.length < 2)) return;
     const hasHollowRows = paths.some((path) => path.endsWith("[]"));
@@ -101,43 +104,65 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     const { working, broken } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
     if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
     if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
-    if (resembles(page.summary, working.pages?.[0].summary)) return;
-    return refuse(`${found}, which has nothing in common with those on which the template works${said ? `. It says: ${wordsOf(said)}` : ""}.`, cure);
+    const usual = working.pages?.[0].summary;
+    const counted = page.summary?.lines.find((line) => /^(we found |found |showing )?[1-9][\d,.]* (results|matches|hits)\b(?! per)/i.test(line));
+    const said = refusalOnPage(usual) || counted;
+    if (said) return refuse(`${found}, which says: ${said}.`, cure);
+    return resembles(page.summary, usual) ? undefined : refuse(`${found}, which has nothing in common with those on which the template works.`, cure);
   }
 
-  /** @type {string[]} */
-  const optional = [];
+  /** The words with which a page that has little to say refuses us, or "". What the usual page says too does not count. */
+  function refusalOnPage(/** @type {Summary | undefined} */ usual = undefined) {
+    const lines = linesNewTo(page.summary, usual);
+    const text = lines.length < 8 ? lines.join(" ") : "";
+    return saysRefused(text) && !saysNone(text) ? wordsOf(text) : "";
+  }
+
+  /** Whether a record's page lacks all that the usual one has around its fields. */
+  function isForeign(/** @type {Summary | undefined} */ usual) {
+    const { summary } = page;
+    if (!summary || !usual) return false;
+    const frame = usual.marks.filter((mark) => !mark.split(" ").some((name) => code.includes(name)));
+    if (frame.length > 0) return !frame.some((mark) => summary.marks.includes(mark));
+    return !usual.title.includes(usual.heading) && !resembles({ ...summary, lines: [] }, usual);
+  }
 
   /** @returns {Finding | undefined} */
   function judgeLost() {
     const names = `${lost.slice(0, 5).join(", ")} ${lost.length > 1 ? "are" : "is"} empty${lost.some(isRow) ? " in every row" : ""}`;
     const message = `${names}, though the template has always found ${lost.length > 1 ? "them" : "it"}.`;
     const cure = "If the data is right, register the template again, or admit the empty value in its outputSchema.";
-    const excused = template.allowEmpty || lost.every(isAdmitted);
-    if (lost.length > 1 && telling.length < 2 && !isList && !excused) return refuse(`${message} The page gave almost nothing.`, cure);
     const { working, broken } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
     if (broken) return refuse(`${message} ${broken}`, cure);
     // A template that may write has no control page, and one record is too little to fail it on.
-    if (!working) return excused || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
-    const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join();
-    if (page.asked && ![page.asked, working.pages?.[0].url].map(sectionOf).includes(sectionOf(page.url))) {
-      return refuse(`${message} ${placeOf(page.asked)} was redirected to ${placeOf(page.url)}, which is another kind of page.`, cure);
-    }
-    optional.push(...lost.filter((path) => !isRow(path)));
+    if (!working) return template.allowEmpty || lost.every(isAdmitted) || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
+    if (isList || telling.length > 1) return;
+    // One field is all that is left, and an error page has a heading too.
+    const [{ summary }, usual] = [page, working.pages?.[0].summary];
+    if (refusalOnPage(usual)) return refuse(`${message} The page says: ${refusalOnPage(usual)}.`, cure);
+    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !(summary?.heading && summary.title.includes(summary.heading));
+    return isForeign(usual) || (isBare && !lost.every(isAdmitted)) || !code ? refuse(`${message} The page gave almost nothing.`, cure) : undefined;
   }
 
-  /** With nothing known, a column without any value and a selector without any match are enough of a doubt. */
+  /** With nothing known, a column without any value is enough of a doubt. So is one of defaults, or one left out, whose selector matched nothing. */
   function judgeColumns() {
-    const columns = holes.filter((path) => /^[^[]*\[\]\.[\w$]+$/.test(path) && fields[path].values > 1 && !fields[path].isList && !isAdmitted(path));
-    if (columns.length === 0 || missed.length === 0 || template.allowEmpty) return;
-    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row, and nothing matched ${JSON.stringify(missed[0])}.`;
-    if (purpose === "sample") warnings.push(message);
+    const rows = paths.find((path) => /^[^[]*\[\]$/.test(path) && fields[path].values > 1 && !fields[path].examples && !fields[path].isList);
+    if (!code || template.allowEmpty) return;
+    if (!rows) return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
+    const nameBefore = (/** @type {string} */ selector) => /([\w$]+)\s*:[^:,;{}\n]*$/.exec(code.slice(0, code.indexOf(selector)))?.[1];
+    const isUnfilled = (/** @type {FieldCount | undefined} */ field) => !field || (typeof field.examples?.[0] !== "boolean" && hasStandIns(field));
+    const unmatched = missed.flatMap((selector) => nameBefore(selector) ?? []).filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
+    const empty = holes.filter((path) => path.startsWith(`${rows}.`) && !/[.[]/.test(path.slice(rows.length + 1)) && !fields[path].isList);
+    const columns = [...new Set([...empty, ...unmatched.map((name) => `${rows}.${name}`)])].filter((path) => !isAdmitted(path));
+    if (columns.length === 0) return;
+    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row${missed.length > 0 ? `, and nothing matched ${JSON.stringify(missed[0])}` : ""}.`;
+    // A table may well have a column that is blank.
+    if (purpose === "sample" || (missed.length === 0 && columns.every((path) => fields[path].lack === "blank"))) warnings.push(message);
     else return refuse(message, "If the data is right, register the template with this page as a sample, or set allowEmpty.");
   }
 
   return {
     isLacking: isEmpty || hasPlaceholder || evidence.failure?.code === "script_error",
-    optional,
 
     /**
      * @param {boolean} isAnswered The site answered the last action with an empty list.
