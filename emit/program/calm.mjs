@@ -57,7 +57,8 @@ export class RequestLog {
       const first = entries.get(request.redirectedFrom() ?? request);
       const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
       const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
-      entries.set(request, Object.assign(entry, { request, open: true, status: undefined }));
+      const wantsJson = request.headers().accept?.startsWith("application/json");
+      entries.set(request, Object.assign(entry, { request, wantsJson, finalUrl: first && url, open: true, status: undefined }));
       this.pending.add(entry);
       if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(entry);
       if (isPage && !framed) this.lastPage = performance.now();

@@ -98,7 +98,12 @@ func (e *Engine) recall(p *plan) {
 	if p.Study {
 		maps.DeleteFunc(known.Activity, func(_ string, role template.Role) bool { return role == template.Ignored })
 	}
-	known.Pages = slices.DeleteFunc(slices.Clone(known.Pages), func(page template.Page) bool {
+	pages := slices.Clone(known.Pages)
+	if sampled == nil && len(pages) == 0 && len(p.stored.SampleURLs) > 0 && !p.stored.MayWrite() {
+		// A sample that was never run can still show that the template works.
+		pages = []template.Page{{URL: p.stored.SampleURLs[0], Input: p.page.Input}}
+	}
+	known.Pages = slices.DeleteFunc(pages, func(page template.Page) bool {
 		return (page.URL == p.page.URL && page.Input == p.page.Input) || (page.Login != "" && page.Login != p.page.Login)
 	})
 }

@@ -124,7 +124,7 @@ func (v sampleRun) note(p *probe, result examined) {
 
 func (v sampleRun) examineScript(ctx context.Context) (string, error) {
 	var probes []*probe
-	var asked []probe
+	asked := []probe{}
 	marked := map[int]string{}
 	for _, p := range v.probes {
 		if p.in == inStep {

@@ -145,8 +145,8 @@ function judgeRun(facts) {
  *
  * @param {string} [address]
  */
-function placeOf(address = "") {
-  return address.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
+function placeOf(address) {
+  return (address ?? "").replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
 }
 
 /**

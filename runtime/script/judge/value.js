@@ -43,7 +43,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
     const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
     // An API answers for its own nulls, unless a whole column has gone, or everything.
-    const isColumn = /^[^[]*\[\]$/.test(parent) && found[parent]?.values > 1;
+    const isColumn = /^[^[]*\[\]$/.test(parent) && (found[parent]?.values > 1 || !found[path]);
     const isAllGone = parent === "" && name !== "" && !known.filled?.some((other) => other !== "" && found[other]);
     if (!found[parent]?.filled || !(code || isColumn || isAllGone)) return false;
     // A name that the script does not spell out is data, such as the label in a table of properties.
