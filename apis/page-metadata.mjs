@@ -196,9 +196,9 @@ const installAgent = `(({ Map, Set, Promise, URL, Node, Element, HTMLElement, Do
  */
 
 /**
- * When to summarise a page, besides one without rows.
+ * When to summarise a page, besides one whose value lacks something.
  *
- * @typedef {{param?: string, always?: boolean}} SummaryOrder
+ * @typedef {{param?: string, next?: boolean, always?: boolean}} SummaryOrder
  */
 
 /**
@@ -269,17 +269,18 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
    * @returns {Observed}
    */
   function observe(answer, job, lookups) {
-    const { param = "", always } = job.summary;
-    const withText = always || answer.startsWith("empty:") || (answer.length < 2000 && answer.includes("[]"));
+    const { param = "", next = false, always } = job.summary;
+    const hasHole = answer.length < 2000 && (/\\[\\]|:(null|"")/.test(answer) || Object.values(lookups.counts).includes(0));
+    const withText = always || answer.startsWith("empty:") || hasHole;
     /** @type {Element[]} */
     let rows = [];
     for (const list of lookups.lists) if (list.length > rows.length) rows = list;
     return {
       lookups: { ...lookups.counts },
       calls: activity.notes(job.wait),
-      summary: withText || param ? summarize(param, withText) : undefined,
+      summary: withText || param || next ? summarize({ param, next, withText }, (link) => link.checkVisibility({ visibilityProperty: true })) : undefined,
       virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
-      activity: agent.rolesFor?.(lookups, Boolean(job.readsGlobals)),
+      activity: agent.rolesFor?.(lookups, job),
     };
   }
 
@@ -654,8 +655,9 @@ function judgePage(visit, answer) {
    *
    * @param {string} heading
    * @param {boolean} lacking Lets a status count whatever the words after it, so in any language.
+   * @param {boolean} isRecord The script took the heading for a record's.
    */
-  function announcedBy(heading, lacking) {
+  function announcedBy(heading, lacking, isRecord) {
     const words = heading.toLowerCase().replace(/[\\s!.,:|·–—-]+/g, " ").trim();
     const [, number, rest = ""] = /^(?:(?:oops|sorry|error|http) )*([45]\\d\\d)?\\s*(?:error\\b\\s*)?(.*)$/.exec(words) ?? [];
     /** @type {[number, RegExp][]} */
@@ -668,9 +670,11 @@ function judgePage(visit, answer) {
       [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
     ];
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
-    const byNumber = /^\\s*(?:(?:err\\S*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
+    const byNumber = /^\\s*(?:(?:err[^\\s]*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
-    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? 0) : 0;
+    const isGone = words.length < 60 && /\\bnot found\\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\\(404\\)/.test(words);
+    // "Not found" alone over an empty list is how some searches say that they have no hits.
+    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? (isGone && isRecord ? 404 : 0)) : 0;
     // An article about the error, or a search for it, has its words in the address.
     return meant && (rest || number || "").split(" ").every((word) => visit.path.toLowerCase().includes(word)) ? 0 : meant;
   }
@@ -687,7 +691,7 @@ function judgePage(visit, answer) {
     // An app may keep such a heading hidden for the day it fails, so it counts only if the script found little else.
     const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\\s*\\n/)[0]);
     const candidates = [title, ...title.split(/ [-|·–—:] /), lacking || isAnswer ? heading : ""];
-    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking) : 0)).find(Boolean);
+    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0)).find(Boolean);
     return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
 
@@ -733,10 +737,9 @@ function judgePage(visit, answer) {
  */
 
 /**
- * What a task was seen to mean for a template's value. A background one never ends, an ignored one changes
- * other parts of the page, a failing one has failed beside good data, and a needed one changes the value.
+ * What a task was seen to mean for a template's value. Role in runtime/template describes each.
  *
- * @typedef {"background" | "ignored" | "awaited" | "failing" | "needed"} Role
+ * @typedef {"background" | "ignored" | "aside" | "awaited" | "failing" | "needed"} Role
  */
 
 /**
@@ -747,6 +750,7 @@ function judgePage(visit, answer) {
  * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
  * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
  * @property {boolean} [reads] The wait is for the page's data.
+ * @property {boolean} [isSample] The run can afford to see what slow timers do.
  * @property {boolean} [thorough] The data lacks something, so whatever may bring it counts.
  */
 
@@ -815,6 +819,8 @@ function watchActivity(timers, requests, classify) {
       tasks.add(task);
     },
     /** @param {Task} task */
+    isOpen: (task) => task.ended === undefined && tasks.has(task),
+    /** @param {Task} task */
     cancel: (task) => void (task.ended ?? tasks.delete(task)),
     /**
      * @param {any} owner
@@ -850,21 +856,26 @@ function watchActivity(timers, requests, classify) {
    */
   function weigh(task, wait) {
     const [role, age, prompted] = [wait.roles?.[task.key], now() - task.began, task.afterInput && !wait.passive];
-    if (task.previous && !task.previous.grew) return "";
+    // A timer may repeat until something is ready.
+    const mayBeCounting = task.timer && (role === "needed" || (wait.isSample && wait.passive && now() - seen.parsed < SHORT_MS / 2));
+    if (task.previous && !task.previous.grew && !mayBeCounting) return "";
     if (!prompted && (role === "background" || (role === "ignored" && !wait.thorough))) return "";
     if (task.timer) {
       const { delay, isFrame, isInterval } = task.timer;
       // A hidden page draws no frames.
-      if (isFrame ? age > 7 * TWO_FRAMES_MS : delay >= SHORT_MS && role !== "needed" && (isInterval || !wait.thorough)) return "";
+      if (isFrame && age > 7 * TWO_FRAMES_MS) return "";
+      if (delay >= SHORT_MS && role !== "needed" && (isInterval || !(wait.thorough || (wait.isSample && wait.passive)))) return "";
       return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
     }
     const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
     if (!heeded || endless) return "";
     if (task.ended !== undefined) return "page";
-    const { own, incidental } = classify(method, url, { host: location.hostname, domain: wait.domain });
+    const { own, incidental, polls } = classify(method, url, { host: location.hostname, domain: wait.domain });
     // An old request from before the first input is most likely a long poll.
     const isCurrent = prompted || wait.passive || seen.lastInput === 0;
-    if (role === "needed" || (own && (wait.thorough || (isCurrent && !incidental)))) return "site";
+    // What a click reads is data even under a tracker's name, as for a parcel.
+    const mayBeData = prompted ? !incidental || (method === "GET" && !polls) : !incidental && role !== "aside";
+    if (role === "needed" || (own && (wait.thorough || (isCurrent && mayBeData)))) return "site";
     return age < SHORT_MS || (!incidental && (prompted || wait.thorough)) ? "page" : "";
   }
 
@@ -930,12 +941,13 @@ function watchActivity(timers, requests, classify) {
      * @returns {CallNote[]}
      */
     notes: (wait) =>
-      calls
-        .map((task) => {
-          const { method, url, heeded, problem, unhandled, failed, byScript } = /** @type {Call} */ (task.call);
-          return { method, url, heeded, problem, unhandled, byScript: byScript && failed, pending: task.ended === undefined && weigh(task, wait) === "site" };
-        })
-        .filter(({ heeded, problem, unhandled, byScript, pending }) => !heeded || problem || unhandled || byScript || pending),
+      calls.flatMap((task) => {
+        const { method, url, heeded, problem, unhandled, failed, byScript, refusal } = /** @type {Call} */ (task.call);
+        const pending = task.ended === undefined && weigh(task, wait) === "site";
+        const grew = task.afterInput && task.effect.grew;
+        const isNotable = !heeded || problem || unhandled || refusal || pending || grew || (byScript && failed);
+        return isNotable ? [{ method, url, heeded, problem, unhandled, byScript, refusal, pending, grew }] : [];
+      }),
   };
 }
 )(/**
@@ -976,7 +988,8 @@ function watchTimers(tracker) {
       const timer = { delay, size, round, isFrame: family !== "timer", isInterval: start === "setInterval", isInline: script?.hasAttribute("src") === false };
       const key = \`\${family} \${delay} \${size}\`;
       // A clock that aims at the next full second has another delay each time.
-      let task = tracker.begin({ key, timer, previous: (tracker.repeated(key) ?? (round > 2 ? cause : undefined))?.effect });
+      const repeated = tracker.repeated(key) ?? (round > 2 ? cause : undefined);
+      let task = tracker.begin({ key, timer, previous: cause?.call?.isDeferred ? undefined : repeated?.effect });
 
       function fire() {
         tracker.end(task);
@@ -1016,8 +1029,10 @@ function watchTimers(tracker) {
  * @property {number} round How many quick requests of its kind led up to it.
  * @property {boolean} [endless] The reply is a stream of events.
  * @property {boolean} [failed]
+ * @property {boolean} [isDeferred] The site said to ask again, with status 202.
+ * @property {string} [refusal] The reply, if it is a short object that may be an error.
  * @property {"unreadable" | "aborted"} [problem] What went wrong although the network did its part.
- * @property {boolean} [unhandled] Its failure ended in an error that the page did not catch.
+ * @property {boolean} [unhandled] Its reply led to an error that the page did not catch.
  */
 
 /**
@@ -1029,6 +1044,7 @@ function watchTimers(tracker) {
  */
 function watchRequests(tracker, keyOf) {
   const [MAX_KEPT, MAX_ROUNDS, QUICK_MS] = [300, 50, 1000];
+  const { stringify } = JSON;
   /** @type {Task[]} */
   const kept = [];
   /** @type {WeakMap<object, Task & {call: Call}>} The task of a reply's promise, body or reader, or of an XMLHttpRequest. */
@@ -1051,7 +1067,7 @@ function watchRequests(tracker, keyOf) {
       // A retry, or the next part of something that is loaded piece by piece, is no poll.
       const continues = withoutTime(before.call) !== withoutTime(call) && Number(before.ended) - before.began < QUICK_MS;
       call.round = before.call.round + 1;
-      if ((before.call.failed || continues) && call.round < MAX_ROUNDS) previous = undefined;
+      if ((before.call.failed || before.call.isDeferred || continues) && call.round < MAX_ROUNDS) previous = undefined;
     }
     const task = /** @type {Task & {call: Call}} */ (tracker.begin({ key, call, previous }));
     if (kept.push(task) > MAX_KEPT) kept.shift();
@@ -1078,6 +1094,23 @@ function watchRequests(tracker, keyOf) {
   }
 
   /**
+   * @param {Call} call
+   * @param {any} body As the page got it.
+   */
+  function noteRefusal(call, body) {
+    const hasSigns = typeof body === "string" ? body.length < 1000 && body[0] === "{" : body?.ok === false || body?.success === false || body?.error || body?.errors;
+    if (!hasSigns || body instanceof Response) return;
+    const text = typeof body === "string" ? body : stringify(body);
+    if (text.length < 1000 && /false|error/.test(text)) call.refusal = text;
+  }
+
+  /**
+   * @param {Call} call
+   * @param {number} status
+   */
+  const noteStatus = (call, status) => Object.assign(call, { failed: status === 0 || status >= 400, isDeferred: status === 202 });
+
+  /**
    * Keeps a task open until a promise settles.
    *
    * @param {Task & {call: Call}} task
@@ -1086,7 +1119,11 @@ function watchRequests(tracker, keyOf) {
   function hold(task, promise) {
     tracker.resume(task);
     return promise.then(
-      (value) => (tracker.end(task), value),
+      (value) => {
+        noteRefusal(task.call, value);
+        tracker.end(task);
+        return value;
+      },
       (error) => {
         task.call.failed = true;
         if (error?.name !== "TypeError") task.call.problem = error?.name === "SyntaxError" ? "unreadable" : "aborted";
@@ -1100,7 +1137,8 @@ function watchRequests(tracker, keyOf) {
     const [resource, options] = args;
     const task = begin(options?.method ?? resource?.method ?? "GET", resource?.url ?? resource, options?.body, false);
     const noted = send(...args).then((/** @type {Response} */ response) => {
-      Object.assign(task.call, { failed: response.status >= 400, endless: /event-stream/.test(response.headers.get("content-type") ?? "") });
+      // The reply of another site may be opaque, with no status.
+      noteStatus(task.call, response.status || 200).endless = /event-stream/.test(response.headers.get("content-type") ?? "");
       for (const part of [response, response.body]) if (part) taskOf.set(part, task);
       return response;
     });
@@ -1124,19 +1162,30 @@ function watchRequests(tracker, keyOf) {
 
   /** @type {WeakMap<XMLHttpRequest, unknown[]>} */
   const opened = new WeakMap();
+  const listenedTo = new WeakSet();
+  // Some frameworks keep the handlers to themselves, and listen in a way of their own.
+  const { addEventListener } = EventTarget.prototype;
+  const hasHandler = (/** @type {XMLHttpRequest} */ request) =>
+    listenedTo.has(request) || EventTarget.prototype.addEventListener !== addEventListener || Boolean(request.onload ?? request.onloadend ?? request.onreadystatechange);
+  XMLHttpRequest.prototype.addEventListener = function (/** @type {[string, any]} */ ...args) {
+    listenedTo.add(this);
+    EventTarget.prototype.addEventListener.apply(this, args);
+  };
   tracker.wrap(XMLHttpRequest.prototype, "open", (open, args, request) => (opened.set(request, args), open(...args)));
   tracker.wrap(XMLHttpRequest.prototype, "send", (send, args, /** @type {XMLHttpRequest} */ request) => {
     const result = send(...args);
     if (request.readyState === XMLHttpRequest.DONE) return result;
     const [method, address] = opened.get(request) ?? [];
-    const task = begin(method, address, args[0], true);
+    const task = begin(method, address, args[0], false);
+    // A handler may still be set just after the request is sent.
+    queueMicrotask(() => (task.call.heeded = hasHandler(request)));
     const listening = new AbortController();
     // A listener that captures runs before the page's own.
     const on = (/** @type {string} */ type, /** @type {() => unknown} */ listener) =>
-      request.addEventListener(type, listener, { capture: true, signal: listening.signal });
+      addEventListener.call(request, type, listener, { capture: true, signal: listening.signal });
     on("readystatechange", () => {
       if (request.readyState !== XMLHttpRequest.DONE) return;
-      task.call.failed = request.status === 0 || request.status >= 400;
+      noteRefusal(noteStatus(task.call, request.status), /^(text|json|)$/.test(request.responseType) ? request.response : undefined);
       if (request.responseType === "json" && request.status === 200 && request.response === null) task.call.problem = "unreadable";
       tracker.end(task);
     });
@@ -1148,7 +1197,7 @@ function watchRequests(tracker, keyOf) {
   for (const type of ["error", "unhandledrejection"]) {
     window.addEventListener(type, () => {
       const call = tracker.cause()?.call;
-      if (call?.failed) call.unhandled = true;
+      if (call) call.unhandled = true;
     });
   }
   return kept;
@@ -1173,14 +1222,14 @@ function classifyRequest(method, address, site) {
   const registered = /^[\\d.]+$/.test(page) ? page : (/[^.]+\\.((com?|org?|net?|ac|gov?|edu)\\.[a-z]{2}|[^.]+)$/.exec(page)?.[0] ?? page);
   const words = \`\${host.split(".").slice(0, -2).join(" ")} \${path}\`.toLowerCase().split(/[^a-z]+/);
   const names = (/** @type {RegExp} */ pattern) => words.some((word) => pattern.test(word));
+  const polls = names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/);
   return {
     /** The same for the same call on another page. */
     key: \`\${method} \${host}\${path.replace(/[^/]*\\d\\d[^/]*|\\b\\d\\b|[^/]{40,}/g, "*").slice(0, 200)}\`,
     own: host !== "" && [registered, site.domain].some((domain) => domain && \`.\${host}\`.endsWith(\`.\${domain}\`)),
-    /** It is named as a tracker or a long poll. */
-    incidental:
-      names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/) ||
-      names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/),
+    /** It is named as a long poll, or as that or a tracker. */
+    polls,
+    incidental: polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
     /** Its name fits a long poll as well as data. */
     live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
     /** It asks who the visitor is, which a site refuses to one who is not signed in. */
@@ -1249,16 +1298,17 @@ function recordLookups(withText) {
  * @property {string[]} lines The first and the last lines of its text.
  * @property {string[]} marks The ids, classes and kinds of the elements around those lines.
  * @property {number} linked The highest value that a link gives the paging parameter, or -1.
+ * @property {string} [next] The address of a link that says that it leads to the next page.
  */
 
 /**
  * Summarises the current document. It reads only the markup, so that every engine sees the same.
  *
- * @param {string} param The paging parameter, if there is one.
- * @param {boolean} withText
+ * @param {{param?: string, next?: boolean, withText: boolean}} wanted The paging parameter if there is one, and whether to look for a next link.
+ * @param {(link: Element) => boolean} isShown
  * @returns {Summary}
  */
-function summarizePage(param, withText) {
+function summarizePage({ param, next, withText }, isShown = () => true) {
   const [MAX_LINES, MAX_MARKS] = [120, 60];
   const clean = (/** @type {unknown} */ text) => String(text ?? "").replace(/\\s+/g, " ").trim().slice(0, 120);
   const marks = new Set();
@@ -1301,7 +1351,11 @@ function summarizePage(param, withText) {
       linked = Math.max(linked, Number(/=(\\d+)$/.exec(pair ?? "")?.[1] ?? -1));
     }
   }
-  return { title: clean(document.title), heading: clean(document.querySelector("h1")?.textContent), lines, marks: [...marks], linked };
+  const isNext = (/** @type {Element} */ link) => /\\bnext\\b/i.test(link.getAttribute("rel") ?? "") || /^[^\\w]*next( page)?[^\\w]*$/i.test(link.textContent ?? "");
+  const isUsable = (/** @type {Element} */ link) => !link.closest("[hidden], .disabled, [disabled], [aria-disabled=true], [style*=none]") && isShown(link);
+  const links = /** @type {HTMLAnchorElement[]} */ (next ? [...document.querySelectorAll("a[rel][href], a[href*='?'], a[href*=page]")] : []);
+  const onward = links.find((link) => isNext(link) && isUsable(link))?.href;
+  return { next: onward, title: clean(document.title), heading: clean(document.querySelector("h1")?.textContent), lines, marks: [...marks], linked };
 }
 , partial: (/** Makes the tests for a document that holds only a part of what it stands for. */
 function createPartialChecks() {
@@ -1393,7 +1447,7 @@ const judge = (() => {
 /** @typedef {{reason: string, page?: PageEvidence, earlier?: number, nextUrl?: string, step?: number, isList?: boolean}} Ending */
 /** @typedef {{url?: string, input?: string, maxPages?: number}} Control */
 /** @typedef {{values: number, filled: number, examples?: unknown[], isList?: boolean, lack?: "null" | "blank"}} FieldCount */
-/** @typedef {{method: string, url: string, heeded: boolean, problem?: string, unhandled?: boolean, byScript?: boolean, pending?: boolean}} CallNote */
+/** @typedef {Pick<Call, "method" | "url" | "heeded" | "problem" | "unhandled" | "byScript" | "refusal"> & {pending: boolean, grew: boolean}} CallNote */
 
 /**
  * @typedef {object} Observed
@@ -1411,6 +1465,7 @@ const judge = (() => {
  * @property {number} [status]
  * @property {number} [rows]
  * @property {string} [position]
+ * @property {string} [digest]
  * @property {{json?: any, isBlank?: boolean, total?: string, link?: string, lacksCursor?: boolean}} [reply]
  *
  * @typedef {PageFacts & Observed} PageEvidence
@@ -1420,7 +1475,9 @@ const judge = (() => {
  * @typedef {object} Exchange
  * @property {string} method
  * @property {string} url
+ * @property {string} [finalUrl]
  * @property {string} [body]
+ * @property {boolean} [wantsJson]
  * @property {number} [status]
  * @property {string} [error]
  * @property {boolean} [open]
@@ -1458,7 +1515,7 @@ const judge = (() => {
  * for a control run, and is called again with that run's evidence.
  *
  * @param {RunFacts} facts
- * @returns {{ask?: Control, failure?: Finding, warnings?: string[], optional?: string[], lesson?: Knowledge}}
+ * @returns {{ask?: Control, failure?: Finding, warnings?: string[], lesson?: Knowledge}}
  */
 function judgeRun(facts) {
   const { evidence, template } = facts;
@@ -1492,7 +1549,7 @@ function judgeRun(facts) {
     return { failure: { ...failure, message: failure.message + (requests?.aside ?? ""), advice: failure.advice && advice } };
   }
   const lesson = value.lesson();
-  return { warnings, optional: value.optional, lesson: lesson && { ...lesson, ...list?.lesson(), activity: requests?.roles ?? run.pages[0]?.activity } };
+  return { warnings, lesson: lesson && { ...lesson, ...list?.lesson(), activity: requests?.roles ?? run.pages[0]?.activity } };
 }
 
 /**
@@ -1500,8 +1557,8 @@ function judgeRun(facts) {
  *
  * @param {string} [address]
  */
-function placeOf(address = "") {
-  return address.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
+function placeOf(address) {
+  return (address ?? "").replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
 }
 
 /**
@@ -1514,20 +1571,47 @@ function segmentsOf(address) {
 }
 
 /**
- * Refuses a page that the site put in place of one that it no longer has.
+ * Whether a redirect led to a page that a site puts in place of one that it no longer has.
  *
- * @param {{template: Declared, pages?: PageEvidence[]}} run
- * @returns {Finding | undefined}
+ * @param {PageEvidence} [page]
  */
-function judgeAddress({ template, pages: [{ asked, url, reply } = {}] = [] }) {
-  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+function isReplaced({ asked, url } = {}) {
+  if (!asked || !url) return false;
   const withoutLanguage = (/** @type {string[]} */ path) => (/^[a-z]{2}([-_][a-z]{2})?$/.test(path[0]) ? path.slice(1) : path);
   const [from, to] = [asked, url].map((address) => withoutLanguage(segmentsOf(address)));
-  const dropped = from.slice(to.length).join("/");
-  // A list's first page has two addresses, and an application may move its route behind the #.
-  const isAbove = dropped !== "" && to.every((segment, i) => segment === from[i]) && !/^(page|p)?[-/]?[01]$/.test(dropped.replace(/^\d$/, "id"));
-  const isNotice = to.join() !== from.join() && /^(404|not-?found|error|subscribe|paywall|consent|unavailable|maintenance)(\.\w+)?$/.test(to[to.length - 1] ?? "");
-  if (!(isAbove && !url.toLowerCase().includes(from[from.length - 1], url.search(/[?#]|$/))) && !isNotice) return;
+  const [name, rest] = [from[from.length - 1], url.toLowerCase().replace(/^[^?#]*/, "")];
+  if (to.join() === from.join()) return to.length === 0 && /[?&](\w*id|p|product|article|item)=[^&]/i.test(asked) && !rest.includes("=");
+  if (/^(404|not-?found|error|subscribe|paywall|consent|unavailable|maintenance)(\.\w+)?$/.test(to[to.length - 1] ?? "")) return true;
+  // A page may have a shorter address: a list's first page, an id without its slug, or a route that moved behind the # or into the query.
+  const isAlias =
+    /^((page|p)[-/]?[01]|amp|print|latest|current)$/.test(from.slice(to.length).join("/")) ||
+    /^\d\d+$/.test(to[to.length - 1] ?? "") ||
+    rest.split(/[?&]/).some((part) => part.endsWith(`=${name}`) || (part.startsWith("#") && part.endsWith(name)));
+  return to.every((segment, i) => segment === from[i]) && !isAlias;
+}
+
+/**
+ * Refuses a page that is not the one asked for.
+ *
+ * @param {Judging} run
+ * @returns {Finding | undefined}
+ */
+function judgeAddress({ template, known, pages: [page = {}], evidence, control }) {
+  const { asked, url, reply } = page;
+  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+  const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join("/");
+
+  /** A redirect to another section may be the site's custom, which a page that works would show. */
+  function isOfAnotherKind() {
+    const [name, section] = [segmentsOf(asked).pop()?.replace(/\.\w+$/, ""), sectionOf(url)];
+    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name))) return false;
+    if (!known.pages?.length) return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));
+    const usual = known.pages.some((each) => each.url && sectionOf(each.url) === section) ? page : control({ ...known.pages[0], maxPages: 1 })?.pages?.[0];
+    const isRedirectedAlike = sectionOf(usual?.asked) !== sectionOf(usual?.url) && segmentsOf(usual?.url).length === segmentsOf(url).length;
+    return Boolean(usual?.url) && sectionOf(usual?.url) !== section && !isRedirectedAlike;
+  }
+
+  if (!isReplaced(page) && !isOfAnotherKind()) return;
   const advice = "The page may be gone. If that is the page you want, run its URL directly.";
   return { code: "not_verified", message: `${placeOf(asked)} was redirected to ${placeOf(url)}, which is another page.`, advice };
 }
@@ -1541,11 +1625,13 @@ function judgeAddress({ template, pages: [{ asked, url, reply } = {}] = [] }) {
 function refusalIn(json) {
   if (typeof json !== "object" || json === null || Array.isArray(json)) return;
   const isFilled = (/** @type {any} */ value) => Boolean(value) && (typeof value !== "object" || Object.keys(value).length > 0);
-  const isRefused = json.ok === false || json.success === false || /^(error|fail(ed|ure)?)$/i.test(json.status);
+  const isErrorCode = ["code", "status", "statusCode"].some((name) => json[name] >= 400 && json[name] < 600);
   const hasError = ["error", "errors"].some((name) => isFilled(json[name]) && typeof json[name] !== "number");
-  // A record may have a member named error, but it then has more to say.
-  const isAllItSays = Object.keys(json).every((name) => /^(errors?|error_?\w+|code|status\w*|message|detail|data|extensions|\w*id)$/i.test(name) || !isFilled(json[name]));
-  return isRefused || (hasError && isAllItSays) ? wordsOf(json) : undefined;
+  const hasSigns = hasError || isErrorCode || /^(error|fail(ed|ure)?)$/i.test(json.status) || saysRefused(String(json.message ?? json.msg ?? json.detail));
+  // A record may have such a member, as a build that failed does, but it then has more to say.
+  const aboutErrors = /^(errors?|error_?\w+|code|status\w*|message|msg|detail|reason|retry\w*|doc\w*url|data|extensions|\w+id)$/i;
+  const isAllItSays = Object.keys(json).every((name) => aboutErrors.test(name) || !isFilled(json[name]));
+  return json.ok === false || json.success === false || (hasSigns && isAllItSays) ? wordsOf(json) : undefined;
 }
 
 /**
@@ -1558,15 +1644,38 @@ function wordsOf(said) {
   return text.replace(/\s+/g, " ").trim().slice(0, 300);
 }
 
-/** @param {string} text Whether it tells a visitor to come back later. */
+/** @param {string} text Whether it tells a visitor that the site will not serve them now. */
 function saysRefused(text) {
-  return /slow down|too many requests|rate.?limit|try again (later|in )|captcha|access denied|temporarily|went wrong|error occurred|subscribe to (read|see|continue)/i.test(text);
+  const busy = /slow down|too many requests|rate[ -]?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
+  return busy.test(text) || /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(text);
 }
 
 /** @param {string} text Whether it says that there is nothing to show. */
 function saysNone(text) {
-  const english = /\b(no|nothing|none|empty|end of|the end|0 \w+|(n.t|not) (find|found|match))\b/i;
-  return english.test(text) || /\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)|нет |ничего|没有|暂无|ありません|없습니다/i.test(text);
+  const english = /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^[^\w]*no \w+[^\w]*$/i;
+  const other = /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n['’]t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
+  return english.test(text) || other.test(text);
+}
+
+/**
+ * What a page says that another of its site does not.
+ *
+ * @param {Summary | undefined} page
+ * @param {Summary | undefined} usual
+ */
+function linesNewTo(page, usual) {
+  const usualLines = new Set(usual?.lines.map(withoutDigits));
+  return (page?.lines ?? []).filter((line) => /[a-z\u00c0-\u1fff\u3040-\ud7ff]/i.test(line) && !usualLines.has(withoutDigits(line)));
+}
+
+/** @param {string} text */
+function withoutDigits(text) {
+  return text.replace(/\d+/g, "");
+}
+
+/** @param {string} name Whether a list of that name is what its reply or record is about. */
+function isMainName(name) {
+  return /^(|items|results|rows|products|entries|records|data|list|hits|edges|nodes)$/i.test(name);
 }
 
 /**
@@ -1580,10 +1689,11 @@ function membersIn(json, depth = 4) {
   return Object.entries(json).flatMap((member) => [member, ...membersIn(member[1], depth - 1)]);
 }
 
-/** @param {any} json Whether a JSON reply has lists, and all of them are empty. */
+/** @param {any} json Whether a JSON reply has its list, and that is empty. */
 function holdsEmptyList(json) {
   const lists = [["", json], ...membersIn(json)].filter(([name, value]) => Array.isArray(value) && !/^(errors?|warnings?)$/.test(name));
-  return lists.length > 0 && lists.every(([, list]) => list.length === 0) && refusalIn(json) === undefined;
+  const main = lists.filter(([name]) => isMainName(name));
+  return lists.length > 0 && (main.length > 0 ? main : lists).every(([, list]) => list.length === 0) && refusalIn(json) === undefined;
 }
 
 /**
@@ -1600,8 +1710,8 @@ function judgeReply({ template, pages, evidence }) {
       return { code: "not_verified", message: `${placeOf(url)} answered with GraphQL errors: ${wordsOf(json.errors)}.`, advice };
     }
     const refusal = refusalIn(json);
-    // Without a reason or a hole it may be the answer to a question, as in a health check.
-    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|reason/i.test(name)));
+    // "ok": false without a reason or a hole may be the answer to a question, as in a health check.
+    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|msg|reason|detail/i.test(name)));
     if (isExplained && !template.outputSchema) {
       const advice = "If that reply is the data, describe it in an outputSchema.";
       return { code: "not_verified", message: `${placeOf(url)} answered with an error in place of data: ${refusal}.`, advice };
@@ -1616,16 +1726,17 @@ function judgeReply({ template, pages, evidence }) {
  */
 function examineValue({ template, known, purpose, input, evidence, pages, warnings, control }) {
   const RESCAN = "The site may have changed: run `apimemcp rescan`, or call rescan_site.";
-  const MAIN_LIST = /^(items|results|rows|products|entries|records|data|list|hits)$/i;
   const [page = {}, fields = {}, code = ""] = [pages[0], evidence.fields, template.code];
   const paths = Object.keys(fields);
   const isRow = (/** @type {string} */ path) => path.includes("[]");
-  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (path === "" || MAIN_LIST.test(path));
+  const isAboutList = (/** @type {string} */ path) => /^(|title|heading|query|url|page|total|count|category)$/.test(path);
+  const isMainList = (/** @type {string} */ path) => fields[path]?.isList && (isMainName(path) || paths.every((other) => other === path || isAboutList(other)));
   // The page's own code also looks elements up while a script waits.
   const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
   const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
   const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
-  const isPlaceholder = (/** @type {unknown} */ value) => /^\W*(loading|please wait)\b[\w ]{0,20}(\.{2,}|…)?\W*$/i.test(String(value)) && !/^loading [\w ]+$/i.test(String(value));
+  const isPlaceholder = (/** @type {unknown} */ value) =>
+    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(String(value));
   const given = [page.url, page.asked, input].join(" ");
 
   /** Whether a value is what a script or a page puts where it has none. */
@@ -1645,14 +1756,17 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
   // Every page has a title, even one that has nothing else.
   const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
-  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && (holes.length > 0 || isMadeUp || hasPlaceholder)));
+  const isOnlyZero = holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
+  const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && !isOnlyZero && (holes.length > 0 || isMadeUp || hasPlaceholder)));
   const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
 
   /** Whether a run lacks a field that the template is known to fill. */
   function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
     const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
-    // An API answers for its own nulls, unless a whole column has gone.
-    if (!found[parent]?.filled || (!code && !(/^[^[]*\[\]$/.test(parent) && found[parent].values > 1))) return false;
+    // An API answers for its own nulls, unless a whole column has gone, or everything.
+    const isColumn = /^[^[]*\[\]$/.test(parent) && (found[parent]?.values > 1 || !found[path]);
+    const isAllGone = parent === "" && name !== "" && !known.filled?.some((other) => other !== "" && found[other]);
+    if (!found[parent]?.filled || !(code || isColumn || isAllGone)) return false;
     // A name that the script does not spell out is data, such as the label in a table of properties.
     if (!found[path]) return !code || (name !== "" && code.includes(name));
     const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
@@ -1684,7 +1798,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     for (const candidate of known.pages ?? []) {
       const answer = control({ ...candidate, maxPages: 1 });
       const where = placeOf(answer?.pages?.[0]?.asked);
-      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || (where !== "" && judgeAddress({ template, pages: answer.pages }))) continue;
+      if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || isReplaced(answer.pages?.[0])) continue;
       if (!answer.failure && stillWorks(answer)) return { working: answer };
       broken ??= `${where || "The page"}, where the template worked before, ${answer.failure ? `now fails with ${answer.failure.code}` : "has lost it too"}.`;
     }
@@ -1698,9 +1812,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   function judgeEmpty(/** @type {boolean} */ isAnswered) {
     const found = code ? "The script found nothing on the page" : "The reply holds no data";
     const cure = "If nothing is a valid answer, set allowEmpty, or give the template a sample that has data.";
-    const said = page.summary?.lines.length && page.summary.lines.length < 8 ? page.summary.lines.join(" ") : "";
     if (hasPlaceholder) return refuse("The page was still showing a placeholder instead of its data.", "If it is only slow, set a readySelector.");
-    if (saysRefused(said) && !saysNone(said)) return { code: "not_verified", message: `${found}, which says: ${wordsOf(said)}.`, advice: "Try again later." };
+    if (refusalOnPage()) return { code: "not_verified", message: `${found}, which says: ${refusalOnPage()}.`, advice: "Try again later." };
     // A write need not have anything to tell.
     if (template.allowEmpty || isAnswered || holdsEmptyList(page.reply?.json) || (template.mayWrite && !isList && paths.length < 2)) return;
     const hasHollowRows = paths.some((path) => path.endsWith("[]"));
@@ -1712,43 +1825,65 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     const { working, broken } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
     if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
     if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
-    if (resembles(page.summary, working.pages?.[0].summary)) return;
-    return refuse(`${found}, which has nothing in common with those on which the template works${said ? `. It says: ${wordsOf(said)}` : ""}.`, cure);
+    const usual = working.pages?.[0].summary;
+    const counted = page.summary?.lines.find((line) => /^(we found |found |showing )?[1-9][\d,.]* (results|matches|hits)\b(?! per)/i.test(line));
+    const said = refusalOnPage(usual) || counted;
+    if (said) return refuse(`${found}, which says: ${said}.`, cure);
+    return resembles(page.summary, usual) ? undefined : refuse(`${found}, which has nothing in common with those on which the template works.`, cure);
   }
 
-  /** @type {string[]} */
-  const optional = [];
+  /** The words with which a page that has little to say refuses us, or "". What the usual page says too does not count. */
+  function refusalOnPage(/** @type {Summary | undefined} */ usual = undefined) {
+    const lines = linesNewTo(page.summary, usual);
+    const text = lines.length < 8 ? lines.join(" ") : "";
+    return saysRefused(text) && !saysNone(text) ? wordsOf(text) : "";
+  }
+
+  /** Whether a record's page lacks all that the usual one has around its fields. */
+  function isForeign(/** @type {Summary | undefined} */ usual) {
+    const { summary } = page;
+    if (!summary || !usual) return false;
+    const frame = usual.marks.filter((mark) => !mark.split(" ").some((name) => code.includes(name)));
+    if (frame.length > 0) return !frame.some((mark) => summary.marks.includes(mark));
+    return !usual.title.includes(usual.heading) && !resembles({ ...summary, lines: [] }, usual);
+  }
 
   /** @returns {Finding | undefined} */
   function judgeLost() {
     const names = `${lost.slice(0, 5).join(", ")} ${lost.length > 1 ? "are" : "is"} empty${lost.some(isRow) ? " in every row" : ""}`;
     const message = `${names}, though the template has always found ${lost.length > 1 ? "them" : "it"}.`;
     const cure = "If the data is right, register the template again, or admit the empty value in its outputSchema.";
-    const excused = template.allowEmpty || lost.every(isAdmitted);
-    if (lost.length > 1 && telling.length < 2 && !isList && !excused) return refuse(`${message} The page gave almost nothing.`, cure);
     const { working, broken } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
     if (broken) return refuse(`${message} ${broken}`, cure);
     // A template that may write has no control page, and one record is too little to fail it on.
-    if (!working) return excused || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
-    const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join();
-    if (page.asked && ![page.asked, working.pages?.[0].url].map(sectionOf).includes(sectionOf(page.url))) {
-      return refuse(`${message} ${placeOf(page.asked)} was redirected to ${placeOf(page.url)}, which is another kind of page.`, cure);
-    }
-    optional.push(...lost.filter((path) => !isRow(path)));
+    if (!working) return template.allowEmpty || lost.every(isAdmitted) || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
+    if (isList || telling.length > 1) return;
+    // One field is all that is left, and an error page has a heading too.
+    const [{ summary }, usual] = [page, working.pages?.[0].summary];
+    if (refusalOnPage(usual)) return refuse(`${message} The page says: ${refusalOnPage(usual)}.`, cure);
+    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !(summary?.heading && summary.title.includes(summary.heading));
+    return isForeign(usual) || (isBare && !lost.every(isAdmitted)) || !code ? refuse(`${message} The page gave almost nothing.`, cure) : undefined;
   }
 
-  /** With nothing known, a column without any value and a selector without any match are enough of a doubt. */
+  /** With nothing known, a column without any value is enough of a doubt. So is one of defaults, or one left out, whose selector matched nothing. */
   function judgeColumns() {
-    const columns = holes.filter((path) => /^[^[]*\[\]\.[\w$]+$/.test(path) && fields[path].values > 1 && !fields[path].isList && !isAdmitted(path));
-    if (columns.length === 0 || missed.length === 0 || template.allowEmpty) return;
-    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row, and nothing matched ${JSON.stringify(missed[0])}.`;
-    if (purpose === "sample") warnings.push(message);
+    const rows = paths.find((path) => /^[^[]*\[\]$/.test(path) && fields[path].values > 1 && !fields[path].examples && !fields[path].isList);
+    if (!code || template.allowEmpty) return;
+    if (!rows) return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
+    const nameBefore = (/** @type {string} */ selector) => /([\w$]+)\s*:[^:,;{}\n]*$/.exec(code.slice(0, code.indexOf(selector)))?.[1];
+    const isUnfilled = (/** @type {FieldCount | undefined} */ field) => !field || (typeof field.examples?.[0] !== "boolean" && hasStandIns(field));
+    const unmatched = missed.flatMap((selector) => nameBefore(selector) ?? []).filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
+    const empty = holes.filter((path) => path.startsWith(`${rows}.`) && !/[.[]/.test(path.slice(rows.length + 1)) && !fields[path].isList);
+    const columns = [...new Set([...empty, ...unmatched.map((name) => `${rows}.${name}`)])].filter((path) => !isAdmitted(path));
+    if (columns.length === 0) return;
+    const message = `${columns.slice(0, 5).join(", ")} came out empty in every row${missed.length > 0 ? `, and nothing matched ${JSON.stringify(missed[0])}` : ""}.`;
+    // A table may well have a column that is blank.
+    if (purpose === "sample" || (missed.length === 0 && columns.every((path) => fields[path].lack === "blank"))) warnings.push(message);
     else return refuse(message, "If the data is right, register the template with this page as a sample, or set allowEmpty.");
   }
 
   return {
     isLacking: isEmpty || hasPlaceholder || evidence.failure?.code === "script_error",
-    optional,
 
     /**
      * @param {boolean} isAnswered The site answered the last action with an empty list.
@@ -1805,14 +1940,14 @@ function classifyRequest(method, address, site) {
   const registered = /^[\d.]+$/.test(page) ? page : (/[^.]+\.((com?|org?|net?|ac|gov?|edu)\.[a-z]{2}|[^.]+)$/.exec(page)?.[0] ?? page);
   const words = `${host.split(".").slice(0, -2).join(" ")} ${path}`.toLowerCase().split(/[^a-z]+/);
   const names = (/** @type {RegExp} */ pattern) => words.some((word) => pattern.test(word));
+  const polls = names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/);
   return {
     /** The same for the same call on another page. */
     key: `${method} ${host}${path.replace(/[^/]*\d\d[^/]*|\b\d\b|[^/]{40,}/g, "*").slice(0, 200)}`,
     own: host !== "" && [registered, site.domain].some((domain) => domain && `.${host}`.endsWith(`.${domain}`)),
-    /** It is named as a tracker or a long poll. */
-    incidental:
-      names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/) ||
-      names(/^((long)?poll(ing)?|cometd?|sse|eventsource|socket|sockjs|signalr|ping|heartbeat|keepalive)$/),
+    /** It is named as a long poll, or as that or a tracker. */
+    polls,
+    incidental: polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
     /** Its name fits a long poll as well as data. */
     live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
     /** It asks who the visitor is, which a site refuses to one who is not signed in. */
@@ -1834,18 +1969,22 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
   const notes = new Map([...pages, evidence.ending?.page].flatMap((page) => page?.calls ?? []).map((note) => [`${note.method} ${note.url}`, note]));
   const isStrict = purpose === "run" || purpose === "requests";
   const studied = pages[0]?.activity;
+  const neededKeys = Object.keys(known.activity ?? {}).filter((key) => known.activity?.[key] === "needed");
   const site = { host: /\/\/(?:[^/@]*@)?(\[.*?\]|[^/:?#]*)/.exec(pages[0]?.url || pages[0]?.asked || "")?.[1] ?? "", domain: template.domainPattern };
   const requests = (evidence.requests ?? []).map((exchange) => {
     const { method, url, action = 0, atLoad } = exchange;
     const writes = Boolean(template.mayWrite) && !atLoad && !/^(GET|HEAD|OPTIONS)$/.test(method);
     const request = { heeded: true, ...notes.get(`${method} ${url}`), ...exchange, ...classifyRequest(method, url, site), action, writes };
-    const role = studied?.[request.key] === "needed" ? "needed" : known.activity?.[request.key];
-    return { ...request, role, isLast: !atLoad && action >= steps.length };
+    // A slug in its path makes another key on another page.
+    const isLike = (/** @type {string} */ key) => key.split("/").filter((part, i, all) => part !== request.key.split("/")[i] && all.length > 3).length === 1;
+    const role = known.activity?.[request.key] ?? (neededKeys.some((key) => key.split("/").length === request.key.split("/").length && isLike(key)) ? "needed" : undefined);
+    return { ...request, role: studied?.[request.key] === "needed" ? "needed" : role, isLast: !atLoad && action >= steps.length };
   });
   /** @typedef {(typeof requests)[number]} Request */
 
   /** @returns {Finding | undefined} */
-  function troubleOf(/** @type {Request} */ { method, url, status = 0, error, open, pending, problem, said, writes, isLast, isScript }) {
+  function troubleOf(/** @type {Request} */ request) {
+    const { method, url, finalUrl, status = 0, error, open, pending, problem, said, writes, isLast, isScript } = request;
     const named = `The page's request ${method} ${placeOf(url)}`;
     const unknown = "It may have taken effect; check before running it again.";
     if (status >= 400) {
@@ -1857,16 +1996,34 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
       const message = `${named} ${error ? `failed with ${error}` : "was given up by the page"}.`;
       return writes ? { code: "outcome_unknown", message, advice: unknown } : { code: "network_error", message, advice: "Try again later." };
     }
-    if (writes || isScript ? open && !status : pending) {
+    if (writes || isScript ? open && !status : pending || (status === 202 && isLast && request.heeded)) {
       const advice = "Raise the timeout if it is only slow. If it never ends, as a long poll does, register the template with this page as a sample.";
       return { code: writes ? "outcome_unknown" : "timeout", message: `${named} was not answered in time.`, advice: writes ? unknown : advice };
     }
-    const isShortRefusal = typeof said === "string" && said.length < 2000 && !writes && saysRefused(wordsOf(said));
-    const refusal = isLast || writes ? (refusalIn(said) ?? (isShortRefusal ? wordsOf(said) : undefined)) : undefined;
+    const mayEndSignedOut = /(log|sign)[-_]?(out|off|up|in|on)|regist|password|session/i.test(placeOf(url)) || template.allowStatus?.includes(401);
+    if (isLast && !mayEndSignedOut && /\b(log|sign)[-_]?in\b/i.test(placeOf(finalUrl))) {
+      return { code: "login_required", message: `${named} was redirected to a sign-in form at ${placeOf(finalUrl)}.`, status: 401 };
+    }
+    const what = faultInReply(request);
+    return what ? { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." } : undefined;
+  }
+
+  /** What is wrong with a reply whose status was good, if anything. */
+  function faultInReply(/** @type {Request} */ request) {
+    const { url, finalUrl, status, problem, said, writes, isLast, atLoad } = request;
+    const isText = typeof said === "string";
+    const early = atLoad && request.refusal && !/"data":\s*\{/.test(request.refusal) ? parseOrKeep(request.refusal) : undefined;
+    const isShortRefusal = isText && said.length < 2000 && !writes && !request.grew && saysRefused(wordsOf(said));
+    const refusal = isLast || writes ? (refusalIn(said) ?? (isShortRefusal ? wordsOf(said) : undefined)) : refusalIn(early);
+    if (refusal) return `an error: ${refusal}`;
     // A page may try to read the empty reply to a write, which took place all the same.
-    if (!refusal && (problem !== "unreadable" || writes || status === 204)) return;
-    const what = refusal ? `an error: ${refusal}` : `something that the page could not read${said ? `: ${wordsOf(said)}` : ""}`;
-    return { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." };
+    if (writes || status === 204) return;
+    const wasJson = request.wantsJson || requests.some((other) => other.key === request.key && typeof other.said === "object");
+    const isMisplaced = isText && isLast && (request.unhandled || (!request.grew && (wasJson || segmentsOf(finalUrl ?? url).join() !== segmentsOf(url).join())));
+    if (problem === "unreadable" || isMisplaced) return `something that the page could not read${said ? `: ${wordsOf(said)}` : ""}`;
+    const members = request.action > steps.length && isLast ? membersIn(said) : [];
+    const lacksList = members.some(([name, value]) => value === null && isMainName(name)) && !members.some(([, value]) => Array.isArray(value));
+    return lacksList ? `no list: ${wordsOf(said)}` : undefined;
   }
 
   const troubles = new Map(requests.map((request) => [request, request.own || request.role === "needed" ? troubleOf(request) : undefined]));
@@ -1875,9 +2032,11 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
   /** A retry makes up for a failure, and so does a newer search, as when each key that is typed sends one. */
   function isMadeUpFor(/** @type {Request} */ request) {
     const isSearch = !request.writes && !request.atLoad && request.action <= steps.length;
+    const operationOf = (/** @type {Request} */ { body = "" }) => /"operationName":\s*"(\w+)"|\bquery (\w+)|"query":\s*"\{\s*(\w+)/.exec(body)?.slice(1).join("");
     return good.some((later) => {
       const isSame = later.url === request.url && later.body === request.body;
-      return later.key === request.key && requests.indexOf(later) > requests.indexOf(request) && (isSame || isSearch || request.problem === "aborted");
+      const isNewer = later.key === request.key && operationOf(later) === operationOf(request) && requests.indexOf(later) > requests.indexOf(request);
+      return isNewer && (isSame || isSearch || request.problem === "aborted");
     });
   }
 
@@ -1885,13 +2044,17 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
   function servedAction(/** @type {Request} */ request, /** @type {Finding} */ { status = 0, code }) {
     const others = good.filter((other) => other.action === request.action && !other.atLoad);
     const ranBefore = requests.some((other) => other.atLoad && other.key === request.key && troubles.get(other));
-    if (ranBefore || (request.incidental && (!request.heeded || others.length > 0 || (!request.writes && !isLacking)))) return false;
+    const isOnlyRead = request.isLast && request.method === "GET" && !request.polls;
+    if (ranBefore || (request.incidental && (!request.heeded || others.length > 0 || !(request.writes || isOnlyRead || isLacking)))) return false;
+    // The author of a sample accepts a failure beside the request that was seen to bring the data.
+    if (purpose === "sample" && request.role !== "needed" && !isLacking && others.some(({ role }) => role === "needed")) return false;
     const isBusy = status === 429 || status >= 500 || code !== "http_error";
-    // What is sent while a field is being filled in checks or completes it.
-    if (!request.isLast && /^(fill|type|clear|hover|scroll)$/.test(steps[request.action - 1]) && !(request.writes && isBusy)) return false;
+    // What is sent while a field is being filled in only checks or completes it, if a later step sends something of its own.
+    const isOvertaken = request.elsewhere || requests.some((other) => other.action > request.action && (other.atLoad || good.includes(other)));
+    if (isOvertaken && /^(fill|type|clear|hover|scroll)$/.test(steps[request.action - 1]) && !(request.writes && isBusy)) return false;
     if (request.writes) return request.heeded || !others.some(({ writes }) => writes);
     if (!request.heeded || (request.elsewhere && !request.isLast) || request.role === "failing") return false;
-    if (!template.code) return request.isLast && !others.some(({ writes }) => writes) && status !== 404;
+    if (!template.code) return request.isLast && (status === 404 ? others.length === 0 : !others.some(({ writes }) => writes));
     // Some sites say that there is no further page with an error.
     if (request.action > steps.length) return isBusy || status === 403 || !(listHasEnded || status === 404 || status === 416);
     if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403))) return request.isLast && others.length === 0 && !evidence.empty;
@@ -1904,11 +2067,11 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (elsewhere || !heeded || !template.code) return false;
     if (role === "needed") return true;
     if (role === "background" || role === "failing") return false;
-    const isAnswer = status === 404 || status === 410 || (request.personal && (status === 401 || status === 403)) || /BLOCKED_BY_CLIENT/.test(request.error ?? "");
+    const isAnswer = status === 404 || status === 410 || (request.personal && status < 404 && code !== "timeout" && !request.error) || /BLOCKED_BY_CLIENT/.test(request.error ?? "");
     if (isAnswer || request.problem === "aborted") return false;
     if (isLacking) return !request.incidental || code === "timeout";
     const wasActedOn = requests.some((other) => !other.atLoad && other.action > request.action && other.action <= steps.length);
-    if (role === "ignored" || (isScript && known.activity?.load === "ignored") || request.incidental || wasActedOn) return false;
+    if (role === "ignored" || role === "aside" || (isScript && known.activity?.load === "ignored") || request.incidental || wasActedOn) return false;
     // A template that may write has no samples to show that a request never ends.
     if (code === "timeout") return isStrict && !request.live && !template.mayWrite;
     // The author who sees a sample's data accepts it, unless the failure stopped the page's code.
@@ -1923,17 +2086,30 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (request.byScript && request.heeded && (request.error || request.problem) && !isLacking) continue;
     if ((request.atLoad ? servedPage : servedAction)(request, trouble)) {
       const turn = template.paginate && pages.length > 0 && request.action > steps.length ? `Page ${pages.length + 1}: ` : "";
-      return { failure: { ...trouble, message: turn + trouble.message }, aside, saysNone: false };
+      const isExcusable = request.atLoad && purpose === "run" && !isLacking && request.role !== "needed" && trouble.code !== "timeout" && !template.mayWrite;
+      const cure = isExcusable ? " If the data does not depend on it, register the template with this page as a sample." : "";
+      return { failure: { ...trouble, message: turn + trouble.message + cure }, aside, saysNone: false };
     }
     if (!request.heeded || request.incidental || request.elsewhere) continue;
     aside ||= ` ${trouble.message}`;
     if (request.isScript && trouble.status === 404) continue;
-    if (roles && request.isScript) roles[request.key] = "failing";
-    const isExpected = request.role !== undefined || request.personal || request.action > steps.length;
-    if (!isExpected && warnings.length < 3) warnings.push(`${trouble.message} The data does not seem to depend on it.`);
+    if (roles && (request.isScript || !request.atLoad)) roles[request.key] = "failing";
+    // A failure that a sample excused may yet be why data is missing, so it is named every time.
+    const isStillSuspect = request.role === "failing" && trouble.status !== 404 && request.method === "GET";
+    const isExpected = (request.role !== undefined && !isStillSuspect) || request.personal || request.action > steps.length;
+    if (!isExpected && warnings.length < 3) warnings.push(`${trouble.message} Anything that it would have brought is missing.`);
   }
   const answers = good.filter(({ isLast, said }) => isLast && said !== undefined);
   return { aside, roles, saysNone: answers.length > 0 && answers.every(({ said }) => holdsEmptyList(said)) };
+}
+
+/** @param {string} text */
+function parseOrKeep(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }
 
 /**
@@ -1948,9 +2124,9 @@ function examineList(run, ending) {
   const [first, last, after = {}] = [pages[0], pages[pages.length - 1], ending.page];
   const rows = pages.reduce((sum, page) => sum + Number(page.rows), 0);
   const stated = statedLength(run);
-  // A script that leaves rows out makes their number say nothing.
+  // A script that leaves out more than a header or so makes their number say nothing.
   const counts = Object.values(first.lookups ?? {});
-  const hasAllRows = !counts.some((count) => count > Number(first.rows)) || (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
+  const hasAllRows = !counts.some((count) => count > Number(first.rows) + Math.min(2, Number(first.rows) - 1)) || (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
   const usualRows = pages.length > 1 ? pages[pages.length - 2].rows : known.pageSize;
   const isShort = hasAllRows && Number(last.rows) < Number(usualRows);
   const isComplete = (hasAllRows && rows >= Number(stated.rows)) || pages.length >= Number(stated.pages) || stated.hasMore === false;
@@ -1958,35 +2134,44 @@ function examineList(run, ending) {
   const [linked, position] = [last.summary?.linked ?? -1, Number(after.position)];
   const hasEnded = isShort || isComplete || (linked >= 0 && linked < position && !pages.some((page) => Number(page.summary?.linked) >= position));
 
-  const digitless = (/** @type {string} */ text) => text.replace(/\d+/g, "");
-  const usualLines = new Set(first.summary?.lines.map(digitless));
-  const news = (after.summary?.lines ?? []).filter((line) => /[a-z\u00c0-\u1fff\u3040-\ud7ff]/i.test(line) && !usualLines.has(digitless(line)) && !/^\W*(prev(ious)?|back|first|newer)( page)?\W*$/i.test(line)).join(" ");
+  const news = linesNewTo(after.summary, first.summary).filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line)).join(" ");
   const isBlank = after.reply?.isBlank || (after.summary?.lines.length === 0 && after.summary.marks.length === 0 && !after.summary.title);
-  const isMoved = after.url && after.asked && ![after.asked, first.url].some((address) => segmentsOf(address).join() === segmentsOf(after.url).join());
+  const pathOf = (/** @type {string | undefined} */ address) => segmentsOf(address).join("/");
+  const hasLeft = (/** @type {PageEvidence} */ { asked, url }) => Boolean(asked && url) && ![asked, first.url].map(pathOf).includes(pathOf(url));
+  const isMoved = hasLeft(after);
+  const isClamped = ending.reason === "repeat" && ending.earlier === pages.length;
+
   /** How the list ended, in a form that another run of the template can be compared with. */
-  const end =
-    ending.reason === "repeat" ? `repeats page ${ending.earlier === 1 ? "one" : "before"}`
-    : ending.reason !== "empty" ? ending.reason
-    : isMoved ? `redirects to ${segmentsOf(after.url).join("/")}`
-    : isBlank ? "blank"
-    : after.reply?.json !== undefined ? `json ${ending.isList ? "list" : refusalIn(after.reply.json) ? "error" : "null"}`
-    : `says ${digitless(news).slice(0, 80)}`;
+  function describeEnd() {
+    if (ending.reason === "repeat") return isClamped ? "repeats its last page" : "starts again";
+    if (ending.reason !== "empty") return ending.reason;
+    if (isMoved || isBlank) return isMoved ? `redirects to ${pathOf(after.url)}` : "blank";
+    if (after.reply?.json !== undefined) return `json ${refusalIn(after.reply.json) ? "error" : ending.isList ? "list" : "null"}`;
+    return saysNone(news.slice(0, 300)) ? "says none" : `says ${withoutDigits(news).slice(0, 80)}`;
+  }
+  const UNCOUNTED = "short of its total";
+  const end = describeEnd();
   const isUsualEnd = known.ends?.includes(end);
+  const endsOtherwise = !isUsualEnd && known.ends?.some((usual) => usual !== "last" && usual !== UNCOUNTED);
 
   /** @returns {Finding} */
   function refuse(/** @type {string} */ why, advice = "Check the paginate setting, or try again later.") {
-    return { code: "not_verified", message: `The list may be incomplete: paging stopped after ${rows} rows on ${pages.length} ${pages.length > 1 ? "pages" : "page"}, ${why}.`, advice };
+    return { code: "not_verified", message: `The list may be incomplete: paging stopped after row ${rows}, on page ${pages.length}, ${why}.`, advice };
   }
   const following = `page ${pages.length + 1}`;
   const hasRows = (/** @type {Evidence | undefined} */ answer) => Boolean(answer?.pages?.[0]?.rows);
 
-  /** The first page had no way on. That is in doubt if it was as full as those that have one. */
-  function judgeSinglePage() {
-    const names = membersIn(first.reply?.json).filter(([name, value]) => /next|cursor|after|token|continu|marker/i.test(name) && value && typeof value !== "object");
-    if (first.reply?.lacksCursor && (names.length > 0 || /rel="?next/.test(first.reply.link ?? ""))) {
-      return refuse(`since the reply has nothing at ${cursor}, though it has ${names[0]?.[0] ?? "a Link header"}`, "Correct paginate.cursor.");
+  /** The last page had no way on that the template knows. */
+  function judgeLastPage() {
+    const isCursor = (/** @type {[string, unknown]} */ [name, value]) => /next|cursor|after|continu|marker|more|page_?token/i.test(name) && value && typeof value !== "object";
+    const other = membersIn(last.reply?.json).find(isCursor)?.[0] ?? (/rel="?next/.test(last.reply?.link ?? "") && "a Link header");
+    // Pages come in round sizes, and a list that only has one rarely does.
+    const seemsFull = pages.length === 1 && !known.pageSize && rows >= 10 && (rows % 5 === 0 || rows % 12 === 0);
+    if (last.reply?.lacksCursor && (other || seemsFull)) {
+      return refuse(`since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`, "Correct paginate.cursor, or give the template a sample with more pages.");
     }
-    if (!known.pageSize || scroll || (cursor && !first.reply?.lacksCursor)) return;
+    if (pages.length > 1) return;
+    if (!known.pageSize || scroll || (cursor && !last.reply?.lacksCursor)) return;
     const answers = (known.pages ?? []).map((page) => control({ ...page, maxPages: 1 }));
     if (answers.some((answer) => answer?.ending?.reason === "capped")) return;
     const way = cursor ? `nothing at ${cursor}` : `no match for ${JSON.stringify(next)}`;
@@ -1998,7 +2183,8 @@ function examineList(run, ending) {
   function judgeRepeat() {
     if (pages.length > 1) {
       // Many sites give their last page for any number past it.
-      if ((ending.earlier === pages.length && !cursor) || (isUsualEnd && !hasRowsBeyond())) return;
+      const isLastAgain = isClamped && param && !cursor && !endsOtherwise;
+      if ((isLastAgain || isUsualEnd) && !hasRowsBeyond()) return;
       return refuse(`since ${following} had the rows of page ${ending.earlier}`);
     }
     const turns = (/** @type {Control} */ page) => Number(control({ ...page, maxPages: 2 })?.pages?.length) > 1;
@@ -2006,14 +2192,22 @@ function examineList(run, ending) {
     return refuse(`since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`, "Correct paginate, or remove it if the list has only one page.");
   }
 
-  /** Asks for the page after the one that ended the list. */
+  /** Whether the last page was the list's very first, which some sites give for any number past the end. Only a run that began later can miss that. */
+  function hasWrapped() {
+    const start = param && first.asked?.replace(paramPattern, "$1").replace(/[^?&]*=(&|$)/, "");
+    if (!isClamped || pages.length < 2 || !start || first.reply || template.steps?.length || !(Number(first.position) > 1)) return false;
+    return control({ url: start, input, maxPages: 1 })?.pages?.[0].digest === last.digest;
+  }
+
+  const paramPattern = new RegExp(`([?&]${encodeURIComponent(param ?? "").replace(/[.*()]/g, "\\$&")}=)\\d+`);
+
+  /** Asks whether the page after the one that ended the list has new rows. */
   function hasRowsBeyond() {
-    const name = encodeURIComponent(param ?? "");
-    const counted = param && after.asked?.replace(new RegExp(`([?&]${name.replace(/[.*()]/g, "\\$&")}=)\\d+`), `$1${position + (ending.step ?? 1)}`);
+    const counted = param && after.asked?.replace(paramPattern, (_, name) => name + (position + (ending.step ?? 1)));
     const url = ending.nextUrl ?? (counted !== after.asked && counted);
     if (!url || first.reply || template.steps?.length) return false;
     const answer = control({ url, input, maxPages: 1 });
-    return hasRows(answer) && JSON.stringify(answer?.fields) !== JSON.stringify(firstAgain()?.fields);
+    return hasRows(answer) && !pages.some(({ digest }) => digest === answer?.pages?.[0].digest);
   }
   const firstAgain = () => control({ url: first.reply || template.steps?.length ? undefined : first.asked, input, maxPages: 1 });
 
@@ -2026,16 +2220,27 @@ function examineList(run, ending) {
       return holdsList || isUsualEnd ? undefined : refuse(`since ${following} had no list but ${wordsOf(after.reply.json)}`);
     }
     const said = `since ${following} had no rows${news ? ` and said: ${wordsOf(news)}` : ""}`;
-    if (saysRefused(news) || linked > position) return refuse(said);
-    if (isUsualEnd || saysNone(news.slice(0, 300))) return;
-    const kindOf = (/** @type {PageEvidence} */ { summary }) => digitless(`${summary?.title} ${summary?.heading}`).replace(/page|[\s.,:()|·–—-]/gi, "");
-    if (!news && resembles(after.summary, first.summary) && !ending.nextUrl) return;
-    // Words that are not understood may be a refusal, after which the site would still have rows, or refuse the first page too.
-    if (kindOf(after) !== kindOf(first) || known.ends?.some((usual) => !usual.startsWith("says") && usual !== "last") || hasRowsBeyond()) return refuse(said);
-    return template.mayWrite || hasRows(firstAgain()) ? undefined : refuse(said);
+    // After a single page nothing says that it was full, so a plain end is taken at its word.
+    const isPlain = end === "says none" || (!news && resembles(after.summary, first.summary));
+    if (isRefusal || linked > position || ((pages.length > 1 || !isPlain) && hasRowsBeyond())) return refuse(said);
+    if (isUsualEnd) return;
+    if (endsOtherwise || (next && !isPlain)) return refuse(said);
+    if (isPlain) return;
+    // Words that are not understood may be a refusal, in which case the site would refuse the first page too.
+    const kindOf = (/** @type {PageEvidence} */ { summary }) => withoutDigits(`${summary?.title} ${summary?.heading}`).replace(/page|[\s.,:()|·–—-]/gi, "");
+    return kindOf(after) === kindOf(first) && (template.mayWrite || hasRows(firstAgain())) ? undefined : refuse(said);
   }
 
-  const UNCOUNTED = "short of its total";
+  const refusal = refusalIn(after.reply?.json);
+  const isRefusal = Boolean(after.asked) && (refusal ? !/page|range|offset/i.test(refusal) && purpose !== "sample" && !isUsualEnd : saysRefused(news) && !saysNone(news));
+
+  /** A link that says that it leads on, within the list's own addresses, to a page that was not read. */
+  function missedLink() {
+    const link = ending.reason === "last" ? last.summary?.next : undefined;
+    const isWithin = withoutDigits(pathOf(link)).replace(/\/?page\/?$/, "") === withoutDigits(pathOf(first.url)).replace(/\/?page\/?$/, "");
+    return link && isWithin && !link.includes("#") && !pages.some(({ asked, url }) => link === asked || link === url) ? link : undefined;
+  }
+
   const isShortOfTotal = (hasAllRows && rows < Number(stated.rows)) || (pages.length < Number(stated.pages) && !scroll && !isComplete);
 
   return {
@@ -2043,6 +2248,9 @@ function examineList(run, ending) {
 
     /** @returns {Finding | undefined} */
     judge() {
+      // Another page of the site may have a few rows like the list's.
+      const strayed = pages.find((page) => hasLeft(page) && (isReplaced(page) || pathOf(page.asked) === pathOf(first.url)));
+      if (strayed && strayed !== first) return refuse(`and ${placeOf(strayed.asked)} was redirected to ${placeOf(strayed.url)}`);
       if (ending.reason === "capped") {
         warnings.push("Paging stopped at maxPages, and there may be more. Raise paginate.maxPages to get it.");
         return;
@@ -2053,16 +2261,20 @@ function examineList(run, ending) {
       }
       if (isShortOfTotal && purpose === "sample") warnings.push(`The list ended after ${rows} rows, though the site counts more.`);
       if (stated.hasMore && !(hasAllRows && rows >= Number(stated.rows)) && !isShort) return refuse("though the reply says that there are more");
-      if (hasEnded && !(after.asked && saysRefused(news))) return;
+      if (hasWrapped()) return refuse("and its last page is the list's first again", "Start at the first page.");
+      if (missedLink() && !isComplete) return refuse(`though the page has a next link that ${JSON.stringify(next)} does not match`, "Correct paginate.next.");
+      if (isComplete || (hasEnded && !isRefusal)) return;
       switch (ending.reason) {
         case "last":
-          return pages.length === 1 ? judgeSinglePage() : undefined;
+          return judgeLastPage();
         case "loop":
           if (ending.earlier === pages.length - 1) return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
           warnings.push("Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.");
           return;
-        case "missing":
-          return linked > position ? refuse(`since ${following} was not found, though the pager links to it`) : undefined;
+        case "missing": {
+          const isGap = linked > position || (pages.length > 1 && (endsOtherwise || hasRowsBeyond()));
+          return isGap ? refuse(`since ${following} was not found, which is not how this list ends`) : undefined;
+        }
         case "repeat":
           return judgeRepeat();
         default:
@@ -2072,7 +2284,8 @@ function examineList(run, ending) {
 
     /** @returns {Knowledge} */
     lesson() {
-      const ends = ending.reason === "capped" ? [] : isShortOfTotal ? [end, UNCOUNTED] : [end];
+      // With one page, the last is also the first.
+      const ends = ending.reason === "capped" || (isClamped && pages.length === 1) ? [] : isShortOfTotal ? [end, UNCOUNTED] : [end];
       return { ends, pageSize: pages.length > 1 || ending.reason === "capped" ? first.rows : undefined };
     },
   };
@@ -2087,26 +2300,42 @@ function examineList(run, ending) {
 function statedLength({ evidence, pages }) {
   const [first, last] = [pages[0], pages[pages.length - 1]];
   const numberIn = (/** @type {unknown} */ text) => (/^\d[\d,. \u00a0]*$/.test(String(text)) ? Number(String(text).replace(/\D/g, "")) : undefined);
-  const replies = [first.reply?.json, last.reply?.json, evidence.requests?.findLast(({ said, atLoad }) => said !== undefined && !atLoad)?.said];
-  const own = Object.entries(evidence.fields ?? {}).filter(([path]) => !path.includes("[")).map(([path, { examples }]) => [path.split(".").pop(), examples?.[0]]);
-  const members = /** @type {[string, unknown][]} */ ([...replies.flatMap((json) => membersIn(json)), ...own, ["total", last.reply?.total]]);
-  /** The least of the numbers with such a name, since a list may shrink while it is read. */
+  const lastSaid = evidence.requests?.findLast(({ said, atLoad }) => typeof said === "object" && !atLoad)?.said;
+  const own = Object.fromEntries(Object.entries(evidence.fields ?? {}).filter(([path]) => /^\w+$/.test(path)).map(([path, { examples }]) => [path, examples?.[0]]));
+  const sources = [first.reply?.json, last.reply?.json, lastSaid, own, { total: last.reply?.total }];
+  /**
+   * The members that are about the list, the shallowest first. Beside a currency, a total is money.
+   *
+   * @returns {[string, unknown][]}
+   */
+  function aboutList(/** @type {any} */ json, parent = "") {
+    if (typeof json !== "object" || json === null || Array.isArray(json)) return [];
+    const isRelated = /^(|_?meta(data)?|pag\w+|hits|info|data|results?|response|search\w*)$/i.test(parent) || Object.values(json).some(Array.isArray);
+    const members = Object.entries(json);
+    return [...(isRelated && !("currency" in json) ? members : []), ...members.flatMap(([name, value]) => (isRelated ? aboutList(value, name) : []))];
+  }
+  /** The least that the sources give such a name, since a list may shrink while it is read. */
   function named(/** @type {RegExp} */ pattern) {
-    const numbers = members.filter(([name, value]) => pattern.test(name.replace(/[_-]/g, "")) && /^\d+$/.test(String(value))).map(([, value]) => Number(value));
+    const isWanted = (/** @type {[string, unknown]} */ [name, value]) => pattern.test(name.replace(/[_-]/g, "")) && /^\d+$/.test(String(value));
+    const numbers = sources.flatMap((json) => aboutList(json).filter(isWanted).slice(0, 1)).map(([, value]) => Number(value));
     return numbers.length > 0 ? Math.min(...numbers) : undefined;
   }
-  const more = membersIn(evidence.ending?.page?.reply?.json ?? replies[1] ?? replies[2]).find(([name]) => /^(has_?(more|next)(_?pages?)?|more)$/i.test(name))?.[1];
+  const latest = evidence.ending?.page?.reply?.json ?? last.reply?.json ?? lastSaid;
+  const more = membersIn(latest).find(([name]) => /^(has_?(more|next)(_?pages?)?|more)$/i.test(name))?.[1];
   const hasMore = typeof more === "boolean" ? more : undefined;
 
-  const lines = (first.summary?.lines ?? []).filter((line) => line.length < 80 && /\d/.test(line));
+  const lines = (first.summary?.lines ?? []).filter((line, i, all) => {
+    return line.length < 80 && /\d/.test(line) && !/cart|basket|\bbag\b/i.test(all[i - 1] + line) && !/\b(per|over|than|up to|top|show|first)\b|\+/i.test(line);
+  });
   const matchesOf = (/** @type {RegExp} */ pattern) => lines.flatMap((line) => (pattern.test(line) ? [(pattern.exec(line) ?? []).map(numberIn)] : []));
   const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
   const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
-  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 === first.rows);
-  const [, page, pageCount] = matchesOf(new RegExp(`(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)`, "i"))[0] ?? [];
+  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 >= Number(first.rows));
+  const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
   const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
-  const plain = new Set(matchesOf(new RegExp(`^(?:found |total:? )?${count} ${nouns}(?: found| in total| total)?\\.?$`, "i")).map(([, total]) => total));
+  const phrases = [`^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`, `\\b(?:found|total:?) ${count} [a-z]`, `^(?:results|total) ?[:(] ?${count}\\)?$`];
+  const plain = new Set(phrases.flatMap((phrase) => matchesOf(new RegExp(phrase, "i"))).map(([, total]) => total));
 
   // A total says nothing of a run that began in the middle of the list.
   const beganLater = /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
@@ -2718,7 +2947,7 @@ function countFields(value) {
     const isBlank = (/** @type {unknown} */ each) => typeof each === "string" && !each.trim();
     const filled = found.filter((each) => each !== null && !isBlank(each) && (typeof each !== "object" || Object.keys(each).length > 0));
     const scalars = filled.filter((each) => typeof each !== "object").map((each) => (String(each).length > shared.maxExampleBytes ? "a long text" : each));
-    const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => each?.constructor === Object)];
+    const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => typeof each === "object" && each !== null && !Array.isArray(each))];
     const examples = scalars.length > 0 ? [...new Set(scalars)].slice(0, shared.maxExamples) : undefined;
     fields[path] = { values, filled: filled.length, examples, isList: lists.length > 0, lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined };
     const items = lists.flat();
@@ -3152,7 +3381,8 @@ class RequestLog {
       const first = entries.get(request.redirectedFrom() ?? request);
       const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
       const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
-      entries.set(request, Object.assign(entry, { request, open: true, status: undefined }));
+      const wantsJson = request.headers().accept?.startsWith("application/json");
+      entries.set(request, Object.assign(entry, { request, wantsJson, finalUrl: first && url, open: true, status: undefined }));
       this.pending.add(entry);
       if (!first && (isScript || isDataCall(request) || (isPage && !isRead(request)))) this.log.push(entry);
       if (isPage && !framed) this.lastPage = performance.now();

@@ -19,7 +19,7 @@ func TestRequestsAfterASearch(t *testing.T) {
 	const byXHR = `go.onclick = () => { const r = new XMLHttpRequest(); r.onload = () => r.status < 400 && show(JSON.parse(r.response)); r.open("GET", "/find"); r.send() }`
 	search := func(name, code string, answer http.HandlerFunc, want, says string) mishap {
 		page := shop(91, 93, `<input id="q"><button id="go">Go</button>`+script(code))
-		return mishap{name: name, settings: steps, script: names, routes: routes{"/": page, "/find": answer, "/track": reply(500, "")}, want: want, says: says}
+		return mishap{name: name, settings: steps, script: names, routes: routes{"/": page, "/find": answer, "/track": reply(500, ""), "/login": layout("Welcome")}, want: want, says: says}
 	}
 	check(t, []mishap{
 		search("500", byFetch, reply(500, "Broken"), "http_error", "/find was answered with HTTP 500: Broken"),
@@ -30,6 +30,7 @@ func TestRequestsAfterASearch(t *testing.T) {
 		search("reset", byFetch, reset, "network_error", "net::ERR_"),
 		search("a page in place of JSON", byFetch, reply(200, "<h1>Langsam</h1>"), "http_error", "could not read: Langsam"),
 		search("an error with status 200", byFetch, reply(200, `{"error":"busy"}`), "http_error", "busy"),
+		search("sent to sign in", byFetch, redirect("/login"), "login_required", "sign-in form"),
 		search("slow", byFetch, after(6500*time.Millisecond, rowsJSON(1, 10)), teas(1, 10), ""),
 		search("no hits", byFetch, rowsJSON(1, 0), "[]", ""),
 		search("beside a failing tracker", byFetch+`; addEventListener("click", () => fetch("/track", {method: "POST"}))`, rowsJSON(1, 2), teas(1, 2), ""),

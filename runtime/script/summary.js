@@ -60,7 +60,7 @@ function summarizePage({ param, next, withText }, isShown = () => true) {
       linked = Math.max(linked, Number(/=(\d+)$/.exec(pair ?? "")?.[1] ?? -1));
     }
   }
-  const isNext = (/** @type {Element} */ link) => /\bnext\b/i.test(link.getAttribute("rel") ?? "") || /^\W*next( page)?\W*$/i.test(link.textContent ?? "");
+  const isNext = (/** @type {Element} */ link) => /\bnext\b/i.test(link.getAttribute("rel") ?? "") || /^[^\w]*next( page)?[^\w]*$/i.test(link.textContent ?? "");
   const isUsable = (/** @type {Element} */ link) => !link.closest("[hidden], .disabled, [disabled], [aria-disabled=true], [style*=none]") && isShown(link);
   const links = /** @type {HTMLAnchorElement[]} */ (next ? [...document.querySelectorAll("a[rel][href], a[href*='?'], a[href*=page]")] : []);
   const onward = links.find((link) => isNext(link) && isUsable(link))?.href;

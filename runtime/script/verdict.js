@@ -113,7 +113,7 @@ function judgePage(visit, answer) {
       [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
     ];
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
-    const byNumber = /^\s*(?:(?:err\S*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
+    const byNumber = /^\s*(?:(?:err[^\s]*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
     const isGone = words.length < 60 && /\bnot found\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\(404\)/.test(words);
     // "Not found" alone over an empty list is how some searches say that they have no hits.

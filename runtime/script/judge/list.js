@@ -20,7 +20,7 @@ function examineList(run, ending) {
   const [linked, position] = [last.summary?.linked ?? -1, Number(after.position)];
   const hasEnded = isShort || isComplete || (linked >= 0 && linked < position && !pages.some((page) => Number(page.summary?.linked) >= position));
 
-  const news = linesNewTo(after.summary, first.summary).filter((line) => !/^\W*(prev(ious)?|back|first|newer)( page)?\W*$/i.test(line)).join(" ");
+  const news = linesNewTo(after.summary, first.summary).filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line)).join(" ");
   const isBlank = after.reply?.isBlank || (after.summary?.lines.length === 0 && after.summary.marks.length === 0 && !after.summary.title);
   const pathOf = (/** @type {string | undefined} */ address) => segmentsOf(address).join("/");
   const hasLeft = (/** @type {PageEvidence} */ { asked, url }) => Boolean(asked && url) && ![asked, first.url].map(pathOf).includes(pathOf(url));

@@ -38,10 +38,10 @@ function statedLength({ evidence, pages }) {
   const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
   const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
   const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 >= Number(first.rows));
-  const [, page, pageCount] = matchesOf(new RegExp(`^(?:\\S+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
+  const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
   const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
-  const phrases = [`^${count} ${nouns}(?: (?:found|in total|total|for)\\b.*)?\\.?$`, `\\b(?:found|total:?) ${count} [a-z]`, `^(?:results|total) ?[:(] ?${count}\\)?$`];
+  const phrases = [`^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`, `\\b(?:found|total:?) ${count} [a-z]`, `^(?:results|total) ?[:(] ?${count}\\)?$`];
   const plain = new Set(phrases.flatMap((phrase) => matchesOf(new RegExp(phrase, "i"))).map(([, total]) => total));
 
   // A total says nothing of a run that began in the middle of the list.

@@ -15,7 +15,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
   const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
   const isPlaceholder = (/** @type {unknown} */ value) =>
-    /^\W*(loading|please wait)(\W*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{.*\}\}\s*$/i.test(String(value));
+    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(String(value));
   const given = [page.url, page.asked, input].join(" ");
 
   /** Whether a value is what a script or a page puts where it has none. */
