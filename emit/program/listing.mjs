@@ -74,7 +74,14 @@ class Listing {
       // A redirect may take the parameter out of the address.
       const counted = [new URL(url), this.visit.target].find((address) => address?.searchParams.has(param)) ?? new URL(url);
       const evidence = { ...page.evidence, position: counted.searchParams.get(param) ?? "" };
-      return { ...page, evidence, next: (step) => this.load(new URL(url), countUp(counted.href, param, step)) };
+      const next = async (/** @type {number} */ step) => {
+        const target = countUp(counted.href, param, step);
+        return this.load(new URL(url), target).catch((error) => {
+          if (error.status !== 404) throw error;
+          return { json: "null", empty: true, evidence: { asked: target.href, position: target.searchParams.get(param) ?? "", status: 404 } };
+        });
+      };
+      return { ...page, evidence, next };
     }
     const control = await this.findNext();
     if (control === true) return { ...page, next: () => this.click(rowsOf(page)) };

@@ -47,7 +47,7 @@ func (r Registration) vouch(entry *workspace.Entry, source string, engine templa
 		entry.Provenance = workspace.AddedFromRegistry(r.offer.ContributedBy, source)
 	case r.Trust:
 		entry.Provenance = workspace.Provenance{ContributedBy: entry.ContributedBy}
-	case entry.FromRegistry() && r.Settings["engine"] != nil && engine != "" && engine != template.Browser:
+	case entry.FromRegistry() && r.Settings.Engine != "" && engine != template.Browser:
 		return fault.New(fault.Denied, "Template %q comes from the registry, so it runs only in Chromium. For another engine, "+howToTrust+".", r.ID, r.ID)
 	}
 	return nil

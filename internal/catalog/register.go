@@ -27,8 +27,9 @@ type Registration struct {
 	Steps json.RawMessage
 	// Requests is like Steps, for a template of kind request.
 	Requests json.RawMessage
-	// Settings are keyed as in the manifest. A null clears a setting.
-	Settings map[string]json.RawMessage
+	// Settings that are zero stay as they are stored, unless Given has their names in the manifest.
+	Settings template.Settings
+	Given    []string
 	Existing Existing
 	// Trust makes a template from the registry the user's own, which lifts its confinement.
 	Trust bool

@@ -3,7 +3,6 @@ package catalog
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 
 	"apimemcp/compiler"
@@ -36,10 +35,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	if err != nil && r.Steps == nil && r.Requests == nil {
 		return draft{}, err
 	}
-	after, err := r.change(before)
-	if err != nil {
-		return draft{}, err
-	}
+	after := r.change(before)
 	switch refused := compiler.RefuseNewSecrets(after, before); {
 	case r.offer != nil || (entry.FromRegistry() && !r.Trust):
 	case refused.HasErrors():
@@ -55,7 +51,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	if _, unchanged := StoredForm(before); source != unchanged {
 		// What was proved or promised about the old source says nothing of the new.
 		next.source, entry.Kind, entry.ScriptHash, entry.Proofs = source, kind, "", workspace.Proofs{}
-		if after.ReadOnly && r.Settings["readOnly"] == nil {
+		if after.ReadOnly && !r.Settings.ReadOnly && !slices.Contains(r.Given, "readOnly") {
 			after.ReadOnly, next.notes = false, []string{"readOnly was withdrawn, since the script, the steps or their start changed. Give it again if it still holds."}
 		}
 	}
@@ -94,7 +90,7 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	return draft{entry: new(*entry), source: source}, nil
 }
 
-func (r Registration) change(definition compiler.Definition) (_ compiler.Definition, err error) {
+func (r Registration) change(definition compiler.Definition) compiler.Definition {
 	if r.Requests != nil {
 		definition.Requests = r.Requests
 	}
@@ -104,9 +100,13 @@ func (r Registration) change(definition compiler.Definition) (_ compiler.Definit
 			definition.Engine, definition.FixedTargetURL = "", ""
 		}
 	}
-	definition.Settings, err = patch(definition.Settings, r.Settings)
+	definition.Settings = definition.With(r.Settings, r.Given)
 	definition.ID = r.ID
-	definition.StoredSchemas = slices.DeleteFunc(slices.Clone(definition.StoredSchemas), func(field string) bool { return r.Settings[field] != nil })
+	for _, setting := range r.Settings.All() {
+		if !setting.Value.IsZero() {
+			definition.StoredSchemas = slices.DeleteFunc(slices.Clone(definition.StoredSchemas), func(name string) bool { return name == setting.Name })
+		}
+	}
 	if r.Source != nil {
 		definition.Source = *r.Source
 	}
@@ -116,7 +116,7 @@ func (r Registration) change(definition compiler.Definition) (_ compiler.Definit
 	if string(definition.Steps) == "null" {
 		definition.Steps = nil
 	}
-	return definition, err
+	return definition
 }
 
 // sameBehaviour reports whether what was proved under one set of settings holds under the other.
@@ -126,27 +126,4 @@ func sameBehaviour(a, b template.Settings) bool {
 	textA, _ := json.Marshal(a)
 	textB, _ := json.Marshal(b)
 	return string(textA) == string(textB)
-}
-
-func patch(settings template.Settings, changes map[string]json.RawMessage) (template.Settings, error) {
-	fields := map[string]json.RawMessage{}
-	var patched template.Settings
-	err := Convert(settings, &fields)
-	if err == nil {
-		maps.Copy(fields, changes)
-		maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-		err = Convert(fields, &patched)
-	}
-	if err != nil {
-		return patched, fault.New(fault.InvalidInput, "A setting has the wrong type: %w.", err)
-	}
-	return patched, nil
-}
-
-func Convert(from, to any) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, to)
 }

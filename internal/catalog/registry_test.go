@@ -2,7 +2,6 @@ package catalog_test
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	"apimemcp/internal/catalog"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // community is an App with no browser, and the loopback registry that it reads.
@@ -224,7 +224,7 @@ func TestOnlyTrustLiftsTheConfinement(t *testing.T) {
 	if optimized, err := c.Catalog.Optimize(t.Context(), "shop", []string{"http://127.0.0.1:1/"}); err != nil || optimized.Optimized || !strings.Contains(optimized.Summary, "registry") {
 		t.Error(optimized, err)
 	}
-	static := catalog.Registration{ID: "shop", Settings: map[string]json.RawMessage{"engine": []byte(`"static"`)}}
+	static := catalog.Registration{ID: "shop", Settings: template.Settings{Engine: template.Static}}
 	if _, err := c.Catalog.Register(t.Context(), static); fault.CodeOf(err) != fault.Denied {
 		t.Error(err)
 	}

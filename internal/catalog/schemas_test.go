@@ -1,7 +1,6 @@
 package catalog_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +26,7 @@ func TestStoredSchemaThatChecksNothingStillRuns(t *testing.T) {
 	}
 	f.Answers("tea", page, `["Tea"]`, template.Static, "")
 	wantText(t, f.Register("tea", "[document.title]", object{"description": "Tea"}), "min_items", "not a keyword")
-	_, err = f.Catalog.Register(t.Context(), catalog.Registration{ID: "tea", Settings: map[string]json.RawMessage{"outputSchema": []byte(`{"name": "string"}`)}})
+	_, err = f.Catalog.Register(t.Context(), catalog.Registration{ID: "tea", Settings: template.Settings{OutputSchema: []byte(`{"name": "string"}`)}})
 	if err == nil || !strings.Contains(err.Error(), "Fields go under properties") {
 		t.Errorf("got %v", err)
 	}

@@ -213,7 +213,7 @@ func TestAStoppedWorkerHandsBackOnlyReads(t *testing.T) {
 	t.Parallel()
 	f := newQueueFixture(t, "")
 	never := f.hang()
-	calls := catalog.Registration{ID: "post", Requests: json.RawMessage(`[{"method":"POST","url":"` + never + `"}]`), Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
+	calls := catalog.Registration{ID: "post", Requests: json.RawMessage(`[{"method":"POST","url":"` + never + `"}]`), Settings: template.Settings{Domain: "127.0.0.1"}}
 	if _, err := f.Catalog.Register(t.Context(), calls); err != nil {
 		t.Fatal(err)
 	}
@@ -235,7 +235,7 @@ func TestSecretsTravelSealed(t *testing.T) {
 		_ = json.NewEncoder(w).Encode([]string{r.Header.Get("Cookie"), r.Header.Get("X-Pin"), r.Header.Get("X-Token")})
 	})
 	calls := catalog.Registration{ID: "echo", Requests: json.RawMessage(`[{"url":"` + f.Site.URL + `/echo","headers":{"X-Pin":"{pin}","X-Token":"{vault:token}"}}]`)}
-	_ = catalog.Convert(object{"domainPattern": "127.0.0.1", "inputSchema": object{"type": "object", "properties": object{"pin": object{"type": "string", "writeOnly": true}}}}, &calls.Settings)
+	calls.Settings = template.Settings{Domain: "127.0.0.1", InputSchema: []byte(`{"type": "object", "properties": {"pin": {"type": "string", "writeOnly": true}}}`)}
 	_, err := f.Catalog.Register(t.Context(), calls)
 	_, unsaved := f.SignIn.SaveCookies("echo", "", "saved="+secret)
 	if err := errors.Join(err, unsaved, f.SignIn.SaveLogin(logins.Login{Origin: f.Site.URL, Tokens: map[string]string{"token": secret + "-token"}})); err != nil {

@@ -24,6 +24,7 @@ import (
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -195,7 +196,7 @@ func TestAWorkerWithAnEmptyFolderFiresTheLatestTemplate(t *testing.T) {
 	gives(string(fault.LoginRequired))
 	upload := catalog.Registration{
 		ID: "me", Steps: []byte(`[{"type": "upload", "selector": "#file", "value": "a.txt"}]`),
-		Settings: map[string]json.RawMessage{"engine": []byte("null"), "fixedTargetUrl": []byte(`"` + author.Site.URL + `/me"`)},
+		Settings: template.Settings{FixedTargetURL: author.Site.URL + "/me"}, Given: []string{"engine"},
 	}
 	if _, err := author.Catalog.Register(t.Context(), upload); err != nil {
 		t.Fatal(err)
@@ -272,7 +273,7 @@ func TestAScheduledWriteNeedsNoData(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, access.Config{})
 	f.Site.Mux.HandleFunc("POST /refresh", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
-	calls := catalog.Registration{ID: "refresh", Requests: json.RawMessage(`[{"method":"POST","url":"` + f.Site.URL + `/refresh"}]`), Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
+	calls := catalog.Registration{ID: "refresh", Requests: json.RawMessage(`[{"method":"POST","url":"` + f.Site.URL + `/refresh"}]`), Settings: template.Settings{Domain: "127.0.0.1"}}
 	if _, err := f.Catalog.Register(t.Context(), calls); err != nil {
 		t.Fatal(err)
 	}
@@ -287,7 +288,7 @@ func TestASchedulesUploadStartsInTheWorkspace(t *testing.T) {
 	f.Site.AddStepPages()
 	_, err := f.Catalog.Register(t.Context(), catalog.Registration{
 		ID: "send", Source: new("document.querySelector('#file').files[0].text()"), Steps: []byte(`[{"type": "upload", "selector": "#file", "value": "a.txt"}]`),
-		Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`), "fixedTargetUrl": []byte(`"` + f.Site.URL + `/steps/form"`)},
+		Settings: template.Settings{Domain: "127.0.0.1", FixedTargetURL: f.Site.URL + "/steps/form"},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -224,12 +224,9 @@ func (s *Service) checkRoom(adopted *Adopted, how Adoption) error {
 
 func (s *Service) adoptOne(ctx context.Context, adopted *Adopted, proposed *Proposed, force bool) error {
 	candidate := proposed.candidate
-	registration := catalog.Registration{ID: proposed.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Existing: catalog.Refuse, Untried: true}
+	registration := catalog.Registration{ID: proposed.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Settings: candidate.Settings, Existing: catalog.Refuse, Untried: true}
 	if force {
 		registration.Existing = catalog.Replace
-	}
-	if err := catalog.Convert(candidate.Settings, &registration.Settings); err != nil {
-		return err
 	}
 	registered, err := s.Catalog.Register(ctx, registration)
 	if err != nil {

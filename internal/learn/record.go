@@ -58,16 +58,12 @@ func (s *Service) storeRecording(ctx context.Context, source Recording) (*catalo
 	if source.Force {
 		registration.Existing = catalog.Replace
 	}
-	settings := map[string]any{
-		"domainPattern": strings.TrimPrefix(start.Hostname(), "www."), "fixedTargetUrl": imported.StartURL,
-		"description": imported.Title, "inputSchema": imported.InputSchema,
+	registration.Settings = template.Settings{
+		Domain: strings.TrimPrefix(start.Hostname(), "www."), FixedTargetURL: imported.StartURL, Description: imported.Title, InputSchema: imported.InputSchema,
 	}
 	// A long task would run out of time halfway through its writes.
 	if needed := time.Duration(gjson.GetBytes(imported.Steps, "#").Int()) * timePerStep; needed > template.DefaultTimeout {
-		settings["timeoutMs"] = min(needed, template.MaxTimeout).Milliseconds()
-	}
-	if err := catalog.Convert(settings, &registration.Settings); err != nil {
-		return nil, imported, err
+		registration.Settings.TimeoutMs = int(min(needed, template.MaxTimeout).Milliseconds())
 	}
 	// A key that cannot seal should stop us before a template is stored without its secrets.
 	if imported.Login.Password != "" || len(imported.Cookies) > 0 {

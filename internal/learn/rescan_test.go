@@ -1,7 +1,6 @@
 package learn_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,7 +16,6 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/access"
-	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/learn/claude"
@@ -89,10 +87,8 @@ func (f *fixture) rescan(work learn.Rescan) *learn.Rescanned {
 
 func (f *fixture) registerSteps(id, source, steps string, settings object) {
 	f.T.Helper()
-	registration := catalog.Registration{ID: id, Source: &source, Steps: []byte(steps), Untried: true, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
-	if err := catalog.Convert(settings, &registration.Settings); err != nil {
-		f.T.Fatal(err)
-	}
+	registration := f.Registration(id, source, settings)
+	registration.Steps, registration.Untried = []byte(steps), true
 	if _, err := f.Catalog.Register(f.T.Context(), registration); err != nil {
 		f.T.Fatal(err)
 	}

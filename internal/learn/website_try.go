@@ -3,6 +3,7 @@ package learn
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
@@ -114,7 +115,7 @@ func (s *Service) tryOneLearned(ctx context.Context, work *SiteCrawl, compiled *
 // callsOf is the call by which a page's scripts answer a search, if that works alone.
 func (s *Service) callsOf(ctx context.Context, work *SiteCrawl, compiled *template.Template, sample engine.Request) *compiler.Definition {
 	var typed struct{ Query string }
-	if catalog.Convert(sample.Input, &typed) != nil || typed.Query == "" {
+	if json.Unmarshal(sample.Input, &typed) != nil || typed.Query == "" {
 		return nil
 	}
 	var recorder traffic.Recorder

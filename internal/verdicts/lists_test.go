@@ -133,7 +133,7 @@ func TestLinkedPages(t *testing.T) {
 	check(t, []mishap{
 		linked("whole", paged(30, linking("next", 30), nil), teas(1, 30), ""),
 		linked("shrunk to a short page", paged(7, linking("next", 7), nil), teas(1, 7), ""),
-		linked("the link's class was renamed", paged(50, linking("forward", 50), nil), "not_verified", `no match for ".next"`),
+		linked("the link's class was renamed", paged(50, linking("forward", 50), nil), "not_verified", `".next" does not match`),
 		linked("page 3 leads to a paywall", paged(50, linking("next", 50), third(redirect("/subscribe"))), "not_verified", "/subscribe"),
 		linked("page 3 leads to page 1", paged(50, linking("next", 50), third(redirect("/teas"))), "not_verified", "rows of page 1"),
 		linked("page 2 has a next link of another class", paged(50, linking("next", 50), map[int]http.HandlerFunc{2: reply(200, linking("on", 50)(2, 11, 20))}),

@@ -91,17 +91,11 @@ const DefaultStepTimeoutMs = 10_000
 
 // Paginate says how to reach further pages. Exactly one of Next, Param and Scroll is set, or else Cursor.
 type Paginate struct {
-	// Next is the selector of the link or button that leads to the next page.
-	Next string `json:"next,omitempty"`
-	// Param is the query parameter that counts pages, from its value in the URL or else from 1.
-	// Among Calls it names the last one's slot for the page.
-	Param string `json:"param,omitempty"`
-	// Cursor is for Calls: the path in a JSON reply of Param's next value, or without Param of the next page's URL.
-	Cursor string `json:"cursor,omitempty"`
-	// Scroll is for a feed that grows, or a list that keeps only its visible rows.
-	Scroll bool `json:"scroll,omitempty"`
-	// MaxPages counts pages or scrolls. Zero means DefaultMaxPages.
-	MaxPages int `json:"maxPages,omitempty"`
+	Next     string `json:"next,omitempty" jsonschema:"Selector of the link or button to the next page."`
+	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages. In requests, the {name} of the page."`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL."`
+	Scroll   bool   `json:"scroll,omitempty"`
+	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
 }
 
 // Limits on Paginate.MaxPages.

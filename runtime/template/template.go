@@ -3,7 +3,6 @@
 package template
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 )
@@ -38,34 +37,6 @@ const (
 	DefaultTimeout = 30 * time.Second
 	MaxTimeout     = 10 * time.Minute
 )
-
-// Settings are the fields that an author chooses, named as in the manifest.
-type Settings struct {
-	ID string `json:"templateId"`
-	// Domain is a lower-case ASCII host name or an IP address. It covers its subdomains.
-	Domain      string `json:"domainPattern"`
-	Description string `json:"description,omitempty"`
-	// URLPattern narrows choice by URL to some paths of Domain; see MatchesPath.
-	URLPattern     string `json:"urlPattern,omitempty"`
-	FixedTargetURL string `json:"fixedTargetUrl,omitempty"`
-	Engine         Engine `json:"engine,omitempty"`
-	WaitStrategy   Wait   `json:"waitStrategy,omitempty"`
-	// ReadySelector is in Playwright's selector syntax. The wait ends when it is attached.
-	ReadySelector string `json:"readySelector,omitempty"`
-	// AllowStatus lists the HTTP error statuses whose pages are data rather than failures.
-	AllowStatus []int    `json:"allowStatus,omitempty"`
-	TimeoutMs   int      `json:"timeoutMs,omitempty"`
-	SampleURLs  []string `json:"sampleUrls,omitempty"`
-	// InputSchema is the JSON Schema of an object, whose properties are the template's inputs.
-	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
-	// OutputSchema is a JSON Schema that the data must meet.
-	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
-	Paginate     *Paginate       `json:"paginate,omitempty"`
-	// AllowEmpty is the author's word that nothing is a valid answer.
-	AllowEmpty bool `json:"allowEmpty,omitempty"`
-	// ReadOnly is the author's word that the steps and the script change nothing on the site.
-	ReadOnly bool `json:"readOnly,omitempty"`
-}
 
 // Template is a compiled template. It is not changed once made, so runs may share it.
 type Template struct {

@@ -2,9 +2,12 @@
 package apptest
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,12 +34,20 @@ func New(t *testing.T, config access.Config) *Fixture {
 	return f
 }
 
-func (f *Fixture) Register(id, source string, settings map[string]any) *catalog.Registered {
+// Registration is for the test site's host. The settings are named as in the manifest.
+func (f *Fixture) Registration(id, source string, settings map[string]any) catalog.Registration {
 	f.T.Helper()
-	registration := catalog.Registration{ID: id, Source: &source, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}
-	if err := catalog.Convert(settings, &registration.Settings); err != nil {
+	registration := catalog.Registration{ID: id, Source: &source, Settings: template.Settings{Domain: "127.0.0.1"}, Given: slices.Collect(maps.Keys(settings))}
+	text, err := json.Marshal(settings)
+	if err = cmp.Or(err, json.Unmarshal(text, &registration.Settings)); err != nil {
 		f.T.Fatal(err)
 	}
+	return registration
+}
+
+func (f *Fixture) Register(id, source string, settings map[string]any) *catalog.Registered {
+	f.T.Helper()
+	registration := f.Registration(id, source, settings)
 	registered, err := f.Catalog.Register(f.T.Context(), registration)
 	if err != nil {
 		f.T.Fatal(err)

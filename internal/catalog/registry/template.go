@@ -16,17 +16,9 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// taken are the settings that a stranger may choose. The rest, such as readOnly, sampleUrls,
-// engine and the proofs, are claims that would make us run the template more often or less guarded.
-var taken = []string{
-	"description", "urlPattern", "fixedTargetUrl", "waitStrategy", "readySelector", "allowStatus", "allowEmpty", "timeoutMs",
-	"inputSchema", "outputSchema", "paginate",
-}
-
 // Template is an offer's content, not yet compiled.
 type Template struct {
-	// Settings are keyed as in the manifest.
-	Settings map[string]json.RawMessage
+	Settings template.Settings
 	Source   string
 	Steps    json.RawMessage
 }
@@ -39,14 +31,15 @@ func (c *Client) Fetch(ctx context.Context, offer Offer, host string) (*Template
 	if err := checkDomain(offer, host); err != nil {
 		return nil, err
 	}
-	fetched := &Template{Settings: map[string]json.RawMessage{}}
-	for _, name := range taken {
-		if value := gjson.Get(offer.entry, name); value.Exists() {
-			fetched.Settings[name] = json.RawMessage(value.Raw)
+	fetched := &Template{Settings: template.Settings{Domain: offer.Domain}}
+	for _, setting := range fetched.Settings.All() {
+		if value := gjson.Get(offer.entry, setting.Name); value.Exists() && setting.Tag.Get("registry") != "" {
+			if err := json.Unmarshal([]byte(value.Raw), setting.Value.Addr().Interface()); err != nil {
+				return nil, fault.New(fault.InvalidInput, "The registry's %q is refused: its %s has the wrong type: %w.", offer.ID, setting.Name, err)
+			}
 		}
 	}
-	fetched.Settings["domainPattern"], _ = json.Marshal(offer.Domain)
-	start := gjson.Get(offer.entry, "fixedTargetUrl").Str
+	start := fetched.Settings.FixedTargetURL
 	var err error
 	switch offer.Kind {
 	case "", "extraction":
@@ -56,7 +49,7 @@ func (c *Client) Fetch(ctx context.Context, offer Offer, host string) (*Template
 		file, err = c.readSteps(ctx, offer.ID+".json")
 		start = cmp.Or(file.StartURL, start)
 		fetched.Source, fetched.Steps = file.Script, file.Steps
-		fetched.Settings["fixedTargetUrl"], _ = json.Marshal(start)
+		fetched.Settings.FixedTargetURL = start
 	default:
 		err = fault.New(fault.Unsupported, "The registry's %q is of kind %q, which cannot be added.", offer.ID, offer.Kind)
 	}

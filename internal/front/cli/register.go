@@ -19,43 +19,16 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// textSettings are the flags whose text is a setting as it stands.
-var textSettings = []struct{ flag, field, usage string }{
-	{"domain", "domainPattern", "`HOST` of the site, which covers its subdomains; by default that of --url or the first --sample"},
-	{"description", "description", "`TEXT` that says what it returns"},
-	{"url", "fixedTargetUrl", "`URL` to use when a run names none"},
-	{"url-pattern", "urlPattern", "`PATTERN` of the paths that it serves, such as /product/*"},
-	{"engine", "engine", "`ENGINE`: browser, static or auto"},
-	{"wait", "waitStrategy", "`EVENT` to wait for: domcontentloaded, load or networkidle"},
-	{"ready-selector", "readySelector", "`SELECTOR` to wait for"},
-}
-
-// jsonSettings are the flags that take JSON, or the name of a file that holds it.
-var jsonSettings = []struct{ flag, field, usage string }{
-	{"input-schema", "inputSchema", "JSON Schema of the inputs"},
-	{"output-schema", "outputSchema", "JSON Schema that the data must meet"},
-	{"steps", "steps", "the steps to take before the script"},
-	{"requests", "requests", "the HTTP requests to make, with no browser"},
-	{"paginate", "paginate", `how to reach further pages, such as {"next": "a.next", "maxPages": 5}`},
-}
-
 func registerCommand() *cli.Command {
-	flags := []cli.Flag{&cli.StringFlag{Name: "script", Usage: "`FILE` with the script, or - for stdin", TakesFile: true}}
-	for _, setting := range textSettings {
-		flags = append(flags, &cli.StringFlag{Name: setting.flag, Usage: setting.usage})
-	}
-	for _, setting := range jsonSettings {
-		flags = append(flags, &cli.StringFlag{Name: setting.flag, Usage: "`JSON` or its file: " + setting.usage, TakesFile: true})
-	}
+	flags := append([]cli.Flag{
+		&cli.StringFlag{Name: "script", Usage: "`FILE` with the script, or - for stdin", TakesFile: true},
+		&cli.StringFlag{Name: "steps", Usage: "`JSON` or its file: the steps to take before the script", TakesFile: true},
+		&cli.StringFlag{Name: "requests", Usage: "`JSON` or its file: the HTTP requests to make, with no browser", TakesFile: true},
+	}, settingFlags()...)
 	return &cli.Command{
 		Name: "register", Usage: "compile a script into a template and emit its programs", ArgsUsage: "<id>",
 		Description: "For an existing id only the given settings change, and an empty value clears one.",
 		Flags: append(flags,
-			&cli.StringSliceFlag{Name: "sample", Usage: "`URL` to run it on now (repeatable)"},
-			&cli.StringSliceFlag{Name: "allow-status", Usage: "error `STATUS` whose page is data (repeatable)"},
-			&cli.StringFlag{Name: "timeout", Usage: "`DURATION` that a run may take", DefaultText: "30s"},
-			switchFlag("allow-empty", "say that nothing is a valid answer"),
-			switchFlag("read-only", "promise that it changes nothing, so that it may be sampled and retried"),
 			switchFlag("trust", "lift the confinement of a template from the registry, once you have read its script"),
 			switchFlag("json", "print the reply as JSON"),
 		),
@@ -119,41 +92,21 @@ func printNotes(c *cli.Context, notes []string) {
 }
 
 func readRegistration(c *cli.Context) (catalog.Registration, error) {
-	registration := catalog.Registration{ID: c.Args().First(), Settings: map[string]json.RawMessage{}, Trust: c.Bool("trust")}
-	set := func(flag, field string, value any) {
-		if c.IsSet(flag) {
-			registration.Settings[field], _ = json.Marshal(value)
-		}
-	}
-	for _, setting := range textSettings {
-		set(setting.flag, setting.field, c.String(setting.flag))
-	}
-	set("sample", "sampleUrls", strings.Fields(strings.Join(c.StringSlice("sample"), " ")))
-	set("allow-empty", "allowEmpty", c.Bool("allow-empty"))
-	set("read-only", "readOnly", c.Bool("read-only"))
-	for _, setting := range jsonSettings {
-		value, err := readJSON(c, setting.flag)
-		if err != nil {
-			return registration, err
-		}
-		set(setting.flag, setting.field, value)
-	}
-	registration.Steps, registration.Requests = registration.Settings["steps"], registration.Settings["requests"]
-	statuses, statusErr := command.Statuses(c)
-	set("allow-status", "allowStatus", statuses)
-	timeout, timeoutErr := command.Duration(c, "timeout")
-	set("timeout", "timeoutMs", timeout.Milliseconds())
-	if err := errors.Join(statusErr, timeoutErr); err != nil || !c.IsSet("script") {
+	registration := catalog.Registration{ID: c.Args().First(), Trust: c.Bool("trust")}
+	var err, stepsErr, requestsErr error
+	registration.Given, err = readSettings(c, &registration.Settings)
+	registration.Steps, stepsErr = readJSON(c, "steps")
+	registration.Requests, requestsErr = readJSON(c, "requests")
+	if err = errors.Join(err, stepsErr, requestsErr); err != nil || !c.IsSet("script") {
 		return registration, err
 	}
-	var err error
 	if registration.Source = new(""); c.String("script") != "" {
 		*registration.Source, err = readText(c, c.String("script"))
 	}
 	return registration, err
 }
 
-// readJSON reads a flag of jsonSettings. An empty one is null.
+// readJSON reads a flag that holds JSON or names a file that does. An empty one is null, and an absent one nil.
 func readJSON(c *cli.Context, flag string) (value json.RawMessage, err error) {
 	text, origin := strings.TrimSpace(c.String(flag)), "--"+flag
 	if text != "" && !strings.ContainsAny(text[:1], "{[") {
@@ -163,10 +116,10 @@ func readJSON(c *cli.Context, flag string) (value json.RawMessage, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-	} else if text == "" {
+	} else if !c.IsSet(flag) {
 		return nil, nil
 	}
-	if err := workspace.UnmarshalFile(origin, text, &value); err != nil {
+	if err := workspace.UnmarshalFile(origin, cmp.Or(text, "null"), &value); err != nil {
 		return nil, fault.New(fault.InvalidInput, "%w", err)
 	}
 	return value, nil

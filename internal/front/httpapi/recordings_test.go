@@ -1,7 +1,6 @@
 package httpapi_test
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +13,7 @@ import (
 	"apimemcp/internal/front/httpapi"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/httpserve"
+	"apimemcp/runtime/template"
 )
 
 func TestPostedRecordings(t *testing.T) {
@@ -67,7 +67,7 @@ func TestPostedRecordings(t *testing.T) {
 	}
 
 	script := "1"
-	if _, err := a.Catalog.Register(t.Context(), catalog.Registration{ID: "prices", Source: &script, Settings: map[string]json.RawMessage{"domainPattern": []byte(`"127.0.0.1"`)}}); err != nil {
+	if _, err := a.Catalog.Register(t.Context(), catalog.Registration{ID: "prices", Source: &script, Settings: template.Settings{Domain: "127.0.0.1"}}); err != nil {
 		t.Fatal(err)
 	}
 	post(route, "", "server-token", recording(""), 200, `"cookiesBridgedTo":["prices"]`)

@@ -6,16 +6,13 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn/browse"
-	"apimemcp/runtime/engine"
 	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
 )
 
 type browseOpenArgs struct {
-	URL          string `json:"url"`
-	CookieString string `json:"cookieString,omitempty"`
-	ConnectionID string `json:"connectionId,omitempty"`
-	ProxyURL     string `json:"proxyUrl,omitempty"`
+	URL string `json:"url"`
+	accessArgs
 }
 
 var browseOpen = tool[browseOpenArgs]{
@@ -25,7 +22,7 @@ var browseOpen = tool[browseOpenArgs]{
 		"Returns the page as text, with controls like [e12 button: Save].",
 	effects: effects{readOnly: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[browseOpenArgs]) (any, bool, error) {
-		view, err := a.Learn.BrowseOpen(ctx, engine.Request{URL: c.args.URL, Cookies: c.args.CookieString, Connection: c.args.ConnectionID, Proxy: c.args.ProxyURL})
+		view, err := a.Learn.BrowseOpen(ctx, c.args.request(c.args.URL))
 		return view, false, err
 	},
 }

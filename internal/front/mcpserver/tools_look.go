@@ -84,18 +84,16 @@ func withImages(result *screenshot.Result) (*mcp.CallToolResult, error) {
 }
 
 type mapArgs struct {
-	URL          string   `json:"url"`
-	Depth        *int     `json:"depth,omitempty" jsonschema:"Links away from url. Default 2; 0 for sitemaps only."`
-	Limit        int      `json:"limit,omitempty" jsonschema:"URLs to list. Default 500."`
-	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Pages to load. Default 100."`
-	Filter       []string `json:"filter,omitempty" jsonschema:"List only URLs that contain one of these; * is any text."`
-	Exclude      []string `json:"exclude,omitempty" jsonschema:"Neither list nor follow these."`
-	Sitemaps     *bool    `json:"sitemaps,omitempty" jsonschema:"Default true."`
-	TimeoutMs    int32    `json:"timeoutMs,omitempty" jsonschema:"Default 45000."`
-	CookieString string   `json:"cookieString,omitempty"`
-	ConnectionID string   `json:"connectionId,omitempty"`
-	ProxyURL     string   `json:"proxyUrl,omitempty"`
-	Debug        bool     `json:"debug,omitempty"`
+	URL       string   `json:"url"`
+	Depth     *int     `json:"depth,omitempty" jsonschema:"Links away from url. Default 2; 0 for sitemaps only."`
+	Limit     int      `json:"limit,omitempty" jsonschema:"URLs to list. Default 500."`
+	MaxPages  int      `json:"maxPages,omitempty" jsonschema:"Pages to load. Default 100."`
+	Filter    []string `json:"filter,omitempty" jsonschema:"List only URLs that contain one of these; * is any text."`
+	Exclude   []string `json:"exclude,omitempty" jsonschema:"Neither list nor follow these."`
+	Sitemaps  *bool    `json:"sitemaps,omitempty" jsonschema:"Default true."`
+	TimeoutMs int32    `json:"timeoutMs,omitempty" jsonschema:"Default 45000."`
+	accessArgs
+	Debug bool `json:"debug,omitempty"`
 }
 
 var mapSite = tool[mapArgs]{
@@ -105,7 +103,8 @@ var mapSite = tool[mapArgs]{
 	effects:     effects{readOnly: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[mapArgs]) (any, bool, error) {
 		args := c.args
-		request := engine.Request{URL: args.URL, Cookies: args.CookieString, Connection: args.ConnectionID, Proxy: args.ProxyURL, Timeout: time.Duration(args.TimeoutMs) * time.Millisecond}
+		request := args.request(args.URL)
+		request.Timeout = time.Duration(args.TimeoutMs) * time.Millisecond
 		found, err := a.Read.MapSite(ctx, read.Crawl{Request: request, Exclude: args.Exclude, Debug: args.Debug}, crawl.MapOptions{
 			Depth: args.Depth, Limit: args.Limit, MaxPages: args.MaxPages, Filter: args.Filter, NoSitemaps: isOff(args.Sitemaps), Progress: c.progress,
 		})

@@ -13,16 +13,14 @@ import (
 )
 
 type downloadArgs struct {
-	URLs         []string `json:"urls" jsonschema:"The files."`
-	OutputDir    string   `json:"outputDir" jsonschema:"The folder, created if missing. A relative path is in the workspace."`
-	Referer      string   `json:"referer,omitempty" jsonschema:"The page that links to them, for sites that ask."`
-	CookieString string   `json:"cookieString,omitempty" jsonschema:"Cookies as in a Cookie header. Sent only to cookieDomain."`
-	CookieDomain string   `json:"cookieDomain,omitempty" jsonschema:"Covers its subdomains. Default: the first URL's host."`
-	ConnectionID string   `json:"connectionId,omitempty" jsonschema:"An app connection, in place of cookieString."`
-	ProxyURL     string   `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
-	Concurrency  int      `json:"concurrency,omitempty" jsonschema:"Default 5."`
-	MaxBytes     int64    `json:"maxBytes,omitempty" jsonschema:"Limit for each file. Default 10 GB."`
-	TimeoutMs    int32    `json:"timeoutMs,omitempty" jsonschema:"Limit for each file. Default one hour; 30 s of silence also ends it."`
+	URLs      []string `json:"urls" jsonschema:"The files."`
+	OutputDir string   `json:"outputDir" jsonschema:"The folder, created if missing. A relative path is in the workspace."`
+	Referer   string   `json:"referer,omitempty" jsonschema:"The page that links to them, for sites that ask."`
+	accessArgs
+	CookieDomain string `json:"cookieDomain,omitempty" jsonschema:"Where cookieString is sent, with its subdomains. Default: the first URL's host."`
+	Concurrency  int    `json:"concurrency,omitempty" jsonschema:"Default 5."`
+	MaxBytes     int64  `json:"maxBytes,omitempty" jsonschema:"Limit for each file. Default 10 GB."`
+	TimeoutMs    int32  `json:"timeoutMs,omitempty" jsonschema:"Limit for each file. Default one hour; 30 s of silence also ends it."`
 }
 
 var downloadAssets = tool[downloadArgs]{

@@ -6,19 +6,17 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
-	"apimemcp/runtime/engine"
 )
 
 // rescanPatience is under the minute after which clients give up on a call.
 const rescanPatience = 40 * time.Second
 
 type rescanArgs struct {
-	Targets      []string `json:"targets,omitempty" jsonschema:"Site names, template ids or domains. Default all."`
-	Write        bool     `json:"write,omitempty" jsonschema:"Apply the repairs."`
-	NoHeal       bool     `json:"noHeal,omitempty"`
-	MaxPages     int      `json:"maxPages,omitempty"`
-	CookieString string   `json:"cookieString,omitempty"`
-	ConnectionID string   `json:"connectionId,omitempty"`
+	Targets  []string `json:"targets,omitempty" jsonschema:"Site names, template ids or domains. Default all."`
+	Write    bool     `json:"write,omitempty" jsonschema:"Apply the repairs."`
+	NoHeal   bool     `json:"noHeal,omitempty"`
+	MaxPages int      `json:"maxPages,omitempty"`
+	loginArgs
 }
 
 var rescanSite = tool[rescanArgs]{
@@ -30,7 +28,7 @@ var rescanSite = tool[rescanArgs]{
 	handle: func(ctx context.Context, a *app.App, c call[rescanArgs]) (any, bool, error) {
 		args := c.args
 		runID, done, err := a.Learn.StartRescan(ctx, learn.Rescan{
-			Targets: args.Targets, Write: args.Write, NoHeal: args.NoHeal, MaxPages: args.MaxPages, Request: engine.Request{Cookies: args.CookieString, Connection: args.ConnectionID},
+			Targets: args.Targets, Write: args.Write, NoHeal: args.NoHeal, MaxPages: args.MaxPages, Request: args.request(""),
 		})
 		if err != nil {
 			return nil, true, err

@@ -15,21 +15,19 @@ import (
 
 // loadArgs say how one page is loaded, and how much of the result to return.
 type loadArgs struct {
-	CookieString         string `json:"cookieString,omitempty" jsonschema:"Cookies as in a Cookie header. Sent only to the site."`
-	ConnectionID         string `json:"connectionId,omitempty" jsonschema:"Sign in with this confirmed app connection, in place of cookies."`
-	ProxyURL             string `json:"proxyUrl,omitempty" jsonschema:"An http, https or socks5 proxy."`
-	SimulateLowBandwidth *bool  `json:"simulateLowBandwidth,omitempty" jsonschema:"Absent: no images, media or fonts. true: no CSS either. false: load everything."`
-	AllowStatus          []int  `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
-	AllowEmpty           bool   `json:"allowEmpty,omitempty"`
-	TimeoutMs            int32  `json:"timeoutMs,omitempty" jsonschema:"Limit for the whole run. Default: the template's, else 30000."`
-	MaxResultChars       *int   `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile, with a preview in the reply. Default 100000; 0 lifts the limit."`
+	accessArgs
+	SimulateLowBandwidth *bool `json:"simulateLowBandwidth,omitempty" jsonschema:"Absent: no images, media or fonts. true: no CSS either. false: load everything."`
+	AllowStatus          []int `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
+	AllowEmpty           bool  `json:"allowEmpty,omitempty"`
+	TimeoutMs            int32 `json:"timeoutMs,omitempty" jsonschema:"Limit for the whole run. Default: the template's, else 30000."`
+	MaxResultChars       *int  `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile, with a preview in the reply. Default 100000; 0 lifts the limit."`
 }
 
 func (l loadArgs) request(url string) engine.Request {
-	return engine.Request{
-		URL: url, Cookies: l.CookieString, Connection: l.ConnectionID, Proxy: l.ProxyURL, LowBandwidth: l.SimulateLowBandwidth,
-		AllowStatus: l.AllowStatus, AllowEmpty: l.AllowEmpty, Timeout: time.Duration(l.TimeoutMs) * time.Millisecond,
-	}
+	request := l.accessArgs.request(url)
+	request.LowBandwidth, request.AllowStatus, request.AllowEmpty = l.SimulateLowBandwidth, l.AllowStatus, l.AllowEmpty
+	request.Timeout = time.Duration(l.TimeoutMs) * time.Millisecond
+	return request
 }
 
 type executeArgs struct {
@@ -92,10 +90,11 @@ func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], request 
 }
 
 type inspectArgs struct {
-	URL    string          `json:"url" jsonschema:"The page."`
-	Script string          `json:"script,omitempty" jsonschema:"A script to try on the page, in place of the outline. It really runs, clicks included."`
-	Engine template.Engine `json:"engine,omitempty" jsonschema:"The engine for script. Default browser."`
-	waitArgs
+	URL           string          `json:"url" jsonschema:"The page."`
+	Script        string          `json:"script,omitempty" jsonschema:"A script to try on the page, in place of the outline. It really runs, clicks included."`
+	Engine        template.Engine `json:"engine,omitempty" jsonschema:"The engine for script. Default browser."`
+	WaitStrategy  template.Wait   `json:"waitStrategy,omitempty"`
+	ReadySelector string          `json:"readySelector,omitempty" jsonschema:"As in register_extraction_template."`
 	loadArgs
 }
 

@@ -8,7 +8,6 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/read/crawl"
-	"apimemcp/runtime/engine"
 )
 
 type learnSiteArgs struct {
@@ -22,11 +21,10 @@ type learnSiteArgs struct {
 	Exclude      []string `json:"exclude,omitempty"`
 	Hybrid       bool     `json:"hybrid,omitempty" jsonschema:"Replay forms without a browser where possible."`
 	SignIn       bool     `json:"signIn,omitempty" jsonschema:"First sign in with the login from request_login."`
-	CookieString string   `json:"cookieString,omitempty"`
-	ConnectionID string   `json:"connectionId,omitempty"`
-	ImproveNames bool     `json:"improveNames,omitempty" jsonschema:"Have Claude name them."`
-	DryRun       bool     `json:"dryRun,omitempty"`
-	Force        bool     `json:"force,omitempty" jsonschema:"Replace templates."`
+	loginArgs
+	ImproveNames bool `json:"improveNames,omitempty" jsonschema:"Have Claude name them."`
+	DryRun       bool `json:"dryRun,omitempty"`
+	Force        bool `json:"force,omitempty" jsonschema:"Replace templates."`
 }
 
 var learnSite = tool[learnSiteArgs]{
@@ -39,7 +37,7 @@ var learnSite = tool[learnSiteArgs]{
 		args := c.args
 		runID, err := a.Learn.StartLearningSite(ctx, learn.SiteLesson{
 			SiteCrawl: learn.SiteCrawl{
-				Request: engine.Request{URL: args.URL, Cookies: args.CookieString, Connection: args.ConnectionID},
+				Request: args.request(args.URL),
 				Settings: site.Settings{
 					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
 				},

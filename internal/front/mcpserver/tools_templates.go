@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"apimemcp/internal/app"
@@ -9,41 +11,12 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// waitArgs say when a page is ready for its script.
-type waitArgs struct {
-	WaitStrategy  template.Wait `json:"waitStrategy,omitempty" jsonschema:"Default domcontentloaded; an empty result on a page that is still loading is tried once more."`
-	ReadySelector string        `json:"readySelector,omitempty" jsonschema:"Wait until this Playwright selector is attached. The surest wait for content that scripts add."`
-}
-
 type registerArgs struct {
-	TemplateID       string          `json:"templateId" jsonschema:"Lower-case words joined by hyphens, such as shop-product."`
-	DomainPattern    string          `json:"domainPattern,omitempty" jsonschema:"The site's host, which covers its subdomains. Default: that of fixedTargetUrl or the first sample."`
-	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps or requests."`
-	Description      string          `json:"description,omitempty" jsonschema:"What it returns, for search and the guide."`
-	SampleURLs       []string        `json:"sampleUrls,omitempty" jsonschema:"Pages to run it on now. The reply shows their output."`
-	FixedTargetURL   string          `json:"fixedTargetUrl,omitempty" jsonschema:"The page to use when a run names none."`
-	URLPattern       string          `json:"urlPattern,omitempty" jsonschema:"Paths that it serves, such as /product/*, so that templates can share a domain."`
-	Engine           template.Engine `json:"engine,omitempty" jsonschema:"browser (default): Chromium. static: the page as served, with no browser and none of its scripts. auto: static where sampleUrls prove both agree, else Chromium."`
-	waitArgs
-	AllowStatus []int `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
-	AllowEmpty  bool  `json:"allowEmpty,omitempty" jsonschema:"Nothing is a valid answer."`
-	TimeoutMs   int   `json:"timeoutMs,omitempty" jsonschema:"Limit for a whole run. Default 30000."`
-
-	InputSchema  jsonObject    `json:"inputSchema,omitempty" jsonschema:"JSON Schema of the inputs. The script, as a function, gets them as its argument, and {name} is filled into fixedTargetUrl and step values. Its examples are run as samples. writeOnly marks a secret."`
-	OutputSchema jsonObject    `json:"outputSchema,omitempty" jsonschema:"JSON Schema of the data. A run that breaks it is not_verified."`
-	Steps        []jsonObject  `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation, back, forward, resize (width, height). In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
-	Requests     []jsonObject  `json:"requests,omitempty" jsonschema:"In place of a page, HTTP calls with no browser: {method, url, headers, json|form|body, capture: {name: {json: a.0.b|selector|cookie|header}}, data: path}. {name} is an input or a captured value, {vault:name} a saved secret. The last reply is the data; an HTML one needs a script."`
-	ReadOnly     bool          `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried."`
-	Paginate     *paginateArgs `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll."`
-	Trust        bool          `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
-}
-
-type paginateArgs struct {
-	Next     string `json:"next,omitempty" jsonschema:"Selector of the link or button to the next page."`
-	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages. In requests, the {name} of the page."`
-	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL."`
-	Scroll   bool   `json:"scroll,omitempty"`
-	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
+	template.Settings
+	ExecutableScript *string      `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps or requests."`
+	Steps            []jsonObject `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation, back, forward, resize (width, height). In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
+	Requests         []jsonObject `json:"requests,omitempty" jsonschema:"In place of a page, HTTP calls with no browser: {method, url, headers, json|form|body, capture: {name: {json: a.0.b|selector|cookie|header}}, data: path}. {name} is an input or a captured value, {vault:name} a saved secret. The last reply is the data; an HTML one needs a script."`
+	Trust            bool         `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
 }
 
 var registerTemplate = tool[registerArgs]{
@@ -60,7 +33,10 @@ var registerTemplate = tool[registerArgs]{
 }
 
 func registrationOf(c call[registerArgs]) catalog.Registration {
-	registration := catalog.Registration{ID: c.args.TemplateID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"], Settings: c.given, Trust: c.args.Trust}
+	registration := catalog.Registration{
+		ID: c.args.ID, Source: c.args.ExecutableScript, Steps: c.given["steps"], Requests: c.given["requests"],
+		Settings: c.args.Settings, Given: slices.Collect(maps.Keys(c.given)), Trust: c.args.Trust,
+	}
 	if string(c.given["executableScript"]) == "null" {
 		registration.Source = new("")
 	}

@@ -1,0 +1,25 @@
+package mcpserver
+
+import "apimemcp/runtime/engine"
+
+// loginArgs say as whom a tool visits a site.
+type loginArgs struct {
+	CookieString string `json:"cookieString,omitempty" jsonschema:"As in a Cookie header."`
+	ConnectionID string `json:"connectionId,omitempty" jsonschema:"An app connection, in place of cookies."`
+}
+
+func (l loginArgs) request(url string) engine.Request {
+	return engine.Request{URL: url, Cookies: l.CookieString, Connection: l.ConnectionID}
+}
+
+// accessArgs add the way there.
+type accessArgs struct {
+	loginArgs
+	ProxyURL string `json:"proxyUrl,omitempty" jsonschema:"http, https or socks5."`
+}
+
+func (a accessArgs) request(url string) engine.Request {
+	request := a.loginArgs.request(url)
+	request.Proxy = a.ProxyURL
+	return request
+}
