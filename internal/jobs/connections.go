@@ -10,6 +10,7 @@ import (
 )
 
 // vaultNameState holds the name under which a vault shares its connections, once it has shared one.
+// Its value is a key in stored workspaces, so it must not change.
 const vaultNameState = "lender"
 
 // isFleet is set if workers may share nothing with us but the database and the vault's key.
