@@ -95,22 +95,30 @@ func TestDownload(t *testing.T) {
 
 	got := p.run("--download", site.URL+"/shop", "--cookie", "a=茶")
 	got.wantData(t, data)
-	if files := readFiles(t, folder); !maps.Equal(files, want) {
-		t.Errorf("saved %q\nwant  %q", files, want)
-	}
-	for _, phrase := range []string{"absent.png?token=REDACTED was not saved: HTTP 404", "cut.png was not saved", "login was not saved", "saved: 9 of 12"} {
-		if !strings.Contains(got.stderr, phrase) {
-			t.Errorf("stderr lacks %q:\n%s", phrase, got.stderr)
+	t.Run("names and contents", func(t *testing.T) {
+		if files := readFiles(t, folder); !maps.Equal(files, want) {
+			t.Errorf("saved %q\nwant  %q", files, want)
 		}
-	}
-	if most.Load() != 5 {
-		t.Errorf("%d were fetched at once", most.Load())
-	}
-	for path, cookie := range map[string]string{"/photo/CON.png": "a=茶", "/photo/elsewhere": ""} {
-		if asked := site.Requests(path); len(asked) != 1 || asked[0].Header.Get("Cookie") != cookie {
-			t.Errorf("%s was asked for as %v, want once with the cookie %q", path, asked, cookie)
+	})
+	t.Run("failures are reported", func(t *testing.T) {
+		for _, phrase := range []string{"absent.png?token=REDACTED was not saved: HTTP 404", "cut.png was not saved", "login was not saved", "saved: 9 of 12"} {
+			if !strings.Contains(got.stderr, phrase) {
+				t.Errorf("stderr lacks %q:\n%s", phrase, got.stderr)
+			}
 		}
-	}
+	})
+	t.Run("five at once", func(t *testing.T) {
+		if most.Load() != 5 {
+			t.Errorf("%d were fetched at once", most.Load())
+		}
+	})
+	t.Run("cookies stay on their host", func(t *testing.T) {
+		for path, cookie := range map[string]string{"/photo/CON.png": "a=茶", "/photo/elsewhere": ""} {
+			if asked := site.Requests(path); len(asked) != 1 || asked[0].Header.Get("Cookie") != cookie {
+				t.Errorf("%s was asked for as %v, want once with the cookie %q", path, asked, cookie)
+			}
+		}
+	})
 }
 
 func TestInterruptedDownloadLeavesNoPartialFile(t *testing.T) {

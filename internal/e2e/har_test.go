@@ -45,32 +45,40 @@ func TestAHARBecomesAWorkspace(t *testing.T) {
 		return f.cli(append([]string{"from", "har", "a.har", "-o", "shop"}, flags...)...)
 	}
 
-	learn("--dry-run", "--verify").ok().says("get-item(itemId)", "create-note(text)", "[may write]")
-	learn("--domain", "other.test").fails(2, "Nothing was learned", "other domains")
-	if f.read("shop/templates/manifest.json") != "" {
-		t.Error("a dry run stored templates")
-	}
-	choosing := f.command(binary, "from", "har", "a.har", "--interactive", "-n", "My Shop", "--include-errors", "-e", "/api/items/*")
-	choosing.Stdin = strings.NewReader("n\nJot Down\n")
-	if got := f.run(choosing).ok(); !strings.HasPrefix(got.stdout, "jot-down(text)") || !strings.Contains(got.stderr, "my-shop-get-gone") || reads.Load() > 0 {
-		t.Errorf("after %d requests: %s%s", reads.Load(), got.stdout, got.stderr)
-	}
-	learn("--verify").ok().says("[verified]", "in the vault")
-	learn("--include", "item").fails(2, "already has get-item")
-	learn("--force", "--verify", "--include-errors", "-i", "gone,item").fails(4, "HTTP 403")
-	if writes.Load() > 0 {
-		t.Error("learning wrote to the site")
-	}
-
-	shop := &folder{t: t, dir: filepath.Join(f.dir, "shop")}
-	_ = filepath.WalkDir(shop.dir, func(path string, _ fs.DirEntry, _ error) error {
-		if name, _ := filepath.Rel(shop.dir, path); strings.Contains(shop.read(name), "CANARY") {
-			t.Errorf("%s holds a credential", name)
+	f.scenario("a dry run", func(t *testing.T) {
+		learn("--dry-run", "--verify").ok().says("get-item(itemId)", "create-note(text)", "[may write]")
+		learn("--domain", "other.test").fails(2, "Nothing was learned", "other domains")
+		if f.read("shop/templates/manifest.json") != "" {
+			t.Error("a dry run stored templates")
 		}
-		return nil
 	})
-	server := shop.connect(shop.command(strings.TrimSpace(shop.cli("build", "--site", "127.0.0.1").ok().stdout), "--mcp"))
-	server.call("create-note", object{"text": "a&b"}).gives(`{"title":"","text":"Saved a&b","links":[]}`)
-	server.call("get-item", object{"itemId": "9007199254740993"}).gives(`{"id":"9007199254740993"}`)
-	shop.cli("run", "get-item", "--set", "itemId=8").prints(`{"id":"8"}`)
+	f.scenario("choosing", func(t *testing.T) {
+		choosing := f.command(binary, "from", "har", "a.har", "--interactive", "-n", "My Shop", "--include-errors", "-e", "/api/items/*")
+		choosing.Stdin = strings.NewReader("n\nJot Down\n")
+		if got := f.run(choosing).ok(); !strings.HasPrefix(got.stdout, "jot-down(text)") || !strings.Contains(got.stderr, "my-shop-get-gone") || reads.Load() > 0 {
+			t.Errorf("after %d requests: %s%s", reads.Load(), got.stdout, got.stderr)
+		}
+	})
+	f.scenario("verifying", func(t *testing.T) {
+		learn("--verify").ok().says("[verified]", "in the vault")
+		learn("--include", "item").fails(2, "already has get-item")
+		learn("--force", "--verify", "--include-errors", "-i", "gone,item").fails(4, "HTTP 403")
+		if writes.Load() > 0 {
+			t.Error("learning wrote to the site")
+		}
+	})
+
+	t.Run("the new workspace", func(t *testing.T) {
+		shop := &folder{t: t, dir: filepath.Join(f.dir, "shop")}
+		_ = filepath.WalkDir(shop.dir, func(path string, _ fs.DirEntry, _ error) error {
+			if name, _ := filepath.Rel(shop.dir, path); strings.Contains(shop.read(name), "CANARY") {
+				t.Errorf("%s holds a credential", name)
+			}
+			return nil
+		})
+		server := shop.connect(shop.command(strings.TrimSpace(shop.cli("build", "--site", "127.0.0.1").ok().stdout), "--mcp"))
+		server.call("create-note", object{"text": "a&b"}).gives(`{"title":"","text":"Saved a&b","links":[]}`)
+		server.call("get-item", object{"itemId": "9007199254740993"}).gives(`{"id":"9007199254740993"}`)
+		shop.cli("run", "get-item", "--set", "itemId=8").prints(`{"id":"8"}`)
+	})
 }

@@ -151,3 +151,18 @@ func compact(text string) string {
 func twoProducts(site *testsite.Site) string {
 	return fmt.Sprintf(`[{"id":"p1","name":"Café & crème 1","price":1.5,"url":"%s/item/1"},{"id":"p2","name":"Café & crème 2","price":2.5,"url":"%[1]s/item/2"}]`, site.URL)
 }
+
+// scenario runs body as a subtest, to which the folder and these servers report meanwhile. It starts from what earlier scenarios left.
+func (f *folder) scenario(name string, body func(*testing.T), servers ...*client) {
+	reportTo := func(t *testing.T) {
+		f.t = t
+		for _, server := range servers {
+			server.t = t
+		}
+	}
+	defer reportTo(f.t)
+	f.t.Run(name, func(t *testing.T) {
+		reportTo(t)
+		body(t)
+	})
+}

@@ -70,15 +70,19 @@ func TestArgumentsPastALimitAreRefusedBeforeAnythingIsSent(t *testing.T) {
 		{"send_notification", "message", long(1<<20 + 1), "1 MB"},
 		{"schedule_stock_check", "input", object{"q": []string{long(64 << 10)}}, "64 KB"},
 	} {
-		arguments := maps.Clone(usual[c.tool])
-		arguments[c.argument] = c.value
-		if refused := server.call(c.tool, arguments); !refused.isError || !strings.Contains(refused.string("error"), c.limit) {
-			t.Errorf("%s, %s: want the limit %s in %.400s", c.tool, c.argument, c.limit, refused.text)
+		f.scenario(c.tool+" "+c.argument, func(t *testing.T) {
+			arguments := maps.Clone(usual[c.tool])
+			arguments[c.argument] = c.value
+			if refused := server.call(c.tool, arguments); !refused.isError || !strings.Contains(refused.string("error"), c.limit) {
+				t.Errorf("%s, %s: want the limit %s in %.400s", c.tool, c.argument, c.limit, refused.text)
+			}
+		}, server)
+	}
+	f.scenario("the message itself", func(t *testing.T) {
+		for limit, value := range map[string]any{"200 levels": nested(9000), "16 MB": long(16 << 20)} {
+			wantText(t, string(server.request("tools/call", object{"name": run, "arguments": object{"input": value}})), limit)
 		}
-	}
-	for limit, value := range map[string]any{"200 levels": nested(9000), "16 MB": long(16 << 20)} {
-		wantText(t, string(server.request("tools/call", object{"name": run, "arguments": object{"input": value}})), limit)
-	}
+	}, server)
 	if sent := site.Requests("/limits"); len(sent) > 0 {
 		t.Errorf("%d requests were sent", len(sent))
 	}

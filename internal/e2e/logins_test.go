@@ -25,42 +25,54 @@ func TestSavedCookies(t *testing.T) {
 		return server.call("execute_native_extraction", arguments)
 	}
 	saved := func(want string) {
-		t.Helper()
+		f.t.Helper()
 		run(object{"useSavedCookies": true}).gives(want)
 	}
-	run(object{"useSavedCookies": true}).fails("login_required", "no saved cookies")
-	run(object{"cookieString": "a=1"}).ok()
-	sealed, _ := filepath.Glob(filepath.Join(f.dir, ".apimemcp/vault/*.age"))
-	first, _ := os.ReadFile(sealed[0])
-	run(object{"cookieString": "a=1"}).ok()
-	if again, _ := os.ReadFile(sealed[0]); !bytes.Equal(first, again) {
-		t.Error("the same cookies were written again")
-	}
-	run(object{"cookieString": "a=2", "saveCookies": false}).gives(`"a=2"`)
-	run(object{"cookieString": "a=3", "targetUrl": elsewhere}).gives(`"a=3"`)
-	f.cli("run", "echo", "--cookie", "a=4", "--save-cookies=false").prints(`"a=4"`)
-	saved(`"a=1"`)
-	run(object{}).gives(`""`)
-	run(object{"useSavedCookies": true, "targetUrl": elsewhere}).says(`"data":""`, `"domainMatched":""`, "not for localhost")
+	f.scenario("a run saves its cookies once", func(t *testing.T) {
+		run(object{"useSavedCookies": true}).fails("login_required", "no saved cookies")
+		run(object{"cookieString": "a=1"}).ok()
+		sealed, _ := filepath.Glob(filepath.Join(f.dir, ".apimemcp/vault/*.age"))
+		first, _ := os.ReadFile(sealed[0])
+		run(object{"cookieString": "a=1"}).ok()
+		if again, _ := os.ReadFile(sealed[0]); !bytes.Equal(first, again) {
+			t.Error("the same cookies were written again")
+		}
+	}, server)
+	f.scenario("what is not saved or not sent", func(*testing.T) {
+		run(object{"cookieString": "a=2", "saveCookies": false}).gives(`"a=2"`)
+		run(object{"cookieString": "a=3", "targetUrl": elsewhere}).gives(`"a=3"`)
+		f.cli("run", "echo", "--cookie", "a=4", "--save-cookies=false").prints(`"a=4"`)
+		saved(`"a=1"`)
+		run(object{}).gives(`""`)
+		run(object{"useSavedCookies": true, "targetUrl": elsewhere}).says(`"data":""`, `"domainMatched":""`, "not for localhost")
+	}, server)
 
-	f.write("cookies.txt", "\ufeff# Netscape HTTP Cookie File\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\tb\t5\r\n.127.0.0.1\tTRUE\t/admin\tFALSE\t0\tc\t6\r\nlocalhost\tFALSE\t/\tFALSE\t0\td\t7\r\n")
-	f.cli("run", "echo", "--cookie-file", "cookies.txt").prints(`"b=5"`)
-	f.register("echo", "document.title", "--engine", "browser")
-	f.cli("run", "echo", "--saved-cookies").prints(`"b=5"`)
-	f.cli("register", "echo", "--domain", "localhost", "--url", elsewhere, "--engine", "static").ok()
-	saved(`""`)
-	f.cli("cookies", "echo", "cookies.txt").ok()
-	saved(`"d=7"`)
+	f.scenario("a cookie file", func(*testing.T) {
+		f.write("cookies.txt", "\ufeff# Netscape HTTP Cookie File\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\tb\t5\r\n.127.0.0.1\tTRUE\t/admin\tFALSE\t0\tc\t6\r\nlocalhost\tFALSE\t/\tFALSE\t0\td\t7\r\n")
+		f.cli("run", "echo", "--cookie-file", "cookies.txt").prints(`"b=5"`)
+		f.register("echo", "document.title", "--engine", "browser")
+		f.cli("run", "echo", "--saved-cookies").prints(`"b=5"`)
+		f.cli("register", "echo", "--domain", "localhost", "--url", elsewhere, "--engine", "static").ok()
+		saved(`""`)
+		f.cli("cookies", "echo", "cookies.txt").ok()
+		saved(`"d=7"`)
+	}, server)
 
-	server.call("save_template_cookies", object{"templateId": "ghost", "cookieString": "a=1"}).fails("no_template")
-	server.call("save_template_cookies", object{"templateId": "echo", "cookieString": "Cookie: e=8"}).says(`"savedForDashboard":true`, `"templateId":"echo"`)
-	f.env = []string{"APIMEMCP_VAULT_KEY=" + filepath.Join(t.TempDir(), "lost")}
-	f.cli("run", "echo", "--saved-cookies").fails(2, "key is missing", "Nothing was changed")
-	f.cli("run", "echo", "--cookie", "f=9").ok().says("f=9", "were not saved")
-	f.env = nil
-	saved(`"e=8"`)
-	f.cli("remove", "echo").ok()
-	f.cli("cookies", "--json").prints("[]")
+	f.scenario("the tool", func(*testing.T) {
+		server.call("save_template_cookies", object{"templateId": "ghost", "cookieString": "a=1"}).fails("no_template")
+		server.call("save_template_cookies", object{"templateId": "echo", "cookieString": "Cookie: e=8"}).says(`"savedForDashboard":true`, `"templateId":"echo"`)
+	}, server)
+	f.scenario("a lost key", func(t *testing.T) {
+		f.env = []string{"APIMEMCP_VAULT_KEY=" + filepath.Join(t.TempDir(), "lost")}
+		f.cli("run", "echo", "--saved-cookies").fails(2, "key is missing", "Nothing was changed")
+		f.cli("run", "echo", "--cookie", "f=9").ok().says("f=9", "were not saved")
+		f.env = nil
+		saved(`"e=8"`)
+	}, server)
+	f.scenario("removing the template", func(*testing.T) {
+		f.cli("remove", "echo").ok()
+		f.cli("cookies", "--json").prints("[]")
+	}, server)
 }
 
 func TestClearCookiesOfAnOlderFolderAreSealed(t *testing.T) {

@@ -99,26 +99,28 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 	runner := strings.TrimSpace(f.cli("build", "--site", "127.0.0.1").ok().stdout)
 	siteServer := f.connect(f.command(runner, "--mcp"))
 	for _, c := range cases {
-		// An input that the requests do not use is refused.
-		var given map[string]json.RawMessage
-		_ = json.Unmarshal([]byte(input), &given)
-		maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool { return !strings.Contains(c.requests, "{"+name+"}") })
-		used, _ := template.JSON(given, "")
-		input := string(used)
-		for _, reply := range []reply{server.call("execute_native_extraction", object{"templateId": c.id, "input": json.RawMessage(input)}), siteServer.call(c.id, json.RawMessage(input))} {
-			if c.code == "" {
-				reply.gives(c.want)
-				reply.says(`"engine":"request"`)
-			} else {
-				reply.fails(c.code)
+		f.scenario(c.id, func(*testing.T) {
+			// An input that the requests do not use is refused.
+			var given map[string]json.RawMessage
+			_ = json.Unmarshal([]byte(input), &given)
+			maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool { return !strings.Contains(c.requests, "{"+name+"}") })
+			used, _ := template.JSON(given, "")
+			input := string(used)
+			for _, reply := range []reply{server.call("execute_native_extraction", object{"templateId": c.id, "input": json.RawMessage(input)}), siteServer.call(c.id, json.RawMessage(input))} {
+				if c.code == "" {
+					reply.gives(c.want)
+					reply.says(`"engine":"request"`)
+				} else {
+					reply.fails(c.code)
+				}
 			}
-		}
-		for _, way := range [][]string{{binary, "run", c.id}, {runner, c.id}, {"node", "apis/" + c.id + ".mjs"}} {
-			if c.code == "" {
-				f.by(way, "--input", input).prints(c.want)
-			} else {
-				f.by(way, "--meta").fails(fault.Code(c.code).ExitStatus(), `"errorCode": "`+c.code)
+			for _, way := range [][]string{{binary, "run", c.id}, {runner, c.id}, {"node", "apis/" + c.id + ".mjs"}} {
+				if c.code == "" {
+					f.by(way, "--input", input).prints(c.want)
+				} else {
+					f.by(way, "--meta").fails(fault.Code(c.code).ExitStatus(), `"errorCode": "`+c.code)
+				}
 			}
-		}
+		}, server, siteServer)
 	}
 }

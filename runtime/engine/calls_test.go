@@ -51,42 +51,56 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 	}
 	e := newEngine(engine.Options{Logins: store})
 	defer e.Close()
-	compile := func(requests string) *template.Template {
+	compile := func(t *testing.T, requests string) *template.Template {
 		return compileRequests(t, strings.NewReplacer("SITE", site.URL, "OTHER", other.URL).Replace(requests))
 	}
-	run := func(requests string, request engine.Request) *engine.Result {
-		return e.Run(t.Context(), compile(requests), request)
+	run := func(t *testing.T, requests string, request engine.Request) *engine.Result {
+		return e.Run(t.Context(), compile(t, requests), request)
 	}
 	q := func(value string) engine.Request { return engine.Request{Input: fmt.Appendf(nil, `{"q":%q}`, value)} }
 
-	wantFailure(t, run(`[{"url": "OTHER/?k={vault:key}"}]`, engine.Request{}), fault.LoginRequired, "--token key")
-	wantFailure(t, run(`[{"url": "SITE/away?host=127.0.0.1", "form": {"p": "{vault:password}"}}]`, engine.Request{}), fault.OffDomain, "body")
-	wantFailure(t, run(`[{"url": "OTHER/"}, {"url": "SITE/", "headers": {"X-Q": "{q}"}}]`, q("a\r\nb")), fault.InvalidInput, "line break")
-	for _, segment := range []string{"", ".."} {
-		wantFailure(t, run(`[{"url": "OTHER/users/{q}", "method": "DELETE"}]`, q(segment)), fault.InvalidInput, "path")
-	}
-	confined := compile(`[{"url": "SITE/away?host=localhost"}]`)
-	confined.Allowlist = []string{"127.0.0.1"}
-	wantFailure(t, e.Run(t.Context(), confined, engine.Request{}), fault.Denied, "allowlist")
-	paged := compile(`[{"url": "SITE/pages"}]`)
-	paged.Paginate = &template.Paginate{Cursor: "next"}
-	wantFailure(t, e.Run(t.Context(), paged, engine.Request{}), fault.OffDomain, "next page")
-	if strayed.Load() > 0 {
-		t.Error("a refused run reached the other server")
-	}
+	t.Run("refusals reach no other server", func(t *testing.T) {
+		wantFailure(t, run(t, `[{"url": "OTHER/?k={vault:key}"}]`, engine.Request{}), fault.LoginRequired, "--token key")
+		wantFailure(t, run(t, `[{"url": "SITE/away?host=127.0.0.1", "form": {"p": "{vault:password}"}}]`, engine.Request{}), fault.OffDomain, "body")
+		wantFailure(t, run(t, `[{"url": "OTHER/"}, {"url": "SITE/", "headers": {"X-Q": "{q}"}}]`, q("a\r\nb")), fault.InvalidInput, "line break")
+		for _, segment := range []string{"", ".."} {
+			wantFailure(t, run(t, `[{"url": "OTHER/users/{q}", "method": "DELETE"}]`, q(segment)), fault.InvalidInput, "path")
+		}
+		confined := compile(t, `[{"url": "SITE/away?host=localhost"}]`)
+		confined.Allowlist = []string{"127.0.0.1"}
+		wantFailure(t, e.Run(t.Context(), confined, engine.Request{}), fault.Denied, "allowlist")
+		paged := compile(t, `[{"url": "SITE/pages"}]`)
+		paged.Paginate = &template.Paginate{Cursor: "next"}
+		wantFailure(t, e.Run(t.Context(), paged, engine.Request{}), fault.OffDomain, "next page")
+		if strayed.Load() > 0 {
+			t.Error("a refused run reached the other server")
+		}
+	})
 
-	wantData(t, run(`[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, engine.Request{AllowEmpty: true}), `[""]`)
-	echoed := run(`[{"url": "SITE/?k={vault:key}"}]`, engine.Request{})
-	wantFailure(t, echoed, fault.HTTP, `{"bad":"REDACTED"}`)
-	if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
-		t.Errorf("the secret is in %s", text)
-	}
-	wantFailure(t, run(`[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, engine.Request{}), fault.HTTP, `{"bad":"REDACTED"}`)
-	wantFailure(t, run(`[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, engine.Request{}), fault.LoginRequired, "did not accept")
-	wantFailure(t, run(`[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
-	wantFailure(t, run(`[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
-	wantData(t, run(`[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
-	wantData(t, run(`[{"url": "http://shop.test/parts?q=b"}]`, engine.Request{Proxy: site.URL, Select: []string{"q"}}), `{"q":"b"}`)
+	t.Run("a redirect drops a secret header", func(t *testing.T) {
+		wantData(t, run(t, `[{"url": "SITE/away?host=127.0.0.1", "headers": {"X-Key": "{vault:key}"}}]`, engine.Request{AllowEmpty: true}), `[""]`)
+	})
+	t.Run("an echoed secret is concealed", func(t *testing.T) {
+		echoed := run(t, `[{"url": "SITE/?k={vault:key}"}]`, engine.Request{})
+		wantFailure(t, echoed, fault.HTTP, `{"bad":"REDACTED"}`)
+		if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
+			t.Errorf("the secret is in %s", text)
+		}
+		wantFailure(t, run(t, `[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, engine.Request{}), fault.HTTP, `{"bad":"REDACTED"}`)
+	})
+	t.Run("a refused password", func(t *testing.T) {
+		wantFailure(t, run(t, `[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, engine.Request{}), fault.LoginRequired, "did not accept")
+	})
+	t.Run("a timeout of a write and of a read", func(t *testing.T) {
+		wantFailure(t, run(t, `[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
+		wantFailure(t, run(t, `[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
+	})
+	t.Run("a multipart form", func(t *testing.T) {
+		wantData(t, run(t, `[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
+	})
+	t.Run("a proxy", func(t *testing.T) {
+		wantData(t, run(t, `[{"url": "http://shop.test/parts?q=b"}]`, engine.Request{Proxy: site.URL, Select: []string{"q"}}), `{"q":"b"}`)
+	})
 }
 
 func TestRequestsFollowAConnectionAndTheNetworkPolicy(t *testing.T) {

@@ -72,15 +72,17 @@ func TestJoining(t *testing.T) {
 		"changing form":          {next, `[1] {"a":[1]}`, `script_error Page 2: The script returned an array on one page`},
 		"changing field":         {next, `{"a":[1],"b":[]} {"a":[2],"b":3}`, `script_error Page 2: The field "b"`},
 	} {
-		first, _ := served(strings.Fields(c.pages)...)
-		joined, err := Run(&c.settings, first)
-		got := fmt.Sprint(len(joined.Pages), joined.Ending != nil && joined.Ending.Reason == judge.Capped, " ", string(joined.JSON))
-		if err != nil {
-			got = fmt.Sprint(fault.CodeOf(err), " ", err)
-		}
-		if got != c.want && (err == nil || !strings.HasPrefix(got, c.want)) {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
+		t.Run(name, func(t *testing.T) {
+			first, _ := served(strings.Fields(c.pages)...)
+			joined, err := Run(&c.settings, first)
+			got := fmt.Sprint(len(joined.Pages), joined.Ending != nil && joined.Ending.Reason == judge.Capped, " ", string(joined.JSON))
+			if err != nil {
+				got = fmt.Sprint(fault.CodeOf(err), " ", err)
+			}
+			if got != c.want && (err == nil || !strings.HasPrefix(got, c.want)) {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
 	}
 }
 

@@ -145,53 +145,75 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 
 func TestEachEndUserHasTheirOwn(t *testing.T) {
 	owner := newAPI(t, httpserve.Guard{Token: testToken})
-	one, other := owner.with("X-End-User", "u1"), owner.with("X-End-User", "U1")
+	callers := func(t *testing.T) (_, one, other *api) {
+		here := owner.with()
+		here.t = t
+		return here, here.with("X-End-User", "u1"), here.with("X-End-User", "U1")
+	}
 	owner.register("cookies", "document.title", object{"fixedTargetUrl": owner.site.URL + "/cookies"})
 	owner.write("templates/saved-cookies.json", `{"cookies": {"cookieString": "who=owner", "updatedAt": "2020-01-01T00:00:00.000Z"}}`)
 	saved := object{"useSavedCookies": true}
-	other.send("POST /api/run/cookies", saved).lacks("who=")
-	one.send("PUT /api/templates/cookies/cookies", object{"cookieString": "who=one"}).is(200)
-	one.send("POST /api/run/cookies", saved).has("data", `"who=one"`)
-	owner.send("POST /api/run/cookies", saved).has("data", `"who=owner"`)
-	other.send("POST /api/run/cookies", saved).lacks("who=")
-	one.get("/api/templates").has("0.hasSavedCookies", "true")
-	other.get("/api/templates").has("0.hasSavedCookies", "false")
-	other.send("DELETE /api/templates/cookies/cookies", nil).is(400)
+	t.Run("saved cookies", func(t *testing.T) {
+		owner, one, other := callers(t)
+		other.send("POST /api/run/cookies", saved).lacks("who=")
+		one.send("PUT /api/templates/cookies/cookies", object{"cookieString": "who=one"}).is(200)
+		one.send("POST /api/run/cookies", saved).has("data", `"who=one"`)
+		owner.send("POST /api/run/cookies", saved).has("data", `"who=owner"`)
+		other.send("POST /api/run/cookies", saved).lacks("who=")
+		one.get("/api/templates").has("0.hasSavedCookies", "true")
+		other.get("/api/templates").has("0.hasSavedCookies", "false")
+		other.send("DELETE /api/templates/cookies/cookies", nil).is(400)
+	})
 
-	one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
-	one.get("/api/connections").has("loginRequests.#", "1")
-	owner.get("/api/connections").has("loginRequests.#", "0")
-	for range 19 {
+	t.Run("logins and connections", func(t *testing.T) {
+		owner, one, other := callers(t)
 		one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
-	}
-	one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(400, "limit")
-	other.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
-	owner.write("templates/app-connections.json", `[{"connectionId": "mail", "domainPattern": "mail.test"}]`)
-	owner.get("/api/connections").has("connections.#", "1")
-	one.get("/api/connections").has("connections.#", "0")
-	one.send("DELETE /api/connections/mail", nil).is(400)
+		one.get("/api/connections").has("loginRequests.#", "1")
+		owner.get("/api/connections").has("loginRequests.#", "0")
+		for range 19 {
+			one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
+		}
+		one.send("POST /api/logins", object{"origin": "https://shop.test"}).is(400, "limit")
+		other.send("POST /api/logins", object{"origin": "https://shop.test"}).is(200)
+		owner.write("templates/app-connections.json", `[{"connectionId": "mail", "domainPattern": "mail.test"}]`)
+		owner.get("/api/connections").has("connections.#", "1")
+		one.get("/api/connections").has("connections.#", "0")
+		one.send("DELETE /api/connections/mail", nil).is(400)
+	})
 
-	for _, version := range eras {
-		spilled := one.connect(version).call("execute_native_extraction", object{"templateId": "cookies", "useSavedCookies": true, "maxResultChars": 1})
-		file := "/api/files?path=" + url.QueryEscape(spilled.text("dataFile"))
-		one.get(file).is(200, "who=one")
-		other.get(file).is(403)
-		other.connect(version).call("list_app_connections", object{}).has("cookies.#", "0")
-	}
-	one.get("/api/status").has("recentLogs", "[]")
-	one.send("POST /api/run/cookies", object{"url": owner.site.URL + "/shop?of=u1"}).is(200)
-	if _, err := owner.app.Catalog.Generate(true); err != nil {
-		t.Fatal(err)
-	}
-	other.get("/docs/cookies").is(200).lacks("of=u1")
+	t.Run("files of results", func(t *testing.T) {
+		_, one, other := callers(t)
+		for _, version := range eras {
+			spilled := one.connect(version).call("execute_native_extraction", object{"templateId": "cookies", "useSavedCookies": true, "maxResultChars": 1})
+			file := "/api/files?path=" + url.QueryEscape(spilled.text("dataFile"))
+			one.get(file).is(200, "who=one")
+			other.get(file).is(403)
+			other.connect(version).call("list_app_connections", object{}).has("cookies.#", "0")
+		}
+	})
+	t.Run("logs and addresses", func(t *testing.T) {
+		owner, one, other := callers(t)
+		one.get("/api/status").has("recentLogs", "[]")
+		one.send("POST /api/run/cookies", object{"url": owner.site.URL + "/shop?of=u1"}).is(200)
+		if _, err := owner.app.Catalog.Generate(true); err != nil {
+			t.Fatal(err)
+		}
+		other.get("/docs/cookies").is(200).lacks("of=u1")
+	})
 
-	for _, line := range []string{"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build"} {
-		one.send(line, nil).is(403, "end user")
-	}
-	one.connect("").call("add_community_template", object{"domain": "shop.test"}).is(toolFailed, "end user")
-	for _, id := range []string{"", strings.Repeat("u", 201), "a\tb"} {
-		owner.with("X-End-User", id).send("POST /api/run/cookies", saved).is(400)
-	}
+	t.Run("only the owner changes templates", func(t *testing.T) {
+		_, one, _ := callers(t)
+		for _, line := range []string{"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build"} {
+			one.send(line, nil).is(403, "end user")
+		}
+		one.connect("").call("add_community_template", object{"domain": "shop.test"}).is(toolFailed, "end user")
+	})
+	t.Run("malformed ids", func(t *testing.T) {
+		owner, _, _ := callers(t)
+		for _, id := range []string{"", strings.Repeat("u", 201), "a\tb"} {
+			owner.with("X-End-User", id).send("POST /api/run/cookies", saved).is(400)
+		}
+	})
 }
 
 func TestAnEndUserIsBelievedOnlyWithTheToken(t *testing.T) {
