@@ -53,33 +53,39 @@ func TestDownloadTool(t *testing.T) {
 		return server.call("batch_download_assets", arguments)
 	}
 
-	saved := save(object{}, site.URL+"/photo/a.php", site.URL+"/status/404?token=CANARY").ok()
-	want := fmt.Sprintf(`[{"url":"%s/photo/a.php","success":true,"path":%q,"bytes":5},`+
-		`{"url":"%[1]s/status/404?token=REDACTED","success":false,"error":"HTTP 404","errorCode":"http_error"}]`, site.URL, filepath.Join(f.dir, "out", "a.jpg"))
-	if saved.says(`"success":false,"savedCount":1,"failedCount":1`); string(saved.fields["results"]) != want {
-		t.Errorf("\n got %s\nwant %s", saved.fields["results"], want)
-	}
-	f.holdsPhotos("out", map[string]string{"a.jpg": "|"})
-	save(object{}).says(`"success":true`, `"results":[]`)
-	if failed := save(object{}, "nonsense"); !failed.isError || string(failed.fields["failedCount"]) != "1" {
-		t.Error(failed.text)
-	}
+	f.scenario("each URL has its result", func(t *testing.T) {
+		saved := save(object{}, site.URL+"/photo/a.php", site.URL+"/status/404?token=CANARY").ok()
+		want := fmt.Sprintf(`[{"url":"%s/photo/a.php","success":true,"path":%q,"bytes":5},`+
+			`{"url":"%[1]s/status/404?token=REDACTED","success":false,"error":"HTTP 404","errorCode":"http_error"}]`, site.URL, filepath.Join(f.dir, "out", "a.jpg"))
+		if saved.says(`"success":false,"savedCount":1,"failedCount":1`); string(saved.fields["results"]) != want {
+			t.Errorf("\n got %s\nwant %s", saved.fields["results"], want)
+		}
+		f.holdsPhotos("out", map[string]string{"a.jpg": "|"})
+		save(object{}).says(`"success":true`, `"results":[]`)
+		if failed := save(object{}, "nonsense"); !failed.isError || string(failed.fields["failedCount"]) != "1" {
+			t.Error(failed.text)
+		}
+	}, server)
 
 	shop, other := site.At("shop.localhost"), site.At("other.localhost")
 	urls := []string{shop + "/photo/a", site.At("cdn.shop.localhost") + "/photo/b", other + "/photo/c", shop + "/redirect?to=" + other + "/photo/d"}
-	save(object{"cookieString": "a=1", "referer": "http://me:pw@shop.test/list#top"}, urls...).says("not sent to other.localhost")
-	const referer = "|http://shop.test/list"
-	f.holdsPhotos("out", map[string]string{"a.jpg": "a=1" + referer, "b.jpg": "a=1" + referer, "c.jpg": referer, "redirect.jpg": referer})
-	save(object{"cookieString": "a=1", "cookieDomain": "Other.localhost"}, urls[:3]...).ok()
-	f.holdsPhotos("out", map[string]string{"a.jpg": "|", "b.jpg": "|", "c.jpg": "a=1|"})
-	save(object{"proxyUrl": site.URL}, "http://behind.test/photo/e").ok()
-	f.holdsPhotos("out", map[string]string{"e.jpg": "|"})
+	f.scenario("cookies, referer and proxy", func(*testing.T) {
+		save(object{"cookieString": "a=1", "referer": "http://me:pw@shop.test/list#top"}, urls...).says("not sent to other.localhost")
+		const referer = "|http://shop.test/list"
+		f.holdsPhotos("out", map[string]string{"a.jpg": "a=1" + referer, "b.jpg": "a=1" + referer, "c.jpg": referer, "redirect.jpg": referer})
+		save(object{"cookieString": "a=1", "cookieDomain": "Other.localhost"}, urls[:3]...).ok()
+		f.holdsPhotos("out", map[string]string{"a.jpg": "|", "b.jpg": "|", "c.jpg": "a=1|"})
+		save(object{"proxyUrl": site.URL}, "http://behind.test/photo/e").ok()
+		f.holdsPhotos("out", map[string]string{"e.jpg": "|"})
+	}, server)
 
-	save(object{"cookieString": "a=1", "cookieDomain": "absent.test"}, urls...).fails("invalid_input", "None of the URLs")
-	save(object{"connectionId": "absent"}, urls...).fails("login_required", "connect_app")
-	save(object{"referer": "shop"}, urls...).fails("invalid_input", "referer")
-	f.write("out", "a file")
-	save(object{}, urls...).fails("invalid_input", "cannot be saved")
+	f.scenario("refusals", func(*testing.T) {
+		save(object{"cookieString": "a=1", "cookieDomain": "absent.test"}, urls...).fails("invalid_input", "None of the URLs")
+		save(object{"connectionId": "absent"}, urls...).fails("login_required", "connect_app")
+		save(object{"referer": "shop"}, urls...).fails("invalid_input", "referer")
+		f.write("out", "a file")
+		save(object{}, urls...).fails("invalid_input", "cannot be saved")
+	}, server)
 }
 
 func TestDownloadCommand(t *testing.T) {

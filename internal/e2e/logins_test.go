@@ -198,39 +198,47 @@ func TestNoSecretIsShownOrStoredInClear(t *testing.T) {
 		return done
 	}
 
-	f.register("spill", "console.log(document.cookie); throw new Error(document.cookie + JSON.stringify(localStorage))", "--url", site.URL+"/private")
-	call("execute_native_extraction", object{"templateId": "spill", "cookieString": "sid=" + clubSession}).fails("script_error", "sid=REDACTED")
-	call("save_template_cookies", object{"templateId": "spill", "cookieString": canary}).fails("invalid_input")
-	cli(f.feed(fmt.Sprintf(`{"cookies": [{"name": "sid", "value": %q, "domain": "127.0.0.1"}], "origins": [{"origin": %q, "localStorage": [{"name": "token", "value": "%s-token"}]}]}`,
-		clubSession, site.URL, canary), "cookies", "spill")).ok()
-	cli(f.cli("run", "spill", "--saved-cookies", "--debug")).fails(1, `sid=REDACTED{"token":"REDACTED"}`)
-	cli(f.cli("cookies", "spill", "sid="+clubSession)).fails(2, "on stdin")
+	f.scenario("cookies and storage", func(*testing.T) {
+		f.register("spill", "console.log(document.cookie); throw new Error(document.cookie + JSON.stringify(localStorage))", "--url", site.URL+"/private")
+		call("execute_native_extraction", object{"templateId": "spill", "cookieString": "sid=" + clubSession}).fails("script_error", "sid=REDACTED")
+		call("save_template_cookies", object{"templateId": "spill", "cookieString": canary}).fails("invalid_input")
+		cli(f.feed(fmt.Sprintf(`{"cookies": [{"name": "sid", "value": %q, "domain": "127.0.0.1"}], "origins": [{"origin": %q, "localStorage": [{"name": "token", "value": "%s-token"}]}]}`,
+			clubSession, site.URL, canary), "cookies", "spill")).ok()
+		cli(f.cli("run", "spill", "--saved-cookies", "--debug")).fails(1, `sid=REDACTED{"token":"REDACTED"}`)
+		cli(f.cli("cookies", "spill", "sid="+clubSession)).fails(2, "on stdin")
+	}, server)
 
-	f.register("title", "document.title", "--engine", "static")
-	withSecrets := strings.Replace(site.URL, "//", "//ada:"+canary+"@", 1) + "/private?token=" + canary
-	call("execute_native_extraction", object{"templateId": "title", "targetUrl": withSecrets, "cookieString": "sid=" + clubSession}).gives(`"Members"`)
+	f.scenario("credentials in a URL", func(*testing.T) {
+		f.register("title", "document.title", "--engine", "static")
+		withSecrets := strings.Replace(site.URL, "//", "//ada:"+canary+"@", 1) + "/private?token=" + canary
+		call("execute_native_extraction", object{"templateId": "title", "targetUrl": withSecrets, "cookieString": "sid=" + clubSession}).gives(`"Members"`)
+	}, server)
 
-	cli(f.feed("ada\n\n"+clubPassword+"\n"+clubSeed, "login", site.URL)).ok()
-	server.registerSteps("tell", site.URL+"/club/login", `[{"type": "fill", "selectors": ["#password"], "vault": "password"}]`,
-		"console.log(password.value); throw new Error(password.value + ' ' + encodeURIComponent(password.value))")
-	call("execute_native_extraction", object{"templateId": "tell"}).fails("script_error", "REDACTED REDACTED")
-	cli(f.cli("login", site.URL, "--forget")).ok()
-	f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_PASSWORD=" + clubPassword, "APIMEMCP_COOKIE=sid=" + clubSession}
-	cli(f.by([]string{"node", "apis/tell.mjs"})).fails(1, "REDACTED REDACTED")
-	cli(f.by([]string{"node", "apis/spill.mjs"})).fails(1, "sid=REDACTED")
-	f.env = nil
+	f.scenario("a saved login", func(*testing.T) {
+		cli(f.feed("ada\n\n"+clubPassword+"\n"+clubSeed, "login", site.URL)).ok()
+		server.registerSteps("tell", site.URL+"/club/login", `[{"type": "fill", "selectors": ["#password"], "vault": "password"}]`,
+			"console.log(password.value); throw new Error(password.value + ' ' + encodeURIComponent(password.value))")
+		call("execute_native_extraction", object{"templateId": "tell"}).fails("script_error", "REDACTED REDACTED")
+		cli(f.cli("login", site.URL, "--forget")).ok()
+		f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_PASSWORD=" + clubPassword, "APIMEMCP_COOKIE=sid=" + clubSession}
+		cli(f.by([]string{"node", "apis/tell.mjs"})).fails(1, "REDACTED REDACTED")
+		cli(f.by([]string{"node", "apis/spill.mjs"})).fails(1, "sid=REDACTED")
+		f.env = nil
+	}, server)
 
-	recording := filepath.Join(t.TempDir(), "recorded.json")
-	if err := os.WriteFile(recording, fmt.Appendf(nil, `{"startUrl": "%s/club/login", "steps": [{"type": "fill", "selectors": ["#user"], "value": "ada"},
+	f.scenario("a recording", func(t *testing.T) {
+		recording := filepath.Join(t.TempDir(), "recorded.json")
+		if err := os.WriteFile(recording, fmt.Appendf(nil, `{"startUrl": "%s/club/login", "steps": [{"type": "fill", "selectors": ["#user"], "value": "ada"},
 		{"type": "fill", "selectors": ["#password"], "value": %q}, {"type": "click", "selectors": ["button"]}, {"type": "click", "selectors": ["p"]}],
 		"cookies": [{"name": "device", "value": %q, "domain": "127.0.0.1", "path": "/"}]}`, site.URL, clubPassword, canary+"-device"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	cli(f.cli("from", "recording", recording)).ok()
-	call("execute_native_extraction", object{"templateId": "recorded"}).gives(`{"completedSteps":4}`)
-	if sent := site.Requests("/enter"); len(sent) != 1 || sent[0].Header.Get("Cookie") != "device="+canary+"-device" {
-		t.Errorf("the replay sent %v", sent)
-	}
+			t.Fatal(err)
+		}
+		cli(f.cli("from", "recording", recording)).ok()
+		call("execute_native_extraction", object{"templateId": "recorded"}).gives(`{"completedSteps":4}`)
+		if sent := site.Requests("/enter"); len(sent) != 1 || sent[0].Header.Get("Cookie") != "device="+canary+"-device" {
+			t.Errorf("the replay sent %v", sent)
+		}
+	}, server)
 
 	call("list_app_connections", object{}).says(site.URL, "spill")
 	call("list_templates", object{"templateId": "recorded"})

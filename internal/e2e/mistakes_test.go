@@ -14,33 +14,39 @@ func TestAMistakeIsAnsweredWithItsCure(t *testing.T) {
 	f.cli("register", "shop", "--script", "shop.js", "--engine", "static", "--sample", site.URL+"/shop?n=2", "--paginate", `{"next": "a.nxet"}`).ok().
 		says("No sample got past its first page")
 	wantText(t, f.read("templates/manifest.json"), `"domainPattern": "127.0.0.1"`)
-	for want, args := range map[string][]string{
-		`"regster"; try register.`:               {"regster", "shop"},
-		`"version"; try --version.`:              {"version"},
-		`"hra"; try har.`:                        {"from", "hra", "a.har"},
-		"try one of inspect, resume, cancel.":    {"runs", "everything"},
-		"no flag --fromat; try --format.":        {"run", "shop", "--fromat", "csv"},
-		"no flag --workspce; try --workspace.":   {"list", "--workspce", "."},
-		"no flag -o. See":                        {"run", "shop", "-o", "out.json"},
-		`Did you mean "shop"?`:                   {"run", "Shops"},
-		"note: The workspace is ":                {"show", "other"},
-		"URL. Put https:// in front.":            {"run", "shop", "shop.test/teas"},
-		"address, put https:// in front.":        {"run", "shop.test/teas"},
-		`Could not read the file "shp.js": `:     {"register", "shop", "--script", "shp.js"},
-		`holds it, and "a.next" is neither. See`: {"register", "shop", "--paginate", "a.next"},
-		"The script empty.js is empty":           {"inspect", site.URL, "--script", "empty.js"},
-	} {
-		f.cli(args...).fails(2, want)
-	}
+	f.scenario("commands and flags", func(*testing.T) {
+		for want, args := range map[string][]string{
+			`"regster"; try register.`:               {"regster", "shop"},
+			`"version"; try --version.`:              {"version"},
+			`"hra"; try har.`:                        {"from", "hra", "a.har"},
+			"try one of inspect, resume, cancel.":    {"runs", "everything"},
+			"no flag --fromat; try --format.":        {"run", "shop", "--fromat", "csv"},
+			"no flag --workspce; try --workspace.":   {"list", "--workspce", "."},
+			"no flag -o. See":                        {"run", "shop", "-o", "out.json"},
+			`Did you mean "shop"?`:                   {"run", "Shops"},
+			"note: The workspace is ":                {"show", "other"},
+			"URL. Put https:// in front.":            {"run", "shop", "shop.test/teas"},
+			"address, put https:// in front.":        {"run", "shop.test/teas"},
+			`Could not read the file "shp.js": `:     {"register", "shop", "--script", "shp.js"},
+			`holds it, and "a.next" is neither. See`: {"register", "shop", "--paginate", "a.next"},
+			"The script empty.js is empty":           {"inspect", site.URL, "--script", "empty.js"},
+		} {
+			f.cli(args...).fails(2, want)
+		}
+	})
 
-	f.write("cookies.txt", "sid=1")
-	f.cli("cookies", "shop", "cookies.txt").ok()
-	f.cli("run", "shop", site.URL+"/status/401").fails(3, "--saved-cookies")
+	f.scenario("saved cookies left unused", func(*testing.T) {
+		f.write("cookies.txt", "sid=1")
+		f.cli("cookies", "shop", "cookies.txt").ok()
+		f.cli("run", "shop", site.URL+"/status/401").fails(3, "--saved-cookies")
+	})
 
-	server := f.serve()
-	for paths, want := range map[string]string{
-		"[].id": `[{"id":"p1"},{"id":"p2"}]`, "id": `[{"id":"p1"},{"id":"p2"}]`, "[1].id": `[{"id":"p2"}]`, `["[0].id"]`: `[{"id":"p1"}]`,
-	} {
-		server.call("execute_native_extraction", object{"targetUrl": site.URL + "/shop?n=2", "select": paths}).gives(want)
-	}
+	f.scenario("ways to write select", func(*testing.T) {
+		server := f.serve()
+		for paths, want := range map[string]string{
+			"[].id": `[{"id":"p1"},{"id":"p2"}]`, "id": `[{"id":"p1"},{"id":"p2"}]`, "[1].id": `[{"id":"p2"}]`, `["[0].id"]`: `[{"id":"p1"}]`,
+		} {
+			server.call("execute_native_extraction", object{"targetUrl": site.URL + "/shop?n=2", "select": paths}).gives(want)
+		}
+	})
 }

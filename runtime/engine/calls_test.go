@@ -127,24 +127,28 @@ func TestRequestsFollowAConnectionAndTheNetworkPolicy(t *testing.T) {
 	}
 	e := newEngine(engine.Options{Logins: store})
 	defer e.Close()
-	run := func(requests string, request engine.Request) *engine.Result {
+	run := func(t *testing.T, requests string, request engine.Request) *engine.Result {
 		return e.Run(t.Context(), compileRequests(t, strings.ReplaceAll(requests, "SITE", site.URL)), request)
 	}
 
-	const twice = `[{"url": "SITE/"}, {"url": "SITE/"}]`
-	wantData(t, run(twice, engine.Request{Connection: "c"}), "[2]")
-	wantData(t, run(twice, engine.Request{Connection: "c"}), "[4]")
-	wantFailure(t, run(twice, engine.Request{}), fault.LoginRequired, "")
+	t.Run("a connection", func(t *testing.T) {
+		const twice = `[{"url": "SITE/"}, {"url": "SITE/"}]`
+		wantData(t, run(t, twice, engine.Request{Connection: "c"}), "[2]")
+		wantData(t, run(t, twice, engine.Request{Connection: "c"}), "[4]")
+		wantFailure(t, run(t, twice, engine.Request{}), fault.LoginRequired, "")
+	})
 
-	// Behind a proxy, a name counts as public.
-	proxied := engine.Request{Proxy: site.URL, KeepVia: true}
-	wantFailure(t, run(`[{"url": "http://shop.test/away?to=SITE/open"}]`, proxied), fault.Denied, "private address")
-	wantFailure(t, run(`[{"url": "http://shop.test/open"}, {"url": "SITE/open"}]`, proxied), fault.Denied, "private address")
-	for address, want := range map[string]web.Trail{"http://shop.test": web.PublicTrail(), "SITE": {}} {
-		if result := run(`[{"url": "`+address+`/open"}]`, proxied); result.Via == nil || result.Via.Trail != want {
-			t.Errorf("%s: got %+v %s", address, result.Via, result.Error)
+	t.Run("the network policy", func(t *testing.T) {
+		// Behind a proxy, a name counts as public.
+		proxied := engine.Request{Proxy: site.URL, KeepVia: true}
+		wantFailure(t, run(t, `[{"url": "http://shop.test/away?to=SITE/open"}]`, proxied), fault.Denied, "private address")
+		wantFailure(t, run(t, `[{"url": "http://shop.test/open"}, {"url": "SITE/open"}]`, proxied), fault.Denied, "private address")
+		for address, want := range map[string]web.Trail{"http://shop.test": web.PublicTrail(), "SITE": {}} {
+			if result := run(t, `[{"url": "`+address+`/open"}]`, proxied); result.Via == nil || result.Via.Trail != want {
+				t.Errorf("%s: got %+v %s", address, result.Via, result.Error)
+			}
 		}
-	}
+	})
 }
 
 func compileRequests(t *testing.T, requests string) *template.Template {

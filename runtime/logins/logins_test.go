@@ -127,26 +127,34 @@ func TestAConnectionKeepsWhatTheSiteRefreshes(t *testing.T) {
 	}
 	get := func(session *web.Session, url string) string { return string(must(session.Get(t.Context(), url)).Body) }
 
-	stale := begin()
-	get(begin(), site.URL+"/?set=sid=2&set=old=%3BMax-Age=0&set=new=3%3BMax-Age=999&set=alien=1%3BDomain=bank.test")
-	get(stale, site.URL+"/?set=sid=%3BMax-Age=0")
-	if got := get(begin(), site.URL); got != "sid=2; new=3" {
-		t.Errorf("sent %q", got)
-	}
-	if got := get(begin(), strings.Replace(site.URL, "127.0.0.1", "localhost", 1)+"/?set=sso=2"); got != "" {
-		t.Errorf("another site was sent %q", got)
-	}
-	before := must(store.Connections.Get("c"))
-	get(begin(), site.URL+"/?set=new=3%3BMax-Age=1005")
-	if after := must(store.Connections.Get("c")); !reflect.DeepEqual(before, after) || after.State.Cookies[0] != other {
-		t.Errorf("%+v became %+v", before, after)
-	}
+	t.Run("a stale session undoes nothing", func(t *testing.T) {
+		stale := begin()
+		get(begin(), site.URL+"/?set=sid=2&set=old=%3BMax-Age=0&set=new=3%3BMax-Age=999&set=alien=1%3BDomain=bank.test")
+		get(stale, site.URL+"/?set=sid=%3BMax-Age=0")
+		if got := get(begin(), site.URL); got != "sid=2; new=3" {
+			t.Errorf("sent %q", got)
+		}
+	})
+	t.Run("another site is sent nothing", func(t *testing.T) {
+		if got := get(begin(), strings.Replace(site.URL, "127.0.0.1", "localhost", 1)+"/?set=sso=2"); got != "" {
+			t.Errorf("another site was sent %q", got)
+		}
+	})
+	t.Run("a slightly later expiry is not stored", func(t *testing.T) {
+		before := must(store.Connections.Get("c"))
+		get(begin(), site.URL+"/?set=new=3%3BMax-Age=1005")
+		if after := must(store.Connections.Get("c")); !reflect.DeepEqual(before, after) || after.State.Cookies[0] != other {
+			t.Errorf("%+v became %+v", before, after)
+		}
+	})
 
-	late := begin()
-	must(store.Connections.Delete("c"))
-	if get(late, site.URL+"/?set=sid=9"); must(store.Connections.Get("c")) != nil {
-		t.Error("a run brought a forgotten connection back")
-	}
+	t.Run("a forgotten connection stays forgotten", func(t *testing.T) {
+		late := begin()
+		must(store.Connections.Delete("c"))
+		if get(late, site.URL+"/?set=sid=9"); must(store.Connections.Get("c")) != nil {
+			t.Error("a run brought a forgotten connection back")
+		}
+	})
 }
 
 func TestALoginGoesToItsOriginAlone(t *testing.T) {
