@@ -4,8 +4,10 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, lll, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    lll:
+      line-length: 160
     misspell:
       ignore-rules: [cancelled]
     nolintlint:
@@ -23,6 +25,10 @@ linters:
           disabled: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A struct tag cannot be broken.
+      - linters: [lll]
+        source: 'jsonschema:"'
 formatters:
   enable: [gofmt, goimports]
   settings:

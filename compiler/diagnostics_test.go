@@ -89,7 +89,9 @@ func TestLimits(t *testing.T) {
 	mustCompile(t, "["+strings.Repeat("{a: -1},", 10_000)+"]")
 	checkDiagnostics(t, template.Browser, []diagnosticCase{{strings.Repeat(" ", compiler.MaxScriptLength) + "1", "0:0 error script_too_long", "100001"}})
 
-	for _, unit := range []string{"(", "[", "{", "`${", "!", "a.", "a+", "a=>", "a?a:", "new ", "typeof ", "if(a)", "a:", "f()", "f``", "do ", "async ()=>\n", "typeof\n"} {
+	for _, unit := range []string{
+		"(", "[", "{", "`${", "!", "a.", "a+", "a=>", "a?a:", "new ", "typeof ", "if(a)", "a:", "f()", "f``", "do ", "async ()=>\n", "typeof\n",
+	} {
 		_, diagnostics := compiler.CompileScript(strings.Repeat(unit, 99_000/len(unit))+"1", template.Browser)
 		if len(diagnostics) != 1 || diagnostics[0].Code != diag.TooDeep {
 			t.Errorf("%q repeated: %s", unit, summary(diagnostics))
@@ -133,7 +135,10 @@ func TestLints(t *testing.T) {
 		{"({matches: text => text}).matches('(((')", "", ""},
 
 		{"document.querySelectorAll('a').map(a => a.href)", "1:32 error not_an_array", "[...document"},
-		{"const links = document.getElementsByTagName('a');\nlinks.forEach(a => a); links.filter(Boolean)", "2:7 error not_an_array; 2:30 error not_an_array", "HTMLCollection"},
+		{
+			"const links = document.getElementsByTagName('a');\nlinks.forEach(a => a); links.filter(Boolean)", "2:7 error not_an_array; 2:30 error not_an_array",
+			"HTMLCollection",
+		},
 		{"document.body?.children.slice(1)", "1:25 error not_an_array", ""},
 		{"document.querySelector('table').rows.map(r => r.id)", "1:38 warning not_an_array", ""},
 		{"document.querySelectorAll('a').values().map(a => a.href).toArray()", "", ""},

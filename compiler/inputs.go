@@ -108,7 +108,8 @@ func (c *settingsCheck) inputsInURL(field, raw string) bool {
 	names := template.Placeholders(raw)
 	isWhole := len(names) > 0 && raw == "{"+names[0]+"}"
 	if isWhole || template.Placeholders(template.URLPrefix(raw)) != nil {
-		c.refuse(diag.MisplacedInput, field, "An input cannot choose a URL's scheme, host or port.", "Use it in the path, query or fragment, as in /search?q={query}.")
+		c.refuse(diag.MisplacedInput, field, "An input cannot choose a URL's scheme, host or port.",
+			"Use it in the path, query or fragment, as in /search?q={query}.")
 		return false
 	}
 	if strings.Contains(template.WithoutTokens(raw), "{vault:") {

@@ -32,9 +32,11 @@ func (c *settingsCheck) flow(compiled *template.Template, hasScript bool) {
 		}
 		switch {
 		case isLast && len(call.Capture) > 0:
-			c.refuse(diag.InvalidRequest, place+".capture", "No request follows to use what the last one captures.", "To choose the template's data, give data or a script.")
+			c.refuse(diag.InvalidRequest, place+".capture", "No request follows to use what the last one captures.",
+				"To choose the template's data, give data or a script.")
 		case call.Data != "" && (!isLast || hasScript):
-			c.refuse(diag.InvalidRequest, place+".data", "data is only for the last request of a template without a script.", "To carry a value to a later request, use capture.")
+			c.refuse(diag.InvalidRequest, place+".data", "data is only for the last request of a template without a script.",
+				"To carry a value to a later request, use capture.")
 		}
 	}
 	for _, name := range c.inputNames() {
@@ -50,7 +52,8 @@ func (c *settingsCheck) use(place string, call template.Call, use template.Use, 
 	site, err := web.ParseURL(template.URLPrefix(call.URL))
 	switch isSecret := use.Vault || input.secret; {
 	case isSecret && use.InPath:
-		c.refuse(diag.SecretInput, place+".url", "The secret "+use.Name+" is in a URL's path, which is shown and logged.", "Send it in a header, the query or the body.")
+		c.refuse(diag.SecretInput, place+".url", "The secret "+use.Name+" is in a URL's path, which is shown and logged.",
+			"Send it in a header, the query or the body.")
 	case isSecret && !use.Vault && err == nil && c.domain != "" && !template.Covers(c.domain, site.Hostname()):
 		c.refuse(diag.SecretInput, place, "The secret input "+use.Name+" would go to "+site.Host+", outside the template's domain.",
 			"Write {vault:"+use.Name+"} for a secret that is saved for that site.")
@@ -65,10 +68,13 @@ func (c *settingsCheck) use(place string, call template.Call, use template.Use, 
 
 func (c *settingsCheck) capture(field string, capture template.Capture) template.Capture {
 	capture.JSON = jsonPath(capture.JSON)
-	sources := slices.DeleteFunc([]string{capture.JSON, capture.Selector, capture.Cookie, capture.Header, strings.Join(capture.Between, "")}, func(source string) bool { return source == "" })
-	if len(sources) != 1 || (capture.Attribute != "" && capture.Selector == "") || (capture.Between != nil && (len(capture.Between) != 2 || slices.Contains(capture.Between, ""))) {
+	sources := slices.DeleteFunc([]string{capture.JSON, capture.Selector, capture.Cookie, capture.Header, strings.Join(capture.Between, "")},
+		func(source string) bool { return source == "" })
+	if len(sources) != 1 || (capture.Attribute != "" && capture.Selector == "") ||
+		(capture.Between != nil && (len(capture.Between) != 2 || slices.Contains(capture.Between, ""))) {
 		c.refuse(diag.InvalidRequest, field, "A capture names one place in the reply.",
-			`Write {"json": "items.0.id"}, {"selector": "input[name=csrf]"} with an optional attribute, {"cookie": "name"}, {"header": "name"} or {"between": ["before", "after"]}.`)
+			`Write {"json": "items.0.id"}, {"selector": "input[name=csrf]"} with an optional attribute, {"cookie": "name"}, `+
+				`{"header": "name"} or {"between": ["before", "after"]}.`)
 	} else if _, err := selector.Compile(capture.Selector); err != nil && capture.Selector != "" {
 		c.refuse(diag.InvalidSelector, field, "The selector "+quote(capture.Selector)+" cannot be matched without a browser.", "Use plain CSS.")
 	}
@@ -80,16 +86,20 @@ func (c *settingsCheck) paginateCalls(given *template.Paginate, calls []template
 		return nil
 	}
 	const field = "paginate"
-	paging := template.Paginate{Next: strings.TrimSpace(given.Next), Param: strings.TrimSpace(given.Param), Cursor: jsonPath(given.Cursor), MaxPages: given.MaxPages}
+	paging := template.Paginate{
+		Next: strings.TrimSpace(given.Next), Param: strings.TrimSpace(given.Param), Cursor: jsonPath(given.Cursor), MaxPages: given.MaxPages,
+	}
 	c.maxPages(paging.MaxPages)
 	switch _, err := selector.Compile(paging.Next); {
 	case given.Scroll || (paging.Next == "") == (paging.Param+paging.Cursor == ""):
 		c.refuse(diag.InvalidSetting, field, "paginate must have param, cursor, both of them, or next.",
-			`Write {"param": "page"} to count {page} up, {"param": "after", "cursor": "pageInfo.endCursor"} to fill {after} from each reply, {"cursor": "links.next"} for a URL in the reply, or {"next": "a.next"} for a link.`)
+			`Write {"param": "page"} to count {page} up, {"param": "after", "cursor": "pageInfo.endCursor"} to fill {after} from each reply, `+
+				`{"cursor": "links.next"} for a URL in the reply, or {"next": "a.next"} for a link.`)
 	case paging.Next != "" && (err != nil || !hasScript):
 		c.refuse(diag.InvalidSetting, field+".next", "paginate.next is the CSS selector of a link, in a template whose script reads the page.", "")
 	case paging.Param != "" && !slices.ContainsFunc(calls[len(calls)-1].Uses(), func(use template.Use) bool { return !use.Vault && use.Name == paging.Param }):
-		c.refuse(diag.InvalidSetting, field+".param", "The last request has no place for "+quote(paging.Param)+".", "Write {"+diag.Clip([]rune(paging.Param), 1)+"} where the page goes.")
+		c.refuse(diag.InvalidSetting, field+".param", "The last request has no place for "+quote(paging.Param)+".",
+			"Write {"+diag.Clip([]rune(paging.Param), 1)+"} where the page goes.")
 	}
 	return &paging
 }

@@ -81,7 +81,8 @@ func (c *settingsCheck) decodeCalls(text json.RawMessage) (calls []template.Call
 	case !utf8.Valid(text):
 		c.refuse(diag.BadEncoding, field, "The requests are not valid UTF-8.", "Give them as UTF-8.")
 	case json.Unmarshal(text, &items) != nil || len(items) == 0 || len(items) > MaxRequests:
-		c.refuse(diag.InvalidRequest, field, fmt.Sprintf("requests must be a JSON array of 1 to %d requests.", MaxRequests), `Write one such as [{"url": "https://example.com/api/search?q={query}"}].`)
+		c.refuse(diag.InvalidRequest, field, fmt.Sprintf("requests must be a JSON array of 1 to %d requests.", MaxRequests),
+			`Write one such as [{"url": "https://example.com/api/search?q={query}"}].`)
 		items = nil
 	}
 	for i, item := range items {
@@ -93,7 +94,8 @@ func (c *settingsCheck) decodeCalls(text json.RawMessage) (calls []template.Call
 			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
 		}
 		if err != nil {
-			c.refuse(diag.InvalidRequest, fmt.Sprintf("requests[%d]", i), fmt.Sprintf("The request cannot be read: %.200s.", strings.TrimPrefix(err.Error(), "json: ")), fields)
+			c.refuse(diag.InvalidRequest, fmt.Sprintf("requests[%d]", i),
+				fmt.Sprintf("The request cannot be read: %.200s.", strings.TrimPrefix(err.Error(), "json: ")), fields)
 		}
 		calls = append(calls, call)
 	}
@@ -127,7 +129,8 @@ func (c *settingsCheck) call(place string, call *template.Call) {
 	}
 	if call.Body != "" {
 		bodies++
-		if contentType := call.ContentType(); template.Placeholders(call.Body) != nil && !call.IsWholeBody() && (strings.Contains(contentType, "json") || strings.Contains(contentType, "form")) {
+		if contentType := call.ContentType(); template.Placeholders(call.Body) != nil && !call.IsWholeBody() &&
+			(strings.Contains(contentType, "json") || strings.Contains(contentType, "form")) {
 			c.refuse(diag.InvalidRequest, place+"body", "Values are not encoded in body, so one could break its structure.", "Give it as json or form.")
 		}
 	}
@@ -179,7 +182,8 @@ func (c *settingsCheck) headers(field string, given map[string]string) (checked 
 		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || repeated:
 			c.refuse(diag.InvalidRequest, field, "The header "+quote(name)+" is repeated, or is not valid in HTTP.", "")
 		case slices.Contains(managedHeaders, canonical):
-			c.refuse(diag.InvalidRequest, field, "The header "+canonical+" cannot be set.", "Leave it out. Cookies are given to a run, saved for the template, or set by an earlier reply.")
+			c.refuse(diag.InvalidRequest, field, "The header "+canonical+" cannot be set.",
+				"Leave it out. Cookies are given to a run, saved for the template, or set by an earlier reply.")
 		case checked == nil:
 			checked = map[string]string{}
 			fallthrough

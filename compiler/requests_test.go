@@ -12,7 +12,9 @@ import (
 func compileRequests(requests string, paginate *template.Paginate) (*template.Template, string) {
 	const inputs = `{"properties": {"key": {"type": "string", "writeOnly": true}}}`
 	settings := template.Settings{ID: "api", Domain: "a.test", InputSchema: json.RawMessage(inputs), Paginate: paginate}
-	compiled, diagnostics := compiler.Compile(compiler.Definition{Settings: settings, Requests: json.RawMessage(strings.ReplaceAll(requests, "URL", `"url": "https://a.test/"`))})
+	compiled, diagnostics := compiler.Compile(compiler.Definition{
+		Settings: settings, Requests: json.RawMessage(strings.ReplaceAll(requests, "URL", `"url": "https://a.test/"`)),
+	})
 	return compiled, diagnostics.Format("")
 }
 

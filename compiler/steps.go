@@ -194,5 +194,6 @@ func (c *settingsCheck) password(field string, step template.Step, allowed bool)
 	// A password may have braces, whose content must not be shown.
 	c.diagnostics = slices.DeleteFunc(c.diagnostics, func(d Diagnostic) bool { return d.Field == field && d.Code == diag.UndeclaredInput })
 	c.report(severity, diag.LiteralPassword, field, "The step types a password, and templates are files that get committed.",
-		`Give "vault": "password" in place of the value, for a saved login. Or write "{password}" as the value, and declare a secret input in inputSchema's properties: "password": `+declare+".")
+		`Give "vault": "password" in place of the value, for a saved login. `+
+			`Or write "{password}" as the value, and declare a secret input in inputSchema's properties: "password": `+declare+".")
 }

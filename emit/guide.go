@@ -39,7 +39,10 @@ type guideData struct {
 func guide(api API, inputs []input, layout Layout) []byte {
 	t := api.Template
 	example := cmp.Or(api.Example, &template.Example{})
-	data := guideData{Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output, DefaultURL: publicPattern(t.FixedTargetURL, inputs)}
+	data := guideData{
+		Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output,
+		DefaultURL: publicPattern(t.FixedTargetURL, inputs),
+	}
 	call := sampleCall{id: t.ID, layout: layout}
 	// A URL would take the place of the one that the inputs and tokens are filled into.
 	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps)+len(t.Calls)+len(t.VaultUses()) == 0 {

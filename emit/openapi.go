@@ -119,7 +119,9 @@ func describeOperation(api API, schemas object) (object, error) {
 
 func runOptions() object {
 	return object{
-		"select":          object{"type": "array", "items": object{"type": "string"}, "description": "Return only these paths of the data, such as results[].{id,title}."},
+		"select": object{
+			"type": "array", "items": object{"type": "string"}, "description": "Return only these paths of the data, such as results[].{id,title}.",
+		},
 		"timeoutMs":       object{"type": "integer", "minimum": 1, "maximum": template.MaxTimeout.Milliseconds(), "description": "The deadline."},
 		"cookieString":    typed("string", "Cookies as in a Cookie header. Sent only to the site."),
 		"useSavedCookies": typed("boolean", "Use the template's saved cookies."),

@@ -70,31 +70,52 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 	writeFiles(t, filepath.Dir(file), map[string]string{"a.txt": "tea"})
 	const out, rows = testsite.OutScript, testsite.RowsScript
 	for name, c := range map[string]struct{ path, members, source, want string }{
-		"form": {"/steps/form", `"inputSchema": {"properties": {"who": {"default": "Zoë {x}"}, "teas": {"default": ["green", "white"]}, "news": {"default": false}}}, "steps": [
-			{"type": "type", "selector": "#email", "value": "shop.test"}, {"type": "clear", "selector": "#city"}, {"type": "fill", "selector": "#size", "value": "Large"},
-			{"type": "select", "selector": "#teas", "value": "{teas}"}, {"type": "check", "selector": "#terms"}, {"type": "check", "selector": "#news", "value": "{news}"},
+		"form": {"/steps/form", `"inputSchema": {"properties": {"who": {"default": "Zoë {x}"}, "teas": {"default": ["green", "white"]}, ` +
+			`"news": {"default": false}}}, "steps": [
+			{"type": "type", "selector": "#email", "value": "shop.test"}, {"type": "clear", "selector": "#city"}, {"type": "fill", "selector": "#size", ` +
+			`"value": "Large"},
+			{"type": "select", "selector": "#teas", "value": "{teas}"}, {"type": "check", "selector": "#terms"}, {"type": "check", "selector": "#news", ` +
+			`"value": "{news}"},
 			{"type": "upload", "selector": "#file", "value": ` + jsonText(file) + `}, {"type": "fill", "selector": "#name", "value": "{who}"},
-			{"type": "press", "key": "!"}, {"type": "press", "selector": "#send", "key": "Enter"}, {"type": "waitForNavigation"}]`, out, "name=Zoë {x}! size=l teas=green,white terms=on via=post a.txt:tea"},
-		"widgets": {"/steps/widgets", `"steps": [{"type": "hover", "selector": "#menu"}, {"type": "click", "selector": "#item"}, {"type": "click", "selector": "#twice", "clicks": 2},
+			{"type": "press", "key": "!"}, {"type": "press", "selector": "#send", "key": "Enter"}, {"type": "waitForNavigation"}]`, out,
+			"name=Zoë {x}! size=l teas=green,white terms=on via=post a.txt:tea"},
+		"widgets": {"/steps/widgets",
+			`"steps": [{"type": "hover", "selector": "#menu"}, {"type": "click", "selector": "#item"}, {"type": "click", "selector": "#twice", "clicks": 2},
 			{"type": "click", "selector": "#twice", "button": "right"}, {"type": "click", "selector": "#icon"}, {"type": "click", "selector": "#inner"},
-			{"type": "check", "selector": "#styled"}, {"type": "click", "selector": "#prompt", "dialogText": "Bo"}, {"type": "click", "selector": "#confirm"}, {"type": "click", "selector": "#load"},
-			{"type": "waitForElement", "selectors": ["#dead", "#spinner"], "state": "hidden"}, {"type": "wait", "duration": 5}, {"type": "scroll", "selector": "#box", "y": 70}]`,
+			{"type": "check", "selector": "#styled"}, {"type": "click", "selector": "#prompt", "dialogText": "Bo"}, {"type": "click", "selector": "#confirm"}, ` +
+				`{"type": "click", "selector": "#load"},
+			{"type": "waitForElement", "selectors": ["#dead", "#spinner"], "state": "hidden"}, {"type": "wait", "duration": 5}, {"type": "scroll", ` +
+				`"selector": "#box", "y": 70}]`,
 			out, "item twice right icon shadow styledtrue Bo false loaded box70"},
-		"fallback in a view that is swapped": {"/steps/swap?fetch", `"steps": [{"type": "click", "selector": "#go"}, {"type": "click", "selectors": ["#dead", "a[", "main > button"]}]`, out, "old new"},
+		"fallback in a view that is swapped": {
+			"/steps/swap?fetch", `"steps": [{"type": "click", "selector": "#go"}, {"type": "click", "selectors": ["#dead", "a[", "main > button"]}]`, out, "old new",
+		},
 		"frames": {"/steps/frames", `"steps": [{"type": "fill", "selector": "#card", "value": 42, "frame": ["#outer", "#inner"]},
 			{"type": "click", "selectors": ["#dead", "#pay"], "frame": ["#outer", "#inner"]}]`, out, "paid 42"},
 		"tabs": {"/steps/tab", `"steps": [{"type": "navigate", "url": "links"}, {"type": "click", "selector": "#tab"}, {"type": "click", "selector": "h1"},
-			{"type": "click", "selector": "#popup", "tab": 0}, {"type": "click", "selector": "#done"}, {"type": "click", "selector": "h1", "tab": 0}]`, out, "signed in"},
+			{"type": "click", "selector": "#popup", "tab": 0}, {"type": "click", "selector": "#done"}, {"type": "click", "selector": "h1", "tab": 0}]`,
+			out, "signed in"},
 		"a narrow window, back and a condition": {"/styled", `"steps": [{"type": "resize", "width": 390, "height": 700},
 			{"type": "navigate", "url": "button"}, {"type": "back"}, {"type": "waitForNavigation"},
 			{"type": "waitForElement", "selector": ".row", "condition": "elements.length === 1"}]`, `location.pathname + innerWidth`, "/styled390"},
-		"sign-in without a script": {"/account", `"steps": [{"type": "clear", "selector": "[name=password]"}, {"type": "fill", "selector": "[name=password]", "value": ""}]`, "", `{"completedSteps":2}`},
-		"step that fails":          {"/steps/form", `"steps": [{"type": "scroll"}, {"type": "click", "selector": "#off", "timeout": 900}]`, "", "step_failed Action sequence failed at step 2"},
-		"step that lands badly":    {"/steps/links", `"steps": [{"type": "click", "selector": "#bare"}, {"type": "click", "selector": "h1"}]`, "", "http_error Action sequence failed at step 1"},
-		"links that loop":          {"/list/links?loop=", `"paginate": {"next": "#next"}`, `{at: location.search, 2: [], rows: ` + rows + `}`, `"row 9"]}  pages=3`},
-		"parameter until 404":      {"/list/links?fail=3&status=404", `"paginate": {"param": "page"}, "readySelector": ".row"`, rows, `"row 6"]  pages=2`},
-		"load more":                {"/list/buttons?grow", `"paginate": {"next": "#next"}`, rows, `"row 9"]  pages=3`},
-		"load more, rows change":   {"/list/buttons?grow", `"paginate": {"next": "#next"}`, rows + `.reverse().map((name, _, all) => ({name, of: all.length}))`, `"of":3},{"name":"row 6","of":6},{"name":"row 5","of":6},{"name":"row 4","of":6},{"name":"row 9","of":9},{"name":"row 8","of":9},{"name":"row 7","of":9}]  pages=3`},
+		"sign-in without a script": {
+			"/account", `"steps": [{"type": "clear", "selector": "[name=password]"}, {"type": "fill", "selector": "[name=password]", "value": ""}]`, "",
+			`{"completedSteps":2}`,
+		},
+		"step that fails": {
+			"/steps/form", `"steps": [{"type": "scroll"}, {"type": "click", "selector": "#off", "timeout": 900}]`, "", "step_failed Action sequence failed at step 2",
+		},
+		"step that lands badly": {
+			"/steps/links", `"steps": [{"type": "click", "selector": "#bare"}, {"type": "click", "selector": "h1"}]`, "", "http_error Action sequence failed at step 1",
+		},
+		"links that loop":     {"/list/links?loop=", `"paginate": {"next": "#next"}`, `{at: location.search, 2: [], rows: ` + rows + `}`, `"row 9"]}  pages=3`},
+		"parameter until 404": {"/list/links?fail=3&status=404", `"paginate": {"param": "page"}, "readySelector": ".row"`, rows, `"row 6"]  pages=2`},
+		"load more":           {"/list/buttons?grow", `"paginate": {"next": "#next"}`, rows, `"row 9"]  pages=3`},
+		"load more, rows change": {
+			"/list/buttons?grow", `"paginate": {"next": "#next"}`, rows + `.reverse().map((name, _, all) => ({name, of: all.length}))`,
+			`"of":3},{"name":"row 6","of":6},{"name":"row 5","of":6},{"name":"row 4","of":6},{"name":"row 9","of":9},{"name":"row 8","of":9},{"name":"row ` +
+				`7","of":9}]  pages=3`,
+		},
 		"load more, rows unknown":  {"/list/buttons?grow", `"paginate": {"next": "#next"}`, rows + `.map((name, _, all) => name + "/" + all.length)`, "script_error"},
 		"static, then a button":    {"/to-buttons", `"engine": "static", "paginate": {"next": "#next"}`, rows, "unsupported Page 2"},
 		"sign-in form in place":    {"/wall", `"paginate": {"next": "#next"}`, rows, "login_required"},
@@ -116,7 +137,8 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 }
 
 const searchInputs = `"engine": "static", "inputSchema": {"type": "object", "required": ["n"], "properties": {"q": {"type": "string"}, "n": {"type": "integer"},
-	"exact": {"type": "boolean", "default": false}, "format": {"type": "string", "enum": ["a", "b"], "default": "a"}, "tags": {"type": "array", "items": {"type": "number"}},
+	"exact": {"type": "boolean", "default": false}, "format": {"type": "string", "enum": ["a", "b"], "default": "a"}, "tags": {"type": "array", ` +
+	`"items": {"type": "number"}},
 	"big": {"default": 9007199254740993}, "range": {"type": "object", "properties": {"to": {"type": "integer"}}}, "pin": {"type": "string", "writeOnly": true}}}`
 
 func TestInputsAgreeWithTheEngine(t *testing.T) {
@@ -129,7 +151,8 @@ func TestInputsAgreeWithTheEngine(t *testing.T) {
 		args, input, want string
 	}{
 		{`--q|a/b?c &é'*~|--n|12345678901234567890|--exact|--tags|1.50|--tags|2|--set|format=b|--input|{"n": 1, "range": {"z": 1, "to": "2.0"}}`,
-			`{"q": "a/b?c &é'*~", "n": "12345678901234567890", "exact": "true", "tags": ["1.50", "2"], "format": "b", "range": {"z": 1, "to": "2.0"}}`, `"big":"9007199254740993"`},
+			`{"q": "a/b?c &é'*~", "n": "12345678901234567890", "exact": "true", "tags": ["1.50", "2"], "format": "b", "range": {"z": 1, "to": "2.0"}}`,
+			`"big":"9007199254740993"`},
 		{`--set|q=7|--set|n= 1e2 |--exact=FALSE|--tags|[3]`, `{"q": "7", "n": " 1e2 ", "exact": "FALSE", "tags": "[3]"}`, `"n":100,"q":"7"`},
 		{`--exact`, `{"exact": true}`, "input_required  pages=0 capped=false missing=[n q tags]"},
 		{`--q|..|--n|1|--tags|1`, `{"q": "..", "n": 1, "tags": 1}`, "invalid_input"},
@@ -146,7 +169,8 @@ func TestInputsAgreeWithTheEngine(t *testing.T) {
 	p.run("--pin", "1").wantFailure(t, fault.InvalidInput, "--pin")
 	p.run("--watch").wantFailure(t, fault.InvalidInput, "nothing to watch")
 	help := p.run("--help").stdout
-	if slices.ContainsFunc([]string{"--q STRING", "--set format=STRING", "$APIMEMCP_INPUT_PIN", "belong to the Go runner"}, func(part string) bool { return !strings.Contains(help, part) }) {
+	if slices.ContainsFunc([]string{"--q STRING", "--set format=STRING", "$APIMEMCP_INPUT_PIN", "belong to the Go runner"},
+		func(part string) bool { return !strings.Contains(help, part) }) {
 		t.Errorf("got %s", help)
 	}
 }
@@ -157,7 +181,8 @@ func TestWatchedRunKeepsItsSecret(t *testing.T) {
 	site.AddStepPages()
 	p := install(t, define(t, site.URL+"/steps/form",
 		`"inputSchema": {"properties": {"pin": {"writeOnly": true}}}, "steps": [{"type": "fill", "selector": "#password", "value": "{pin}"}]`,
-		`() => { const field = document.querySelector('#password'); field.remove(); throw new Error(field.value + (outerHeight > innerHeight ? ' in a window' : '')) }`))
+		`() => { const field = document.querySelector('#password'); field.remove(); `+
+			`throw new Error(field.value + (outerHeight > innerHeight ? ' in a window' : '')) }`))
 	p.env = []string{"DISPLAY=", "WAYLAND_DISPLAY="}
 	p.run().wantFailure(t, fault.InputRequired, "$APIMEMCP_INPUT_PIN")
 	p.run(site.At("other.test"), "--set", "pin=CANARY").wantFailure(t, fault.InvalidInput, "do not start on other.test")

@@ -31,7 +31,8 @@ const textOf = (node) => {
   return inline.test(node.nodeName) ? text : " " + text + " ";
 };
 // The static engine declines to resolve an unusual address, so such a one stays as written.
-const isPlain = (href) => /^(https?:\/\/[a-z][a-z\d.-]*(:\d+)?(?=[/?#]|$)|(?!\/\/|[^/?#]*:))[\w/?#=&%.,:;+~!()-]*$/.test(href) && !/xn--|%(?![\da-f]{2})/i.test(href);
+const isPlain = (href) => /^(https?:\/\/[a-z][a-z\d.-]*(:\d+)?(?=[/?#]|$)|(?!\/\/|[^/?#]*:))[\w/?#=&%.,:;+~!()-]*$/.test(href) && ` +
+	`!/xn--|%(?![\da-f]{2})/i.test(href);
 const urlOf = (link) => (isPlain(link.getAttribute("href")) ? link.href : link.getAttribute("href"));
 return {
   title: document.title,
@@ -169,7 +170,8 @@ func (b *builder) fieldsOf(c *call) []field {
 	all := &call{fields: slices.Clone(c.fields)}
 	for _, sample := range c.operation.samples {
 		for _, f := range sample.fields {
-			if _, known := all.field(f.place, f.key); c == b.main && !known && (f.place == inQuery || (f.place == inForm && !c.json.Exists())) && !f.isCredential() && !f.isPassword() {
+			if _, known := all.field(f.place, f.key); c == b.main && !known && (f.place == inQuery || (f.place == inForm && !c.json.Exists())) && !f.isCredential() &&
+				!f.isPassword() {
 				all.add(f)
 			}
 		}

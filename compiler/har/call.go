@@ -53,7 +53,9 @@ func parseCall(e *Exchange, typed []Typed) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &call{Exchange: e, method: cmp.Or(strings.ToUpper(e.Method), http.MethodGet), url: target, final: e, issued: (&http.Response{Header: e.ReplyHeader}).Cookies()}
+	c := &call{
+		Exchange: e, method: cmp.Or(strings.ToUpper(e.Method), http.MethodGet), url: target, final: e, issued: (&http.Response{Header: e.ReplyHeader}).Cookies(),
+	}
 	for i, raw := range strings.Split(target.EscapedPath(), "/")[1:] {
 		suffix := path.Ext(raw)
 		if !slices.Contains([]string{".json", ".xml", ".html"}, suffix) {

@@ -82,7 +82,8 @@ func (b *builder) asTyped(c *call, f field) parts {
 func (b *builder) asIssued(c *call, f field) parts {
 	scheme, value := f.scheme()
 	isID := idName().MatchString(f.name) || b.isWildcard(c, f)
-	isToken := f.isCredential() || words.IsCSRFToken(f.name) || (!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
+	isToken := f.isCredential() || words.IsCSRFToken(f.name) ||
+		(!isID && f.place != inPath && (isOpaque(value) || f.place == inForm && len(value) >= 9 && integer().MatchString(value)))
 	mayFollow := isID && (b.followsLists || b.differs(c, f))
 	// A form's own state, such as the revision that it edits, is taken from its page too.
 	isToken = isToken || (!isID && b.offers(c, f, `input[type=hidden][name="%s"]`))

@@ -78,7 +78,8 @@ func Learn(recordings []Recording, options Options) (Learned, error) {
 	l := newLearner(recordings, options)
 	operations := l.operations()
 	if len(operations) > MaxOperations {
-		learned.Warnings = append(learned.Warnings, fmt.Sprintf("Only the first %d of %d operations were learned. Narrow the recording to a domain.", MaxOperations, len(operations)))
+		learned.Warnings = append(learned.Warnings,
+			fmt.Sprintf("Only the first %d of %d operations were learned. Narrow the recording to a domain.", MaxOperations, len(operations)))
 		operations = operations[:MaxOperations]
 	}
 	absent := 0
@@ -94,7 +95,8 @@ func Learn(recordings []Recording, options Options) (Learned, error) {
 		learned.Candidates = append(learned.Candidates, candidate)
 	}
 	if absent > 0 {
-		learned.Warnings = append(learned.Warnings, fmt.Sprintf("The reply bodies of %d operations are absent from the recording, so they have no output schema and no token was traced to them. Export the HAR with content.", absent))
+		learned.Warnings = append(learned.Warnings, fmt.Sprintf("The reply bodies of %d operations are absent from the recording, "+
+			"so they have no output schema and no token was traced to them. Export the HAR with content.", absent))
 	}
 	if learned.Candidates == nil {
 		return learned, l.allDropped(learned.Warnings)

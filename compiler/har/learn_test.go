@@ -15,7 +15,8 @@ func TestOnlyIDsInAPathBecomeInputs(t *testing.T) {
 		"GET /api/2/oauth2/v1beta1", "DELETE /api/orders/0b9e4c52-6f1d-4c0e-9a57-3d2f1e8b7a64.json", "GET /api/users?page=2&_=1700000000000",
 	))
 	wantOutlines(t, candidates,
-		"get-user: GET /api/users/{userId}", "list-user-read-progresses: GET /api/users/{userId}/read_progresses", "get-users-notification: GET /api/users/notification",
+		"get-user: GET /api/users/{userId}", "list-user-read-progresses: GET /api/users/{userId}/read_progresses",
+		"get-users-notification: GET /api/users/notification",
 		"get-oauth2: GET /api/2/oauth2/v1beta1", "delete-order: DELETE /api/orders/{orderId}.json", "list-users: GET /api/users?page={page}&_=1700000000000")
 	wantText(t, candidates[0].InputSchema, `"userId":{"type":"string","examples":["1234567890123456789"]}`, `"required":["userId"]`)
 	wantText(t, candidates[5].InputSchema, `"page":{"type":"integer","examples":[2]}`)
@@ -29,7 +30,8 @@ func TestOperationsStayApart(t *testing.T) {
 		`POST /ajax.php | action=save_note&text=a+b&tag=x&tag=y&draft=`, `POST /ajax.php | action=load_notes`,
 		`GET /stock => 200 | Content-Type: text/html | {"n":1}`,
 		`POST /notes | Content-Type: application/x-www-form-urlencoded | {"text":"{vault:password}"}`,
-		"GET /app.js => 200 | Content-Type: text/javascript | x()", "POST https://www.google-analytics.com/g/collect", "OPTIONS /notes", "GET / => 200 | <p>", "GET /gone => 404 | {}",
+		"GET /app.js => 200 | Content-Type: text/javascript | x()", "POST https://www.google-analytics.com/g/collect", "OPTIONS /notes", "GET / => 200 | <p>",
+		"GET /gone => 404 | {}",
 	))
 	wantOutlines(t, candidates,
 		"eu-list-items: GET https://eu.a.test/items", "us-list-items: GET https://us.a.test/items",
@@ -49,23 +51,42 @@ func TestWhatDiffersBetweenRecordingsBecomesAnInput(t *testing.T) {
 			"GET /wiki?search="+word+" => 200 | <p>", `POST /cart | {"shop":"x","item":{"name":"`+word+`"}}`)
 	}
 	wantOutlines(t, learn(t, visit("tea", "j-10001"), visit("rice", "j-10002")),
-		"find: GET /find?lang=en&q={q}", "get-result: GET /find?lang=en&q={q} {id:{json:job}} ; GET /results/{id}", "get-tag: GET /tags/{tag}", "get-tea: GET /api/tea",
+		"find: GET /find?lang=en&q={q}", "get-result: GET /find?lang=en&q={q} {id:{json:job}} ; GET /results/{id}", "get-tag: GET /tags/{tag}",
+		"get-tea: GET /api/tea",
 		"get-wiki: GET /wiki?search={search}", "submit-cart: POST /cart {shop:x,item:{name:{name}}}", "get-rice: GET /api/rice")
 }
 
 func TestTokensAreFetchedAfresh(t *testing.T) {
 	const token = "CANARY1a2b3c4d5e6f7"
 	for _, c := range []struct{ issuer, user, want string }{
-		{`GET /new => 200 | <input type=hidden name=_token value=TOKEN>`, `POST /save | _token=TOKEN`, `GET /new {token:{selector:input[type=hidden][name=\_token\]}} ; POST /save {_token:{token}}`},
-		{`GET /posts/create => 200 | <meta name=csrf content=TOKEN>`, `POST /posts | X-CSRF: TOKEN`, `GET /posts/create {csrf:{selector:meta[name=\csrf\]}} ; POST /posts {X-Csrf:{csrf}}`},
-		{`GET /delete => 200 | <meta name=csrf content=TOKEN>`, `POST /delete | X-CSRF: TOKEN`, `GET /delete {csrf:{selector:meta[name=\csrf\]}} ; POST /delete {X-Csrf:{csrf}}`},
+		{
+			`GET /new => 200 | <input type=hidden name=_token value=TOKEN>`, `POST /save | _token=TOKEN`,
+			`GET /new {token:{selector:input[type=hidden][name=\_token\]}} ; POST /save {_token:{token}}`,
+		},
+		{
+			`GET /posts/create => 200 | <meta name=csrf content=TOKEN>`, `POST /posts | X-CSRF: TOKEN`,
+			`GET /posts/create {csrf:{selector:meta[name=\csrf\]}} ; POST /posts {X-Csrf:{csrf}}`,
+		},
+		{
+			`GET /delete => 200 | <meta name=csrf content=TOKEN>`, `POST /delete | X-CSRF: TOKEN`,
+			`GET /delete {csrf:{selector:meta[name=\csrf\]}} ; POST /delete {X-Csrf:{csrf}}`,
+		},
 		{`GET / => 200 | <meta name="csrf" content="TOKEN">`, `POST /save | X-CSRF: TOKEN`, `GET / {csrf:{selector:meta[name=\csrf\]}} ; POST /save {X-Csrf:{csrf}}`},
-		{`GET / => 200 | <script>go({nonce: 'TOKEN'})</script>`, `POST /save | {"nonce":"TOKEN"}`, `GET / {nonce:{between:[nonce: ',']}} ; POST /save {nonce:{nonce:text}}`},
-		{`GET / => 200 | Set-Cookie: XSRF=TOKEN%3D | <p>`, `POST /save | Cookie: XSRF=TOKEN%3D | X-XSRF: TOKEN=`, `GET / {xsrf:{cookie:XSRF}} ; POST /save {X-Xsrf:{xsrf}}`},
+		{
+			`GET / => 200 | <script>go({nonce: 'TOKEN'})</script>`, `POST /save | {"nonce":"TOKEN"}`,
+			`GET / {nonce:{between:[nonce: ',']}} ; POST /save {nonce:{nonce:text}}`,
+		},
+		{
+			`GET / => 200 | Set-Cookie: XSRF=TOKEN%3D | <p>`, `POST /save | Cookie: XSRF=TOKEN%3D | X-XSRF: TOKEN=`,
+			`GET / {xsrf:{cookie:XSRF}} ; POST /save {X-Xsrf:{xsrf}}`,
+		},
 		{`GET / => 200 | X-Csrf: TOKEN | <p>`, `POST /save | X-Csrf: TOKEN`, `GET / {csrf:{header:X-Csrf}} ; POST /save {X-Csrf:{csrf}}`},
 		{`POST /login | {"email":"CANARY@a.test","password":"CANARY"} => 200 | {"auth":{"jwt":"TOKEN"}}`, `GET /me | Authorization: Bearer TOKEN`,
 			`POST /login {email:{vault:username},password:{vault:password}} {token:{json:auth.jwt}} ; GET /me {Authorization:Bearer {token}}`},
-		{`POST /login | user=CANARY&pass=CANARY => 302 | Location: /me | Set-Cookie: sid=TOKEN`, `GET /me | Cookie: sid=TOKEN; _ga=1`, `POST /login {user:{vault:username},pass:{vault:password}} ; GET /me`},
+		{
+			`POST /login | user=CANARY&pass=CANARY => 302 | Location: /me | Set-Cookie: sid=TOKEN`, `GET /me | Cookie: sid=TOKEN; _ga=1`,
+			`POST /login {user:{vault:username},pass:{vault:password}} ; GET /me`,
+		},
 		// Neither an order nor a one-time code is sent again for the sake of its token.
 		{`POST /orders | {"n":1} => 200 | {"token":"TOKEN"}`, `GET /receipt?token=TOKEN`, `GET /receipt?token={vault:token}`},
 		{`POST /oauth/token | code=1 => 200 | {"token":"TOKEN"}`, `GET /me | Authorization: Bearer TOKEN`, `GET /me {Authorization:Bearer {vault:token}}`},
@@ -81,7 +102,8 @@ func TestTokensAreFetchedAfresh(t *testing.T) {
 
 func TestAFormTakesItsOwnStateFromItsPage(t *testing.T) {
 	candidates := learn(t, recording(
-		`GET /wiki?id=tea&do=edit => 200 | Set-Cookie: sid=1 | <input type="hidden" name="id" value="tea"><input type="hidden" name="date" value=""><button type="submit" name="save" value="1">`,
+		`GET /wiki?id=tea&do=edit => 200 | Set-Cookie: sid=1 | <input type="hidden" name="id" value="tea"><input type="hidden" name="date" value="">`+
+			`<button type="submit" name="save" value="1">`,
 		`POST /wiki?id=tea&do=edit | Cookie: sid=1 | id=tea&date=&text=Hello&save=1 => 200 | <p>`))
 	wantOutlines(t, candidates,
 		`edit: GET /wiki?id={id}&do=edit {date:{selector:input[type=hidden][name=\date\]}} ; POST /wiki?id={id}&do=edit {id:{id},date:{date},text:{text},save:1}`)
@@ -115,7 +137,8 @@ func TestCredentialsGoToTheVaultOfTheirOwnOrigin(t *testing.T) {
 }
 
 func TestALinkThatChangesThingsMayWrite(t *testing.T) {
-	for _, candidate := range learn(t, recording("GET /api/logout", "GET /ajax?action=delete_post", "GET /cart/addItem", "GET /items?delete=5", "GET /shop?add-to-cart=5", "GET /posts/5/like")) {
+	for _, candidate := range learn(t,
+		recording("GET /api/logout", "GET /ajax?action=delete_post", "GET /cart/addItem", "GET /items?delete=5", "GET /shop?add-to-cart=5", "GET /posts/5/like")) {
 		wantText(t, candidate.Requests, `"writes":true`)
 	}
 }

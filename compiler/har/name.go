@@ -16,7 +16,8 @@ import (
 var (
 	// The operation's name, or else its first field.
 	graphQLName = pattern(`(?:query|mutation|subscription)\s+(\w+)|\{\s*(\w+)`)
-	verb        = pattern(`^(get|list|find|search|query|suggest|autocomplete|login|logout|signin|sign|log|register|create|add|update|edit|set|save|delete|remove|send|submit|check|checkout|cancel|refresh)$`)
+	verb        = pattern(`^(get|list|find|search|query|suggest|autocomplete|login|logout|signin|sign|log|register|create|add|update|edit|set|save|delete|` +
+		`remove|send|submit|check|checkout|cancel|refresh)$`)
 )
 
 // nameOf gives an id such as list-users, get-user or create-order.

@@ -43,6 +43,7 @@ func noise(e *Exchange) string {
 }
 
 // browserHeader matches those that the client makes itself, and those that are true of one request only.
-var browserHeader = pattern(`(?i)^(:.*|sec-.*|proxy-.*|host|cookie|connection|keep-alive|te|upgrade.*|transfer-encoding|content-(length|encoding)|accept-encoding|user-agent|` +
+var browserHeader = pattern(`(?i)^(:.*|sec-.*|proxy-.*|host|cookie|connection|keep-alive|te|upgrade.*|transfer-encoding|content-(length|encoding)|` +
+	`accept-encoding|user-agent|` +
 	`priority|pragma|cache-control|dnt|range|expect|if-(none-match|modified-since|range)|x-client-data|` +
 	`trace(parent|state)|sentry-trace|baggage|newrelic|x-(b3|datadog|amzn-trace)-.*|(x-)?(request-id|correlation-id|idempotency-key))$`)

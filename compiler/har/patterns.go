@@ -55,5 +55,6 @@ func isID(segment string) bool {
 
 // isOpaque reports whether a value looks made by a machine, and is too long to recur by chance.
 func isOpaque(value string) bool {
-	return len(value) >= 16 && tokenText().MatchString(value) && len(digitRun().FindAllString(value, 2)) == 2 && strings.ContainsFunc(value, unicode.IsLetter) && !strings.Contains(value, "://")
+	return len(value) >= 16 && tokenText().MatchString(value) && len(digitRun().FindAllString(value, 2)) == 2 && strings.ContainsFunc(value, unicode.IsLetter) &&
+		!strings.Contains(value, "://")
 }

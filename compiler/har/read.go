@@ -79,7 +79,8 @@ func Read(source io.Reader) (_ Recording, warnings []string, err error) {
 	text := &truncator{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop))}
 	decoder := json.NewDecoder(text)
 	if err := cmp.Or(enter(decoder, "log"), enter(decoder, "entries"), expect(decoder, '[')); err != nil {
-		return Recording{}, nil, fault.New(fault.InvalidInput, `This is not a HAR file, which is JSON of the form {"log": {"entries": […]}}. Export one from the network panel of a browser's developer tools.`)
+		return Recording{}, nil, fault.New(fault.InvalidInput,
+			`This is not a HAR file, which is JSON of the form {"log": {"entries": […]}}. Export one from the network panel of a browser's developer tools.`)
 	}
 	number := 1
 	for ; err == nil && decoder.More(); number++ {
@@ -96,7 +97,8 @@ func Read(source io.Reader) (_ Recording, warnings []string, err error) {
 		return Recording{}, nil, fault.New(fault.InvalidInput, "The HAR file cannot be read at entry %d: %w. Export it again.", max(1, number-1), err)
 	}
 	if r.overflow > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d exchanges were left out or kept without their replies, past the limit of %d exchanges or %d MB. Record less at a time.", r.overflow, maxExchanges, maxKeptBytes>>20))
+		warnings = append(warnings, fmt.Sprintf("%d exchanges were left out or kept without their replies, past the limit of %d exchanges or %d MB. "+
+			"Record less at a time.", r.overflow, maxExchanges, maxKeptBytes>>20))
 	}
 	return r.inOrder(), warnings, nil
 }
@@ -229,7 +231,9 @@ func headerOf(pairs []pair) http.Header {
 func (e *entry) exchange() Exchange {
 	request, response := &e.Request, &e.Response
 	status, _ := response.Status.Float64()
-	made := Exchange{Method: request.Method, URL: strings.TrimSpace(request.URL), Header: headerOf(request.Headers), Status: int(status), ReplyHeader: headerOf(response.Headers)}
+	made := Exchange{
+		Method: request.Method, URL: strings.TrimSpace(request.URL), Header: headerOf(request.Headers), Status: int(status), ReplyHeader: headerOf(response.Headers),
+	}
 	supply := func(header http.Header, name string, values ...string) {
 		if header.Get(name) == "" && cmp.Or(values...) != "" {
 			header[name] = values
@@ -249,7 +253,8 @@ func (e *entry) exchange() Exchange {
 	made.Body = e.body(made.Header)
 	switch content := response.Content; {
 	case content.Text == "":
-		if size, err := content.Size.Float64(); err == nil && size == 0 && made.Status != http.StatusNotModified && !strings.Contains(content.MimeType, "json") || made.Status == http.StatusNoContent {
+		if size, err := content.Size.Float64(); err == nil && size == 0 && made.Status != http.StatusNotModified && !strings.Contains(content.MimeType, "json") ||
+			made.Status == http.StatusNoContent {
 			made.Reply = []byte{}
 		}
 	case len(content.Text) > maxTextBytes/8 && strings.HasSuffix(content.Text, clipped):

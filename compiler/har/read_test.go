@@ -18,7 +18,8 @@ const archive = `{"log": {"pages": [{"id": "entries"}], "entries": [
  "response": {"status": 200, "headers": [], "content": {"mimeType": "application/json", "size": 90}}},
 {"startedDateTime": "2026-01-01T00:00:01Z", "request": {"method": "GET", "url": "https://a.test/session",
   "headers": [{"name": ":authority", "value": "a.test"}, {"name": "accept-encoding", "value": "br, zstd"}, {"name": "if-none-match", "value": "x"}]},
- "response": {"status": 200, "headers": [{"name": "content-encoding", "value": "br"}], "content": {"mimeType": "application/json", "encoding": "base64", "text": "eyJjc3JmIjoiYTFiMmMzIn0="}}}
+ "response": {"status": 200, "headers": [{"name": "content-encoding", "value": "br"}], "content": {"mimeType": "application/json", "encoding": "base64", ` +
+	`"text": "eyJjc3JmIjoiYTFiMmMzIn0="}}}
 ]}}`
 
 func TestAnArchiveIsReadHoweverItWasSaved(t *testing.T) {
@@ -54,7 +55,8 @@ func TestWhatIsNoArchiveIsRefused(t *testing.T) {
 
 func TestLittleOfALargeArchiveIsKept(t *testing.T) {
 	entry := func(path, body string) io.Reader {
-		return strings.NewReader(`{"request": {"url": "https://a.test/` + path + `"}, "response": {"status": 200, "content": {"mimeType": "application/json", "text": "` + body + `"}}},`)
+		return strings.NewReader(`{"request": {"url": "https://a.test/` + path +
+			`"}, "response": {"status": 200, "content": {"mimeType": "application/json", "text": "` + body + `"}}},`)
 	}
 	parts := []io.Reader{strings.NewReader(`{"log": {"entries": [`), entry("huge", strings.Repeat(`\\\"\u00e9`, 500_000))}
 	for i := range 1000 {

@@ -65,7 +65,8 @@ func (c *call) read() *request.Reply {
 // isPage reports whether the call ended in HTML, or in a redirect that was not recorded to its end.
 func (c *call) isPage() bool {
 	if len(c.final.Reply) == 0 {
-		return c.final.Status != http.StatusNoContent && (strings.Contains(c.read().MediaType(), "html") || c.final.ReplyHeader.Get("Location") != "" && c.final.Status/100 == 3)
+		return c.final.Status != http.StatusNoContent &&
+			(strings.Contains(c.read().MediaType(), "html") || c.final.ReplyHeader.Get("Location") != "" && c.final.Status/100 == 3)
 	}
 	return c.read().IsHTML
 }
@@ -92,7 +93,8 @@ func (c *call) user() (user field) {
 	passed := false
 	for _, f := range c.fields {
 		passed = passed || f.isPassword()
-		if f.place != inHeader && f.value != "" && f.isText() && userName().MatchString(f.name) && !f.isPassword() && !f.isCredential() && (!passed || user.key == "") {
+		if f.place != inHeader && f.value != "" && f.isText() && userName().MatchString(f.name) && !f.isPassword() && !f.isCredential() &&
+			(!passed || user.key == "") {
 			user = f
 		}
 	}

@@ -126,10 +126,13 @@ func cookieText(cookie *http.Cookie) string {
 func locate(c *call, value string) *source {
 	reply := c.read()
 	// An encoder may have escaped the rest.
-	piece := slices.MaxFunc(append(strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`/+=&<>"'`, r) }), ""), func(a, b string) int { return len(a) - len(b) })
+	piece := slices.MaxFunc(append(strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`/+=&<>"'`, r) }), ""),
+		func(a, b string) int { return len(a) - len(b) })
 	inBody := strings.Contains(reply.Text, piece)
 	if inBody && reply.JSON != nil {
-		if path, inList, found := pathTo(gjson.ParseBytes(reply.JSON), func(leaf gjson.Result) bool { return leaf.Type != gjson.JSON && leaf.String() == value }); found && path != "" {
+		if path, inList, found := pathTo(gjson.ParseBytes(reply.JSON), func(leaf gjson.Result) bool {
+			return leaf.Type != gjson.JSON && leaf.String() == value
+		}); found && path != "" {
 			return &source{c, template.Capture{JSON: path}, inList}
 		}
 	}

@@ -47,7 +47,8 @@ func TestSelectorsMatchTheirElementAlone(t *testing.T) {
 			t.Errorf("what was typed, or a query, is in %s", text)
 		}
 		if got := element.Description; got.Attributes["name"] == "city" {
-			if got.Role != "textbox" || got.Name != "City" || got.Heading != "Order" || !slices.Equal(got.Ancestors[1].Classes, []string{"checkout"}) || got.Position.Width == 0 {
+			if got.Role != "textbox" || got.Name != "City" || got.Heading != "Order" || !slices.Equal(got.Ancestors[1].Classes, []string{"checkout"}) ||
+				got.Position.Width == 0 {
 				t.Errorf("the city is described as %+v", got)
 			}
 			if best := element.Selectors[0]; best.Strategy != locate.ByName || best.Confidence != 0.85 {

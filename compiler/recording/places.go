@@ -62,10 +62,12 @@ func (s *session) discover(url string) place {
 	target, err := web.ParseURL(url)
 	if err == nil && !s.surelyTabs[url] && siteOf(url) != siteOf(s.mainURL) {
 		if !s.hasActed() || s.lastInMain > s.event {
-			s.warn(`The recording does not say whether ` + target.Host + ` is a frame or a tab. It is taken for a frame; if it is a tab, remove "frame" from its steps and set "tab".`)
+			s.warn(`The recording does not say whether ` + target.Host +
+				` is a frame or a tab. It is taken for a frame; if it is a tab, remove "frame" from its steps and set "tab".`)
 			return place{frame: []string{"iframe[src*=" + cssString("//"+target.Host) + "]"}}
 		}
-		s.warn(`The recording does not say whether ` + target.Host + ` is a frame or a tab. It is taken for a tab; if it is a frame, set "tab": 0 and "frame" on its steps.`)
+		s.warn(`The recording does not say whether ` + target.Host +
+			` is a frame or a tab. It is taken for a tab; if it is a frame, set "tab": 0 and "frame" on its steps.`)
 	}
 	s.tabs++
 	return place{tab: s.tabs - 1}

@@ -43,7 +43,8 @@ func compile(t *testing.T, text string) (recording.Imported, *template.Template)
 func outline(steps []template.Step) string {
 	var lines []string
 	for _, step := range steps {
-		parts := slices.Concat([]string{string(step.Type)}, step.Selectors[:min(1, len(step.Selectors))], []string{step.Value, string(step.Vault), step.Key, step.URL, step.Button, step.State})
+		parts := slices.Concat([]string{string(step.Type)}, step.Selectors[:min(1, len(step.Selectors))],
+			[]string{step.Value, string(step.Vault), step.Key, step.URL, step.Button, step.State})
 		if step.Clicks > 0 {
 			parts = append(parts, "twice")
 		}
@@ -80,14 +81,22 @@ func TestEvents(t *testing.T) {
 		{on("click", "#a", leaves), "click #a; waitForNavigation", ""},
 		{`{"type": "navigate", "url": "https://a.test/3"` + leaves + "}", "navigate https://a.test/3", ""},
 		{list(`{"type": "scroll", "y": 80.5}`, on("scroll", "#a", `, "x": 3`)), "scroll 0,80; scroll #a 3,0", ""},
-		{list(click, change("#a", "t"), up("t"), down("Backspace"), up("Backspace"), down("Shift"), down("T"), change("#a", "Tea"), up("Shift"), down("Enter"), up("Enter")),
+		{list(click, change("#a", "t"), up("t"), down("Backspace"), up("Backspace"), down("Shift"), down("T"), change("#a", "Tea"), up("Shift"), down("Enter"),
+			up("Enter")),
 			"click #a; fill #a {a}; press Enter", "default of a."},
 		{list(down("/"), up("/"), change("#q", "tea"), down("Tab"), change("#b", "")), "press /; fill #q {q}; press Tab; clear #b", "default of q."},
-		{list(down("Control"), down("k"), up("k"), up("Control"), down("Shift"), down("Tab"), up("Shift"), down("ArrowLeft")), "press Control+k; press Shift+Tab; press ArrowLeft", ""},
-		{list(change("form > select:nth-of-type(2)", "b"), change("input[type='checkbox']", "false")), "select form > select:nth-of-type(2) {field}; check input[type='checkbox'] false", "default"},
+		{
+			list(down("Control"), down("k"), up("k"), up("Control"), down("Shift"), down("Tab"), up("Shift"), down("ArrowLeft")),
+			"press Control+k; press Shift+Tab; press ArrowLeft", "",
+		},
+		{
+			list(change("form > select:nth-of-type(2)", "b"), change("input[type='checkbox']", "false")),
+			"select form > select:nth-of-type(2) {field}; check input[type='checkbox'] false", "default",
+		},
 		{list(on("click", "[type=radio]", ""), change("[type=radio]", "on")), "click [type=radio]", ""},
 		{list(click, change("#a", `C:\fakepath\cv.pdf`)), "upload #a {a}", "required input"},
-		{list(on("waitForElement", "li", `, "count": 3`), on("waitForElement", "p", `, "visible": false`), on("waitForElement", "b", `, "operator": "==", "count": 0`)),
+		{list(on("waitForElement", "li", `, "count": 3`), on("waitForElement", "p", `, "visible": false`),
+			on("waitForElement", "b", `, "operator": "==", "count": 0`)),
 			"waitForElement li >> nth=2 attached; waitForElement p hidden; waitForElement b hidden", ""},
 		{on("waitForElement", "p", `, "attributes": {"a": "b"}`), "waitForElement p attached", ""},
 		{on("click", "#a", `, "frame": [1, 0]`), "click #a in [iframe, frame >> nth=1 iframe, frame >> nth=0]", ""},
@@ -95,7 +104,10 @@ func TestEvents(t *testing.T) {
 			"click #a; click #b tab 1; waitForNavigation tab 1; click #c tab 1; click #a", ""},
 		{list(click, on("click", "#b", `, "target": "https://b.test/pay"`), click), `click #a; click #b in [iframe[src*="//b.test"]]; click #a`, "taken for a frame"},
 		{list(click, on("click", "#b", `, "target": "https://b.test/"`)), "click #a; click #b tab 1", "taken for a tab"},
-		{list(click, on("click", "#b", `, "target": "https://b.test/"`), `{"type": "close", "target": "https://b.test/"}`, click), "click #a; click #b tab 1; click #a", "Closing"},
+		{
+			list(click, on("click", "#b", `, "target": "https://b.test/"`), `{"type": "close", "target": "https://b.test/"}`, click),
+			"click #a; click #b tab 1; click #a", "Closing",
+		},
 		{list(down("Control"), click), "click #a", "without Control"},
 		{list(click, `{"type": "setViewport", "width": 400}`), "click #a; resize", ""},
 		{list(click, `{"type": "waitForExpression", "expression": "ready"}`), "click #a; waitForElement :root attached", ""},
@@ -113,7 +125,9 @@ func TestEvents(t *testing.T) {
 func TestSelectorsAreRanked(t *testing.T) {
 	_, compiled := compile(t, flow(`{"type": "click", "selectors": [["text/Say \"hi\""], "xpath///a[2]", ["x-card", "pierce/b"], ["aria/Go [role=\"link\"]"],
 		"a[name='go']", "[aria-label='Go']", "pierce/#go", "#go", "[data-testid='go']"]}`))
-	want := []string{"[data-testid='go']", "#go", "[aria-label='Go']", "a[name='go']", `role=link[name="Go"]`, "x-card >> b", "xpath=//a[2]", `:text("Say \"hi\"")`}
+	want := []string{
+		"[data-testid='go']", "#go", "[aria-label='Go']", "a[name='go']", `role=link[name="Go"]`, "x-card >> b", "xpath=//a[2]", `:text("Say \"hi\"")`,
+	}
 	if got := compiled.Steps[0].Selectors; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -122,7 +136,8 @@ func TestSelectorsAreRanked(t *testing.T) {
 func TestOlderRecording(t *testing.T) {
 	const text = `{"name": "My order", "startUrl": "https://a.test/{size}", "steps": [
 		{"type": "fill", "selectors": ["input[name=\"first_name\"]"], "value": "Zoë"}, {"type": "fill", "selectors": ["#pw"], "value": "hunter2"},
-		{"type": "select", "selectors": ["#size"], "value": ""}, {"type": "click", "selectors": ["button:has-text(\"Go\")", "body > button"]}, {"type": "waitForNavigation"}],
+		{"type": "select", "selectors": ["#size"], "value": ""}, {"type": "click", "selectors": ["button:has-text(\"Go\")", "body > button"]}, ` +
+		`{"type": "waitForNavigation"}],
 		"cookies": [{"name": "sid", "value": "abc", "domain": ".a.test", "path": "/", "httpOnly": true, "sameSite": "lax", "expirationDate": 1.5}]}`
 	imported, compiled := compile(t, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n"))
 	const want = `fill input[name="first_name"] {firstName}; fill #pw password; select #size {size}; click button:has-text("Go"); waitForNavigation`
@@ -138,17 +153,23 @@ func TestOlderRecording(t *testing.T) {
 func TestSecretsAppearNowhere(t *testing.T) {
 	const field = `["aria/Password"], ["#f1"], ["text/CANARY &"]`
 	for _, c := range []struct{ text, want string }{
-		{flow(list(down("C"), up("C"), change("#userPassword", "CANARY"), on("click", "#userPassword", ""), down("1"), change("#userPassword", "CANARY1"), down("2"))),
+		{flow(list(down("C"), up("C"), change("#userPassword", "CANARY"), on("click", "#userPassword", ""), down("1"), change("#userPassword", "CANARY1"),
+			down("2"))),
 			"click #userPassword; fill #userPassword password"},
 		{flow(list(change("#oldPassword", "CANARY1"), change("#newPassword", "CANARY2"))), "fill #oldPassword {oldPassword}; fill #newPassword {newPassword}"},
 		{flow(list(on("click", "#pin", ""), down("C"), down("A"), down("N"), down("Enter"))), "click #pin; type #pin {pin}; press Enter"},
 		{`{"title": "CANARY &/1", "steps": [{"type": "navigate", "url": "https://me:CANARY@a.test/?token=CANARY"},
-			{"type": "change", "selectors": [` + field + `], "value": "CANARY &/1"}, {"type": "hover", "selectors": [` + field + `]}, ` + change("#again", "CANARY &/1") + `,
+			{"type": "change", "selectors": [` + field + `], "value": "CANARY &/1"}, {"type": "hover", "selectors": [` + field + `]}, ` +
+			change("#again", "CANARY &/1") + `,
 			{"type": "click", "selectors": ["aria/Use CANARY &/1", "#use"]}, {"type": "navigate", "url": "https://a.test/?p=CANARY+%26%2F1&q=1"}]}`,
 			"fill #f1 password; hover #f1; fill #again password; click #use; navigate https://a.test/?p=REDACTED&q=1"},
-		{`{"startUrl": "https://a.test/", "steps": [{"type": "fill", "selectors": ["#Passwort"], "value": "CANARY"}], "cookies": [{"name": "a", "value": "me%3ACANARY"}]}`,
+		{`{"startUrl": "https://a.test/", "steps": [{"type": "fill", "selectors": ["#Passwort"], "value": "CANARY"}], "cookies": [{"name": "a", ` +
+			`"value": "me%3ACANARY"}]}`,
 			"fill #Passwort password"},
-		{flow(list(change("#a", "4242 4242 4242 4242"), change("#code", "424242"), change("#b", "ghp_CANARYCANARYCANARY"))), "fill #a {a}; fill #code {code}; fill #b {b}"},
+		{
+			flow(list(change("#a", "4242 4242 4242 4242"), change("#code", "424242"), change("#b", "ghp_CANARYCANARYCANARY"))),
+			"fill #a {a}; fill #code {code}; fill #b {b}",
+		},
 	} {
 		imported, compiled := compile(t, c.text)
 		imported.Login.Password = ""
@@ -160,7 +181,8 @@ func TestSecretsAppearNowhere(t *testing.T) {
 }
 
 func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
-	imported, _ := compile(t, flow(list(change("#passengers", "2"), change("#shipping", "4242 4242 4242 4241"), change("#postcode", "110001"), change("#password", "password"))))
+	imported, _ := compile(t, flow(list(change("#passengers", "2"), change("#shipping", "4242 4242 4242 4241"), change("#postcode", "110001"),
+		change("#password", "password"))))
 	if strings.Contains(string(imported.InputSchema), "writeOnly") || imported.Login.Password != "password" {
 		t.Errorf("got %s", imported.InputSchema)
 	}
@@ -171,7 +193,8 @@ func TestRefusals(t *testing.T) {
 		"const page = await browser.newPage()": "line 1, column 1",
 		`{"steps": 1}`:                         "wrong type",
 		`{"title": "x"}`:                       "no steps",
-		`{"startUrl": "file:///x", "steps": [{"type": "drag"}]}`:               "startUrl: It is not an http or https URL.\nsteps[0]: A recording has no step type \"drag\"",
+		`{"startUrl": "file:///x", "steps": [{"type": "drag"}]}`: "startUrl: It is not an http or https URL.\nsteps[0]: A recording has no step " +
+			"type \"drag\"",
 		`{"steps": [` + on("click", "#a", "") + `]}`:                           "navigate step first",
 		flow(`{"type": "navigate", "url": "file:///x"}`):                       "not http",
 		flow(`{"type": "click", "selectors": [[], 1, "aria/"]}`):               "steps[1]: It has no selector",

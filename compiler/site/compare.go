@@ -58,7 +58,9 @@ func partsOf(descriptor *Descriptor) (pages []compared) {
 			}
 		}
 		for _, link := range page.Links {
-			whole.parts = append(whole.parts, compared{kind: "link", id: link.ID, name: link.Text, selectors: link.Selectors, facts: [][2]string{{"text", link.Text}, {"address", PathOf(link.URL)}}})
+			whole.parts = append(whole.parts, compared{
+				kind: "link", id: link.ID, name: link.Text, selectors: link.Selectors, facts: [][2]string{{"text", link.Text}, {"address", PathOf(link.URL)}},
+			})
 		}
 		pages = append(pages, whole)
 	}
@@ -75,9 +77,10 @@ func formPart(form Form) compared {
 			options = append(options, option.Value)
 		}
 		slices.Sort(options)
-		whole.parts = append(whole.parts, compared{kind: "field", id: form.ID + "/" + field.ID, name: cmp.Or(field.Label, field.Name), selectors: field.Selectors, facts: [][2]string{
-			{"name", field.Name}, {"type", field.Type}, {"label", field.Label}, {"requirement", fmt.Sprint(field.Required)}, {"options", strings.Join(options, ", ")},
-		}})
+		whole.parts = append(whole.parts,
+			compared{kind: "field", id: form.ID + "/" + field.ID, name: cmp.Or(field.Label, field.Name), selectors: field.Selectors, facts: [][2]string{
+				{"name", field.Name}, {"type", field.Type}, {"label", field.Label}, {"requirement", fmt.Sprint(field.Required)}, {"options", strings.Join(options, ", ")},
+			}})
 	}
 	if form.Submit != nil {
 		whole.parts = append(whole.parts, buttonPart(*form.Submit, form.ID+"/submit"))
@@ -86,7 +89,10 @@ func formPart(form Form) compared {
 }
 
 func buttonPart(button Button, id string) compared {
-	return compared{kind: "button", id: id, name: button.Text, selectors: button.Selectors, facts: [][2]string{{"text", button.Text}, {"name", button.Name}, {"value", button.Value}}}
+	return compared{
+		kind: "button", id: id, name: button.Text, selectors: button.Selectors,
+		facts: [][2]string{{"text", button.Text}, {"name", button.Name}, {"value", button.Value}},
+	}
 }
 
 type comparison struct {
@@ -138,7 +144,8 @@ func (c *comparison) compare(page *compared, before, now []compared) {
 			}
 		}
 		// A fragile selector changes whenever anything near it does.
-		if len(old.selectors) > 0 && len(p.selectors) > 0 && old.selectors[0].Confidence >= locate.Fragile && !slices.Contains(p.selectors.Texts(), old.selectors[0].Selector) {
+		if len(old.selectors) > 0 && len(p.selectors) > 0 && old.selectors[0].Confidence >= locate.Fragile &&
+			!slices.Contains(p.selectors.Texts(), old.selectors[0].Selector) {
 			c.tell(page, p, Modified, "changed its selector", old.selectors[0].Selector, p.selectors[0].Selector)
 		}
 		c.compare(cmp.Or(page, &p), old.parts, p.parts)

@@ -179,7 +179,8 @@ func (b *formBuilder) chooseSubject() {
 		thing = cmp.Or(camel(words.Singular(at[0].parts[index-1].text())), thing)
 	}
 	b.subject = p.text()
-	b.subjectInput = b.inputs.add(cmp.Or(camel(p.parameter()), thing), property{Description: "Which " + thing + ", as its URL names it", Examples: []string{b.subject}})
+	b.subjectInput = b.inputs.add(cmp.Or(camel(p.parameter()), thing),
+		property{Description: "Which " + thing + ", as its URL names it", Examples: []string{b.subject}})
 }
 
 func (b *formBuilder) withSubject(rawURL string) string {
@@ -274,7 +275,9 @@ func (b *formBuilder) radioSteps(field Field) (steps []template.Step) {
 		if !option.Chosen {
 			name := cmp.Or(camel(field.Name+" "+option.Value, field.Name+" "+option.Label, option.Label), "choice")
 			name = b.inputs.add(name, property{Type: "boolean", Default: false, Description: "Choose " + quoted(cmp.Or(option.Label, option.Value))})
-			steps = append(steps, template.Step{Type: template.Check, Selectors: []string{"input" + named(field.Name) + attributeIs("value", option.Value)}, Value: "{" + name + "}"})
+			steps = append(steps, template.Step{
+				Type: template.Check, Selectors: []string{"input" + named(field.Name) + attributeIs("value", option.Value)}, Value: "{" + name + "}",
+			})
 		}
 	}
 	return steps

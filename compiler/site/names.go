@@ -15,7 +15,8 @@ func briefWords(text string) []string {
 	const most = 4
 	brief := slices.DeleteFunc(words.Split(text), func(word string) bool { return word == "a" || word == "the" || word == "your" })
 	joined := strings.Join(brief, "")
-	if len(brief) > most || joined == "" || len(joined) > 32 || joined[0] < 'a' || strings.ContainsFunc(joined, func(r rune) bool { return r > unicode.MaxASCII }) {
+	if len(brief) > most || joined == "" || len(joined) > 32 || joined[0] < 'a' ||
+		strings.ContainsFunc(joined, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return nil
 	}
 	return brief

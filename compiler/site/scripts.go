@@ -100,7 +100,8 @@ func outcomeScript(form *Form, inBrowser bool, orRefused string) string {
 	if name := form.Fields[0].Name; name != "" {
 		field = named(name)
 	}
-	refusal := fmt.Sprintf("if (shown(%s).length > 0 && errors.length > 0) throw new Error(`The site refused the form. ${errors.join(' ')}`);\n", extract.Quote(field))
+	refusal := fmt.Sprintf("if (shown(%s).length > 0 && errors.length > 0) throw new Error(`The site refused the form. ${errors.join(' ')}`);\n",
+		extract.Quote(field))
 	if form.Purpose == ForLogin {
 		refusal = "if (shown('input[type=password]').length > 0" + orRefused + ") throw new Error(`The site did not accept the login. ${errors.join(' ')}`);\n"
 	}

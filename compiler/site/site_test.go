@@ -39,7 +39,8 @@ func TestAFormOnEachThingTakesThatThing(t *testing.T) {
 	all := Templates(&Descriptor{Domain: "blog.test", Pages: []Page{
 		{URL: "https://blog.test/stories/tea", Forms: []Form{form}}, {URL: "https://blog.test/stories/pots", Forms: []Form{form}},
 	}})
-	if len(all) != 1 || all[0].ID != "post-comment" || all[0].FixedTargetURL != "https://blog.test/stories/{story}" || !strings.Contains(string(all[0].InputSchema), `"required":["story","body"]`) {
+	if len(all) != 1 || all[0].ID != "post-comment" || all[0].FixedTargetURL != "https://blog.test/stories/{story}" ||
+		!strings.Contains(string(all[0].InputSchema), `"required":["story","body"]`) {
 		t.Errorf("%+v", all)
 	}
 }

@@ -18,7 +18,8 @@ func (a *App) Run(ctx context.Context, id string, request engine.Request) *engin
 }
 
 // ErrKeyInBatch refuses an idempotency key for more than one run.
-var ErrKeyInBatch = fault.New(fault.InvalidInput, "An idempotency key names one run, so a batch, queued or not, cannot have one. Make each run with a key of its own.")
+var ErrKeyInBatch = fault.New(fault.InvalidInput,
+	"An idempotency key names one run, so a batch, queued or not, cannot have one. Make each run with a key of its own.")
 
 // RunOnce is Run, unless the caller has used this key before, in any process. It then waits
 // for that run and returns its result. An empty key is none.

@@ -73,7 +73,8 @@ func (s *Service) CheckOne(ctx context.Context, id string) Checked {
 		checked.Notes = []string{id + " compiles, but was not run: it has no sampleUrls, and no examples in its inputSchema."}
 	}
 	if demoted := s.demotion(compiled); demoted != nil {
-		checked.Notes = append(checked.Notes, fmt.Sprintf("%s runs in Chromium, since the engines disagreed about %s on %s.", id, demoted.Demoted.Field, cmp.Or(demoted.Demoted.URL, "an end user's page")))
+		checked.Notes = append(checked.Notes, fmt.Sprintf("%s runs in Chromium, since the engines disagreed about %s on %s.", id, demoted.Demoted.Field,
+			cmp.Or(demoted.Demoted.URL, "an end user's page")))
 	}
 	for _, sample := range tried.Samples {
 		if drift := sample.Meta.Drift; drift != nil && checked.Err == nil {
@@ -86,7 +87,8 @@ func (s *Service) CheckOne(ctx context.Context, id string) Checked {
 		compared := sample.Comparison
 		if compared != nil && compared.Verdict == engine.Differs && auto.Doubt(s.memory.Recall(compiled).Profile, compared.Evidence) == "" {
 			s.Engine.Demote(compiled, *compared)
-			checked.Err = fault.New(fault.NotVerified, "The engines disagree on %s, so the template is back in Chromium; build its runners again. %s.", compared.URL, compared.Reason)
+			checked.Err = fault.New(fault.NotVerified, "The engines disagree on %s, so the template is back in Chromium; build its runners again. %s.", compared.URL,
+				compared.Reason)
 		}
 	}
 	return checked

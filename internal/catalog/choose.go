@@ -37,9 +37,11 @@ func (s *Service) Choose(rawURL string) (string, error) {
 	case best != nil:
 		return best.ID, nil
 	case writer != nil:
-		return "", fault.New(fault.NoTemplate, "Template %q serves %s, but it may write, so it runs only by its templateId. If it only reads, mark it readOnly.", writer.ID, web.Show(target))
+		return "", fault.New(fault.NoTemplate, "Template %q serves %s, but it may write, so it runs only by its templateId. If it only reads, mark it readOnly.",
+			writer.ID, web.Show(target))
 	}
-	return "", fault.New(fault.NoTemplate, "No registered template matches the domain for %s. Inspect the page and register one, or name a templateId.", web.Show(target))
+	return "", fault.New(fault.NoTemplate, "No registered template matches the domain for %s. Inspect the page and register one, or name a templateId.",
+		web.Show(target))
 }
 
 // mayWrite is false for a template that does not compile, so that its own error is the one shown.

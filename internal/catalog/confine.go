@@ -64,6 +64,7 @@ func confinementNotes(entry *workspace.Entry) []string {
 	if !entry.FromRegistry() {
 		return nil
 	}
-	return []string{fmt.Sprintf("It comes from the registry, so it stays confined: it runs in Chromium and reaches only %s and a few hosts of fonts and libraries. "+
+	return []string{fmt.Sprintf("It comes from the registry, so it stays confined: it runs in Chromium and reaches only %s and a few hosts of fonts and "+
+		"libraries. "+
 		"To lift that, "+howToTrust+".", entry.Domain, entry.ID)}
 }

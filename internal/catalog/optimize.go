@@ -150,7 +150,8 @@ func (t trial) decisive() *engine.Comparison {
 	demoted := auto.Initial(t.compiled).Profile.Demoted
 	for _, verdict := range []engine.Verdict{engine.Differs, engine.Agrees, engine.NeedsBrowser, engine.Inconclusive} {
 		for _, sample := range t.Samples {
-			if sample.Comparison != nil && sample.Comparison.Verdict == verdict && (demoted == nil || verdict == engine.Differs || sample.Comparison.URL == demoted.URL) {
+			if sample.Comparison != nil && sample.Comparison.Verdict == verdict &&
+				(demoted == nil || verdict == engine.Differs || sample.Comparison.URL == demoted.URL) {
 				return sample.Comparison
 			}
 		}
@@ -193,7 +194,9 @@ func (t trial) advice() []string {
 	case decisive == nil && isAuto && engine.Obstacle(t.compiled) == "" && t.compiled.Profile == nil:
 		return []string{"With no sampleUrls it starts in Chromium, and drops the browser for pages like those on which both engines agree."}
 	case decisive == nil && isAuto && t.compiled.Profile != nil && t.compiled.Profile.Demoted != nil:
-		return []string{"It stays in Chromium, since the page on which the engines disagreed was not compared again. To start afresh, register it with engine browser first."}
+		return []string{
+			"It stays in Chromium, since the page on which the engines disagreed was not compared again. To start afresh, register it with engine browser first.",
+		}
 	case decisive == nil || (!isAuto && decisive.Verdict != engine.Agrees):
 		return nil
 	case !isAuto:

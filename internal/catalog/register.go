@@ -109,7 +109,9 @@ func (s *Service) Register(ctx context.Context, registration Registration) (*Reg
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}
-	registered := &Registered{Success: true, Workspace: s.Workspace.Root(), Samples: trial.Samples, Notes: slices.Concat(tried.notes, trial.pagingNotes(), trial.advice())}
+	registered := &Registered{
+		Success: true, Workspace: s.Workspace.Root(), Samples: trial.Samples, Notes: slices.Concat(tried.notes, trial.pagingNotes(), trial.advice()),
+	}
 	err = s.Workspace.Update(func(tx *workspace.Tx) error {
 		final, err := registration.apply(tx.Load)
 		if err != nil {

@@ -116,7 +116,9 @@ func (s *Service) SearchRegistry(ctx context.Context, query string) (Offered, er
 	var matches []scored
 	wanted := words(query)
 	for _, offer := range offers {
-		settings := template.Settings{ID: offer.ID, Domain: offer.Domain, Description: offer.Description, URLPattern: offer.URLPattern, FixedTargetURL: offer.FixedTargetURL}
+		settings := template.Settings{
+			ID: offer.ID, Domain: offer.Domain, Description: offer.Description, URLPattern: offer.URLPattern, FixedTargetURL: offer.FixedTargetURL,
+		}
 		if score := relevance(&workspace.Entry{Settings: settings}, wanted); score > 0 || len(wanted) == 0 {
 			matches = append(matches, scored{offer, score})
 		}

@@ -158,7 +158,10 @@ func TestUnsafeEntriesAreRefused(t *testing.T) {
 		{"shop.example", recording, `{"startUrl": "http://127.0.0.1/", "steps": [{"type": "click", "selectors": ["a"]}]}`, fault.Denied, "outside its domain"},
 		{"shop.example", recording, "[]", fault.InvalidInput, "x.json"},
 		{"shop.example", recording, steps(`{"type": "Up-load", "selectors": ["input"], "value": "notes.txt"}`), fault.Denied, "step 1 uploads"},
-		{"shop.example", recording, steps(`{"type": "click", "selectors": ["a"]}, {"type": "fill", "selectors": ["input"], "vault": "password"}`), fault.Denied, "step 2 reads a saved login"},
+		{
+			"shop.example", recording, steps(`{"type": "click", "selectors": ["a"]}, {"type": "fill", "selectors": ["input"], "vault": "password"}`), fault.Denied,
+			"step 2 reads a saved login",
+		},
 	} {
 		c := newCommunity(t, "manifest.json", `{"x": {`+bad.entry+`}}`, "x.js", bad.file, "x.json", bad.file)
 		c.refuses(catalog.Addition{Domain: bad.asked, Force: true}, bad.code, bad.text)
@@ -221,7 +224,8 @@ func TestOnlyTrustLiftsTheConfinement(t *testing.T) {
 	c.add(theShop)
 	wantText(t, c.Register("shop", "document.title", object{"source": "mine"}), "stays confined", `"modified":true`, `"source":"registry"`)
 	c.wantConfined("shop", true)
-	if optimized, err := c.Catalog.Optimize(t.Context(), "shop", []string{"http://127.0.0.1:1/"}); err != nil || optimized.Optimized || !strings.Contains(optimized.Summary, "registry") {
+	if optimized, err := c.Catalog.Optimize(t.Context(), "shop", []string{"http://127.0.0.1:1/"}); err != nil || optimized.Optimized ||
+		!strings.Contains(optimized.Summary, "registry") {
 		t.Error(optimized, err)
 	}
 	static := catalog.Registration{ID: "shop", Settings: template.Settings{Engine: template.Static}}

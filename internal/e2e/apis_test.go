@@ -36,11 +36,13 @@ func searchSite(t *testing.T) *testsite.Site {
 	return site
 }
 
-const searchScript = `({id}) => ({heading: document.querySelector('h1').textContent, id, hits: [...document.querySelectorAll('li')].map((li) => ({n: +li.textContent}))})`
+const searchScript = `({id}) => ({heading: document.querySelector('h1').textContent, id, ` +
+	`hits: [...document.querySelectorAll('li')].map((li) => ({n: +li.textContent}))})`
 
 func (f *folder) registerSearch(site *testsite.Site, id string, flags ...string) exited {
 	f.t.Helper()
-	return f.register(id, searchScript, append([]string{"--url", site.URL + "/search?q={query}&sort={sort}", "--input-schema", searchInputs, "--engine", "static"}, flags...)...)
+	return f.register(id, searchScript,
+		append([]string{"--url", site.URL + "/search?q={query}&sort={sort}", "--input-schema", searchInputs, "--engine", "static"}, flags...)...)
 }
 
 func TestInputsAndPagesGiveTheSameDataEveryWay(t *testing.T) {
@@ -187,7 +189,8 @@ func TestARunnerServesASiteOverMCP(t *testing.T) {
 	f.by([]string{runner}, "other").fails(2, `no command "other"; try one of`)
 
 	server := f.connect(f.command(runner, "--mcp"))
-	wantText(t, string(server.request("tools/list", object{})), `"name":"search"`, `"required":["query"]`, `"required":["targetUrl"]`, `"outputSchema"`, `"readOnlyHint":true`)
+	wantText(t, string(server.request("tools/list", object{})), `"name":"search"`, `"required":["query"]`, `"required":["targetUrl"]`, `"outputSchema"`,
+		`"readOnlyHint":true`)
 	server.call("title", object{"targetUrl": site.URL + "/shop"}).gives(`"Shop"`)
 	server.call("search", object{"qeury": "a"}).fails("invalid_input", "qeury")
 
@@ -224,7 +227,8 @@ func TestFormInputsAreNeverGuessedOrShown(t *testing.T) {
 	page := site.Page("/pay", `<form action="/orders"><input type="checkbox" name="gift" checked><input name="code"><button>Pay</button></form>`)
 	f.register("pay", "location.search.includes('gift')", "--url", page,
 		"--input-schema", `{"properties": {"gift": {"type": "string", "maxLength": 5}, "code": {"type": "string", "writeOnly": true}}}`,
-		"--steps", `[{"type": "check", "selector": "[name=gift]", "value": "{gift}"}, {"type": "fill", "selector": "[name=code]", "value": "{code}"}, {"type": "click", "selector": "button"}]`)
+		"--steps", `[{"type": "check", "selector": "[name=gift]", "value": "{gift}"}, {"type": "fill", "selector": "[name=code]", "value": "{code}"}, `+
+			`{"type": "click", "selector": "button"}]`)
 	f.env = []string{"APIMEMCP_INPUT_CODE=a~b"}
 	for _, way := range [][]string{{binary, "run", "pay"}, {"node", "apis/pay.mjs"}} {
 		f.by(way, "--set", "gift=maybe").fails(2, "true or false")
@@ -234,7 +238,8 @@ func TestFormInputsAreNeverGuessedOrShown(t *testing.T) {
 	if sent := len(site.Requests("/orders")); sent != 2 {
 		t.Errorf("%d orders, want 2", sent)
 	}
-	f.cli("register", "nested", "--domain", "a.test", "--script", "script.js", "--input-schema", `{"properties": {"login": {"properties": {"pin": {"writeOnly": true}}}}}`).
+	f.cli("register", "nested", "--domain", "a.test", "--script", "script.js", "--input-schema",
+		`{"properties": {"login": {"properties": {"pin": {"writeOnly": true}}}}}`).
 		fails(2, "secret_input")
 }
 

@@ -18,9 +18,11 @@ func newCatalog(t *testing.T) *testsite.Site {
 	site := testsite.New(t)
 	const form = `<form action=/results><input name=q aria-label=Tea></form>`
 	site.Page("/catalog", form)
-	site.Page("/person", form+`<script>document.cookie = "sid=`+canary+`"; onload = () => { document.forms[0].q.value = "assam"; document.forms[0].submit() }</script>`)
+	site.Page("/person", form+`<script>document.cookie = "sid=`+canary+
+		`"; onload = () => { document.forms[0].q.value = "assam"; document.forms[0].submit() }</script>`)
 	site.Mux.HandleFunc("/results", func(w http.ResponseWriter, r *http.Request) {
-		testsite.WriteHTML(w, fmt.Sprintf(`<h1>%d letters</h1><script>fetch("/api/basket").then((reply) => reply.json()).then(() => new Image().src = "/seen.png")</script>`, len(r.FormValue("q"))))
+		testsite.WriteHTML(w, fmt.Sprintf(
+			`<h1>%d letters</h1><script>fetch("/api/basket").then((reply) => reply.json()).then(() => new Image().src = "/seen.png")</script>`, len(r.FormValue("q"))))
 	})
 	site.Mux.HandleFunc("/api/basket", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -35,9 +37,12 @@ func TestAnAgentTeachesASearchInThreeCalls(t *testing.T) {
 	opened := server.call("browse_open", object{"url": site.URL + "/catalog"})
 	opened.says("[e1 textbox: Tea]")
 	id := opened.string("sessionId")
-	server.call("browse_act", object{"sessionId": id, "actions": []object{{"type": "fill", "ref": "e1", "value": "assam", "name": "tea"}, {"type": "press", "key": "enter"}}}).says("# 5 letters")
+	server.call("browse_act", object{
+		"sessionId": id, "actions": []object{{"type": "fill", "ref": "e1", "value": "assam", "name": "tea"}, {"type": "press", "key": "enter"}},
+	}).says("# 5 letters")
 	server.call("browse_finish", object{"sessionId": id}).fails("invalid_input", "templateId")
-	server.call("browse_finish", object{"sessionId": id, "templateId": "count", "script": "document.querySelector('h1').textContent"}).says(`"kind":"request"`, `"verified":true`)
+	server.call("browse_finish", object{"sessionId": id, "templateId": "count", "script": "document.querySelector('h1').textContent"}).says(`"kind":"request"`,
+		`"verified":true`)
 	server.call("execute_native_extraction", object{"templateId": "count", "input": object{"tea": "oolong"}}).gives(`"6 letters"`)
 	server.call("browse_snapshot", object{"sessionId": id}).fails("invalid_input", "no open session")
 }
@@ -45,7 +50,8 @@ func TestAnAgentTeachesASearchInThreeCalls(t *testing.T) {
 func TestAHeadlessVisitStaysOnItsOrigin(t *testing.T) {
 	t.Parallel()
 	site := newCatalog(t)
-	newFolder(t).cli("from", "url", site.URL+"/catalog", "--headless", "--dry-run", "--navigate", site.At("localhost")+"/other,/results").ok().says("get-basket()", "/other was skipped")
+	newFolder(t).cli("from", "url", site.URL+"/catalog", "--headless", "--dry-run", "--navigate",
+		site.At("localhost")+"/other,/results").ok().says("get-basket()", "/other was skipped")
 	if len(site.Requests("/other")) > 0 {
 		t.Error("the other origin was visited")
 	}

@@ -34,7 +34,8 @@ type club struct {
 
 func newClub(t *testing.T) *club {
 	c := &club{Site: testsite.New(t), session: clubSession}
-	const form = `<title>Sign in</title><form method="post" action="/enter"><input id="user" name="user"><input id="password" name="password" type="password"><input id="code" name="code"><button>Go</button></form>`
+	const form = `<title>Sign in</title><form method="post" action="/enter"><input id="user" name="user"><input id="password" name="password" type="password">` +
+		`<input id="code" name="code"><button>Go</button></form>`
 	c.Page("/club/login", form)
 	// This page plays the person at the window.
 	c.Page("/club/person", form+fmt.Sprintf(`<script>user.value = "ada"; password.value = %q; document.forms[0].submit()</script>`, clubPassword))

@@ -32,7 +32,8 @@ func TestASignInAtAWindowServesHeadlessRuns(t *testing.T) {
 		server.call("connect_app", object{"connectionId": "club", "domainPattern": "localhost", "loginUrl": private}).fails("invalid_input", "outside the domain")
 		server.call("connect_app", object{"connectionId": "club", "domainPattern": "127.0.0.1", "loginUrl": site.URL + "/club/person?token=" + canary}).
 			says(`"status":"open"`, `"profileDir":"templates/app-profiles/club"`, "token=REDACTED", "nextStep")
-		server.call("execute_native_extraction", object{"templateId": "title", "connectionId": "club"}).fails("login_required", `App connection \"club\" is not confirmed`)
+		server.call("execute_native_extraction", object{"templateId": "title", "connectionId": "club"}).fails("login_required",
+			`App connection \"club\" is not confirmed`)
 		arrivals(1)
 		f.env = []string{"DISPLAY=", "WAYLAND_DISPLAY="}
 		f.cli("connect", "club", "--confirm").ok()
@@ -56,7 +57,9 @@ func TestASignInAtAWindowServesHeadlessRuns(t *testing.T) {
 		// Each engine and each process goes on with the cookie that another was given.
 		run("title", "targetUrl", private+"?rotate=1").gives(`"Members"`)
 		f.cli("run", "token", private+"?rotate=1", "--connection", "club").prints(`"Members,12,2"`)
-		parallel := server.start("tools/call", object{"name": "execute_native_extraction", "arguments": object{"templateId": "title", "connectionId": "club", "targetUrls": []string{private, private, private}}})
+		parallel := server.start("tools/call", object{
+			"name": "execute_native_extraction", "arguments": object{"templateId": "title", "connectionId": "club", "targetUrls": []string{private, private, private}},
+		})
 		runner := f.command(strings.TrimSpace(f.cli("build", "title").ok().stdout), "--connection", "club", "--workspace", f.dir)
 		runner.Dir = "/"
 		f.run(runner).prints(`"Members"`)

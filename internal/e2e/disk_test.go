@@ -32,7 +32,8 @@ func newStocked(t *testing.T) stocked {
 	s.cli("cookies", "shop", "cookies.txt").ok()
 	s.write("cookies.txt", "a=2")
 	s.write("urls.txt", s.site.URL+"/shop?n=2")
-	s.write("traffic.har", `{"log": {"entries": [{"request": {"url": "https://a.test/items"}, "response": {"status": 200, "content": {"mimeType": "application/json", "text": "[1]"}}}]}}`)
+	s.write("traffic.har", `{"log": {"entries": [{"request": {"url": "https://a.test/items"}, "response": {"status": 200, `+
+		`"content": {"mimeType": "application/json", "text": "[1]"}}}]}}`)
 	s.job = strings.TrimSpace(s.cli("schedule", "add", "shop", "--cron", "0 0 1 1 *").ok().stdout)
 	s.cli("run", "shop").ok()
 	return s

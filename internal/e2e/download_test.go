@@ -148,7 +148,8 @@ func TestNotifications(t *testing.T) {
 	f.env = []string{"APIMEMCP_WEBHOOK=" + hook}
 	piped := f.command(binary, "notify", "-", "--debug")
 	piped.Stdin = strings.NewReader("\ufeffthree\r\nlines\r\n")
-	shown := fmt.Sprint(f.run(piped).ok().stderr, f.cli("notify", "--help").ok().stdout, refused.text, string(server.request("resources/read", object{"uri": "status://server"})))
+	shown := fmt.Sprint(f.run(piped).ok().stderr, f.cli("notify", "--help").ok().stdout, refused.text,
+		string(server.request("resources/read", object{"uri": "status://server"})))
 	if wantText(t, shown, "notification failed"); strings.Contains(shown, "CANARY") {
 		t.Errorf("the webhook's path is shown:\n%s", shown)
 	}

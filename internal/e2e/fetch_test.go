@@ -96,7 +96,9 @@ func TestFetchCommand(t *testing.T) {
 		return server.URL
 	}
 	f.write("gitconfig", "[http]\nproxy = "+proxy("git")+"\n")
-	f.env = []string{"HTTP_PROXY=", "http_proxy=", "HTTPS_PROXY=", "https_proxy=", "NO_PROXY=<-loopback>", "no_proxy=", "GIT_CONFIG_GLOBAL=" + filepath.Join(f.dir, "gitconfig")}
+	f.env = []string{
+		"HTTP_PROXY=", "http_proxy=", "HTTPS_PROXY=", "https_proxy=", "NO_PROXY=<-loopback>", "no_proxy=", "GIT_CONFIG_GLOBAL=" + filepath.Join(f.dir, "gitconfig"),
+	}
 	gives("git")
 	f.env = append(f.env, "HTTP_PROXY="+proxy("environment"))
 	gives("environment")

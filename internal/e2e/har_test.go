@@ -14,7 +14,8 @@ import (
 const shopArchive = `{"log": {"entries": [
 {"request": {"method": "GET", "url": "SITE/"},
  "response": {"status": 200, "content": {"mimeType": "text/html", "text": "<form><input type=hidden name=csrf value=CANARY-old></form>"}}},
-{"request": {"method": "GET", "url": "SITE/api/items/7", "headers": [{"name": "authorization", "value": "Bearer CANARY-key"}, {"name": "cookie", "value": "sid=CANARY-sid"}]},
+{"request": {"method": "GET", "url": "SITE/api/items/7", "headers": [{"name": "authorization", "value": "Bearer CANARY-key"}, {"name": "cookie", ` +
+	`"value": "sid=CANARY-sid"}]},
  "response": {"status": 200, "content": {"mimeType": "application/json", "text": "{\"id\": \"7\"}"}}},
 {"request": {"method": "GET", "url": "SITE/api/gone"}, "response": {"status": 404, "content": {"mimeType": "application/json", "text": "{}"}}},
 {"request": {"method": "POST", "url": "SITE/notes", "postData": {"mimeType": "application/x-www-form-urlencoded", "text": "csrf=CANARY-old&text=hi"}},

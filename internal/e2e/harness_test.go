@@ -149,7 +149,8 @@ func compact(text string) string {
 
 // twoProducts is what testsite.ShopScript gives on /shop?n=2.
 func twoProducts(site *testsite.Site) string {
-	return fmt.Sprintf(`[{"id":"p1","name":"Café & crème 1","price":1.5,"url":"%s/item/1"},{"id":"p2","name":"Café & crème 2","price":2.5,"url":"%[1]s/item/2"}]`, site.URL)
+	return fmt.Sprintf(`[{"id":"p1","name":"Café & crème 1","price":1.5,"url":"%s/item/1"},{"id":"p2","name":"Café & crème 2","price":2.5,"url":"%[1]s/item/2"}]`,
+		site.URL)
 }
 
 // scenario runs body as a subtest, to which the folder and these servers report meanwhile. It starts from what earlier scenarios left.

@@ -37,7 +37,8 @@ func TestProcessesShareOneHistory(t *testing.T) {
 		if both.Wait(); printed[0] != printed[1] || !strings.Contains(printed[0], "Tea") || len(site.Requests("/slow")) != 1 {
 			t.Errorf("%d runs gave %q", len(site.Requests("/slow")), printed)
 		}
-		server.call("execute_native_extraction", object{"targetUrl": page, "input": object{"q": "2"}, "idempotencyKey": "k"}).fails("invalid_input", runIDIn(printed[0]))
+		server.call("execute_native_extraction", object{"targetUrl": page, "input": object{"q": "2"}, "idempotencyKey": "k"}).fails("invalid_input",
+			runIDIn(printed[0]))
 		f.cli("run", "title", page, page, "--idempotency-key", "k").fails(2, "batch")
 
 		id := runIDIn(server.call("execute_native_extraction", object{"targetUrl": page}).text)
@@ -45,7 +46,8 @@ func TestProcessesShareOneHistory(t *testing.T) {
 		server.call("inspect_run", object{"runId": id, "select": []string{"q"}}).says(`"data":{"q":"green"}`, `"state":"succeeded"`)
 		server.call("inspect_run", object{"runId": id, "maxResultChars": 5}).says(`"truncated":true`, "dataFile")
 		server.call("resume_run", object{"runId": id, "answers": object{}}).fails("invalid_input", "succeeded")
-		server.call("resume_run", object{"runId": runIDIn(f.cli("run", "title", page, "--meta").stdout), "answers": object{"q": "black"}}).gives(`{"title":"Tea","q":"black"}`)
+		server.call("resume_run", object{"runId": runIDIn(f.cli("run", "title", page, "--meta").stdout), "answers": object{"q": "black"}}).gives(
+			`{"title":"Tea","q":"black"}`)
 
 		stopped := make(chan exited)
 		go func() { stopped <- f.cli("run", "title", site.URL+"/slow", "--set", "q=1") }()

@@ -69,7 +69,9 @@ func callRemote(t *testing.T, server, tool string, arguments object, headers ...
 	t.Helper()
 	const version = "2026-07-28"
 	meta := object{"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": object{}}
-	status, reply = postJSON(t, server+"/mcp", object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": tool, "arguments": arguments, "_meta": meta}},
+	status, reply = postJSON(t, server+"/mcp", object{
+		"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": tool, "arguments": arguments, "_meta": meta},
+	},
 		append(headers, "Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", version, "Mcp-Method", "tools/call", "Mcp-Name", tool)...)
 	if result := reply.Get("result.structuredContent"); result.Exists() {
 		return status, result
@@ -130,14 +132,16 @@ func TestTheServerAndARunnerServeHTTPAlone(t *testing.T) {
 	token := []string{"Authorization", "Bearer a-long-random-text"}
 	server := f.listen(f.command(binary, "serve", "--no-stdio", "--listen", "0"))
 	_, built := postJSON(t, server+"/api/templates/shop/build", object{}, token...)
-	f.run(f.command("curl", "--fail", "-G", server+"/api/files", "--data-urlencode", "path="+built.Get("path").Str, "-H", strings.Join(token, ": "), "-o", "runner")).ok()
+	f.run(f.command("curl", "--fail", "-G", server+"/api/files", "--data-urlencode", "path="+built.Get("path").Str, "-H", strings.Join(token, ": "), "-o",
+		"runner")).ok()
 	f.run(f.command("chmod", "+x", "runner")).ok()
 	for way, url := range map[string]string{"server": server, "runner": f.listen(f.command("./runner", "--mcp", "--listen", "0"))} {
 		if _, reply := callRemote(t, url, "shop", object{}, token...); reply.Get("data.1.name").Str != "Café & crème 2" {
 			t.Errorf("%s: %s", way, reply.Raw)
 		}
 		// Only the server has a route by which to fetch a file.
-		if _, long := callRemote(t, url, "shop", object{"targetUrl": site.URL + "/shop?n=2000"}, token...); long.Get("dataFile").Exists() != (way == "server") || !long.Get("success").Bool() {
+		if _, long := callRemote(t, url, "shop", object{"targetUrl": site.URL + "/shop?n=2000"}, token...); long.Get("dataFile").Exists() != (way == "server") ||
+			!long.Get("success").Bool() {
 			t.Errorf("%s: %.300s", way, long.Raw)
 		}
 		anonymous, _ := callRemote(t, url, "shop", object{})

@@ -22,7 +22,8 @@ func TestEveryWayOutSavesTheSameImages(t *testing.T) {
 	f.register("gallery", script, "--engine", "static")
 	f.register("rendered", script)
 	for _, way := range append(f.ways("gallery")[2:], []string{binary, "run", "gallery"}) {
-		f.by(way, site.URL+"/gallery/one", "--download", "--cookie", "a=1").ok().says(`"photos"`, "absent.png was not saved: HTTP 404", "saved: 3 of 4 images in gallery-images")
+		f.by(way, site.URL+"/gallery/one", "--download", "--cookie", "a=1").ok().says(`"photos"`, "absent.png was not saved: HTTP 404",
+			"saved: 3 of 4 images in gallery-images")
 		f.holdsPhotos("gallery-images", want)
 	}
 	f.cli("run", "rendered", site.URL+"/gallery/one", "--download", "--cookie", "a=1").ok()

@@ -48,7 +48,8 @@ func TestSavedCookies(t *testing.T) {
 	}, server)
 
 	f.scenario("a cookie file", func(*testing.T) {
-		f.write("cookies.txt", "\ufeff# Netscape HTTP Cookie File\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\tb\t5\r\n.127.0.0.1\tTRUE\t/admin\tFALSE\t0\tc\t6\r\nlocalhost\tFALSE\t/\tFALSE\t0\td\t7\r\n")
+		f.write("cookies.txt", "\ufeff# Netscape HTTP Cookie "+
+			"File\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\tb\t5\r\n.127.0.0.1\tTRUE\t/admin\tFALSE\t0\tc\t6\r\nlocalhost\tFALSE\t/\tFALSE\t0\td\t7\r\n")
 		f.cli("run", "echo", "--cookie-file", "cookies.txt").prints(`"b=5"`)
 		f.register("echo", "document.title", "--engine", "browser")
 		f.cli("run", "echo", "--saved-cookies").prints(`"b=5"`)
@@ -202,7 +203,8 @@ func TestNoSecretIsShownOrStoredInClear(t *testing.T) {
 		f.register("spill", "console.log(document.cookie); throw new Error(document.cookie + JSON.stringify(localStorage))", "--url", site.URL+"/private")
 		call("execute_native_extraction", object{"templateId": "spill", "cookieString": "sid=" + clubSession}).fails("script_error", "sid=REDACTED")
 		call("save_template_cookies", object{"templateId": "spill", "cookieString": canary}).fails("invalid_input")
-		cli(f.feed(fmt.Sprintf(`{"cookies": [{"name": "sid", "value": %q, "domain": "127.0.0.1"}], "origins": [{"origin": %q, "localStorage": [{"name": "token", "value": "%s-token"}]}]}`,
+		cli(f.feed(fmt.Sprintf(`{"cookies": [{"name": "sid", "value": %q, "domain": "127.0.0.1"}], "origins": [{"origin": %q, "localStorage": [{"name": "token", `+
+			`"value": "%s-token"}]}]}`,
 			clubSession, site.URL, canary), "cookies", "spill")).ok()
 		cli(f.cli("run", "spill", "--saved-cookies", "--debug")).fails(1, `sid=REDACTED{"token":"REDACTED"}`)
 		cli(f.cli("cookies", "spill", "sid="+clubSession)).fails(2, "on stdin")

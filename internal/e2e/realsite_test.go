@@ -16,8 +16,13 @@ func TestBothEnginesReadThePythonDocs(t *testing.T) {
 	server := f.serve()
 	for _, c := range []struct{ script, path, want string }{
 		{"python-functions", "/library/json.html", `{"module":"json","functions":[{"name":"json.dump","parameters":["obj","fp","*","skipkeys=False",`},
-		{"python-functions", "/library/math.html", `{"name":"math.fabs","parameters":["x"],"summary":"Return the absolute value of x.","url":"` + docs.URL + `/library/math.html#math.fabs"}`},
-		{"python-modules", "/py-modindex.html", `{"name":"json","about":"Encode and decode the JSON format.","url":"` + docs.URL + `/library/json.html#module-json"}`},
+		{
+			"python-functions", "/library/math.html",
+			`{"name":"math.fabs","parameters":["x"],"summary":"Return the absolute value of x.","url":"` + docs.URL + `/library/math.html#math.fabs"}`,
+		},
+		{
+			"python-modules", "/py-modindex.html", `{"name":"json","about":"Encode and decode the JSON format.","url":"` + docs.URL + `/library/json.html#module-json"}`,
+		},
 	} {
 		source, err := os.ReadFile("testdata/" + c.script + ".js")
 		if err != nil {

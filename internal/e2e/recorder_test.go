@@ -63,7 +63,8 @@ func TestTheExtensionRecordsWhatARunnerReplays(t *testing.T) {
 	f.cli("extension", ".", "--listen", taken).fails(2, "holds other files")
 	f.cli("extension", "../extension", "--listen", taken).ok().says("Load unpacked")
 	var pairing recorder.Pairing
-	if err := json.Unmarshal([]byte(f.read("../extension/pairing.json")), &pairing); err != nil || pairing.Servers[0] != stranger.URL || !slices.Contains(pairing.Servers, server) {
+	if err := json.Unmarshal([]byte(f.read("../extension/pairing.json")), &pairing); err != nil || pairing.Servers[0] != stranger.URL ||
+		!slices.Contains(pairing.Servers, server) {
 		t.Fatalf("the extension looks at %v for %s: %v", pairing.Servers, server, err)
 	}
 	// The other ports may be another test's.

@@ -59,7 +59,8 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 	var describe func(words []string)
 	describe = func(words []string) {
 		help := f.cli(append(slices.Clone(words), "--help")...).ok().stdout
-		page = fmt.Appendf(page, "\n## %s\n\n```text\n%s\n```\n", strings.TrimSpace("apimemcp "+strings.Join(words, " ")), strings.TrimSpace(helpNoise.ReplaceAllString(help, "")))
+		page = fmt.Appendf(page, "\n## %s\n\n```text\n%s\n```\n", strings.TrimSpace("apimemcp "+strings.Join(words, " ")),
+			strings.TrimSpace(helpNoise.ReplaceAllString(help, "")))
 		_, commands, _ := strings.Cut(help, "COMMANDS:\n")
 		commands, _, _ = strings.Cut(commands, "OPTIONS:\n")
 		for _, listed := range listedCommand.FindAllStringSubmatch(commands, -1) {

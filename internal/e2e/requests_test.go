@@ -68,7 +68,8 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 			want: `["POST","/echo/a%2Fb%20%26%22%C3%A9%7Bn%7D?q=a%2Fb%20%26%22%C3%A9%7Bn%7D&t=x&t=y%20z&k=k%26y","12345678901234567890","",` +
 				`"{\"n\":12345678901234567890,\"s\":\"12345678901234567890\",\"in\":[\"<a/b &\\\"é{n}>\",1.0],\"query\":\"query { me{n} }\"}"]`},
 		{id: "chain", requests: `[{"url": "SITE/ids", "capture": {"id": {"json": "a\\.b[0].id"}}},
-			{"url": "SITE/form", "capture": {"s": {"selector": "[name=csrf]"}, "c": {"cookie": "xsrf"}, "h": {"header": "x-nonce"}, "b": {"between": ["nonce: \"", "\""]}}},
+			{"url": "SITE/form", "capture": {"s": {"selector": "[name=csrf]"}, "c": {"cookie": "xsrf"}, "h": {"header": "x-nonce"}, ` +
+			`"b": {"between": ["nonce: \"", "\""]}}},
 			{"method": "put", "url": "SITE/echo/{id}", "form": {"s": "{s}", "all": ["{c}", "{h} {b}"], "u": "{unset}"}}]`,
 			want: `["PUT","/echo/9007199254740993","","xsrf=c%3D1","s=s%261&all=c%3D1&all=h1+b1"]`},
 		{id: "document", requests: `[{"url": "SITE/echo/", "headers": {"Content-Type": "text/xml"}, "body": "{q}"}]`, want: `["POST","/echo/","","","a/b &\"é{n}"]`},
@@ -76,7 +77,10 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 		{id: "cursor", requests: `[{"url": "SITE/feed?after={after}", "data": "rows"}]`, paginate: `{"param": "after", "cursor": "next"}`, want: `[0,1,2]`},
 		{id: "linked", requests: `[{"url": "SITE/feed", "data": "rows"}]`, paginate: `{"cursor": "link", "maxPages": 2}`, want: `[0,1]`},
 		{id: "counted", requests: `[{"url": "SITE/list", "form": {"q": "y", "page": "{page}"}}]`, script: rows, paginate: `{"param": "page"}`, want: `["y 1","y 2"]`},
-		{id: "given", requests: `[{"url": "SITE/list?page={unset}"}]`, script: `(input) => [document.querySelector("li").textContent + input.unset]`, paginate: `{"param": "unset"}`, want: `[" 1undefined"," 2undefined"]`},
+		{
+			id: "given", requests: `[{"url": "SITE/list?page={unset}"}]`, script: `(input) => [document.querySelector("li").textContent + input.unset]`,
+			paginate: `{"param": "unset"}`, want: `[" 1undefined"," 2undefined"]`,
+		},
 		{id: "next", requests: `[{"url": "SITE/list?page=1&q=y"}]`, script: rows, paginate: `{"next": "a", "maxPages": 2}`, want: `["y 1","z 2"]`},
 		{id: "private", requests: `[{"url": "SITE/private"}]`, script: rows, code: "login_required"},
 		{id: "in-place", requests: `[{"url": "SITE/login"}]`, code: "login_required"},
@@ -90,7 +94,10 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 	}
 	server := f.serve()
 	for _, c := range cases {
-		arguments := object{"templateId": c.id, "requests": json.RawMessage(strings.ReplaceAll(c.requests, "SITE", site)), "inputSchema": json.RawMessage(inputs), "executableScript": c.script}
+		arguments := object{
+			"templateId": c.id, "requests": json.RawMessage(strings.ReplaceAll(c.requests, "SITE", site)), "inputSchema": json.RawMessage(inputs),
+			"executableScript": c.script,
+		}
 		if c.paginate != "" {
 			arguments["paginate"] = json.RawMessage(c.paginate)
 		}
@@ -106,7 +113,9 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 			maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool { return !strings.Contains(c.requests, "{"+name+"}") })
 			used, _ := template.JSON(given, "")
 			input := string(used)
-			for _, reply := range []reply{server.call("execute_native_extraction", object{"templateId": c.id, "input": json.RawMessage(input)}), siteServer.call(c.id, json.RawMessage(input))} {
+			for _, reply := range []reply{
+				server.call("execute_native_extraction", object{"templateId": c.id, "input": json.RawMessage(input)}), siteServer.call(c.id, json.RawMessage(input)),
+			} {
 				if c.code == "" {
 					reply.gives(c.want)
 					reply.says(`"engine":"request"`)

@@ -18,11 +18,14 @@ func TestTwoServersFireAStoredScheduleOnce(t *testing.T) {
 	f, site := newFolder(t), testsite.New(t)
 	page := site.Page("/stock", "<p id=out>7 left")
 	f.register("stock", testsite.OutScript, "--engine", "static").ok()
-	f.write(schedule.FilePath, fmt.Sprintf(`[{"jobId":"j1","targetUrl":%q,"templateId":"stock","cronExpression":"0 3 29 2 *","createdAt":"2020-01-02T06:13:52.578Z"}]`, page))
+	f.write(schedule.FilePath,
+		fmt.Sprintf(`[{"jobId":"j1","targetUrl":%q,"templateId":"stock","cronExpression":"0 3 29 2 *","createdAt":"2020-01-02T06:13:52.578Z"}]`, page))
 
 	// A server last read the file twelve years ago, so three firings were missed.
 	folder := workspace.Open(f.dir)
-	earlier := schedule.Keeper{Workspace: folder, Database: &database.Source{File: folder.DatabaseFile()}, Now: func() time.Time { return time.Now().AddDate(-12, 0, 0) }}
+	earlier := schedule.Keeper{
+		Workspace: folder, Database: &database.Source{File: folder.DatabaseFile()}, Now: func() time.Time { return time.Now().AddDate(-12, 0, 0) },
+	}
 	if all, problem, err := earlier.List(t.Context(), ""); len(all) != 1 || earlier.Database.Close() != nil {
 		t.Fatal(problem, err)
 	}

@@ -34,11 +34,13 @@ func TestARegistryTemplateInheritsNeitherCookiesNorAnotherSitesID(t *testing.T) 
 		"cookies": [{"name": "sid", "value": "CANARY", "domain": "shop.localhost", "path": "/"}]}`)
 	f.cli("from", "recording", "shop.json").ok()
 	offer := func(path, domain, file, content string) string {
-		site.Mux.HandleFunc(path+"manifest.json", testsite.Text(`{"shop": {"domainPattern": "`+domain+`", "kind": "`+map[string]string{"shop.json": "action-sequence"}[file]+`"}}`))
+		site.Mux.HandleFunc(path+"manifest.json",
+			testsite.Text(`{"shop": {"domainPattern": "`+domain+`", "kind": "`+map[string]string{"shop.json": "action-sequence"}[file]+`"}}`))
 		site.Mux.HandleFunc(path+file, testsite.Text(content))
 		return site.URL + path
 	}
-	first := offer("/first/", "shop.localhost", "shop.json", `{"startUrl": "`+page+`", "steps": [{"type": "click", "selectors": ["html"]}], "script": "[document.title]"}`)
+	first := offer("/first/", "shop.localhost", "shop.json",
+		`{"startUrl": "`+page+`", "steps": [{"type": "click", "selectors": ["html"]}], "script": "[document.title]"}`)
 	f.cli("add", "shop.localhost", "--force", "--registry", first).ok()
 	f.cli("run", "shop", "--allow-empty").prints(`[""]`)
 	f.cli("add", "other.localhost", "--registry", offer("/second/", "other.localhost", "shop.js", "1")).fails(2, "shop")

@@ -17,9 +17,11 @@ func TestAWikiBecomesOneProgram(t *testing.T) {
 	login := f.command(binary, "login", wiki.URL)
 	login.Stdin = strings.NewReader(wiki.User + "\n\n" + wiki.Password + "\n\n")
 	f.run(login).ok()
-	learned := f.cli("from", "website", wiki.URL+"/doku.php", "--sign-in", "--depth", "1", "--max-pages", "5", "--goal", "edit green oolong black", "--host-rate", "0").ok()
+	learned := f.cli("from", "website", wiki.URL+"/doku.php", "--sign-in", "--depth", "1", "--max-pages", "5", "--goal", "edit green oolong black",
+		"--host-rate", "0").ok()
 	wantText(t, learned.stdout, "search(query)", "login(password, username)", "page()", "edit(id, summary, wikitext)", "get-wikitext(id)")
-	if descriptor := f.read("templates/sites/" + strings.NewReplacer("http://", "", ".", "-", ":", "-").Replace(wiki.URL) + ".json"); strings.Contains(descriptor, wiki.Password) ||
+	if descriptor := f.read("templates/sites/" + strings.NewReplacer("http://", "", ".", "-", ":", "-").Replace(wiki.URL) + ".json"); strings.Contains(descriptor,
+		wiki.Password) ||
 		strings.Count(descriptor, "sectok=") != strings.Count(descriptor, `sectok="`)+strings.Count(descriptor, "sectok=REDACTED") {
 		t.Errorf("the descriptor holds a secret:\n%s", descriptor)
 	}
@@ -29,7 +31,8 @@ func TestAWikiBecomesOneProgram(t *testing.T) {
 	server.call("start_browser", object{}).ok()
 	server.call("search", object{"query": "smoked"}).ok().says(`"title":"black"`, "smoked over pine")
 	server.call("search", object{"query": "coffee"}).gives(`[]`)
-	server.call("page", object{"targetUrl": wiki.URL + "/doku.php?id=storage"}).gives(`{"title":"Storage","text":"Storage\nKeep the tin closed and away from light."}`)
+	server.call("page", object{"targetUrl": wiki.URL + "/doku.php?id=storage"}).gives(
+		`{"title":"Storage","text":"Storage\nKeep the tin closed and away from light."}`)
 	server.call("login", object{"username": wiki.User, "password": "a wrong one"}).fails("script_error", "username or password was wrong")
 	server.call("login", object{"username": wiki.User, "password": wiki.Password}).ok()
 	server.call("get-wikitext", object{"id": "storage"}).ok().says("====== Storage ======")
@@ -49,7 +52,8 @@ func TestLearnSiteOnPythonsDocs(t *testing.T) {
 	defer docs.Close()
 	server := newFolder(t).serve()
 	server.call("learn_site", object{"url": docs.URL, "maxPages": 9999}).fails("invalid_input", "maxPages")
-	runID := server.call("learn_site", object{"url": docs.URL + "/library/mm.html", "focus": "wave colorsys", "depth": 1, "maxPages": 3, "maxTemplates": 2}).ok().string("runId")
+	runID := server.call("learn_site",
+		object{"url": docs.URL + "/library/mm.html", "focus": "wave colorsys", "depth": 1, "maxPages": 3, "maxTemplates": 2}).ok().string("runId")
 	var report reply
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		if report = server.call("inspect_run", object{"runId": runID}); report.string("state") != "running" {

@@ -107,7 +107,8 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 	shared := sharedPart{Caller: p.Caller, Request: request}
 	if uploads(compiled) {
 		if p.isFleet() {
-			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.", compiled.ID)
+			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.",
+				compiled.ID)
 		}
 		if shared.Folder, err = filepath.Abs(p.folder); err != nil {
 			return job, err

@@ -104,7 +104,8 @@ func (work QueuedBatch) read(ctx context.Context) (items []batch.Item, err error
 		case next.Err != nil:
 			return nil, fault.New(cmp.Or(fault.CodeOf(next.Err), fault.InvalidInput), "%w Nothing was queued.", next.Err)
 		case len(items) == queue.MaxLength || size > maxQueuedBytes:
-			return nil, fault.New(fault.TooLarge, "A queued batch may have %d items and %d MB of URLs and inputs, so nothing was queued. Split it.", queue.MaxLength, maxQueuedBytes>>20)
+			return nil, fault.New(fault.TooLarge, "A queued batch may have %d items and %d MB of URLs and inputs, so nothing was queued. Split it.", queue.MaxLength,
+				maxQueuedBytes>>20)
 		}
 		items = append(items, next.Item)
 	}

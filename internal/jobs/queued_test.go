@@ -89,7 +89,9 @@ func (f *fixture) reaches(id string, state runs.State) (report *jobs.RunReport) 
 
 func (f *fixture) queueBatch(request engine.Request, policy jobs.HostPolicy, urls ...string) (id string, err error) {
 	compiled, _ := f.Catalog.Load("title")
-	return f.Jobs.QueueBatch(f.T.Context(), jobs.QueuedBatch{Template: compiled, Request: request, Items: batch.URLs(urls), HostPolicy: policy, Accepted: func(string, int) {}})
+	return f.Jobs.QueueBatch(f.T.Context(), jobs.QueuedBatch{
+		Template: compiled, Request: request, Items: batch.URLs(urls), HostPolicy: policy, Accepted: func(string, int) {},
+	})
 }
 
 func (f *fixture) collect(id string, err error) (results []*engine.Result) {
@@ -213,7 +215,9 @@ func TestAStoppedWorkerHandsBackOnlyReads(t *testing.T) {
 	t.Parallel()
 	f := newQueueFixture(t, "")
 	never := f.hang()
-	calls := catalog.Registration{ID: "post", Requests: json.RawMessage(`[{"method":"POST","url":"` + never + `"}]`), Settings: template.Settings{Domain: "127.0.0.1"}}
+	calls := catalog.Registration{
+		ID: "post", Requests: json.RawMessage(`[{"method":"POST","url":"` + never + `"}]`), Settings: template.Settings{Domain: "127.0.0.1"},
+	}
 	if _, err := f.Catalog.Register(t.Context(), calls); err != nil {
 		t.Fatal(err)
 	}
@@ -234,8 +238,12 @@ func TestSecretsTravelSealed(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode([]string{r.Header.Get("Cookie"), r.Header.Get("X-Pin"), r.Header.Get("X-Token")})
 	})
-	calls := catalog.Registration{ID: "echo", Requests: json.RawMessage(`[{"url":"` + f.Site.URL + `/echo","headers":{"X-Pin":"{pin}","X-Token":"{vault:token}"}}]`)}
-	calls.Settings = template.Settings{Domain: "127.0.0.1", InputSchema: []byte(`{"type": "object", "properties": {"pin": {"type": "string", "writeOnly": true}}}`)}
+	calls := catalog.Registration{
+		ID: "echo", Requests: json.RawMessage(`[{"url":"` + f.Site.URL + `/echo","headers":{"X-Pin":"{pin}","X-Token":"{vault:token}"}}]`),
+	}
+	calls.Settings = template.Settings{
+		Domain: "127.0.0.1", InputSchema: []byte(`{"type": "object", "properties": {"pin": {"type": "string", "writeOnly": true}}}`),
+	}
 	_, err := f.Catalog.Register(t.Context(), calls)
 	_, unsaved := f.SignIn.SaveCookies("echo", "", "saved="+secret)
 	if err := errors.Join(err, unsaved, f.SignIn.SaveLogin(logins.Login{Origin: f.Site.URL, Tokens: map[string]string{"token": secret + "-token"}})); err != nil {
@@ -367,7 +375,8 @@ func TestAnIdleServerMakesNoDatabase(t *testing.T) {
 
 func TestAKeyCoversTheEnvironmentsSecrets(t *testing.T) {
 	f := newFixture(t, access.Config{})
-	f.Register("account", "({pin}) => pin.length", object{"engine": "static", "inputSchema": object{"properties": object{"pin": object{"type": "string", "writeOnly": true}}}})
+	f.Register("account", "({pin}) => pin.length",
+		object{"engine": "static", "inputSchema": object{"properties": object{"pin": object{"type": "string", "writeOnly": true}}}})
 	request := engine.Request{URL: f.Site.Page("/me", "<p>")}
 	for _, c := range [][2]string{{"first", `"data":5`}, {"first", `"data":5`}, {"second", "belongs to run"}} {
 		t.Setenv("APIMEMCP_INPUT_PIN", c[0])

@@ -29,7 +29,9 @@ type ScheduleList struct {
 }
 
 func (s *Service) newSchedules() *schedule.Keeper {
-	return &schedule.Keeper{Host: scheduleHost{s}, Workspace: s.Workspace, Database: s.database, Sealer: s.sealer, Log: s.Log, Now: time.Now, Tick: schedule.DefaultTick}
+	return &schedule.Keeper{
+		Host: scheduleHost{s}, Workspace: s.Workspace, Database: s.database, Sealer: s.sealer, Log: s.Log, Now: time.Now, Tick: schedule.DefaultTick,
+	}
 }
 
 // Schedule has a template run at set times, unless it could not run now.
@@ -47,7 +49,8 @@ func (s *Service) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled,
 		return nil, err
 	}
 	if path := s.Engine.RelativeUpload(compiled, spec.Request()); path != "" && !s.worksInWorkspace() {
-		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path, s.Workspace.Root())
+		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path,
+			s.Workspace.Root())
 	}
 	status, err := s.schedules.Add(ctx, schedule.Owner(s.Caller), spec)
 	if err != nil {

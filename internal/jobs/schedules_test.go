@@ -85,7 +85,9 @@ func (f *fixture) schedule(caller *app.App, spec schedule.Spec) *jobs.Scheduled 
 func TestAScheduleThatCouldNeverRunIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, access.Config{})
-	f.Register("search", "input => input.q", object{"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}}})
+	f.Register("search", "input => input.q", object{
+		"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}},
+	})
 	for want, spoil := range map[string]func(*schedule.Spec){
 		`templateId "ghost"`: func(s *schedule.Spec) { s.TemplateID = "ghost" },
 		"matches the domain": func(s *schedule.Spec) { s.TemplateID, s.TargetURL = "", "http://other.test/" },
@@ -145,7 +147,9 @@ func TestScheduledRunsAreKeptAndTheirChangesSent(t *testing.T) {
 func TestAnEntryThatCannotRunFailsEachFiring(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, access.Config{})
-	f.Register("search", "input => input.q", object{"engine": "static", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}}})
+	f.Register("search", "input => input.q", object{
+		"engine": "static", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}, "required": []string{"q"}},
+	})
 	f.schedule(f.App, schedule.Spec{TemplateID: "search", TargetURL: f.Site.URL, Input: []byte(`{"q":"tea"}`)})
 	file := filepath.Join(f.Workspace.Root(), schedule.FilePath)
 	text, _ := os.ReadFile(file)
@@ -273,7 +277,9 @@ func TestAScheduledWriteNeedsNoData(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, access.Config{})
 	f.Site.Mux.HandleFunc("POST /refresh", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
-	calls := catalog.Registration{ID: "refresh", Requests: json.RawMessage(`[{"method":"POST","url":"` + f.Site.URL + `/refresh"}]`), Settings: template.Settings{Domain: "127.0.0.1"}}
+	calls := catalog.Registration{
+		ID: "refresh", Requests: json.RawMessage(`[{"method":"POST","url":"` + f.Site.URL + `/refresh"}]`), Settings: template.Settings{Domain: "127.0.0.1"},
+	}
 	if _, err := f.Catalog.Register(t.Context(), calls); err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,9 @@ func (s *Service) Stats(ctx context.Context) (*Stats, error) {
 		}
 	}
 	if summary.Unreadable > 0 {
-		stats.Warnings = []string{fmt.Sprintf("Rows of %s that lack a timestamp, a url or a whole imageCount were not counted: %d.", workspace.MetricsPath, summary.Unreadable)}
+		stats.Warnings = []string{
+			fmt.Sprintf("Rows of %s that lack a timestamp, a url or a whole imageCount were not counted: %d.", workspace.MetricsPath, summary.Unreadable),
+		}
 	}
 	return stats, nil
 }

@@ -152,7 +152,8 @@ func (d *Adopted) choose(candidates []Candidate, how Adoption, into *workspace.W
 		d.Templates = append(d.Templates, proposed)
 	}
 	if d.Templates == nil {
-		return fault.New(fault.NoTemplate, "%s", strings.Join(append([]string{fmt.Sprintf("None of the %d learned templates was chosen. A dry run without filters lists them.", len(candidates))}, d.Warnings...), " "))
+		return fault.New(fault.NoTemplate, "%s", strings.Join(
+			append([]string{fmt.Sprintf("None of the %d learned templates was chosen. A dry run without filters lists them.", len(candidates))}, d.Warnings...), " "))
 	}
 	return nil
 }
@@ -224,7 +225,10 @@ func (s *Service) checkRoom(adopted *Adopted, how Adoption) error {
 
 func (s *Service) adoptOne(ctx context.Context, adopted *Adopted, proposed *Proposed, force bool) error {
 	candidate := proposed.candidate
-	registration := catalog.Registration{ID: proposed.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Settings: candidate.Settings, Existing: catalog.Refuse, Untried: true}
+	registration := catalog.Registration{
+		ID: proposed.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Settings: candidate.Settings, Existing: catalog.Refuse,
+		Untried: true,
+	}
 	if force {
 		registration.Existing = catalog.Replace
 	}

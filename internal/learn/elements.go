@@ -134,7 +134,8 @@ func (s *Service) subjectFor(definition compiler.Definition, compiled *template.
 	case !compiled.MayWrite():
 		subject.Samples = s.Catalog.OrFixedTarget(compiled, catalog.SamplesOf(compiled, compiled.SampleURLs))
 	case len(compiled.Steps) > 0:
-		if sample := slices.Concat(catalog.SamplesOf(compiled, nil), []engine.Request{{}})[0]; sample.Input != nil || template.Placeholders(compiled.FixedTargetURL) == nil {
+		if sample := slices.Concat(catalog.SamplesOf(compiled, nil), []engine.Request{{}})[0]; sample.Input != nil ||
+			template.Placeholders(compiled.FixedTargetURL) == nil {
 			subject.Samples = []engine.Request{sample}
 		}
 	}

@@ -54,7 +54,9 @@ func (s *Service) storeRecording(ctx context.Context, source Recording) (*catalo
 	if err != nil {
 		return nil, imported, err
 	}
-	registration := catalog.Registration{ID: cmp.Or(source.ID, slug(imported.Title), slug(source.Name), "recording"), Steps: imported.Steps, Existing: catalog.Refuse}
+	registration := catalog.Registration{
+		ID: cmp.Or(source.ID, slug(imported.Title), slug(source.Name), "recording"), Steps: imported.Steps, Existing: catalog.Refuse,
+	}
 	if source.Force {
 		registration.Existing = catalog.Replace
 	}

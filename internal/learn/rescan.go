@@ -169,7 +169,8 @@ func (s *Service) chooseForRescan(work Rescan) (sites []storedSite, ids []string
 	}
 	switch {
 	case len(unknown) > 0:
-		return nil, nil, fault.New(fault.NoTemplate, "%s has no site, template or domain %.100q. List the templates, or name none to rescan all.", s.Workspace.Root(), unknown[0])
+		return nil, nil, fault.New(fault.NoTemplate, "%s has no site, template or domain %.100q. List the templates, or name none to rescan all.",
+			s.Workspace.Root(), unknown[0])
 	case len(sites)+len(ids) == 0:
 		return nil, nil, fault.New(fault.NoTemplate, "%s has nothing to rescan. Learn a site or register a template first.", s.Workspace.Root())
 	case work.URL+work.Cookies+work.Connection != "" && max(len(sites), len(domains)) > 1:
@@ -180,7 +181,10 @@ func (s *Service) chooseForRescan(work Rescan) (sites []storedSite, ids []string
 
 // crawlOf repeats a site's last crawl.
 func (work Rescan) crawlOf(old storedSite) *SiteCrawl {
-	again := &SiteCrawl{Request: work.Request, Settings: old.Settings, HostRate: work.HostRate, Rank: knownFirst(old.Descriptor), Progress: func(_ int, url string) { work.Progress(url) }}
+	again := &SiteCrawl{
+		Request: work.Request, Settings: old.Settings, HostRate: work.HostRate, Rank: knownFirst(old.Descriptor),
+		Progress: func(_ int, url string) { work.Progress(url) },
+	}
 	again.URL, again.Settings.Depth = cmp.Or(work.URL, old.URL), *cmp.Or(work.Depth, &old.Settings.Depth)
 	// A crawl that had reached its limit would report whatever lay beyond it as new.
 	if pages := len(old.Pages); old.StoppedReason != string(crawl.AtMaxPages) {
@@ -207,11 +211,14 @@ func (s *Service) rescanSite(ctx context.Context, again *SiteCrawl, old storedSi
 	isShort = isShort || slices.ContainsFunc(old.Pages, func(page site.Page) bool { return slices.Contains(now.Unanswered, site.PathOf(page.URL)) })
 	if isShort {
 		changes = slices.DeleteFunc(changes, func(c site.Change) bool { return c.ElementType == "page" && c.ChangeType == site.Removed })
-		report.Notes = append(report.Notes, fmt.Sprintf("The crawl of %s was shorter than the last, so no page is taken for removed, and the stored description stays.", old.name))
+		report.Notes = append(report.Notes,
+			fmt.Sprintf("The crawl of %s was shorter than the last, so no page is taken for removed, and the stored description stays.", old.name))
 	}
 	report.Changes = append(report.Changes, changes...)
 	now.Version, now.Templates = old.Version+1, old.Templates
-	report.Sites = append(report.Sites, RescannedSite{Name: old.name, PreviousVersion: old.Version, NewVersion: now.Version, Pages: len(now.Pages), StoppedReason: now.StoppedReason})
+	report.Sites = append(report.Sites, RescannedSite{
+		Name: old.name, PreviousVersion: old.Version, NewVersion: now.Version, Pages: len(now.Pages), StoppedReason: now.StoppedReason,
+	})
 	if write && !isShort {
 		report.Written = append(report.Written, workspace.SitePath(old.name))
 		err = s.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(old.name, now) })

@@ -31,7 +31,9 @@ func TestRescanOfASiteWithASignIn(t *testing.T) {
 	if err := f.SignIn.SaveLogin(logins.Login{Origin: shop.URL, Username: "member", Password: "secret-word"}); err != nil {
 		t.Fatal(err)
 	}
-	lesson := learn.SiteLesson{SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{MaxPages: 1, SignIn: true}, HostRate: new(0.0)}, MaxTemplates: 1}
+	lesson := learn.SiteLesson{
+		SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{MaxPages: 1, SignIn: true}, HostRate: new(0.0)}, MaxTemplates: 1,
+	}
 	if _, err := f.Learn.LearnSite(t.Context(), lesson); err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +61,10 @@ func TestAnEndUserNeitherLearnsNorRescans(t *testing.T) {
 	f.registerSteps("owned", "", `[{"type":"click","selectors":["#go"]}]`, object{"fixedTargetUrl": shop.URL})
 	user := f.As(access.Caller{EndUser: "customer"})
 	_, _, rescanErr := user.Learn.StartRescan(t.Context(), learn.Rescan{})
-	lesson := learn.SiteLesson{SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{MaxPages: 1, SignIn: true}}, Adoption: learn.Adoption{DryRun: true}}
+	lesson := learn.SiteLesson{
+		SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{MaxPages: 1, SignIn: true}},
+		Adoption:  learn.Adoption{DryRun: true},
+	}
 	_, learnErr := user.Learn.StartLearningSite(t.Context(), lesson)
 	if fault.CodeOf(rescanErr) != fault.Denied || fault.CodeOf(learnErr) != fault.Denied {
 		t.Errorf("got %v and %v", rescanErr, learnErr)

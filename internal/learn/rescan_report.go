@@ -88,7 +88,9 @@ type Repair struct {
 }
 
 func newRescanned(root string, now time.Time) *Rescanned {
-	return &Rescanned{Workspace: root, BrokenSelectors: []BrokenSelector{}, Changes: []site.Change{}, Repairs: []Repair{}, Examined: []string{}, at: template.Timestamp(now)}
+	return &Rescanned{
+		Workspace: root, BrokenSelectors: []BrokenSelector{}, Changes: []site.Change{}, Repairs: []Repair{}, Examined: []string{}, at: template.Timestamp(now),
+	}
 }
 
 func (r *Rescanned) add(id string, findings []heal.Finding, written, verified bool) {
@@ -100,12 +102,15 @@ func (r *Rescanned) add(id string, findings []heal.Finding, written, verified bo
 		healed := finding.Repair != nil
 		if healed {
 			change.NewValue = finding.Repair[0]
-			r.Repairs = append(r.Repairs, Repair{id, finding.Place, finding.Selector, change.NewValue, finding.Before, finding.After, verified, finding.Advised, written})
+			r.Repairs = append(r.Repairs, Repair{
+				id, finding.Place, finding.Selector, change.NewValue, finding.Before, finding.After, verified, finding.Advised, written,
+			})
 		}
 		if r.Changes = append(r.Changes, change); healed && written {
 			continue
 		}
-		broken, judged := BrokenSelector{ToolName: id, Place: finding.Place, Fields: finding.Fields, Healable: healed, Reason: finding.Reason}, locate.Judge(finding.Selector)
+		broken, judged := BrokenSelector{ToolName: id, Place: finding.Place, Fields: finding.Fields, Healable: healed, Reason: finding.Reason},
+			locate.Judge(finding.Selector)
 		broken.Selector.Primary, broken.Selector.Fallbacks = finding.Selector, append([]string{}, finding.Fallbacks...)
 		broken.Selector.Strategy, broken.Selector.Confidence = judged.Strategy, judged.Confidence
 		r.BrokenSelectors = append(r.BrokenSelectors, broken)

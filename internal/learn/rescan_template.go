@@ -166,7 +166,8 @@ func (s *Service) writeRepairs(id, examined string, repaired compiler.Definition
 	s.Catalog.Hooks.Listed()
 	s.Log.Info("healed", "template", id)
 	report.Written = append(report.Written, path)
-	report.Notes = slices.Concat(report.Notes, s.Jobs.ShareTemplate(id), []string{fmt.Sprintf("%s: The previous version is in %s.", id, workspace.PreviousPath(id))})
+	report.Notes = slices.Concat(report.Notes, s.Jobs.ShareTemplate(id),
+		[]string{fmt.Sprintf("%s: The previous version is in %s.", id, workspace.PreviousPath(id))})
 	if hadProfile {
 		report.Notes = append(report.Notes, fmt.Sprintf("%s: It runs in Chromium until `apimemcp optimize %[1]s` has compared the engines again.", id))
 	}

@@ -67,7 +67,8 @@ func teaPages() map[string]string {
 		"/": `<title>Teas</title><nav><a href="/contact">Contact</a> <a href="/find">All teas</a></nav><h1>Tea shop</h1>` +
 			`<form action="/find"><input id="query" name="q" placeholder="Search teas"><button id="go">Search</button></form>`,
 		"/find": `<title>Found</title><h1>Results</h1><p class="echo">For QUERY</p><ul id="teas">` + teas.String() + `</ul>`,
-		"/contact": `<title>Contact</title><h1>Write</h1><form action="/send" method="post"><label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>` +
+		"/contact": `<title>Contact</title><h1>Write</h1><form action="/send" method="post">` +
+			`<label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>` +
 			`<label>Last name <input id="last" name="last"></label><button id="send">Send</button><button id="wipe" formaction="/send/wipe">Delete all</button></form>`,
 	}
 }
@@ -141,7 +142,8 @@ func TestRescanHealsStepsAndScript(t *testing.T) {
 func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
 	t.Parallel()
 	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
-	f.registerSteps("contact", "", `[{"type":"fill","selectors":["#first"],"value":"Ada"},{"type":"fill","selectors":["#last"],"value":"L"},{"type":"click","selectors":["#send"]}]`,
+	f.registerSteps("contact", "",
+		`[{"type":"fill","selectors":["#first"],"value":"Ada"},{"type":"fill","selectors":["#last"],"value":"L"},{"type":"click","selectors":["#send"]}]`,
 		object{"fixedTargetUrl": shop.URL + "/contact"})
 	f.Register("prices", `[...document.querySelectorAll('.price')].map((e) => e.textContent)`, object{
 		"fixedTargetUrl": shop.URL + "/find", "outputSchema": object{"type": "array", "items": object{"type": "string", "pattern": `^\$`}},
@@ -152,7 +154,8 @@ func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
 		t.Errorf("a page seen with cookies is described in clear: %.100s", text)
 	}
 
-	shop.change(`<label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>`, "", `id="last"`, `id="family"`, `<button id="send">Send</button>`, "", `"price">$`, `"price-now">€`)
+	shop.change(`<label>First name <input id="first" name="first" oninput="fetch('/send/draft')"></label>`, "", `id="last"`, `id="family"`,
+		`<button id="send">Send</button>`, "", `"price">$`, `"price-now">€`)
 	report := f.rescan(signedIn)
 	wantCounts(t, report, 1, 3)
 	wantText(t, report.Repairs, `"oldSelector":"#last","newSelector":"#family"`, `"verified":false`)
@@ -181,7 +184,9 @@ func TestRescanHealsWhatWasBrowsed(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			actions := []browse.Action{{Selector: "#query", Name: "q", Step: template.Step{Type: template.Fill, Value: "oolong"}}, {Selector: "#go", Step: template.Step{Type: template.Click}}}
+			actions := []browse.Action{
+				{Selector: "#query", Name: "q", Step: template.Step{Type: template.Fill, Value: "oolong"}}, {Selector: "#go", Step: template.Step{Type: template.Click}},
+			}
 			if _, err := f.Learn.BrowseAct(t.Context(), view.Session, actions); err != nil {
 				t.Fatal(err)
 			}
@@ -199,14 +204,17 @@ func TestRescanHealsWhatWasBrowsed(t *testing.T) {
 func TestRescanOfALearnedSite(t *testing.T) {
 	t.Parallel()
 	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
-	lesson := learn.SiteLesson{SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{Depth: 1, MaxPages: 9}, HostRate: new(0.0)}}
+	lesson := learn.SiteLesson{
+		SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{Depth: 1, MaxPages: 9}, HostRate: new(0.0)},
+	}
 	if _, err := f.Learn.LearnSite(t.Context(), lesson); err != nil {
 		t.Fatal(err)
 	}
 	shop.change(`"tea"`, `"item"`, `<a href="/find">All teas</a>`, `<a href="/find">All teas</a> <a href="/faq">Questions</a>`,
 		`name="last">`, `name="last" required>`, `<button id="send">`, `<input name="phone" type="tel"><button id="send">`)
 	report := f.rescan(learn.Rescan{Write: true})
-	if s := report.Summary; s.Added["field"] != 1 || s.Added["link"] != 1 || s.Modified["field"] != 1 || s.NewVersion != 2 || report.Healed == 0 || s.BrokenSelectors != 0 {
+	if s := report.Summary; s.Added["field"] != 1 || s.Added["link"] != 1 || s.Modified["field"] != 1 || s.NewVersion != 2 || report.Healed == 0 ||
+		s.BrokenSelectors != 0 {
 		t.Errorf("got %+v", report)
 	}
 	if again := f.rescan(learn.Rescan{}); again.Summary.TotalChanges != 0 || again.Summary.PreviousVersion != 2 {
@@ -221,7 +229,8 @@ func TestAPageThatIsDownIsNotRemoved(t *testing.T) {
 	shop.Page("/start", `<a href="/lost">Lost</a>`)
 	shop.Mux.HandleFunc("/lost", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "No.", int(status.Load())) })
 	stored := &site.Descriptor{
-		Format: site.Format, Version: 1, URL: shop.URL + "/start", Settings: site.Settings{Depth: 1, MaxPages: 5}, Pages: []site.Page{{ID: "/lost", URL: shop.URL + "/lost"}},
+		Format: site.Format, Version: 1, URL: shop.URL + "/start", Settings: site.Settings{Depth: 1, MaxPages: 5},
+		Pages: []site.Page{{ID: "/lost", URL: shop.URL + "/lost"}},
 	}
 	if err := f.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite("shop", stored) }); err != nil {
 		t.Fatal(err)
@@ -259,7 +268,8 @@ func TestClaudeOnlyChoosesAmongWhatIsOffered(t *testing.T) {
 		"/": `<h1>About QUERY</h1><button id="more" onclick="out.textContent='shown'">Show more</button><button id="hide">Hide all</button><p id="out">folded</p>`,
 	})
 	f.registerSteps("more", testsite.OutScript, `[{"type":"click","selectors":["#more"]}]`, object{
-		"fixedTargetUrl": shop.URL + "/?q={q}", "readOnly": true, "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"Typed"}}}},
+		"fixedTargetUrl": shop.URL + "/?q={q}", "readOnly": true,
+		"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"Typed"}}}},
 	})
 	f.rescan(learn.Rescan{})
 	shop.change(`id="more"`, `id="unfold"`, "Show more", "Expand")
@@ -284,7 +294,9 @@ func TestClaudeNamesAndRanks(t *testing.T) {
 	candidate := func(id string) learn.Candidate {
 		return learn.Candidate{Definition: compiler.Definition{Settings: template.Settings{ID: id, Domain: "shop.test"}, Source: "document.title"}}
 	}
-	for answer, want := range map[string]string{`{"one":"list-teas","two":"../../x","three":"new"}`: "list-teas two", `{"one":"same","two":"same"}`: "same two", "": "one two"} {
+	for answer, want := range map[string]string{
+		`{"one":"list-teas","two":"../../x","three":"new"}`: "list-teas two", `{"one":"same","two":"same"}`: "same two", "": "one two",
+	} {
 		mockClaude(t, func(string) string { return answer })
 		adopted, err := f.Learn.Adopt(t.Context(), []learn.Candidate{candidate("one"), candidate("two")}, learn.Adoption{ImproveNames: true, DryRun: true})
 		if err != nil || adopted.Templates[0].ID+" "+adopted.Templates[1].ID != want || (answer == "") != (adopted.Warnings != nil) {

@@ -149,7 +149,8 @@ func (s *Service) signInToSite(ctx context.Context, work *SiteCrawl, found *surv
 	_, refusal := session.Do(ctx, form.SignInSteps()...)
 	asks, err := session.Evaluate(ctx, `[...document.querySelectorAll("input[type=password]")].some((field) => field.checkVisibility())`)
 	if len(session.Typed()) > 0 && fault.CodeOf(refusal) != fault.StepFailed && string(asks) == "true" {
-		refusal = fault.New(fault.LoginRequired, "%s did not accept the saved login. Correct it with `apimemcp login`.", strings.TrimSuffix(template.URLPrefix(address), "/"))
+		refusal = fault.New(fault.LoginRequired, "%s did not accept the saved login. Correct it with `apimemcp login`.",
+			strings.TrimSuffix(template.URLPrefix(address), "/"))
 	}
 	if err := cmp.Or(refusal, err); err != nil {
 		return err

@@ -17,7 +17,8 @@ import (
 
 func describe(t *testing.T, f *fixture, url string) *site.Descriptor {
 	t.Helper()
-	found, warnings, err := learn.DescribeSite(f.Learn, t.Context(), &learn.SiteCrawl{Request: engine.Request{URL: url}, HostRate: new(0.0), Settings: site.Settings{Depth: 1, MaxPages: 4}})
+	found, warnings, err := learn.DescribeSite(f.Learn, t.Context(),
+		&learn.SiteCrawl{Request: engine.Request{URL: url}, HostRate: new(0.0), Settings: site.Settings{Depth: 1, MaxPages: 4}})
 	if err != nil || warnings != nil {
 		t.Fatal(warnings, err)
 	}
@@ -79,7 +80,8 @@ func TestASearchWordThatCostsManyCallsIsPutOff(t *testing.T) {
 				for _, tea := range []string{"Sencha", "Assam", "Keemun"} {
 					hits += fmt.Sprintf(`<li class="hit"><a href="/%s">%[1]s</a> <p>%[1]s is found %s.</p></li>`, tea, r.FormValue("q"))
 				}
-				testsite.WriteHTML(w, `<ul>`+hits+`</ul><script>if (location.search.includes("everywhere")) for (let i = 0; i < 101; i++) fetch("/api/names?" + i)</script>`)
+				testsite.WriteHTML(w, `<ul>`+hits+
+					`</ul><script>if (location.search.includes("everywhere")) for (let i = 0; i < 101; i++) fetch("/api/names?" + i)</script>`)
 			})
 			found := describe(t, f, shop.Page("/start", `<form action="/find"><input type="search" name="q"></form><p>`+words))
 			if search := found.Pages[0].Forms[0].Search; search == nil || search.Query != want {

@@ -96,7 +96,8 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 	if warnings = append(warnings, more...); err != nil {
 		return nil, err
 	} else if len(learned) == 0 {
-		return nil, fault.New(fault.NoTemplate, "Nothing was learned from %d pages. Start at another page, go deeper, or sign in. %s", len(descriptor.Pages), cmp.Or(warnings...))
+		return nil, fault.New(fault.NoTemplate, "Nothing was learned from %d pages. Start at another page, go deeper, or sign in. %s", len(descriptor.Pages),
+			cmp.Or(warnings...))
 	}
 	reply := &LearnedSite{Pages: len(descriptor.Pages), StoppedReason: descriptor.StoppedReason}
 	candidates := make([]Candidate, len(learned))

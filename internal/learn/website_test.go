@@ -32,7 +32,8 @@ const awkward = `it's "x"]\ ${1} </script>`
 func newTeaShop(t *testing.T) *teaShop {
 	s := &teaShop{Site: testsite.New(t)}
 	page := func(head, main string) string {
-		return `<title>Teas</title>` + head + `<header><nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/logout">Log out</a> <a href="/x/7">Delete</a>
+		return `<title>Teas</title>` + head +
+			`<header><nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/logout">Log out</a> <a href="/x/7">Delete</a>
 			<a href="/calendar?month=2031-02">Events</a> <a href="/run?action=publish">Go live</a></nav>
 			<form action="/find"><input name="q" type="search"></form></header><main>` + main + `</main><script>fetch("/seen", {method: "POST"})</script>`
 	}
@@ -40,7 +41,8 @@ func newTeaShop(t *testing.T) *teaShop {
 	for i, tea := range teas {
 		cards += fmt.Sprintf(`<div class="product-card"><h2><a href="/products/%d">%s</a></h2><span class="price">$%d.50</span></div>`, i+1, tea, i+4)
 		s.Page(fmt.Sprint("/products/", i+1), page(
-			fmt.Sprintf(`<script type="application/ld+json">{"@graph": [{"@type": "WebSite"}, {"@type": "Product", "name": %q, "offers": [{"price": "%d.50"}]}]}</script>`, tea, i+4),
+			fmt.Sprintf(`<script type="application/ld+json">{"@graph": [{"@type": "WebSite"}, {"@type": "Product", "name": %q, `+
+				`"offers": [{"price": "%d.50"}]}]}</script>`, tea, i+4),
 			`<h1>`+tea+`</h1><p>Wonderfully mild.</p><p>Sold by weight.</p>`))
 	}
 	s.Mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { testsite.WriteHTML(w, page("", cards)) })
@@ -69,7 +71,8 @@ func newTeaShop(t *testing.T) *teaShop {
 		s.tokens++
 		testsite.WriteHTML(w, page("", fmt.Sprintf(`%s<h1>Contact</h1><form method="post"><input type="hidden" name="csrf" value="fresh-token-%d">
 			<label>Email <input name="email" type="email" required></label><input name="trap" style="position: absolute; left: -9999px">
-			<select name="topic"><option>tea<option>pots</select><label><input type="radio" name="reply" value="mail" checked> Mail</label><label><input type="radio" name="reply" value="phone"> Phone</label>
+			<select name="topic"><option>tea<option>pots</select><label><input type="radio" name="reply" value="mail" checked> Mail</label><label>`+
+			`<input type="radio" name="reply" value="phone"> Phone</label>
 			<textarea name="message"></textarea><button>Send message</button></form>
 			<form method="post" action="/notes"><input name="%s" aria-label="Note"><button name="{vault:password}">Add note</button></form>
 			<form method="post" action="/account"><input name="reason"><button>Delete account</button></form>`, notice, s.tokens, html.EscapeString(awkward))))

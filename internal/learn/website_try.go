@@ -119,7 +119,8 @@ func (s *Service) callsOf(ctx context.Context, work *SiteCrawl, compiled *templa
 		return nil
 	}
 	var recorder traffic.Recorder
-	session, err := s.readingSession(ctx, work, compiled.Script, engine.SessionOptions{SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}}})
+	session, err := s.readingSession(ctx, work, compiled.Script,
+		engine.SessionOptions{SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}}})
 	if err != nil {
 		return nil
 	}

@@ -21,7 +21,9 @@ func TestScreenshotSessionsAreEachCallersOwn(t *testing.T) {
 		w.Header().Set("Set-Cookie", "sid=open-sesame; HttpOnly")
 		testsite.WriteHTML(w, `<script>document.title = "`+r.Header.Get("Cookie")+`|" + (localStorage.n += "x"); console.error(document.title)</script>`)
 	})
-	work := read.Screenshots{Request: screenshot.Request{Request: engine.Request{URL: f.Site.URL + "/visits"}, Widths: []int{375}, WaitFor: "load"}, Session: "../shop"}
+	work := read.Screenshots{
+		Request: screenshot.Request{Request: engine.Request{URL: f.Site.URL + "/visits"}, Widths: []int{375}, WaitFor: "load"}, Session: "../shop",
+	}
 	ada := f.As(access.Caller{EndUser: "a"})
 	for _, visit := range []struct {
 		by            *app.App
@@ -47,7 +49,8 @@ func TestScreenshotSessionsAreEachCallersOwn(t *testing.T) {
 func TestMapOfAnAppUsesTheBrowser(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, access.Config{})
-	address := f.Site.Page("/app/", `<body><script>document.body.innerHTML = location.pathname === "/app/" ? '<a href="one">One</a>' : '<a href="two">Two</a>'</script>`)
+	address := f.Site.Page("/app/",
+		`<body><script>document.body.innerHTML = location.pathname === "/app/" ? '<a href="one">One</a>' : '<a href="two">Two</a>'</script>`)
 	found, err := f.Read.MapSite(t.Context(), read.Crawl{Request: engine.Request{URL: address}}, crawl.MapOptions{})
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,8 @@ func (s *Service) CrawlSite(work Crawl) (*crawl.Site, error) {
 	if access.Proxy, err = web.ParseProxy(work.Proxy); err != nil {
 		return nil, err
 	}
-	if _, err := s.Logins.Grant(&access, logins.Choice{Cookies: work.Cookies, Connection: work.Connection, UseSaved: new(false)}, "", SiteDomain(work.URL)); err != nil {
+	if _, err := s.Logins.Grant(&access, logins.Choice{Cookies: work.Cookies, Connection: work.Connection, UseSaved: new(false)}, "",
+		SiteDomain(work.URL)); err != nil {
 		return nil, err
 	}
 	site := &crawl.Site{Start: start, Web: s.Engine.Web.Session(access), Hosts: s.Hosts, Exclude: work.Exclude, Log: s.Debug(work.Debug)}

@@ -33,7 +33,8 @@ func (s *Service) SaveCookies(id, domain, text string) (ListedCookies, error) {
 	if domain == "" {
 		entry, _, err := s.Workspace.Load(id)
 		if errors.Is(err, workspace.ErrNotFound) {
-			return ListedCookies{}, fault.New(fault.NoTemplate, "No registered template with templateId %q. Register it first, or name the domain that the cookies are for.", id)
+			return ListedCookies{}, fault.New(fault.NoTemplate,
+				"No registered template with templateId %q. Register it first, or name the domain that the cookies are for.", id)
 		} else if err != nil {
 			return ListedCookies{}, err
 		}

@@ -67,7 +67,9 @@ func (s *Service) ListLogins() LoginList {
 	saved, err := s.Logins.Logins.All()
 	note(err)
 	for _, login := range saved {
-		list.Logins = append(list.Logins, ListedLogin{login.Origin, mask(login.Username), mask(login.Email), login.Password != "", login.TOTP != "", slices.Sorted(maps.Keys(login.Tokens)), login.UpdatedAt})
+		list.Logins = append(list.Logins, ListedLogin{
+			login.Origin, mask(login.Username), mask(login.Email), login.Password != "", login.TOTP != "", slices.Sorted(maps.Keys(login.Tokens)), login.UpdatedAt,
+		})
 	}
 	slices.SortFunc(list.Logins, func(a, b ListedLogin) int { return strings.Compare(a.Origin, b.Origin) })
 
@@ -131,7 +133,8 @@ func (s *Service) RequestLogin(ctx context.Context, origin string) (link LoginLi
 		}
 	}()
 	if s.OpenLinks.Add(1) > maxOpenLinks {
-		return link, fault.New(fault.InvalidInput, "%d login links are open, which is the limit. Use one of them, or wait ten minutes for them to expire.", maxOpenLinks)
+		return link, fault.New(fault.InvalidInput, "%d login links are open, which is the limit. Use one of them, or wait ten minutes for them to expire.",
+			maxOpenLinks)
 	}
 	expiry := time.Now().Add(loginLinkLifetime)
 	request := LoginRequest{Origin: origin, Status: "pending", ExpiresAt: template.Timestamp(expiry)}

@@ -23,10 +23,13 @@ type Wiki struct {
 
 // wikiPages are indexed for the search. "leaves" is on three of them, and "smoked" on one.
 var wikiPages = map[string]string{
-	"start":   "====== Tea Handbook ======\n\nThis handbook explains how each kind of tea is made and brewed. Start with [[green]], [[oolong]] or [[black]].\n",
-	"green":   "====== Green Tea ======\n\nThe leaves are steamed soon after picking, which keeps them from turning brown.\n\n===== Brewing =====\n\nUse water at 70 degrees for two minutes.\n",
-	"oolong":  "====== Oolong Tea ======\n\nThe leaves are bruised and left to wither, then rolled into small pearls.\n\n===== Brewing =====\n\nUse water at 90 degrees, and steep it several times.\n",
-	"black":   "====== Black Tea ======\n\nThe leaves are left until they are dark, and some are smoked over pine.\n\n===== Brewing =====\n\nUse boiling water for four minutes.\n",
+	"start": "====== Tea Handbook ======\n\nThis handbook explains how each kind of tea is made and brewed. Start with [[green]], [[oolong]] or [[black]].\n",
+	"green": "====== Green Tea ======\n\nThe leaves are steamed soon after picking, which keeps them from turning brown.\n\n===== Brewing =====\n\nUse water " +
+		"at 70 degrees for two minutes.\n",
+	"oolong": "====== Oolong Tea ======\n\nThe leaves are bruised and left to wither, then rolled into small pearls.\n\n===== Brewing =====\n\nUse water at " +
+		"90 degrees, and steep it several times.\n",
+	"black": "====== Black Tea ======\n\nThe leaves are left until they are dark, and some are smoked over pine.\n\n===== Brewing =====\n\nUse boiling water " +
+		"for four minutes.\n",
 	"storage": "====== Storage ======\n\nKeep the tin closed and away from light.\n",
 }
 

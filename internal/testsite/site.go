@@ -91,10 +91,12 @@ const ShopScript = `[...document.querySelectorAll('.product')].map((product) => 
 // Shop is a server-rendered page of n products, with a stylesheet, a script and images.
 func Shop(n int) string {
 	var page strings.Builder
-	page.WriteString(`<html lang="en"><head><title>Shop</title><link rel="stylesheet" href="/style.css"><script src="/app.js"></script></head><body><h1>Shop</h1><main>`)
+	page.WriteString(`<html lang="en"><head><title>Shop</title><link rel="stylesheet" href="/style.css"><script src="/app.js"></script></head><body>` +
+		`<h1>Shop</h1><main>`)
 	for i := 1; i <= n; i++ {
 		fmt.Fprintf(&page, `
-<article class="product" data-id="p%d"><a href="/item/%d"><img src="/img/%d.png" alt=""><h2 class="name"> %s </h2></a><p>Made to last.</p><span class="price">$%d.50</span></article>`,
+<article class="product" data-id="p%d"><a href="/item/%d"><img src="/img/%d.png" alt=""><h2 class="name"> %s </h2></a><p>Made to last.</p>`+
+			`<span class="price">$%d.50</span></article>`,
 			i, i, i, html.EscapeString(fmt.Sprintf("Café & crème %d", i)), i)
 	}
 	page.WriteString("</main></body></html>")

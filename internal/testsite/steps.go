@@ -52,7 +52,8 @@ var stepPages = map[string]string{
 		(function tick() { document.title = Date.now(); setTimeout(tick, 20) })();
 		setInterval(() => fetch('/api/names'), 150)</script>`,
 	"/steps/links": `<h1>Links</h1><a id="tab" href="/slow?ms=200&then=/steps/tab" target="_blank">Tab</a>
-		<button id="popup" onclick="window.open('/steps/tab')">Popup</button><a id="slow" href="/slow?ms=2500&then=/steps/tab">Slow</a><a id="now" href="/steps/tab">Now</a>
+		<button id="popup" onclick="window.open('/steps/tab')">Popup</button><a id="slow" href="/slow?ms=2500&then=/steps/tab">Slow</a>` +
+		`<a id="now" href="/steps/tab">Now</a>
 		<button id="soon" onclick="setTimeout(() => (location = '/steps/tab'), 300)">Soon</button>
 		<a id="broken" href="/status/500">Broken</a><a id="bare" href="/bare/503">Bare</a><a id="account" href="/account">Account</a>
 		<button id="blob" onclick="location = window.URL.createObjectURL(new Blob(['<h1>Blob</h1>'], {type: 'text/html'}))">Blob</button>

@@ -34,7 +34,9 @@ func keepReplies(page playwright.Page) (*durable, error) {
 			d.ids[key] = append(d.ids[key], request.ID)
 		}
 	})
-	_, err = devtools.Send("Network.enable", map[string]any{"enableDurableMessages": true, "maxTotalBufferSize": 4 * MaxRecordedBody, "maxResourceBufferSize": MaxRecordedBody})
+	_, err = devtools.Send("Network.enable", map[string]any{
+		"enableDurableMessages": true, "maxTotalBufferSize": 4 * MaxRecordedBody, "maxResourceBufferSize": MaxRecordedBody,
+	})
 	return d, err
 }
 

@@ -181,5 +181,9 @@ func fulfilment(e *Exchange) pw.Ruling {
 			}
 		}
 	}
-	return pw.Ruling{Command: "Fetch.fulfillRequest", Params: map[string]any{"responseCode": e.Status, "responseHeaders": headers, "body": base64.StdEncoding.EncodeToString(e.Body)}}
+	return pw.Ruling{
+		Command: "Fetch.fulfillRequest", Params: map[string]any{
+			"responseCode": e.Status, "responseHeaders": headers, "body": base64.StdEncoding.EncodeToString(e.Body),
+		},
+	}
 }

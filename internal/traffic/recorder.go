@@ -82,7 +82,9 @@ func (r *Recorder) sent(request playwright.Request) {
 	if !strings.HasPrefix(request.URL(), "http") {
 		return
 	}
-	exchange := &Exchange{Began: time.Now(), Method: request.Method(), URL: request.URL(), Kind: request.ResourceType(), RequestHeader: pw.ToHeader(request.Headers())}
+	exchange := &Exchange{
+		Began: time.Now(), Method: request.Method(), URL: request.URL(), Kind: request.ResourceType(), RequestHeader: pw.ToHeader(request.Headers()),
+	}
 	exchange.afterStep = r.keepsAssets.Load() && isAsset(exchange.Kind)
 	body, _ := request.PostDataBuffer()
 	r.mu.Lock()

@@ -174,7 +174,8 @@ func runProgram(t *testing.T, compiled *template.Template) *engine.Result {
 		t.Fatal(err)
 	}
 	folder := t.TempDir()
-	if err := cmp.Or(os.WriteFile(filepath.Join(folder, "api.mjs"), files["apis/api.mjs"], 0o600), os.Symlink(testsite.NodeModules(), filepath.Join(folder, "node_modules"))); err != nil {
+	if err := cmp.Or(os.WriteFile(filepath.Join(folder, "api.mjs"), files["apis/api.mjs"], 0o600),
+		os.Symlink(testsite.NodeModules(), filepath.Join(folder, "node_modules"))); err != nil {
 		t.Fatal(err)
 	}
 	programs <- struct{}{}

@@ -42,7 +42,10 @@ func TestListsThatGrow(t *testing.T) {
 	var cases []mishap
 	for way, c := range map[string][2]string{
 		"load more": {`{"next": "#more"}`, `<button id="more">More</button>` + script(load+`more.onclick = load`)},
-		"scroll":    {`{"scroll": true}`, `<style>li { height: 120px }</style>` + script(load+`onscroll = () => innerHeight + scrollY > document.body.scrollHeight - 50 && load()`)},
+		"scroll": {
+			`{"scroll": true}`, `<style>li { height: 120px }</style>` +
+				script(load+`onscroll = () => innerHeight + scrollY > document.body.scrollHeight - 50 && load()`),
+		},
 	} {
 		add := func(name string, answer http.HandlerFunc, want, says string) {
 			cases = append(cases, mishap{name: way + ", " + name, settings: `"paginate": ` + c[0], script: names, want: want, says: says,
@@ -139,17 +142,22 @@ func TestLinkedPages(t *testing.T) {
 		linked("page 2 has a next link of another class", paged(50, linking("next", 50), map[int]http.HandlerFunc{2: reply(200, linking("on", 50)(2, 11, 20))}),
 			"not_verified", "does not match"),
 		linked("page 3 has no rows", paged(50, linking("next", 50), third(reply(200, "<h1>Hidasta</h1>"))), "not_verified", "Hidasta"),
-		linked("the link leads back", paged(50, linking("next", 50), third(reply(200, shop(21, 30, `<a class="next" href="?page=2">Back</a>`)))), "not_verified", "leads back"),
+		linked("the link leads back", paged(50, linking("next", 50), third(reply(200, shop(21, 30, `<a class="next" href="?page=2">Back</a>`)))), "not_verified",
+			"leads back"),
 		single,
 		{name: "a virtual list without scrolling", script: names, routes: routes{"/": virtual + script(draw)}, want: "not_verified", says: "about 30"},
-		{name: "a virtual list with scrolling", settings: `"paginate": {"scroll": true}`, script: names, routes: routes{"/": virtual + script(draw)}, want: teas(1, 30)},
+		{
+			name: "a virtual list with scrolling", settings: `"paginate": {"scroll": true}`, script: names, routes: routes{"/": virtual + script(draw)},
+			want: teas(1, 30),
+		},
 	})
 }
 
 func TestPagedReplies(t *testing.T) {
 	api := func(name, paginate, more string, odd map[int]http.HandlerFunc, want, says string) mishap {
 		render := func(page, from, to int) string {
-			return `{"items":[` + joined(`"Tea %d"`, from, to, ",") + `]` + strings.ReplaceAll(more, "NEXT", map[bool]string{true: fmt.Sprint(page + 1), false: "null"}[page < 5]) + `}`
+			return `{"items":[` + joined(`"Tea %d"`, from, to, ",") + `]` + strings.ReplaceAll(more, "NEXT",
+				map[bool]string{true: fmt.Sprint(page + 1), false: "null"}[page < 5]) + `}`
 		}
 		return mishap{name: name, settings: `"paginate": ` + paginate + `, "requests": [{"url": "SITE/api?page={page}", "data": "items"}]`,
 			routes: routes{"/api": paged(50, render, odd)}, want: want, says: says}
@@ -168,6 +176,9 @@ func TestPagedReplies(t *testing.T) {
 		api("the cursor stands still", byCursor, `,"next":2`, nil, "not_verified", "rows of page 2"),
 		api("short of the total", byNumber, `,"meta":{"total_count":70}`, nil, "not_verified", "there are 70 rows"),
 		api("more is promised", byCursor, `,"has_more":true`, nil, "not_verified", "there are more"),
-		{name: "offsets", settings: `"paginate": {"param": "offset"}, "requests": [{"url": "SITE/api?o={offset}"}]`, routes: routes{"/api": offsets}, want: teas(1, 15)},
+		{
+			name: "offsets", settings: `"paginate": {"param": "offset"}, "requests": [{"url": "SITE/api?o={offset}"}]`, routes: routes{"/api": offsets},
+			want: teas(1, 15),
+		},
 	})
 }

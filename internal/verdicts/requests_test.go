@@ -15,11 +15,16 @@ import (
 
 func TestRequestsAfterASearch(t *testing.T) {
 	const steps = `"steps": [{"type": "fill", "selector": "#q", "value": "tea"}, {"type": "click", "selector": "#go"}]`
-	const byFetch = `go.onclick = async () => { const r = await fetch("/find?q=" + q.value); if (r.ok) { const rows = await r.json(); list.innerHTML = ""; show(rows) } }`
-	const byXHR = `go.onclick = () => { const r = new XMLHttpRequest(); r.onload = () => r.status < 400 && show(JSON.parse(r.response)); r.open("GET", "/find"); r.send() }`
+	const byFetch = `go.onclick = async () => { const r = await fetch("/find?q=" + q.value); if (r.ok) { const rows = await r.json(); list.innerHTML = ""; ` +
+		`show(rows) } }`
+	const byXHR = `go.onclick = () => { const r = new XMLHttpRequest(); r.onload = () => r.status < 400 && show(JSON.parse(r.response)); ` +
+		`r.open("GET", "/find"); r.send() }`
 	search := func(name, code string, answer http.HandlerFunc, want, says string) mishap {
 		page := shop(91, 93, `<input id="q"><button id="go">Go</button>`+script(code))
-		return mishap{name: name, settings: steps, script: names, routes: routes{"/": page, "/find": answer, "/track": reply(500, ""), "/login": layout("Welcome")}, want: want, says: says}
+		return mishap{
+			name: name, settings: steps, script: names, routes: routes{"/": page, "/find": answer, "/track": reply(500, ""), "/login": layout("Welcome")},
+			want: want, says: says,
+		}
 	}
 	check(t, []mishap{
 		search("500", byFetch, reply(500, "Broken"), "http_error", "/find was answered with HTTP 500: Broken"),
@@ -94,18 +99,27 @@ func TestDataThatComesLate(t *testing.T) {
 		late("403", more+`.catch(() => {})`, reply(403, ""), "http_error", "HTTP 403"),
 		late("reset", more+`.catch(() => {})`, reset, "network_error", "net::ERR_"),
 		late("a request that nothing waits for fails", `fetch("/more").catch(() => {})`, reply(500, ""), teas(1, 5), ""),
-		{name: "never", settings: `"timeoutMs": 12000`, script: names, routes: routes{"/": shop(1, 5, script(more)), "/more": never}, want: "timeout", says: "/more was not answered"},
+		{
+			name: "never", settings: `"timeoutMs": 12000`, script: names, routes: routes{"/": shop(1, 5, script(more)), "/more": never}, want: "timeout",
+			says: "/more was not answered",
+		},
 		{name: "from api. beside www.", host: "www.shop.localhost", script: names, want: "http_error", says: "api.shop.localhost",
 			routes: routes{"/": shop(1, 5, script(`fetch(location.origin.replace("www", "api") + "/more").then((r) => r.json()).then(show)`)), "/more": reply(503, "")}},
 		{name: "another site fails", host: "www.shop.localhost", script: names, want: teas(1, 5),
 			routes: routes{"/": shop(1, 5, script(`fetch(location.origin.replace("www.shop", "ads") + "/more").then((r) => r.json())`)), "/more": reply(503, "")}},
 		{name: "a visitor who is not signed in", script: names, want: teas(1, 5),
 			routes: routes{"/": shop(1, 5, script(`fetch("/api/me").then((r) => r.ok)`)), "/api/me": reply(401, "")}},
-		{name: "a skeleton is replaced", script: goods, routes: routes{"/": skeleton + script(`setTimeout(() => (list.innerHTML = "", show([1, 2])), 300)`)}, want: priced(1, 2)},
+		{
+			name: "a skeleton is replaced", script: goods, routes: routes{"/": skeleton + script(`setTimeout(() => (list.innerHTML = "", show([1, 2])), 300)`)},
+			want: priced(1, 2),
+		},
 		{name: "a skeleton is replaced much later", script: goods, want: priced(1, 2),
 			routes: routes{"/": skeleton + script(`setTimeout(() => (list.innerHTML = "", show([1, 2])), 2500)`)}},
 		{name: "a skeleton stays", script: goods, routes: routes{"/": skeleton}, served: true, want: "not_verified", says: "[].name"},
-		{name: "a placeholder stays", script: `document.querySelector("p").textContent`, routes: routes{"/": "<p>Loading…</p>"}, served: true, want: "not_verified", says: "placeholder"},
+		{
+			name: "a placeholder stays", script: `document.querySelector("p").textContent`, routes: routes{"/": "<p>Loading…</p>"}, served: true, want: "not_verified",
+			says: "placeholder",
+		},
 		{name: "a cut gzip stream", script: names, routes: routes{"/": gzipped(shop(1, 2000, ""), 0.5)}, served: true, want: "network_error"},
 		{name: "a whole gzip stream without end tags", script: names, routes: routes{"/": gzipped(shop(1, 3, ""), 1)}, served: true, want: teas(1, 3)},
 		sampled(late("the sample's request brought rows", `setTimeout(() => `+more+`, 300)`, rowsJSON(6, 20), teas(1, 20), ""), routes{"/more": rowsJSON(6, 7)}),

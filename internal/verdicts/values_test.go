@@ -98,7 +98,8 @@ func TestReplies(t *testing.T) {
 		call("null for a list", items, reply(200, `{"items":null}`), "not_verified", "no data"),
 		call("an error with status 200", "", reply(200, `{"error":{"code":"quota"}}`), "not_verified", "quota"),
 		call("a record that tells of an error", "", reply(200, `{"job":7,"error":"disk full"}`), `{"job":7,"error":"disk full"}`, ""),
-		call("GraphQL errors beside data", query, reply(200, `{"data":{"teas":[{"name":"A"},null]},"errors":[{"message":"No access"}]}`), "not_verified", "No access"),
+		call("GraphQL errors beside data", query, reply(200, `{"data":{"teas":[{"name":"A"},null]},"errors":[{"message":"No access"}]}`), "not_verified",
+			"No access"),
 		renamed,
 	})
 }

@@ -71,7 +71,8 @@ func (w *Workspace) stillLocked(path string) error {
 }
 
 func (w *Workspace) unwritable(cause error) error {
-	return fmt.Errorf("cannot write to the workspace %s, so nothing was changed: %w; check its permissions and free space, or choose another with --workspace", w.root, cause)
+	return fmt.Errorf("cannot write to the workspace %s, so nothing was changed: %w; check its permissions and free space, or choose another with --workspace",
+		w.root, cause)
 }
 
 func (w *Workspace) unfinished(cause error) error {

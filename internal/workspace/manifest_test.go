@@ -63,7 +63,8 @@ func TestUnknownFieldsSurviveAFreshEntry(t *testing.T) {
 	put(t, w, newEntry("zoo"), "2")
 	put(t, w, newEntry("added"), "3")
 	text := read(t, w, manifestPath)
-	if !strings.Contains(text, "12345678901234567890.10") || !strings.Contains(text, `"createdAt": "2026-01-02T06:13:23.856Z"`) || strings.Contains(text, "readySelector") {
+	if !strings.Contains(text, "12345678901234567890.10") || !strings.Contains(text, `"createdAt": "2026-01-02T06:13:23.856Z"`) ||
+		strings.Contains(text, "readySelector") {
 		t.Error(text)
 	}
 	if got := ids(t, Open(w.root)); got != "zoo order added" {
@@ -120,7 +121,10 @@ func TestBadEntriesLeaveTheRestUsable(t *testing.T) {
 	}
 	problems, err := w.Problems()
 	must(t, err)
-	wants := []string{"json:2:11: template \"good\" cannot be used: a later entry", "timeoutMs must be a whole number, not a JSON string", "the entry must be an object", "file name", "json:6:14"}
+	wants := []string{
+		"json:2:11: template \"good\" cannot be used: a later entry", "timeoutMs must be a whole number, not a JSON string", "the entry must be an object",
+		"file name", "json:6:14",
+	}
 	if len(problems) != len(wants) {
 		t.Fatal(problems)
 	}
@@ -136,7 +140,8 @@ func TestBadEntriesLeaveTheRestUsable(t *testing.T) {
 		wantError(t, err, "manifest.json:3:11")
 		return errors.Join(tx.Put(entry, "mended"), tx.Put(newEntry("text"), "new"), tx.Remove("../x"), tx.Remove("good"))
 	}))
-	if got, text := ids(t, Open(w.root)), read(t, w, manifestPath); got != "slow text" || !strings.Contains(text, `"note": 1`) || !strings.Contains(text, "nowhere") {
+	if got, text := ids(t, Open(w.root)), read(t, w, manifestPath); got != "slow text" || !strings.Contains(text, `"note": 1`) ||
+		!strings.Contains(text, "nowhere") {
 		t.Errorf("templates %q in %s", got, text)
 	}
 	wantFile(t, w, "templates/a.js", "a")

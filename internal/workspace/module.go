@@ -113,7 +113,8 @@ func (w *Workspace) checkNoForeignPackages() error {
 		}
 		data, err := readFile(w.Path(file))
 		if err == nil && !emit.IsGenerated(data) {
-			return fault.New(fault.InvalidInput, "%s belongs to your Go module, and the go.mod that runners need in %s/ would cut it off; run `apimemcp init` in a folder of its own", w.Path(file), apisDir)
+			return fault.New(fault.InvalidInput, "%s belongs to your Go module, and the go.mod that runners need in %s/ would cut it off; "+
+				"run `apimemcp init` in a folder of its own", w.Path(file), apisDir)
 		}
 		return err
 	})

@@ -44,7 +44,8 @@ func TestLaidRuntimeIsWhatThePackagesNeed(t *testing.T) {
 	for _, file := range runtimeFiles() {
 		laid = append(laid, file.path)
 	}
-	const format = `{{$dir := .ImportPath}}{{range .GoFiles}}{{$dir}}/{{.}} {{end}}{{range .IgnoredGoFiles}}{{$dir}}/{{.}} {{end}}{{range .EmbedFiles}}{{$dir}}/{{.}} {{end}}`
+	const format = `{{$dir := .ImportPath}}{{range .GoFiles}}{{$dir}}/{{.}} {{end}}{{range .IgnoredGoFiles}}{{$dir}}/{{.}} {{end}}{{range ` +
+		`.EmbedFiles}}{{$dir}}/{{.}} {{end}}`
 	for file := range strings.FieldsSeq(goOffline(t, testsite.Root(), "list", "-f", format, "./runtime/...")) {
 		file = strings.TrimPrefix(file, "apimemcp/")
 		if isTest := strings.HasSuffix(file, "_test.go"); slices.Contains(laid, file) == isTest {

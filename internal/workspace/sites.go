@@ -31,7 +31,8 @@ func (w *Workspace) ReadSite(name string) (*site.Descriptor, error) {
 		return nil, orDelete(err)
 	}
 	if descriptor.Format != site.Format {
-		return nil, fault.New(fault.Unsupported, "%s has format %d, and this version reads %d. Upgrade apimemcp, or delete the file and learn the site again.", w.Path(SitePath(name)), descriptor.Format, site.Format)
+		return nil, fault.New(fault.Unsupported, "%s has format %d, and this version reads %d. Upgrade apimemcp, or delete the file and learn the site again.",
+			w.Path(SitePath(name)), descriptor.Format, site.Format)
 	}
 	return descriptor, nil
 }

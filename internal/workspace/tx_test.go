@@ -102,8 +102,10 @@ func TestScriptPathReachesOnlyScripts(t *testing.T) {
 		outside.Path("secret.js"), "../secret.js", `templates\..\..\secret.js`, `C:\secret.js`, "templates/link.js", "templates/out/secret.js",
 		"templates/manifest.json", "templates/Saved-Cookies.json", "templates/jobs.json", ".env", ".apimemcp/state/a.js", "package.json", "",
 	} {
-		w := workspaceWith(t, "../secret.js", "secret", "templates/jobs.json", "secret", "templates/Saved-Cookies.json", "secret", "package.json", "secret", ".env", "secret",
-			manifestPath, fmt.Sprintf(`{"a": {"domainPattern": "a.test", "kind": "action-sequence", "scriptPath": %q}, "b": {"domainPattern": "a.test", "scriptPath": %[1]q}}`, scriptPath))
+		w := workspaceWith(t, "../secret.js", "secret", "templates/jobs.json", "secret", "templates/Saved-Cookies.json", "secret", "package.json", "secret",
+			".env", "secret",
+			manifestPath, fmt.Sprintf(`{"a": {"domainPattern": "a.test", "kind": "action-sequence", "scriptPath": %q}, "b": {"domainPattern": "a.test", `+
+				`"scriptPath": %[1]q}}`, scriptPath))
 		must(t, os.Symlink(outside.Path("secret.js"), w.Path("templates/link.js")))
 		must(t, os.Symlink(outside.root, w.Path("templates/out")))
 		for _, id := range []string{"a", "b"} {

@@ -32,7 +32,9 @@ const MetricsPath = templatesDir + "/extraction_metrics.csv"
 // DashboardPath says where a running server answers HTTP.
 const DashboardPath = ".mcp-dashboard.json"
 
-var ignoreLines = []string{"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + MetricsPath, "/" + ClearCookiesPath, "/" + DashboardPath}
+var ignoreLines = []string{
+	"/" + privateDir + "/", "/bin/", "/" + outputDir + "/", "/" + ProfilesDir + "/", "/" + MetricsPath, "/" + ClearCookiesPath, "/" + DashboardPath,
+}
 
 // Workspace is safe for concurrent use.
 type Workspace struct {

@@ -36,7 +36,9 @@ func TestInitKeepsWhatIsThere(t *testing.T) {
 	w := workspaceWith(t, ".gitignore", "*.log\r\n/bin/\r\ndist")
 	for range 2 {
 		must(t, w.Init())
-		wantFile(t, w, ".gitignore", "*.log\r\n/bin/\r\ndist\r\n/.apimemcp/\r\n/output/\r\n/templates/app-profiles/\r\n/templates/extraction_metrics.csv\r\n/templates/saved-cookies.json\r\n/.mcp-dashboard.json\r\n")
+		wantFile(t, w, ".gitignore",
+			"*.log\r\n/bin/\r\ndist\r\n/.apimemcp/\r\n/output/\r\n/templates/app-profiles/\r\n/templates/extraction_metrics.csv\r\n"+
+				"/templates/saved-cookies.json\r\n/.mcp-dashboard.json\r\n")
 		wantFile(t, w, manifestPath, "{}\n")
 	}
 	write(t, w, manifestPath, "{oops")
@@ -52,7 +54,8 @@ func TestEveryFirstWriteInitializes(t *testing.T) {
 	} {
 		w := workspaceWith(t)
 		must(t, firstWrite(w))
-		wantFile(t, w, ".gitignore", "/.apimemcp/\n/bin/\n/output/\n/templates/app-profiles/\n/templates/extraction_metrics.csv\n/templates/saved-cookies.json\n/.mcp-dashboard.json\n")
+		wantFile(t, w, ".gitignore",
+			"/.apimemcp/\n/bin/\n/output/\n/templates/app-profiles/\n/templates/extraction_metrics.csv\n/templates/saved-cookies.json\n/.mcp-dashboard.json\n")
 	}
 }
 

@@ -58,7 +58,10 @@ func TestSignatureSeesCodeAndStructureButNotValues(t *testing.T) {
 		{data(`[10,null,null]`), data(`[10,5,null]`), false},
 		{app + `<i data-p='{ "a": null }'></i>`, app + `<i data-p='{ "a": 2 }'></i>`, false},
 		{app + `<script type="text/x-config">{"a":null}</script>`, app + `<script type="text/x-config">{"a":5}</script>`, false},
-		{data("1") + data("null") + `<script type="application/json" id="s">null</script>`, data("1") + data("null") + `<script type="application/json" id="s">5</script>`, false},
+		{
+			data("1") + data("null") + `<script type="application/json" id="s">null</script>`,
+			data("1") + data("null") + `<script type="application/json" id="s">5</script>`, false,
+		},
 		{app, `<script nomodule src="/app.js"></script>`, false},
 		{"<p>", `<object data="/widget"></object>`, false},
 		{"<body>", `<body onload="f()">`, false},

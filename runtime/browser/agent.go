@@ -125,7 +125,8 @@ func (p *pageRun) follow(repeatable bool, expression func() string) (any, error)
 			return nil, err
 		}
 		if !repeatable {
-			return nil, fault.New(fault.OutcomeUnknown, "The page navigated away before the script returned. What it did may have taken effect; check before running it again.")
+			return nil, fault.New(fault.OutcomeUnknown,
+				"The page navigated away before the script returned. What it did may have taken effect; check before running it again.")
 		}
 	}
 	return nil, fault.New(fault.Network, "%s keeps replacing itself with another page.", web.Show(p.job.URL))

@@ -65,7 +65,8 @@ func (p *pageRun) run(ctx context.Context) (job.Outcome, error) {
 	outcome, err := p.produce(ctx)
 	// A comparison, which settles, has its own verdict on an empty result.
 	if err == nil && outcome.Empty && p.job.Repeat && !p.job.Settle && p.withheld.Load() {
-		err = fault.New(fault.Denied, "This run was an automatic repeat, which sends only GET and HEAD, and without the page's other requests it found nothing. Run it again.")
+		err = fault.New(fault.Denied,
+			"This run was an automatic repeat, which sends only GET and HEAD, and without the page's other requests it found nothing. Run it again.")
 	}
 	return outcome, err
 }

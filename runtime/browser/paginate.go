@@ -33,7 +33,8 @@ type listing struct {
 func (p *pageRun) paginate(ctx context.Context) (job.Outcome, error) {
 	l := listing{p, p.job.Template.Paginate}
 	if l.settings.Scroll && !p.mayRepeatScript() {
-		return job.Outcome{}, fault.New(fault.InvalidInput, "Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
+		return job.Outcome{}, fault.New(fault.InvalidInput,
+			"Scrolling runs the script many times, and this one may write. If it only reads, mark the template readOnly.")
 	}
 	p.summary = script.SummaryOrder{Param: l.settings.Param, Next: l.settings.Next != "", Always: true}
 	read, err := p.read(ctx)

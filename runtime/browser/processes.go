@@ -164,7 +164,8 @@ func launchOptions(executable string, kind mode) playwright.BrowserTypeLaunchOpt
 func explainLaunch(err error) error {
 	switch {
 	case pw.IsBrowserMissing(err):
-		return fault.New(fault.BrowserUnavailable, "No Chrome, Chromium or Edge was found. Install one, run `apimemcp setup`, or set %s to its path.", chrome.PathVariable)
+		return fault.New(fault.BrowserUnavailable, "No Chrome, Chromium or Edge was found. Install one, run `apimemcp setup`, or set %s to its path.",
+			chrome.PathVariable)
 	case pw.IsSandboxFailure(err):
 		return fault.New(fault.BrowserUnavailable, "Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; "+
 			"inside a container that is already isolated, set %s=1.", chrome.NoSandboxVariable)

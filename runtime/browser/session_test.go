@@ -26,7 +26,8 @@ func newDesk(t *testing.T) (address string, posts *atomic.Int32) {
 		switch r.URL.Path {
 		case "/":
 			fmt.Fprint(w, `<title>Desk</title><input aria-label=Name><iframe srcdoc="<p>inner"></iframe>
-<button onclick="fetch('/api', {method: 'POST', body: document.querySelector('input').value}).then(r => r.json()).then(() => location = '/moved', () => document.title = 'refused')">Go</button>`)
+<button onclick="fetch('/api', {method: 'POST', body: document.querySelector('input').value}).then(r => r.json()).then(() => location = '/moved', `+
+				`() => document.title = 'refused')">Go</button>`)
 		case "/api":
 			posts.Add(1)
 			w.Header().Set("Content-Type", "application/json")
@@ -73,9 +74,12 @@ func TestSessionActsAndRecords(t *testing.T) {
 	must(session.Do(ctx, template.Step{Type: template.WaitForNavigation}))
 	var seen []string
 	for _, e := range must(recorder.Exchanges(ctx)) {
-		seen = append(seen, fmt.Sprintf("%s %s %s [%s] %d %.15s", e.Method, strings.TrimPrefix(e.URL, address), e.RequestBody, e.RequestHeader.Get("Cookie"), e.Status, e.Body))
+		seen = append(seen, fmt.Sprintf("%s %s %s [%s] %d %.15s", e.Method, strings.TrimPrefix(e.URL, address), e.RequestBody, e.RequestHeader.Get("Cookie"),
+			e.Status, e.Body))
 	}
-	if want := []string{"GET /  [] 200 <title>Desk</ti", `POST /api ada [] 200 {"token":"abc"}`, "GET /moved  [sid=1] 302 ", "GET /home  [sid=1] 200 <h1>sid=1</h1>"}; !slices.Equal(seen, want) {
+	if want := []string{
+		"GET /  [] 200 <title>Desk</ti", `POST /api ada [] 200 {"token":"abc"}`, "GET /moved  [sid=1] 302 ", "GET /home  [sid=1] 200 <h1>sid=1</h1>",
+	}; !slices.Equal(seen, want) {
 		t.Errorf("recorded %q, want %q", seen, want)
 	}
 	outcome, err := session.Run(ctx, newJob(t, address+"/home", `document.querySelector("h1").textContent`))

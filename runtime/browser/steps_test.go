@@ -85,9 +85,16 @@ func TestReplay(t *testing.T) {
 			{Type: template.Pause, DurationMs: 10},
 			{Type: template.Scroll, Selectors: []string{"#box"}, Y: new(70)},
 		}},
-		"styled checkbox":      {"widgets", "styledtrue styledfalse ", []step{on(template.Check, "#styled", ""), on(template.Check, "#styled", "true"), on(template.Check, "#styled", "false")}},
-		"slow navigation":      {"links", "tab clicked", []step{with(click("#slow"), func(s *step) { s.TimeoutMs = 2000 }), click("h1")}},
-		"fill on a list":       {"form", "bio=x city=Oslo email=a@b news=on size=l via=post", []step{on(template.Fill, "#size", "l"), on(template.Fill, "#bio", "x"), on(template.Fill, "#email", "a@b"), click("#send")}},
+		"styled checkbox": {
+			"widgets", "styledtrue styledfalse ", []step{
+				on(template.Check, "#styled", ""), on(template.Check, "#styled", "true"), on(template.Check, "#styled", "false"),
+			},
+		},
+		"slow navigation": {"links", "tab clicked", []step{with(click("#slow"), func(s *step) { s.TimeoutMs = 2000 }), click("h1")}},
+		"fill on a list": {
+			"form", "bio=x city=Oslo email=a@b news=on size=l via=post",
+			[]step{on(template.Fill, "#size", "l"), on(template.Fill, "#bio", "x"), on(template.Fill, "#email", "a@b"), click("#send")},
+		},
 		"frames":               {"frames", "paid 42", []step{with(on(template.Fill, "#card", "42"), inFrames), with(click("#dead", "#pay"), inFrames)}},
 		"swap by timer":        {"swap", "old new", []step{click("#go"), click("#finish", "main > button")}},
 		"swap by request":      {"swap?fetch", "old new", []step{click("#go"), click("#finish", "main > button")}},

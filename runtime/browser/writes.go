@@ -60,7 +60,8 @@ func (p *pageRun) blockWrites() error {
 		}
 		if request.ResourceType() != "ping" {
 			if p.job.Repeat && !p.lasting && interacts(p.job) {
-				p.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", request.Method())
+				p.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.",
+					request.Method())
 			}
 			if p.isOwnSite(request.URL()) {
 				p.withheld.Store(true)

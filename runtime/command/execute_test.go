@@ -115,7 +115,8 @@ func TestUnverifiedDataNeedsMeta(t *testing.T) {
 
 func TestBatchOfURLs(t *testing.T) {
 	r := newRunner(t)
-	r.want("SITE/a SITE/gone SITE/b?token=abc --format csv", 1, "url,title,n\nSITE/a,a,1\nSITE/b?token=REDACTED,b,1\n", "http_error: SITE/gone: ", "2 of 3 succeeded, 1 failed.")
+	r.want("SITE/a SITE/gone SITE/b?token=abc --format csv", 1, "url,title,n\nSITE/a,a,1\nSITE/b?token=REDACTED,b,1\n", "http_error: SITE/gone: ",
+		"2 of 3 succeeded, 1 failed.")
 	r.stdin = "SITE/busy\n"
 	r.want("--format jsonl --select title", 0, `{"url":"SITE/busy","success":true,"data":{"title":"busy"}}`+"\n", "pause of 1s")
 
@@ -133,7 +134,8 @@ func TestBatchOfURLs(t *testing.T) {
 func TestInputsOnTheCommandLine(t *testing.T) {
 	r := newSearch(t)
 	r.stdin = "SITE/never-read"
-	r.want("--exact --query a=b,c --tags x --tags y --set format=bags --format jsonl", 0, `{"exact":true,"format":"bags","limit":10,"query":"a=b,c","tags":["x","y"]}`+"\n")
+	r.want("--exact --query a=b,c --tags x --tags y --set format=bags --format jsonl",
+		0, `{"exact":true,"format":"bags","limit":10,"query":"a=b,c","tags":["x","y"]}`+"\n")
 	r.want(`--limit 3 --set limit=2 --set query=b --input {"query":"a","exact":false} --format jsonl`, 0, `{"exact":false,"limit":3,"query":"b"}`+"\n")
 	r.want("", 2, "", "input_required", "query")
 	r.want("--query a --limit many", 2, "", "limit must be of type integer")

@@ -155,14 +155,17 @@ func TestOnlyTheBadItemFails(t *testing.T) {
 	}
 	report := f.save(urls...)
 	for i, c := range cases {
-		if got := report.Results[i]; got.Success != (c.code == "") || got.ErrorCode != c.code || !strings.Contains(got.Error, c.phrase) || got.Success != (got.Path != "") {
+		if got := report.Results[i]; got.Success != (c.code == "") || got.ErrorCode != c.code || !strings.Contains(got.Error, c.phrase) ||
+			got.Success != (got.Path != "") {
 			t.Errorf("%s: %+v", c.url, got)
 		}
 	}
 	if report.Success || report.SavedCount != 6 || report.FailedCount != len(cases)-6 || strings.Contains(fmt.Sprint(report), "CANARY") {
 		t.Errorf("%+v", report)
 	}
-	f.holds(map[string]string{"long.txt": long, "exact.txt": long[:bufferBytes], "empty.txt": "", "packed.csv": long, "a.tar.gz": gzipped("tar"), "range.txt": "abc"})
+	f.holds(map[string]string{
+		"long.txt": long, "exact.txt": long[:bufferBytes], "empty.txt": "", "packed.csv": long, "a.tar.gz": gzipped("tar"), "range.txt": "abc",
+	})
 }
 
 func TestLimitsOnTime(t *testing.T) {

@@ -98,7 +98,8 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 
 func oddName(random *rand.Rand) (text string) {
 	for range random.IntN(5) {
-		text += pick(random, "a", "B", "7", ".", "..", "_", "-", " ", "/", "%", "%2F", "%2e", "%FF", "%0A", "%E7%8C", "+", "|", "[", "'", "猫", "à", "e\u0301", "²", "🍵",
+		text += pick(random, "a", "B", "7", ".", "..", "_", "-", " ", "/", "%", "%2F", "%2e", "%FF", "%0A", "%E7%8C", "+", "|", "[", "'", "猫",
+			"à", "e\u0301", "²", "🍵",
 			"CON", ".tar", strings.Repeat("x", 48))
 	}
 	return text + pick(random, "", "", ".png", ".JPEG", ".svg", ".php", ".7z", ".toolong", ".gif/")
@@ -110,10 +111,11 @@ func TestImagesAreNamedAsInTheMJS(t *testing.T) {
 	var inputs [][]any
 	for range 3000 {
 		r := reply{
-			Path:        oddName(random),
-			Type:        pick(random, "", "image/jpeg", "Image/SVG+xml; q=1", "image/x-icon", "image/vnd.microsoft.icon", "image/tiff", "text/plain"),
-			Disposition: pick(random, "", "", "inline", `a; filename="`+oddName(random)+`"`, "a;FILENAME = "+oddName(random), "a; filename=b; filename*=UTF-8'en'"+oddName(random)),
-			Opening:     pick(random, "text", jpeg, png, "GIF87a", "GIF88a", "RIFF\n\x00\x00\x00WEBP", "RIFF", "\x00\x00\x00\x1cftypavis"),
+			Path: oddName(random),
+			Type: pick(random, "", "image/jpeg", "Image/SVG+xml; q=1", "image/x-icon", "image/vnd.microsoft.icon", "image/tiff", "text/plain"),
+			Disposition: pick(random, "", "", "inline", `a; filename="`+oddName(random)+`"`, "a;FILENAME = "+oddName(random),
+				"a; filename=b; filename*=UTF-8'en'"+oddName(random)),
+			Opening: pick(random, "text", jpeg, png, "GIF87a", "GIF88a", "RIFF\n\x00\x00\x00WEBP", "RIFF", "\x00\x00\x00\x1cftypavis"),
 		}
 		replies, inputs = append(replies, r), append(inputs, []any{r.Path, r.Type, []byte(r.Disposition), []byte(r.Opening)})
 	}

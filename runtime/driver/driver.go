@@ -102,7 +102,8 @@ func (d *Driver) Install(ctx context.Context, archive []byte) error {
 		return nil
 	}
 	if err := d.install(ctx, archive); err != nil {
-		return fault.New(fault.BrowserUnavailable, "Could not install Playwright's driver in %s: %w. It needs the network once; installing Node %d or newer spares one download.",
+		return fault.New(fault.BrowserUnavailable,
+			"Could not install Playwright's driver in %s: %w. It needs the network once; installing Node %d or newer spares one download.",
 			d.Dir, err, minimumNode)
 	}
 	return nil

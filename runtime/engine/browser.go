@@ -46,7 +46,8 @@ func startOwnProxy(work *job.Job) (*allowlist.Proxy, error) {
 	}
 	// A Playwright context holds one password, and here that is the proxy's.
 	if work.Access.Login != nil {
-		return nil, fault.New(fault.InvalidInput, "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
+		return nil, fault.New(fault.InvalidInput,
+			"The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.")
 	}
 	proxy, err := allowlist.Start(work.Template.Allowlist, work.URL, work.Access.Proxy)
 	if err == nil {

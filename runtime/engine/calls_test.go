@@ -86,17 +86,20 @@ func TestRequestsKeepSecretsAndWritesWhereTheyBelong(t *testing.T) {
 		if text, _ := json.Marshal(echoed); strings.Contains(string(text), "CANARY") {
 			t.Errorf("the secret is in %s", text)
 		}
-		wantFailure(t, run(t, `[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, engine.Request{}), fault.HTTP, `{"bad":"REDACTED"}`)
+		wantFailure(t, run(t, `[{"url": "SITE/parts?q=issued-just-now", "capture": {"t": {"json": "q"}}}, {"url": "SITE/?k={t}"}]`, engine.Request{}), fault.HTTP,
+			`{"bad":"REDACTED"}`)
 	})
 	t.Run("a refused password", func(t *testing.T) {
-		wantFailure(t, run(t, `[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, engine.Request{}), fault.LoginRequired, "did not accept")
+		wantFailure(t, run(t, `[{"url": "SITE/login", "form": {"p": "{vault:password}"}}, {"url": "SITE/parts"}]`, engine.Request{}), fault.LoginRequired,
+			"did not accept")
 	})
 	t.Run("a timeout of a write and of a read", func(t *testing.T) {
 		wantFailure(t, run(t, `[{"url": "SITE/slow", "json": {}}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.OutcomeUnknown, "check before")
 		wantFailure(t, run(t, `[{"url": "SITE/slow"}]`, engine.Request{Timeout: 100 * time.Millisecond}), fault.Timeout, "waiting for")
 	})
 	t.Run("a multipart form", func(t *testing.T) {
-		wantData(t, run(t, `[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}), `{"q":"a\r\n--","cookie":"a=1"}`)
+		wantData(t, run(t, `[{"url": "SITE/parts", "headers": {"Content-Type": "multipart/form-data"}, "form": {"q": "a\r\n--"}}]`, engine.Request{Cookies: "a=1"}),
+			`{"q":"a\r\n--","cookie":"a=1"}`)
 	})
 	t.Run("a proxy", func(t *testing.T) {
 		wantData(t, run(t, `[{"url": "http://shop.test/parts?q=b"}]`, engine.Request{Proxy: site.URL, Select: []string{"q"}}), `{"q":"b"}`)

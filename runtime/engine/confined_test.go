@@ -75,7 +75,8 @@ func TestAConfinedPageResolvesNoName(t *testing.T) {
 	// Chromium's own log shows each name that reaches its resolver.
 	resolved := func(compiled *template.Template) []string {
 		log, launcher := filepath.Join(t.TempDir(), "net.json"), filepath.Join(t.TempDir(), "chromium")
-		if err := os.WriteFile(launcher, fmt.Appendf(nil, "#!/bin/sh\nexec '%s' --log-net-log='%s' \"$@\"\n", os.Getenv(chrome.PathVariable), log), 0o700); err != nil {
+		if err := os.WriteFile(launcher, fmt.Appendf(nil, "#!/bin/sh\nexec '%s' --log-net-log='%s' \"$@\"\n", os.Getenv(chrome.PathVariable), log),
+			0o700); err != nil {
 			t.Fatal(err)
 		}
 		runs := engine.New(engine.Options{Browser: browser.Options{Executable: launcher}})

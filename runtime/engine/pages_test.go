@@ -205,7 +205,9 @@ func TestSignInFormsAreToldFromPagesWithASignInBox(t *testing.T) {
 		}
 		testsite.WriteHTML(w, article)
 	})
-	for from, to := range map[string]string{"/sessions/42": "/login", "/a": "/users/sign_in", "/b": "/gate", "/t/5": "/t/5-jam-session-tonight", "/signin": "/login"} {
+	for from, to := range map[string]string{
+		"/sessions/42": "/login", "/a": "/users/sign_in", "/b": "/gate", "/t/5": "/t/5-jam-session-tonight", "/signin": "/login",
+	} {
 		site.Mux.Handle(from, http.RedirectHandler(to, http.StatusFound))
 	}
 	game := site.Page("/game", "<title>Robot Checkers</title>")

@@ -92,7 +92,8 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	}
 	// After pages that were linked, a dead link marks the last one.
 	if outcome.Next.NeedsClick && (outcome.Next.IsButton || target == r.job.URL) {
-		return visited, fault.New(fault.Unsupported, `The next page is reached by a click on %q, not by a link. Set the template's engine to "browser".`, work.NextSelector)
+		return visited, fault.New(fault.Unsupported, `The next page is reached by a click on %q, not by a link. Set the template's engine to "browser".`,
+			work.NextSelector)
 	}
 	return visited, r.leadOn(ctx, &visited, target, outcome.Next.URL)
 }

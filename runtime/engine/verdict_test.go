@@ -77,12 +77,14 @@ func TestAdviceFitsTheCaller(t *testing.T) {
 	site := testsite.New(t)
 	title := compile(t, template.Settings{Engine: template.Static}, "document.title")
 	for want, request := range map[string]engine.Request{
-		"while loading the page.":                                                                     {URL: site.URL + "/slow", Timeout: time.Millisecond, FixedSettings: true},
-		"Raise the timeout if the page is only slow.":                                                 {URL: site.URL + "/slow", Timeout: time.Millisecond},
-		"503. The site is busy or failing. Try again later, or ask less often.":                       {URL: site.URL + "/status/503"},
-		"404. Check the URL, or list the status in allowStatus if that page is the data.":             {URL: site.URL + "/status/404"},
-		"404. Check the URL.":                                                                         {URL: site.URL + "/status/404", FixedSettings: true},
-		"401. Pass the cookies of a signed-in session.":                                               {URL: site.URL + "/status/401"},
+		"while loading the page.": {
+			URL: site.URL + "/slow", Timeout: time.Millisecond, FixedSettings: true,
+		},
+		"Raise the timeout if the page is only slow.":                                     {URL: site.URL + "/slow", Timeout: time.Millisecond},
+		"503. The site is busy or failing. Try again later, or ask less often.":           {URL: site.URL + "/status/503"},
+		"404. Check the URL, or list the status in allowStatus if that page is the data.": {URL: site.URL + "/status/404"},
+		"404. Check the URL.":                           {URL: site.URL + "/status/404", FixedSettings: true},
+		"401. Pass the cookies of a signed-in session.": {URL: site.URL + "/status/401"},
 		"401. The site did not accept the cookies. Copy them again from a browser that is signed in.": {URL: site.URL + "/status/401", Cookies: "sid=expired"},
 	} {
 		if result := shared().Run(t.Context(), title, request); !strings.HasSuffix(result.Error, want) {

@@ -46,8 +46,10 @@ func (g Guard) check(address string) error {
 		return fault.New(fault.InvalidInput, "Other machines could reach %s, so it needs a token. Set %s to a long random text.", address, TokenVariable)
 	}
 	for _, origin := range g.Origins {
-		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || strings.Contains(origin, "*") || origin != strings.ToLower(parsed.Scheme+"://"+parsed.Host) {
-			return fault.New(fault.InvalidInput, "%s must be an exact origin such as https://app.example.com, in lower case with no path or wildcard, not %q.", OriginVariable, origin)
+		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || strings.Contains(origin, "*") ||
+			origin != strings.ToLower(parsed.Scheme+"://"+parsed.Host) {
+			return fault.New(fault.InvalidInput, "%s must be an exact origin such as https://app.example.com, in lower case with no path or wildcard, not %q.",
+				OriginVariable, origin)
 		}
 	}
 	return nil
@@ -109,7 +111,8 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 		case g.Token != "" && !g.HasToken(r):
 			challenge(w)
 		case g.Token == "" && isFromStranger(r):
-			WriteError(w, fault.New(fault.Denied, "This server belongs to another user of the machine. To share it, start it with %s and send that token.", TokenVariable))
+			WriteError(w, fault.New(fault.Denied, "This server belongs to another user of the machine. To share it, start it with %s and send that token.",
+				TokenVariable))
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -47,7 +47,8 @@ func readExport(text, domain string) (web.State, error) {
 	}
 	state := all.Within(domain)
 	if state.Empty() {
-		return state, fault.New(fault.InvalidInput, "Of the %d cookies given, %w %s and still valid. Export them again while signed in there.", len(all.Cookies), ErrNoneForSite, domain)
+		return state, fault.New(fault.InvalidInput, "Of the %d cookies given, %w %s and still valid. Export them again while signed in there.", len(all.Cookies),
+			ErrNoneForSite, domain)
 	}
 	return state, nil
 }
@@ -72,10 +73,13 @@ func readNetscape(text, domain string) (state web.State, err error) {
 		}
 		fields := netscapeLine().FindStringSubmatch(line)
 		if fields == nil {
-			return state, fault.New(fault.InvalidInput, "Line %d is not a line of a cookies.txt, which has seven fields between tabs: domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value.", i+1)
+			return state, fault.New(fault.InvalidInput,
+				"Line %d is not a line of a cookies.txt, which has seven fields between tabs: domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value.", i+1)
 		}
 		cookie := exported{
-			Cookie:   web.Cookie{Domain: fields[1], Path: fields[3], Secure: strings.EqualFold(fields[4], "true"), Name: fields[6], Value: fields[7], HTTPOnly: httpOnly},
+			Cookie: web.Cookie{
+				Domain: fields[1], Path: fields[3], Secure: strings.EqualFold(fields[4], "true"), Name: fields[6], Value: fields[7], HTTPOnly: httpOnly,
+			},
 			HostOnly: new(strings.EqualFold(fields[2], "false")),
 		}
 		if expires, err := strconv.ParseFloat(fields[5], 64); err == nil {

@@ -17,8 +17,10 @@ func FuzzCookies(f *testing.F) {
 	for _, text := range []string{
 		`Cookie: a=1; __Host-b="x y"; c=`,
 		"# Netscape HTTP Cookie File\r\n#HttpOnly_.shop.test\tTRUE\t/\tTRUE\t4102444800\tsid\tabc\nother.test FALSE / FALSE 0 a b c\n",
-		`{"cookies": [{"name": "a", "value": "1", "domain": "www.shop.test", "expires": -1, "sameSite": "None"}], "origins": [{"origin": "https://shop.test", "localStorage": [{"name": "k", "value": "v"}]}]}`,
-		`[{"name": "a", "value": "1", "domain": ".Shop.test", "hostOnly": false, "expirationDate": 4102444800.5, "partitionKey": {"topLevelSite": "https://shop.test"}}]`,
+		`{"cookies": [{"name": "a", "value": "1", "domain": "www.shop.test", "expires": -1, "sameSite": "None"}], "origins": [{"origin": "https://shop.test", ` +
+			`"localStorage": [{"name": "k", "value": "v"}]}]}`,
+		`[{"name": "a", "value": "1", "domain": ".Shop.test", "hostOnly": false, "expirationDate": 4102444800.5, ` +
+			`"partitionKey": {"topLevelSite": "https://shop.test"}}]`,
 		"shop.test\tFALSE\t/\tFALSE\t" + strings.Repeat("9", 400) + "\ta\tb",
 	} {
 		f.Add(text)

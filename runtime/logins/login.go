@@ -122,10 +122,12 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 		}
 	}
 	if value == "" && err == nil && field.IsToken() {
-		err = fault.New(fault.LoginRequired, "No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
+		err = fault.New(fault.LoginRequired,
+			"No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
 	} else if value == "" && err == nil {
-		err = fault.New(fault.LoginRequired, "The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",
+		err = fault.New(fault.LoginRequired,
+			"The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
 	}
 	return value, err
@@ -171,7 +173,8 @@ func (l *Login) value(field template.VaultField, at time.Time) (string, error) {
 	seed = strings.NewReplacer(" ", "", "-", "").Replace(seed)
 	code, err := totp.GenerateCodeCustom(seed, at, options)
 	if err != nil || len(seed) <= 8 {
-		return "", fault.New(fault.InvalidInput, "The TOTP seed is neither base 32 nor an otpauth://totp/ URL. It is the setup key that the site shows beside its QR code, not a six-digit code.")
+		return "", fault.New(fault.InvalidInput,
+			"The TOTP seed is neither base 32 nor an otpauth://totp/ URL. It is the setup key that the site shows beside its QR code, not a six-digit code.")
 	}
 	return code, nil
 }

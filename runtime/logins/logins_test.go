@@ -57,7 +57,8 @@ func TestExportsKeepTheirAttributesAndOnlyTheSite(t *testing.T) {
 		"Playwright": `{"cookies": [{"name":"sid","value":"a=b c","domain":".shop.test","path":"/","expires":4102444800,"httpOnly":true,"secure":true},
 			{"name":"empty","value":"","domain":"www.shop.test","path":"/acct","expires":-1,"sameSite":"None"}, {"name":"x","value":"1","domain":"bank.test"}],
 			"origins": [{"origin":"https://bank.test","localStorage":[{"name":"a","value":"b"}]}]}`,
-		"an extension": `[{"name":"sid","value":"a=b c","domain":"Shop.test","hostOnly":false,"expirationDate":4102444800,"httpOnly":true,"secure":true,"sameSite":"unspecified"},
+		"an extension": `[{"name":"sid","value":"a=b c","domain":"Shop.test","hostOnly":false,"expirationDate":4102444800,"httpOnly":true,"secure":true,` +
+			`"sameSite":"unspecified"},
 			{"name":"empty","value":"","domain":"www.shop.test","hostOnly":true,"path":"/acct","session":true,"sameSite":null}]`,
 	} {
 		if saved, err := NewCookies("a", "shop.test", text); err != nil || !reflect.DeepEqual(saved.State, web.State{Cookies: want}) {
@@ -80,7 +81,8 @@ func TestBadCookiesAreExplainedWithoutBeingQuoted(t *testing.T) {
 		`[{"name": "a", "expires": "s3cret"}]`:     "wrong type",
 		`[{"name": "a", "domain": "shop.test", "value": "s3cret\r\nX: 1"}]`: "on one line",
 	} {
-		if _, err := NewCookies("a", "shop.test", text); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, err := NewCookies("a", "shop.test", text); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
 	}

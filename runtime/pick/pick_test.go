@@ -9,7 +9,8 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-const search = `{"total":12345678901234567890,"results":[{"title":"A","id":1,"price":1.50,"by":{"name":"x","age":3}},{"id":2,"by":null},7],"a.b":{"c d":[10,20]}}`
+const search = `{"total":12345678901234567890,"results":[{"title":"A","id":1,"price":1.50,"by":{"name":"x","age":3}},{"id":2,"by":null},7],"a.b":{"c ` +
+	`d":[10,20]}}`
 
 func TestApply(t *testing.T) {
 	for _, c := range []struct{ data, paths, want, missing string }{

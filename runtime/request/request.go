@@ -42,7 +42,8 @@ func Run(ctx context.Context, work job.Job, inputs schema.Inputs, session *web.S
 	r := &run{Job: work, inputs: inputs, session: session, given: work.Values}
 	r.Values = known(work, inputs)
 	err := r.perform(ctx)
-	if code := fault.CodeOf(err); r.Started && work.Template.MayWrite() && (code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
+	if code := fault.CodeOf(err); r.Started && work.Template.MayWrite() &&
+		(code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
 		err = fmt.Errorf("%w A request that may write was sent, so check before repeating the run.", err)
 	}
 	r.Trail = new(session.Trail())

@@ -68,7 +68,8 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 
 // listen takes who may call from the environment alone, which leaves flag names to the inputs.
 func listen(c *cli.Context, mcpServer *server.MCPServer) error {
-	address, guard, err := httpserve.Configure(c.String("listen"), os.Getenv(httpserve.TokenVariable), os.Getenv(httpserve.OriginVariable), os.Getenv(httpserve.HostsVariable))
+	address, guard, err := httpserve.Configure(c.String("listen"), os.Getenv(httpserve.TokenVariable), os.Getenv(httpserve.OriginVariable),
+		os.Getenv(httpserve.HostsVariable))
 	if err != nil {
 		return err
 	}

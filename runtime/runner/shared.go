@@ -75,7 +75,8 @@ func (s *sharedBrowser) run(ctx context.Context, compiled *template.Template, re
 		return nil
 	case session.Err() != nil:
 		// To go on without it would be to go on signed out.
-		return engine.Failure(compiled.ID, request.URL, fault.New(fault.LoginRequired, "The shared browser has closed, and its login is gone. Call start_browser, or stop_browser."))
+		return engine.Failure(compiled.ID, request.URL,
+			fault.New(fault.LoginRequired, "The shared browser has closed, and its login is gone. Call start_browser, or stop_browser."))
 	case !compiled.Engine.IsBrowserless():
 		request.Cookies, request.Connection = "", ""
 		if s.turn.Acquire(ctx, 1) != nil {

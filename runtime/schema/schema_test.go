@@ -11,7 +11,8 @@ import (
 func TestResolve(t *testing.T) {
 	inputs, err := ParseInputs([]byte(`{"type":"object","$defs":{"n":{"type":"integer"}},"required":["query","pin"],"properties":{
 		"query":{"type":"string"}, "page":{"type":"integer","default":1,"minimum":1}, "sort":{"enum":["new","top"]},
-		"exact":{"type":"boolean"}, "size":{"enum":[1,2]}, "year":{"anyOf":[{"type":"integer"},{"type":"null"}]}, "day":{"$ref":"#/$defs/n"}, "ids":{"type":"array","items":{"type":"integer"}},
+		"exact":{"type":"boolean"}, "size":{"enum":[1,2]}, "year":{"anyOf":[{"type":"integer"},{"type":"null"}]}, "day":{"$ref":"#/$defs/n"}, ` +
+		`"ids":{"type":"array","items":{"type":"integer"}},
 		"keys":{"type":"array","writeOnly":true,"items":{"pattern":"^\\d+$"}}, "pin":{"type":"string","writeOnly":true,"pattern":"^\\d+$"}}}`))
 	if err != nil {
 		t.Fatal(err)

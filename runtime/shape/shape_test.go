@@ -22,8 +22,9 @@ func TestChanges(t *testing.T) {
 		`{"title":" \n","items":[]}`:                                                                    "[items is empty title is empty]",
 		`{"title":"C","items":[{"name":"d","price":"4","sale":"z"}]}`:                                   "[items[].price changed from number to string]",
 		`{"title":"C","items":[{"name":"d","price":4,"sale":null}]}`:                                    "[items[].sale is empty]",
-		`{"title":"C","items":[{"name":"d","price":4,"sale":"z"},{"name":"","sale":"z"}]}`:              "[items[].name is empty in some items items[].price is missing from some items]",
-		`{"title":"C","a b":1,"items":[{"name":"d","price":4,"sale":"z"}]}`:                             `[["a b"] is new]`,
+		`{"title":"C","items":[{"name":"d","price":4,"sale":"z"},{"name":"","sale":"z"}]}`: "[items[].name is empty in some items items[].price is " +
+			"missing from some items]",
+		`{"title":"C","a b":1,"items":[{"name":"d","price":4,"sale":"z"}]}`: `[["a b"] is new]`,
 		`[1]`: "[the result changed from object to array]",
 	} {
 		if got := fmt.Sprint(Changes(known, Of([]byte(result)))); got != want {

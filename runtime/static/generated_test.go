@@ -23,7 +23,8 @@ func choices(list string) []string { return strings.Split(list, "¦") }
 
 func TestGeneratedURLs(t *testing.T) {
 	pieces := choices(`¦¦¦¦a¦B.html¦/¦/¦//¦.¦..¦../¦%2e¦%2F¦%41¦%¦%zz¦ ¦	¦\¦é¦😀¦'¦"¦<¦^¦|¦{¦[¦]¦~¦@¦:¦;¦=¦&¦+¦*¦$¦!¦(¦,¦?¦?¦#¦` + "`¦\n¦\x7f¦\x01")
-	starts := choices(`¦¦¦¦/¦/¦ ¦http://a.test/¦https://b-1.test/¦HTTP://A.Test:80/¦https://a.test:8443/¦//c.test/¦http://a.test¦http://u:p@a.test/¦http:¦https:¦http:/¦` +
+	starts := choices(`¦¦¦¦/¦/¦ ` +
+		`¦http://a.test/¦https://b-1.test/¦HTTP://A.Test:80/¦https://a.test:8443/¦//c.test/¦http://a.test¦http://u:p@a.test/¦http:¦https:¦http:/¦` +
 		`http://1.2.3/¦http://0x7f.1/¦http://[::1]/¦http://bücher.test/¦http://xn--bcher-kva.test/¦http://a_b.test./¦http://a..test/¦ftp://a.test/¦` +
 		`mailto:¦tel:+1¦javascript:¦data:text/html,¦javascript://¦mailto:a?¦http://¦//¦about:¦app://Host/¦app:/¦ws://a.test/`)
 	urls := combine(600, starts, pieces, pieces, pieces, pieces)

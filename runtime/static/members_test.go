@@ -118,8 +118,9 @@ func TestEveryMemberOnEveryNode(t *testing.T) {
 	}
 	var functions []string
 	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		functions = append(functions, fmt.Sprintf(`(node) => { %s return %q.includes(" " + node.constructor.name + " ") ? [node.nodeName, show(node.%s)] : node.constructor.name }`,
-			show, " "+strings.Join(owners[name], " ")+" ", name))
+		functions = append(functions,
+			fmt.Sprintf(`(node) => { %s return %q.includes(" " + node.constructor.name + " ") ? [node.nodeName, show(node.%s)] : node.constructor.name }`,
+				show, " "+strings.Join(owners[name], " ")+" ", name))
 	}
 	for name := range styleMembers() {
 		functions = append(functions, fmt.Sprintf(`(node) => node.style?.[%q]?.length ? node.style[%[1]q] : 0`, strings.Replace(name, "getPropertyValue", "none", 1)))

@@ -212,6 +212,7 @@ func (r *realm) explainPanic() {
 
 func (r *realm) checkReady(ready string) {
 	if ready != "" && len(r.locate("readySelector", ready)) == 0 {
-		r.halt(fault.New(fault.Unsupported, `Nothing in the page as served matches the readySelector %q, and the static engine does not run the page's scripts. %s`, ready, useBrowser))
+		r.halt(fault.New(fault.Unsupported, `Nothing in the page as served matches the readySelector %q, and the static engine does not run the page's scripts. %s`,
+			ready, useBrowser))
 	}
 }

@@ -7,7 +7,8 @@ import (
 
 // GraphQLPattern matches the text of a GraphQL document, in Go and in JavaScript. One that opens
 // with a slot, as "{first} {last}" does, is a search rather than a document.
-const GraphQLPattern = `^\s*(#.*\n\s*)*((query|mutation|subscription)\b\s*\w*\s*[({@]|fragment\s+\w+\s+on\s|\{\s+\w|\{\w+\s*[({,]|\{\w+\s+\w|\{\w+:\s*\w+\s*[({])[\s\S]*\}\s*$`
+const GraphQLPattern = `^\s*(#.*\n\s*)*((query|mutation|subscription)\b\s*\w*\s*[({@]|fragment\s+\w+\s+on\s|\{\s+\w|\{\w+\s*[({,]|\{\w+\s+\w|` +
+	`\{\w+:\s*\w+\s*[({])[\s\S]*\}\s*$`
 
 var (
 	graphQLDocument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(GraphQLPattern) })

@@ -118,7 +118,8 @@ func CheckPage(rawURL string, status int, header http.Header) error {
 	if status >= http.StatusMultipleChoices || (isDocument(mediaType) && firstToken(header.Get("Content-Disposition")) != "attachment") {
 		return nil
 	}
-	return fault.New(fault.Unsupported, "%s is a download (%s), not a page. Save it with batch_download_assets or `apimemcp download`, or run the template on the page that links to it.",
+	return fault.New(fault.Unsupported,
+		"%s is a download (%s), not a page. Save it with batch_download_assets or `apimemcp download`, or run the template on the page that links to it.",
 		template.RedactURL(rawURL), mediaType)
 }
 

@@ -38,7 +38,8 @@ func browsed(l *lab) {
 			script: `[...document.querySelectorAll(".search_results dt a")].map((link) => link.title)`, learnedWith: "smoked", measuredWith: "leaves",
 		},
 		{
-			id: "metrics-query", title: "Prometheus, a query in its console", url: metrics + testsite.PrometheusConsole, field: "textarea[name=expr]", result: "td:text-is('scalar')",
+			id: "metrics-query", title: "Prometheus, a query in its console", url: metrics + testsite.PrometheusConsole, field: "textarea[name=expr]",
+			result: "td:text-is('scalar')",
 			script: `document.querySelector(".console_table tbody td:last-child").textContent`, learnedWith: "111 * 7", measuredWith: "2 ^ 10",
 		},
 	} {

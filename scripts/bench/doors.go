@@ -117,5 +117,7 @@ func (d *doors) command(words ...string) []string {
 
 // unrouted is the job of a tool that has no route of its own, so that HTTP reaches it at /mcp.
 func (d *doors) unrouted(tool string, arguments object, path, proof string, words ...string) job {
-	return job{mcp: d.tool(d.stdio, tool, arguments), http: d.tool(d.remote, tool, arguments), cli: d.command(words...), inReply: path, inOutput: path, proof: proof}
+	return job{
+		mcp: d.tool(d.stdio, tool, arguments), http: d.tool(d.remote, tool, arguments), cli: d.command(words...), inReply: path, inOutput: path, proof: proof,
+	}
 }

@@ -21,7 +21,8 @@ type ledger struct {
 const eachMinute, scheduledToken = "* * * * *", "scheduled"
 
 func (s *soak) scheduleWrites(ctx context.Context) error {
-	reply, err := s.steady.do(ctx, "schedule_stock_check", object{"templateId": "request-write", "input": object{"token": scheduledToken}, "cronExpression": eachMinute})
+	reply, err := s.steady.do(ctx, "schedule_stock_check",
+		object{"templateId": "request-write", "input": object{"token": scheduledToken}, "cronExpression": eachMinute})
 	s.ledger = ledger{templates: map[string]bool{}, schedules: map[string]bool{reply.Get("jobId").Str: true}, since: time.Now()}
 	return err
 }
@@ -46,7 +47,8 @@ func (s *soak) edit(ctx context.Context, n int) {
 	}
 	do("register_extraction_template", object{"templateId": "static", "executableScript": fmt.Sprintf("// Edition %d\n%s", n, listScript)})
 	id := fmt.Sprint("added-", n)
-	if _, done := do("register_extraction_template", object{"templateId": id, "domainPattern": "127.0.0.1", "engine": "static", "executableScript": fmt.Sprintf("[%q]", id)}); !done {
+	if _, done := do("register_extraction_template",
+		object{"templateId": id, "domainPattern": "127.0.0.1", "engine": "static", "executableScript": fmt.Sprintf("[%q]", id)}); !done {
 		return
 	}
 	s.ledger.templates[id] = true

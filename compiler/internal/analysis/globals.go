@@ -55,7 +55,8 @@ func (a *analyzer) readGlobal(name string, at file.Idx) value {
 	if !a.decline(name, at) && !static.HasGlobal(name) {
 		advice := useBrowser
 		if g.has(page) {
-			advice = `The page's own scripts do not run there. Read the data from the document, such as a <script> element's textContent, or set the template's engine to "browser".`
+			advice = `The page's own scripts do not run there. Read the data from the document, such as a <script> element's textContent, ` +
+				`or set the template's engine to "browser".`
 		}
 		a.needsBrowser(at, "The static engine has no global "+quote(name)+".", advice)
 	}

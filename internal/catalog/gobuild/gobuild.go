@@ -61,7 +61,8 @@ func Build(ctx context.Context, req Request) (Built, error) {
 	}
 	goCommand, err := exec.LookPath("go")
 	if err != nil {
-		return Built{}, fault.New(fault.Unsupported, "building a runner needs Go, and there is no `go` on the PATH: install it from https://go.dev/dl/. Without Go, use `apimemcp run %s` or `node apis/%[1]s.mjs`", req.ID)
+		return Built{}, fault.New(fault.Unsupported, "building a runner needs Go, and there is no `go` on the PATH: install it from https://go.dev/dl/. "+
+			"Without Go, use `apimemcp run %s` or `node apis/%[1]s.mjs`", req.ID)
 	}
 	if err := req.Workspace.EnsureModule(); err != nil {
 		return Built{}, err

@@ -57,7 +57,8 @@ func (c *Client) Fetch(ctx context.Context, offer Offer, host string) (*Template
 		return nil, err
 	}
 	if target, err := web.ParseURL(start); start != "" && (err != nil || !template.Covers(offer.Domain, target.Hostname())) {
-		return nil, fault.New(fault.Denied, "The registry's %q is refused: it starts at %.200q, outside its domain %s.", offer.ID, template.RedactURL(start), offer.Domain)
+		return nil, fault.New(fault.Denied, "The registry's %q is refused: it starts at %.200q, outside its domain %s.", offer.ID, template.RedactURL(start),
+			offer.Domain)
 	}
 	return fetched, nil
 }
@@ -79,7 +80,8 @@ func checkDomain(offer Offer, host string) error {
 	addr, _ := web.LiteralAddr(&url.URL{Host: net.JoinHostPort(offer.Domain, "80")})
 	suffix, _ := publicsuffix.PublicSuffix(offer.Domain)
 	if offer.Domain != host && (web.IsPrivate(addr) || suffix == offer.Domain) {
-		return fault.New(fault.Denied, "The registry's %q is refused: its domain %s is private or shared by unrelated sites, and you asked for %s.", offer.ID, offer.Domain, host)
+		return fault.New(fault.Denied, "The registry's %q is refused: its domain %s is private or shared by unrelated sites, and you asked for %s.", offer.ID,
+			offer.Domain, host)
 	}
 	return nil
 }

@@ -33,7 +33,10 @@ func newApp() *cli.App {
 			command.WorkspaceFlag(),
 			command.BrowserFlag(),
 			registryFlag(),
-			&cli.StringFlag{Name: "database-url", EnvVars: []string{"APIMEMCP_DATABASE_URL"}, Usage: "`URL` of a PostgreSQL database for history, schedules and the queue", DefaultText: "SQLite in the workspace"},
+			&cli.StringFlag{
+				Name: "database-url", EnvVars: []string{"APIMEMCP_DATABASE_URL"}, Usage: "`URL` of a PostgreSQL database for history, schedules and the queue",
+				DefaultText: "SQLite in the workspace",
+			},
 			&cli.StringFlag{
 				Name: "toolsets", EnvVars: []string{"APIMEMCP_TOOLSETS"}, Value: "default",
 				Usage: "`LIST` of the MCP toolsets to serve; \"default,templates\" adds a tool for each template",
@@ -46,7 +49,8 @@ func newApp() *cli.App {
 		}, httpFlags()...),
 		Commands: slices.Concat(
 			group("Make templates", inspectCommand(), registerCommand(), addCommand(), fromCommand(), extensionCommand(), optimizeCommand()),
-			group("Manage templates", listCommand(), showCommand(), checkCommand(), rescanCommand(), removeCommand(), buildCommand(), genUsageCommand(), openAPICommand()),
+			group("Manage templates", listCommand(), showCommand(), checkCommand(), rescanCommand(), removeCommand(), buildCommand(), genUsageCommand(),
+				openAPICommand()),
 			group("Read", fetchCommand(), mapCommand(), screenshotCommand(), downloadCommand()),
 			group("Run", runCommand(), runsCommand(), statsCommand(), scheduleCommand(), notifyCommand(), serveCommand(), workerCommand()),
 			group("Set up", initCommand(), setupCommand(), doctorCommand(), skillCommand(), completionCommand()),

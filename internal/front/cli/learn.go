@@ -37,7 +37,9 @@ func adoptionFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "`FOLDER` for a workspace of their own", DefaultText: "this workspace", TakesFile: true},
 		&cli.StringFlag{Name: "name", Aliases: []string{"n"}, Usage: "`NAME` to put before each id"},
-		&cli.StringSliceFlag{Name: "include", Aliases: []string{"i"}, Usage: "keep only those whose id, path or description matches `PATTERN`, in which * is any text (repeatable)"},
+		&cli.StringSliceFlag{
+			Name: "include", Aliases: []string{"i"}, Usage: "keep only those whose id, path or description matches `PATTERN`, in which * is any text (repeatable)",
+		},
 		&cli.StringSliceFlag{Name: "exclude", Aliases: []string{"e"}, Usage: "leave out those that match `PATTERN` (repeatable)"},
 		switchFlag("interactive", "ask whether to keep or rename each template"),
 		switchFlag("improve-names", "have Claude name the templates; needs ANTHROPIC_API_KEY"),

@@ -20,7 +20,10 @@ import (
 
 // secretCommand completes a command that lists its kind of secret when it has no argument,
 // deletes one with --forget, and otherwise does keep.
-func secretCommand(declared cli.Command, most int, keep func(*cli.Context, *app.App) error, forget func(*cli.Context, *app.App, string) error, tabulate func(signin.LoginList) (any, table)) *cli.Command {
+func secretCommand(
+	declared cli.Command, most int, keep func(*cli.Context, *app.App) error, forget func(*cli.Context, *app.App, string) error,
+	tabulate func(signin.LoginList) (any, table),
+) *cli.Command {
 	declared.Flags = append(declared.Flags, switchFlag("forget", "delete it"), switchFlag("json", "print the list as JSON"))
 	declared.Action = action(0, most, func(c *cli.Context, a *app.App) error {
 		switch {
@@ -75,7 +78,8 @@ func saveCookies(c *cli.Context, a *app.App) (err error) {
 	}
 	saved, err := a.SignIn.SaveCookies(c.Args().First(), c.String("domain"), text)
 	if err == nil {
-		fmt.Fprintf(c.App.ErrWriter, "Sealed in %s: %d for %s. Use them with `apimemcp run %s --saved-cookies`.\n", a.Workspace.Root(), saved.Count, saved.Domain, saved.TemplateID)
+		fmt.Fprintf(c.App.ErrWriter, "Sealed in %s: %d for %s. Use them with `apimemcp run %s --saved-cookies`.\n", a.Workspace.Root(), saved.Count, saved.Domain,
+			saved.TemplateID)
 	}
 	return err
 }
@@ -94,13 +98,14 @@ func connectCommand() *cli.Command {
 			switchFlag("auto-start", "reopen the window when a server starts"),
 			switchFlag("confirm", "only confirm the sign-in, in a window that any process opened"),
 		},
-	}, 2, connect, func(c *cli.Context, a *app.App, id string) error { return a.SignIn.ForgetConnection(c.Context, id) }, func(list signin.LoginList) (any, table) {
-		rows := table{{"ID", "SITE", "STATUS", "CONFIRMED"}}
-		for _, entry := range list.Connections {
-			rows.add(entry.ID, entry.Domain, entry.Status, entry.ConfirmedAt)
-		}
-		return list.Connections, rows
-	})
+	}, 2, connect, func(c *cli.Context, a *app.App, id string) error { return a.SignIn.ForgetConnection(c.Context, id) },
+		func(list signin.LoginList) (any, table) {
+			rows := table{{"ID", "SITE", "STATUS", "CONFIRMED"}}
+			for _, entry := range list.Connections {
+				rows.add(entry.ID, entry.Domain, entry.Status, entry.ConfirmedAt)
+			}
+			return list.Connections, rows
+		})
 }
 
 func connect(c *cli.Context, a *app.App) error {
@@ -129,7 +134,8 @@ func connect(c *cli.Context, a *app.App) error {
 	if warning != "" {
 		command.PrintWarnings(c, []string{warning})
 	} else if err == nil {
-		fmt.Fprintf(c.App.ErrWriter, "Sealed the sign-in to %s in %s. Use it with `apimemcp run <template> --connection %s`.\n", entry.Domain, a.Workspace.Root(), entry.ID)
+		fmt.Fprintf(c.App.ErrWriter, "Sealed the sign-in to %s in %s. Use it with `apimemcp run <template> --connection %s`.\n", entry.Domain,
+			a.Workspace.Root(), entry.ID)
 	}
 	return err
 }

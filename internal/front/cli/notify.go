@@ -16,7 +16,9 @@ func notifyCommand() *cli.Command {
 		Name: "notify", Usage: "post a message to a webhook, such as Slack's or Discord's", ArgsUsage: "[url] <message>",
 		Description: "A message of - is read from stdin.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "webhook", EnvVars: []string{"APIMEMCP_WEBHOOK"}, Usage: "`URL` to use when none is given; the variable keeps it out of the process list"},
+			&cli.StringFlag{
+				Name: "webhook", EnvVars: []string{"APIMEMCP_WEBHOOK"}, Usage: "`URL` to use when none is given; the variable keeps it out of the process list",
+			},
 			command.ProxyFlag(),
 		},
 		Action: action(1, 2, func(c *cli.Context, a *app.App) (err error) {

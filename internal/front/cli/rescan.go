@@ -21,7 +21,8 @@ import (
 func rescanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "rescan", Usage: "report how sites have changed, and heal broken selectors", ArgsUsage: "[folder] [site | id | domain]...",
-		Description: "With no name it takes every site and template. Rescan a template once while it works, so that its elements are described. It never performs a write.",
+		Description: "With no name it takes every site and template. Rescan a template once while it works, so that its elements are described. " +
+			"It never performs a write.",
 		Flags: append([]cli.Flag{
 			switchFlag("write", "apply the repairs, and store the new description of the site"),
 			switchFlag("no-heal", "only report"),
@@ -51,7 +52,10 @@ func rescan(c *cli.Context, a *app.App) error {
 		return err
 	}
 	request.URL, request.Watch = c.String("url"), c.Bool("watch")
-	work := learn.Rescan{Targets: c.Args().Slice(), Request: request, MaxPages: c.Int("max-pages"), HostRate: new(c.Float64("host-rate")), NoHeal: c.Bool("no-heal"), Write: c.Bool("write")}
+	work := learn.Rescan{
+		Targets: c.Args().Slice(), Request: request, MaxPages: c.Int("max-pages"), HostRate: new(c.Float64("host-rate")), NoHeal: c.Bool("no-heal"),
+		Write: c.Bool("write"),
+	}
 	if c.IsSet("depth") {
 		work.Depth = new(c.Int("depth"))
 	}

@@ -25,7 +25,9 @@ func scheduleCommand() *cli.Command {
 			Flags: append(command.ChoiceFlags(),
 				&cli.StringFlag{Name: "cron", Usage: "five `FIELDS`: minute, hour, day of month, month, weekday"},
 				&cli.StringFlag{Name: "timezone", Usage: "`ZONE` such as Europe/Berlin", DefaultText: "local time; UTC on PostgreSQL"},
-				&cli.StringFlag{Name: "notify", EnvVars: []string{"APIMEMCP_WEBHOOK"}, Usage: "webhook `URL` to tell of changes; the variable keeps it out of the process list"},
+				&cli.StringFlag{
+					Name: "notify", EnvVars: []string{"APIMEMCP_WEBHOOK"}, Usage: "webhook `URL` to tell of changes; the variable keeps it out of the process list",
+				},
 				&cli.StringSliceFlag{Name: "select", Usage: "keep and compare only these `PATHS`, such as 'items[].{name,price}'"},
 				jsonFlag(),
 			),

@@ -20,7 +20,10 @@ import (
 // httpFlags are global, since a bare `apimemcp` serves too.
 func httpFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "listen", EnvVars: []string{httpserve.ListenVariable}, DefaultText: httpserve.DefaultAddress, Usage: "`ADDRESS` of the HTTP API, the dashboard and /mcp, or off"},
+		&cli.StringFlag{
+			Name: "listen", EnvVars: []string{httpserve.ListenVariable}, DefaultText: httpserve.DefaultAddress,
+			Usage: "`ADDRESS` of the HTTP API, the dashboard and /mcp, or off",
+		},
 		&cli.StringFlag{Name: "auth-token", EnvVars: []string{httpserve.TokenVariable}, Usage: "`TOKEN` that callers over HTTP must send; needed beyond loopback"},
 		&cli.StringFlag{Name: "allowed-origin", EnvVars: []string{httpserve.OriginVariable}, Usage: "`ORIGIN` of another site whose pages may call"},
 		&cli.StringFlag{Name: "allowed-hosts", EnvVars: []string{httpserve.HostsVariable}, Usage: "host `NAMES` by which other machines reach the server"},

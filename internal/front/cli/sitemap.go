@@ -38,9 +38,10 @@ func mapSite(c *cli.Context, a *app.App) error {
 		return err
 	}
 	request.URL = c.Args().First()
-	found, err := a.Read.MapSite(c.Context, read.Crawl{Request: request, Exclude: c.StringSlice("exclude"), HostRate: new(c.Float64("host-rate"))}, crawl.MapOptions{
-		Depth: new(c.Int("depth")), Limit: c.Int("limit"), MaxPages: c.Int("max-pages"), Filter: c.StringSlice("filter"), NoSitemaps: c.Bool("no-sitemaps"),
-	})
+	found, err := a.Read.MapSite(c.Context, read.Crawl{Request: request, Exclude: c.StringSlice("exclude"), HostRate: new(c.Float64("host-rate"))},
+		crawl.MapOptions{
+			Depth: new(c.Int("depth")), Limit: c.Int("limit"), MaxPages: c.Int("max-pages"), Filter: c.StringSlice("filter"), NoSitemaps: c.Bool("no-sitemaps"),
+		})
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,9 @@ func mapSite(c *cli.Context, a *app.App) error {
 		found.Warnings = append(found.Warnings, failed.Reason)
 	}
 	command.PrintWarnings(c, found.Warnings)
-	ending := map[crawl.Stop]string{crawl.AtDepth: "--depth", crawl.AtLimit: "--limit", crawl.AtMaxPages: "--max-pages", crawl.AtTimeout: "--timeout"}[found.StoppedReason]
+	ending := map[crawl.Stop]string{
+		crawl.AtDepth: "--depth", crawl.AtLimit: "--limit", crawl.AtMaxPages: "--max-pages", crawl.AtTimeout: "--timeout",
+	}[found.StoppedReason]
 	if ending != "" {
 		ending = "; stopped by " + ending
 	}

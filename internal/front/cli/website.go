@@ -48,7 +48,8 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 		SiteCrawl: learn.SiteCrawl{
 			Request: request, HostRate: new(c.Float64("host-rate")),
 			Settings: site.Settings{
-				Depth: c.Int("depth"), MaxPages: c.Int("max-pages"), Goal: c.String("goal"), Skip: c.StringSlice("skip"), Hybrid: c.Bool("hybrid"), SignIn: c.Bool("sign-in"),
+				Depth: c.Int("depth"), MaxPages: c.Int("max-pages"), Goal: c.String("goal"), Skip: c.StringSlice("skip"), Hybrid: c.Bool("hybrid"),
+				SignIn: c.Bool("sign-in"),
 			},
 			Progress: func(pages int, url string) {
 				fmt.Fprintf(c.App.ErrWriter, "page %d: %s\n", pages, command.Printable(url))
@@ -62,11 +63,16 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 	if c.Bool("json") {
 		return command.PrintJSON(c.App.Writer, learned)
 	}
-	if flag := map[string]string{"depth": "--depth", "maxPages": "--max-pages", "maxTemplates": "--max-templates", "timeout": "--timeout"}[learned.StoppedReason]; flag != "" {
+	if flag := map[string]string{
+		"depth": "--depth", "maxPages": "--max-pages", "maxTemplates": "--max-templates", "timeout": "--timeout",
+	}[learned.StoppedReason]; flag != "" {
 		fmt.Fprintf(c.App.ErrWriter, "Stopped by %s.\n", flag)
 	}
 	if learned.SuggestAuto != nil {
-		printNotes(c, []string{"These gave the same data without a browser, so `apimemcp optimize ID` can move them to the much faster engine auto: " + strings.Join(learned.SuggestAuto, ", ") + "."})
+		printNotes(c, []string{
+			"These gave the same data without a browser, so `apimemcp optimize ID` can move them to the much faster engine auto: " + strings.Join(learned.SuggestAuto,
+				", ") + ".",
+		})
 	}
 	return printAdopted(c, learned.Adopted)
 }

@@ -146,7 +146,8 @@ func readsFailure(u *user) {
 }
 
 func resumesRun(u *user) {
-	u.register("greet", "({name}) => 'Hello, ' + name", object{"inputSchema": object{"required": []string{"name"}, "properties": object{"name": object{"type": "string"}}}})
+	u.register("greet", "({name}) => 'Hello, ' + name",
+		object{"inputSchema": object{"required": []string{"name"}, "properties": object{"name": object{"type": "string"}}}})
 	id := gjson.Get(u.call(http.MethodPost, "/api/run/greet", object{}), "meta.runId").Str
 	u.open("/#/runs/"+id, id)
 	u.fill("name", "tea")

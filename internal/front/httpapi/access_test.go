@@ -114,11 +114,16 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 	f.send("PUT /api/templates/upload", object{
 		"domainPattern": "127.0.0.1", "fixedTargetUrl": f.site.URL + "/steps/form", "executableScript": testsite.OutScript,
 		"inputSchema": object{"type": "object", "properties": object{"file": object{"type": []string{"string", "array"}}}},
-		"steps":       []object{{"type": "upload", "selectors": []string{"#file"}, "value": "{file}"}, {"type": "clear", "selectors": []string{"#email"}}, {"type": "click", "selectors": []string{"#send"}}},
+		"steps": []object{
+			{"type": "upload", "selectors": []string{"#file"}, "value": "{file}"}, {"type": "clear", "selectors": []string{"#email"}},
+			{"type": "click", "selectors": []string{"#send"}},
+		},
 	}).is(200)
 
 	client := f.connect("")
-	for _, path := range []string{outside, private, "..", "../private.txt", "a/../../x", "folder", "folder/below", "file", "nowhere", "nowhere/below", output + "-2"} {
+	for _, path := range []string{
+		outside, private, "..", "../private.txt", "a/../../x", "folder", "folder/below", "file", "nowhere", "nowhere/below", output + "-2",
+	} {
 		client.call("batch_download_assets", object{"urls": []string{f.site.URL + "/report.zip"}, "outputDir": path}).is(toolFailed, `"denied"`)
 		client.call("build_runner", object{"templateId": "title", "outputPath": path}).is(toolFailed, `"denied"`)
 		client.call("upload", object{"file": path}).is(toolFailed, `"denied"`)
@@ -203,7 +208,9 @@ func TestEachEndUserHasTheirOwn(t *testing.T) {
 
 	t.Run("only the owner changes templates", func(t *testing.T) {
 		_, one, _ := callers(t)
-		for _, line := range []string{"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build"} {
+		for _, line := range []string{
+			"PUT /api/templates/cookies", "DELETE /api/templates/cookies", "POST /api/templates/cookies/optimize", "POST /api/templates/cookies/build",
+		} {
 			one.send(line, nil).is(403, "end user")
 		}
 		one.connect("").call("add_community_template", object{"domain": "shop.test"}).is(toolFailed, "end user")

@@ -43,7 +43,9 @@ func TestARunTakesWhatPeopleSend(t *testing.T) {
 func TestAFailureHasItsStatus(t *testing.T) {
 	f := newAPI(t, httpserve.Guard{})
 	f.register("title", "document.title", nil)
-	f.register("search", "document.title", object{"fixedTargetUrl": f.site.URL + "/shop?q={q}", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}}})
+	f.register("search", "document.title", object{
+		"fixedTargetUrl": f.site.URL + "/shop?q={q}", "inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string"}}},
+	})
 	held, _ := f.hold("/held")
 	for _, c := range []struct {
 		line   string
@@ -89,7 +91,9 @@ func TestARunWithAKeyOutlivesItsConnection(t *testing.T) {
 		arguments := object{"templateId": "title", "targetUrl": held, "idempotencyKey": way}
 		body, _ := json.Marshal(arguments)
 		if way == "mcp" {
-			body, _ = json.Marshal(object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": "execute_native_extraction", "arguments": arguments}})
+			body, _ = json.Marshal(object{
+				"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": "execute_native_extraction", "arguments": arguments},
+			})
 		}
 		connected, hangUp := context.WithCancel(t.Context())
 		request := httptest.NewRequestWithContext(connected, http.MethodPost, f.url+path, bytes.NewReader(body))
@@ -141,7 +145,8 @@ func TestMarkupStaysText(t *testing.T) {
 	f.get("/docs/markup").is(200, "&lt;script&gt;").lacks("<script").lacks("<img").lacks(`href="javascript`).sends("Content-Security-Policy", "default-src 'none'")
 
 	user := f.with("X-End-User", "u1")
-	failed := user.send("POST /api/run/markup", object{"url": page}).is(502, markup).sends("Content-Type", "application/json").sends("X-Content-Type-Options", "nosniff")
+	failed := user.send("POST /api/run/markup", object{"url": page}).is(502, markup).sends("Content-Type",
+		"application/json").sends("X-Content-Type-Options", "nosniff")
 	logs := user.get("/api/logs").has("0.prefix", `"`+failed.text("meta.runId")+`"`)
 	user.get(logs.text("0.domUrl")).is(200, "window.mine").sends("Content-Type", "text/plain").sends("Content-Security-Policy", "sandbox")
 	user.get(logs.text("0.screenshotUrl")).is(200, "PNG").sends("Content-Type", "image/png")

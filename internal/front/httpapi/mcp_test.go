@@ -43,7 +43,9 @@ func (f *api) connect(version string) mcpClient {
 		f.t.Fatal(err)
 	}
 	f.t.Cleanup(func() { _ = c.Close() })
-	agreed, err := c.Initialize(f.t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: version, ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
+	agreed, err := c.Initialize(f.t.Context(), mcp.InitializeRequest{
+		Params: mcp.InitializeParams{ProtocolVersion: version, ClientInfo: mcp.Implementation{Name: "test", Version: "1"}},
+	})
 	if err != nil || (version != "" && agreed.ProtocolVersion != version) {
 		f.t.Fatalf("asked for %s: %+v, %v", version, agreed, err)
 	}
@@ -116,7 +118,8 @@ var conformanceScenarios = strings.Fields(`server-initialize ping tools-list res
 
 func TestConformance(t *testing.T) {
 	f := newAPI(t, httpserve.Guard{})
-	command := exec.CommandContext(t.Context(), "node", filepath.Join(testsite.NodeModules(), "@modelcontextprotocol/conformance/dist/index.js"), "server", "--url", f.url+"/mcp")
+	command := exec.CommandContext(t.Context(), "node", filepath.Join(testsite.NodeModules(), "@modelcontextprotocol/conformance/dist/index.js"), "server",
+		"--url", f.url+"/mcp")
 	command.Dir = t.TempDir()
 	// It exits with a failure over the scenarios that do not apply.
 	report, _ := command.CombinedOutput()

@@ -29,7 +29,8 @@ func TestOpenAPIIsValidAndTrue(t *testing.T) {
 	})
 	document := f.get("/openapi.json").is(200).has("servers.0.url", `"`+f.url+`"`).has("security.#", "1")
 	validator := filepath.Join(testsite.NodeModules(), ".bin", "validate-api")
-	if report, err := exec.CommandContext(t.Context(), validator, f.write("openapi.json", document.body)).CombinedOutput(); err != nil || !gjson.GetBytes(report, "valid").Bool() {
+	if report, err := exec.CommandContext(t.Context(), validator, f.write("openapi.json", document.body)).CombinedOutput(); err != nil ||
+		!gjson.GetBytes(report, "valid").Bool() {
 		t.Fatalf("%v: %.3000s", err, report)
 	}
 

@@ -74,7 +74,8 @@ func TestPostedRecordings(t *testing.T) {
 
 	t.Run("storing replays nothing", func(t *testing.T) {
 		script := "1"
-		if _, err := a.Catalog.Register(t.Context(), catalog.Registration{ID: "prices", Source: &script, Settings: template.Settings{Domain: "127.0.0.1"}}); err != nil {
+		if _, err := a.Catalog.Register(t.Context(),
+			catalog.Registration{ID: "prices", Source: &script, Settings: template.Settings{Domain: "127.0.0.1"}}); err != nil {
 			t.Fatal(err)
 		}
 		post(t, route, "", "server-token", recording(""), 200, `"cookiesBridgedTo":["prices"]`)
@@ -90,6 +91,7 @@ func TestPostedRecordings(t *testing.T) {
 		if paid := site.Requests("/paid"); len(paid) != 1 || paid[0].Header.Get("Cookie") != "" {
 			t.Errorf("want one payment, without the cookies of the recording that was replaced; got %v", paid)
 		}
-		post(t, route, extension, token, recording(`, "force": true, "verify": true, "startUrl": "`+site.URL+`/status/500"`), 200, `"success":true,"templateId":"my-order","verified":false,"error"`)
+		post(t, route, extension, token, recording(`, "force": true, "verify": true, "startUrl": "`+site.URL+`/status/500"`), 200,
+			`"success":true,"templateId":"my-order","verified":false,"error"`)
 	})
 }

@@ -122,7 +122,9 @@ func writeData(w http.ResponseWriter, output format.Format, name string, data js
 		return err
 	}
 	contentType, extension := "text/plain; charset=utf-8", "txt"
-	if known, ok := map[format.Format]string{format.JSON: httpserve.JSONType, format.JSONL: "application/jsonl", format.CSV: "text/csv; charset=utf-8"}[output]; ok {
+	if known, ok := map[format.Format]string{
+		format.JSON: httpserve.JSONType, format.JSONL: "application/jsonl", format.CSV: "text/csv; charset=utf-8",
+	}[output]; ok {
 		contentType, extension = known, string(output)
 	}
 	attach(w, name+"."+extension)

@@ -95,7 +95,8 @@ func (s *Server) callerOf(r *http.Request) (access.Caller, error) {
 	switch id := caller.EndUser; {
 	case named == nil:
 	case !s.guard.HasToken(r):
-		return caller, fault.New(fault.Denied, "%s is believed only with the token. Start the server with %s, and send it.", httpserve.EndUserHeader, httpserve.TokenVariable)
+		return caller, fault.New(fault.Denied, "%s is believed only with the token. Start the server with %s, and send it.", httpserve.EndUserHeader,
+			httpserve.TokenVariable)
 	// An empty id is the builder's mistake, which must not hand the owner's logins to a user.
 	case len(named) > 1 || id == "" || len(id) > maxEndUserBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
 		return caller, fault.New(fault.InvalidInput, "%s must be given once, with an id of 1 to %d bytes of text.", httpserve.EndUserHeader, maxEndUserBytes)
@@ -115,7 +116,8 @@ func (s *Server) unrouted(w http.ResponseWriter, r *http.Request, _ *app.App) er
 		return notFound(w, "There is nothing at %.200q. /openapi.json lists the templates' operations.", r.URL.Path)
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	httpserve.WriteJSON(w, http.StatusMethodNotAllowed, httpserve.Failure{ErrorCode: fault.InvalidInput, Error: "This path takes " + strings.Join(allowed, " or ") + "."})
+	httpserve.WriteJSON(w, http.StatusMethodNotAllowed,
+		httpserve.Failure{ErrorCode: fault.InvalidInput, Error: "This path takes " + strings.Join(allowed, " or ") + "."})
 	return nil
 }
 

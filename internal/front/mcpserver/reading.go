@@ -15,7 +15,8 @@ const readToolset = "read"
 // addReading adds the resources and prompts that go with the reading tools.
 func addReading(mcpServer *server.MCPServer, a *app.App) {
 	addText(mcpServer, a, "file:///logs/debug", "debug_log", "What calls with debug: true have logged.", func(a *app.App) string { return a.Read.DebugLog() })
-	addText(mcpServer, a, "file:///logs/clear", "clear_debug_log", "Reading this empties the debug log.", func(a *app.App) string { return a.Read.ClearDebugLog() })
+	addText(mcpServer, a, "file:///logs/clear", "clear_debug_log", "Reading this empties the debug log.",
+		func(a *app.App) string { return a.Read.ClearDebugLog() })
 	for _, prompt := range reader.Prompts {
 		addPrompt(mcpServer, prompt)
 	}

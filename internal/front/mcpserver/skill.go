@@ -7,7 +7,8 @@ const SkillName = "using-apimemcp"
 
 const skillHead = `---
 name: ` + SkillName + `
-description: Get data from a website, or act on one, repeatably with apimemcp. Use when asked to scrape, extract, monitor or automate a site, or to turn one into an API.
+description: Get data from a website, or act on one, repeatably with apimemcp. Use when asked to scrape, extract, monitor or automate a site, ` +
+	`or to turn one into an API.
 ---
 
 # Using apimemcp

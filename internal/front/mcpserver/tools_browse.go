@@ -83,10 +83,11 @@ type browseActArgs struct {
 }
 
 var browseAct = tool[browseActArgs]{
-	name:        "browse_act",
-	title:       "Act in the browser",
-	description: "Do actions in order, waiting for the page after each. Returns the new page, or its changed lines. Never ask for a password: use request_login, then autofill.",
-	effects:     effects{destructive: true, openWorld: true},
+	name:  "browse_act",
+	title: "Act in the browser",
+	description: "Do actions in order, waiting for the page after each. Returns the new page, or its changed lines. " +
+		"Never ask for a password: use request_login, then autofill.",
+	effects: effects{destructive: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[browseActArgs]) (any, bool, error) {
 		var actions []browse.Action
 		for _, given := range c.args.Actions {

@@ -31,10 +31,11 @@ type inspectRunArgs struct {
 }
 
 var inspectRun = tool[inspectRunArgs]{
-	name:        "inspect_run",
-	title:       "Inspect a run",
-	description: "Return a run's result and its state: queued, running, input_required, succeeded, failed, cancelled or outcome_unknown (a write may have taken effect).",
-	effects:     effects{readOnly: true, idempotent: true},
+	name:  "inspect_run",
+	title: "Inspect a run",
+	description: "Return a run's result and its state: queued, running, input_required, succeeded, failed, " +
+		"cancelled or outcome_unknown (a write may have taken effect).",
+	effects: effects{readOnly: true, idempotent: true},
 	handle: func(ctx context.Context, a *app.App, c call[inspectRunArgs]) (any, bool, error) {
 		report, err := a.Jobs.InspectRun(ctx, c.args.RunID, c.args.Select)
 		if err != nil {

@@ -45,13 +45,18 @@ type connectionReply struct {
 }
 
 var connectApp = tool[connectArgs]{
-	name:        "connect_app",
-	title:       "Open a window to sign in",
-	description: "Open a visible browser in which the user signs in to a site, so that no cookie or password passes through chat. Then call confirm_app_connection.",
-	effects:     effects{idempotent: true, openWorld: true},
+	name:  "connect_app",
+	title: "Open a window to sign in",
+	description: "Open a visible browser in which the user signs in to a site, so that no cookie or password passes through chat. " +
+		"Then call confirm_app_connection.",
+	effects: effects{idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[connectArgs]) (any, bool, error) {
-		entry, err := a.Connections.Connect(ctx, connections.Settings{ID: c.args.ConnectionID, Domain: c.args.DomainPattern, LoginURL: c.args.LoginURL, AutoStart: c.args.AutoStart})
-		return connectionReply{Success: true, Connection: entry, NextStep: "Ask the user to sign in in the window. When they say so, call confirm_app_connection."}, false, err
+		entry, err := a.Connections.Connect(ctx, connections.Settings{
+			ID: c.args.ConnectionID, Domain: c.args.DomainPattern, LoginURL: c.args.LoginURL, AutoStart: c.args.AutoStart,
+		})
+		return connectionReply{
+			Success: true, Connection: entry, NextStep: "Ask the user to sign in in the window. When they say so, call confirm_app_connection.",
+		}, false, err
 	},
 }
 

@@ -76,7 +76,8 @@ func withImages(result *screenshot.Result) (*mcp.CallToolResult, error) {
 		for i, tile := range shot.Tiles {
 			if tile.Image != nil {
 				caption := messages.Text("shots.caption", messages.Values{"Width": shot.Viewport.Width, "Part": i + 1, "Parts": len(shot.Tiles)})
-				reply.Content = append(reply.Content, mcp.NewTextContent(caption), mcp.NewImageContent(base64.StdEncoding.EncodeToString(tile.Image), "image/"+result.Format))
+				reply.Content = append(reply.Content, mcp.NewTextContent(caption),
+					mcp.NewImageContent(base64.StdEncoding.EncodeToString(tile.Image), "image/"+result.Format))
 			}
 		}
 	}

@@ -22,7 +22,8 @@ type rescanArgs struct {
 var rescanSite = tool[rescanArgs]{
 	name:  "rescan_site",
 	title: "Rescan and heal",
-	description: "Report how a site has changed, and heal templates' broken selectors. Call it once while a hand-written template works, so it can be healed later. " +
+	description: "Report how a site has changed, and heal templates' broken selectors. Call it once while a hand-written template works, " +
+		"so it can be healed later. " +
 		"Returns {summary, repairs, brokenSelectors, changes}, or if slow a runId for inspect_run.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[rescanArgs]) (any, bool, error) {

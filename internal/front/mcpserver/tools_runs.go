@@ -60,7 +60,9 @@ var executeExtraction = tool[executeArgs]{
 			request.Input = c.args.Input
 		}
 		if c.args.Async {
-			accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate})
+			accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{
+				ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate,
+			})
 			return accepted, false, err
 		}
 		if c.args.TargetURLs != nil {

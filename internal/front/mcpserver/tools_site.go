@@ -39,10 +39,13 @@ var learnSite = tool[learnSiteArgs]{
 			SiteCrawl: learn.SiteCrawl{
 				Request: args.request(args.URL),
 				Settings: site.Settings{
-					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid, SignIn: args.SignIn,
+					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid,
+					SignIn: args.SignIn,
 				},
 			},
-			Adoption:     learn.Adoption{Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames},
+			Adoption: learn.Adoption{
+				Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames,
+			},
 			MaxTemplates: args.MaxTemplates,
 		})
 		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err

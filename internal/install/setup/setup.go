@@ -66,7 +66,8 @@ func installBrowser(ctx context.Context, installation *driver.Driver, progress i
 	}
 	fmt.Fprintln(progress, "Downloading Playwright's Chromium")
 	if err := installation.DownloadChromium(ctx, progress); err != nil {
-		return fault.New(fault.BrowserUnavailable, "Could not download Chromium: %w. Install Chrome, Chromium or Edge yourself; if it is in an unusual place, set %s.",
+		return fault.New(fault.BrowserUnavailable,
+			"Could not download Chromium: %w. Install Chrome, Chromium or Edge yourself; if it is in an unusual place, set %s.",
 			err, chrome.PathVariable)
 	}
 	return nil

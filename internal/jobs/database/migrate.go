@@ -40,7 +40,8 @@ var ErrNewer = errors.New("upgrade apimemcp, or restart it if you have")
 func (db *DB) checkVersion(ctx context.Context, q Querier) error {
 	found, err := versionOf(ctx, q)
 	if found > db.known {
-		return fmt.Errorf("the database %s has schema version %d, and this apimemcp knows only %d, so it changes nothing there; %w", db.Name, found, db.known, ErrNewer)
+		return fmt.Errorf("the database %s has schema version %d, and this apimemcp knows only %d, so it changes nothing there; %w", db.Name, found,
+			db.known, ErrNewer)
 	}
 	return err
 }

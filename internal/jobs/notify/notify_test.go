@@ -93,7 +93,8 @@ func TestEachServiceGetsItsPayload(t *testing.T) {
 		if maps.Copy(want, c.extra); !maps.Equal(got, want) {
 			t.Errorf("%s:\n got %q\nwant %q", c.url, got, want)
 		}
-		if post.Method != http.MethodPost || post.URL.RequestURI() != c.uri || post.Header.Get("Content-Type") != "application/json" || post.UserAgent() != "apimemcp" {
+		if post.Method != http.MethodPost || post.URL.RequestURI() != c.uri || post.Header.Get("Content-Type") != "application/json" ||
+			post.UserAgent() != "apimemcp" {
 			t.Errorf("%s: %s %s %v", c.url, post.Method, post.URL, post.Header)
 		}
 	}
@@ -134,10 +135,12 @@ func TestFailures(t *testing.T) {
 		"long pause":        {plainURL, "m", []http.HandlerFunc{reply(429, "", "Retry-After", "600")}, fault.HTTP, "10m"},
 		"busy twice":        {plainURL, "m", []http.HandlerFunc{busy, busy}, fault.HTTP, "HTTP 429"},
 		"busy once":         {plainURL, "m", []http.HandlerFunc{busy, reply(204, "")}, "", "<nil>"},
-		"hung up":           {plainURL, "m", []http.HandlerFunc{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }}, fault.Network, "http://hooks.test:"},
-		"no scheme":         {"hooks.test/CANARY", "m", nil, fault.InvalidInput, "http://"},
-		"blank":             {plainURL, " \n", nil, fault.InvalidInput, "empty"},
-		"huge":              {plainURL, strings.Repeat("a", MaxMessageBytes+1), nil, fault.TooLarge, "1 MB"},
+		"hung up": {
+			plainURL, "m", []http.HandlerFunc{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }}, fault.Network, "http://hooks.test:",
+		},
+		"no scheme": {"hooks.test/CANARY", "m", nil, fault.InvalidInput, "http://"},
+		"blank":     {plainURL, " \n", nil, fault.InvalidInput, "empty"},
+		"huge":      {plainURL, strings.Repeat("a", MaxMessageBytes+1), nil, fault.TooLarge, "1 MB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

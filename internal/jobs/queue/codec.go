@@ -28,7 +28,8 @@ func (c Codec) Pack(value any, secret bool) ([]byte, error) {
 func (c Codec) Unpack(packed []byte, value any) error {
 	plain, err := c.Open(packed)
 	if err != nil {
-		return fault.New(fault.Denied, "The secrets of a queued run cannot be opened: %w. Set %s to the same key for every worker and for whoever queues runs.", err, vault.KeyVariable)
+		return fault.New(fault.Denied, "The secrets of a queued run cannot be opened: %w. Set %s to the same key for every worker and for whoever queues runs.",
+			err, vault.KeyVariable)
 	}
 	// A setting that we would pass over could change the data, or what a run may reach.
 	decoder := json.NewDecoder(bytes.NewReader(plain))

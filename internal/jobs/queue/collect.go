@@ -92,7 +92,8 @@ func (c *collection) readBatch(ctx context.Context) error {
 
 // NoSuchBatch is the error for an id that cannot be collected.
 func NoSuchBatch(id string) error {
-	return fault.New(fault.InvalidInput, "There is no batch %.60q in this database. Results are kept for 7 days, or for an hour once they have all been collected.", id)
+	return fault.New(fault.InvalidInput,
+		"There is no batch %.60q in this database. Results are kept for 7 days, or for an hour once they have all been collected.", id)
 }
 
 // explain compares the batch and the workers with its last look, if judge is set.

@@ -57,7 +57,8 @@ func byHost[T any](ctx context.Context, tx *Tx, hosts []string, query func(list 
 
 func (tx *Tx) loads(ctx context.Context, hosts []string) (map[string]*load, error) {
 	return byHost(ctx, tx, hosts, func(list string) string {
-		return "SELECT host, COUNT(*), COUNT(*) FILTER (WHERE attempts = 0) FROM queue_tasks WHERE state IN ('ready', 'running') AND host IN " + list + " GROUP BY host"
+		return "SELECT host, COUNT(*), COUNT(*) FILTER (WHERE attempts = 0) FROM queue_tasks WHERE state IN ('ready', 'running') AND host IN " + list +
+			" GROUP BY host"
 	}, func(l *load) []any { return []any{&l.active, &l.unstarted} })
 }
 
@@ -87,7 +88,8 @@ func (tx *Tx) nextInLine(ctx context.Context, host string, load *load) (admitted
 		line, err := database.All(ctx, tx, func(rows *sql.Rows) (*Task, error) {
 			t := &Task{}
 			return t, rows.Scan(&t.ID, &t.turn, &t.Batch, &t.limit, &t.interval)
-		}, "SELECT id, turn, batch, host_limit, host_interval FROM queue_tasks WHERE state = 'waiting' AND host = $1 AND turn > $2 ORDER BY turn LIMIT "+strconv.Itoa(count), host, after)
+		}, "SELECT id, turn, batch, host_limit, host_interval FROM queue_tasks WHERE state = 'waiting' AND host = $1 AND turn > $2 ORDER BY turn LIMIT "+
+			strconv.Itoa(count), host, after)
 		for _, task := range line {
 			if !load.admit(task) {
 				return admitted, nil

@@ -104,7 +104,8 @@ func (tx *Tx) Add(ctx context.Context, runID string, job Job, tag string) error 
 
 func (tx *Tx) checkRoom(count int) error {
 	if tx.unfinished+int64(count) > MaxLength {
-		return fault.New(fault.TooLarge, "The queue holds at most %d runs and has %d, so %d more were refused. Wait for the workers, start more, or cancel a batch.", MaxLength, tx.unfinished, count)
+		return fault.New(fault.TooLarge, "The queue holds at most %d runs and has %d, so %d more were refused. Wait for the workers, start more, or cancel a batch.",
+			MaxLength, tx.unfinished, count)
 	}
 	return nil
 }

@@ -78,7 +78,10 @@ func (s *Store) settleLapsed(ctx context.Context, db *database.DB) error {
 			code  fault.Code
 			text  string
 		}{
-			{"may_write", OutcomeUnknown, fault.OutcomeUnknown, "The run's process ended before the run did. What it did may have taken effect; check before running it again."},
+			{
+				"may_write", OutcomeUnknown, fault.OutcomeUnknown,
+				"The run's process ended before the run did. What it did may have taken effect; check before running it again.",
+			},
 			{"cancel_requested", Cancelled, fault.Cancelled, cancelledText},
 			{"TRUE", Failed, fault.Cancelled, "The run's process ended before the run did. It only reads, so it can be run again."},
 		} {

@@ -33,7 +33,8 @@ func (s *Store) pruneIfDue(ctx context.Context, db *database.DB) error {
 		return nil
 	}
 	s.prunedAt = time.Now()
-	isOurTurn, err := database.Changed(db.ExecContext(ctx, "UPDATE run_pruning SET last_at = "+db.Now()+" WHERE last_at < "+db.Now()+" - $1", pruneEvery.Milliseconds()))
+	isOurTurn, err := database.Changed(db.ExecContext(ctx, "UPDATE run_pruning SET last_at = "+db.Now()+" WHERE last_at < "+db.Now()+" - $1",
+		pruneEvery.Milliseconds()))
 	if err != nil || (!isOurTurn && written < pruneEveryBytes) {
 		return err
 	}
@@ -61,7 +62,8 @@ func (s *Store) prune(ctx context.Context, db *database.DB) error {
 		oldest, err := database.All(ctx, db, func(rows *sql.Rows) (c candidate, err error) {
 			err = rows.Scan(&c.id, &c.endUser, &c.created, &c.size)
 			return c, err
-		}, fmt.Sprintf("SELECT id, end_user, created_us, size FROM runs WHERE created_us BETWEEN $1 AND $2 AND state NOT IN ('queued', 'running') AND (created_us < $3 OR "+
+		}, fmt.Sprintf("SELECT id, end_user, created_us, size FROM runs WHERE created_us BETWEEN $1 AND $2 AND state NOT IN ('queued', "+
+			"'running') AND (created_us < $3 OR "+
 			"(idempotency_key IS NULL AND state NOT IN ('input_required', 'outcome_unknown'))) ORDER BY created_us LIMIT %d", maxTransaction),
 			from, before, now.Add(-limits.Grace).UnixMicro())
 		if err != nil {

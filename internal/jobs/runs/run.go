@@ -103,7 +103,8 @@ func (r *Run) Envelope() *engine.Result {
 	return &engine.Result{
 		Success: r.State == Succeeded, Error: r.Error, ErrorCode: r.ErrorCode,
 		Meta: engine.Meta{
-			RunID: r.ID, TemplateID: r.TemplateID, URL: template.RedactURL(r.URL), Timestamp: template.Timestamp(r.CreatedAt), DurationMs: r.DurationMs, Engine: r.Engine,
+			RunID: r.ID, TemplateID: r.TemplateID, URL: template.RedactURL(r.URL), Timestamp: template.Timestamp(r.CreatedAt), DurationMs: r.DurationMs,
+			Engine: r.Engine,
 		},
 	}
 }

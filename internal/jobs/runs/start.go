@@ -137,7 +137,8 @@ func (s *Store) insert(ctx context.Context, db *database.DB, tx *sql.Tx, draft *
 // sameRun finds the run that has the draft's key.
 func (s *Store) sameRun(ctx context.Context, tx *sql.Tx, draft *Draft) (id string, err error) {
 	var fingerprint []byte
-	err = tx.QueryRowContext(ctx, "SELECT id, fingerprint FROM runs WHERE end_user = $1 AND idempotency_key = $2", draft.EndUser, draft.Key).Scan(&id, &fingerprint)
+	err = tx.QueryRowContext(ctx, "SELECT id, fingerprint FROM runs WHERE end_user = $1 AND idempotency_key = $2", draft.EndUser, draft.Key).Scan(&id,
+		&fingerprint)
 	if err != nil {
 		return "", err
 	}

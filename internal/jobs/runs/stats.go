@@ -133,6 +133,7 @@ func (s *Store) Series(ctx context.Context, endUser, templateID string, hoursEac
 		}
 		return none, err
 	}, "SELECT (hour_start - $3) / $4, CAST(SUM(runs) AS BIGINT), CAST(SUM(succeeded) AS BIGINT), CAST(SUM(total_ms) AS BIGINT) FROM run_hours "+
-		"WHERE end_user = $1 AND hour_start >= $3 AND $2 IN ('', template_id) GROUP BY 1", endUser, storable(templateID, maxName), first.UnixMilli(), step.Milliseconds())
+		"WHERE end_user = $1 AND hour_start >= $3 AND $2 IN ('', template_id) GROUP BY 1", endUser, storable(templateID, maxName), first.UnixMilli(),
+		step.Milliseconds())
 	return points, err
 }

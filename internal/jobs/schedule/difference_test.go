@@ -54,7 +54,8 @@ func TestANoticeIsBoundedAndPageTextStaysInItsFence(t *testing.T) {
 	found := differenceOf([]byte("[]"), after, false)
 	wide := strings.Repeat("🍵`", 500)
 	message := notice(wide, engine.Meta{TemplateID: "shop", URL: wide}, found.summary(), found.text())
-	if strings.Count(message, "`") != 6 || !strings.HasPrefix(message, "5000 added\n```\n") || !strings.HasSuffix(message, "\n```") || strings.Contains(message, "\n@") {
+	if strings.Count(message, "`") != 6 || !strings.HasPrefix(message, "5000 added\n```\n") || !strings.HasSuffix(message, "\n```") ||
+		strings.Contains(message, "\n@") {
 		t.Error(message)
 	}
 	if length := len(utf16.Encode([]rune(message))); length > 2000 || !strings.Contains(message, "… and 499") {

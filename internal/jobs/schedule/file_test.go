@@ -9,7 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const existingFile = `[{"jobId":"j1","note":{"z":1.50,"a":"<b>"},"targetUrl":"http://shop.test/","templateId":"shop","cronExpression":"0 * * * *","timezone":"UTC","createdAt":"2027-01-02T06:13:52.578Z"}]`
+const existingFile = `[{"jobId":"j1","note":{"z":1.50,"a":"<b>"},"targetUrl":"http://shop.test/","templateId":"shop","cronExpression":"0 * * ` +
+	`* *","timezone":"UTC","createdAt":"2027-01-02T06:13:52.578Z"}]`
 
 func TestAWorkspaceWithoutSchedulesIsLeftAlone(t *testing.T) {
 	b := newBench(t, "")

@@ -124,7 +124,8 @@ var errOvertaken = errors.New("the schedule was changed meanwhile")
 
 func (r *row) save(ctx context.Context, q database.Querier) error {
 	job, state := r.texts()
-	saved, err := database.Changed(q.ExecContext(ctx, "UPDATE schedules SET version = version + 1, wake_at = $3, job = $4, state = $5 WHERE id = $1 AND version = $2",
+	saved, err := database.Changed(q.ExecContext(ctx,
+		"UPDATE schedules SET version = version + 1, wake_at = $3, job = $4, state = $5 WHERE id = $1 AND version = $2",
 		r.job.ID, r.version, r.wakeAt(), job, state))
 	if err == nil && !saved {
 		return errOvertaken

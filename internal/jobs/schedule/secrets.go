@@ -117,7 +117,8 @@ func (k *Keeper) reveal(job Job) (Spec, error) {
 
 // checkWhole refuses a spec that has a stand-in where a secret should be.
 func (s Spec) checkWhole() error {
-	if strings.Contains(s.TargetURL, "="+template.Redacted) || strings.HasSuffix(s.NotifyURL, template.Redacted) || strings.Contains(string(s.Input), redactedValue) {
+	if strings.Contains(s.TargetURL, "="+template.Redacted) || strings.HasSuffix(s.NotifyURL, template.Redacted) ||
+		strings.Contains(string(s.Input), redactedValue) {
 		return fault.New(fault.InvalidInput, "The schedule has %s in place of a secret. Write the real value there, and it will be sealed.", template.Redacted)
 	}
 	return nil

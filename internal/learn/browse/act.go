@@ -167,7 +167,8 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 		}
 	}
 	reports, err := s.browser.Do(ctx, live)
-	if isShown := slices.Contains([]fault.Code{fault.HTTP, fault.LoginRequired, fault.Blocked, fault.OffDomain}, fault.CodeOf(err)); isShown && (len(reports) > 0 || live.Type == template.Navigate) {
+	if isShown := slices.Contains([]fault.Code{fault.HTTP, fault.LoginRequired, fault.Blocked, fault.OffDomain}, fault.CodeOf(err)); isShown &&
+		(len(reports) > 0 || live.Type == template.Navigate) {
 		warning, err = s.tolerate(reason(err)), nil
 	}
 	if err == nil || len(reports) > 0 {

@@ -78,7 +78,8 @@ func Record(ctx context.Context, e *engine.Engine, domain string, capture Captur
 	warnings = append(warnings, s.Warnings()...)
 	recording := traffic.Recording(exchanges)
 	if names := recorded.dropClocks(recording); names != nil {
-		warnings = append(warnings, fmt.Sprintf("The parameters %s held the present time and are left out, so that no run asks for that moment again.", strings.Join(names, ", ")))
+		warnings = append(warnings, fmt.Sprintf("The parameters %s held the present time and are left out, so that no run asks for that moment again.",
+			strings.Join(names, ", ")))
 	}
 	learned, err = har.Learn([]har.Recording{recording}, har.Options{})
 	// A form that is sent by GET passes for a plain page, unless the learner knows what was typed.

@@ -114,7 +114,8 @@ func TestAWriteIsSentOnceAndFreezesNothing(t *testing.T) {
 				t.Errorf("without input: %+v", result)
 			}
 			a.run(id, `{"note_text": "second"}`)
-			if cookie, _ := posted.Load(map[bool]string{true: `{"text":"second","owner":"ann"}`, false: `{"text":"second"}`}[id == "old-state"]); cookie != "sid=given-at-the-start" {
+			if cookie, _ := posted.Load(map[bool]string{true: `{"text":"second","owner":"ann"}`, false: `{"text":"second"}`}[id == "old-state"]); cookie !=
+				"sid=given-at-the-start" {
 				t.Errorf("the second note came with %v", cookie)
 			}
 			notOnDisk(t, "given-at-the-start")

@@ -278,7 +278,8 @@ func (l *material) fixedFields(call template.Call) (names []string) {
 		isClicked := slices.ContainsFunc(l.done, func(done performed) bool {
 			return done.Type == template.Click && done.element != nil && done.element.Role == "button" && done.Name == name
 		})
-		if _, isSlot := template.WholeSlot(value); !isSlot && !isClicked && !template.IsGraphQL(name, value) && name != "operationName" && !slices.Contains(names, name) {
+		if _, isSlot := template.WholeSlot(value); !isSlot && !isClicked && !template.IsGraphQL(name, value) && name != "operationName" &&
+			!slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -79,7 +79,8 @@ func TestAStaleRefIsNeverAnotherElement(t *testing.T) {
 	}
 	remove.Ref = "e999"
 	has(t, a.try(remove).Error, "No snapshot")
-	_, err := a.Learn.BrowseAct(t.Context(), a.id, []browse.Action{{Step: template.Step{Type: template.Click}, Selector: "button"}, {Step: template.Step{Type: template.Navigate, URL: "file:///"}}})
+	_, err := a.Learn.BrowseAct(t.Context(), a.id,
+		[]browse.Action{{Step: template.Step{Type: template.Click}, Selector: "button"}, {Step: template.Step{Type: template.Navigate, URL: "file:///"}}})
 	fails(t, err, fault.InvalidInput, "Nothing was done. Action 2")
 	missing := a.try(browse.Action{Step: template.Step{Type: template.Click, TimeoutMs: 50}, Selector: "#none"})
 	has(t, missing.Error, "Action 1 (click) failed. No element was found")

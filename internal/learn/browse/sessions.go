@@ -71,7 +71,9 @@ func (all *Sessions) Open(ctx context.Context, e *engine.Engine, owner, domain s
 	}
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	opened, err := e.Open(ctx, request, engine.SessionOptions{Domain: domain, SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{s.recorder.Attach}, Idle: all.idle()}})
+	opened, err := e.Open(ctx, request, engine.SessionOptions{
+		Domain: domain, SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{s.recorder.Attach}, Idle: all.idle()},
+	})
 	if err != nil {
 		all.forget(s)
 		return nil, explain(err)
@@ -160,7 +162,8 @@ func (all *Sessions) find(owner, id string) (*Session, error) {
 	if s := all.open[id]; s != nil && s.owner == owner && s.browser != nil {
 		return s, nil
 	}
-	return nil, fault.New(fault.InvalidInput, "There is no open session %.40q. One closes when it is finished, or after %v without a call. Open a new one.", id, all.idle())
+	return nil, fault.New(fault.InvalidInput, "There is no open session %.40q. One closes when it is finished, or after %v without a call. Open a new one.",
+		id, all.idle())
 }
 
 // Use gives work an owner's session to itself, for a limited time.

@@ -33,7 +33,8 @@ var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 
 // Names suggests a name for operations, by their id. One for which no good name came is left out.
 func (c *Client) Names(ctx context.Context, operations []Operation) (map[string]string, error) {
-	const task = "These are operations of one website. Map each id to a short, distinct name in kebab-case, verb first, that says what it does, such as search-products."
+	const task = "These are operations of one website. Map each id to a short, distinct name in kebab-case, verb first, that says what it does, " +
+		"such as search-products."
 	operations = operations[:min(len(operations), MaxItems)]
 	answered, err := ask[map[string]string](ctx, c, task, `{"type":"object","additionalProperties":{"type":"string"}}`, operations)
 	names, taken := map[string]string{}, map[string]bool{}

@@ -61,7 +61,8 @@ type Outcome struct {
 }
 
 // errSignedOut keeps a member's page from being healed to a visitor's, and its description from the Adviser.
-var errSignedOut = fault.New(fault.LoginRequired, "It was described with a login, and its page differs without one. Give the cookies or the connection again, or name its site.")
+var errSignedOut = fault.New(fault.LoginRequired,
+	"It was described with a login, and its page differs without one. Give the cookies or the connection again, or name its site.")
 
 type examination struct {
 	Subject

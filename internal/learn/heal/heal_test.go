@@ -31,7 +31,10 @@ var (
 )
 
 // redesigns name what is done to a page. With "content" it is written afresh, so that no value stays.
-var redesigns = []string{"rename", "wrap reorder move", "rename remove", "content rename", "content reorder remove", "rename wrap reorder move", "content rename wrap reorder move remove"}
+var redesigns = []string{
+	"rename", "wrap reorder move", "rename remove", "content rename", "content reorder remove", "rename wrap reorder move",
+	"content rename wrap reorder move remove",
+}
 
 // lab serves pages and examines templates on them.
 type lab struct {
@@ -103,7 +106,8 @@ func (l *lab) read(t *testing.T, source, text string) map[string][]string {
 type tally struct{ healable, healed, removed, pages, wholePages atomic.Int64 }
 
 func (n *tally) check(t *testing.T) {
-	t.Logf("%d of %d healable fields healed, %d of %d broken pages wholly; %d removed fields", n.healed.Load(), n.healable.Load(), n.wholePages.Load(), n.pages.Load(), n.removed.Load())
+	t.Logf("%d of %d healable fields healed, %d of %d broken pages wholly; %d removed fields", n.healed.Load(), n.healable.Load(), n.wholePages.Load(),
+		n.pages.Load(), n.removed.Load())
 	if n.healable.Load() == 0 || n.healed.Load()*10 < n.healable.Load()*9 {
 		t.Error("fewer than 90% were healed")
 	}

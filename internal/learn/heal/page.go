@@ -140,7 +140,8 @@ func (v sampleRun) examineScript(ctx context.Context) (string, error) {
 		return "", fault.New(fault.Unsupported, "The script's selectors cannot be followed: %s", diagnostics[0].Message)
 	}
 	// The script comes first, so that it keeps its line numbers and has none of our names in its scope but its timer.
-	text, err := v.Evaluate(ctx, fmt.Sprintf("((timed, examine) => examine(timed))((setTimeout) => (%s), (timed) => {%s\nreturn examineScript((timer) => %s.wrapper(timed(timer), %s), %s, %d)})",
+	text, err := v.Evaluate(ctx, fmt.Sprintf(
+		"((timed, examine) => examine(timed))((setTimeout) => (%s), (timed) => {%s\nreturn examineScript((timer) => %s.wrapper(timed(timer), %s), %s, %d)})",
 		traced.Code, pageSource(), script.Agent, cmp.Or(string(v.Job().Input), "{}"), literal(asked), len(asked)-len(marked)))
 	if err != nil {
 		return "", err

@@ -70,7 +70,9 @@ func (v sampleRun) examineStep(ctx context.Context, p *probe, step template.Step
 		return nil
 	}
 	if step.Tab != nil || step.Frame != nil {
-		arrive := template.Step{Type: template.WaitForElement, Selectors: []string{":root"}, State: "attached", Tab: step.Tab, Frame: step.Frame, TimeoutMs: step.TimeoutMs}
+		arrive := template.Step{
+			Type: template.WaitForElement, Selectors: []string{":root"}, State: "attached", Tab: step.Tab, Frame: step.Frame, TimeoutMs: step.TimeoutMs,
+		}
 		if _, err := v.Do(ctx, arrive); err != nil {
 			return err
 		}

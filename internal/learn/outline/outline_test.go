@@ -50,7 +50,8 @@ func TestBestGroupAndItsScript(t *testing.T) {
 		{"cards in rows", strings.Repeat(`<div class="shelf">`+cards+`</div>`, 4), ".card", 12, firstCard},
 		{"the same class in a sidebar", `<main>` + cards + `</main><aside>` + cards + `</aside>`, "main .card", 3, firstCard},
 		{"generated and state classes",
-			`<div id="results">` + repeat(4, `<div class="css-1x9k2p odd post-%[1]d sc-bdVaJa" data-testid="hit"><h3 class="Title_x__3kF9a">Hit %[1]d</h3></div>`) + `</div>`,
+			`<div id="results">` + repeat(4, `<div class="css-1x9k2p odd post-%[1]d sc-bdVaJa" data-testid="hit"><h3 class="Title_x__3kF9a">Hit %[1]d</h3></div>`) +
+				`</div>`,
 			"[data-testid=hit]", 4, `{"title": "Hit 1"}`},
 		{"CSS modules and a price in pieces",
 			repeat(3, `<div class="p-4 Card_root__a8Xk2"><div class="Card_label__9sJ2k">Tea %[1]d</div><span class="Card_cost__Qw3rT">$<b>%[1]d</b>.99</span></div>`),
@@ -174,7 +175,8 @@ func TestEmbeddedDataAndCalls(t *testing.T) {
 	}
 	equalJSON(t, outline.JSONLD, `[
 		{"expression": "JSON.parse(document.querySelector('script[type=\"application/ld+json\"]').textContent)", "shape": "{'@type':'Product',name:'Kettle'}"},
-		{"expression": "document.querySelectorAll('script[type=\"application/ld+json\"]')[1].textContent", "error": "not valid JSON: invalid character '}' looking for beginning of value"}]`)
+		{"expression": "document.querySelectorAll('script[type=\"application/ld+json\"]')[1].textContent", `+
+		`"error": "not valid JSON: invalid character '}' looking for beginning of value"}]`)
 	equalJSON(t, outline.EmbeddedJSON, `[
 		{"expression": "JSON.parse(document.querySelector('#__NEXT_DATA__').textContent)", "shape": "{props:{id:12345678901234567890}}"},
 		{"expression": "window['shop-state']", "shape": "{user:'Ann',cart:[{sku:'a'},…1 more]}"}]`)

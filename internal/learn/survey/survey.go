@@ -101,7 +101,8 @@ func (s *Survey) FindSignIn(ctx context.Context, target Target) (string, *site.F
 		return address != "", address == ""
 	})
 	if err == nil && address == "" {
-		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.", mostPages, web.Show(target.Site.Start))
+		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.",
+			mostPages, web.Show(target.Site.Start))
 	}
 	if err != nil {
 		return "", nil, err

@@ -60,7 +60,8 @@ func hazard(link Link, from *url.URL) Reason {
 
 var (
 	assets    = strings.Fields(".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .css .mjs .woff .woff2 .ttf .mp3 .mp4 .webm .ogg .wav .mov")
-	documents = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .csv .txt .epub .ics .zip .gz .tgz .bz2 .xz .7z .tar .exe .dmg .msi .deb .rpm .apk .iso")
+	documents = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .csv .txt .epub .ics .zip .gz .tgz .bz2 .xz .7z .tar .exe .dmg .msi .deb " +
+		".rpm .apk .iso")
 )
 
 func (l Link) saysAction() bool {

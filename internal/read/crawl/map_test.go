@@ -23,11 +23,15 @@ func ground(t *testing.T, address string, exclude ...string) *Site {
 func newTown(t *testing.T) *testsite.Site {
 	site := testsite.New(t)
 	site.Mux.Handle("/robots.txt", testsite.Text("\ufeffUser-agent: *\nDisallow: /t/private\nSitemap: "+site.URL+"/t/index.xml"))
-	site.Mux.Handle("/t/index.xml", testsite.Text(`<sitemapindex><sitemap><loc>/t/index.xml</loc></sitemap><sitemap><loc>/t/pages.xml.gz</loc></sitemap></sitemapindex>`))
+	site.Mux.Handle("/t/index.xml",
+		testsite.Text(`<sitemapindex><sitemap><loc>/t/index.xml</loc></sitemap><sitemap><loc>/t/pages.xml.gz</loc></sitemap></sitemapindex>`))
 	site.Mux.Handle("/t/pages.xml.gz", testsite.Text(zipped(strings.ReplaceAll(
-		`<urlset><url><loc>@/t/orphan</loc></url><url><loc>@/t/a</loc></url><url><loc>@/t/private/2</loc></url><url><loc>http://other.test/</loc></url></urlset>`, "@", site.URL))))
-	site.Page("/t/{$}", `<a href="a#top">A</a><a href="a?utm_source=x">A</a><a href="old">Old</a><a href="exit">Bye</a><a href="private">P</a><a href="gone">G</a><a href="terms.pdf">T</a>
-<a href="logout">Log out</a><a href="7"><i></i></a><a href="7">Delete</a><a href="calendar">Calendar</a><a href="mailto:a@shop.test">M</a><a href="`+site.At("localhost")+`/t/elsewhere">E</a>`)
+		`<urlset><url><loc>@/t/orphan</loc></url><url><loc>@/t/a</loc></url><url><loc>@/t/private/2</loc></url><url><loc>http://other.test/</loc></url></urlset>`,
+		"@", site.URL))))
+	site.Page("/t/{$}", `<a href="a#top">A</a><a href="a?utm_source=x">A</a><a href="old">Old</a><a href="exit">Bye</a><a href="private">P</a>`+
+		`<a href="gone">G</a><a href="terms.pdf">T</a>
+<a href="logout">Log out</a><a href="7"><i></i></a><a href="7">Delete</a><a href="calendar">Calendar</a><a href="mailto:a@shop.test">M</a><a href="`+
+		site.At("localhost")+`/t/elsewhere">E</a>`)
 	site.Page("/t/a", `<title>Page A</title><base href="/t/deep/"><a href="b">B</a>`)
 	site.Page("/t/deep/b", `<a href="c">C</a>`)
 	site.Page("/t/deep/c", `end`)

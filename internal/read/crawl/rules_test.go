@@ -18,10 +18,16 @@ func TestRobots(t *testing.T) {
 		{"user-agent: *\ndisallow: /a\nallow: /a", "/a", ""},
 		{"User-Agent: *\r\nAllow: /a\r\nDisallow: /a/b # note", "/a /a/c /A/b", "/a/b /a/bc"},
 		{"user-agent: *\rdisallow: /*.gif$\rdisallow: /x*y*z\rdisallow: /end$", "/a.gif?x /xzy /end/", "/a.gif /a.gif.gif /x1y2z3 /end"},
-		{"user-agent: *\ndisallow: /\n\nuser-agent: other\nuser-agent: ApiMeMCP/1.0\ndisallow: /a\nuser-agent: b\ndisallow: /b\nuser-agent: apimemcp\ndisallow: /c", "/ /b", "/a /c"},
+		{
+			"user-agent: *\ndisallow: /\n\nuser-agent: other\nuser-agent: ApiMeMCP/1.0\ndisallow: /a\nuser-agent: b\ndisallow: /b\nuser-agent: apimemcp\ndisallow: /c",
+			"/ /b", "/a /c",
+		},
 		{"user-agent: *\ndisallow: /\nuser-agent: apimemcp\ndisallow:", "/a", ""},
 		{"disallow: /a\nuser-agent: api\ndisallow: /b", "/a /b", ""},
-		{"user-agent: *\ndisallow: /ツ\ndisallow: /%62az\ndisallow: /a%2fb\ndisallow: /f-%2A\ndisallow: /*?q=", "/a/b /f-x /s?p=1", "/%e3%83%84 /baz /a%2Fb /f-* /s?q=1"},
+		{
+			"user-agent: *\ndisallow: /ツ\ndisallow: /%62az\ndisallow: /a%2fb\ndisallow: /f-%2A\ndisallow: /*?q=", "/a/b /f-x /s?p=1",
+			"/%e3%83%84 /baz /a%2Fb /f-* /s?q=1",
+		},
 		{"user-agent: *\ndisallow: /", "/robots.txt", "/"},
 		{"user-agent: *\ndisallow: /" + strings.Repeat("*a", 500) + "b", "/" + strings.Repeat("a", 1500), ""},
 	} {
@@ -39,14 +45,19 @@ func TestRobots(t *testing.T) {
 func TestHazards(t *testing.T) {
 	for want, links := range map[Reason][]string{
 		Action: {
-			`/logout">`, `/users/sign_out">`, `/Account/LogOff">`, `/x">Log out`, `/x">Sign <b>out</b> Ada`, `/x"><img alt=Delete>`, `/x" title="Remove from cart">`, `/x">退出登录`,
-			`/items/7/delete">`, `/deleteItem.php?id=7">`, `/doku.php?do=logout">`, `/a?id=1&amp;sectok=ab">`, `/?add-to-cart=3">`, `/x" data-method="DELETE">`, `#/logout">`,
+			`/logout">`, `/users/sign_out">`, `/Account/LogOff">`, `/x">Log out`, `/x">Sign <b>out</b> Ada`, `/x"><img alt=Delete>`,
+			`/x" title="Remove from cart">`, `/x">退出登录`,
+			`/items/7/delete">`, `/deleteItem.php?id=7">`, `/doku.php?do=logout">`, `/a?id=1&amp;sectok=ab">`, `/?add-to-cart=3">`, `/x" data-method="DELETE">`,
+			`#/logout">`,
 		},
-		Endless:  {`/calendar?month=2">`, `/calendar/2031/5">`, `/events?d=2031-05-01">`, `/cal.php?offset=-1">`, `/x">Next month »`, `/2031/06/">`, `/a/b/a/b/a/b/a/b">`},
+		Endless: {
+			`/calendar?month=2">`, `/calendar/2031/5">`, `/events?d=2031-05-01">`, `/cal.php?offset=-1">`, `/x">Next month »`, `/2031/06/">`, `/a/b/a/b/a/b/a/b">`,
+		},
 		Asset:    {`/logo.PNG">`},
 		Document: {`/terms.pdf">`},
 		"": {
-			`/login">Log in`, `/blog/how-to-delete-a-branch">Learn how to delete a branch in three steps`, `/os.html#os.remove">remove()`, `/library/calendar.html">calendar`,
+			`/login">Log in`, `/blog/how-to-delete-a-branch">Learn how to delete a branch in three steps`, `/os.html#os.remove">remove()`,
+			`/library/calendar.html">calendar`,
 			`/2031/05/a-title">`, `/item/2031">`, `/list?page=2">Next`, `/deleted-scenes">`, `/catalogue">`, `/local/3">`, `/docs/node.js">`,
 		},
 	} {
@@ -80,7 +91,9 @@ func TestSitemapForms(t *testing.T) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
-	for want, text := range map[string]string{"larger than 50 MB": zipped(strings.Repeat("http"+strings.Repeat(" ", 60_000)+"\n", 900)), "EOF": entries[:60], "not a sitemap": "<html>"} {
+	for want, text := range map[string]string{
+		"larger than 50 MB": zipped(strings.Repeat("http"+strings.Repeat(" ", 60_000)+"\n", 900)), "EOF": entries[:60], "not a sitemap": "<html>",
+	} {
 		if err := readSitemap(strings.NewReader(text), func(string, bool) bool { return true }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

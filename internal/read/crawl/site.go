@@ -226,17 +226,18 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 		result.MayRetry = true
 		return result
 	}
-	err := batch.Run(ctx, batch.URLs(addresses), batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: attempts}, run, func(item batch.Item, result *engine.Result) error {
-		i := indexes[item.URL]
-		made := outcomes[i]
-		if outcomes[i] = nil; made == nil {
-			made = &outcome{err: result.Err()}
-		}
-		if ctx.Err() == nil && !done(i, made.value, made.err) {
-			return errEnough
-		}
-		return ctx.Err()
-	})
+	err := batch.Run(ctx, batch.URLs(addresses), batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: attempts}, run,
+		func(item batch.Item, result *engine.Result) error {
+			i := indexes[item.URL]
+			made := outcomes[i]
+			if outcomes[i] = nil; made == nil {
+				made = &outcome{err: result.Err()}
+			}
+			if ctx.Err() == nil && !done(i, made.value, made.err) {
+				return errEnough
+			}
+			return ctx.Err()
+		})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -80,7 +80,9 @@ func (s *Site) Walk(ctx context.Context, walk Walk) (Stop, error) {
 	if err := s.checkRobots(ctx, s.Start); err != nil {
 		return "", err
 	}
-	f := &frontier{Site: s, known: map[string]bool{Key(s.Start): true}, visited: map[string]bool{}, acting: map[string]bool{}, next: []Found{{Link: Link{URL: s.Start}}}}
+	f := &frontier{
+		Site: s, known: map[string]bool{Key(s.Start): true}, visited: map[string]bool{}, acting: map[string]bool{}, next: []Found{{Link: Link{URL: s.Start}}},
+	}
 	for depth, left := 0, walk.MaxPages; len(f.next) > 0; depth++ {
 		if depth > walk.Depth {
 			return AtDepth, nil

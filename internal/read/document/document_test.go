@@ -59,11 +59,13 @@ func TestDOCX(t *testing.T) {
 	}
 	const step = `<pStyle val="Steps"/>`
 	body := paragraph(`<pStyle val="Titre2"/>`, "Thé") +
-		`<p><r><rPr><b/></rPr><t>Bo</t></r><r><rPr><b/><i val="0"/></rPr><t>ld</t></r><del><r><delText>old</delText></r></del><ins><r><t> &lt;new&gt; </t></r></ins>` +
+		`<p><r><rPr><b/></rPr><t>Bo</t></r><r><rPr><b/><i val="0"/></rPr><t>ld</t></r><del><r><delText>old</delText></r></del><ins><r><t> &lt;new&gt; ` +
+		`</t></r></ins>` +
 		`<hyperlink r:id="r1"><r><t>link</t></r></hyperlink><r><footnoteReference id="1"/></r></p>` +
 		paragraph(step, "Boil") + paragraph(step+`<numPr><ilvl val="1"/></numPr>`, "gently") + paragraph("", "Wait.") + paragraph(step, "Pour") +
 		"<tbl><tr>" + cell("", "Kind") + cell(`<gridSpan val="2"/>`, "Price") + "</tr>" +
-		"<tr>" + cell(`<vMerge val="restart"/>`, "a|b") + cell("", "1") + cell("", "2") + "</tr><tr>" + cell("<vMerge/>", "") + cell("", "3") + cell("", "4") + "</tr></tbl>"
+		"<tr>" + cell(`<vMerge val="restart"/>`, "a|b") + cell("", "1") + cell("", "2") + "</tr><tr>" + cell("<vMerge/>", "") + cell("", "3") + cell("", "4") +
+		"</tr></tbl>"
 	read(t, docxOf(body)).is(t, Info{Kind: "docx"}, "## Thé\n\n**Bold** &lt;new&gt; [link](http://other.test/a?b=1&c) (footnote 1)\n\n"+
 		"1. Boil\n   \n   - gently\n\nWait.\n\n2. Pour\n\n"+
 		"| Kind | Price | Price |\n| --- | --- | --- |\n| a\\|b | 1 | 2 |\n| a\\|b | 3 | 4 |\n\n(footnote 1) Aside.")
@@ -118,7 +120,8 @@ func sampleXLS() []byte {
 		// The second string starts narrow, and goes on wide in another record.
 		recordOf(recordSST, []uint32{2, 2}, uint16(4), uint8(0), "Name", uint16(4), uint8(0), "Th\xe9"), recordOf(recordContinue, uint8(1), uint16('茶')),
 	}, [][]byte{
-		recordOf(recordLabelSST, u16{0, 0, 0}, uint32(0)), recordOf(recordLabel, u16{0, 1, 0, 1}, uint8(0), "B"), recordOf(recordLabel, u16{0, 2, 0, 1}, uint8(0), "C"),
+		recordOf(recordLabelSST, u16{0, 0, 0}, uint32(0)), recordOf(recordLabel, u16{0, 1, 0, 1}, uint8(0), "B"),
+		recordOf(recordLabel, u16{0, 2, 0, 1}, uint8(0), "C"),
 		recordOf(recordLabelSST, u16{1, 0, 0}, uint32(1)), recordOf(recordMulRK, u16{1, 1, 1}, uint32(45000<<2|2), uint16(0), int32(-1234<<2|3), uint16(2)),
 		recordOf(recordNumber, u16{2, 1, 2}, 2.26), recordOf(recordFormula, u16{2, 2, 0, 0, 0, 0, 0xffff}), recordOf(recordString, uint16(2), uint8(0), "ok"),
 		recordOf(recordBoolErr, u16{3, 1, 0}, []byte{1, 0}), recordOf(recordBoolErr, u16{3, 2, 0}, []byte{7, 1}),

@@ -22,12 +22,15 @@ func zipOf(parts map[string]string) []byte {
 
 func docxOf(body string) []byte {
 	return zipOf(map[string]string{
-		"_rels/.rels":                  `<Relationships><Relationship Type="x/officeDocument" Target="word/document.xml"/></Relationships>`,
-		"word/document.xml":            "\ufeff" + `<?xml version="1.0" encoding="UTF-8"?><w:document xmlns:w="w" xmlns:r="r"><w:body>` + body + `</w:body></w:document>`,
+		"_rels/.rels": `<Relationships><Relationship Type="x/officeDocument" Target="word/document.xml"/></Relationships>`,
+		"word/document.xml": "\ufeff" + `<?xml version="1.0" encoding="UTF-8"?><w:document xmlns:w="w" xmlns:r="r"><w:body>` + body +
+			`</w:body></w:document>`,
 		"word/_rels/document.xml.rels": `<Relationships><Relationship Id="r1" Target="http://other.test/a?b=1&amp;c"/></Relationships>`,
-		"word/styles.xml":              `<styles><style styleId="Titre2"><name val="heading 2"/></style><style styleId="Steps"><pPr><numPr><numId val="1"/></numPr></pPr></style></styles>`,
-		"word/footnotes.xml":           `<footnotes><footnote id="0" type="separator"/><footnote id="1"><p><r><t>Aside.</t></r></p></footnote></footnotes>`,
-		"word/numbering.xml": `<numbering><abstractNum abstractNumId="7"><lvl ilvl="0"><numFmt val="decimal"/></lvl><lvl ilvl="1"><numFmt val="bullet"/></lvl></abstractNum>` +
+		"word/styles.xml": `<styles><style styleId="Titre2"><name val="heading 2"/></style><style styleId="Steps"><pPr><numPr><numId val="1"/></numPr>` +
+			`</pPr></style></styles>`,
+		"word/footnotes.xml": `<footnotes><footnote id="0" type="separator"/><footnote id="1"><p><r><t>Aside.</t></r></p></footnote></footnotes>`,
+		"word/numbering.xml": `<numbering><abstractNum abstractNumId="7"><lvl ilvl="0"><numFmt val="decimal"/></lvl><lvl ilvl="1"><numFmt val="bullet"/></lvl>` +
+			`</abstractNum>` +
 			`<num numId="1"><abstractNumId val="7"/></num></numbering>`,
 	})
 }
@@ -60,7 +63,8 @@ func compoundOf(name string, stream []byte) []byte {
 	header := pack(compoundMagic, [16]byte{}, []uint16{0x3e, 3, 0xfffe, 9, 6, 0, 0, 0}, []uint32{0, 1, 1, 0, 4096, endOfChain, 0, endOfChain, 0, 0})
 	table := pack([]uint32{0xfffffffd, endOfChain, 3, 4, 5, 6, 7, 8, 9, endOfChain})
 	directory := slices.Concat(entry("Root Entry", 5, 1, endOfChain, 0), entry(name, 2, free, 2, streamSectors*sectorBytes))
-	return slices.Concat(fill(header, sectorBytes, 0xff), fill(table, sectorBytes, 0xff), fill(directory, sectorBytes, 0), fill(stream, streamSectors*sectorBytes, 0))
+	return slices.Concat(fill(header, sectorBytes, 0xff), fill(table, sectorBytes, 0xff), fill(directory, sectorBytes, 0),
+		fill(stream, streamSectors*sectorBytes, 0))
 }
 
 // xlsOf makes a workbook of one sheet, named Prices.

@@ -47,8 +47,10 @@ func TestMarkdown(t *testing.T) {
 			"# Title\n\nside\n\n| A |\n| --- |\n| 1 |",
 		},
 		"links": {
-			`<a href="../a b?q=1+2/3;x">one</a> <a href="#top">[two]</a> <a href="javascript:go()">three</a> <a href="mailto:a@site.test">four</a> <b><a href="//cdn.test/(x)">five</a></b> <a name=n>six</a>`,
-			"[one](http://site.test/a%20b?q=1+2/3;x) [\\[two\\]](http://site.test/docs/page?x=1#top) three [four](mailto:a@site.test) [**five**](http://cdn.test/%28x%29) six",
+			`<a href="../a b?q=1+2/3;x">one</a> <a href="#top">[two]</a> <a href="javascript:go()">three</a> <a href="mailto:a@site.test">four</a> <b>` +
+				`<a href="//cdn.test/(x)">five</a></b> <a name=n>six</a>`,
+			"[one](http://site.test/a%20b?q=1+2/3;x) [\\[two\\]](http://site.test/docs/page?x=1#top) three [four](mailto:a@site.test) " +
+				"[**five**](http://cdn.test/%28x%29) six",
 		},
 		"a base, and images": {
 			`<base href="/v2/"><img alt="a [b]" src="data:image/gif;base64,R0lG" data-src="i.png"> <img alt=dot src="data:image/gif;base64,R0lG">`,
@@ -122,7 +124,8 @@ func TestSpansCannotBlowUpATable(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	got, err := parse(t, `<title>T</title><h1>A &amp; B</h1><style>x{}</style><p aria-hidden=true>one <b>two</b><table><tr><th>k<th>l<th>m<tr><td>1<td><td>3</table>`).Text()
+	got, err := parse(t, `<title>T</title><h1>A &amp; B</h1><style>x{}</style><p aria-hidden=true>one <b>two</b><table><tr><th>k<th>l<th>m<tr><td>1<td>`+
+		`<td>3</table>`).Text()
 	if want := "A & B\n\none two\n\nk\tl\tm\n1\t\t3"; err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}

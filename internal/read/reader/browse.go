@@ -72,7 +72,8 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 	}
 	// A page that has much to say is worth reading without the part that failed.
 	if tree, _ := shown.tree(); tree != nil && tree.Survey().IsBrief() {
-		return nil, fault.Advise(fault.Verdict(failed.Code, "%s", failed.Message), fault.Advice{fault.HTTP: fault.StatusAdvice(failed.Status, false), fault.LoginRequired: f.renewal})
+		return nil, fault.Advise(fault.Verdict(failed.Code, "%s", failed.Message),
+			fault.Advice{fault.HTTP: fault.StatusAdvice(failed.Status, false), fault.LoginRequired: f.renewal})
 	}
 	f.content.Warnings = append(f.content.Warnings, failed.Message)
 	return shown, nil

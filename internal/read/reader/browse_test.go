@@ -18,7 +18,8 @@ func TestTheBrowserIsUsedWhenThePageNeedsItAndTheReplySaysSo(t *testing.T) {
 	r := newRig(t)
 	prose := strings.TrimSpace(strings.Repeat("Words of the story. ", 20))
 	r.serve("/r/words", 200, "text/plain", "From the API")
-	shell := r.Page("/r/shell", `<div id=root></div><script>fetch("/r/words").then((r) => r.text()).then((text) => root.attachShadow({mode: "open"}).append(text))</script>`)
+	shell := r.Page("/r/shell",
+		`<div id=root></div><script>fetch("/r/words").then((r) => r.text()).then((text) => root.attachShadow({mode: "open"}).append(text))</script>`)
 	r.Mux.HandleFunc("/r/picky", func(w http.ResponseWriter, request *http.Request) {
 		if request.Header.Get("Connection") == "" {
 			w.WriteHeader(http.StatusForbidden)
@@ -66,7 +67,8 @@ func TestWaitingAndScrolling(t *testing.T) {
 	r.fails(Request{URL: late, Selector: `"); alert(1`}, fault.InvalidInput, "not a valid")
 
 	feed := r.Page("/r/feed", `<style>p {height: 900px}</style><p>0</p><hr id=end><script>let n = 0;
-		new IntersectionObserver(([seen]) => seen.isIntersecting && n < 3 && setTimeout(() => end.insertAdjacentHTML("beforebegin", "<p>" + ++n), 20)).observe(end)</script>`)
+		new IntersectionObserver(([seen]) => seen.isIntersecting && n < 3 && setTimeout(() => end.insertAdjacentHTML("beforebegin", "<p>" + ++n), `+
+		`20)).observe(end)</script>`)
 	r.gives(Request{URL: feed, Scroll: true, Format: PlainText}, "browser", "0\n\n1\n\n2\n\n3")
 
 	const data = `{"id":9007199254740993,"name":"é"}`

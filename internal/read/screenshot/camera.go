@@ -183,7 +183,8 @@ func (c *camera) waitForNetwork(ctx context.Context) (bool, error) {
 }
 
 func (c *camera) reveal(ctx context.Context, actedOn bool) (scrolled bool, err error) {
-	answer, err := c.Evaluate(ctx, fmt.Sprintf("(%s)(%s, %s, %d, %t, %t)", revealScript, script.Agent, mainScroller, MaxHeight, actedOn, c.network.Requests().Framed))
+	answer, err := c.Evaluate(ctx,
+		fmt.Sprintf("(%s)(%s, %s, %d, %t, %t)", revealScript, script.Agent, mainScroller, MaxHeight, actedOn, c.network.Requests().Framed))
 	if err != nil {
 		return false, err
 	}

@@ -69,7 +69,8 @@ func TestOnlyAProfileThatWeMadeIsWrittenTo(t *testing.T) {
 	})
 	t.Run("one that is open is refused", func(t *testing.T) {
 		_ = os.WriteFile(marker, nil, 0o600)
-		session, err := runs().Open(t.Context(), engine.Request{URL: address}, engine.SessionOptions{SessionOptions: browser.SessionOptions{Profile: screenshot.ProfileAt(profile)}})
+		session, err := runs().Open(t.Context(), engine.Request{URL: address},
+			engine.SessionOptions{SessionOptions: browser.SessionOptions{Profile: screenshot.ProfileAt(profile)}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -81,7 +81,8 @@ func TestLayoutChosenAtLoad(t *testing.T) {
 	address := testsite.New(t).Page("/layout", byScript+`<title>Hello</title><img src="/absent.png"><script>null.x</script>`)
 	result := take(t, address, "", screenshot.Request{Format: "jpeg"})
 	wantColours(t, result, "f00", "00f", "00f")
-	if shot := result.Screenshots[1]; shot.ActualDimensions != (screenshot.Size{Width: 768, Height: 800}) || shot.Title != "Hello" || len(result.Diagnostics) != 2 {
+	if shot := result.Screenshots[1]; shot.ActualDimensions != (screenshot.Size{Width: 768, Height: 800}) || shot.Title != "Hello" ||
+		len(result.Diagnostics) != 2 {
 		t.Errorf("got %+v with %+v", shot, result.Diagnostics)
 	}
 }
@@ -96,7 +97,8 @@ func TestStillPageIsLoadedOnce(t *testing.T) {
 	if loads := len(site.Requests("/still")); loads != 1 || len(result.Diagnostics) != 1 {
 		t.Errorf("loaded %d times, with %v", loads, result.Diagnostics)
 	}
-	if fresh := take(t, address, "", screenshot.Request{Widths: []int{375}}); !bytes.Equal(fresh.Screenshots[0].Tiles[0].Image, result.Screenshots[0].Tiles[0].Image) {
+	if fresh := take(t, address, "", screenshot.Request{Widths: []int{375}}); !bytes.Equal(fresh.Screenshots[0].Tiles[0].Image,
+		result.Screenshots[0].Tiles[0].Image) {
 		t.Error("the resized page differs from one loaded at that width")
 	}
 }
@@ -113,10 +115,11 @@ func TestPageThatResizingWouldFalsifyIsLoadedAtEachWidth(t *testing.T) {
 	site.Page("/measure", `<script>(function tell() { innerWidth ? parent.postMessage(innerWidth < 600, "*") : setTimeout(tell) })()</script>`)
 	const paint = `<script>const paint = (narrow) => document.documentElement.style.background = narrow ? "#f00" : "#00f"</script><body>`
 	for name, page := range map[string]string{
-		"query":      paint + `<script>paint(matchMedia("(width < 600px)").matches)</script>`,
-		"timer":      paint + `<script>setTimeout(() => paint(document.body.offsetWidth < 600), 100)</script>`,
-		"frame":      paint + `<iframe style="width: 100%" srcdoc="<script>parent.eval('paint(' + (innerWidth < 600) + ')')</script>"></iframe>`,
-		"foreign":    paint + `<iframe style="width: 100%" src="` + site.At("localhost") + `/measure"></iframe><script>onmessage = ({ data }) => paint(data)</script>`,
+		"query": paint + `<script>paint(matchMedia("(width < 600px)").matches)</script>`,
+		"timer": paint + `<script>setTimeout(() => paint(document.body.offsetWidth < 600), 100)</script>`,
+		"frame": paint + `<iframe style="width: 100%" srcdoc="<script>parent.eval('paint(' + (innerWidth < 600) + ')')</script>"></iframe>`,
+		"foreign": paint + `<iframe style="width: 100%" src="` + site.At("localhost") +
+			`/measure"></iframe><script>onmessage = ({ data }) => paint(data)</script>`,
 		"srcset":     `<img srcset="/red.svg 400w, /blue.svg 1280w" width=400 height=800>`,
 		"transition": `<style>html { background: #00f; transition: background 99s } @media (width < 600px) { html { background: #f00 } }</style>`,
 	} {
@@ -218,14 +221,19 @@ func TestActionsAndSelector(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
 	site.Page("/controls", `<body style="height: 3000px"><input id=a value=old><input id=b value=x><select><option>1<option value=two>2</select>
-<p onmouseenter="hovered = true">hover</p><button onclick="setTimeout(() => box.hidden = false, 50); document.title = [a.value, b.value, document.querySelector('select').value, hovered, seen, document.cookie]">Go</button>
-<div id=box hidden style="position: absolute; top: 2000px; width: 200px; height: 100px; background: #0f0"></div><script>var seen = 0; onscroll = () => seen = scrollY === 123 || seen</script>`)
-	result := take(t, site.Page("/first", "first"), `{"type": "navigate", "url": "/controls"}, {"type": "clear", "selector": "#a"}, {"type": "type", "selector": "#b", "text": "{y}"},
-{"type": "select", "selector": "select", "value": "two"}, {"type": "scroll", "x": 0, "y": 123}, {"type": "hover", "selector": "p"}, {"type": "wait", "duration": 1},
+<p onmouseenter="hovered = true">hover</p><button onclick="setTimeout(() => box.hidden = false, 50); `+
+		`document.title = [a.value, b.value, document.querySelector('select').value, hovered, seen, document.cookie]">Go</button>
+<div id=box hidden style="position: absolute; top: 2000px; width: 200px; height: 100px; background: #0f0"></div><script>var seen = 0; `+
+		`onscroll = () => seen = scrollY === 123 || seen</script>`)
+	result := take(t, site.Page("/first", "first"),
+		`{"type": "navigate", "url": "/controls"}, {"type": "clear", "selector": "#a"}, {"type": "type", "selector": "#b", "text": "{y}"},
+{"type": "select", "selector": "select", "value": "two"}, {"type": "scroll", "x": 0, "y": 123}, {"type": "hover", "selector": "p"}, {"type": "wait", `+
+			`"duration": 1},
 {"type": "click", "selector": "button"}, {"type": "waitForElement", "selector": "#box"}`,
 		screenshot.Request{Widths: []int{500}, Selector: "#box", MaxWidth: 150, SetCookies: []screenshot.Cookie{{Name: "c", Value: "1"}}})
 	shot := result.Screenshots[0]
-	if tile := shot.Tiles[0]; shot.Title != ",x{y},two,true,true,c=1" || tile.Size != (screenshot.Size{Width: 150, Height: 100}) || colourAt(t, tile, 0, 99) != "0f0" || result.Steps[8].Step != 9 {
+	if tile := shot.Tiles[0]; shot.Title != ",x{y},two,true,true,c=1" || tile.Size != (screenshot.Size{Width: 150, Height: 100}) ||
+		colourAt(t, tile, 0, 99) != "0f0" || result.Steps[8].Step != 9 {
 		t.Errorf("got %+v, %v, %v", shot, tile.Size, result.Steps)
 	}
 }
@@ -261,7 +269,8 @@ func TestBadRequestsSendNothing(t *testing.T) {
 		`imageFormat is "gif"`:           {Request: screenshot.Request{Format: "gif"}},
 		"Cookie 1 is not":                {Request: screenshot.Request{SetCookies: []screenshot.Cookie{{Name: "a", Value: "b;c"}}}},
 	} {
-		if _, err := try(t, site.URL+"/x", bad.actions, bad.Request); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), want) || site.Requests("/x") != nil {
+		if _, err := try(t, site.URL+"/x", bad.actions, bad.Request); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), want) ||
+			site.Requests("/x") != nil {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -39,7 +39,9 @@ func Take(ctx context.Context, runs *engine.Engine, request Request, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Success: true, URL: template.RedactURL(p.URL), Format: p.Format, Timestamp: template.Timestamp(began), Screenshots: make([]*Shot, len(p.Widths))}
+	result := &Result{
+		Success: true, URL: template.RedactURL(p.URL), Format: p.Format, Timestamp: template.Timestamp(began), Screenshots: make([]*Shot, len(p.Widths)),
+	}
 	s := &shoot{plan: p, engine: runs, log: log.With("tool", "screenshot", "url", result.URL), result: result}
 	switch {
 	case len(p.steps) > 0:

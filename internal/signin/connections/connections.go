@@ -114,7 +114,8 @@ func (m *Manager) resolve(settings Settings) (wanted logins.Connection, err erro
 		return wanted, fault.New(fault.InvalidInput, "%w", err)
 	}
 	if !template.Covers(domain, address.Hostname()) {
-		return wanted, fault.New(fault.InvalidInput, "The login URL is on %s, outside the domain %s. Give a page of the site itself, which may then lead to another site's sign-in.", address.Hostname(), domain)
+		return wanted, fault.New(fault.InvalidInput,
+			"The login URL is on %s, outside the domain %s. Give a page of the site itself, which may then lead to another site's sign-in.", address.Hostname(), domain)
 	}
 	return logins.Connection{ID: settings.ID, Domain: domain, LoginURL: address.String()}, nil
 }
@@ -136,7 +137,8 @@ func (m *Manager) Confirm(ctx context.Context, id string) (entry Entry, warning 
 		return sealed
 	})
 	if err != nil || sealed == nil {
-		return entry, "", cmp.Or(err, fault.New(fault.LoginRequired, "The vault has no sign-in for %q. Open it with connect_app or `apimemcp connect %[1]s`, and then confirm.", id))
+		return entry, "", cmp.Or(err,
+			fault.New(fault.LoginRequired, "The vault has no sign-in for %q. Open it with connect_app or `apimemcp connect %[1]s`, and then confirm.", id))
 	}
 	entry, err = m.edit(id, func(entry *Entry) { entry.Status, entry.Error, entry.ConfirmedAt = Confirmed, "", now() })
 	if err != nil {

@@ -62,7 +62,8 @@ func read(source io.Reader, options Options, urlsOnly bool) iter.Seq2[batch.Item
 		case urlsOnly:
 			yield(batch.Item{}, fault.New(fault.InvalidInput, "%s has no URL. Give one a line, starting with http:// or https://.", r.Name))
 		default:
-			yield(batch.Item{}, fault.New(fault.InvalidInput, "%s has no rows. It needs a header that names some of %s, and a row for each run.", r.Name, r.knownNames()))
+			yield(batch.Item{}, fault.New(fault.InvalidInput, "%s has no rows. It needs a header that names some of %s, and a row for each run.", r.Name,
+				r.knownNames()))
 		}
 	}
 }

@@ -94,7 +94,10 @@ func TestOddFiles(t *testing.T) {
 		{Inputs, "query,maxPrice\n\"a\nb\",1\nc,1,2\nd", []string{`a\nb`, "bad: f, line 4: the row has more cells", `"d"`}},
 		{Inputs, "query,maxPrice\n\"a\"b,1\nc", []string{"bad: f, line 2: a quote is out of place", `"c"`}},
 		{Inputs, "query,maxPrice\na\n\"b,1\nc,2\n", []string{`"a"`, "stop: f, line 3: a quote that opens here"}},
-		{Inputs, "query;maxPrice\na;1.234\nb;1,234\n1,23457E+11;1", []string{"line 2: maxPrice is 1.234", "line 3: maxPrice is 1,234", "line 4: query is 1,23457E+11"}},
+		{
+			Inputs, "query;maxPrice\na;1.234\nb;1,234\n1,23457E+11;1",
+			[]string{"line 2: maxPrice is 1.234", "line 3: maxPrice is 1,234", "line 4: query is 1,23457E+11"},
+		},
 		{Inputs, "query\nth\xe9\nb", []string{"bad: f, line 2: the text is not UTF-8", `"b"`}},
 		{Inputs, "query,maxPrice\na,1.5\ntotal,2\nTotal:,3.5", []string{`"a"`, `"total"`, "bad: f, line 4: the row holds the totals"}},
 		{Inputs, "# teas\n[{\"query\":1}]", []string{"stop: f, line 2: nothing may stand above"}},
@@ -109,7 +112,9 @@ func TestOddFiles(t *testing.T) {
 		{Inputs, `["` + strings.Repeat("a", 2*MaxItemBytes), []string{"longer than 4 MB"}},
 		{Inputs, "query\n\"" + strings.Repeat("aaaaaaa\n", MaxItemBytes/4), []string{"line 2: a quote that opens here is not closed: one item is longer"}},
 		{URLs, strings.Repeat("a", 2*MaxItemBytes), []string{"longer than 4 MB"}},
-		{URLs, "a.test/1\nhttp://a.test/2 tea\nhttp://a.test/3,http://a.test/4\n\"http://a.test/a b\"", []string{"a.test/1", "bad: f, line 2", "bad: f, line 3", "/a b"}},
+		{URLs, "a.test/1\nhttp://a.test/2 tea\nhttp://a.test/3,http://a.test/4\n\"http://a.test/a b\"", []string{
+			"a.test/1", "bad: f, line 2", "bad: f, line 3", "/a b",
+		}},
 		{URLs, "\n# none\n", []string{"stop: f has no URL"}},
 	} {
 		got := strings.Split(outcome(c.read, strings.NewReader(c.file), searchOptions()), "\n")

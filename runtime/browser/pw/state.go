@@ -17,7 +17,9 @@ const lastExpiry = 253402300799
 func SetCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
 	var converted []playwright.OptionalCookie
 	for _, cookie := range cookies {
-		next := playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, Domain: &cookie.Domain, Path: &cookie.Path, Secure: &cookie.Secure, HttpOnly: &cookie.HTTPOnly}
+		next := playwright.OptionalCookie{
+			Name: cookie.Name, Value: cookie.Value, Domain: &cookie.Domain, Path: &cookie.Path, Secure: &cookie.Secure, HttpOnly: &cookie.HTTPOnly,
+		}
 		if cookie.Expires != 0 {
 			next.Expires = new(min(cookie.Expires, lastExpiry))
 		}
@@ -71,7 +73,10 @@ func readCookies(holder playwright.BrowserContext) ([]web.Cookie, error) {
 	held, err := holder.Cookies()
 	var cookies []web.Cookie
 	for _, cookie := range held {
-		next := web.Cookie{Name: cookie.Name, Value: cookie.Value, Domain: cookie.Domain, Path: cookie.Path, Expires: max(cookie.Expires, 0), Secure: cookie.Secure, HTTPOnly: cookie.HttpOnly}
+		next := web.Cookie{
+			Name: cookie.Name, Value: cookie.Value, Domain: cookie.Domain, Path: cookie.Path, Expires: max(cookie.Expires, 0), Secure: cookie.Secure,
+			HTTPOnly: cookie.HttpOnly,
+		}
 		if cookie.SameSite != nil {
 			next.SameSite = string(*cookie.SameSite)
 		}
@@ -92,7 +97,8 @@ func readStorage(holder playwright.BrowserContext) []web.Storage {
 		if err != nil {
 			continue
 		}
-		value, _ := page.Evaluate("JSON.stringify({origin: location.origin, localStorage: Object.keys(localStorage).map((name) => ({name, value: localStorage.getItem(name)}))})")
+		value, _ := page.Evaluate("JSON.stringify({origin: location.origin, localStorage: Object.keys(localStorage).map((name) => ({name, " +
+			"value: localStorage.getItem(name)}))})")
 		text, _ := value.(string)
 		var storage web.Storage
 		if json.Unmarshal([]byte(text), &storage) == nil && storage.Origin == web.Origin(address) {

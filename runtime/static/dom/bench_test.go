@@ -11,7 +11,8 @@ import (
 )
 
 func listing(items int) string {
-	const item = `<li class="product" data-id="1"><a href="/p/1" class="link"><h2>Name</h2></a><img src="/1.png" alt=""><span class="price">9.99</span></li>` + "\n"
+	const item = `<li class="product" data-id="1"><a href="/p/1" class="link"><h2>Name</h2></a><img src="/1.png" alt=""><span class="price">9.99</span></li>` +
+		"\n"
 	return "<!doctype html><title>Shop</title><ul>" + strings.Repeat(item, items) + "</ul>"
 }
 

@@ -176,7 +176,9 @@ func TestEditsCannotNestWithoutLimit(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, source := range []string{svgNames, listing(1), "<!doctype a public 'b'><?a b?><pre>&#10;<form><input><script><!--<script>", "<svg><![CDATA[a]]><title><b z a>"} {
+	for _, source := range []string{
+		svgNames, listing(1), "<!doctype a public 'b'><?a b?><pre>&#10;<form><input><script><!--<script>", "<svg><![CDATA[a]]><title><b z a>",
+	} {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {

@@ -79,19 +79,25 @@ func words(s string) string { return strings.Join(strings.Fields(s), "¦") }
 
 // soup makes markup with little regard for what may nest. Each theme dwells on one part of the parser.
 var soup = grammar{
-	"any":        "<«tag»«attrs»>¦<«tag»>¦<«tag»«attrs»/>¦</«tag»>¦</«tag»>¦«text»¦«oddity»¦«tables»¦«formatting»¦«foreign»¦«forms»",
-	"tables":     "«text»¦<«tableTag»>¦<«tableTag»>¦<«tableTag»>¦</«tableTag»>¦<table>¦ ¦«formatting»¦<input type=hidden>¦<!--c-->",
-	"formatting": "«text»¦<«inlineTag»«attrs»>¦<«inlineTag»>¦<«inlineTag»>¦</«inlineTag»>¦</«inlineTag»>¦<«blockTag»>¦</«blockTag»>¦<b x y>¦<b y x>¦<a is>«text»<img></a>",
-	"foreign":    "«text»¦<svg«attrs»>¦<math>¦<«foreignTag»«attrs»>¦<«foreignTag»/>¦</«foreignTag»>¦</svg>¦<![CDATA[«text»]]>¦«formatting»¦<«tag»>¦</«tag»>",
-	"forms":      "«control»¦«control»¦«control»¦<form id=f>¦<form>¦</form>¦</form>¦<table>¦<td>¦</table>¦<div>¦</div>¦<b>¦</b>¦</select>¦</option>¦</optgroup>¦«formatting»",
-	"control": "<input type=radio name=r checked>¦<input type=RADIO name=r>¦<input type=radio name=s checked«flag»>¦<input type=«inputType»«flag»«flag»>¦<select«flag»>¦<select>¦" +
+	"any":    "<«tag»«attrs»>¦<«tag»>¦<«tag»«attrs»/>¦</«tag»>¦</«tag»>¦«text»¦«oddity»¦«tables»¦«formatting»¦«foreign»¦«forms»",
+	"tables": "«text»¦<«tableTag»>¦<«tableTag»>¦<«tableTag»>¦</«tableTag»>¦<table>¦ ¦«formatting»¦<input type=hidden>¦<!--c-->",
+	"formatting": "«text»¦<«inlineTag»«attrs»>¦<«inlineTag»>¦<«inlineTag»>¦</«inlineTag»>¦</«inlineTag»>¦<«blockTag»>¦</«blockTag»>¦<b x y>¦<b y x>¦<a " +
+		"is>«text»<img></a>",
+	"foreign": "«text»¦<svg«attrs»>¦<math>¦<«foreignTag»«attrs»>¦<«foreignTag»/>¦</«foreignTag»>¦</svg>¦<![CDATA[«text»]]>¦«formatting»¦<«tag»>¦</«tag»>",
+	"forms": "«control»¦«control»¦«control»¦<form " +
+		"id=f>¦<form>¦</form>¦</form>¦<table>¦<td>¦</table>¦<div>¦</div>¦<b>¦</b>¦</select>¦</option>¦</optgroup>¦«formatting»",
+	"control": "<input type=radio name=r checked>¦<input type=RADIO name=r>¦<input type=radio name=s checked«flag»>¦<input " +
+		"type=«inputType»«flag»«flag»>¦<select«flag»>¦<select>¦" +
 		"<option«flag»>¦<option>o¦<option selected>¦<optgroup«flag»>¦<fieldset«flag»>¦<legend>¦<button«flag»>b</button>¦<textarea«flag»></textarea>¦<hr>¦<datalist>",
 	"inputType": words("text checkbox hidden range color submit image reset button file date x"),
 	"flag":      "¦ disabled¦ disabled¦ checked¦ selected¦ multiple¦ required¦ size=2¦ size=' +1x'¦ size=0¦ size=4294967295¦ form=f",
 	"raw":       "<«rawTag»>¦</«rawTag»>¦</«rawTag» x='>'>¦<script>¦</script>¦<!--¦-->¦<¦-¦>¦«text»¦<pre>¦\n¦</b>¦&#10;¦&#13;¦<svg>¦</svg>",
 	"tokens":    "<a¦<b¦<p¦</p¦ ¦ ¦x¦Y¦href¦=¦=¦\"¦'¦/¦>¦>¦<¦<!¦<?¦?¦--¦-¦!¦&amp¦;¦\r¦\n¦<svg¦xml¦</",
-	"tidy": "«text»¦«text»¦<br>¦<input«flag»>¦<div«attrs»>«tidy»«tidy»</div>¦<a«attrs»>«tidy»«tidy»</a>¦<p>«tidy»«tidy»</p>¦<b«attrs»>«tidy»</b>¦<li>«tidy»</li>¦" +
-		"<ul><li>«tidy»</li></ul>¦<ol>«tidy»</ol>¦<span>«tidy»</span>¦<footer>«tidy»</footer>¦<option>«text»</option>¦<button>«tidy»</button>¦<label>«tidy»</label>¦<select«flag»><option«flag»>«text»</option>«text»<option«flag»></option></select>",
+	"tidy": "«text»¦«text»¦<br>¦<input«flag»>¦<div«attrs»>«tidy»«tidy»</div>¦<a«attrs»>«tidy»«tidy»</a>¦<p>«tidy»«tidy»</p>¦" +
+		"<b«attrs»>«tidy»</b>¦<li>«tidy»</li>¦" +
+		"<ul><li>«tidy»</li>" +
+		"</ul>¦<ol>«tidy»</ol>¦<span>«tidy»</span>¦<footer>«tidy»</footer>¦<option>«text»</option>¦<button>«tidy»</button>¦<label>«tidy»</label>¦<select«flag»>" +
+		"<option«flag»>«text»</option>«text»<option«flag»></option></select>",
 	"tag": "«blockTag»¦«inlineTag»¦«tableTag»¦«rawTag»¦" + words(`html head body frameset frame base link meta template template
 		span x-y br hr img image input select option optgroup form ruby rb rt rp rtc area embed wbr param source keygen label details
 		summary dialog search menu main applet sarcasm DIV isindex menuitem command legend datalist bgsound basefont`),
@@ -101,14 +107,16 @@ var soup = grammar{
 	"rawTag":     words("script style title textarea noscript noframes noembed xmp iframe SCRIPT"),
 	"foreignTag": words("g g path a title desc foreignObject lineargradient clipPath fedropshadow style script mi mtext mglyph annotation-xml svg font image"),
 	"attrs":      "¦«attr»¦«attr»«attr»¦«attr»«attr»«attr»",
-	"attr":       " «attrName»¦ «attrName»=«value»¦ «attrName»=\"«text»\"¦\r\n«attrName»=\"«text»«text»«text»\"¦\n«attrName» = '«value»'¦ encoding=text/html¦ shadowrootmode=open",
-	"attrName":   words("id class href HREF title color viewbox xlink:href xml:lang xml:base xmlns xmlns:xlink definitionurl data-x nonce é =x"),
-	"value":      words("a b A 1 /x/ ?a=1&copy=2 &amp; &lt <b"),
-	"text":       "x¦y z¦ ¦\n¦\r\n¦\r¦\rx\n¦&amp;¦&nbsp;¦&notit;¦&#x80;¦&#0;¦&#;¦a<1¦>¦é😀¦\f",
-	"oddity":     "<!--«text»-->¦<!-->¦<«tag» is=x-y>¦<!--a--!>¦<!x>¦</ x>¦</>¦<?pi «text»?>¦<?xml v?>¦<![CDATA[x]]>¦«doctype»¦<template shadowrootmode=closed>s</template>",
-	"prologue":   "¦¦<!doctype html>¦<!doctype html>¦«doctype»¦«doctype»<p><table>¦ <!--c-->«doctype»¦«text»«doctype»",
-	"doctype":    "<!DOCTYPE «rootName»>¦<!doctype«rootName»>¦<!DOCTYPE «rootName» PUBLIC «id»>¦<!DOCTYPE html public«id» «id»>¦<!DOCTYPE html SYSTEM «id» «value»>",
-	"rootName":   "html¦HTML¦svg¦",
+	"attr": " «attrName»¦ «attrName»=«value»¦ «attrName»=\"«text»\"¦\r\n«attrName»=\"«text»«text»«text»\"¦\n«attrName» = '«value»'¦ encoding=text/html¦ " +
+		"shadowrootmode=open",
+	"attrName": words("id class href HREF title color viewbox xlink:href xml:lang xml:base xmlns xmlns:xlink definitionurl data-x nonce é =x"),
+	"value":    words("a b A 1 /x/ ?a=1&copy=2 &amp; &lt <b"),
+	"text":     "x¦y z¦ ¦\n¦\r\n¦\r¦\rx\n¦&amp;¦&nbsp;¦&notit;¦&#x80;¦&#0;¦&#;¦a<1¦>¦é😀¦\f",
+	"oddity": "<!--«text»-->¦<!-->¦<«tag» is=x-y>¦<!--a--!>¦<!x>¦</ x>¦</>¦<?pi «text»?>¦<?xml v?>¦<![CDATA[x]]>¦«doctype»¦<template " +
+		"shadowrootmode=closed>s</template>",
+	"prologue": "¦¦<!doctype html>¦<!doctype html>¦«doctype»¦«doctype»<p><table>¦ <!--c-->«doctype»¦«text»«doctype»",
+	"doctype":  "<!DOCTYPE «rootName»>¦<!doctype«rootName»>¦<!DOCTYPE «rootName» PUBLIC «id»>¦<!DOCTYPE html public«id» «id»>¦<!DOCTYPE html SYSTEM «id» «value»>",
+	"rootName": "html¦HTML¦svg¦",
 	"id": `""¦x¦"a&amp;b"¦'-//W3C//DTD HTML 4.01//EN'¦"-//W3C//DTD HTML 4.01 Transitional//EN"¦"-//W3C//DTD XHTML 1.0 Transitional//EN"¦"HTML"¦` +
 		`"-//W3C//DTD HTML 3.2 Final//EN"¦"-/W3C/DTD HTML 4.0 Transitional/EN"¦"http://www.ibm.com/data/dtd/v11/ibmxhtml1-transitional.dtd"¦"open`,
 }
@@ -126,8 +134,10 @@ var pages = grammar{
 	"node": "«leaf»¦«leaf»¦<div«attrs»>«nodes»</div>¦<div«attrs»>«nodes»</div>¦<span«attrs»>«nodes»</span>¦<x-y«attrs»>«nodes»</x-y>¦<p«attrs»>«text»</p>¦" +
 		"<template>«nodes»</template>¦<fieldset«flag»><legend>«leaf»</legend>«nodes»</fieldset>¦" +
 		"<svg viewBox=a«attrs»><linearGradient«attrs»/><a xlink:href=a /><a«attrs»/><foreignObject xml:lang=de>«leaf»</foreignObject></svg>",
-	"leaf": "«text»¦<p«attrs»></p>¦<a«attrs»>«text»</a>¦<!--a-->¦<?pi a?>¦<input type=«inputType»«flag»«flag»>¦<link«attrs»>¦<span is=x-y></span>¦<button«flag»></button>¦<details«flag»></details>¦" +
-		"<select«flag»><option«flag»>a<optgroup«flag»><option«flag»>b</select>¦<math«attrs»><mi«attrs»>a</mi></math>¦<textarea«flag»></textarea>¦<output«flag»></output>",
+	"leaf": "«text»¦<p«attrs»></p>¦<a«attrs»>«text»</a>¦<!--a-->¦<?pi a?>¦<input type=«inputType»«flag»«flag»>¦<link«attrs»>¦<span is=x-y></span>¦<button«flag»>" +
+		"</button>¦<details«flag»></details>¦" +
+		"<select«flag»><option«flag»>a<optgroup«flag»><option«flag»>b</select>¦<math«attrs»><mi«attrs»>a</mi></math>¦<textarea«flag»>" +
+		"</textarea>¦<output«flag»></output>",
 	"attrs":     "¦ «attr»¦ «attr» «attr»",
 	"attr":      "class=«value»¦class=«value»¦id=«value»¦href=«value»¦type=«value»¦data-x=«value»¦lang=«lang»¦xmlns=a",
 	"value":     `a¦a¦b¦A¦"a b"¦a-b¦""¦" "¦1¦2¦é¦md:flex`,
@@ -158,18 +168,21 @@ var selectors = grammar{
 	"of":      words("of of of OF"),
 	"formula": "1¦2¦odd¦EVEN¦n¦2n¦2n+1¦ 2n + 1 ¦-n+2¦+n-1¦3n- 1¦3N -1¦0n+0¦-2n+5¦+3¦n-¦+ n¦1.0¦2n+-1¦-n- 1¦n-2¦2n 1¦1e1¦+-n¦n--1",
 	"lang":    words("en de EN en-us e"),
-	"odd":     `&¦&¦::before¦:after¦::marker¦::SELECTION¦:is()¦:not()¦:has()¦:is(a,,1)¦:contains("a")¦:eq(1)¦:first¦::text¦#1¦.1¦[a!=b]¦:not¦:empty()¦:hover¦.--¦.-`,
+	"odd": `&¦&¦::before¦:after¦::marker¦::SELECTION¦:is()¦:not()¦:has()¦:is(a,` +
+		`,1)¦:contains("a")¦:eq(1)¦:first¦::text¦#1¦.1¦[a!=b]¦:not¦:empty()¦:hover¦.--¦.-`,
 }
 
 var paths = grammar{
-	"any":       "«nodes»¦«nodes»¦«nodes»¦«string»¦«number»¦«boolean»",
-	"nodes":     "«path»¦«path»¦«path»¦«path»¦«path» | «nodes»¦(«nodes»)[«predicate»]¦(«nodes»)/«steps»¦(«nodes»)//«steps»¦id(«any»)",
-	"path":      "«steps»¦«steps»¦//«steps»¦//«steps»¦.//«steps»¦/«steps»¦/¦.",
-	"steps":     "«test»¦«step»¦«step»¦«step»/«steps»¦«step»//«steps»",
-	"step":      "«test»¦«test»¦«test»[«predicate»]¦«axis»::«test»¦«axis»::«test»[«predicate»]¦«axis» :: «test»[«predicate»][«predicate»]¦@«attrName»¦@«attrName»¦..¦.",
-	"test":      words("* * * div div span p a DIV x-y svg node() node() text() comment() processing-instruction() processing-instruction('pi') class"),
-	"attrName":  words("class class id href * CLASS viewBox viewbox xmlns node() text()"),
-	"axis":      words("self child descendant descendant-or-self attribute namespace parent following-sibling following ancestor ancestor-or-self preceding-sibling preceding"),
+	"any":   "«nodes»¦«nodes»¦«nodes»¦«string»¦«number»¦«boolean»",
+	"nodes": "«path»¦«path»¦«path»¦«path»¦«path» | «nodes»¦(«nodes»)[«predicate»]¦(«nodes»)/«steps»¦(«nodes»)//«steps»¦id(«any»)",
+	"path":  "«steps»¦«steps»¦//«steps»¦//«steps»¦.//«steps»¦/«steps»¦/¦.",
+	"steps": "«test»¦«step»¦«step»¦«step»/«steps»¦«step»//«steps»",
+	"step": "«test»¦«test»¦«test»[«predicate»]¦«axis»::«test»¦«axis»::«test»[«predicate»]¦«axis» " +
+		":: «test»[«predicate»][«predicate»]¦@«attrName»¦@«attrName»¦..¦.",
+	"test":     words("* * * div div span p a DIV x-y svg node() node() text() comment() processing-instruction() processing-instruction('pi') class"),
+	"attrName": words("class class id href * CLASS viewBox viewbox xmlns node() text()"),
+	"axis": words("self child descendant descendant-or-self attribute namespace parent following-sibling following ancestor ancestor-or-self " +
+		"preceding-sibling preceding"),
 	"predicate": "1¦1¦2¦last()¦position()«compare»«number»¦@«attrName»¦@«attrName»=«literal»¦«boolean»¦«any»",
 	"boolean": "true()¦false()¦not(«any»)¦boolean(«any»)¦«any»«compare»«any»¦«any»«compare»«any»¦«any» and «any»¦«any» or «any»¦" +
 		"contains(«any», «any»)¦starts-with(«any», «any»)¦lang(«literal»)",

@@ -102,7 +102,9 @@ func TestXPathEvaluatesAsInChromium(t *testing.T) {
 		tr := b.open(trial{Source: g.expand(pages, "page", 5)})
 		for range 100 {
 			text := g.damage(g.expand(paths, "any", 7), "()[]'/@*.-, 1")
-			b.take(tr, step{Op: "evaluate", Text: text, Node: g.node(tr, dom.DocumentNode, dom.ElementNode, dom.TextNode, dom.CommentNode), Type: g.IntN(2) * g.IntN(10)})
+			b.take(tr, step{
+				Op: "evaluate", Text: text, Node: g.node(tr, dom.DocumentNode, dom.ElementNode, dom.TextNode, dom.CommentNode), Type: g.IntN(2) * g.IntN(10),
+			})
 		}
 	}
 	b.compare(0.05)
