@@ -29,8 +29,8 @@ test-slow: test-setup
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
-CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs ./internal/learn ./internal/read \
-	./internal/jobs/database ./internal/jobs/runs ./internal/jobs/queue ./internal/jobs/schedule ./internal/front/httpapi ./internal/read/crawl
+CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \
+	./internal/learn ./internal/read ./internal/signin ./internal/jobs/database ./internal/jobs/runs ./internal/jobs/queue ./internal/jobs/schedule ./internal/front/httpapi ./internal/read/crawl
 
 race: test-setup
 	go test -race -timeout 30m $(CONCURRENT)

@@ -13,7 +13,7 @@ func TestSchemaThatChecksNothingIsRefusedUnlessStored(t *testing.T) {
 		"fields for keywords":    {output: `{"name": "string"}`, want: `"properties": {"name": {"type": "string"}}`},
 		"fields with schemas":    {output: `{"type": "object", "price": {"type": "number"}}`, want: `under "properties"`},
 		"letter case":            {output: `{"type": "array", "minitems": 1}`, want: `Did you mean "minItems"?`},
-		"deep within":            {output: `{"items": {"anyOf": [{"$ref": "#/$defs/a"}]}, "$defs": {"a": {"requried": ["a"]}}}`, want: `Did you mean "required"?`},
+		"deep within":            {output: `{"items": {"anyOf": [{"$ref": "#/$defs/a"}]}, "$defs": {"a": {"requird": ["a"]}}}`, want: `Did you mean "required"?`},
 		"empty":                  {output: `{}`, want: "checks nothing"},
 		"only notes":             {output: `{"title": "string", "description": "string"}`, want: "checks nothing"},
 		"only what always holds": {output: `{"minItems": 0, "items": {"required": [], "properties": {"a": {}, "b": true}}}`, want: "checks nothing"},

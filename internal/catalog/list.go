@@ -39,7 +39,7 @@ func listed(entry *workspace.Entry) Listed {
 	}
 }
 
-// Catalog is a list of templates.
+// Listing is a list of templates.
 type Listing struct {
 	Templates []Listed `json:"templates"`
 	// Problems describe the manifest's entries that cannot be used.

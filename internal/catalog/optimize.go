@@ -123,7 +123,7 @@ func (s *Service) demotion(stored *template.Template) *template.Profile {
 	return nil
 }
 
-func storeProof(tx *workspace.Tx, stored *template.Template, tried trial) error {
+func storeProof(tx *workspace.Tx, stored *template.Template, tried Trial) error {
 	entry, source, err := tx.Load(stored.ID)
 	if err != nil {
 		return Missing(stored.ID, err)
@@ -146,7 +146,7 @@ func storeProof(tx *workspace.Tx, stored *template.Template, tried trial) error 
 // decisive is the comparison that speaks for the trial: a disagreement if there is one,
 // else an agreement, which after a demotion must be on the page that caused it. It is nil
 // if the engines were not compared.
-func (t trial) decisive() *engine.Comparison {
+func (t Trial) decisive() *engine.Comparison {
 	demoted := auto.Initial(t.compiled).Profile.Demoted
 	for _, verdict := range []engine.Verdict{engine.Differs, engine.Agrees, engine.NeedsBrowser, engine.Inconclusive} {
 		for _, sample := range t.Samples {
@@ -160,7 +160,7 @@ func (t trial) decisive() *engine.Comparison {
 }
 
 // prove returns the profile that the samples justify, which is the one that they started from if they showed nothing.
-func (t trial) prove() (*template.Profile, engine.Verdict) {
+func (t Trial) prove() (*template.Profile, engine.Verdict) {
 	decisive := cmp.Or(t.decisive(), &engine.Comparison{Verdict: engine.Inconclusive})
 	switch decisive.Verdict {
 	case engine.Differs:
@@ -182,7 +182,7 @@ func (t trial) prove() (*template.Profile, engine.Verdict) {
 }
 
 // advice tells the author what the comparison of the engines means for the template.
-func (t trial) advice() []string {
+func (t Trial) advice() []string {
 	decisive, isAuto := t.decisive(), t.compiled.Engine == template.Auto
 	agreeing := 0
 	for _, sample := range t.Samples {

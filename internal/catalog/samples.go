@@ -27,8 +27,8 @@ type Sample struct {
 	shape *template.Shape
 }
 
-// trial is what a template's samples showed.
-type trial struct {
+// Trial is what a template's samples showed.
+type Trial struct {
 	compiled *template.Template
 	requests []engine.Request
 	Samples  []Sample
@@ -75,8 +75,8 @@ func AsOrdinaryRuns(requests []engine.Request) []engine.Request {
 }
 
 // RunSamples makes the runs, unless the template may write; with compare, in both engines.
-func (s *Service) RunSamples(ctx context.Context, compiled *template.Template, requests []engine.Request, compare bool) trial {
-	tried := trial{compiled: compiled, requests: requests}
+func (s *Service) RunSamples(ctx context.Context, compiled *template.Template, requests []engine.Request, compare bool) Trial {
+	tried := Trial{compiled: compiled, requests: requests}
 	if compiled.MayWrite() {
 		return tried
 	}
@@ -106,7 +106,7 @@ func (s *Service) RunSamples(ctx context.Context, compiled *template.Template, r
 }
 
 // failure is the first sample that failed, or nil.
-func (t trial) failure() *Sample {
+func (t Trial) failure() *Sample {
 	for _, sample := range t.Samples {
 		if !sample.Success {
 			return &sample
@@ -116,7 +116,7 @@ func (t trial) failure() *Sample {
 }
 
 // pagingNotes catches a paginate that leads nowhere, which a run cannot tell from a list of one page.
-func (t trial) pagingNotes() []string {
+func (t Trial) pagingNotes() []string {
 	turned := slices.ContainsFunc(t.Samples, func(sample Sample) bool { return !sample.Success || sample.Meta.Pages > 1 || sample.Meta.Capped })
 	if t.compiled.Paginate == nil || len(t.Samples) == 0 || turned {
 		return nil
@@ -125,7 +125,7 @@ func (t trial) pagingNotes() []string {
 }
 
 // recordIn stores the trial's proofs in the entry of the template that was tried.
-func (t trial) recordIn(entry *workspace.Entry) {
+func (t Trial) recordIn(entry *workspace.Entry) {
 	if len(t.Samples) == 0 {
 		return
 	}
@@ -150,7 +150,7 @@ func (t trial) recordIn(entry *workspace.Entry) {
 }
 
 // known is what the samples showed: those that used secrets, or the others.
-func (t trial) known(withSecrets bool) (known *template.Knowledge) {
+func (t Trial) known(withSecrets bool) (known *template.Knowledge) {
 	for _, sample := range t.Samples {
 		if sample.UsedSecrets == withSecrets {
 			known = known.Merge(sample.Lesson)

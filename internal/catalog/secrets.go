@@ -74,12 +74,13 @@ func (s *Service) sealStaged(tx *workspace.Tx, id string) error {
 		return err
 	}
 	source := stored
-	if entry.Kind == stepsKind {
+	switch entry.Kind {
+	case stepsKind:
 		// The file may still have cookies.
 		file, _ := compiler.ParseStepsFile(stored)
 		file.StartURL, file.Steps = after.FixedTargetURL, after.Steps
 		source = file.Encode()
-	} else if entry.Kind == requestKind {
+	case requestKind:
 		_, source = StoredForm(after)
 	}
 	conceal := func(text string) string { return compiler.Conceal(text, secrets) }

@@ -74,11 +74,11 @@ func TestAStoppedBatchKeepsItsOutputAndItsInputs(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	t.Run("the history has the inputs", func(t *testing.T) {
+	f.scenario("the history has the inputs", func(t *testing.T) {
 		wantHistory(t, `{"sku":"sku-3"}outcome_unknown{"sku":"sku-2"}succeeded{"sku":"sku-1"}succeeded`)
 		f.cli("runs").says(`{"sku":"sku-3"}`)
 	})
-	t.Run("the history has them after a kill", func(t *testing.T) {
+	f.scenario("the history has them after a kill", func(t *testing.T) {
 		stop(t, syscall.SIGKILL, binary, "run", "order")
 		wantHistory(t, `{"sku":"sku-3"}running{"sku":"sku-2"}succeeded{"sku":"sku-1"}succeeded`)
 	})
@@ -86,13 +86,13 @@ func TestAStoppedBatchKeepsItsOutputAndItsInputs(t *testing.T) {
 		output := stop(t, syscall.SIGHUP, "nohup", binary, "run", "order")
 		wantText(t, output, "got-sku-3", "got-sku-4")
 	})
-	t.Run("the history has a queued item's", func(t *testing.T) {
+	f.scenario("the history has a queued item's", func(*testing.T) {
 		f.serve()
 		f.write("queued.csv", "sku\nsku-9\n")
 		f.cli("run", "order", "--queue", "--inputs", "queued.csv").ok()
 		f.cli("runs").says(`{"sku":"sku-9"}`)
 	})
-	t.Run("the history has a read's", func(t *testing.T) {
+	f.scenario("the history has a read's", func(*testing.T) {
 		f.cli("register", "order", "--read-only").ok()
 		f.cli("run", "order", "--set", "sku=sku-7", "--set", "pin=CANARY").ok()
 		f.cli("runs").says(`{"sku":"sku-7"}`)

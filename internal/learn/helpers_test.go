@@ -15,6 +15,6 @@ type object = map[string]any
 // fixture is the shared one, to which the files of this package add methods.
 type fixture struct{ *apptest.Fixture }
 
-func newFixture(t *testing.T, config access.Config) *fixture { return &fixture{apptest.New(t, config)} }
+func newFixture(t *testing.T) *fixture { return &fixture{apptest.New(t, access.Config{})} }
 
 var wantText = apptest.WantText

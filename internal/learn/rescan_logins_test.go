@@ -16,7 +16,7 @@ import (
 
 func TestRescanOfASiteWithASignIn(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), testsite.New(t)
+	f, shop := newFixture(t), testsite.New(t)
 	shop.Mux.HandleFunc("POST /session", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: "secret-value"})
 		http.Redirect(w, r, "/", http.StatusSeeOther)
@@ -44,7 +44,7 @@ func TestRescanOfASiteWithASignIn(t *testing.T) {
 
 func TestWhatWasDescribedWithALoginIsNotHealedWithout(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+	f, shop := newFixture(t), newChangingSite(t, teaPages())
 	f.Register("prices", `[...document.querySelectorAll('.price')].map((e) => e.textContent)`, object{"fixedTargetUrl": shop.URL + "/find"})
 	f.rescan(learn.Rescan{Request: engine.Request{Cookies: "session=secret-value"}})
 	shop.change(`"price"`, `"visitor-price"`)
@@ -57,7 +57,7 @@ func TestWhatWasDescribedWithALoginIsNotHealedWithout(t *testing.T) {
 
 func TestAnEndUserNeitherLearnsNorRescans(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), testsite.New(t)
+	f, shop := newFixture(t), testsite.New(t)
 	f.registerSteps("owned", "", `[{"type":"click","selectors":["#go"]}]`, object{"fixedTargetUrl": shop.URL})
 	user := f.As(access.Caller{EndUser: "customer"})
 	_, _, rescanErr := user.Learn.StartRescan(t.Context(), learn.Rescan{})

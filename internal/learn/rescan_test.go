@@ -15,7 +15,6 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
-	"apimemcp/internal/access"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/learn/claude"
@@ -109,7 +108,7 @@ func wantCounts(t *testing.T, report *learn.Rescanned, healed, broken int) {
 
 func TestRescanHealsStepsAndScript(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+	f, shop := newFixture(t), newChangingSite(t, teaPages())
 	f.registerSteps("find", teaScript, `[{"type":"fill","selectors":["#query"],"value":"{q}"},{"type":"click","selectors":["#go"]}]`, object{
 		"fixedTargetUrl": shop.URL + "/", "readOnly": true, "readySelector": ".tea",
 		"inputSchema": object{"type": "object", "properties": object{"q": object{"type": "string", "examples": []string{"oolong"}}}},
@@ -141,7 +140,7 @@ func TestRescanHealsStepsAndScript(t *testing.T) {
 
 func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+	f, shop := newFixture(t), newChangingSite(t, teaPages())
 	f.registerSteps("contact", "",
 		`[{"type":"fill","selectors":["#first"],"value":"Ada"},{"type":"fill","selectors":["#last"],"value":"L"},{"type":"click","selectors":["#send"]}]`,
 		object{"fixedTargetUrl": shop.URL + "/contact"})
@@ -165,7 +164,7 @@ func TestRescanNeverWritesAndRefusesWhatDoesNotVerify(t *testing.T) {
 func TestRescanKeepsToOneOfTwoCopiesOfAField(t *testing.T) {
 	t.Parallel()
 	const bar = `<div class="bar"><form><input name="q" placeholder="Quick search"></form></div>`
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, map[string]string{"/": bar + "<p>Text</p>" + bar})
+	f, shop := newFixture(t), newChangingSite(t, map[string]string{"/": bar + "<p>Text</p>" + bar})
 	f.registerSteps("search", "", `[{"type":"fill","selectors":["input[name=q] >> nth=1"],"value":"tea"}]`, object{"fixedTargetUrl": shop.URL})
 	f.rescan(learn.Rescan{})
 	shop.change(`name="q"`, `name="term"`)
@@ -179,7 +178,7 @@ func TestRescanHealsWhatWasBrowsed(t *testing.T) {
 	for kind, broken := range map[string]int{browse.AsSteps: 3, browse.AsRequest: 2} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+			f, shop := newFixture(t), newChangingSite(t, teaPages())
 			view, err := f.Learn.BrowseOpen(t.Context(), engine.Request{URL: shop.URL})
 			if err != nil {
 				t.Fatal(err)
@@ -203,7 +202,7 @@ func TestRescanHealsWhatWasBrowsed(t *testing.T) {
 
 func TestRescanOfALearnedSite(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+	f, shop := newFixture(t), newChangingSite(t, teaPages())
 	lesson := learn.SiteLesson{
 		SiteCrawl: learn.SiteCrawl{Request: engine.Request{URL: shop.URL}, Settings: site.Settings{Depth: 1, MaxPages: 9}, HostRate: new(0.0)},
 	}
@@ -224,7 +223,7 @@ func TestRescanOfALearnedSite(t *testing.T) {
 
 func TestAPageThatIsDownIsNotRemoved(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), testsite.New(t)
+	f, shop := newFixture(t), testsite.New(t)
 	var status atomic.Int32
 	shop.Page("/start", `<a href="/lost">Lost</a>`)
 	shop.Mux.HandleFunc("/lost", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "No.", int(status.Load())) })
@@ -264,7 +263,7 @@ func mockClaude(t *testing.T, answer func(question string) string) {
 }
 
 func TestClaudeOnlyChoosesAmongWhatIsOffered(t *testing.T) {
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, map[string]string{
+	f, shop := newFixture(t), newChangingSite(t, map[string]string{
 		"/": `<h1>About QUERY</h1><button id="more" onclick="out.textContent='shown'">Show more</button><button id="hide">Hide all</button><p id="out">folded</p>`,
 	})
 	f.registerSteps("more", testsite.OutScript, `[{"type":"click","selectors":["#more"]}]`, object{
@@ -290,7 +289,7 @@ func TestClaudeOnlyChoosesAmongWhatIsOffered(t *testing.T) {
 }
 
 func TestClaudeNamesAndRanks(t *testing.T) {
-	f, shop := newFixture(t, access.Config{}), newChangingSite(t, teaPages())
+	f, shop := newFixture(t), newChangingSite(t, teaPages())
 	candidate := func(id string) learn.Candidate {
 		return learn.Candidate{Definition: compiler.Definition{Settings: template.Settings{ID: id, Domain: "shop.test"}, Source: "document.title"}}
 	}
@@ -319,7 +318,7 @@ func TestClaudeNamesAndRanks(t *testing.T) {
 func TestRescanKeepsThePausesBetweenAScriptsCalls(t *testing.T) {
 	t.Parallel()
 	const pause = 200 * time.Millisecond
-	f, shop := newFixture(t, access.Config{}), testsite.New(t)
+	f, shop := newFixture(t), testsite.New(t)
 	var last atomic.Pointer[time.Time]
 	shop.Mux.HandleFunc("/stock", func(http.ResponseWriter, *http.Request) {
 		if before := last.Swap(new(time.Now())); before != nil && time.Since(*before) < pause/2 {

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"apimemcp/compiler/site"
-	"apimemcp/internal/access"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/engine"
@@ -44,7 +43,7 @@ func TestPagesLoadSideBySideAndAreKeptInOrder(t *testing.T) {
 	})
 	shop.Page("/c", "<title>C</title>")
 	var seen []string
-	for _, page := range describe(t, newFixture(t, access.Config{}), shop.Page("/start", `<title>Start</title><img src="/img/1.png">`+threeLinks)).Pages {
+	for _, page := range describe(t, newFixture(t), shop.Page("/start", `<title>Start</title><img src="/img/1.png">`+threeLinks)).Pages {
 		seen = append(seen, page.ID+" "+page.Title)
 	}
 	if !slices.Equal(seen, []string{"/start Start", "/a A", "/b B", "/c C"}) {
@@ -65,12 +64,12 @@ func TestASiteThatSetsACookieGetsOneVisitor(t *testing.T) {
 			testsite.WriteHTML(w, "<title>"+trail+"</title>"+threeLinks)
 		})
 	}
-	wantText(t, describe(t, newFixture(t, access.Config{}), shop.URL+"/start").Pages[3].Title, "/start/a/b/c")
+	wantText(t, describe(t, newFixture(t), shop.URL+"/start").Pages[3].Title, "/start/a/b/c")
 }
 
 func TestASearchWordThatCostsManyCallsIsPutOff(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, access.Config{})
+	f := newFixture(t)
 	for words, want := range map[string]string{"everywhere seldom": "seldom", "everywhere": "everywhere"} {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()

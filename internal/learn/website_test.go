@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"apimemcp/compiler/site"
-	"apimemcp/internal/access"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/engine"
@@ -105,7 +104,7 @@ func (f *fixture) runWith(id, input string) *engine.Result {
 
 func TestLearningASite(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newTeaShop(t)
+	f, shop := newFixture(t), newTeaShop(t)
 	learned, _ := shop.learn(t, f, false)
 	for _, path := range []string{"/logout", "/x/7", "/calendar", "/run", "/seen", "/notes", "/account"} {
 		if len(shop.Requests(path)) > 0 {
@@ -137,7 +136,7 @@ func TestLearningASite(t *testing.T) {
 
 func TestHybridLearningReplaysForms(t *testing.T) {
 	t.Parallel()
-	f, shop := newFixture(t, access.Config{}), newTeaShop(t)
+	f, shop := newFixture(t), newTeaShop(t)
 	_, learned := shop.learn(t, f, true)
 	if learned["search"].Kind != "request" || learned["send-message"].Kind != "request" || learned["add-note"].Kind == "request" {
 		t.Fatalf("%+v", learned)

@@ -10,8 +10,6 @@ import (
 
 func TestMain(m *testing.M) { testsite.Main(m) }
 
-type object = map[string]any
-
 // fixture is the shared one, to which the files of this package add methods.
 type fixture struct{ *apptest.Fixture }
 

@@ -70,7 +70,7 @@ func TestCountedPages(t *testing.T) {
 			routes: routes{"/teas": list, "/subscribe": layout("<h1>Join us</h1>")}}
 	}
 	stating := func(format string) func(page, from, to int) string {
-		return func(page, from, to int) string {
+		return func(_, from, to int) string {
 			return shop(from, to, strings.NewReplacer("FROM", fmt.Sprint(from), "TO", fmt.Sprint(to)).Replace(format))
 		}
 	}

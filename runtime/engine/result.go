@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ type Meta struct {
 func (m *Meta) describe(made attempt, verdict judge.Verdict) {
 	m.Engine, m.EngineReason, m.Steps = made.engine, made.reason, made.Steps
 	m.Status, m.FinalURL, m.RetryAfter = made.Status, made.FinalURL, made.RetryAfter
-	m.Warnings = append(made.Warnings, verdict.Warnings...)
+	m.Warnings = slices.Concat(made.Warnings, verdict.Warnings)
 	if ending := made.Evidence.Ending; ending != nil {
 		m.Pages, m.Capped = len(made.Evidence.Pages), ending.Reason == judge.Capped
 	}

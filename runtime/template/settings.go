@@ -68,7 +68,7 @@ func (s *Settings) All() (all []Setting) {
 func (s Settings) With(changes Settings, given []string) Settings {
 	stored := s.All()
 	for i, change := range changes.All() {
-		if text, _ := change.Value.Interface().(json.RawMessage); string(text) == "null" {
+		if text, _ := reflect.TypeAssert[json.RawMessage](change.Value); string(text) == "null" {
 			stored[i].Value.SetZero()
 		} else if !change.Value.IsZero() || slices.Contains(given, change.Name) {
 			stored[i].Value.Set(change.Value)

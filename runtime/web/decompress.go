@@ -39,7 +39,7 @@ func (d *decompressor) Read(p []byte) (count int, err error) {
 			return 0, err
 		}
 	}
-	if count, err = d.decoded.Read(p); err == io.EOF {
+	if count, err = d.decoded.Read(p); errors.Is(err, io.EOF) {
 		// Only the body's own end shows that it came whole, and frees the connection.
 		if _, cut := io.CopyN(io.Discard, d.body, maxTrailingBytes); cut != nil {
 			err = cut

@@ -50,11 +50,12 @@ func label(item *html.Node, numeral string) {
 	for node := line.FirstChild; node != nil; {
 		if node.DataAtom == atom.P || node.DataAtom == atom.Div {
 			line, node = node, node.FirstChild
-		} else if node.Type == html.TextNode && strings.TrimSpace(node.Data) == "" {
-			node = node.NextSibling
-		} else {
+			continue
+		}
+		if node.Type != html.TextNode || strings.TrimSpace(node.Data) != "" {
 			break
 		}
+		node = node.NextSibling
 	}
 	insertText(line, numeral+". ", line.FirstChild)
 }

@@ -77,6 +77,8 @@ func TestFramesAreReadInTheirPlace(t *testing.T) {
 		}
 	})
 	t.Run("a frameset", func(t *testing.T) {
+		r := newRig(t)
+		r.serve("/r/in/key", 200, "text/html", "Key")
 		address := r.serve("/r/set", 200, "text/html", "<frameset><frame src=in/key><frame src=in/key?2></frameset>")
 		r.gives(Request{URL: address, Format: PlainText}, "request", "Key\nKey")
 	})
