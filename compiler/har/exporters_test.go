@@ -47,7 +47,7 @@ func TestAHeaderThatCannotBeSentCostsOnlyItself(t *testing.T) {
 	if err != nil || len(learned.Candidates) != 1 {
 		t.Fatalf("got %+v, %v", learned, err)
 	}
-	if got := string(learned.Candidates[0].Definition.Requests); !strings.Contains(got, "X-View") || strings.Contains(got, "X-Bad") {
+	if got := string(learned.Candidates[0].Requests); !strings.Contains(got, "X-View") || strings.Contains(got, "X-Bad") {
 		t.Error(got)
 	}
 }

@@ -41,6 +41,22 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
+func TestARoomImportsNoLaterOne(t *testing.T) {
+	rooms := []string{"catalog", "signin", "jobs", "read", "learn", "app", "front"}
+	rankOf := func(path string) int {
+		room, _, _ := strings.Cut(strings.TrimPrefix(path, "apimemcp/internal/"), "/")
+		return slices.Index(rooms, room)
+	}
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...")) {
+		packages := strings.Fields(line)
+		for _, imported := range packages[1:] {
+			if rank := rankOf(packages[0]); rank >= 0 && rankOf(imported) > rank {
+				t.Errorf("%s imports %s", packages[0], imported)
+			}
+		}
+	}
+}
+
 func TestRunnersStayLight(t *testing.T) {
 	linked := goList(t, "-deps", "./runtime/runner")
 	for _, heavy := range []string{"esbuild", "sqlite", "riverqueue", "pdf", "excelize", "pgx", "apimemcp/internal"} {

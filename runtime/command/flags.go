@@ -63,24 +63,24 @@ func Request(c *cli.Context) (engine.Request, error) {
 		request.LowBandwidth = new(c.Bool("low-bandwidth"))
 	}
 	var err error
-	if request.AllowStatus, err = Statuses(c); err != nil {
+	if request.AllowStatus, err = Numbers(c, "allow-status"); err != nil {
 		return request, err
 	}
 	request.Timeout, err = Duration(c, "timeout")
 	return request, err
 }
 
-// Statuses reads --allow-status, which may be repeated or hold a list.
-func Statuses(c *cli.Context) ([]int, error) {
-	var statuses []int
-	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.StringSlice("allow-status"), " "), ",", " ")) {
-		status, err := strconv.Atoi(text)
+// Numbers reads a repeatable flag, whose values may also be lists.
+func Numbers(c *cli.Context, flag string) ([]int, error) {
+	var numbers []int
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.StringSlice(flag), " "), ",", " ")) {
+		number, err := strconv.Atoi(text)
 		if err != nil {
-			return nil, Usage(c, "--allow-status takes numbers such as 404, not %q", text)
+			return nil, Usage(c, "--%s takes numbers such as 404, not %q", flag, text)
 		}
-		statuses = append(statuses, status)
+		numbers = append(numbers, number)
 	}
-	return statuses, nil
+	return numbers, nil
 }
 
 // Duration reads a flag that holds a duration or a number of milliseconds; zero if it is absent.

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -40,7 +42,7 @@ func settingFlags() (flags []cli.Flag) {
 func readSettings(c *cli.Context, settings *template.Settings) (given []string, err error) {
 	for _, setting := range settings.All() {
 		if flag, _, ok := strings.Cut(setting.Tag.Get("flag"), ": "); ok && c.IsSet(flag) {
-			if err := readSetting(c, flag, setting.Value); err != nil {
+			if err := readSetting(c, flag, setting); err != nil {
 				return nil, err
 			}
 			given = append(given, setting.Name)
@@ -49,7 +51,8 @@ func readSettings(c *cli.Context, settings *template.Settings) (given []string, 
 	return given, nil
 }
 
-func readSetting(c *cli.Context, flag string, value reflect.Value) (err error) {
+func readSetting(c *cli.Context, flag string, setting template.Setting) (err error) {
+	value := setting.Value
 	if value.Kind() == reflect.String {
 		value.SetString(c.String(flag))
 		return nil
@@ -60,8 +63,14 @@ func readSetting(c *cli.Context, flag string, value reflect.Value) (err error) {
 	case *[]string:
 		*target = strings.Fields(strings.Join(c.StringSlice(flag), " "))
 	case *[]int:
-		*target, err = command.Statuses(c)
+		*target, err = command.Numbers(c, flag)
 	case *int:
+		if !strings.HasSuffix(setting.Name, "Ms") {
+			if *target, err = strconv.Atoi(cmp.Or(c.String(flag), "0")); err != nil {
+				return command.Usage(c, "--%s takes a number, not %q", flag, c.String(flag))
+			}
+			return nil
+		}
 		duration, err := command.Duration(c, flag)
 		*target = int(duration.Milliseconds())
 		return err

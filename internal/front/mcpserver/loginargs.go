@@ -2,10 +2,15 @@ package mcpserver
 
 import "apimemcp/runtime/engine"
 
+// connectionArg is for a tool that takes no cookies as text.
+type connectionArg struct {
+	ConnectionID string `json:"connectionId,omitempty" jsonschema:"Sign in with this app connection."`
+}
+
 // loginArgs say as whom a tool visits a site.
 type loginArgs struct {
-	CookieString string `json:"cookieString,omitempty" jsonschema:"As in a Cookie header."`
-	ConnectionID string `json:"connectionId,omitempty" jsonschema:"An app connection, in place of cookies."`
+	CookieString string `json:"cookieString,omitempty" jsonschema:"As in a Cookie header. Sent only to the site."`
+	connectionArg
 }
 
 func (l loginArgs) request(url string) engine.Request {

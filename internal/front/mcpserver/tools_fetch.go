@@ -14,31 +14,31 @@ import (
 
 // fetchArgs is in the tool list five times, so a name that explains itself has no description.
 type fetchArgs struct {
-	URL                    string            `json:"url"`
-	Headers                map[string]string `json:"headers,omitempty" jsonschema:"Sent to this site only."`
-	ConnectionID           string            `json:"connectionId,omitempty"`
-	Proxy                  string            `json:"proxy,omitempty"`
-	UseSystemProxy         *bool             `json:"useSystemProxy,omitempty"`
-	Timeout                int               `json:"timeout,omitempty" jsonschema:"Default 30000 ms."`
-	MaxRedirects           *int              `json:"maxRedirects,omitempty"`
-	NoDelay                bool              `json:"noDelay,omitempty" jsonschema:"Ignore Retry-After."`
-	ContentSizeLimit       int               `json:"contentSizeLimit,omitempty" jsonschema:"Default 50000 bytes."`
-	StartCursor            int               `json:"startCursor,omitempty" jsonschema:"The last fetchedBytes."`
-	ChunkID                string            `json:"chunkId,omitempty"`
-	EnableContentSplitting *bool             `json:"enableContentSplitting,omitempty"`
-	UseBrowser             bool              `json:"useBrowser,omitempty"`
-	UseNodeFetch           bool              `json:"useNodeFetch,omitempty" jsonschema:"No browser."`
-	AutoDetectMode         *bool             `json:"autoDetectMode,omitempty" jsonschema:"Default: a browser if needed."`
-	WaitForSelector        string            `json:"waitForSelector,omitempty"`
-	WaitForTimeout         int               `json:"waitForTimeout,omitempty" jsonschema:"Default 5000 ms."`
-	ScrollToBottom         bool              `json:"scrollToBottom,omitempty"`
-	SaveCookies            *bool             `json:"saveCookies,omitempty" jsonschema:"Default true."`
-	CloseBrowser           bool              `json:"closeBrowser,omitempty"`
-	ExtractContent         bool              `json:"extractContent,omitempty" jsonschema:"Only the article."`
-	IncludeMetadata        bool              `json:"includeMetadata,omitempty"`
-	FallbackToOriginal     *bool             `json:"fallbackToOriginal,omitempty"`
-	Raw                    bool              `json:"raw,omitempty" jsonschema:"Exact bytes, as base64."`
-	Debug                  bool              `json:"debug,omitempty"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty" jsonschema:"Sent to this site only."`
+	connectionArg
+	Proxy                  string `json:"proxy,omitempty"`
+	UseSystemProxy         *bool  `json:"useSystemProxy,omitempty"`
+	Timeout                int    `json:"timeout,omitempty" jsonschema:"Default 30000 ms."`
+	MaxRedirects           *int   `json:"maxRedirects,omitempty"`
+	NoDelay                bool   `json:"noDelay,omitempty" jsonschema:"Ignore Retry-After."`
+	ContentSizeLimit       int    `json:"contentSizeLimit,omitempty" jsonschema:"Default 50000 bytes."`
+	StartCursor            int    `json:"startCursor,omitempty" jsonschema:"The last fetchedBytes."`
+	ChunkID                string `json:"chunkId,omitempty"`
+	EnableContentSplitting *bool  `json:"enableContentSplitting,omitempty"`
+	UseBrowser             bool   `json:"useBrowser,omitempty"`
+	UseNodeFetch           bool   `json:"useNodeFetch,omitempty" jsonschema:"No browser."`
+	AutoDetectMode         *bool  `json:"autoDetectMode,omitempty" jsonschema:"Default: a browser if needed."`
+	WaitForSelector        string `json:"waitForSelector,omitempty"`
+	WaitForTimeout         int    `json:"waitForTimeout,omitempty" jsonschema:"Default 5000 ms."`
+	ScrollToBottom         bool   `json:"scrollToBottom,omitempty"`
+	SaveCookies            *bool  `json:"saveCookies,omitempty" jsonschema:"Default true."`
+	CloseBrowser           bool   `json:"closeBrowser,omitempty"`
+	ExtractContent         bool   `json:"extractContent,omitempty" jsonschema:"Only the article."`
+	IncludeMetadata        bool   `json:"includeMetadata,omitempty"`
+	FallbackToOriginal     *bool  `json:"fallbackToOriginal,omitempty"`
+	Raw                    bool   `json:"raw,omitempty" jsonschema:"Exact bytes, as base64."`
+	Debug                  bool   `json:"debug,omitempty"`
 }
 
 func (args fetchArgs) request(format reader.Format) reader.Request {

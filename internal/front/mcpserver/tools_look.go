@@ -23,20 +23,20 @@ type screenshotArgs struct {
 	Breakpoints []struct {
 		Width int `json:"width"`
 	} `json:"breakpoints,omitempty" jsonschema:"Default 375, 768 and 1280."`
-	Selector     string              `json:"selector,omitempty" jsonschema:"Only this element."`
-	Actions      []screenshot.Action `json:"actions,omitempty" jsonschema:"Done first. They reach the site once, at the widest breakpoint."`
-	WaitFor      string              `json:"waitFor,omitempty" jsonschema:"networkidle0 (default), networkidle2, load or domcontentloaded."`
-	Timeout      int32               `json:"timeout,omitempty" jsonschema:"For each page load, in ms. Default 30000."`
-	MaxWidth     int                 `json:"maxWidth,omitempty" jsonschema:"Wider images are cropped. Default 1280."`
-	ImageFormat  string              `json:"imageFormat,omitempty" jsonschema:"jpeg (default) or png."`
-	Quality      *int                `json:"quality,omitempty" jsonschema:"1-100, for JPEG. Default 80."`
-	Headless     *bool               `json:"headless,omitempty"`
-	Cookies      []screenshot.Cookie `json:"cookies,omitempty"`
-	SessionID    string              `json:"sessionId,omitempty" jsonschema:"Keeps cookies and local storage between calls."`
-	UserDataDir  string              `json:"userDataDir,omitempty" jsonschema:"A Chromium profile folder, in place of sessionId."`
-	ConnectionID string              `json:"connectionId,omitempty"`
-	ProxyURL     string              `json:"proxyUrl,omitempty"`
-	Debug        bool                `json:"debug,omitempty"`
+	Selector    string              `json:"selector,omitempty" jsonschema:"Only this element."`
+	Actions     []screenshot.Action `json:"actions,omitempty" jsonschema:"Done first. They reach the site once, at the widest breakpoint."`
+	WaitFor     string              `json:"waitFor,omitempty" jsonschema:"networkidle0 (default), networkidle2, load or domcontentloaded."`
+	Timeout     int32               `json:"timeout,omitempty" jsonschema:"For each page load, in ms. Default 30000."`
+	MaxWidth    int                 `json:"maxWidth,omitempty" jsonschema:"Wider images are cropped. Default 1280."`
+	ImageFormat string              `json:"imageFormat,omitempty" jsonschema:"jpeg (default) or png."`
+	Quality     *int                `json:"quality,omitempty" jsonschema:"1-100, for JPEG. Default 80."`
+	Headless    *bool               `json:"headless,omitempty"`
+	Cookies     []screenshot.Cookie `json:"cookies,omitempty"`
+	SessionID   string              `json:"sessionId,omitempty" jsonschema:"Keeps cookies and local storage between calls."`
+	UserDataDir string              `json:"userDataDir,omitempty" jsonschema:"A Chromium profile folder, in place of sessionId."`
+	connectionArg
+	ProxyURL string `json:"proxyUrl,omitempty"`
+	Debug    bool   `json:"debug,omitempty"`
 }
 
 var takeScreenshot = tool[screenshotArgs]{

@@ -95,7 +95,7 @@ type inspectArgs struct {
 	URL           string          `json:"url" jsonschema:"The page."`
 	Script        string          `json:"script,omitempty" jsonschema:"A script to try on the page, in place of the outline. It really runs, clicks included."`
 	Engine        template.Engine `json:"engine,omitempty" jsonschema:"The engine for script. Default browser."`
-	WaitStrategy  template.Wait   `json:"waitStrategy,omitempty"`
+	WaitStrategy  template.Wait   `json:"waitStrategy,omitempty" jsonschema:"Default domcontentloaded."`
 	ReadySelector string          `json:"readySelector,omitempty" jsonschema:"As in register_extraction_template."`
 	loadArgs
 }
