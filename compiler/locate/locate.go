@@ -16,6 +16,16 @@ var locateSource string
 // gives Selectors and createLocator().describe a Description. It only reads.
 var Source = words.Script + locateSource
 
+var (
+	//go:embed snapshot.js
+	snapshotSource string
+	//go:embed selectors.js
+	selectorsSource string
+)
+
+// ListSource is Source with takeSnapshot and createSelectors, which writes the CSS that a script uses for a list or a field.
+var ListSource = Source + snapshotSource + selectorsSource
+
 // Strategy is what a selector relies on.
 type Strategy string
 

@@ -23,7 +23,7 @@ const loadTimeout = 5 * time.Second
 //go:embed page/*.js
 var sources embed.FS
 
-var pageSource = sync.OnceValue(func() string { return locate.Source + locate.Bundle(sources) })
+var pageSource = sync.OnceValue(func() string { return locate.ListSource + locate.Bundle(sources) })
 
 // errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
 var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")

@@ -29,7 +29,7 @@ func Script() template.Script {
 
 // Source declares the functions that look at a page, with those of package locate.
 func Source() string {
-	return locate.Source + locate.Bundle(sources)
+	return locate.ListSource + locate.Bundle(sources)
 }
 
 // Describe makes the outline, a JSON object, from Script's value and the page's JSON calls.

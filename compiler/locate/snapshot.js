@@ -26,8 +26,10 @@
  * Copies the element tree in one pass. Only this file touches the DOM, and only through the
  * prototypes: markup such as `<input name="children">` hides the members of a form or of the
  * document, and old libraries replace `Element`, `Map` and `Array.from`.
+ *
+ * @param {boolean} [isWhole] Also copies what is inside drawings, menus and the like.
  */
-function takeSnapshot() {
+function takeSnapshot(isWhole) {
   const MAX_DEPTH = 600;
   const MAX_TEXT = 400;
   const CODE = /^(script|style|noscript|template)$/;
@@ -84,7 +86,7 @@ function takeSnapshot() {
       ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), boilerplate: false, inSentence: false, inMain: false,
     };
     boxes.push(box);
-    if (!box.hasCode && !OPAQUE.test(tag) && depth < MAX_DEPTH) copyChildren(box, depth);
+    if (!box.hasCode && (isWhole || !OPAQUE.test(tag)) && depth < MAX_DEPTH) copyChildren(box, depth);
     box.text += box.ownText;
     box.parts += Number(box.ownText > 0) + Number(tag === "a" || tag === "img");
     box.end = boxes.length;

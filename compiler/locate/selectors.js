@@ -203,6 +203,30 @@ function createSelectors(page) {
     },
 
     /**
+     * A selector for a search that is already written, or "" if none was found.
+     *
+     * @param {Box[]} boxes In document order.
+     * @param {Box[]} scopes Where the search starts, unless at the document.
+     * @param {(selector: string) => Element[]} search
+     */
+    through(boxes, scopes, search) {
+      const { stable, fallbacks } = proposals(boxes, scopes);
+      const wanted = new Set(boxes.map(({ element }) => element));
+      const named = ["property", "name", "rel"].flatMap((key) => (page.attribute(boxes[0], key) ? attributeIs(key, page.attribute(boxes[0], key)) : []));
+      // A tag that is alone in a page today says nothing about tomorrow.
+      const telling = stable.filter((selector) => scopes.length > 0 || !/^(div|span|p|li|a|td|tr)$/.test(selector));
+      function* byExclusion() {
+        for (const name of shared(boxes)) {
+          for (const other of search(name).find((element) => !wanted.has(element))?.classList ?? []) yield `${name}:not(.${escape(other)})`;
+        }
+      }
+      return firstRight([telling.filter((selector) => /^[#.[][^ ]*$/.test(selector)), named, telling, byExclusion(), fallbacks], (selector) => {
+        const found = search(selector);
+        return found.length === wanted.size && found.every((element) => wanted.has(element));
+      });
+    },
+
+    /**
      * A selector whose first match is this element, or "" if none was found.
      *
      * @param {Box} box
