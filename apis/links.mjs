@@ -1607,7 +1607,10 @@ function judgeAddress({ template, known, pages: [page = {}], evidence, control }
   function isOfAnotherKind() {
     const [name, section] = [segmentsOf(asked).pop()?.replace(/\.\w+$/, ""), sectionOf(url)];
     if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name))) return false;
-    if (!known.pages?.length) return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));
+    // An address outside any section does not say what kind of page was asked for.
+    if (!known.pages?.length || !sectionOf(asked)) {
+      return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));
+    }
     const usual = known.pages.some((each) => each.url && sectionOf(each.url) === section) ? page : control({ ...known.pages[0], maxPages: 1 })?.pages?.[0];
     const isRedirectedAlike = sectionOf(usual?.asked) !== sectionOf(usual?.url) && segmentsOf(usual?.url).length === segmentsOf(url).length;
     return Boolean(usual?.url) && sectionOf(usual?.url) !== section && !isRedirectedAlike;

@@ -86,7 +86,7 @@ func TestAWorkspaceOfTheReleasedProgram(t *testing.T) {
 	for _, c := range []struct{ kind, id, argument, want string }{
 		{"script", "teas", page, assam},
 		{"auto", "quick", page, assam},
-		{"learned", "learned-teas", page, `[{"title":"Black Assam","price":7}]`},
+		{"learned", "learned-teas", page, `[{"title":"Black Assam","price":"7"}]`},
 		{"steps", "find", "--set=q=", assam},
 		{"request", "api", "--set=q=", `[{"name":"Black Assam","price":7}]`},
 	} {

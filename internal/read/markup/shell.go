@@ -37,7 +37,7 @@ func (p *Page) Survey() Survey {
 
 // IsShell reports whether the page's scripts have yet to bring or reveal its content.
 func (s Survey) IsShell() bool {
-	return s.scripts && (s.waits || s.shown < scantText || (s.shown < frameText && s.emptyMount) || (s.hidden > s.shown && s.hidden > scantText))
+	return s.scripts && (s.shown < scantText || (s.shown < frameText && (s.emptyMount || s.waits)) || (s.hidden > s.shown && s.hidden > scantText))
 }
 
 // IsBrief reports whether the page is short enough to be a bot check or a redirect.

@@ -1,9 +1,9 @@
-// Runs scripts on pages in Chromium. Reads { modules, wrapper, visits: [{ url, scripts }] } on
-// stdin and prints the wrapper's answers, as one list for each visit.
+// Runs scripts on pages in Chromium. Reads { modules, wrapper, loads: [{ url, scripts }] } on
+// stdin and prints the wrapper's answers, as one list for each load.
 import { createRequire } from "node:module";
 import { json } from "node:stream/consumers";
 
-const { modules, wrapper, visits } = await json(process.stdin);
+const { modules, wrapper, loads } = await json(process.stdin);
 const { chromium } = createRequire(`${modules}/`)("playwright");
 const browser = await chromium.launch({
   executablePath: process.env.APIMEMCP_BROWSER,
@@ -11,7 +11,7 @@ const browser = await chromium.launch({
 });
 const page = await browser.newPage();
 const answers = [];
-for (const { url, scripts } of visits) {
+for (const { url, scripts } of loads) {
   await page.goto("about:blank");
   await page.goto(url, { waitUntil: "domcontentloaded" });
   const all = `(async () => {
