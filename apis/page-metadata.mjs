@@ -1864,7 +1864,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     // One field is all that is left, and an error page has a heading too.
     const [{ summary }, usual] = [page, working.pages?.[0].summary];
     if (refusalOnPage(usual)) return refuse(`${message} The page says: ${refusalOnPage(usual)}.`, cure);
-    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !(summary?.heading && summary.title.includes(summary.heading));
+    const isTitled = summary?.heading && summary.heading.split(" ").every((word) => summary.title.includes(word));
+    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !isTitled;
     return isForeign(usual) || (isBare && !lost.every(isAdmitted)) || !code ? refuse(`${message} The page gave almost nothing.`, cure) : undefined;
   }
 
@@ -2173,7 +2174,7 @@ function examineList(run, ending) {
     if (last.reply?.lacksCursor && (other || seemsFull)) {
       return refuse(`since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`, "Correct paginate.cursor, or give the template a sample with more pages.");
     }
-    if (pages.length > 1) return;
+    if (pages.length > 1 || (param && !cursor)) return;
     if (!known.pageSize || scroll || (cursor && !last.reply?.lacksCursor)) return;
     const answers = (known.pages ?? []).map((page) => control({ ...page, maxPages: 1 }));
     if (answers.some((answer) => answer?.ending?.reason === "capped")) return;
@@ -2333,7 +2334,9 @@ function statedLength({ evidence, pages }) {
   const matchesOf = (/** @type {RegExp} */ pattern) => lines.flatMap((line) => (pattern.test(line) ? [(pattern.exec(line) ?? []).map(numberIn)] : []));
   const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
   const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
-  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 >= Number(first.rows));
+  // A range that is much longer than the page's rows counts others too.
+  const spansRows = (/** @type {(number | undefined)[]} */ [, from, to]) => [0, 1, 2].includes(Number(to) - Number(from) + 1 - Number(first.rows));
+  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(spansRows);
   const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
   const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";

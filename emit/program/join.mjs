@@ -67,7 +67,7 @@ export async function joinPages(rules, page, evidence) {
       const moved = rowsIn(previous) - common;
       countsRows ||= common > 0 && moved <= 2 && (common >= moved || common === rowsIn(current));
       added = rules.next ? growth.added(current, previous, !nextUrl) : countsRows ? withoutFirst(current, previous, common) : current;
-      if (filledLists(added).every(([key]) => key && isAsFirst(added, all[0], key))) return { ...ending, reason: "empty" };
+      if (filledLists(added).every(([key]) => key && isAsFirst(added, all[0], key))) return { ...ending, reason: countsRows ? "last" : "empty" };
       // A list may grow by the rows of an earlier page, if the site sends those again.
       const isVaried = filledLists(added).some(([key]) => new Set(rowsAt(added, key)).size > 1);
       if (isVaried && numbers.has(textOfRows(added))) return { ...ending, reason: "repeat", earlier: numbers.get(textOfRows(added)) };

@@ -127,7 +127,10 @@ func (l *listing) add(page Page, clicked bool, ending *judge.Ending) error {
 			return err
 		}
 		if !added.addsRowsTo(l.all.first) {
-			ending.Reason = judge.Rowless
+			// The rest of the page before, and nothing after it, shows that page to be the last.
+			if ending.Reason = judge.Rowless; l.CountsRows {
+				ending.Reason = judge.Last
+			}
 			return nil
 		}
 		// A list may grow by the rows of an earlier page, if the site sends those again.

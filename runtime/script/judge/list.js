@@ -56,7 +56,7 @@ function examineList(run, ending) {
     if (last.reply?.lacksCursor && (other || seemsFull)) {
       return refuse(`since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`, "Correct paginate.cursor, or give the template a sample with more pages.");
     }
-    if (pages.length > 1) return;
+    if (pages.length > 1 || (param && !cursor)) return;
     if (!known.pageSize || scroll || (cursor && !last.reply?.lacksCursor)) return;
     const answers = (known.pages ?? []).map((page) => control({ ...page, maxPages: 1 }));
     if (answers.some((answer) => answer?.ending?.reason === "capped")) return;

@@ -37,7 +37,9 @@ function statedLength({ evidence, pages }) {
   const matchesOf = (/** @type {RegExp} */ pattern) => lines.flatMap((line) => (pattern.test(line) ? [(pattern.exec(line) ?? []).map(numberIn)] : []));
   const of = "(?:of|von|sur|de|di|van|av|af|z|из|/)";
   const count = "(\\d{1,3}(?:[,. \\u00a0]\\d{3})+|\\d+)";
-  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(([, from, to]) => Number(to) - Number(from) + 1 >= Number(first.rows));
+  // A range that is much longer than the page's rows counts others too.
+  const spansRows = (/** @type {(number | undefined)[]} */ [, from, to]) => [0, 1, 2].includes(Number(to) - Number(from) + 1 - Number(first.rows));
+  const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(spansRows);
   const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
   const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";

@@ -140,7 +140,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     // One field is all that is left, and an error page has a heading too.
     const [{ summary }, usual] = [page, working.pages?.[0].summary];
     if (refusalOnPage(usual)) return refuse(`${message} The page says: ${refusalOnPage(usual)}.`, cure);
-    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !(summary?.heading && summary.title.includes(summary.heading));
+    const isTitled = summary?.heading && summary.heading.split(" ").every((word) => summary.title.includes(word));
+    const isBare = lost.length > 1 && linesNewTo(summary, usual).length < 4 && !isTitled;
     return isForeign(usual) || (isBare && !lost.every(isAdmitted)) || !code ? refuse(`${message} The page gave almost nothing.`, cure) : undefined;
   }
 
