@@ -67,6 +67,7 @@ func TestGuardsSendUnlikePagesToChromium(t *testing.T) {
 	f.Answers("p", f.product("unpriced", "<i>Ask</i>", `{"list":4,"sale":null}`, ""), `{"name":"unpriced"}`, browserSays, `.price`)
 
 	other := app.New(access.Config{Workspace: f.Workspace.Root(), Log: io.Discard})
+	defer other.Close()
 	if result := other.Run(t.Context(), "p", engine.Request{URL: harmless}); result.Meta.Engine != staticSays {
 		t.Errorf("another process did not profit from the lesson: %+v", result.Meta)
 	}
