@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -138,17 +139,37 @@ func (e *Engine) teach(ctx context.Context, work job.Job, fast, slow attempt) (f
 	return fits
 }
 
+// audits run in the background until the engine is closed.
+type audits struct {
+	ctx  context.Context
+	stop context.CancelFunc
+	// running is held by the one that is under way.
+	running sync.Mutex
+}
+
+func newAudits() *audits {
+	ctx, stop := context.WithCancel(context.Background())
+	return &audits{ctx: ctx, stop: stop}
+}
+
+// end returns once no audit can store anything.
+func (a *audits) end() {
+	a.stop()
+	a.running.Lock()
+	defer a.running.Unlock()
+}
+
 // startAudit checks a static answer in Chromium, off the caller's path and one at a time.
 func (e *Engine) startAudit(work job.Job, fast attempt) {
-	if !e.auditing.CompareAndSwap(false, true) {
+	if !e.audits.running.TryLock() {
 		return
 	}
 	go func() {
-		defer e.auditing.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), work.Template.Timeout())
+		defer e.audits.running.Unlock()
+		ctx, cancel := context.WithTimeout(e.audits.ctx, work.Template.Timeout())
 		defer cancel()
 		work.Repeat, work.Settle = true, true
-		if compared := e.compare(ctx, work, fast, e.inBrowser(ctx, work)); compared.Verdict == Differs {
+		if compared := e.compare(ctx, work, fast, e.inBrowser(ctx, work)); compared.Verdict == Differs && e.audits.ctx.Err() == nil {
 			e.Demote(work.Template, compared)
 		}
 	}()

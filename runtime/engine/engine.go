@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -55,7 +54,7 @@ type Engine struct {
 	options Options
 
 	counters *lru.Cache[[2]string, *counters]
-	auditing *atomic.Bool
+	audits   *audits
 }
 
 // New returns an engine that must be closed, unless the process is about to end.
@@ -64,7 +63,7 @@ func New(options Options) *Engine {
 		options.Memory = &auto.ProcessMemory{}
 	}
 	counts, _ := lru.New[[2]string, *counters](remembered)
-	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options, counters: counts, auditing: &atomic.Bool{}}
+	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options, counters: counts, audits: newAudits()}
 }
 
 // With returns an engine that shares this one's Chromium and connections, and has other options
@@ -75,8 +74,9 @@ func (e *Engine) With(change func(*Options)) *Engine {
 	return &view
 }
 
-// Close stops Chromium and drops idle connections.
+// Close ends an audit that is under way, stops Chromium and drops idle connections.
 func (e *Engine) Close() {
+	e.audits.end()
 	e.Browser.Close()
 	e.Web.Close()
 }
