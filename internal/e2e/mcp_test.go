@@ -44,7 +44,7 @@ func TestToolsSuitEveryClient(t *testing.T) {
 			Annotations       struct{ ReadOnlyHint, DestructiveHint, OpenWorldHint *bool }
 		}
 	}
-	if err := json.Unmarshal(raw, &list); err != nil || len(list.Tools) == 0 || len(list.Tools) >= 40 || len(raw) >= 40_000 {
+	if err := json.Unmarshal(raw, &list); err != nil || len(list.Tools) == 0 || len(list.Tools) >= 40 || len(raw) >= 32_000 {
 		t.Fatalf("%d tools in %d bytes: %v", len(list.Tools), len(raw), err)
 	}
 	for _, tool := range list.Tools {
@@ -59,6 +59,17 @@ func TestToolsSuitEveryClient(t *testing.T) {
 		}
 		checkPlainSchema(t, tool.Name, tool.InputSchema)
 	}
+}
+
+func TestUnlistedArgumentsAreAccepted(t *testing.T) {
+	site, server := testsite.New(t), newFolder(t).serve()
+	listed := string(server.request("tools/list", object{}))
+	if strings.Contains(listed, "maxRedirects") || strings.Contains(listed, `"additionalProperties":false`) {
+		t.Error("the list has a rare argument, or lets a client refuse one")
+	}
+	arguments := object{"url": site.URL + "/shop", "contentSizeLimit": 100, "useNodeFetch": "true"}
+	wantText(t, string(server.request("tools/call", object{"name": "fetch_html", "arguments": arguments})), "Bytes 0 to 100 of")
+	server.call("fetch_html", object{"url": site.URL + "/shop", "redirects": 1}).fails("invalid_input", "maxRedirects")
 }
 
 func checkPlainSchema(t *testing.T, path string, schema object) {

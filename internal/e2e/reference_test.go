@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/testsite"
 )
 
@@ -29,24 +30,25 @@ The toolset ` + "`templates`" + ` is described under [Runners](runners.md#as-an-
 ` + "`status://server`" + ` and the prompt ` + "`get_environment_context`" + `; [Reading](reading.md) has three more prompts.
 
 A number may be given as text, and an object or a list as JSON text. An unknown argument is an error. Required ones are in bold.
+The list that clients get leaves out the rarer arguments, to stay under 32 KB. All on this page are accepted.
 `
 
 func TestToolReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
-	page := []byte(referenceHeading)
+	page, arguments := []byte(referenceHeading), mcpserver.Arguments()
 	for _, toolset := range []string{"core", "operations", "logins", "read", "learn"} {
 		var list struct {
-			Tools []struct {
-				Name, Description string
-				InputSchema       jsonschema.Schema
-			}
+			Tools []struct{ Name, Description string }
 		}
 		if err := json.Unmarshal(f.serve("--toolsets", toolset).request("tools/list", object{}), &list); err != nil {
 			t.Fatal(err)
 		}
 		page = fmt.Appendf(page, "\n## Toolset `%s`\n", toolset)
 		for _, tool := range list.Tools {
-			page = fmt.Appendf(page, "\n### `%s`\n\n%s\n%s", tool.Name, tool.Description, argumentTable(&tool.InputSchema))
+			page = fmt.Appendf(page, "\n### `%s`\n\n%s\n", tool.Name, tool.Description)
+			if !strings.Contains(tool.Description, "Takes all of") {
+				page = append(page, argumentTable(arguments[tool.Name])...)
+			}
 		}
 	}
 	wantPage(t, "tools.md", page)

@@ -4,12 +4,12 @@ import "apimemcp/runtime/engine"
 
 // connectionArg is for a tool that takes no cookies as text.
 type connectionArg struct {
-	ConnectionID string `json:"connectionId,omitempty" jsonschema:"Sign in with this app connection."`
+	ConnectionID string `json:"connectionId,omitempty" jsonschema:"A sign-in from connect_app."`
 }
 
 // loginArgs say as whom a tool visits a site.
 type loginArgs struct {
-	CookieString string `json:"cookieString,omitempty" jsonschema:"As in a Cookie header. Sent only to the site."`
+	CookieString string `json:"cookieString,omitempty" jsonschema:"A Cookie header, for this site only."`
 	connectionArg
 }
 

@@ -36,6 +36,8 @@ type effects struct {
 type tool[In any] struct {
 	name, title, description string
 	effects                  effects
+	// listed, if set, keeps rarely needed arguments out of the tool list. They are accepted all the same.
+	listed func(argument string) bool
 	// handle returns a JSON object, and whether that describes a failure; or else a whole *mcp.CallToolResult.
 	handle func(ctx context.Context, a *app.App, call call[In]) (reply any, failed bool, err error)
 }
@@ -51,20 +53,13 @@ type call[In any] struct {
 // binder is a tool of any input type.
 type binder interface {
 	bind(a *app.App) server.ServerTool
+	listing() mcp.Tool
+	arguments() *jsonschema.Schema
 }
 
 func (t tool[In]) bind(a *app.App) server.ServerTool {
-	input := inputSchema[In]()
-	raw, err := json.Marshal(input)
-	if err != nil {
-		panic(err)
-	}
-	declared := mcp.NewToolWithRawSchema(t.name, t.description, raw)
-	declared.Annotations = mcp.ToolAnnotation{
-		Title: t.title, ReadOnlyHint: &t.effects.readOnly, DestructiveHint: &t.effects.destructive,
-		IdempotentHint: &t.effects.idempotent, OpenWorldHint: &t.effects.openWorld,
-	}
-	return server.ServerTool{Tool: declared, Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	input := t.arguments()
+	return server.ServerTool{Tool: t.listing(), Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		decoded, err := decode[In](input, request.Params.RawArguments)
 		if err != nil {
 			return fail(err)
@@ -120,7 +115,7 @@ func listSelect(arguments json.RawMessage) json.RawMessage {
 	return slices.Concat(arguments[:given.Index], []byte("["+given.Raw+"]"), arguments[given.Index+len(given.Raw):])
 }
 
-func inputSchema[In any]() *jsonschema.Schema {
+func (tool[In]) arguments() *jsonschema.Schema {
 	input, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[template.Engine](): {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
 		reflect.TypeFor[jsonObject]():      {Type: "object"},

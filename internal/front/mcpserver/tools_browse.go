@@ -21,6 +21,7 @@ var browseOpen = tool[browseOpenArgs]{
 	description: "Start a session to do a task once (search, sign in, submit a form), which browse_finish turns into a template. " +
 		"Returns the page as text, with controls like [e12 button: Save].",
 	effects: effects{readOnly: true, openWorld: true},
+	listed:  allBut("proxyUrl"),
 	handle: func(ctx context.Context, a *app.App, c call[browseOpenArgs]) (any, bool, error) {
 		view, err := a.Learn.BrowseOpen(ctx, c.args.request(c.args.URL))
 		return view, false, err

@@ -12,7 +12,6 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// fetchArgs is in the tool list five times, so a name that explains itself has no description.
 type fetchArgs struct {
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty" jsonschema:"Sent to this site only."`
@@ -56,19 +55,23 @@ func (args fetchArgs) request(format reader.Format) reader.Request {
 }
 
 func fetchTools() []binder {
+	usual := allBut("autoDetectMode", "closeBrowser", "debug", "enableContentSplitting", "fallbackToOriginal", "maxRedirects", "noDelay",
+		"raw", "saveCookies", "useNodeFetch", "useSystemProxy", "waitForTimeout")
+	few := only("url", "headers", "chunkId", "startCursor")
+	const alike = " Takes all of fetch_markdown's arguments."
 	return []binder{
-		fetchTool(reader.Markdown, "Read as Markdown", "Read a web page, PDF, docx, xlsx or xls as Markdown, with tables and absolute links. "+
-			"Long content comes in chunks: while hasMoreChunks, call again with chunkId and startCursor."),
-		fetchTool(reader.HTML, "Read HTML", "Like fetch_markdown, but gives a page's HTML."),
-		fetchTool(reader.JSON, "Read JSON", "GET a JSON reply, exactly as sent. Chunks as in fetch_markdown."),
-		fetchTool(reader.Text, "Read raw text", "Like fetch_markdown, but gives the text as served, unconverted."),
-		fetchTool(reader.PlainText, "Read as plain text", "Like fetch_markdown, but gives only the words, with no markup."),
+		fetchTool(reader.Markdown, usual, "Read as Markdown", "Read a web page, PDF, docx, xlsx or xls as Markdown, with tables and absolute links. "+
+			"Uses a browser if needed. Long content comes in chunks: while hasMoreChunks, call again with chunkId and startCursor."),
+		fetchTool(reader.HTML, few, "Read HTML", "Read a page's HTML."+alike),
+		fetchTool(reader.JSON, few, "Read JSON", "GET a JSON reply, exactly as sent."+alike),
+		fetchTool(reader.Text, few, "Read raw text", "Read text as served, unconverted."+alike),
+		fetchTool(reader.PlainText, few, "Read as plain text", "Read only a page's words, with no markup."+alike),
 	}
 }
 
-func fetchTool(format reader.Format, title, description string) binder {
+func fetchTool(format reader.Format, listed func(string) bool, title, description string) binder {
 	return tool[fetchArgs]{
-		name: format.Tool(), title: title, description: description,
+		name: format.Tool(), title: title, description: description, listed: listed,
 		effects: effects{readOnly: true, idempotent: true, openWorld: true},
 		handle: func(ctx context.Context, a *app.App, c call[fetchArgs]) (any, bool, error) {
 			args := c.args

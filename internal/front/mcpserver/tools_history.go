@@ -56,6 +56,7 @@ var resumeRun = tool[resumeRunArgs]{
 	title:       "Resume a run",
 	description: "Go on with a run in input_required, under the same runId.",
 	effects:     effects{destructive: true, openWorld: true},
+	listed:      allBut("maxResultChars", "select"),
 	handle: func(ctx context.Context, a *app.App, c call[resumeRunArgs]) (any, bool, error) {
 		report, err := a.ResumeRun(ctx, c.args.RunID, c.args.Answers, c.args.Select)
 		if err != nil {

@@ -50,6 +50,7 @@ var connectApp = tool[connectArgs]{
 	description: "Open a visible browser in which the user signs in to a site, so that no cookie or password passes through chat. " +
 		"Then call confirm_app_connection.",
 	effects: effects{idempotent: true, openWorld: true},
+	listed:  allBut("autoStart"),
 	handle: func(ctx context.Context, a *app.App, c call[connectArgs]) (any, bool, error) {
 		entry, err := a.Connections.Connect(ctx, connections.Settings{
 			ID: c.args.ConnectionID, Domain: c.args.DomainPattern, LoginURL: c.args.LoginURL, AutoStart: c.args.AutoStart,

@@ -45,6 +45,7 @@ var takeScreenshot = tool[screenshotArgs]{
 	description: "See a whole page, with its lazy content, at several widths. Returns metadata with console and network errors, " +
 		"then images at most 8000 px tall.",
 	effects: effects{destructive: true, openWorld: true},
+	listed:  allBut("cookies", "userDataDir", "headless", "debug", "maxWidth", "quality", "timeout", "proxyUrl", "waitFor"),
 	handle: func(ctx context.Context, a *app.App, c call[screenshotArgs]) (any, bool, error) {
 		args := c.args
 		request := screenshot.Request{
@@ -102,6 +103,7 @@ var mapSite = tool[mapArgs]{
 	title:       "Map a site",
 	description: "List a site's URLs from its sitemaps and links, obeying robots.txt. Returns {urls: [{url, title, source}], stoppedReason}.",
 	effects:     effects{readOnly: true, idempotent: true, openWorld: true},
+	listed:      allBut("debug", "proxyUrl", "sitemaps", "timeoutMs", "cookieString"),
 	handle: func(ctx context.Context, a *app.App, c call[mapArgs]) (any, bool, error) {
 		args := c.args
 		request := args.request(args.URL)

@@ -29,6 +29,7 @@ var downloadAssets = tool[downloadArgs]{
 	description: "Save files such as images or PDFs in a folder, overwriting nothing. One that fails does not stop the others. " +
 		"Returns {success, savedCount, failedCount, outputDir, results: [{url, success, path or error}]} in the order given.",
 	effects: effects{openWorld: true},
+	listed:  allBut("cookieDomain", "maxBytes", "timeoutMs", "concurrency", "proxyUrl"),
 	handle: func(ctx context.Context, a *app.App, c call[downloadArgs]) (any, bool, error) {
 		args := c.args
 		report, err := a.Read.Download(ctx, read.Download{
@@ -65,6 +66,7 @@ var sendNotification = tool[notifyArgs]{
 	title:       "Send a notification",
 	description: "POST {message, timestamp} to a webhook. Slack and Discord webhooks work as they are, and mentions in the message ping no one.",
 	effects:     effects{openWorld: true},
+	listed:      allBut("proxyUrl"),
 	handle: func(ctx context.Context, a *app.App, c call[notifyArgs]) (any, bool, error) {
 		notified, err := a.Jobs.Notify(ctx, jobs.Notification{Endpoint: c.args.EndpointURL, Message: c.args.Message, Proxy: c.args.ProxyURL})
 		return notified, false, err

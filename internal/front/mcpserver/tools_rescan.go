@@ -26,6 +26,7 @@ var rescanSite = tool[rescanArgs]{
 		"so it can be healed later. " +
 		"Returns {summary, repairs, brokenSelectors, changes}, or if slow a runId for inspect_run.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
+	listed:  allBut("cookieString", "noHeal"),
 	handle: func(ctx context.Context, a *app.App, c call[rescanArgs]) (any, bool, error) {
 		args := c.args
 		runID, done, err := a.Learn.StartRescan(ctx, learn.Rescan{

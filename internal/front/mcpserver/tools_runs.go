@@ -52,6 +52,7 @@ var executeExtraction = tool[executeArgs]{
 	description: "Run a registered template on a page. Returns {success, data, meta}, or {success: false, error, errorCode, meta}.",
 	// A template's script may click or submit.
 	effects: effects{destructive: true, openWorld: true},
+	listed:  allBut("simulateLowBandwidth", "saveCookies", "allowStatus", "concurrency", "watch"),
 	handle: func(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
 		request := c.args.request(c.args.TargetURL)
 		request.Select, request.Watch = c.args.Select, c.args.Watch
@@ -106,6 +107,7 @@ var inspectPage = tool[inspectArgs]{
 	description: "Outline what is worth extracting from a page: repeating groups with selectors, sample values and a ready script, " +
 		"tables, forms, JSON-LD and other embedded JSON, and the JSON calls that it made. With script, a dry run that saves nothing.",
 	effects: effects{openWorld: true},
+	listed:  allBut("allowEmpty", "allowStatus", "maxResultChars", "simulateLowBandwidth", "proxyUrl", "waitStrategy", "timeoutMs"),
 	handle: func(ctx context.Context, a *app.App, c call[inspectArgs]) (any, bool, error) {
 		result, diagnostics, err := a.Learn.Inspect(ctx, learn.Inspection{
 			Request:  c.args.request(c.args.URL),

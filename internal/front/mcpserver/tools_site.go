@@ -33,6 +33,7 @@ var learnSite = tool[learnSiteArgs]{
 	description: "Crawl a site and store a template for each form and kind of page, submitting only searches. " +
 		"Returns a runId at once; inspect_run then gives {templates, stoppedReason}.",
 	effects: effects{destructive: true, openWorld: true},
+	listed:  allBut("improveNames", "maxTemplates", "name", "include", "cookieString"),
 	handle: func(ctx context.Context, a *app.App, c call[learnSiteArgs]) (any, bool, error) {
 		args := c.args
 		runID, err := a.Learn.StartLearningSite(ctx, learn.SiteLesson{

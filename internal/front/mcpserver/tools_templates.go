@@ -114,6 +114,7 @@ var buildRunner = tool[buildArgs]{
 	title:       "Build a standalone runner",
 	description: "Build templates into one executable that runs them without this server, or serves them as MCP tools (--mcp). Needs the Go toolchain.",
 	effects:     effects{idempotent: true, openWorld: true},
+	listed:      allBut("embedDriver"),
 	handle: func(ctx context.Context, a *app.App, c call[buildArgs]) (any, bool, error) {
 		runner, err := a.Catalog.Build(ctx, catalog.BuildRequest{
 			IDs: append(c.args.TemplateIDs, strings.Fields(c.args.TemplateID)...), Site: c.args.Site,
