@@ -325,7 +325,7 @@ func TestIdleHostsAreForgotten(t *testing.T) {
 	for i := range 10000 {
 		host := fmt.Sprint(i, ".test")
 		if _, ok, _ := hosts.enter(host, now.Add(time.Duration(i)*time.Second)); ok {
-			hosts.leave(host, 0)
+			hosts.leave(host, now, &engine.Result{Success: true}, 0)
 		}
 	}
 	if len(hosts.states) > 100 {

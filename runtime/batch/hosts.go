@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
 
@@ -35,10 +36,12 @@ type hostState struct {
 	running     int
 	nextStart   time.Time
 	pausedUntil time.Time
+	places      places
+	spacing     spacing
 }
 
 // NewHosts allows each host so many runs at once and so many starts a second. Zero lifts
-// either limit; Retry-After is obeyed all the same.
+// either limit. A host that slows down or refuses is given less all the same.
 func NewHosts(concurrency int, rate float64) *Hosts {
 	return &Hosts{concurrency: concurrency, interval: Interval(rate), states: map[string]hostState{}}
 }
@@ -69,27 +72,28 @@ func (h *Hosts) enter(host string, now time.Time) (due time.Time, ok bool, err e
 		return due, false, SentAway(host)
 	}
 	due = later(state.nextStart, state.pausedUntil)
-	if due.After(now) || (h.concurrency > 0 && state.running >= h.concurrency) {
+	if due.After(now) || (h.concurrency > 0 && state.running >= h.concurrency) || state.places.isFull(state.running) {
 		return due, false, nil
 	}
 	h.forgetIdle(now)
 	state.running++
-	state.nextStart = now.Add(h.interval)
+	state.nextStart = now.Add(max(h.interval, state.spacing.gapAt(now)))
 	h.states[host] = state
 	return due, true, nil
 }
 
-// leave gives a place back, and closes the host for a while if pause is not zero.
-func (h *Hosts) leave(host string, pause time.Duration) {
+// leave gives back the place that a run took at began, and closes the host for a while if pause is not zero.
+func (h *Hosts) leave(host string, began time.Time, result *engine.Result, pause time.Duration) {
 	if host == "" {
 		return
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	state := h.states[host]
-	state.running--
-	if pause > 0 {
-		state.pausedUntil = later(state.pausedUntil, time.Now().Add(min(pause, MaxPause)))
+	state, now, pause := h.states[host], time.Now(), min(pause, MaxPause)
+	state.places.note(result, began, now, state.running)
+	state.spacing.note(pause, began, now)
+	if state.running--; pause > 0 {
+		state.pausedUntil = later(state.pausedUntil, now.Add(pause))
 	}
 	h.states[host] = state
 	if h.waiters != nil {

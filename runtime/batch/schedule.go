@@ -129,7 +129,7 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 		case err != nil:
 			s.fail(j, err)
 		case ok:
-			s.start(ctx, j)
+			s.start(ctx, j, now)
 		default:
 			refused[j.Host] = true
 			wakeAt(at)
@@ -138,7 +138,7 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 	return due
 }
 
-func (s *scheduler) start(ctx context.Context, j *job) {
+func (s *scheduler) start(ctx context.Context, j *job, now time.Time) {
 	request := s.router.Request(j.Item, j.Route)
 	request.Repeat, request.Controls = j.attempts > 0, &s.controls
 	s.running++
@@ -148,7 +148,7 @@ func (s *scheduler) start(ctx context.Context, j *job) {
 		made := outcome{job: j, result: s.run(ctx, request)}
 		made.retryIn, made.paused = Delays(made.result, j.attempts)
 		// The host is left here, so that an emit that blocks holds up no other batch.
-		s.Hosts.leave(j.Host, made.paused)
+		s.Hosts.leave(j.Host, now, made.result, made.paused)
 		s.finished <- made
 	}()
 }
