@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -39,17 +40,17 @@ func (f Format) IsTabular() bool {
 	return f == CSV || f == Table
 }
 
-// Write prints the data of one run. Except in JSON, each element of an array gets a line.
+// Write prints the data of one run. Except in JSON, each row gets a line.
 func (f Format) Write(w io.Writer, data json.RawMessage) error {
 	if f.IsTabular() {
 		rows := newSheet(w, f)
-		return rows.closeAfter(rows.add(nil, data))
+		return rows.closeAfter(rows.add("", data))
 	}
 	var text bytes.Buffer
 	if f == JSONL {
 		text.Grow(len(data) + 1)
-		for line := range linesOf(gjson.ParseBytes(data)) {
-			if err := json.Compact(&text, []byte(line.Raw)); err != nil {
+		for line := range jsonLines(data) {
+			if err := json.Compact(&text, []byte(line)); err != nil {
 				return err
 			}
 			text.WriteByte('\n')
@@ -62,6 +63,17 @@ func (f Format) Write(w io.Writer, data json.RawMessage) error {
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+// jsonLines leaves the elements of a bare array as they are, where Rows makes an object of each.
+func jsonLines(data json.RawMessage) iter.Seq[string] {
+	value := gjson.ParseBytes(data)
+	if value.IsObject() {
+		return Rows(data)
+	}
+	return func(yield func(string) bool) {
+		linesOf(value)(func(line gjson.Result) bool { return yield(line.Raw) })
+	}
 }
 
 // Encode writes one JSON value, indented unless the format is JSONL. Raw values keep their key

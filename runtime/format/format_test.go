@@ -19,11 +19,13 @@ func TestOneResult(t *testing.T) {
 	}{
 		{JSON, `{"b":1.50,"a":"<&>"}`, "{\n  \"b\": 1.50,\n  \"a\": \"<&>\"\n}\n"},
 		{JSONL, `[{"b": 12345678901234567890}, 2]`, "{\"b\":12345678901234567890}\n2\n"},
-		{JSONL, `{"a": [1]}`, "{\"a\":[1]}\n"},
+		{JSONL, `{"a": [1], "b": 2}`, "{\"a\":[1],\"b\":2}\n"},
+		{JSONL, `{"total": 9, "items": [{"id": 1}, {"id": 2}]}`, "{\"id\":1}\n{\"id\":2}\n"},
+		{CSV, `{"total": 9, "items": [{"id": 1}, {"id": 2}]}`, "id\n1\n2\n"},
 		{CSV, `[{"b":1.50,"by":null},{"a":true,"by":{"name":"x"},"tags":["p", 1],"none":null}]`, "b,a,by.name,tags,none\n1.50,,,,\n,true,x,\"[\"\"p\"\",1]\",\n"},
 		{
 			CSV, `[{"=a":"=1+1","b":"+1","c":"-5","d":-5,"e":"@x","f":"\tx","g":"\rx","h":"a\n=b"}]`,
-			"'=a,b,c,d,e,f,g,h\n'=1+1,'+1,'-5,-5,'@x,'\tx,\"'\rx\",\"a\n=b\"\n",
+			"'=a,b,c,d,e,f,g,h\n'=1+1,'+1,'-5,-5,'@x,\"'\tx\",\"'\rx\",\"a\n=b\"\n",
 		},
 		{CSV, `{"a.b":1,"a":{"b":2}}`, "a.b,data.a.b\n1,2\n"},
 		{CSV, `{"page":{"results":[{"id":1},null,{"id":2}]}}`, "id\n1\n\"\"\n2\n"},
@@ -38,6 +40,36 @@ func TestOneResult(t *testing.T) {
 		if err := c.format.Write(&out, json.RawMessage(c.data)); err != nil || out.String() != c.want {
 			t.Errorf("%s of %s gave %v and\n%q, want\n%q", c.format, c.data, err, out.String(), c.want)
 		}
+	}
+}
+
+func TestAListIsToldFromARecord(t *testing.T) {
+	for data, want := range map[string]string{
+		`{"count":2,"next":null,"previous":null,"teas":[{"a":1},{"a":2}]}`:              `{"a":1} {"a":2}`,
+		`{"data":{"search":{"totalCount":1,"pageInfo":{"end":"x"},"nodes":[{"a":1}]}}}`: `{"a":1}`,
+		`{"total":0,"items":[]}`:                           ``,
+		`{"query":"x","results":[]}`:                       ``,
+		`{"total":2,"names":["a","b"]}`:                    `{"names":"a"} {"names":"b"}`,
+		`{"q":"x","page":1,"results":[{"a":1},{"q":"y"}]}`: `{"a":1,"q":"x"} {"q":"y","list.q":"x"}`,
+		`{"shop":"x","total":7,"teas":[{"a":1},{}]}`:       `{"a":1,"shop":"x","total":7} {"shop":"x","total":7}`,
+		`{"tags":[{"t":1}],"items":[{"a":1}]}`:             `{"a":1,"tags":[{"t":1}]}`,
+		`{"title":"x","comments":[{"a":1},{"a":2}]}`:       "itself",
+		`{"title":"x","total":1,"lines":[{},{}]}`:          "itself",
+		`{"title":"x","items":[]}`:                         "itself",
+		`{"count":5,"errors":[]}`:                          "itself",
+		`{"total":9.5,"items":[{"a":1}]}`:                  `{"a":1,"total":9.5}`,
+		`{"title":"x","items":["a","b"]}`:                  "itself",
+		`{"page":1,"seller":{"name":"x","tags":[{}]}}`:     "itself",
+	} {
+		if want == "itself" {
+			want = data
+		}
+		if got := strings.Join(slices.Collect(Rows([]byte(data))), " "); got != want {
+			t.Errorf("%s gave %s", data, got)
+		}
+	}
+	if got := (Row{`{"url":"u"}`, `{"url":"a","data.url":null}`}).JSON(); got != `{"url":"u","data.data.url":"a","data.url":null}` {
+		t.Error(got)
 	}
 }
 

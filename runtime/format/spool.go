@@ -9,7 +9,8 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const spoolMemory = 4 << 20
@@ -21,7 +22,7 @@ type spool struct {
 	file   *os.File
 }
 
-// A cell's header is its column, whether it is a number, and the length of its text.
+// A cell's header is its column, its type, and the length of its text.
 const (
 	lengthBytes     = 4
 	cellHeaderBytes = lengthBytes + 1 + lengthBytes
@@ -29,16 +30,12 @@ const (
 
 var order = binary.LittleEndian
 
-func (s *spool) add(row []cell) (err error) {
+func (s *spool) add(row []Cell) (err error) {
 	start := len(s.recent)
 	s.recent = order.AppendUint32(s.recent, 0)
 	for _, cell := range row {
-		text, isNumber := strings.ToValidUTF8(cell.text, "\ufffd"), byte(0)
-		if cell.isNumber {
-			isNumber = 1
-		}
-		s.recent = append(order.AppendUint32(s.recent, uint32(cell.column)), isNumber)
-		s.recent = append(order.AppendUint32(s.recent, uint32(len(text))), text...)
+		s.recent = append(order.AppendUint32(s.recent, uint32(cell.Column)), byte(cell.Type))
+		s.recent = append(order.AppendUint32(s.recent, uint32(len(cell.Text))), cell.Text...)
 	}
 	if order.PutUint32(s.recent[start:], uint32(len(s.recent)-start-lengthBytes)); len(s.recent) < spoolMemory {
 		return nil
@@ -61,7 +58,7 @@ func (s *spool) add(row []cell) (err error) {
 }
 
 // each gives the rows in order. A row is valid until the next.
-func (s *spool) each(visit func(row []cell) error) error {
+func (s *spool) each(visit func(row []Cell) error) error {
 	var source io.Reader = bytes.NewReader(s.recent)
 	if s.file != nil {
 		if _, err := s.file.Seek(0, io.SeekStart); err != nil {
@@ -69,7 +66,7 @@ func (s *spool) each(visit func(row []cell) error) error {
 		}
 		source = bufio.NewReader(io.MultiReader(s.file, source))
 	}
-	var row []cell
+	var row []Cell
 	for length := make([]byte, lengthBytes); ; {
 		if _, err := io.ReadFull(source, length); errors.Is(err, io.EOF) {
 			return nil
@@ -82,7 +79,7 @@ func (s *spool) each(visit func(row []cell) error) error {
 		}
 		for row = row[:0]; len(rest) > 0; {
 			end := cellHeaderBytes + order.Uint32(rest[lengthBytes+1:])
-			row = append(row, cell{int(order.Uint32(rest)), string(rest[cellHeaderBytes:end]), rest[lengthBytes] == 1})
+			row = append(row, Cell{int(order.Uint32(rest)), string(rest[cellHeaderBytes:end]), gjson.Type(rest[lengthBytes])})
 			rest = rest[end:]
 		}
 		if err := visit(row); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // Record is the result of one item of a batch. It is printed as it is, so it must hold no secret.
@@ -21,6 +22,18 @@ type Record struct {
 	ErrorCode fault.Code      `json:"errorCode,omitempty"`
 	Missing   []string        `json:"missing,omitempty"`
 	Meta      *engine.Meta    `json:"meta,omitempty"`
+}
+
+// Lead is the part of a Row that says which item it came from.
+func (r Record) Lead() string {
+	if r.URL == "" && r.Input == nil {
+		return ""
+	}
+	lead, _ := template.JSON(struct {
+		URL   string          `json:"url,omitempty"`
+		Input json.RawMessage `json:"input,omitempty"`
+	}{r.URL, r.Input}, "")
+	return string(lead)
 }
 
 // Stream prints the records of a batch.

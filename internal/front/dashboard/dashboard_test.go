@@ -128,7 +128,7 @@ func readsResult(u *user) {
 	u.fill("Filter rows", "117")
 	u.finds(firstColumn, `["117"]`)
 	u.sees(".data", markup)
-	if csv := u.download("Export CSV"); !strings.Contains(csv, "n,link,text") || strings.Count(csv, markup) != 120 {
+	if csv := u.download("Export CSV"); !strings.HasPrefix(csv, "\uFEFFn,link,text") || strings.Count(csv, markup) != 120 {
 		u.t.Errorf("the export is %.200q", csv)
 	}
 	u.finds(`(await import("/assets/lib/order.js")).sorted(["b10", null, "$1,200", "1.25", "b9", "1.5 €", -3, "-$4", "−2.5%"], (value) => value, 1)`,

@@ -57,7 +57,7 @@ func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if report.Data == nil {
 		return notFound(w, "Run %s has no data. Its state is %s.", report.RunID, report.State)
 	}
-	return writeData(w, output, cmp.Or(report.Meta.TemplateID, "run")+"-"+report.RunID, report.Data)
+	return writeData(w, r, output, cmp.Or(report.Meta.TemplateID, "run")+"-"+report.RunID, report.Data)
 }
 
 // resumeRun answers as the run itself would have.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -66,7 +67,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		result.status = http.StatusAccepted
 		w.Header().Set("Location", "/api/runs/"+gjson.GetBytes(result.body, "runId").Str)
 	case result.status == http.StatusOK && output != format.JSON:
-		return writeData(w, output, id, json.RawMessage(gjson.GetBytes(result.body, "data").Raw))
+		return writeData(w, r, output, id, json.RawMessage(gjson.GetBytes(result.body, "data").Raw))
 	}
 	result.write(w)
 	return nil
@@ -116,8 +117,12 @@ func (s *Server) inTime(ctx context.Context, args arguments, work func() error) 
 }
 
 // writeData sends a run's bare data as a file.
-func writeData(w http.ResponseWriter, output format.Format, name string, data json.RawMessage) error {
+func writeData(w http.ResponseWriter, r *http.Request, output format.Format, name string, data json.RawMessage) error {
 	var text bytes.Buffer
+	// What a browser saves is opened in a spreadsheet, while a program may take the mark for a part of the header.
+	if output == format.CSV && r.Method == http.MethodGet && strings.HasPrefix(r.UserAgent(), "Mozilla/") {
+		text.WriteString(format.ByteOrderMark)
+	}
 	if err := output.Write(&text, data); err != nil {
 		return err
 	}

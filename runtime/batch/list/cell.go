@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/schema"
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -22,14 +25,30 @@ var (
 	decimalComma = lazyPattern(`^-?\d+,\d+$`)
 )
 
+type cell struct {
+	text string
+	// keepsSpaces is set if it is in quotes, in a file that uses them only where they are needed.
+	keepsSpaces bool
+}
+
+func (c cell) isFilled() bool { return trim(c.text) != "" }
+
 // cellValue undoes what a spreadsheet does to a value, or says why that cannot be done.
-func (r *reader) cellValue(input, cell string, separator rune) (string, error) {
+func (r *reader) cellValue(input string, cell cell, separator rune) (string, error) {
 	if r.Inputs.IsSecret(input) {
-		return cell, nil
+		return cell.text, nil
 	}
-	value := trim(cell)
+	value := trim(cell.text)
+	kind := "string"
+	if property := r.Inputs.Properties[input]; property != nil {
+		kind = schema.KindOf(property)
+	}
+	if cell.keepsSpaces && (kind == "string" || kind == "value") {
+		value = cell.text
+	}
+	value, wasGuarded := format.FromText(value)
 	// ="007" is how exports keep Excel from dropping the zeros.
-	if formula, ok := strings.CutPrefix(value, `="`); ok && strings.IndexByte(formula, '"') == len(formula)-1 && formula != "" {
+	if formula, ok := strings.CutPrefix(value, `="`); ok && !wasGuarded && strings.IndexByte(formula, '"') == len(formula)-1 && formula != "" {
 		return formula[:len(formula)-1], nil
 	}
 	takes := func(kind string) bool {
@@ -52,11 +71,11 @@ func (r *reader) cellValue(input, cell string, separator rune) (string, error) {
 // columnSums tells a spreadsheet's row of totals from a row whose value is the word "total".
 type columnSums []float64
 
-func (sums columnSums) add(cells []string) error {
+func (sums columnSums) add(cells []cell) error {
 	var labelled, addsUp bool
 	for i, cell := range cells[:min(len(cells), len(sums))] {
-		labelled = labelled || slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(cell))
-		if number, err := strconv.ParseFloat(strings.Replace(trim(cell), ",", ".", 1), 64); err == nil && number != 0 {
+		labelled = labelled || slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(cell.text))
+		if number, err := strconv.ParseFloat(strings.Replace(trim(cell.text), ",", ".", 1), 64); err == nil && number != 0 {
 			addsUp = addsUp || math.Abs(number-sums[i]) < 0.005
 			sums[i] += number
 		}

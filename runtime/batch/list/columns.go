@@ -15,6 +15,8 @@ import (
 type column struct {
 	input string
 	isURL bool
+	// isEchoed is set for a column such as input.query, which gives way to one named query.
+	isEchoed bool
 }
 
 // fold makes "Max Price", "max_price" and "maxPrice" the same.
@@ -41,6 +43,10 @@ func (r *reader) columnFor(name string) column {
 	if len(alike) == 1 {
 		return column{input: alike[0]}
 	}
+	// A batch's own output names its inputs so.
+	if input, ok := strings.CutPrefix(trim(name), "input."); ok && r.Inputs.Properties[input] != nil {
+		return column{input: input, isEchoed: true}
+	}
 	return column{isURL: slices.Contains([]string{"url", "urls", "targeturl", "targeturls"}, folded)}
 }
 
@@ -60,6 +66,12 @@ func (r *reader) columnsFor(names []string) ([]column, error) {
 				continue
 			}
 			columns[i].input = trim(name)
+		}
+		if input := columns[i].input; columns[i].isEchoed {
+			if columns[i].isEchoed = false; slices.ContainsFunc(names, func(other string) bool { return r.columnFor(other) == column{input: input} }) {
+				columns[i] = column{}
+				continue
+			}
 		}
 		if earlier, repeated := namedBy[columns[i]]; repeated {
 			return nil, fmt.Errorf("%.60q and %.60q name the same thing; remove one", earlier, name)

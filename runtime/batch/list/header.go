@@ -20,6 +20,8 @@ type header struct {
 	line      int
 	separator rune
 	names     []string
+	// isQuoted is set for a file that quotes its cells whether or not they need it.
+	isQuoted bool
 	// known is how many of the names stand for something.
 	known int
 }
@@ -86,8 +88,8 @@ func (r *reader) asHeader(line string, separators []rune) (best header) {
 		if separator != noSeparator && !strings.ContainsRune(line, separator) {
 			continue
 		}
-		names, _ := splitCells(strings.NewReader(line), separator, true)
-		candidate := header{line: r.line, separator: separator}
+		names, _ := newParser(strings.NewReader(line), separator, true).Read()
+		candidate := header{line: r.line, separator: separator, isQuoted: strings.HasPrefix(line, `"`) && strings.HasSuffix(line, `"`)}
 		strangers := 0
 		for i, name := range names {
 			if trim(name) != "" {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -12,6 +14,7 @@ import (
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 	"apimemcp/runtime/schema"
 )
 
@@ -51,6 +54,36 @@ func wantSame(t *testing.T, read readFunc, want string, files map[string]string)
 			}
 		}
 	}
+}
+
+func TestOurCSVReadsBackUnchanged(t *testing.T) {
+	parts := []string{"'", "=", "@", "-", "+", "#", " ", "\u00a0", "\t", "\n", "\r", "\r\n", ",", ";", `"`, "|", "```", "Müller", "007", `="1"`}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, lead := range []bool{false, true} {
+		var file strings.Builder
+		var want []string
+		stream := format.CSV.NewStream(&file)
+		for range 2000 {
+			var text []string
+			for range random.IntN(5) {
+				text = append(text, parts[random.IntN(len(parts))])
+			}
+			row := `{"query":` + string(quote(strings.Join(slices.Insert(text, random.IntN(len(text)+1), "x"), ""))) + "}"
+			record := format.Record{Success: true, Data: []byte(row)}
+			if want = append(want, row); lead {
+				record.Input, record.Data = record.Data, []byte(`{"n":1}`)
+			}
+			_ = stream.Write(record)
+		}
+		_ = stream.Close()
+		got := strings.Split(outcome(Inputs, strings.NewReader(format.ByteOrderMark+file.String()), searchOptions()), "\n")
+		for i := range want {
+			if i >= len(got) || got[i] != want[i] {
+				t.Fatalf("%s came back as %s", want[i], got[min(i, len(got)-1)])
+			}
+		}
+	}
+	wantSame(t, Inputs, `{"query":"a"}`, map[string]string{"all quoted": "\"query\"\n\" a \"\n", "both": "input.query,query\nb,a\n"})
 }
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {

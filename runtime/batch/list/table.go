@@ -1,6 +1,7 @@
 package list
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -33,12 +34,12 @@ func (r *reader) table(head *header) error {
 			continue
 		}
 		start := r.line
-		cells, problem, err := r.row(line, head.separator)
+		cells, problem, err := r.row(line, head)
 		if err != nil {
 			r.line = start
 			return err
 		}
-		if problem == nil && (head.isRepeatedBy(cells) || trim(strings.Join(cells, "")) == "") {
+		if problem == nil && (head.isRepeatedBy(cells) || !slices.ContainsFunc(cells, cell.isFilled)) {
 			continue
 		}
 		if problem == nil {
@@ -55,19 +56,21 @@ func (r *reader) table(head *header) error {
 }
 
 // isRepeatedBy finds the headers of files that were joined. With one column it could be a value.
-func (h *header) isRepeatedBy(cells []string) bool {
+func (h *header) isRepeatedBy(cells []cell) bool {
 	return len(h.names) > 1 && len(cells) >= len(h.names) &&
-		slices.EqualFunc(h.names, cells[:len(h.names)], func(name, cell string) bool { return trim(name) == trim(cell) })
+		slices.EqualFunc(h.names, cells[:len(h.names)], func(name string, c cell) bool { return trim(name) == trim(c.text) })
 }
 
 // row reads the row that starts with line. A problem concerns that row alone.
-func (r *reader) row(line string, separator rune) (cells []string, problem, err error) {
+func (r *reader) row(line string, head *header) (cells []cell, problem, err error) {
 	source := &rowText{text: r.text, all: []byte(line + "\n")}
 	start := r.line
-	cells, err = splitCells(source, separator, false)
+	parser := newParser(source, head.separator, false)
+	texts, err := parser.Read()
 	if errors.Is(err, csv.ErrBareQuote) {
 		// People type 5" nail without the quotes around it. An open quote takes in the line's end.
-		if cells, err = splitCells(strings.NewReader(string(source.all)), separator, true); err == nil && strings.HasSuffix(cells[len(cells)-1], "\n") {
+		parser = newParser(bytes.NewReader(source.all), head.separator, true)
+		if texts, err = parser.Read(); err == nil && strings.HasSuffix(texts[len(texts)-1], "\n") {
 			err = csv.ErrQuote
 		}
 	}
@@ -79,13 +82,20 @@ func (r *reader) row(line string, separator rune) (cells []string, problem, err 
 	case err != nil:
 		return nil, errors.New(`a quote is out of place; write a quote inside a quoted cell as ""`), nil
 	}
+	r.ends.restore(texts, start)
+	lines := bytes.Split(source.all, []byte("\n"))
+	for i, text := range texts {
+		line, column := parser.FieldPos(i)
+		isQuoted := column <= len(lines[line-1]) && lines[line-1][column-1] == '"'
+		cells = append(cells, cell{text, isQuoted && !head.isQuoted})
+	}
 	return cells, nil, nil
 }
 
-func splitCells(source io.Reader, separator rune, lazyQuotes bool) ([]string, error) {
-	cells := csv.NewReader(source)
-	cells.Comma, cells.LazyQuotes, cells.TrimLeadingSpace = separator, lazyQuotes, !isBlank(separator)
-	return cells.Read()
+func newParser(source io.Reader, separator rune, lazyQuotes bool) *csv.Reader {
+	parser := csv.NewReader(source)
+	parser.Comma, parser.LazyQuotes, parser.TrimLeadingSpace = separator, lazyQuotes, !isBlank(separator)
+	return parser
 }
 
 // rowText gives the CSV reader a further line only when it asks for one.
@@ -115,17 +125,17 @@ func (t *rowText) Read(buffer []byte) (int, error) {
 	return count, nil
 }
 
-func (r *reader) rowItem(cells []string, columns []column, separator rune) (item batch.Item, err error) {
+func (r *reader) rowItem(cells []cell, columns []column, separator rune) (item batch.Item, err error) {
 	for i, cell := range cells {
 		switch {
-		case trim(cell) == "":
+		case !cell.isFilled():
 		case i >= len(columns):
 			return item, fmt.Errorf("the row has more cells than the header's %d; put a value that holds %q in quotes", len(columns), separator)
 		case columns[i].isURL:
-			item.URL, _ = unquote(trim(cell))
+			item.URL, _ = unquote(trim(cell.text))
 		case columns[i].input != "":
 			value, err := r.cellValue(columns[i].input, cell, separator)
-			if err = cmp.Or(checkEncoding(cell), err); err != nil {
+			if err = cmp.Or(checkEncoding(cell.text), err); err != nil {
 				return item, err
 			}
 			item.Input = appendMember(item.Input, columns[i].input, quote(value))

@@ -3,6 +3,7 @@ package list
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,10 +27,14 @@ type text struct {
 	line int
 	// held is a line that was put back.
 	held string
+	// ends knows how the lines from forgotten on ended.
+	ends      *lineFeeds
+	forgotten int
 }
 
 func newText(source io.Reader) *text {
-	return &text{in: bufio.NewReader(&lineFeeds{source: transform.NewReader(source, textunicode.BOMOverride(transform.Nop))})}
+	ends := &lineFeeds{source: transform.NewReader(source, textunicode.BOMOverride(transform.Nop))}
+	return &text{in: bufio.NewReader(ends), ends: ends}
 }
 
 func (t *text) next() (string, error) {
@@ -60,6 +65,9 @@ func (t *text) next() (string, error) {
 // nextFilled skips lines that hold nothing.
 func (t *text) nextFilled() (string, error) {
 	for {
+		for ; t.forgotten < t.line-1; t.forgotten++ {
+			delete(t.ends.replaced, t.forgotten)
+		}
 		if line, err := t.next(); err != nil || !holdsNothing(line) {
 			return line, err
 		}
@@ -69,7 +77,9 @@ func (t *text) nextFilled() (string, error) {
 // holdsNothing reports a blank line, a row of empty cells, or a fence or table rule of Markdown.
 func holdsNothing(line string) bool {
 	isRule := strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
-	return isRule || strings.HasPrefix(line, "```") || strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || r == '"' }) == ""
+	// An open quote starts a cell with a line break.
+	isEmpty := strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || r == '"' }) == "" && strings.Count(line, `"`)%2 == 0
+	return isRule || strings.HasPrefix(line, "```") || isEmpty
 }
 
 // isBlank includes the zero-width space that comes with pasted text, and the end mark of DOS.
@@ -96,18 +106,49 @@ func checkEncoding(text string) error {
 type lineFeeds struct {
 	source  io.Reader
 	afterCR bool
+	lines   int
+	// replaced has the ends of the latest lines that did not end in LF, by their number. It stays nil unless the first line did.
+	replaced map[int]string
 }
 
 func (l *lineFeeds) Read(buffer []byte) (int, error) {
 	count, err := l.source.Read(buffer)
 	kept := buffer[:0]
 	for _, b := range buffer[:count] {
-		if b == '\r' {
+		switch {
+		case b == '\r':
+			l.lines++
 			kept = append(kept, '\n')
-		} else if b != '\n' || !l.afterCR {
+			l.note("\r")
+		case b != '\n':
+			kept = append(kept, b)
+		case l.afterCR:
+			l.note("\r\n")
+		default:
+			if l.lines++; l.lines == 1 {
+				l.replaced = map[int]string{}
+			}
 			kept = append(kept, b)
 		}
 		l.afterCR = b == '\r'
 	}
 	return len(kept), err
+}
+
+func (l *lineFeeds) note(end string) {
+	if l.replaced != nil {
+		l.replaced[l.lines] = end
+	}
+}
+
+// restore gives the cells of a row their own line ends back, in a file whose rows end in LF. In others they cannot be told from the file's.
+func (l *lineFeeds) restore(cells []string, line int) {
+	for i := 0; i < len(cells) && len(l.replaced) > 0; i++ {
+		parts := strings.Split(cells[i], "\n")
+		for at := range len(parts) - 1 {
+			parts[at] += cmp.Or(l.replaced[line], "\n")
+			line++
+		}
+		cells[i] = strings.Join(parts, "")
+	}
 }
