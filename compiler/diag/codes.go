@@ -26,6 +26,7 @@ const (
 	InvalidDomain  Code = "invalid_domain"
 	InvalidURL     Code = "invalid_url"
 	InvalidSetting Code = "invalid_setting"
+	InvalidFollow  Code = "invalid_follow"
 	OffDomain      Code = "off_domain"
 	SecretInURL    Code = "secret_in_url"
 	SamplesNotRun  Code = "samples_not_run"

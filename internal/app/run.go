@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/internal/jobs"
 	"apimemcp/internal/jobs/runs"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -102,7 +103,7 @@ func (a *App) perform(ctx context.Context, compiled *template.Template, request 
 	if err := a.Catalog.SealFor(compiled, request); err != nil {
 		result = engine.Failure(compiled.ID, request.URL, err)
 	} else {
-		result = a.Engine.Run(ctx, compiled, request)
+		result = dataset.Run(dataset.WithHosts(ctx, a.Hosts), a.Engine, compiled, request)
 		a.SignIn.KeepCookies(compiled, request, result)
 		a.SignIn.OfferCookies(compiled, request, result)
 	}

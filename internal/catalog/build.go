@@ -77,7 +77,7 @@ func (s *Service) Build(ctx context.Context, request BuildRequest) (*Runner, err
 	}
 	runner := &Runner{Success: true, Templates: ids, Needs: "Chrome, Chromium or Edge, and the network once to download Playwright's driver"}
 	uses := func(test func(*template.Template) bool) bool {
-		return slices.ContainsFunc(apis, func(api emit.API) bool { return test(api.Template) })
+		return slices.ContainsFunc(apis, func(api emit.API) bool { return slices.ContainsFunc(slices.Collect(api.Template.WithFollowed()), test) })
 	}
 	browserless := !uses(func(t *template.Template) bool { return !t.Engine.IsBrowserless() })
 	if request.EmbedDriver && !browserless {
@@ -139,6 +139,10 @@ func (s *Service) freshen(tx *workspace.Tx, id string) (emit.API, error) {
 		return emit.API{}, Missing(id, err)
 	}
 	compiled, _, err := CompileStored(entry, source)
+	if err == nil {
+		// A circle must be refused before it is followed below.
+		_, err = linkStored(compiled, tx.Load)
+	}
 	if err != nil {
 		return emit.API{}, err
 	}
@@ -147,7 +151,14 @@ func (s *Service) freshen(tx *workspace.Tx, id string) (emit.API, error) {
 		entry.Profile = s.memory.Recall(compiled).Profile
 		compiled.Profile = entry.Profile
 	}
-	return emit.API{Template: compiled}, Store(tx, entry, source)
+	linked, err := link(compiled, func(followed string) (*template.Template, error) {
+		api, err := s.freshen(tx, followed)
+		return api.Template, err
+	})
+	if err != nil {
+		return emit.API{}, err
+	}
+	return emit.API{Template: linked}, Store(tx, entry, source)
 }
 
 func archiveDriver(ctx context.Context, w io.Writer, withNode bool) (hasNode bool, err error) {

@@ -54,6 +54,12 @@ func (s *Service) CheckOne(ctx context.Context, id string) Checked {
 		return Checked{ID: id, Err: Missing(id, err)}
 	}
 	compiled, diagnostics, err := CompileStored(entry, source)
+	if err == nil {
+		compiled, err = linkStored(compiled, s.Workspace.Load)
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			diagnostics = append(diagnostics, refusal.Diagnostics...)
+		}
+	}
 	checked := Checked{ID: id, ScriptPath: entry.ScriptPath, Diagnostics: diagnostics}
 	if err != nil {
 		if len(diagnostics) > 0 {

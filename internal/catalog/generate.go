@@ -144,6 +144,9 @@ func filesOf(from fileSource, id string) (map[string][]byte, error) {
 		return nil, Missing(id, err)
 	}
 	compiled, _, err := CompileStored(entry, source)
+	if err == nil {
+		compiled, err = linkStored(compiled, from.Load)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -153,7 +153,7 @@ func (s *Service) Remove(id string) error {
 		return err
 	}
 	err := s.Workspace.Update(func(tx *workspace.Tx) error {
-		if err := tx.Remove(id); err != nil {
+		if err := guardFollowers(tx, id, func() error { return tx.Remove(id) }); err != nil {
 			return Missing(id, err)
 		}
 		for _, path := range emit.Paths(id) {
@@ -167,6 +167,7 @@ func (s *Service) Remove(id string) error {
 		return err
 	}
 	s.compiled.Delete(id)
+	s.linked.Delete(id)
 	s.Hooks.Listed()
 	s.Hooks.Stored(id)
 	s.Log.Info("removed", "template", id)

@@ -39,8 +39,16 @@ type cached struct {
 	compiled *template.Template
 }
 
-// Load returns a stored template, compiled.
+// Load returns a stored template, compiled, with those that it follows.
 func (s *Service) Load(id string) (*template.Template, error) {
+	compiled, err := s.loadAlone(id)
+	if err != nil || compiled.Follow == nil {
+		return compiled, err
+	}
+	return s.linkLoaded(compiled)
+}
+
+func (s *Service) loadAlone(id string) (*template.Template, error) {
 	entry, source, err := s.Workspace.Load(id)
 	if err != nil {
 		return nil, Missing(id, err)

@@ -128,7 +128,11 @@ func storeProof(tx *workspace.Tx, stored *template.Template, tried Trial) error 
 	if err != nil {
 		return Missing(stored.ID, err)
 	}
-	if now, _, _ := CompileStored(entry, source); now == nil || now.Script != stored.Script || !reflect.DeepEqual(now.Settings, stored.Settings) {
+	now, _, err := CompileStored(entry, source)
+	if err == nil {
+		now, _ = linkStored(now, tx.Load)
+	}
+	if now == nil || now.Script != stored.Script || !reflect.DeepEqual(now.Settings, stored.Settings) {
 		return fault.New(fault.InvalidInput, "Template %q was changed while its samples ran. Optimize it again.", stored.ID)
 	}
 	entry.Engine = template.Auto

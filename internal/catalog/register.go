@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -126,7 +127,7 @@ func (s *Service) Register(ctx context.Context, registration Registration) (*Reg
 				registered.Notes = append(registered.Notes, "Against the samples of the last registration, "+change.String()+".")
 			}
 		}
-		if err := Store(tx, final.entry, final.source); err != nil {
+		if err := guardFollowers(tx, registration.ID, func() error { return Store(tx, final.entry, final.source) }); err != nil {
 			return err
 		}
 		registered.Listed, registered.Diagnostics = listed(final.entry), final.diagnostics
@@ -166,6 +167,11 @@ func Store(tx *workspace.Tx, entry *workspace.Entry, source string) error {
 	files, err := filesOf(tx, entry.ID)
 	if err != nil {
 		return err
+	}
+	// Their programs hold this template. One that is broken keeps its files, as it does in Generate.
+	for _, follower := range followersOf(entry.ID, tx.Entries()) {
+		theirs, _ := filesOf(tx, follower)
+		maps.Copy(files, theirs)
 	}
 	files[indexPath] = index(tx.Entries(), tx.Layout())
 	return writeGenerated(tx, files)

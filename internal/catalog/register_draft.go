@@ -66,7 +66,8 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 	}
 	// The samples that are about to run set the shape; they are not held to the old one.
 	next.compiled.Shape, next.compiled.Known = nil, nil
-	return next, nil
+	next.compiled, err = linkStored(next.compiled, load)
+	return next, err
 }
 
 // current is a private copy of what is stored, which for a new id is nothing.

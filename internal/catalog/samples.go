@@ -11,6 +11,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
@@ -96,7 +97,9 @@ func (s *Service) RunSamples(ctx context.Context, compiled *template.Template, r
 			if sample.Success && !sample.Empty {
 				sample.shape = shape.Of(sample.Data)
 			}
-			sample.Truncated = len(sample.Data) > shape.PreviewChars
+			if sample.Truncated = len(sample.Data) > shape.PreviewChars; sample.Success && compiled.Followed != nil {
+				sample.Truncated = dataset.Preview(ctx, s.Engine, compiled, request, sample.Result) || len(sample.Data) > shape.PreviewChars
+			}
 			sample.Data = shape.Shorten(sample.Data, shape.PreviewChars)
 			return nil
 		})

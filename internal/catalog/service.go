@@ -20,6 +20,8 @@ type shared struct {
 	Hooks Hooks
 	// compiled has a cached for each id.
 	compiled sync.Map
+	// linked has a linkedCopy for each id that follows others.
+	linked   sync.Map
 	memory   *storedLessons
 	lastURLs *lastURLs
 }

@@ -6,6 +6,7 @@ import (
 	"apimemcp/internal/jobs/queue"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/jobs/schedule"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -60,9 +61,10 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	equipped := request
 	equipped.Repeat = task.IsRepeat() && !task.MayWrite
 	end := s.TrackRun(ctx, task.ID, compiled.ID)
-	result := s.Engine.With(func(options *engine.Options) {
+	equippedEngine := s.Engine.With(func(options *engine.Options) {
 		options.Logins, options.NoEnvironment, options.WorkingFolder = carried.Store(), true, shared.Folder
-	}).Run(ctx, compiled, equipped)
+	})
+	result := dataset.Run(ctx, equippedEngine, compiled, equipped)
 	end(result.Success)
 	result.UsedSecrets = result.UsedSecrets || shared.Secret || own.Secret
 	if own.Warning != "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"apimemcp/runtime/engine"
@@ -145,12 +146,29 @@ func (s *scheduler) start(ctx context.Context, j *job, now time.Time) {
 	j.running = true
 	j.attempts++
 	go func() {
-		made := outcome{job: j, result: s.run(ctx, request)}
-		made.retryIn, made.paused = Delays(made.result, j.attempts)
+		made := outcome{job: j}
+		var left sync.Once
+		leave := func(result *engine.Result) {
+			left.Do(func() {
+				made.retryIn, made.paused = Delays(result, j.attempts)
+				s.Hosts.leave(j.Host, now, result, made.paused)
+			})
+		}
+		made.result = s.run(context.WithValue(ctx, leaveKey{}, leave), request)
 		// The host is left here, so that an emit that blocks holds up no other batch.
-		s.Hosts.leave(j.Host, now, made.result, made.paused)
+		leave(made.result)
 		s.finished <- made
 	}()
+}
+
+type leaveKey struct{}
+
+// Leave gives back the place at its host that a run of a batch holds, with the result of its own pages.
+// A run that goes on to wait for other runs calls it, lest they wait for that place.
+func Leave(ctx context.Context, result *engine.Result) {
+	if leave, ok := ctx.Value(leaveKey{}).(func(*engine.Result)); ok {
+		leave(result)
+	}
 }
 
 func (s *scheduler) settle(made outcome) {

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/format"
 	"apimemcp/runtime/pick"
@@ -34,6 +35,11 @@ func Execute(c *cli.Context, compiled *template.Template, urls []string, run bat
 	if err != nil {
 		return err
 	}
+	pace, err := call.batchOptions()
+	if err != nil {
+		return err
+	}
+	c.Context = dataset.With(c.Context, dataset.Options{Pace: pace})
 	if from != nil {
 		err = call.runBatch(from, run)
 	} else {

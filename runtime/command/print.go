@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
 )
 
@@ -24,7 +25,7 @@ func printAs(c *cli.Context, output format.Format, result *engine.Result) error 
 	var err error
 	if c.Bool("meta") {
 		err = output.Encode(c.App.Writer, result)
-	} else if result.Success {
+	} else if result.Success || (result.ErrorCode == fault.Incomplete && result.Data != nil) {
 		err = output.Write(c.App.Writer, result.Data)
 	}
 	return cmp.Or(result.Err(), err)

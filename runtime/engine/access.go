@@ -19,10 +19,11 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 		return err
 	}
 	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: request.UseSavedCookies}
-	if choice.UseSaved == nil && !p.Template.TakesRecordedCookies() {
+	owner := cmp.Or(request.LoginOf, p.Template)
+	if choice.UseSaved == nil && !owner.TakesRecordedCookies() {
 		choice.UseSaved = new(false)
 	}
-	p.notes, err = store.Grant(&p.Access, choice, p.Template.ID, p.Template.Domain)
+	p.notes, err = store.Grant(&p.Access, choice, owner.ID, owner.Domain)
 	p.secrets = append(p.secrets, p.Access.Secrets()...)
 	p.Doubt = script.DoubtOf(p.Template, len(p.Access.State.Cookies) > 0 || p.Access.Kept != nil)
 	if p.Template.Allowlist == nil && p.Template.TypesLogin() {

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/shape"
+	"apimemcp/runtime/template"
 )
 
 const maxDrift = 10
@@ -32,15 +34,12 @@ func (p *plan) deliver(result *Result, made attempt, refusal error) {
 // verify holds the value to the declared schema, or else notes how it departs from the samples.
 func (p *plan) verify(result *Result, made attempt) error {
 	if declared := p.Template.OutputSchema; declared != nil {
+		// The schema is of the rows with their details.
+		if p.request.OnPage != nil || p.Template.Follow != nil {
+			return nil
+		}
 		violations, err := schema.Violations(declared, made.JSON)
-		if violations == nil {
-			return err
-		}
-		advice := "The page may have changed."
-		if p.Template.MayWrite() {
-			advice = "The run did take place, so check before repeating it."
-		}
-		return fault.New(fault.NotVerified, "The data breaks the outputSchema. %s. %s", strings.Join(violations, "; "), advice)
+		return cmp.Or(err, SchemaFailure(p.Template, violations))
 	}
 	if p.Template.Shape == nil {
 		return nil
@@ -51,4 +50,16 @@ func (p *plan) verify(result *Result, made attempt) error {
 		}
 	}
 	return nil
+}
+
+// SchemaFailure is that of data which breaks a template's outputSchema in these ways, or nil for none.
+func SchemaFailure(compiled *template.Template, violations []string) error {
+	if len(violations) == 0 {
+		return nil
+	}
+	advice := "The page may have changed."
+	if compiled.MayWrite() {
+		advice = "The run did take place, so check before repeating it."
+	}
+	return fault.New(fault.NotVerified, "The data breaks the outputSchema. %s. %s", strings.Join(violations, "; "), advice)
 }

@@ -163,7 +163,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 		p.keepCookies()
 	}
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := p.limit(ctx, timeout)
 	defer cancel()
 	if p.purpose == judge.Sample {
 		// A request that never ends must leave time for the engines to be compared.
@@ -182,6 +182,9 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	}
 
 	meta.describe(made, verdict)
+	if request.OnPage != nil {
+		result.Pages = made.Evidence.Pages
+	}
 	if made.Capture != nil {
 		meta.Captures = e.options.KeepCapture(meta.RunID, made.Capture)
 	}

@@ -95,3 +95,11 @@ func (e *Engine) Check(compiled *template.Template, request Request) error {
 	_, err := newPlan(compiled, request, e.options)
 	return err
 }
+
+// InputValues are a run's inputs with their defaults and secrets, or nil if the run would be refused.
+func (e *Engine) InputValues(compiled *template.Template, request Request) schema.Values {
+	p := plan{}
+	p.Template = new(*compiled)
+	_, _ = p.fillInputs(request, e.options)
+	return p.Values
+}

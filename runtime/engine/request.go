@@ -3,6 +3,8 @@ package engine
 import (
 	"encoding/json"
 	"time"
+
+	"apimemcp/runtime/template"
 )
 
 // Request is what a caller adds to a template for one run. Every field is optional.
@@ -43,4 +45,9 @@ type Request struct {
 	Controls *Controls `json:"-"`
 	// KeepVia asks for the result's Via.
 	KeepVia bool
+	// OnPage is given a listing's pages as they come, before the verdict; see template.Paginate. The timeout then holds for each page,
+	// and the caller checks the outputSchema.
+	OnPage func(value []byte, pageURL string) (taken bool) `json:"-"`
+	// LoginOf is the template for which the login was given, if that is another.
+	LoginOf *template.Template `json:"-"`
 }

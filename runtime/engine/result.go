@@ -20,13 +20,15 @@ import (
 // Result is the envelope that every front end returns.
 type Result struct {
 	Success bool `json:"success"`
-	// Data is exactly what the script returned, never redacted. A not_verified failure has it too.
+	// Data is exactly what the script returned, never redacted. A not_verified failure has it too, and an incomplete one has the rows that are whole.
 	Data      json.RawMessage `json:"data,omitempty"`
 	Error     string          `json:"error,omitempty"`
 	ErrorCode fault.Code      `json:"errorCode,omitempty"`
 	// Missing names the inputs that an input_required run lacks.
 	Missing []string `json:"missing,omitempty"`
-	Meta    Meta     `json:"meta"`
+	// FailedRows are those that an incomplete run lacks.
+	FailedRows []FailedRow `json:"failedRows,omitempty"`
+	Meta       Meta        `json:"meta"`
 
 	// MayRetry is set if the template only reads.
 	MayRetry bool `json:"-"`
@@ -38,6 +40,20 @@ type Result struct {
 	Lesson *template.Knowledge `json:"-"`
 	// Via is how to fetch the URLs in Data. A successful run has it if KeepVia asked for it.
 	Via *web.Via `json:"-"`
+	// Pages are those that Data came from, if the request had an OnPage.
+	Pages []judge.Page `json:"-"`
+}
+
+// FailedRow is a row of a list whose details could not be had.
+type FailedRow struct {
+	// Row counts from 1, and Data is what the list had there.
+	Row  int             `json:"row"`
+	Data json.RawMessage `json:"data"`
+	// URL is the detail's, redacted.
+	URL        string     `json:"url,omitempty"`
+	TemplateID string     `json:"templateId,omitempty"`
+	Error      string     `json:"error"`
+	ErrorCode  fault.Code `json:"errorCode"`
 }
 
 // Meta describes a run. Its URLs are redacted.

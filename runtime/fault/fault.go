@@ -26,6 +26,7 @@ const (
 	Script             Code = "script_error"
 	NotSerializable    Code = "not_serializable"
 	NotVerified        Code = "not_verified"
+	Incomplete         Code = "incomplete"
 	Unsupported        Code = "unsupported"
 	StepFailed         Code = "step_failed"
 	OutcomeUnknown     Code = "outcome_unknown"

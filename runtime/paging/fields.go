@@ -45,6 +45,24 @@ func split(data json.RawMessage) (fields, error) {
 	return all, nil
 }
 
+// json is the inverse of split.
+func (page fields) json() []byte {
+	if page[0].key == "" {
+		return appendList(nil, []string{page[0].text})
+	}
+	var out []byte
+	separator := byte('{')
+	for _, f := range page {
+		out = append(append(append(out, separator), f.key...), ':')
+		if separator = ','; f.isList {
+			out = appendList(out, []string{f.text})
+		} else {
+			out = append(out, f.text...)
+		}
+	}
+	return append(out, '}')
+}
+
 func (page fields) hasRows() bool {
 	return slices.ContainsFunc(page, func(f field) bool { return f.isList && f.text != "" })
 }

@@ -26,7 +26,11 @@ type joiner struct {
 	lists  map[string]*list
 	pages  int
 	size   int
+	// isTaken is set if the rows are handed over as they come. Only the first judgedBytes are then kept.
+	isTaken bool
 }
+
+const judgedBytes = 4 << 20
 
 func newJoiner(first fields) *joiner {
 	j := &joiner{first: first, index: map[string]int{}, lists: map[string]*list{}}
@@ -45,11 +49,16 @@ func (j *joiner) declare(f field) {
 }
 
 func (j *joiner) keep(f field, varies bool) {
-	j.size += len(f.text) + len(",")
+	hasRoom := !j.isTaken || j.size < judgedBytes
+	if hasRoom {
+		j.size += len(f.text) + len(",")
+	}
 	if f.isList && f.text != "" {
 		kept := j.lists[f.key]
-		// A copy, so that the rest of the page's text can be freed.
-		kept.runs, kept.varies = append(kept.runs, strings.Clone(f.text)), kept.varies || varies
+		if kept.varies = kept.varies || varies; hasRoom {
+			// A copy, so that the rest of the page's text can be freed.
+			kept.runs = append(kept.runs, strings.Clone(f.text))
+		}
 		kept.lengths = append(append(kept.lengths, make([]int, j.pages-len(kept.lengths))...), f.length())
 	}
 }

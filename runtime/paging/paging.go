@@ -60,6 +60,7 @@ func Run(settings *template.Paginate, first Page) (Joined, error) {
 	l := &listing{settings: settings, all: newJoiner(rows), urls: map[string]int{}, digests: map[[sha256.Size]byte]int{}}
 	l.CountsRows = IsOffset(settings.Param)
 	l.note(first, rows, rows)
+	l.all.isTaken = l.handOver(first, rows)
 	for page := first; l.Ending == nil; {
 		if page, err = l.turn(page); err != nil {
 			return Joined{Pages: l.Pages}, fmt.Errorf("Page %d: %w", len(l.Pages)+1, err)
@@ -143,7 +144,12 @@ func (l *listing) add(page Page, clicked bool, ending *judge.Ending) error {
 		return err
 	}
 	l.note(page, current, added)
+	l.handOver(page, added)
 	return nil
+}
+
+func (l *listing) handOver(page Page, added fields) (taken bool) {
+	return l.settings.OnPage != nil && l.settings.OnPage(added.json(), page.Evidence.URL)
 }
 
 func (l *listing) newRows(current fields, clicked bool) (fields, error) {

@@ -13,6 +13,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/home"
@@ -53,7 +54,7 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 			if result := shared.run(ctx, compiled, request); result != nil {
 				return result
 			}
-			return runs.Run(ctx, compiled, request)
+			return dataset.Run(ctx, runs, compiled, request)
 		}, func(context.Context) mcpserve.Limit { return limit })
 		if err != nil {
 			return err

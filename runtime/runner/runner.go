@@ -12,6 +12,7 @@ import (
 
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/home"
 	"apimemcp/runtime/logins"
@@ -82,7 +83,7 @@ func commandFor(compiled *template.Template) *cli.Command {
 		Action: func(c *cli.Context) error {
 			runs := newEngine(c, 0)
 			return command.Execute(c, compiled, c.Args().Slice(), func(ctx context.Context, request engine.Request) *engine.Result {
-				return runs.Run(ctx, compiled, request)
+				return dataset.Run(ctx, runs, compiled, request)
 			})
 		},
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -66,7 +67,7 @@ func dataSchema(compiled *template.Template) any {
 	if json.Unmarshal(compiled.OutputSchema, &declared) != nil || declared == nil ||
 		// Clients validate by draft 7, in which a tuple's "items" would apply to every item.
 		bytes.Contains(compiled.OutputSchema, []byte(`"prefixItems"`)) {
-		return outline(compiled.Shape)
+		return outline(shape.WithDetails(compiled))
 	}
 	delete(declared, "$schema")
 	// With an id of its own, its references still resolve inside the envelope.
@@ -77,17 +78,17 @@ func dataSchema(compiled *template.Template) any {
 }
 
 // outline describes what the samples gave without demanding it, since drift is only a warning.
-func outline(shape *template.Shape) object {
-	if shape == nil {
+func outline(seen *template.Shape) object {
+	if seen == nil {
 		return object{"description": "What the template's script returns."}
 	}
-	described := object{"description": "In the samples: " + shape.Is}
-	if shape.Items != nil {
-		described["items"] = outline(shape.Items)
+	described := object{"description": "In the samples: " + seen.Is}
+	if seen.Items != nil {
+		described["items"] = outline(seen.Items)
 	}
-	if shape.Fields != nil {
+	if seen.Fields != nil {
 		properties := object{}
-		for name, field := range shape.Fields {
+		for name, field := range seen.Fields {
 			properties[name] = outline(field)
 		}
 		described["properties"] = properties

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -34,7 +35,12 @@ func (t *Template) NeededBySteps(startURL string) []string {
 
 // UsesInput reports whether a declared input can make a difference to a run that does or does not start at FixedTargetURL.
 func (t *Template) UsesInput(name string, atFixedTarget bool) bool {
+	passes := func(follow Follow) bool {
+		return slices.Contains(slices.Collect(maps.Values(follow.Input)), "{"+name+"}")
+	}
 	switch {
+	case slices.ContainsFunc(t.Follow, passes):
+		return true
 	case t.Script.Code != "" && !slices.Contains(strings.Fields(t.Script.UnreadInputs), name):
 		return true
 	case t.Calls != nil:

@@ -41,6 +41,8 @@ type Settings struct {
 
 	Paginate *Paginate `json:"paginate,omitempty" jsonschema:"Run the script on further pages and join its arrays. Give one of next, param and scroll." flag:"paginate: JSON or its file: how to reach further pages, such as {\"next\": \"a.next\", \"maxPages\": 5}" registry:"yes"`
 
+	Follow Follows `json:"follow,omitempty" jsonschema:"Run another template for each row and merge its data in: {template, field: the row's URL, input: {itsInput: rowField}, into: nest under}." flag:"follow: JSON or its file: what to run for each row, such as {\"field\": \"url\", \"template\": \"product\"}"`
+
 	AllowEmpty bool `json:"allowEmpty,omitempty" jsonschema:"Nothing is a valid answer." flag:"allow-empty: say that nothing is a valid answer" registry:"yes"`
 
 	ReadOnly bool `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried." flag:"read-only: promise that it changes nothing, so that it may be sampled and retried"`

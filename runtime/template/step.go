@@ -96,6 +96,8 @@ type Paginate struct {
 	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL."`
 	Scroll   bool   `json:"scroll,omitempty"`
 	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
+	// OnPage is set only in one run's copy. It gets each page's value, less the rows of earlier pages, and reports whether it has taken the rows.
+	OnPage func(value []byte, pageURL string) (taken bool) `json:"-"`
 }
 
 // Limits on Paginate.MaxPages.

@@ -47,6 +47,8 @@ type Template struct {
 	Calls []Call
 	// Script has no Code in a template that is only steps or calls.
 	Script Script
+	// Followed has the template of each entry of Follow, once they have been linked.
+	Followed []*Template `json:",omitempty"`
 	// Shape is that of the samples' results. It may be nil.
 	Shape *Shape
 	// Known is what the samples showed. It may be nil.

@@ -88,7 +88,7 @@ func fail(err error) (*mcp.CallToolResult, error) {
 }
 
 func decode[In any](input *jsonschema.Schema, arguments json.RawMessage) (decoded call[In], err error) {
-	if arguments, err = schema.Coerce(input, listSelect(arguments)); err != nil {
+	if arguments, err = schema.Coerce(input, listFollow(listSelect(arguments))); err != nil {
 		return decoded, err
 	}
 	if len(arguments) > 0 {
@@ -115,11 +115,21 @@ func listSelect(arguments json.RawMessage) json.RawMessage {
 	return slices.Concat(arguments[:given.Index], []byte("["+given.Raw+"]"), arguments[given.Index+len(given.Raw):])
 }
 
+// listFollow makes a list of a follow that is given by itself, as an object or as its text.
+func listFollow(arguments json.RawMessage) json.RawMessage {
+	given := gjson.GetBytes(arguments, "follow")
+	if !gjson.Valid(given.String()) || !gjson.Parse(given.String()).IsObject() {
+		return arguments
+	}
+	return slices.Concat(arguments[:given.Index], []byte("["+given.String()+"]"), arguments[given.Index+len(given.Raw):])
+}
+
 func (tool[In]) arguments() *jsonschema.Schema {
 	input, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[template.Engine](): {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
-		reflect.TypeFor[jsonObject]():      {Type: "object"},
-		reflect.TypeFor[template.Wait]():   {Type: "string", Enum: []any{template.DOMContentLoaded, template.Load, template.NetworkIdle}},
+		reflect.TypeFor[template.Engine]():  {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
+		reflect.TypeFor[template.Follows](): {Type: "array", Items: &jsonschema.Schema{Type: "object"}},
+		reflect.TypeFor[jsonObject]():       {Type: "object"},
+		reflect.TypeFor[template.Wait]():    {Type: "string", Enum: []any{template.DOMContentLoaded, template.Load, template.NetworkIdle}},
 	}})
 	if err != nil {
 		panic(err)

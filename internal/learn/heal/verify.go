@@ -38,7 +38,7 @@ func (e *examination) verify(ctx context.Context) (_ *compiler.Definition, seen 
 		case value.Empty:
 			return nil, nil, fault.New(fault.NotVerified, "The script found nothing.")
 		}
-		if compiled.OutputSchema != nil && len(lost) == 0 {
+		if compiled.OutputSchema != nil && compiled.Follow == nil && len(lost) == 0 {
 			if violations, err := schema.Violations(compiled.OutputSchema, value.JSON); violations != nil || err != nil {
 				return nil, nil, cmp.Or(err, fault.New(fault.NotVerified, "The data breaks the outputSchema. %s.", strings.Join(violations, "; ")))
 			}

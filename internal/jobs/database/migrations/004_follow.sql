@@ -1,0 +1,1 @@
+-- Queued templates have the member follow, and results the member failedRows.

@@ -1,0 +1,112 @@
+// Package dataset makes a run whole: it adds to each row of a list what the followed templates
+// give, and can hand the rows over as they are complete.
+package dataset
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+
+	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/template"
+)
+
+// Part is a piece of a dataset that is complete, or that has failed.
+type Part struct {
+	// Mark is one line of text by which a later run knows that this part is done. A failed part has none.
+	Mark string
+	// Data is nil for a failure, and for a crawled page that only gave links.
+	Data json.RawMessage
+	// IsRow is set if Data is one row, and not a template's whole value.
+	IsRow bool
+	// URL and TemplateID name a crawled page, or the detail that failed. The URL is redacted.
+	URL, TemplateID string
+	Err             error
+}
+
+// Sink stores the parts of one run or one crawl.
+type Sink interface {
+	// Done gives the marks of the parts that earlier runs stored, which are not made again. It is read before the first Take.
+	Done() iter.Seq2[string, error]
+	// Take is given the parts in order, one at a time. Its error ends the run.
+	Take(Part) error
+}
+
+// Progress counts rows, or a crawl's pages. Done includes those that failed and those of earlier runs.
+type Progress struct {
+	Done, Failed, Known int
+	// IsFinal is set once Known will not grow.
+	IsFinal bool
+}
+
+// Options are what a front end adds to a run. The zero value is polite, and returns the data whole.
+type Options struct {
+	// Sink, if not nil, gets the data in place of the result. It may have got rows of a run that then fails.
+	Sink Sink
+	// Pace is how details and crawled pages are fetched. Its Template and Request are not used.
+	Pace batch.Options
+	// Progress may be nil.
+	Progress func(Progress)
+	// Elsewhere, if not nil, stands in for Engine.Run: for the list and for each detail.
+	Elsewhere Reader
+}
+
+// Reader makes the run of one template, without its follow.
+type Reader = func(context.Context, *template.Template, engine.Request) *engine.Result
+
+type optionsKey struct{}
+
+// With has the runs that are made under ctx go by options.
+func With(ctx context.Context, options Options) context.Context {
+	return context.WithValue(ctx, optionsKey{}, options)
+}
+
+// OptionsOf returns what With was given.
+func OptionsOf(ctx context.Context) Options {
+	options, _ := ctx.Value(optionsKey{}).(Options)
+	return options
+}
+
+// WithHosts gives the limits for each host, unless ctx has its own.
+func WithHosts(ctx context.Context, hosts *batch.Hosts) context.Context {
+	options := OptionsOf(ctx)
+	if options.Pace.Hosts != nil {
+		return ctx
+	}
+	options.Pace.Hosts = hosts
+	return With(ctx, options)
+}
+
+// Run is Engine.Run with the template's follow setting and the Options of ctx.
+func Run(ctx context.Context, runs *engine.Engine, compiled *template.Template, request engine.Request) *engine.Result {
+	options := OptionsOf(ctx)
+	if compiled.Follow == nil && options.Sink == nil && options.Elsewhere == nil {
+		return runs.Run(ctx, compiled, request)
+	}
+	ctx, all := newDetails(ctx, runs, options)
+	defer all.close()
+	top := newList(all, compiled, request, options)
+	top.isTop = true
+	return top.run(ctx, all.read)
+}
+
+const previewRows = 3
+
+// Preview adds their details to the first rows of a result that Engine.Run gave, and reports whether it has dropped any others.
+func Preview(ctx context.Context, runs *engine.Engine, compiled *template.Template, request engine.Request, result *engine.Result) (isCut bool) {
+	value := gjson.ParseBytes(result.Data)
+	where, _ := layoutOf(value, compiled.Follow)
+	rows := where.rows(value)
+	if isCut = len(rows) > previewRows; isCut {
+		result.Data = where.with(value, joined(rows[:previewRows]))
+	}
+	ctx, all := newDetails(ctx, runs, Options{})
+	defer all.close()
+	top := newList(all, compiled, request, Options{})
+	top.isTop, top.isPreview = true, true
+	top.run(ctx, func(context.Context, *template.Template, engine.Request) *engine.Result { return result })
+	return isCut
+}
