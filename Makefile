@@ -27,6 +27,7 @@ test: test-setup
 test-slow: test-setup
 	sh scripts/setup.sh gitea mediawiki
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
+	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
 CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"io/fs"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	"apimemcp/emit"
 	"apimemcp/internal/install/release"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -71,9 +69,10 @@ func (s *Service) Generated(name string) ([]byte, error) {
 type Card struct {
 	Listed
 	HasSavedCookies bool `json:"hasSavedCookies"`
+	MayWrite        bool `json:"mayWrite"`
 }
 
-// Cards is List, with whether the caller has cookies saved. It reads no script.
+// Cards is List, with whether the caller has cookies saved and whether a run may write.
 func (s *Service) Cards(query string) ([]Card, error) {
 	catalog, err := s.List(query)
 	if err != nil {
@@ -87,7 +86,7 @@ func (s *Service) Cards(query string) ([]Card, error) {
 	}
 	cards := make([]Card, len(catalog.Templates))
 	for i, listed := range catalog.Templates {
-		cards[i] = Card{listed, hasCookies[listed.ID]}
+		cards[i] = Card{listed, hasCookies[listed.ID], s.mayWrite(listed.ID)}
 	}
 	return cards, nil
 }
@@ -95,7 +94,8 @@ func (s *Service) Cards(query string) ([]Card, error) {
 // Detail is one template with its source.
 type Detail struct {
 	Card
-	MayWrite bool `json:"mayWrite"`
+	// Revision lets a registration make sure that it overwrites nothing unseen.
+	Revision string `json:"revision"`
 	// Problem says why it does not compile.
 	Problem string `json:"problem,omitempty"`
 }
@@ -107,9 +107,8 @@ func (s *Service) Detail(id string) (Detail, error) {
 		return Detail{}, err
 	}
 	saved, _ := s.Logins.Cookies.Get(id)
-	detail := Detail{Card: Card{shown, saved != nil}}
-	compiled, err := s.Load(id)
-	if detail.MayWrite = cmp.Or(compiled, &template.Template{}).MayWrite(); err != nil {
+	detail := Detail{Card: Card{shown, saved != nil, s.mayWrite(id)}, Revision: shown.revision}
+	if _, err := s.Load(id); err != nil {
 		detail.Problem = err.Error()
 	}
 	return detail, nil

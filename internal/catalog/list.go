@@ -29,6 +29,7 @@ type Listed struct {
 	Requests       json.RawMessage `json:"requests,omitempty"`
 	Source         string          `json:"executableScript,omitempty"`
 	PreviousSource string          `json:"previousScript,omitempty"`
+	revision       string
 }
 
 func listed(entry *workspace.Entry) Listed {
@@ -115,6 +116,7 @@ func (s *Service) Show(id string) (Listed, error) {
 		return Listed{}, Missing(id, err)
 	}
 	shown := listed(entry)
+	shown.revision = revisionOf(entry, source)
 	definition, err := DefinitionOf(entry, source)
 	if err != nil {
 		return Listed{}, err

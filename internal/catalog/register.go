@@ -32,6 +32,8 @@ type Registration struct {
 	Settings template.Settings
 	Given    []string
 	Existing Existing
+	// Revision, if not nil, is that of the stored template which the author has read. It is empty for one that must be new.
+	Revision *string
 	// Trust makes a template from the registry the user's own, which lifts its confinement.
 	Trust bool
 	// Untried keeps the samples from being run.

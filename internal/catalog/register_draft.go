@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"apimemcp/compiler"
@@ -79,6 +81,10 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	}
 	entry, source, err := load(r.ID)
 	switch {
+	case r.Revision != nil && *r.Revision == "" && entry != nil:
+		return draft{}, fault.New(fault.InvalidInput, "%w %q. Choose another id, or edit that one.", ErrTaken, r.ID)
+	case r.Revision != nil && *r.Revision != revisionOf(entry, source):
+		return draft{}, fault.New(fault.InvalidInput, "Template %q was changed or deleted meanwhile, so nothing was saved. Try again.", r.ID)
 	case errors.Is(err, workspace.ErrNotFound) || r.updates(entry):
 		return fresh, nil
 	case r.Existing == Refuse:
@@ -89,6 +95,15 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 		return fresh, nil
 	}
 	return draft{entry: new(*entry), source: source}, nil
+}
+
+// revisionOf changes with whatever an author can edit. It is empty for no template.
+func revisionOf(entry *workspace.Entry, source string) string {
+	if entry == nil {
+		return ""
+	}
+	settings, _ := json.Marshal(entry.Settings)
+	return fmt.Sprintf("%x", sha256.Sum256(append(settings, source...)))[:16]
 }
 
 func (r Registration) change(definition compiler.Definition) compiler.Definition {

@@ -22,6 +22,8 @@ type Sample struct {
 	*engine.Result
 	// Truncated is set when Data shows only the first items.
 	Truncated bool `json:"truncated,omitempty"`
+	// FoundNothing is set when the run succeeded with no content, which proves nothing of the template.
+	FoundNothing bool `json:"foundNothing,omitempty"`
 	// Comparison is set if the static engine was tried too.
 	Comparison *engine.Comparison `json:"withoutBrowser,omitempty"`
 
@@ -97,6 +99,7 @@ func (s *Service) RunSamples(ctx context.Context, compiled *template.Template, r
 			if sample.Success && !sample.Empty {
 				sample.shape = shape.Of(sample.Data)
 			}
+			sample.FoundNothing = sample.Success && sample.Empty
 			if sample.Truncated = len(sample.Data) > shape.PreviewChars; sample.Success && compiled.Followed != nil {
 				sample.Truncated = dataset.Preview(ctx, s.Engine, compiled, request, sample.Result) || len(sample.Data) > shape.PreviewChars
 			}

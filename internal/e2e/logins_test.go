@@ -129,7 +129,7 @@ func TestALoginLinkWorksOnce(t *testing.T) {
 	want(404, link, login, "Host", "rebound.test")
 	want(403, link, login, "Origin", "http://other.test")
 	want(400, link, url.Values{"password": {clubPassword}, "totp": {"123456"}})
-	want(200, link, login)
+	want(200, link, url.Values{"email": login["email"]})
 	testsite.Eventually(t, "the listener closes", func() bool {
 		status, _ := post(link, url.Values{"password": {"another"}})
 		if status == 200 {

@@ -92,6 +92,11 @@ func (s *Service) CancelSchedule(ctx context.Context, id string) error {
 	return err
 }
 
+// CancelSchedulesOf ends every caller's schedules that name a template, and returns their ids.
+func (s *Service) CancelSchedulesOf(ctx context.Context, templateID string) ([]string, error) {
+	return s.schedules.CancelAllOf(ctx, templateID)
+}
+
 // scheduleHost joins schedules to the templates, the queue and the history.
 type scheduleHost struct{ jobs *Service }
 

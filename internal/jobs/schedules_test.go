@@ -214,6 +214,26 @@ func TestAWorkerWithAnEmptyFolderFiresTheLatestTemplate(t *testing.T) {
 	gives(string(fault.NoTemplate))
 }
 
+func TestDeletingATemplateCancelsEveryonesSchedulesOfIt(t *testing.T) {
+	t.Parallel()
+	testsite.EachDatabase(t, func(t *testing.T, url string) {
+		f := newQueueFixture(t, url)
+		f.Register("other", "1", object{"engine": "static"})
+		for _, caller := range []*app.App{f.App, f.As(access.Caller{Remote: true, EndUser: "ann"})} {
+			f.schedule(caller, schedule.Spec{TemplateID: "title", TargetURL: f.Site.URL + "/shop"})
+			f.schedule(caller, schedule.Spec{TemplateID: "other", TargetURL: f.Site.URL + "/shop"})
+		}
+		removed, err := f.RemoveTemplate(t.Context(), "title")
+		if err != nil || len(removed.Schedules) != 2 {
+			t.Fatal(removed, err)
+		}
+		list, _ := f.Jobs.Schedules(t.Context())
+		if left := f.stored("SELECT id FROM schedules"); len(left) != 2 || len(list.Schedules) != 1 || list.Schedules[0].TemplateID != "other" {
+			t.Errorf("left: %v, %+v", left, list)
+		}
+	})
+}
+
 func TestAScheduleSignsInWithAConnection(t *testing.T) {
 	t.Parallel()
 	testsite.EachDatabase(t, func(t *testing.T, url string) {

@@ -75,11 +75,15 @@ func showCommand() *cli.Command {
 
 func removeCommand() *cli.Command {
 	return &cli.Command{
-		Name: "remove", Usage: "delete a template and its generated files", ArgsUsage: "<id>", BashComplete: completeIDs,
+		Name: "remove", Usage: "delete a template with its generated files and schedules", ArgsUsage: "<id>", BashComplete: completeIDs,
 		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
 			id := c.Args().First()
-			if err := a.Catalog.Remove(id); err != nil {
+			removed, err := a.RemoveTemplate(c.Context, id)
+			if err != nil {
 				return err
+			}
+			for _, jobID := range removed.Schedules {
+				fmt.Fprintf(c.App.ErrWriter, "Cancelled its schedule %s.\n", jobID)
 			}
 			fmt.Fprintf(c.App.ErrWriter, "Removed %s from %s. `apimemcp show %[1]s --previous` still prints its script.\n", id, a.Workspace.Root())
 			return nil

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mxschmitt/playwright-go"
 	"github.com/tidwall/gjson"
 )
 
@@ -33,7 +32,16 @@ func TestDashboard(t *testing.T) {
 		{"a run that lacks input is resumed", resumesRun},
 		{"a run is followed in the history and cancelled", cancelsRun},
 		{"schedules and cookies are added and removed", keepsSchedulesAndCookies},
+		{"schedules are told apart, followed and deleted with their template", followsSchedules},
 		{"a list follows changes, and stays on its page", followsChanges},
+		{"amounts are sorted by value", sortsAmounts},
+		{"the table that is shown is exported", exportsShownTable},
+		{"no edit is lost without a question", keepsEdits},
+		{"saving shows its findings, and can be cancelled", savesWithSamples},
+		{"a resumed run goes on beside other work", resumesSlowRun},
+		{"the way back leads to screens as they were left", goesBack},
+		{"saved cookies are offered", offersCookies},
+		{"the server is down, and then wants another token", outlastsServer},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			u := *shared
@@ -68,6 +76,7 @@ func writesTemplate(u *user) {
 	u.press("Save")
 	u.sees("[role=alert]", "There is already a template")
 	u.press("Cancel")
+	u.press("Discard")
 	u.sees(".list", "127.0.0.1 · "+markup)
 }
 
@@ -89,8 +98,7 @@ func editsRequests(u *user) {
 	u.sees(".saving", "1 error")
 	u.fill("Requests", strings.Replace(requests, "/old", "/new", 1))
 	u.finds(`document.querySelector("select").value`, `""`)
-	_, err = u.field("Effect on the site").SelectOption(playwright.SelectOptionValues{Labels: &[]string{"It only reads"}})
-	u.must(err)
+	u.choose("Effect on the site", "It only reads")
 	u.press("Save")
 	u.press("Run")
 	u.sees(".data", "0.12345678901234567890123")
@@ -125,14 +133,60 @@ func readsResult(u *user) {
 	u.press("n")
 	u.press("Next")
 	u.finds(firstColumn+".slice(0, 2)", `["69","68"]`)
+	if csv := u.download("Export CSV"); !strings.HasPrefix(csv, "\uFEFFn,link,text\n119,") || strings.Count(csv, markup) != 120 {
+		u.t.Errorf("the export is %.200q", csv)
+	}
 	u.fill("Filter rows", "117")
 	u.finds(firstColumn, `["117"]`)
 	u.sees(".data", markup)
-	if csv := u.download("Export CSV"); !strings.HasPrefix(csv, "\uFEFFn,link,text") || strings.Count(csv, markup) != 120 {
-		u.t.Errorf("the export is %.200q", csv)
+}
+
+func sortsAmounts(u *user) {
+	for _, ascending := range []string{
+		`["-$4",-3,"−2.5%","1.25","1.5 €","$1,200","b9","b10",null]`,
+		`["0,99 €","12,50 €","999 €","1.005 €","1.005,13 €","12 000,00 €"]`,
+		`["(1,200.00)","US$ .50","CHF 99.90","USD 950.00","USD 1,200.00","1'300.00 CHF","₹1,20,000"]`,
+		`["4 stars","4.25 stars","4.5 stars","10 stars"]`,
+		`["4.25 stars","1.005,13 €","USD 1,200.00"]`,
+		`["0.125","1.005","1.2"]`,
+		`["from $9.50","from $10.25","from $1,000"]`,
+		`["950","1.2k","30 K","3M"]`,
+		`["900 KB","1.5 MB","2 GiB"]`,
+		`["v1.2.10","v1.9","v1.10","v1.10.1"]`,
+		`["2024-03-09","2024-03-10","2024-11-01","2025-01-01"]`,
+		`["Assam 14","Assam tea","Sencha 3","Sencha-4"]`,
+		`["9007199254740992","9007199254740993"]`,
+	} {
+		u.finds(`(await import("/assets/lib/order.js")).sorted(`+ascending+`.reverse(), (value) => value, 1)`, ascending)
 	}
-	u.finds(`(await import("/assets/lib/order.js")).sorted(["b10", null, "$1,200", "1.25", "b9", "1.5 €", -3, "-$4", "−2.5%"], (value) => value, 1)`,
-		`["-$4",-3,"−2.5%","1.25","1.5 €","$1,200","b9","b10",null]`)
+}
+
+func exportsShownTable(u *user) {
+	u.register("lists", `({total: 3, items: [{n: 1}, {n: 12}, {n: 2}], "odd.key": [{tag: "=a"}]})`, nil)
+	u.open("/#/templates/lists", "lists")
+	u.press("Run")
+	exports := func(want string) {
+		u.t.Helper()
+		if csv := u.download("Export CSV"); csv != "\uFEFF"+want {
+			u.t.Errorf("the export is %q, want %q", csv, want)
+		}
+	}
+	exports("n\n1\n12\n2\n")
+	u.fill("Filter rows", "2")
+	u.press("n")
+	exports("n\n2\n12\n")
+	u.press("odd.key")
+	exports("tag\n'=a\n")
+
+	rows := "/api/runs/" + gjson.Get(u.call(http.MethodGet, "/api/runs?templateId=lists", nil), "runs.0.runId").Str + "/rows"
+	for refusal, body := range map[string]object{
+		"named twice": {"member": "items", "rows": []int{1, 1}}, "not among": {"member": "items", "rows": []int{3}},
+		"places from 0": {"member": "items", "rows": []int{-1}}, "no such list": {"member": "total", "rows": []int{0}},
+	} {
+		if reply := u.call(http.MethodPost, rows, body); !strings.Contains(reply, refusal) {
+			u.t.Errorf("%v gives %s", body, reply)
+		}
+	}
 }
 
 func readsFailure(u *user) {
@@ -150,6 +204,7 @@ func resumesRun(u *user) {
 		object{"inputSchema": object{"required": []string{"name"}, "properties": object{"name": object{"type": "string"}}}})
 	id := gjson.Get(u.call(http.MethodPost, "/api/run/greet", object{}), "meta.runId").Str
 	u.open("/#/runs/"+id, id)
+	u.sees(".notice", "Input is required: name. Fill it in to go on.")
 	u.fill("name", "tea")
 	u.press("Resume")
 	u.sees("pre", "Hello, tea")
@@ -180,7 +235,9 @@ func keepsSchedulesAndCookies(u *user) {
 	u.fill("Cookie header", "sid=abcdef")
 	u.press("Save")
 	u.sees(".list", "1 cookie")
-	u.open("/#/templates/order", "order")
+	u.open("/#/templates", "Templates")
+	u.sees("tr:has(a:text-is('order'))", "may write")
+	u.press("order")
 	u.sees("form", "This template may write")
 	u.sees("label:has(:checked)", "Use saved cookies")
 	u.press("Schedule")
@@ -197,11 +254,10 @@ func keepsSchedulesAndCookies(u *user) {
 }
 
 func followsChanges(u *user) {
-	const announce = `(await import("/assets/parts/progress.js")).announceActivity()`
 	u.register("watched", "1", nil)
 	u.open("/#/connections", "Connections")
 	u.call(http.MethodPut, "/api/templates/watched/cookies", object{"cookieString": "a=1; b=2"})
-	u.finds(announce, "true")
+	u.refresh()
 	u.sees(".list", "2 cookies")
 
 	yearly := object{"templateId": "watched", "cronExpression": "0 9 1 1 *"}
@@ -211,7 +267,7 @@ func followsChanges(u *user) {
 	u.open("/#/schedules", "Schedules")
 	u.press("Next")
 	u.call(http.MethodPost, "/api/jobs", yearly)
-	u.finds(announce, "true")
+	u.refresh()
 	u.sees(".pager", "51–52 of 52")
 	u.finds("document.activeElement.textContent", `"Previous"`)
 }

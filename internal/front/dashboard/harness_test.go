@@ -2,16 +2,19 @@ package dashboard_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/mxschmitt/playwright-go"
+	"github.com/tidwall/gjson"
 
 	"apimemcp/internal/access"
 	"apimemcp/internal/app"
@@ -32,21 +35,45 @@ const token = "a-long-random-text"
 // user is a tab that has signed in to a server, as a browser does, with the token as its password.
 type user struct {
 	playwright.Page
+	*server
 	t    *testing.T
-	url  string
 	site *testsite.Site
 }
 
-func newUser(t *testing.T) *user {
-	u := &user{t: t, site: testsite.New(t)}
-	a := app.New(access.Config{Workspace: t.TempDir(), Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
-	t.Cleanup(a.Close)
-	mcpServer, err := mcpserver.New(t.Context(), a, "all")
-	u.must(err)
-	server := httptest.NewServer(httpapi.New(a, mcpServer, httpserve.Guard{Token: token}))
-	t.Cleanup(server.Close)
-	u.url = server.URL
+// server can be stopped and started again at its address.
+type server struct {
+	url, workspace string
+	app            *app.App
+	stop           func()
+}
 
+func (s *server) start(t *testing.T, token string) {
+	s.app = app.New(access.Config{Workspace: s.workspace, Browser: os.Getenv(chrome.PathVariable), Log: io.Discard})
+	mcpServer, err := mcpserver.New(t.Context(), s.app, "all")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", cmp.Or(strings.TrimPrefix(s.url, "http://"), "127.0.0.1:0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	running := &http.Server{Handler: httpapi.New(s.app, mcpServer, httpserve.Guard{Token: token})}
+	go func() { _ = running.Serve(listener) }()
+	s.url, s.stop = "http://"+listener.Addr().String(), sync.OnceFunc(func() {
+		_ = running.Close()
+		s.app.Close()
+	})
+}
+
+func newServer(t *testing.T, token string) *server {
+	s := &server{workspace: t.TempDir()}
+	s.start(t, token)
+	t.Cleanup(func() { s.stop() })
+	return s
+}
+
+func newUser(t *testing.T) *user {
+	u := &user{t: t, site: testsite.New(t), server: newServer(t, token)}
 	installed, err := driver.Locate(t.Context())
 	u.must(err)
 	u.must(installed.Install(t.Context(), nil))
@@ -138,6 +165,53 @@ func (u *user) fill(label, text string) {
 func (u *user) press(name string) {
 	u.t.Helper()
 	u.must(u.Locator(`:is(button, a):text-is("` + name + `")`).Last().Press("Enter"))
+}
+
+func (u *user) choose(label, option string) {
+	u.t.Helper()
+	_, err := u.field(label).SelectOption(playwright.SelectOptionValues{Labels: &[]string{option}})
+	u.must(err)
+}
+
+// holds checks the text of a field.
+func (u *user) holds(label, want string) {
+	u.t.Helper()
+	got, err := u.field(label).InputValue()
+	if u.must(err); got != want {
+		u.t.Errorf("%s holds %q, want %q", label, got, want)
+	}
+}
+
+// lacks waits until no element has a text.
+func (u *user) lacks(selector, text string) {
+	u.t.Helper()
+	gone := playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateDetached}
+	u.must(u.Locator(selector, playwright.PageLocatorOptions{HasText: text}).First().WaitFor(gone))
+}
+
+// refresh spares a test the wait for the next poll.
+func (u *user) refresh() {
+	u.t.Helper()
+	u.finds(`(await import("/assets/parts/progress.js")).announceActivity()`, "true")
+}
+
+// stored is a path of a template's JSON.
+func (u *user) stored(id, path string) string {
+	return gjson.Get(u.call(http.MethodGet, "/api/templates/"+id, nil), path).String()
+}
+
+// heldPage answers once it is released, and reports each request that is given up before that.
+func (u *user) heldPage(path string) (url string, release func(), abandoned <-chan bool) {
+	released, gone := make(chan bool), make(chan bool, 10)
+	u.site.Mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-released:
+			testsite.WriteHTML(w, "<title>Released</title>")
+		case <-r.Context().Done():
+			gone <- true
+		}
+	})
+	return u.site.URL + path, func() { close(released) }, gone
 }
 
 func (u *user) download(name string) string {

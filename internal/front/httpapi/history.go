@@ -2,9 +2,13 @@ package httpapi
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/jobs"
@@ -19,6 +23,7 @@ func (s *Server) routeHistory() {
 	s.handle("GET /api/runs", answer(listRuns))
 	s.handle("GET /api/runs/{runId}", answer(inspectRun))
 	s.handle("GET /api/runs/{runId}/data", runData)
+	s.handle("POST /api/runs/{runId}/rows", runRows)
 	s.handle("POST /api/runs/{runId}/cancel", answer(func(r *http.Request, a *app.App) (*jobs.RunReport, error) {
 		return a.Jobs.CancelRun(r.Context(), r.PathValue("runId"))
 	}))
@@ -58,6 +63,41 @@ func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		return notFound(w, "Run %s has no data. Its state is %s.", report.RunID, report.State)
 	}
 	return writeData(w, r, output, cmp.Or(report.Meta.TemplateID, "run")+"-"+report.RunID, report.Data)
+}
+
+// runRows sends chosen rows of one of a run's lists as CSV, so that a table is exported as it is shown.
+func runRows(w http.ResponseWriter, r *http.Request, a *app.App) error {
+	var wanted struct {
+		// Member has the list. Without one, the data is the list.
+		Member *string `json:"member"`
+		Rows   []uint  `json:"rows"`
+	}
+	body, err := readObject(w, r, httpserve.MaxBodyBytes)
+	if err = cmp.Or(err, checkQuery(r)); err != nil {
+		return err
+	}
+	if json.Unmarshal(body, &wanted) != nil || wanted.Rows == nil {
+		return fault.New(fault.InvalidInput, `The body must have the rows' places from 0, as in {"member": "items", "rows": [2, 0]}.`)
+	}
+	report, err := inspectRun(r, a)
+	if err != nil {
+		return err
+	}
+	list := gjson.ParseBytes(report.Data)
+	if wanted.Member != nil {
+		list = list.Map()[*wanted.Member]
+	}
+	if !list.IsArray() {
+		return notFound(w, "The history has no such list of run %s.", report.RunID)
+	}
+	all, chosen := list.Array(), make([]string, len(wanted.Rows))
+	for i, place := range wanted.Rows {
+		if place >= uint(len(all)) || all[place].Raw == "" {
+			return fault.New(fault.InvalidInput, "Row %d is named twice, or is not among the list's %d.", place, len(all))
+		}
+		chosen[i], all[place].Raw = all[place].Raw, ""
+	}
+	return writeData(w, format.CSV, report.RunID, json.RawMessage("["+strings.Join(chosen, ",")+"]"))
 }
 
 // resumeRun answers as the run itself would have.

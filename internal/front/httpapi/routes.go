@@ -35,7 +35,7 @@ func (s *Server) routeTemplates() {
 		return a.Catalog.Cards(r.URL.Query().Get("query"))
 	}))
 	s.handle("GET /api/templates/{id}", answer(func(r *http.Request, a *app.App) (catalog.Detail, error) { return a.Catalog.Detail(r.PathValue("id")) }))
-	s.handleTool("PUT /api/templates/{templateId}", "register_extraction_template", slow)
+	s.handleTool("PUT /api/templates/{templateId}", "save_template", slow)
 	s.handleTool("DELETE /api/templates/{templateId}", "delete_template", quick)
 	s.handleTool("POST /api/templates/{templateId}/check", "check_template", slow)
 	s.handleTool("POST /api/templates/{templateId}/optimize", "optimize_template", slow)

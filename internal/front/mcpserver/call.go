@@ -17,7 +17,7 @@ type Call func(ctx context.Context, arguments json.RawMessage) (reply json.RawMe
 // Calls gives the HTTP API each tool by its name, whichever toolsets are served, so that the two
 // take the same arguments and give the same replies.
 func Calls(a *app.App) map[string]Call {
-	all := []binder{checkTemplate}
+	all := []binder{checkTemplate, saveTemplate}
 	for _, set := range toolsets {
 		all = append(all, set.tools...)
 	}
@@ -44,5 +44,21 @@ var checkTemplate = tool[registerArgs]{
 	handle: func(_ context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
 		diagnostics, err := a.Catalog.Diagnose(registrationOf(c))
 		return map[string]any{"success": true, "diagnostics": append(compiler.Diagnostics{}, diagnostics...)}, false, err
+	},
+}
+
+type saveArgs struct {
+	registerArgs
+	Revision *string `json:"revision,omitempty"`
+}
+
+// saveTemplate is registerTemplate for editors, which may be open for long and so name the revision that they have read.
+var saveTemplate = tool[saveArgs]{
+	name: "save_template",
+	handle: func(ctx context.Context, a *app.App, c call[saveArgs]) (any, bool, error) {
+		registration := registrationOf(call[registerArgs]{args: c.args.registerArgs, given: c.given})
+		registration.Revision = c.args.Revision
+		registered, err := a.Catalog.Register(ctx, registration)
+		return registered, false, err
 	},
 }

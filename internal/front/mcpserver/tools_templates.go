@@ -75,10 +75,11 @@ type deleteArgs struct {
 var deleteTemplate = tool[deleteArgs]{
 	name:        "delete_template",
 	title:       "Delete a template",
-	description: "Delete a template and the files generated from it.",
+	description: "Delete a template with its generated files and schedules.",
 	effects:     effects{destructive: true, idempotent: true},
-	handle: func(_ context.Context, a *app.App, c call[deleteArgs]) (any, bool, error) {
-		return map[string]any{"success": true, "templateId": c.args.TemplateID}, false, a.Catalog.Remove(c.args.TemplateID)
+	handle: func(ctx context.Context, a *app.App, c call[deleteArgs]) (any, bool, error) {
+		removed, err := a.RemoveTemplate(ctx, c.args.TemplateID)
+		return removed, false, err
 	},
 }
 

@@ -113,7 +113,7 @@ func TestNoticesWaitInOrderForTheWebhook(t *testing.T) {
 		b.add(Spec{NotifyURL: webhook})
 		b.outage = errors.New("HTTP 500")
 		b.hourly("1", "2", "3")
-		if status := b.list()[0]; status.PendingNotices != 2 || status.Problem != "HTTP 500" {
+		if status := b.list()[0]; status.PendingNotices != 2 || status.Problem != "The webhook takes no notices, so they wait. HTTP 500" {
 			t.Errorf("%+v", status)
 		}
 		b.outage, b.Keeper = nil, b.anotherKeeper()

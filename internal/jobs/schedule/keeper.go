@@ -182,3 +182,22 @@ func (k *Keeper) Cancel(ctx context.Context, endUser, id string) error {
 	}
 	return err
 }
+
+// CancelAllOf is Cancel for every caller's schedules that name a template. It returns their ids.
+func (k *Keeper) CancelAllOf(ctx context.Context, templateID string) (ids []string, err error) {
+	if err := k.follow(ctx); err != nil || !k.Database.Exists() {
+		return nil, err
+	}
+	db, err := k.Database.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := selectRows(ctx, db, "TRUE ORDER BY id")
+	for _, r := range rows {
+		if r.job.TemplateID == templateID && r.RemovedAt == 0 {
+			err = cmp.Or(err, k.Cancel(ctx, r.endUser, r.job.ID))
+			ids = append(ids, r.job.ID)
+		}
+	}
+	return ids, err
+}

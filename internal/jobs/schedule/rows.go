@@ -89,8 +89,8 @@ func (r *row) status() Status {
 	if status.Sealed, status.Remote = nil, false; r.NextAt != 0 {
 		status.NextRun = template.Timestamp(time.UnixMilli(r.NextAt))
 	}
-	if status.Problem == "" {
-		status.Problem = r.Outbox.Error
+	if status.Problem == "" && r.Outbox.Error != "" {
+		status.Problem = "The webhook takes no notices, so they wait. " + r.Outbox.Error
 	}
 	return status
 }

@@ -3,6 +3,7 @@
 package loginform
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
 )
 
@@ -34,6 +36,8 @@ type Form struct {
 
 	mu    sync.Mutex
 	saved bool
+	// kept has the secrets of a login that was refused. They are never sent back, so the form's fields for them come again empty.
+	kept logins.Login
 }
 
 // Serve listens until save has accepted a login for origin, or ctx ends.
@@ -81,12 +85,10 @@ func (f *Form) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
-	login := logins.Login{
-		Origin: f.origin, Username: r.PostFormValue("username"), Email: r.PostFormValue("email"),
-		Password: r.PostFormValue("password"), TOTP: r.PostFormValue("totp"),
-	}
+	login := logins.Login{Origin: f.origin, Username: r.PostFormValue("username"), Email: r.PostFormValue("email")}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	login.Password, login.TOTP = cmp.Or(r.PostFormValue("password"), f.kept.Password), cmp.Or(r.PostFormValue("totp"), f.kept.TOTP)
 	view := map[string]any{"Origin": f.origin, "Username": login.Username, "Email": login.Email}
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	switch {
@@ -95,12 +97,17 @@ func (f *Form) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case r.Method == http.MethodPost:
 		if err := f.save(login); err != nil {
+			// Of the two secrets, only the seed can be invalid.
+			if f.kept = login; fault.CodeOf(err) == fault.InvalidInput {
+				f.kept.TOTP = ""
+			}
 			view["Error"] = err.Error()
 			w.WriteHeader(http.StatusBadRequest)
 		} else {
-			f.saved, view["Saved"] = true, true
+			f.saved, f.kept, view["Saved"] = true, login, true
 			f.finish()
 		}
 	}
+	view["HasPassword"], view["HasTOTP"] = f.kept.Password != "", f.kept.TOTP != ""
 	_ = page().Execute(w, view)
 }

@@ -1,4 +1,5 @@
 import { h } from "./lib/dom.js";
+import { noteLeaving } from "./lib/trail.js";
 import { watchProgress } from "./parts/progress.js";
 import { button, card, empty, heading, linkButton, messageOf } from "./parts/ui.js";
 import { connections, newConnection, newCookies, newLogin } from "./screens/connections.js";
@@ -32,10 +33,13 @@ let leaving = new AbortController();
 
 /** @param {string} path @param {URLSearchParams} query @param {AbortSignal} signal */
 async function screenAt(path, query, signal) {
+  // What ends late must not disturb the screen that the user has gone on to.
+  const reload = async () => (signal.aborted ? undefined : show());
+  const go = (/** @type {string} */ address) => signal.aborted || (location.hash = address);
   try {
     for (const [pattern, screen] of routes) {
       const match = pattern.exec(path);
-      if (match) return await screen({ id: decodeURIComponent(match[1] ?? ""), query, signal, reload: show });
+      if (match) return await screen({ id: decodeURIComponent(match[1] ?? ""), query, signal, reload, go });
     }
     throw new Error("The dashboard has no screen at this address.");
   } catch (error) {
@@ -47,6 +51,8 @@ async function screenAt(path, query, signal) {
 async function show() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
+  // A question was about the screen that is being left.
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const [path, query] = location.hash.slice(1).split("?");
   const isFirst = !main.querySelector("h1");
   main.ariaBusy = "true";
@@ -64,6 +70,9 @@ async function show() {
   if (!isFirst) title?.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", show);
+addEventListener("hashchange", ({ oldURL }) => {
+  noteLeaving(main.querySelector("h1")?.textContent ?? "Back", new URL(oldURL).hash || "#/");
+  show();
+});
 show();
 watchProgress();

@@ -1,10 +1,11 @@
+import { reworded } from "./advice.js";
 import { parse } from "./json.js";
 
 /** A reply that was not a success. */
 export class Refusal extends Error {
   /** @param {number} status @param {any} reply */
   constructor(status, reply) {
-    super(reply?.error ?? `The server answered with status ${status}.`);
+    super(status === 401 ? "The server asks for its token. Press Sign in at the top." : reworded(reply?.error ?? `The server answered with status ${status}.`));
     this.status = status;
     this.reply = reply;
   }
@@ -16,15 +17,30 @@ export class Refusal extends Error {
  * @returns {Promise<any>}
  */
 export async function call(method, path, body, signal) {
-  let response, text;
+  return replyOf(await send(method, path, body, signal));
+}
+
+/** Like a POST by call, for a route that answers with a file. @param {string} path @param {object} body */
+export async function fileFrom(path, body) {
+  const sent = await send("POST", path, body);
+  if (!sent.response.ok) replyOf(sent);
+  return new Blob([sent.bytes]);
+}
+
+/** @param {string} method @param {string} path @param {object} [body] @param {AbortSignal} [signal] */
+async function send(method, path, body, signal) {
   try {
     // A relative URL would inherit a password from the address bar, which fetch refuses.
-    response = await fetch(location.origin + path, { method, body: body && JSON.stringify(body), signal });
-    text = await response.text();
+    const response = await fetch(location.origin + path, { method, body: body && JSON.stringify(body), signal });
+    return { response, bytes: await response.arrayBuffer() };
   } catch (cause) {
     throw new Error("The server does not answer. Start it again with `apimemcp serve --no-stdio`.", { cause });
   }
-  const reply = response.headers.get("Content-Type")?.includes("json") ? parse(text) : undefined;
+}
+
+/** @param {{response: Response, bytes: ArrayBuffer}} sent */
+function replyOf({ response, bytes }) {
+  const reply = response.headers.get("Content-Type")?.includes("json") ? parse(new TextDecoder().decode(bytes)) : undefined;
   if (!response.ok || reply === undefined) throw new Refusal(response.status, reply);
   return reply;
 }
@@ -47,3 +63,14 @@ export const getTemplate = (id) => get(at`/api/templates/${id}`);
  * @returns {Promise<import("./types.js").Result>}
  */
 export const resultOf = (running) => running.catch((error) => (error.reply?.meta ? error.reply : Promise.reject(error)));
+
+/**
+ * Has the browser ask before the page is closed or reloaded, for a call that the server would then cancel.
+ * @template Reply
+ * @param {Promise<Reply>} calling
+ */
+export function guarded(calling) {
+  const guard = (/** @type {Event} */ event) => event.preventDefault();
+  addEventListener("beforeunload", guard);
+  return calling.finally(() => removeEventListener("beforeunload", guard));
+}

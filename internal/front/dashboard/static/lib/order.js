@@ -1,28 +1,64 @@
 import { isNumber, textOf } from "./json.js";
 
 const collator = new Intl.Collator(undefined, { numeric: true });
-const amount = /^(?:\+|([-−]))?(?:\p{Sc}\s?([-−])?)?((?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?)(?:\s?[%\p{Sc}])?$/u;
+const currency = new RegExp(String.raw`\b[A-Z]{1,2}\p{Sc}|\p{Sc}|\b(?:${Intl.supportedValuesOf("currency").join("|")})\b`, "gu");
+/** Words, the first number with its separators, and the rest. */
+const parts = /^(\D*?)((?:(?<![\p{L}.])[.,])?\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*)(.*)$/su;
+/** How a number is spelled with each decimal mark. */
+const spellings = {
+  ".": /^(?:\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,'’\s]\d{3})+)(?:\.\d+)?$/,
+  ",": /^(?:\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,\d+)?$/,
+};
+const marks = /** @type {const} */ ([".", ","]);
+/** @type {[RegExp, number][]} */
+const magnitudes = [
+  [/^\s?(?:[kK](?:i?B)?|thousand)\b/, 1e3], [/^\s?(?:M(?:i?B)?|million)\b/, 1e6], [/^\s?(?:Gi?B|bn|billion)\b/, 1e9], [/^\s?(?:Ti?B|trillion)\b/, 1e12],
+];
 
-/** Numbers, also as text and as prices, are compared by value. @param {unknown} value */
-function keyOf(value) {
-  if (typeof value === "number") return value;
-  const text = textOf(value);
-  const digits = isNumber(value) ? text : amount.exec(text.trim())?.slice(1).join("").replaceAll(",", "").replace("−", "-");
-  if (digits === undefined || Number.isNaN(Number(digits))) return text;
-  return /^-?\d{16,400}$/.test(digits) ? BigInt(digits) : Number(digits);
-}
+/** @typedef {{before: string, amount: number | bigint, after: string}} Key */
+
+/** Unlike a number, a whole one keeps all its digits. @param {string} digits */
+const exact = (digits) => (/^-?\d{16,400}$/.test(digits) ? BigInt(digits) : Number(digits));
 
 /**
- * Sorts a copy: numbers before text, and empty values last in either direction.
+ * Reads the values of a column. Whether 1.005 is one or a thousand is settled by those of them that can be read in only one way.
+ * @param {unknown[]} values @returns {(Key | undefined)[]}
+ */
+function keysOf(values) {
+  const split = values.map((value) => (typeof value === "string" ? parts.exec(value.replace(currency, "").trim()) : null));
+  const numbers = split.flatMap((found) => found?.[2] ?? []);
+  const fitting = (/** @type {"." | ","} */ mark) => numbers.filter((digits) => spellings[mark].test(digits)).length;
+  const preferred = fitting(",") > fitting(".") ? marks.toReversed() : marks;
+  // Versions and IP addresses go part by part, also those that could pass for a number.
+  const isDotted = 4 * numbers.filter((digits) => /\..*\./.test(digits) && !spellings[","].test(digits)).length >= numbers.length;
+
+  return values.map((value, index) => {
+    const text = textOf(value ?? "").trim();
+    if (text === "") return undefined;
+    if (isNumber(value)) return { before: "", amount: exact(text), after: "" };
+    const [, lead, digits, after] = split[index] ?? [];
+    if (digits === undefined) return { before: text, amount: -Infinity, after: "" };
+    const mark = isDotted ? undefined : preferred.find((each) => spellings[each].test(digits));
+    if (!mark) return { before: lead.trim(), amount: parseInt(digits) || 0, after: digits.replace(/^\d+/, "") + after };
+    // Accountants put a loss in brackets.
+    const isNegative = /(?:^|\s)[-−–]$|^[-−–]\s*$/.test(lead) || (lead.trim() === "(" && /^\s*\)$/.test(after) && digits.includes(mark));
+    const before = lead.replace(/(?:^|\s)[-−–+(~≈]\s*$/, "").trim();
+    const amount = exact((isNegative ? "-" : "") + digits.split(mark).map((part) => part.replace(/\D/g, "")).join("."));
+    const scale = magnitudes.find(([pattern]) => pattern.test(after))?.[1];
+    return { before, amount: scale ? Number(amount) * scale : amount, after };
+  });
+}
+
+/** @param {Key} a @param {Key} b */
+const compare = (a, b) => collator.compare(a.before, b.before) || (a.amount < b.amount ? -1 : Number(a.amount > b.amount)) || collator.compare(a.after, b.after);
+
+/**
+ * Sorts a copy: amounts by value and before text, and empty values last in either direction.
  * @template Row
  * @param {Row[]} rows @param {(row: Row) => unknown} valueOf @param {1 | -1} direction
  */
 export function sorted(rows, valueOf, direction) {
-  const keyed = rows.map((row) => ({ row, key: keyOf(valueOf(row) ?? "") }));
-  keyed.sort(({ key: a }, { key: b }) => {
-    if (a === "" || b === "") return Number(a === "") - Number(b === "");
-    if (typeof a === "string") return direction * (typeof b === "string" ? collator.compare(a, b) : 1);
-    return direction * (typeof b === "string" || a < b ? -1 : Number(a > b));
-  });
+  const keyed = keysOf(rows.map(valueOf)).map((key, index) => ({ key, row: rows[index] }));
+  keyed.sort(({ key: a }, { key: b }) => (a && b ? direction * compare(a, b) : Number(!a) - Number(!b)));
   return keyed.map(({ row }) => row);
 }

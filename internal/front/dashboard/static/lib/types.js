@@ -6,6 +6,7 @@
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborted when the screen is left.
  * @property {() => Promise<void>} reload
+ * @property {(address: string) => void} go Like reload, it does nothing once the screen is left.
  */
 /** @typedef {(visit: Visit) => Promise<import("./dom.js").Child[]>} Screen */
 
@@ -40,6 +41,8 @@
  * @property {boolean} [hasSavedCookies]
  * @property {boolean} [mayWrite]
  * @property {string} [problem]
+ * @property {string} [revision]
+ * @property {string} [createdAt]
  */
 
 /**
@@ -58,11 +61,12 @@
  * @property {string[]} [drift]
  * @property {string[]} [captures]
  */
-/** @typedef {{success: boolean, data?: unknown, error?: string, errorCode?: string, missing?: string[], meta?: Meta, state?: string}} Result */
+/** @typedef {{success: boolean, data?: unknown, error?: string, errorCode?: string, missing?: string[], meta?: Meta, state?: string, input?: object}} Result */
 /**
  * @typedef {{runId: string, state: string, templateId: string, url: string, input?: object, createdAt: string, durationMs: number,
  *   engine?: string, errorCode?: string, error?: string}} Run
  */
+/** @typedef {{samples?: (Result & {foundNothing?: boolean, truncated?: boolean})[], notes?: string[]}} Saved */
 /** @typedef {{runs: Run[], next?: string}} RunPage */
 /** @typedef {{templateId: string, runs: number, succeeded: number, medianMs: number}} TemplateStats */
 /** @typedef {{start: string, runs: number, succeeded: number, meanMs: number}} Point */
@@ -76,9 +80,15 @@
  * @property {string} [templateId]
  * @property {string} [targetUrl]
  * @property {string} [timezone]
+ * @property {Record<string, unknown>} [input]
+ * @property {string[]} [select]
+ * @property {string} [connectionId]
+ * @property {boolean} [useSavedCookies]
+ * @property {string} [notifyUrl]
  * @property {string} [nextRun]
+ * @property {string} [running]
  * @property {string} [problem]
- * @property {{runId: string, at: string, success: boolean}} [lastRun]
+ * @property {{runId: string, at: string, success: boolean, errorCode?: string}} [lastRun]
  * @property {{runId: string, at: string, summary: string, difference?: string}} [lastChange]
  */
 

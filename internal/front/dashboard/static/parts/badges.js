@@ -1,3 +1,4 @@
+import { reworded } from "../lib/advice.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { badge } from "./ui.js";
@@ -12,7 +13,7 @@ export function traitsOf({ engine, kind, fixedTargetUrl, hasSavedCookies, source
   if (source === "registry") traits.push([source, "", "From the community registry"]);
   if (mayWrite) traits.push(["may write", "warn"]);
   if (lastVerified?.success) traits.push(["verified", "good", moment(lastVerified.timestamp)]);
-  else if (lastVerified) traits.push(["check failed", "bad", lastVerified.error]);
+  else if (lastVerified) traits.push(["check failed", "bad", reworded(lastVerified.error ?? "")]);
   return traits;
 }
 

@@ -13,13 +13,20 @@ const mostLists = 5;
 const mostCellChars = 300;
 const mostJSONChars = 100_000;
 
-/** A result's data: its lists as tables, and all of it as JSON. @param {unknown} data */
-export function dataView(data) {
+/** @typedef {{member?: string, rows: number[]}} Shown The rows of a list that the filter leaves, by their places and in the table's order. */
+
+/**
+ * A result's data: its lists as tables, and all of it as JSON.
+ * @param {unknown} data @param {(shown: Shown | undefined) => void} [onShow] It gets undefined for a view that is no list.
+ */
+export function dataView(data, onShow) {
   const body = h("div");
   const filter = input({ type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
   /** @type {[string, () => unknown][]} */
-  const views = tablesOf(data).map(([label, rows]) => [label, () => fill(body, table(rows, filter))]);
+  const views = tablesOf(data).map(([label, rows, list]) =>
+    [label, () => fill(body, table(rows, filter, (places) => onShow?.(list && { ...list, rows: places })))]);
   views.push(["JSON", () => {
+    onShow?.(undefined);
     filter.hidden = true;
     fill(body, json(data));
   }]);
@@ -27,14 +34,15 @@ export function dataView(data) {
   return [views.length > 1 && h("div", { class: "row tools" }, switcher("View", views), filter), body];
 }
 
-/** @param {unknown} data @returns {[string, unknown[]][]} */
+/** @param {unknown} data @returns {[label: string, rows: unknown[], list?: {member?: string}][]} */
 function tablesOf(data) {
-  if (Array.isArray(data)) return data.length ? [["Table", data]] : [];
+  if (Array.isArray(data)) return data.length ? [["Table", data, {}]] : [];
   const members = isRecord(data) ? Object.entries(data) : [];
   if (members.length === 0) return [];
   const lists = /** @type {[string, unknown[]][]} */ (members.filter(([, value]) => Array.isArray(value) && isRecord(value[0])));
   const longest = lists.sort(([, a], [, b]) => b.length - a.length).slice(0, mostLists);
-  return [...longest, ["Fields", members.map(([field, value]) => ({ field, value }))]];
+  const tables = longest.map(([member, rows]) => /** @type {ReturnType<typeof tablesOf>[0]} */ ([member, rows, { member }]));
+  return [...tables, ["Fields", members.map(([field, value]) => ({ field, value }))]];
 }
 
 /** @param {unknown[]} rows @returns {Column[]} */
@@ -51,8 +59,8 @@ function columnsOf(rows) {
   return rows.every(isRecord) ? columns : [{ name: "value", of: (row) => (isRecord(row) ? undefined : row) }, ...columns];
 }
 
-/** @param {unknown[]} rows @param {HTMLInputElement} filter */
-function table(rows, filter) {
+/** @param {unknown[]} rows @param {HTMLInputElement} filter @param {(places: number[]) => void} onShow */
+function table(rows, filter, onShow) {
   const all = columnsOf(rows);
   const columns = all.slice(0, mostColumns);
   const alignments = columns.map((column) => rows.every((row) => isNumber(column.of(row) ?? 0)) && "end");
@@ -66,13 +74,15 @@ function table(rows, filter) {
     scroller.scrollTop = 0;
   });
 
-  const given = rows.map((row) => ({ row, text: "" }));
+  const given = rows.map((row, place) => ({ row, place, text: "" }));
   let ordered = given;
   function show() {
     const wanted = filter.value.trim().toLowerCase();
     /** @param {typeof given[0]} entry */
     const matches = (entry) => (entry.text ||= columns.map((column) => textOf(column.of(entry.row))).join("\n").toLowerCase()).includes(wanted);
-    pages.show((wanted ? ordered.filter(matches) : ordered).map(({ row }) => row));
+    const shown = wanted ? ordered.filter(matches) : ordered;
+    pages.show(shown.map(({ row }) => row));
+    onShow(shown.map(({ place }) => place));
   }
   /** Ascending, descending, and then as the page gave them. @param {number} index */
   function sortBy(index) {

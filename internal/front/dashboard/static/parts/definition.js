@@ -1,3 +1,4 @@
+import { settingLabels as labels } from "../lib/advice.js";
 import { fill, h } from "../lib/dom.js";
 import { parse } from "../lib/json.js";
 import { field, folded, input, select } from "./form.js";
@@ -5,10 +6,11 @@ import { field, folded, input, select } from "./form.js";
 /** @import {Control} from "./form.js" */
 
 /** @typedef {{write(value: any): string, read(text: string): unknown}} Codec How a setting's value stands in its field. */
-/** @type {Record<"text" | "lines" | "json", Codec>} */
+/** @type {Record<"text" | "lines" | "numbers" | "json", Codec>} */
 const codecs = {
   text: { write: String, read: (text) => text },
   lines: { write: (lines) => lines.join("\n"), read: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean) },
+  numbers: { write: (numbers) => numbers.join(", "), read: (text) => text.split(/[\s,]+/).filter(Boolean) },
   json: { write: (value) => JSON.stringify(value, null, 2), read: parse },
 };
 
@@ -48,17 +50,19 @@ export function definitionFields(stored) {
 
   const general = [
     !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }), { hint: "Lower-case letters, digits and hyphens." }),
-    setting("domainPattern", "Site", input({ required: true, placeholder: "shop.example" }), { hint: "Its subdomains are covered too." }),
+    setting("domainPattern", labels.domainPattern, input({ required: true, placeholder: "shop.example" }), { hint: "Its subdomains are covered too." }),
     setting("description", "Description", input({ spellcheck: "true" })),
     !isRequest && [
       setting("engine", "Engine", engines),
-      setting("fixedTargetUrl", "Fixed target", input(), { hint: "The page of a run that names none. {name} stands for an input." }),
-      setting("sampleUrls", "Sample URLs", area(2), { hint: "One a line. Saving runs them, unless the template may write.", codec: codecs.lines }),
+      setting("fixedTargetUrl", labels.fixedTargetUrl, input(), { hint: "The page of a run that names none. {name} stands for an input." }),
+      setting("sampleUrls", labels.sampleUrls, area(2), { hint: "One a line. Saving runs them, unless the template may write.", codec: codecs.lines }),
     ],
-    setting("readOnly", "Effect on the site", readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
+    setting("readOnly", labels.readOnly, readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
     folded("More settings",
-      !isRequest && [setting("urlPattern", "URL pattern", input({ placeholder: "/product/*" })), setting("readySelector", "Wait for selector", input())],
-      setting("allowEmpty", "An empty result", select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]), { codec: codecs.json }),
+      !isRequest && [setting("urlPattern", labels.urlPattern, input({ placeholder: "/product/*" })), setting("readySelector", labels.readySelector, input())],
+      setting("allowEmpty", labels.allowEmpty, select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]), { codec: codecs.json }),
+      setting("allowStatus", labels.allowStatus, input({ placeholder: "404, 410" }), { hint: "Error pages that are the data.", codec: codecs.numbers }),
+      jsonSetting("paginate", "Paging", 3, 'How to reach the next page, such as {"next": "a.next", "maxPages": 10}.'),
       setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
   ];
   const code = [
@@ -91,6 +95,14 @@ export function definitionFields(stored) {
       for (const [name, { control }] of settings) control.value = texts.get(name) ?? control.value;
       numberLines();
     },
+    /**
+     * The edited fields that someone else has changed too, each with its label and their text.
+     * @param {Record<string, any>} before The template when the edits began. @param {Record<string, any>} now
+     */
+    clashes: (before, now) => [...settings].flatMap(([name, { control, codec }]) => {
+      const [old, theirs] = [before, now].map((each) => (each[name] === undefined ? "" : codec.write(each[name])));
+      return edits().has(name) && theirs !== old && theirs !== control.value ? [{ label: control.labels?.[0]?.textContent, theirs }] : [];
+    }),
     /** Only edited fields are sent, so that saving undoes nothing that someone else has changed. */
     changes: () => Object.fromEntries([...edits()].map(([name, text]) => {
       try {

@@ -66,3 +66,21 @@ export function form(send, ...children) {
   }
   return element;
 }
+
+/**
+ * Gives a form's fields what the user had entered in those of the same label in an earlier one.
+ * @param {HTMLFormElement} earlier @param {HTMLFormElement} later
+ */
+export function carryOver(earlier, later) {
+  /** @param {HTMLFormElement} within */
+  const controlsOf = (within) => new Map([...within.querySelectorAll("label")].map((label) =>
+    [label.textContent, /** @type {HTMLInputElement} */ (within.querySelector(`[id="${label.htmlFor}"]`) ?? label.querySelector("input"))]));
+  const targets = controlsOf(later);
+  for (const [label, old] of controlsOf(earlier)) {
+    const control = targets.get(label);
+    if (control?.type !== old.type || (old.value === (old.defaultValue ?? "") && old.checked === old.defaultChecked)) continue;
+    Object.assign(control, { value: old.value, checked: old.checked });
+    // What is sent must be in sight.
+    control.closest("details")?.setAttribute("open", "");
+  }
+}

@@ -10,12 +10,13 @@ export const pageSize = 50;
  * A table of records, whose rows stack on a narrow screen.
  * @template Item
  * @param {Item[]} items @param {[label: string, classes: string, cell: (item: Item) => Child][]} columns
+ * @param {(item: Item) => string} [keyOf] Tells rows apart that may look alike.
  */
-export const list = (items, columns) =>
+export const list = (items, columns, keyOf) =>
   h("table", { class: "list" },
     h("thead", {}, h("tr", {}, columns.map(([label, classes]) =>
       h("th", { scope: "col", class: classes }, label || h("span", { class: "unseen" }, "Actions"))))),
-    h("tbody", {}, items.map((item) => h("tr", {}, columns.map(([label, classes, cell]) =>
+    h("tbody", {}, items.map((item) => h("tr", { "data-key": keyOf?.(item) }, columns.map(([label, classes, cell]) =>
       h("td", { class: classes, "data-label": label }, cell(item)))))));
 
 /**
@@ -61,13 +62,13 @@ const startsByName = new Map();
 /**
  * A list with a pager, if it needs one. Drawn again under the same name, it stays on its page.
  * @template Item
- * @param {string} name @param {Item[]} items @param {Parameters<typeof list<Item>>[1]} columns
+ * @param {string} name @param {Item[]} items @param {Parameters<typeof list<Item>>[1]} columns @param {(item: Item) => string} [keyOf]
  */
-export function pagedList(name, items, columns) {
+export function pagedList(name, items, columns, keyOf) {
   const body = h("div");
   const pages = pager((/** @type {Item[]} */ page, start) => {
     startsByName.set(name, start);
-    fill(body, list(page, columns));
+    fill(body, list(page, columns, keyOf));
   });
   pages.show(items, startsByName.get(name));
   return [body, items.length > pageSize && pages.element];

@@ -1,7 +1,7 @@
 import { get } from "../lib/api.js";
 import { byId, fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { muted } from "./ui.js";
+import { button, muted } from "./ui.js";
 
 /** @import {Task} from "../lib/types.js" */
 
@@ -14,17 +14,23 @@ const changes = new EventTarget();
 /** Asks for the server's tasks for as long as the tab is visible. */
 export function watchProgress() {
   let isPolling = false;
+  // Each call that is refused makes the browser ask for the token, so polling then waits for the user.
+  let isRefused = false;
   let known = "";
   let quietPolls = 0;
   async function poll() {
-    if (isPolling) return;
+    if (isPolling || isRefused) return;
     isPolling = true;
     while (!document.hidden) {
       /** @type {Task[] | undefined} */
-      const tasks = await get("/api/progress").then((progress) => progress.tasks ?? [], () => undefined);
+      const tasks = await get("/api/progress").then((progress) => progress.tasks ?? [], (error) => void (isRefused = error.status === 401));
+      if (isRefused) {
+        askToSignIn();
+        break;
+      }
       showTasks(tasks?.filter((task) => task.status === "running"));
       const seen = tasks?.map((task) => task.id + task.status).join() ?? known;
-      if (seen !== known || ++quietPolls >= mostQuietPolls) {
+      if (tasks && (seen !== known || ++quietPolls >= mostQuietPolls)) {
         quietPolls = 0;
         announceActivity();
       }
@@ -32,6 +38,13 @@ export function watchProgress() {
       await new Promise((resolve) => setTimeout(resolve, pollMs));
     }
     isPolling = false;
+  }
+  function askToSignIn() {
+    showTasks(undefined);
+    fill(byId("pulse"), "Token needed ", button("Sign in", () => {
+      [isRefused, quietPolls] = [false, mostQuietPolls];
+      poll();
+    }));
   }
   document.addEventListener("visibilitychange", poll);
   poll();
@@ -74,7 +87,7 @@ export function onActivity(signal, refresh) {
  * @param {AbortSignal} signal @param {() => Promise<Data>} load @param {(data: Data) => import("../lib/dom.js").Child} draw
  */
 export async function live(signal, load, draw) {
-  const element = h("div");
+  const element = h("div", { tabindex: -1 });
   let drawn = "";
   let newest = 0;
   async function refresh() {
@@ -88,19 +101,24 @@ export async function live(signal, load, draw) {
   return { element, refresh };
 }
 
-/** What tells a link or a button from the others, in one drawing and the next. @param {Element} control */
-const nameOf = (control) => [control.tagName, control.className, control.getAttribute("href") ?? control.ariaLabel ?? control.textContent].join();
+/** What tells a control from the others, in one drawing and the next. @param {Element} control */
+const nameOf = (control) => [
+  control.closest("[data-key]")?.getAttribute("data-key"), control.closest("td")?.cellIndex, control.tagName, control.className,
+  control.matches("summary, details") || (control.getAttribute("href") ?? control.ariaLabel ?? control.textContent),
+].join();
 
 /**
- * Replaces what an element shows, unless that would take the focus or close what the user has opened.
+ * Replaces what an element shows, and keeps the focus and what the user has opened. It waits while a button is at work.
  * @param {HTMLElement} element @param {import("../lib/dom.js").Child} content
  */
 function redraw(element, content) {
-  const next = h("div", {}, content);
+  if (element.querySelector("[aria-disabled]")) return false;
   const focused = element.querySelector(":focus");
-  const twin = focused && [...next.querySelectorAll("a, button:enabled")].find((control) => nameOf(control) === nameOf(focused));
-  if ((focused && !twin) || element.querySelector("details[open], [aria-disabled]")) return false;
-  element.replaceChildren(...next.childNodes);
-  if (twin instanceof HTMLElement) twin.focus({ preventScroll: true });
+  const focusedName = focused && nameOf(focused);
+  const opened = [...element.querySelectorAll("details[open]")].map(nameOf);
+  fill(element, content);
+  for (const details of element.querySelectorAll("details")) details.open = opened.includes(nameOf(details));
+  const twin = focused && [...element.querySelectorAll("a, summary, button:enabled")].find((control) => nameOf(control) === focusedName);
+  if (focused) /** @type {HTMLElement} */ (twin ?? element).focus({ preventScroll: true });
   return true;
 }

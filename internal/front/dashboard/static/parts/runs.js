@@ -1,3 +1,4 @@
+import { reworded } from "../lib/advice.js";
 import { at, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { duration, words } from "../lib/format.js";
@@ -31,7 +32,7 @@ export const runList = ({ runs, screenshots }) => list(runs, [
     screenshots[runId] && h("a", { class: "thumbnail", tabindex: -1, href: at`#/runs/${runId}` },
       h("img", { loading: "lazy", src: screenshots[runId], alt: "The page when the run failed" })),
     h("a", { class: "name clip", href: at`#/runs/${runId}` }, templateId || "No template"),
-    detail(errorCode ? error || words(errorCode) : url),
+    detail(errorCode ? reworded(error || words(errorCode)) : url),
     input && detail(JSON.stringify(input)),
   ]],
   ["State", "medium", (run) => stateLabel(run.state)],

@@ -17,15 +17,17 @@ export async function targetFields(template) {
   // A recording is replayed with the cookies that it came with.
   const savedCookies = input({ type: "checkbox", checked: template.kind === "action-sequence" });
   // A vault that cannot be opened is reported with the connections, and need not stop a run.
-  /** @type {Logins["connections"]} */
-  const connections = await get("/api/connections").then((logins) => logins.connections ?? [], () => []);
+  /** @returns {Promise<Partial<Logins>>} */
+  const getLogins = () => get("/api/connections").catch(() => ({}));
+  const { connections = [] } = await getLogins();
+  const cookieChoice = h("label", { class: "row", hidden: !hasSavedCookies }, savedCookies, "Use saved cookies");
   const connection = select([["", "None"], ...connections.map(({ connectionId }) => /** @type {[string, string]} */ ([connectionId, connectionId]))]);
   const paths = input({ placeholder: "[].{name,price}" });
   return {
     main: [
       template.kind !== "request" && field("Page URL", url, fixedTargetUrl && "Leave it empty for the template's fixed target."),
       inputs.elements,
-      hasSavedCookies && h("label", { class: "row" }, savedCookies, "Use saved cookies"),
+      cookieChoice,
     ],
     options: [
       field("Select", paths, "Keep only this path of the data."),
@@ -34,12 +36,31 @@ export async function targetFields(template) {
     read: () => ({
       targetUrl: url.value || undefined,
       input: inputs.read(),
-      useSavedCookies: hasSavedCookies ? savedCookies.checked : undefined,
+      useSavedCookies: cookieChoice.hidden ? undefined : savedCookies.checked && !connection.value,
       connectionId: connection.value || undefined,
       select: paths.value.trim() ? [paths.value.trim()] : undefined,
     }),
+    /** The saved ways to sign in to the site that the fields do not choose, each with a function that does. */
+    async otherLogins() {
+      const { cookies = [] } = await getLogins();
+      cookieChoice.hidden = !cookies.some((each) => each.templateId === template.templateId);
+      /** @type {[string, () => void][]} */
+      const others = connections
+        .filter((each) => each.status === "confirmed" && each.connectionId !== connection.value && overlap(each.domainPattern, domainPattern))
+        .map(({ connectionId }) => [`the connection ${connectionId}`, () => {
+          connection.value = connectionId;
+          connection.closest("details")?.setAttribute("open", "");
+        }]);
+      if (!cookieChoice.hidden && (connection.value || !savedCookies.checked)) {
+        others.unshift(["the saved cookies", () => ([savedCookies.checked, connection.value] = [true, ""])]);
+      }
+      return others;
+    },
   };
 }
+
+/** Whether one of two domains covers the other. @param {string} a @param {string} b */
+const overlap = (a, b) => `.${a}`.endsWith(`.${b}`) || `.${b}`.endsWith(`.${a}`);
 
 /** @param {Template} template @param {string} when */
 export const writeWarning = (template, when) =>

@@ -1,5 +1,6 @@
 import { byId, fill, h } from "../lib/dom.js";
 import { moment, words } from "../lib/format.js";
+import { asLeft } from "../lib/trail.js";
 
 /** @import {Child} from "../lib/dom.js" */
 /** @typedef {"good" | "warn" | "bad" | "info" | ""} Tone */
@@ -11,7 +12,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 export const heading = (title, { about, back, actions } = {}) =>
   h("div", { class: "heading" },
     h("div", {},
-      back && h("a", { class: "back", href: back[1] }, `← ${back[0]}`),
+      back && h("a", { class: "back", href: asLeft(back[1]) }, `← ${back[0]}`),
       h("h1", { tabindex: -1 }, title),
       typeof about === "string" ? muted(about) : about),
     actions && row(actions));
@@ -98,12 +99,12 @@ export function switcher(label, choices) {
 
 /**
  * Shows a dialog, and resolves to whether the verb was chosen.
- * @param {string} title @param {string} text @param {string} [verb] @returns {Promise<boolean>}
+ * @param {string} title @param {Child} text @param {string} [verb] @param {string} [otherwise] @returns {Promise<boolean>}
  */
-export function ask(title, text, verb) {
+export function ask(title, text, verb, otherwise = verb ? "Keep" : "Close") {
   const dialog = h("dialog", { "aria-label": title },
-    h("form", { method: "dialog", class: "stack" }, h("h2", {}, title), h("p", { class: "muted wrapped" }, text),
-      row(h("button", {}, verb ? "Keep" : "Close"), verb && h("button", { value: "yes", class: "danger" }, verb))));
+    h("form", { method: "dialog", class: "stack" }, h("h2", {}, title), h("div", { class: "stack muted wrapped" }, text),
+      row(h("button", {}, otherwise), verb && h("button", { value: "yes", class: "danger" }, verb))));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {
@@ -112,15 +113,22 @@ export function ask(title, text, verb) {
   }));
 }
 
-/** A button that asks first. @param {string} verb @param {string} what @param {string} consequence @param {() => unknown} action */
-export const removeButton = (verb, what, consequence, action) =>
-  button(verb, async () => (await ask(`${verb} ${what}?`, consequence, verb)) && action(), { class: "danger", "aria-label": `${verb} ${what}` });
+/**
+ * A button that asks first.
+ * @param {string} verb @param {string} what @param {string | (() => Promise<Child>)} consequence @param {() => unknown} action
+ */
+export const removeButton = (verb, what, consequence, action) => button(verb, async () => {
+  if (await ask(`${verb} ${what}?`, typeof consequence === "string" ? consequence : await consequence(), verb)) await action();
+}, { class: "danger", "aria-label": `${verb} ${what}` });
+
+/** Whether unsaved work may be dropped. */
+export const mayDiscard = () => ask("Discard your changes?", "They have not been saved.", "Discard", "Go on editing");
 
 let toastTimer = 0;
 
 /** @param {string} text */
 export function toast(text) {
-  fill(byId("toast"), text);
+  fill(byId("toast"), h("span", {}, text), button("×", () => fill(byId("toast")), { class: "plain", "aria-label": "Close the message" }));
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(() => fill(byId("toast")), 3000 + 40 * text.length);
 }

@@ -1,3 +1,4 @@
+import { reworded } from "../lib/advice.js";
 import { at, call, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
@@ -32,7 +33,7 @@ function savedLists(saved, reload) {
     saved.problems && notice("bad", "", saved.problems.join("\n")),
     card(cardHeader("App connections", linkButton("Connect an app", "#/connections/new")),
       saved.connections.length === 0 ? padded(muted("None yet. Sign in once in a window, and runs reuse that session.")) : pagedList("connections", saved.connections, [
-        ["Connection", "", (each) => [name(each.connectionId), detail(each.domainPattern), each.error && notice("bad", "", each.error)]],
+        ["Connection", "", (each) => [name(each.connectionId), detail(each.domainPattern), each.error && notice("bad", "", reworded(each.error))]],
         ["State", "medium", (each) => stateLabel(each.status)],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ connectionId: id, status }) => row(nextStep(id, status), forget(`the connection ${id}`, at`/api/connections/${id}`))],
@@ -56,7 +57,7 @@ function savedLists(saved, reload) {
 
 /** @param {{warning?: string, connection: {status: string}}} reply */
 function tell({ warning, connection }) {
-  toast(warning ?? (connection.status === "open" ? "Sign in in the window that has opened, then press Confirm." : "Connected."));
+  toast(reworded(warning ?? "") || (connection.status === "open" ? "Sign in in the window that has opened, then press Confirm." : "Connected."));
 }
 
 /** @param {string} title @param {string} about @param {() => Promise<unknown>} send @param {Child[]} fields */
@@ -66,13 +67,13 @@ const formScreen = (title, about, send, ...fields) => [
 ];
 
 /** @type {Screen} */
-export async function newConnection() {
+export async function newConnection({ go }) {
   const id = input({ required: true, placeholder: "shop" });
   const url = input({ required: true, type: "url", placeholder: "https://shop.example/login" });
   const site = input({ placeholder: "shop.example" });
   async function connect() {
     tell(await call("PUT", at`/api/connections/${id.value.trim()}`, { loginUrl: url.value, domainPattern: site.value.trim() || undefined }));
-    location.hash = "#/connections";
+    go("#/connections");
   }
   return formScreen("Connect an app", "A browser window opens on the server's machine, for you to sign in.", connect,
     field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url),
@@ -80,13 +81,13 @@ export async function newConnection() {
 }
 
 /** @type {Screen} */
-export async function newCookies() {
+export async function newCookies({ go }) {
   const choice = await templateChoice("");
   const cookies = secretInput({ required: true });
   async function save() {
     await call("PUT", at`/api/templates/${choice.control.value.trim()}/cookies`, { cookieString: cookies.value });
-    toast("The cookies are saved.");
-    location.hash = "#/connections";
+    toast("The cookies are saved. Tick “Use saved cookies” to run with them.");
+    go("#/connections");
   }
   return formScreen("Save cookies", "They are sent only to the template's own site, and replace any that it has.", save,
     choice.elements, field("Cookie header", cookies, "Copy it from a request in your browser's developer tools."), row(submitButton("Save")));

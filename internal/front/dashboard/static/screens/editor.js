@@ -1,11 +1,14 @@
-import { at, call, getTemplate, Refusal } from "../lib/api.js";
+import { at, call, get, getTemplate, Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, words } from "../lib/format.js";
+import { asLeft } from "../lib/trail.js";
 import { definitionFields, Unreadable } from "../parts/definition.js";
-import { form, submitButton } from "../parts/form.js";
-import { button, card, cardHeader, heading, linkButton, messageOf, notice, padded, removeButton, toast } from "../parts/ui.js";
+import { form } from "../parts/form.js";
+import { savingBar } from "../parts/saving.js";
+import { describe } from "../parts/schedule.js";
+import { ask, button, card, cardHeader, heading, messageOf, notice, padded, removeButton } from "../parts/ui.js";
 
-/** @import {Diagnostic, Result, Screen} from "../lib/types.js" */
+/** @import {Diagnostic, Schedule, Screen} from "../lib/types.js" */
 /** @typedef {ReturnType<typeof definitionFields>} Fields */
 
 const checkAfterMs = 400;
@@ -15,17 +18,22 @@ const starter = `[...document.querySelectorAll("a[href]")].map((link) => ({
 }));
 `;
 
-/** Unsaved edits by template id, which outlast a visit to another screen. @type {Map<string, Map<string, string>>} */
+/**
+ * Unsaved edits by template id, which outlast a visit to another screen. Each has the template as it was when they began.
+ * @type {Map<string, {texts: Map<string, string>, base: object}>}
+ */
 const drafts = new Map();
 addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
 
 /** @type {Screen} */
-export async function editor({ id, signal, reload }) {
-  const fields = definitionFields(id ? await getTemplate(id) : {});
+export async function editor({ id, signal, reload, go }) {
+  const stored = id ? await getTemplate(id) : {};
+  const fields = definitionFields(stored);
   const draft = drafts.get(id);
-  fields.restore(draft ?? new Map(id ? [] : [["executableScript", starter]]));
+  const base = draft?.base ?? stored;
+  fields.restore(draft?.texts ?? new Map(id ? [] : [["executableScript", starter]]));
   const findings = h("div", { class: "stack vanishing", role: "status", "aria-label": "Diagnostics" });
-  const verdict = h("span", { role: "status" });
+  const verdict = h("span");
   const savedId = () => id || fields.control("templateId")?.value.trim() || "unnamed";
   let timer = 0;
   let newest = 0;
@@ -41,10 +49,10 @@ export async function editor({ id, signal, reload }) {
   }
   /** @param {unknown} error */
   function report(error) {
-    /** @type {Diagnostic[] | undefined} */
-    let diagnostics = error instanceof Refusal ? error.reply?.diagnostics : undefined;
-    if (error instanceof Unreadable) diagnostics = [{ severity: "error", field: error.field, message: error.message }];
-    list(diagnostics ?? [{ severity: "error", field: "the template", message: messageOf(error) }]);
+    const diagnostics = diagnosticsOf(error);
+    if (diagnostics) list(diagnostics);
+    else if (error instanceof Refusal && error.status !== 401) list([{ severity: "error", field: "the template", message: messageOf(error) }]);
+    else fill(verdict, h("span", { class: "state" }, "Not checked"));
   }
   async function check() {
     const turn = ++newest;
@@ -59,61 +67,68 @@ export async function editor({ id, signal, reload }) {
     }
   }
   function edited() {
-    if (fields.edits().size) drafts.set(id, fields.edits());
+    if (fields.edits().size) drafts.set(id, { texts: fields.edits(), base });
     else drafts.delete(id);
     clearTimeout(timer);
     timer = window.setTimeout(check, checkAfterMs);
   }
+  async function prepare() {
+    const changes = { ...fields.changes(), templateId: undefined };
+    if (!id) return { ...changes, revision: "" };
+    const current = await getTemplate(id);
+    const clashes = fields.clashes(base, current).map(({ label, theirs }) => [`“${label}” is now:`, h("pre", { class: "scroller" }, theirs || "(empty)")]);
+    if (clashes.length && !(await ask("Overwrite a change that was saved elsewhere?", clashes, "Overwrite", "Go on editing"))) return undefined;
+    return { ...changes, revision: current.revision };
+  }
   async function save() {
-    const name = savedId();
     const sent = drafts.get(id);
-    // Saving under a taken id would change that template.
-    if (!id && (await isTaken(name))) throw new Error(`There is already a template “${name}”. Choose another id, or edit that one.`);
-    let saved;
     try {
-      saved = await call("PUT", at`/api/templates/${name}`, { ...fields.changes(), templateId: undefined });
+      if ((await bar.save(savedId(), prepare)) && drafts.get(id) === sent) discard();
     } catch (error) {
+      if (!diagnosticsOf(error)) throw error;
       report(error);
       throw new Error("Nothing was saved.", { cause: error });
     }
-    if (drafts.get(id) === sent) drafts.delete(id);
-    toast([`Saved ${name}.`, ...remarksOn(saved)].join(" "));
-    if (!signal.aborted) location.hash = at`#/templates/${name}`;
   }
-  function discard() {
-    drafts.delete(id);
-    return reload();
-  }
+  const discard = () => drafts.delete(id);
   async function remove() {
     await call("DELETE", at`/api/templates/${id}`);
-    drafts.delete(id);
-    location.hash = "#/templates";
+    discard();
+    go(asLeft("#/templates"));
   }
 
   const back = id ? at`#/templates/${id}` : "#/templates";
-  const element = form(save,
-    h("div", { class: "split" },
-      card(cardHeader("Settings"), padded(fields.general)),
-      card(cardHeader("Code"), padded(fields.code, findings, fields.schemas))),
-    h("div", { class: "row saving" }, submitButton("Save"), linkButton("Cancel", back, { click: () => drafts.delete(id) }), verdict));
+  const cards = h("div", { class: "split" },
+    card(cardHeader("Settings"), padded(fields.general)),
+    card(cardHeader("Code"), padded(fields.code, findings, fields.schemas)));
+  const bar = savingBar({ back, go, isEdited: () => drafts.has(id), discard, fields: cards, verdict });
+  const element = form(save, cards, bar.element);
   element.addEventListener("input", edited);
   signal.addEventListener("abort", () => clearTimeout(timer));
   check();
   return [
-    heading(id ? `Edit ${id}` : "New template", {
-      back: [id || "Templates", back],
-      actions: id && removeButton("Delete", id, "Its generated files and saved cookies are deleted with it.", remove),
-    }),
-    draft && notice("info", "", "Your unsaved edits are back.", button("Discard them", discard, { class: "plain" })),
+    heading(id ? `Edit ${id}` : "New template", { back: [id || "Templates", back], actions: id && removeButton("Delete", id, () => deletedWith(id), remove) }),
+    draft && notice("info", "", "Your unsaved edits are back.", button("Discard them", () => discard() && reload(), { class: "plain" })),
     element,
   ];
 }
 
 /** @param {string} id */
-const isTaken = (id) => getTemplate(id).then(() => true, (error) => error.status !== 404 && error.status !== 400);
+async function deletedWith(id) {
+  /** @type {Schedule[] | undefined} */
+  const all = await get("/api/jobs").catch(() => undefined);
+  const jobs = all?.filter((job) => job.templateId === id) ?? [];
+  return [
+    `Its generated files, saved cookies and ${jobs.length ? count(jobs.length, "schedule") : "any schedules"} are deleted with it.`,
+    jobs.length > 0 && h("ul", {}, jobs.map((job) => h("li", {}, describe(job)))),
+  ];
+}
 
-/** @param {{samples?: Result[], notes?: string[]}} saved */
-const remarksOn = ({ samples = [], notes = [] }) => [...samples.filter((sample) => !sample.success).map((sample) => `A sample failed: ${sample.error}`), ...notes];
+/** Undefined for a failure that is not the template's. @param {unknown} error @returns {Diagnostic[] | undefined} */
+function diagnosticsOf(error) {
+  if (error instanceof Unreadable) return [{ severity: "error", field: error.field, message: error.message }];
+  return error instanceof Refusal ? error.reply?.diagnostics : undefined;
+}
 
 /** A diagnostic, whose title takes the caret to its place. @param {Diagnostic} diagnostic @param {Fields} fields */
 function finding({ severity, field, message, line, column = 1, sourceLine, suggestion }, fields) {

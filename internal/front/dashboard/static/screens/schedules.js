@@ -1,19 +1,17 @@
 import { at, call, get, getTemplate } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { shorten } from "../lib/format.js";
 import { field, folded, form, input, secretInput, submitButton, suggest } from "../parts/form.js";
 import { pagedList } from "../parts/list.js";
 import { live } from "../parts/progress.js";
+import { describe, particularsOf, usualTimes, zoneOf } from "../parts/schedule.js";
 import { targetFields, templateChoice, writeWarning } from "../parts/target.js";
-import { card, detail, empty, heading, linkButton, messageOf, muted, notice, padded, primary, removeButton, row, stateLabel, time, toast } from "../parts/ui.js";
+import { card, empty, heading, linkButton, messageOf, muted, notice, padded, primary, removeButton, row, stateLabel, time, toast } from "../parts/ui.js";
 
 /** @import {Schedule, Screen} from "../lib/types.js" */
 
-const usualTimes = new Map([
-  ["*/15 * * * *", "Every 15 minutes"],
-  ["0 * * * *", "Every hour"],
-  ["0 9 * * *", "Daily at 09:00"],
-  ["0 9 * * mon-fri", "Weekdays at 09:00"],
-]);
+/** The error codes that are a run's state too. */
+const ownStates = ["cancelled", "input_required", "outcome_unknown"];
 
 /** @type {Screen} */
 export async function schedules({ signal, reload }) {
@@ -30,27 +28,34 @@ export async function schedules({ signal, reload }) {
 const scheduleList = (jobs, reload) => pagedList("schedules", jobs, [
   ["Template", "", (job) => [
     h("a", { class: "name clip", href: at`#/runs?jobId=${job.jobId}` }, job.templateId || "Chosen by URL"),
-    detail(job.targetUrl),
-    job.problem && notice("bad", "", job.problem),
+    particularsOf(job).map((line) => h("small", { class: "wrapped" }, shorten(line, 300))),
+    job.problem && notice("warn", "", job.problem),
   ]],
   ["When", "medium", (job) => [
-    h("span", { title: job.timezone }, usualTimes.get(job.cronExpression) ?? h("code", {}, job.cronExpression)),
+    usualTimes.get(job.cronExpression) ?? h("code", {}, job.cronExpression),
+    h("small", {}, zoneOf(job)),
     job.nextRun && h("small", {}, "Next ", time(job.nextRun)),
   ]],
-  ["Last run", "medium", ({ lastRun }) => lastRun
-    ? [h("a", { href: at`#/runs/${lastRun.runId}` }, stateLabel(lastRun.success ? "succeeded" : "failed")), h("small", {}, time(lastRun.at))]
-    : muted("Not run yet")],
+  ["Last run", "medium", lastRunOf],
   ["Last change", "long", ({ lastChange }) => lastChange
-    ? [h("a", { href: at`#/runs/${lastChange.runId}` }, lastChange.summary), lastChange.difference
-      ? h("details", {}, h("summary", {}, time(lastChange.at)), h("pre", { class: "wrapped" }, lastChange.difference))
-      : h("small", {}, time(lastChange.at))]
+    ? [h("details", {}, h("summary", {}, lastChange.summary), h("div", { class: "stack" },
+      lastChange.difference ? h("pre", { class: "wrapped" }, lastChange.difference) : muted("The difference is not kept, since the run used secrets."),
+      h("a", { href: at`#/runs/${lastChange.runId}` }, "The run's data"))), h("small", {}, time(lastChange.at))]
     : muted("No change seen")],
-  ["", "short end", (job) => removeButton("Delete", `the schedule of ${job.templateId || job.targetUrl}`, "It will not fire again. Its runs stay in the history.",
-    () => call("DELETE", at`/api/jobs/${job.jobId}`).then(reload))],
-]);
+  ["", "short end", (job) => removeButton("Delete", `the schedule of ${job.templateId || job.targetUrl}`,
+    `${describe(job)}\n\nIt will not fire again. Its runs stay in the history.`, () => call("DELETE", at`/api/jobs/${job.jobId}`).then(reload))],
+], (job) => job.jobId);
+
+/** @param {Schedule} job */
+function lastRunOf({ running, lastRun }) {
+  if (running) return h("a", { href: at`#/runs/${running}` }, stateLabel("running"));
+  if (!lastRun) return muted("Not run yet");
+  const state = lastRun.success ? "succeeded" : (ownStates.find((each) => each === lastRun.errorCode) ?? "failed");
+  return [h("a", { href: at`#/runs/${lastRun.runId}` }, stateLabel(state)), h("small", {}, time(lastRun.at))];
+}
 
 /** @type {Screen} */
-export async function newSchedule({ query }) {
+export async function newSchedule({ query, go }) {
   const choice = await templateChoice(query.get("templateId") ?? "");
   const cron = input({ required: true, value: "0 * * * *" });
   const timezone = input({ value: Intl.DateTimeFormat().resolvedOptions().timeZone });
@@ -77,7 +82,7 @@ export async function newSchedule({ query }) {
     const timing = { cronExpression: cron.value, timezone: timezone.value || undefined };
     await call("POST", "/api/jobs", { templateId: chosen.templateId, ...chosen.read(), ...timing, notifyUrl: webhook.value || undefined });
     toast("Scheduled.");
-    location.hash = "#/schedules";
+    go("#/schedules");
   }
 
   choice.control.addEventListener("input", () => choose().catch((error) => fill(main, notice("bad", "", messageOf(error)))));

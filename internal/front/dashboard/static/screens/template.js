@@ -1,19 +1,42 @@
-import { at, call, getTemplate, resultOf } from "../lib/api.js";
+import { reworded } from "../lib/advice.js";
+import { at, call, getTemplate, guarded, resultOf } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { badges } from "../parts/badges.js";
 import { activityCard } from "../parts/chart.js";
-import { field, folded, form, secretInput, submitButton } from "../parts/form.js";
+import { carryOver, field, folded, form, secretInput, submitButton } from "../parts/form.js";
 import { announceActivity } from "../parts/progress.js";
 import { awaitedResult, outcome, resultCard } from "../parts/result.js";
+import { savedFindings } from "../parts/saving.js";
 import { targetFields, writeWarning } from "../parts/target.js";
 import { button, card, cardHeader, empty, heading, linkButton, messageOf, muted, notice, padded, row, stack, toast } from "../parts/ui.js";
 
 /** @import {Screen, Template} from "../lib/types.js" */
 
+/** @typedef {{output: HTMLElement, createdAt?: string, revision?: string, form?: HTMLFormElement, isRunning?: boolean}} Visited */
+
+const mostRemembered = 10;
+/** The form and the result of the templates that were last shown, which are there again on the way back. @type {Map<string, Visited>} */
+const visited = new Map();
+
+/** @param {Template} shown */
+function recall({ templateId, createdAt, revision }) {
+  const earlier = visited.get(templateId);
+  const state = earlier && earlier.createdAt === createdAt ? earlier : { output: h("div"), createdAt };
+  // A result of the template as it was would pass for one of it as it is.
+  if (state.revision !== revision && !state.isRunning) {
+    fill(state.output, awaitedResult(empty("No result yet", "Press Run, and the data is shown here.")));
+    state.revision = revision;
+  }
+  visited.delete(templateId);
+  visited.set(templateId, state);
+  if (visited.size > mostRemembered) visited.delete([...visited.keys()][0]);
+  return state;
+}
+
 /** @type {Screen} */
 export async function template({ id, signal }) {
   const [shown, activity] = await Promise.all([getTemplate(id), activityCard(signal, id).catch((error) => notice("warn", "", messageOf(error)))]);
-  const output = h("div", {}, awaitedResult(empty("No result yet", "Press Run, and the data is shown here.")));
+  const state = recall(shown);
   return [
     heading(id, {
       back: ["Templates", "#/templates"],
@@ -26,14 +49,16 @@ export async function template({ id, signal }) {
       ],
     }),
     shown.problem && notice("bad", "It does not compile. Edit it to see why", shown.problem),
+    savedFindings(id),
     h("div", { class: "split" },
-      card(cardHeader("Request"), padded(await runForm(shown, output))),
-      stack(output, activity, downloads(id))),
+      card(cardHeader("Request"), padded(await runForm(shown, state))),
+      stack(state.output, activity, downloads(id))),
   ];
 }
 
-/** @param {Template} shown @param {HTMLElement} output */
-async function runForm(shown, output) {
+/** @param {Template} shown @param {Visited} state */
+async function runForm(shown, state) {
+  const { output } = state;
   const target = await targetFields(shown);
   const cookies = secretInput();
   const proxy = secretInput();
@@ -42,39 +67,51 @@ async function runForm(shown, output) {
 
   /** @param {HTMLElement | null} submitter */
   async function run(submitter) {
+    if (state.isRunning) return;
     const request = { ...target.read(), cookieString: cookies.value, proxyUrl: proxy.value, watch: submitter === watch || undefined };
     const stop = new AbortController();
-    // The server cancels a run whose page is closed, and Docs is another page.
-    const guard = (/** @type {Event} */ event) => event.preventDefault();
-    addEventListener("beforeunload", guard);
+    state.isRunning = true;
     fill(status, "Running");
     fill(output, awaitedResult(empty("Running…", "It goes on if you go to another screen, and stops if you close the dashboard.", button("Stop", () => stop.abort()))));
     try {
-      const result = await resultOf(call("POST", at`/api/run/${shown.templateId}`, request, stop.signal));
-      fill(output, resultCard(result, result.meta?.runId && linkButton("Details", at`#/runs/${result.meta.runId}`)));
-      fill(status, [outcome(result), result.error].filter(Boolean).join(". "));
+      const result = await guarded(resultOf(call("POST", at`/api/run/${shown.templateId}`, request, stop.signal)));
+      const details = result.meta?.runId && linkButton("Details", at`#/runs/${result.meta.runId}`);
+      fill(output, resultCard(result, details, result.errorCode === "login_required" && (await loginOffers())));
+      fill(status, [outcome(result), reworded(result.error ?? "")].filter(Boolean).join(". "));
     } catch (error) {
       const stopped = `The history says how the run ended.${shown.mayWrite ? " It may have written already, so check the site before you run it again." : ""}`;
       const message = stop.signal.aborted ? notice("warn", "Stopped", stopped) : notice("bad", "No result", messageOf(error));
       fill(output, awaitedResult(padded(message)));
       fill(status, message.innerText);
     }
-    removeEventListener("beforeunload", guard);
+    state.isRunning = false;
     announceActivity();
     // The result is below the form on a narrow screen, and above the end of a long form on a wide one.
     const { top } = output.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) output.scrollIntoView();
   }
+  async function loginOffers() {
+    const offers = (await target.otherLogins()).map(([name, choose]) => button(`Run with ${name}`, () => {
+      choose();
+      cookies.value = "";
+      // The screen may have been drawn anew since the run.
+      if (state.form && state.form !== element) carryOver(element, state.form);
+      state.form?.requestSubmit();
+    }, { class: "primary" }));
+    return row(offers, linkButton("Go to Connections", "#/connections"));
+  }
 
   const usesBrowser = shown.engine !== "static" && shown.engine !== "request";
-  return form(run,
+  const element = form(run,
     target.main,
     folded("More options",
       target.options,
-      field("Cookies", cookies, "A Cookie header. It is saved for this template if the run succeeds."),
+      field("Cookies", cookies, "A Cookie header. It is saved for this template unless the site asks for a login, and replaces saved cookies only if the run succeeds."),
       field("Proxy", proxy, "Such as http://user:password@host:8080.")),
     writeWarning(shown, "Each run"),
     row(submitButton("Run"), usesBrowser && watch, status));
+  if (state.form) carryOver(state.form, element);
+  return (state.form = element);
 }
 
 /** @param {string} id */

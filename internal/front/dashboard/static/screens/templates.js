@@ -3,7 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, duration, percent } from "../lib/format.js";
 import { badges, traitsOf } from "../parts/badges.js";
 import { input } from "../parts/form.js";
-import { list, pager } from "../parts/list.js";
+import { pagedList } from "../parts/list.js";
 import { card, detail, empty, heading, linkButton, primary } from "../parts/ui.js";
 
 /** @import {Screen, Template, TemplateStats} from "../lib/types.js" */
@@ -18,8 +18,6 @@ export async function templates({ query }) {
 
   const stats = new Map(totals.templates?.map((each) => [each.templateId, each]));
   const body = h("div");
-  const pages = pager((/** @type {Template[]} */ page) =>
-    fill(body, page.length ? templateList(page, stats) : empty("No template matches", "Search looks at ids, sites, descriptions and badges.")));
   const search = input({ type: "search", placeholder: "Search templates", "aria-label": "Search templates", value: query.get("q"), input: show });
   const indexed = all.map((template) => {
     const texts = [template.templateId, template.domainPattern, template.description, ...traitsOf(template).map(([label]) => label)];
@@ -27,16 +25,17 @@ export async function templates({ query }) {
   });
   function show() {
     const wanted = search.value.toLowerCase().split(/\s+/);
-    pages.show(indexed.filter(({ text }) => wanted.every((word) => text.includes(word))).map(({ template }) => template));
+    const found = indexed.filter(({ text }) => wanted.every((word) => text.includes(word))).map(({ template }) => template);
+    fill(body, found.length ? templateList(search.value, found, stats) : empty("No template matches", "Search looks at ids, sites, descriptions and badges."));
   }
   search.addEventListener("input", () => history.replaceState(null, "", search.value ? at`#/templates?q=${search.value}` : "#/templates"));
   show();
-  return [top, card(h("header", {}, search), body, pages.element)];
+  return [top, card(h("header", {}, search), body)];
 }
 
-/** @param {Template[]} page @param {Map<string, TemplateStats>} stats */
-function templateList(page, stats) {
-  return list(page.map((template) => ({ ...template, totals: stats.get(template.templateId) })), [
+/** @param {string} search @param {Template[]} found @param {Map<string, TemplateStats>} stats */
+function templateList(search, found, stats) {
+  return pagedList(`templates ${search}`, found.map((template) => ({ ...template, totals: stats.get(template.templateId) })), [
     ["Template", "", ({ templateId, domainPattern, description }) => [
       h("a", { class: "name clip", href: at`#/templates/${templateId}` }, templateId),
       detail([domainPattern, description].filter(Boolean).join(" · ")),
