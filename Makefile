@@ -25,7 +25,7 @@ test: test-setup
 	go test -p 4 -timeout 20m ./...
 
 test-slow: test-setup
-	sh scripts/setup.sh gitea mediawiki
+	sh scripts/setup.sh gitea mediawiki firefox
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 

@@ -65,6 +65,10 @@ step_mediawiki() {
 	install_packages mediawiki php-cli php-sqlite3
 }
 
+step_firefox() {
+	command -v firefox-esr >/dev/null || install_packages firefox-esr
+}
+
 # Debian has no Gitea.
 step_gitea() {
 	command -v git >/dev/null || install_packages git

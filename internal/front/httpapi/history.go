@@ -97,7 +97,7 @@ func runRows(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		}
 		chosen[i], all[place].Raw = all[place].Raw, ""
 	}
-	return writeData(w, format.CSV, report.RunID, json.RawMessage("["+strings.Join(chosen, ",")+"]"))
+	return writeData(w, r, format.CSV, report.RunID, json.RawMessage("["+strings.Join(chosen, ",")+"]"))
 }
 
 // resumeRun answers as the run itself would have.

@@ -37,6 +37,7 @@ async function screenAt(path, query, signal) {
   const reload = async () => (signal.aborted ? undefined : show());
   const go = (/** @type {string} */ address) => signal.aborted || (location.hash = address);
   try {
+    if (!("rawJSON" in JSON)) throw new Error("This browser is too old to show numbers exactly. Use a current Firefox or Chrome.");
     for (const [pattern, screen] of routes) {
       const match = pattern.exec(path);
       if (match) return await screen({ id: decodeURIComponent(match[1] ?? ""), query, signal, reload, go });

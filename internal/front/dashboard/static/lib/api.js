@@ -24,7 +24,7 @@ export async function call(method, path, body, signal) {
 export async function fileFrom(path, body) {
   const sent = await send("POST", path, body);
   if (!sent.response.ok) replyOf(sent);
-  return new Blob([sent.bytes]);
+  return sent.bytes;
 }
 
 /** @param {string} method @param {string} path @param {object} [body] @param {AbortSignal} [signal] */

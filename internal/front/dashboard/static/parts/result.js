@@ -21,7 +21,8 @@ export function resultCard(result, action, cure) {
   /** @type {import("./data.js").Shown | undefined} */
   let shown;
   async function exportCSV() {
-    const href = shown ? URL.createObjectURL(await fileFrom(`${path}/rows`, shown)) : `${path}/data?format=csv`;
+    // Without the byte order mark, Excel does not read it as UTF-8.
+    const href = shown ? URL.createObjectURL(new Blob(["\uFEFF", await fileFrom(`${path}/rows`, shown)])) : `${path}/data?format=csv`;
     h("a", { href, download: `${meta?.templateId || "run"}-${meta?.runId}.csv` }).click();
     URL.revokeObjectURL(href);
   }
