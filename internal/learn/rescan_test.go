@@ -119,7 +119,8 @@ func TestRescanHealsStepsAndScript(t *testing.T) {
 	want, stored := run(), f.file("templates/find.steps.json")
 	wantCounts(t, f.rescan(learn.Rescan{}), 0, 0)
 
-	const hostile = `x');alert(1);('`
+	// A test id with a digit would count as generated, and so never reach the script.
+	const hostile = `x');alert();('`
 	shop.change(`"query"`, `"term"`, `id="go"`, `class="submit"`, `id="teas"`, `id="list"`, `"tea"`, `"item"`, `class="price"`, `data-testid="`+hostile+`"`)
 	wantCounts(t, f.rescan(learn.Rescan{NoHeal: true, Write: true}), 0, 1)
 	wantCounts(t, f.rescan(learn.Rescan{}), 6, 6)
@@ -128,7 +129,7 @@ func TestRescanHealsStepsAndScript(t *testing.T) {
 	}
 	report := f.rescan(learn.Rescan{Write: true})
 	wantCounts(t, report, 6, 0)
-	wantText(t, report.Repairs, `"newSelector":"#term"`, `document.querySelector('#list')`, "alert(1)")
+	wantText(t, report.Repairs, `"newSelector":"#term"`, `document.querySelector('#list')`, "alert()")
 	if got := run(); got != want || !strings.Contains(got, "$13.50") || f.file(workspace.PreviousPath("find")) != stored {
 		t.Errorf("got %s, want %s and the previous version kept", got, want)
 	}
