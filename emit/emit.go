@@ -52,7 +52,7 @@ func Files(api API, layout Layout) (map[string][]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("generate the files of %s: %w", id, err)
 	}
-	node, err := nodeProgram(api.Template, inputs)
+	node, err := nodeProgram(api.Template)
 	if err != nil {
 		return nil, fmt.Errorf("generate the Node program of %s: %w", id, err)
 	}

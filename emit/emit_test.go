@@ -50,7 +50,11 @@ func TestGolden(t *testing.T) {
 			}
 			got := map[string]string{"README.md": string(Index([]*template.Settings{&input.Template.Settings}, input.Layout))}
 			for path, content := range must(Files(input.API, input.Layout)) {
-				got[strings.TrimPrefix(path, "apis/")] = strings.Replace(string(content), string(must(fixedPart(featuresOf(input.Template)))), "// (the fixed part)\n", 1)
+				own, _, isProgram := strings.Cut(string(content), fixedOpening)
+				if isProgram {
+					own += "// (the fixed part)\n"
+				}
+				got[strings.TrimPrefix(path, "apis/")] = own
 			}
 			compareFolder(t, filepath.Join(dir, "want"), got)
 		})

@@ -30,9 +30,12 @@ type guideData struct {
 	StepLines                   []string
 	CallLines                   []string
 	SavedSecrets                []savedSecret
-	ReadsHTML, FillsLogin       bool
-	MaxPages                    int
-	Output, OutputSchema        string
+	FillsLogin                  bool
+	// These are of all the templates that a run may reach.
+	Packages                       string
+	NeedsPlaywright, IsBrowserless bool
+	MaxPages                       int
+	Output, OutputSchema           string
 }
 
 // guide returns apis/<id>.md.
@@ -62,7 +65,9 @@ func guide(api API, inputs []input, layout Layout) []byte {
 	for _, call := range t.Calls {
 		data.CallLines, data.DefaultURL = append(data.CallLines, callLine(call)), ""
 	}
-	data.SavedSecrets, data.ReadsHTML = savedSecrets(t), readsHTML(t)
+	data.SavedSecrets, data.Packages = savedSecrets(t), strings.Join(packagesOf(t), " ")
+	data.NeedsPlaywright = strings.Contains(data.Packages, "playwright")
+	data.IsBrowserless = !slices.ContainsFunc(slices.Collect(t.WithFollowed()), func(each *template.Template) bool { return !each.Engine.IsBrowserless() })
 	data.FillsLogin = slices.ContainsFunc(t.Steps, func(step template.Step) bool { return step.Vault != "" && !step.Vault.IsToken() })
 	if t.Paginate != nil {
 		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)

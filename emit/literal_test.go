@@ -35,7 +35,7 @@ func runGo(t *testing.T, files map[string]string) string {
 // fillAll sets every field that is zero, with one item in each container, down to a depth.
 func fillAll(v reflect.Value, depth int) {
 	switch kind := v.Kind(); {
-	case kind != reflect.Struct && !v.IsZero():
+	case kind == reflect.Func || (kind != reflect.Struct && !v.IsZero()):
 	case v.Type() == reflect.TypeFor[json.RawMessage]():
 		v.SetBytes([]byte(`{"a":1}`))
 	case kind == reflect.String:

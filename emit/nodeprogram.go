@@ -3,6 +3,7 @@ package emit
 import (
 	"cmp"
 	"embed"
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -22,10 +23,12 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML bool }
+type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML, Follows, IsFollowed bool }
 
-func featuresOf(t *template.Template) features {
-	return features{t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t)}
+func featuresOf(t *template.Template, isFollowed bool) features {
+	return features{
+		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil, isFollowed,
+	}
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
@@ -37,8 +40,14 @@ func (f features) modules() []string {
 	if f.Inputs {
 		modules = append(modules, "dates.mjs", "inputs.mjs")
 	}
-	if f.Steps || f.Paging || f.Calls {
+	if f.Steps || f.Paging || f.Calls || f.Follows {
 		modules = append(modules, "link.mjs")
+	}
+	if f.Paging || f.Calls || f.Follows {
+		modules = append(modules, "members.mjs")
+	}
+	if f.Follows {
+		modules = append(modules, "pace.mjs", "follow.mjs")
 	}
 	if f.Steps {
 		modules = append(modules, "tabs.mjs", "act.mjs", "replay.mjs")
@@ -47,17 +56,90 @@ func (f features) modules() []string {
 		modules = append(modules, "login.mjs")
 	}
 	if f.Paging {
-		modules = append(modules, "members.mjs", "grown.mjs", "join.mjs", "listing.mjs")
+		modules = append(modules, "grown.mjs", "join.mjs", "listing.mjs")
 	}
 	if f.Calls {
-		return append(modules, "grown.mjs", "join.mjs", "members.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs",
-			"calls.mjs", "main.mjs")
+		modules = append(modules, "grown.mjs", "join.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs", "calls.mjs")
+	} else if modules = append(modules, "allowlist.mjs", "run.mjs"); !f.IsFollowed {
+		modules = append(modules, "filename.mjs", "download.mjs")
 	}
-	return append(modules, "allowlist.mjs", "run.mjs", "filename.mjs", "download.mjs", "main.mjs")
+	if f.IsFollowed {
+		return append(modules, "detail.mjs")
+	}
+	return append(modules, "main.mjs")
 }
 
-// nodeProgram returns apis/<id>.mjs.
-func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
+const fixedOpening = "// What follows is the same for every template that needs the same parts.\n\n"
+
+// nodeProgram returns apis/<id>.mjs. Each followed template's program is a function at its end, which gives it a scope of its own.
+func nodeProgram(t *template.Template) ([]byte, error) {
+	var imports []string
+	var own, followed []byte
+	for each := range t.WithFollowed() {
+		constants, err := constantsOf(each)
+		if err != nil {
+			return nil, err
+		}
+		fixed, err := fixedPartOf(featuresOf(each, each != t))
+		if err != nil {
+			return nil, err
+		}
+		if imports = append(imports, fixed.imports...); each == t {
+			own = fmt.Appendf(constants, "%s%s\n%s", fixedOpening, strings.Join(slices.Compact(slices.Sorted(slices.Values(imports))), ""), fixed.code)
+		} else {
+			followed = fmt.Appendf(followed, "\nprograms[%q] = (() => {\n%s%s\nreturn { template, runDetail };\n})();\n", each.ID, constants, fixed.code)
+		}
+	}
+	if followed != nil {
+		own = fmt.Appendf(own, "\n/** The templates that this one leads to. */\nfunction followedPrograms() {\nconst programs = {};\n%s\nreturn programs;\n}\n", followed)
+	}
+	packages := packagesOf(t)
+	needs := cmp.Or(strings.Replace(strings.Join(packages, " and "), "playwright", "Playwright", 1), "Node")
+	return append(render("head.mjs.tmpl", map[string]string{"ID": t.ID, "Needs": needs, "Packages": strings.Join(packages, " ")}), own...), nil
+}
+
+// packagesOf lists those of npm that a template's Node program needs.
+func packagesOf(t *template.Template) (packages []string) {
+	all := slices.Collect(t.WithFollowed())
+	if slices.ContainsFunc(all, func(each *template.Template) bool { return each.Calls == nil }) {
+		packages = append(packages, "playwright")
+	}
+	if slices.ContainsFunc(all, readsHTML) {
+		packages = append(packages, "jsdom")
+	}
+	return packages
+}
+
+// followObjects has each entry of follow with its inputs told apart.
+func followObjects(follows template.Follows) (string, error) {
+	if follows == nil {
+		return "", nil
+	}
+	type object struct {
+		template.Follow
+		Passed map[string]string `json:"passed,omitempty"`
+		Fields []string          `json:"fields"`
+	}
+	objects := make([]object, len(follows))
+	for i, follow := range follows {
+		objects[i] = object{follow, map[string]string{}, follow.Fields()}
+		objects[i].Input = maps.Clone(follow.Input)
+		for name, source := range follow.Input {
+			if passed, ok := template.PassedInput(source); ok {
+				objects[i].Passed[name] = passed
+				delete(objects[i].Input, name)
+			}
+		}
+	}
+	return readableJSON(objects)
+}
+
+// constantsOf is the part of a Node program that is the template's own.
+func constantsOf(t *template.Template) ([]byte, error) {
+	inputs, err := inputsOf(t)
+	if err != nil {
+		return nil, err
+	}
 	settings := struct {
 		template.Settings
 		MayWrite  bool     `json:"mayWrite"`
@@ -81,7 +163,7 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	fixed, err := fixedPart(featuresOf(t))
+	follows, err := followObjects(t.Follow)
 	if err != nil {
 		return nil, err
 	}
@@ -90,21 +172,26 @@ func nodeProgram(t *template.Template, inputs []input) ([]byte, error) {
 		return nil, err
 	}
 	calls, usesInput := stepCalls(t.Steps, inputs)
-	return append(render("program.mjs.tmpl", struct {
+	return render("program.mjs.tmpl", struct {
 		*template.Template
-		JSON, SchemaJSON, KnownJSON, Requests string
-		Inputs, StepCalls                     []string
-		UsesInput, ReadsHTML                  bool
-	}{t, settingsJSON, schemaJSON, knownJSON, requests, inputObjects(inputs), calls, usesInput, readsHTML(t)}), fixed...), nil
+		JSON, SchemaJSON, KnownJSON, Requests, Follows string
+		Inputs, StepCalls                              []string
+		UsesInput                                      bool
+	}{t, settingsJSON, schemaJSON, knownJSON, requests, follows, inputObjects(inputs), calls, usesInput}), nil
 }
 
 // fixedParts holds each fixedPart that was made, by its features.
 var fixedParts sync.Map
 
 // fixedPart is the end of a Node program: what it shares with the Go runtime, then the modules.
-func fixedPart(needed features) ([]byte, error) {
+type fixedPart struct {
+	imports []string
+	code    []byte
+}
+
+func fixedPartOf(needed features) (*fixedPart, error) {
 	if known, ok := fixedParts.Load(needed); ok {
-		return known.([]byte), nil
+		return known.(*fixedPart), nil
 	}
 	exitStatuses := map[fault.Code]int{}
 	for _, code := range []fault.Code{fault.InvalidInput, fault.InputRequired, fault.LoginRequired, fault.NotVerified} {
@@ -115,6 +202,9 @@ func fixedPart(needed features) ([]byte, error) {
 	shared, err := readableJSON(map[string]any{
 		"advice":            advice,
 		"busyAdvice":        fault.StatusAdvice(http.StatusTooManyRequests, true),
+		"attempts":          template.DefaultAttempts,
+		"hostConcurrency":   template.DefaultHostConcurrency,
+		"hostRate":          template.DefaultHostRate,
 		"agent":             script.Agent,
 		"browserVariable":   chrome.PathVariable,
 		"browsers":          chrome.Browsers,
@@ -155,8 +245,9 @@ func fixedPart(needed features) ([]byte, error) {
 	for i, failure := range script.ActionFailures {
 		failures[i] = jsList(failure[:])
 	}
-	fixed := render("fixed.mjs.tmpl", map[string]any{
-		"Needs": needed, "Imports": imports, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
+	fixed := &fixedPart{imports: imports}
+	fixed.code = render("fixed.mjs.tmpl", map[string]any{
+		"Needs": needed, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
 		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,
 		"Slot": template.SlotPattern, "GraphQL": template.GraphQLPattern, "Verdict": script.Verdict, "Wrapper": script.Wrapper,
 		"Judge": script.JudgeCore + "\n" + script.JudgeRequests + script.JudgeList, "Lookups": script.Lookups, "Summary": script.Summary,
@@ -173,16 +264,15 @@ var (
 
 // link joins modules into one scope. Unlike a bundler it keeps their comments; in return
 // their top-level names must differ, and each import must be on one line.
-func link(names []string) (imports, code string, err error) {
-	var lines, bodies []string
+func link(names []string) (imports []string, code string, err error) {
+	var bodies []string
 	for _, name := range names {
 		source, err := programFiles.ReadFile("program/" + name)
 		if err != nil {
-			return "", "", err
+			return nil, "", err
 		}
-		lines = append(lines, nodeImport.FindAllString(string(source), -1)...)
+		imports = append(imports, nodeImport.FindAllString(string(source), -1)...)
 		bodies = append(bodies, strings.TrimSpace(linkingSyntax.ReplaceAllString(string(source), "")))
 	}
-	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), ""), strings.Join(bodies, "\n\n"), nil
+	return imports, strings.Join(bodies, "\n\n"), nil
 }

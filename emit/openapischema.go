@@ -68,7 +68,7 @@ func dataSchema(t *template.Template, name string) object {
 	case t.Shape == nil:
 		return object{"description": "What the template's script returns. Give it an outputSchema, or samples, to have this typed."}
 	}
-	inferred := typesOf(t.Shape, false)
+	inferred := typesOf(shape.WithDetails(t), false)
 	inferred["description"] = "The types are those of the template's samples. Data that departs from them has meta.drift."
 	return inferred
 }

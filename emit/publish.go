@@ -29,6 +29,13 @@ func publish(t *template.Template) (*template.Template, error) {
 	if err := withholdPasswords(&public); err != nil {
 		return nil, fmt.Errorf("generate the files of %s: %w", t.ID, err)
 	}
+	public.Followed = slices.Clone(t.Followed)
+	for i, followed := range t.Followed {
+		var err error
+		if public.Followed[i], err = publish(followed); err != nil {
+			return nil, err
+		}
+	}
 	return &public, nil
 }
 

@@ -225,7 +225,7 @@ func TestNodeProgramHoldsTheSameTemplate(t *testing.T) {
 	for _, code := range []string{text, `/\d\u{1}\x/`} {
 		api := filledWith(text)
 		api.Template.Script.Code = code
-		opening, _ := bytes.CutSuffix(must(Files(api, Layout{}))["apis/shop.mjs"], must(fixedPart(featuresOf(api.Template))))
+		opening, _, _ := bytes.Cut(must(Files(api, Layout{}))["apis/shop.mjs"], []byte(fixedOpening))
 		dir := t.TempDir()
 		writeFiles(t, dir, map[string]string{"shop.mjs": string(opening) + `const list = [];
 			await steps((step) => list.push(step), { texts: String });

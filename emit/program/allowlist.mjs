@@ -34,8 +34,11 @@ export class AllowlistProxy {
     this.warn = warn;
   }
 
-  /** @returns {Promise<Options["proxy"]>} */
-  async listen() {
+  /**
+   * @param {(() => unknown)[]} closers
+   * @returns {Promise<Options["proxy"]>}
+   */
+  async listen(closers) {
     const challenge = 'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
     const digest = (/** @type {string} */ text) => crypto.createHash("sha256").update(text).digest();
     /**
@@ -60,6 +63,7 @@ export class AllowlistProxy {
       serve(request, `https://${request.url}`, (url) => this.tunnel(url, request.socket));
     });
     await events.once(server.listen(0, "127.0.0.1"), "listening");
+    closers.push(() => server.close());
     return { server: `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}`, bypass: shared.proxyEverything, ...this.login };
   }
 

@@ -49,7 +49,8 @@ class Calling {
     if (!template.paginate) return first;
     const { param, cursor, maxPages } = template.paginate;
     // Only a counted page may be missing without fault.
-    const value = await joinPages({ param: cursor ? undefined : param, maxPages: this.options.maxPages ?? maxPages }, first, this.progress.evidence);
+    const rules = { param: cursor ? undefined : param, maxPages: this.options.maxPages ?? maxPages, onPage: this.progress.notePage };
+    const value = await joinPages(rules, first, this.progress.evidence);
     if (param && value.countsRows && first.evidence.position === "1" && !this.options.input?.json(param)) {
       throw new Failure("invalid_input", `${param} counts rows, not pages, so starting at 1 may skip one. Declare it in inputSchema with the default 0.`);
     }

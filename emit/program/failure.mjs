@@ -11,8 +11,12 @@ export class Failure extends Error {
   missing;
   /** @type {number | undefined} The HTTP status that the site gave, or that its page meant. */
   status;
-  /** @type {string | undefined} The JSON of data that is not_verified. */
+  /** @type {string | undefined} The JSON of data that is not_verified, or of the rows that an incomplete run has. */
   data;
+  /** @type {string | undefined} The JSON of those that it lacks. */
+  failedRows;
+  /** @type {string | undefined} That of a followed page. */
+  url;
 
   /**
    * @param {string} code

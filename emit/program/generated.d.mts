@@ -1,5 +1,7 @@
 // The constants that emit/text writes above the modules of this folder.
 
+import type { runDetail } from "./detail.mjs";
+import type { Journey } from "./follow.mjs";
 import type { Inputs } from "./inputs.mjs";
 import type { Options } from "./options.mjs";
 import type { Progress, Value } from "./progress.mjs";
@@ -18,6 +20,7 @@ export const template: {
   allowEmpty?: boolean;
   outputSchema?: unknown;
   paginate?: { next?: string; param?: string; cursor?: string; scroll?: boolean; maxPages: number };
+  follow?: unknown;
   mayWrite: boolean;
   allowlist?: string[];
 };
@@ -64,6 +67,16 @@ export interface Call {
   signsIn?: boolean;
 }
 
+export interface Follow {
+  template: string;
+  field?: string;
+  into?: string;
+  /** The other template's inputs: those from the row's fields, and those from this run's inputs. */
+  input?: Record<string, string>;
+  passed?: Record<string, string>;
+  fields: string[];
+}
+
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
   inputs?: { declared: typeof inputs.declared; values: Inputs };
@@ -74,9 +87,13 @@ export const parts: {
   loginValue?: (origin: string, field: string) => string;
   fillTokens?: (url: string) => string;
   runCalls?: (options: Options, progress: Progress, cancelled: Promise<never>) => Promise<Value>;
+  startJourney?: (options: Options, cancelled: Promise<never>) => Journey;
+  follow?: (json: string, options: Options, progress: Progress, journey: Journey) => Promise<string>;
 };
 
-// These six are there only for those modules.
+// These are there only for those modules.
+export const follows: Follow[];
+export function followedPrograms(): Record<string, { template: typeof template; runDetail: typeof runDetail }>;
 export const calls: Call[];
 export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string; lookups: string; summary: string };
 export const inputs: {
@@ -91,6 +108,9 @@ export const script: { mayWrite: boolean; readsStyles: boolean; readsImages: boo
 
 export const shared: {
   agent: string;
+  attempts: number;
+  hostConcurrency: number;
+  hostRate: number;
   browserVariable: string;
   browsers: string[];
   advice: Record<string, string>;

@@ -23,7 +23,7 @@ export const isOffset = (param = "") => /offset|skip/i.test(param);
 /**
  * Follows the pages from the first, joins their data, and notes why they came to an end. A failure on any of them fails the whole.
  *
- * @param {{next?: string, param?: string, scroll?: boolean, maxPages: number}} rules
+ * @param {{next?: string, param?: string, scroll?: boolean, maxPages: number, onPage?: () => void}} rules
  * @param {ListPage} page
  * @param {Evidence} evidence
  * @returns {Promise<Value & {countsRows?: boolean}>}
@@ -37,6 +37,7 @@ export async function joinPages(rules, page, evidence) {
   const numbers = new Map();
   const note = (/** @type {Fields} */ added) => {
     const addresses = page.evidence.reply ? [] : [page.evidence.asked, page.evidence.url];
+    rules.onPage?.();
     page.evidence.digest = textOfRows(previous);
     for (const mark of [textOfRows(previous), textOfRows(added), ...addresses]) if (mark) numbers.set(mark, pages.length);
   };

@@ -54,7 +54,7 @@ class Listing {
     if (paging.scroll && /^(data|empty):/.test(report.answer)) report = { ...(await visit.callWithScript(`${paging.scroller}.next`)), observed: report.observed };
     const [first] = (visit.progress.evidence.pages = [visit.evidenceOf(report)]);
     const page = await this.pageOf(report);
-    const rules = { ...paging, maxPages: visit.options.maxPages ?? paging.maxPages };
+    const rules = { ...paging, maxPages: visit.options.maxPages ?? paging.maxPages, onPage: visit.progress.notePage };
     const value = await joinPages(rules, { ...page, evidence: { ...page.evidence, ...first } }, visit.progress.evidence);
     visit.progress.report = report;
     return value;

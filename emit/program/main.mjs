@@ -52,12 +52,14 @@ async function execute(parsed, cancelled) {
   try {
     options = await readOptions(parsed);
     secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
+    const journey = parts.startJourney?.(options, cancelled);
     outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
+    if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
       const members = JSON.stringify({ error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1);
-      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}`));
-    }
+      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}${error.failedRows ? `,"failedRows":${error.failedRows}` : ""}`));
+    } else if (error instanceof Failure && error.code === "incomplete" && error.data) await printJson(error.data);
     throw error;
   } finally {
     for (const warning of progress.warnings) await printNote("warning", scrub(warning));

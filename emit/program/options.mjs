@@ -36,7 +36,7 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
-  --allow-empty          accept an empty result
+${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
@@ -66,6 +66,7 @@ export function parseArguments(given) {
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
+        "host-rate": { type: "string" },
         "allow-empty": { type: "boolean" },
         "allow-status": repeatable,
         browser: { type: "string" },

@@ -1,6 +1,6 @@
 import timers from "node:timers/promises";
 import { Failure, show } from "./failure.mjs";
-import { shared } from "./generated.mjs";
+import { shared, template } from "./generated.mjs";
 
 /** @typedef {PageReport & {last?: boolean}} AgentReport */
 /** @typedef {{json: string, empty: boolean}} Value */
@@ -21,6 +21,19 @@ export class Progress {
   steps = [];
   /** @type {Evidence} */
   evidence = {};
+  /** @type {(() => unknown)[]} Each closes something that the run has opened. */
+  closers = [];
+  timeoutMs = 0;
+
+  /** The timeout of a list that is followed holds for each of its pages. */
+  notePage = () => {
+    if (template.follow && this.timeoutMs) this.deadline = performance.now() + this.timeoutMs;
+  };
+
+  /** Is for a run after which the process goes on. */
+  release() {
+    return Promise.allSettled(this.closers.map((close) => close()));
+  }
 
   /** @param {string} warning */
   warn = (warning) => {
@@ -33,8 +46,8 @@ export class Progress {
    * @returns {Promise<never>} Fails at the deadline.
    */
   async startClock(timeoutMs) {
-    this.deadline = performance.now() + timeoutMs;
-    await timers.setTimeout(timeoutMs);
+    [this.timeoutMs, this.deadline] = [timeoutMs, performance.now() + timeoutMs];
+    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now());
     throw new Failure("timeout", `The run passed its limit of ${timeoutMs / 1000}s while ${this.doing}. Raise the timeout if the page is only slow.`);
   }
 }

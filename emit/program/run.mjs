@@ -17,6 +17,9 @@ import { PageVisit } from "./visit.mjs";
  * @typedef {{json: string, tab: Tab, trail: Trail}} Outcome
  */
 
+/** @type {ReturnType<typeof launchBrowser> | undefined} The runs of a followed template share it. */
+let launched;
+
 /**
  * Runs the template under one deadline. Work that is cut short is left to the exit of the
  * process, at which Playwright kills Chromium, and with it even an endless loop.
@@ -31,7 +34,7 @@ export async function runTemplate(options, progress, cancelled) {
   // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
   const upstream = options.proxy ?? environmentProxy(options.url, true);
   const confinement = template.allowlist || upstream?.username ? new AllowlistProxy(options, progress.warn) : undefined;
-  if (confinement) options.proxy = await confinement.listen();
+  if (confinement) options.proxy = await confinement.listen(progress.closers);
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
   /** @type {Promise<never>} */
@@ -44,7 +47,7 @@ export async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard(launchBrowser(options));
+  const browser = await guard((launched ??= launchBrowser(options)));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
@@ -56,6 +59,7 @@ export async function runTemplate(options, progress, cancelled) {
    */
   async function visit(settings, course) {
     const tab = await guard(Tab.open(browser, settings, course.warn));
+    progress.closers.push(() => tab.page.context().close());
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
     tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));

@@ -17,7 +17,7 @@ import (
 const (
 	DefaultConcurrency = 8
 	MaxConcurrency     = 256
-	DefaultAttempts    = 4
+	DefaultAttempts    = template.DefaultAttempts
 
 	// lookAhead is how many items may be read past the first one that is unfinished.
 	lookAhead = 1024

@@ -7,13 +7,14 @@ import (
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 )
 
 // What one host is asked to bear, unless the caller says otherwise.
 const (
-	DefaultHostConcurrency = 4
+	DefaultHostConcurrency = template.DefaultHostConcurrency
 	// DefaultHostRate is in runs a second.
-	DefaultHostRate = 5
+	DefaultHostRate = template.DefaultHostRate
 
 	// MaxWait is the longest Retry-After that a batch sits out. Past it, the host's items fail unsent.
 	MaxWait = time.Minute

@@ -36,7 +36,7 @@ func FieldOf(row *template.Shape, field string) *template.Shape {
 	}
 	for name := range strings.SplitSeq(field, ".") {
 		// Of a member that was only ever null, nothing more is known.
-		if row.Fields == nil && (row.Is == "null" || row.Is == "") {
+		if row.Fields == nil && !slices.ContainsFunc(strings.Fields(row.Is), isValue) {
 			return row
 		} else if row = row.Fields[name]; row == nil {
 			return nil
@@ -80,3 +80,5 @@ func replaced(whole, old, with *template.Shape) *template.Shape {
 	}
 	return copied
 }
+
+func isValue(kind string) bool { return kind != "null" && kind != "absent" && kind != "unfilled" }

@@ -8,6 +8,14 @@ import (
 	"slices"
 )
 
+// What one host is asked to bear by the details of a list and by a batch, unless the caller says otherwise.
+const (
+	DefaultHostConcurrency = 4
+	// DefaultHostRate is in runs a second.
+	DefaultHostRate = 5
+	DefaultAttempts = 4
+)
+
 // Follow names a template to run for each row. It has a Field, an Input or both.
 type Follow struct {
 	// Field has the URL. It is a member's name, or a path such as author.url.
