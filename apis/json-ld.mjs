@@ -54,7 +54,7 @@ return () => {
 }`,
 };
 
-// The rest of this file is the same for every template that needs the same parts.
+// What follows is the same for every template that needs the same parts.
 
 import crypto from "node:crypto";
 import dns from "node:dns";
@@ -79,6 +79,7 @@ const shared = {
     "off_domain": "If that is the page you want, run its URL directly."
   },
   "agent": "window.__apimemcp",
+  "attempts": 4,
   "browserVariable": "APIMEMCP_BROWSER",
   "browsers": [
     "chromium",
@@ -132,6 +133,8 @@ const shared = {
     "--disable-gpu",
     "--disable-features=RenderDocument,SpareRendererForSitePerProcess,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,BlockOriginHeaderModificationOnRedirect,AvoidCorsURLLoaderRestartOnRedirect,Translate,AutoDeElevate,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
   ],
+  "hostConcurrency": 4,
+  "hostRate": 5,
   "leanFlags": [
     "--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     "--disable-remote-fonts"
@@ -2365,8 +2368,12 @@ class Failure extends Error {
   missing;
   /** @type {number | undefined} The HTTP status that the site gave, or that its page meant. */
   status;
-  /** @type {string | undefined} The JSON of data that is not_verified. */
+  /** @type {string | undefined} The JSON of data that is not_verified, or of the rows that an incomplete run has. */
   data;
+  /** @type {string | undefined} The JSON of those that it lacks. */
+  failedRows;
+  /** @type {string | undefined} That of a followed page. */
+  url;
 
   /**
    * @param {string} code
@@ -2669,7 +2676,7 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
-  --allow-empty          accept an empty result
+${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
@@ -2699,6 +2706,7 @@ function parseArguments(given) {
         timeout: { type: "string" },
         proxy: { type: "string" },
         cookie: { type: "string" },
+        "host-rate": { type: "string" },
         "allow-empty": { type: "boolean" },
         "allow-status": repeatable,
         browser: { type: "string" },
@@ -2880,6 +2888,19 @@ class Progress {
   steps = [];
   /** @type {Evidence} */
   evidence = {};
+  /** @type {(() => unknown)[]} Each closes something that the run has opened. */
+  closers = [];
+  timeoutMs = 0;
+
+  /** The timeout of a list that is followed holds for each of its pages. */
+  notePage = () => {
+    if (template.follow && this.timeoutMs) this.deadline = performance.now() + this.timeoutMs;
+  };
+
+  /** Is for a run after which the process goes on. */
+  release() {
+    return Promise.allSettled(this.closers.map((close) => close()));
+  }
 
   /** @param {string} warning */
   warn = (warning) => {
@@ -2892,8 +2913,8 @@ class Progress {
    * @returns {Promise<never>} Fails at the deadline.
    */
   async startClock(timeoutMs) {
-    this.deadline = performance.now() + timeoutMs;
-    await timers.setTimeout(timeoutMs);
+    [this.timeoutMs, this.deadline] = [timeoutMs, performance.now() + timeoutMs];
+    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now());
     throw new Failure("timeout", `The run passed its limit of ${timeoutMs / 1000}s while ${this.doing}. Raise the timeout if the page is only slow.`);
   }
 }
@@ -3983,8 +4004,11 @@ class AllowlistProxy {
     this.warn = warn;
   }
 
-  /** @returns {Promise<Options["proxy"]>} */
-  async listen() {
+  /**
+   * @param {(() => unknown)[]} closers
+   * @returns {Promise<Options["proxy"]>}
+   */
+  async listen(closers) {
     const challenge = 'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
     const digest = (/** @type {string} */ text) => crypto.createHash("sha256").update(text).digest();
     /**
@@ -4009,6 +4033,7 @@ class AllowlistProxy {
       serve(request, `https://${request.url}`, (url) => this.tunnel(url, request.socket));
     });
     await events.once(server.listen(0, "127.0.0.1"), "listening");
+    closers.push(() => server.close());
     return { server: `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}`, bypass: shared.proxyEverything, ...this.login };
   }
 
@@ -4089,6 +4114,9 @@ class AllowlistProxy {
  * @typedef {{json: string, tab: Tab, trail: Trail}} Outcome
  */
 
+/** @type {ReturnType<typeof launchBrowser> | undefined} The runs of a followed template share it. */
+let launched;
+
 /**
  * Runs the template under one deadline. Work that is cut short is left to the exit of the
  * process, at which Playwright kills Chromium, and with it even an endless loop.
@@ -4103,7 +4131,7 @@ async function runTemplate(options, progress, cancelled) {
   // Playwright would offer a proxy's password to any site that asks for one, so it gets only our own proxy's.
   const upstream = options.proxy ?? environmentProxy(options.url, true);
   const confinement = template.allowlist || upstream?.username ? new AllowlistProxy(options, progress.warn) : undefined;
-  if (confinement) options.proxy = await confinement.listen();
+  if (confinement) options.proxy = await confinement.listen(progress.closers);
   /** @type {(failure: Failure) => void} */
   let stop = () => {};
   /** @type {Promise<never>} */
@@ -4116,7 +4144,7 @@ async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard(launchBrowser(options));
+  const browser = await guard((launched ??= launchBrowser(options)));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
@@ -4128,6 +4156,7 @@ async function runTemplate(options, progress, cancelled) {
    */
   async function visit(settings, course) {
     const tab = await guard(Tab.open(browser, settings, course.warn));
+    progress.closers.push(() => tab.page.context().close());
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
     tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
@@ -4400,12 +4429,14 @@ async function execute(parsed, cancelled) {
   try {
     options = await readOptions(parsed);
     secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
+    const journey = parts.startJourney?.(options, cancelled);
     outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
+    if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
   } catch (error) {
     if (parsed.values.meta && error instanceof Failure) {
       const members = JSON.stringify({ error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1);
-      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}`));
-    }
+      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}${error.failedRows ? `,"failedRows":${error.failedRows}` : ""}`));
+    } else if (error instanceof Failure && error.code === "incomplete" && error.data) await printJson(error.data);
     throw error;
   } finally {
     for (const warning of progress.warnings) await printNote("warning", scrub(warning));

@@ -108,7 +108,7 @@ func (r *report) add(item batch.Item, result *engine.Result) error {
 	if r.c.Bool("meta") {
 		record.Meta = &result.Meta
 	}
-	if result.Success || record.Meta != nil {
+	if result.Success || result.ErrorCode == fault.Incomplete || record.Meta != nil {
 		record.Data = result.Data
 	}
 	label := labelOf(item, record)

@@ -57,6 +57,13 @@ type Options struct {
 // Reader makes the run of one template, without its follow.
 type Reader = func(context.Context, *template.Template, engine.Request) *engine.Result
 
+func (o Options) reader(runs *engine.Engine) Reader {
+	if o.Elsewhere != nil {
+		return o.Elsewhere
+	}
+	return runs.Run
+}
+
 type optionsKey struct{}
 
 // With has the runs that are made under ctx go by options.
@@ -83,8 +90,8 @@ func WithHosts(ctx context.Context, hosts *batch.Hosts) context.Context {
 // Run is Engine.Run with the template's follow setting and the Options of ctx.
 func Run(ctx context.Context, runs *engine.Engine, compiled *template.Template, request engine.Request) *engine.Result {
 	options := OptionsOf(ctx)
-	if compiled.Follow == nil && options.Sink == nil && options.Elsewhere == nil {
-		return runs.Run(ctx, compiled, request)
+	if compiled.Follow == nil && options.Sink == nil {
+		return options.reader(runs)(ctx, compiled, request)
 	}
 	ctx, all := newDetails(ctx, runs, options)
 	defer all.close()

@@ -44,10 +44,7 @@ type details struct {
 
 // newDetails returns the context for their runs. They must be closed.
 func newDetails(ctx context.Context, runs *engine.Engine, options Options) (context.Context, *details) {
-	pace, read := options.Pace, options.Elsewhere
-	if read == nil {
-		read = runs.Run
-	}
+	pace, read := options.Pace, options.reader(runs)
 	if pace.Hosts == nil {
 		pace.Hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	}

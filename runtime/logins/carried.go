@@ -34,15 +34,18 @@ func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carr
 			carried.Cookies = nil
 		}
 	}
-	if !compiled.TypesLogin() || compiled.Allowlist != nil {
+	typing := slices.DeleteFunc(slices.Collect(compiled.WithFollowed()), func(each *template.Template) bool { return !each.TypesLogin() || each.Allowlist != nil })
+	if len(typing) == 0 {
 		return carried, nil
 	}
 	// Which origin shows the form is known only once the steps are there.
 	carried.Logins, err = s.Logins.All()
 	if !s.NoEnvironment {
 		var fields []template.VaultField
-		for _, use := range compiled.VaultUses() {
-			fields = append(fields, use.Field)
+		for _, each := range typing {
+			for _, use := range each.VaultUses() {
+				fields = append(fields, use.Field)
+			}
 		}
 		carried.Logins = append(fromEnvironment(fields...), carried.Logins...)
 	}

@@ -16,6 +16,9 @@ const DefaultMaxResultChars = 100_000
 // since the caller must read it, and it may show a page behind a login.
 const SpillLifetime = time.Hour
 
+// maxFailedRows is how many a reply lists. Its error counts them all.
+const maxFailedRows = 20
+
 // Limit keeps replies to a size that a model can read.
 type Limit struct {
 	// MaxChars of zero lifts the limit.
@@ -54,5 +57,8 @@ type Bounded struct {
 func (l Limit) Bound(result *engine.Result) Bounded {
 	bounded := Bounded{Result: *result}
 	bounded.Data, bounded.Overflow = l.Spill(result.Meta.RunID, result.Data)
+	if l.MaxChars > 0 {
+		bounded.FailedRows = result.FailedRows[:min(len(result.FailedRows), maxFailedRows)]
+	}
 	return bounded
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/urfave/cli/v2"
 
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/dataset"
@@ -44,6 +45,13 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 	if shared != nil {
 		mcpServer.AddTools(shared.tools()...)
 	}
+	options := dataset.Options{Pace: batch.Options{Hosts: batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)}}
+	options.Elsewhere = func(ctx context.Context, compiled *template.Template, request engine.Request) *engine.Result {
+		if result := shared.run(ctx, compiled, request); result != nil {
+			return result
+		}
+		return runs.Run(ctx, compiled, request)
+	}
 	for _, compiled := range templates {
 		tool, err := mcpserve.TemplateTool(compiled, func(ctx context.Context, call engine.Request) *engine.Result {
 			request := standing
@@ -51,10 +59,7 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 			if !engine.IsOnSite(compiled, cmp.Or(call.URL, compiled.FixedTargetURL)) {
 				request.Cookies = ""
 			}
-			if result := shared.run(ctx, compiled, request); result != nil {
-				return result
-			}
-			return dataset.Run(ctx, runs, compiled, request)
+			return dataset.Run(dataset.With(ctx, options), runs, compiled, request)
 		}, func(context.Context) mcpserve.Limit { return limit })
 		if err != nil {
 			return err
