@@ -284,6 +284,7 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
       lookups: { ...lookups.counts },
       calls: activity.notes(job.wait),
       summary: withText || param || next ? summarize({ param, next, withText }, (link) => link.checkVisibility({ visibilityProperty: true })) : undefined,
+      source: always && !param && !next ? document.documentElement.outerHTML.slice(0, 16 << 20).toWellFormed() : undefined,
       virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
       activity: agent.rolesFor?.(lookups, job),
     };
@@ -1459,6 +1460,7 @@ const judge = (() => {
  * @property {Record<string, number>} [lookups]
  * @property {CallNote[]} [calls]
  * @property {Summary} [summary]
+ * @property {string} [source] The markup, for a crawl.
  * @property {number} [virtualRows]
  * @property {Record<string, Role>} [activity]
  */

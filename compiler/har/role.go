@@ -81,7 +81,7 @@ func (c *call) changesByGet() bool {
 
 // namesWrite takes for a write whatever a crawl would not follow, too.
 func namesWrite(path string) bool {
-	return words.NamesWrite(path) || slices.ContainsFunc(strings.Split(path, "/"), func(segment string) bool { return words.IsCommand(segment, 1) })
+	return words.NamesWrite(path) || slices.ContainsFunc(strings.Split(path, "/"), func(segment string) bool { return template.IsCommand(segment, 1) })
 }
 
 func (c *call) mayWrite() bool {

@@ -6,24 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"apimemcp/runtime/template"
 )
 
 // Split gives the words of a text, or of a name in any style, in lower case.
-func Split(text string) []string {
-	var spaced strings.Builder
-	var previous rune
-	for _, r := range text {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
+func Split(text string) []string { return template.Words(text) }
 
 // ASCII is Split for an id or a variable: other letters only divide words.
 func ASCII(text string) []string {

@@ -19,16 +19,14 @@ const (
 	oneTimeCode = `one.?time|(^|[^a-z])t?otp|2fa|mfa|(authenticat\w+|verification).code`
 	cardNumber  = `(card|cc).?(num|no\b)|credit.?card`
 	privateCode = `pin|cv[vc]|csc|iban|ssn|` + secondStep
-	actionToken = `_?[cx]srf([-_]?token)?|_wpnonce|sectok|sesskey|authenticity_token`
+	actionToken = template.ActionTokenNames
 	// accountChange tells a form that sets a password from one that signs in with it.
 	accountChange = `regist(er|r[aeio])|sign[-_ ]*up|reset|change`
 )
 
 // What the name of a parameter, header or cookie says of its value.
 var (
-	// IsActionToken is true of a parameter that proves that a signed-in user meant a request.
-	IsActionToken = matcher(`^(` + actionToken + `)$`)
-	// IsCSRFToken is also true of one that only may.
+	// IsCSRFToken is true of a parameter that may prove that a signed-in user meant a request.
 	IsCSRFToken = matcher(actionToken + `|authenticity|verification_?token|nonce|^_token$|viewstate|eventvalidation|crumb$|form_?key`)
 	// IsKey is true of a credential, whatever its value looks like.
 	IsKey = matcher(`(api|access|subscription)[-_]?key|(access|auth)[-_]?token|secret|authorization|credential`)

@@ -1,6 +1,10 @@
 package words
 
-import "testing"
+import (
+	"testing"
+
+	"apimemcp/runtime/template"
+)
 
 func TestSingularAndPlural(t *testing.T) {
 	for one, many := range map[string]string{
@@ -15,12 +19,12 @@ func TestSingularAndPlural(t *testing.T) {
 
 func TestEveryJudgeKnowsTheDestructiveWords(t *testing.T) {
 	for _, text := range []string{"logout", "Sign-Out", "abmelden", "deleteUser", "erase", "löschen", "删除"} {
-		if !IsCommand(text, 3) || !NamesWrite("/api/"+text) || !IsWriteParameter(text) || !Destroys(text) {
+		if !template.IsCommand(text, 3) || !NamesWrite("/api/"+text) || !IsWriteParameter(text) || !Destroys(text) {
 			t.Errorf("%s passes for a read", text)
 		}
 	}
 	for _, text := range []string{"casa-del-mar", "deleted", "address", "catalog-outlet"} {
-		if IsCommand(text, 3) || NamesWrite("/api/"+text) || IsWriteParameter(text) || Destroys(text) {
+		if template.IsCommand(text, 3) || NamesWrite("/api/"+text) || IsWriteParameter(text) || Destroys(text) {
 			t.Errorf("%s passes for a write", text)
 		}
 	}

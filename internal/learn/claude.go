@@ -7,7 +7,7 @@ import (
 
 	"apimemcp/internal/learn/claude"
 	"apimemcp/internal/learn/survey"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/template"
 )
 

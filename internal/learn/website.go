@@ -13,9 +13,10 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/learn/survey"
 	"apimemcp/internal/read"
-	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/read/messages"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -54,7 +55,7 @@ func (work *SiteCrawl) check() error {
 	}
 	_, err := web.ParseURL(work.URL)
 	return messages.Explain(cmp.Or(err,
-		messages.Within("depth", work.Settings.Depth, 0, crawl.MaxDepth), messages.Within("maxPages", work.Settings.MaxPages, 1, maxSitePages),
+		messages.Within("depth", work.Settings.Depth, 0, sitemap.MaxDepth), messages.Within("maxPages", work.Settings.MaxPages, 1, maxSitePages),
 		messages.Within("timeoutMs", int(work.Timeout.Milliseconds()), 1, int(time.Hour.Milliseconds())),
 	))
 }

@@ -7,8 +7,8 @@ import (
 	"apimemcp/internal/access"
 	"apimemcp/internal/app"
 	"apimemcp/internal/read"
-	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/read/screenshot"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -51,7 +51,7 @@ func TestMapOfAnAppUsesTheBrowser(t *testing.T) {
 	f := newFixture(t, access.Config{})
 	address := f.Site.Page("/app/",
 		`<body><script>document.body.innerHTML = location.pathname === "/app/" ? '<a href="one">One</a>' : '<a href="two">Two</a>'</script>`)
-	found, err := f.Read.MapSite(t.Context(), read.Crawl{Request: engine.Request{URL: address}}, crawl.MapOptions{})
+	found, err := f.Read.MapSite(t.Context(), read.Crawl{Request: engine.Request{URL: address}}, sitemap.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"strings"
 
-	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/read/messages"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/logins"
 	"apimemcp/runtime/web"
 )
 
@@ -25,23 +25,15 @@ type Crawl struct {
 
 // CrawlSite returns the ground of a crawl, under the limit for each host.
 func (s *Service) CrawlSite(work Crawl) (*crawl.Site, error) {
-	start, err := web.ParseURL(work.URL)
-	if err != nil {
-		return nil, err
-	}
 	if err := cmp.Or(batch.CheckHostRate(work.HostRate), messages.Within("exclude.length", len(work.Exclude), 0, crawl.MaxPatterns)); err != nil {
 		return nil, err
 	}
-	access := web.Access{Site: start, Login: start.User}
-	start.User = nil
-	if access.Proxy, err = web.ParseProxy(work.Proxy); err != nil {
+	site, err := crawl.Open(s.Engine, s.Logins, work.Request)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := s.Logins.Grant(&access, logins.Choice{Cookies: work.Cookies, Connection: work.Connection, UseSaved: new(false)}, "",
-		SiteDomain(work.URL)); err != nil {
-		return nil, err
-	}
-	site := &crawl.Site{Start: start, Web: s.Engine.Web.Session(access), Hosts: s.Hosts, Exclude: work.Exclude, Log: s.Debug(work.Debug)}
+	site.Hosts, site.Exclude, site.Log = s.Hosts, work.Exclude, s.Debug(work.Debug)
+	site.Translate = func(id string, values map[string]any) error { return messages.Translated(messages.Text(id, values)) }
 	if work.HostRate != nil {
 		site.Hosts = batch.NewHosts(batch.DefaultHostConcurrency, *work.HostRate)
 	}
@@ -58,7 +50,7 @@ func SiteDomain(rawURL string) string {
 }
 
 // MapSite lists the URLs of a site.
-func (s *Service) MapSite(ctx context.Context, work Crawl, options crawl.MapOptions) (*crawl.Map, error) {
+func (s *Service) MapSite(ctx context.Context, work Crawl, options sitemap.Options) (*sitemap.Map, error) {
 	site, err := s.CrawlSite(work)
 	if err != nil {
 		return nil, messages.Explain(err)
@@ -74,6 +66,6 @@ func (s *Service) MapSite(ctx context.Context, work Crawl, options crawl.MapOpti
 		session, err = s.Engine.Open(ctx, work.Request, engine.SessionOptions{})
 		return crawl.InBrowser(session), err
 	}
-	found, err := site.Map(ctx, options)
+	found, err := sitemap.Make(ctx, site, options)
 	return found, messages.Explain(err)
 }

@@ -100,6 +100,12 @@ func Run(ctx context.Context, runs *engine.Engine, compiled *template.Template, 
 	return top.run(ctx, all.read)
 }
 
+// Together is Run for many pages, which get each detail once between them. Their data comes back whole, and end must be called.
+func Together(ctx context.Context, runs *engine.Engine) (_ context.Context, run Reader, end func()) {
+	ctx, all := newDetails(ctx, runs, OptionsOf(ctx))
+	return ctx, all.run, all.close
+}
+
 const previewRows = 3
 
 // Preview adds their details to the first rows of a result that Engine.Run gave, and reports whether it has dropped any others.

@@ -10,6 +10,7 @@ import (
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/scratch"
 	"apimemcp/runtime/template"
 )
 
@@ -30,14 +31,14 @@ type details struct {
 	engine *engine.Engine
 	read   Reader
 	pace   batch.Options
-	store  store
+	store  scratch.Store
 	// stop ends them all, since any list may be waiting for another's details.
 	stop context.CancelCauseFunc
 
 	mu sync.Mutex
 	// A run is in pending until it is in settled.
 	pending     map[Digest]chan struct{}
-	settled     map[Digest]span
+	settled     map[Digest]scratch.Span
 	remarks     []string
 	usedSecrets bool
 }
@@ -49,12 +50,12 @@ func newDetails(ctx context.Context, runs *engine.Engine, options Options) (cont
 		pace.Hosts = batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
-	return ctx, &details{engine: runs, read: read, pace: pace, stop: stop, pending: map[Digest]chan struct{}{}, settled: map[Digest]span{}}
+	return ctx, &details{engine: runs, read: read, pace: pace, stop: stop, pending: map[Digest]chan struct{}{}, settled: map[Digest]scratch.Span{}}
 }
 
 func (d *details) close() {
 	d.stop(nil)
-	d.store.discard()
+	d.store.Discard()
 }
 
 func keyOf(followed *template.Template, item batch.Item) Digest {
@@ -84,15 +85,20 @@ func (d *details) fetch(ctx context.Context, followed *template.Template, items 
 		}
 	}
 	run := func(ctx context.Context, request engine.Request) *engine.Result {
-		if adapt(&request); followed.Follow == nil {
-			return d.read(ctx, followed, request)
-		}
-		return newList(d, followed, request, Options{}).run(ctx, d.read)
+		adapt(&request)
+		return d.run(ctx, followed, request)
 	}
 	return batch.Run(ctx, arriving, options, run, func(item batch.Item, result *engine.Result) error {
 		d.settle(keyOf(followed, item), result)
 		return nil
 	})
+}
+
+func (d *details) run(ctx context.Context, compiled *template.Template, request engine.Request) *engine.Result {
+	if compiled.Follow == nil {
+		return d.read(ctx, compiled, request)
+	}
+	return newList(d, compiled, request, Options{}).run(ctx, d.read)
 }
 
 // failedMark starts a stored failure, as no JSON does.
@@ -104,7 +110,7 @@ func (d *details) settle(key Digest, result *engine.Result) {
 		failure, _ := json.Marshal(engine.FailedRow{URL: result.Meta.URL, TemplateID: result.Meta.TemplateID, Error: result.Error, ErrorCode: result.ErrorCode})
 		text = append([]byte{failedMark}, failure...)
 	}
-	kept, err := d.store.add(text)
+	kept, err := d.store.Add(text)
 	if err != nil {
 		d.stop(err)
 	}
@@ -137,7 +143,7 @@ func (d *details) await(ctx context.Context, key Digest) (data json.RawMessage, 
 	d.mu.Lock()
 	kept := d.settled[key]
 	d.mu.Unlock()
-	if data, err = d.store.read(kept); err != nil || len(data) == 0 || data[0] != failedMark {
+	if data, err = d.store.Read(kept); err != nil || len(data) == 0 || data[0] != failedMark {
 		return data, nil, err
 	}
 	err = json.Unmarshal(data[1:], &failure)

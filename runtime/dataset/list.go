@@ -15,6 +15,7 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/judge"
+	"apimemcp/runtime/scratch"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -52,7 +53,7 @@ type list struct {
 
 // page is the rows of one, as a JSON array in the store.
 type page struct {
-	rows span
+	rows scratch.Span
 	url  string
 }
 
@@ -168,7 +169,7 @@ func (l *list) addWhole(result *engine.Result) {
 }
 
 func (l *list) add(rows []gjson.Result, pageURL string) {
-	kept, err := l.details.store.add(layout{}.with(gjson.Result{}, joined(rows)))
+	kept, err := l.details.store.Add(layout{}.with(gjson.Result{}, joined(rows)))
 	if err != nil {
 		l.details.stop(err)
 		return
@@ -186,7 +187,7 @@ func (l *list) ask(ctx context.Context, rows chan<- row) {
 		}
 	}()
 	for each := range l.pages {
-		text, err := l.details.store.read(each.rows)
+		text, err := l.details.store.Read(each.rows)
 		if err != nil {
 			l.details.stop(err)
 			return

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"net/url"
+	"slices"
 	"time"
 
 	"apimemcp/runtime/allowlist"
@@ -18,8 +19,13 @@ func (e *Engine) inBrowser(ctx context.Context, work job.Job) attempt {
 	if needsOwnProxy(&work) {
 		run = e.confined
 	}
+	work.Summarize = work.Summarize || work.KeepSource
 	outcome, err := run(ctx, work)
-	return attempt{Outcome: outcome, engine: template.Browser, err: err}
+	made := attempt{Outcome: outcome, engine: template.Browser, err: err}
+	for i, page := range slices.Backward(outcome.Evidence.Pages) {
+		made.source, outcome.Evidence.Pages[i].Source = page.Source, ""
+	}
+	return made
 }
 
 func needsOwnProxy(work *job.Job) bool {

@@ -106,6 +106,8 @@ type attempt struct {
 	reason string
 	// guarded is what the auto engine's guards go by.
 	guarded auto.Evidence
+	// source is the first page's markup, if the job asked for it.
+	source string
 	// tally is of the value, once it has been judged.
 	tally *shape.Tally
 }
@@ -159,7 +161,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 		p.Log = func(line string) { log(p.scrub(line)) }
 	}
 
-	if request.KeepVia {
+	if p.KeepSource = request.KeepSource; request.KeepVia {
 		p.keepCookies()
 	}
 	timeout := cmp.Or(request.Timeout, compiled.Timeout())
@@ -182,6 +184,9 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	}
 
 	meta.describe(made, verdict)
+	if pages := made.Evidence.Pages; request.KeepSource && len(pages) > 0 {
+		result.Source, result.SourceURL = made.source, pages[0].URL
+	}
 	if request.OnPage != nil {
 		result.Pages = made.Evidence.Pages
 	}

@@ -40,6 +40,8 @@ type Result struct {
 	Lesson *template.Knowledge `json:"-"`
 	// Via is how to fetch the URLs in Data. A successful run has it if KeepVia asked for it.
 	Via *web.Via `json:"-"`
+	// Source is the markup of the first page, if KeepSource asked for it and the script has run there. SourceURL is that page's address, not redacted.
+	Source, SourceURL string `json:"-"`
 	// Pages are those that Data came from, if the request had an OnPage.
 	Pages []judge.Page `json:"-"`
 }

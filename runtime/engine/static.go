@@ -69,6 +69,9 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	if err != nil {
 		return visited, err
 	}
+	if r.job.KeepSource && target == r.job.URL {
+		r.made.source, _, _ = response.Text()
+	}
 	var signature string
 	// The script may edit the tree, so this comes first.
 	if r.observe {

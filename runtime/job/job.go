@@ -49,6 +49,8 @@ type Job struct {
 	Known template.Knowledge
 	// Study finds that out, and Summarize reports what the page says even if it has data.
 	Study, Summarize bool
+	// KeepSource asks for the first page's markup, which Chromium gives with the summary.
+	KeepSource bool
 	// IsSample has the page watched for longer, since it is studied only once.
 	IsSample bool
 	// RequestWait limits the wait for the site's requests. Zero means nearly all of the run's time.

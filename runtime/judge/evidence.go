@@ -54,6 +54,8 @@ type Observed struct {
 	Lookups map[string]int  `json:"lookups,omitempty"`
 	Summary json.RawMessage `json:"summary,omitempty"`
 	Calls   json.RawMessage `json:"calls,omitempty"`
+	// Source is the page's markup. It is for a crawl, and the judge is not shown it.
+	Source string `json:"source,omitempty"`
 	// VirtualRows estimates the length of a list that keeps only its visible rows.
 	VirtualRows int `json:"virtualRows,omitempty"`
 	// Activity is from a run that studied its page.

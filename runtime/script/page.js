@@ -108,6 +108,7 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
       lookups: { ...lookups.counts },
       calls: activity.notes(job.wait),
       summary: withText || param || next ? summarize({ param, next, withText }, (link) => link.checkVisibility({ visibilityProperty: true })) : undefined,
+      source: always && !param && !next ? document.documentElement.outerHTML.slice(0, 16 << 20).toWellFormed() : undefined,
       virtualRows: document.scripts.length > 0 ? partial.virtualRows(rows) : 0,
       activity: agent.rolesFor?.(lookups, job),
     };

@@ -7,9 +7,10 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/read"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/crawl"
 )
 
 func mapCommand() *cli.Command {
@@ -17,14 +18,14 @@ func mapCommand() *cli.Command {
 		Name: "map", Usage: "list a site's URLs from its sitemaps and links", ArgsUsage: "<url>",
 		Description: "It prints one URL a line, ready for `run --urls -`, and obeys robots.txt.",
 		Flags: append([]cli.Flag{
-			&cli.IntFlag{Name: "depth", Value: crawl.DefaultDepth, Usage: "go `N` links away from the URL; 0 for sitemaps only"},
-			&cli.IntFlag{Name: "limit", Value: crawl.DefaultLimit, Usage: "list at most `N` URLs"},
-			&cli.IntFlag{Name: "max-pages", Value: crawl.DefaultMaxPages, Usage: "load at most `N` pages"},
+			&cli.IntFlag{Name: "depth", Value: sitemap.DefaultDepth, Usage: "go `N` links away from the URL; 0 for sitemaps only"},
+			&cli.IntFlag{Name: "limit", Value: sitemap.DefaultLimit, Usage: "list at most `N` URLs"},
+			&cli.IntFlag{Name: "max-pages", Value: sitemap.DefaultMaxPages, Usage: "load at most `N` pages"},
 			&cli.StringSliceFlag{Name: "filter", Usage: "list only URLs that contain `PATTERN`, in which * is any text (repeatable)"},
 			&cli.StringSliceFlag{Name: "exclude", Usage: "neither list nor follow URLs that contain `PATTERN` (repeatable)"},
 			switchFlag("no-sitemaps", "follow links only"),
 			&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "load at most `N` pages a second; 0 for no limit"},
-			&cli.StringFlag{Name: "timeout", Usage: "stop after a `DURATION` such as 2m, or milliseconds", DefaultText: crawl.DefaultTimeout.String()},
+			&cli.StringFlag{Name: "timeout", Usage: "stop after a `DURATION` such as 2m, or milliseconds", DefaultText: sitemap.DefaultTimeout.String()},
 			switchFlag("json", "print titles, sources and skipped links too, as JSON"),
 			command.ProxyFlag(),
 		}, command.LoginFlags()...),
@@ -39,7 +40,7 @@ func mapSite(c *cli.Context, a *app.App) error {
 	}
 	request.URL = c.Args().First()
 	found, err := a.Read.MapSite(c.Context, read.Crawl{Request: request, Exclude: c.StringSlice("exclude"), HostRate: new(c.Float64("host-rate"))},
-		crawl.MapOptions{
+		sitemap.Options{
 			Depth: new(c.Int("depth")), Limit: c.Int("limit"), MaxPages: c.Int("max-pages"), Filter: c.StringSlice("filter"), NoSitemaps: c.Bool("no-sitemaps"),
 		})
 	if err != nil {

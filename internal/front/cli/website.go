@@ -10,7 +10,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 )
@@ -22,7 +22,7 @@ func fromWebsiteCommand() *cli.Command {
 		Name: "website", Usage: "crawl a site, and make a template of each form and kind of page", ArgsUsage: "<url>",
 		Description: "It obeys robots.txt, and sends no form but a search by GET and, with --sign-in, the sign-in form.",
 		Flags: slices.Concat(adoption, []cli.Flag{
-			&cli.IntFlag{Name: "depth", Value: crawl.DefaultDepth, Usage: "go `N` links away from the URL"},
+			&cli.IntFlag{Name: "depth", Value: sitemap.DefaultDepth, Usage: "go `N` links away from the URL"},
 			&cli.IntFlag{Name: "max-pages", Value: learn.DefaultSitePages, Usage: "load at most `N` pages"},
 			&cli.IntFlag{Name: "max-templates", Usage: "keep at most `N` templates, the most useful first", DefaultText: "all"},
 			&cli.StringFlag{Name: "goal", Usage: "follow first the links that have to do with these `WORDS`"},

@@ -10,9 +10,9 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/read"
-	"apimemcp/internal/read/crawl"
 	"apimemcp/internal/read/messages"
 	"apimemcp/internal/read/screenshot"
+	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/template"
@@ -108,14 +108,14 @@ var mapSite = tool[mapArgs]{
 		args := c.args
 		request := args.request(args.URL)
 		request.Timeout = time.Duration(args.TimeoutMs) * time.Millisecond
-		found, err := a.Read.MapSite(ctx, read.Crawl{Request: request, Exclude: args.Exclude, Debug: args.Debug}, crawl.MapOptions{
+		found, err := a.Read.MapSite(ctx, read.Crawl{Request: request, Exclude: args.Exclude, Debug: args.Debug}, sitemap.Options{
 			Depth: args.Depth, Limit: args.Limit, MaxPages: args.MaxPages, Filter: args.Filter, NoSitemaps: isOff(args.Sitemaps), Progress: c.progress,
 		})
 		if err != nil {
 			return nil, true, err
 		}
 		reply := struct {
-			*crawl.Map
+			*sitemap.Map
 			URLs json.RawMessage `json:"urls,omitempty"`
 			mcpserve.Overflow
 		}{Map: found}

@@ -7,7 +7,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/internal/read/sitemap"
 )
 
 type learnSiteArgs struct {
@@ -40,7 +40,7 @@ var learnSite = tool[learnSiteArgs]{
 			SiteCrawl: learn.SiteCrawl{
 				Request: args.request(args.URL),
 				Settings: site.Settings{
-					Depth: *cmp.Or(args.Depth, new(crawl.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid,
+					Depth: *cmp.Or(args.Depth, new(sitemap.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid,
 					SignIn: args.SignIn,
 				},
 			},

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler/site"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/crawl"
 )
 
 // Ranker orders the links of one depth by how well they serve a goal. It may leave some out.

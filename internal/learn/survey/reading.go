@@ -17,8 +17,8 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
 	"apimemcp/internal/learn/outline"
-	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -133,7 +133,7 @@ func redacted(rawURL string) string {
 	}
 	pairs := strings.Split(target.RawQuery, "&")
 	for i, pair := range pairs {
-		if name, value, _ := strings.Cut(pair, "="); value != "" && words.IsActionToken(name) {
+		if name, value, _ := strings.Cut(pair, "="); value != "" && template.IsActionToken(name) {
 			pairs[i] = name + "=" + template.Redacted
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/compiler/site"
-	"apimemcp/internal/read/crawl"
 	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )

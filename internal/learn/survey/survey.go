@@ -12,7 +12,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
-	"apimemcp/internal/read/crawl"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"

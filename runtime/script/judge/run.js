@@ -42,6 +42,7 @@
  * @property {Record<string, number>} [lookups]
  * @property {CallNote[]} [calls]
  * @property {Summary} [summary]
+ * @property {string} [source] The markup, for a crawl.
  * @property {number} [virtualRows]
  * @property {Record<string, Role>} [activity]
  */

@@ -1,6 +1,7 @@
-package crawl
+package sitemap
 
 import (
+	"compress/gzip"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -10,14 +11,16 @@ import (
 
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
 )
 
-func ground(t *testing.T, address string, exclude ...string) *Site {
-	start, client := resolve(example, address), web.NewClient()
+func ground(t *testing.T, address string, exclude ...string) *crawl.Site {
+	start, _ := web.ParseURL(address)
+	client := web.NewClient()
 	t.Cleanup(client.Close)
-	return &Site{Start: start, Web: client.Session(web.Access{Site: start}), Hosts: batch.NewHosts(4, 0), Exclude: exclude, Log: slog.New(slog.DiscardHandler)}
+	return &crawl.Site{Start: start, Web: client.Session(web.Access{Site: start}), Hosts: batch.NewHosts(4, 0), Exclude: exclude, Log: slog.New(slog.DiscardHandler)}
 }
 
 func newTown(t *testing.T) *testsite.Site {
@@ -47,14 +50,14 @@ func TestCrawlDelayIsKept(t *testing.T) {
 	site.Mux.Handle("/robots.txt", testsite.Text("User-agent: other\nCrawl-delay: 99\nDisallow:\n\nUser-agent: *\nCRAWL-DELAY: 0.1"))
 	site.Page("/slow/", `<a href="a">A</a><a href="b">B</a><a href="c">C</a>`)
 	began := time.Now()
-	found, err := ground(t, site.URL+"/slow/").Map(t.Context(), MapOptions{NoSitemaps: true})
+	found, err := Make(t.Context(), ground(t, site.URL+"/slow/"), Options{NoSitemaps: true})
 	if took := time.Since(began); err != nil || found.PagesLoaded != 4 || took < 300*time.Millisecond {
 		t.Errorf("got %+v in %v: %v", found, took, err)
 	}
 }
 
 func TestMap(t *testing.T) {
-	for want, options := range map[string]MapOptions{
+	for want, options := range map[string]Options{
 		"complete: / /a /terms.pdf /calendar /orphan /deep/b /new /deep/c": {Depth: new(50)},
 		"depth: / /a /terms.pdf /calendar /orphan /deep/b /new":            {},
 		"depth: / /orphan /a": {Depth: new(0)},
@@ -63,7 +66,7 @@ func TestMap(t *testing.T) {
 		"complete: /deep/b /deep/c":                                    {Depth: new(9), Filter: []string{"DEEP/*"}},
 	} {
 		site := newTown(t)
-		found, err := ground(t, site.URL+"/t/").Map(t.Context(), options)
+		found, err := Make(t.Context(), ground(t, site.URL+"/t/"), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +92,7 @@ func TestMapFailsClearly(t *testing.T) {
 	site, down := newTown(t), testsite.New(t)
 	down.Mux.HandleFunc("/robots.txt", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
 	for address, want := range map[string]fault.Code{site.URL + "/t/private": fault.Denied, site.URL + "/t/gone": fault.HTTP, down.URL + "/t/": fault.HTTP} {
-		if _, err := ground(t, address).Map(t.Context(), MapOptions{}); fault.CodeOf(err) != want {
+		if _, err := Make(t.Context(), ground(t, address), Options{}); fault.CodeOf(err) != want {
 			t.Errorf("%s: got %v, want %s", address, err, want)
 		}
 	}
@@ -107,8 +110,16 @@ func TestMapKeepsToTheHostLimitAndItsTime(t *testing.T) {
 	}
 	slow := ground(t, site.Page("/t/start", links.String()), "n=19$")
 	slow.Hosts = batch.NewHosts(2, 0)
-	found, err := slow.Map(t.Context(), MapOptions{Timeout: 2 * time.Second})
-	if asked := len(site.Requests("/t/slow")); err != nil || found.StoppedReason != AtTimeout || found.Count != 20 || asked != 2 {
+	found, err := Make(t.Context(), slow, Options{Timeout: 2 * time.Second})
+	if asked := len(site.Requests("/t/slow")); err != nil || found.StoppedReason != crawl.AtTimeout || found.Count != 20 || asked != 2 {
 		t.Errorf("got %+v, %v after %d requests", found, err, asked)
 	}
+}
+
+func zipped(text string) string {
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Close()
+	return packed.String()
 }

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"apimemcp/internal/read/messages"
 	"apimemcp/runtime/web"
 )
 
@@ -68,20 +67,21 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 	}
 	for i := 0; i < len(queue) && more && ctx.Err() == nil; i++ {
 		target := queue[i]
-		_ = politely(ctx, s, []*url.URL{target}, 1, stream, func(_ int, _ any, err error) bool {
+		_ = politely(ctx, s, []*url.URL{target}, 1, inTime(stream), func(_ int, _ any, err error) bool {
 			s.Log.Info("sitemap", "url", web.Show(target), "error", err)
 			status, _ := errors.AsType[*StatusError](err)
 			isAbsent := errors.Is(err, errNoSitemap) || (status != nil && status.Status < http.StatusInternalServerError)
 			if err == nil {
 				read++
 			} else if !guessed || i > 0 || !isAbsent {
-				warnings = append(warnings, messages.Text("map.sitemap", messages.Values{"URL": web.Show(target), "Reason": err}))
+				warnings = append(warnings, s.say("map.sitemap", map[string]any{"URL": web.Show(target), "Reason": err},
+					"The sitemap %s could not be read to its end: %v", web.Show(target), err).Error())
 			}
 			return true
 		})
 	}
 	if tooMany && more {
-		warnings = append(warnings, messages.Text("map.sitemaps", messages.Values{"Limit": MaxSitemaps}))
+		warnings = append(warnings, s.say("map.sitemaps", map[string]any{"Limit": MaxSitemaps}, "Only the first %d sitemaps were read.", MaxSitemaps).Error())
 	}
 	return read, warnings
 }

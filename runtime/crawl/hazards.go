@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"apimemcp/compiler/words"
+	"apimemcp/runtime/template"
 )
 
 // Reason says why a link is not followed.
@@ -65,7 +65,7 @@ var (
 )
 
 func (l Link) saysAction() bool {
-	return l.Acts || (l.Text != "" && words.IsCommand(l.Text, 6))
+	return l.Acts || (l.Text != "" && template.IsCommand(l.Text, 6))
 }
 
 func isAction(link Link) bool {
@@ -73,13 +73,13 @@ func isAction(link Link) bool {
 		return true
 	}
 	for segment := range strings.SplitSeq(link.URL.Path+"/"+link.URL.Fragment, "/") {
-		if words.IsCommand(strings.TrimSuffix(segment, path.Ext(segment)), 3) {
+		if template.IsCommand(strings.TrimSuffix(segment, path.Ext(segment)), 3) {
 			return true
 		}
 	}
 	for pair := range strings.FieldsFuncSeq(link.URL.RawQuery, func(r rune) bool { return r == '&' || r == ';' }) {
 		pair, _ = url.QueryUnescape(pair)
-		if name, value, _ := strings.Cut(pair, "="); (value != "" && words.IsActionToken(name)) || words.IsCommand(name, 3) || words.IsCommand(value, 3) {
+		if name, value, _ := strings.Cut(pair, "="); (value != "" && template.IsActionToken(name)) || template.IsCommand(name, 3) || template.IsCommand(value, 3) {
 			return true
 		}
 	}
@@ -93,7 +93,7 @@ func isCalendar(link Link, from *url.URL) bool {
 		}
 	}
 	// An archive's month is worth a visit, but not one month after another.
-	return calendar().MatchString(link.URL.RequestURI()) || stepping().MatchString(strings.Join(words.Split(link.Text), " ")) ||
+	return calendar().MatchString(link.URL.RequestURI()) || stepping().MatchString(strings.Join(template.Words(link.Text), " ")) ||
 		(datedPath().MatchString(link.URL.Path) && datedPath().MatchString(from.Path))
 }
 

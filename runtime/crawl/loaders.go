@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -31,9 +32,21 @@ func (b *Barred) Error() string {
 
 // Fetch is the Loader that needs no browser. It judges each redirect as it would a link.
 func (s *Site) Fetch(ctx context.Context, target *url.URL) (*Page, error) {
+	return s.fetch(ctx, target, func(*url.URL) bool { return false })
+}
+
+var errMoved = errors.New("moved")
+
+// fetch does not follow a redirect to where stopsAt is true.
+func (s *Site) fetch(ctx context.Context, target *url.URL, stopsAt func(*url.URL) bool) (*Page, error) {
+	var moved *Page
 	follow := func(next *url.URL, _ []byte) error {
 		if s.Home() == nil {
 			return s.checkRobots(ctx, next)
+		}
+		if next := resolve(target, next.String()); next != nil && stopsAt(next) {
+			moved = &Page{URL: target, Links: []Link{{URL: next}}, isMoved: true}
+			return errMoved
 		}
 		// A calendar may send us to its current month, and leads no further for that.
 		if reason := s.Judge(ctx, Link{URL: next}, target); reason != "" && reason != Document && reason != Endless {
@@ -42,7 +55,9 @@ func (s *Site) Fetch(ctx context.Context, target *url.URL) (*Page, error) {
 		return nil
 	}
 	stream, err := s.Web.Open(ctx, web.Request{URL: target.String(), Purpose: web.Navigation, Follow: follow})
-	if err != nil {
+	if moved != nil {
+		return moved, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer stream.Close()

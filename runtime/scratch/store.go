@@ -1,4 +1,4 @@
-package dataset
+package scratch
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 
 const storeMemory = 4 << 20
 
-// store keeps texts in memory, and in a temporary file once they are many. It is safe for concurrent use.
-type store struct {
+// Store keeps texts in memory, and in a temporary file once they are many. It is safe for concurrent use.
+type Store struct {
 	mu sync.Mutex
 	// recent follows the bytes that were written to file.
 	recent  []byte
@@ -17,26 +17,27 @@ type store struct {
 	file    *os.File
 }
 
-// span is where a text is in a store.
-type span struct {
+// Span is where a text is in a Store.
+type Span struct {
 	at   int64
 	size int32
 }
 
-func (s *store) add(text []byte) (span, error) {
+// Add returns where the text now is.
+func (s *Store) Add(text []byte) (Span, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept := span{s.written + int64(len(s.recent)), int32(len(text))}
+	kept := Span{s.written + int64(len(s.recent)), int32(len(text))}
 	if s.recent = append(s.recent, text...); len(s.recent) < storeMemory {
 		return kept, nil
 	}
 	if err := s.flush(); err != nil {
-		return kept, fmt.Errorf("The rows cannot be kept in a temporary file: %w. Make room there, or set TMPDIR to another folder.", err)
+		return kept, fmt.Errorf("A temporary file cannot be written: %w. Make room for it, or set TMPDIR to another folder.", err)
 	}
 	return kept, nil
 }
 
-func (s *store) flush() (err error) {
+func (s *Store) flush() (err error) {
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "apimemcp-rows-*"); err != nil {
 			return err
@@ -50,7 +51,8 @@ func (s *store) flush() (err error) {
 	return err
 }
 
-func (s *store) read(kept span) (text []byte, err error) {
+// Read returns a copy of what was added.
+func (s *Store) Read(kept Span) (text []byte, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if text = make([]byte, kept.size); kept.at >= s.written {
@@ -61,7 +63,8 @@ func (s *store) read(kept span) (text []byte, err error) {
 	return text, err
 }
 
-func (s *store) discard() {
+// Discard removes the file.
+func (s *Store) Discard() {
 	if s.file != nil {
 		_ = s.file.Close()
 		_ = os.Remove(s.file.Name())

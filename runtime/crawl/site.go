@@ -3,8 +3,10 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -16,10 +18,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"apimemcp/internal/read/messages"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/web"
 )
 
@@ -39,6 +41,10 @@ type Site struct {
 	// Exclude has patterns of URLs to stay out of; see Matching.
 	Exclude []string
 	Log     *slog.Logger
+	// Translate, if not nil, words a message in the user's language, by its id in package messages.
+	Translate func(id string, values map[string]any) error
+	// pace has what an extraction changes about the way in which pages are asked for.
+	pace batch.Options
 
 	mu sync.Mutex
 	// home is where the first page turned out to be.
@@ -47,6 +53,34 @@ type Site struct {
 	// delay is the longest Crawl-delay that the site has asked for, and nextStart when it has next passed.
 	delay     time.Duration
 	nextStart time.Time
+}
+
+// MaxPatterns bounds each list that every URL is matched against.
+const MaxPatterns = 1000
+
+// Open returns the ground of a crawl from the request's URL, with its login and proxy.
+func Open(runs *engine.Engine, saved *logins.Store, request engine.Request) (*Site, error) {
+	start, err := web.ParseURL(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	access := web.Access{Site: start, Login: start.User}
+	start.User = nil
+	if access.Proxy, err = web.ParseProxy(request.Proxy); err != nil {
+		return nil, err
+	}
+	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: new(false)}
+	if _, err := saved.Grant(&access, choice, "", strings.TrimPrefix(start.Hostname(), "www.")); err != nil {
+		return nil, err
+	}
+	return &Site{Start: start, Web: runs.Web.Session(access), Log: slog.New(slog.DiscardHandler)}, nil
+}
+
+func (s *Site) say(id string, values map[string]any, english string, args ...any) error {
+	if s.Translate != nil {
+		return s.Translate(id, values)
+	}
+	return fmt.Errorf(english, args...)
 }
 
 // Matching reports whether a URL holds any of the patterns, in any case. In them * is any text and a final $ the end.
@@ -131,7 +165,8 @@ func (s *Site) fetchRobots(ctx context.Context, origin string) (*Robots, error) 
 	defer stream.Close()
 	switch status := stream.Status; {
 	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return nil, messages.Fault(fault.HTTP, "map.noRobots", messages.Values{"Status": status})
+		return nil, fault.New(fault.HTTP, "%w", s.say("map.noRobots", map[string]any{"Status": status},
+			"The site's robots.txt answered HTTP %d, which forbids crawling for now. Try again later.", status))
 	case status >= http.StatusMultipleChoices:
 		return &Robots{}, nil
 	}
@@ -151,7 +186,8 @@ func (s *Site) fetchRobots(ctx context.Context, origin string) (*Robots, error) 
 func (s *Site) checkRobots(ctx context.Context, target *url.URL) error {
 	robots, err := s.Robots(ctx, target)
 	if err == nil && !robots.Allows(target) {
-		return messages.Fault(fault.Denied, "map.forbidden", messages.Values{"URL": web.Show(target)})
+		return fault.New(fault.Denied, "%w", s.say("map.forbidden", map[string]any{"URL": web.Show(target)},
+			"The site's robots.txt does not allow crawling %s.", web.Show(target)))
 	}
 	return err
 }
@@ -185,11 +221,23 @@ func (s *Site) awaitTurn(ctx context.Context) error {
 	wait := max(time.Until(s.nextStart), 0)
 	s.nextStart = time.Now().Add(wait + s.delay)
 	s.mu.Unlock()
+	if wait == 0 {
+		return nil
+	}
 	select {
 	case <-time.After(wait):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
+	}
+}
+
+// inTime gives each call of work requestTimeout.
+func inTime[T any](work func(context.Context, *url.URL) (T, error)) func(context.Context, *url.URL) (T, error) {
+	return func(ctx context.Context, target *url.URL) (T, error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		return work(ctx, target)
 	}
 }
 
@@ -212,12 +260,11 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 		if err := s.awaitTurn(ctx); err != nil {
 			return engine.Failure("", request.URL, err)
 		}
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
 		i := indexes[request.URL]
+		began := time.Now()
 		value, err := work(ctx, targets[i])
 		if outcomes[i] = (&outcome{value, err}); err == nil {
-			return &engine.Result{Success: true}
+			return &engine.Result{Success: true, Meta: engine.Meta{DurationMs: time.Since(began).Milliseconds()}}
 		}
 		result := engine.Failure("", request.URL, err)
 		if status, ok := errors.AsType[*StatusError](err); ok {
@@ -226,7 +273,8 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 		result.MayRetry = true
 		return result
 	}
-	err := batch.Run(ctx, batch.URLs(addresses), batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: attempts}, run,
+	options := batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: cmp.Or(s.pace.Attempts, attempts), OnPause: s.pace.OnPause}
+	err := batch.Run(ctx, batch.URLs(addresses), options, run,
 		func(item batch.Item, result *engine.Result) error {
 			i := indexes[item.URL]
 			made := outcomes[i]

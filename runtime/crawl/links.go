@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/web"
 )
 
@@ -31,6 +32,18 @@ type Page struct {
 	Links []Link
 	// Scripted is set if it has a script.
 	Scripted bool
+	// Canonical is the address that it gives as its own, if any.
+	Canonical *url.URL
+
+	// result is that of the template that read it, if one did.
+	result *engine.Result
+	// isMoved is set for a redirect that was not followed. Its one link is where it leads.
+	isMoved bool
+}
+
+// NeedsBrowser reports whether the page has scripts, and no link to another on its site.
+func (p *Page) NeedsBrowser() bool {
+	return p.Scripted && !slices.ContainsFunc(p.Links, func(link Link) bool { return bareHost(link.URL) == bareHost(p.URL) && Key(link.URL) != Key(p.URL) })
 }
 
 // ParsePage finds the title and the http and https links of an HTML document.
@@ -58,6 +71,10 @@ func ParsePage(address *url.URL, source string) *Page {
 			page.Scripted = page.Scripted || tag.Data == "script"
 			if inLink {
 				page.label(nameOf(tag))
+			}
+			if relation, _ := attribute(tag, "rel"); tag.Data == "link" && strings.EqualFold(relation, "canonical") {
+				own, _ := attribute(tag, "href")
+				page.Canonical = resolve(base, own)
 			}
 			if !found {
 				continue

@@ -3,6 +3,8 @@ package crawl
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"net/url"
 	"slices"
@@ -10,7 +12,7 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// maxKnown limits the distinct URLs that a walk remembers. Links beyond them are passed over.
+// maxKnown limits the distinct URLs that a Walk remembers.
 const maxKnown = 500_000
 
 // Stop says why a crawl ended.
@@ -24,6 +26,8 @@ const (
 	// AtLimit is a stop that the caller asked for.
 	AtLimit   Stop = "limit"
 	AtTimeout Stop = "timeout"
+	// AtBarren is an extraction's stop after MaxBarren.
+	AtBarren Stop = "noNewPages"
 )
 
 // Found is a link to a URL that the walk had not met.
@@ -46,6 +50,8 @@ type Loaded struct {
 	Again bool
 	// Found are its new links within the site.
 	Found []Found
+	// acting are the URLs, known before, that it shows to be actions.
+	acting []urlHash
 }
 
 // Walk says how far to go through a site's links, nearest first.
@@ -65,14 +71,43 @@ type Walk struct {
 	Visit func(Loaded) bool
 }
 
+// standing is what a walk knows of a URL.
+type standing uint64
+
+const (
+	known standing = 1 << iota
+	visited
+	// acting is for a URL that some link has shown to be an action.
+	acting
+	// An extraction also notes which URLs it has queued, and which a sitemap lists. The bits above those are a hash of a page's data.
+	queued
+	listed
+	dataShift = iota
+)
+
+// urlHash stands for a URL's Key, so that a million of them take little room. It is the same in every process.
+type urlHash uint64
+
+func hashOf(text string) urlHash {
+	sum := sha256.Sum256([]byte(text))
+	return urlHash(binary.LittleEndian.Uint64(sum[:]))
+}
+
 // frontier is what a walk knows and has yet to see.
 type frontier struct {
 	*Site
-	known   map[string]bool
-	visited map[string]bool
-	// acting holds the URLs that some link has shown to be actions.
-	acting map[string]bool
-	next   []Found
+	urls map[urlHash]standing
+	// Links beyond the first room URLs are passed over.
+	room int
+	next []Found
+}
+
+func (s *Site) newFrontier(room int) *frontier {
+	return &frontier{Site: s, urls: map[urlHash]standing{hashOf(Key(s.Start)): known}, room: room, next: []Found{{Link: Link{URL: s.Start}}}}
+}
+
+func (f *frontier) is(target *url.URL, anyOf standing) bool {
+	return f.urls[hashOf(Key(target))]&anyOf != 0
 }
 
 // Walk fails if the first page does or ctx ends. The failures of other pages go to Visit.
@@ -80,14 +115,13 @@ func (s *Site) Walk(ctx context.Context, walk Walk) (Stop, error) {
 	if err := s.checkRobots(ctx, s.Start); err != nil {
 		return "", err
 	}
-	f := &frontier{
-		Site: s, known: map[string]bool{Key(s.Start): true}, visited: map[string]bool{}, acting: map[string]bool{}, next: []Found{{Link: Link{URL: s.Start}}},
-	}
+	f := s.newFrontier(maxKnown)
+	walk.Load = inTime(walk.Load)
 	for depth, left := 0, walk.MaxPages; len(f.next) > 0; depth++ {
 		if depth > walk.Depth {
 			return AtDepth, nil
 		}
-		level := slices.DeleteFunc(f.next, func(found Found) bool { return f.acting[Key(found.URL)] || f.visited[Key(found.URL)] })
+		level := slices.DeleteFunc(f.next, func(found Found) bool { return f.is(found.URL, acting|visited) })
 		if f.next = nil; walk.Rank != nil && depth > 0 {
 			level = walk.Rank(level)
 		}
@@ -152,28 +186,30 @@ func (f *frontier) arrive(ctx context.Context, visit *Loaded) {
 		visit.Page, visit.Err = nil, &Barred{reason}
 		return
 	}
-	key := Key(page.URL)
-	visit.Again, f.visited[key], f.known[key] = f.visited[key], true, true
+	key := hashOf(Key(page.URL))
+	visit.Again = f.urls[key]&visited != 0
+	f.urls[key] |= known | visited
 	for _, link := range page.Links {
 		if !f.contains(link.URL) {
 			continue
 		}
-		key := Key(link.URL)
-		if f.known[key] || len(f.known) >= maxKnown {
+		key := hashOf(Key(link.URL))
+		if was := f.urls[key]; was&known != 0 || len(f.urls) >= f.room {
 			// An icon may come before the link that says Delete.
-			if f.known[key] && link.saysAction() {
-				f.acting[key] = true
+			if was&(known|visited|acting) == known && link.saysAction() {
+				f.urls[key] |= acting
+				visit.acting = append(visit.acting, key)
 			}
 			continue
 		}
-		f.known[key] = true
+		f.urls[key] |= known
 		found := Found{Link: link, Depth: visit.Via.Depth + 1, Skipped: f.Judge(ctx, link, page.URL)}
 		if visit.Found = append(visit.Found, found); found.Skipped == "" {
 			f.next = append(f.next, found)
 		}
 	}
 	for i, found := range visit.Found {
-		if found.Skipped == "" && f.acting[Key(found.URL)] {
+		if found.Skipped == "" && len(visit.acting) > 0 && f.is(found.URL, acting) {
 			visit.Found[i].Skipped = Action
 		}
 	}
