@@ -56,9 +56,6 @@ type saveArgs struct {
 var saveTemplate = tool[saveArgs]{
 	name: "save_template",
 	handle: func(ctx context.Context, a *app.App, c call[saveArgs]) (any, bool, error) {
-		registration := registrationOf(call[registerArgs]{args: c.args.registerArgs, given: c.given})
-		registration.Revision = c.args.Revision
-		registered, err := a.Catalog.Register(ctx, registration)
-		return registered, false, err
+		return registerTemplate.handle(ctx, a, call[registerArgs]{args: c.args.registerArgs, given: c.given, progress: c.progress})
 	},
 }

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ func registrationOf(c call[registerArgs]) catalog.Registration {
 	if string(c.given["executableScript"]) == "null" {
 		registration.Source = new("")
 	}
+	// Only saveTemplate admits it.
+	_ = json.Unmarshal(c.given["revision"], &registration.Revision)
 	return registration
 }
 

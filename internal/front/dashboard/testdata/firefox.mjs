@@ -3,13 +3,12 @@ import { createRequire } from "node:module";
 
 const [modules, executablePath, server, site] = process.argv.slice(2);
 const browser = await createRequire(`${modules}/`)("puppeteer-core").launch({
-  browser: "firefox", executablePath,
+  browser: "firefox", executablePath, defaultViewport: null,
   // With no names, it reaches only the loopback addresses that it is given.
   extraPrefsFirefox: { "network.dns.disabled": true, "network.trr.mode": 5, "media.peerconnection.enabled": false },
 });
 try {
   const page = await browser.newPage();
-  await page.setViewport({ width: 1280, height: 800 });
   page.on("pageerror", (error) => console.log("threw:", error.message));
   const find = (path) => page.waitForSelector(`::-p-xpath(${path})`, { visible: true });
   const press = async (name) => (await find(`(//button|//a)[.="${name}"]`)).click();
