@@ -50,6 +50,7 @@ step_desktop() {
 
 # The tests start servers of their own, on loopback.
 step_postgres() {
+	PATH=$PATH:/usr/sbin command -v pgbouncer >/dev/null || install_packages pgbouncer
 	if command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1; then return; fi
 	install_packages postgresql
 }

@@ -251,6 +251,31 @@ func TestAWorkerOutlivesADatabaseRestart(t *testing.T) {
 	}
 }
 
+func TestAFleetWorksBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	const pages = 200
+	// The pool is smaller than the number of processes that make the tables at once.
+	pooled, stop, err := testsite.Postgres(t).Pooled(2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	d := newDepot(t, func(string, int) bool { return false })
+	f := newFleet(t, pooled, d, pages)
+	workers := []*started{f.worker(pooled), f.worker(pooled), f.worker(pooled)}
+	wantInOrder(t, f.cli(append([]string{"run", "read", "--urls", "urls.txt"}, unlimited...)...).ok().stdout, pages)
+	server := f.serve()
+	runID := server.call("execute_native_extraction", object{"targetUrl": d.URL + "/depot/read/7", "async": true}).ok().string("runId")
+	testsite.Eventually(t, "the run succeeds", func() bool { return server.call("inspect_run", object{"runId": runID}).string("data") == "7" })
+	server.call("schedule_stock_check", object{"targetUrl": d.URL + "/depot/read/8", "cronExpression": "0 0 1 1 *"}).ok()
+	for _, worker := range workers {
+		if log := worker.signal(syscall.SIGTERM).end().ok().stderr; strings.Contains(log, "WARN") || strings.Contains(log, "ERROR") {
+			t.Error(log)
+		}
+	}
+	server.call("get_extraction_stats", object{}).says(`"runs":201,"succeeded":201`)
+}
+
 func TestAnInterruptedBatchIsCollectedLater(t *testing.T) {
 	t.Parallel()
 	d := newDepot(t, func(string, int) bool { return false })

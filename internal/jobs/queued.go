@@ -147,6 +147,5 @@ func (s *Service) hasQueuedRuns(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	length, err := queue.Length(ctx, db)
-	return length > 0, err
+	return queue.HasRuns(ctx, db)
 }

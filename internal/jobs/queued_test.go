@@ -338,7 +338,9 @@ func TestAFullQueueRefusesAndABatchIsCancelled(t *testing.T) {
 	f := newQueueFixture(t, "")
 	page := f.Site.Page("/tea", "<title>Tea</title>")
 	id, err := f.queueBatch(engine.Request{}, jobs.PolitePolicy, page, page, page)
-	f.stored(fmt.Sprintf("UPDATE queue_totals SET unfinished = unfinished + %d RETURNING added", queue.MaxLength-4))
+	f.stored(fmt.Sprintf(`WITH RECURSIVE filler (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM filler WHERE n < %d)
+		INSERT INTO queue_tasks (id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own)
+		SELECT n, 'waiting', 'filler', n, '', 1, 0, '', '', '', '' FROM filler`, queue.MaxLength-4))
 	if _, err := f.queueBatch(engine.Request{}, jobs.PolitePolicy, page, page); fault.CodeOf(err) != fault.TooLarge {
 		t.Errorf("a batch past the limit: %v", err)
 	}
@@ -346,6 +348,7 @@ func TestAFullQueueRefusesAndABatchIsCancelled(t *testing.T) {
 	if _, err := f.Jobs.RunAsync(t.Context(), jobs.Async{ID: "title", Request: engine.Request{URL: page}}); fault.CodeOf(err) != fault.TooLarge {
 		t.Errorf("a run past the limit: %v", err)
 	}
+	f.stored("DELETE FROM queue_tasks WHERE host = 'filler'")
 	if _, err := f.Jobs.CancelRun(t.Context(), id); err != nil || len(f.stored("SELECT id FROM queue_tasks")) != 1 || len(f.stored("SELECT id FROM runs")) != 1 {
 		t.Errorf("more is left than the one run that was accepted: %v", err)
 	}

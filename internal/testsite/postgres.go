@@ -32,12 +32,30 @@ func Postgres(t testing.TB) *Database {
 
 // NewPostgres is Postgres for a program that is no test.
 func NewPostgres() (*Database, error) {
-	c, err := sharedCluster()
+	return newDatabase(sharedCluster())
+}
+
+// NewDurablePostgres starts a server of its own that syncs each commit, as a real one does.
+func NewDurablePostgres() (made *Database, stop func(), err error) {
+	made, err = newDatabase(newCluster(""))
+	return made, func() { _ = made.cluster.lifeline.Close() }, err
+}
+
+func newDatabase(c *cluster, err error) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
 	name := "test_" + strings.ToLower(rand.Text())
 	return &Database{URL: c.url(name), cluster: c}, c.run("createdb", "--maintenance-db", c.url("postgres"), name)
+}
+
+// PID is that of the server's first process.
+func (d *Database) PID() (pid int, err error) {
+	text, err := os.ReadFile(filepath.Join(d.cluster.dir, "data", "postmaster.pid"))
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &pid)
+	}
+	return pid, err
 }
 
 // Restart ends every connection to the shared server, so a test that calls it must not be parallel.
@@ -73,14 +91,18 @@ func EachDatabase(t *testing.T, test func(t *testing.T, url string)) {
 }
 
 type cluster struct {
-	bin, dir, password string
-	port               int
+	bin, dir, password, settings string
+	port                         int
 	// lifeline closes when this process ends, however it does, and the server is then removed.
 	lifeline io.Closer
 }
 
-var sharedCluster = sync.OnceValues(func() (c *cluster, err error) {
-	c = &cluster{password: rand.Text()}
+var sharedCluster = sync.OnceValues(func() (*cluster, error) {
+	return newCluster("-c fsync=off -c synchronous_commit=off -c full_page_writes=off")
+})
+
+func newCluster(settings string) (c *cluster, err error) {
+	c = &cluster{password: rand.Text(), settings: settings}
 	if c.bin, err = findPostgres(); err != nil {
 		return nil, err
 	}
@@ -94,7 +116,7 @@ var sharedCluster = sync.OnceValues(func() (c *cluster, err error) {
 		return nil, err
 	}
 	return c, c.start()
-})
+}
 
 func findPostgres() (string, error) {
 	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
@@ -134,7 +156,7 @@ func (c *cluster) create() (err error) {
 }
 
 func (c *cluster) start() error {
-	settings := fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -N 300 -c fsync=off -c synchronous_commit=off -c full_page_writes=off", c.port)
+	settings := fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -N 300 %s", c.port, c.settings)
 	return c.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
 }
 

@@ -22,8 +22,8 @@ type Querier interface {
 // holds a transaction or open rows must not use the DB itself meanwhile.
 type DB struct {
 	*sql.DB
-	// Pool is nil on SQLite.
-	Pool *pgxpool.Pool
+	// pool is nil on SQLite.
+	pool *pgxpool.Pool
 	// Name is the file, or the server and database. It holds no password.
 	Name string
 	// known is the last version of the schema that this program has.
@@ -31,7 +31,7 @@ type DB struct {
 }
 
 // IsPostgres is false for SQLite.
-func (db *DB) IsPostgres() bool { return db.Pool != nil }
+func (db *DB) IsPostgres() bool { return db.pool != nil }
 
 // ExecContext runs a statement outside any transaction.
 func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
@@ -73,6 +73,14 @@ func (db *DB) Now() string {
 	return "CAST(unixepoch('subsec') * 1000 AS BIGINT)"
 }
 
+// SkipLocked ends a SELECT that locks its rows, and passes over those that others have locked.
+func (db *DB) SkipLocked() string {
+	if db.IsPostgres() {
+		return " FOR UPDATE SKIP LOCKED"
+	}
+	return ""
+}
+
 func (db *DB) transact(ctx context.Context, begin func(context.Context, *sql.TxOptions) (*sql.Tx, error), work func(*sql.Tx) error) error {
 	tx, err := begin(ctx, nil)
 	if err != nil {
@@ -91,7 +99,7 @@ func (db *DB) transact(ctx context.Context, begin func(context.Context, *sql.TxO
 // Exclusively runs a change of schema while no other process does. work may use the DB.
 func (db *DB) Exclusively(ctx context.Context, work func() error) error {
 	if db.IsPostgres() {
-		return underAdvisoryLock(ctx, db.Pool, work)
+		return underAdvisoryLock(ctx, db.pool, work)
 	}
 	return underFileLock(ctx, db.Name, work)
 }
@@ -100,7 +108,7 @@ func (db *DB) Exclusively(ctx context.Context, work func() error) error {
 func (db *DB) Close() error {
 	err := db.DB.Close()
 	if db.IsPostgres() {
-		db.Pool.Close()
+		db.pool.Close()
 	}
 	return err
 }

@@ -30,11 +30,15 @@ func connectPostgres(ctx context.Context, rawURL string) (*DB, error) {
 	}
 	server := config.ConnConfig
 	server.ConnectTimeout = cmp.Or(server.ConnectTimeout, connectTimeout)
+	// A named statement lives in one server connection, and a pooler in transaction mode gives each transaction another.
+	if !strings.Contains(rawURL, "default_query_exec_mode") {
+		server.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{DB: stdlib.OpenDBFromPool(pool), Pool: pool, Name: fmt.Sprintf("%s:%d/%s", server.Host, server.Port, server.Database)}
+	db := &DB{DB: stdlib.OpenDBFromPool(pool), pool: pool, Name: fmt.Sprintf("%s:%d/%s", server.Host, server.Port, server.Database)}
 	if err := pool.Ping(ctx); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("cannot reach the database %s: %w", db.Name, err)
@@ -49,8 +53,21 @@ func underAdvisoryLock(ctx context.Context, pool *pgxpool.Pool, work func() erro
 		return err
 	}
 	defer holder.Close(context.WithoutCancel(ctx))
-	if _, err := holder.Exec(ctx, "BEGIN; SELECT pg_advisory_xact_lock("+fmt.Sprint(schemaLock)+")"); err != nil {
-		return err
+	for {
+		if locked, err := tryLocked(ctx, holder, work); locked || err != nil {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
-	return work()
+}
+
+// tryLocked does not wait in the database: behind a pooler, those who did could take every connection from the one who works.
+func tryLocked(ctx context.Context, holder *pgx.Conn, work func() error) (locked bool, err error) {
+	err = pgx.BeginFunc(ctx, holder, func(tx pgx.Tx) error {
+		if err := tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock($1)", schemaLock).Scan(&locked); err != nil || !locked {
+			return err
+		}
+		return work()
+	})
+	return locked, err
 }

@@ -10,7 +10,7 @@ import (
 // maxIdleStatements is about twice what a busy worker uses.
 const maxIdleStatements = 96
 
-// reusing makes SQLite connections that compile each statement once, as pgx does by itself.
+// reusing makes SQLite connections that compile each statement once.
 // Compiling them anew took a third of a worker's time.
 type reusing struct{ driver.Connector }
 

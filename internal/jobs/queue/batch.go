@@ -41,10 +41,10 @@ type Item struct {
 // Workers start on the first items while the rest are added.
 func (q *Queue) AddBatch(ctx context.Context, id string, items []Item, accepted func()) error {
 	err := q.Transact(ctx, func(tx *Tx) error {
-		if err := tx.checkRoom(len(items)); err != nil {
+		if err := tx.checkRoom(ctx, len(items)); err != nil {
 			return err
 		}
-		return tx.exec(ctx, "INSERT INTO queue_batches VALUES ($1, $2, 0, $3)", id, len(items), tx.now+keepUncollected.Microseconds())
+		return tx.exec(ctx, "INSERT INTO queue_batches VALUES ($1, $2, 0, "+q.after(keepUncollected)+")", id, len(items))
 	})
 	if err != nil {
 		return err
@@ -63,12 +63,17 @@ func (q *Queue) AddBatch(ctx context.Context, id string, items []Item, accepted 
 	return nil
 }
 
+// after is SQL for the time that is so long from now.
+func (q *Queue) after(duration time.Duration) string {
+	return fmt.Sprintf("%s * 1000 + %d", q.db.Now(), duration.Microseconds())
+}
+
 func (q *Queue) betweenParts(ctx context.Context, done int) {
 	if !q.db.IsPostgres() {
 		// SQLite gives its lock to whoever asks while it is free, so others need a gap to get a turn.
 		time.Sleep(5 * time.Millisecond)
 	} else if doubled := done&(done-1) == 0; doubled {
-		// Workers would otherwise keep the plans that suited an empty table, and scan it whole.
+		// Workers would otherwise plan for an empty table, and scan it whole.
 		_, _ = q.db.ExecContext(ctx, "ANALYZE (SKIP_LOCKED) queue_tasks")
 	}
 }

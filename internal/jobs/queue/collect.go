@@ -60,9 +60,7 @@ func (q *Queue) Collect(ctx context.Context, id string, to Collector) error {
 		}
 	}
 	// If this fails, the results are only kept for longer.
-	_ = q.Transact(ctx, func(tx *Tx) error {
-		return tx.exec(ctx, "UPDATE queue_batches SET expires = $2 WHERE id = $1", id, tx.now+keepCollected.Microseconds())
-	})
+	_, _ = q.db.ExecContext(ctx, "UPDATE queue_batches SET expires = "+q.after(keepCollected)+" WHERE id = $1", id)
 	return nil
 }
 

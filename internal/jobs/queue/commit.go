@@ -45,23 +45,25 @@ type answer struct {
 // less each run costs.
 func (w *worker) commitLoop(ctx context.Context) {
 	for first := range w.transitions {
-		group := []*transition{first}
 		// Those whom the last commit has just woken may be about to ask.
 		runtime.Gosched()
-		for len(w.transitions) > 0 {
-			group = append(group, <-w.transitions)
+		for group := []*transition{first}; len(group) > 0; group = w.commit(ctx, group) {
+			for len(w.transitions) > 0 {
+				group = append(group, <-w.transitions)
+			}
 		}
-		w.commit(ctx, group)
 	}
 }
 
-func (w *worker) commit(ctx context.Context, group []*transition) {
+// commit answers the first transition, and each other whose host is free. It returns the rest.
+func (w *worker) commit(ctx context.Context, group []*transition) (postponed []*transition) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	answers := map[*transition]answer{}
+	var made *groupCommit
 	do := func(durable bool) func(*Tx) error {
 		return func(tx *Tx) error {
-			return (&groupCommit{Tx: tx, worker: w.id, answers: answers, durable: durable}).do(ctx, group)
+			made = &groupCommit{Tx: tx, worker: w.id, answers: map[*transition]answer{}, durable: durable}
+			return made.do(ctx, group)
 		}
 	}
 	err := w.Transact(ctx, do(w.db.IsPostgres()))
@@ -70,8 +72,10 @@ func (w *worker) commit(ctx context.Context, group []*transition) {
 	}
 	for _, t := range group {
 		switch {
+		case err == nil && made.busy[t.id]:
+			postponed = append(postponed, t)
 		case err == nil:
-			t.answer <- answers[t]
+			t.answer <- made.answers[t]
 		case len(group) > 1 && ctx.Err() == nil:
 			// One result that cannot be stored must not hold up the rest.
 			w.commit(ctx, []*transition{t})
@@ -79,6 +83,7 @@ func (w *worker) commit(ctx context.Context, group []*transition) {
 			t.answer <- answer{err: err}
 		}
 	}
+	return postponed
 }
 
 // errNotDurable keeps a power cut from undoing the record that a write has started. Other commits
@@ -92,6 +97,8 @@ type groupCommit struct {
 	answers map[*transition]answer
 	durable bool
 
+	// busy has the tasks whose hosts another transaction holds.
+	busy    map[string]bool
 	hosts   map[string]*pace
 	claims  []any
 	endings []ending
@@ -107,7 +114,7 @@ func (r *groupCommit) do(ctx context.Context, group []*transition) error {
 	slices.SortFunc(group, func(a, b *transition) int { return cmp.Compare(tasks[a.id].turn, tasks[b.id].turn) })
 	for _, t := range group {
 		if task := tasks[t.id]; t.report != nil && task.claim == t.claim {
-			if r.answers[t], err = r.settle(ctx, task, t.report); err != nil {
+			if err := r.settle(ctx, task, t.report); err != nil {
 				return err
 			}
 		}
@@ -131,16 +138,14 @@ func (r *groupCommit) do(ctx context.Context, group []*transition) error {
 }
 
 func (r *groupCommit) read(ctx context.Context, group []*transition) (byID map[string]*Task, err error) {
-	ids := make([]any, len(group))
+	ids := make([]string, len(group))
 	for i, t := range group {
 		ids[i] = t.id
 	}
-	var all []*Task
-	err = inLists(ids, func(list string, ids []any) error {
-		tasks, err := r.tasks(ctx, "id IN "+list, ids...)
-		all = append(all, tasks...)
-		return err
-	})
+	if r.busy, err = r.tryLockTasks(ctx, ids); err != nil {
+		return nil, err
+	}
+	all, err := r.tasks(ctx, slices.DeleteFunc(ids, func(id string) bool { return r.busy[id] }))
 	if err != nil {
 		return nil, err
 	}
@@ -180,27 +185,24 @@ func (r *groupCommit) start(ctx context.Context, task *Task, claim string) (answ
 // fails. After that it is told of the failure.
 const maxNoticeAttempts = 10
 
-func (r *groupCommit) settle(ctx context.Context, task *Task, made *report) (answer, error) {
-	again := func(delay time.Duration) (answer, error) {
-		return answer{again: true, wait: delay}, r.putBack(ctx, task, delay)
-	}
+func (r *groupCommit) settle(ctx context.Context, task *Task, made *report) error {
 	switch {
 	case task.result != nil && made.unfinished:
-		return again(time.Duration(min(task.attempts-1, maxNoticeAttempts)) * time.Minute)
+		return r.putBack(ctx, task, time.Duration(min(task.attempts-1, maxNoticeAttempts))*time.Minute)
 	case task.result != nil:
-		return answer{}, r.remove(ctx, []*Task{task})
+		return r.remove(ctx, []*Task{task})
 	case made.unfinished && !task.cancelled:
-		return again(0)
+		return r.putBack(ctx, task, 0)
 	}
 	result, tries := *made.result, task.attempts-task.losses
 	retryIn, pause := batch.Delays(&result, tries)
 	r.hosts[task.host].pause(pause, r.now)
 	if retryIn > 0 && tries < task.Attempts && pause <= batch.MaxWait && !task.cancelled {
-		return again(retryIn)
+		return r.putBack(ctx, task, retryIn)
 	}
 	if tries > 1 && !result.Success && result.ErrorCode != fault.Cancelled {
 		result.Error += fmt.Sprintf(" It was tried %d times.", tries)
 	}
 	r.endings = append(r.endings, ending{task, &result, made.draft})
-	return answer{}, nil
+	return nil
 }

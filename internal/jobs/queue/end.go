@@ -2,7 +2,7 @@ package queue
 
 import (
 	"context"
-	"database/sql"
+	"slices"
 	"time"
 
 	"apimemcp/internal/jobs/database"
@@ -50,7 +50,7 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 			continue
 		}
 		tx.ready = append(tx.ready, task)
-		err = tx.exec(ctx, `UPDATE queue_tasks SET state = 'ready', result = $2, host = '', host_interval = 0,
+		err = tx.exec(ctx, `UPDATE queue_tasks SET state = 'ready', result = $2, host_interval = 0,
 			attempts = 0, losses = 0, not_before = 0, worker = '', claim = '', cancelled = FALSE WHERE id = $1`, task.ID, packed)
 		if err != nil {
 			return err
@@ -68,20 +68,17 @@ func (tx *Tx) end(ctx context.Context, endings []ending) error {
 }
 
 func (tx *Tx) remove(ctx context.Context, tasks []*Task) error {
-	for _, task := range tasks {
-		tx.unfinished--
-		tx.freed[task.host] = true
-	}
 	return tx.execFor(ctx, tasks, "DELETE FROM queue_tasks WHERE id IN %s")
 }
 
-// putBack makes a running task ready again. It keeps its place at its host.
+// putBack makes a running task ready again, with a new job. It keeps its place at its host.
 func (tx *Tx) putBack(ctx context.Context, task *Task, delay time.Duration) error {
 	err := tx.exec(ctx, "UPDATE queue_tasks SET state = 'ready', worker = '', claim = '', losses = $2, not_before = $3 WHERE id = $1",
 		task.ID, task.losses, tx.now+delay.Microseconds())
 	if err != nil {
 		return err
 	}
+	tx.ready = append(tx.ready, task)
 	return tx.moved(ctx, task, runs.Running, runs.Queued)
 }
 
@@ -105,22 +102,25 @@ func (q *Queue) Cancel(ctx context.Context, id, endUser string) (found bool, err
 		column = "batch"
 	}
 	// From the back, so that cancelling one does not let the next out of line.
-	ids, err := database.All(ctx, q.db, func(rows *sql.Rows) (id any, err error) { return database.ScanText(rows) },
-		"SELECT id FROM queue_tasks WHERE "+column+" = $1 ORDER BY turn DESC", id)
+	ids, err := database.All(ctx, q.db, database.ScanText, "SELECT id FROM queue_tasks WHERE "+column+" = $1 ORDER BY turn DESC", id)
 	if err != nil {
 		return false, err
 	}
-	err = inLists(ids, func(list string, ids []any) error {
-		return q.Transact(ctx, func(tx *Tx) error {
-			tasks, err := tx.tasks(ctx, "result IS NULL AND id IN "+list, ids...)
-			if err != nil || len(tasks) == 0 || tasks[0].EndUser != endUser {
+	for part := range slices.Chunk(ids, maxParameters) {
+		err := q.Transact(ctx, func(tx *Tx) error {
+			tasks, err := tx.lockTasks(ctx, part)
+			tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return t.result != nil || t.EndUser != endUser })
+			if err != nil || len(tasks) == 0 {
 				return err
 			}
 			found = true
 			return tx.cancel(ctx, tasks)
 		})
-	})
-	return found, err
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, nil
 }
 
 func (tx *Tx) cancel(ctx context.Context, tasks []*Task) error {

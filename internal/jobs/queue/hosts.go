@@ -40,11 +40,11 @@ func hostsOf(tasks []*Task) []string {
 
 // byHost runs a query whose list is the hosts, and has scan fill in each one's entry.
 func byHost[T any](ctx context.Context, tx *Tx, hosts []string, query func(list string) string, fields func(*T) []any) (map[string]*T, error) {
-	found, names := map[string]*T{}, make([]any, len(hosts))
-	for i, host := range hosts {
-		found[host], names[i] = new(T), host
+	found := map[string]*T{}
+	for _, host := range hosts {
+		found[host] = new(T)
 	}
-	return found, inLists(names, func(list string, names []any) error {
+	return found, inLists(hosts, func(list string, names []any) error {
 		_, err := database.All(ctx, tx, func(rows *sql.Rows) (host string, err error) {
 			entry := new(T)
 			err = rows.Scan(append([]any{&host}, fields(entry)...)...)
@@ -58,7 +58,7 @@ func byHost[T any](ctx context.Context, tx *Tx, hosts []string, query func(list 
 func (tx *Tx) loads(ctx context.Context, hosts []string) (map[string]*load, error) {
 	return byHost(ctx, tx, hosts, func(list string) string {
 		return "SELECT host, COUNT(*), COUNT(*) FILTER (WHERE attempts = 0) FROM queue_tasks WHERE state IN ('ready', 'running') AND host IN " + list +
-			" GROUP BY host"
+			" AND result IS NULL GROUP BY host"
 	}, func(l *load) []any { return []any{&l.active, &l.unstarted} })
 }
 
@@ -114,6 +114,10 @@ const bookAhead = 20 * time.Millisecond
 
 // book gives a task the host's next start, or else says how long to wait before asking again.
 func (p *pace) book(t *Task, now int64) (wait time.Duration, booked bool, err error) {
+	// A notice does not call the host.
+	if t.result != nil {
+		p = &pace{}
+	}
 	if micros(p.pausedUntil-now) > batch.MaxWait {
 		return 0, false, batch.SentAway(t.host)
 	}

@@ -20,10 +20,14 @@ func parameters(first, count int) string {
 	return "(" + strings.Join(names, ", ") + ")"
 }
 
-// inLists calls do with an SQL list for each part of values.
-func inLists(values []any, do func(list string, values []any) error) error {
-	for part := range slices.Chunk(values, maxParameters) {
-		if err := do(parameters(1, len(part)), part); err != nil {
+// inLists calls do with an SQL list for each part of texts.
+func inLists(texts []string, do func(list string, values []any) error) error {
+	for part := range slices.Chunk(texts, maxParameters) {
+		values := make([]any, len(part))
+		for i, text := range part {
+			values[i] = text
+		}
+		if err := do(parameters(1, len(part)), values); err != nil {
 			return err
 		}
 	}
@@ -46,7 +50,7 @@ func (tx *Tx) execRows(ctx context.Context, statement string, width int, values 
 
 // execFor runs a statement whose %s stands for the list of the tasks' ids.
 func (tx *Tx) execFor(ctx context.Context, tasks []*Task, statement string) error {
-	ids := make([]any, len(tasks))
+	ids := make([]string, len(tasks))
 	for i, task := range tasks {
 		ids[i] = task.ID
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"apimemcp/internal/jobs/database"
@@ -16,9 +17,8 @@ const (
 	beatEvery = time.Second
 	// deadAfter is how many beats a worker may miss.
 	deadAfter = 8
-	// sweepEvery is how often tasks that River has lost are looked for. One must be seen twice.
-	sweepEvery = 4
-	tidyEvery  = 60
+	// countEvery is how often ended runs are added to the roll-ups, and the cache of parts is emptied.
+	countEvery = 10
 	idleAfter  = 10
 
 	// maxLosses keeps a read that kills its worker from killing them all.
@@ -30,9 +30,8 @@ type heartbeat struct{ beats, still int64 }
 
 type supervisor struct {
 	*worker
-	others  map[string]heartbeat
-	orphans map[string]bool
-	idle    int
+	others map[string]heartbeat
+	idle   int
 }
 
 func (w *worker) beat(ctx context.Context) error {
@@ -43,12 +42,10 @@ func (w *worker) beat(ctx context.Context) error {
 func (w *worker) deregister(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	return w.Transact(ctx, func(tx *Tx) error {
-		if err := tx.removeWorker(ctx, w.id); err != nil {
-			return err
-		}
-		return tx.tidy(ctx)
-	})
+	if err := w.removeWorker(ctx, w.id); err != nil {
+		return err
+	}
+	return w.tidy(ctx)
 }
 
 func (w *worker) supervise(ctx context.Context) {
@@ -76,14 +73,17 @@ func (w *supervisor) look(ctx context.Context, count int) error {
 	if err := w.leaveIfIdle(ctx); err != nil {
 		return err
 	}
-	if err := w.removeDeadWorkers(ctx); err != nil || count%sweepEvery != 0 {
-		return err
+	// Jobs may have been lost before this worker started, or while the database was away.
+	if w.others == nil {
+		if err := w.replaceLostJobs(ctx); err != nil {
+			return err
+		}
 	}
-	if err := w.rescueOrphans(ctx); err != nil || count%tidyEvery != 0 {
+	if err := w.removeDeadWorkers(ctx); err != nil || count%countEvery != 0 {
 		return err
 	}
 	w.parts.Clear()
-	return w.Transact(ctx, func(tx *Tx) error { return tx.tidy(ctx) })
+	return w.history.Count(ctx)
 }
 
 func (w *supervisor) stopCancelled(ctx context.Context) error {
@@ -100,8 +100,8 @@ func (w *supervisor) leaveIfIdle(ctx context.Context) error {
 	if !w.LeaveIdle {
 		return nil
 	}
-	length, err := Length(ctx, w.db)
-	if w.idle++; err != nil || length > 0 {
+	busy, err := HasRuns(ctx, w.db)
+	if w.idle++; err != nil || busy {
 		w.idle = 0
 	} else if w.idle >= idleAfter {
 		w.stop()
@@ -131,19 +131,35 @@ func (w *supervisor) removeDeadWorkers(ctx context.Context) error {
 			continue
 		}
 		w.log.Warn("a worker is gone, so its runs are taken over", "worker", id)
-		if err := w.Transact(ctx, func(tx *Tx) error { return tx.removeWorker(ctx, id) }); err != nil {
+		if err := w.removeWorker(ctx, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// removeWorker also settles what it was running.
-func (tx *Tx) removeWorker(ctx context.Context, worker string) error {
-	tasks, err := tx.tasks(ctx, "state = 'running' AND worker = $1", worker)
+// removeWorker also settles what it was running, and what it had only fetched.
+func (q *Queue) removeWorker(ctx context.Context, worker string) error {
+	ids, err := database.All(ctx, q.db, database.ScanText, "SELECT id FROM queue_tasks WHERE state = 'running' AND worker = $1", worker)
+	if err == nil {
+		err = q.replaceLostJobs(ctx)
+	}
 	if err != nil {
 		return err
 	}
+	return q.Transact(ctx, func(tx *Tx) error {
+		tasks, err := tx.lockTasks(ctx, ids)
+		if err == nil {
+			err = tx.takeOver(ctx, slices.DeleteFunc(tasks, func(t *Task) bool { return t.worker != worker }))
+		}
+		if err != nil {
+			return err
+		}
+		return tx.exec(ctx, "DELETE FROM queue_workers WHERE id = $1", worker)
+	})
+}
+
+func (tx *Tx) takeOver(ctx context.Context, tasks []*Task) error {
 	var endings []ending
 	for _, task := range tasks {
 		task.losses++
@@ -157,51 +173,26 @@ func (tx *Tx) removeWorker(ctx context.Context, worker string) error {
 			endings = append(endings, task.failure(fault.New(fault.OutcomeUnknown,
 				"%d workers died during this run, so it is not tried again. It only reads; see whether the page exhausts their memory.", maxLosses)))
 		default:
-			tx.ready = append(tx.ready, task)
 			if err := tx.putBack(ctx, task, 0); err != nil {
 				return err
 			}
 		}
 	}
-	if err := tx.end(ctx, endings); err != nil {
-		return err
-	}
-	return tx.exec(ctx, "DELETE FROM queue_workers WHERE id = $1", worker)
+	return tx.end(ctx, endings)
 }
 
-// rescueOrphans gives a new job to each task whose job was fetched but has not claimed it, because
-// its worker died or is busy.
-func (w *supervisor) rescueOrphans(ctx context.Context) error {
-	ids, err := database.All(ctx, w.db, database.ScanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
+// replaceLostJobs gives a new job to each ready task for which none is waiting, sooner than River's rescuer would.
+// If a live worker has just fetched the old one, the second to arrive does nothing.
+func (q *Queue) replaceLostJobs(ctx context.Context) error {
+	ids, err := database.All(ctx, q.db, database.ScanText, `SELECT id FROM queue_tasks WHERE state = 'ready'
 		EXCEPT SELECT args ->> 'run' FROM river_job WHERE state = 'available'`)
-	if err != nil {
+	if err != nil || len(ids) == 0 {
 		return err
 	}
-	var lost []*Task
-	orphans := map[string]bool{}
-	for _, id := range ids {
-		if orphans[id] = !w.orphans[id]; w.orphans[id] {
-			lost = append(lost, &Task{ID: id})
-		}
-	}
-	if w.orphans = orphans; lost == nil {
-		return nil
-	}
-	return w.Transact(ctx, func(tx *Tx) error {
-		tx.ready = lost
-		return nil
+	return q.Transact(ctx, func(tx *Tx) (err error) {
+		tx.ready, err = tx.tasks(ctx, ids)
+		return err
 	})
-}
-
-// tidy deletes what nothing needs any more.
-func (tx *Tx) tidy(ctx context.Context) error {
-	if err := tx.exec(ctx, "DELETE FROM queue_parts WHERE hash NOT IN (SELECT template FROM queue_tasks UNION SELECT shared FROM queue_tasks)"); err != nil {
-		return err
-	}
-	if err := tx.exec(ctx, "DELETE FROM queue_hosts WHERE next_start < $1 AND paused_until < $1", tx.now); err != nil {
-		return err
-	}
-	return tx.expireBatches(ctx)
 }
 
 // heartbeats changes whenever a worker's heart beats.

@@ -7,11 +7,12 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"apimemcp/internal/jobs/database"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
-	"apimemcp/runtime/fault"
 )
 
 // Job is everything that a worker needs for a run. It can be stored as JSON, and holds no secret in clear.
@@ -57,7 +58,7 @@ type Task struct {
 	// attempts counts the starts, and losses those of them that their worker did not finish.
 	attempts, losses int
 	notBefore        int64
-	claim            string
+	worker, claim    string
 	cancelled        bool
 	// result is set once the run has ended, and only its tag is left to tell.
 	result []byte
@@ -79,7 +80,7 @@ const (
 	running state = "running"
 )
 
-// behindSingleRuns is added to the turn of a batch's items.
+// A task's turn is the time at which it was added. behindSingleRuns is added to that of a batch's items.
 const behindSingleRuns = 1 << 60
 
 // IsRepeat reports whether the run was started before.
@@ -92,22 +93,15 @@ func (t *Task) failure(err error) ending {
 }
 
 // Add queues a run. If tag is not empty, a worker's OnEnd is given it when the run has ended.
+// A transaction may add only one.
 func (tx *Tx) Add(ctx context.Context, runID string, job Job, tag string) error {
-	if err := tx.checkRoom(1); err != nil {
+	if err := tx.checkRoom(ctx, 1); err != nil {
 		return err
 	}
 	known := parts{}
 	task := known.newTask(runID, job)
 	task.Tag = tag
 	return tx.insert(ctx, []*Task{task}, known)
-}
-
-func (tx *Tx) checkRoom(count int) error {
-	if tx.unfinished+int64(count) > MaxLength {
-		return fault.New(fault.TooLarge, "The queue holds at most %d runs and has %d, so %d more were refused. Wait for the workers, start more, or cancel a batch.",
-			MaxLength, tx.unfinished, count)
-	}
-	return nil
 }
 
 // parts maps each body to its hash.
@@ -134,21 +128,32 @@ func (p parts) newTask(runID string, job Job) *Task {
 	}
 }
 
-func (tx *Tx) insert(ctx context.Context, tasks []*Task, used parts) error {
-	for body, hash := range used {
-		if err := tx.exec(ctx, "INSERT INTO queue_parts VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, []byte(body)); err != nil {
-			return err
+// storeParts goes in order, since it waits for a transaction that is storing the same new part.
+func (tx *Tx) storeParts(ctx context.Context, used parts) error {
+	err := tx.keepParts(ctx)
+	for _, body := range slices.Sorted(maps.Keys(used)) {
+		if err == nil {
+			err = tx.exec(ctx, "INSERT INTO queue_parts VALUES ($1, $2) ON CONFLICT DO NOTHING", used[body], []byte(body))
 		}
 	}
-	loads, err := tx.loads(ctx, hostsOf(tasks))
+	return err
+}
+
+func (tx *Tx) insert(ctx context.Context, tasks []*Task, used parts) error {
+	if err := tx.storeParts(ctx, used); err != nil {
+		return err
+	}
+	hosts := hostsOf(tasks)
+	if err := tx.lockHosts(ctx, "SELECT unnest($1::text[]) AS host", hosts); err != nil {
+		return err
+	}
+	loads, err := tx.loads(ctx, hosts)
 	if err != nil {
 		return err
 	}
 	var values []any
-	for _, t := range tasks {
-		tx.added++
-		tx.unfinished++
-		if t.state, t.turn = waiting, tx.added; t.Batch != "" {
+	for i, t := range tasks {
+		if t.state, t.turn = waiting, tx.now+int64(i); t.Batch != "" {
 			t.turn += behindSingleRuns
 		}
 		if loads[t.host].admit(t) {
@@ -163,17 +168,24 @@ func (tx *Tx) insert(ctx context.Context, tasks []*Task, used parts) error {
 	return tx.execRows(ctx, "INSERT INTO queue_tasks (id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own) VALUES %s", 11, values)
 }
 
-// tasks selects by the SQL that follows WHERE.
-func (tx *Tx) tasks(ctx context.Context, where string, args ...any) ([]*Task, error) {
-	return database.All(ctx, tx, func(rows *sql.Rows) (*Task, error) {
-		t := &Task{}
-		var spec []byte
-		err := rows.Scan(&t.ID, &t.state, &t.host, &t.turn, &t.Batch, &t.limit, &t.interval, &t.template, &t.shared, &spec, &t.Own,
-			&t.attempts, &t.losses, &t.notBefore, &t.claim, &t.cancelled, &t.result)
-		if err != nil {
-			return nil, err
-		}
-		return t, json.Unmarshal(spec, &t.details)
-	}, `SELECT id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own,
-		attempts, losses, not_before, claim, cancelled, result FROM queue_tasks WHERE `+where, args...)
+// tasks reads those of the ids that are still in the queue.
+func (tx *Tx) tasks(ctx context.Context, ids []string) (found []*Task, err error) {
+	err = inLists(ids, func(list string, ids []any) error {
+		some, err := database.All(ctx, tx, scanTask, `SELECT id, state, host, turn, batch, host_limit, host_interval, template, shared, spec, own,
+			attempts, losses, not_before, worker, claim, cancelled, result FROM queue_tasks WHERE id IN `+list, ids...)
+		found = append(found, some...)
+		return err
+	})
+	return found, err
+}
+
+func scanTask(rows *sql.Rows) (*Task, error) {
+	t := &Task{}
+	var spec []byte
+	err := rows.Scan(&t.ID, &t.state, &t.host, &t.turn, &t.Batch, &t.limit, &t.interval, &t.template, &t.shared, &spec, &t.Own,
+		&t.attempts, &t.losses, &t.notBefore, &t.worker, &t.claim, &t.cancelled, &t.result)
+	if err != nil {
+		return nil, err
+	}
+	return t, json.Unmarshal(spec, &t.details)
 }

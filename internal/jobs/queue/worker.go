@@ -55,7 +55,6 @@ type worker struct {
 	WorkerOptions
 	id          string
 	transitions chan *transition
-	slots       chan struct{}
 	// taking ends, by stop too, when the worker takes no more tasks.
 	taking context.Context
 	stop   context.CancelFunc
@@ -80,16 +79,12 @@ func (q *Queue) Work(ctx context.Context, options WorkerOptions) error {
 	taking, stop := context.WithCancel(ctx)
 	defer stop()
 
-	// With the next jobs already fetched, the end of one run and the start of the next share a transaction.
-	held := 2 * options.Concurrency
-	w := &worker{
-		Queue: q, WorkerOptions: options, id: rand.Text(), taking: taking, stop: stop,
-		transitions: make(chan *transition, held), slots: make(chan struct{}, options.Concurrency),
-	}
+	w := &worker{Queue: q, WorkerOptions: options, id: rand.Text(), taking: taking, stop: stop, transitions: make(chan *transition, options.Concurrency)}
 	config := q.riverConfig()
-	config.ID, config.Workers = w.id, river.NewWorkers()
-	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: held}}
+	config.ID, config.Workers, config.PeriodicJobs = w.id, river.NewWorkers(), []*river.PeriodicJob{tidyEachMinute()}
+	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: options.Concurrency}}
 	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, job *river.Job[riverArgs]) error { return w.work(runs, job.Args.Run) }))
+	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[tidyArgs]) error { return q.tidy(ctx) }))
 	client, err := river.NewClient(q.driver, config)
 	if err != nil {
 		return err
@@ -110,16 +105,14 @@ func (q *Queue) Work(ctx context.Context, options WorkerOptions) error {
 	return errors.Join(err, w.deregister(context.WithoutCancel(ctx)))
 }
 
-// work takes one task as far as it can go without a long wait.
+// work makes one attempt at a task. A long wait for its moment is left to River.
 func (w *worker) work(ctx context.Context, id string) error {
-	for waited := time.Duration(0); w.takeSlot(); {
+	for waited := time.Duration(0); w.taking.Err() == nil; {
 		asked := transition{id: id, claim: rand.Text()}
 		got := w.submit(ctx, asked)
 		if got.task != nil {
 			asked.report = w.attempt(ctx, got.task, got.wait)
-		}
-		if <-w.slots; asked.report != nil {
-			got = w.submit(ctx, asked)
+			return w.submit(ctx, asked).err
 		}
 		if !got.again {
 			return got.err
@@ -130,16 +123,6 @@ func (w *worker) work(ctx context.Context, id string) error {
 		pause(ctx, got.wait)
 	}
 	return river.JobSnooze(0)
-}
-
-// takeSlot is false once the worker is stopping.
-func (w *worker) takeSlot() bool {
-	select {
-	case w.slots <- struct{}{}:
-		return w.taking.Err() == nil
-	case <-w.taking.Done():
-		return false
-	}
 }
 
 // submit waits out a database that is down, for as long as the worker lives.

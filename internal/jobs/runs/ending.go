@@ -117,8 +117,11 @@ const endRun = "INSERT INTO runs (" + runColumns + ", request, result, size, inp
 func (s *Store) write(ctx context.Context, db *database.DB, endings []*ending) error {
 	s.packAll(endings)
 	return db.Transact(ctx, func(tx *sql.Tx) error {
-		_, err := storeEndings(ctx, tx, endings)
-		return err
+		stored, err := storeEndings(ctx, tx, endings)
+		if err != nil {
+			return err
+		}
+		return rollUp(ctx, tx, summarize(stored))
 	})
 }
 
@@ -131,21 +134,16 @@ func (s *Store) packAll(endings []*ending) {
 
 // storeEndings returns those that were news.
 func storeEndings(ctx context.Context, tx *sql.Tx, endings []*ending) (stored []*ending, err error) {
-	statement, err := tx.PrepareContext(ctx, endRun)
-	if err != nil {
-		return nil, err
-	}
-	defer statement.Close()
 	for _, e := range endings {
 		values := append(e.values(), e.Request, e.Result, len(e.Request)+len(e.Result), e.PackedInput, e.Holder)
-		changed, err := database.Changed(statement.ExecContext(ctx, values...))
+		changed, err := database.Changed(tx.ExecContext(ctx, endRun, values...))
 		if err != nil {
 			return nil, err
 		} else if changed {
 			stored = append(stored, e)
 		}
 	}
-	return stored, rollUp(ctx, tx, stored)
+	return stored, nil
 }
 
 func (s *Store) writeNow(ctx context.Context, e *ending) error {

@@ -95,13 +95,9 @@ func (s *Store) prune(ctx context.Context, db *database.DB) error {
 
 func forget(ctx context.Context, db *database.DB, ids []string) error {
 	return db.Transact(ctx, func(tx *sql.Tx) error {
-		statement, err := tx.PrepareContext(ctx, "DELETE FROM runs WHERE id = $1 AND state <> 'running'")
-		if err != nil {
-			return err
-		}
-		defer statement.Close()
+		var err error
 		for i := 0; err == nil && i < len(ids); i++ {
-			_, err = statement.ExecContext(ctx, ids[i])
+			_, err = tx.ExecContext(ctx, "DELETE FROM runs WHERE id = $1 AND state <> 'running'", ids[i])
 		}
 		return err
 	})

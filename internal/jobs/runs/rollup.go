@@ -14,19 +14,37 @@ import (
 
 type subject struct{ endUser, templateID string }
 
+// summary is what the roll-ups take from one run. The table run_uncounted holds it as JSON.
+type summary struct {
+	RunID, EndUser, TemplateID string
+	At                         time.Time
+	Succeeded, Browserless     bool
+	Items, DurationMs          int64
+	ErrorCode                  fault.Code `json:",omitempty"`
+	Error                      string     `json:",omitempty"`
+}
+
 // tally is what some runs of one template add to the roll-ups.
 type tally struct {
 	runs, succeeded, browserless, items int64
-	lastError                           *ending
+	lastError                           *summary
 	durations                           map[int64]int64
 	hours                               map[int64]hourTally
 }
 
 type hourTally struct{ runs, succeeded, totalMs int64 }
 
-// isCounted leaves out what says nothing of a template's health.
-func (e *ending) isCounted() bool {
-	return e.Kind == "" && e.TemplateID != "" && e.ErrorCode != fault.NoTemplate && e.State != InputRequired && e.State != Cancelled
+// summarize leaves out what says nothing of a template's health.
+func summarize(endings []*ending) (counted []*summary) {
+	for _, e := range endings {
+		if e.Kind == "" && e.TemplateID != "" && e.ErrorCode != fault.NoTemplate && e.State != InputRequired && e.State != Cancelled {
+			counted = append(counted, &summary{
+				RunID: e.ID, EndUser: e.EndUser, TemplateID: storable(e.TemplateID, maxName), At: e.At, Items: e.Items, DurationMs: e.DurationMs,
+				Succeeded: e.State == Succeeded, Browserless: e.Engine != template.Browser, ErrorCode: e.ErrorCode, Error: e.Error,
+			})
+		}
+	}
+	return counted
 }
 
 // roundDuration keeps two digits, so that a template has a few hundred different durations at most.
@@ -38,15 +56,15 @@ func roundDuration(ms int64) int64 {
 	return (ms + unit/2) / unit * unit
 }
 
-func (t *tally) add(e *ending) {
+func (t *tally) add(e *summary) {
 	start := e.At.Truncate(time.Hour).UnixMilli()
 	hour := t.hours[start]
 	t.runs, hour.runs = t.runs+1, hour.runs+1
-	if e.State == Succeeded {
+	if e.Succeeded {
 		t.succeeded, t.items = t.succeeded+1, t.items+e.Items
 		hour.succeeded, hour.totalMs = hour.succeeded+1, hour.totalMs+e.DurationMs
 		t.durations[roundDuration(e.DurationMs)]++
-		if e.Engine != template.Browser {
+		if e.Browserless {
 			t.browserless++
 		}
 	} else if t.lastError == nil || !e.At.Before(t.lastError.At) {
@@ -55,13 +73,10 @@ func (t *tally) add(e *ending) {
 	t.hours[start] = hour
 }
 
-func rollUp(ctx context.Context, tx *sql.Tx, endings []*ending) error {
+func rollUp(ctx context.Context, tx *sql.Tx, ended []*summary) error {
 	tallies := map[subject]*tally{}
-	for _, e := range endings {
-		if !e.isCounted() {
-			continue
-		}
-		of := subject{e.EndUser, storable(e.TemplateID, maxName)}
+	for _, e := range ended {
+		of := subject{e.EndUser, e.TemplateID}
 		if tallies[of] == nil {
 			tallies[of] = &tally{durations: map[int64]int64{}, hours: map[int64]hourTally{}}
 		}
@@ -89,7 +104,7 @@ func (t *tally) store(ctx context.Context, tx *sql.Tx, of subject) (err error) {
 		t.runs, t.succeeded, t.browserless, t.items)
 	if e := t.lastError; e != nil {
 		execute("UPDATE run_totals SET last_error_us = $3, last_error_run = $4, last_error_code = $5, last_error = $6 "+
-			"WHERE end_user = $1 AND template_id = $2 AND last_error_us <= $3", e.At.UnixMicro(), e.ID, string(e.ErrorCode), e.Error)
+			"WHERE end_user = $1 AND template_id = $2 AND last_error_us <= $3", e.At.UnixMicro(), e.RunID, string(e.ErrorCode), e.Error)
 	}
 	for duration, runs := range t.durations {
 		execute("INSERT INTO run_durations AS d (end_user, template_id, duration_ms, runs) VALUES ($1, $2, $3, $4) "+

@@ -72,7 +72,7 @@ func percentile(counts []durationCount, fraction float64) int64 {
 
 // Stats describes each template that an end user has run, by id.
 func (s *Store) Stats(ctx context.Context, endUser string) ([]TemplateStats, error) {
-	db, err := s.current(ctx)
+	db, err := s.counted(ctx)
 	if db == nil {
 		return []TemplateStats{}, err
 	}
@@ -121,7 +121,7 @@ func (s *Store) Series(ctx context.Context, endUser, templateID string, hoursEac
 	for i := range points {
 		points[i].Start = first.Add(step * time.Duration(i))
 	}
-	db, err := s.current(ctx)
+	db, err := s.counted(ctx)
 	if db == nil {
 		return points, err
 	}
