@@ -23,6 +23,8 @@ var sections = []struct {
 	{"footprint", footprint},
 	{"batch", batches},
 	{"queue", queued},
+	{"fleet", fleet},
+	{"ceiling", ceiling},
 	{"steps", replay},
 	{"learned", learned},
 	{"browsed", browsed},
