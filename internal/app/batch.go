@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 )
 
 // A batch whose results come back in one reply is held in memory. The command line streams, and has no such limits.
@@ -19,13 +21,10 @@ const (
 // Batch is one request on many URLs.
 type Batch struct {
 	// ID may be empty, and each URL then chooses its template.
-	ID          string
-	URLs        []string
-	Request     engine.Request
-	Concurrency int
-	// HostRate, if set, replaces the polite limit that all batches share. Zero lifts it.
-	HostRate *float64
-	Progress func(done, total int)
+	ID       string
+	URLs     []string
+	Request  engine.Request
+	Progress func(batch.Progress)
 }
 
 // BatchResult has the envelope of each URL, in order.
@@ -39,29 +38,43 @@ type BatchResult struct {
 	Error string `json:"error,omitempty"`
 }
 
-// RunAll runs a batch to its end. One that is cut short still returns what it has.
-func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
-	switch {
-	case work.Request.URL != "":
-		return nil, fault.New(fault.InvalidInput, "Give targetUrl or targetUrls, not both.")
-	case len(work.URLs) == 0 || len(work.URLs) > maxBatchURLs:
-		return nil, fault.New(fault.InvalidInput, "targetUrls must have from 1 to %d URLs. `apimemcp run --urls FILE` takes any number.", maxBatchURLs)
-	case work.Concurrency < 0 || work.Concurrency > batch.MaxConcurrency:
+// Paced gives the context under which the details of a run keep the concurrency and the host rate that a caller has asked for.
+func (a *App) Paced(ctx context.Context, concurrency int, hostRate *float64) (context.Context, error) {
+	if concurrency < 0 || concurrency > batch.MaxConcurrency {
 		return nil, fault.New(fault.InvalidInput, "concurrency must be from 1 to %d.", batch.MaxConcurrency)
 	}
-	if err := batch.CheckHostRate(work.HostRate); err != nil {
+	if err := batch.CheckHostRate(hostRate); err != nil {
 		return nil, err
 	}
-	options := batch.Options{Request: work.Request, Concurrency: work.Concurrency, Hosts: a.Hosts}
-	if work.HostRate != nil {
-		options.Hosts = batch.NewHosts(0, *work.HostRate)
+	options := dataset.OptionsOf(ctx)
+	if options.Pace = (batch.Options{Concurrency: concurrency, Hosts: a.Hosts}); hostRate != nil {
+		options.Pace.Hosts = batch.NewHosts(0, *hostRate)
 	}
-	if work.ID != "" {
-		var err error
-		if options.Template, err = a.Catalog.Load(work.ID); err != nil {
-			return nil, err
-		}
+	return dataset.With(ctx, options), nil
+}
+
+// batchOptions has the pace of ctx.
+func (a *App) batchOptions(ctx context.Context, work Batch) (options batch.Options, err error) {
+	switch {
+	case work.Request.URL != "":
+		return options, fault.New(fault.InvalidInput, "Give targetUrl or targetUrls, not both.")
+	case len(work.URLs) == 0 || len(work.URLs) > maxBatchURLs:
+		return options, fault.New(fault.InvalidInput, "targetUrls must have from 1 to %d URLs. `apimemcp run --urls FILE` takes any number.", maxBatchURLs)
 	}
+	options = dataset.OptionsOf(dataset.WithHosts(ctx, a.Hosts)).Pace
+	if options.Request = work.Request; work.ID != "" {
+		options.Template, err = a.Catalog.Load(work.ID)
+	}
+	return options, err
+}
+
+// RunAll runs a batch to its end. One that is cut short still returns what it has.
+func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
+	options, err := a.batchOptions(ctx, work)
+	if err != nil {
+		return nil, err
+	}
+	progress := batch.Progress{Total: len(work.URLs)}
 	done := &BatchResult{}
 	ctx, tracker := a.Jobs.TrackBatch(ctx, work.ID, len(work.URLs))
 	defer func() { tracker.End(done.Success) }()
@@ -69,14 +82,16 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	encoder := json.NewEncoder(results)
 	encoder.SetEscapeHTML(false)
 	run := func(ctx context.Context, request engine.Request) *engine.Result { return a.Run(ctx, work.ID, request) }
-	err := batch.Run(ctx, batch.URLs(work.URLs), options, run, func(_ batch.Item, result *engine.Result) error {
+	err = batch.Run(ctx, batch.URLs(work.URLs), options, run, func(_ batch.Item, result *engine.Result) error {
 		if result.Success {
 			done.Succeeded++
+			progress.Rows += format.CountRows(result.Data)
 		} else {
 			done.Failed++
 		}
-		tracker.Advance(done.Succeeded+done.Failed, len(work.URLs))
-		work.Progress(done.Succeeded+done.Failed, len(work.URLs))
+		progress.Done, progress.Failed = done.Succeeded+done.Failed, done.Failed
+		tracker.Report(progress)
+		work.Progress(progress)
 		if err := encoder.Encode(result); err != nil {
 			return err
 		}

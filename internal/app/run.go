@@ -87,8 +87,8 @@ func (a *App) refuse(ctx context.Context, draft runs.Draft, cause error) *engine
 }
 
 func (a *App) complete(active *runs.Active, compiled *template.Template) *engine.Result {
-	end := a.Jobs.TrackRun(active.Context(), active.ID, compiled.ID)
-	result := a.perform(active.Context(), compiled, active.Request)
+	ctx, end := a.Jobs.TrackRun(active.Context(), active.ID, compiled.ID)
+	result := a.perform(ctx, compiled, active.Request)
 	end(result.Success)
 	active.Finish(result)
 	return result

@@ -60,12 +60,22 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	}
 	equipped := request
 	equipped.Repeat = task.IsRepeat() && !task.MayWrite
-	end := s.TrackRun(ctx, task.ID, compiled.ID)
+	ctx, end := s.TrackRun(ctx, task.ID, compiled.ID)
 	equippedEngine := s.Engine.With(func(options *engine.Options) {
 		options.Logins, options.NoEnvironment, options.WorkingFolder = carried.Store(), true, shared.Folder
 	})
-	result := dataset.Run(ctx, equippedEngine, compiled, equipped)
-	end(result.Success)
+	run := func(ctx context.Context, request engine.Request) *engine.Result {
+		return dataset.Run(ctx, equippedEngine, compiled, request)
+	}
+	var result *engine.Result
+	if shared.Output.Path == "" {
+		result = run(ctx, equipped)
+	} else {
+		result, err = saveTask(ctx, task, shared.Output, compiled, equipped, run)
+	}
+	if end(err == nil && result.Success); err != nil {
+		return nil, draft, err
+	}
 	result.UsedSecrets = result.UsedSecrets || shared.Secret || own.Secret
 	if own.Warning != "" {
 		result.Meta.Warnings = append(result.Meta.Warnings, own.Warning)

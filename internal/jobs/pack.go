@@ -8,10 +8,12 @@ import (
 
 	"apimemcp/internal/access"
 	"apimemcp/internal/jobs/queue"
+	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
 
@@ -25,6 +27,8 @@ type sharedPart struct {
 	// Folder is where the relative paths of uploads start.
 	Folder string `json:",omitempty"`
 	Secret bool   `json:",omitempty"`
+	// Output has a path if the rows go to a file.
+	Output outfile.Options `json:",omitzero"`
 }
 
 // ownPart is what they do not.
@@ -50,8 +54,14 @@ type packer struct {
 	policy HostPolicy
 	router *batch.Router
 	made   map[commonKey]queue.Job
+	files
+}
+
+// files are those of this machine that a run uses.
+type files struct {
 	// folder is where the relative paths of uploads start. Empty means this process's.
 	folder string
+	output outfile.Options
 }
 
 type commonKey struct {
@@ -67,20 +77,24 @@ func (s *Service) newPacker(compiled *template.Template, request engine.Request,
 }
 
 // pack makes a schedule's job, with the polite limits. Any process may fire it, so its relative paths start in the workspace.
-func (s *Service) pack(ctx context.Context, id string, request engine.Request) (queue.Job, error) {
-	compiled, err := s.Catalog.Resolve(id, request.URL)
+func (s *Service) pack(ctx context.Context, spec schedule.Spec) (queue.Job, error) {
+	compiled, err := s.Catalog.Resolve(spec.TemplateID, spec.TargetURL)
 	if err != nil {
 		return queue.Job{}, err
 	}
-	return s.packOne(ctx, compiled, request, politePolicy, s.Workspace.Root())
+	output, err := s.checkQueuedOutput(outfile.Options{Path: spec.OutputPath, Key: spec.Key, Overwrite: spec.OutputPath != "" && spec.Key == ""})
+	if err != nil {
+		return queue.Job{}, err
+	}
+	return s.packOne(ctx, compiled, spec.Request(), politePolicy, files{s.Workspace.Root(), output})
 }
 
-func (s *Service) packOne(ctx context.Context, compiled *template.Template, request engine.Request, policy HostPolicy, folder string) (queue.Job, error) {
+func (s *Service) packOne(ctx context.Context, compiled *template.Template, request engine.Request, policy HostPolicy, uses files) (queue.Job, error) {
 	p, err := s.newPacker(compiled, request, policy)
 	if err != nil {
 		return queue.Job{}, err
 	}
-	p.folder = folder
+	p.files = uses
 	// The cookies of a single run are for its own URL, wherever that is.
 	return p.job(ctx, compiled, request, batch.Route{Host: p.router.Route(batch.Item{}).Host})
 }
@@ -104,7 +118,7 @@ func (p *packer) job(ctx context.Context, compiled *template.Template, request e
 
 func (p *packer) common(ctx context.Context, compiled *template.Template, request engine.Request) (job queue.Job, err error) {
 	request.URL, request.Input = "", nil
-	shared := sharedPart{Caller: p.Caller, Request: request}
+	shared := sharedPart{Caller: p.Caller, Request: request, Output: p.output}
 	if uploads(compiled) {
 		if p.isFleet() {
 			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.",

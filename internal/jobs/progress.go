@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"apimemcp/internal/jobs/progress"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 )
 
 // The kinds of task, named after the tools that start them.
@@ -41,14 +43,20 @@ func (s *Service) TrackBatch(ctx context.Context, templateID string, total int) 
 	return context.WithValue(ctx, batchKey{}, true), s.Track(progress.Task{Tool: runTask, Message: templateID, Total: total})
 }
 
-// TrackRun lists a run until the returned function is called.
-func (s *Service) TrackRun(ctx context.Context, runID, templateID string) (end func(succeeded bool)) {
+// TrackRun lists a run, with the rows that it follows under the returned context, until the returned function is called.
+func (s *Service) TrackRun(ctx context.Context, runID, templateID string) (_ context.Context, end func(succeeded bool)) {
 	if ctx.Value(batchKey{}) != nil {
-		return func(bool) {}
+		return ctx, func(bool) {}
 	}
-	tracker := s.Track(progress.Task{ID: runID, Tool: runTask, Message: templateID, Total: 1})
-	return func(succeeded bool) {
-		tracker.Advance(1, 1)
+	tracker, hasRows := s.Track(progress.Task{ID: runID, Tool: runTask, Message: templateID, Total: 1}), false
+	ctx = dataset.Watch(ctx, func(rows batch.Progress) {
+		hasRows = true
+		tracker.Report(rows)
+	})
+	return ctx, func(succeeded bool) {
+		if !hasRows {
+			tracker.Advance(1, 1)
+		}
 		tracker.End(succeeded)
 	}
 }

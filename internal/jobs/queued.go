@@ -9,6 +9,7 @@ import (
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/outfile"
 )
 
 // queueing is a process's side of the queue.
@@ -73,6 +74,7 @@ type Async struct {
 	Key string
 	// HostRate, if set, replaces the polite limit. Zero lifts it.
 	HostRate *float64
+	Output   outfile.Options
 }
 
 // Accepted is the reply to an Async. The state is "queued", unless its key had been used.
@@ -102,7 +104,11 @@ func (s *Service) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 	if run.HostRate != nil {
 		policy.Limits = queue.Limits{Rate: *run.HostRate}
 	}
-	job, err := s.packOne(ctx, compiled, run.Request, policy, "")
+	output, err := s.checkQueuedOutput(run.Output)
+	if err != nil {
+		return nil, err
+	}
+	job, err := s.packOne(ctx, compiled, run.Request, policy, files{output: output})
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,9 @@ func (s *Service) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled,
 		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path,
 			s.Workspace.Root())
 	}
+	if spec.OutputPath, err = s.checkScheduledOutput(spec, compiled.ID); err != nil {
+		return nil, err
+	}
 	status, err := s.schedules.Add(ctx, schedule.Owner(s.Caller), spec)
 	if err != nil {
 		return nil, err
@@ -110,7 +113,7 @@ func (h scheduleHost) IsSecretInput(spec schedule.Spec, name string) bool {
 }
 
 func (h scheduleHost) Pack(ctx context.Context, owner schedule.Owner, spec schedule.Spec) (schedule.Packed, error) {
-	job, err := h.jobs.For(h.jobs.As(access.Caller(owner))).pack(ctx, spec.TemplateID, spec.Request())
+	job, err := h.jobs.For(h.jobs.As(access.Caller(owner))).pack(ctx, spec)
 	if err != nil {
 		return schedule.Packed{}, err
 	}

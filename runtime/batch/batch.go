@@ -35,6 +35,8 @@ type Item struct {
 	Line int
 	// Err says why the item could not be read. Such an item fails without running.
 	Err error
+	// Slot is the caller's, by which it knows an item whose result comes out of order.
+	Slot int
 }
 
 // Options configure a batch. The zero value is polite.
@@ -52,6 +54,10 @@ type Options struct {
 	Hosts *Hosts
 	// OnPause is told when a host asks us to wait. It may be nil.
 	OnPause func(host string, wait time.Duration)
+	// Unordered has each result emitted as soon as it is final.
+	Unordered bool
+	// BeforeRun may be nil. It is called on the goroutine of each attempt, which fails with its error.
+	BeforeRun func(Item, engine.Request) error
 }
 
 // Runner makes one run. A batch calls it from several goroutines.

@@ -44,7 +44,7 @@ type scheduler struct {
 
 	window               []*job
 	itemBytes, dataBytes int
-	running              int
+	running, done        int
 	finished             chan outcome
 }
 
@@ -61,7 +61,7 @@ func (s *scheduler) loop(ctx context.Context, arrivals <-chan Arrival) (readErr 
 		if due := s.startReady(ctx); !due.IsZero() {
 			alarm = time.After(time.Until(due))
 		}
-		if len(s.window) > 0 && s.window[0].done {
+		if s.nextDone() >= 0 {
 			continue
 		}
 		intake := arrivals
@@ -99,7 +99,15 @@ func (s *scheduler) admit(item Item) {
 func (item Item) size() int { return len(item.URL) + len(item.Input) }
 
 func (s *scheduler) fail(j *job, err error) {
-	j.result, j.done = engine.Failure(s.templateID, j.URL, err), true
+	j.result = engine.Failure(s.templateID, j.URL, err)
+	s.finish(j)
+}
+
+func (s *scheduler) finish(j *job) {
+	if !j.done {
+		j.done = true
+		s.done++
+	}
 }
 
 // startReady starts the earliest jobs whose hosts have room, and returns the time at which a
@@ -126,7 +134,7 @@ func (s *scheduler) startReady(ctx context.Context) (due time.Time) {
 		}
 		switch at, ok, err := s.Hosts.enter(j.Host, now); {
 		case err != nil && j.result != nil:
-			j.done = true
+			s.finish(j)
 		case err != nil:
 			s.fail(j, err)
 		case ok:
@@ -154,11 +162,20 @@ func (s *scheduler) start(ctx context.Context, j *job, now time.Time) {
 				s.Hosts.leave(j.Host, now, result, made.paused)
 			})
 		}
-		made.result = s.run(context.WithValue(ctx, leaveKey{}, leave), request)
+		made.result = s.attempt(context.WithValue(ctx, leaveKey{}, leave), j.Item, request)
 		// The host is left here, so that an emit that blocks holds up no other batch.
 		leave(made.result)
 		s.finished <- made
 	}()
+}
+
+func (s *scheduler) attempt(ctx context.Context, item Item, request engine.Request) *engine.Result {
+	if s.BeforeRun != nil {
+		if err := s.BeforeRun(item, request); err != nil {
+			return engine.Failure(s.templateID, item.URL, err)
+		}
+	}
+	return s.run(ctx, request)
 }
 
 type leaveKey struct{}
@@ -176,7 +193,9 @@ func (s *scheduler) settle(made outcome) {
 	s.running--
 	s.dataBytes += len(made.result.Data)
 	j.running, j.result = false, made.result
-	j.done = made.retryIn == 0 || j.attempts >= s.Attempts
+	if made.retryIn == 0 || j.attempts >= s.Attempts {
+		s.finish(j)
+	}
 	j.notBefore = time.Now().Add(made.retryIn)
 	if j.attempts > 1 && !j.result.Success {
 		j.result.Error += fmt.Sprintf(" It was tried %d times.", j.attempts)
@@ -189,10 +208,23 @@ func (s *scheduler) settle(made outcome) {
 	}
 }
 
+// nextDone gives the place in the window of a job that may be emitted, or -1.
+func (s *scheduler) nextDone() int {
+	if s.done == 0 {
+		return -1
+	}
+	if s.Unordered {
+		return slices.IndexFunc(s.window, func(j *job) bool { return j.done })
+	}
+	return slices.IndexFunc(s.window[:1], func(j *job) bool { return j.done })
+}
+
 func (s *scheduler) emitDone() error {
-	for len(s.window) > 0 && s.window[0].done {
-		j := s.window[0]
+	for at := s.nextDone(); at >= 0; at = s.nextDone() {
+		j := s.window[at]
+		copy(s.window[1:], s.window[:at])
 		s.window[0], s.window = nil, s.window[1:]
+		s.done--
 		s.itemBytes -= j.size()
 		s.dataBytes -= len(j.result.Data)
 		if err := s.emit(j.Item, j.result); err != nil {
@@ -215,10 +247,13 @@ func (s *scheduler) wrapUp() error {
 	for _, j := range slices.Backward(s.window) {
 		laterRan = laterRan || j.attempts > 0
 		if j.result != nil {
-			j.done = true
-		} else if laterRan {
+			s.finish(j)
+		} else if laterRan && !s.Unordered {
 			s.fail(j, fault.New(fault.Cancelled, "The batch was cancelled before this item started."))
 		}
+	}
+	if s.Unordered {
+		return cmp.Or(s.emitDone(), fault.New(fault.Cancelled, "The batch was cancelled."))
 	}
 	return cmp.Or(s.emitDone(), fault.New(fault.Cancelled, "The batch was cancelled. Items after the last result did not run."))
 }

@@ -2,9 +2,9 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
 
@@ -45,40 +46,47 @@ func (call *invocation) batchOptions() (options batch.Options, err error) {
 	return options, nil
 }
 
-func (call *invocation) runBatch(from *source, run batch.Runner) error {
-	options, err := call.batchOptions()
-	if err != nil {
-		return err
-	}
+func (call *invocation) runBatch(from *source, options batch.Options, run batch.Runner) error {
 	defer from.close()
-	return call.report(func(out *report) error {
+	return call.report(call.source(true), func(out *report) error {
 		items, err := call.open(from, out.bar, out.warn)
 		if err != nil {
 			return err
 		}
-		options.OnPause = func(host string, wait time.Duration) {
-			fmt.Fprintf(out.stderr, "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
+		options = out.bar.noting(options)
+		ctx := out.track(withPace(call.c.Context, options))
+		if out.file != nil {
+			return out.file.Batch(ctx, items, out.work(options, run))
 		}
-		ctx, tracker := track(call.c.Context)
-		err = batch.Run(ctx, items, options, run, func(item batch.Item, result *engine.Result) error {
-			defer func() { tracker.Advance(out.bar.count()) }()
-			return out.add(item, result)
-		})
-		tracker.End(err == nil && out.failed == 0)
-		return err
+		return batch.Run(ctx, items, options, run, out.add)
 	})
 }
 
-// report prints the results that produce adds, and then their summary.
-func (call *invocation) report(produce func(*report) error) error {
+// report prints or saves the results that produce adds, and then prints their summary.
+func (call *invocation) report(source outfile.Source, produce func(*report) error) (err error) {
 	bar := newProgress(call.c.App.ErrWriter)
 	defer bar.stop()
+	out := &report{invocation: call, stderr: bar.around(call.c.App.ErrWriter), bar: bar}
+	defer func() {
+		if out.tracker != nil {
+			out.tracker.End(err == nil)
+		}
+	}()
+	if call.out.Path != "" {
+		if out.file, err = outfile.Open(call.out, source); err != nil {
+			return err
+		}
+		bar.advance(out.file.Progress())
+		err = produce(out)
+		bar.stop()
+		return out.closeFile(err)
+	}
 	stdout := call.c.App.Writer
 	if isTerminal(stdout) {
 		stdout = bar.around(stdout)
 	}
-	out := &report{invocation: call, stream: call.output.NewStream(stdout), stderr: bar.around(call.c.App.ErrWriter), bar: bar}
-	err := produce(out)
+	out.stream = call.output.NewStream(stdout)
+	err = produce(out)
 	bar.stop()
 	if out.total == 0 {
 		return err
@@ -86,16 +94,31 @@ func (call *invocation) report(produce func(*report) error) error {
 	return out.conclude(cmp.Or(err, out.stream.Close()))
 }
 
-// report prints a batch's results and keeps its tally.
+// report keeps the tally of a batch, whose results go to either a stream or a file.
 type report struct {
 	*invocation
-	stream format.Stream
-	stderr io.Writer
-	bar    *progress
+	stream  format.Stream
+	file    *outfile.File
+	stderr  io.Writer
+	bar     *progress
+	tracker Tracker
 
-	total, failed int
+	total, failed, rows int
 	// code is that of the first failure, unless the failures ask for different exit statuses.
 	code fault.Code
+}
+
+func (r *report) track(ctx context.Context) context.Context {
+	if start := hostOf(ctx).Track; start != nil {
+		ctx, r.tracker = start(ctx)
+	}
+	return ctx
+}
+
+func (r *report) advance(to batch.Progress) {
+	if to = r.bar.advance(to); r.tracker != nil {
+		r.tracker.Report(to)
+	}
 }
 
 func (r *report) warn(message string) { printEach(r.stderr, "warning: ", []string{message}) }
@@ -111,22 +134,39 @@ func (r *report) add(item batch.Item, result *engine.Result) error {
 	if result.Success || result.ErrorCode == fault.Incomplete || record.Meta != nil {
 		record.Data = result.Data
 	}
+	if !result.Success {
+		record.Line = item.Line
+	}
 	label := labelOf(item, record)
 	printRemarks(r.stderr, label, &result.Meta)
 	r.images.add(result)
-	r.total++
-	if !result.Success {
-		record.Line = item.Line
+	err := r.write(label, record)
+	if r.file != nil {
+		r.advance(r.file.Progress())
+	} else {
+		r.advance(batch.Progress{Done: r.total, Failed: r.failed, Rows: r.rows})
+	}
+	return err
+}
+
+// write counts a record and prints it. Of one that a file has had, it prints only the failure.
+func (r *report) write(label string, record format.Record) error {
+	if r.total++; !record.Success {
 		if r.failed++; r.failed == 1 {
-			r.code = result.ErrorCode
-		} else if r.code.ExitStatus() != result.ErrorCode.ExitStatus() {
+			r.code = record.ErrorCode
+		} else if r.code.ExitStatus() != record.ErrorCode.ExitStatus() {
 			r.code = ""
 		}
-		if r.output.IsTabular() {
-			printEach(r.stderr, string(result.ErrorCode)+": "+label, []string{result.Error})
+		if r.output.IsTabular() || r.file != nil {
+			printEach(r.stderr, string(record.ErrorCode)+": "+label, []string{record.Error})
 		}
 	}
-	r.bar.advance(r.total, r.failed)
+	if r.file != nil {
+		return nil
+	}
+	if record.Success {
+		r.rows += format.CountRows(record.Data)
+	}
 	return r.stream.Write(record)
 }
 

@@ -34,7 +34,7 @@ func Run(app *cli.App, args []string) int {
 			log.flush()
 		}
 	}()
-	app.DisableSliceFlagSeparator = true
+	app.DisableSliceFlagSeparator, app.Metadata = true, map[string]any{argsKey: args}
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError
 	setUsageErrors(app.Commands)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/download"
 	"apimemcp/runtime/fault"
 )
@@ -66,7 +67,7 @@ func DownloadOptions(c *cli.Context, total int, paths io.Writer) (options downlo
 	stderr, stdout := bar.around(c.App.ErrWriter), bar.around(paths)
 	options.OnBytes = func(count int) { bar.bytes.Add(int64(count)) }
 	options.OnResult = func(result download.Result, report *download.Report) {
-		bar.advance(len(report.Results), report.FailedCount)
+		bar.advance(batch.Progress{Done: len(report.Results), Failed: report.FailedCount})
 		if result.Success {
 			fmt.Fprintln(stdout, result.Path)
 		} else if result.ErrorCode != fault.Cancelled {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"os/signal"
@@ -10,6 +11,7 @@ import (
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
 
@@ -35,11 +37,17 @@ func Delegate(c *cli.Context, compiled *template.Template, urls []string, place 
 	if err != nil {
 		return err
 	}
+	if err := call.goElsewhere(); err != nil {
+		return err
+	}
 	options, err := call.batchOptions()
 	if err != nil {
 		return err
 	}
 	order := Order{Request: call.request, Attempts: options.Attempts, HostConcurrency: c.Int("host-concurrency"), HostRate: c.Float64("host-rate")}
+	if from == nil && call.out.Path != "" {
+		return call.printAll(call.source(false), func(out *report) error { return place(order, out.printer()) })
+	}
 	if from == nil {
 		return place(order, Printer{
 			Total: func(int) {}, Note: func(message string) { printEach(c.App.ErrWriter, "note: ", []string{message}) },
@@ -47,7 +55,7 @@ func Delegate(c *cli.Context, compiled *template.Template, urls []string, place 
 		})
 	}
 	defer from.close()
-	return call.printAll(func(out *report) (err error) {
+	return call.printAll(call.source(true), func(out *report) (err error) {
 		if order.Items, err = call.open(from, out.bar, out.warn); err != nil {
 			return err
 		}
@@ -58,24 +66,39 @@ func Delegate(c *cli.Context, compiled *template.Template, urls []string, place 
 // Collect prints a batch that was placed earlier.
 func Collect(c *cli.Context, collect func(Printer) error) error {
 	call := invocation{c: c}
-	if err := call.readFlags(); err != nil {
+	if err := cmp.Or(call.readFlags(), call.goElsewhere()); err != nil {
 		return err
 	}
 	survivePipe()
-	return call.printAll(func(out *report) error { return collect(out.printer()) })
+	return call.printAll(call.source(true), func(out *report) error { return collect(out.printer()) })
+}
+
+func (call *invocation) goElsewhere() error {
+	if call.out.IsQueued = true; call.out.Resume {
+		return Usage(call.c, "A queued batch goes on by itself, so it needs no --resume. Get its rows with --collect ID --out FILE --overwrite")
+	}
+	return nil
 }
 
 // printAll knows no template, since one that may write goes on all the same when the output is closed.
-func (call *invocation) printAll(produce func(*report) error) error {
+func (call *invocation) printAll(source outfile.Source, produce func(*report) error) error {
 	call.compiled = nil
-	if err := call.report(produce); !isClosedPipe(err) {
+	if err := call.report(source, produce); !isClosedPipe(err) {
 		return err
 	}
 	return nil
 }
 
 func (r *report) printer() Printer {
-	return Printer{Total: r.bar.setTotal, Result: r.add, Note: func(message string) { printEach(r.stderr, "note: ", []string{message}) }}
+	add := func(item batch.Item, result *engine.Result) error {
+		if r.file != nil {
+			if err := r.file.Add(item, r.inputs, result); err != nil {
+				return err
+			}
+		}
+		return r.add(item, result)
+	}
+	return Printer{Total: r.bar.setTotal, Result: add, Note: func(message string) { printEach(r.stderr, "note: ", []string{message}) }}
 }
 
 // survivePipe has a closed stdout fail the write, where it would otherwise kill us in the middle of a run.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"runtime"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/format"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/pick"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
@@ -25,7 +27,9 @@ type invocation struct {
 	inputs   schema.Inputs
 	request  engine.Request
 	output   format.Format
-	images   images
+	// out has no path if the output is printed.
+	out    outfile.Options
+	images images
 }
 
 // Execute makes the run or the batch that RunFlags, InputFlags and urls ask for, and prints the
@@ -39,13 +43,10 @@ func Execute(c *cli.Context, compiled *template.Template, urls []string, run bat
 	if err != nil {
 		return err
 	}
-	c.Context = dataset.With(c.Context, dataset.Options{Pace: pace})
 	if from != nil {
-		err = call.runBatch(from, run)
+		err = call.runBatch(from, pace, run)
 	} else {
-		result := run(c.Context, call.request)
-		call.images.add(result)
-		err = printAs(c, call.output, result)
+		err = call.runOne(pace, run)
 	}
 	if isClosedPipe(err) {
 		return nil
@@ -54,6 +55,29 @@ func Execute(c *cli.Context, compiled *template.Template, urls []string, run bat
 		return err
 	}
 	return cmp.Or(call.images.save(c), err)
+}
+
+func (call *invocation) runOne(pace batch.Options, run batch.Runner) error {
+	if call.out.Path != "" {
+		return call.report(call.source(false), func(out *report) error {
+			result, err := out.file.Run(out.track(withPace(call.c.Context, out.bar.noting(pace))), out.work(pace, run))
+			call.images.add(result)
+			printRemarks(out.stderr, "", &result.Meta)
+			return err
+		})
+	}
+	bar := newProgress(call.c.App.ErrWriter)
+	ctx := withPace(call.c.Context, bar.noting(pace))
+	result := run(dataset.Watch(ctx, func(progress batch.Progress) { bar.advance(progress) }), call.request)
+	bar.stop()
+	call.images.add(result)
+	return printAs(call.c, call.output, result)
+}
+
+func withPace(ctx context.Context, pace batch.Options) context.Context {
+	options := dataset.OptionsOf(ctx)
+	options.Pace = pace
+	return dataset.With(ctx, options)
 }
 
 // prepare reads the command line. from is nil for a single run.
@@ -70,13 +94,22 @@ func prepare(c *cli.Context, compiled *template.Template, urls []string) (call *
 	return call, from, err
 }
 
-func (call *invocation) readFlags() (err error) {
+func (call *invocation) readOutput() (err error) {
 	c := call.c
 	if call.output, err = format.Parse(c.String("format")); err != nil {
 		return err
 	}
 	if c.Bool("meta") && call.output.IsTabular() {
 		return Usage(c, "--meta needs --format json or jsonl")
+	}
+	call.out, err = OutOptions(c)
+	return err
+}
+
+func (call *invocation) readFlags() (err error) {
+	c := call.c
+	if err := call.readOutput(); err != nil {
+		return err
 	}
 	if call.compiled == nil {
 		call.inputs, err = schema.ParseInputs(nil)

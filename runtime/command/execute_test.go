@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
@@ -173,21 +174,44 @@ func TestABadRowStopsOnlyWrites(t *testing.T) {
 	r.want("--inputs - --select query --format table", 2, "input.query  input.limit  query\na            1            a\n", "stdin, line 3")
 }
 
+func TestOutTellsHowToGoOn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := newSearch(t)
+	r.compiled.InputSchema = []byte(`{"properties":{"query":{"type":"string"},"key":{"type":"string"},"pin":{"writeOnly":true}}}`)
+	r.stdin = "query\n@a\ngone\n"
+	const command = "--inputs - --key it's --set pin=1234 --cookie=s=1 --out d/a.csv"
+	r.want(command+" --overwrite", 1, "", "http_error: line 3: ", "1 row in d/a.csv; 1 failed.",
+		`failed: teas --host-rate 0 --inputs - --key 'it'\''s' --set pin=REDACTED --cookie=REDACTED --out d/a.csv --resume`+"\n")
+	r.stdin, r.paths = "query\n@a\nb\n", nil
+	r.want(command+" --resume --key other", 2, "", "another template, URL, input")
+	r.want(command+" --resume", 0, "", "2 rows in d/a.csv.\n")
+	if !slices.Equal(r.paths, []string{"/b"}) {
+		t.Errorf("%s was requested", r.paths)
+	}
+	r.want("--inputs d/a.csv --select query --format csv", 0, "input.key,input.query,query\nit's,'@a,'@a\nit's,b,b\n")
+	r.want("--query c --out one.json", 0, "", "1 row in one.json.\n")
+}
+
 func TestSenselessCommandLines(t *testing.T) {
 	r := newRunner(t)
 	for arguments, complaint := range map[string]string{
-		"":                                "stdin has no URL",
-		"SITE/a --format xml":             "no format",
-		"SITE/a --format csv --meta":      "--meta needs",
-		"SITE/a SITE/b --select a[":       "character 3",
-		"SITE/a --set query":              "--set takes",
-		"SITE/a --input [1]":              "--input takes",
-		"SITE/a --urls -":                 "not both",
-		"--urls - --inputs -":             "not both",
-		"--urls absent.txt":               "absent.txt",
-		"SITE/a SITE/b --concurrency 0":   "--concurrency must",
-		"SITE/a SITE/b --host-rate NaN":   "--host-rate must",
-		"SITE/a SITE/b --retries 1000000": "--retries must",
+		"":                                 "stdin has no URL",
+		"SITE/a --format xml":              "no format",
+		"SITE/a --format csv --meta":       "--meta needs",
+		"SITE/a SITE/b --select a[":        "character 3",
+		"SITE/a --resume":                  "go with --out",
+		"SITE/a --out a.xlsx":              "must end in one of .csv, .json, .jsonl,",
+		"SITE/a --out a.sqlite":            "A runner writes no .sqlite",
+		"SITE/a --out a.csv --format json": "leave out --format",
+		"SITE/a --out a.json --meta":       "--meta does not go",
+		"SITE/a --set query":               "--set takes",
+		"SITE/a --input [1]":               "--input takes",
+		"SITE/a --urls -":                  "not both",
+		"--urls - --inputs -":              "not both",
+		"--urls absent.txt":                "absent.txt",
+		"SITE/a SITE/b --concurrency 0":    "--concurrency must",
+		"SITE/a SITE/b --host-rate NaN":    "--host-rate must",
+		"SITE/a SITE/b --retries 1000000":  "--retries must",
 	} {
 		r.want(arguments, 2, "", complaint)
 	}
@@ -212,11 +236,14 @@ func TestAClosedStdoutEndsQuietly(t *testing.T) {
 }
 
 func TestProgressLine(t *testing.T) {
-	for bar, want := range map[*progress]string{
-		{total: 40, done: 10, failed: 1}: "[=====               ] 10/40, 1 failed, 5.0/s, 6s left",
-		{done: 3}:                        "3 done, 1.5/s",
+	began := time.Now()
+	for state, want := range map[batch.Progress]string{
+		{Total: 40, Done: 10, Failed: 1}: "[=====               ] 10/40, 1 failed, 5.0/s, 6s left",
+		{Done: 3}:                        "3 done, 1.5/s",
+		{Total: 40, IsGrowing: true, Done: 20, Resumed: 16, Rows: 95}: "[==========          ] 20/40+, 95 rows, 2.0/s, at least 10s left",
 	} {
-		if got := bar.line(2 * time.Second); got != want {
+		bar := progress{Progress: state, meter: batch.NewMeter(began)}
+		if got := bar.line(began.Add(2 * time.Second)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -38,7 +38,7 @@ func RunFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "download", Usage: "also save the result's images in ./<id>-images/", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "watch", Usage: "run in a visible browser", DisableDefaultText: true},
 		savedCookiesFlag(),
-	}, PageFlags()...)
+	}, append(OutFlags(), PageFlags()...)...)
 }
 
 // PageFlags are the flags that Request and Print read.

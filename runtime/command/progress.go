@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
+
+	"apimemcp/runtime/batch"
 )
 
 const (
@@ -20,13 +23,14 @@ const (
 
 // progress keeps a bar on the last line of a terminal. Anywhere else it draws nothing.
 type progress struct {
+	stderr   io.Writer
 	terminal *os.File
-	began    time.Time
 	// bytes counts what a download has received.
 	bytes atomic.Int64
 
-	mutex               sync.Mutex
-	total, done, failed int
+	mutex sync.Mutex
+	batch.Progress
+	meter batch.Meter
 	// drawn is the width of what is on the screen.
 	drawn   int
 	stopped bool
@@ -38,7 +42,7 @@ func isTerminal(w io.Writer) bool {
 }
 
 func newProgress(stderr io.Writer) *progress {
-	p := &progress{began: time.Now()}
+	p := &progress{stderr: stderr, meter: batch.NewMeter(time.Now())}
 	if isTerminal(stderr) {
 		p.terminal = stderr.(*os.File)
 		time.AfterFunc(redrawEvery, p.redraw)
@@ -51,19 +55,16 @@ func (p *progress) isShown() bool { return p.terminal != nil }
 func (p *progress) setTotal(total int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.total = total
+	p.Total = total
 }
 
-func (p *progress) advance(done, failed int) {
+// advance keeps the total that is known, unless it is given another. It returns the two together.
+func (p *progress) advance(to batch.Progress) batch.Progress {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.done, p.failed = done, failed
-}
-
-func (p *progress) count() (done, total int) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.done, p.total
+	to.Total = cmp.Or(to.Total, p.Total)
+	p.Progress = to
+	return to
 }
 
 func (p *progress) stop() {
@@ -81,10 +82,10 @@ func (p *progress) redraw() {
 	}
 	time.AfterFunc(redrawEvery, p.redraw)
 	// Until there is something to count, the user may be typing the list.
-	if p.total+p.done == 0 {
+	if p.Total+p.Done == 0 {
 		return
 	}
-	line := p.line(time.Since(p.began))
+	line := p.line(time.Now())
 	// A line that wraps cannot be overwritten.
 	if columns, _, err := term.GetSize(int(p.terminal.Fd())); err == nil && columns > 0 {
 		line = line[:min(len(line), columns-1)]
@@ -93,20 +94,13 @@ func (p *progress) redraw() {
 	p.drawn = len(line)
 }
 
-func (p *progress) line(elapsed time.Duration) string {
-	line := fmt.Sprintf("%d done", p.done)
-	if p.total > 0 {
-		line = fmt.Sprintf("[%-*s] %d/%d", barWidth, strings.Repeat("=", barWidth*min(p.done, p.total)/p.total), p.done, p.total)
+func (p *progress) line(now time.Time) string {
+	line := p.meter.Read(p.Progress, now).String()
+	if p.Total > 0 {
+		line = fmt.Sprintf("[%-*s] %s", barWidth, strings.Repeat("=", barWidth*min(p.Done, p.Total)/p.Total), line)
 	}
 	if bytes := p.bytes.Load(); bytes > 0 {
 		line += ", " + humanize.Bytes(uint64(bytes))
-	}
-	if p.failed > 0 {
-		line += fmt.Sprintf(", %d failed", p.failed)
-	}
-	line += fmt.Sprintf(", %.1f/s", float64(p.done)/elapsed.Seconds())
-	if p.done > 0 && p.done < p.total {
-		line += fmt.Sprintf(", %v left", (elapsed / time.Duration(p.done) * time.Duration(p.total-p.done)).Round(time.Second))
 	}
 	return line
 }
@@ -117,6 +111,14 @@ func (p *progress) erase() {
 		fmt.Fprintf(p.terminal, "\r%*s\r", p.drawn, "")
 		p.drawn = 0
 	}
+}
+
+// noting has a pause that a host asks for told above the bar.
+func (p *progress) noting(pace batch.Options) batch.Options {
+	pace.OnPause = func(host string, wait time.Duration) {
+		fmt.Fprintf(p.around(p.stderr), "note: %s asks for a pause of %v.\n", host, wait.Round(100*time.Millisecond))
+	}
+	return pace
 }
 
 // around makes w take the bar away before it writes. Such writers may be used concurrently.

@@ -78,9 +78,13 @@ func (call *invocation) open(from *source, bar *progress, warn func(string)) (it
 			return nil, fault.New(fault.InvalidInput, "The list cannot be read: %w.", err)
 		}
 		from.file, text, options.Name = file, file, from.path
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && bar.isShown() && !call.mayWrite() {
-			total, _ := survey(from.read(io.NewSectionReader(file, 0, info.Size()), options))
-			bar.setTotal(total)
+		isWatched := bar.isShown() || hostOf(call.c.Context).Track != nil
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && isWatched && !call.mayWrite() {
+			// A long list is counted while its first items run.
+			go func(options list.Options) {
+				total, _ := survey(from.read(io.NewSectionReader(file, 0, info.Size()), options))
+				bar.setTotal(total)
+			}(options)
 		}
 	}
 	if call.mayWrite() {

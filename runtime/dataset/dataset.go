@@ -77,6 +77,19 @@ func OptionsOf(ctx context.Context) Options {
 	return options
 }
 
+// Watch has the progress of a run or a crawl under ctx told to one more listener.
+func Watch(ctx context.Context, listener func(batch.Progress)) context.Context {
+	options := OptionsOf(ctx)
+	other := options.Progress
+	options.Progress = func(seen Progress) {
+		listener(batch.Progress{Done: seen.Done, Failed: seen.Failed, Total: seen.Known, IsGrowing: !seen.IsFinal, Rows: seen.Done - seen.Failed})
+		if other != nil {
+			other(seen)
+		}
+	}
+	return With(ctx, options)
+}
+
 // WithHosts gives the limits for each host, unless ctx has its own.
 func WithHosts(ctx context.Context, hosts *batch.Hosts) context.Context {
 	options := OptionsOf(ctx)

@@ -187,6 +187,7 @@ func (e *Engine) run(ctx context.Context, compiled *template.Template, request R
 	if pages := made.Evidence.Pages; request.KeepSource && len(pages) > 0 {
 		result.Source, result.SourceURL = made.source, pages[0].URL
 	}
+	result.Acted = compiled.MayWrite() && (made.Started || made.engine == template.Static)
 	if request.OnPage != nil {
 		result.Pages = made.Evidence.Pages
 	}

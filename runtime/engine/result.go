@@ -32,6 +32,8 @@ type Result struct {
 
 	// MayRetry is set if the template only reads.
 	MayRetry bool `json:"-"`
+	// Acted is set if the run got far enough to have written.
+	Acted bool `json:"-"`
 	// Empty is set if Data has no content.
 	Empty bool `json:"-"`
 	// UsedSecrets is set if Data may be private to the caller.

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+
+	"apimemcp/runtime/fault"
 )
 
 // sheet gathers rows, and prints them once all columns are known.
@@ -22,7 +24,7 @@ func newSheet(w io.Writer, format Format) *sheet {
 }
 
 func (s *sheet) Write(record Record) error {
-	if !record.Success {
+	if !record.Success && (record.ErrorCode != fault.Incomplete || record.Data == nil) {
 		return nil
 	}
 	return s.add(record.Lead(), record.Data)

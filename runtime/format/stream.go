@@ -14,6 +14,8 @@ import (
 type Record struct {
 	URL   string          `json:"url,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
+	// TemplateID is set for a page of a crawl.
+	TemplateID string `json:"templateId,omitempty"`
 	// Line is where a failed item stands in its file.
 	Line      int             `json:"line,omitempty"`
 	Success   bool            `json:"success"`
@@ -30,9 +32,10 @@ func (r Record) Lead() string {
 		return ""
 	}
 	lead, _ := template.JSON(struct {
-		URL   string          `json:"url,omitempty"`
-		Input json.RawMessage `json:"input,omitempty"`
-	}{r.URL, r.Input}, "")
+		URL        string          `json:"url,omitempty"`
+		Input      json.RawMessage `json:"input,omitempty"`
+		TemplateID string          `json:"templateId,omitempty"`
+	}{r.URL, r.Input, r.TemplateID}, "")
 	return string(lead)
 }
 

@@ -14,7 +14,7 @@ import (
 // ReservedFlags are the runners' own, or kept for them. An input of such a name is given with --set.
 var ReservedFlags = strings.Fields(`set input select format urls inputs concurrency host-concurrency host-rate retries download watch
 	meta timeout proxy allow-status allow-empty low-bandwidth cookie cookie-file saved-cookies connection browser workspace mcp listen
-	help h version v generate-bash-completion`)
+	out overwrite resume help h version v generate-bash-completion`)
 
 // Flag says how an input is given on a command line, a runner's or the .mjs's.
 type Flag struct {

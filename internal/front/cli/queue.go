@@ -61,7 +61,7 @@ func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []s
 
 func collectQueued(c *cli.Context, a *app.App) error {
 	if c.Args().Present() || c.IsSet("urls") || c.IsSet("inputs") || c.IsSet("select") || c.Bool("download") {
-		return command.Usage(c, "--collect prints what was queued, so it goes only with --format and --meta")
+		return command.Usage(c, "--collect prints what was queued, so it goes only with --format, --meta and --out")
 	}
 	return command.Collect(c, func(printer command.Printer) error {
 		return a.Jobs.Collect(c.Context, c.String("collect"), jobs.Collector(printer))

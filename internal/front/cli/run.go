@@ -20,6 +20,7 @@ func runCommand() *cli.Command {
 		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url...]", BashComplete: completeIDs,
 		Description: "Without an id, each URL runs the template that serves it.",
 		Flags: slices.Concat(command.RunFlags(), queueFlags(), []cli.Flag{
+			command.KeyFlag(),
 			&cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"},
 			&cli.StringFlag{Name: "idempotency-key", Usage: "commands with the same `KEY` make one run, and all print its result"},
 		}),
@@ -42,13 +43,21 @@ func runCommand() *cli.Command {
 			if c.Bool("queue") {
 				return runQueued(c, a, compiled, urls)
 			}
-			c.Context = command.WithTracker(c.Context, func(ctx context.Context) (context.Context, command.Tracker) { return a.Jobs.TrackBatch(ctx, id, 0) })
+			c.Context = hosted(c.Context, a, id)
 			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
 				request.SaveCookies = c.Bool("save-cookies")
 				return a.RunOnce(ctx, id, request, key)
 			})
 		}),
 	}
+}
+
+// hosted has the work of a command listed under a name, for the dashboard.
+func hosted(ctx context.Context, a *app.App, name string) context.Context {
+	return command.WithHost(ctx, command.Host{
+		Track:       func(ctx context.Context) (context.Context, command.Tracker) { return a.Jobs.TrackBatch(ctx, name, 0) },
+		TemplateFor: a.TemplateFor,
+	})
 }
 
 func inspectCommand() *cli.Command {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -29,6 +30,9 @@ func scheduleCommand() *cli.Command {
 					Name: "notify", EnvVars: []string{"APIMEMCP_WEBHOOK"}, Usage: "webhook `URL` to tell of changes; the variable keeps it out of the process list",
 				},
 				&cli.StringSliceFlag{Name: "select", Usage: "keep and compare only these `PATHS`, such as 'items[].{name,price}'"},
+				&cli.StringFlag{Name: "out", Usage: "`FILE` of rows that each firing replaces, or updates by --key", TakesFile: true},
+				switchFlag("overwrite", "take a file of --out that is there already"),
+				command.KeyFlag(),
 				jsonFlag(),
 			),
 			Action: action(1, 2, addSchedule),
@@ -68,6 +72,11 @@ func addSchedule(c *cli.Context, a *app.App) error {
 		return err
 	}
 	spec.Input, spec.ConnectionID, spec.UseSavedCookies = request.Input, request.Connection, request.UseSavedCookies
+	if spec.Key, spec.Overwrite = c.String("key"), c.Bool("overwrite"); c.IsSet("out") {
+		if spec.OutputPath, err = filepath.Abs(c.String("out")); err != nil {
+			return err
+		}
+	}
 	scheduled, err := a.Jobs.Schedule(c.Context, spec)
 	if err != nil {
 		return err

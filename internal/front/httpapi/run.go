@@ -41,8 +41,8 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		return err
 	}
 	isAsync := gjson.ParseBytes(args["async"]).Bool()
-	if output != format.JSON && (args["targetUrls"] != nil || isAsync) {
-		return fault.New(fault.InvalidInput, "format is for the data of one run that is waited for. Leave it out.")
+	if output != format.JSON && (args["targetUrls"] != nil || args["outputPath"] != nil || isAsync) {
+		return fault.New(fault.InvalidInput, "format is for a reply that has the data of one run. Leave it out.")
 	}
 	// A program takes data of any length, and a file has no room for a preview.
 	if args["maxResultChars"] == nil || output != format.JSON {

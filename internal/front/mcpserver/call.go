@@ -56,6 +56,6 @@ type saveArgs struct {
 var saveTemplate = tool[saveArgs]{
 	name: "save_template",
 	handle: func(ctx context.Context, a *app.App, c call[saveArgs]) (any, bool, error) {
-		return registerTemplate.handle(ctx, a, call[registerArgs]{args: c.args.registerArgs, given: c.given, progress: c.progress})
+		return registerTemplate.handle(ctx, a, call[registerArgs]{args: c.args.registerArgs, given: c.given, report: c.report})
 	},
 }

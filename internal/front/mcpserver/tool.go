@@ -17,6 +17,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
 	"apimemcp/internal/catalog"
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/httpserve"
 	"apimemcp/runtime/mcpserve"
@@ -46,9 +47,11 @@ type tool[In any] struct {
 type call[In any] struct {
 	args  In
 	given map[string]json.RawMessage
-	// progress tells the client how far the call has come, if it asked to know.
-	progress func(done, total int)
+	// report tells the client how far the call has come, if it asked to know.
+	report func(batch.Progress)
 }
+
+func (c call[In]) progress(done, total int) { c.report(batch.Progress{Done: done, Total: total}) }
 
 // binder is a tool of any input type.
 type binder interface {
@@ -64,7 +67,7 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 		if err != nil {
 			return fail(err)
 		}
-		decoded.progress = progressReporter(ctx, request)
+		decoded.report = progressReporter(ctx, request)
 		reply, failed, err := t.handle(ctx, a.For(ctx), decoded)
 		if err != nil {
 			return fail(err)
@@ -139,16 +142,19 @@ func (tool[In]) arguments() *jsonschema.Schema {
 }
 
 // progressReporter is throttled, because the library drops notifications that come too fast.
-func progressReporter(ctx context.Context, request mcp.CallToolRequest) func(done, total int) {
+func progressReporter(ctx context.Context, request mcp.CallToolRequest) func(batch.Progress) {
 	const interval = 100 * time.Millisecond
 	var last time.Time
-	return func(done, total int) {
-		meta := request.Params.Meta
-		if meta == nil || meta.ProgressToken == nil || (time.Since(last) < interval && done < total) {
+	meter, told := batch.NewMeter(time.Now()), -1
+	return func(progress batch.Progress) {
+		meta, isLast := request.Params.Meta, progress.Done == progress.Total && !progress.IsGrowing
+		// The protocol wants each to be further than the one before.
+		if meta == nil || meta.ProgressToken == nil || progress.Done <= told || (time.Since(last) < interval && !isLast) {
 			return
 		}
-		last = time.Now()
-		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress",
-			map[string]any{"progressToken": meta.ProgressToken, "progress": done, "total": total})
+		last, told = time.Now(), progress.Done
+		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress", map[string]any{
+			"progressToken": meta.ProgressToken, "progress": progress.Done, "total": progress.Total, "message": meter.Read(progress, last).String(),
+		})
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/jobs"
 	"apimemcp/internal/learn"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/mcpserve"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
 
@@ -30,6 +32,24 @@ func (l loadArgs) request(url string) engine.Request {
 	return request
 }
 
+// outputArgs send rows to a file.
+type outputArgs struct {
+	OutputPath string `json:"outputPath,omitempty" jsonschema:"Write rows to this .csv, .jsonl, .json, .parquet or .sqlite; get a summary."`
+	Overwrite  bool   `json:"overwrite,omitempty"`
+	Resume     bool   `json:"resume,omitempty"`
+	Key        string `json:"key,omitempty" jsonschema:"Field by which to update a .sqlite."`
+}
+
+func (o outputArgs) options() outfile.Options {
+	return outfile.Options{Path: o.OutputPath, Overwrite: o.Overwrite, Resume: o.Resume, Key: o.Key}
+}
+
+func (o outputArgs) isGiven() bool { return o != outputArgs{} }
+
+func savedReply(saved *jobs.Saved, err error) (any, bool, error) {
+	return saved, err != nil || !saved.Success, err
+}
+
 type executeArgs struct {
 	TargetURL       string     `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
 	TemplateID      string     `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
@@ -43,6 +63,7 @@ type executeArgs struct {
 	UseSavedCookies *bool      `json:"useSavedCookies,omitempty" jsonschema:"Use the template's saved cookies. Default: only a recording's own."`
 	Async           bool       `json:"async,omitempty" jsonschema:"Queue the run and return its runId at once, for inspect_run."`
 	IdempotencyKey  string     `json:"idempotencyKey,omitempty" jsonschema:"Calls with the same key make one run, and all get its result."`
+	outputArgs
 	loadArgs
 }
 
@@ -63,24 +84,33 @@ var executeExtraction = tool[executeArgs]{
 		if c.args.Async {
 			accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{
 				ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate,
+				Output: c.args.options(),
 			})
 			return accepted, false, err
 		}
-		if c.args.TargetURLs != nil {
-			return executeBatch(ctx, a, c, request)
+		ctx, err := a.Paced(ctx, c.args.Concurrency, c.args.HostRate)
+		if err != nil {
+			return nil, true, err
 		}
-		result := a.RunOnce(ctx, c.args.TemplateID, request, c.args.IdempotencyKey)
+		work := app.Batch{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Progress: c.report}
+		if c.args.TargetURLs != nil {
+			return executeBatch(ctx, a, c, work)
+		} else if c.args.isGiven() {
+			return savedReply(a.SaveRun(ctx, work, c.args.IdempotencyKey, c.args.options()))
+		}
+		result := a.RunOnce(dataset.Watch(ctx, c.report), c.args.TemplateID, request, c.args.IdempotencyKey)
 		return limit(a, c.args.MaxResultChars).Bound(result), !result.Success, nil
 	},
 }
 
-func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], request engine.Request) (any, bool, error) {
+func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], work app.Batch) (any, bool, error) {
 	if c.args.IdempotencyKey != "" {
 		return nil, true, app.ErrKeyInBatch
 	}
-	done, err := a.RunAll(ctx, app.Batch{
-		ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Concurrency: c.args.Concurrency, HostRate: c.args.HostRate, Progress: c.progress,
-	})
+	if c.args.isGiven() {
+		return savedReply(a.SaveAll(ctx, work, c.args.options()))
+	}
+	done, err := a.RunAll(ctx, work)
 	if err != nil {
 		return nil, true, err
 	}

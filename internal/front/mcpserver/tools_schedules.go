@@ -18,6 +18,9 @@ type scheduleArgs struct {
 	UseSavedCookies *bool      `json:"useSavedCookies,omitempty"`
 	NotifyURL       string     `json:"notifyUrl,omitempty" jsonschema:"A webhook to tell when the data changes, or the template breaks or recovers."`
 	Select          []string   `json:"select,omitempty" jsonschema:"Keep and compare only these paths, such as items[].{name,price}."`
+	OutputPath      string     `json:"outputPath,omitempty" jsonschema:"A file of rows that each run replaces, or updates by key."`
+	Key             string     `json:"key,omitempty"`
+	Overwrite       bool       `json:"overwrite,omitempty"`
 }
 
 var scheduleCheck = tool[scheduleArgs]{

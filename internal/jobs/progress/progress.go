@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/template"
 )
 
@@ -43,11 +45,17 @@ type Task struct {
 	Tool   string `json:"tool"`
 	Status string `json:"status"`
 	// Current counts the items that have ended, of Total, which is zero while it is not known.
-	Current   int    `json:"current"`
-	Total     int    `json:"total"`
-	Message   string `json:"message"`
-	StartedAt string `json:"startedAt"`
-	UpdatedAt string `json:"updatedAt"`
+	Current int `json:"current"`
+	Total   int `json:"total"`
+	Rows    int `json:"rows,omitempty"`
+	Failed  int `json:"failed,omitempty"`
+	// Rate is in items a second. SecondsLeft is zero while it is not known, and only the least while the total IsGrowing.
+	Rate        float64 `json:"rate,omitempty"`
+	SecondsLeft int     `json:"secondsLeft,omitempty"`
+	IsGrowing   bool    `json:"growing,omitempty"`
+	Message     string  `json:"message"`
+	StartedAt   string  `json:"startedAt"`
+	UpdatedAt   string  `json:"updatedAt"`
 	// Owner tells the callers' tasks apart.
 	Owner string `json:"owner,omitempty"`
 }
@@ -76,6 +84,7 @@ func NewBoard(dir string) *Board {
 type Tracker struct {
 	board *Board
 	task  *Task
+	meter *batch.Meter
 }
 
 // Start lists a task until its tracker's End.
@@ -87,14 +96,20 @@ func (b *Board) Start(task Task) Tracker {
 	defer b.mu.Unlock()
 	b.running[&task] = now
 	b.plan()
-	return Tracker{b, &task}
+	return Tracker{b, &task, new(batch.NewMeter(now))}
 }
 
 // Advance says how many items have ended.
-func (t Tracker) Advance(current, total int) {
+func (t Tracker) Advance(current, total int) { t.Report(batch.Progress{Done: current, Total: total}) }
+
+// Report is Advance with rows and failures.
+func (t Tracker) Report(progress batch.Progress) {
 	t.board.mu.Lock()
 	defer t.board.mu.Unlock()
-	t.task.Current, t.task.Total, t.task.UpdatedAt = current, total, template.Timestamp(time.Now())
+	now, task := time.Now(), t.task
+	reading := t.meter.Read(progress, now)
+	task.Current, task.Total, task.IsGrowing, task.Rows, task.Failed = progress.Done, progress.Total, progress.IsGrowing, progress.Rows, progress.Failed
+	task.Rate, task.SecondsLeft, task.UpdatedAt = math.Round(reading.Rate*100)/100, int(reading.Left.Seconds()), template.Timestamp(now)
 }
 
 // End forgets a task that was quick and had a single item, as most runs are.

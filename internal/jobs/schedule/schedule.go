@@ -20,6 +20,10 @@ type Spec struct {
 	UseSavedCookies *bool           `json:"useSavedCookies,omitempty"`
 	NotifyURL       string          `json:"notifyUrl,omitempty"`
 	Select          []string        `json:"select,omitempty"`
+	// OutputPath names a file that each firing replaces, or updates by Key. Overwrite admits one that was there before the schedule.
+	OutputPath string `json:"outputPath,omitempty"`
+	Key        string `json:"key,omitempty"`
+	Overwrite  bool   `json:"overwrite,omitempty"`
 }
 
 // Request is what each firing runs.

@@ -70,7 +70,7 @@
 /** @typedef {{runs: Run[], next?: string}} RunPage */
 /** @typedef {{templateId: string, runs: number, succeeded: number, medianMs: number}} TemplateStats */
 /** @typedef {{start: string, runs: number, succeeded: number, meanMs: number}} Point */
-/** @typedef {{id: string, status: string, current: number, total: number, message: string, startedAt: string}} Task */
+/** @typedef {{id: string, status: string, current: number, total: number, message: string, startedAt: string, rows?: number, failed?: number, rate?: number, secondsLeft?: number, growing?: boolean}} Task */
 /** @typedef {{severity: string, code?: string, field: string, message: string, line?: number, column?: number, sourceLine?: string, suggestion?: string}} Diagnostic */
 
 /**

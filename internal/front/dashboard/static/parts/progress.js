@@ -1,6 +1,6 @@
 import { get } from "../lib/api.js";
 import { byId, fill, h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { count, duration, number } from "../lib/format.js";
 import { button, muted } from "./ui.js";
 
 /** @import {Task} from "../lib/types.js" */
@@ -62,12 +62,19 @@ function showTasks(running) {
 }
 
 /** @param {Task} task */
-function taskRow({ message, current, total, startedAt }) {
+function taskRow({ message, current, total, startedAt, rows, failed, rate, secondsLeft, growing }) {
   const seconds = Math.max(0, Math.round((Date.now() - Date.parse(startedAt)) / 1000));
+  const pace = [
+    rows && count(rows, "row"),
+    failed && `${number(failed)} failed`,
+    rate && `${rate < 10 ? rate.toFixed(1) : number(Math.round(rate))}/s`,
+    secondsLeft && `${growing ? "at least " : ""}${duration(secondsLeft * 1000)} left`,
+  ].filter(Boolean).join(" · ");
   return h("div", {},
     h("strong", { class: "clip" }, message),
-    muted(total > 1 ? `${number(current)} of ${number(total)}` : `${number(seconds)} s`),
-    h("progress", { "aria-label": message, ...(total > 1 && { value: current, max: total }) }));
+    muted(total > 1 ? `${number(current)} of ${number(total)}${growing ? "+" : ""}` : `${number(seconds)} s`),
+    h("progress", { "aria-label": message, ...(total > 1 && { value: current, max: total }) }),
+    pace && h("span", { class: "muted pace" }, pace));
 }
 
 export const announceActivity = () => changes.dispatchEvent(new Event("change"));

@@ -1,0 +1,1 @@
+-- Schedules have the members outputPath, key and overwrite, and queued runs the member Output.

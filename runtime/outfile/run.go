@@ -1,0 +1,111 @@
+package outfile
+
+import (
+	"context"
+	"iter"
+	"strings"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
+)
+
+// Run makes the one run of work.Options.Request. The rows of a list that pages or follows are stored as they arrive, and are not in the result.
+// The error is the result's or the file's, for Close.
+func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
+	request := work.Options.Request
+	compiled := work.Template(request)
+	if compiled != nil && (compiled.Paginate != nil || compiled.Follow != nil) && !compiled.MayWrite() && !work.NeedsData {
+		result := work.Run(f.Stream(ctx, work.Watcher), request)
+		if result.Meta.Capped {
+			f.Cap()
+		}
+		return result, result.Err()
+	}
+	item, result := batch.Item{}, &engine.Result{Success: true}
+	if !f.place(&item) {
+		return result, nil
+	}
+	err := item.Err
+	if err == nil {
+		err = f.beforeRun(item, compiled)
+	}
+	if err != nil {
+		return engine.Failure("", request.URL, err), err
+	}
+	if result = work.Run(ctx, request); !result.Success {
+		err = result.Err()
+	}
+	if failure := f.settle(item, work.Inputs, result, false); failure != nil {
+		err = failure
+	}
+	return result, err
+}
+
+// Cap says that a limit has left rows out, so that none counts as removed.
+func (f *File) Cap() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.summary.Capped = true
+}
+
+// Watcher follows the parts of a run or a crawl. Either function may be nil.
+type Watcher struct {
+	OnFailure  func(Failure)
+	OnProgress func(batch.Progress)
+}
+
+// Stream returns a context under which one run or one crawl goes into the file.
+func (f *File) Stream(ctx context.Context, watcher Watcher) context.Context {
+	options := dataset.OptionsOf(ctx)
+	if options.Sink = (sink{f, watcher}); watcher.OnProgress != nil {
+		options.Progress = func(seen dataset.Progress) {
+			progress := f.Progress()
+			progress.Done, progress.Total, progress.IsGrowing = max(seen.Done, progress.Resumed), seen.Known, !seen.IsFinal
+			watcher.OnProgress(progress)
+		}
+	}
+	return dataset.With(ctx, options)
+}
+
+type sink struct {
+	*File
+	Watcher
+}
+
+func (s sink) Done() iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		s.mutex.Lock()
+		all, slots := records{file: s.checkpoint.file, end: s.checkpoint.end}, s.slots
+		s.mutex.Unlock()
+		for _, at := range slots {
+			_, text, _, err := all.at(at)
+			if mark, _, _ := strings.Cut(text, "\n"); !yield(strings.Clone(mark), err) {
+				return
+			}
+		}
+	}
+}
+
+func (s sink) Take(part dataset.Part) error {
+	if part.Err != nil && s.OnFailure != nil {
+		s.OnFailure(Failure{part.URL, part.Err.Error(), fault.CodeOf(part.Err)})
+	}
+	rows := format.Rows(part.Data)
+	if part.IsRow {
+		rows = format.Rows([]byte("[" + string(part.Data) + "]"))
+	} else if part.Data == nil {
+		rows = func(func(string) bool) {}
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if part.Err != nil {
+		s.summary.fail(part.URL, part.Err)
+		return s.err
+	}
+	at, err := s.store(partRecord, part.Mark, format.Record{URL: part.URL, TemplateID: part.TemplateID}.Lead(), rows)
+	s.slots = append(s.slots, at)
+	return err
+}
