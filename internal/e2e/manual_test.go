@@ -29,7 +29,6 @@ func TestTheReadmesExampleRuns(t *testing.T) {
 	defer shop.Close()
 
 	f := &folder{t: t, dir: t.TempDir(), env: []string{"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH")}}
-	f.write("teas.js", block("js"))
 	commands := strings.NewReplacer("https://shop.example", shop.URL, "shop.example", "127.0.0.1").Replace(block("sh"))
 	printed := f.run(f.command("sh", "-ec", commands)).ok().stdout
 	if got, want := compact(printed[strings.LastIndex(printed, "\n[")+1:]), compact(block("json")); got != want {

@@ -108,16 +108,21 @@ func readRegistration(c *cli.Context) (catalog.Registration, error) {
 
 // readJSON reads a flag that holds JSON or names a file that does. An empty one is null, and an absent one nil.
 func readJSON(c *cli.Context, flag string) (value json.RawMessage, err error) {
-	text, origin := strings.TrimSpace(c.String(flag)), "--"+flag
+	if !c.IsSet(flag) {
+		return nil, nil
+	}
+	return readJSONArgument(c, "--"+flag, c.String(flag))
+}
+
+func readJSONArgument(c *cli.Context, name, argument string) (value json.RawMessage, err error) {
+	text, origin := strings.TrimSpace(argument), name
 	if text != "" && !strings.ContainsAny(text[:1], "{[") {
 		origin = text
 		if text, err = readText(c, origin); errors.Is(err, fs.ErrNotExist) {
-			return nil, command.Usage(c, "--%s takes JSON or the name of a file that holds it, and %.200q is neither", flag, origin)
+			return nil, command.Usage(c, "%s takes JSON or the name of a file that holds it, and %.200q is neither", name, origin)
 		} else if err != nil {
 			return nil, err
 		}
-	} else if !c.IsSet(flag) {
-		return nil, nil
 	}
 	if err := workspace.UnmarshalFile(origin, cmp.Or(text, "null"), &value); err != nil {
 		return nil, fault.New(fault.InvalidInput, "%w", err)

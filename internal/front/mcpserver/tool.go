@@ -17,6 +17,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/httpserve"
@@ -131,6 +132,7 @@ func (tool[In]) arguments() *jsonschema.Schema {
 	input, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[template.Engine]():  {Type: "string", Enum: []any{template.Browser, template.Static, template.Auto}},
 		reflect.TypeFor[template.Follows](): {Type: "array", Items: &jsonschema.Schema{Type: "object"}},
+		reflect.TypeFor[learn.Output]():     {Types: []string{"object", "array"}},
 		reflect.TypeFor[jsonObject]():       {Type: "object"},
 		reflect.TypeFor[template.Wait]():    {Type: "string", Enum: []any{template.DOMContentLoaded, template.Load, template.NetworkIdle}},
 	}})

@@ -9,15 +9,17 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/template"
 )
 
 type registerArgs struct {
 	template.Settings
-	ExecutableScript *string      `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps or requests."`
-	Steps            []jsonObject `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation, back, forward, resize (width, height). In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
-	Requests         []jsonObject `json:"requests,omitempty" jsonschema:"In place of a page, HTTP calls with no browser: {method, url, headers, json|form|body, capture: {name: {json: a.0.b|selector|cookie|header}}, data: path}. {name} is an input or a captured value, {vault:name} a saved secret. The last reply is the data; an HTML one needs a script."`
-	Trust            bool         `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
+	ExecutableScript *string         `json:"executableScript,omitempty" jsonschema:"JavaScript run in the page: an expression, statements or a function, sync or async. Its value, as JSON, is the data. Required for a new template without steps or requests."`
+	Examples         []learn.Example `json:"examples,omitempty" jsonschema:"In place of a script: pages, each with the values wanted from it as a record or as a few rows."`
+	Steps            []jsonObject    `json:"steps,omitempty" jsonschema:"Actions before the script, from fixedTargetUrl: {type, selectors: [best first], value}. Types: click, fill, type, clear, select, check, press (key), hover, scroll, upload, wait (durationMs), waitForElement, navigate (url), waitForNavigation, back, forward, resize (width, height). In place of value, vault: username|email|password|totp types a saved login. Also frame: [selectors], tab, dialog: accept|dismiss."`
+	Requests         []jsonObject    `json:"requests,omitempty" jsonschema:"In place of a page, HTTP calls with no browser: {method, url, headers, json|form|body, capture: {name: {json: a.0.b|selector|cookie|header}}, data: path}. {name} is an input or a captured value, {vault:name} a saved secret. The last reply is the data; an HTML one needs a script."`
+	Trust            bool            `json:"trust,omitempty" jsonschema:"Lift the confinement of a registry template. Only on the user's word, after reading its script."`
 }
 
 var registerTemplate = tool[registerArgs]{
@@ -28,6 +30,10 @@ var registerTemplate = tool[registerArgs]{
 		"For an existing templateId only the given fields change, and null clears one.",
 	effects: effects{destructive: true, idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[registerArgs]) (any, bool, error) {
+		if c.args.Examples != nil {
+			registered, err := a.Learn.RegisterExamples(ctx, registrationOf(c), c.args.Examples)
+			return registered, false, err
+		}
 		registered, err := a.Catalog.Register(ctx, registrationOf(c))
 		return registered, false, err
 	},

@@ -61,6 +61,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
       [schema, required] = part === "[]" ? [schema?.items, false] : [schema?.properties?.[name], Boolean(schema?.required?.includes(name))];
     }
     const field = fields[path];
+    if (schema?.["x-filled"]) return false;
     if (!schema || !field) return Boolean(schema) && !required;
     const types = [schema, ...(schema.anyOf ?? schema.oneOf ?? [])].flatMap(({ type }) => type ?? []);
     return field.lack === "null" ? types.includes("null") : field.filled === 0 && !schema.minItems && !schema.minLength && !schema.minProperties;

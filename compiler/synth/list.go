@@ -1,0 +1,279 @@
+package synth
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"apimemcp/compiler/extract"
+)
+
+// list is one way to read a list.
+type list struct {
+	scopes    []*node
+	collector rule
+	fields    []field
+	// sieve drops what the collector finds and is no row.
+	sieve sieve
+	cost  float64
+	// leftOut are rows like the examples that the other reading of them would add.
+	leftOut []*node
+	// rivals take other nodes for the rows, and are nearly as good.
+	rivals []*list
+}
+
+// sieve keeps the rows in which a field has a value, or with needsDigit one with a digit. The zero value keeps all.
+type sieve struct {
+	field      *field
+	needsDigit bool
+}
+
+func (s sieve) keeps(row *node) bool {
+	if s.field == nil {
+		return true
+	}
+	value := s.field.rules[0].apply(row)
+	return value != nil && (!s.needsDigit || hasDigit(textOf(value)))
+}
+
+func (l *list) rows(scope *node) []*node {
+	return filtered(nodesOf(l.collector.apply(scope)), l.sieve.keeps)
+}
+
+func (l *list) rule() rule {
+	row := objectRule(l.fields, 0)
+	row.code = row.orNull()
+	body := row.of("row")
+	if strings.HasPrefix(body, "{") {
+		body = "(" + body + ")"
+	}
+	r := l.collector
+	r.code, r.helpers, r.cost = r.code+".map((row) => "+body+")", slices.Concat(r.helpers, row.helpers), l.cost
+	if l.sieve.field != nil {
+		member := "row" + strings.Join(mapped(l.sieve.field.path, extract.Accessor), "")
+		if l.sieve.needsDigit {
+			r.code += ".filter((row) => /\\d/.test(" + member + "))"
+		} else {
+			r.code += ".filter((row) => " + member + " !== null)"
+		}
+	}
+	r.apply = func(scope any) any { return mapped(l.rows(nodeOf(scope)), func(n *node) any { return row.apply(n) }) }
+	return r
+}
+
+// learnList reads lists of which each trial has some rows.
+func learnList(trials []trial) (*list, error) {
+	var lists []*list
+	var failure error
+	for _, rows := range rowChoices(filled(trials)) {
+		l, err := listFrom(trials, rows)
+		if failure = cmp.Or(failure, err); l != nil {
+			lists = append(lists, l)
+		}
+	}
+	if len(lists) > 0 {
+		best := least(lists, func(l *list) float64 { return l.cost })
+		best.rivals = filtered(lists, func(l *list) bool { return l != best && l.cost <= best.cost+nearlyAsGood })
+		return best, nil
+	}
+	examples := slices.Concat(mapped(trials, func(t trial) []trial {
+		return mapped(t.want.items, func(row *want) trial { return trial{t.scope, row} })
+	})...)
+	for _, f := range fieldsOf(examples) {
+		if len(missing(f.trials)) > 0 {
+			return nil, &unmatched{f}
+		}
+	}
+	return nil, cmp.Or(failure, errNoRows)
+}
+
+// exampleRow is a row of an example, taken to be a node.
+type exampleRow struct {
+	trial
+	// within is the scope of its list, and covered counts its values that the node holds.
+	within  *node
+	covered int
+}
+
+// rowChoices are the likely ways to take the examples' rows for nodes: each has a node for every row.
+func rowChoices(trials []trial) (choices [][]exampleRow) {
+	const maxChoices = 10
+	var options [][]exampleRow
+	for _, t := range trials {
+		for _, row := range t.want.items {
+			options = append(options, rowOptions(t.scope, row))
+		}
+	}
+	for _, lead := range first(options[0], 60) {
+		choice := []exampleRow{lead}
+		for _, others := range options[1:] {
+			free := filtered(others, func(o exampleRow) bool {
+				overlaps := func(taken exampleRow) bool { return taken.scope.contains(o.scope) || o.scope.contains(taken.scope) }
+				isKin := o.scope.isLine == lead.scope.isLine && (o.scope.element == nil) == (lead.scope.element == nil)
+				return isKin && !slices.ContainsFunc(choice, overlaps)
+			})
+			if len(free) > 0 {
+				choice = append(choice, least(free, func(o exampleRow) float64 {
+					common := commonAncestor([]*node{o.scope, lead.scope})
+					return unlikeness(o.scope, lead.scope) - 1.2*float64(o.covered) + 0.05*math.Log(float64(common.end-common.index+o.scope.end-o.scope.index))
+				}))
+			}
+		}
+		if len(choice) == len(options) {
+			choices = append(choices, choice)
+		}
+	}
+	promise := func(choice []exampleRow) (total float64) {
+		for _, row := range choice {
+			total += 2*float64(row.covered) - unlikeness(row.scope, choice[0].scope) - standingCost(row.scope, row.within)/2
+		}
+		return total
+	}
+	slices.SortStableFunc(choices, func(a, b []exampleRow) int { return cmp.Compare(promise(b), promise(a)) })
+	return first(choices, maxChoices)
+}
+
+// rowOptions are the nodes that may be a row: around its rarest values, the smallest that hold more of its values, and the next few that repeat.
+func rowOptions(scope *node, row *want) (options []exampleRow) {
+	var places [][]place
+	var leaves []*want
+	var gather func(*want)
+	gather = func(w *want) {
+		if w.kind == objectValue || w.kind == listValue {
+			for _, item := range w.items {
+				gather(item)
+			}
+		} else if found := placesOf(scope, w); !w.isEmpty() && w.kind != boolValue && len(found) > 0 {
+			places, leaves = append(places, found), append(leaves, w)
+		}
+	}
+	gather(row)
+	coverage := func(n *node) int {
+		if n.isLine {
+			return len(filtered(leaves, func(w *want) bool { return len(placesOf(n, w)) > 0 }))
+		}
+		return len(filtered(places, func(found []place) bool {
+			return slices.ContainsFunc(found, func(at place) bool { return n.contains(at.node) })
+		}))
+	}
+	rarest := slices.SortedStableFunc(slices.Values(places), func(a, b []place) int { return len(a) - len(b) })
+	for _, found := range first(rarest, 2) {
+		for _, at := range first(found, 40) {
+			covered, repeats := 0, 0
+			for n := at.node; n != scope && n.parent != nil && repeats < 3; n = n.parent {
+				if n.element != nil && len(n.all(lineBreaks)) > 1 {
+					for _, line := range n.byLine() {
+						if held := coverage(line); held > 0 && 2*held >= coverage(n) {
+							options = append(options, exampleRow{trial{line, row}, scope, held})
+						}
+					}
+				}
+				held, isRepeated := coverage(n), (n.element == nil && isEntry(n)) || (n.element != nil && hasTwin(n))
+				if held > covered {
+					repeats = 0
+				}
+				if isRepeated {
+					repeats++
+				}
+				if (held > covered || isRepeated) && (n.element != nil || n.children != nil || row.kind != objectValue) {
+					options = append(options, exampleRow{trial{n, row}, scope, held})
+				}
+				covered = held
+			}
+		}
+	}
+	options = distinct(options, func(o exampleRow) *node { return o.scope })
+	slices.SortStableFunc(options, func(a, b exampleRow) int { return b.covered - a.covered })
+	return options
+}
+
+// listFrom learns the fields from rows that are taken for the examples, then which nodes are rows, then how to collect those.
+func listFrom(trials []trial, examples []exampleRow) (*list, error) {
+	fields, err := learnFields(mapped(examples, func(row exampleRow) trial { return row.trial }))
+	if err != nil {
+		return nil, err
+	}
+	l := &list{fields: fields, scopes: mapped(trials, func(t trial) *node { return t.scope })}
+	own := func(scope *node) []*node {
+		return mapped(filtered(examples, func(row exampleRow) bool { return row.within == scope }), func(row exampleRow) *node { return row.scope })
+	}
+	known := mapped(examples, func(row exampleRow) *node { return row.scope })
+	kin := mapped(l.scopes, func(scope *node) []*node { return kinOf(scope, own(scope), known) })
+	rankByRows(fields, spread(slices.Concat(kin...), 60))
+
+	wanted := map[*node]bool{}
+	var collectors []rule
+	for i, scope := range l.scopes {
+		rows := filtered(kin[i], func(n *node) bool { return slices.Contains(known, n) || isRow(n, fields, known) })
+		rows, leftOut := meantRows(rows, own(scope))
+		for _, row := range rows {
+			wanted[row] = true
+		}
+		if l.leftOut = append(l.leftOut, leftOut...); len(own(scope)) > 0 && len(collectors) == 0 {
+			collectors = append(collectorsOf(scope, spread(rows, 40)), collectorsOf(scope, own(scope))...)
+		}
+	}
+	if !l.chooseCollector(cheapest(collectors, 150), wanted, known) {
+		return nil, errNoRows
+	}
+	for _, f := range fields {
+		l.cost += f.rules[0].cost / math.Sqrt(float64(len(fields)))
+	}
+	l.cost += standingCost(known[0], examples[0].within) - 1.5*math.Log(float64(len(wanted)))
+	return l, nil
+}
+
+// chooseCollector takes the collector and the sieve that come nearest to the wanted rows, at the least cost.
+func (l *list) chooseCollector(collectors []rule, wanted map[*node]bool, known []*node) bool {
+	sieves := []sieve{{}}
+	for i, f := range l.fields {
+		if kind := f.trials[0].want.kind; len(filled(f.trials)) == len(f.trials) && kind < boolValue {
+			sieves = append(sieves, sieve{&l.fields[i], false}, sieve{&l.fields[i], true})
+		}
+	}
+	type judgement struct {
+		sieve
+		row *node
+	}
+	kept := map[judgement]bool{}
+	l.cost = unfit
+	for _, collector := range collectors {
+		found := slices.Concat(mapped(l.scopes, func(scope *node) []*node { return nodesOf(collector.apply(scope)) })...)
+		for i, s := range sieves {
+			cost := collector.cost/2 + 0.5*float64(min(i, 1))
+			if s.needsDigit {
+				cost += 0.3
+			}
+			if cost >= l.cost || (i > 0 && len(found) > 4*len(wanted)+40) {
+				continue
+			}
+			rows := filtered(found, func(row *node) bool {
+				if _, isKnown := kept[judgement{s, row}]; !isKnown {
+					kept[judgement{s, row}] = s.keeps(row)
+				}
+				return kept[judgement{s, row}]
+			})
+			right := len(filtered(rows, func(row *node) bool { return wanted[row] }))
+			if wrong := len(rows) + len(wanted) - 2*right; wrong > 0 {
+				cost += 2 + 10*float64(wrong)/float64(len(wanted))
+			}
+			if cost < l.cost && !slices.ContainsFunc(known, func(row *node) bool { return !slices.Contains(rows, row) }) {
+				l.collector, l.sieve, l.cost = collector, s, cost
+			}
+		}
+	}
+	return l.cost < unfit
+}
+
+// spread takes at most n items from all over a list.
+func spread[T any](list []T, n int) []T {
+	if len(list) <= n {
+		return list
+	}
+	taken := make([]T, n)
+	for i := range taken {
+		taken[i] = list[i*(len(list)-1)/(n-1)]
+	}
+	return taken
+}
