@@ -19,8 +19,8 @@ type client struct {
 
 	mu      sync.Mutex
 	replies []chan json.RawMessage
-	// notified lists the methods of the notifications so far.
-	notified []string
+	// notified lists the methods of the notifications so far, and notes their messages.
+	notified, notes []string
 }
 
 type object = map[string]any
@@ -61,6 +61,7 @@ func (c *client) read(stdout *bufio.Reader) {
 			JSONRPC, Method string
 			ID              *int
 			Result, Error   json.RawMessage
+			Params          struct{ Message string }
 		}
 		if json.Unmarshal(line, &message) != nil || message.JSONRPC != "2.0" {
 			c.t.Errorf("stdout has a line that is not JSON-RPC: %.200s", line)
@@ -69,7 +70,7 @@ func (c *client) read(stdout *bufio.Reader) {
 		if message.ID != nil {
 			c.replies[*message.ID] <- append(message.Result, message.Error...)
 		} else {
-			c.notified = append(c.notified, message.Method)
+			c.notified, c.notes = append(c.notified, message.Method), append(c.notes, message.Params.Message)
 		}
 		c.mu.Unlock()
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"iter"
 	"strconv"
 
@@ -55,16 +54,14 @@ func (f *File) Add(item batch.Item, inputs schema.Inputs, result *engine.Result)
 
 func keyOf(item batch.Item) itemKey {
 	digest := sha256.Sum256(append([]byte(item.URL+"\n"), item.Input...))
-	return itemKey(digest[:len(itemKey{})])
+	return itemKey(order.Uint64(digest[:]))
 }
 
-func (k itemKey) name() string { return hex.EncodeToString(k[:]) }
+func (k itemKey) name() string { return strconv.FormatUint(uint64(k), 36) }
 
-func keyNamed(name string) (key itemKey) {
-	if len(name) == hex.EncodedLen(len(key)) {
-		_, _ = hex.Decode(key[:], []byte(name))
-	}
-	return key
+func keyNamed(name string) itemKey {
+	key, _ := strconv.ParseUint(name, 36, 64)
+	return itemKey(key)
 }
 
 // undone gives each item its slot, and leaves out those whose slots an earlier run fills.

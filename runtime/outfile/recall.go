@@ -1,7 +1,6 @@
 package outfile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,8 @@ import (
 )
 
 // itemKey names an item of a batch by what it asks for, so that the list may be edited between two runs.
-type itemKey [16]byte
+// In a list of a million, the chance that one is taken for another is 1 in 10 million.
+type itemKey uint64
 
 type doneItem struct {
 	key itemKey
@@ -20,7 +20,7 @@ type doneItem struct {
 
 // earlier is what the runs before this one have left of a batch.
 type earlier struct {
-	// done is sorted by key. A million items take 24 MB so, and twice that in a map.
+	// done is sorted by key. A million items take 16 MB so, and twice that in a map.
 	done      []doneItem
 	unclaimed int
 	// unsure counts the items of each key that may have written, and have no result.
@@ -50,7 +50,7 @@ func (f *File) recall() (*header, error) {
 		f.recallRecord(kind, text, at)
 		at = next
 	}
-	slices.SortFunc(f.done, func(a, b doneItem) int { return cmp.Or(bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.at, b.at)) })
+	slices.SortFunc(f.done, func(a, b doneItem) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.at, b.at)) })
 	f.checkpoint.end, f.unclaimed, f.summary.Resumed = at, len(f.done), f.summary.Done
 	return head, nil
 }
@@ -88,16 +88,16 @@ func (f *File) recallRecord(kind byte, text string, at int64) {
 func (e *earlier) claim(key itemKey) (at int64) {
 	i, _ := slices.BinarySearchFunc(e.done, key, func(item doneItem, key itemKey) int {
 		// Those that are claimed come first.
-		if order := bytes.Compare(item.key[:], key[:]); order != 0 {
-			return order
-		}
-		return cmp.Compare(item.at, 0)
+		return cmp.Or(cmp.Compare(item.key, key), cmp.Compare(item.at, 0))
 	})
 	if i == len(e.done) || e.done[i].key != key {
 		return 0
 	}
 	at = e.done[i].at
 	e.done[i].at, e.unclaimed = -at, e.unclaimed-1
+	if e.unclaimed == 0 {
+		e.done = nil
+	}
 	return at
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"apimemcp/runtime/batch"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -31,6 +33,7 @@ func TestDashboard(t *testing.T) {
 		{"a failure is shown as text, with its screenshot", readsFailure},
 		{"a run that lacks input is resumed", resumesRun},
 		{"a run is followed in the history and cancelled", cancelsRun},
+		{"a batch shows its rows, failures and pace", showsProgress},
 		{"schedules and cookies are added and removed", keepsSchedulesAndCookies},
 		{"schedules are told apart, followed and deleted with their template", followsSchedules},
 		{"a list follows changes, and stays on its page", followsChanges},
@@ -208,6 +211,16 @@ func resumesRun(u *user) {
 	u.fill("name", "tea")
 	u.press("Resume")
 	u.sees("pre", "Hello, tea")
+}
+
+func showsProgress(u *user) {
+	_, tracker := u.app.Jobs.TrackBatch(u.t.Context(), "teas", 0)
+	defer tracker.End(true)
+	tracker.Report(batch.Progress{Done: 12, Failed: 1, Total: 9000, IsGrowing: true, Rows: 1200})
+	u.open("/#/runs", "History")
+	for _, text := range []string{"12 of 9,000+", "1,200 rows · 1 failed · ", "/s · at least ", " left"} {
+		u.sees("#tasks", text)
+	}
 }
 
 func cancelsRun(u *user) {

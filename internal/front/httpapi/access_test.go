@@ -126,6 +126,12 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 	} {
 		client.call("batch_download_assets", object{"urls": []string{f.site.URL + "/report.zip"}, "outputDir": path}).is(toolFailed, `"denied"`)
 		client.call("build_runner", object{"templateId": "title", "outputPath": path}).is(toolFailed, `"denied"`)
+		for _, more := range []object{{}, {"async": true}, {"urls": []string{f.site.URL}}} {
+			more["outputPath"], more["overwrite"] = path+"/rows.csv", true
+			f.send("POST /api/run/upload", more).is(403)
+		}
+		daily := object{"templateId": "title", "targetUrl": f.site.URL, "cronExpression": "0 9 * * *", "outputPath": path + "/rows.csv"}
+		client.call("schedule_stock_check", daily).is(toolFailed, `"denied"`)
 		client.call("upload", object{"file": path}).is(toolFailed, `"denied"`)
 		f.send("POST /api/run/upload", object{"input": object{"file": []string{"note.txt", path}}}).is(403)
 		f.get("/api/files?path=" + url.QueryEscape(path)).is(403)
@@ -141,6 +147,8 @@ func TestARemoteCallerStaysInTheOutputFolder(t *testing.T) {
 	f.send("PUT /api/templates/upload", object{"inputSchema": object{"type": "object", "properties": object{"file": object{"default": private}}}}).is(403)
 
 	f.send("POST /api/run/upload", object{"input": object{"file": "note.txt"}}).is(200, "note.txt:note")
+	rows := f.send("POST /api/run/title", object{"url": f.site.Page("/rows", "<title>Müller</title>"), "outputPath": "a/rows.csv"}).is(200).text("outputPath")
+	f.get("/api/files?path="+url.QueryEscape(rows)).is(200, "value\nMüller\n")
 	saved := client.call("batch_download_assets", object{"urls": []string{f.site.URL + "/report.zip"}, "outputDir": "zips"}).text("results.0.path")
 	if saved != filepath.Join(output, "zips", "report.zip") {
 		t.Errorf("saved as %s", saved)
