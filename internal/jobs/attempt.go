@@ -65,6 +65,9 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 		options.Logins, options.NoEnvironment, options.WorkingFolder = carried.Store(), true, shared.Folder
 	})
 	run := func(ctx context.Context, request engine.Request) *engine.Result {
+		if shared.Wish != nil {
+			return equippedEngine.Run(ctx, compiled, shared.Wish.apply(request))
+		}
 		return dataset.Run(ctx, equippedEngine, compiled, request)
 	}
 	var result *engine.Result

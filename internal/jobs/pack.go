@@ -21,7 +21,9 @@ import (
 type sharedPart struct {
 	Caller  access.Caller
 	Request engine.Request
-	Logins  logins.Carried
+	// Wish is set if the task is one of a Spread.
+	Wish   *pageWish `json:",omitempty"`
+	Logins logins.Carried
 	// Vault names the vault of the request's connection, unless the workers share the workspace.
 	Vault string `json:",omitempty"`
 	// Folder is where the relative paths of uploads start.
@@ -54,6 +56,8 @@ type packer struct {
 	policy HostPolicy
 	router *batch.Router
 	made   map[commonKey]queue.Job
+	// isSpread is set if the caller follows the rows itself.
+	isSpread bool
 	files
 }
 
@@ -67,6 +71,7 @@ type files struct {
 type commonKey struct {
 	compiled   *template.Template
 	hasCookies bool
+	wish       pageWish
 }
 
 func (s *Service) newPacker(compiled *template.Template, request engine.Request, policy HostPolicy) (*packer, error) {
@@ -100,7 +105,7 @@ func (s *Service) packOne(ctx context.Context, compiled *template.Template, requ
 }
 
 func (p *packer) job(ctx context.Context, compiled *template.Template, request engine.Request, route batch.Route) (job queue.Job, err error) {
-	key := commonKey{compiled, request.Cookies != ""}
+	key := commonKey{compiled, request.Cookies != "", wishOf(request)}
 	job, known := p.made[key]
 	if !known {
 		if job, err = p.common(ctx, compiled, request); err != nil {
@@ -128,10 +133,14 @@ func (p *packer) common(ctx context.Context, compiled *template.Template, reques
 			return job, err
 		}
 	}
-	if err := p.Catalog.SealFor(compiled, request); err != nil {
+	if p.isSpread {
+		shared.Wish = new(wishOf(request))
+	}
+	owner := cmp.Or(request.LoginOf, compiled)
+	if err := p.Catalog.SealFor(owner, request); err != nil {
 		return job, err
 	}
-	if shared.Logins, err = p.Logins.Carry(compiled, request.UseSavedCookies); err != nil {
+	if shared.Logins, err = p.Logins.Carry(owner, request.UseSavedCookies); err != nil {
 		return job, err
 	}
 	if request.Connection != "" && p.isFleet() {

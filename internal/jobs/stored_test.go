@@ -54,7 +54,12 @@ func TestStoredFieldsChangeOnlyWithTheSchema(t *testing.T) {
 		"job": queue.Job{}, "template": template.Template{}, "shared": sharedPart{}, "own": ownPart{}, "label": label{},
 		"result": engine.Result{}, "connection": logins.Connection{}, "schedule": schedule.Status{},
 	} {
-		fields = append(fields, jsonFields(name, reflect.TypeOf(value), nil)...)
+		// A template within another type is listed once, under its own name.
+		var listedApart []reflect.Type
+		if name != "template" {
+			listedApart = append(listedApart, reflect.TypeFor[template.Template]())
+		}
+		fields = append(fields, jsonFields(name, reflect.TypeOf(value), listedApart)...)
 	}
 	slices.Sort(fields)
 	const file = "testdata/stored-fields.txt"

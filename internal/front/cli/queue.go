@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
@@ -9,6 +10,8 @@ import (
 	"apimemcp/internal/jobs"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/dataset"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 )
 
@@ -44,6 +47,10 @@ func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []s
 	if c.IsSet("concurrency") {
 		return command.Usage(c, "With --queue each worker has its own --concurrency; limit the batch with --host-concurrency")
 	}
+	if compiled != nil && compiled.Follow != nil {
+		c.Context = hosted(c.Context, a, compiled.ID)
+		return runSpread(c, a, compiled, urls)
+	}
 	return command.Delegate(c, compiled, urls, func(order command.Order, printer command.Printer) error {
 		work := jobs.QueuedBatch{Template: compiled, Request: order.Request, Items: order.Items}
 		work.Request.SaveCookies = c.Bool("save-cookies")
@@ -57,6 +64,32 @@ func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []s
 		}
 		return a.Jobs.Collect(c.Context, id, jobs.Collector(printer))
 	})
+}
+
+// runSpread follows the rows here, so that each detail is a task that any worker may take.
+func runSpread(c *cli.Context, a *app.App, compiled *template.Template, urls []string) error {
+	return spread(c, a, func(read dataset.Reader) error {
+		// The queue keeps the hosts' limits, and tries again.
+		pace := batch.Options{Concurrency: batch.MaxConcurrency, Attempts: 1, Hosts: batch.NewHosts(0, 0)}
+		return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
+			options := dataset.OptionsOf(ctx)
+			options.Elsewhere, options.Pace, request.SaveCookies = read, pace, c.Bool("save-cookies")
+			return dataset.Run(dataset.With(ctx, options), a.Engine, compiled, request)
+		})
+	})
+}
+
+// spread gives work the means to have workers read its pages.
+func spread(c *cli.Context, a *app.App, work func(dataset.Reader) error) error {
+	policy := jobs.HostPolicy{Attempts: c.Int("retries") + 1}
+	policy.Concurrency, policy.Rate = c.Int("host-concurrency"), c.Float64("host-rate")
+	workers, err := a.Jobs.Spread(c.Context, engine.Request{Watch: c.Bool("watch"), KeepVia: c.Bool("download")}, policy,
+		func(message string) { fmt.Fprintln(c.App.ErrWriter, "note:", message) })
+	if err != nil {
+		return err
+	}
+	defer workers.Close(c.Context)
+	return work(workers.Read)
 }
 
 func collectQueued(c *cli.Context, a *app.App) error {

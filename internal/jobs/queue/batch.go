@@ -40,6 +40,7 @@ type Item struct {
 // AddBatch queues all the items, or refuses them all, and calls accepted once that is decided.
 // Workers start on the first items while the rest are added.
 func (q *Queue) AddBatch(ctx context.Context, id string, items []Item, accepted func()) error {
+	q.length.forget()
 	err := q.Transact(ctx, func(tx *Tx) error {
 		if err := tx.checkRoom(ctx, len(items)); err != nil {
 			return err

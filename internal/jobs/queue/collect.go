@@ -96,21 +96,24 @@ func NoSuchBatch(id string) error {
 
 // explain compares the batch and the workers with its last look, if judge is set.
 func (c *collection) explain(ctx context.Context, judge bool) error {
-	added, beats := c.added, c.beats
-	err := c.readBatch(ctx)
-	if err == nil {
-		c.beats, err = c.heartbeats(ctx)
-	}
-	switch {
+	added := c.added
+	switch err := c.readBatch(ctx); {
 	case fault.CodeOf(err) == fault.InvalidInput:
 		return err
-	case err != nil || !judge:
-	case c.added == added && c.next == added:
+	case err == nil && judge && c.added == added && c.next == added:
 		return fmt.Errorf("Only the first %d of %d items are queued. Unless the command that adds them is still running, the rest will not run.", added, c.total)
-	case c.beats == beats:
+	}
+	c.watchWorkers(ctx, judge)
+	return nil
+}
+
+// watchWorkers leaves a database that is away to the next read.
+func (c *collection) watchWorkers(ctx context.Context, judge bool) {
+	beats, err := c.heartbeats(ctx)
+	if err == nil && judge && beats == c.beats {
 		c.note("No worker is running, so the batch waits. Start one with `apimemcp worker`.")
 	}
-	return nil //nolint:nilerr // The next read reports a database that is away.
+	c.beats = beats
 }
 
 const readAtOnce = 512

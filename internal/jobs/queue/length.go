@@ -18,18 +18,25 @@ func HasRuns(ctx context.Context, db database.Querier) (has bool, err error) {
 	return has, err
 }
 
-// length is the last count of the tasks, plus what this process has added since. Counting for each single run would make a long queue slow to add to.
+// length is the last count of the tasks, plus what this process has added since. Counting for each addition would make a long queue slow to add to.
 type length struct {
 	mu        sync.Mutex
 	tasks     int
 	countedAt time.Time
 }
 
+// forget has the next check count again.
+func (l *length) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.countedAt = time.Time{}
+}
+
 func (tx *Tx) checkRoom(ctx context.Context, count int) error {
 	known := &tx.queue.length
 	known.mu.Lock()
 	defer known.mu.Unlock()
-	if count > 1 || known.tasks+count > MaxLength || time.Since(known.countedAt) > time.Second {
+	if known.tasks+count > MaxLength || time.Since(known.countedAt) > time.Second {
 		if err := tx.QueryRowContext(ctx, "SELECT COUNT(*) FROM queue_tasks").Scan(&known.tasks); err != nil {
 			return err
 		}

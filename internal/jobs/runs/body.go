@@ -11,6 +11,7 @@ import (
 	"apimemcp/internal/jobs/database"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/judge"
 	"apimemcp/runtime/vault"
 )
 
@@ -70,6 +71,10 @@ func (s *Store) openInput(stored []byte) json.RawMessage {
 type storedResult struct {
 	engine.Result
 	Empty bool `json:"empty,omitempty"`
+	// Only the queue stores these, for the process that follows or crawls.
+	Source    string       `json:"source,omitempty"`
+	SourceURL string       `json:"sourceUrl,omitempty"`
+	Turned    []judge.Page `json:"turned,omitempty"`
 }
 
 // PackResult puts the data on the line after the envelope, so that it is neither parsed nor changed.
@@ -77,7 +82,11 @@ type storedResult struct {
 func PackResult(sealer *database.Sealer, result engine.Result, secret bool) ([]byte, error) {
 	data := result.Data
 	result.Data = nil
-	envelope, err := json.Marshal(storedResult{result, result.Empty})
+	stored := storedResult{Result: result, Empty: result.Empty, Source: result.Source, SourceURL: result.SourceURL}
+	for _, page := range result.Pages {
+		stored.Turned = append(stored.Turned, judge.Page{URL: page.URL, Rows: page.Rows})
+	}
+	envelope, err := json.Marshal(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +108,7 @@ func UnpackResult(sealer *database.Sealer, packed []byte) (*engine.Result, error
 		return nil, err
 	}
 	result := &stored.Result
+	result.Source, result.SourceURL, result.Pages = stored.Source, stored.SourceURL, stored.Turned
 	if result.Empty, result.UsedSecrets = stored.Empty, database.IsSealed(packed); len(data) > 0 {
 		result.Data = data
 	}

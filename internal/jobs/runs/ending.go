@@ -38,8 +38,8 @@ func (d *Draft) endingOf(result *engine.Result, holder string) *ending {
 	result.Meta.RunID = d.ID
 	secret := d.Secret || result.UsedSecrets
 	e := &ending{Run: d.Run, Holder: holder, At: time.Now(), unpacked: &bodies{d.Request, *result, secret}}
-	meta := &e.unpacked.result.Meta
-	meta.Warnings, e.unpacked.result.Via = slices.Clone(meta.Warnings), nil
+	kept, meta := &e.unpacked.result, &e.unpacked.result.Meta
+	meta.Warnings, kept.Via, kept.Source, kept.SourceURL, kept.Pages = slices.Clone(meta.Warnings), nil, "", "", nil
 	if e.URL = meta.URL; e.URL == "" {
 		e.URL = template.RedactURL(d.URL)
 	}
