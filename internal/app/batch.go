@@ -85,7 +85,7 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	err = batch.Run(ctx, batch.URLs(work.URLs), options, run, func(_ batch.Item, result *engine.Result) error {
 		if result.Success {
 			done.Succeeded++
-			progress.Rows += format.CountRows(result.Data)
+			progress.Rows += format.CountRows(format.DataOf(result))
 		} else {
 			done.Failed++
 		}

@@ -33,7 +33,7 @@ func newTeaShop(f *folder) *teaShop {
 	f.t.Cleanup(server.Close)
 	shop.url = server.URL
 	f.register("tea", `({name: document.title})`, "--engine", "static", "--url-pattern", "/tea/*")
-	f.register("teas", `({total: 6, items: [...document.querySelectorAll("li a")].map(a => ({n: +a.textContent, url: a.href}))})`, "--engine", "static",
+	f.register("teas", `({total: 6, shop: "S", teas: [...document.querySelectorAll("li a")].map(a => ({n: +a.textContent, url: a.href}))})`, "--engine", "static",
 		"--url", shop.url+"/list/1", "--paginate", `{"next": "a[rel=next]"}`, "--follow", `{"field": "url", "template": "tea"}`)
 	return shop
 }
@@ -102,6 +102,19 @@ func TestAKilledCommandResumes(t *testing.T) {
 		f.cli(append(args, name+".csv", "--resume")...).ok().says("6 rows in")
 		if got := f.read(name + ".csv"); got != f.read(name+"-whole.csv") || shop.teasSeen() != "6" || f.read(name+".csv.checkpoint") != "" {
 			t.Errorf("the %s fetched %s again, and gave:\n%s", name, shop.teasSeen(), got)
+		}
+	}
+}
+
+func TestAFileHasTheRowsThatArePrinted(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	newTeaShop(f)
+	for _, kind := range []string{"csv", "jsonl"} {
+		f.cli("run", "teas", "--host-rate", "0", "--out", "teas."+kind).ok()
+		printed := f.cli("run", "teas", "--host-rate", "0", "--format", kind).ok().stdout
+		if saved := strings.TrimPrefix(f.read("teas."+kind), "\uFEFF"); saved != printed || strings.Count(saved, "S") != 6 {
+			t.Errorf("the file has\n%s\nand stdout\n%s", saved, printed)
 		}
 	}
 }

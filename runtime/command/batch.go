@@ -134,6 +134,9 @@ func (r *report) add(item batch.Item, result *engine.Result) error {
 	if result.Success || result.ErrorCode == fault.Incomplete || record.Meta != nil {
 		record.Data = result.Data
 	}
+	if record.Data != nil && r.output.IsTabular() {
+		record.Data = format.DataOf(result)
+	}
 	if !result.Success {
 		record.Line = item.Line
 	}

@@ -26,7 +26,7 @@ func printAs(c *cli.Context, output format.Format, result *engine.Result) error 
 	if c.Bool("meta") {
 		err = output.Encode(c.App.Writer, result)
 	} else if result.Success || (result.ErrorCode == fault.Incomplete && result.Data != nil) {
-		err = output.Write(c.App.Writer, result.Data)
+		err = output.WriteResult(c.App.Writer, result)
 	}
 	return cmp.Or(result.Err(), err)
 }

@@ -13,6 +13,7 @@ import (
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 	"apimemcp/runtime/pick"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
@@ -71,16 +72,16 @@ func (l *list) deliver(next row, data json.RawMessage, failure *engine.FailedRow
 	return nil
 }
 
-// selected narrows one row. The paths start at the whole value, as they do without a sink.
+// selected narrows one row, and adds what stands beside the list. The paths start at the whole value, as they do without a sink.
 func (l *list) selected(data json.RawMessage) json.RawMessage {
-	if len(l.request.Select) == 0 {
-		return data
-	}
 	narrowed, missing := l.selection.Apply(l.layout.with(l.frame, data))
 	if l.unmatched == nil {
 		l.unmatched = append([]string{}, missing...)
 	}
 	l.unmatched = slices.DeleteFunc(l.unmatched, func(path string) bool { return !slices.Contains(missing, path) })
+	if rows, ok := format.Unframed(narrowed); ok && !l.layout.isRecord && len(rows) > len("[]") {
+		return rows[1 : len(rows)-1]
+	}
 	if rows := l.layout.rows(gjson.ParseBytes(narrowed)); len(rows) == 1 {
 		return json.RawMessage(rows[0].Raw)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
 
@@ -63,6 +64,14 @@ func (f Format) Write(w io.Writer, data json.RawMessage) error {
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+// WriteResult is Write for a result's data.
+func (f Format) WriteResult(w io.Writer, result *engine.Result) error {
+	if f == JSON {
+		return f.Write(w, result.Data)
+	}
+	return f.Write(w, DataOf(result))
 }
 
 // jsonLines leaves the elements of a bare array as they are, where Rows makes an object of each.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
 
@@ -70,6 +71,16 @@ func TestAListIsToldFromARecord(t *testing.T) {
 	}
 	if got := (Row{`{"url":"u"}`, `{"url":"a","data.url":null}`}).JSON(); got != `{"url":"u","data.data.url":"a","data.url":null}` {
 		t.Error(got)
+	}
+}
+
+func TestWhatPagedIsAList(t *testing.T) {
+	for pages, want := range []string{"kind,page,teas\ngreen,1,\"[{\"\"n\"\":1}]\"\n", "n,kind\n1,green\n"} {
+		var out strings.Builder
+		result := &engine.Result{Data: []byte(`{"kind":"green","page":1,"teas":[{"n":1}]}`), Meta: engine.Meta{Pages: pages}}
+		if err := CSV.WriteResult(&out, result); err != nil || out.String() != want {
+			t.Errorf("with %d pages: %q, %v", pages, out.String(), err)
+		}
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"apimemcp/runtime/engine"
 )
 
 // The names of a list, and of the members that only describe one, in lower case and without punctuation.
@@ -91,13 +93,41 @@ func Rows(data json.RawMessage) iter.Seq[string] {
 	if !isFramed {
 		found = list{member: member{gjson.Result{Raw: `"value"`}, value}}
 	}
-	return func(yield func(string) bool) {
-		for element := range linesOf(found.value) {
-			if !yield(joined(asObject(element, found.key), found.beside, "list.")) {
-				return
-			}
+	return found.rows
+}
+
+func (l list) rows(yield func(string) bool) {
+	for element := range linesOf(l.value) {
+		if !yield(joined(asObject(element, l.key), l.beside, "list.")) {
+			return
 		}
 	}
+}
+
+// Unframed is for data that is known to be a list, whatever the name of its one array. It gives the rows as a bare array.
+func Unframed(data json.RawMessage) (rows json.RawMessage, ok bool) {
+	var found list
+	arrays, object := 0, gjson.ParseBytes(data)
+	for key, value := range object.ForEach {
+		if value.IsArray() {
+			found.member, arrays = member{key, value}, arrays+1
+		} else if !isNamed(key, frameNames) {
+			found.beside = append(found.beside, member{key, value})
+		}
+	}
+	if arrays != 1 || !object.IsObject() {
+		return data, false
+	}
+	return []byte("[" + strings.Join(slices.Collect(found.rows), ",") + "]"), true
+}
+
+// DataOf is a result's data, for a format that has only rows. That of a run that paged is a list.
+func DataOf(result *engine.Result) json.RawMessage {
+	if result.Meta.Pages == 0 {
+		return result.Data
+	}
+	rows, _ := Unframed(result.Data)
+	return rows
 }
 
 // CountRows is the number of Rows.

@@ -133,9 +133,9 @@ func (f *File) settle(item batch.Item, inputs schema.Inputs, result *engine.Resu
 	switch {
 	case err != nil:
 	case result.Success:
-		at, err = f.store(itemRecord, name, shown.Lead(), format.Rows(result.Data))
+		at, err = f.store(itemRecord, name, shown.Lead(), format.Rows(format.DataOf(result)))
 	case result.ErrorCode == fault.Incomplete && result.Data != nil:
-		at, err = f.store(unfinishedRecord, name, shown.Lead(), format.Rows(result.Data))
+		at, err = f.store(unfinishedRecord, name, shown.Lead(), format.Rows(format.DataOf(result)))
 	case wasWriting && !result.Acted && result.ErrorCode != fault.OutcomeUnknown:
 		_, err = f.checkpoint.append(sparedRecord, name, nil)
 	}

@@ -62,7 +62,7 @@ func runData(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if report.Data == nil {
 		return notFound(w, "Run %s has no data. Its state is %s.", report.RunID, report.State)
 	}
-	return writeData(w, r, output, cmp.Or(report.Meta.TemplateID, "run")+"-"+report.RunID, report.Data)
+	return writeData(w, r, output, cmp.Or(report.Meta.TemplateID, "run")+"-"+report.RunID, report.Result)
 }
 
 // runRows sends chosen rows of one of a run's lists as CSV, so that a table is exported as it is shown.

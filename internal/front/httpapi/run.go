@@ -14,6 +14,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
 	"apimemcp/runtime/httpserve"
@@ -67,7 +68,11 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		result.status = http.StatusAccepted
 		w.Header().Set("Location", "/api/runs/"+gjson.GetBytes(result.body, "runId").Str)
 	case result.status == http.StatusOK && output != format.JSON:
-		return writeData(w, r, output, id, json.RawMessage(gjson.GetBytes(result.body, "data").Raw))
+		var envelope engine.Result
+		if err := json.Unmarshal(result.body, &envelope); err != nil {
+			return err
+		}
+		return writeData(w, r, output, id, &envelope)
 	}
 	result.write(w)
 	return nil
@@ -117,13 +122,13 @@ func (s *Server) inTime(ctx context.Context, args arguments, work func() error) 
 }
 
 // writeData sends a run's bare data as a file.
-func writeData(w http.ResponseWriter, r *http.Request, output format.Format, name string, data json.RawMessage) error {
+func writeData(w http.ResponseWriter, r *http.Request, output format.Format, name string, result *engine.Result) error {
 	var text bytes.Buffer
 	// What a browser saves is opened in a spreadsheet, while a program may take the mark for a part of the header.
 	if output == format.CSV && r.Method == http.MethodGet && strings.HasPrefix(r.UserAgent(), "Mozilla/") {
 		text.WriteString(format.ByteOrderMark)
 	}
-	if err := output.Write(&text, data); err != nil {
+	if err := output.WriteResult(&text, result); err != nil {
 		return err
 	}
 	contentType, extension := "text/plain; charset=utf-8", "txt"
