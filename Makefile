@@ -30,7 +30,7 @@ test-slow: test-setup
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
-CONCURRENT := ./runtime/batch ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \
+CONCURRENT := ./runtime/batch ./runtime/dataset ./runtime/crawl ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \
 	./internal/learn ./internal/read ./internal/signin ./internal/jobs/database ./internal/jobs/runs ./internal/jobs/queue ./internal/jobs/schedule ./internal/front/httpapi ./internal/read/crawl
 
 race: test-setup
@@ -40,6 +40,7 @@ parity: test-setup
 	APIMEMCP_PARITY=all go test -count=1 -timeout 60m ./runtime/static/...
 
 bench: test-setup
+	sh scripts/setup.sh rivals
 	go run ./scripts/bench
 
 soak: setup

@@ -87,6 +87,15 @@ step_packages() {
 	cp scripts/package-lock.json scripts/node_modules/.installed
 }
 
+# Scrapy and Crawlee, for the benchmark alone.
+step_rivals() {
+	/usr/bin/python3 -c 'import scrapy' 2>/dev/null || install_packages python3-scrapy
+	rivals=scripts/bench/rivals
+	if cmp -s $rivals/package-lock.json $rivals/node_modules/.installed; then return; fi
+	npm ci --prefix $rivals --ignore-scripts --no-audit --no-fund --loglevel=error
+	cp $rivals/package-lock.json $rivals/node_modules/.installed
+}
+
 # unpack FOLDER PACKAGE...: unlike installing, this needs no root, starts no service, and keeps
 # /usr/share/doc on slim images.
 unpack() {

@@ -22,6 +22,7 @@ var sections = []struct {
 	{"scale", scale},
 	{"footprint", footprint},
 	{"batch", batches},
+	{"dataset", wholeDataset},
 	{"queue", queued},
 	{"fleet", fleet},
 	{"ceiling", ceiling},
