@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dop251/goja"
+	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -83,7 +84,7 @@ func compiled(source string) func() *goja.Program {
 }
 
 var (
-	core     = compiled(script.JudgeCore + "\nfunction judgeText(facts) { return JSON.stringify(judgeRun(JSON.parse(facts))); }")
+	core     = compiled(script.JudgeCore + "\nfunction judgeText(facts) { return JSON.stringify(judgeRun(facts)); }")
 	requests = compiled(script.JudgeRequests)
 	list     = compiled(script.JudgeList)
 )
@@ -131,6 +132,26 @@ func (js *interpreter) judge(parts []*goja.Program, facts string) (string, error
 		}
 	}
 	judgeText, _ := goja.AssertFunction(js.vm.Get("judgeText"))
-	answer, err := judgeText(goja.Undefined(), js.vm.ToValue(facts))
+	answer, err := judgeText(goja.Undefined(), js.valueOf(gjson.Parse(facts)))
 	return fmt.Sprint(answer), err
+}
+
+// valueOf is JSON.parse, which in goja would take a third of a verdict's time.
+func (js *interpreter) valueOf(parsed gjson.Result) goja.Value {
+	switch {
+	case parsed.IsArray():
+		var items []any
+		for _, item := range parsed.ForEach {
+			items = append(items, js.valueOf(item))
+		}
+		return js.vm.NewArray(items...)
+	case parsed.IsObject():
+		object := js.vm.NewObject()
+		for name, member := range parsed.ForEach {
+			// Unlike Set, this takes __proto__ as any other name. It cannot fail on a new object.
+			_ = object.DefineDataProperty(name.Str, js.valueOf(member), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
+		}
+		return object
+	}
+	return js.vm.ToValue(parsed.Value())
 }

@@ -113,11 +113,11 @@ function judgePage(visit, answer) {
       [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
     ];
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
-    const byNumber = /^\s*(?:(?:err[^\s]*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
+    const byNumber = () => /^\s*(?:(?:err[^\s]*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
-    const isGone = words.length < 60 && /\bnot found\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\(404\)/.test(words);
+    const isGone = () => words.length < 60 && /\bnot found\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\(404\)/.test(words);
     // "Not found" alone over an empty list is how some searches say that they have no hits.
-    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? (isGone && isRecord ? 404 : 0)) : 0;
+    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber() ?? (isGone() && isRecord ? 404 : 0)) : 0;
     // An article about the error, or a search for it, has its words in the address.
     return meant && (rest || number || "").split(" ").every((word) => visit.path.toLowerCase().includes(word)) ? 0 : meant;
   }
@@ -133,7 +133,8 @@ function judgePage(visit, answer) {
     const heading = firstShown("h1")?.textContent?.trim() ?? "";
     // An app may keep such a heading hidden for the day it fails, so it counts only if the script found little else.
     const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\s*\n/)[0]);
-    const candidates = [title, ...title.split(/ [-|·–—:] /), lacking || isAnswer ? heading : ""];
+    const parts = title.split(/ [-|·–—:] /);
+    const candidates = [parts.length > 1 ? title : "", ...parts, lacking || isAnswer ? heading : ""];
     const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0)).find(Boolean);
     return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }

@@ -187,7 +187,7 @@ function isReplaced({ asked, url } = {}) {
  */
 function judgeAddress({ template, known, pages: [page = {}], evidence, control }) {
   const { asked, url, reply } = page;
-  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+  if (!asked || !url || asked === url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
   const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join("/");
 
   /** A redirect to another section may be the site's custom, which a page that works would show. */

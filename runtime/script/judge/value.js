@@ -14,8 +14,11 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
   const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
   const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
+  // The pattern is slow in goja, and few values need it.
+  const mayHoldPlace = (/** @type {string} */ text) => text.includes("loading") || text.includes("please wait") || text.includes("{{");
   const isPlaceholder = (/** @type {unknown} */ value) =>
-    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(String(value));
+    typeof value === "string" && mayHoldPlace(value.toLowerCase()) &&
+    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(value);
   const given = [page.url, page.asked, input].join(" ");
 
   /** Whether a value is what a script or a page puts where it has none. */
@@ -41,6 +44,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
 
   /** Whether a run lacks a field that the template is known to fill. */
   function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
+    if (found[path]?.filled && missed.length === 0) return false;
     const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
     // An API answers for its own nulls, unless a whole column has gone, or everything.
     const isColumn = /^[^[]*\[\]$/.test(parent) && (found[parent]?.values > 1 || !found[path]);
