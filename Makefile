@@ -28,6 +28,7 @@ test-slow: test-setup
 	sh scripts/setup.sh gitea mediawiki firefox
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
+	go test -tags slow -run Application ./internal/e2e
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
 CONCURRENT := ./runtime/batch ./runtime/dataset ./runtime/crawl ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \

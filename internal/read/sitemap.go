@@ -28,7 +28,7 @@ func (s *Service) CrawlSite(work Crawl) (*crawl.Site, error) {
 	if err := cmp.Or(batch.CheckHostRate(work.HostRate), messages.Within("exclude.length", len(work.Exclude), 0, crawl.MaxPatterns)); err != nil {
 		return nil, err
 	}
-	site, err := crawl.Open(s.Engine, s.Logins, work.Request)
+	site, err := crawl.Open(s.Engine, work.Request)
 	if err != nil {
 		return nil, err
 	}

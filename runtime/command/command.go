@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,9 +19,8 @@ import (
 
 // Run runs app with the process's arguments and returns the exit status.
 func Run(app *cli.App, args []string) int {
-	// With Go's default, collecting takes a tenth of a short static run. More than this only swells large heaps.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		paceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()

@@ -1,16 +1,13 @@
 package command
 
 import (
-	"context"
 	"fmt"
-	"iter"
 	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/batch"
-	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
@@ -48,48 +45,6 @@ func OutOptions(c *cli.Context) (outfile.Options, error) {
 		return options, Usage(c, "--download would miss the images of the earlier rows, so it does not go with --resume")
 	}
 	return options, options.Check()
-}
-
-// Stream prints or saves the pages that work hands to the dataset.Sink of its context, as OutFlags and --format ask.
-// work reports whether a limit has left pages out.
-func Stream(c *cli.Context, source outfile.Source, work func(context.Context) (isCapped bool, err error)) (err error) {
-	call := &invocation{c: c}
-	if err := call.readOutput(); err != nil {
-		return err
-	}
-	survivePipe()
-	return call.printAll(source, func(out *report) error {
-		ctx := out.track(c.Context)
-		if out.file != nil {
-			ctx = out.file.Stream(ctx, out.watcher())
-		} else {
-			options := dataset.OptionsOf(ctx)
-			options.Sink, options.Progress = printedParts{out}, func(seen dataset.Progress) {
-				out.advance(batch.Progress{Done: seen.Done, Failed: seen.Failed, Total: seen.Known, IsGrowing: !seen.IsFinal, Rows: out.rows})
-			}
-			ctx = dataset.With(ctx, options)
-		}
-		isCapped, err := work(ctx)
-		if isCapped && out.file != nil {
-			out.file.Cap()
-		}
-		return err
-	})
-}
-
-// printedParts prints a crawl's pages as a batch's items.
-type printedParts struct{ *report }
-
-func (printedParts) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
-
-func (p printedParts) Take(part dataset.Part) error {
-	record := format.Record{URL: part.URL, TemplateID: part.TemplateID, Success: part.Err == nil, Data: part.Data}
-	if part.Err != nil {
-		record.Error, record.ErrorCode = part.Err.Error(), fault.CodeOf(part.Err)
-	} else if part.Data == nil {
-		return nil
-	}
-	return p.write(part.URL+": ", record)
 }
 
 func (call *invocation) source(isBatch bool) outfile.Source {

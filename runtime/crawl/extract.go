@@ -69,10 +69,10 @@ type mark struct {
 // Extract walks a site's sitemaps and links, and gives the data of each wanted page to the Sink in the dataset.Options
 // of ctx. The report is there even beside an error.
 func Extract(ctx context.Context, runs *engine.Engine, work Extraction) (Report, error) {
-	if err := work.check(runs); err != nil {
+	if err := work.Check(runs); err != nil {
 		return Report{}, err
 	}
-	site, err := Open(runs, work.Logins, work.Request)
+	site, err := Open(runs, work.Request)
 	if err != nil {
 		return Report{}, err
 	}
@@ -82,9 +82,8 @@ func Extract(ctx context.Context, runs *engine.Engine, work Extraction) (Report,
 	e.Pace.Hosts = cmp.Or(e.Pace.Hosts, batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate))
 	e.Pace.Attempts = cmp.Or(e.Pace.Attempts, batch.DefaultAttempts)
 	site.Hosts, site.Exclude, site.pace = e.Pace.Hosts, work.Exclude, e.Pace
-	if start, _ := web.ParseURL(work.Request.URL); start != nil {
-		e.login = start.User
-	}
+	start, _ := web.ParseURL(work.Request.URL)
+	e.login = start.User
 	ctx, run, end := dataset.Together(dataset.With(ctx, e.Options), runs)
 	defer end()
 	var session *engine.Session
@@ -213,7 +212,7 @@ func (e *extractor) nextRound() (round []Found) {
 			return nil
 		}
 		switch was := e.urls[hashOf(Key(found.URL))]; {
-		case was&visited != 0:
+		case was&visited != 0 || Matching(e.Site.Exclude, found.URL):
 		case was&(acting|listed) == acting:
 			found.Skipped = Action
 			e.pass(found)

@@ -10,8 +10,8 @@ import (
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
-	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // Limits of an extraction.
@@ -37,8 +37,6 @@ type Extraction struct {
 	NoSitemaps bool
 	// Render loads the pages that are not wanted in Chromium, for the links that their scripts make.
 	Render bool
-	// Logins may be nil.
-	Logins *logins.Store
 }
 
 // Report says how an extraction went. Its counts include the pages of a run that it resumed.
@@ -53,17 +51,22 @@ type Report struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-func (x *Extraction) check(runs *engine.Engine) error {
-	switch {
+// Check says why Extract would refuse to start, or returns nil.
+func (x *Extraction) Check(runs *engine.Engine) error {
+	switch _, err := web.ParseURL(x.Request.URL); {
+	case err != nil:
+		return err
 	case len(x.Templates) == 0:
-		return fault.New(fault.InvalidInput, "Name the templates to run. Each reads the pages that its urlPattern serves.")
+		return fault.New(fault.InvalidInput, "Name the templates to run, with --template (templateIds). Each reads the pages that its urlPattern serves.")
 	case x.MaxPages < 0 || (x.Depth != nil && *x.Depth < 0):
 		return fault.New(fault.InvalidInput, "The depth and the number of pages cannot be negative.")
 	case max(len(x.Include), len(x.Exclude)) > MaxPatterns:
 		return fault.New(fault.InvalidInput, "A crawl takes at most %d patterns to include, and as many to exclude.", MaxPatterns)
 	}
 	for _, compiled := range x.Templates {
-		if compiled.MayWrite() {
+		if compiled.Calls != nil {
+			return fault.New(fault.InvalidInput, "Template %q makes its own requests, so it cannot read the pages of a crawl.", compiled.ID)
+		} else if compiled.MayWrite() {
 			return fault.New(fault.Denied, "Template %q may write, so it is not run on every page of a site. If it only reads, mark it readOnly.", compiled.ID)
 		}
 		if err := runs.Check(compiled, x.Request); err != nil {

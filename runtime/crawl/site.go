@@ -59,7 +59,7 @@ type Site struct {
 const MaxPatterns = 1000
 
 // Open returns the ground of a crawl from the request's URL, with its login and proxy.
-func Open(runs *engine.Engine, saved *logins.Store, request engine.Request) (*Site, error) {
+func Open(runs *engine.Engine, request engine.Request) (*Site, error) {
 	start, err := web.ParseURL(request.URL)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func Open(runs *engine.Engine, saved *logins.Store, request engine.Request) (*Si
 		return nil, err
 	}
 	choice := logins.Choice{Cookies: request.Cookies, Connection: request.Connection, UseSaved: new(false)}
-	if _, err := saved.Grant(&access, choice, "", strings.TrimPrefix(start.Hostname(), "www.")); err != nil {
+	if _, err := runs.Logins().Grant(&access, choice, "", strings.TrimPrefix(start.Hostname(), "www.")); err != nil {
 		return nil, err
 	}
 	return &Site{Start: start, Web: runs.Web.Session(access), Log: slog.New(slog.DiscardHandler)}, nil

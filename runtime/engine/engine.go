@@ -66,6 +66,9 @@ func New(options Options) *Engine {
 	return &Engine{Browser: browser.NewPool(options.Browser), Web: web.NewClient(), options: options, counters: counts, audits: newAudits()}
 }
 
+// Logins may be nil.
+func (e *Engine) Logins() *logins.Store { return e.options.Logins }
+
 // With returns an engine that shares this one's Chromium and connections, and has other options
 // for its runs. It is how a server keeps its callers apart.
 func (e *Engine) With(change func(*Options)) *Engine {

@@ -20,10 +20,12 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 const (
@@ -59,6 +61,18 @@ func SourceOf(name string, inputs schema.Inputs, request engine.Request, isBatch
 	// Decoding puts the members in one order.
 	input, _ := json.Marshal(template.Decoded(inputs.WithoutSecrets(request.Input)))
 	return Source{name, append([]string{strconv.FormatBool(isBatch), template.RedactURL(request.URL), string(input)}, request.Select...)}
+}
+
+// SourceOfCrawl takes a crawl that was checked. It leaves out the limits and exclusions, which may change when it is resumed.
+func SourceOfCrawl(work crawl.Extraction) Source {
+	inputs, _ := engine.InputsOf(work.Templates[0])
+	start, _ := web.ParseURL(work.Request.URL)
+	source := SourceOf(start.Hostname(), inputs, work.Request, false)
+	for _, compiled := range work.Templates {
+		source.Asked = append(source.Asked, compiled.ID)
+	}
+	source.Asked = append(source.Asked, work.Include...)
+	return source
 }
 
 type header struct {

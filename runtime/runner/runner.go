@@ -14,6 +14,7 @@ import (
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/home"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
@@ -56,6 +57,9 @@ func newApp(templates []*template.Template) *cli.App {
 			app.Commands = append(app.Commands, commandFor(compiled))
 		}
 	}
+	if !slices.ContainsFunc(app.Commands, func(each *cli.Command) bool { return each.Name == "crawl" }) {
+		app.Commands = append(app.Commands, crawlCommand(templates, app.Flags))
+	}
 	app.HelpName = app.Name
 	app.Action = func(c *cli.Context) error {
 		if c.Bool("mcp") {
@@ -87,6 +91,34 @@ func commandFor(compiled *template.Template) *cli.Command {
 			})
 		},
 	}
+}
+
+// crawlCommand leaves to the runner the flags that it has, so that they may stand on either side of the word.
+func crawlCommand(templates []*template.Template, inherited []cli.Flag) *cli.Command {
+	crawl := command.CrawlCommand()
+	crawl.Description += "\nIt runs all templates that read pages unless some are named, and takes the runner's own options too."
+	crawl.Flags = slices.DeleteFunc(crawl.Flags, func(flag cli.Flag) bool {
+		isSame := func(other cli.Flag) bool { return other.Names()[0] == flag.Names()[0] }
+		// An input's flag may have the name of one of the crawl's own.
+		return slices.ContainsFunc(inherited, isSame) && slices.ContainsFunc(command.RunFlags(), isSame)
+	})
+	crawl.Action = func(c *cli.Context) error {
+		var chosen []*template.Template
+		for _, id := range command.CrawlIDs(c) {
+			at := slices.IndexFunc(templates, func(compiled *template.Template) bool { return compiled.ID == id })
+			if at < 0 {
+				return fault.New(fault.NoTemplate, "This runner has no template %.100q.", id)
+			}
+			chosen = append(chosen, templates[at])
+		}
+		if chosen == nil && len(templates) == 1 {
+			chosen = templates
+		} else if chosen == nil {
+			chosen = slices.DeleteFunc(slices.Clone(templates), func(each *template.Template) bool { return each.MayWrite() || each.Calls != nil || each.Steps != nil })
+		}
+		return command.Crawl(c, newEngine(c, 0), chosen)
+	}
+	return crawl
 }
 
 // newEngine's result is never closed: the driver stops Chromium by itself when we exit,

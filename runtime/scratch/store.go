@@ -1,7 +1,12 @@
 package scratch
 
 import (
+	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"sync"
 )
@@ -17,18 +22,25 @@ type Store struct {
 	file    *os.File
 }
 
-// Span is where a text is in a Store.
-type Span struct {
-	at   int64
-	size int32
-}
+// Span is where a text is in a Store. A million may be held, so it is only the text's offset, in units; the text's length stands before it.
+type Span uint32
+
+const (
+	unit        = 64
+	lengthBytes = 4
+)
 
 // Add returns where the text now is.
 func (s *Store) Add(text []byte) (Span, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept := Span{s.written + int64(len(s.recent)), int32(len(text))}
-	if s.recent = append(s.recent, text...); len(s.recent) < storeMemory {
+	at := (s.written + int64(len(s.recent))) / unit
+	if at > math.MaxUint32 {
+		return 0, errors.New("A temporary file has reached its limit of 256 GB.")
+	}
+	kept := Span(at)
+	s.recent = append(binary.LittleEndian.AppendUint32(s.recent, uint32(len(text))), text...)
+	if s.recent = append(s.recent, make([]byte, (unit-len(s.recent)%unit)%unit)...); len(s.recent) < storeMemory {
 		return kept, nil
 	}
 	if err := s.flush(); err != nil {
@@ -55,11 +67,17 @@ func (s *Store) flush() (err error) {
 func (s *Store) Read(kept Span) (text []byte, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if text = make([]byte, kept.size); kept.at >= s.written {
-		copy(text, s.recent[kept.at-s.written:])
-	} else {
-		_, err = s.file.ReadAt(text, kept.at)
+	var source io.ReaderAt = s.file
+	at := int64(kept) * unit
+	if at >= s.written {
+		source, at = bytes.NewReader(s.recent), at-s.written
 	}
+	length := make([]byte, lengthBytes)
+	if _, err := source.ReadAt(length, at); err != nil {
+		return nil, err
+	}
+	text = make([]byte, binary.LittleEndian.Uint32(length))
+	_, err = source.ReadAt(text, at+lengthBytes)
 	return text, err
 }
 

@@ -52,7 +52,7 @@ func newApp() *cli.App {
 			group("Manage templates", listCommand(), showCommand(), checkCommand(), rescanCommand(), removeCommand(), buildCommand(), genUsageCommand(),
 				openAPICommand()),
 			group("Read", fetchCommand(), mapCommand(), screenshotCommand(), downloadCommand()),
-			group("Run", runCommand(), runsCommand(), statsCommand(), scheduleCommand(), notifyCommand(), serveCommand(), workerCommand()),
+			group("Run", runCommand(), crawlCommand(), runsCommand(), statsCommand(), scheduleCommand(), notifyCommand(), serveCommand(), workerCommand()),
 			group("Set up", initCommand(), setupCommand(), doctorCommand(), skillCommand(), completionCommand()),
 			group("Sign in", connectCommand(), cookiesCommand(), loginCommand()),
 		),

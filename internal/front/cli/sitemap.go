@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -64,4 +65,19 @@ func mapSite(c *cli.Context, a *app.App) error {
 	}
 	fmt.Fprintf(c.App.ErrWriter, "URLs: %d, pages loaded: %d, sitemaps: %d%s\n", found.Count, found.PagesLoaded, found.SitemapsRead, ending)
 	return nil
+}
+
+func crawlCommand() *cli.Command {
+	crawl := command.CrawlCommand()
+	crawl.Flags = append(crawl.Flags, command.KeyFlag())
+	crawl.Action = action(1, many, func(c *cli.Context, a *app.App) error {
+		ids := command.CrawlIDs(c)
+		templates, err := a.LoadAll(ids)
+		if err != nil {
+			return err
+		}
+		c.Context = hosted(c.Context, a, strings.Join(ids, ", "))
+		return command.Crawl(c, a.Engine, templates)
+	})
+	return crawl
 }

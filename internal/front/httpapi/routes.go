@@ -47,6 +47,7 @@ func (s *Server) routeTemplates() {
 
 func (s *Server) routeRuns() {
 	s.handle("POST /api/run/{templateId}", s.run)
+	s.handleTool("POST /api/crawl", "crawl_site", slow)
 	s.handle("GET /api/progress", answer(func(_ *http.Request, a *app.App) (jobs.Progress, error) { return a.Jobs.Progress(), nil }))
 	s.handle("GET /api/logs", answer(listCaptures))
 	s.handle("GET /logs/{name}", capture)

@@ -1,0 +1,115 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"iter"
+
+	"apimemcp/internal/jobs"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
+	"apimemcp/runtime/dataset"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/outfile"
+	"apimemcp/runtime/template"
+)
+
+// Crawl is an extraction whose templates are named by their ids.
+type Crawl struct {
+	crawl.Extraction
+	IDs      []string
+	Progress func(batch.Progress)
+}
+
+// Crawled has a record for each page of a crawl.
+type Crawled struct {
+	Success bool `json:"success"`
+	crawl.Report
+	Results   json.RawMessage `json:"results,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	ErrorCode fault.Code      `json:"errorCode,omitempty"`
+}
+
+// SavedCrawl is the reply to a crawl whose rows went to a file.
+type SavedCrawl struct {
+	*jobs.Saved
+	crawl.Report
+}
+
+// LoadAll returns the templates of these ids.
+func (a *App) LoadAll(ids []string) (templates []*template.Template, err error) {
+	for _, id := range ids {
+		compiled, err := a.Catalog.Load(id)
+		if err != nil {
+			return nil, err
+		}
+		templates = append(templates, compiled)
+	}
+	return templates, nil
+}
+
+func (a *App) prepareCrawl(ctx context.Context, work *Crawl) (_ context.Context, err error) {
+	if work.Request.Connection != "" {
+		a.Jobs.SyncConnections(ctx)
+	}
+	if work.Templates, err = a.LoadAll(work.IDs); err != nil {
+		return nil, err
+	}
+	return dataset.WithHosts(ctx, a.Hosts), work.Check(a.Engine)
+}
+
+// CrawlAll crawls a site to its end. A crawl that is cut short still returns what it has.
+func (a *App) CrawlAll(ctx context.Context, work Crawl) (*Crawled, error) {
+	ctx, err := a.prepareCrawl(ctx, &work)
+	if err != nil {
+		return nil, err
+	}
+	done, gathered := &Crawled{}, &records{}
+	ctx, tracker := a.Jobs.TrackBatch(ctx, outfile.SourceOfCrawl(work.Extraction).Name, 0)
+	options := dataset.OptionsOf(ctx)
+	options.Sink = gathered
+	done.Report, err = crawl.Extract(dataset.Watch(dataset.Watch(dataset.With(ctx, options), work.Progress), tracker.Report), a.Engine, work.Extraction)
+	if done.Success = err == nil; err != nil {
+		done.Error, done.ErrorCode = err.Error(), cmp.Or(fault.CodeOf(err), fault.InvalidInput)
+	}
+	tracker.End(done.Success)
+	done.Results = append(append([]byte("["), bytes.TrimSuffix(gathered.text, []byte(","))...), ']')
+	return done, nil
+}
+
+// SaveCrawl is CrawlAll into a file.
+func (a *App) SaveCrawl(ctx context.Context, work Crawl, output outfile.Options) (saved SavedCrawl, err error) {
+	if ctx, err = a.prepareCrawl(ctx, &work); err != nil {
+		return saved, err
+	}
+	fill := func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (_ *engine.Result, err error) {
+		if saved.Report, err = crawl.Extract(file.Stream(ctx, watcher), a.Engine, work.Extraction); saved.StoppedReason != crawl.Complete {
+			file.Cap()
+		}
+		return nil, err
+	}
+	summary, err := a.Jobs.Save(ctx, output, outfile.SourceOfCrawl(work.Extraction), work.Progress, fill)
+	saved.Saved = summary
+	return saved, err
+}
+
+// records is a sink that keeps a crawl's pages in memory, each with a comma after it.
+type records struct{ text []byte }
+
+func (*records) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
+
+func (r *records) Take(part dataset.Part) error {
+	record, ok := format.RecordOf(part)
+	if !ok {
+		return nil
+	}
+	text, err := template.JSON(record, "")
+	if r.text = append(append(r.text, text...), ','); len(r.text) > maxBatchBytes {
+		return fault.New(fault.TooLarge, "The results passed %d MB. Have them written to a file, with outputPath.", maxBatchBytes>>20)
+	}
+	return err
+}

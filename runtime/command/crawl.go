@@ -1,0 +1,118 @@
+package command
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
+	"apimemcp/runtime/dataset"
+	"apimemcp/runtime/engine"
+	"apimemcp/runtime/format"
+	"apimemcp/runtime/outfile"
+	"apimemcp/runtime/template"
+)
+
+// notForCrawls are those of RunFlags that a crawl has no use for.
+var notForCrawls = []string{"urls", "inputs", "download", "watch", "meta", "saved-cookies"}
+
+// CrawlCommand has no action. That is Crawl, with the templates that CrawlIDs names.
+func CrawlCommand() *cli.Command {
+	return &cli.Command{
+		Name: "crawl", Usage: "run templates on every page of a site that they serve", ArgsUsage: "<url>", HideHelpCommand: true,
+		Description: "It follows sitemaps and links, obeys robots.txt, and gives each page to the template whose urlPattern serves it.",
+		Flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "template", Usage: "`ID` of a template to run (repeatable)"},
+			&cli.StringSliceFlag{Name: "include", Usage: "read only URLs that contain `PATTERN`, in which * is any text (repeatable)"},
+			&cli.StringSliceFlag{Name: "exclude", Usage: "neither read nor follow URLs that contain `PATTERN` (repeatable)"},
+			&cli.IntFlag{Name: "depth", Usage: "go at most `N` links away from the URL", DefaultText: "any"},
+			&cli.IntFlag{Name: "max-pages", Value: crawl.DefaultMaxPages, Usage: "run templates on at most `N` pages"},
+			&cli.BoolFlag{Name: "no-sitemaps", Usage: "follow links only", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "render", Usage: "load the pages between in Chromium, for the links that scripts make", DisableDefaultText: true},
+		}, slices.DeleteFunc(RunFlags(), func(flag cli.Flag) bool { return slices.Contains(notForCrawls, flag.Names()[0]) })...),
+	}
+}
+
+// CrawlIDs are the values of --template, which may also be lists, and the words after the URL.
+func CrawlIDs(c *cli.Context) []string {
+	words := append(c.StringSlice("template"), c.Args().Slice()...)
+	if at := slices.IndexFunc(words, func(word string) bool { return word == crawlURL(c) }); at >= 0 {
+		words = slices.Delete(words, at, at+1)
+	}
+	return strings.Fields(strings.ReplaceAll(strings.Join(words, " "), ",", " "))
+}
+
+// crawlURL is the first argument that cannot be an id.
+func crawlURL(c *cli.Context) string {
+	words := c.Args().Slice()
+	return append(words, "")[max(0, slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "./:") }))]
+}
+
+// Crawl makes the crawl that the flags of CrawlCommand ask for, and prints or saves its pages.
+func Crawl(c *cli.Context, runs *engine.Engine, templates []*template.Template) error {
+	if at := slices.IndexFunc(notForCrawls, c.IsSet); at >= 0 {
+		return Usage(c, "--%s does not go with a crawl", notForCrawls[at])
+	} else if c.NArg() == 0 {
+		return Usage(c, "Give the URL at which the crawl starts")
+	} else if c.Int("max-pages") < 1 {
+		return Usage(c, "--max-pages must be 1 or more")
+	}
+	call := &invocation{c: c}
+	if len(templates) == 1 {
+		call.compiled = templates[0]
+	}
+	if err := call.readFlags(); err != nil {
+		return err
+	}
+	pace, err := call.batchOptions()
+	if err != nil {
+		return err
+	}
+	work := crawl.Extraction{
+		Request: call.request, Templates: templates, Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
+		MaxPages: c.Int("max-pages"), NoSitemaps: c.Bool("no-sitemaps"), Render: c.Bool("render"),
+	}
+	if work.Request.URL = crawlURL(c); c.IsSet("depth") {
+		work.Depth = new(c.Int("depth"))
+	}
+	if err := work.Check(runs); err != nil {
+		return err
+	}
+	survivePipe()
+	return call.printAll(outfile.SourceOfCrawl(work), func(out *report) error {
+		report, err := crawl.Extract(out.streaming(withPace(c.Context, out.bar.noting(pace))), runs, work)
+		if printEach(out.stderr, "warning: ", report.Warnings); report.StoppedReason != crawl.Complete && out.file != nil {
+			out.file.Cap()
+		}
+		return err
+	})
+}
+
+// streaming gives a context whose dataset.Sink prints or saves.
+func (r *report) streaming(ctx context.Context) context.Context {
+	if ctx = r.track(ctx); r.file != nil {
+		return r.file.Stream(ctx, r.watcher())
+	}
+	options := dataset.OptionsOf(ctx)
+	options.Sink = printedParts{r}
+	return dataset.Watch(dataset.With(ctx, options), func(progress batch.Progress) {
+		progress.Rows = r.rows
+		r.advance(progress)
+	})
+}
+
+// printedParts prints a crawl's pages as a batch's items.
+type printedParts struct{ *report }
+
+func (printedParts) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
+
+func (p printedParts) Take(part dataset.Part) error {
+	if record, ok := format.RecordOf(part); ok {
+		return p.write(part.URL+": ", record)
+	}
+	return nil
+}
