@@ -722,11 +722,11 @@ function judgePage(visit, answer) {
       [503, /^(service (temporarily )?unavailable|(down for|under) maintenance)$/],
     ];
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
-    const byNumber = /^\\s*(?:(?:err[^\\s]*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
+    const byNumber = () => /^\\s*(?:(?:err[^\\s]*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
-    const isGone = words.length < 60 && /\\bnot found\\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\\(404\\)/.test(words);
+    const isGone = () => words.length < 60 && /\\bnot found\\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\\(404\\)/.test(words);
     // "Not found" alone over an empty list is how some searches say that they have no hits.
-    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber ?? (isGone && isRecord ? 404 : 0)) : 0;
+    const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber() ?? (isGone() && isRecord ? 404 : 0)) : 0;
     // An article about the error, or a search for it, has its words in the address.
     return meant && (rest || number || "").split(" ").every((word) => visit.path.toLowerCase().includes(word)) ? 0 : meant;
   }
@@ -742,7 +742,8 @@ function judgePage(visit, answer) {
     const heading = firstShown("h1")?.textContent?.trim() ?? "";
     // An app may keep such a heading hidden for the day it fails, so it counts only if the script found little else.
     const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\\s*\\n/)[0]);
-    const candidates = [title, ...title.split(/ [-|·–—:] /), lacking || isAnswer ? heading : ""];
+    const parts = title.split(/ [-|·–—:] /);
+    const candidates = [parts.length > 1 ? title : "", ...parts, lacking || isAnswer ? heading : ""];
     const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0)).find(Boolean);
     return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
@@ -1651,7 +1652,7 @@ function isReplaced({ asked, url } = {}) {
  */
 function judgeAddress({ template, known, pages: [page = {}], evidence, control }) {
   const { asked, url, reply } = page;
-  if (!asked || !url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
+  if (!asked || !url || asked === url || template.steps?.length || template.mayWrite || reply?.json !== undefined) return;
   const sectionOf = (/** @type {string | undefined} */ address) => segmentsOf(address).slice(0, -1).join("/");
 
   /** A redirect to another section may be the site's custom, which a page that works would show. */
@@ -1791,8 +1792,11 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const lookups = Object.entries(page.lookups ?? {}).filter(([selector]) => code.includes(selector.replace(/^[#.]/, "")));
   const missed = lookups.filter(([, count]) => count === 0).map(([selector]) => selector);
   const foundNoElement = lookups.length > 1 && missed.length === lookups.length;
+  // The pattern is slow in goja, and few values need it.
+  const mayHoldPlace = (/** @type {string} */ text) => text.includes("loading") || text.includes("please wait") || text.includes("{{");
   const isPlaceholder = (/** @type {unknown} */ value) =>
-    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(String(value));
+    typeof value === "string" && mayHoldPlace(value.toLowerCase()) &&
+    /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(value);
   const given = [page.url, page.asked, input].join(" ");
 
   /** Whether a value is what a script or a page puts where it has none. */
@@ -1818,6 +1822,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
 
   /** Whether a run lacks a field that the template is known to fill. */
   function hasLost(/** @type {Record<string, FieldCount>} */ found, /** @type {string} */ path) {
+    if (found[path]?.filled && missed.length === 0) return false;
     const [, parent = "", name = ""] = /^(.*?)(?:\.?([\w$]+)|\[".*"\])$/.exec(path) ?? [];
     // An API answers for its own nulls, unless a whole column has gone, or everything.
     const isColumn = /^[^[]*\[\]$/.test(parent) && (found[parent]?.values > 1 || !found[path]);
