@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
+	"apimemcp/runtime/template"
 )
 
 // A batch whose results come back in one reply is held in memory. The command line streams, and has no such limits.
@@ -78,9 +80,7 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	done := &BatchResult{}
 	ctx, tracker := a.Jobs.TrackBatch(ctx, work.ID, len(work.URLs))
 	defer func() { tracker.End(done.Success) }()
-	results := bytes.NewBufferString("[")
-	encoder := json.NewEncoder(results)
-	encoder.SetEscapeHTML(false)
+	var gathered results
 	run := func(ctx context.Context, request engine.Request) *engine.Result { return a.Run(ctx, work.ID, request) }
 	err = batch.Run(ctx, batch.URLs(work.URLs), options, run, func(_ batch.Item, result *engine.Result) error {
 		if result.Success {
@@ -92,17 +92,26 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 		progress.Done, progress.Failed = done.Succeeded+done.Failed, done.Failed
 		tracker.Report(progress)
 		work.Progress(progress)
-		if err := encoder.Encode(result); err != nil {
-			return err
-		}
-		if results.WriteByte(','); results.Len() > maxBatchBytes {
-			return fault.New(fault.TooLarge, "The results passed %d MB. Narrow them with select, or run the rest in another batch.", maxBatchBytes>>20)
-		}
-		return nil
+		return gathered.add(result)
 	})
 	if done.Success = err == nil && done.Failed == 0; err != nil {
 		done.Error = err.Error()
 	}
-	done.Results = append(bytes.TrimSuffix(results.Bytes(), []byte(",")), ']')
+	done.Results = gathered.array()
 	return done, nil
+}
+
+// results are those of a batch or a crawl that come back in one reply, each with a comma after it.
+type results []byte
+
+func (r *results) add(result any) error {
+	text, err := template.JSON(result, "")
+	if *r = append(append(*r, text...), ','); len(*r) > maxBatchBytes {
+		return fault.New(fault.TooLarge, "The results passed %d MB. Have them written to a file with outputPath, or narrow them with select.", maxBatchBytes>>20)
+	}
+	return err
+}
+
+func (r *results) array() json.RawMessage {
+	return slices.Concat([]byte("["), bytes.TrimSuffix(*r, []byte(",")), []byte("]"))
 }

@@ -1,11 +1,9 @@
 package app
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"iter"
 
 	"apimemcp/internal/jobs"
 	"apimemcp/runtime/batch"
@@ -68,16 +66,15 @@ func (a *App) CrawlAll(ctx context.Context, work Crawl) (*Crawled, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, gathered := &Crawled{}, &records{}
+	done, gathered := &Crawled{}, &results{}
 	ctx, tracker := a.Jobs.TrackBatch(ctx, outfile.SourceOfCrawl(work.Extraction).Name, 0)
-	options := dataset.OptionsOf(ctx)
-	options.Sink = gathered
-	done.Report, err = crawl.Extract(dataset.Watch(dataset.Watch(dataset.With(ctx, options), work.Progress), tracker.Report), a.Engine, work.Extraction)
+	ctx = dataset.Into(ctx, dataset.Records(func(record format.Record) error { return gathered.add(record) }))
+	done.Report, err = crawl.Extract(dataset.Watch(dataset.Watch(ctx, work.Progress), tracker.Report), a.Engine, work.Extraction)
 	if done.Success = err == nil; err != nil {
 		done.Error, done.ErrorCode = err.Error(), cmp.Or(fault.CodeOf(err), fault.InvalidInput)
 	}
 	tracker.End(done.Success)
-	done.Results = append(append([]byte("["), bytes.TrimSuffix(gathered.text, []byte(","))...), ']')
+	done.Results = gathered.array()
 	return done, nil
 }
 
@@ -95,21 +92,4 @@ func (a *App) SaveCrawl(ctx context.Context, work Crawl, output outfile.Options)
 	summary, err := a.Jobs.Save(ctx, output, outfile.SourceOfCrawl(work.Extraction), work.Progress, fill)
 	saved.Saved = summary
 	return saved, err
-}
-
-// records is a sink that keeps a crawl's pages in memory, each with a comma after it.
-type records struct{ text []byte }
-
-func (*records) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
-
-func (r *records) Take(part dataset.Part) error {
-	record, ok := format.RecordOf(part)
-	if !ok {
-		return nil
-	}
-	text, err := template.JSON(record, "")
-	if r.text = append(append(r.text, text...), ','); len(r.text) > maxBatchBytes {
-		return fault.New(fault.TooLarge, "The results passed %d MB. Have them written to a file, with outputPath.", maxBatchBytes>>20)
-	}
-	return err
 }

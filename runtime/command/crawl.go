@@ -2,13 +2,11 @@ package command
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"apimemcp/runtime/batch"
 	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
@@ -97,22 +95,6 @@ func (r *report) streaming(ctx context.Context) context.Context {
 	if ctx = r.track(ctx); r.file != nil {
 		return r.file.Stream(ctx, r.watcher())
 	}
-	options := dataset.OptionsOf(ctx)
-	options.Sink = printedParts{r}
-	return dataset.Watch(dataset.With(ctx, options), func(progress batch.Progress) {
-		progress.Rows = r.rows
-		r.advance(progress)
-	})
-}
-
-// printedParts prints a crawl's pages as a batch's items.
-type printedParts struct{ *report }
-
-func (printedParts) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
-
-func (p printedParts) Take(part dataset.Part) error {
-	if record, ok := format.RecordOf(part); ok {
-		return p.write(part.URL+": ", record)
-	}
-	return nil
+	printed := dataset.Records(func(record format.Record) error { return r.write(record.URL+": ", record) })
+	return dataset.Watch(dataset.Into(ctx, printed), r.advance)
 }

@@ -15,6 +15,7 @@ import (
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 	"apimemcp/runtime/web"
 )
 
@@ -44,6 +45,8 @@ type extractor struct {
 	barren int
 	// loading counts the wanted pages of this round that are not yet visited.
 	loading int
+	// resumed counts the pages of earlier runs, and rows those that the pages of this one have given.
+	resumed, rows int
 	// cut is the limit that has kept some page off the agenda.
 	cut      Stop
 	failures []string
@@ -158,6 +161,7 @@ func (e *extractor) recall() error {
 		if done.Data != 0 {
 			e.isCopy(done)
 			e.report.Pages++
+			e.resumed++
 		}
 		for _, line := range done.Lines {
 			found, err := parseLine(line)
@@ -260,7 +264,10 @@ func (e *extractor) visit(visit Loaded) (more bool) {
 	}
 	e.err = cmp.Or(e.err, e.Sink.Take(part))
 	if count := e.report.Pages + e.report.PagesFailed; e.Progress != nil {
-		e.Progress(dataset.Progress{Done: count, Failed: e.report.PagesFailed, Known: max(count, min(e.MaxPages, count+e.agenda.wanted+e.loading))})
+		e.Progress(batch.Progress{
+			Done: count, Failed: e.report.PagesFailed, Resumed: e.resumed, Rows: e.rows,
+			Total: max(count, min(e.MaxPages, count+e.agenda.wanted+e.loading)), IsGrowing: true,
+		})
 	}
 	return e.err == nil
 }
@@ -320,6 +327,7 @@ func (e *extractor) takeData(visit Loaded, part *dataset.Part, done *mark) {
 	}
 	if e.report.Pages++; !result.Empty {
 		part.Data = result.Data
+		e.rows += format.CountRows(part.Data)
 	}
 }
 

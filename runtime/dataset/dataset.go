@@ -11,6 +11,8 @@ import (
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 	"apimemcp/runtime/template"
 )
 
@@ -35,11 +37,21 @@ type Sink interface {
 	Take(Part) error
 }
 
-// Progress counts rows, or a crawl's pages. Done includes those that failed and those of earlier runs.
-type Progress struct {
-	Done, Failed, Known int
-	// IsFinal is set once Known will not grow.
-	IsFinal bool
+// Records is a Sink that takes a crawl's pages as the items of a batch, and leaves out those that only gave links. It cannot be resumed.
+type Records func(format.Record) error
+
+// Done is empty.
+func (Records) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
+
+// Take calls the function.
+func (take Records) Take(part Part) error {
+	record := format.Record{URL: part.URL, TemplateID: part.TemplateID, Success: part.Err == nil, Data: part.Data}
+	if part.Err != nil {
+		record.Error, record.ErrorCode = part.Err.Error(), fault.CodeOf(part.Err)
+	} else if part.Data == nil {
+		return nil
+	}
+	return take(record)
 }
 
 // Options are what a front end adds to a run. The zero value is polite, and returns the data whole.
@@ -48,8 +60,8 @@ type Options struct {
 	Sink Sink
 	// Pace is how details and crawled pages are fetched. Its Template and Request are not used.
 	Pace batch.Options
-	// Progress may be nil.
-	Progress func(Progress)
+	// Progress counts a list's rows, or a crawl's pages. It may be nil.
+	Progress func(batch.Progress)
 	// Elsewhere, if not nil, stands in for Engine.Run: for the list and for each detail.
 	Elsewhere Reader
 }
@@ -81,12 +93,18 @@ func OptionsOf(ctx context.Context) Options {
 func Watch(ctx context.Context, listener func(batch.Progress)) context.Context {
 	options := OptionsOf(ctx)
 	other := options.Progress
-	options.Progress = func(seen Progress) {
-		listener(batch.Progress{Done: seen.Done, Failed: seen.Failed, Total: seen.Known, IsGrowing: !seen.IsFinal, Rows: seen.Done - seen.Failed})
-		if other != nil {
+	options.Progress = func(seen batch.Progress) {
+		if listener(seen); other != nil {
 			other(seen)
 		}
 	}
+	return With(ctx, options)
+}
+
+// Into has the data of a run or a crawl under ctx go to sink.
+func Into(ctx context.Context, sink Sink) context.Context {
+	options := OptionsOf(ctx)
+	options.Sink = sink
 	return With(ctx, options)
 }
 

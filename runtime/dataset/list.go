@@ -231,8 +231,11 @@ func send[T any](ctx context.Context, to chan<- T, value T) (sent bool) {
 }
 
 func (l *list) gather(ctx context.Context, rows <-chan row) {
+	resumed := 0
 	for next := range rows {
-		if l.count++; !next.isDone {
+		if l.count++; next.isDone {
+			resumed++
+		} else {
 			data, failure, err := l.complete(ctx, next)
 			if err == nil {
 				err = l.deliver(next, data, failure)
@@ -243,7 +246,9 @@ func (l *list) gather(ctx context.Context, rows <-chan row) {
 			}
 		}
 		if l.Progress != nil {
-			l.Progress(Progress{Done: l.count, Failed: l.failures, IsFinal: l.isFinal.Load(), Known: int(l.known.Load())})
+			l.Progress(batch.Progress{
+				Done: l.count, Failed: l.failures, Resumed: resumed, Rows: l.count - l.failures, IsGrowing: !l.isFinal.Load(), Total: int(l.known.Load()),
+			})
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 
-	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -38,15 +37,6 @@ func (r Record) Lead() string {
 		TemplateID string          `json:"templateId,omitempty"`
 	}{r.URL, r.Input, r.TemplateID}, "")
 	return string(lead)
-}
-
-// RecordOf is the record of a crawled page. One that only gave links has none.
-func RecordOf(part dataset.Part) (record Record, ok bool) {
-	record = Record{URL: part.URL, TemplateID: part.TemplateID, Success: part.Err == nil, Data: part.Data}
-	if part.Err != nil {
-		record.Error, record.ErrorCode = part.Err.Error(), fault.CodeOf(part.Err)
-	}
-	return record, part.Err != nil || part.Data != nil
 }
 
 // Stream prints the records of a batch.

@@ -59,15 +59,16 @@ type Watcher struct {
 
 // Stream returns a context under which one run or one crawl goes into the file.
 func (f *File) Stream(ctx context.Context, watcher Watcher) context.Context {
-	options := dataset.OptionsOf(ctx)
-	if options.Sink = (sink{f, watcher}); watcher.OnProgress != nil {
-		options.Progress = func(seen dataset.Progress) {
-			progress := f.Progress()
-			progress.Done, progress.Total, progress.IsGrowing = max(seen.Done, progress.Resumed), seen.Known, !seen.IsFinal
-			watcher.OnProgress(progress)
-		}
+	if ctx = dataset.Into(ctx, sink{f, watcher}); watcher.OnProgress == nil {
+		return ctx
 	}
-	return dataset.With(ctx, options)
+	return dataset.Watch(ctx, func(seen batch.Progress) {
+		// The file has the rows of earlier runs before this one has come to them.
+		stored := f.Progress()
+		stored.Total, stored.IsGrowing = seen.Total, seen.IsGrowing
+		stored.Done = seen.Done - seen.Resumed + stored.Resumed
+		watcher.OnProgress(stored)
+	})
 }
 
 type sink struct {

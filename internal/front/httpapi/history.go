@@ -14,6 +14,7 @@ import (
 	"apimemcp/internal/jobs"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/jobs/schedule"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
 	"apimemcp/runtime/httpserve"
@@ -97,7 +98,7 @@ func runRows(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		}
 		chosen[i], all[place].Raw = all[place].Raw, ""
 	}
-	return writeData(w, r, format.CSV, report.RunID, json.RawMessage("["+strings.Join(chosen, ",")+"]"))
+	return writeData(w, r, format.CSV, report.RunID, &engine.Result{Data: []byte("[" + strings.Join(chosen, ",") + "]")})
 }
 
 // resumeRun answers as the run itself would have.
