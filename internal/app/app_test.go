@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"apimemcp/internal/access"
-	"apimemcp/internal/app"
 	"apimemcp/internal/app/apptest"
 	"apimemcp/internal/jobs"
 	"apimemcp/internal/learn"
@@ -18,7 +17,7 @@ func TestANegativeRateLiftsNoLimit(t *testing.T) {
 	t.Parallel()
 	f := apptest.New(t, access.Config{})
 	f.Register("title", "document.title", map[string]any{"engine": "static"})
-	_, batchErr := f.RunAll(t.Context(), app.Batch{ID: "title", URLs: []string{f.Site.URL}, HostRate: new(-1.0)})
+	_, batchErr := f.Paced(t.Context(), 0, new(-1.0))
 	_, asyncErr := f.Jobs.RunAsync(t.Context(), jobs.Async{ID: "title", Request: engine.Request{URL: f.Site.URL}, HostRate: new(-1.0)})
 	_, crawlErr := f.Read.CrawlSite(read.Crawl{Request: engine.Request{URL: f.Site.URL}, HostRate: new(-1.0)})
 	_, rescanErr := f.Learn.Rescan(t.Context(), learn.Rescan{HostRate: new(-1.0)})
