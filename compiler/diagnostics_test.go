@@ -144,6 +144,12 @@ func TestLints(t *testing.T) {
 		{"document.querySelectorAll('a').values().map(a => a.href).toArray()", "", ""},
 		{"NodeList.prototype.map = [].map; document.querySelectorAll('a').map(a => a.href)", "1:20 note may_write", ""},
 
+		{"[...document.querySelectorall('a')].length", "1:14 warning unknown_name; 1:14 note may_write", "Write querySelectorAll."},
+		{"docment.title", "1:1 warning unknown_name", "Write document."},
+		{"[...document.querySelectorAll('a')].map(a => a.textcontent)", "1:48 warning unknown_name", "Write textContent."},
+		{"document.querySelectorAll('a').lenght", "1:32 warning unknown_name", "Write length."},
+		{"[locations, window.docment, JSON.parse('{}').textcontent, document.body.hasAttributes(), document.body.outerText]", "", ""},
+
 		{"const title = document.title;", "1:1 error no_value", `such as "title"`},
 		{"const n = 1;\n() => { document.title }", "2:1 error no_value", `Add "return"`},
 		{"(async () => { document.title })()", "1:1 error no_value", ""},

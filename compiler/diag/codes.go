@@ -14,6 +14,7 @@ const (
 	AutomationAPI   Code = "automation_api"
 	InvalidSelector Code = "invalid_selector"
 	NotAnArray      Code = "not_an_array"
+	UnknownName     Code = "unknown_name"
 	NoValue         Code = "no_value"
 	NeedsBrowser    Code = "needs_browser"
 	MayWrite        Code = "may_write"

@@ -39,6 +39,7 @@ func (a *analyzer) lintGlobal(name string, at file.Idx) {
 			"Find elements with document.querySelector, and end the script with the data itself.")
 		return
 	default:
+		a.lintGlobalSpelling(name, at)
 		return
 	}
 	a.report(severity, diag.NodeAPI, at, name+" belongs to Node.js, but a script runs inside the page.",

@@ -87,6 +87,7 @@ func (a *analyzer) readName(receiver value, name string, at file.Idx) value {
 
 // noteMember records what using a member implies, unless it can only be a field of some data.
 func (a *analyzer) noteMember(receiver value, name string, at file.Idx) {
+	a.lintMemberSpelling(receiver, name, at)
 	isWeb := receiver.has(web|unknown) || receiver.hasNative()
 	if isWeb {
 		a.decline(name, at)
