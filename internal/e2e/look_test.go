@@ -6,29 +6,47 @@ import (
 	"image"
 	_ "image/jpeg"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
+	"apimemcp/internal/read/screenshot"
 	"apimemcp/internal/testsite"
 )
 
-func TestTallPageComesAsImageBlocks(t *testing.T) {
+func TestAScreenshotFitsTheClients(t *testing.T) {
 	t.Parallel()
-	address := testsite.New(t).Page("/tall", `<body style="margin: 0; height: 20000px">`)
-	raw := newFolder(t).serve().request("tools/call", object{"name": "screenshot", "arguments": object{"url": address, "breakpoints": []object{{"width": 375}}}})
+	address := testsite.New(t).Page("/tall", `<body style="margin: 0; height: 4900px; overflow: clip; contain: paint">`+strings.Repeat("Lorem ipsum dolor sit amet. ", 2500))
+	raw := newFolder(t).serve().request("tools/call", object{"name": "screenshot", "arguments": object{"url": address}})
 	var reply struct {
-		Content []struct {
-			MIMEType string
-			Data     []byte
+		StructuredContent any
+		Content           []struct {
+			Text string
+			Data []byte
 		}
 	}
-	if err := json.Unmarshal(raw, &reply); err != nil || len(reply.Content) != 7 {
-		t.Fatalf("got %.500s", raw)
+	if err := json.Unmarshal(raw, &reply); err != nil || len(raw) >= 1_000_000 || reply.StructuredContent != nil {
+		t.Fatalf("%d bytes: %.500s", len(raw), raw)
 	}
-	for i, want := range []int{8000, 8000, 4000} {
-		block := reply.Content[2+2*i]
-		if size, _, err := image.DecodeConfig(bytes.NewReader(block.Data)); err != nil || block.MIMEType != "image/jpeg" || size.Width != 375 || size.Height != want {
-			t.Errorf("image %d is %s of %+v: %v", i, block.MIMEType, size, err)
+	var result screenshot.Result
+	if err := json.Unmarshal([]byte(reply.Content[0].Text), &result); err != nil || len(result.Screenshots) != 3 {
+		t.Fatal(reply.Content[0].Text)
+	}
+	blocks := reply.Content[1:]
+	for _, shot := range result.Screenshots {
+		covered := 0
+		for _, tile := range shot.Tiles {
+			picture, _ := os.ReadFile(tile.File)
+			if tile.File == "" {
+				picture, blocks = blocks[1].Data, blocks[2:]
+			}
+			size, _, err := image.DecodeConfig(bytes.NewReader(picture))
+			if covered += size.Height; err != nil || size.Height > 1568 || size.Width*size.Height > 1_150_000 {
+				t.Errorf("%+v is %+v: %v", tile, size, err)
+			}
+		}
+		if covered != 4900 || shot.Tiles[0].File != "" {
+			t.Errorf("at %d px the tiles cover %d px, and the first is in the file %q", shot.Viewport.Width, covered, shot.Tiles[0].File)
 		}
 	}
 }

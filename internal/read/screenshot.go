@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxReplyImageBytes limits the images of one reply. As base64 they stay under the 10 MB at which clients give up.
-	MaxReplyImageBytes = 7_000_000
+	// MaxReplyImageBytes limits the images of one reply. As base64 they stay under the 1 MB at which Claude Desktop gives up.
+	MaxReplyImageBytes = 690_000
 	maxSessionIDBytes  = 200
 )
 
@@ -50,6 +50,9 @@ func (s *Service) Screenshot(ctx context.Context, work Screenshots) (*screenshot
 		if err := os.MkdirAll(folder, 0o750); err != nil {
 			return nil, fault.New(fault.InvalidInput, "The folder for the images cannot be made: %w.", err)
 		}
+	}
+	if folder == "" {
+		work.ReplyBytes = MaxReplyImageBytes
 	}
 	result, err := screenshot.Take(ctx, s.Engine, work.Request, s.Debug(work.Debug))
 	if err != nil {

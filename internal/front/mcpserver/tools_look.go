@@ -43,7 +43,7 @@ var takeScreenshot = tool[screenshotArgs]{
 	name:  "screenshot",
 	title: "Photograph a page",
 	description: "See a whole page, with its lazy content, at several widths. Returns metadata with console and network errors, " +
-		"then images at most 8000 px tall.",
+		"then images from the top down. Those that do not fit go to files.",
 	effects: effects{destructive: true, openWorld: true},
 	listed:  allBut("cookies", "userDataDir", "headless", "debug", "maxWidth", "quality", "timeout", "proxyUrl", "waitFor"),
 	handle: func(ctx context.Context, a *app.App, c call[screenshotArgs]) (any, bool, error) {
@@ -73,6 +73,8 @@ func withImages(result *screenshot.Result) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Codex and Claude Code show only structuredContent if there is any.
+	reply.RawStructuredContent = nil
 	for _, shot := range result.Screenshots {
 		for i, tile := range shot.Tiles {
 			if tile.Image != nil {

@@ -230,13 +230,20 @@ func (c *camera) photograph(ctx context.Context, width int, changed bool) (*Shot
 		if err != nil {
 			return err
 		}
-		for top := 0; top < area.Height && area.Width > 0; top += MaxTile {
-			part := browser.Area{X: area.X, Y: area.Y + top, Width: area.Width, Height: min(MaxTile, area.Height-top)}
+		tallest, share := c.plan.tileHeight(area.Width), c.plan.topBytes(width)
+		for top, height := 0, tallest; top < area.Height && area.Width > 0; {
+			part := browser.Area{X: area.X, Y: area.Y + top, Width: area.Width, Height: min(height, area.Height-top)}
 			image, err := c.Screenshot(ctx, browser.Shot{Area: &part, Quality: c.plan.quality})
 			if err != nil {
 				return err
 			}
+			// A dense page gets a lower first tile, so that the reply can show the top of every width.
+			if top == 0 && len(image) > share && part.Height > lowestTop {
+				height = max(lowestTop, int(0.9*float64(part.Height)*float64(share)/float64(len(image))))
+				continue
+			}
 			shot.Tiles = append(shot.Tiles, &Tile{Top: top, Size: Size{part.Width, part.Height}, Bytes: len(image), Image: image})
+			top, height = top+part.Height, tallest
 		}
 		return nil
 	})

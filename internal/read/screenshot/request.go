@@ -3,12 +3,14 @@ package screenshot
 
 import (
 	"cmp"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"apimemcp/internal/read/messages"
+	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -26,12 +28,18 @@ const (
 	MaxActions     = 100
 	// MaxTile is the longest side of an image that models accept.
 	MaxTile = 8000
+	// A model scales down an image with a side over readableSide or an area over readablePixels.
+	readableSide, readablePixels = 1568, 1_150_000
+	// lowestTop is the least height that is worth showing.
+	lowestTop = 200
 	// MaxHeight is how much of a page is photographed.
 	MaxHeight = 8 * MaxTile
 )
 
 // Request says what to photograph. Only the URL is needed.
 type Request struct {
+	// ReplyBytes is the room for images in a reply to a model. If set, tiles are small enough to be read without scaling.
+	ReplyBytes int
 	// Request has the URL, the login and the proxy. Watch shows a window, and Timeout limits each page load.
 	engine.Request
 	Widths []int
@@ -72,6 +80,22 @@ type plan struct {
 	steps []template.Step
 	// quality is zero for PNG.
 	quality int
+}
+
+func (p *plan) tileHeight(width int) int {
+	if p.ReplyBytes == 0 {
+		return MaxTile
+	}
+	return min(readableSide, max(chrome.ViewportHeight, readablePixels/max(width, 1)))
+}
+
+// topBytes is a width's share of a reply.
+func (p *plan) topBytes(width int) int {
+	all := 0
+	for _, each := range p.Widths {
+		all += each
+	}
+	return cmp.Or(int(int64(p.ReplyBytes)*int64(width)/int64(all)), math.MaxInt)
 }
 
 func newPlan(request Request) (*plan, error) {

@@ -70,18 +70,24 @@ func (r *Result) gather() {
 	}
 }
 
-// Spill passes to save the tiles that do not fit in so many bytes, of which one image may have half.
-// The top of every shot is given room before the second tile of any. It returns how many it saved.
+// maxShown keeps the images of a reply under the 25,000 tokens that Claude Code allows it.
+const maxShown = 12
+
+// Spill passes to save the tiles that do not fit in so many bytes. The top of every shot is given room
+// before the second tile of any, and what is kept of a shot has no gaps. It returns how many it saved.
 func (r *Result) Spill(room int, save func(suffix string, image []byte) (path string, err error)) (saved int, err error) {
-	largest := room / 2
-	for row := range MaxHeight / MaxTile {
+	rows, shown := 0, 0
+	for _, shot := range r.Screenshots {
+		rows = max(rows, len(shot.Tiles))
+	}
+	for row := range rows {
 		for _, shot := range r.Screenshots {
 			if row >= len(shot.Tiles) {
 				continue
 			}
 			tile := shot.Tiles[row]
-			if tile.Bytes <= min(room, largest) {
-				room -= tile.Bytes
+			if tile.Bytes <= room && shown < maxShown && (row == 0 || shot.Tiles[row-1].File == "") {
+				room, shown = room-tile.Bytes, shown+1
 				continue
 			}
 			suffix := fmt.Sprintf("-%d", shot.Viewport.Width)
