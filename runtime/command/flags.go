@@ -89,7 +89,11 @@ func Duration(c *cli.Context, flag string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}
-	if _, err := strconv.Atoi(text); err == nil {
+	// Nobody means so few milliseconds.
+	const leastBare = 200
+	if bare, err := strconv.Atoi(text); err == nil && bare > 0 && bare < leastBare {
+		return 0, Usage(c, "--%s %d would be %[2]d milliseconds. Write %[2]ds for seconds, or %[2]dms", flag, bare)
+	} else if err == nil {
 		text += "ms"
 	}
 	duration, err := time.ParseDuration(text)

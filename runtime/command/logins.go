@@ -39,6 +39,9 @@ func savedCookiesFlag() cli.Flag {
 // readLogin puts LoginFlags and --saved-cookies into a request.
 func readLogin(c *cli.Context, request *engine.Request) error {
 	request.Cookies, request.Connection = c.String("cookie"), c.String("connection")
+	if isFile(request.Cookies) {
+		return Usage(c, "--cookie takes the cookies themselves. For a file, write --cookie-file %s", request.Cookies)
+	}
 	if c.IsSet("saved-cookies") {
 		request.UseSavedCookies = new(c.Bool("saved-cookies"))
 	}

@@ -29,6 +29,9 @@ type source struct {
 // chooseSource returns nil for a single run.
 func (call *invocation) chooseSource(urls []string) (*source, error) {
 	c := call.c
+	if err := checkURLs(c, urls); err != nil {
+		return nil, err
+	}
 	switch hasURLs, hasInputs := c.IsSet("urls"), c.IsSet("inputs"); {
 	case hasURLs && hasInputs:
 		return nil, Usage(c, "Give --urls or --inputs, not both; a table of inputs may have a url column")

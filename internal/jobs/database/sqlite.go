@@ -30,7 +30,7 @@ func connectSQLite(file string, prepare func() error) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool := sql.OpenDB(reusing{connector})
+	pool := sql.OpenDB(reusing{connector, damageable(file)})
 	pool.SetMaxOpenConns(1)
 	return &DB{DB: pool, Name: file}, nil
 }
@@ -66,13 +66,27 @@ func underFileLock(ctx context.Context, file string, work func() error) error {
 	return work()
 }
 
+// primaryCode masks the details of one of SQLite's codes.
+const primaryCode = 0xff
+
+// damageable is the path of a SQLite file.
+type damageable string
+
+func (file damageable) explain(err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok || (failure.Code()&primaryCode != sqlite3.SQLITE_CORRUPT && failure.Code()&primaryCode != sqlite3.SQLITE_NOTADB) {
+		return err
+	}
+	return fmt.Errorf("the database is damaged (%w). Stop every apimemcp that uses it, and move %s away with any -wal and -shm file beside it. "+
+		"A new one is then made: templates, logins and the schedules in jobs.json stay, while the history and the queue start empty", err, file)
+}
+
 // explain adds the cause and the remedy to SQLite's few words for a file that it cannot write.
 func explain(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return err
 	}
-	const primaryCode = 0xff
 	switch failure.Code() & primaryCode {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("the workspace's disk is full or failing (%w); free some space and try again", err)

@@ -12,7 +12,11 @@ const maxIdleStatements = 96
 
 // reusing makes SQLite connections that compile each statement once.
 // Compiling them anew took a third of a worker's time.
-type reusing struct{ driver.Connector }
+// They also explain a damaged file, since every statement passes through them.
+type reusing struct {
+	driver.Connector
+	file damageable
+}
 
 type sqliteConn interface {
 	driver.Conn
@@ -31,15 +35,21 @@ type statement interface {
 func (r reusing) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := r.Connector.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, r.file.explain(err)
 	}
-	return &reusingConn{conn.(sqliteConn), map[string]statement{}}, nil
+	return &reusingConn{conn.(sqliteConn), map[string]statement{}, r.file}, nil
 }
 
 // reusingConn needs no lock, since database/sql holds one.
 type reusingConn struct {
 	sqliteConn
 	idle map[string]statement
+	file damageable
+}
+
+func (c *reusingConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	tx, err := c.sqliteConn.BeginTx(ctx, options)
+	return tx, c.file.explain(err)
 }
 
 func (c *reusingConn) take(ctx context.Context, query string) (statement, error) {
@@ -49,7 +59,7 @@ func (c *reusingConn) take(ctx context.Context, query string) (statement, error)
 	}
 	prepared, err := c.PrepareContext(ctx, query)
 	if err != nil {
-		return nil, err
+		return nil, c.file.explain(err)
 	}
 	return prepared.(statement), nil
 }
@@ -76,7 +86,8 @@ func (c *reusingConn) ExecContext(ctx context.Context, query string, args []driv
 		return nil, err
 	}
 	defer c.giveBack(query, taken)
-	return taken.ExecContext(ctx, args)
+	result, err := taken.ExecContext(ctx, args)
+	return result, c.file.explain(err)
 }
 
 func (c *reusingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -87,9 +98,9 @@ func (c *reusingConn) QueryContext(ctx context.Context, query string, args []dri
 	rows, err := taken.QueryContext(ctx, args)
 	if err != nil {
 		_ = taken.Close()
-		return nil, err
+		return nil, c.file.explain(err)
 	}
-	return reusedRows{rows, func() { c.giveBack(query, taken) }}, nil
+	return reusedRows{rows, c.file, func() { c.giveBack(query, taken) }}, nil
 }
 
 func (c *reusingConn) Close() (err error) {
@@ -102,8 +113,11 @@ func (c *reusingConn) Close() (err error) {
 
 type reusedRows struct {
 	driver.Rows
+	file   damageable
 	closed func()
 }
+
+func (r reusedRows) Next(row []driver.Value) error { return r.file.explain(r.Rows.Next(row)) }
 
 func (r reusedRows) Close() error {
 	defer r.closed()
