@@ -12,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"apimemcp/compiler/diag"
+	"apimemcp/runtime/schema"
 )
 
 // Limits on inputSchema and outputSchema.
@@ -68,9 +69,7 @@ func (c *settingsCheck) schema(field string, text json.RawMessage) (json.RawMess
 }
 
 func compileSchema(document any) (*jsonschema.Schema, error) {
-	compiler := jsonschema.NewCompiler()
-	// The default loader would read files.
-	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	compiler := schema.NewCompiler()
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return nil, err
 	}

@@ -3,14 +3,13 @@ package mcpserve
 import (
 	"encoding/json"
 	"time"
-	"unicode/utf8"
 
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/shape"
 )
 
-// DefaultMaxResultChars is about what a model can take in one reply.
-const DefaultMaxResultChars = 100_000
+// DefaultMaxResultChars leaves room for the rest of a reply within MaxReplyChars.
+const DefaultMaxResultChars = 45_000
 
 // SpillLifetime is how long the part of a reply that went to a file stays. It cannot be sealed,
 // since the caller must read it, and it may show a page behind a login.
@@ -37,7 +36,7 @@ type Overflow struct {
 // Spill returns data if it fits, and else the Overflow that replaces it. If the file
 // cannot be written it returns data after all: a long reply is better than a lost one.
 func (l Limit) Spill(name string, data json.RawMessage) (json.RawMessage, Overflow) {
-	if l.MaxChars <= 0 || len(data) <= l.MaxChars || utf8.RuneCount(data) <= l.MaxChars {
+	if l.MaxChars <= 0 || fits(data, l.MaxChars) {
 		return data, Overflow{}
 	}
 	path, err := l.Save(name+".json", data)

@@ -31,7 +31,7 @@ func dateFormat(schema *jsonschema.Schema) string {
 	if example == "" || schema.Enum != nil {
 		return ""
 	}
-	if fits, _ := regexp.MatchString(schema.Pattern, example); !fits {
+	if pattern, err := compilePattern(schema.Pattern); err != nil || !pattern.MatchString(example) {
 		return ""
 	}
 	return schema.Format

@@ -1,12 +1,11 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
@@ -63,18 +62,10 @@ func Envelope(compiled *template.Template) any {
 }
 
 func dataSchema(compiled *template.Template) any {
-	var declared map[string]json.RawMessage
-	if json.Unmarshal(compiled.OutputSchema, &declared) != nil || declared == nil ||
-		// Clients validate by draft 7, in which a tuple's "items" would apply to every item.
-		bytes.Contains(compiled.OutputSchema, []byte(`"prefixItems"`)) {
-		return outline(shape.WithDetails(compiled))
+	if declared := gjson.ParseBytes(compiled.OutputSchema); declared.IsObject() {
+		return publisher{declared}.schema(declared)
 	}
-	delete(declared, "$schema")
-	// With an id of its own, its references still resolve inside the envelope.
-	if declared["$id"] == nil && bytes.Contains(compiled.OutputSchema, []byte(`"$ref"`)) {
-		declared["$id"], _ = json.Marshal("urn:apimemcp:" + compiled.ID)
-	}
-	return declared
+	return outline(shape.WithDetails(compiled))
 }
 
 // outline describes what the samples gave without demanding it, since drift is only a warning.

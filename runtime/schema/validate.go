@@ -32,9 +32,7 @@ func validator(schema json.RawMessage) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiler := jsonschema.NewCompiler()
-	// The default loader would read files.
-	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	compiler := NewCompiler()
 	const name = "template:///schema"
 	if err := compiler.AddResource(name, document); err != nil {
 		return nil, err

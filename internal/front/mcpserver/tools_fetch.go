@@ -21,7 +21,7 @@ type fetchArgs struct {
 	Timeout                int    `json:"timeout,omitempty" jsonschema:"Default 30000 ms."`
 	MaxRedirects           *int   `json:"maxRedirects,omitempty"`
 	NoDelay                bool   `json:"noDelay,omitempty" jsonschema:"Ignore Retry-After."`
-	ContentSizeLimit       int    `json:"contentSizeLimit,omitempty" jsonschema:"Default 50000 bytes."`
+	ContentSizeLimit       int    `json:"contentSizeLimit,omitempty" jsonschema:"Bytes in a chunk. Default: about 45000."`
 	StartCursor            int    `json:"startCursor,omitempty" jsonschema:"The last fetchedBytes."`
 	ChunkID                string `json:"chunkId,omitempty"`
 	EnableContentSplitting *bool  `json:"enableContentSplitting,omitempty"`

@@ -15,7 +15,7 @@ type runIDArgs struct {
 // viewArgs say how much of a run's data to return.
 type viewArgs struct {
 	Select         []string `json:"select,omitempty" jsonschema:"Return only these paths of the data."`
-	MaxResultChars *int     `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile. Default 100000; 0 lifts the limit."`
+	MaxResultChars *int     `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile. Default 45000; 0 lifts the limit."`
 }
 
 func (v viewArgs) show(a *app.App, report *jobs.RunReport) any {

@@ -22,7 +22,7 @@ type loadArgs struct {
 	AllowStatus          []int `json:"allowStatus,omitempty" jsonschema:"HTTP error statuses whose pages are data."`
 	AllowEmpty           bool  `json:"allowEmpty,omitempty"`
 	TimeoutMs            int32 `json:"timeoutMs,omitempty" jsonschema:"Limit for the whole run. Default: the template's, else 30000."`
-	MaxResultChars       *int  `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile, with a preview in the reply. Default 100000; 0 lifts the limit."`
+	MaxResultChars       *int  `json:"maxResultChars,omitempty" jsonschema:"Longer data goes to dataFile, with a preview in the reply. Default 45000; 0 lifts the limit."`
 }
 
 func (l loadArgs) request(url string) engine.Request {

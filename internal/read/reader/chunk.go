@@ -12,8 +12,9 @@ import (
 	"apimemcp/internal/read/messages"
 )
 
-// DefaultChunkBytes is some 12,000 tokens.
-const DefaultChunkBytes = 50_000
+// defaultChunkChars is the length of a default chunk as JSON, with the fields of its Content. The other fields and the
+// notes fit in what is left of the 50,000 characters past which Claude Code puts a result in a file.
+const defaultChunkChars = 48_000
 
 const (
 	chunkCacheBytes    = 128 << 20
@@ -55,8 +56,7 @@ type chunkKey struct {
 
 // Read gives one chunk. The first call fetches, and later ones are answered from memory.
 func (r *Reader) Read(ctx context.Context, caller Caller, request Request, window Window) (*Chunk, error) {
-	limit := cmp.Or(window.Limit, DefaultChunkBytes)
-	if window.Start < 0 || limit < leastChunkBytes {
+	if window.Start < 0 || (window.Limit != 0 && window.Limit < leastChunkBytes) {
 		return nil, invalid("chunk.badWindow", messages.Values{"Least": leastChunkBytes})
 	}
 	// What decides the content; a caller may well drop the rest when it asks for more.
@@ -82,7 +82,7 @@ func (r *Reader) Read(ctx context.Context, caller Caller, request Request, windo
 	if window.Start > len(content.Text) {
 		return nil, invalid("chunk.pastEnd", messages.Values{"Total": len(content.Text)})
 	}
-	chunk := cut(content, window.Start, limit)
+	chunk := cut(content, window.Start, cmp.Or(window.Limit, defaultLimit(*content, window.Start)))
 	if window.Truncate {
 		chunk.Truncated, chunk.IsChunked, chunk.HasMoreChunks, chunk.IsLastChunk = chunk.HasMoreChunks, false, false, true
 	} else if chunk.ID = id; chunk.IsChunked && !found {
@@ -93,6 +93,27 @@ func (r *Reader) Read(ctx context.Context, caller Caller, request Request, windo
 	}
 	caller.Log.Info("chunk", "cached", found, "from", chunk.StartCursor, "to", chunk.FetchedBytes, "of", chunk.TotalBytes)
 	return chunk, nil
+}
+
+// defaultLimit counts the bytes that fit, since JSON takes two for a quote or a line break, and six for another control character.
+func defaultLimit(content Content, start int) int {
+	text := content.Text[start:]
+	content.Text = ""
+	others, _ := json.Marshal(content)
+	room := max(defaultChunkChars-len(others), defaultChunkChars/4)
+	for i := range len(text) {
+		switch room--; {
+		case strings.IndexByte("\"\\\n\r\t", text[i]) >= 0:
+			room--
+		case text[i] < ' ':
+			room -= 5
+		}
+		if room < 0 {
+			return i
+		}
+	}
+	// cut may move the start back.
+	return len(text) + leastChunkBytes
 }
 
 // cut moves both ends back to where a character, or a group of base64, starts.
