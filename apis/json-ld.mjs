@@ -2837,6 +2837,9 @@ function parseTarget(text) {
 function parseTimeout(text) {
   /** @type {Record<string, number>} */
   const units = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+  if (/^\d+$/.test(text) && Number(text) > 0 && Number(text) < 200) {
+    throw new Failure("invalid_input", `--timeout ${text} would be ${text} milliseconds. Write ${text}s for seconds, or ${text}ms.`);
+  }
   let total = 0;
   const rest = text.replace(/^\d+$/, "$&ms").replace(/(\d*\.?\d+)(ms|s|m|h)/g, (_, amount, unit) => {
     total += amount * units[unit];

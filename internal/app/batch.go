@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 
 	"apimemcp/runtime/batch"
@@ -27,6 +28,38 @@ type Batch struct {
 	URLs     []string
 	Request  engine.Request
 	Progress func(batch.Progress)
+	// IsBrief leaves out of a good item's meta what is usual.
+	IsBrief bool
+}
+
+// briefMeta hides the fields of a Meta that are always there.
+type briefMeta struct {
+	engine.Meta
+	TemplateID    string   `json:"templateId,omitempty"`
+	DomainMatched struct{} `json:"domainMatched,omitzero"`
+	DurationMs    struct{} `json:"durationMs,omitzero"`
+	Timestamp     struct{} `json:"timestamp,omitzero"`
+	RunID         struct{} `json:"runId,omitzero"`
+}
+
+func (work Batch) shown(result *engine.Result) any {
+	if !work.IsBrief || !result.Success {
+		return result
+	}
+	meta := briefMeta{Meta: result.Meta}
+	if meta.Engine, meta.EngineReason, meta.Steps = "", "", nil; work.ID == "" {
+		meta.TemplateID = result.Meta.TemplateID
+	}
+	if meta.FinalURL == meta.URL {
+		meta.FinalURL = ""
+	}
+	if meta.Status == http.StatusOK {
+		meta.Status = 0
+	}
+	return struct {
+		*engine.Result
+		Meta briefMeta `json:"meta"`
+	}{result, meta}
 }
 
 // BatchResult has the envelope of each URL, in order.
@@ -92,7 +125,7 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 		progress.Done, progress.Failed = done.Succeeded+done.Failed, done.Failed
 		tracker.Report(progress)
 		work.Progress(progress)
-		return gathered.add(result)
+		return gathered.add(work.shown(result))
 	})
 	if done.Success = err == nil && done.Failed == 0; err != nil {
 		done.Error = err.Error()

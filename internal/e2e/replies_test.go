@@ -57,6 +57,24 @@ func TestNoDefaultReplyIsTooLong(t *testing.T) {
 	}
 }
 
+func TestABatchRepeatsNothingUsual(t *testing.T) {
+	t.Parallel()
+	page, f := testsite.New(t).URL+"/shop", newFolder(t)
+	f.register("title", "document.title", "--engine", "static")
+	got := f.serve().call("execute_native_extraction", object{"templateId": "title", "targetUrls": []string{page, page + "/absent"}})
+	got.says(`"results":[{"success":true,"data":"Shop","meta":{"url":"`+page+`"}},{"success":false`, `"status":404`, `"runId"`)
+}
+
+func TestACallThatWaitsSendsProgress(t *testing.T) {
+	t.Parallel()
+	d := newDepot(t, func(string, int) bool { return true })
+	server := newFolder(t).serve()
+	id := server.start("tools/call", object{"name": "fetch_txt", "arguments": object{"url": d.URL + "/depot/slow/1"}, "_meta": object{"progressToken": "t"}})
+	server.hears("notifications/progress")
+	close(d.released)
+	wantText(t, string(server.finish(id)), `"success":true`)
+}
+
 func TestTheOfficialClientTakesEveryOutputSchema(t *testing.T) {
 	t.Parallel()
 	page, f := testsite.New(t).URL+"/shop", newFolder(t)

@@ -51,6 +51,22 @@ func wantEachBookRead(t *testing.T, d *depot, times int) {
 	}
 }
 
+func TestAQueuedListIsResumedAfterAnInterruption(t *testing.T) {
+	t.Parallel()
+	database := testsite.Postgres(t).URL
+	f, d := newLibrary(t, database, func(_ string, n int) bool { return n >= booksPerShelf })
+	f.worker(database)
+	run := []string{"run", "shelf", d.URL + "/shelf/0/", "--cookie", "card=7", "--host-rate", "0", "--host-concurrency", "0", "--queue", "--out", "books.csv"}
+	first := f.start(run...)
+	testsite.Eventually(t, "the first shelf is stored", func() bool { return strings.Contains(f.read("books.csv.checkpoint"), "Book 0 19") })
+	first.signal(syscall.SIGINT).end().fails(1, "--resume")
+	close(d.released)
+	f.cli(append(run, "--resume")...).ok()
+	if rows := f.read("books.csv"); strings.Count(rows, "Book ") != shelves*booksPerShelf || !strings.Contains(rows, "Book 1 19,book-19,39") || d.count("book", 19) != 1 {
+		t.Errorf("a stored book was read %d times, and the file has:\n%s", d.count("book", 19), rows)
+	}
+}
+
 func TestTheDetailsOfAListSpreadOverTheWorkers(t *testing.T) {
 	t.Parallel()
 	testsite.EachDatabase(t, func(t *testing.T, database string) {

@@ -41,6 +41,7 @@ func serveMCP(c *cli.Context, templates []*template.Template) error {
 		runs = runs.With(func(options *engine.Options) { options.UploadFolder = filepath.Join(workspace, home.OutputDir) })
 	}
 	mcpServer := server.NewMCPServer(c.App.Name, "1", server.WithToolCapabilities(false), server.WithRecovery(),
+		server.WithToolHandlerMiddleware(mcpserve.KeepingAlive),
 		server.WithToolHandlerMiddleware(mcpserve.Fitting(func(context.Context) mcpserve.Limit { return limit })))
 	shared := shareBrowser(runs, standing, templates)
 	if shared != nil {

@@ -28,6 +28,7 @@ func New(ctx context.Context, a *app.App, toolsetNames string) (*server.MCPServe
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(true),
 		server.WithRecovery(),
+		server.WithToolHandlerMiddleware(mcpserve.KeepingAlive),
 		server.WithToolHandlerMiddleware(mcpserve.Fitting(func(ctx context.Context) mcpserve.Limit { return limit(a.For(ctx), nil) })),
 	)
 	var tools []server.ServerTool

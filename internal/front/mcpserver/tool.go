@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -50,6 +49,8 @@ type call[In any] struct {
 	given map[string]json.RawMessage
 	// report tells the client how far the call has come, if it asked to know.
 	report func(batch.Progress)
+	// isForModel is false for a call of the HTTP API.
+	isForModel bool
 }
 
 func (c call[In]) progress(done, total int) { c.report(batch.Progress{Done: done, Total: total}) }
@@ -68,7 +69,7 @@ func (t tool[In]) bind(a *app.App) server.ServerTool {
 		if err != nil {
 			return fail(err)
 		}
-		decoded.report = progressReporter(ctx, request)
+		decoded.report, decoded.isForModel = func(progress batch.Progress) { mcpserve.Report(ctx, progress) }, request.Method != ""
 		reply, failed, err := t.handle(ctx, a.For(ctx), decoded)
 		if err != nil {
 			return fail(err)
@@ -141,22 +142,4 @@ func (tool[In]) arguments() *jsonschema.Schema {
 	}
 	schema.Simplify(input)
 	return input
-}
-
-// progressReporter is throttled, because the library drops notifications that come too fast.
-func progressReporter(ctx context.Context, request mcp.CallToolRequest) func(batch.Progress) {
-	const interval = 100 * time.Millisecond
-	var last time.Time
-	meter, told := batch.NewMeter(time.Now()), -1
-	return func(progress batch.Progress) {
-		meta, isLast := request.Params.Meta, progress.Done == progress.Total && !progress.IsGrowing
-		// The protocol wants each to be further than the one before.
-		if meta == nil || meta.ProgressToken == nil || progress.Done <= told || (time.Since(last) < interval && !isLast) {
-			return
-		}
-		last, told = time.Now(), progress.Done
-		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress", map[string]any{
-			"progressToken": meta.ProgressToken, "progress": progress.Done, "total": progress.Total, "message": meter.Read(progress, last).String(),
-		})
-	}
 }

@@ -110,6 +110,7 @@ func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], work app
 	if c.args.isGiven() {
 		return savedReply(a.SaveAll(ctx, work, c.args.options()))
 	}
+	work.IsBrief = c.isForModel
 	done, err := a.RunAll(ctx, work)
 	if err != nil {
 		return nil, true, err
