@@ -128,7 +128,7 @@ func (c *client) call(tool string, arguments any) reply {
 func (c *client) parse(raw json.RawMessage) reply {
 	c.t.Helper()
 	var result struct {
-		Content           []struct{ Text string }
+		Content           []struct{ Type, Text string }
 		StructuredContent map[string]json.RawMessage
 		IsError           bool
 	}
@@ -136,7 +136,12 @@ func (c *client) parse(raw json.RawMessage) reply {
 		c.t.Fatalf("not a tool result: %.500s", raw)
 	}
 	parsed := reply{t: c.t, text: result.Content[0].Text, isError: result.IsError}
-	if err := json.Unmarshal([]byte(parsed.text), &parsed.fields); err != nil || len(parsed.fields) != len(result.StructuredContent) {
+	err := json.Unmarshal([]byte(parsed.text), &parsed.fields)
+	if result.Content[len(result.Content)-1].Type == "image" {
+		if err != nil || result.StructuredContent != nil {
+			c.t.Fatalf("an image needs an object as text, and no structuredContent: %.500s", raw)
+		}
+	} else if err != nil || len(parsed.fields) != len(result.StructuredContent) {
 		c.t.Fatalf("the text and structuredContent are not the same object: %.500s", raw)
 	}
 	return parsed

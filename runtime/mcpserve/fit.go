@@ -18,31 +18,34 @@ import (
 // MaxReplyChars is the length past which Claude Code puts a result in a file, and shows the model only its path.
 const MaxReplyChars = 50_000
 
-// Fitting holds every reply that is one JSON object to MaxReplyChars, unless the call has a maxResultChars.
+// Fitting holds the JSON object with which a reply starts to MaxReplyChars, unless the call has a maxResultChars.
 // The whole reply goes to replyFile, and its longest members make way for previews under "omitted".
 func Fitting(limit func(context.Context) Limit) server.ToolHandlerMiddleware {
 	return func(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 		return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			reply, err := next(ctx, call)
-			if err != nil || len(reply.Content) != 1 || call.GetArguments()["maxResultChars"] != nil {
+			if err != nil || len(reply.Content) == 0 || call.GetArguments()["maxResultChars"] != nil {
 				return reply, err
 			}
-			whole := reply.RawStructuredContent
-			if fits(whole, MaxReplyChars) || mcp.GetTextFromContent(reply.Content[0]) != string(whole) {
+			whole, isStructured := mcp.GetTextFromContent(reply.Content[0]), reply.RawStructuredContent != nil
+			// A text that is not the reply's object is a chunk, whose length the caller chooses.
+			if len(whole) <= MaxReplyChars || (isStructured && whole != string(reply.RawStructuredContent)) {
 				return reply, nil
 			}
-			if shorter := limit(ctx).shorten(whole); shorter != nil {
-				return Reply(shorter, reply.IsError)
+			if shorter := limit(ctx).shorten([]byte(whole)); shorter != nil {
+				if reply.Content[0] = mcp.NewTextContent(string(shorter)); isStructured {
+					reply.RawStructuredContent = shorter
+				}
 			}
 			return reply, nil
 		}
 	}
 }
 
-// shorten gives nil if there is no file for the whole: a long reply is better than a lost one.
-func (l Limit) shorten(whole json.RawMessage) map[string]any {
+// shorten gives nil if the whole fits, or if there is no file for it: a long reply is better than a lost one.
+func (l Limit) shorten(whole json.RawMessage) (shorter json.RawMessage) {
 	var members map[string]json.RawMessage
-	if l.MaxChars == 0 || json.Unmarshal(whole, &members) != nil {
+	if l.MaxChars == 0 || fits(whole, MaxReplyChars) || json.Unmarshal(whole, &members) != nil {
 		return nil
 	}
 	path, err := l.Save("reply-"+engine.NewRunID()+".json", whole)
@@ -62,11 +65,11 @@ func (l Limit) shorten(whole json.RawMessage) map[string]any {
 			omitted[name] = preview
 			delete(reply, name)
 		}
-		if text, _ := template.JSON(reply, ""); fits(text, MaxReplyChars) {
+		if shorter, _ = template.JSON(reply, ""); fits(shorter, MaxReplyChars) {
 			break
 		}
 	}
-	return reply
+	return shorter
 }
 
 // fits counts as JavaScript does.

@@ -5,6 +5,7 @@ package mcpserve
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"errors"
 	"io"
 	"log"
@@ -37,4 +38,10 @@ func Reply(object any, failed bool) (*mcp.CallToolResult, error) {
 		return nil, err
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, nil
+}
+
+// AddImage takes the reply's structuredContent away, since Codex and Claude Code show nothing else if there is any.
+func AddImage(reply *mcp.CallToolResult, image []byte, format string) {
+	reply.RawStructuredContent = nil
+	reply.Content = append(reply.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(image), "image/"+format))
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -134,7 +133,7 @@ func (s *sharedBrowser) photograph(ctx context.Context) (*mcp.CallToolResult, er
 	}
 	reply, err := mcpserve.Reply(map[string]any{"success": true, "url": session.Location()}, false)
 	if err == nil {
-		reply.Content = append(reply.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(image), "image/jpeg"))
+		mcpserve.AddImage(reply, image, "jpeg")
 	}
 	return reply, err
 }

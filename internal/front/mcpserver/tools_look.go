@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"time"
 
@@ -73,14 +72,12 @@ func withImages(result *screenshot.Result) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Codex and Claude Code show only structuredContent if there is any.
-	reply.RawStructuredContent = nil
 	for _, shot := range result.Screenshots {
 		for i, tile := range shot.Tiles {
 			if tile.Image != nil {
 				caption := messages.Text("shots.caption", messages.Values{"Width": shot.Viewport.Width, "Part": i + 1, "Parts": len(shot.Tiles)})
-				reply.Content = append(reply.Content, mcp.NewTextContent(caption),
-					mcp.NewImageContent(base64.StdEncoding.EncodeToString(tile.Image), "image/"+result.Format))
+				reply.Content = append(reply.Content, mcp.NewTextContent(caption))
+				mcpserve.AddImage(reply, tile.Image, result.Format)
 			}
 		}
 	}
