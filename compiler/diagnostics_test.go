@@ -147,7 +147,7 @@ func TestLints(t *testing.T) {
 		{"[...document.querySelectorall('a')].length", "1:14 warning unknown_name; 1:14 note may_write", "Write querySelectorAll."},
 		{"docment.title", "1:1 warning unknown_name", "Write document."},
 		{"[...document.querySelectorAll('a')].map(a => a.textcontent)", "1:48 warning unknown_name", "Write textContent."},
-		{"document.querySelectorAll('a').lenght", "1:32 warning unknown_name", "Write length."},
+		{"document.querySelectorAll('a').legnth", "1:32 warning unknown_name", "Write length."},
 		{"[locations, window.docment, JSON.parse('{}').textcontent, document.body.hasAttributes(), document.body.outerText]", "", ""},
 
 		{"const title = document.title;", "1:1 error no_value", `such as "title"`},

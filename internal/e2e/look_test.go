@@ -16,7 +16,8 @@ import (
 
 func TestAScreenshotFitsTheClients(t *testing.T) {
 	t.Parallel()
-	address := testsite.New(t).Page("/tall", `<body style="margin: 0; height: 4900px; overflow: clip; contain: paint">`+strings.Repeat("Lorem ipsum dolor sit amet. ", 2500)+
+	address := testsite.New(t).Page("/tall", `<body style="margin: 0; height: 4900px; overflow: clip; contain: paint">`+
+		strings.Repeat("Lorem ipsum dolor sit amet. ", 2500)+
 		`<script>for (let n = 0; n < 50; n++) for (const level of ["error", "warn", "info"]) console[level](n + " noise".repeat(100))</script>`)
 	raw := newFolder(t).serve().request("tools/call", object{"name": "screenshot", "arguments": object{"url": address}})
 	var reply struct {

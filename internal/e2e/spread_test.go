@@ -62,7 +62,8 @@ func TestAQueuedListIsResumedAfterAnInterruption(t *testing.T) {
 	first.signal(syscall.SIGINT).end().fails(1, "--resume")
 	close(d.released)
 	f.cli(append(run, "--resume")...).ok()
-	if rows := f.read("books.csv"); strings.Count(rows, "Book ") != shelves*booksPerShelf || !strings.Contains(rows, "Book 1 19,book-19,39") || d.count("book", 19) != 1 {
+	rows := f.read("books.csv")
+	if strings.Count(rows, "Book ") != shelves*booksPerShelf || !strings.Contains(rows, "Book 1 19,book-19,39") || d.count("book", 19) != 1 {
 		t.Errorf("a stored book was read %d times, and the file has:\n%s", d.count("book", 19), rows)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -19,7 +20,7 @@ func checkURLs(c *cli.Context, urls []string) error {
 			// The value is not repeated, since it may be a secret.
 			return Usage(c, "An argument after the id is a URL. For an input, write --set %s=VALUE", name[1])
 		case strings.Contains(word, "://") || !isFile(word):
-		case strings.Contains(" .csv .tsv .json .jsonl ", " "+strings.ToLower(filepath.Ext(word))+" "):
+		case slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(word))):
 			return Usage(c, "%s is a file. For a run with each of its rows, write --inputs %[1]s", word)
 		default:
 			return Usage(c, "%s is a file. For a run on each URL in it, write --urls %[1]s", word)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -53,6 +54,10 @@ func abridge(node *jsonschema.Schema) {
 	}
 	if others := node.AdditionalProperties; others != nil && others.Not != nil {
 		node.AdditionalProperties = nil
+	}
+	// Some clients refuse a choice of types, and the server takes any value as JSON text too.
+	if node.Types != nil {
+		node.Type, node.Description, node.Types = "string", "JSON "+strings.Join(node.Types, " or ")+".", nil
 	}
 	abridge(node.Items)
 	for _, property := range node.Properties {
