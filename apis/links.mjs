@@ -159,6 +159,7 @@ const shared = {
   "maxTimeoutMs": 600000,
   "noSandboxVariable": "APIMEMCP_NO_SANDBOX",
   "proxyEverything": "<-loopback>",
+  "sandboxAdvice": "On Ubuntu 23.10 and later, AppArmor lets only a packaged browser do that: install Google Chrome's or Edge's .deb, or give this browser an AppArmor profile that allows `userns`. On Debian, install chromium-sandbox. In a container that is already isolated, set APIMEMCP_NO_SANDBOX=1.",
   "secretNamePattern": "passw(or[dt]|d)|kennwort|wachtwoord|mot.?de.?passe|contrase[ñn]a|(^|[^e]|[^dr]e)senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호|token|secret|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$",
   "shells": [
     "chromium-headless-shell",
@@ -3308,18 +3309,18 @@ function findProgram(name) {
 /**
  * @param {string | undefined} named
  * @param {boolean} windowed
- * @returns {string | undefined} Undefined leaves the choice to Playwright, which may have its own.
+ * @returns {(string | undefined)[]} Undefined leaves the choice to Playwright, which may have its own.
  */
-function findBrowser(named, windowed) {
+function findBrowsers(named, windowed) {
   if (windowed && process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new Failure("browser_unavailable", "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.");
   }
   if (!named || (windowed && path.basename(named).includes("headless"))) {
     const expand = (/** @type {string} */ place) => place.replace(/\$\{(.+?)\}/g, (_, name) => process.env[name] ?? "");
-    return [...(windowed ? [] : shared.shells), ...shared.browsers].map(expand).map(findProgram).find(Boolean);
+    return [...[...(windowed ? [] : shared.shells), ...shared.browsers].map(expand).map(findProgram).filter(Boolean), undefined];
   }
   const found = findProgram(named);
-  if (found) return found;
+  if (found) return [found];
   throw new Failure("browser_unavailable", `The browser "${named}" was not found. Correct or unset ${shared.browserVariable}.`);
 }
 
@@ -3332,37 +3333,38 @@ function isLean({ watch, steps }) {
   return !watch && !script.readsImages && !steps.some(({ type }) => ["click", "hover", "waitForElement"].includes(type));
 }
 
-/** @param {Options} options */
+/**
+ * Tries each browser, since one that is installed may be a stub or be broken.
+ *
+ * @param {Options} options
+ */
 async function launchBrowser(options) {
-  const executablePath = findBrowser(options.browser, options.watch);
+  const paths = findBrowsers(options.browser, options.watch);
   const chromium = await loadPlaywright();
   const flags = options.watch ? [] : [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])];
-  try {
-    return await chromium.launch({
-      executablePath,
-      args: [...flags, ...(template.allowlist ? shared.confinedFlags : []), ...proxyFlags()],
-      ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
-      // Chromium refuses to start its sandbox as root.
-      chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
-      // We answer signals ourselves, to report the run as cancelled.
-      handleSIGINT: false,
-      handleSIGTERM: false,
-      handleSIGHUP: false,
-    });
-  } catch (error) {
-    throw new Failure("browser_unavailable", explainLaunch(error));
+  const failures = [];
+  let advice = `Install Chrome, Chromium or Edge, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to a browser's path.`;
+  for (const executablePath of paths) {
+    try {
+      return await chromium.launch({
+        executablePath,
+        args: [...flags, ...(template.allowlist ? shared.confinedFlags : []), ...proxyFlags()],
+        ...(options.watch && { headless: false, slowMo: shared.watchPauseMs }),
+        // Chromium refuses to start its sandbox as root.
+        chromiumSandbox: process.getuid?.() !== 0 && process.env[shared.noSandboxVariable] !== "1",
+        // We answer signals ourselves, to report the run as cancelled.
+        handleSIGINT: false,
+        handleSIGTERM: false,
+        handleSIGHUP: false,
+      });
+    } catch (error) {
+      const isSandbox = errorText.isSandboxFailure(error);
+      if (isSandbox) advice = shared.sandboxAdvice;
+      if (errorText.isBrowserMissing(error)) continue;
+      failures.push(`${executablePath ?? "Playwright's Chromium"} did not start: ${isSandbox ? "it could not set up its sandbox" : reason(error)}.`);
+    }
   }
-}
-
-/** @param {unknown} error */
-function explainLaunch(error) {
-  if (errorText.isBrowserMissing(error)) {
-    return `No Chrome, Chromium or Edge was found. Install one, run \`npx playwright install chromium\`, or set ${shared.browserVariable} to its path.`;
-  }
-  if (errorText.isSandboxFailure(error)) {
-    return `Chromium could not set up its sandbox. Install Debian's chromium-sandbox or allow user namespaces; inside a container that is already isolated, set ${shared.noSandboxVariable}=1.`;
-  }
-  return `Chromium did not start: ${reason(error)}. Set ${shared.browserVariable} to a browser that works.`;
+  throw new Failure("browser_unavailable", `${failures.join(" ") || "No browser was found."} ${advice}`);
 }
 
 /** @import { Request } from "playwright" */

@@ -225,6 +225,7 @@ func fixedPartOf(needed features) (*fixedPart, error) {
 		"cutBodyErrors":     chrome.CutBodyErrors,
 		"linkLocalUrls":     chrome.LinkLocalURLs,
 		"noSandboxVariable": chrome.NoSandboxVariable,
+		"sandboxAdvice":     chrome.SandboxAdvice,
 		"maxExampleBytes":   shape.MaxExampleBytes,
 		"maxExamples":       shape.MaxExamples,
 		"maxPaths":          shape.MaxPaths,

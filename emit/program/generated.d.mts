@@ -134,6 +134,7 @@ export const shared: {
   maxResultBytes: number;
   maxTimeoutMs: number;
   noSandboxVariable: string;
+  sandboxAdvice: string;
   proxyEverything: string;
   shells: string[];
   stepTimeoutMs: number;

@@ -92,7 +92,7 @@ func (s *Scope) as(caller Caller, theirs *Account) *Scope {
 	view.Caller, view.Account = caller, theirs
 	view.Engine = s.Engine.With(func(options *engine.Options) {
 		options.Logins, options.KeepCapture = view.Logins, view.keepCapture
-		options.NoEnvironment, options.UploadFolder = caller.Remote, ""
+		options.NoEnvironment, options.UploadFolder, options.EndUser = caller.Remote, "", caller.EndUser
 		if options.PrivatePages, options.OwnMemory = caller.EndUser != "", nil; options.PrivatePages {
 			options.OwnMemory = &theirs.lessons
 		}

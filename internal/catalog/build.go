@@ -12,6 +12,7 @@ import (
 	"apimemcp/emit"
 	"apimemcp/internal/catalog/gobuild"
 	"apimemcp/internal/workspace"
+	"apimemcp/runtime/browser"
 	"apimemcp/runtime/driver"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -75,16 +76,19 @@ func (s *Service) Build(ctx context.Context, request BuildRequest) (*Runner, err
 			return nil, err
 		}
 	}
-	runner := &Runner{Success: true, Templates: ids, Needs: "Chrome, Chromium or Edge, and the network once to download Playwright's driver"}
+	runner := &Runner{Success: true, Templates: ids, Needs: "Chrome, Chromium or Edge"}
 	uses := func(test func(*template.Template) bool) bool {
 		return slices.ContainsFunc(apis, func(api emit.API) bool { return slices.ContainsFunc(slices.Collect(api.Template.WithFollowed()), test) })
 	}
 	browserless := !uses(func(t *template.Template) bool { return !t.Engine.IsBrowserless() })
-	if request.EmbedDriver && !browserless {
+	needsDriver := uses(func(t *template.Template) bool { return !t.Engine.IsBrowserless() && browser.NeedsPlaywright(t) })
+	if needsDriver && !request.EmbedDriver {
+		runner.Needs += ", and the network once to download Playwright's driver, with Node unless Node 20 or newer is installed"
+	} else if needsDriver {
 		native := cmp.Or(request.OS, runtime.GOOS) == runtime.GOOS && cmp.Or(request.Arch, runtime.GOARCH) == runtime.GOARCH
 		build.Driver = func(ctx context.Context, w io.Writer) error {
 			hasNode, err := archiveDriver(ctx, w, native)
-			if runner.Needs = "Chrome, Chromium or Edge"; !hasNode {
+			if !hasNode {
 				runner.Needs += ", and Node 20 or newer (else it downloads one)"
 			}
 			return err

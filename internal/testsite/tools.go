@@ -25,6 +25,9 @@ const withoutMulticast = `for argument do
   set -- "$@" "$argument"
 done`
 
+// AlwaysPlaywright is set in the second pass of the browser's tests, in which Playwright drives every run.
+var AlwaysPlaywright = os.Getenv("APIMEMCP_TEST_PLAYWRIGHT") != ""
+
 // startedIn is read before a test can change it.
 var startedIn, _ = os.Getwd()
 
@@ -60,8 +63,8 @@ func Main(m *testing.M) {
 }
 
 // ConfineBrowser points APIMEMCP_BROWSER, for this process and its children, at a launcher
-// whose Chromium can reach loopback only.
-func ConfineBrowser() (release func(), err error) {
+// whose Chromium can reach loopback only, and has these flags.
+func ConfineBrowser(flags ...string) (release func(), err error) {
 	browser, err := findBrowser(slices.Concat([]string{os.Getenv(chrome.PathVariable)}, chrome.Shells, chrome.Browsers))
 	if err != nil {
 		return nil, err
@@ -71,7 +74,7 @@ func ConfineBrowser() (release func(), err error) {
 		return nil, err
 	}
 	release = func() { _ = os.RemoveAll(dir) }
-	launcher, err := writeLauncher(dir, browser)
+	launcher, err := writeLauncher(dir, browser, flags...)
 	if err != nil {
 		release()
 		return nil, err
@@ -79,9 +82,10 @@ func ConfineBrowser() (release func(), err error) {
 	return release, os.Setenv(chrome.PathVariable, launcher)
 }
 
-func writeLauncher(dir, browser string) (string, error) {
+func writeLauncher(dir, browser string, flags ...string) (string, error) {
 	launcher := filepath.Join(dir, filepath.Base(browser))
-	text := fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' --host-resolver-rules='%s' \"$@\"\n", withoutMulticast, strings.ReplaceAll(browser, "'", `'\''`), resolverRules)
+	text := fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' --host-resolver-rules='%s' %s \"$@\"\n",
+		withoutMulticast, strings.ReplaceAll(browser, "'", `'\''`), resolverRules, strings.Join(flags, " "))
 	return launcher, os.WriteFile(launcher, []byte(text), 0o700)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 )
 
@@ -83,7 +84,7 @@ func (r *Recorder) sent(request playwright.Request) {
 		return
 	}
 	exchange := &Exchange{
-		Began: time.Now(), Method: request.Method(), URL: request.URL(), Kind: request.ResourceType(), RequestHeader: pw.ToHeader(request.Headers()),
+		Began: time.Now(), Method: request.Method(), URL: request.URL(), Kind: request.ResourceType(), RequestHeader: backend.HeaderOf(request.Headers()),
 	}
 	exchange.afterStep = r.keepsAssets.Load() && isAsset(exchange.Kind)
 	body, _ := request.PostDataBuffer()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -58,7 +59,7 @@ func act(element playwright.Locator, step *template.Step, limit time.Duration) e
 		_, err := actInPage(element, step)
 		return err
 	case template.Back, template.Forward:
-		if _, err := actInPage(element, step); !pw.IsNavigation(err) {
+		if _, err := actInPage(element, step); !backend.IsNavigation(err) {
 			return err
 		}
 		return nil
@@ -132,7 +133,7 @@ func (r *replay) explain(step *template.Step, err error) error {
 	case timedOut:
 		return fault.New(fault.StepFailed, "%s It was tried for %v.", cmp.Or(reason, "The element was not ready."), limitOf(step))
 	case reason == "" && !r.chromium.answers():
-		return errClosed
+		return backend.ErrClosed
 	}
 	return fault.New(fault.StepFailed, "%s", cmp.Or(reason, "Chromium could not do that to the element."))
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/judge"
@@ -72,7 +73,7 @@ func (p *pageRun) callWithScript(ctx context.Context, function string, ifIdle bo
 		return fmt.Sprintf("%s(%s, %s)", function, code.Code, pw.Literal(job))
 	})
 	if ran.Impatient && (code.ReadsStyles || code.ReadsImages) {
-		p.events.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
+		p.warn("The page's styles or images had not loaded in time, and the script's value depends on them.")
 	}
 	if err == nil {
 		err = p.checkWhole(ran)
@@ -108,8 +109,8 @@ func (p *pageRun) notAPage(address string) error {
 	if !strings.HasPrefix(address, "chrome-error:") {
 		return fault.New(fault.Denied, "The page went to an address that is not http or https.")
 	}
-	if hop := p.lastHop(); hop != nil && hop.Status() >= 400 {
-		return web.StatusError(hop.URL(), hop.Status())
+	if hop := p.lastHop(); hop != nil && hop.Status >= 400 {
+		return web.StatusError(hop.URL, hop.Status)
 	}
 	return fault.New(fault.Network, "%s sent the browser on to a page that could not be loaded.", web.Show(p.job.URL))
 }
@@ -135,23 +136,23 @@ func (p *pageRun) follow(repeatable bool, expression func() string) (any, error)
 func (p *pageRun) describe() script.Visit {
 	target, hop := p.target, p.lastHop()
 	if target == nil {
-		here, _ := web.ParseURL(p.front().page.URL())
+		here, _ := web.ParseURL(p.front().URL())
 		target = cmp.Or(here, p.job.URL)
 	}
 	if hop == nil {
 		return script.NewVisit(&p.job.Template.Settings, target, 0, nil)
 	}
-	return script.NewVisit(&p.job.Template.Settings, target, hop.Status(), pw.HeaderOf(hop))
+	return script.NewVisit(&p.job.Template.Settings, target, hop.Status, hop.Header)
 }
 
 // evaluate returns the awaited value of an expression in the main frame.
 func (t *tab) evaluate(expression string) (any, error) {
-	reply, err := t.front().devtools.Send("Runtime.evaluate", map[string]any{
+	reply, err := t.front().Send("Runtime.evaluate", map[string]any{
 		"expression":    expression + "\n//# sourceURL=" + script.FileName,
 		"awaitPromise":  true,
 		"returnByValue": true,
 	})
-	if pw.IsNavigation(err) {
+	if backend.IsNavigation(err) {
 		return nil, fmt.Errorf("%w: %w", errNavigated, err)
 	} else if err != nil {
 		return nil, err

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -68,7 +67,7 @@ func (r *replay) arrive(step *template.Step) (ready, unchanged bool, err error) 
 	if r.front() != was {
 		r.target = nil
 	}
-	address, hop := r.front().page.URL(), r.lastHop()
+	address, hop := r.front().URL(), r.lastHop()
 	landed := r.judged[r.front()] != hop
 	unchanged = r.front() == was && !landed
 	switch {
@@ -148,7 +147,7 @@ func (r *replay) finish(ctx context.Context, began time.Time) error {
 	settled := func() (bool, error) {
 		// A tab that the last step opens, or leaves by closing its own, takes the place of the step's.
 		tabs := r.navigations().tabs
-		if (r.actor == len(r.steps)-1 && tabs > r.before.tabs) || r.front().page.IsClosed() {
+		if (r.actor == len(r.steps)-1 && tabs > r.before.tabs) || r.page().IsClosed() {
 			last.Tab = nil
 		}
 		if _, _, err := r.arrive(&last); err != nil {
@@ -177,17 +176,17 @@ func (r *replay) finish(ctx context.Context, began time.Time) error {
 }
 
 // redirectedFrom is the address of the link that led to a response by redirects, or nil.
-func redirectedFrom(hop playwright.Response) *url.URL {
-	if hop == nil || hop.Request().RedirectedFrom() == nil {
+func redirectedFrom(hop *backend.Response) *url.URL {
+	if hop == nil || hop.From == nil {
 		return nil
 	}
-	request := hop.Request()
-	for request.RedirectedFrom() != nil {
-		request = request.RedirectedFrom()
+	request := hop.Request
+	for request.From != nil {
+		request = request.From
 	}
-	if !pw.IsRead(request) {
+	if !request.IsRead() {
 		return nil
 	}
-	link, _ := web.ParseURL(request.URL())
+	link, _ := web.ParseURL(request.URL)
 	return link
 }

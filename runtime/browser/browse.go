@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -22,9 +23,9 @@ type Page struct {
 
 // Page returns the tab in front, as the last call left it or the page has since changed it.
 func (s *Session) Page() Page {
-	page := Page{URL: s.current.front().page.URL()}
+	page := Page{URL: s.current.front().URL()}
 	if hop := s.current.lastHop(); hop != nil {
-		page.Status = hop.Status()
+		page.Status = hop.Status
 	}
 	return page
 }
@@ -78,7 +79,7 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepRep
 // runFor is a course of its own through the session's tab.
 func (s *Session) runFor(work *job.Job) *pageRun {
 	p := s.current
-	return &pageRun{tab: p.tab, job: work, policy: p.policy, requests: p.requests, followed: p.followed, lasting: true}
+	return &pageRun{tab: p.tab, job: work, policy: p.policy, followed: p.followed, lasting: true}
 }
 
 // Run runs a template in the first tab, after closing the others. It has the session's cookies,
@@ -90,10 +91,8 @@ func (s *Session) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 	work.Repeat = s.current.job.Repeat
 	p := s.runFor(&work)
 	outcome, err := call(ctx, s, func(ctx context.Context) (job.Outcome, error) {
-		for _, page := range p.events.keepFirstPage() {
-			_ = page.Close()
-		}
-		p.inFront.Store(p.first)
+		p.playwright().CloseOthers()
+		p.inFront.Store(p.context.Page())
 		p.requests.restart()
 		p.doing.Store("loading the page")
 		outcome, err := p.produce(ctx)
@@ -122,7 +121,7 @@ func (s *Session) EvaluateOn(ctx context.Context, selector, function string, fra
 		switch {
 		case pw.IsBadSelector(err):
 			return nil, fault.New(fault.InvalidInput, "%q is not a valid selector.", selector)
-		case pw.IsNavigation(err) || (err == nil && answer == nil):
+		case backend.IsNavigation(err) || (err == nil && answer == nil):
 			return nil, fault.New(fault.StepFailed, "No element matches %q.", selector)
 		case err != nil && s.current.chromium.answers():
 			return nil, fault.New(fault.Script, "Chromium could not run the script: %s.", pw.Summarize(err))
@@ -151,6 +150,6 @@ func (s *Session) answer(ctx context.Context, ask func() (any, error)) (json.Raw
 // Blank leaves the page, so that the next address is loaded even if it differs only in its fragment.
 func (s *Session) Blank(ctx context.Context) error {
 	return s.do(ctx, func(context.Context) error {
-		return pw.GoTo(s.current.front().page, "about:blank")
+		return pw.GoTo(s.current.page(), "about:blank")
 	})
 }

@@ -40,7 +40,7 @@ func (t *tab) capture() *job.Capture {
 
 // stopScript ends a script in an endless loop, which would keep the page from answering.
 func (t *tab) stopScript() error {
-	_, err := t.front().devtools.Send("Runtime.terminateExecution", nil)
+	_, err := t.front().Send("Runtime.terminateExecution", nil)
 	if err == nil {
 		// If none was running, Chromium may end the next one instead, so that one is expendable.
 		_, _ = t.evaluate("0")
@@ -49,14 +49,14 @@ func (t *tab) stopScript() error {
 }
 
 func (t *tab) dataCalls(ctx context.Context) []job.DataCall {
-	_, responses := t.events.snapshot()
+	_, responses := t.snapshot()
 	var calls []job.DataCall
 	for _, response := range responses {
 		bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
-		body, err := pw.Await(bodyCtx, response.Body)
+		body, err := pw.Await(bodyCtx, response.Content)
 		cancel()
 		if err == nil && len(body) <= maxDataCallBytes && json.Valid(body) {
-			calls = append(calls, job.DataCall{Method: response.Request().Method(), URL: template.RedactURL(response.URL()), Status: response.Status(), Body: body})
+			calls = append(calls, job.DataCall{Method: response.Method, URL: template.RedactURL(response.URL), Status: response.Status, Body: body})
 		}
 	}
 	return calls

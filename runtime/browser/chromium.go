@@ -3,28 +3,33 @@ package browser
 import (
 	"context"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/web"
 )
 
-// chromium is one browser process and the tabs made ahead in it.
+// chromium is one browser process, and the tabs that wait in it.
 type chromium struct {
 	processes      *processGroup
-	browser        playwright.Browser
+	browser        backend.Browser
+	launched       Launched
 	lean, windowed bool
-	// spares holds one channel for each tab that is ready or being made, oldest first.
+	// spares holds one channel for each new tab that is ready or being made, oldest first.
 	spares chan chan made
-	// alive ends when Playwright reports the browser gone.
+	warm   warmTabs
+	// alive ends, by lose, when the browser is gone.
 	alive context.Context
+	lose  func()
 }
 
-func newChromium(owner *processGroup, browser playwright.Browser, kind mode, spares int) *chromium {
+func newChromium(owner *processGroup, browser backend.Browser, kind mode) *chromium {
+	spares := owner.options.Spares
+	if kind.display == inWindow || kind.confined {
+		spares = 0
+	}
 	alive, end := context.WithCancelCause(context.Background())
-	browser.OnDisconnected(func(playwright.Browser) { end(errLost) })
 	return &chromium{
-		processes: owner, browser: browser, alive: alive,
+		processes: owner, browser: browser, alive: alive, lose: func() { end(errLost) },
 		lean: kind.display == withoutImages, windowed: kind.display == inWindow, spares: make(chan chan made, spares),
 	}
 }
@@ -38,7 +43,11 @@ type made struct {
 // start makes a tab and delivers it.
 func (c *chromium) start(access web.Access, pending chan<- made) error {
 	// A call that is under way when Chromium dies may never return.
-	opened, err := pw.Await(c.alive, func() (*tab, error) { return newTab(c, access) })
+	opened, err := pw.Await(c.alive, func() (*tab, error) {
+		return newTab(c, func(observer backend.Observer) (backend.Context, error) {
+			return c.browser.NewContext(access, observer)
+		})
+	})
 	pending <- made{opened, err}
 	return err
 }
@@ -94,12 +103,6 @@ func (c *chromium) replenish() {
 func (c *chromium) answers() bool {
 	ctx, cancel := context.WithTimeout(c.alive, probeTimeout)
 	defer cancel()
-	_, err := pw.Await(ctx, func() (any, error) {
-		session, err := c.browser.NewBrowserCDPSession()
-		if err != nil {
-			return nil, err
-		}
-		return nil, session.Detach()
-	})
+	_, err := pw.Await(ctx, func() (any, error) { return nil, c.browser.Ping() })
 	return err == nil
 }

@@ -2,15 +2,17 @@ package browser
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/mxschmitt/playwright-go"
-
-	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/browser/backend"
+	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 const (
@@ -18,32 +20,22 @@ const (
 	maxDataCalls = 100
 )
 
-// events is what a run's pages did on their own. Playwright reports it on its one dispatch
-// goroutine, so handlers only take notes.
+// events is a backend.Observer, and has what a run's pages did on their own.
 type events struct {
-	mu sync.Mutex
-	// pages are in the order they opened.
-	pages []playwright.Page
-	// hops are the responses of all main frames, redirects included.
-	hops      []hop
-	dataCalls []playwright.Response
-	warnings  []string
-	// expected is how the current step wants dialogs answered, or nil.
-	expected *expectedDialog
+	// alive ends, with the reason, when a page that we use crashes or the first one closes.
+	alive    context.Context
+	end      context.CancelCauseFunc
+	requests *requestLog
 	// attended is set while a person is at the window.
 	attended atomic.Bool
-}
 
-type hop struct {
-	playwright.Response
-	// page is nil until Playwright has announced a new one, which is after its first response.
-	page playwright.Page
-}
-
-func (h *hop) findPage() {
-	if frame := h.Request().Frame(); frame != nil {
-		h.page = frame.Page()
-	}
+	mu sync.Mutex
+	// loads are the requests of all main frames, redirects included, and hops are their responses.
+	loads         []*backend.Request
+	hops, replies []*backend.Response
+	warnings      []string
+	// expected is how the current step wants dialogs answered, or nil.
+	expected *expectedDialog
 }
 
 type expectedDialog struct {
@@ -51,55 +43,60 @@ type expectedDialog struct {
 	seen atomic.Bool
 }
 
-func watch(browserContext playwright.BrowserContext) *events {
-	seen := &events{}
-	browserContext.OnPage(func(page playwright.Page) {
-		seen.mu.Lock()
-		defer seen.mu.Unlock()
-		seen.pages = append(seen.pages, page)
-		for i := range seen.hops {
-			seen.hops[i].findPage()
-		}
-	})
-	browserContext.OnResponse(func(response playwright.Response) {
-		request := response.Request()
-		seen.mu.Lock()
-		defer seen.mu.Unlock()
-		switch {
-		case pw.LoadsPage(request):
-			latest := hop{Response: response}
-			latest.findPage()
-			seen.hops = append(seen.hops, latest)
-		case pw.IsDataCall(request) && len(seen.dataCalls) < maxDataCalls:
-			seen.dataCalls = append(seen.dataCalls, response)
-		}
-	})
-	browserContext.OnDialog(seen.answer)
-	return seen
+func newEvents() *events {
+	e := &events{requests: &requestLog{pending: map[*backend.Request]*loggedRequest{}}}
+	e.alive, e.end = context.WithCancelCause(context.Background())
+	return e
 }
 
-// answer agrees to nothing on the user's behalf unless a step says so, except to leave the page.
-func (e *events) answer(dialog playwright.Dialog) {
+func (e *events) Sent(request *backend.Request) {
+	if e.requests.begin(request); request.LoadsPage() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.loads = append(e.loads, request)
+	}
+}
+
+func (e *events) Answered(response *backend.Response) {
+	e.requests.answer(response)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if response.LoadsPage() {
+		e.hops = append(e.hops, response)
+	} else if response.IsDataCall() && len(e.replies) < maxDataCalls {
+		e.replies = append(e.replies, response)
+	}
+}
+
+func (e *events) Ended(request *backend.Request, failure string) {
+	failure = backend.NetError(failure)
+	e.requests.end(request, failure)
+	// Chromium would never finish parsing a page that breaks off in its body.
+	if request.LoadsPage() && !e.attended.Load() && slices.Contains(chrome.CutBodyErrors, failure) {
+		e.end(web.LoadError(request.URL, errors.New(failure)))
+	}
+}
+
+func (e *events) Lost(cause error) { e.end(cause) }
+
+// Dialog agrees to nothing on the user's behalf unless a step says so, except to leave the page.
+func (e *events) Dialog(kind, message, suggestion string) *backend.Answer {
 	e.mu.Lock()
 	expected := e.expected
 	e.mu.Unlock()
-	accept, text := dialog.Type() == "alert" || dialog.Type() == "beforeunload", dialog.DefaultValue()
+	answer := &backend.Answer{Accept: kind == "alert" || kind == "beforeunload", Text: suggestion}
 	switch {
 	case expected != nil:
-		accept, text = expected.step.Dialog == "accept", cmp.Or(expected.step.DialogText, text)
-		defer expected.seen.Store(true)
+		answer.Accept, answer.Text = expected.step.Dialog == "accept", cmp.Or(expected.step.DialogText, suggestion)
+		expected.seen.Store(true)
 	case e.attended.Load():
-		return
-	case accept:
-		e.warn("The page's %s dialog was accepted: %.200q", dialog.Type(), dialog.Message())
+		return nil
+	case answer.Accept:
+		e.warn("The page's %s dialog was accepted: %.200q", kind, message)
 	default:
-		e.warn("The page's %s dialog was dismissed: %.200q", dialog.Type(), dialog.Message())
+		e.warn("The page's %s dialog was dismissed: %.200q", kind, message)
 	}
-	if accept {
-		_ = dialog.Accept(text)
-	} else {
-		_ = dialog.Dismiss()
-	}
+	return answer
 }
 
 func (e *events) expect(dialog *expectedDialog) {
@@ -116,10 +113,10 @@ func (e *events) warn(format string, args ...any) {
 	}
 }
 
-func (e *events) snapshot() (hops []hop, dataCalls []playwright.Response) {
+func (e *events) snapshot() (hops, replies []*backend.Response) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Clone(e.hops), slices.Clone(e.dataCalls)
+	return slices.Clone(e.hops), slices.Clone(e.replies)
 }
 
 // takeWarnings returns the warnings, and forgets them.
@@ -130,28 +127,26 @@ func (e *events) takeWarnings() (warnings []string) {
 	return warnings
 }
 
-// keepFirstPage returns the others, after which tabs are numbered afresh.
-func (e *events) keepFirstPage() (others []playwright.Page) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.pages, others = e.pages[:1:1], e.pages[1:]
-	return others
-}
-
-func (e *events) openedPages() []playwright.Page {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.Clone(e.pages)
-}
-
-// lastHop is the latest response of the page's main frame, or nil.
-func (e *events) lastHop(page playwright.Page) playwright.Response {
+// lastHopIn is the latest response of the page's main frame, or nil.
+func (e *events) lastHopIn(page backend.Page) *backend.Response {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, hop := range slices.Backward(e.hops) {
-		if hop.page == page {
-			return hop.Response
+		if hop.IsIn(page) {
+			return hop
 		}
 	}
 	return nil
+}
+
+// destinationsOf lists the hosts to which a page has been sent. Unlike hops they include those that never answered.
+func (e *events) destinationsOf(page backend.Page) (hosts []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, request := range e.loads {
+		if target, err := web.ParseURL(request.URL); err == nil && request.IsIn(page) {
+			hosts = append(hosts, target.Hostname())
+		}
+	}
+	return hosts
 }

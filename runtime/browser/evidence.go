@@ -32,14 +32,14 @@ func (p *pageRun) exchanges(ctx context.Context) []judge.Exchange {
 	replies := 0
 	for i, sent := range slices.Backward(log) {
 		exchanges[i] = sent.Exchange
-		if sent.response == nil || !pw.IsDataCall(sent.request) || replies == maxReplies || (sent.wentWell() && (sent.AtLoad || sent.Open)) {
+		if sent.response == nil || !sent.request.IsDataCall() || replies == maxReplies || (sent.wentWell() && (sent.AtLoad || sent.Open)) {
 			continue
 		}
 		replies++
 		reading.Go(func() {
 			bodyCtx, cancel := context.WithTimeout(ctx, bodyTimeout)
 			defer cancel()
-			if body, err := pw.Await(bodyCtx, sent.response.Body); err == nil && json.Valid(body) {
+			if body, err := pw.Await(bodyCtx, sent.response.Content); err == nil && json.Valid(body) {
 				exchanges[i].Said = judge.Envelope(body)
 			} else if err == nil {
 				exchanges[i].Said, _ = template.JSON(string(body[:min(len(body), maxSaidBytes)]), "")
@@ -70,15 +70,15 @@ var endTag = regexp.MustCompile(`(?i)</(body|html)\s*>`)
 // checkWhole refuses a compressed page whose stream was cut, which Chromium shows as far as it goes.
 func (p *pageRun) checkWhole(read report) error {
 	hop := p.lastHop()
-	if !read.EndsOpen || hop == nil || hop.Headers()["content-encoding"] == "" || hop == p.whole {
+	if !read.EndsOpen || hop == nil || hop.Header.Get("Content-Encoding") == "" || hop == p.whole {
 		return nil
 	}
 	p.whole = hop
 	// Chromium may have let go of a very large body, and then nothing can be told.
-	if markup, _ := hop.Body(); len(markup) == 0 || endTag.Match(markup[max(0, len(markup)-maxSaidBytes):]) || endTag.Match(markup) {
+	if markup, _ := hop.Content(); len(markup) == 0 || endTag.Match(markup[max(0, len(markup)-maxSaidBytes):]) || endTag.Match(markup) {
 		return nil
 	} else if isCut, err := p.evaluate(fmt.Sprintf("%s.isCutShort(%s)", script.Agent, pw.Literal(string(markup)))); isCut != true {
 		return err
 	}
-	return web.LoadError(hop.URL(), errors.New("the page breaks off in the middle"))
+	return web.LoadError(hop.URL, errors.New("the page breaks off in the middle"))
 }

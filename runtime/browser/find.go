@@ -12,6 +12,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -84,7 +85,7 @@ func (r *replay) countMatches(step *template.Step) ([]int, error) {
 	count := func(i int) {
 		if matches[i], errs[i] = r.locate(step.Frame, step.Selectors[i]).Count(); pw.IsBadSelector(errs[i]) {
 			matches[i], errs[i] = invalid, nil
-		} else if pw.IsNavigation(errs[i]) {
+		} else if backend.IsNavigation(errs[i]) {
 			errs[i] = nil
 		}
 	}
@@ -113,7 +114,7 @@ func notFound(step *template.Step, matches []int) error {
 // locate finds a selector in the page in front, inside a chain of frames.
 func (t *tab) locate(frame []string, selector string) playwright.Locator {
 	chain := append(slices.Clip(frame), selector)
-	found := t.front().page.Locator(chain[0])
+	found := t.page().Locator(chain[0])
 	for _, inner := range chain[1:] {
 		found = found.First().ContentFrame().Locator(inner)
 	}

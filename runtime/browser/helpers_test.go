@@ -20,10 +20,14 @@ import (
 
 func TestMain(m *testing.M) { testsite.Main(m) }
 
-// pool is shared by all tests, and ends with the test binary.
-var pool = sync.OnceValue(func() *browser.Pool {
-	return browser.NewPool(browser.Options{Executable: os.Getenv(chrome.PathVariable), Spares: 1})
-})
+func newPool(alwaysPlaywright bool) func() *browser.Pool {
+	return sync.OnceValue(func() *browser.Pool {
+		return browser.NewPool(browser.Options{Executable: os.Getenv(chrome.PathVariable), Spares: 1, AlwaysPlaywright: alwaysPlaywright})
+	})
+}
+
+// The pools are shared by all tests, and end with the test binary.
+var direct, pool = newPool(false), newPool(testsite.AlwaysPlaywright)
 
 func newSite(t testing.TB) *testsite.Site {
 	site := testsite.New(t)
@@ -53,10 +57,12 @@ func newJob(t testing.TB, address, source string, steps ...template.Step) job.Jo
 	return job.Job{Template: compiled, URL: target, Access: web.Access{Site: target}}
 }
 
-func run(t testing.TB, work job.Job) result {
+func run(t testing.TB, work job.Job) result { return runIn(t, pool(), work) }
+
+func runIn(t testing.TB, pool *browser.Pool, work job.Job) result {
 	ctx, cancel := context.WithTimeout(t.Context(), work.Template.Timeout())
 	defer cancel()
-	outcome, err := pool().Run(ctx, work)
+	outcome, err := pool.Run(ctx, work)
 	return result{outcome, err}
 }
 

@@ -13,14 +13,14 @@ type Hook func(*Session, playwright.Page) error
 
 // WithPage gives use its turn among the session's calls, and the page in front.
 func (s *Session) WithPage(ctx context.Context, use func(context.Context, playwright.Page) error) error {
-	return s.do(ctx, func(ctx context.Context) error { return use(ctx, s.current.front().page) })
+	return s.do(ctx, func(ctx context.Context) error { return use(ctx, s.current.page()) })
 }
 
 // StepsBegun reports whether Do has been called.
 func (s *Session) StepsBegun() bool { return s.stepsBegun.Load() }
 
 // Warn adds to the Warnings.
-func (s *Session) Warn(format string, args ...any) { s.current.events.warn(format, args...) }
+func (s *Session) Warn(format string, args ...any) { s.current.warn(format, args...) }
 
 // Scrub applies the option Conceal.
 func (s *Session) Scrub(text string) string { return s.options.Conceal(text) }

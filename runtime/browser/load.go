@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -20,28 +20,28 @@ func (p *pageRun) navigate(target *url.URL) error {
 	}
 	p.target = target
 	before := p.lastHop()
-	err := pw.GoTo(p.front().page, target.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateDomcontentloaded})
+	err := p.front().GoTo(target.String())
 	if hop := p.lastHop(); hop != before {
-		if refusal := web.CheckPage(hop.URL(), hop.Status(), pw.HeaderOf(hop)); refusal != nil {
+		if refusal := web.CheckPage(hop.URL, hop.Status, hop.Header); refusal != nil {
 			return refusal
 		}
 		// For an error status with no body Chromium shows a page of its own, and calls that a failure.
-		if err != nil && hop.Status() >= 400 {
-			return web.StatusError(hop.URL(), hop.Status())
+		if err != nil && hop.Status >= 400 {
+			return web.StatusError(hop.URL, hop.Status)
 		}
 	}
-	if err == nil || pw.IsInterrupted(err) {
+	if err == nil {
 		return nil
 	}
-	if pw.IsDownload(err) {
+	if errors.Is(err, backend.ErrDownload) {
 		return fault.New(fault.Unsupported, "%s is a download, not a page.", web.Show(target))
 	}
-	switch reason := pw.NetError(pw.Summarize(err)); reason {
+	switch reason := backend.NetError(pw.Summarize(err)); reason {
 	case "":
 		return err
-	case pw.UnsafeRedirect:
+	case backend.UnsafeRedirect:
 		return fault.New(fault.Denied, "%s redirects to another scheme, but only http and https URLs are followed.", web.Show(target))
-	case pw.BlockedByClient:
+	case backend.BlockedByClient:
 		return fault.New(fault.Denied, "%s redirects to a link-local address, which is never fetched.", web.Show(target))
 	default:
 		return web.LoadError(target.String(), errors.New(reason))
@@ -65,7 +65,7 @@ func (p *pageRun) waitUntilReady(ctx context.Context) (report, error) {
 	if selector := settings.ReadySelector; selector != "" {
 		p.waited = false
 		p.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
-		err := p.front().page.Locator(selector).First().WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached})
+		err := p.front().WaitFor(selector)
 		if pw.IsBadSelector(err) {
 			return checked, fault.New(fault.InvalidInput, "The readySelector %q is not valid: %s.", selector, pw.Summarize(err))
 		} else if err != nil {
@@ -92,24 +92,13 @@ func (p *pageRun) waitForLoad(ctx context.Context) error {
 	}
 	strategy := p.job.Template.WaitStrategy
 	p.doing.Store("waiting for " + string(strategy))
-	options := playwright.PageWaitForLoadStateOptions{State: new(playwright.LoadState(strategy))}
+	var limit time.Duration
 	if strategy == template.NetworkIdle {
-		options.Timeout = pw.Milliseconds(patience(ctx))
+		limit = patience(ctx)
 	}
-	err := p.front().page.WaitForLoadState(options)
-	if errors.Is(err, playwright.ErrTimeout) {
-		p.events.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
-		return nil
+	reached, err := p.front().WaitForLoad(strategy, limit)
+	if !reached && err == nil {
+		p.warn("The network never went idle, so the script ran without waiting further. A readySelector is quicker and surer.")
 	}
 	return err
-}
-
-// noticeCutPage ends the run when a page breaks off in its body, since Chromium would never finish parsing it.
-func (t *tab) noticeCutPage(request playwright.Request) {
-	if !pw.LoadsPage(request) || request.Failure() == nil || t.events.attended.Load() {
-		return
-	}
-	if cause := request.Failure(); pw.IsCutBody(cause) {
-		t.end(web.LoadError(request.URL(), errors.New(cause.Error())))
-	}
 }

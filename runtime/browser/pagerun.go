@@ -8,13 +8,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
+	"github.com/chromedp/cdproto/network"
 
-	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/web"
 )
 
 // pageRun is the course of one run in its tab.
@@ -22,9 +23,8 @@ type pageRun struct {
 	*tab
 	job *job.Job
 	// target is what the page in front is judged against. Nil takes it to be the page that was wanted.
-	target   *url.URL
-	policy   *policy
-	requests *requestLog
+	target *url.URL
+	policy *policy
 	// began is when the run did. A session's other calls have none, and wait for a request only briefly.
 	began time.Time
 	// actions is the number of the last step, or turn of a page.
@@ -35,7 +35,7 @@ type pageRun struct {
 	waited  bool
 	summary script.SummaryOrder
 	// whole is the last response that was found not to be cut short.
-	whole playwright.Response
+	whole *backend.Response
 	// followed is set for steps.
 	followed *tabs
 	// lasting is set in a session, whose tab outlives the run.
@@ -110,9 +110,9 @@ func (p *pageRun) read(ctx context.Context) (report, error) {
 	case p.job.Template.Script.Code != "":
 		return p.extract(ctx)
 	}
-	checked.Answer, checked.URL = fmt.Sprintf(`data:{"completedSteps":%d}`, len(p.job.Template.Steps)), p.front().page.URL()
+	checked.Answer, checked.URL = fmt.Sprintf(`data:{"completedSteps":%d}`, len(p.job.Template.Steps)), p.front().URL()
 	if hop := p.lastHop(); hop != nil {
-		checked.Status = hop.Status()
+		checked.Status = hop.Status
 	}
 	checked.Observed = p.observeCalls()
 	return checked, nil
@@ -120,32 +120,30 @@ func (p *pageRun) read(ctx context.Context) (report, error) {
 
 func (p *pageRun) configure() error {
 	if log := p.job.Log; log != nil {
-		p.context.OnConsole(func(message playwright.ConsoleMessage) { log(message.Text()) })
+		if err := p.context.OnConsole(log); err != nil {
+			return err
+		}
+	}
+	if p.job.Study {
+		if err := p.context.AddInitScript(script.InstallStudy()); err != nil {
+			return err
+		}
+	}
+	p.rules = backend.Rules{Origin: web.Origin(p.job.URL), Header: p.job.Header}
+	if p.chromium.lean {
+		p.rules.Refused = []network.ResourceType{network.ResourceTypeMedia}
 	}
 	// What can be seen, clicked and scrolled depends on the styles.
 	if p.job.Assets == job.NoAssets && !interacts(p.job) {
 		if traits := p.job.Template.Script; traits.ReadsStyles || traits.ReadsImages {
-			p.events.warn("simulateLowBandwidth kept out the styles or images that the script's value depends on, so hidden text may appear in it.")
+			p.warn("simulateLowBandwidth kept out the styles or images that the script's value depends on, so hidden text may appear in it.")
 		}
-		if err := refuseTypes(p.first.devtools, "Media", "Stylesheet"); err != nil {
-			return err
-		}
+		p.rules.Refused = append(p.rules.Refused, network.ResourceTypeStylesheet)
 	}
-	p.requests = p.trackRequests()
-	if p.job.Study {
-		if err := p.context.AddInitScript(playwright.Script{Content: new(script.InstallStudy())}); err != nil {
-			return err
-		}
+	if p.requests.isRepeat.Store(p.job.Repeat); p.job.Repeat {
+		p.rules.OnWrite = p.noteWithheld
 	}
-	if err := p.addHeaders(); err != nil {
-		return err
-	}
-	if p.job.Repeat {
-		if err := p.blockWrites(); err != nil {
-			return err
-		}
-	}
-	return pw.SetCookies(p.context, p.job.Access.State.Cookies)
+	return cmp.Or(p.context.Enforce(p.rules), p.context.SetCookies(p.job.Access.State.Cookies))
 }
 
 // extract runs the script once the page has caught up, and once more if it only reads and found too little.
@@ -168,13 +166,13 @@ func (p *pageRun) extract(ctx context.Context) (report, error) {
 	if p.job.Repeat {
 		return p.runScript(ctx)
 	}
-	if err := p.blockWrites(); err != nil {
+	if err := p.blockWrites(p.noteWithheld); err != nil {
 		return first, err
 	}
 	second, err := p.runScript(ctx)
 	if p.job.Template.Paginate != nil || p.lasting {
 		// What comes next, such as a further page, may need a POST.
-		err = cmp.Or(err, p.context.UnrouteAll())
+		err = cmp.Or(err, p.blockWrites(nil))
 	}
 	return second, err
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -101,7 +102,7 @@ func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Pag
 // findNext returns what the pager's find does. The control may appear later than the rows.
 func (l listing) findNext(ctx context.Context) (any, error) {
 	find := func() (any, error) {
-		return l.locate(nil, l.settings.Next).EvaluateAll("(matches) => " + script.Pager() + ".find(matches)")
+		return l.front().EvaluateAll(l.settings.Next, "(matches) => "+script.Pager()+".find(matches)")
 	}
 	control, err := find()
 	if control == false {
@@ -122,7 +123,7 @@ func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, 
 	err := cmp.Or(l.navigate(target), l.policy.check(l.events))
 	asked := judge.Page{Asked: target.String(), Position: target.Query().Get(l.settings.Param)}
 	if hop := l.lastHop(); err != nil && hop != before {
-		asked.Status = hop.Status()
+		asked.Status = hop.Status
 		return paging.Page{Evidence: asked}, err
 	} else if err != nil {
 		return paging.Page{}, err
@@ -148,8 +149,8 @@ func (l listing) readLater(ctx context.Context) (report, error) {
 	l.doing.Store(fmt.Sprintf("waiting for the readySelector %q", selector))
 	ready, busy := false, time.Now()
 	over, err := l.pollPastRequests(ctx, withinRun(ctx, turnLimit), func() (bool, error) {
-		matches, _ := l.locate(nil, selector).Count()
-		if ready = matches > 0; ready {
+		matches, _ := l.front().EvaluateAll(selector, "(matches) => matches.length > 0")
+		if ready = matches == true; ready {
 			return true, nil
 		}
 		return l.staysCalm(&busy)
@@ -179,7 +180,7 @@ func (l listing) staysCalm(busy *time.Time) (bool, error) {
 func (l listing) click(ctx context.Context, before script.Value) (page paging.Page, err error) {
 	l.doing.Store("waiting for the next page")
 	l.act(max(l.actions, len(l.job.Template.Steps)) + 1)
-	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !pw.IsNavigation(err) {
+	if _, err := l.evaluate(script.Pager() + ".click()"); err != nil && !backend.IsNavigation(err) {
 		return page, err
 	}
 	if err := l.catchUp(ctx); err != nil {

@@ -1,8 +1,6 @@
 package browser
 
 import (
-	"net/netip"
-
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
 	"apimemcp/runtime/web"
@@ -24,21 +22,19 @@ func (p *policy) check(seen *events) error {
 	hops, _ := seen.snapshot()
 	for ; p.checked < len(hops); p.checked++ {
 		hop := hops[p.checked]
-		target, err := web.ParseURL(hop.URL())
+		target, err := web.ParseURL(hop.URL)
 		if err != nil {
 			return fault.New(fault.Denied, "The page went to an address that is not http or https.")
 		}
 		addr, known := web.LiteralAddr(target)
 		if !known && !p.proxied {
-			if server, err := hop.ServerAddr(); err == nil && server != nil {
-				addr = parseAddr(server.IpAddress)
-			}
+			addr = hop.Server()
 		}
 		if err := p.trail.Admit(addr); err != nil {
 			return err
 		}
 		p.trail.Pass(target, addr)
-		if location := hop.Headers()["location"]; location != "" && hop.Status()/100 == 3 {
+		if location := hop.Header.Get("Location"); location != "" && hop.Status/100 == 3 {
 			next, err := web.Resolve(target, location)
 			if err != nil {
 				return err
@@ -49,10 +45,4 @@ func (p *policy) check(seen *events) error {
 		}
 	}
 	return nil
-}
-
-// parseAddr reads Chromium's spelling of an address, in which IPv6 has brackets.
-func parseAddr(text string) netip.Addr {
-	peer, _ := netip.ParseAddrPort(text + ":0")
-	return peer.Addr()
 }

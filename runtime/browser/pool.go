@@ -1,10 +1,11 @@
-// Package browser runs templates in Chromium, each run in a context of its own that was
-// made ahead of the call and is closed after it.
+// Package browser runs templates in Chromium, each run in a context that holds nothing of another:
+// a new one that was made ahead of the call, or one that the same visitor had on the same site, wiped.
 package browser
 
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,10 +14,13 @@ import (
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
+	"apimemcp/runtime/web"
 )
 
 // idleShutdown is how long an unused Chromium keeps its memory.
 const idleShutdown = 5 * time.Minute
+
+var errShuttingDown = fault.New(fault.Cancelled, "The program is shutting down.")
 
 // ServerSpares covers a burst of calls. Each spare costs some 25 MB while it waits.
 const ServerSpares = 2
@@ -31,6 +35,8 @@ type Options struct {
 	Concurrency int
 	// DriverArchive is Playwright's driver, when the program carries it.
 	DriverArchive []byte
+	// AlwaysPlaywright has Playwright drive the runs that do not need it too, so that the two drivers can be compared.
+	AlwaysPlaywright bool
 }
 
 // Pool starts Chromium when it is first needed, and again after it has died or idled.
@@ -40,8 +46,9 @@ type Pool struct {
 	slots, seats *capacity
 	idle         *time.Timer
 
-	mu      sync.Mutex
-	current *processGroup
+	mu sync.Mutex
+	// current has a group, or nil, for each driverKind.
+	current [2]*processGroup
 	closed  bool
 	// stopWanted has Chromium stop with the last run in flight.
 	stopWanted atomic.Bool
@@ -62,17 +69,17 @@ func (p *Pool) Ready() bool {
 	p.mu.Lock()
 	current := p.current
 	p.mu.Unlock()
-	return current != nil && current.answers()
+	return slices.ContainsFunc(current[:], func(group *processGroup) bool { return group != nil && group.answers() })
 }
 
-// Start makes sure that Chromium runs, and returns its version.
-func (p *Pool) Start(ctx context.Context) (string, error) {
+// Start makes sure that Chromium runs.
+func (p *Pool) Start(ctx context.Context) (Launched, error) {
 	defer p.idle.Reset(idleShutdown)
 	chromium, err := p.chromium(ctx, mode{display: withoutImages})
 	if err != nil {
-		return "", err
+		return Launched{}, err
 	}
-	return chromium.browser.Version(), nil
+	return chromium.launched, nil
 }
 
 // Close stops Chromium and the driver, and waits for them.
@@ -80,10 +87,16 @@ func (p *Pool) Close() {
 	p.idle.Stop()
 	p.mu.Lock()
 	current := p.current
-	p.current, p.closed = nil, true
+	p.current, p.closed = [2]*processGroup{}, true
 	p.mu.Unlock()
-	if current != nil {
-		current.stop()
+	stopAll(current)
+}
+
+func stopAll(groups [2]*processGroup) {
+	for _, group := range groups {
+		if group != nil {
+			group.stop()
+		}
 	}
 }
 
@@ -99,42 +112,49 @@ func (p *Pool) stopIfIdle() {
 	if !p.slots.isIdle() || !p.seats.isIdle() {
 		return
 	}
-	if p.stopWanted.Store(false); p.current != nil {
-		go p.current.stop()
-		p.current = nil
-	}
+	p.stopWanted.Store(false)
+	go stopAll(p.current)
+	p.current = [2]*processGroup{}
 }
 
 // discard drops a group that is broken, so that the next run starts another.
 func (p *Pool) discard(broken *processGroup) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.current == broken {
+	if at := slices.Index(p.current[:], broken); at >= 0 {
 		go broken.stop()
-		p.current = nil
+		p.current[at] = nil
 	}
 }
 
 func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 	p.mu.Lock()
-	if p.current == nil && !p.closed {
-		p.current = newProcessGroup(p.options, p.discard)
+	if p.current[kind.driver] == nil && !p.closed {
+		p.current[kind.driver] = newProcessGroup(p.options, p.discard)
 	}
-	current := p.current
+	current := p.current[kind.driver]
 	p.mu.Unlock()
 	if current == nil {
-		return nil, fault.New(fault.Cancelled, "The program is shutting down.")
+		return nil, errShuttingDown
 	}
-	return pw.Await(ctx, current.launch[kind])
+	return pw.Await(ctx, func() (*chromium, error) { return current.chromium(kind) })
 }
 
-// acquire returns a tab that no run has used. It must be given to release.
-func (p *Pool) acquire(ctx context.Context, work *job.Job) (*tab, error) {
+// acquire returns a tab that holds nothing of any run. It must be given to release.
+func (p *Pool) acquire(ctx context.Context, work *job.Job, mayBeWarm bool) (*tab, error) {
 	free, err := p.reserve(ctx, p.slots, work)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := p.open(ctx, work)
+	kind := modeOf(work, directDriver)
+	if p.options.AlwaysPlaywright {
+		kind.driver = playwrightDriver
+	}
+	var warm *warmth
+	if mayBeWarm && kind.driver == directDriver {
+		warm = warmthOf(work)
+	}
+	opened, err := p.open(ctx, kind, work.Access, warm)
 	if err != nil {
 		free()
 		return nil, err
@@ -143,35 +163,45 @@ func (p *Pool) acquire(ctx context.Context, work *job.Job) (*tab, error) {
 	return opened, nil
 }
 
-func (p *Pool) open(ctx context.Context, work *job.Job) (*tab, error) {
-	opened, err := p.openOnce(ctx, work)
+// open gives a new tab unless warm is set.
+func (p *Pool) open(ctx context.Context, kind mode, access web.Access, warm *warmth) (*tab, error) {
+	opened, err := p.openOnce(ctx, kind, access, warm)
 	// A Chromium that died while idle is only noticed here, before anything was sent.
 	if isLost(err) {
-		return p.openOnce(ctx, work)
+		return p.openOnce(ctx, kind, access, warm)
 	}
 	return opened, err
 }
 
-func (p *Pool) openOnce(ctx context.Context, work *job.Job) (*tab, error) {
-	chromium, err := p.chromium(ctx, modeOf(work))
+func (p *Pool) openOnce(ctx context.Context, kind mode, access web.Access, warm *warmth) (*tab, error) {
+	chromium, err := p.chromium(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := chromium.take(ctx, work.Access)
+	var opened *tab
+	if err = context.Cause(chromium.alive); err == nil && warm != nil {
+		opened, err = chromium.warm.take(ctx, warm, access.State.Origins)
+	}
+	if opened == nil && err == nil {
+		if opened, err = chromium.take(ctx, access); err == nil {
+			opened.warm = warm
+		}
+	}
 	if err != nil && ctx.Err() == nil {
 		return nil, p.diagnose(chromium, err)
 	}
 	return opened, err
 }
 
-// release closes a tab and makes the next one, off the caller's path. The slot is held
-// until the tab is gone, so that fast callers cannot pile up closing pages.
+// release wipes or closes a tab and makes the next one, off the caller's path. The slot is held
+// until then, so that fast callers cannot pile up closing pages.
 func (p *Pool) release(used *tab) {
 	if used.chromium.windowed {
 		time.Sleep(chrome.WatchLingerMs * time.Millisecond)
 	}
+	finish := used.chromium.warm.keep(used)
 	go func() {
-		used.close()
+		finish()
 		used.free()
 	}()
 	go used.chromium.replenish()

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
-	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/template"
 )
@@ -26,16 +25,19 @@ const (
 // loggedRequest is a request that a page's data or an action may depend on.
 type loggedRequest struct {
 	judge.Exchange
-	request playwright.Request
+	request *backend.Request
 	// response is nil until one has come.
-	response playwright.Response
+	response *backend.Response
 	began    time.Time
 }
 
 // requestLog has the requests of all of a run's pages and frames.
 type requestLog struct {
+	// isRepeat is set if writes are blocked from the start.
+	isRepeat atomic.Bool
+
 	mu      sync.Mutex
-	pending map[playwright.Request]*loggedRequest
+	pending map[*backend.Request]*loggedRequest
 	// entries has those that the judge hears of, in the order they were sent.
 	entries []*loggedRequest
 	// action is the number of the last one.
@@ -43,47 +45,27 @@ type requestLog struct {
 	lastAction, lastPage, lastScript time.Time
 }
 
-func (p *pageRun) trackRequests() *requestLog {
-	l := &requestLog{pending: map[playwright.Request]*loggedRequest{}}
-	p.context.OnRequest(l.begin)
-	p.context.OnResponse(func(response playwright.Response) {
-		l.update(response.Request(), func(sent *loggedRequest) { sent.response, sent.Status = response, response.Status() })
-	})
-	p.context.OnRequestFinished(func(request playwright.Request) { l.end(request, "") })
-	p.context.OnRequestFailed(func(request playwright.Request) {
-		// The page itself aborts requests, and we block those that come during a script's second run.
-		if reason := pw.FailureOf(request); reason != pw.Aborted && (reason != pw.BlockedByClient || p.job.Repeat) {
-			l.end(request, reason)
-		} else {
-			l.end(request, "")
-		}
-	})
-	return l
-}
-
-func (l *requestLog) begin(request playwright.Request) {
-	isScript := request.ResourceType() == "script"
-	if !isScript && !pw.IsDataCall(request) && !request.IsNavigationRequest() && pw.IsRead(request) {
+func (l *requestLog) begin(request *backend.Request) {
+	isScript := request.IsScript()
+	if !isScript && !request.IsDataCall() && !request.IsNavigation() && request.IsRead() {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	frame := request.Frame()
-	address, _, _ := strings.Cut(request.URL(), "#")
-	body, _ := request.PostData()
+	address, _, _ := strings.Cut(request.URL, "#")
 	sent := &loggedRequest{request: request, began: time.Now(), Exchange: judge.Exchange{
-		Method: request.Method(), URL: address, Body: body[:min(len(body), maxBodyChars)], Open: true, IsScript: isScript,
-		WantsJSON: strings.HasPrefix(request.Headers()["accept"], "application/json"),
-		Action:    l.action, AtLoad: l.action == 0 || l.lastPage.After(l.lastAction), Elsewhere: frame == nil || frame.ParentFrame() != nil,
+		Method: request.Method, URL: address, Body: request.Body[:min(len(request.Body), maxBodyChars)], Open: true, IsScript: isScript,
+		WantsJSON: strings.HasPrefix(request.Accept, "application/json"),
+		Action:    l.action, AtLoad: l.action == 0 || l.lastPage.After(l.lastAction), Elsewhere: !request.InMainFrame,
 	}}
-	if at := slices.IndexFunc(l.entries, func(logged *loggedRequest) bool { return logged.request == request.RedirectedFrom() }); at >= 0 {
+	if at := slices.IndexFunc(l.entries, func(logged *loggedRequest) bool { return logged.request == request.From }); at >= 0 {
 		// The judge hears of a chain of redirects as one request, with the last answer.
 		sent.Exchange, l.entries[at] = l.entries[at].Exchange, sent
 		sent.FinalURL, sent.Status, sent.Open = address, 0, true
-	} else if isScript || pw.IsDataCall(request) || (request.IsNavigationRequest() && !pw.IsRead(request)) {
+	} else if isScript || request.IsDataCall() || (request.IsNavigation() && !request.IsRead()) {
 		l.keep(sent)
 	}
-	if l.pending[request] = sent; pw.LoadsPage(request) {
+	if l.pending[request] = sent; request.LoadsPage() {
 		l.lastPage = time.Now()
 	}
 }
@@ -101,7 +83,7 @@ func (sent *loggedRequest) wentWell() bool {
 	return sent.Status > 0 && sent.Status < 400 && sent.Error == ""
 }
 
-func (l *requestLog) update(request playwright.Request, change func(*loggedRequest)) {
+func (l *requestLog) update(request *backend.Request, change func(*loggedRequest)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if sent := l.pending[request]; sent != nil {
@@ -109,7 +91,15 @@ func (l *requestLog) update(request playwright.Request, change func(*loggedReque
 	}
 }
 
-func (l *requestLog) end(request playwright.Request, reason string) {
+func (l *requestLog) answer(response *backend.Response) {
+	l.update(response.Request, func(sent *loggedRequest) { sent.response, sent.Status = response, response.Status })
+}
+
+func (l *requestLog) end(request *backend.Request, reason string) {
+	// The page itself aborts requests, and we block those that come during a script's second run.
+	if reason == backend.Aborted || (reason == backend.BlockedByClient && !l.isRepeat.Load()) {
+		reason = ""
+	}
 	l.update(request, func(sent *loggedRequest) {
 		if sent.Open, sent.Error = false, reason; sent.IsScript {
 			l.lastScript = time.Now()
@@ -150,7 +140,7 @@ func (l *requestLog) markArrival() {
 // writing reports whether a write that began after the given time is unanswered.
 func (l *requestLog) writing(since time.Time) bool {
 	return l.has(func(sent *loggedRequest) bool {
-		return !pw.IsRead(sent.request) && sent.request.ResourceType() != "ping" && !sent.AtLoad && sent.began.After(since)
+		return !sent.request.IsRead() && !sent.request.IsPing() && !sent.AtLoad && sent.began.After(since)
 	})
 }
 
@@ -170,8 +160,8 @@ func (l *requestLog) busy() bool {
 	starting, lastAction := time.Since(l.lastScript) < scriptStart, l.lastAction
 	l.mu.Unlock()
 	return starting || l.has(func(sent *loggedRequest) bool {
-		isUnseen := sent.IsScript || sent.request.IsNavigationRequest() || !pw.IsRead(sent.request)
-		return isUnseen && sent.request.ResourceType() != "ping" && (sent.began.After(lastAction) || time.Since(sent.began) < staleAfter)
+		isUnseen := sent.IsScript || sent.request.IsNavigation() || !sent.request.IsRead()
+		return isUnseen && !sent.request.IsPing() && (sent.began.After(lastAction) || time.Since(sent.began) < staleAfter)
 	})
 }
 

@@ -4,22 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
-	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
-
-func isLean(j *job.Job) bool {
-	// An image that was not loaded may have no size, and then cannot be pointed at.
-	points := slices.ContainsFunc(j.Template.Steps, func(step template.Step) bool {
-		return step.Type == template.Click || step.Type == template.Hover || step.Type == template.WaitForElement
-	})
-	return j.Assets == job.NoAssets || (j.Assets == job.NeededAssets && !j.Template.Script.ReadsImages && !points)
-}
 
 // interacts reports whether the run does more than read a page as it loads.
 func interacts(j *job.Job) bool {
@@ -28,23 +19,26 @@ func interacts(j *job.Job) bool {
 }
 
 // Run loads the page and runs the script until ctx ends. A run that only reads is made
-// again if Chromium dies under it.
+// again if Chromium dies under it, or if it took from the cache what has since changed.
 func (p *Pool) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 	if err := (web.Trail{}).AdmitURL(work.URL); err != nil {
 		return job.Outcome{}, err
 	}
-	outcome, err := p.runOnce(ctx, &work)
+	outcome, err := p.runOnce(ctx, &work, true)
+	if errors.Is(err, backend.ErrStale) {
+		outcome, err = p.runOnce(ctx, &work, false)
+	}
 	if isLost(err) && !work.Template.MayWrite() {
 		work.Repeat = true
-		outcome, err = p.runOnce(ctx, &work)
+		outcome, err = p.runOnce(ctx, &work, false)
 		outcome.Warnings = append(outcome.Warnings, "Chromium stopped during the run, which was repeated in a new one.")
 	}
 	return outcome, err
 }
 
-func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) {
+func (p *Pool) runOnce(ctx context.Context, work *job.Job, mayBeWarm bool) (job.Outcome, error) {
 	work.Access.State = work.Access.Current()
-	opened, err := p.acquire(ctx, work)
+	opened, err := p.acquire(ctx, work, mayBeWarm)
 	if err != nil {
 		return job.Outcome{Stage: "waiting for Chromium"}, err
 	}
@@ -55,21 +49,27 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) 
 	runCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(opened.alive, func() { cancel(context.Cause(opened.alive)) })()
+	defer context.AfterFunc(opened.chromium.alive, func() { cancel(errLost) })()
 
-	destinations := func() []string { return nil }
-	if work.Template.Allowlist != nil {
-		destinations = opened.trackDestinations()
-	}
 	current := newPageRun(opened, work)
 	outcome, err := pw.Await(runCtx, func() (job.Outcome, error) { return current.run(runCtx) })
+	if ctx.Err() == nil {
+		// Even a failure may be due to an old script.
+		err = cmp.Or(opened.confirmCache(ctx), err)
+	}
+	if errors.Is(err, backend.ErrStale) {
+		return job.Outcome{}, err
+	}
 	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
-	outcome.Destinations = destinations()
-	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, errCrashed) {
+	if work.Template.Allowlist != nil {
+		outcome.Destinations = opened.destinationsOf(opened.front())
+	}
+	if code := fault.CodeOf(err); (err != nil && code == "") || errors.Is(err, backend.ErrCrashed) {
 		if diagnosis := p.diagnose(opened.chromium, err); code == "" || isLost(diagnosis) {
 			return outcome, diagnosis
 		}
 	}
-	if errors.Is(err, errCrashed) && outcome.Started && len(work.Template.Steps) > 0 && work.Template.MayWrite() {
+	if errors.Is(err, backend.ErrCrashed) && outcome.Started && len(work.Template.Steps) > 0 && work.Template.MayWrite() {
 		err = fault.New(fault.OutcomeUnknown, "The page crashed while %s. What the steps did may have taken effect; check before running them again.", outcome.Stage)
 	}
 	// Nothing of a page that broke the policy is passed on, not even the script's error.
@@ -78,9 +78,9 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job) (job.Outcome, error) 
 	if refusal := policy.check(opened.events); refusal != nil {
 		return job.Outcome{Started: outcome.Started}, refusal
 	}
-	outcome.Warnings = opened.events.takeWarnings()
+	outcome.Warnings = opened.takeWarnings()
 	if hop := opened.lastHop(); err != nil && hop != nil {
-		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status()), web.RetryAfter(pw.HeaderOf(hop))
+		outcome.Status, outcome.RetryAfter = cmp.Or(outcome.Status, hop.Status), web.RetryAfter(hop.Header)
 	}
 	if err != nil && work.Capture && fault.CodeOf(err) != fault.Cancelled {
 		outcome.Capture = opened.capture()

@@ -3,8 +3,6 @@ package browser
 import (
 	"context"
 	"encoding/base64"
-
-	"github.com/mxschmitt/playwright-go"
 )
 
 // Area is a rectangle of the page, in CSS pixels from its top left corner.
@@ -32,18 +30,18 @@ func (s *Session) Resize(ctx context.Context, width, height int) error {
 }
 
 func (s *Session) applySize() error {
-	front, size := s.current.front(), playwright.Size{Width: s.width, Height: s.height}
-	if front.size == size {
+	front, size := s.current.front(), [2]int{s.width, s.height}
+	if s.sized[front] == size {
 		return nil
 	}
-	if err := front.page.SetViewportSize(size.Width, size.Height); err != nil {
+	if err := s.current.page().SetViewportSize(s.width, s.height); err != nil {
 		return err
 	}
 	// After a capture Chromium goes back to the size that the capturing DevTools session had set.
-	_, err := front.devtools.Send("Emulation.setDeviceMetricsOverride", map[string]any{
-		"width": size.Width, "height": size.Height, "screenWidth": size.Width, "screenHeight": size.Height, "deviceScaleFactor": 1, "mobile": false,
+	_, err := front.Send("Emulation.setDeviceMetricsOverride", map[string]any{
+		"width": s.width, "height": s.height, "screenWidth": s.width, "screenHeight": s.height, "deviceScaleFactor": 1, "mobile": false,
 	})
-	front.size = size
+	s.sized[front] = size
 	return err
 }
 
@@ -66,7 +64,7 @@ func (t *tab) photograph(shot Shot) ([]byte, error) {
 		params["captureBeyondViewport"] = true
 		params["clip"] = map[string]any{"x": area.X, "y": area.Y, "width": area.Width, "height": area.Height, "scale": 1}
 	}
-	reply, err := t.front().devtools.Send("Page.captureScreenshot", params)
+	reply, err := t.front().Send("Page.captureScreenshot", params)
 	if err != nil {
 		return nil, err
 	}

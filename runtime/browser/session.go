@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/fault"
@@ -57,6 +58,8 @@ type Session struct {
 	steps         int
 	stepsBegun    atomic.Bool
 	width, height int
+	// sized has the size that each page was last given.
+	sized map[backend.Page][2]int
 
 	turn    chan struct{}
 	idle    *time.Timer
@@ -78,13 +81,12 @@ func (p *Pool) Open(ctx context.Context, work job.Job, options SessionOptions) (
 		return nil, err
 	}
 	work.Access.State = work.Access.Current()
-	open := p.open
-	if options.Profile != nil {
-		open = func(ctx context.Context, work *job.Job) (*tab, error) {
-			return p.openProfile(ctx, work, options.Profile)
-		}
+	var opened *tab
+	if kind := modeOf(&work, playwrightDriver); options.Profile != nil {
+		opened, err = p.openProfile(ctx, &work, kind, options.Profile)
+	} else {
+		opened, err = p.open(ctx, kind, work.Access, nil)
 	}
-	opened, err := open(ctx, &work)
 	if err != nil {
 		free()
 		return nil, err
@@ -103,8 +105,10 @@ func newSession(pool *Pool, p *pageRun, options SessionOptions) *Session {
 		options.Conceal = func(text string) string { return text }
 	}
 	s := &Session{pool: pool, current: p, options: options, turn: make(chan struct{}, 1), width: chrome.ViewportWidth, height: chrome.ViewportHeight}
+	s.sized = map[backend.Page][2]int{}
 	p.lasting, p.followed = true, followTabs(p.tab)
-	p.events.attended.Store(options.Attended)
+	p.attended.Store(options.Attended)
+	p.playwright().OutlivesFirstPage.Store(options.Attended)
 	s.alive, s.end = context.WithCancelCause(context.Background())
 	s.cleanUp = sync.OnceFunc(s.release)
 	if options.Idle > 0 {
@@ -128,7 +132,7 @@ func newSession(pool *Pool, p *pageRun, options SessionOptions) *Session {
 func (s *Session) configure() error {
 	p := s.current
 	for _, hook := range s.options.Hooks {
-		if err := hook(s, p.first.page); err != nil {
+		if err := hook(s, p.page()); err != nil {
 			return err
 		}
 	}
@@ -230,7 +234,7 @@ func (s *Session) interrupt(finished <-chan struct{}) {
 	ctx, cancel := context.WithTimeout(s.alive, abandonPatience)
 	defer cancel()
 	_, err := pw.Await(ctx, func() (any, error) {
-		_, _ = s.current.front().devtools.Send("Page.stopLoading", nil)
+		_, _ = s.current.front().Send("Page.stopLoading", nil)
 		_ = s.current.stopScript()
 		<-finished
 		return nil, nil
@@ -261,7 +265,7 @@ func (s *Session) explain(err error) error {
 
 // Warnings returns those since the last time it was asked, such as a dialog that was dismissed.
 func (s *Session) Warnings() []string {
-	warnings := s.current.events.takeWarnings()
+	warnings := s.current.takeWarnings()
 	for i, warning := range warnings {
 		warnings[i] = s.options.Conceal(warning)
 	}
@@ -270,5 +274,5 @@ func (s *Session) Warnings() []string {
 
 // State returns all cookies, and the local storage of the pages that are open.
 func (s *Session) State(ctx context.Context) (web.State, error) {
-	return call(ctx, s, func(ctx context.Context) (web.State, error) { return pw.ReadState(ctx, s.current.context) })
+	return call(ctx, s, func(ctx context.Context) (web.State, error) { return s.current.context.State(ctx) })
 }

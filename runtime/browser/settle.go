@@ -2,12 +2,9 @@ package browser
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
-	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/template"
 )
 
 // Settle waits, for five seconds at most, until the page has loaded and has stopped adding content.
@@ -24,10 +21,6 @@ func (s *Session) CatchUp(ctx context.Context) error {
 // WaitForLoad reports whether the page's load event came within the limit.
 func (s *Session) WaitForLoad(ctx context.Context, limit time.Duration) (bool, error) {
 	return call(ctx, s, func(context.Context) (bool, error) {
-		err := s.current.front().page.WaitForLoadState(playwright.PageWaitForLoadStateOptions{Timeout: pw.Milliseconds(limit)})
-		if errors.Is(err, playwright.ErrTimeout) {
-			return false, nil
-		}
-		return err == nil, err
+		return s.current.front().WaitForLoad(template.Load, max(limit, time.Millisecond))
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/job"
@@ -46,7 +47,7 @@ type replay struct {
 func (p *pageRun) replay(ctx context.Context) error {
 	// A page may choose its layout as it loads.
 	if first := p.job.Template.Steps[0]; first.Type == template.Resize {
-		if err := p.front().page.SetViewportSize(first.Width, first.Height); err != nil {
+		if err := p.page().SetViewportSize(first.Width, first.Height); err != nil {
 			return err
 		}
 	}
@@ -112,7 +113,7 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 		element = r.locate(step.Frame, ":root, :focus").Last()
 	}
 	if step.Type == template.Resize {
-		return "", r.front().page.SetViewportSize(step.Width, step.Height)
+		return "", r.page().SetViewportSize(step.Width, step.Height)
 	}
 	if step.Type == template.WaitForElement {
 		if used == "" {
@@ -128,8 +129,8 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	r.act(index + 1)
 	dialog := &expectedDialog{step: step}
 	if step.Dialog != "" {
-		r.events.expect(dialog)
-		defer r.events.expect(nil)
+		r.expect(dialog)
+		defer r.expect(nil)
 	}
 	switch {
 	case step.Type == template.Navigate:
@@ -156,7 +157,7 @@ func limitOf(step *template.Step) time.Duration {
 }
 
 func (r *replay) goTo(ctx context.Context, index int) error {
-	here, _ := web.ParseURL(r.front().page.URL())
+	here, _ := web.ParseURL(r.front().URL())
 	target, err := web.Resolve(cmp.Or(here, r.job.URL), r.steps[index].URL)
 	if err != nil {
 		return err
@@ -170,7 +171,7 @@ func (r *replay) goTo(ctx context.Context, index int) error {
 // failure names the step in an error that has a code. The others mean that Chromium or the run has ended.
 func (r *replay) failure(index int, err error) error {
 	_, placed := errors.AsType[*StepError](err)
-	if _, coded := errors.AsType[*fault.Error](err); !coded || placed || errors.Is(err, errCrashed) {
+	if _, coded := errors.AsType[*fault.Error](err); !coded || placed || errors.Is(err, backend.ErrCrashed) {
 		return err
 	}
 	step := &r.steps[index]

@@ -9,14 +9,22 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 	"golang.org/x/sync/errgroup"
+
+	"apimemcp/runtime/browser/backend"
+	"apimemcp/runtime/browser/pw"
 )
+
+// playwright and page are for steps and sessions, which Playwright always drives.
+func (t *tab) playwright() *pw.Context { return t.context.(*pw.Context) }
+
+func (t *tab) page() playwright.Page { return t.front().(*pw.Page).Native }
 
 // tabs follows the pages that steps open and leave.
 type tabs struct {
-	owner *tab
-	panes map[playwright.Page]*pane
-	// judged is the response that was last given a verdict in each pane.
-	judged map[*pane]playwright.Response
+	owner    *tab
+	attached map[playwright.Page]*pw.Page
+	// judged is the response that was last given a verdict in each page.
+	judged map[backend.Page]*backend.Response
 
 	mu    sync.Mutex
 	count navigations
@@ -30,8 +38,9 @@ type navigations struct {
 }
 
 func followTabs(owner *tab) *tabs {
-	t := &tabs{owner: owner, panes: map[playwright.Page]*pane{}, judged: map[*pane]playwright.Response{}}
-	owner.context.OnFrameNavigated(func(frame playwright.Frame) {
+	t := &tabs{owner: owner, attached: map[playwright.Page]*pw.Page{}, judged: map[backend.Page]*backend.Response{}}
+	native := owner.playwright().Native
+	native.OnFrameNavigated(func(frame playwright.Frame) {
 		t.note(func() {
 			if frame.ParentFrame() == nil {
 				t.count.ofPages++
@@ -40,8 +49,8 @@ func followTabs(owner *tab) *tabs {
 			}
 		})
 	})
-	owner.context.OnPageClose(func(playwright.Page) { t.note(func() { t.count.ofPages++ }) })
-	owner.context.OnPage(func(playwright.Page) {
+	native.OnPageClose(func(playwright.Page) { t.note(func() { t.count.ofPages++ }) })
+	native.OnPage(func(playwright.Page) {
 		t.note(func() {
 			t.count.ofPages++
 			t.count.tabs++
@@ -55,19 +64,19 @@ func followTabs(owner *tab) *tabs {
 func (t *tabs) start() error {
 	var both errgroup.Group
 	both.Go(t.guardNewTabs)
-	both.Go(func() error { return t.adopt(t.owner.first) })
+	both.Go(func() error { return t.adopt(t.owner.context.Page().(*pw.Page)) })
 	return both.Wait()
 }
 
 // guardNewTabs refuses link-local addresses in the whole browser for as long as the tab lives,
 // since a new tab sends its first request before we can attach to it.
 func (t *tabs) guardNewTabs() error {
-	guard, err := t.owner.chromium.browser.NewBrowserCDPSession()
+	guard, err := t.owner.chromium.browser.(pw.Browser).NewBrowserCDPSession()
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(t.owner.alive, func() { _ = guard.Detach() })
-	return screen(guard)
+	return pw.Screen(guard, func() backend.Rules { return backend.Rules{} })
 }
 
 func (t *tabs) note(change func()) {
@@ -77,10 +86,10 @@ func (t *tabs) note(change func()) {
 }
 
 // adopt listens for new tabs, which Playwright reports only once their server has answered.
-func (t *tabs) adopt(opened *pane) error {
-	t.panes[opened.page] = opened
-	opened.devtools.On("Page.windowOpen", func(map[string]any) { t.note(func() { t.announced = append(t.announced, time.Now()) }) })
-	_, err := opened.devtools.Send("Page.enable", nil)
+func (t *tabs) adopt(opened *pw.Page) error {
+	t.attached[opened.Native] = opened
+	opened.On("Page.windowOpen", func(map[string]any) { t.note(func() { t.announced = append(t.announced, time.Now()) }) })
+	_, err := opened.Send("Page.enable", nil)
 	return err
 }
 
@@ -103,7 +112,7 @@ func (t *tabs) bringToFront(number *int) (bool, error) {
 	if number == nil && t.opening() {
 		return false, nil
 	}
-	pages := t.owner.events.openedPages()
+	pages := t.owner.playwright().Opened()
 	if number != nil {
 		pages = pages[min(*number, len(pages)):min(*number+1, len(pages))]
 	}
@@ -112,13 +121,13 @@ func (t *tabs) bringToFront(number *int) (bool, error) {
 	}
 	page := pages[len(pages)-1]
 	var err error
-	if t.panes[page] == nil {
-		var attached *pane
-		if attached, err = t.owner.attach(page); err == nil {
-			err = t.adopt(attached)
+	if t.attached[page] == nil {
+		var adopted *pw.Page
+		if adopted, err = t.owner.playwright().Attach(page); err == nil {
+			err = t.adopt(adopted)
 		}
 	}
-	if err == nil && t.owner.inFront.Swap(t.panes[page]) != t.panes[page] && t.owner.chromium.windowed {
+	if err == nil && t.owner.inFront.Swap(t.attached[page]) != t.attached[page] && t.owner.chromium.windowed {
 		err = page.BringToFront()
 	}
 	if err != nil && t.owner.chromium.answers() && page.IsClosed() {
@@ -129,6 +138,5 @@ func (t *tabs) bringToFront(number *int) (bool, error) {
 
 // closedItself reports whether err comes from a later tab that has closed, as a sign-in popup does.
 func (t *tabs) closedItself(err error) bool {
-	front := t.owner.front()
-	return err != nil && front != t.owner.first && (errors.Is(err, playwright.ErrTargetClosed) || front.page.IsClosed())
+	return err != nil && t.owner.front() != t.owner.context.Page() && (errors.Is(err, playwright.ErrTargetClosed) || t.owner.page().IsClosed())
 }

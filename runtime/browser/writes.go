@@ -5,8 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 )
 
@@ -50,23 +49,20 @@ func (p *pageRun) awaitWrites(ctx context.Context, since time.Time, least time.D
 	return err
 }
 
-// blockWrites lets only GET and HEAD requests leave the context from now on.
-func (p *pageRun) blockWrites() error {
-	return p.context.Route("**/*", func(route playwright.Route) {
-		request := route.Request()
-		if pw.IsRead(request) {
-			_ = route.Continue()
-			return
-		}
-		if request.ResourceType() != "ping" {
-			if p.job.Repeat && !p.lasting && interacts(p.job) {
-				p.events.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.",
-					request.Method())
-			}
-			if p.isOwnSite(request.URL()) {
-				p.withheld.Store(true)
-			}
-		}
-		_ = route.Abort("blockedbyclient")
-	})
+// blockWrites lets only GET and HEAD requests leave the context from now on, or with nil all again.
+func (p *pageRun) blockWrites(onWrite func(*backend.Request)) error {
+	p.rules.OnWrite = onWrite
+	return p.context.Enforce(p.rules)
+}
+
+func (p *pageRun) noteWithheld(write *backend.Request) {
+	if write.IsPing() {
+		return
+	}
+	if p.job.Repeat && !p.lasting && interacts(p.job) {
+		p.warn("This run was an automatic repeat, so the page's %s requests were not sent. The data may lack what they would have brought.", write.Method)
+	}
+	if p.isOwnSite(write.URL) {
+		p.withheld.Store(true)
+	}
 }

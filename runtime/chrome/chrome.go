@@ -2,6 +2,8 @@
 // how we present ourselves to a site, where a browser is found and how it is started.
 package chrome
 
+import "time"
+
 // Every engine presents the same visitor, so that a site serves each the same page.
 const (
 	UserAgent      = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
@@ -34,14 +36,42 @@ const PathVariable = "APIMEMCP_BROWSER"
 // sandbox for machines that cannot provide one. As root it is always off.
 const NoSandboxVariable = "APIMEMCP_NO_SANDBOX"
 
-// Flags are passed to every Chromium without a window, after Playwright's own.
+// SandboxAdvice is for a Chromium that could not set up its sandbox.
+const SandboxAdvice = "On Ubuntu 23.10 and later, AppArmor lets only a packaged browser do that: install Google Chrome's or Edge's .deb, or give this " +
+	"browser an AppArmor profile that allows `userns`. On Debian, install chromium-sandbox. In a container that is already isolated, set " +
+	NoSandboxVariable + "=1."
+
+// StartTimeout is how long a browser may take to start before the next is tried.
+const StartTimeout = 25 * time.Second
+
+// DirectFlags do for a Chromium that we drive ourselves what Playwright's own do for its.
+var DirectFlags = []string{
+	// It contacts nobody by itself, asks nothing, and leaves the system's keyring alone.
+	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-field-trial-config", "--disable-breakpad",
+	"--disable-client-side-phishing-detection", "--metrics-recording-only", "--disable-extensions", "--disable-default-apps",
+	"--disable-component-extensions-with-background-pages", "--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen",
+	"--password-store=basic", "--use-mock-keychain", "--mute-audio",
+	// A page that nobody looks at runs at full speed.
+	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+	"--disable-ipc-flooding-protection", "--disable-hang-monitor",
+	// A page that is left is gone, and one that is opened is not blocked.
+	"--disable-back-forward-cache", "--disable-popup-blocking",
+	// The visitor has a mouse, and pages have the width of the viewport.
+	"--blink-settings=" + withMouse, "--hide-scrollbars", "--force-color-profile=srgb", "--enable-unsafe-swiftshader",
+	// A container's /dev/shm is small, and an Edge that relaunches itself loses the pipe.
+	"--disable-dev-shm-usage", "--edge-skip-compat-layer-relaunch",
+}
+
+const withMouse = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+
+// Flags are passed to every Chromium without a window, after Playwright's own or DirectFlags.
 var Flags = []string{
 	// This ends a script that allocates for ever before the machine suffers.
 	"--js-flags=--max-old-space-size=1024",
 	// Emulating a GPU costs more than drawing without one.
 	"--disable-gpu",
-	// A context serves one run, so it needs no spare process, nor a second frame for its
-	// first navigation. Chromium heeds only the last such flag, so Playwright's list follows.
+	// A context has one page, so it needs no spare process, nor a second frame for a
+	// navigation. Chromium heeds only the last such flag, so Playwright's list follows.
 	"--disable-features=RenderDocument,SpareRendererForSitePerProcess," +
 		"AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls," +
 		"HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,BlockOriginHeaderModificationOnRedirect," +
@@ -61,8 +91,8 @@ var LinkLocalURLs = []string{"*://169.254.*", "*://[fe8*", "*://[::ffff:a9fe:*"}
 // LeanFlags turn off images and web fonts inside Blink. Aborting the requests instead
 // would fire onerror, and pages then swap src for a placeholder.
 var LeanFlags = []string{
-	// This replaces Playwright's own settings, so it repeats them: the visitor has a mouse.
-	"--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+	// This replaces the earlier settings, so it repeats them.
+	"--blink-settings=imagesEnabled=false," + withMouse,
 	"--disable-remote-fonts",
 }
 

@@ -11,35 +11,65 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// Find returns the browser to use: the one that was named, else the best one installed,
-// else "".
-func Find(named string) (string, error) {
+// Find lists the browsers to try, best first: the one that was named, else all that are installed. The list may be empty.
+func Find(named string) ([]string, error) {
 	if named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
-			return "", fault.New(fault.BrowserUnavailable, "The browser %q cannot be run: %w. Correct or unset %s.", named, err, PathVariable)
+			return nil, fault.New(fault.BrowserUnavailable, "The browser %q cannot be run: %w. Correct or unset %s.", named, err, PathVariable)
 		}
-		return path, nil
+		return []string{path}, nil
 	}
-	return firstInstalled(slices.Concat(Shells, Browsers)), nil
+	return installed(slices.Concat(Shells, downloaded(downloadedShells), Browsers, downloaded(downloadedBrowsers))), nil
 }
 
-// FindWindowed is Find for a browser that can show a window, on a machine that can too.
-func FindWindowed(named string) (string, error) {
+// FindWindowed is Find for the browsers that can show a window, on a machine that can too. It finds at least one.
+func FindWindowed(named string) ([]string, error) {
 	if runtime.GOOS == "linux" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
-		return "", fault.New(fault.BrowserUnavailable, "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.")
+		return nil, fault.New(fault.BrowserUnavailable, "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.")
 	}
 	if named != "" && !strings.Contains(filepath.Base(named), "headless") {
 		return Find(named)
 	}
-	return firstInstalled(Browsers), nil
+	if found := Windowed(); len(found) > 0 {
+		return found, nil
+	}
+	return nil, fault.New(fault.BrowserUnavailable,
+		"No browser that can show a window was found; a headless shell cannot. Install Chrome, Chromium or Edge, or run `apimemcp setup --window`.")
 }
 
-func firstInstalled(candidates []string) string {
+// Windowed lists the full browsers that are installed.
+func Windowed() []string {
+	return installed(slices.Concat(Browsers, downloaded(downloadedBrowsers)))
+}
+
+// These are the builds that Playwright downloads, by their paths in its folder.
+var (
+	downloadedShells   = []string{"chromium_headless_shell-*/*/chrome-headless-shell", "chromium_headless_shell-*/*/chrome-headless-shell.exe"}
+	downloadedBrowsers = []string{"chromium-*/*/chrome", "chromium-*/*/chrome.exe", "chromium-*/*/*.app/Contents/MacOS/*"}
+)
+
+// downloaded lists the newest first.
+func downloaded(patterns []string) (paths []string) {
+	folder := os.Getenv("PLAYWRIGHT_BROWSERS_PATH")
+	if cache, err := os.UserCacheDir(); err == nil && folder == "" {
+		folder = filepath.Join(cache, "ms-playwright")
+	} else if !filepath.IsAbs(folder) {
+		return nil
+	}
+	for _, pattern := range patterns {
+		found, _ := filepath.Glob(filepath.Join(folder, pattern))
+		paths = append(paths, found...)
+	}
+	slices.Reverse(paths)
+	return paths
+}
+
+func installed(candidates []string) (paths []string) {
 	for _, candidate := range candidates {
-		if path, err := exec.LookPath(os.ExpandEnv(candidate)); err == nil {
-			return path
+		if path, err := exec.LookPath(os.ExpandEnv(candidate)); err == nil && !slices.Contains(paths, path) {
+			paths = append(paths, path)
 		}
 	}
-	return ""
+	return paths
 }

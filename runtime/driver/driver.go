@@ -153,9 +153,9 @@ func (d *Driver) download() error {
 	return withEnvironment(map[string]string{nodeVariable: node}, func() error { return playwright.Install(quiet(d.Dir)) })
 }
 
-// DownloadChromium installs Playwright's own build of the headless shell.
-func (d *Driver) DownloadChromium(ctx context.Context, progress io.Writer) error {
-	install := exec.CommandContext(ctx, d.Node, filepath.Join(d.Dir, "package", "cli.js"), "install", "--only-shell", "chromium")
+// DownloadChromium installs Playwright's own build of chromium or of chromium-headless-shell.
+func (d *Driver) DownloadChromium(ctx context.Context, build string, progress io.Writer) error {
+	install := exec.CommandContext(ctx, d.Node, filepath.Join(d.Dir, "package", "cli.js"), "install", build)
 	install.Stdout, install.Stderr = progress, progress
 	return install.Run()
 }

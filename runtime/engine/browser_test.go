@@ -133,7 +133,11 @@ func TestAFailureKeepsThePageUnlessItUsedSecrets(t *testing.T) {
 }
 
 func TestRunsSurviveTheDeathOfChromiumOrItsDriver(t *testing.T) {
-	for _, victim := range []string{"--remote-debugging-pipe", "run-driver"} {
+	victims := []string{"--remote-debugging-pipe"}
+	if testsite.AlwaysPlaywright {
+		victims = append(victims, "run-driver")
+	}
+	for _, victim := range victims {
 		t.Run(victim, func(t *testing.T) {
 			site := testsite.New(t)
 			others := testsite.Descendants(t, os.Getpid(), victim)
@@ -193,7 +197,8 @@ func TestOurFlagsLeaveThePageAsPlaywrightWould(t *testing.T) {
 	wantData(t, run(t, defaults, "document.title", page), `"Seen"`)
 	wantData(t, run(t, defaults, "matchMedia('(hover) and (pointer: fine)').matches", page), "true")
 
-	command := testsite.Descendants(t, os.Getpid(), "--remote-debugging-pipe")[0].Command
+	wantData(t, run(t, template.Settings{ReadySelector: "p:visible, html:visible"}, "1", page), "1")
+	command := testsite.Descendants(t, os.Getpid(), "--export-tagged-pdf")[0].Command
 	lists := regexp.MustCompile(`--disable-features=(\S+)`).FindAllStringSubmatch(command, -1)
 	if len(lists) != 2 || !strings.HasSuffix(lists[1][1], ","+lists[0][1]) {
 		t.Errorf("our list of disabled features does not end in Playwright's: %q", lists)

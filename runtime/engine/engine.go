@@ -43,6 +43,8 @@ type Options struct {
 	AuditEvery int
 	// PrivatePages keeps the addresses of runs out of Memory, which other callers share.
 	PrivatePages bool
+	// EndUser keeps the connections and the cache of this caller's browser runs apart from other callers'.
+	EndUser string
 	// OnDemotion is told when an audit takes a template back to Chromium. It may be nil.
 	OnDemotion func(templateID string, cause *template.Disagreement)
 }

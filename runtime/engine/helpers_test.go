@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { testsite.Main(m) }
 
 func newEngine(options engine.Options) *engine.Engine {
-	options.Browser = browser.Options{Executable: os.Getenv(chrome.PathVariable), Spares: 2}
+	options.Browser = browser.Options{Executable: os.Getenv(chrome.PathVariable), Spares: 2, AlwaysPlaywright: testsite.AlwaysPlaywright}
 	return engine.New(options)
 }
 

@@ -42,7 +42,7 @@ type plan struct {
 func newPlan(compiled *template.Template, request Request, options Options) (p plan, err error) {
 	// The plan has its own copy of the template, to fill in.
 	p.Template, p.Watch, p.Repeat = new(*compiled), request.Watch, request.Repeat
-	p.typed, p.fixedSettings = &sync.Map{}, request.FixedSettings
+	p.typed, p.fixedSettings, p.Visitor = &sync.Map{}, request.FixedSettings, [2]string{options.EndUser, request.Connection}
 	p.Template.AllowStatus = slices.Concat(compiled.AllowStatus, request.AllowStatus)
 	p.Template.AllowEmpty = compiled.AllowEmpty || request.AllowEmpty
 	if p.stored, p.request, p.purpose = compiled, request, judge.Run; request.Sample {

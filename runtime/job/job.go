@@ -30,6 +30,8 @@ type Job struct {
 	Template *template.Template
 	URL      *url.URL
 	Access   web.Access
+	// Visitor names the end user and the connection, if any. Runs of different visitors share no browser context.
+	Visitor [2]string
 	// Input is the script's argument, and Values are the inputs one by one.
 	Input  json.RawMessage
 	Values schema.Values

@@ -41,6 +41,25 @@ func (j jar) header(target *url.URL) string {
 	return strings.Join(pairs, "; ")
 }
 
+// CookieHeader is the value of the Cookie header when a page loads a script or the like from an address.
+func CookieHeader(cookies []Cookie, address, page string) string {
+	target, err := ParseURL(address)
+	if err != nil {
+		return ""
+	}
+	if !IsSameSite(address, page) {
+		cookies = slices.DeleteFunc(slices.Clone(cookies), func(cookie Cookie) bool { return cookie.SameSite != "None" })
+	}
+	return jar(cookies).header(target)
+}
+
+// IsSameSite reports whether two addresses have one registrable domain. It errs towards yes for one that it cannot read.
+func IsSameSite(a, b string) bool {
+	first, errA := url.Parse(a)
+	second, errB := url.Parse(b)
+	return errA != nil || errB != nil || siteOf(first.Hostname()) == siteOf(second.Hostname())
+}
+
 func changesCookies(reply http.Header) bool {
 	return reply["Set-Cookie"] != nil || reply["Clear-Site-Data"] != nil
 }

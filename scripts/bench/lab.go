@@ -22,34 +22,43 @@ const rest = 300 * time.Millisecond
 
 // lab is the site, the workspace and the programs of one benchmark.
 type lab struct {
-	rounds   int
-	feature  string
-	dir      string
-	site     string
-	orders   *json.Encoder
-	answers  *json.Decoder
+	rounds  int
+	feature string
+	dir     string
+	site    string
+	*nodeWorker
 	cleanups []func()
 }
 
 func (l *lab) open() {
 	l.dir = must(os.MkdirTemp("", "apimemcp-bench"))
-	l.cleanups = append(l.cleanups, func() { _ = os.RemoveAll(l.dir) }, must(testsite.ConfineBrowser()))
+	l.cleanups = append(l.cleanups, func() { _ = os.RemoveAll(l.dir) }, must(testsite.ConfineBrowser(l.trustLinks())))
 	// Servers listen as they do for users, but leave the usual port alone.
 	_ = os.Setenv("APIMEMCP_LISTEN", "127.0.0.1:0")
 	_ = os.Setenv(vault.KeyVariable, l.path("vault.key"))
 	site := newSite()
 	l.site, l.cleanups = site.URL, append(l.cleanups, site.Close)
 	l.exec("go", "build", "-o", l.dir, "apimemcp/cmd/apimemcp", "apimemcp/scripts/bench/peak")
+	l.nodeWorker = l.startNode()
+	l.cleanups = append(l.cleanups, func() { l.stop() })
+}
 
-	worker := exec.Command("node", benchFile("worker.mjs"), l.path("apimemcp"), l.dir)
-	worker.Stderr = os.Stderr
-	stdin := must(worker.StdinPipe())
-	l.orders, l.answers = json.NewEncoder(stdin), json.NewDecoder(must(worker.StdoutPipe()))
-	check(worker.Start())
-	l.cleanups = append(l.cleanups, func() {
+// nodeWorker is worker.mjs, with the browsers and servers that it has started.
+type nodeWorker struct {
+	orders  *json.Encoder
+	answers *json.Decoder
+	stop    func()
+}
+
+func (l *lab) startNode() *nodeWorker {
+	program := exec.Command("node", benchFile("worker.mjs"), l.path("apimemcp"), l.dir)
+	program.Stderr = os.Stderr
+	stdin, stdout := must(program.StdinPipe()), must(program.StdoutPipe())
+	check(program.Start())
+	return &nodeWorker{json.NewEncoder(stdin), json.NewDecoder(stdout), func() {
 		_ = stdin.Close()
-		_ = worker.Wait()
-	})
+		_ = program.Wait()
+	}}
 }
 
 func (l *lab) close() {
@@ -71,6 +80,8 @@ type measured struct {
 	Data   json.RawMessage
 	Engine string
 	stderr string
+	// cpuMS and kB are set over a link.
+	cpuMS, kB float64
 }
 
 func since(began time.Time) float64 { return float64(time.Since(began).Microseconds()) / 1000 }
@@ -106,7 +117,7 @@ func (l *lab) register(w workload, engine string, flags ...string) string {
 	id := w.id + "-" + engine
 	check(os.WriteFile(l.path("script.js"), []byte(w.script), 0o600))
 	args := []string{"register", id, "--domain", "127.0.0.1", "--script", l.path("script.js"), "--engine", engine}
-	if engine == "auto" {
+	if engine == "auto" || w.isSampled {
 		for _, path := range w.paths[:min(3, len(w.paths))] {
 			args = append(args, "--sample", l.site+path)
 		}
@@ -126,15 +137,16 @@ type order struct {
 	Template string          `json:"template"`
 	Script   string          `json:"script"`
 	Steps    json.RawMessage `json:"steps"`
+	Ready    string          `json:"ready"`
 	Input    json.RawMessage `json:"input,omitempty"`
 	Callers  int             `json:"callers"`
 	Calls    int             `json:"calls"`
 }
 
-func (l *lab) ask(o order) (answer measured) {
+func (w *nodeWorker) ask(o order) (answer measured) {
 	o.Callers, o.Calls = max(o.Callers, 1), max(o.Calls, 1)
-	check(l.orders.Encode(o))
-	check(l.answers.Decode(&answer))
+	check(w.orders.Encode(o))
+	check(w.answers.Decode(&answer))
 	return answer
 }
 
@@ -150,16 +162,23 @@ type way struct {
 type turns []measured
 
 func (t turns) median() float64 {
-	times := make([]float64, len(t))
+	return t.medianOf(func(turn measured) float64 { return turn.MS })
+}
+
+func (t turns) medianOf(value func(measured) float64) float64 {
+	values := make([]float64, len(t))
 	for i, turn := range t {
-		times[i] = turn.MS
+		values[i] = value(turn)
 	}
-	return median(times)
+	return median(values)
 }
 
 // inTurns has each way take each URL in rotation. The first way's data is the truth.
 func (l *lab) inTurns(ways []way, paths []string, rounds int) []turns {
-	const warmUps = 2
+	return l.inTurnsAfter(2, ways, paths, rounds)
+}
+
+func (l *lab) inTurnsAfter(warmUps int, ways []way, paths []string, rounds int) []turns {
 	all := make([]turns, len(ways))
 	for round := range warmUps + rounds {
 		url := l.site + paths[round%len(paths)]

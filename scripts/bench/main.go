@@ -1,4 +1,4 @@
-// Command bench times apimemcp beside its rivals, in turns, on loopback, and prints Markdown.
+// Command bench times apimemcp beside its rivals, in turns, on loopback and over a modelled link, and prints Markdown.
 // Every answer is checked against plain Playwright's, so no way can win by being wrong.
 package main
 
@@ -15,6 +15,7 @@ var sections = []struct {
 	name string
 	run  func(*lab)
 }{
+	{"link", overLink},
 	{"warm", warmCalls},
 	{"throughput", throughput},
 	{"http", overHTTP},
@@ -40,7 +41,7 @@ var sections = []struct {
 func main() {
 	only := flag.String("only", "", "run only these sections, separated by commas")
 	rounds := flag.Int("rounds", 15, "turns that each way takes")
-	feature := flag.String("feature", "", "in the section paths, only the features whose names have this text")
+	feature := flag.String("feature", "", "in the sections paths and link, only the features or sites whose names have this text")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := benchmark(*only, &lab{rounds: *rounds, feature: *feature}); err != nil {

@@ -1,4 +1,4 @@
-// Playwright as it is commonly used. As a program it makes one call: plain.mjs URL SCRIPT.
+// Playwright as it is commonly used. As a program it reads pages, four at a time: plain.mjs SCRIPT READY URL...
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright";
 
@@ -23,9 +23,27 @@ export async function visit(browser, url, use) {
   }
 }
 
+/**
+ * @param {import("playwright").Page} page
+ * @param {string} script
+ * @param {string} ready A selector to wait for, or "".
+ */
+export async function read(page, script, ready) {
+  if (ready) await page.locator(ready).first().waitFor({ state: "attached" });
+  return page.evaluate(script);
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [url, script] = process.argv.slice(2);
+  const [script, ready, ...urls] = process.argv.slice(2);
   const browser = await launch();
-  console.log(JSON.stringify(await visit(browser, url, (page) => page.evaluate(script)), null, 2));
+  const waiting = urls.entries();
+  /** @type {unknown[]} */
+  const data = [];
+  await Promise.all(
+    Array.from({ length: 4 }, async () => {
+      for (const [i, url] of waiting) data[i] = await visit(browser, url, (page) => read(page, script, ready));
+    }),
+  );
+  console.log(JSON.stringify(urls.length === 1 ? data[0] : data, null, 2));
   await browser.close();
 }

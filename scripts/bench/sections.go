@@ -119,7 +119,7 @@ func (l *lab) program(name string, words ...string) way {
 
 func wholeProcess(l *lab) {
 	w := shop(60)
-	ways := []way{{name: "plain Playwright script", call: func(url string) measured { return l.exec("node", benchFile("plain.mjs"), url, w.script) }}}
+	ways := []way{l.program("plain Playwright script", "node", benchFile("plain.mjs"), w.script, "")}
 	memory := []string{""}
 	for _, name := range []string{"browser", "auto", "static"} {
 		runner := l.runner(w, name)

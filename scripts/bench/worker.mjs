@@ -5,11 +5,11 @@ import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parseHTML } from "linkedom";
-import { launch, visit } from "./plain.mjs";
+import { launch, read, visit } from "./plain.mjs";
 
 const [apimemcp, workspace] = process.argv.slice(2);
 
-/** @typedef {{way: string, url: string, template: string, script: string, steps: any[], input?: object, callers: number, calls: number}} Order */
+/** @typedef {{way: string, url: string, template: string, script: string, ready: string, steps: any[], input?: object, callers: number, calls: number}} Order */
 
 /** @type {{close: () => Promise<void>}[]} */
 const opened = [];
@@ -54,7 +54,7 @@ const ways = {
     return { data: reply.structuredContent.data, engine: reply.structuredContent.meta.engine };
   },
 
-  async playwright({ url, script, steps }) {
+  async playwright({ url, script, ready, steps }) {
     const data = await visit(await browser(), url, async (page) => {
       for (const { type, selectors, value, key } of steps ?? []) {
         /** @type {any} */
@@ -62,16 +62,17 @@ const ways = {
         await element[type === "select" ? "selectOption" : type](value ?? key);
       }
       if (steps) await page.waitForLoadState("domcontentloaded");
-      return page.evaluate(script);
+      return read(page, script, ready);
     });
     return { data };
   },
 
-  async playwrightMcp({ url, script }) {
+  async playwrightMcp({ url, script, ready }) {
     const client = await theirs();
     await client.callTool({ name: "browser_navigate", arguments: { url } });
+    const wait = ready && `while (!document.querySelector(${JSON.stringify(ready)})) await new Promise(requestAnimationFrame);`;
     /** @type {any} */
-    const reply = await client.callTool({ name: "browser_evaluate", arguments: { function: `() => ${script}` } });
+    const reply = await client.callTool({ name: "browser_evaluate", arguments: { function: `async () => { ${wait} return ${script} }` } });
     const result = /### Result\n([^]*?)\n### /.exec(reply.content[0].text);
     if (!result) throw new Error(reply.content[0].text.slice(0, 500));
     return { data: JSON.parse(result[1]) };

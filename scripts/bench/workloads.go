@@ -21,8 +21,12 @@ type workload struct {
 	id, title string
 	paths     []string
 	script    string
-	goquery   func(page *goquery.Document, base *url.URL) any
-	real      bool
+	// ready is the selector that a rival must be told to wait for, if any.
+	ready   string
+	goquery func(page *goquery.Document, base *url.URL) any
+	real    bool
+	// isSampled has the template registered with three pages as samples, whatever its engine.
+	isSampled bool
 }
 
 func corpusDir() string {

@@ -33,7 +33,10 @@ func initCommand() *cli.Command {
 func setupCommand() *cli.Command {
 	return &cli.Command{
 		Name: "setup", Usage: "install Playwright's driver, and a browser if there is none",
-		Action: func(c *cli.Context) error { return setup.Install(c.Context, c.String("browser"), c.App.ErrWriter) },
+		Flags: []cli.Flag{switchFlag("window", "install a browser that can show a window, as connect and --watch need")},
+		Action: func(c *cli.Context) error {
+			return setup.Install(c.Context, c.String("browser"), c.Bool("window"), c.App.ErrWriter)
+		},
 	}
 }
 

@@ -1,15 +1,14 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"apimemcp/internal/workspace"
-	"apimemcp/runtime/chrome"
 	"apimemcp/runtime/driver"
 )
 
@@ -26,8 +25,7 @@ type Finding struct {
 
 // Examine installs nothing.
 func Examine(ctx context.Context, space *workspace.Workspace, namedBrowser string) []Finding {
-	driverFinding := examineDriver(ctx)
-	return []Finding{examineWorkspace(space), driverFinding, examineBrowser(ctx, namedBrowser, driverFinding.Err == nil), examineGo(ctx)}
+	return slices.Concat([]Finding{examineWorkspace(space)}, examineBrowsers(ctx, namedBrowser), []Finding{examineDriver(ctx), examineGo(ctx)})
 }
 
 func examineWorkspace(space *workspace.Workspace) Finding {
@@ -45,24 +43,22 @@ func examineDriver(ctx context.Context) Finding {
 		return Finding{Subject: "driver", Err: err}
 	}
 	if !installation.Installed() {
-		return Finding{Subject: "driver", Optional: true, Err: errors.New("Playwright's driver is installed on first use, or now by `apimemcp setup`.")}
+		return Finding{Subject: "driver", Optional: true, Err: errors.New(
+			"Steps, screenshots and windows need Playwright's driver. It is installed on first use, or now by `apimemcp setup`.")}
 	}
 	return Finding{Subject: "driver", Detail: fmt.Sprintf("Playwright %s on %s", installation.Version, installation.Node)}
 }
 
-func examineBrowser(ctx context.Context, named string, canStart bool) Finding {
-	path, err := chrome.Find(named)
-	finding := Finding{Subject: "browser", Detail: path, Err: err}
-	switch {
-	case err != nil:
-	case canStart:
-		var version string
-		version, finding.Err = startBrowser(ctx, named)
-		finding.Detail = fmt.Sprintf("%s (%s) starts", cmp.Or(path, "Playwright's Chromium"), version)
-	case path == "":
-		finding.Err = errors.New("No Chrome, Chromium or Edge was found. Run `apimemcp setup`.")
+// examineBrowsers also names those that were passed over.
+func examineBrowsers(ctx context.Context, named string) (findings []Finding) {
+	launched, err := startBrowser(ctx, named)
+	if err != nil {
+		return []Finding{{Subject: "browser", Err: err}}
 	}
-	return finding
+	for _, why := range launched.Skipped {
+		findings = append(findings, Finding{Subject: "browser", Optional: true, Err: errors.New(why)})
+	}
+	return append(findings, Finding{Subject: "browser", Detail: fmt.Sprintf("%s (%s) starts", launched.Path, launched.Version)})
 }
 
 func examineGo(ctx context.Context) Finding {

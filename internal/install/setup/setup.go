@@ -15,9 +15,9 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-// Install gets Playwright's driver and a browser, unless they are there, and proves that
-// they start. It also compiles the PDF reader. named is the browser that the user chose, if any.
-func Install(ctx context.Context, named string, progress io.Writer) error {
+// Install gets Playwright's driver and a browser, unless they are there, and proves that the browser starts. It also compiles
+// the PDF reader. named is the browser that the user chose, if any, and withWindow asks for one that can show a window.
+func Install(ctx context.Context, named string, withWindow bool, progress io.Writer) error {
 	installation, err := driver.Locate(ctx)
 	if err != nil {
 		return err
@@ -28,22 +28,23 @@ func Install(ctx context.Context, named string, progress io.Writer) error {
 	if err := installation.Install(ctx, nil); err != nil {
 		return err
 	}
-	found, err := chrome.Find(named)
-	if err != nil {
-		return err
-	}
-	// With none found, Playwright's own download may still be there.
-	version, err := startBrowser(ctx, named)
-	if err != nil && found == "" {
-		if err := installBrowser(ctx, installation, progress); err != nil {
+	if withWindow && len(chrome.Windowed()) == 0 {
+		if err := installBrowser(ctx, installation, "chromium", progress); err != nil {
 			return err
 		}
-		version, err = startBrowser(ctx, named)
+	}
+	launched, err := startBrowser(ctx, named)
+	// What is installed may be only a stub.
+	if err != nil && named == "" {
+		if err := installBrowser(ctx, installation, "chromium-headless-shell", progress); err != nil {
+			return err
+		}
+		launched, err = startBrowser(ctx, named)
 	}
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(progress, "Chromium %s is ready.\n", version)
+	fmt.Fprintf(progress, "Chromium %s is ready.\n", launched.Version)
 	if err := document.Prepare(); err != nil {
 		return err
 	}
@@ -51,26 +52,32 @@ func Install(ctx context.Context, named string, progress io.Writer) error {
 	return nil
 }
 
-func startBrowser(ctx context.Context, named string) (version string, err error) {
+func startBrowser(ctx context.Context, named string) (browser.Launched, error) {
 	pool := browser.NewPool(browser.Options{Executable: named})
 	defer pool.Close()
 	return pool.Start(ctx)
 }
 
-func installBrowser(ctx context.Context, installation *driver.Driver, progress io.Writer) error {
-	if _, err := exec.LookPath("apt-get"); err == nil && os.Geteuid() == 0 {
-		fmt.Fprintln(progress, "Installing Debian's chromium-headless-shell")
-		if aptGet(ctx, progress, "update") == nil && aptGet(ctx, progress, "install", "--no-install-recommends", "chromium-headless-shell") == nil {
+// installBrowser takes the name of a build, which is the same in Debian and in Playwright.
+func installBrowser(ctx context.Context, installation *driver.Driver, build string, progress io.Writer) error {
+	// Ubuntu has no headless shell, and its chromium is a snap.
+	if _, err := exec.LookPath("apt-get"); err == nil && os.Geteuid() == 0 && aptGet(ctx, progress, "update") == nil && hasDebianChromium(ctx) {
+		fmt.Fprintln(progress, "Installing Debian's", build)
+		if aptGet(ctx, progress, "install", "--no-install-recommends", build) == nil {
 			return nil
 		}
 	}
-	fmt.Fprintln(progress, "Downloading Playwright's Chromium")
-	if err := installation.DownloadChromium(ctx, progress); err != nil {
+	fmt.Fprintln(progress, "Downloading Playwright's", build)
+	if err := installation.DownloadChromium(ctx, build, progress); err != nil {
 		return fault.New(fault.BrowserUnavailable,
 			"Could not download Chromium: %w. Install Chrome, Chromium or Edge yourself; if it is in an unusual place, set %s.",
 			err, chrome.PathVariable)
 	}
 	return nil
+}
+
+func hasDebianChromium(ctx context.Context) bool {
+	return exec.CommandContext(ctx, "apt-cache", "show", "chromium-headless-shell").Run() == nil
 }
 
 func aptGet(ctx context.Context, progress io.Writer, args ...string) error {

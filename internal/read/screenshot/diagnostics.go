@@ -9,6 +9,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/template"
 )
@@ -70,7 +71,7 @@ func (d *diagnostics) attach(s *browser.Session, page playwright.Page) error {
 	})
 	browserContext.OnRequestFailed(func(request playwright.Request) {
 		// A page aborts the requests that it no longer needs.
-		if reason := pw.FailureOf(request); reason != "" && reason != pw.Aborted {
+		if reason := pw.FailureOf(request); reason != "" && reason != backend.Aborted {
 			d.add(Diagnostic{Type: "network", Level: "error", Message: reason, URL: request.URL()})
 		}
 	})

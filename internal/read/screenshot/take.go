@@ -14,7 +14,7 @@ import (
 	"apimemcp/internal/read/messages"
 	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
-	"apimemcp/runtime/browser/pw"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -188,6 +188,6 @@ func (s *shoot) actOut(ctx context.Context, width int, recorded []traffic.Exchan
 		return nil
 	}
 	// What playback withholds from trackers is no fault of the page's.
-	shot.diagnostics = slices.DeleteFunc(shot.diagnostics, func(d Diagnostic) bool { return d.Message == pw.BlockedByClient })
+	shot.diagnostics = slices.DeleteFunc(shot.diagnostics, func(d Diagnostic) bool { return d.Message == backend.BlockedByClient })
 	return shot
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/runtime/browser"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
@@ -69,7 +70,7 @@ func (c *chromium) show(state web.State, address *url.URL) error {
 		return fault.New(fault.BrowserUnavailable, "The saved sign-in could not be put into the window: %s.", pw.Summarize(err))
 	}
 	if err := pw.GoTo(page, address.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit}); err != nil {
-		return fault.New(fault.Network, "Could not load %s: %s. Check the address and the network.", web.Show(address), cmp.Or(pw.NetError(err.Error()), "no answer"))
+		return fault.New(fault.Network, "Could not load %s: %s. Check the address and the network.", web.Show(address), cmp.Or(backend.NetError(err.Error()), "no answer"))
 	}
 	return nil
 }

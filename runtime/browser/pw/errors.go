@@ -9,24 +9,14 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/script"
 )
 
-// Playwright and Chromium tell most failures apart only in words. Every match on those is in this
-// file, or in the lists that it shares with the Node program's errortext.mjs.
+// Playwright tells most failures apart only in words. Every match on those is in this file, or in
+// the lists that it shares with the Node program's errortext.mjs.
 
-// Chromium's names for why a request failed.
-const (
-	Aborted         = "net::ERR_ABORTED"
-	BlockedByClient = "net::ERR_BLOCKED_BY_CLIENT"
-	UnsafeRedirect  = "net::ERR_UNSAFE_REDIRECT"
-)
-
-var (
-	networkError  = regexp.MustCompile(`net::ERR_\w+`)
-	selectorError = regexp.MustCompile(`(?i)selector|xpath`)
-)
+var selectorError = regexp.MustCompile(`(?i)selector|xpath`)
 
 // catchDisposed is deferred around a call to playwright-go, which panics if its reply names an
 // object that is gone by then, as when the page closes just as it loads.
@@ -48,37 +38,36 @@ func Summarize(err error) string {
 	return strings.TrimSuffix(line, ".")
 }
 
-// IsNavigation reports whether a call failed because its document went away.
-func IsNavigation(err error) bool {
-	return says(err, "navigated or closed", "context was destroyed", "Cannot find default execution context", "Promise was collected", "Frame was detached")
-}
-
 func IsBadSelector(err error) bool {
 	return err != nil && !errors.Is(err, playwright.ErrTimeout) && selectorError.MatchString(Summarize(err))
 }
 
 // FailureOf is Chromium's name for why a request failed, such as net::ERR_ABORTED.
 func FailureOf(request playwright.Request) string {
-	return NetError(fmt.Sprint(request.Failure()))
+	return backend.NetError(fmt.Sprint(request.Failure()))
 }
 
-// NetError finds such a name in a text, or returns "".
-func NetError(text string) string { return networkError.FindString(text) }
+func isInterrupted(err error) bool { return backend.Says(err, "interrupted by another navigation") }
 
-// IsCutBody reports whether a request failed after its reply had begun.
-func IsCutBody(failure error) bool { return slices.Contains(chrome.CutBodyErrors, failure.Error()) }
+func isDownload(err error) bool { return backend.Says(err, "Download is starting") }
 
-func IsInterrupted(err error) bool { return says(err, "interrupted by another navigation") }
+func IsProfileInUse(err error) bool { return backend.Says(err, "ProcessSingleton", "already in use") }
 
-func IsDownload(err error) bool { return says(err, "Download is starting") }
-
-func IsBrowserMissing(err error) bool { return says(err, "Executable doesn't exist") }
-
-func IsSandboxFailure(err error) bool { return says(err, "sandboxing failed", "No usable sandbox") }
-
-func IsProfileInUse(err error) bool { return says(err, "ProcessSingleton", "already in use") }
-
-func isInvalidCookie(err error) bool { return says(err, "Invalid cookie") }
+// LaunchFailure keeps the first line of such an error, and what the browser printed.
+func LaunchFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	lines := []string{Summarize(err)}
+	for line := range strings.Lines(err.Error()) {
+		if _, printed, ok := strings.Cut(strings.TrimSpace(line), "][err] "); ok && !slices.Contains(lines, printed) {
+			lines = append(lines, printed)
+		} else if backend.IsSandboxFailure(errors.New(line)) {
+			lines = append(lines, line)
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
 
 // IsNotFillable ignores the call log, which quotes the page.
 func IsNotFillable(err error) bool {
@@ -86,7 +75,7 @@ func IsNotFillable(err error) bool {
 }
 
 // ActionDone reports whether the call log says that the action was completed.
-func ActionDone(err error) bool { return says(err, script.ActionDone) }
+func ActionDone(err error) bool { return backend.Says(err, script.ActionDone) }
 
 // ActionFailure words the last obstacle in the call log, if any, and reports whether the action was sent after it.
 func ActionFailure(err error) (reason string, sent bool) {
@@ -108,8 +97,6 @@ func LogsFailedLoad(message string) bool {
 func LogsSecurity(message string) bool {
 	return containsAny(message, "CORS policy", "Content Security Policy", "Mixed Content")
 }
-
-func says(err error, signs ...string) bool { return err != nil && containsAny(err.Error(), signs...) }
 
 func containsAny(text string, signs ...string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })

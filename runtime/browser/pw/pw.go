@@ -1,5 +1,5 @@
-// Package pw fills in what playwright-go lacks: contexts, errors that can be told apart, and
-// interception over DevTools.
+// Package pw drives Chromium through Playwright, and fills in what playwright-go lacks: contexts,
+// errors that can be told apart, and interception over DevTools.
 package pw
 
 import (
@@ -47,11 +47,15 @@ const pollInterval = 10 * time.Millisecond
 
 // Poll asks done, at least once, until it is true or fails or the limit has passed.
 func Poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
+	return PollEvery(ctx, pollInterval, limit, done)
+}
+
+func PollEvery(ctx context.Context, interval, limit time.Duration, done func() (bool, error)) (bool, error) {
 	for deadline := time.Now().Add(limit); ; {
 		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
 			return ok, err
 		}
-		if err := Sleep(ctx, pollInterval); err != nil {
+		if err := Sleep(ctx, interval); err != nil {
 			return false, err
 		}
 	}

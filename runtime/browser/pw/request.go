@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"apimemcp/runtime/browser/backend"
 )
 
 func LoadsPage(request playwright.Request) bool {
@@ -20,13 +22,5 @@ func IsRead(request playwright.Request) bool {
 }
 
 func HeaderOf(response playwright.Response) http.Header {
-	return ToHeader(response.Headers())
-}
-
-func ToHeader(values map[string]string) http.Header {
-	header := http.Header{}
-	for name, value := range values {
-		header.Set(name, value)
-	}
-	return header
+	return backend.HeaderOf(response.Headers())
 }

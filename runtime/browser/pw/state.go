@@ -2,12 +2,10 @@ package pw
 
 import (
 	"context"
-	"encoding/json"
-	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
-	"apimemcp/runtime/fault"
+	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/web"
 )
 
@@ -34,15 +32,11 @@ func SetCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
 	if converted == nil {
 		return nil
 	}
-	err := holder.AddCookies(converted)
-	if isInvalidCookie(err) {
-		return fault.New(fault.InvalidInput, "Chromium refused the cookies. Check their domains and paths.")
-	}
-	return err
+	return backend.ExplainCookies(holder.AddCookies(converted))
 }
 
-// StorageOption gives a new context the state's local storage, which cannot be added later.
-func StorageOption(state web.State) *playwright.OptionalStorageState {
+// storageOption gives a new context the state's local storage, which cannot be added later.
+func storageOption(state web.State) *playwright.OptionalStorageState {
 	if len(state.Origins) == 0 {
 		return nil
 	}
@@ -57,12 +51,9 @@ func StorageOption(state web.State) *playwright.OptionalStorageState {
 	return option
 }
 
-// storagePatience bounds the wait for a page that is busy or shows a dialog.
-const storagePatience = 2 * time.Second
-
 // ReadState returns all cookies, and the local storage of the pages that are open.
 func ReadState(ctx context.Context, holder playwright.BrowserContext) (state web.State, err error) {
-	brief, cancel := context.WithTimeout(ctx, storagePatience)
+	brief, cancel := context.WithTimeout(ctx, backend.StoragePatience)
 	defer cancel()
 	state.Origins, _ = Await(brief, func() ([]web.Storage, error) { return readStorage(holder), nil })
 	state.Cookies, err = Await(ctx, func() ([]web.Cookie, error) { return readCookies(holder) })
@@ -93,16 +84,9 @@ func readCookies(holder playwright.BrowserContext) ([]web.Cookie, error) {
 func readStorage(holder playwright.BrowserContext) []web.Storage {
 	var origins []web.Storage
 	for _, page := range holder.Pages() {
-		address, err := web.ParseURL(page.URL())
-		if err != nil {
-			continue
-		}
-		value, _ := page.Evaluate("JSON.stringify({origin: location.origin, localStorage: Object.keys(localStorage).map((name) => ({name, " +
-			"value: localStorage.getItem(name)}))})")
-		text, _ := value.(string)
-		var storage web.Storage
-		if json.Unmarshal([]byte(text), &storage) == nil && storage.Origin == web.Origin(address) {
-			origins = append(origins, storage)
+		if _, err := web.ParseURL(page.URL()); err == nil {
+			value, _ := page.Evaluate(backend.ReadStorage)
+			origins = append(origins, backend.ParseStorage(value, page.URL())...)
 		}
 	}
 	return origins

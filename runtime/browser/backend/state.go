@@ -1,0 +1,25 @@
+package backend
+
+import (
+	"encoding/json"
+	"time"
+
+	"apimemcp/runtime/web"
+)
+
+// StoragePatience bounds the wait for a page that is busy or shows a dialog.
+const StoragePatience = 2 * time.Second
+
+// ReadStorage is the expression for a page's local storage.
+const ReadStorage = "JSON.stringify({origin: location.origin, " +
+	"localStorage: Object.keys(localStorage).map((name) => ({name, value: localStorage.getItem(name)}))})"
+
+// ParseStorage reads the value of ReadStorage. It gives nothing if that is not of the page at the address.
+func ParseStorage(value any, address string) []web.Storage {
+	text, _ := value.(string)
+	var storage web.Storage
+	if shown, err := web.ParseURL(address); err == nil && json.Unmarshal([]byte(text), &storage) == nil && storage.Origin == web.Origin(shown) {
+		return []web.Storage{storage}
+	}
+	return nil
+}
