@@ -27,6 +27,7 @@ test: test-setup
 test-slow: test-setup
 	sh scripts/setup.sh gitea mediawiki firefox
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
+	APIMEMCP_TEST_PLAYWRIGHT=1 go test ./runtime/browser ./runtime/engine
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 	go test -tags slow -run Application ./internal/e2e
 
@@ -41,7 +42,7 @@ parity: test-setup
 	APIMEMCP_PARITY=all go test -count=1 -timeout 60m ./runtime/static/...
 
 bench: test-setup
-	sh scripts/setup.sh rivals
+	sh scripts/setup.sh rivals gitea
 	go run ./scripts/bench
 
 soak: setup

@@ -67,19 +67,6 @@ func TestAStaticRunnerNeedsNothing(t *testing.T) {
 	f.run(bare).prints(twoProducts(site))
 }
 
-func TestARunnerCanCarryTheDriver(t *testing.T) {
-	site, f := testsite.New(t), newFolder(t)
-	f.register("shop", testsite.ShopScript)
-	f.cli("build", "shop", "--embed-driver", "-o", "shop", "--os", runtime.GOOS).ok()
-	home := t.TempDir()
-	// With a closed port for a registry, only the embedded driver can be installed.
-	f.env = []string{"HOME=" + home, "XDG_CACHE_HOME=" + home, "PLAYWRIGHT_GO_NPM_REGISTRY=http://127.0.0.1:1", "NODE_MIRROR=http://127.0.0.1:1"}
-	f.by([]string{"./shop"}, site.URL+"/shop?n=2").prints(twoProducts(site))
-	testsite.Eventually(t, "the driver ends", func() bool {
-		return !slices.ContainsFunc(testsite.Processes(t), func(p testsite.Process) bool { return strings.Contains(p.Command, home) })
-	})
-}
-
 func TestWithoutGoOnlyBuildFails(t *testing.T) {
 	site, f := testsite.New(t), newFolder(t)
 	f.env = []string{"PATH=" + t.TempDir()}
