@@ -85,6 +85,7 @@ func TestQuirksMode(t *testing.T) {
 func TestParseDeclines(t *testing.T) {
 	for source, cause := range map[string]string{
 		strings.Repeat("<font>", 600):                              "512",
+		strings.Repeat("<br>", 1_000_001):                          "1000000 tags",
 		"<svg><foreignObject><template></template></svg>rest":      "<template>",
 		"<select><button><selectedcontent></button><option>a":      "<selectedcontent>",
 		"<table><caption>a<th>b":                                   "<th>",

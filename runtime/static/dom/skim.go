@@ -49,6 +49,9 @@ const (
 	markedEquals = "\xfe"
 )
 
+// maxTags refuses a page before its tree is built. With a script that reads it, each tag costs about 600 bytes.
+const maxTags = 1_000_000
+
 type liftedKind uint8
 
 const (
@@ -116,6 +119,8 @@ func (s *skimmer) lift(length int, what lifted) {
 func (s *skimmer) markup(rest string) {
 	s.saw.tags++
 	switch {
+	case s.saw.tags > maxTags:
+		s.err = decline("the markup has more than %d tags", maxTags)
 	case len(rest) > 1 && isLetter(rest[1]):
 		s.startTag()
 	case len(rest) > 2 && rest[1] == '/' && isLetter(rest[2]):
