@@ -150,6 +150,13 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 		"a reply whose validator lies": {fetched, func(w http.ResponseWriter, r *http.Request, version int, _ string) {
 			serveAsset(w, r, `"1"`, time.Time{}, fmt.Sprint(version))
 		}},
+		"a reply that the page takes from the cache at any age": {strings.Replace(fetched, `.js"`, `.js", {cache: "force-cache"}`, 1),
+			func(w http.ResponseWriter, _ *http.Request, version int, _ string) { fmt.Fprint(w, version) }},
+		"a reply chosen by a partitioned cookie": {`<script>document.cookie = "a=1"; document.cookie = "version=VERSION; Partitioned; Secure"</script>` + fetched,
+			func(w http.ResponseWriter, r *http.Request, _ int, _ string) {
+				_, version, _ := strings.Cut(r.Header.Get("Cookie"), "version=")
+				serveAsset(w, r, `"1"`, time.Time{}, version)
+			}},
 		"the page": {"<script>var value = VERSION</script>", nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -39,7 +39,7 @@ func overLink(l *lab) {
 		l.compare(k, "Batch", batchSize, []string{""}, 1,
 			way{name: "plain Playwright script", call: func(string) measured { return l.exec(slices.Concat(plain, urls)...) }},
 			way{name: "runner", call: func(string) measured {
-				return dataOfBatch(l.exec(slices.Concat([]string{runner, "--host-rate", "0"}, urls)...))
+				return dataOfBatch(l.exec(slices.Concat([]string{runner, "--host-rate", "0", "--format", "jsonl"}, urls)...))
 			}})
 		l.compare(k, "Cold", 1, w.paths, l.rounds, l.program("plain Playwright script", plain...), l.program("runner", runner))
 	}

@@ -58,7 +58,8 @@ func WithHeader(own map[string]any, added http.Header) (entries []*fetch.HeaderE
 		return nil
 	}
 	for name, value := range own {
-		if text, _ := value.(string); added.Values(name) == nil {
+		// Chromium adds the cookies by itself. Those that it shows us lack the partitioned ones.
+		if text, _ := value.(string); added.Values(name) == nil && http.CanonicalHeaderKey(name) != "Cookie" {
 			entries = append(entries, &fetch.HeaderEntry{Name: name, Value: text})
 		}
 	}

@@ -17,8 +17,10 @@ import (
 type reuse int
 
 const (
+	// unstored is for what Chromium fetches anew by itself. Should it not, checkUse notices.
+	unstored reuse = iota
 	// refetch is for pages and data, and for what has no validator that can be trusted. It is never used again.
-	refetch reuse = iota + 1
+	refetch
 	// revalidate has Chromium ask the site first, which costs the page a round trip.
 	revalidate
 	// confirm lets the page go ahead while we ask the site.
@@ -74,7 +76,7 @@ func isAsset(request *backend.Request) bool {
 // cacheControl is the header, if any, that keeps a request from getting what an earlier run left.
 func (v *Visit) cacheControl(request *backend.Request) string {
 	held := v.cache.held[request.URL]
-	if _, isFresh := v.uses.fetched[request.URL]; isFresh || held == 0 || !request.IsRead() {
+	if _, isFresh := v.uses.fetched[request.URL]; isFresh || held == unstored || !request.IsRead() {
 		return ""
 	} else if held == refetch || !isAsset(request) {
 		return "no-cache"
@@ -105,7 +107,9 @@ func (v *Visit) noteResponse(id network.RequestID, x *exchange) {
 
 func reuseOf(x *exchange) reuse {
 	header := backend.HeaderOf(x.response.Headers)
-	if !isAsset(x.Request) || x.response.Status != http.StatusOK || !hasStrongValidator(header) {
+	if !mayBeCached(x.response.Status, header) {
+		return unstored
+	} else if !isAsset(x.Request) || x.response.Status != http.StatusOK || !hasStrongValidator(header) {
 		return refetch
 	}
 	// A check is like the page's request only in these.
@@ -115,6 +119,12 @@ func reuseOf(x *exchange) reuse {
 		}
 	}
 	return confirm
+}
+
+func mayBeCached(status int64, header http.Header) bool {
+	isPermanent := slices.Contains([]int64{http.StatusMultipleChoices, http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusGone}, status)
+	hasTerms := slices.ContainsFunc([]string{"Cache-Control", "Expires", "ETag", "Last-Modified"}, func(name string) bool { return header.Get(name) != "" })
+	return (isPermanent || hasTerms) && !strings.Contains(strings.ToLower(header.Get("Cache-Control")), "no-store")
 }
 
 // hasStrongValidator distrusts a file that was served in the second in which it was written, since it may have changed
@@ -136,7 +146,7 @@ func (v *Visit) evictUnconfirmable() (script string) {
 	c := v.cache
 	for address, got := range v.uses.fetched {
 		if c.held[address] = got.reuse; v.uses.setsCookie[got.id] {
-			c.held[address] = refetch
+			c.held[address] = min(got.reuse, refetch)
 		}
 	}
 	for address := range c.doubted {
