@@ -131,7 +131,7 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 		"a script with no validator": {tag, func(w http.ResponseWriter, r *http.Request, _ int, content string) {
 			serveAsset(w, r, "", time.Time{}, content)
 		}},
-		"a script that is redirected": {tag, func(w http.ResponseWriter, r *http.Request, version int, content string) {
+		"a script that is redirected": {tag, func(w http.ResponseWriter, r *http.Request, version int, _ string) {
 			if r.URL.RawQuery == "" {
 				http.Redirect(w, r, fmt.Sprint("/data.js?", version), http.StatusMovedPermanently)
 				return
