@@ -172,8 +172,8 @@ func (c *settingsCheck) callURL(field, raw string) string {
 	return raw
 }
 
-// managedHeaders belong to the connection, or to the cookie jar.
-var managedHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Cookie", "Host", "Proxy-Authorization", "Te", "Transfer-Encoding", "Upgrade"}
+// ManagedHeaders belong to the connection, or to the cookie jar.
+var ManagedHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Cookie", "Host", "Proxy-Authorization", "Te", "Transfer-Encoding", "Upgrade"}
 
 func (c *settingsCheck) headers(field string, given map[string]string) (checked map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -181,7 +181,7 @@ func (c *settingsCheck) headers(field string, given map[string]string) (checked 
 		switch _, repeated := checked[canonical]; {
 		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || repeated:
 			c.refuse(diag.InvalidRequest, field, "The header "+quote(name)+" is repeated, or is not valid in HTTP.", "")
-		case slices.Contains(managedHeaders, canonical):
+		case slices.Contains(ManagedHeaders, canonical):
 			c.refuse(diag.InvalidRequest, field, "The header "+canonical+" cannot be set.",
 				"Leave it out. Cookies are given to a run, saved for the template, or set by an earlier reply.")
 		case checked == nil:

@@ -54,7 +54,9 @@ type savedSecret struct{ Origin, Name, Command, Variable string }
 func savedSecrets(t *template.Template) (secrets []savedSecret) {
 	for _, use := range t.VaultUses() {
 		secret := savedSecret{use.Site, string(use.Field), "apimemcp login " + shellWord(use.Site), template.LoginVariable(use.Field)}
-		if use.Field.IsToken() {
+		if use.Field == template.VaultBasic {
+			secret.Variable = template.LoginVariable(template.VaultUsername) + ", " + template.LoginVariable(template.VaultPassword)
+		} else if use.Field.IsToken() {
 			secret.Command += " --token " + secret.Name
 		}
 		secrets = append(secrets, secret)

@@ -61,6 +61,8 @@ type Candidate struct {
 	Logins  []logins.Login
 	Cookies []web.Cookie
 	Notes   []string
+	// Operation is the method and path of one that came from an OpenAPI document.
+	Operation string
 
 	// host is a word that tells it from its like on another host.
 	host string

@@ -35,6 +35,11 @@ func Camel(words []string) string {
 	return name.String()
 }
 
+// Pascal joins ASCII words as in UserId.
+func Pascal(words []string) string {
+	return Camel(append([]string{""}, words...))
+}
+
 // pluralEndings pairs each with its singular. The first that fits counts.
 var pluralEndings = [][2]string{
 	{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"ouses", "ouse"}, {"uses", "us"},

@@ -10,6 +10,9 @@ import { membersOf } from "./members.mjs";
 /** @type {Record<string, string>} */
 const XML_ESCAPES = { "&": "&amp;", "'": "&#39;", "<": "&lt;", ">": "&gt;", '"': "&#34;" };
 
+/** @type {Record<string, string>} */
+const SEPARATORS = { text: ",", spaces: " ", pipes: "|" };
+
 /** Makes one call into a request, encoding each value for its place. */
 export class Filler {
   /**
@@ -29,7 +32,7 @@ export class Filler {
     if (!vault && !this.values.has(name)) return null;
     if (vault && template.allowlist) throw new Failure("denied", "A template from the registry may not read a saved login.");
     const value = vault ? JSON.stringify(parts.loginValue?.(new URL(this.call.url).origin, name)) : this.values.get(name);
-    return value && as ? JSON.stringify(as === "json" ? value : textsOf(value).join(",")) : value;
+    return value && as && as !== "file" ? JSON.stringify(as === "json" ? value : textsOf(value).join(SEPARATORS[as])) : value;
   }
 
   /** @param {string} text */
@@ -102,12 +105,12 @@ export class Filler {
     if (json) return [this.json(json), "application/json"];
     if (body) return [this.text(body, declared?.includes("xml") && this.whole(body) === null ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
     if (!form) return [];
-    const fields = form.flatMap(([name, pattern]) => this.each(pattern).map((text) => [name, text]));
+    const fields = form.flatMap(([name, pattern]) => this.each(pattern).map((text) => [name, text, /^\{([\w-]+):file\}$/.exec(pattern)?.[1] ?? ""]));
     if (declared !== "multipart/form-data") {
-      return [fields.map((field) => field.map(escapeComponent).join("=").replaceAll("%20", "+")).join("&"), "application/x-www-form-urlencoded"];
+      return [fields.map((field) => field.slice(0, 2).map(escapeComponent).join("=").replaceAll("%20", "+")).join("&"), "application/x-www-form-urlencoded"];
     }
     const boundary = crypto.randomUUID();
-    const sections = fields.map(([name, text]) => `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/[\r\n"]/g, escapeComponent)}"\r\n\r\n${text}\r\n`);
+    const sections = fields.map(([name, text, file]) => `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/[\r\n"]/g, escapeComponent)}"${file && `; filename="${file}.txt"`}\r\n\r\n${text}\r\n`);
     return [`${sections.join("")}--${boundary}--\r\n`, `multipart/form-data; boundary=${boundary}`];
   }
 

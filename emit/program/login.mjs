@@ -15,9 +15,11 @@ function loginValue(origin, field) {
   const given = (/** @type {string} */ name) => process.env[loginVariable(name)] ?? "";
   const named = given("origin").split(",").map((site) => site.trim().replace(/^(?!.*:\/\/)/, "https://"));
   // The username and the email stand in for each other, as they do in most forms.
-  const value = given(field) || (field === "username" || field === "email" ? given("username") || given("email") : "");
+  const user = given("username") || given("email");
+  const basic = given("password") && Buffer.from(`${user}:${given("password")}`).toString("base64");
+  const value = given(field) || (field === "username" || field === "email" ? user : field === "basic" ? basic : "");
   if (!value || !named.some((site) => URL.canParse(site) && new URL(site).origin === origin)) {
-    const how = `set ${loginVariable("origin")}=${origin} (or several origins, with commas) and ${loginVariable(field)}`;
+    const how = `set ${loginVariable("origin")}=${origin} (or several origins, with commas) and ${field === "basic" ? ["username", "password"].map(loginVariable).join(" and ") : loginVariable(field)}`;
     throw new Failure("login_required", `No ${field} is given for ${origin}. If that is the right site, ${how}.`);
   }
   const secret = field === "totp" ? oneTimeCode(value) : value;

@@ -16,7 +16,9 @@ func TestAListStaysInStepWithWhatItFollows(t *testing.T) {
 	t.Parallel()
 	f := apptest.New(t, access.Config{})
 	page := f.Site.Page("/teas", `<a href="/tea/1">1</a><a href="/tea/2">2</a><a href="/tea/3">3</a><a href="/tea/4">4</a>`)
-	f.Site.Mux.HandleFunc("/tea/{n}", func(w http.ResponseWriter, r *http.Request) { testsite.WriteHTML(w, fmt.Sprintf("<h1>Tea %s</h1>", r.PathValue("n"))) })
+	f.Site.Mux.HandleFunc("/tea/{n}", func(w http.ResponseWriter, r *http.Request) {
+		testsite.WriteHTML(w, fmt.Sprintf("<h1>Tea %s</h1>", r.PathValue("n")))
+	})
 	const links = `[...document.querySelectorAll('a')].map((a) => ({url: a.getAttribute('href')}))`
 	refused := func(id, source string, settings map[string]any, want string) {
 		t.Helper()

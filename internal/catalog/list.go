@@ -116,7 +116,7 @@ func (s *Service) Show(id string) (Listed, error) {
 		return Listed{}, Missing(id, err)
 	}
 	shown := listed(entry)
-	shown.revision = revisionOf(entry, source)
+	shown.revision = RevisionOf(entry, source)
 	definition, err := DefinitionOf(entry, source)
 	if err != nil {
 		return Listed{}, err

@@ -38,6 +38,8 @@ type Registration struct {
 	Trust bool
 	// Untried keeps the samples from being run.
 	Untried bool
+	// Imported, if not nil, replaces the stored record of an import.
+	Imported *workspace.Imported
 
 	// offer is set when the content comes from the registry.
 	offer *registry.Offer

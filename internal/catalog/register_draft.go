@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -32,7 +33,7 @@ func (r Registration) apply(load func(id string) (*workspace.Entry, string, erro
 		return draft{}, err
 	}
 	entry := next.entry
-	next.shape = entry.Shape
+	next.shape, entry.Imported = entry.Shape, cmp.Or(r.Imported, entry.Imported)
 	before, err := DefinitionOf(entry, next.source)
 	if err != nil && r.Steps == nil && r.Requests == nil {
 		return draft{}, err
@@ -83,7 +84,7 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	switch {
 	case r.Revision != nil && *r.Revision == "" && entry != nil:
 		return draft{}, fault.New(fault.InvalidInput, "%w %q. Choose another id, or edit that one.", ErrTaken, r.ID)
-	case r.Revision != nil && *r.Revision != revisionOf(entry, source):
+	case r.Revision != nil && *r.Revision != RevisionOf(entry, source):
 		return draft{}, fault.New(fault.InvalidInput, "Template %q was changed or deleted meanwhile, so nothing was saved. Try again.", r.ID)
 	case errors.Is(err, workspace.ErrNotFound) || r.updates(entry):
 		return fresh, nil
@@ -97,8 +98,8 @@ func (r Registration) current(load func(id string) (*workspace.Entry, string, er
 	return draft{entry: new(*entry), source: source}, nil
 }
 
-// revisionOf changes with whatever an author can edit. It is empty for no template.
-func revisionOf(entry *workspace.Entry, source string) string {
+// RevisionOf changes with whatever an author can edit. It is empty for no template.
+func RevisionOf(entry *workspace.Entry, source string) string {
 	if entry == nil {
 		return ""
 	}

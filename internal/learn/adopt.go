@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
@@ -43,6 +44,9 @@ type Adoption struct {
 	Verify bool
 	// ImproveNames has Claude suggest the ids, even in a dry run.
 	ImproveNames bool
+
+	// revise, if set, may change what was chosen before it is stored.
+	revise func(*Adopted) error
 }
 
 // Proposed describes one learned template.
@@ -58,8 +62,13 @@ type Proposed struct {
 	// Verified is set if it was run, and Error if that failed.
 	Verified *bool  `json:"verified,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// Change says what an import did to a template that an earlier one made.
+	Change string `json:"change,omitempty"`
 
 	candidate Candidate
+	vaultUses []template.VaultUse
+	// registration is what stores it. It has no ID if there is nothing to store.
+	registration catalog.Registration
 }
 
 // Adopted is what learning came to.
@@ -70,6 +79,8 @@ type Adopted struct {
 	DryRun    bool       `json:"dryRun,omitempty"`
 	Templates []Proposed `json:"templates"`
 	Warnings  []string   `json:"warnings,omitempty"`
+	// Summary counts what importing a document again has changed.
+	Summary string `json:"summary,omitempty"`
 }
 
 // Adopt names, filters and stores learned templates, and seals their credentials. It runs none unless asked to verify.
@@ -86,13 +97,19 @@ func (s *Service) Adopt(ctx context.Context, candidates []Candidate, how Adoptio
 	if err := adopted.choose(candidates, how, target.Workspace); err != nil {
 		return nil, err
 	}
+	for i := range adopted.Templates {
+		adopted.Templates[i].prepare(how.Force)
+	}
+	if how.revise != nil {
+		if err := how.revise(adopted); err != nil {
+			return nil, err
+		}
+	}
 	if err := target.checkRoom(adopted, how); err != nil || how.DryRun {
 		return adopted, err
 	}
-	for i := range adopted.Templates {
-		if err := target.adoptOne(ctx, adopted, &adopted.Templates[i], how.Force); err != nil {
-			return nil, fmt.Errorf("%d of %d templates were stored in %s. %w", i, len(adopted.Templates), adopted.Workspace, err)
-		}
+	if err := target.store(ctx, adopted, how.Force); err != nil {
+		return nil, err
 	}
 	for i := range adopted.Templates {
 		if proposed := &adopted.Templates[i]; how.Verify && !proposed.MayWrite {
@@ -182,7 +199,7 @@ func propose(candidate Candidate, id string) (Proposed, *template.Template, erro
 	inputs, err := engine.InputsOf(compiled)
 	proposed.Kind, _ = catalog.StoredForm(candidate.Definition)
 	proposed.Domain, proposed.Description, proposed.MayWrite = compiled.Domain, compiled.Description, compiled.MayWrite()
-	proposed.Inputs = slices.Sorted(maps.Keys(inputs.Properties))
+	proposed.Inputs, proposed.vaultUses = slices.Sorted(maps.Keys(inputs.Properties)), compiled.VaultUses()
 	return proposed, compiled, err
 }
 
@@ -197,12 +214,21 @@ func matchesAny(patterns, names []string) bool {
 	})
 }
 
+// some lists the first few of many names.
+func some(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // checkRoom finds, before anything is written, what would stop an adoption half way.
 func (s *Service) checkRoom(adopted *Adopted, how Adoption) error {
 	var existing []string
 	hasSecrets := false
 	for _, proposed := range adopted.Templates {
-		if _, _, err := s.Workspace.Load(proposed.ID); !errors.Is(err, workspace.ErrNotFound) && !how.Force {
+		if _, _, err := s.Workspace.Load(proposed.ID); !errors.Is(err, workspace.ErrNotFound) && proposed.registration.Existing == catalog.Refuse {
 			if err != nil && !errors.Is(err, workspace.ErrBroken) {
 				return err
 			}
@@ -213,9 +239,9 @@ func (s *Service) checkRoom(adopted *Adopted, how Adoption) error {
 	const clash = "The workspace already has %s. Give a name to put before the ids, exclude them, or force their replacement."
 	switch {
 	case existing != nil && how.DryRun:
-		adopted.warn(clash, strings.Join(existing, ", "))
+		adopted.warn(clash, some(existing))
 	case existing != nil:
-		return fault.New(fault.InvalidInput, clash, strings.Join(existing, ", "))
+		return fault.New(fault.InvalidInput, clash, some(existing))
 	case hasSecrets && !how.DryRun:
 		_, err := s.Logins.Logins.Vault.Key()
 		return err
@@ -223,20 +249,39 @@ func (s *Service) checkRoom(adopted *Adopted, how Adoption) error {
 	return nil
 }
 
-func (s *Service) adoptOne(ctx context.Context, adopted *Adopted, proposed *Proposed, force bool) error {
-	candidate := proposed.candidate
-	registration := catalog.Registration{
-		ID: proposed.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Settings: candidate.Settings, Existing: catalog.Refuse,
-		Untried: true,
+func (p *Proposed) prepare(force bool) {
+	candidate := p.candidate
+	p.registration = catalog.Registration{
+		ID: p.ID, Source: &candidate.Source, Steps: candidate.Steps, Requests: candidate.Requests, Settings: candidate.Settings, Existing: catalog.Refuse,
 	}
 	if force {
-		registration.Existing = catalog.Replace
+		p.registration.Existing = catalog.Replace
 	}
-	registered, err := s.Catalog.Register(ctx, registration)
+}
+
+func (s *Service) store(ctx context.Context, adopted *Adopted, force bool) error {
+	var registrations []catalog.Registration
+	for _, proposed := range adopted.Templates {
+		if proposed.registration.ID != "" {
+			registrations = append(registrations, proposed.registration)
+		}
+	}
+	notes, err := s.Catalog.RegisterAll(ctx, registrations)
 	if err != nil {
 		return err
 	}
-	proposed.Notes = slices.Concat(proposed.Notes, registered.Notes)
+	for i := range adopted.Templates {
+		proposed := &adopted.Templates[i]
+		proposed.Notes = slices.Concat(proposed.Notes, notes[proposed.ID])
+		if err := s.sealCredentials(adopted, proposed, force); err != nil {
+			return fmt.Errorf("The templates are stored in %s, but not all of their credentials. %w", adopted.Workspace, err)
+		}
+	}
+	return nil
+}
+
+func (s *Service) sealCredentials(adopted *Adopted, proposed *Proposed, force bool) error {
+	candidate := proposed.candidate
 	for _, login := range candidate.Logins {
 		if err := s.sealLearned(adopted, login, force); err != nil {
 			return err
@@ -248,7 +293,7 @@ func (s *Service) adoptOne(ctx context.Context, adopted *Adopted, proposed *Prop
 	adopted.warn("The recorded cookies for %s are in the vault, and runs send them.", proposed.Domain)
 	return s.SignIn.StoreCookies(logins.SavedCookies{
 		TemplateID: proposed.ID, Domain: proposed.Domain, State: web.State{Cookies: candidate.Cookies},
-		Recorded: true, Count: len(candidate.Cookies), UpdatedAt: registered.UpdatedAt,
+		Recorded: true, Count: len(candidate.Cookies), UpdatedAt: template.Timestamp(time.Now()),
 	})
 }
 

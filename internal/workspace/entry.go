@@ -26,6 +26,7 @@ type Entry struct {
 	CreatedAt string `json:"createdAt,omitempty"`
 	UpdatedAt string `json:"updatedAt,omitempty"`
 	Provenance
+	Imported *Imported `json:"imported,omitempty"`
 	// ScriptHash identifies the script that the proofs below are about.
 	ScriptHash string `json:"scriptHash,omitempty"`
 	Proofs

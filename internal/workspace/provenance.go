@@ -29,3 +29,14 @@ func (p Provenance) FromRegistry() bool {
 func (e *Entry) Modified() bool {
 	return e.Checksum != "" && e.Checksum != checksumPrefix+e.ScriptHash
 }
+
+// Imported says which operation of an OpenAPI document a template was made from, for the next import.
+type Imported struct {
+	// Document is its title, after any name that the user put before the ids.
+	Document  string `json:"document"`
+	Operation string `json:"operation"`
+	Auth      string `json:"auth,omitempty"`
+	MaxPages  int    `json:"maxPages,omitempty"`
+	// Digests has one for each part of the template as the document gave it. A part that differs was edited by hand.
+	Digests map[string]string `json:"digests"`
+}

@@ -2,6 +2,7 @@ package logins
 
 import (
 	"cmp"
+	"encoding/base64"
 	"maps"
 	"os"
 	"slices"
@@ -111,7 +112,7 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 		found = slices.DeleteFunc(fromEnvironment(field), func(login Login) bool { return login.Origin != origin })
 	}
 	// The parts of a sign-in come from one login, but a token may come from any.
-	if s != nil && (len(found) == 0 || (field.IsToken() && found[0].Tokens[string(field)] == "")) {
+	if s != nil && (len(found) == 0 || (field.IsToken() && !found[0].has(field))) {
 		if found, err = s.savedLogins(origin); err != nil {
 			return "", err
 		}
@@ -121,7 +122,10 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 			break
 		}
 	}
-	if value == "" && err == nil && field.IsToken() {
+	if value == "" && err == nil && field == template.VaultBasic {
+		err = fault.New(fault.LoginRequired, "No username and password are saved for %s. Save them with `apimemcp login %[1]s`, or set %s=%[1]s, %[3]s and %s.",
+			origin, template.LoginVariable("origin"), template.LoginVariable(template.VaultUsername), template.LoginVariable(template.VaultPassword))
+	} else if value == "" && err == nil && field.IsToken() {
 		err = fault.New(fault.LoginRequired,
 			"No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
@@ -151,6 +155,11 @@ func fromEnvironment(wanted ...template.VaultField) (all []Login) {
 	return all
 }
 
+func (l *Login) has(token template.VaultField) bool {
+	value, _ := l.value(token, time.Time{})
+	return value != ""
+}
+
 // value lets the username and the email stand in for each other, as most forms do.
 func (l *Login) value(field template.VaultField, at time.Time) (string, error) {
 	switch {
@@ -160,6 +169,8 @@ func (l *Login) value(field template.VaultField, at time.Time) (string, error) {
 		return cmp.Or(l.Email, l.Username), nil
 	case field == template.VaultPassword:
 		return l.Password, nil
+	case field == template.VaultBasic && l.Tokens[string(field)] == "" && l.Password != "":
+		return base64.StdEncoding.EncodeToString([]byte(cmp.Or(l.Username, l.Email) + ":" + l.Password)), nil
 	case field.IsToken():
 		return l.Tokens[string(field)], nil
 	case l.TOTP == "":

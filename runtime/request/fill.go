@@ -27,6 +27,9 @@ type filler struct {
 	err    error
 }
 
+// separators join a list, by the slot's modifier.
+var separators = map[string]string{"text": ",", "spaces": " ", "pipes": "|"}
+
 func (f *filler) refuse(format string, args ...any) {
 	f.err = cmp.Or(f.err, fault.New(fault.InvalidInput, format, args...))
 }
@@ -42,8 +45,8 @@ func (f *filler) lookUp(slot template.Slot) (value json.RawMessage, known bool) 
 	case value == nil:
 	case slot.As == "json":
 		value = quote(string(compact(value)))
-	case slot.As == "text":
-		value = quote(textOf(value))
+	case separators[slot.As] != "":
+		value = quote(strings.Join(textsOf(value), separators[slot.As]))
 	}
 	return value, known
 }
@@ -168,8 +171,12 @@ func (f *filler) form(form template.Form) []byte {
 func (f *filler) multipart(form template.Form, boundary string) (body []byte) {
 	escapeName := strings.NewReplacer("\n", "%0A", "\r", "%0D", `"`, "%22").Replace
 	for _, field := range form {
+		disposition := `form-data; name="` + escapeName(field.Name) + `"`
+		if slot, _ := template.WholeSlot(field.Value); slot.As == "file" {
+			disposition += `; filename="` + slot.Name + `.txt"`
+		}
 		for _, text := range f.each(field.Value, verbatim) {
-			body = append(body, "--"+boundary+"\r\nContent-Disposition: form-data; name=\""+escapeName(field.Name)+"\"\r\n\r\n"+text+"\r\n"...)
+			body = append(body, "--"+boundary+"\r\nContent-Disposition: "+disposition+"\r\n\r\n"+text+"\r\n"...)
 		}
 	}
 	return append(body, "--"+boundary+"--\r\n"...)

@@ -17,6 +17,9 @@ const (
 	VaultTOTP     VaultField = "totp"
 )
 
+// VaultBasic is a token which, unless one is saved, is the username and password in HTTP's Basic scheme.
+const VaultBasic VaultField = "basic"
+
 // IsToken reports whether the field names a token rather than a part of a sign-in form.
 func (f VaultField) IsToken() bool {
 	return !slices.Contains([]VaultField{VaultUsername, VaultEmail, VaultPassword, VaultTOTP}, f)

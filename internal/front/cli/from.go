@@ -13,7 +13,7 @@ import (
 func fromCommand() *cli.Command {
 	return &cli.Command{
 		Name: "from", Usage: "make a template from something else",
-		Subcommands: []*cli.Command{fromExampleCommand(), fromHARCommand(), fromURLCommand(), fromWebsiteCommand(), {
+		Subcommands: []*cli.Command{fromExampleCommand(), fromHARCommand(), fromOpenAPICommand(), fromURLCommand(), fromWebsiteCommand(), {
 			Name: "recording", Usage: "import a recording of Chrome DevTools' Recorder or of APImeMCP", ArgsUsage: "<file>",
 			Description: "Typed values become inputs, and passwords secret ones. Nothing is replayed.",
 			Flags: []cli.Flag{

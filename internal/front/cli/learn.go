@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/compiler/har"
+	"apimemcp/compiler/openapi"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
@@ -24,6 +25,26 @@ func fromHARCommand() *cli.Command {
 		Action: action(1, many, func(c *cli.Context, a *app.App) error {
 			options := har.Options{Domains: c.StringSlice("domain"), IncludeErrors: c.Bool("include-errors")}
 			adopted, err := a.Learn.ImportHAR(c.Context, c.Args().Slice(), options, readAdoption(c))
+			if err != nil {
+				return err
+			}
+			return printAdopted(c, adopted)
+		}),
+	}
+}
+
+func fromOpenAPICommand() *cli.Command {
+	return &cli.Command{
+		Name: "openapi", Usage: "make request templates of an OpenAPI 3 or Swagger 2 document", ArgsUsage: "<file or url>",
+		Description: "Run again, it shows what changed and keeps your edits. No operation is called without --verify.",
+		Flags: append(adoptionFlags(),
+			&cli.StringFlag{Name: "server", Usage: "`URL` of the API", DefaultText: "the document's first server"},
+			&cli.StringFlag{Name: "auth", Usage: "`NAME` of the security scheme to use, or none"},
+			&cli.IntFlag{Name: "max-pages", Usage: "have each paged list join up to `N` pages", DefaultText: "1"},
+		),
+		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
+			options := openapi.Options{Server: c.String("server"), Auth: c.String("auth"), MaxPages: c.Int("max-pages")}
+			adopted, err := a.Learn.ImportOpenAPI(c.Context, c.Args().First(), options, readAdoption(c))
 			if err != nil {
 				return err
 			}
@@ -83,6 +104,9 @@ func proposedLine(proposed learn.Proposed) string {
 	case proposed.Verified != nil:
 		line += " [verified]"
 	}
+	if proposed.Change != "" {
+		line += " [" + proposed.Change + "]"
+	}
 	return command.Printable(line)
 }
 
@@ -97,12 +121,18 @@ func printAdopted(c *cli.Context, adopted *learn.Adopted) (err error) {
 		return err
 	}
 	for _, proposed := range adopted.Templates {
+		if proposed.Change == learn.Unchanged && proposed.Verified == nil {
+			continue
+		}
 		fmt.Fprintln(c.App.Writer, proposedLine(proposed))
 		for _, note := range proposed.Notes {
 			printNotes(c, []string{proposed.ID + ": " + note})
 		}
 	}
 	command.PrintWarnings(c, adopted.Warnings)
+	if adopted.Summary != "" {
+		fmt.Fprintln(c.App.ErrWriter, command.Printable(adopted.Summary))
+	}
 	if adopted.DryRun {
 		fmt.Fprintln(c.App.ErrWriter, "This was a dry run, so nothing was stored.")
 	} else {

@@ -43,6 +43,8 @@ type reading struct {
 	// Content is the selector of the page's list or text.
 	Content string   `json:"content"`
 	Words   []string `json:"words"`
+	// APIDocuments are the URLs of what seem to be the site's OpenAPI documents.
+	APIDocuments []string `json:"apiDocuments"`
 
 	shown browser.Page
 }
@@ -99,6 +101,12 @@ func (w *walker) add(visit crawl.Loaded, read *reading) {
 		page.Status = status
 	}
 	w.know("content " + read.Content)
+	for _, document := range read.APIDocuments {
+		const found = "The site seems to have an OpenAPI document. To make templates of it, run `apimemcp from openapi` with %.300s"
+		if warning := fmt.Sprintf(found, redacted(document)); !slices.Contains(w.Warnings, warning) {
+			w.warn("%s", warning)
+		}
+	}
 	buttons, links := words.Names{}, words.Names{}
 	for i := range page.Buttons {
 		button := &page.Buttons[i]

@@ -76,6 +76,7 @@ async function readPage({ known, hybrid, isView }) {
     buttons: controls.buttons(),
     links: controls.links(),
     words: content.words(),
+    apiDocuments: findApiDocuments(),
   };
 }
 

@@ -1,0 +1,81 @@
+package openapi
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"apimemcp/compiler/words"
+	"apimemcp/runtime/template"
+)
+
+// queried is an input that fills one query parameter.
+type queried struct {
+	input  string
+	schema *openapi3.Schema
+}
+
+// The usual names in paged APIs, in lower case and without separators.
+var (
+	cursorParameters = strings.Fields("cursor pagetoken nexttoken nextpagetoken nextcursor pagecursor startcursor continuationtoken after")
+	cursorMembers    = strings.Fields("nextcursor nextpagetoken nexttoken endcursor continuationtoken")
+	pageParameters   = strings.Fields("page pagenumber pageno pagenum")
+	offsetParameters = strings.Fields("offset skip pageoffset")
+)
+
+func isAmong(name string, usual []string) bool {
+	return slices.Contains(usual, strings.Join(words.ASCII(name), ""))
+}
+
+// paginate notes whether the operation reads a list in pages, and says how to join them if that is wanted.
+func (b *builder) paginate(reply *openapi3.Schema) *template.Paginate {
+	isList := func(ref *openapi3.SchemaRef) bool { return kindOf(merged(ref)) == "array" }
+	if reply == nil || b.call.MayWrite() || (kindOf(reply) != "array" && !slices.ContainsFunc(slices.Collect(maps.Values(reply.Properties)), isList)) {
+		return nil
+	}
+	named := func(usual []string) (found queried) {
+		if i := slices.IndexFunc(b.queried, func(q queried) bool { return isAmong(q.input, usual) }); i >= 0 {
+			return b.queried[i]
+		}
+		return found
+	}
+	paginate, first := template.Paginate{MaxPages: b.options.MaxPages}, 0
+	switch cursor, page, offset := named(cursorParameters), named(pageParameters), named(offsetParameters); {
+	case cursor.input != "" && cursorIn(reply, 2) != "":
+		paginate.Param, paginate.Cursor = cursor.input, cursorIn(reply, 2)
+	case page.input != "" && kindOf(page.schema) != "string":
+		if paginate.Param = page.input; page.schema.Default != 0.0 && (page.schema.Default != nil || *cmp.Or(page.schema.Min, new(1.0)) != 0) {
+			first = 1
+		}
+	case offset.input != "" && kindOf(offset.schema) != "string":
+		paginate.Param = offset.input
+	default:
+		return nil
+	}
+	if b.isPaged = true; paginate.MaxPages < 2 {
+		return nil
+	}
+	if paginate.Cursor == "" {
+		b.inputs[paginate.Param].(object)["default"] = first
+	}
+	return &paginate
+}
+
+// cursorIn is the path of the next page's cursor, within so many levels of a reply.
+func cursorIn(schema *openapi3.Schema, levels int) string {
+	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
+		if isAmong(name, cursorMembers) {
+			return name
+		}
+		if levels == 1 {
+			continue
+		}
+		if inner := cursorIn(merged(schema.Properties[name]), levels-1); inner != "" {
+			return name + "." + inner
+		}
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+const notesDocument = `openapi: 3.0.3
+info: {title: Notes, version: "1"}
+servers: [{url: /v1}]
+security: [{basic: []}]
+components: {securitySchemes: {basic: {type: http, scheme: basic}}}
+paths:
+  /notes:
+    get:
+      operationId: listNotes
+      summary: List notes
+      parameters: [{name: tags, in: query, style: pipeDelimited, schema: {type: array, items: {type: string}}}]
+      responses: {"200": {description: ok, content: {application/json: {schema: {$ref: "parts/echo.yaml"}}}}}
+    post:
+      operationId: addNote
+      summary: Add a note
+      requestBody: {content: {multipart/form-data: {schema: {properties: {doc: {type: string, format: binary}}}}}}
+  /old: {get: {operationId: old}}
+`
+
+func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.URL.Path, "/v1/") {
+			http.FileServer(http.Dir(f.dir)).ServeHTTP(w, r)
+			return
+		}
+		user, password, _ := r.BasicAuth()
+		said := r.URL.Query().Get("tags")
+		if file, _, err := r.FormFile("doc"); err == nil {
+			content, _ := io.ReadAll(file)
+			said = string(content)
+		}
+		_ = json.NewEncoder(w).Encode(object{"said": said, "who": user + " " + password})
+	}))
+	defer site.Close()
+	f.write("api.yaml", "\ufeff"+strings.ReplaceAll(notesDocument, "\n", "\r\n"))
+	f.write("parts/echo.yaml", "properties: {said: {type: string}}")
+
+	f.scenario("importing and running", func(*testing.T) {
+		f.cli("from", "openapi", "api.yaml").fails(2, "--server")
+		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(tags)", "add-note(doc)  Add a note [may write]", "apimemcp login "+site.URL)
+		f.cli("run", "list-notes").fails(3, "No username and password")
+		f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_USERNAME=zoë", "APIMEMCP_LOGIN_PASSWORD=a:b"}
+		for _, way := range []func(id string) []string{
+			func(id string) []string { return []string{binary, "run", id} }, func(id string) []string { return []string{"node", "apis/" + id + ".mjs"} },
+		} {
+			f.by(way("list-notes"), "--set", "tags=a", "--set", "tags=b c").ok().says(`"a|b c"`, `"zoë a:b"`)
+			f.by(way("add-note"), "--set", "doc=Tea").ok().says(`"Tea"`)
+		}
+	})
+	f.scenario("importing again", func(t *testing.T) {
+		again := func(flags ...string) exited {
+			return f.cli(append([]string{"from", "openapi", "api.yaml", "--server", site.URL}, flags...)...)
+		}
+		manifest := f.read("templates/manifest.json")
+		if again().ok().says("3 unchanged"); f.read("templates/manifest.json") != manifest {
+			t.Error("an import that changed nothing wrote the manifest")
+		}
+		f.cli("register", "list-notes", "--description", "Mine", "--timeout", "5s").ok()
+		f.write("api.yaml", strings.NewReplacer("List notes", "All notes", "parameters: [", "parameters: [{name: q, in: query}, ",
+			"/old: {get: {operationId: old", "/new: {get: {operationId: new").Replace(notesDocument))
+		again("--dry-run").ok().says("1 new, 1 changed, 0 kept as edited, 1 unchanged, 1 gone")
+		again().ok().says("[changed: requests, +q]", "changed description, but your edits are kept", "operations of old")
+		wantText(t, f.read("templates/manifest.json"), `"Mine"`, `"timeoutMs": 5000`, `"old"`)
+		f.cli("run", "list-notes", "--set", "q=1").ok()
+		again().ok().says("[kept: description]")
+		again("--server", "http://localhost:1").fails(2, "--force to move")
+		again("--force").ok()
+		wantText(t, f.read("templates/manifest.json"), `"All notes"`)
+	})
+	f.scenario("references stay in the folder", func(*testing.T) {
+		f.write("parts/api.yaml", strings.Replace(notesDocument, "parts/echo.yaml", "../api.yaml", 1))
+		f.cli("from", "openapi", "parts/api.yaml").fails(2, "outside its folder")
+	})
+	f.scenario("a crawl says that there is one", func(*testing.T) {
+		f.write("docs/index.html", `<title>Docs</title><main><h1>Docs</h1><p>All about notes.</p></main><link rel=service-desc href=/api.yaml>`)
+		f.cli("from", "website", site.URL+"/docs/", "--dry-run", "--depth", "0").says("`apimemcp from openapi` with " + site.URL + "/api.yaml")
+	})
+}
