@@ -29,8 +29,7 @@ test-slow: test-setup
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	APIMEMCP_TEST_PLAYWRIGHT=1 go test ./runtime/browser ./runtime/engine
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
-	go test -tags slow -run Application ./internal/e2e
-	go test -tags slow -timeout 20m -run Slow ./internal/e2e
+	go test -tags slow -timeout 20m -run 'Application|Slow' ./internal/e2e
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
 CONCURRENT := ./runtime/batch ./runtime/dataset ./runtime/crawl ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \

@@ -81,13 +81,14 @@ func (b *builder) form(media *openapi3.MediaType, isMultipart bool) error {
 		case strings.Contains(how.ContentType, "json") || (kindOf(schema) == "object" && how.Style == "" && how.Explode == nil):
 			as = ":json"
 		}
-		pairs, err := b.pairs(member, as, how)
-		if err != nil && member.isRequired {
+		switch pair, err := b.pair(member, as, how); {
+		case err == nil:
+			b.call.Form = append(b.call.Form, pair)
+		case member.isRequired:
 			return err
-		} else if err != nil {
+		default:
 			b.note("An optional field is left out, since %v.", err)
 		}
-		b.call.Form = append(b.call.Form, pairs...)
 	}
 	if isMultipart && b.call.Form != nil {
 		b.call.Headers["Content-Type"] = multipart

@@ -49,10 +49,11 @@ paths:
       - {name: csv, in: query, explode: false, schema: {type: array}}
       - {name: or, in: query, style: pipeDelimited, schema: {type: array}}
       - {name: f, in: query, style: deepObject, schema: {properties: {min: {type: number}}}}
+      - {name: page, in: query, schema: {type: object}}
       - {name: $where, in: query, content: {application/json: {schema: {type: object}}}}
       - {name: ID, in: header, schema: {type: string}}`, want: map[string]string{
 			"templateId":            `"find-http-things"`,
-			"Requests.0.url":        `"https://api.test/v1/a/{id}/x;m={m}?q={q}&tag={tag}&csv={csv:text}&or={or:pipes}&f%5Bmin%5D={fMin}&%24where={where:json}"`,
+			"Requests.0.url":        `"https://api.test/v1/a/{id}/x;m={m}?q={q}&tag={tag}&csv={csv:text}&or={or:pipes}&f={f:deep}&={page:deep}&%24where={where:json}"`,
 			"Requests.0.headers.Id": `"{headerId}"`, "inputSchema.required": `["id","m","q"]`, "inputSchema.properties.q.enum": `["2026-01-02","b"]`,
 		}},
 		"a body's members are inputs, and its defaults are the server's": {document: version3 + `
@@ -114,8 +115,8 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		`{"name": "package"}`:                    "says neither",
 		"openapi: 3.0.0\npaths:\n  - a\n b:":     "line",
 		"openapi: 3.0.0\npaths: {/a: {get: {}}}": "--server",
-		version3 + "paths: {/a: {get: {parameters: [$ref: 'other.yaml#/p']}}}":                                        "no other file",
-		version3 + "paths: {/a: {get: {parameters: [{name: f, in: query, required: true, schema: {type: object}}]}}}": "GET /a was left out, since the way in which f",
+		version3 + "paths: {/a: {get: {parameters: [$ref: 'other.yaml#/p']}}}":                                                        "no other file",
+		version3 + "paths: {/a: {get: {parameters: [{name: f, in: query, required: true, explode: false, schema: {type: object}}]}}}": "GET /a was left out, since the way in which f",
 	} {
 		if _, _, err := convert(document, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", document, err, want)

@@ -36,6 +36,8 @@ type builder struct {
 	query    []string
 	inputs   object
 	required []string
+	// nodesLeft is how many more schemas the inputs may have within them.
+	nodesLeft int
 	// variables has those of the inputs, which must differ too.
 	variables map[string]bool
 	// queried has the input of each plain query parameter.
@@ -49,7 +51,7 @@ type builder struct {
 func newBuilder(document *Document, options Options, method, path string, item *openapi3.PathItem, operation *openapi3.Operation) *builder {
 	return &builder{
 		Operation: operation, document: document, options: options, item: item, path: "/" + strings.TrimPrefix(path, "/"),
-		call: template.Call{Method: method, Headers: map[string]string{}}, inputs: object{}, variables: map[string]bool{},
+		call: template.Call{Method: method, Headers: map[string]string{}}, inputs: object{}, variables: map[string]bool{}, nodesLeft: maxNodes,
 	}
 }
 

@@ -38,7 +38,7 @@ func (b *builder) declare(f field) string {
 		name = words.Numbered(words.Camel(words.ASCII(f.place+" "+name)), "", isTaken)
 	}
 	b.variables[template.InputVariable(name)] = true
-	b.inputs[name] = inputSchema(f)
+	b.inputs[name] = inputSchema(f, &b.nodesLeft)
 	if f.isRequired {
 		b.required = append(b.required, name)
 	}
@@ -138,50 +138,33 @@ func (b *builder) inPath(p *openapi3.Parameter) (string, error) {
 
 func (b *builder) inQuery(p *openapi3.Parameter) error {
 	f, as := fieldOf(p)
-	pairs, err := b.pairs(f, as, openapi3.Encoding{Style: p.Style, Explode: p.Explode, Extensions: p.Extensions})
-	for _, pair := range pairs {
-		b.query = append(b.query, url.QueryEscape(pair.Name)+"="+pair.Value)
-		if slot, _ := template.WholeSlot(pair.Value); len(pairs) == 1 {
-			b.queried = append(b.queried, queried{slot.Name, merged(f.schema)})
-		}
+	pair, err := b.pair(f, as, openapi3.Encoding{Style: p.Style, Explode: p.Explode, Extensions: p.Extensions})
+	if err == nil {
+		slot, _ := template.WholeSlot(pair.Value)
+		b.query, b.queried = append(b.query, url.QueryEscape(pair.Name)+"="+pair.Value), append(b.queried, queried{slot.Name, merged(f.schema)})
 	}
 	return err
 }
 
-// pairs serializes a query parameter or a form's field. Each member of an object becomes an input.
-func (b *builder) pairs(f field, as string, how openapi3.Encoding) (pairs template.Form, err error) {
-	schema := merged(f.schema)
-	switch kind := kindOf(schema); {
+// pair serializes a query parameter or a form's field.
+func (b *builder) pair(f field, as string, how openapi3.Encoding) (pair template.Field, err error) {
+	pair.Name = f.name
+	switch kind := kindOf(merged(f.schema)); {
 	case as != "":
-	case kind == "array" && kindOf(merged(schema.Items)) == "object", kind == "object" && len(schema.Properties) == 0:
-		return nil, unsupportedStyle(f.name)
-	case kind == "array" && how.Style == "deepObject":
-		return template.Form{{Name: f.name + "[]", Value: b.slot(f, "")}}, nil
+	case how.Style == "deepObject":
+		as = ":deep"
 	case kind == "array":
-		if as, err = listModifier(f.name, how.Style, how.Explode, how.Extensions); err != nil {
-			return nil, err
-		}
+		as, err = listModifier(f.name, how.Style, how.Explode, how.Extensions)
 	case kind == "object":
-		if as, _ := listModifier(f.name, how.Style, how.Explode, nil); how.Style != "deepObject" && as != "" {
-			return nil, unsupportedStyle(f.name)
+		if as, _ = listModifier(f.name, how.Style, how.Explode, nil); as != "" {
+			err = unsupportedStyle(f.name)
 		}
-		for _, member := range membersOf(schema, f.place) {
-			if how.Style == "deepObject" {
-				member.name = f.name + "[" + member.name + "]"
-			}
-			member.isRequired = member.isRequired && f.isRequired
-			if kindOf(merged(member.schema)) == "object" || len(b.inputs) >= compiler.MaxInputs {
-				b.note("The parameter %s is left out, since it nests too deeply or there are too many.", member.name)
-				continue
-			}
-			more, problem := b.pairs(member, "", how)
-			if pairs = append(pairs, more...); problem != nil {
-				b.note("A parameter is left out, since %v.", problem)
-			}
-		}
-		return pairs, nil
+		pair.Name, as = "", ":deep"
 	}
-	return template.Form{{Name: f.name, Value: b.slot(f, as)}}, nil
+	if err == nil {
+		pair.Value = b.slot(f, as)
+	}
+	return pair, err
 }
 
 // membersOf lists the properties that a request may have.

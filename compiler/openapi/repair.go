@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func decode(text []byte) (root object, err error) {
 	}
 	var node yaml.Node
 	if err = yaml.Unmarshal(text, &node); err == nil {
-		keepAsText(&node)
+		likeJSON(&node)
 		if len(node.Content) == 0 || node.Content[0].Kind != yaml.MappingNode {
 			return nil, errors.New("it is not an object of JSON or YAML")
 		}
@@ -28,13 +29,22 @@ func decode(text []byte) (root object, err error) {
 	return root, err
 }
 
-// keepAsText is for what YAML would read as a type that JSON lacks there: a date, or a key such as 200.
-func keepAsText(node *yaml.Node) {
+// likeJSON keeps a date, and a key such as 200, as text.
+// Of a repeated key it keeps the last, as in JSON.
+func likeJSON(node *yaml.Node) {
+	seen := map[string]bool{}
+	for i := len(node.Content) - 2; node.Kind == yaml.MappingNode && i >= 0; i -= 2 {
+		key := node.Content[i].Value
+		if seen[key] {
+			node.Content = slices.Delete(node.Content, i, i+2)
+		}
+		seen[key] = true
+	}
 	for i, child := range node.Content {
 		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; child.Kind == yaml.ScalarNode && (child.Tag == "!!timestamp" || (isKey && child.Tag != "!!merge")) {
 			child.Tag = "!!str"
 		}
-		keepAsText(child)
+		likeJSON(child)
 	}
 }
 
@@ -63,11 +73,13 @@ func (r *repairer) mend(value any, parent, name string) {
 	hasOwnNames := parent != "properties" && slices.Contains([]string{"properties", "definitions", "schemas", "parameters", "responses", "paths", "headers"}, name)
 	for key, member := range members {
 		switch _, isBool := member.(bool); {
+		case name == "paths" && parent == "" && strings.HasPrefix(key, "x-"):
+			delete(members, key)
 		case hasOwnNames:
 			r.mend(member, name, key)
 		case slices.Contains([]string{"example", "examples", "callbacks", "links", "webhooks"}, key):
 			delete(members, key)
-		case key == "required" && isBool && (parent == "properties" || name == "schema" || name == "items"):
+		case key == "description" && reflect.TypeOf(member) != reflect.TypeFor[string](), key == "required" && isBool && (parent == "properties" || name == "schema" || name == "items"):
 			delete(members, key)
 		case slices.Contains([]string{"swagger", "openapi", "version"}, key):
 			members[key] = fmt.Sprint(member)

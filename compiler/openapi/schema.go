@@ -17,9 +17,9 @@ type object = map[string]any
 
 // Beyond these a schema says only its type. Some documents lead from each schema to all others.
 const (
-	maxDepth       = 8
-	maxInputNodes  = 100
-	maxOutputNodes = 400
+	maxDepth      = 8
+	maxInputNodes = 100
+	maxNodes      = 400
 )
 
 // merged is a schema with those of its allOf folded in. It is never nil.
@@ -101,9 +101,11 @@ type inputWriter struct {
 }
 
 // inputSchema leaves defaults to the server: one that was sent would overwrite a field in an update.
-func inputSchema(f field) object {
-	w := inputWriter{nodesLeft: maxInputNodes}
+func inputSchema(f field, nodesLeft *int) object {
+	share := max(2, min(maxInputNodes, *nodesLeft))
+	w := inputWriter{nodesLeft: share}
 	written, schema := w.write(f.schema), merged(f.schema)
+	*nodesLeft -= share - w.nodesLeft
 	isSecret := w.hasSecret || (kindOf(schema) == "string" && schema.Enum == nil && (template.IsPasswordName(f.name) || words.IsKey(f.name)))
 	description := oneLine(cmp.Or(f.description, schema.Description), maxDescription)
 	switch {
@@ -219,7 +221,7 @@ type outputWriter struct {
 
 // outputSchema has types alone. It demands no field and lets each be null, since servers seldom keep to that part of their documents.
 func outputSchema(choices []*openapi3.SchemaRef) object {
-	w := outputWriter{nodesLeft: maxOutputNodes, names: map[*openapi3.Schema]string{}, taken: words.Names{}}
+	w := outputWriter{nodesLeft: maxNodes, names: map[*openapi3.Schema]string{}, taken: words.Names{}}
 	root := w.write(&openapi3.SchemaRef{Value: &openapi3.Schema{AnyOf: choices}}, 0)
 	// A list may still be null, as many servers write an empty one.
 	if root["$ref"] != nil {
@@ -266,7 +268,7 @@ func (w *outputWriter) write(ref *openapi3.SchemaRef, depth int) object {
 	case slices.Contains(types, "object") && len(schema.Properties) > 0:
 		properties := object{}
 		for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-			if !merged(schema.Properties[name]).WriteOnly && w.nodesLeft > -maxOutputNodes {
+			if !merged(schema.Properties[name]).WriteOnly && w.nodesLeft > -maxNodes {
 				properties[name] = w.write(schema.Properties[name], depth+1)
 			}
 		}

@@ -13,6 +13,23 @@ const XML_ESCAPES = { "&": "&amp;", "'": "&#39;", "<": "&lt;", ">": "&gt;", '"':
 /** @type {Record<string, string>} */
 const SEPARATORS = { text: ",", spaces: " ", pipes: "|" };
 
+/**
+ * Names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone.
+ *
+ * @param {string} name
+ * @param {string} json
+ * @param {(text: string) => string} escape
+ * @returns {string[][]}
+ */
+function deepPairs(name, json, escape) {
+  const isContainer = (/** @type {string} */ value) => /^[{[]/.test(value);
+  if (!isContainer(json)) return json === "null" ? [] : [[name, escape(textsOf(json)[0])]];
+  return membersOf(json).flatMap(([key, member], i) => {
+    const inner = json[0] === "{" ? JSON.parse(key) : isContainer(member) ? String(i) : "";
+    return deepPairs(name + escape(name ? `[${inner}]` : inner), member, escape);
+  });
+}
+
 /** Makes one call into a request, encoding each value for its place. */
 export class Filler {
   /**
@@ -32,7 +49,7 @@ export class Filler {
     if (!vault && !this.values.has(name)) return null;
     if (vault && template.allowlist) throw new Failure("denied", "A template from the registry may not read a saved login.");
     const value = vault ? JSON.stringify(parts.loginValue?.(new URL(this.call.url).origin, name)) : this.values.get(name);
-    return value && as && as !== "file" ? JSON.stringify(as === "json" ? value : textsOf(value).join(SEPARATORS[as])) : value;
+    return value && (as === "json" || SEPARATORS[as]) ? JSON.stringify(as === "json" ? value : textsOf(value).join(SEPARATORS[as])) : value;
   }
 
   /** @param {string} text */
@@ -63,6 +80,18 @@ export class Filler {
     return value === null ? [this.text(pattern, escape)] : textsOf(value).map(escape);
   }
 
+  /**
+   * The same, with the name that goes with every value.
+   *
+   * @param {string} name
+   * @param {string} pattern
+   * @param {(text: string) => string} [escape]
+   */
+  pairs(name, pattern, escape = String) {
+    const value = pattern.endsWith(":deep}") && this.whole(pattern);
+    return value ? deepPairs(name, value, escape) : this.each(pattern, escape).map((text) => [name, text]);
+  }
+
   url() {
     const [path, query = ""] = this.call.url.split(/\?(.*)/s);
     const segments = path.split("/").map((segment) => {
@@ -74,7 +103,7 @@ export class Filler {
     const pairs = query.split("&").flatMap((pair) => {
       const [pattern, value] = pair.split(/=(.*)/s);
       const name = this.text(pattern, escapeComponent);
-      return value === undefined ? name : this.each(value, escapeComponent).map((text) => `${name}=${text}`);
+      return value === undefined ? name : this.pairs(name, value, escapeComponent).map((pair) => pair.join("="));
     });
     return new URL(`${segments.join("/")}?${pairs.join("&")}`.replace(/\?$/, ""));
   }
@@ -105,7 +134,7 @@ export class Filler {
     if (json) return [this.json(json), "application/json"];
     if (body) return [this.text(body, declared?.includes("xml") && this.whole(body) === null ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
     if (!form) return [];
-    const fields = form.flatMap(([name, pattern]) => this.each(pattern).map((text) => [name, text, /^\{([\w-]+):file\}$/.exec(pattern)?.[1] ?? ""]));
+    const fields = form.flatMap(([name, pattern]) => this.pairs(name, pattern).map((pair) => [...pair, /^\{([\w-]+):file\}$/.exec(pattern)?.[1] ?? ""]));
     if (declared !== "multipart/form-data") {
       return [fields.map((field) => field.slice(0, 2).map(escapeComponent).join("=").replaceAll("%20", "+")).join("&"), "application/x-www-form-urlencoded"];
     }

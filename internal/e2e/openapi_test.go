@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,8 @@ paths:
     get:
       operationId: listNotes
       summary: List notes
-      parameters: [{name: tags, in: query, style: pipeDelimited, schema: {type: array, items: {type: string}}}]
+      parameters: [{name: tags, in: query, style: pipeDelimited, schema: {type: array, items: {type: string}}},
+        {name: f, in: query, style: deepObject, schema: {type: object}}, {name: more, in: query, schema: {type: object}}]
       responses: {"200": {description: ok, content: {application/json: {schema: {$ref: "parts/echo.yaml"}}}}}
     post:
       operationId: addNote
@@ -37,12 +39,12 @@ func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
 			return
 		}
 		user, password, _ := r.BasicAuth()
-		said := r.URL.Query().Get("tags")
+		said, _ := url.QueryUnescape(r.URL.RawQuery)
 		if file, _, err := r.FormFile("doc"); err == nil {
 			content, _ := io.ReadAll(file)
 			said = string(content)
 		}
-		_ = json.NewEncoder(w).Encode(object{"said": said, "who": user + " " + password})
+		_ = json.NewEncoder(w).Encode(object{"said": strings.ReplaceAll(said, "&", " "), "who": user + " " + password})
 	}))
 	defer site.Close()
 	f.write("api.yaml", "\ufeff"+strings.ReplaceAll(notesDocument, "\n", "\r\n"))
@@ -50,13 +52,14 @@ func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
 
 	f.scenario("importing and running", func(*testing.T) {
 		f.cli("from", "openapi", "api.yaml").fails(2, "--server")
-		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(tags)", "add-note(doc)  Add a note [may write]", "apimemcp login "+site.URL)
+		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(f, more, tags)", "add-note(doc)  Add a note [may write]", "apimemcp login "+site.URL)
 		f.cli("run", "list-notes").fails(3, "No username and password")
 		f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_USERNAME=zoë", "APIMEMCP_LOGIN_PASSWORD=a:b"}
 		for _, way := range []func(id string) []string{
 			func(id string) []string { return []string{binary, "run", id} }, func(id string) []string { return []string{"node", "apis/" + id + ".mjs"} },
 		} {
-			f.by(way("list-notes"), "--set", "tags=a", "--set", "tags=b c").ok().says(`"a|b c"`, `"zoë a:b"`)
+			f.by(way("list-notes"), "--set", "tags=a", "--set", "tags=b c", "--input", `{"f": {"a": [1, {"b": true}], "c": null}, "more": {"n": 2}}`).ok().
+				says(`"tags=a|b c f[a][]=1 f[a][1][b]=true n=2"`, `"zoë a:b"`)
 			f.by(way("add-note"), "--set", "doc=Tea").ok().says(`"Tea"`)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"html"
 	"net/http"
 	"net/url"
@@ -78,6 +79,39 @@ func (f *filler) each(pattern string, escape func(string) string) (texts []strin
 	return texts
 }
 
+// pairs is each, with the name that goes with every value.
+func (f *filler) pairs(name, pattern string, escape func(string) string) (pairs template.Form) {
+	if slot, _ := template.WholeSlot(pattern); slot.As == "deep" {
+		if value, known := f.lookUp(slot); known {
+			return deepPairs(name, gjson.ParseBytes(value), escape)
+		}
+	}
+	for _, text := range f.each(pattern, escape) {
+		pairs = append(pairs, template.Field{Name: name, Value: text})
+	}
+	return pairs
+}
+
+// deepPairs names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone.
+func deepPairs(name string, value gjson.Result, escape func(string) string) (pairs template.Form) {
+	if value.Type == gjson.Null {
+		return nil
+	} else if value.Type != gjson.JSON {
+		return template.Form{{Name: name, Value: escape(textOf([]byte(value.Raw)))}}
+	}
+	for key, member := range value.ForEach {
+		inner := key.String()
+		if value.IsArray() && member.Type != gjson.JSON {
+			inner = ""
+		}
+		if name != "" {
+			inner = "[" + inner + "]"
+		}
+		pairs = append(pairs, deepPairs(name+escape(inner), member, escape)...)
+	}
+	return pairs
+}
+
 func (f *filler) request(call template.Call) (web.Request, error) {
 	request := web.Request{Method: call.Method, URL: f.url(call.URL), Header: http.Header{}}
 	contentType := ""
@@ -126,8 +160,8 @@ func (f *filler) url(pattern string) string {
 			pairs = append(pairs, name)
 			continue
 		}
-		for _, text := range f.each(value, escapeComponent) {
-			pairs = append(pairs, name+"="+text)
+		for _, filled := range f.pairs(name, value, escapeComponent) {
+			pairs = append(pairs, filled.Name+"="+filled.Value)
 		}
 	}
 	return strings.TrimSuffix(strings.Join(segments, "/")+"?"+strings.Join(pairs, "&"), "?")
@@ -161,8 +195,8 @@ func (f *filler) json(name string, value gjson.Result) []byte {
 func (f *filler) form(form template.Form) []byte {
 	var pairs []string
 	for _, field := range form {
-		for _, text := range f.each(field.Value, verbatim) {
-			pairs = append(pairs, url.QueryEscape(field.Name)+"="+url.QueryEscape(text))
+		for _, filled := range f.pairs(field.Name, field.Value, verbatim) {
+			pairs = append(pairs, url.QueryEscape(filled.Name)+"="+url.QueryEscape(filled.Value))
 		}
 	}
 	return []byte(strings.Join(pairs, "&"))
@@ -171,12 +205,12 @@ func (f *filler) form(form template.Form) []byte {
 func (f *filler) multipart(form template.Form, boundary string) (body []byte) {
 	escapeName := strings.NewReplacer("\n", "%0A", "\r", "%0D", `"`, "%22").Replace
 	for _, field := range form {
-		disposition := `form-data; name="` + escapeName(field.Name) + `"`
+		file := ""
 		if slot, _ := template.WholeSlot(field.Value); slot.As == "file" {
-			disposition += `; filename="` + slot.Name + `.txt"`
+			file = `; filename="` + slot.Name + `.txt"`
 		}
-		for _, text := range f.each(field.Value, verbatim) {
-			body = append(body, "--"+boundary+"\r\nContent-Disposition: "+disposition+"\r\n\r\n"+text+"\r\n"...)
+		for _, filled := range f.pairs(field.Name, field.Value, verbatim) {
+			body = fmt.Appendf(body, "--%s\r\nContent-Disposition: form-data; name=\"%s\"%s\r\n\r\n%s\r\n", boundary, escapeName(filled.Name), file, filled.Value)
 		}
 	}
 	return append(body, "--"+boundary+"--\r\n"...)

@@ -11,7 +11,7 @@ import (
 )
 
 // SlotPattern matches a Slot, in Go and in JavaScript.
-const SlotPattern = `\{(vault:)?([A-Za-z_][\w-]*)(?::(json|text|spaces|pipes|file))?\}`
+const SlotPattern = `\{(vault:)?([A-Za-z_][\w-]*)(?::(json|text|spaces|pipes|deep|file))?\}`
 
 var slot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(SlotPattern) })
 
@@ -22,7 +22,7 @@ type Slot struct {
 	Name  string
 	Vault bool
 	// As is "json" for the value's JSON, "text" for a string even where JSON has other types, "spaces" or "pipes"
-	// for a list joined by those, "file" for a file's content in a multipart form, or empty.
+	// for a list joined by those, "deep" for a parameter for each member, "file" for a file's content in a multipart form, or empty.
 	As string
 }
 
