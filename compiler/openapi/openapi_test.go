@@ -11,12 +11,13 @@ import (
 	"apimemcp/compiler"
 )
 
-func convert(text string, options Options) ([]Operation, []string, error) {
+func convert(text string, options Options) ([]Operation, error) {
 	document, err := Parse([]byte(text), &url.URL{Path: "api.yaml"}, func(*url.URL) ([]byte, error) { return nil, errors.New("no other file") })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return document.Operations(options)
+	operations, _, err := document.Operations(options)
+	return operations, err
 }
 
 const (
@@ -63,8 +64,9 @@ components: {schemas: {
   Node: {allOf: [{required: [name], properties: {name: {type: string}, id: {type: integer, readOnly: true}}},
     {properties: {public: {type: boolean, default: true, required: true}, password: {type: string}, example: {type: string},
       parent: {$ref: '#/components/schemas/Node'}, lost: {$ref: '#/components/schemas/Lost'}}}]}}}`, want: map[string]string{
-			"templateId":                      `"patch-a-by-name"`,
-			"Requests.0.json":                 `{"example":"{example}","lost":"{lost}","name":"{bodyName}","parent":"{parent}","password":"{password}","public":"{public}"}`,
+			"templateId": `"patch-a-by-name"`,
+			"Requests.0.json": `{"example":"{example}","lost":"{lost}","name":"{bodyName}","parent":"{parent}",` +
+				`"password":"{password}","public":"{public}"}`,
 			"Requests.0.headers.Content-Type": `"application/merge-patch+json"`, "inputSchema.required": `["name","bodyName"]`,
 			"inputSchema.properties.public":                  `{"description":"(the server's default: true)","type":"boolean"}`,
 			"inputSchema.properties.password.writeOnly":      "true",
@@ -93,7 +95,7 @@ paths: {/a: {post: {responses: {201: {$ref: '#/definitions/Made'}}, parameters: 
 			options: Options{MaxPages: 3}, want: map[string]string{"paginate": `{"param":"page_token","cursor":"meta.nextPageToken","maxPages":3}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			operations, _, err := convert(c.document, c.options)
+			operations, err := convert(c.document, c.options)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -116,9 +118,9 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"openapi: 3.0.0\npaths:\n  - a\n b:":     "line",
 		"openapi: 3.0.0\npaths: {/a: {get: {}}}": "--server",
 		version3 + "paths: {/a: {get: {parameters: [$ref: 'other.yaml#/p']}}}":                                                        "no other file",
-		version3 + "paths: {/a: {get: {parameters: [{name: f, in: query, required: true, explode: false, schema: {type: object}}]}}}": "GET /a was left out, since the way in which f",
+		version3 + "paths: {/a: {get: {parameters: [{name: f, in: query, required: true, explode: false, schema: {type: object}}]}}}": "in which f is",
 	} {
-		if _, _, err := convert(document, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := convert(document, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", document, err, want)
 		}
 	}

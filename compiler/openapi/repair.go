@@ -79,7 +79,8 @@ func (r *repairer) mend(value any, parent, name string) {
 			r.mend(member, name, key)
 		case slices.Contains([]string{"example", "examples", "callbacks", "links", "webhooks"}, key):
 			delete(members, key)
-		case key == "description" && reflect.TypeOf(member) != reflect.TypeFor[string](), key == "required" && isBool && (parent == "properties" || name == "schema" || name == "items"):
+		case key == "description" && reflect.TypeOf(member) != reflect.TypeFor[string](),
+			key == "required" && isBool && (parent == "properties" || name == "schema" || name == "items"):
 			delete(members, key)
 		case slices.Contains([]string{"swagger", "openapi", "version"}, key):
 			members[key] = fmt.Sprint(member)

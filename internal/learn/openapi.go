@@ -152,7 +152,8 @@ func (s *Service) documentSite(ctx context.Context, address string) (*url.URL, f
 		}
 		stream, err := session.Open(ctx, web.Request{URL: other.String(), Header: http.Header{"Accept": {"application/json, application/yaml, */*;q=0.5"}}})
 		if err == nil && stream.Status >= http.StatusMultipleChoices {
-			err = cmp.Or(stream.Close(), fault.New(fault.HTTP, "%s answered with HTTP %d. If it needs a login, download the file and give that.", web.Show(other), stream.Status))
+			err = cmp.Or(stream.Close(),
+				fault.New(fault.HTTP, "%s answered with HTTP %d. If it needs a login, download the file and give that.", web.Show(other), stream.Status))
 		}
 		if err != nil {
 			return nil, err

@@ -122,14 +122,16 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 			break
 		}
 	}
-	if value == "" && err == nil && field == template.VaultBasic {
+	switch {
+	case value != "" || err != nil:
+	case field == template.VaultBasic:
 		err = fault.New(fault.LoginRequired, "No username and password are saved for %s. Save them with `apimemcp login %[1]s`, or set %s=%[1]s, %[3]s and %s.",
 			origin, template.LoginVariable("origin"), template.LoginVariable(template.VaultUsername), template.LoginVariable(template.VaultPassword))
-	} else if value == "" && err == nil && field.IsToken() {
+	case field.IsToken():
 		err = fault.New(fault.LoginRequired,
 			"No token named %[2]q is saved for %[1]s. Save it with `apimemcp login %[1]s --token %[2]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
-	} else if value == "" && err == nil {
+	default:
 		err = fault.New(fault.LoginRequired,
 			"The field is on %s, for which no %s is saved. If that is the right site, use request_login or `apimemcp login %[1]s`, or set %[3]s=%[1]s and %[4]s.",
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
