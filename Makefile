@@ -25,7 +25,7 @@ test: test-setup
 	go test -p 4 -timeout 20m ./...
 
 test-slow: test-setup
-	sh scripts/setup.sh gitea mediawiki firefox
+	sh scripts/setup.sh gitea mediawiki pocketbase firefox
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	APIMEMCP_TEST_PLAYWRIGHT=1 go test ./runtime/browser ./runtime/engine
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard

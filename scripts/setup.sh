@@ -81,6 +81,11 @@ step_gitea() {
 	micromamba create -q -y -p "$tools/gitea" -c conda-forge gitea
 }
 
+# Its module holds the built console, and examples/base is the program that its makers release.
+step_pocketbase() {
+	[ -x "$tools/pocketbase/base" ] || GOBIN=$tools/pocketbase CGO_ENABLED=0 go install github.com/pocketbase/pocketbase/examples/base@v0.36.8
+}
+
 step_packages() {
 	if cmp -s scripts/package-lock.json scripts/node_modules/.installed; then return; fi
 	npm ci --prefix scripts --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -2,6 +2,7 @@ package testsite
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // Forge is Gitea on loopback. User has two public repositories: teashop with Tickets, twenty to a page, and inbox with no issues.
@@ -104,20 +107,15 @@ func Gitea(t testing.TB) *Forge {
 	return f
 }
 
+// Call asks the API, below /api/v1/, as User. A nil body sends none.
+func (f *Forge) Call(t testing.TB, method, path string, body any) gjson.Result {
+	t.Helper()
+	return callAPI(t, method, f.URL+"/api/v1/"+path, "Basic "+base64.StdEncoding.EncodeToString([]byte(f.User+":"+f.Password)), body)
+}
+
 func (f *Forge) fill(t testing.TB) {
 	type object = map[string]any
-	post := func(path string, body object) {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, f.URL+"/api/v1/"+path, asJSON(body))
-		request.Header.Set("Content-Type", "application/json")
-		request.SetBasicAuth(f.User, f.Password)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _ = response.Body.Close(); response.StatusCode != http.StatusCreated {
-			t.Fatal(path, response.Status)
-		}
-	}
+	post := func(path string, body object) { f.Call(t, http.MethodPost, path, body) }
 	post("user/repos", object{"name": "teashop", "description": "A shop for tea", "auto_init": true})
 	post("user/repos", object{"name": "inbox"})
 	post("repos/shop/teashop/labels", object{"name": "bug", "color": "#ee0701"})

@@ -13,6 +13,12 @@ import (
 
 const mediaWikiRoot = "/usr/share/mediawiki"
 
+// MediaWikiUser is the administrator of each MediaWiki.
+const MediaWikiUser = "Admin"
+
+// MediaWikiPassword is made anew by each process.
+var MediaWikiPassword = rand.Text()
+
 // The pingback, the shared images and mail would leave this machine.
 const mediaWikiSettings = `
 $wgServer = 'http://' . ($_SERVER['HTTP_HOST'] ?? '127.0.0.1');
@@ -37,7 +43,7 @@ func MediaWiki(t testing.TB) string {
 		command.Stdin = strings.NewReader(input)
 		mustRun(t, command)
 	}
-	maintain("install.php", "", "--dbtype=sqlite", "--dbpath="+dir, "--confpath="+dir, "--scriptpath=", "--pass="+rand.Text(), "Tea Wiki", "Admin")
+	maintain("install.php", "", "--dbtype=sqlite", "--dbpath="+dir, "--confpath="+dir, "--scriptpath=", "--pass="+MediaWikiPassword, "Tea Wiki", MediaWikiUser)
 	installed, err := os.ReadFile(settings)
 	if err == nil {
 		err = os.WriteFile(settings, append(installed, mediaWikiSettings...), 0o600)
