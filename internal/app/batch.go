@@ -109,22 +109,24 @@ func (a *App) RunAll(ctx context.Context, work Batch) (*BatchResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress := batch.Progress{Total: len(work.URLs)}
-	done := &BatchResult{}
+	done, rows := &BatchResult{}, 0
 	ctx, tracker := a.Jobs.TrackBatch(ctx, work.ID, len(work.URLs))
 	defer func() { tracker.End(done.Success) }()
+	ctx, group := dataset.Together(ctx, len(work.URLs), func(progress batch.Progress) {
+		tracker.Report(progress)
+		work.Progress(progress)
+	})
+	defer group.Close()
 	var gathered results
 	run := func(ctx context.Context, request engine.Request) *engine.Result { return a.Run(ctx, work.ID, request) }
 	err = batch.Run(ctx, batch.URLs(work.URLs), options, run, func(_ batch.Item, result *engine.Result) error {
 		if result.Success {
 			done.Succeeded++
-			progress.Rows += format.CountRows(format.DataOf(result))
+			rows += format.CountRows(format.DataOf(result))
 		} else {
 			done.Failed++
 		}
-		progress.Done, progress.Failed = done.Succeeded+done.Failed, done.Failed
-		tracker.Report(progress)
-		work.Progress(progress)
+		group.Advance(batch.Progress{Done: done.Succeeded + done.Failed, Failed: done.Failed, Rows: rows})
 		return gathered.add(work.shown(result))
 	})
 	if done.Success = err == nil && done.Failed == 0; err != nil {

@@ -84,12 +84,19 @@ func (a *App) SaveCrawl(ctx context.Context, work Crawl, output outfile.Options)
 		return saved, err
 	}
 	fill := func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (_ *engine.Result, err error) {
-		if saved.Report, err = crawl.Extract(file.Stream(ctx, watcher), a.Engine, work.Extraction); saved.StoppedReason != crawl.Complete {
-			file.Cap()
-		}
+		saved.Report, err = file.Crawl(ctx, a.Engine, work.Extraction, watcher)
 		return nil, err
 	}
 	summary, err := a.Jobs.Save(ctx, output, outfile.SourceOfCrawl(work.Extraction), work.Progress, fill)
 	saved.Saved = summary
 	return saved, err
+}
+
+// QueueCrawl has any server or worker make a crawl, at the rate and into the file that run names.
+func (a *App) QueueCrawl(ctx context.Context, work Crawl, run jobs.Async) (*jobs.Accepted, error) {
+	if _, err := a.prepareCrawl(ctx, &work); err != nil {
+		return nil, err
+	}
+	run.ID, run.Request, run.Crawl = work.IDs[0], work.Request, &jobs.Crawl{Scope: work.Scope, Others: work.Templates[1:]}
+	return a.Jobs.RunAsync(ctx, run)
 }

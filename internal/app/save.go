@@ -44,12 +44,7 @@ func (a *App) SaveAll(ctx context.Context, work Batch, output outfile.Options) (
 		return nil, err
 	}
 	return a.Jobs.Save(ctx, output, source, work.Progress, func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (*engine.Result, error) {
-		plan.OnResult = func(batch.Item, *engine.Result) error {
-			progress := file.Progress()
-			progress.Total = len(work.URLs)
-			watcher.OnProgress(progress)
-			return nil
-		}
+		plan.Watcher, plan.Total = watcher, len(work.URLs)
 		return nil, file.Batch(ctx, batch.URLs(work.URLs), plan)
 	})
 }

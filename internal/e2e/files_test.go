@@ -83,7 +83,9 @@ func TestAKilledCommandResumes(t *testing.T) {
 	for n := range 6 {
 		batch = append(batch, fmt.Sprintf("%s/tea/%d", shop.url, n+1))
 	}
-	for name, args := range map[string][]string{"batch": batch, "list": {"run", "teas"}} {
+	for name, args := range map[string][]string{
+		"batch": batch, "list": {"run", "teas"}, "crawl": {"crawl", shop.url + "/list/1", "--template", "tea"},
+	} {
 		args = append(args, "--host-rate", "0", "--out")
 		shop.set("", "")
 		f.cli(append(args, name+"-whole.csv")...).ok().says("6 rows in")
@@ -106,6 +108,32 @@ func TestAKilledCommandResumes(t *testing.T) {
 	}
 }
 
+func TestABatchOfListsGetsEachDetailOnceThroughAResume(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	shop := newTeaShop(f)
+	args := []string{"run", "teas", shop.url + "/list/1", shop.url + "/list/1?again", "--host-rate", "0", "--out", "teas.csv"}
+	shop.set("", "/tea/2")
+	if f.cli(args...).fails(1, "10 rows in teas.csv; 2 failed", "--resume"); shop.teasSeen() != "123456" {
+		t.Errorf("%s were fetched", shop.teasSeen())
+	}
+	shop.set("", "")
+	if f.cli(append(args, "--resume")...).ok().says("12 rows in"); shop.teasSeen() != "2" {
+		t.Errorf("%s were fetched again", shop.teasSeen())
+	}
+}
+
+func TestACrawlGoesOnFromItsLimit(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	shop := newTeaShop(f)
+	args := []string{"crawl", shop.url + "/list/1", "--template", "tea", "--host-rate", "0", "--out", "teas.csv"}
+	f.cli(append(args, "--max-pages", "3")...).ok().says("3 rows in", "--resume")
+	if f.cli(append(args, "--resume")...).ok().says("6 rows in"); shop.teasSeen() != "123456" || f.read("teas.csv.checkpoint") != "" {
+		t.Errorf("%s were fetched", shop.teasSeen())
+	}
+}
+
 func TestAFileHasTheRowsThatArePrinted(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
@@ -123,20 +151,27 @@ func TestToolsAndSchedulesWriteFiles(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	shop := newTeaShop(f)
-	f.write(schedule.FilePath, `[{"jobId":"j1","templateId":"teas","cronExpression":"0 3 29 2 *","outputPath":"output/nightly.jsonl"}]`)
+	f.write(schedule.FilePath, `[{"jobId":"j1","templateId":"teas","cronExpression":"0 3 29 2 *","outputPath":"output/nightly.jsonl"},
+		{"jobId":"j2","templateId":"tea","targetUrl":"`+shop.url+`/list/1","cronExpression":"0 3 29 2 *","crawl":{"exclude":["/6"]},"hostRate":0,
+		"outputPath":"output/crawled.jsonl"}]`)
 	folder := workspace.Open(f.dir)
 	earlier := schedule.Keeper{
 		Workspace: folder, Database: &database.Source{File: folder.DatabaseFile()}, Now: func() time.Time { return time.Now().AddDate(-12, 0, 0) },
 	}
-	if all, problem, err := earlier.List(t.Context(), ""); len(all) != 1 || earlier.Database.Close() != nil {
+	if all, problem, err := earlier.List(t.Context(), ""); len(all) != 2 || earlier.Database.Close() != nil {
 		t.Fatal(problem, err)
 	}
 	server := f.serve()
-	testsite.Eventually(t, "the firing", func() bool { return strings.Contains(server.call("list_schedules", object{}).text, `"lastRun"`) })
-	server.call("list_schedules", object{}).says(`"success":true`)
-	if got := f.read("output/nightly.jsonl"); strings.Count(got, "Müller") != 6 {
-		t.Errorf("the schedule wrote %q", got)
+	testsite.Eventually(t, "the firings", func() bool { return strings.Count(server.call("list_schedules", object{}).text, `"success":true`) == 2 })
+	for name, rows := range map[string]int{"nightly": 6, "crawled": 5} {
+		if got := f.read("output/" + name + ".jsonl"); strings.Count(got, "Müller") != rows {
+			t.Errorf("the schedule wrote %q", got)
+		}
 	}
+	crawlID := server.call("crawl_site", object{"url": shop.url + "/list/3", "templateId": "tea", "async": true}).ok().string("runId")
+	testsite.Eventually(t, "the queued crawl", func() bool {
+		return strings.Contains(server.call("inspect_run", object{"runId": crawlID}).text, `/tea/6","templateId":"tea","name":"Müller 6"}]`)
+	})
 	again := object{"templateId": "teas", "cronExpression": "0 3 29 2 *", "outputPath": "output/nightly.jsonl"}
 	server.call("schedule_stock_check", again).fails("invalid_input", "exists already")
 
@@ -164,5 +199,13 @@ func TestToolsAndSchedulesWriteFiles(t *testing.T) {
 		return strings.Contains(strings.Join(server.notes, "\n"), "2/2, 2 rows, ")
 	})
 	server.call("execute_native_extraction", object{"templateId": "teas", "resume": true}).fails("invalid_input", "go with outputPath")
-	f.cli("run", "teas", "--queue", "--out", "queued.json").ok().says("6 rows in queued.json")
+	for i, args := range [][]string{{"run", "teas"}, {"run", "tea", shop.url + "/tea/1", shop.url + "/tea/2"}, {"crawl", shop.url + "/list/1", "tea"}} {
+		args = append(args, "--queue", "--host-rate", "0", "--out", fmt.Sprintf("queued%d.json", i))
+		shop.set("", "/tea/2")
+		f.cli(args...).fails(1, "; 1 failed", "--resume")
+		shop.set("", "")
+		if f.cli(append(args, "--resume")...).ok(); shop.teasSeen() != "2" {
+			t.Errorf("%v fetched %s again", args, shop.teasSeen())
+		}
+	}
 }

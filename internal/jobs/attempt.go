@@ -2,13 +2,17 @@ package jobs
 
 import (
 	"context"
+	"time"
 
 	"apimemcp/internal/jobs/queue"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/jobs/schedule"
+	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
 
@@ -64,17 +68,15 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	equippedEngine := s.Engine.With(func(options *engine.Options) {
 		options.Logins, options.NoEnvironment, options.WorkingFolder = carried.Store(), true, shared.Folder
 	})
-	run := func(ctx context.Context, request engine.Request) *engine.Result {
-		if shared.Wish != nil {
-			return equippedEngine.Run(ctx, compiled, shared.Wish.apply(request))
-		}
-		return dataset.Run(ctx, equippedEngine, compiled, request)
-	}
+	ctx = dataset.WithHosts(ctx, s.hostsFor(task))
 	var result *engine.Result
-	if shared.Output.Path == "" {
-		result = run(ctx, equipped)
-	} else {
-		result, err = saveTask(ctx, task, shared.Output, compiled, equipped, run)
+	switch {
+	case shared.Wish != nil:
+		result = equippedEngine.Run(ctx, compiled, shared.Wish.apply(equipped))
+	case shared.Crawl != nil:
+		result, err = crawlTask(ctx, task, shared.Output, equippedEngine, shared.Crawl.of(compiled, equipped))
+	default:
+		result, err = templateTask(ctx, task, shared.Output, equippedEngine, compiled, equipped)
 	}
 	if end(err == nil && result.Success); err != nil {
 		return nil, draft, err
@@ -87,4 +89,45 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 		s.SignIn.KeepCookies(compiled, request, result)
 	}
 	return result, s.DraftOf(compiled, request), nil
+}
+
+// hostsFor gives the limits that a task keeps for its own details or pages.
+func (s *Service) hostsFor(task *queue.Task) *batch.Hosts {
+	if limits := task.Limits(); limits != politePolicy.Limits {
+		return batch.NewHosts(limits.Concurrency, limits.Rate)
+	}
+	return s.Hosts
+}
+
+func templateTask(
+	ctx context.Context, task *queue.Task, output outfile.Options, runs *engine.Engine, compiled *template.Template, request engine.Request,
+) (*engine.Result, error) {
+	run := func(ctx context.Context, request engine.Request) *engine.Result {
+		return dataset.Run(ctx, runs, compiled, request)
+	}
+	if output.Path == "" {
+		return run(ctx, request), nil
+	}
+	inputs, err := engine.InputsOf(compiled)
+	if err != nil {
+		return nil, err
+	}
+	work := outfile.Work{Options: batch.Options{Request: request}, Run: run, Inputs: inputs, Template: func(engine.Request) *template.Template { return compiled }}
+	fill := func(ctx context.Context, file *outfile.File, _ outfile.Watcher) (*engine.Result, error) {
+		return file.Run(ctx, work)
+	}
+	return saveTask(ctx, task, output, outfile.SourceOf(compiled.ID, inputs, request, false), fill)
+}
+
+func crawlTask(ctx context.Context, task *queue.Task, output outfile.Options, runs *engine.Engine, work crawl.Extraction) (*engine.Result, error) {
+	if err := work.Check(runs); err != nil {
+		return nil, err
+	} else if output.Path == "" {
+		return crawl.Gather(ctx, runs, work), nil
+	}
+	return saveTask(ctx, task, output, outfile.SourceOfCrawl(work), func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (*engine.Result, error) {
+		began := time.Now()
+		report, err := file.Crawl(ctx, runs, work, watcher)
+		return work.Result(report, err, began), err
+	})
 }

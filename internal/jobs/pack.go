@@ -10,6 +10,7 @@ import (
 	"apimemcp/internal/jobs/queue"
 	"apimemcp/internal/jobs/schedule"
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/logins"
@@ -31,6 +32,19 @@ type sharedPart struct {
 	Secret bool   `json:",omitempty"`
 	// Output has a path if the rows go to a file.
 	Output outfile.Options `json:",omitzero"`
+	// Crawl is set if the URL is where a crawl starts.
+	Crawl *Crawl `json:",omitempty"`
+}
+
+// Crawl makes a crawl of a queued run.
+type Crawl struct {
+	crawl.Scope
+	// Others are its templates beside the run's own.
+	Others []*template.Template `json:",omitempty"`
+}
+
+func (c *Crawl) of(compiled *template.Template, request engine.Request) crawl.Extraction {
+	return crawl.Extraction{Request: request, Templates: append([]*template.Template{compiled}, c.Others...), Scope: c.Scope}
 }
 
 // ownPart is what they do not.
@@ -50,6 +64,15 @@ type HostPolicy struct {
 
 var politePolicy = HostPolicy{queue.Limits{Concurrency: batch.DefaultHostConcurrency, Rate: batch.DefaultHostRate}, batch.DefaultAttempts}
 
+// policyFor takes a caller's hostRate, which replaces the polite limits if it is given.
+func policyFor(hostRate *float64) (HostPolicy, error) {
+	policy := politePolicy
+	if hostRate != nil {
+		policy.Limits = queue.Limits{Rate: *hostRate}
+	}
+	return policy, batch.CheckHostRate(hostRate)
+}
+
 // packer makes the jobs of one batch.
 type packer struct {
 	*Service
@@ -58,14 +81,15 @@ type packer struct {
 	made   map[commonKey]queue.Job
 	// isSpread is set if the caller follows the rows itself.
 	isSpread bool
-	files
+	extras
 }
 
-// files are those of this machine that a run uses.
-type files struct {
+// extras are what only a single run can have.
+type extras struct {
 	// folder is where the relative paths of uploads start. Empty means this process's.
 	folder string
 	output outfile.Options
+	crawl  *Crawl
 }
 
 type commonKey struct {
@@ -81,7 +105,7 @@ func (s *Service) newPacker(compiled *template.Template, request engine.Request,
 	return &packer{Service: s, policy: policy, router: batch.NewRouter(compiled, request), made: map[commonKey]queue.Job{}}, nil
 }
 
-// pack makes a schedule's job, with the polite limits. Any process may fire it, so its relative paths start in the workspace.
+// pack makes a schedule's job. Any process may fire it, so its relative paths start in the workspace.
 func (s *Service) pack(ctx context.Context, spec schedule.Spec) (queue.Job, error) {
 	compiled, err := s.Catalog.Resolve(spec.TemplateID, spec.TargetURL)
 	if err != nil {
@@ -91,15 +115,23 @@ func (s *Service) pack(ctx context.Context, spec schedule.Spec) (queue.Job, erro
 	if err != nil {
 		return queue.Job{}, err
 	}
-	return s.packOne(ctx, compiled, spec.Request(), politePolicy, files{s.Workspace.Root(), output})
+	policy, err := policyFor(spec.HostRate)
+	if err != nil {
+		return queue.Job{}, err
+	}
+	uses := extras{folder: s.Workspace.Root(), output: output}
+	if spec.Crawl != nil {
+		uses.crawl = &Crawl{Scope: *spec.Crawl}
+	}
+	return s.packOne(ctx, compiled, spec.Request(), policy, uses)
 }
 
-func (s *Service) packOne(ctx context.Context, compiled *template.Template, request engine.Request, policy HostPolicy, uses files) (queue.Job, error) {
+func (s *Service) packOne(ctx context.Context, compiled *template.Template, request engine.Request, policy HostPolicy, uses extras) (queue.Job, error) {
 	p, err := s.newPacker(compiled, request, policy)
 	if err != nil {
 		return queue.Job{}, err
 	}
-	p.files = uses
+	p.extras = uses
 	// The cookies of a single run are for its own URL, wherever that is.
 	return p.job(ctx, compiled, request, batch.Route{Host: p.router.Route(batch.Item{}).Host})
 }
@@ -123,7 +155,7 @@ func (p *packer) job(ctx context.Context, compiled *template.Template, request e
 
 func (p *packer) common(ctx context.Context, compiled *template.Template, request engine.Request) (job queue.Job, err error) {
 	request.URL, request.Input = "", nil
-	shared := sharedPart{Caller: p.Caller, Request: request, Output: p.output}
+	shared := sharedPart{Caller: p.Caller, Request: request, Output: p.output, Crawl: p.crawl}
 	if uploads(compiled) {
 		if p.isFleet() {
 			return job, fault.New(fault.Unsupported, "Template %q uploads files of this machine, which workers on PostgreSQL do not share. Run it directly.",

@@ -6,7 +6,6 @@ import (
 
 	"apimemcp/internal/jobs/queue"
 	"apimemcp/internal/jobs/runs"
-	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/outfile"
@@ -75,6 +74,8 @@ type Async struct {
 	// HostRate, if set, replaces the polite limit. Zero lifts it.
 	HostRate *float64
 	Output   outfile.Options
+	// Crawl may be nil.
+	Crawl *Crawl
 }
 
 // Accepted is the reply to an Async. The state is "queued", unless its key had been used.
@@ -89,7 +90,8 @@ func (s *Service) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 	if run.URLs != nil {
 		return nil, fault.New(fault.InvalidInput, "async takes one targetUrl. Make a call for each, or queue a list with `apimemcp run --queue`.")
 	}
-	if err := batch.CheckHostRate(run.HostRate); err != nil {
+	policy, err := policyFor(run.HostRate)
+	if err != nil {
 		return nil, err
 	}
 	compiled, err := s.Catalog.Resolve(run.ID, run.Request.URL)
@@ -100,15 +102,11 @@ func (s *Service) RunAsync(ctx context.Context, run Async) (*Accepted, error) {
 	if err := s.CheckRequest(compiled, run.Request); err != nil && fault.CodeOf(err) != fault.InputRequired {
 		return nil, err
 	}
-	policy := politePolicy
-	if run.HostRate != nil {
-		policy.Limits = queue.Limits{Rate: *run.HostRate}
-	}
 	output, err := s.checkQueuedOutput(run.Output)
 	if err != nil {
 		return nil, err
 	}
-	job, err := s.packOne(ctx, compiled, run.Request, policy, files{output: output})
+	job, err := s.packOne(ctx, compiled, run.Request, policy, extras{output: output, crawl: run.Crawl})
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (s *Service) packAlone(ctx context.Context, work QueuedBatch) (queue.Job, e
 	if err != nil {
 		return queue.Job{}, err
 	}
-	return s.packOne(ctx, compiled, work.Request, work.HostPolicy, files{})
+	return s.packOne(ctx, compiled, work.Request, work.HostPolicy, extras{})
 }
 
 func (s *Service) templateFor(work QueuedBatch, rawURL string) (*template.Template, error) {

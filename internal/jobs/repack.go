@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"apimemcp/internal/access"
@@ -33,6 +34,9 @@ func (s *Service) repack(wanted func(schedule.Stored) bool, renew schedule.Renew
 // ShareTemplate is for after a template was stored or removed.
 func (s *Service) ShareTemplate(id string) (warnings []string) {
 	wanted := func(stored schedule.Stored) bool {
+		if list, err := s.Catalog.Load(stored.TemplateID); err == nil && leadsTo(list, id) {
+			return true
+		}
 		if stored.Spec.TemplateID != "" || stored.TemplateID == id {
 			return cmp.Or(stored.Spec.TemplateID, stored.TemplateID) == id
 		}
@@ -51,6 +55,10 @@ func (s *Service) ShareTemplate(id string) (warnings []string) {
 		}
 		return s.withTemplate(stored, compiled)
 	})
+}
+
+func leadsTo(list *template.Template, id string) bool {
+	return slices.ContainsFunc(list.Followed, func(followed *template.Template) bool { return followed.ID == id || leadsTo(followed, id) })
 }
 
 // withTemplate leaves a schedule its logins, which may have come from another machine's vault.

@@ -78,7 +78,7 @@ func closeFile(file *outfile.File, result *engine.Result, cause error) *Saved {
 	if err != nil {
 		saved.Error, saved.ErrorCode = err.Error(), cmp.Or(fault.CodeOf(err), fault.InvalidInput)
 	}
-	if summary.Resumable {
+	if summary.Resumable && err != nil {
 		saved.Error += " To continue, and to repeat what failed, make the same call with resume: true."
 	}
 	return saved
@@ -93,7 +93,7 @@ func (s *Service) checkQueuedOutput(options outfile.Options) (outfile.Options, e
 }
 
 // checkScheduledOutput gives the path that the schedule keeps. Each firing replaces the file, so one that is there already must be asked for.
-func (s *Service) checkScheduledOutput(spec schedule.Spec, templateID string) (path string, err error) {
+func (s *Service) checkScheduledOutput(spec schedule.Spec, source outfile.Source) (path string, err error) {
 	options, err := s.checkQueuedOutput(outfile.Options{Path: spec.OutputPath, Key: spec.Key, Overwrite: spec.Overwrite})
 	switch {
 	case err != nil || options.Path == "":
@@ -103,7 +103,7 @@ func (s *Service) checkScheduledOutput(spec schedule.Spec, templateID string) (p
 	case spec.Overwrite:
 		return options.Path, nil
 	}
-	file, err := outfile.Open(options, outfile.Source{Name: templateID})
+	file, err := outfile.Open(options, source)
 	if err == nil {
 		_, _ = file.Close(context.Canceled)
 	}
@@ -112,22 +112,14 @@ func (s *Service) checkScheduledOutput(spec schedule.Spec, templateID string) (p
 
 // saveTask makes a queued run into a file. An attempt that follows the death of a worker resumes. The result of an
 // async run has the summary for its data, and that of a schedule's the rows, since those are what it compares.
-func saveTask(
-	ctx context.Context, task *queue.Task, options outfile.Options, compiled *template.Template, request engine.Request, run batch.Runner,
-) (*engine.Result, error) {
-	inputs, err := engine.InputsOf(compiled)
-	if err != nil {
-		return nil, err
-	}
+func saveTask(ctx context.Context, task *queue.Task, options outfile.Options, source outfile.Source, fill Fill) (*engine.Result, error) {
 	isScheduled := task.Tag != ""
 	options.Resume, options.IsQueued, options.WaitsForAll = options.Resume || task.IsRepeat(), isScheduled, isScheduled && options.Key == ""
-	file, err := outfile.Open(options, outfile.SourceOf(compiled.ID, inputs, request, false))
+	file, err := outfile.Open(options, source)
 	if err != nil {
 		return nil, err
 	}
-	result, err := file.Run(ctx, outfile.Work{
-		Options: batch.Options{Request: request}, Run: run, Inputs: inputs, Template: func(engine.Request) *template.Template { return compiled },
-	})
+	result, err := fill(ctx, file, outfile.Watcher{})
 	if isScheduled && err == nil {
 		if result.Data == nil {
 			result.Data = file.Data(runs.MaxResultBytes)

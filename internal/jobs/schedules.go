@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -11,8 +12,10 @@ import (
 	"apimemcp/internal/jobs/queue"
 	"apimemcp/internal/jobs/runs"
 	"apimemcp/internal/jobs/schedule"
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/outfile"
 )
 
 // Scheduled is a schedule that was just made.
@@ -45,14 +48,24 @@ func (s *Service) Schedule(ctx context.Context, spec schedule.Spec) (*Scheduled,
 	if err := s.Catalog.SealFor(compiled, spec.Request()); err != nil {
 		return nil, err
 	}
-	if err := s.Engine.Check(compiled, spec.Request()); err != nil {
+	if err := cmp.Or(s.Engine.Check(compiled, spec.Request()), batch.CheckHostRate(spec.HostRate)); err != nil {
 		return nil, err
+	}
+	source := outfile.Source{Name: compiled.ID}
+	if spec.Crawl != nil {
+		work := (&Crawl{Scope: *spec.Crawl}).of(compiled, spec.Request())
+		if spec.TemplateID == "" || spec.TargetURL == "" {
+			return nil, fault.New(fault.InvalidInput, "A crawl needs both a template and the URL at which it starts.")
+		} else if err := work.Check(s.Engine); err != nil {
+			return nil, err
+		}
+		source = outfile.SourceOfCrawl(work)
 	}
 	if path := s.Engine.RelativeUpload(compiled, spec.Request()); path != "" && !s.worksInWorkspace() {
 		return nil, fault.New(fault.InvalidInput, "A schedule looks for %q in the workspace, %s, which is not the current folder. Give an absolute path.", path,
 			s.Workspace.Root())
 	}
-	if spec.OutputPath, err = s.checkScheduledOutput(spec, compiled.ID); err != nil {
+	if spec.OutputPath, err = s.checkScheduledOutput(spec, source); err != nil {
 		return nil, err
 	}
 	status, err := s.schedules.Add(ctx, schedule.Owner(s.Caller), spec)

@@ -54,6 +54,8 @@ type Options struct {
 	Hosts *Hosts
 	// OnPause is told when a host asks us to wait. It may be nil.
 	OnPause func(host string, wait time.Duration)
+	// IsDelegated is set if runs wait in a queue that keeps the hosts' limits and tries again. It replaces Concurrency, Attempts and Hosts.
+	IsDelegated bool
 	// Unordered has each result emitted as soon as it is final.
 	Unordered bool
 	// BeforeRun may be nil. It is called on the goroutine of each attempt, which fails with its error.
@@ -85,6 +87,9 @@ func URLs(urls []string) iter.Seq2[Item, error] {
 func Run(ctx context.Context, items iter.Seq2[Item, error], options Options, run Runner, emit func(Item, *engine.Result) error) error {
 	if options.Concurrency < 0 || options.Concurrency > MaxConcurrency {
 		return fault.New(fault.InvalidInput, "The concurrency must be between 1 and %d.", MaxConcurrency)
+	}
+	if options.IsDelegated {
+		options.Concurrency, options.Attempts, options.Hosts = lookAhead, 1, NewHosts(0, 0)
 	}
 	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
 	options.Attempts = cmp.Or(options.Attempts, DefaultAttempts)

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
@@ -42,7 +43,7 @@ func (call *invocation) batchOptions() (options batch.Options, err error) {
 	if call.request.Watch && !c.IsSet("concurrency") {
 		options.Concurrency = 1
 	}
-	options.Hosts = batch.NewHosts(perHost, rate)
+	options.Hosts, options.IsDelegated = batch.NewHosts(perHost, rate), dataset.OptionsOf(c.Context).Elsewhere != nil
 	return options, nil
 }
 
@@ -58,7 +59,12 @@ func (call *invocation) runBatch(from *source, options batch.Options, run batch.
 		if out.file != nil {
 			return out.file.Batch(ctx, items, out.work(options, run))
 		}
-		return batch.Run(ctx, items, options, run, out.add)
+		ctx, group := dataset.Together(ctx, 0, out.advance)
+		defer group.Close()
+		return batch.Run(ctx, items, options, run, func(item batch.Item, result *engine.Result) error {
+			defer func() { group.Advance(out.progress()) }()
+			return out.add(item, result)
+		})
 	})
 }
 
@@ -143,13 +149,14 @@ func (r *report) add(item batch.Item, result *engine.Result) error {
 	label := labelOf(item, record)
 	printRemarks(r.stderr, label, &result.Meta)
 	r.images.add(result)
-	err := r.write(label, record)
+	return r.write(label, record)
+}
+
+func (r *report) progress() batch.Progress {
 	if r.file != nil {
-		r.advance(r.file.Progress())
-	} else {
-		r.advance(batch.Progress{Done: r.total, Failed: r.failed, Rows: r.rows})
+		return r.file.Progress()
 	}
-	return err
+	return batch.Progress{Done: r.total, Failed: r.failed, Rows: r.rows}
 }
 
 // write counts a record and prints it. Of one that a file has had, it prints only the failure.

@@ -75,7 +75,7 @@ func Collect(c *cli.Context, collect func(Printer) error) error {
 
 func (call *invocation) goElsewhere() error {
 	if call.out.IsQueued = true; call.out.Resume {
-		return Usage(call.c, "A queued batch goes on by itself, so it needs no --resume. Get its rows with --collect ID --out FILE --overwrite")
+		return Usage(call.c, "This queued batch goes on by itself, so it needs no --resume. Get its rows with --collect ID --out FILE --overwrite")
 	}
 	return nil
 }
@@ -96,6 +96,7 @@ func (r *report) printer() Printer {
 				return err
 			}
 		}
+		defer func() { r.advance(r.progress()) }()
 		return r.add(item, result)
 	}
 	return Printer{Total: r.bar.setTotal, Result: add, Note: func(message string) { printEach(r.stderr, "note: ", []string{message}) }}

@@ -90,8 +90,12 @@ func (r *report) closeFile(cause error) error {
 		}
 		printEach(r.stderr, "", []string{line + "."})
 	}
+	switch {
 	// The same command would only repeat a mistake in it.
-	if summary.Resumable && !r.out.IsQueued && fault.CodeOf(err) != fault.InvalidInput {
+	case !summary.Resumable || r.out.IsQueued || fault.CodeOf(err) == fault.InvalidInput:
+	case summary.Success:
+		printEach(r.stderr, "", []string{"To go on from here, give a higher --max-pages and --resume."})
+	default:
 		printEach(r.stderr, "To continue, and to repeat what failed: ", []string{r.resumeCommand()})
 	}
 	if err == nil && summary.Failed > 0 {

@@ -34,7 +34,7 @@ type extractor struct {
 	agenda agenda
 	report Report
 
-	run      dataset.Reader
+	runs     *engine.Engine
 	controls engine.Controls
 	// login is that of the first page's URL.
 	login       *url.Userinfo
@@ -87,15 +87,15 @@ func Extract(ctx context.Context, runs *engine.Engine, work Extraction) (Report,
 	site.Hosts, site.Exclude, site.pace = e.Pace.Hosts, work.Exclude, e.Pace
 	start, _ := web.ParseURL(work.Request.URL)
 	e.login = start.User
-	ctx, run, end := dataset.Together(dataset.With(ctx, e.Options), runs)
-	defer end()
+	ctx, group := dataset.Together(dataset.With(ctx, e.Options), 0, nil)
+	defer group.Close()
 	var session *engine.Session
 	defer func() {
 		if session != nil {
 			session.Close()
 		}
 	}()
-	e.run, e.openBrowser = run, func() (err error) {
+	e.runs, e.openBrowser = runs, func() (err error) {
 		request := engine.Request{URL: work.Request.URL, Cookies: work.Request.Cookies, Connection: work.Request.Connection, Proxy: work.Request.Proxy}
 		if session, err = runs.Open(ctx, request, engine.SessionOptions{}); err == nil {
 			e.browser = InBrowser(session)
@@ -121,11 +121,14 @@ func (e *extractor) walk(ctx context.Context) (Stop, error) {
 		}
 	}
 	walk := Walk{Load: e.load, Concurrency: cmp.Or(e.Pace.Concurrency, batch.DefaultConcurrency), Visit: e.visit}
+	if e.Pace.IsDelegated {
+		walk.Concurrency = batch.MaxConcurrency
+	}
 	for round, isFirst := e.next, true; ; isFirst = false {
 		if err := e.frontier.load(ctx, walk, round); err != nil {
 			return "", cmp.Or(e.err, err)
 		}
-		if isFirst && !e.NoSitemaps {
+		if isFirst && (e.Scope.Sitemaps == nil || *e.Scope.Sitemaps) {
 			e.readSitemaps(ctx)
 		}
 		if round = e.nextRound(); e.err != nil || ctx.Err() != nil {
@@ -175,7 +178,7 @@ func (e *extractor) recall() error {
 }
 
 func (e *extractor) readSitemaps(ctx context.Context) {
-	read, warnings := e.Sitemaps(ctx, func(target *url.URL) bool {
+	read, warnings := e.Site.Sitemaps(ctx, func(target *url.URL) bool {
 		if reason := hazard(Link{URL: target}, e.Start); reason == "" || (e.names(target) && reason != Asset && reason != Document) {
 			e.enqueue(Found{Link: Link{URL: target}, Depth: 1}, true)
 		}

@@ -137,13 +137,14 @@ func TestEachEngineReadsEveryWantedPageOnce(t *testing.T) {
 func TestLimitsSayThatTheyEndedACrawl(t *testing.T) {
 	l := newLibrary(t, 30)
 	for want, work := range map[string]Extraction{
-		"maxPages [1 2 3 900]": {MaxPages: 4},
-		"depth [900 1]":        {Depth: new(0)},
-		"depth [1 2 3 4 5 6]":  {Depth: new(2), NoSitemaps: true},
-		"complete [1 2 3]":     {Exclude: []string{"shelf/2", "900"}},
-		"maxPages [80 81 82]":  {Include: []string{"book/8*"}, Exclude: []string{"book/8$"}, MaxPages: 3},
+		"maxPages [1 2 3 900]": {Scope: Scope{MaxPages: 4}},
+		"depth [900 1]":        {Scope: Scope{Depth: new(0)}},
+		"depth [1 2 3 4 5 6]":  {Scope: Scope{Depth: new(2), Sitemaps: new(false)}},
+		"complete [1 2 3]":     {Scope: Scope{Exclude: []string{"shelf/2", "900"}}},
+		"maxPages [80 81 82]":  {Scope: Scope{Include: []string{"book/8*"}, Exclude: []string{"book/8$"}, MaxPages: 3}},
 		`complete ["shelf" 1 2 3]`: {
-			Templates: []*template.Template{l.define("any", "", `'shelf'`, template.Static), l.book(template.Static)}, Exclude: []string{"shelf/2", "900", "gone"},
+			Templates: []*template.Template{l.define("any", "", `'shelf'`, template.Static), l.book(template.Static)},
+			Scope:     Scope{Exclude: []string{"shelf/2", "900", "gone"}},
 		},
 	} {
 		sink := &shelf{}
@@ -160,7 +161,7 @@ func TestPagesWithoutEndComeAfterTheListAndEndTheCrawl(t *testing.T) {
 		testsite.WriteHTML(w, fmt.Sprintf(`<a href="?at=%s0">a</a><a href="?at=%[1]s1">b</a><a href="/shelf/1">c</a>`, r.URL.Query().Get("at")))
 	})
 	sink := &shelf{}
-	report, err := l.extract("/history", Extraction{NoSitemaps: true}, sink)
+	report, err := l.extract("/history", Extraction{Scope: Scope{Sitemaps: new(false)}}, sink)
 	if err != nil || len(sink.data) != 120 || report.StoppedReason != AtBarren || report.PagesLoaded > 2*MaxBarren {
 		t.Errorf("got %d pages, %+v, %v", len(sink.data), report, err)
 	}
@@ -205,9 +206,9 @@ func TestLinksThatScriptsMakeAreFound(t *testing.T) {
 	const script = `<script>document.write('<a href="/book/' + 50 + '">50</a>')</script>`
 	l.Page("/app", script)
 	l.Page("/half", `<a href="/gone">G</a>`+script)
-	for path, work := range map[string]Extraction{"/app": {}, "/half": {Render: true}} {
+	for path, work := range map[string]Extraction{"/app": {}, "/half": {Scope: Scope{Render: true}}} {
 		sink := &shelf{}
-		work.NoSitemaps, work.Exclude = true, []string{"shelf"}
+		work.Sitemaps, work.Exclude = new(false), []string{"shelf"}
 		if _, err := l.extract(path, work, sink); err != nil || sink.String() != "[50]" {
 			t.Errorf("%s: got %v, %v", path, sink, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -28,15 +29,21 @@ type Extraction struct {
 	// Request has the first page's URL, and what all runs share.
 	Request   engine.Request
 	Templates []*template.Template
+	Scope
+}
+
+// Scope says how far an extraction goes.
+type Scope struct {
 	// Include narrows the wanted pages; the links of others are still followed. Exclude keeps out of pages altogether. See Matching.
-	Include, Exclude []string
+	Include []string `json:"include,omitempty" jsonschema:"Read only URLs that contain one of these."`
+	Exclude []string `json:"exclude,omitempty"`
 	// Depth is how many links away from the first page a page may be. Nil is any number.
-	Depth *int
-	// MaxPages counts only the wanted pages. Zero means DefaultMaxPages.
-	MaxPages   int
-	NoSitemaps bool
+	Depth *int `json:"depth,omitempty"`
+	// MaxPages counts only the wanted pages.
+	MaxPages int   `json:"maxPages,omitempty" jsonschema:"Default 10000."`
+	Sitemaps *bool `json:"sitemaps,omitempty" jsonschema:"Default true."`
 	// Render loads the pages that are not wanted in Chromium, for the links that their scripts make.
-	Render bool
+	Render bool `json:"render,omitempty" jsonschema:"Find links in Chromium."`
 }
 
 // Report says how an extraction went. Its counts include the pages of a run that it resumed.
@@ -58,6 +65,8 @@ func (x *Extraction) Check(runs *engine.Engine) error {
 		return err
 	case len(x.Templates) == 0:
 		return fault.New(fault.InvalidInput, "Name the templates to run, with --template (templateIds). Each reads the pages that its urlPattern serves.")
+	case x.Request.UseSavedCookies != nil && *x.Request.UseSavedCookies:
+		return fault.New(fault.InvalidInput, "A crawl does not take a template's saved cookies. Sign in with a connection.")
 	case x.MaxPages < 0 || (x.Depth != nil && *x.Depth < 0):
 		return fault.New(fault.InvalidInput, "The depth and the number of pages cannot be negative.")
 	case max(len(x.Include), len(x.Exclude)) > MaxPatterns:
@@ -152,18 +161,18 @@ func (e *extractor) loadLinks(ctx context.Context, target *url.URL) (*Page, erro
 
 func (e *extractor) read(ctx context.Context, compiled *template.Template, target *url.URL) (*Page, error) {
 	request := e.Request
-	request.URL, request.KeepSource, request.Controls = target.String(), true, &e.controls
+	request.RunID, request.URL, request.KeepSource, request.Controls = "", target.String(), true, &e.controls
 	if e.login != nil && target.Host == e.Start.Host && target.Scheme == e.Start.Scheme {
 		signed := *target
 		signed.User = e.login
 		request.URL = signed.String()
 	}
-	result := e.run(ctx, compiled, request)
+	result := dataset.Run(ctx, e.runs, compiled, request)
 	source, landed := result.Source, result.SourceURL
 	result.Source = ""
 	// A page that the template could not read still has links.
 	if !result.Success && !slices.Contains([]fault.Code{fault.Script, fault.NotVerified, fault.Incomplete, fault.NotSerializable}, result.ErrorCode) {
-		return nil, &StatusError{result.Err(), result.Meta.Status, result.Meta.RetryAfter}
+		return nil, &StatusError{error: result.Err(), Status: result.Meta.Status, RetryAfter: result.Meta.RetryAfter, isFinal: !result.MayRetry}
 	}
 	page := parseAt(target, landed, source)
 	if source == "" {

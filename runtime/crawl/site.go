@@ -197,6 +197,8 @@ type StatusError struct {
 	error
 	Status     int
 	RetryAfter time.Duration
+	// isFinal is set if the queue has already tried again.
+	isFinal bool
 }
 
 func (e *StatusError) Unwrap() error { return e.error }
@@ -205,7 +207,7 @@ func checkStatus(response *web.Response) error {
 	if response.Status < http.StatusBadRequest {
 		return nil
 	}
-	return &StatusError{fault.Advise(web.StatusError(response.URL, response.Status), nil), response.Status, web.RetryAfter(response.Header)}
+	return &StatusError{error: fault.Advise(web.StatusError(response.URL, response.Status), nil), Status: response.Status, RetryAfter: web.RetryAfter(response.Header)}
 }
 
 // Delay is the longest Crawl-delay that the site has asked for so far.
@@ -267,10 +269,10 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 			return &engine.Result{Success: true, Meta: engine.Meta{DurationMs: time.Since(began).Milliseconds()}}
 		}
 		result := engine.Failure("", request.URL, err)
-		if status, ok := errors.AsType[*StatusError](err); ok {
-			result.Meta.Status, result.Meta.RetryAfter = status.Status, status.RetryAfter
-		}
 		result.MayRetry = true
+		if status, ok := errors.AsType[*StatusError](err); ok {
+			result.Meta.Status, result.Meta.RetryAfter, result.MayRetry = status.Status, status.RetryAfter, !status.isFinal
+		}
 		return result
 	}
 	options := batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: cmp.Or(s.pace.Attempts, attempts), OnPause: s.pace.OnPause}

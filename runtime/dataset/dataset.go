@@ -64,6 +64,10 @@ type Options struct {
 	Progress func(batch.Progress)
 	// Elsewhere, if not nil, stands in for Engine.Run: for the list and for each detail.
 	Elsewhere Reader
+	// Keeper may be nil.
+	Keeper Keeper
+
+	group *Group
 }
 
 // Reader makes the run of one template, without its follow.
@@ -124,17 +128,16 @@ func Run(ctx context.Context, runs *engine.Engine, compiled *template.Template, 
 	if compiled.Follow == nil && options.Sink == nil {
 		return options.reader(runs)(ctx, compiled, request)
 	}
-	ctx, all := newDetails(ctx, runs, options)
-	defer all.close()
-	top := newList(all, compiled, request, options)
+	var found *pool
+	if options.group != nil {
+		found = options.group.pool
+	} else {
+		ctx, found = newPool(ctx, options.Keeper)
+		defer found.close()
+	}
+	top := newList(newDetails(found, runs, options), compiled, request, options)
 	top.isTop = true
-	return top.run(ctx, all.read)
-}
-
-// Together is Run for many pages, which get each detail once between them. Their data comes back whole, and end must be called.
-func Together(ctx context.Context, runs *engine.Engine) (_ context.Context, run Reader, end func()) {
-	ctx, all := newDetails(ctx, runs, OptionsOf(ctx))
-	return ctx, all.run, all.close
+	return top.run(ctx, top.details.read)
 }
 
 const previewRows = 3
@@ -147,9 +150,9 @@ func Preview(ctx context.Context, runs *engine.Engine, compiled *template.Templa
 	if isCut = len(rows) > previewRows; isCut {
 		result.Data = where.with(value, joined(rows[:previewRows]))
 	}
-	ctx, all := newDetails(ctx, runs, Options{})
-	defer all.close()
-	top := newList(all, compiled, request, Options{})
+	ctx, found := newPool(ctx, nil)
+	defer found.close()
+	top := newList(newDetails(found, runs, Options{}), compiled, request, Options{})
 	top.isTop, top.isPreview = true, true
 	top.run(ctx, func(context.Context, *template.Template, engine.Request) *engine.Result { return result })
 	return isCut

@@ -69,6 +69,10 @@ func (f *follower) wantedBy(row gjson.Result, page *url.URL) (want wanted) {
 	return want
 }
 
+func (f *follower) keyOf(item batch.Item) Digest {
+	return DigestOf(f.followed.ID, item.URL, string(item.Input), f.list.signer)
+}
+
 func isBlank(value gjson.Result) bool {
 	return value.Type == gjson.Null || (value.Type == gjson.String && strings.TrimSpace(value.Str) == "")
 }
@@ -105,7 +109,7 @@ func (f *follower) withPassed(item batch.Item) batch.Item {
 
 // inherit gives a detail's request the list's way to the site, and its login if that is for the detail's host.
 func (f *follower) inherit(request *engine.Request) {
-	from, owner := f.list.request, cmp.Or(f.list.request.LoginOf, f.list.compiled)
+	from, owner := f.list.request, f.list.loginOwner()
 	request.Proxy, request.LowBandwidth, request.Timeout, request.FixedSettings = from.Proxy, from.LowBandwidth, from.Timeout, from.FixedSettings
 	start, err := web.ParseURL(cmp.Or(from.URL, f.list.compiled.FixedTargetURL))
 	target, invalid := web.ParseURL(cmp.Or(request.URL, f.followed.FixedTargetURL))
@@ -116,9 +120,8 @@ func (f *follower) inherit(request *engine.Request) {
 		target.User = start.User
 		request.URL = target.String()
 	}
-	isSigned := from.Cookies != "" || from.Connection != "" || from.UseSavedCookies != nil || owner.TakesRecordedCookies()
 	isSameSite := target.Hostname() == start.Hostname() || (template.Covers(owner.Domain, start.Hostname()) && template.Covers(owner.Domain, target.Hostname()))
-	if isSigned && isSameSite {
+	if f.list.isSigned() && isSameSite {
 		request.Cookies, request.Connection, request.UseSavedCookies, request.LoginOf = from.Cookies, from.Connection, from.UseSavedCookies, owner
 	}
 }

@@ -34,7 +34,9 @@ type list struct {
 	followers []*follower
 	// inputs are the run's own, for the followers that hand them on.
 	inputs map[string]json.RawMessage
-	// isTop is set if no other list shares its details.
+	// signer is empty unless the run has a login. Lists share details only if theirs are the same.
+	signer string
+	// isTop is set if it is no other list's detail.
 	isTop bool
 
 	// The first page settles layout and frame, which is its value without the rows.
@@ -87,7 +89,7 @@ func (l *list) run(ctx context.Context, read Reader) *engine.Result {
 	var working sync.WaitGroup
 	for _, f := range l.followers {
 		working.Go(func() {
-			if err := l.details.fetch(ctx, f.followed, f.items, f.inherit); err != nil {
+			if err := l.details.fetch(ctx, f); err != nil {
 				l.details.stop(err)
 			}
 		})
@@ -103,7 +105,7 @@ func (l *list) run(ctx context.Context, read Reader) *engine.Result {
 	// Data that is not_verified gets its details too, but a sink is spared it.
 	if hasRows := result.Success || (result.Data != nil && l.Sink == nil); hasRows && !l.isEarly {
 		l.addWhole(result)
-	} else if !hasRows && l.isTop && l.Sink == nil {
+	} else if !hasRows && l.isTop && l.group == nil && l.Sink == nil {
 		l.details.stop(result.Err())
 	}
 	l.isFinal.Store(true)
@@ -124,7 +126,16 @@ func (l *list) prepare() (err error) {
 	if l.compiled.InputSchema != nil {
 		l.inputs = l.details.engine.InputValues(l.compiled, l.request)
 	}
+	if start, err := web.ParseURL(cmp.Or(l.request.URL, l.compiled.FixedTargetURL)); err == nil && (l.isSigned() || start.User != nil) {
+		l.signer = l.loginOwner().ID + " " + start.User.Username() + "@" + start.Host
+	}
 	return l.marks.recall(l.Sink)
+}
+
+func (l *list) loginOwner() *template.Template { return cmp.Or(l.request.LoginOf, l.compiled) }
+
+func (l *list) isSigned() bool {
+	return l.request.Cookies != "" || l.request.Connection != "" || l.request.UseSavedCookies != nil || l.loginOwner().TakesRecordedCookies()
 }
 
 // onPage takes the rows of a page at once, if it is plain which they are.
@@ -213,7 +224,7 @@ func (l *list) order(ctx context.Context, next row) (more bool) {
 	for i, f := range l.followers {
 		items := next.wants[i].items
 		for at := range items {
-			if items[at] = f.withPassed(items[at]); l.details.claim(keyOf(f.followed, items[at])) && !send(ctx, f.items, items[at]) {
+			if items[at] = f.withPassed(items[at]); l.details.claim(f.keyOf(items[at])) && !send(ctx, f.items, items[at]) {
 				return false
 			}
 		}
@@ -260,7 +271,7 @@ func (l *list) complete(ctx context.Context, next row) (json.RawMessage, *engine
 		want := next.wants[i]
 		var all []string
 		for _, item := range want.items {
-			data, failure, err := l.details.await(ctx, keyOf(f.followed, item))
+			data, failure, err := l.details.await(ctx, f.keyOf(item))
 			if err != nil || failure != nil {
 				return nil, failure, err
 			}

@@ -25,6 +25,10 @@ const (
 	listedRows = 1000
 )
 
+// ErrTooManyRows ends a run whose rows are returned whole.
+var ErrTooManyRows = fault.New(fault.TooLarge,
+	"The rows hold more than %d MB of JSON. Have them written to a file, with --out or outputPath, one list at a time.", script.MaxResultBytes>>20)
+
 // outcome is what has become of a list's rows.
 type outcome struct {
 	selection *pick.Selection
@@ -56,6 +60,8 @@ func (l *list) deliver(next row, data json.RawMessage, failure *engine.FailedRow
 		if l.failures++; len(l.failed) < listedRows {
 			l.failed = append(l.failed, *failure)
 		}
+	} else if l.group != nil {
+		l.group.addRow()
 	}
 	switch {
 	case l.Sink != nil && failure != nil:
@@ -105,8 +111,7 @@ func (l *list) verify(value json.RawMessage, isForRow bool) error {
 // conclude turns the result of the list's own run into that of the whole.
 func (l *list) conclude(ctx context.Context, result *engine.Result) {
 	if l.isTop {
-		result.Meta.Warnings = append(result.Meta.Warnings, l.details.remarks...)
-		result.UsedSecrets = result.UsedSecrets || l.details.usedSecrets
+		l.details.tell(result)
 	}
 	own, err := result.Data, result.Err()
 	result.Data, result.Pages, result.FailedRows = nil, nil, l.failed
@@ -124,7 +129,7 @@ func (l *list) conclude(ctx context.Context, result *engine.Result) {
 			result.Meta.Warnings = append(result.Meta.Warnings, fmt.Sprintf("%d of the rows stored before are no longer in the list, or have changed.", l.marks.unmet()))
 		}
 	case len(l.whole) > script.MaxResultBytes:
-		err = fault.New(fault.TooLarge, "The rows hold more than %d MB of JSON. Have them written to a file, with --out or outputPath.", script.MaxResultBytes>>20)
+		err = ErrTooManyRows
 	default:
 		if result.Data = l.layout.with(gjson.ParseBytes(own), l.whole); l.isBare {
 			result.Data = own

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
@@ -25,7 +26,9 @@ type Work struct {
 	Template func(engine.Request) *template.Template
 	// NeedsData keeps the data of a single run in its result too.
 	NeedsData bool
-	// OnResult is told of each item of a batch that ends, in any order.
+	// Total counts the items of a batch, if that is known.
+	Total int
+	// OnResult is told of each item of a batch that ends, in any order. It may be nil.
 	OnResult func(batch.Item, *engine.Result) error
 	Watcher
 }
@@ -35,10 +38,16 @@ func (f *File) Batch(ctx context.Context, items iter.Seq2[batch.Item, error], wo
 	options := work.Options
 	options.Unordered = true
 	options.BeforeRun = func(item batch.Item, request engine.Request) error { return f.beforeRun(item, work.Template(request)) }
+	ctx, group := dataset.Together(f.keeping(ctx), work.Total, work.OnProgress)
+	defer group.Close()
+	group.Advance(f.Progress())
 	return batch.Run(ctx, f.undone(items), options, work.Run, func(item batch.Item, result *engine.Result) error {
 		isInterrupted := result.ErrorCode == fault.Cancelled && ctx.Err() != nil
 		if err := f.settle(item, work.Inputs, result, !isInterrupted); err != nil || isInterrupted {
 			return err
+		}
+		if group.Advance(f.Progress()); work.OnResult == nil {
+			return nil
 		}
 		return work.OnResult(item, result)
 	})

@@ -22,6 +22,8 @@ const (
 	partRecord = 'P'
 	// unfinishedRecord has rows of an item that will be run again.
 	unfinishedRecord = 'U'
+	// detailRecord has the data of a followed template in place of rows.
+	detailRecord = 'D'
 	// cappedRecord says that a limit has left out rows of an item.
 	cappedRecord = 'C'
 	// begunRecord says that an item may write from now on, and sparedRecord that it ended before it did.

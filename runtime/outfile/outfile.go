@@ -20,12 +20,10 @@ import (
 	"sync"
 	"time"
 
-	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
-	"apimemcp/runtime/web"
 )
 
 const (
@@ -63,18 +61,6 @@ func SourceOf(name string, inputs schema.Inputs, request engine.Request, isBatch
 	return Source{name, append([]string{strconv.FormatBool(isBatch), template.RedactURL(request.URL), string(input)}, request.Select...)}
 }
 
-// SourceOfCrawl takes a crawl that was checked. It leaves out the limits and exclusions, which may change when it is resumed.
-func SourceOfCrawl(work crawl.Extraction) Source {
-	inputs, _ := engine.InputsOf(work.Templates[0])
-	start, _ := web.ParseURL(work.Request.URL)
-	source := SourceOf(start.Hostname(), inputs, work.Request, false)
-	for _, compiled := range work.Templates {
-		source.Asked = append(source.Asked, compiled.ID)
-	}
-	source.Asked = append(source.Asked, work.Include...)
-	return source
-}
-
 type header struct {
 	Version   int
 	Source    []byte
@@ -101,7 +87,9 @@ type File struct {
 	writing map[int]bool
 	// hasWrites is set if the checkpoint knows of an item that may have written.
 	hasWrites bool
-	summary   Summary
+	// hasMore is set if a higher limit would let a resumed run add rows.
+	hasMore bool
+	summary Summary
 	// err is the failure of an update, or errClosed.
 	err error
 }
@@ -250,9 +238,9 @@ func (f *File) Close(cause error) (Summary, error) {
 	summary.Success = isDone && err == nil
 	// Rows that the judge has refused must not pass for done in a later run.
 	code := fault.CodeOf(cause)
-	hasProgress := f.hasWrites || (slices.ContainsFunc(f.slots, isFilled) && code != fault.NotVerified)
+	hasProgress := f.hasWrites || ((f.hasDetails || slices.ContainsFunc(f.slots, isFilled)) && code != fault.NotVerified)
 	hasProgress = hasProgress && (!f.options.IsQueued || code == fault.Cancelled)
-	if summary.Resumable = !summary.Success && hasProgress; summary.Resumable {
+	if summary.Resumable = (!summary.Success || f.hasMore) && hasProgress; summary.Resumable {
 		err = cmp.Or(err, f.failure(f.checkpoint.keep()))
 	} else {
 		err = cmp.Or(err, f.failure(f.checkpoint.remove()))

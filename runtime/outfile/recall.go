@@ -18,13 +18,16 @@ type doneItem struct {
 	at int64
 }
 
-// earlier is what the runs before this one have left of a batch.
+// earlier is what the runs before this one have left.
 type earlier struct {
 	// done is sorted by key. A million items take 16 MB so, and twice that in a map.
 	done      []doneItem
 	unclaimed int
 	// unsure counts the items of each key that may have written, and have no result.
 	unsure map[itemKey]int
+	// details are the offsets of their records.
+	details    []int64
+	hasDetails bool
 }
 
 // recall reads the checkpoint up to its last whole record. The header is nil if it is empty.
@@ -62,6 +65,9 @@ func (f *File) recallRecord(kind byte, text string, at int64) {
 	case begunRecord:
 		f.unsure[key]++
 		f.hasWrites = true
+		return
+	case detailRecord:
+		f.details, f.hasDetails = append(f.details, at), true
 		return
 	case cappedRecord, unfinishedRecord:
 		f.summary.Capped = f.summary.Capped || kind == cappedRecord

@@ -20,7 +20,7 @@ func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
 	if compiled != nil && (compiled.Paginate != nil || compiled.Follow != nil) && !compiled.MayWrite() && !work.NeedsData {
 		result := work.Run(f.Stream(ctx, work.Watcher), request)
 		if result.Meta.Capped {
-			f.Cap()
+			f.cap(false)
 		}
 		return result, result.Err()
 	}
@@ -44,11 +44,11 @@ func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
 	return result, err
 }
 
-// Cap says that a limit has left rows out, so that none counts as removed.
-func (f *File) Cap() {
+// cap says that a limit has left rows out, so that none counts as removed.
+func (f *File) cap(hasMore bool) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.summary.Capped = true
+	f.summary.Capped, f.hasMore = true, hasMore
 }
 
 // Watcher follows the parts of a run or a crawl. Either function may be nil.
@@ -59,7 +59,7 @@ type Watcher struct {
 
 // Stream returns a context under which one run or one crawl goes into the file.
 func (f *File) Stream(ctx context.Context, watcher Watcher) context.Context {
-	if ctx = dataset.Into(ctx, sink{f, watcher}); watcher.OnProgress == nil {
+	if ctx = dataset.Into(f.keeping(ctx), sink{f, watcher}); watcher.OnProgress == nil {
 		return ctx
 	}
 	return dataset.Watch(ctx, func(seen batch.Progress) {

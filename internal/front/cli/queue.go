@@ -43,13 +43,26 @@ func queueFlags() []cli.Flag {
 	}
 }
 
-func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []string) error {
+func checkQueued(c *cli.Context) error {
 	if c.IsSet("concurrency") {
 		return command.Usage(c, "With --queue each worker has its own --concurrency; limit the batch with --host-concurrency")
 	}
-	if compiled != nil && compiled.Follow != nil {
+	return nil
+}
+
+func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []string) error {
+	if err := checkQueued(c); err != nil {
+		return err
+	}
+	// The command keeps a list's rows, and a file's checkpoint. Writes are left to the queue, which knows best what became of each.
+	if compiled != nil && (compiled.Follow != nil || (c.IsSet("out") && !compiled.MayWrite())) {
 		c.Context = hosted(c.Context, a, compiled.ID)
-		return runSpread(c, a, compiled, urls)
+		return spread(c, a, func() error {
+			return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
+				request.SaveCookies = c.Bool("save-cookies")
+				return dataset.Run(ctx, a.Engine, compiled, request)
+			})
+		})
 	}
 	return command.Delegate(c, compiled, urls, func(order command.Order, printer command.Printer) error {
 		work := jobs.QueuedBatch{Template: compiled, Request: order.Request, Items: order.Items}
@@ -66,21 +79,8 @@ func runQueued(c *cli.Context, a *app.App, compiled *template.Template, urls []s
 	})
 }
 
-// runSpread follows the rows here, so that each detail is a task that any worker may take.
-func runSpread(c *cli.Context, a *app.App, compiled *template.Template, urls []string) error {
-	return spread(c, a, func(read dataset.Reader) error {
-		// The queue keeps the hosts' limits, and tries again.
-		pace := batch.Options{Concurrency: batch.MaxConcurrency, Attempts: 1, Hosts: batch.NewHosts(0, 0)}
-		return command.Execute(c, compiled, urls, func(ctx context.Context, request engine.Request) *engine.Result {
-			options := dataset.OptionsOf(ctx)
-			options.Elsewhere, options.Pace, request.SaveCookies = read, pace, c.Bool("save-cookies")
-			return dataset.Run(dataset.With(ctx, options), a.Engine, compiled, request)
-		})
-	})
-}
-
-// spread gives work the means to have workers read its pages.
-func spread(c *cli.Context, a *app.App, work func(dataset.Reader) error) error {
+// spread has workers read the pages of a command's work, each as a task of its own.
+func spread(c *cli.Context, a *app.App, work func() error) error {
 	policy := jobs.HostPolicy{Attempts: c.Int("retries") + 1}
 	policy.Concurrency, policy.Rate = c.Int("host-concurrency"), c.Float64("host-rate")
 	workers, err := a.Jobs.Spread(c.Context, engine.Request{Watch: c.Bool("watch"), KeepVia: c.Bool("download")}, policy,
@@ -89,7 +89,8 @@ func spread(c *cli.Context, a *app.App, work func(dataset.Reader) error) error {
 		return err
 	}
 	defer workers.Close(c.Context)
-	return work(workers.Read)
+	c.Context = dataset.With(c.Context, dataset.Options{Elsewhere: workers.Read})
+	return work()
 }
 
 func collectQueued(c *cli.Context, a *app.App) error {

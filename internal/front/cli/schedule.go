@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/jobs/schedule"
+	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
+	"apimemcp/runtime/crawl"
 )
 
 func scheduleCommand() *cli.Command {
@@ -23,7 +26,7 @@ func scheduleCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "add", Usage: "make a schedule and print its id", ArgsUsage: "<id> [url] --cron '0 9 * * *'", BashComplete: completeIDs,
 			Description: "Without an id, each firing runs the template that serves the URL.",
-			Flags: append(command.ChoiceFlags(),
+			Flags: slices.Concat(command.ChoiceFlags(), []cli.Flag{
 				&cli.StringFlag{Name: "cron", Usage: "five `FIELDS`: minute, hour, day of month, month, weekday"},
 				&cli.StringFlag{Name: "timezone", Usage: "`ZONE` such as Europe/Berlin", DefaultText: "local time; UTC on PostgreSQL"},
 				&cli.StringFlag{
@@ -33,8 +36,10 @@ func scheduleCommand() *cli.Command {
 				&cli.StringFlag{Name: "out", Usage: "`FILE` of rows that each firing replaces, or updates by --key", TakesFile: true},
 				switchFlag("overwrite", "take a file of --out that is there already"),
 				command.KeyFlag(),
+				&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "load at most `N` pages a second; 0 for no limit"},
 				jsonFlag(),
-			),
+				switchFlag("crawl", "crawl from the URL with the template, as far as the next options say"),
+			}, command.ScopeFlags()),
 			Action: action(1, 2, addSchedule),
 		}, {
 			Name: "list", Usage: "show each schedule's next run, last run and last change", Flags: []cli.Flag{jsonFlag()},
@@ -77,6 +82,12 @@ func addSchedule(c *cli.Context, a *app.App) error {
 			return err
 		}
 	}
+	if c.IsSet("host-rate") {
+		spec.HostRate = new(c.Float64("host-rate"))
+	}
+	if spec.Crawl, err = scheduledCrawl(c); err != nil {
+		return err
+	}
 	scheduled, err := a.Jobs.Schedule(c.Context, spec)
 	if err != nil {
 		return err
@@ -87,6 +98,20 @@ func addSchedule(c *cli.Context, a *app.App) error {
 	fmt.Fprintln(c.App.Writer, scheduled.ID)
 	fmt.Fprintf(c.App.ErrWriter, "Next run: %s.\n%s\n", scheduled.NextRun, strings.Join(scheduled.Notes, "\n"))
 	return nil
+}
+
+// scheduledCrawl is nil without --crawl.
+func scheduledCrawl(c *cli.Context) (*crawl.Scope, error) {
+	if c.Bool("crawl") {
+		scope, err := command.Scope(c)
+		return &scope, err
+	}
+	for _, flag := range command.ScopeFlags() {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			return nil, command.Usage(c, "--%s goes with --crawl", name)
+		}
+	}
+	return nil, nil
 }
 
 func listSchedules(c *cli.Context, a *app.App) error {

@@ -69,15 +69,19 @@ func mapSite(c *cli.Context, a *app.App) error {
 
 func crawlCommand() *cli.Command {
 	crawl := command.CrawlCommand()
-	crawl.Flags = append(crawl.Flags, command.KeyFlag())
+	crawl.Flags = append(crawl.Flags, command.KeyFlag(), switchFlag("queue", "have workers run the templates"))
 	crawl.Action = action(1, many, func(c *cli.Context, a *app.App) error {
 		ids := command.CrawlIDs(c)
 		templates, err := a.LoadAll(ids)
 		if err != nil {
 			return err
 		}
-		c.Context = hosted(c.Context, a, strings.Join(ids, ", "))
-		return command.Crawl(c, a.Engine, templates)
+		if c.Context = hosted(c.Context, a, strings.Join(ids, ", ")); !c.Bool("queue") {
+			return command.Crawl(c, a.Engine, templates)
+		} else if err := checkQueued(c); err != nil {
+			return err
+		}
+		return spread(c, a, func() error { return command.Crawl(c, a.Engine, templates) })
 	})
 	return crawl
 }

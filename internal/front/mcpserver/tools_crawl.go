@@ -5,25 +5,22 @@ import (
 	"strings"
 
 	"apimemcp/internal/app"
+	"apimemcp/internal/jobs"
 	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/mcpserve"
 )
 
 type crawlArgs struct {
-	URL         string     `json:"url"`
-	TemplateIDs []string   `json:"templateIds,omitempty"`
-	TemplateID  string     `json:"templateId,omitempty"`
-	Include     []string   `json:"include,omitempty" jsonschema:"Read only URLs that contain one of these."`
-	Exclude     []string   `json:"exclude,omitempty"`
-	Depth       *int       `json:"depth,omitempty"`
-	MaxPages    int        `json:"maxPages,omitempty" jsonschema:"Default 10000."`
-	Sitemaps    *bool      `json:"sitemaps,omitempty" jsonschema:"Default true."`
-	Render      bool       `json:"render,omitempty" jsonschema:"Find links in Chromium."`
+	URL         string   `json:"url"`
+	TemplateIDs []string `json:"templateIds,omitempty"`
+	TemplateID  string   `json:"templateId,omitempty"`
+	crawl.Scope
 	Concurrency int        `json:"concurrency,omitempty"`
 	HostRate    *float64   `json:"hostRate,omitempty" jsonschema:"Default 5 a second."`
 	Input       jsonObject `json:"input,omitempty"`
 	Select      []string   `json:"select,omitempty"`
+	Async       bool       `json:"async,omitempty"`
 	outputArgs
 	loadArgs
 }
@@ -38,12 +35,14 @@ var crawlSite = tool[crawlArgs]{
 		"simulateLowBandwidth", "allowStatus", "allowEmpty", "timeoutMs", "maxResultChars"),
 	handle: func(ctx context.Context, a *app.App, c call[crawlArgs]) (any, bool, error) {
 		args := c.args
-		work := app.Crawl{IDs: append(args.TemplateIDs, strings.Fields(args.TemplateID)...), Progress: c.report, Extraction: crawl.Extraction{
-			Request: args.request(args.URL), Include: args.Include, Exclude: args.Exclude, Depth: args.Depth, MaxPages: args.MaxPages,
-			NoSitemaps: isOff(args.Sitemaps), Render: args.Render,
-		}}
+		work := app.Crawl{IDs: append(args.TemplateIDs, strings.Fields(args.TemplateID)...), Progress: c.report}
+		work.Request, work.Scope = args.request(args.URL), args.Scope
 		if work.Request.Select = args.Select; string(args.Input) != "null" {
 			work.Request.Input = args.Input
+		}
+		if args.Async {
+			accepted, err := a.QueueCrawl(ctx, work, jobs.Async{HostRate: args.HostRate, Output: args.options()})
+			return accepted, false, err
 		}
 		ctx, err := a.Paced(ctx, args.Concurrency, args.HostRate)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"apimemcp/internal/jobs/database"
 	"apimemcp/runtime/batch"
@@ -62,6 +63,15 @@ type Task struct {
 	cancelled        bool
 	// result is set once the run has ended, and only its tag is left to tell.
 	result []byte
+}
+
+// Limits are those of its job.
+func (t *Task) Limits() Limits {
+	limits := Limits{Concurrency: int(t.limit)}
+	if t.interval > 0 {
+		limits.Rate = float64(time.Second.Microseconds()) / float64(t.interval)
+	}
+	return limits
 }
 
 // details is the spec column.

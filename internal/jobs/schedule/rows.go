@@ -49,7 +49,7 @@ type state struct {
 
 // subject stands for what a schedule looks at. Data is compared only with data of the same subject.
 func (s Spec) subject() string {
-	s.Cron, s.Timezone, s.NotifyURL = "", "", ""
+	s.Cron, s.Timezone, s.NotifyURL, s.HostRate = "", "", "", nil
 	s.Input, _ = json.Marshal(template.Decoded(s.Input))
 	text, _ := json.Marshal(s)
 	return fmt.Sprintf("%x", sha256.Sum256(text))[:16]

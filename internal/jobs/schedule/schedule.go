@@ -4,6 +4,7 @@ package schedule
 import (
 	"encoding/json"
 
+	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 )
@@ -24,6 +25,10 @@ type Spec struct {
 	OutputPath string `json:"outputPath,omitempty"`
 	Key        string `json:"key,omitempty"`
 	Overwrite  bool   `json:"overwrite,omitempty"`
+	// HostRate, if set, replaces the polite limit. Zero lifts it.
+	HostRate *float64 `json:"hostRate,omitempty"`
+	// Crawl, if set, has each firing crawl from TargetURL with the template.
+	Crawl *crawl.Scope `json:"crawl,omitempty"`
 }
 
 // Request is what each firing runs.

@@ -1,1 +1,1 @@
--- Schedules have the members outputPath, key and overwrite, and queued runs the member Output.
+-- Schedules have the members outputPath, key, overwrite, hostRate and crawl, and queued runs the members Output and Crawl.
