@@ -104,12 +104,16 @@ func crawlCommand(templates []*template.Template, inherited []cli.Flag) *cli.Com
 	})
 	crawl.Action = func(c *cli.Context) error {
 		var chosen []*template.Template
+		all := slices.Clone(templates)
+		for i := 0; i < len(all); i++ {
+			all = append(all, all[i].Followed...)
+		}
 		for _, id := range command.CrawlIDs(c) {
-			at := slices.IndexFunc(templates, func(compiled *template.Template) bool { return compiled.ID == id })
+			at := slices.IndexFunc(all, func(compiled *template.Template) bool { return compiled.ID == id })
 			if at < 0 {
 				return fault.New(fault.NoTemplate, "This runner has no template %.100q.", id)
 			}
-			chosen = append(chosen, templates[at])
+			chosen = append(chosen, all[at])
 		}
 		if chosen == nil && len(templates) == 1 {
 			chosen = templates

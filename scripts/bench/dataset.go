@@ -32,6 +32,8 @@ const (
 })`
 )
 
+var unlimited = []string{"--concurrency", datasetConcurrency, "--host-concurrency", datasetConcurrency, "--host-rate", "0"}
+
 // newCatalogue serves a shop's list pages and product pages, which are made beforehand so that serving them costs little.
 func newCatalogue() *httptest.Server {
 	var menu strings.Builder
@@ -77,7 +79,6 @@ func wholeDataset(l *lab) {
 	detail := l.register(workload{id: "detail", script: detailScript}, "static", "--url-pattern", "/product/*")
 	list := l.register(workload{id: "list", script: listScript}, "static",
 		"--paginate", fmt.Sprintf(`{"next": "a.next", "maxPages": %d}`, listPages), "--follow", fmt.Sprintf(`{"field": "url", "template": %q}`, detail))
-	pace := []string{"--concurrency", datasetConcurrency, "--host-concurrency", datasetConcurrency, "--host-rate", "0", "--out"}
 	ways := []struct {
 		name  string
 		words []string
@@ -87,7 +88,7 @@ func wholeDataset(l *lab) {
 		// Debian's packages are for its own Python.
 		{name: "Scrapy", words: []string{"/usr/bin/python3", benchFile("rivals/spider.py"), start, datasetConcurrency}},
 		{name: "Crawlee, with Cheerio", words: []string{"node", benchFile("rivals/crawlee.mjs"), start, datasetConcurrency}},
-		{name: "`apimemcp run --out`, static", words: slices.Concat([]string{l.path("apimemcp"), "--workspace", l.dir, "run", list, start}, pace)},
+		{name: "`apimemcp run --out`, static", words: slices.Concat([]string{l.path("apimemcp"), "--workspace", l.dir, "run", list, start}, unlimited, []string{"--out"})},
 	}
 	var want []string
 	for range l.fewRounds() {

@@ -24,6 +24,7 @@ var sections = []struct {
 	{"footprint", footprint},
 	{"batch", batches},
 	{"dataset", wholeDataset},
+	{"million", million},
 	{"queue", queued},
 	{"fleet", fleet},
 	{"ceiling", ceiling},
@@ -41,7 +42,7 @@ var sections = []struct {
 func main() {
 	only := flag.String("only", "", "run only these sections, separated by commas")
 	rounds := flag.Int("rounds", 15, "turns that each way takes")
-	feature := flag.String("feature", "", "in the sections paths and link, only the features or sites whose names have this text")
+	feature := flag.String("feature", "", "in the sections paths, link and million, only the rows whose names have this text")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := benchmark(*only, &lab{rounds: *rounds, feature: *feature}); err != nil {
