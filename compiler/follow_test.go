@@ -93,7 +93,8 @@ func TestALinkedTemplateKnowsItsWholeShape(t *testing.T) {
 	if got := linked.Follow[1].Input; got["id"] != "sku" || len(got) != 1 {
 		t.Errorf("the inputs are %v", got)
 	}
-	if changes := shape.Changes(shape.Of(json.RawMessage(`[{"url":"/a","sku":1,"price":1,"stock":{"price":1,"url":2}}]`)), shape.WithDetails(linked)); changes != nil {
+	whole := shape.Of(json.RawMessage(`[{"url":"/a","sku":1,"price":1,"stock":{"price":1,"url":2}}]`))
+	if changes := shape.Changes(whole, shape.WithDetails(linked)); changes != nil {
 		t.Errorf("got %v", changes)
 	}
 }

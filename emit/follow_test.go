@@ -26,7 +26,8 @@ func TestProgramFollowsAsTheEngineDoes(t *testing.T) {
 		fmt.Fprintf(w, `{"at":"%s/%s","left":9007199254740993,"cookie":%q}`, r.PathValue("shop"), r.PathValue("id"), r.Header.Get("Cookie"))
 	})
 	parts := map[string]*template.Template{
-		"stock": define(t, "", `"templateId": "stock", "inputSchema": {"properties": {"id": {}, "shop": {}}}, "requests": [{"url": "`+site.URL+`/stock/{shop}/{id}"}]`, ""),
+		"stock": define(t, "", `"templateId": "stock", "inputSchema": {"properties": {"id": {}, "shop": {}}},
+			"requests": [{"url": "`+site.URL+`/stock/{shop}/{id}"}]`, ""),
 		"tea": define(t, "", `"templateId": "tea", "inputSchema": {"properties": {"shop": {}}},
 			"follow": {"template": "stock", "input": {"id": "price", "shop": "{shop}"}, "into": "stock"}`,
 			`({name: 'lost', price: Number(document.querySelector('b').textContent)})`),

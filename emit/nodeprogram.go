@@ -91,7 +91,8 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 		}
 	}
 	if followed != nil {
-		own = fmt.Appendf(own, "\n/** The templates that this one leads to. */\nfunction followedPrograms() {\nconst programs = {};\n%s\nreturn programs;\n}\n", followed)
+		own = fmt.Appendf(own, "\n/** The templates that this one leads to. */\n"+
+			"function followedPrograms() {\nconst programs = {};\n%s\nreturn programs;\n}\n", followed)
 	}
 	packages := packagesOf(t)
 	needs := cmp.Or(strings.Replace(strings.Join(packages, " and "), "playwright", "Playwright", 1), "Node")

@@ -33,7 +33,8 @@ func (f *folder) givesDataset(server *client, id, paths string, want []string) {
 	f.t.Helper()
 	f.cli("run", id, "--host-rate", "0", "--out", id+".jsonl").ok()
 	f.wantRows(id+".jsonl", paths, want, false)
-	server.call("execute_native_extraction", object{"templateId": id, "hostRate": 0, "outputPath": "output/" + id + ".jsonl"}).says(fmt.Sprintf(`"rows":%d`, len(want)))
+	server.call("execute_native_extraction", object{"templateId": id, "hostRate": 0, "outputPath": "output/" + id + ".jsonl"}).
+		says(fmt.Sprintf(`"rows":%d`, len(want)))
 	f.wantRows("output/"+id+".jsonl", paths, want, false)
 }
 

@@ -48,7 +48,8 @@ func TestAListIsFollowedAndASiteCrawledThroughEveryFrontEnd(t *testing.T) {
 	server.call("crawl_site", arguments).says(`"stoppedReason":"complete"`, `"templateId":"tea","success":true,"data":{"price":2}`)
 	arguments["outputPath"] = "teas.csv"
 	status, reply := postJSON(t, server.dashboard()+"/api/crawl", arguments)
-	if saved := strings.NewReplacer("\ufeff", "", "\r", "").Replace(f.read("output/teas.csv")); status != http.StatusOK || reply.Get("rows").Int() != 2 || saved != table {
+	saved := strings.TrimPrefix(f.read("output/teas.csv"), "\ufeff")
+	if status != http.StatusOK || reply.Get("rows").Int() != 2 || saved != table {
 		t.Errorf("got %d %s and %q", status, reply, saved)
 	}
 	if pages := reply.Get("pages").Int(); pages != 2 {

@@ -125,9 +125,10 @@ func crawlTask(ctx context.Context, task *queue.Task, output outfile.Options, ru
 	} else if output.Path == "" {
 		return crawl.Gather(ctx, runs, work), nil
 	}
-	return saveTask(ctx, task, output, outfile.SourceOfCrawl(work), func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (*engine.Result, error) {
+	fill := func(ctx context.Context, file *outfile.File, watcher outfile.Watcher) (*engine.Result, error) {
 		began := time.Now()
 		report, err := file.Crawl(ctx, runs, work, watcher)
 		return work.Result(report, err, began), err
-	})
+	}
+	return saveTask(ctx, task, output, outfile.SourceOfCrawl(work), fill)
 }

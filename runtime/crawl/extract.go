@@ -200,7 +200,7 @@ func (e *extractor) enqueue(found Found, isListed bool) (isWanted bool) {
 	switch isDeep := e.Depth != nil && (found.Depth > *e.Depth || (found.Depth == *e.Depth && !isWanted)); {
 	case e.urls[key]&(queued|visited) != 0:
 		return false
-	case isDeep && !(isListed && isWanted):
+	case isDeep && (!isListed || !isWanted):
 		e.cut = cmp.Or(e.cut, AtDepth)
 		return false
 	}

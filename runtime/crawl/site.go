@@ -207,7 +207,8 @@ func checkStatus(response *web.Response) error {
 	if response.Status < http.StatusBadRequest {
 		return nil
 	}
-	return &StatusError{error: fault.Advise(web.StatusError(response.URL, response.Status), nil), Status: response.Status, RetryAfter: web.RetryAfter(response.Header)}
+	refusal := fault.Advise(web.StatusError(response.URL, response.Status), nil)
+	return &StatusError{error: refusal, Status: response.Status, RetryAfter: web.RetryAfter(response.Header)}
 }
 
 // Delay is the longest Crawl-delay that the site has asked for so far.

@@ -262,7 +262,8 @@ func TestTheLoginGoesOnlyToTheListsOwnSite(t *testing.T) {
 	if !result.Success {
 		t.Fatal(result.Error)
 	}
-	if here, there := s.Requests("/shelf/1/tea/1")[0].Header, s.Requests("/shelf/1/tea/2")[0].Header; here.Get("Cookie") != "sid=secret" || there.Get("Cookie") != "" {
+	here, there := s.Requests("/shelf/1/tea/1")[0].Header, s.Requests("/shelf/1/tea/2")[0].Header
+	if here.Get("Cookie") != "sid=secret" || there.Get("Cookie") != "" {
 		t.Errorf("the cookies were %q and %q", here.Get("Cookie"), there.Get("Cookie"))
 	}
 }
@@ -270,7 +271,8 @@ func TestTheLoginGoesOnlyToTheListsOwnSite(t *testing.T) {
 func TestTheOutputSchemaIsOfTheCompleteRows(t *testing.T) {
 	s := newShop(t)
 	schema := func(most int) string {
-		return fmt.Sprintf(`"outputSchema": {"type": "array", "minItems": 2, "items": {"required": ["price"], "properties": {"url": {}, "price": {"maximum": %d}}}}`, most)
+		return fmt.Sprintf(`"outputSchema": {"type": "array", "minItems": 2,
+			"items": {"required": ["price"], "properties": {"url": {}, "price": {"maximum": %d}}}}`, most)
 	}
 	wantData(t, s.run(s.define("list", listScript, paged, followProduct, schema(6)), s.first(), nil), "", listOf(teas(1, 2, 3, 4, 5, 6)))
 	strict, sink := s.define("list", listScript, paged, followProduct, schema(5)), &memory{}
@@ -325,7 +327,8 @@ func TestRowsBeyondMemoryArriveWhole(t *testing.T) {
 	s := newShop(t)
 	sink, padding := &memory{}, strings.Repeat("x", 1<<20)
 	s.define("product", `({long: 'x'.repeat(1 << 20) + document.querySelector('b').textContent})`)
-	wantData(t, s.run(s.define("list", listScript+".map((row) => ({...row, name: 'x'.repeat(1 << 20) + row.name}))", paged, followProduct), s.first(), sink), "", "")
+	list := s.define("list", listScript+".map((row) => ({...row, name: 'x'.repeat(1 << 20) + row.name}))", paged, followProduct)
+	wantData(t, s.run(list, s.first(), sink), "", "")
 	if got := strings.ReplaceAll(listOf(sink.rows), padding, ""); len(sink.rows) != 6 || !strings.HasSuffix(got, `{"name":"Tea 6","url":"tea/6","long":"6"}]`) {
 		t.Errorf("got %.1000s", got)
 	}

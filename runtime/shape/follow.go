@@ -69,9 +69,10 @@ func WithDetails(compiled *template.Template) *template.Shape {
 }
 
 func replaced(whole, old, with *template.Shape) *template.Shape {
-	if whole == old {
+	switch whole {
+	case old:
 		return with
-	} else if whole == nil {
+	case nil:
 		return nil
 	}
 	copied := &template.Shape{Is: whole.Is, Items: replaced(whole.Items, old, with), Fields: maps.Clone(whole.Fields)}

@@ -28,7 +28,8 @@ const (
   sku: document.querySelector('.sku').textContent,
   stock: Number(document.querySelector('.stock').textContent),
   description: document.querySelector('.description').textContent,
-  specs: Object.fromEntries([...document.querySelectorAll('.specs tr')].map((line) => [line.querySelector('th').textContent, line.querySelector('td').textContent])),
+  specs: Object.fromEntries([...document.querySelectorAll('.specs tr')]
+    .map((line) => [line.querySelector('th').textContent, line.querySelector('td').textContent])),
 })`
 )
 
@@ -79,6 +80,7 @@ func wholeDataset(l *lab) {
 	detail := l.register(workload{id: "detail", script: detailScript}, "static", "--url-pattern", "/product/*")
 	list := l.register(workload{id: "list", script: listScript}, "static",
 		"--paginate", fmt.Sprintf(`{"next": "a.next", "maxPages": %d}`, listPages), "--follow", fmt.Sprintf(`{"field": "url", "template": %q}`, detail))
+	run := []string{l.path("apimemcp"), "--workspace", l.dir, "run", list, start}
 	ways := []struct {
 		name  string
 		words []string
@@ -88,7 +90,7 @@ func wholeDataset(l *lab) {
 		// Debian's packages are for its own Python.
 		{name: "Scrapy", words: []string{"/usr/bin/python3", benchFile("rivals/spider.py"), start, datasetConcurrency}},
 		{name: "Crawlee, with Cheerio", words: []string{"node", benchFile("rivals/crawlee.mjs"), start, datasetConcurrency}},
-		{name: "`apimemcp run --out`, static", words: slices.Concat([]string{l.path("apimemcp"), "--workspace", l.dir, "run", list, start}, unlimited, []string{"--out"})},
+		{name: "`apimemcp run --out`, static", words: slices.Concat(run, unlimited, []string{"--out"})},
 	}
 	var want []string
 	for range l.fewRounds() {

@@ -63,7 +63,8 @@ func (s *sqliteFile) connect() error {
 	if err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=rw&_txlock=immediate&_pragma=busy_timeout(60000)"}
+	const settings = "mode=rw&_txlock=immediate&_pragma=busy_timeout(60000)"
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings}
 	connector, err := sqlite.NewConnector(address.String())
 	if err == nil {
 		// A temporary table belongs to its connection.

@@ -20,7 +20,8 @@ func ground(t *testing.T, address string, exclude ...string) *crawl.Site {
 	start, _ := web.ParseURL(address)
 	client := web.NewClient()
 	t.Cleanup(client.Close)
-	return &crawl.Site{Start: start, Web: client.Session(web.Access{Site: start}), Hosts: batch.NewHosts(4, 0), Exclude: exclude, Log: slog.New(slog.DiscardHandler)}
+	session := client.Session(web.Access{Site: start})
+	return &crawl.Site{Start: start, Web: session, Hosts: batch.NewHosts(4, 0), Exclude: exclude, Log: slog.New(slog.DiscardHandler)}
 }
 
 func newTown(t *testing.T) *testsite.Site {
