@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"os"
@@ -11,8 +12,10 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"apimemcp/runtime/dataset"
+	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/outfile"
+	"apimemcp/runtime/template"
 )
 
 // save writes rows, of which "fail" is one that failed, and "capped" says that there are more.
@@ -22,17 +25,23 @@ func save(t *testing.T, options outfile.Options, source string, rows ...string) 
 	if err != nil {
 		return outfile.Summary{}, err
 	}
-	sink := dataset.OptionsOf(file.Stream(t.Context(), outfile.Watcher{})).Sink
-	for _, row := range rows {
-		switch row {
-		case "capped":
-			file.Cap()
-		case "fail":
-			err = sink.Take(dataset.Part{Err: fault.New(fault.HTTP, "Gone.")})
-		default:
-			err = sink.Take(dataset.Part{Data: []byte(row), IsRow: true})
+	list := &template.Template{Settings: template.Settings{Paginate: &template.Paginate{}}}
+	run := func(ctx context.Context, _ engine.Request) *engine.Result {
+		result := &engine.Result{Success: true}
+		for _, row := range rows {
+			part := dataset.Part{Data: []byte(row), IsRow: true}
+			if row == "fail" {
+				part = dataset.Part{Err: fault.New(fault.HTTP, "Gone.")}
+			}
+			if row == "capped" {
+				result.Meta.Capped = true
+			} else if err := dataset.OptionsOf(ctx).Sink.Take(part); err != nil {
+				return engine.Failure("", "", err)
+			}
 		}
+		return result
 	}
+	_, err = file.Run(t.Context(), outfile.Work{Run: run, Template: func(engine.Request) *template.Template { return list }})
 	return file.Close(err)
 }
 
