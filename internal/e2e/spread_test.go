@@ -54,7 +54,8 @@ func wantEachBookRead(t *testing.T, d *depot, times int) {
 func TestAQueuedListIsResumedAfterAnInterruption(t *testing.T) {
 	t.Parallel()
 	database := testsite.Postgres(t).URL
-	f, d := newLibrary(t, database, func(_ string, n int) bool { return n >= booksPerShelf })
+	// The details are queued in any order, so those that are held must not fill the worker.
+	f, d := newLibrary(t, database, func(_ string, n int) bool { return n >= booksPerShelf && n%2 == 1 })
 	f.worker(database)
 	run := []string{"run", "shelf", d.URL + "/shelf/0/", "--cookie", "card=7", "--host-rate", "0", "--host-concurrency", "0", "--queue", "--out", "books.csv"}
 	first := f.start(run...)
