@@ -4,6 +4,8 @@
 //
 //   npm install playwright
 //   node json-ld.mjs --help
+//
+// Imported, it is no command, and exports run({ url, input }).
 
 const template = {
   "templateId": "json-ld",
@@ -69,6 +71,7 @@ import timers from "node:timers/promises";
 import tls from "node:tls";
 import util from "node:util";
 import zlib from "node:zlib";
+import { AsyncLocalStorage } from "node:async_hooks";
 
 /** Facts that this program shares with apimemcp's own engines, so that all give the same data. */
 const shared = {
@@ -2422,27 +2425,28 @@ function show(url) {
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
 }
 
-/**
- * The run's cookies, and the logins that it has typed.
- *
- * @type {string[]}
- */
-const secrets = [];
+/** The current run's cookies, and the logins that it has sent. */
+const secrets = {
+  /** @type {AsyncLocalStorage<string[]>} */
+  ofRun: new AsyncLocalStorage(),
+  /** @param {string[]} values */
+  push: (...values) => void secrets.ofRun.getStore()?.push(...values),
+};
 
 /**
- * Takes those and the secret inputs out of a message, which may quote the script, the page or a URL.
+ * Takes secrets out of a message, which may quote the script, the page or a URL.
  *
  * @param {string} message
- * @param {string[]} secretInputs
+ * @param {string[]} values
  */
-function conceal(message, secretInputs = []) {
+function conceal(message, values) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) =>
     [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1), JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
       (form) => form.length >= SHORTEST,
     );
-  const hidden = [...secrets, ...secretInputs].filter((secret) => secret.length >= SHORTEST);
+  const hidden = values.filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
 }
@@ -2664,12 +2668,14 @@ function matchesBypass(rule, url) {
  * @property {number[]} allowStatus
  * @property {boolean} allowEmpty
  * @property {number} [maxPages] Set for a control run.
- * @property {ReturnType<typeof parseArguments>["values"]} flags
+ * @property {Arguments["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
  * @property {import("playwright").HTTPCredentials} [login]
  * @property {import("playwright").BrowserContextOptions["proxy"]} [proxy]
  */
+
+/** @typedef {ReturnType<typeof parseArguments>} Arguments */
 
 function help() {
   const ways = ["--set NAME=VALUE\tgive any input (repeatable)", "--input JSON\tgive inputs as an object"];
@@ -2728,10 +2734,11 @@ function parseArguments(given) {
 }
 
 /**
- * @param {ReturnType<typeof parseArguments>} parsed
+ * @param {Arguments} given
+ * @param {Options["input"]} inputs Takes the values.
  * @returns {Promise<Options>}
  */
-async function readOptions({ values, positionals }, inputs = parts.inputs?.values) {
+async function readOptions({ values, positionals }, inputs) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
@@ -2779,7 +2786,7 @@ async function optionsFor({ url, input, maxPages }, options) {
   if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
   const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
   const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
-  const other = await readOptions({ values, positionals: url ? [url] : [] }, options.input?.blank()).catch(() => undefined);
+  const other = await readOptions({ values, positionals: url ? [url] : [] }, parts.inputs?.blank()).catch(() => undefined);
   if (other?.url.origin === options.url.origin) return { ...options, url: other.url, input: other.input, steps: other.steps, maxPages };
 }
 
@@ -2903,6 +2910,9 @@ class Progress {
   /** @type {(() => unknown)[]} Each closes something that the run has opened. */
   closers = [];
   timeoutMs = 0;
+  #ending = new AbortController();
+  /** Is given when the run is released. */
+  signal = this.#ending.signal;
 
   /** The timeout of a list that is followed holds for each of its pages. */
   notePage = () => {
@@ -2911,7 +2921,8 @@ class Progress {
 
   /** Is for a run after which the process goes on. */
   release() {
-    return Promise.allSettled(this.closers.map((close) => close()));
+    this.#ending.abort();
+    return Promise.allSettled(this.closers.splice(0).map((close) => close()));
   }
 
   /** @param {string} warning */
@@ -2922,11 +2933,11 @@ class Progress {
 
   /**
    * @param {number} timeoutMs
-   * @returns {Promise<never>} Fails at the deadline.
+   * @returns {Promise<never>} Fails at the deadline. Until then it keeps the process alive, which the run's other timers need not.
    */
   async startClock(timeoutMs) {
     [this.timeoutMs, this.deadline] = [timeoutMs, performance.now() + timeoutMs];
-    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now());
+    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now(), undefined, { signal: this.signal });
     throw new Failure("timeout", `The run passed its limit of ${timeoutMs / 1000}s while ${this.doing}. Raise the timeout if the page is only slow.`);
   }
 }
@@ -3182,6 +3193,7 @@ class Route {
     const found = await dns.promises.lookup(host, { all: true });
     // The caller named the proxy, so it may be private wherever the run has been.
     for (const { address } of found) (upstream ? new Trail() : trail).admit(url, address);
+    this.signal?.throwIfAborted();
     /** @type {net.LookupFunction} The addresses that were checked are the ones used. */
     const lookup = (_, __, answer) => setImmediate(answer, null, found);
     const place = { host, port: portOf(next), lookup, autoSelectFamily: true, signal: this.signal };
@@ -3360,6 +3372,30 @@ async function launchBrowser(options) {
   throw new Failure("browser_unavailable", `${failures.join(" ") || "No browser was found."} ${advice}`);
 }
 
+/** @type {Map<string, {launched: ReturnType<typeof launchBrowser>, users: number, idle?: NodeJS.Timeout}>} By what they were started with. */
+const openBrowsers = new Map();
+
+/**
+ * Runs that overlap or follow one another share a browser. It closes soon after the last, so that the process can end.
+ *
+ * @param {Options} options
+ * @param {(() => unknown)[]} closers Gains the one that gives it back.
+ */
+function borrowBrowser(options, closers) {
+  const IDLE_MS = 500;
+  const key = JSON.stringify([options.browser, options.watch, isLean(options), proxyFlags()]);
+  const open = openBrowsers.get(key) ?? { launched: launchBrowser(options), users: 0 };
+  const forget = () => openBrowsers.get(key) === open && openBrowsers.delete(key);
+  if (!openBrowsers.has(key)) open.launched.then((browser) => browser.on("disconnected", forget), forget);
+  openBrowsers.set(key, open);
+  open.users++;
+  clearTimeout(open.idle);
+  closers.push(() => {
+    if (--open.users === 0) open.idle = setTimeout(() => forget() && open.launched.then((browser) => browser.close()).catch(() => {}), IDLE_MS);
+  });
+  return open.launched;
+}
+
 /** @import { Request } from "playwright" */
 
 /** How long the agent may wait for the page before we look around again. */
@@ -3386,7 +3422,7 @@ async function poll(limitMs, done) {
   const deadline = performance.now() + limitMs;
   while (!(await done())) {
     if (performance.now() > deadline) return false;
-    await timers.setTimeout(10);
+    await timers.setTimeout(10, undefined, { ref: false });
   }
   return true;
 }
@@ -4122,17 +4158,14 @@ class AllowlistProxy {
 }
 
 /**
- * A run that succeeded. Its tab stays open until the process exits.
+ * A run that succeeded. Its tab stays open until it is released.
  *
  * @typedef {{json: string, tab: Tab, trail: Trail}} Outcome
  */
 
-/** @type {ReturnType<typeof launchBrowser> | undefined} The runs of a followed template share it. */
-let launched;
-
 /**
- * Runs the template under one deadline. Work that is cut short is left to the exit of the
- * process, at which Playwright kills Chromium, and with it even an endless loop.
+ * Runs the template under one deadline. Work that is cut short, even an endless loop, ends when the run is released
+ * or the process exits.
  *
  * @param {Options} options
  * @param {Progress} progress
@@ -4157,7 +4190,7 @@ async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard((launched ??= launchBrowser(options)));
+  const browser = await guard(borrowBrowser(options, progress.closers));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
@@ -4168,8 +4201,10 @@ async function runTemplate(options, progress, cancelled) {
    * @param {Progress} course
    */
   async function visit(settings, course) {
-    const tab = await guard(Tab.open(browser, settings, course.warn));
-    progress.closers.push(() => tab.page.context().close());
+    progress.signal.throwIfAborted();
+    const opening = Tab.open(browser, settings, course.warn);
+    progress.closers.push(async () => (await opening).page.context().close());
+    const tab = await guard(opening);
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
     tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
@@ -4397,83 +4432,219 @@ function reserveName(stem, extension) {
   }
 }
 
-/** @param {string} message */
-const scrub = (message) => conceal(message, parts.inputs?.values.secrets);
+/** One run, with all that it knows. A process may have several at once. */
+class Attempt {
+  started = new Date();
+  progress = new Progress();
+  inputs = parts.inputs?.blank();
+  /** @type {Options | undefined} */
+  options;
+  /** @type {string[]} */
+  #secrets = [];
 
-/** @param {string} query In which a whole value can be recognised as a secret at any length. */
-function scrubQuery(query) {
-  const hidden = [...secrets, ...(parts.inputs?.values.secrets ?? [])].filter((secret) => secret.length > 1);
-  return scrub(query.replace(/=([^&#]*)/g, (pair) => (hidden.includes(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)));
+  /** @param {Arguments} given */
+  constructor(given) {
+    this.given = given;
+  }
+
+  /** What no message may hold. */
+  get hidden() {
+    return [...this.#secrets, ...(this.inputs?.secrets ?? [])];
+  }
+
+  get warnings() {
+    return this.progress.warnings.map((warning) => conceal(warning, this.hidden));
+  }
+
+  /**
+   * It fails with a Failure whose message has no secret.
+   *
+   * @param {Promise<never>} cancelled
+   * @param {{journey: Journey, login: Pick<Options, "cookies" | "login">, leave: () => void}} [list] That of which this is a row's detail.
+   */
+  async perform(cancelled, list) {
+    const { progress } = this;
+    try {
+      return await secrets.ofRun.run(this.#secrets, async () => {
+        const options = (this.options = Object.assign(await readOptions(this.given, this.inputs), list?.login));
+        secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
+        const journey = list?.journey ?? parts.startJourney?.(options, cancelled, progress.signal);
+        const outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled).finally(() => list && progress.release());
+        list?.leave();
+        if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
+        return outcome;
+      });
+    } catch (error) {
+      // A new one, since a stack repeats the message.
+      if (error instanceof Failure) throw Object.assign(new Failure(error.code, conceal(error.message, this.hidden)), error);
+      throw new Failure("error", conceal(reason(error), this.hidden));
+    }
+  }
+
+  /**
+   * The JSON that --meta prints.
+   *
+   * @param {{json: string} | Failure} outcome
+   */
+  envelope(outcome) {
+    const { progress, options, hidden, warnings } = this;
+    // In a query, a whole value can be recognised as a secret at any length.
+    const isSecret = (/** @type {string} */ value) => value.length > 1 && hidden.includes(value);
+    const scrubQuery = (/** @type {string} */ query) =>
+      conceal(query.replace(/=([^&#]*)/g, (pair) => (isSecret(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)), hidden);
+    const meta = JSON.stringify({
+      url: show(this.given.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
+      templateId: template.templateId,
+      domainMatched: options?.domainMatched ?? "",
+      durationMs: Date.now() - this.started.getTime(),
+      timestamp: this.started.toISOString(),
+      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
+      status: progress.report?.status,
+      engine: options && (parts.runCalls ? "request" : "browser"),
+      runId: crypto.randomBytes(8).toString("hex"),
+      warnings: warnings.length > 0 ? warnings : undefined,
+      steps: progress.steps.length > 0 ? progress.steps : undefined,
+      pages: progress.evidence.ending && progress.evidence.pages?.length,
+      capped: progress.evidence.ending?.reason === "capped" || undefined,
+    });
+    if (!(outcome instanceof Failure)) return `{"success":true,"data":${outcome.json},"meta":${meta}}`;
+    const { data, message, code, missing, failedRows } = outcome;
+    const members = JSON.stringify({ error: message, errorCode: code, missing }).slice(1, -1);
+    return `{"success":false,${data ? `"data":${data},` : ""}${members}${failedRows ? `,"failedRows":${failedRows}` : ""},"meta":${meta}}`;
+  }
+}
+
+/**
+ * @param {AbortSignal} [signal]
+ * @param {AbortSignal} [ended] After this, the other is no longer listened to.
+ * @returns {Promise<never>} Fails when the signal is given.
+ */
+function cancellation(signal, ended) {
+  /** @type {Promise<never>} */
+  const cancelled = new Promise((_, reject) => {
+    const cancel = () => reject(new Failure("cancelled", "The run was cancelled."));
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel, { signal: ended });
+  });
+  cancelled.catch(() => {});
+  return cancelled;
+}
+
+/**
+ * @typedef {object} RunOptions
+ * @property {string | URL} [url]
+ * @property {Record<string, unknown>} [input]
+ * @property {number} [timeoutMs]
+ * @property {string} [cookie] As in a Cookie header.
+ * @property {string} [proxy]
+ * @property {string} [browser]
+ * @property {boolean} [allowEmpty]
+ * @property {number[]} [allowStatus]
+ * @property {number} [hostRate]
+ * @property {AbortSignal} [signal]
+ * @property {(warning: string) => void} [onWarning]
+ */
+
+/**
+ * Runs the template, and resolves to its data. It rejects with an error that has a code, such as "login_required".
+ *
+ * @param {RunOptions} [options]
+ * @returns {Promise<any>}
+ */
+async function run(options = {}) {
+  if (typeof options !== "object" || options instanceof URL) throw new Failure("invalid_input", "run takes an object, such as { url } or { input }.");
+  const { signal, onWarning = (/** @type {string} */ warning) => process.emitWarning(`${template.templateId}: ${warning}`), ...settings } = options ?? {};
+  const attempt = new Attempt(argumentsOf(settings));
+  try {
+    return parseData((await attempt.perform(cancellation(signal, attempt.progress.signal))).json);
+  } catch (error) {
+    const failure = /** @type {Failure} */ (error);
+    throw Object.assign(failure, { data: failure.data && parseData(failure.data), failedRows: failure.failedRows && parseData(failure.failedRows) });
+  } finally {
+    await attempt.progress.release();
+    for (const warning of attempt.warnings) onWarning(warning);
+  }
+}
+
+/**
+ * The command line that asks for the same. A program may call many sites, so the environment's cookies are not taken.
+ *
+ * @param {RunOptions} options
+ * @returns {import("./options.mjs").Arguments}
+ */
+function argumentsOf({ url, input = {}, timeoutMs, cookie = "", proxy, browser, allowEmpty, allowStatus = [], hostRate, ...others }) {
+  const [unknown] = Object.keys(others);
+  if (unknown) throw new Failure("invalid_input", `There is no option ${unknown}. A template's inputs go in the option input.`);
+  const json = JSON.stringify(input, (name, value) => {
+    // JSON would make it null, which counts as not given.
+    if (typeof value === "number" && !Number.isFinite(value)) throw new Failure("invalid_input", `The input ${name} is ${value}.`);
+    return typeof value === "bigint" ? String(value) : value;
+  });
+  const values = { input: json === "{}" ? undefined : json, timeout: timeoutMs === undefined ? undefined : `${timeoutMs}ms`, cookie, proxy, browser };
+  return {
+    values: { ...values, "allow-empty": allowEmpty, "allow-status": [allowStatus].flat().map(String), "host-rate": hostRate?.toString() },
+    positionals: url ? [String(url)] : [],
+  };
+}
+
+/**
+ * An integer that a number would round becomes a string, as it does for a script.
+ *
+ * @param {string} json
+ */
+function parseData(json) {
+  if (!/\d{16}/.test(json)) return JSON.parse(json);
+  let inString = false;
+  return JSON.parse(json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inString = !inString;
+    return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  }));
 }
 
 /**
  * Makes one run and prints its result, whether that is data or a failure.
  *
- * @param {ReturnType<typeof parseArguments>} parsed
+ * @param {Attempt} attempt
  * @param {Promise<never>} cancelled
  */
-async function execute(parsed, cancelled) {
-  const started = new Date();
-  const progress = new Progress();
-  /** @type {import("./options.mjs").Options | undefined} */
-  let options;
-
-  /** @param {string} members The JSON of the envelope's members before meta. */
-  function envelope(members) {
-    const meta = {
-      url: show(parsed.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
-      templateId: template.templateId,
-      domainMatched: options?.domainMatched ?? "",
-      durationMs: Date.now() - started.getTime(),
-      timestamp: started.toISOString(),
-      finalUrl: progress.report && show(progress.report.url).replace(/\?.*/s, scrubQuery),
-      status: progress.report?.status,
-      engine: options && (parts.runCalls ? "request" : "browser"),
-      runId: crypto.randomBytes(8).toString("hex"),
-      warnings: progress.warnings.length > 0 ? progress.warnings.map(scrub) : undefined,
-      steps: progress.steps.length > 0 ? progress.steps : undefined,
-      pages: progress.evidence.ending && progress.evidence.pages?.length,
-      capped: progress.evidence.ending?.reason === "capped" || undefined,
-    };
-    return `{${members},"meta":${JSON.stringify(meta)}}`;
-  }
-
-  let outcome;
-  try {
-    options = await readOptions(parsed);
-    secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
-    const journey = parts.startJourney?.(options, cancelled);
-    outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
-    if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
-  } catch (error) {
-    if (parsed.values.meta && error instanceof Failure) {
-      const members = JSON.stringify({ error: scrub(error.message), errorCode: error.code, missing: error.missing }).slice(1, -1);
-      await printJson(envelope(`"success":false,${error.data ? `"data":${error.data},` : ""}${members}${error.failedRows ? `,"failedRows":${error.failedRows}` : ""}`));
-    } else if (error instanceof Failure && error.code === "incomplete" && error.data) await printJson(error.data);
-    throw error;
-  } finally {
-    for (const warning of progress.warnings) await printNote("warning", scrub(warning));
-  }
-  await printJson(parsed.values.meta ? envelope(`"success":true,"data":${outcome.json}`) : outcome.json);
-  if (parsed.values.download && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, options, `${template.templateId}-images`)]);
+async function execute(attempt, cancelled) {
+  const { meta, download } = attempt.given.values;
+  const outcome = await attempt.perform(cancelled).catch((/** @type {Failure} */ failure) => failure);
+  for (const warning of attempt.warnings) await printNote("warning", warning);
+  if (meta) await printJson(attempt.envelope(outcome));
+  else if (!(outcome instanceof Failure)) await printJson(outcome.json);
+  else if (outcome.code === "incomplete" && outcome.data) await printJson(outcome.data);
+  if (outcome instanceof Failure) throw outcome;
+  if (download && attempt.options && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, attempt.options, `${template.templateId}-images`)]);
 }
 
 /** @returns {Promise<number>} The exit status. */
 async function main() {
-  /** @type {Promise<never>} */
-  const cancelled = new Promise((_, reject) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => reject(new Failure("cancelled", "The run was cancelled.")));
-  });
+  const interruption = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+  let attempt;
   try {
-    const parsed = parseArguments(process.argv.slice(2));
-    if (parsed.values.help) console.log(help());
-    else await execute(parsed, cancelled);
+    attempt = new Attempt(parseArguments(process.argv.slice(2)));
+    if (attempt.given.values.help) console.log(help());
+    else await execute(attempt, cancellation(interruption.signal));
     return 0;
   } catch (error) {
     const { code, message } = error instanceof Failure ? error : { code: "error", message: reason(error) };
-    await printNote(code, scrub(message));
+    await printNote(code, conceal(message, attempt?.hidden ?? []));
     return shared.exitStatuses[code] ?? 1;
   }
 }
 
-process.exit(await main());
+/** Whether Node was started with this file. Only its newer versions have import.meta.main. */
+function isCommand() {
+  try {
+    return fs.realpathSync(process.argv[1]) === fs.realpathSync(new URL(import.meta.url));
+  } catch {
+    return false;
+  }
+}
+
+// Without an await, so that require() can load this file too.
+if (isCommand()) main().then(process.exit);
+
+export { run };

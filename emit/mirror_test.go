@@ -92,12 +92,12 @@ func TestGrowingListsAgreeWithTheRuntime(t *testing.T) {
 			listings[i] = append(listings[i], fmt.Sprintf(whole, strings.Join(rows, ",")))
 		}
 	}
-	_, code, err := link([]string{"failure.mjs", "members.mjs", "grown.mjs", "join.mjs"})
+	imports, code, err := link([]string{"failure.mjs", "members.mjs", "grown.mjs", "join.mjs"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	folder := t.TempDir()
-	source := code + `
+	source := strings.Join(imports, "") + code + `
 		const shared = { maxResultBytes: 1e6 };
 		const pageOf = ([json, ...rest]) => ({ json, empty: false, evidence: {}, next: rest.length > 0 && (async () => pageOf(rest)) });
 		const join = (pages) => joinPages({ next: "a", maxPages: 9 }, pageOf(pages), {}).then(({ json }) => json, ({ message }) => message);

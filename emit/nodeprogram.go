@@ -64,9 +64,9 @@ func (f features) modules() []string {
 		modules = append(modules, "filename.mjs", "download.mjs")
 	}
 	if f.IsFollowed {
-		return append(modules, "detail.mjs")
+		return append(modules, "attempt.mjs", "detail.mjs")
 	}
-	return append(modules, "main.mjs")
+	return append(modules, "attempt.mjs", "library.mjs", "main.mjs")
 }
 
 const fixedOpening = "// What follows is the same for every template that needs the same parts.\n\n"
@@ -85,7 +85,7 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 			return nil, err
 		}
 		if imports = append(imports, fixed.imports...); each == t {
-			own = fmt.Appendf(constants, "%s%s\n%s", fixedOpening, strings.Join(slices.Compact(slices.Sorted(slices.Values(imports))), ""), fixed.code)
+			own = fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, strings.Join(slices.Compact(slices.Sorted(slices.Values(imports))), ""), fixed.code)
 		} else {
 			followed = fmt.Appendf(followed, "\nprograms[%q] = (() => {\n%s%s\nreturn { template, runDetail };\n})();\n", each.ID, constants, fixed.code)
 		}

@@ -57,7 +57,7 @@ export function isLean({ watch, steps }) {
  *
  * @param {Options} options
  */
-export async function launchBrowser(options) {
+async function launchBrowser(options) {
   const paths = findBrowsers(options.browser, options.watch);
   const chromium = await loadPlaywright();
   const flags = options.watch ? [] : [...shared.flags, ...(isLean(options) ? shared.leanFlags : [])];
@@ -84,4 +84,28 @@ export async function launchBrowser(options) {
     }
   }
   throw new Failure("browser_unavailable", `${failures.join(" ") || "No browser was found."} ${advice}`);
+}
+
+/** @type {Map<string, {launched: ReturnType<typeof launchBrowser>, users: number, idle?: NodeJS.Timeout}>} By what they were started with. */
+const openBrowsers = new Map();
+
+/**
+ * Runs that overlap or follow one another share a browser. It closes soon after the last, so that the process can end.
+ *
+ * @param {Options} options
+ * @param {(() => unknown)[]} closers Gains the one that gives it back.
+ */
+export function borrowBrowser(options, closers) {
+  const IDLE_MS = 500;
+  const key = JSON.stringify([options.browser, options.watch, isLean(options), proxyFlags()]);
+  const open = openBrowsers.get(key) ?? { launched: launchBrowser(options), users: 0 };
+  const forget = () => openBrowsers.get(key) === open && openBrowsers.delete(key);
+  if (!openBrowsers.has(key)) open.launched.then((browser) => browser.on("disconnected", forget), forget);
+  openBrowsers.set(key, open);
+  open.users++;
+  clearTimeout(open.idle);
+  closers.push(() => {
+    if (--open.users === 0) open.idle = setTimeout(() => forget() && open.launched.then((browser) => browser.close()).catch(() => {}), IDLE_MS);
+  });
+  return open.launched;
 }

@@ -24,11 +24,12 @@ class Calling {
   /**
    * @param {Options} options
    * @param {Progress} progress
+   * @param {AbortSignal} signal Ends its requests.
    */
-  constructor(options, progress) {
+  constructor(options, progress, signal) {
     this.options = options;
     this.progress = progress;
-    this.session = new Session(options);
+    this.session = new Session(options, signal);
     /** @type {Map<string, string | undefined>} */
     this.values = new Map(parts.inputs?.declared.map(({ name }) => [name, options.input?.json(name)]));
     const { param, cursor } = template.paginate ?? {};
@@ -144,7 +145,7 @@ class Calling {
 
 parts.runCalls = async (options, progress, cancelled) => {
   const late = progress.startClock(options.timeoutMs);
-  return Promise.race([cancelled, late, performJudged(options, progress, (settings, course) => new Calling(settings, course).run())]).catch((error) => {
+  return Promise.race([cancelled, late, performJudged(options, progress, (settings, course) => new Calling(settings, course, progress.signal).run())]).catch((error) => {
     if (!progress.started || !template.mayWrite) throw error;
     if (["timeout", "cancelled"].includes(error.code)) throw mayHaveWritten(error);
     // The judge has said so itself.

@@ -27,7 +27,7 @@ export async function poll(limitMs, done) {
   const deadline = performance.now() + limitMs;
   while (!(await done())) {
     if (performance.now() > deadline) return false;
-    await timers.setTimeout(10);
+    await timers.setTimeout(10, undefined, { ref: false });
   }
   return true;
 }

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import querystring from "node:querystring";
 import { shared } from "./generated.mjs";
 
@@ -56,27 +57,28 @@ export function show(url) {
     .replace(/(?<=[?&#;])([^?&#;=]+)=[^&#;]+/g, (pair, name) => (secret.test(querystring.unescape(name)) ? `${name}=REDACTED` : pair));
 }
 
-/**
- * The run's cookies, and the logins that it has typed.
- *
- * @type {string[]}
- */
-export const secrets = [];
+/** The current run's cookies, and the logins that it has sent. */
+export const secrets = {
+  /** @type {AsyncLocalStorage<string[]>} */
+  ofRun: new AsyncLocalStorage(),
+  /** @param {string[]} values */
+  push: (...values) => void secrets.ofRun.getStore()?.push(...values),
+};
 
 /**
- * Takes those and the secret inputs out of a message, which may quote the script, the page or a URL.
+ * Takes secrets out of a message, which may quote the script, the page or a URL.
  *
  * @param {string} message
- * @param {string[]} secretInputs
+ * @param {string[]} values
  */
-export function conceal(message, secretInputs = []) {
+export function conceal(message, values) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) =>
     [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1), JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
       (form) => form.length >= SHORTEST,
     );
-  const hidden = [...secrets, ...secretInputs].filter((secret) => secret.length >= SHORTEST);
+  const hidden = values.filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
 }

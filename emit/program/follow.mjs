@@ -149,10 +149,10 @@ function incomplete(failed, count) {
   return Object.assign(new Failure("incomplete", `${failed.length} of ${count} rows failed and are left out. ${named.join(" ")}`), { failedRows: `[${failedRows}]` });
 }
 
-parts.startJourney = ({ flags }, cancelled) => {
+parts.startJourney = ({ flags }, cancelled, ended) => {
   const rate = Number(flags["host-rate"] ?? shared.hostRate);
   if (!(rate >= 0)) throw new Failure("invalid_input", "--host-rate must be positive, or 0 for no limit.");
-  return { cancelled, programs: followedPrograms(), pace: new Pace(rate), details: new Map() };
+  return { cancelled, programs: followedPrograms(), pace: new Pace(rate, ended), details: new Map() };
 };
 
 parts.follow = async (json, options, progress, journey) => {

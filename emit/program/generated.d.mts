@@ -79,7 +79,7 @@ export interface Follow {
 
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
-  inputs?: { declared: typeof inputs.declared; values: Inputs };
+  inputs?: { declared: typeof inputs.declared; blank: () => Inputs };
   listSteps?: (input?: Inputs) => Promise<Step[]>;
   replay?: (visit: PageVisit) => Promise<void>;
   typeLogin?: (element: import("playwright").Locator, step: Step) => Promise<void>;
@@ -87,7 +87,7 @@ export const parts: {
   loginValue?: (origin: string, field: string) => string;
   fillTokens?: (url: string) => string;
   runCalls?: (options: Options, progress: Progress, cancelled: Promise<never>) => Promise<Value>;
-  startJourney?: (options: Options, cancelled: Promise<never>) => Journey;
+  startJourney?: (options: Options, cancelled: Promise<never>, ended: AbortSignal) => Journey;
   follow?: (json: string, options: Options, progress: Progress, journey: Journey) => Promise<string>;
 };
 

@@ -196,11 +196,6 @@ export class Inputs {
     throw Object.assign(new Failure("input_required", `Input is required: ${names.join(", ")}. Give ${ways.join(", ")}.`), { missing: names });
   }
 
-  /** Makes another, for a control run. */
-  blank() {
-    return new Inputs();
-  }
-
   /** The JSON of the script's argument. An integer that a number would round is a string there. */
   get argument() {
     const keepDigits = (/** @type {string} */ digits) => (/[.eE]/.test(digits) || Number.isSafeInteger(Number(digits)) ? digits : `"${digits}"`);
@@ -275,4 +270,4 @@ export class Inputs {
   }
 }
 
-parts.inputs = { declared: inputs.declared, values: new Inputs() };
+parts.inputs = { declared: inputs.declared, blank: () => new Inputs() };

@@ -15,12 +15,14 @@ import { loginOf, parseProxy } from "./proxy.mjs";
  * @property {number[]} allowStatus
  * @property {boolean} allowEmpty
  * @property {number} [maxPages] Set for a control run.
- * @property {ReturnType<typeof parseArguments>["values"]} flags
+ * @property {Arguments["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
  * @property {import("playwright").HTTPCredentials} [login]
  * @property {import("playwright").BrowserContextOptions["proxy"]} [proxy]
  */
+
+/** @typedef {ReturnType<typeof parseArguments>} Arguments */
 
 export function help() {
   const ways = ["--set NAME=VALUE\tgive any input (repeatable)", "--input JSON\tgive inputs as an object"];
@@ -79,10 +81,11 @@ export function parseArguments(given) {
 }
 
 /**
- * @param {ReturnType<typeof parseArguments>} parsed
+ * @param {Arguments} given
+ * @param {Options["input"]} inputs Takes the values.
  * @returns {Promise<Options>}
  */
-export async function readOptions({ values, positionals }, inputs = parts.inputs?.values) {
+export async function readOptions({ values, positionals }, inputs) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
   if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
@@ -130,7 +133,7 @@ export async function optionsFor({ url, input, maxPages }, options) {
   if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
   const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
   const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
-  const other = await readOptions({ values, positionals: url ? [url] : [] }, options.input?.blank()).catch(() => undefined);
+  const other = await readOptions({ values, positionals: url ? [url] : [] }, parts.inputs?.blank()).catch(() => undefined);
   if (other?.url.origin === options.url.origin) return { ...options, url: other.url, input: other.input, steps: other.steps, maxPages };
 }
 

@@ -1,3 +1,4 @@
+import events from "node:events";
 import timers from "node:timers/promises";
 import { shared } from "./generated.mjs";
 
@@ -6,8 +7,13 @@ export class Pace {
   /** @type {Map<string, {running: number, nextStart: number, waiting: (() => void)[]}>} */
   hosts = new Map();
 
-  /** @param {number} rate Starts a second on one host; 0 for no limit. */
-  constructor(rate) {
+  /**
+   * @param {number} rate Starts a second on one host; 0 for no limit.
+   * @param {AbortSignal} signal After it, no run starts.
+   */
+  constructor(rate, signal) {
+    events.setMaxListeners(0, signal);
+    this.signal = signal;
     this.intervalMs = rate > 0 ? 1000 / rate : 0;
   }
 
@@ -19,11 +25,13 @@ export class Pace {
    * @param {(leave: () => void) => Promise<T>} run It may leave the host before it ends.
    */
   async politely(name, run) {
+    const { signal } = this;
     const host = this.hosts.get(name) ?? { running: 0, nextStart: 0, waiting: [] };
     this.hosts.set(name, host);
     for (let attempt = 1; ; attempt++) {
       if (host.running++ >= shared.hostConcurrency) await new Promise((resolve) => host.waiting.push(() => resolve(undefined)));
-      while (host.nextStart > performance.now()) await timers.setTimeout(host.nextStart - performance.now());
+      while (host.nextStart > performance.now()) await timers.setTimeout(host.nextStart - performance.now(), undefined, { signal });
+      signal.throwIfAborted();
       host.nextStart = performance.now() + this.intervalMs;
       let hasLeft = false;
       const leave = () => {
@@ -37,7 +45,7 @@ export class Pace {
       if (attempt === shared.attempts || !(isBusy || outcome.code === "network_error")) return outcome;
       const backoffMs = 250 * 2 ** attempt;
       if (outcome.status === 429) host.nextStart = performance.now() + backoffMs;
-      await timers.setTimeout(backoffMs);
+      await timers.setTimeout(backoffMs, undefined, { signal });
     }
   }
 }

@@ -24,6 +24,9 @@ export class Progress {
   /** @type {(() => unknown)[]} Each closes something that the run has opened. */
   closers = [];
   timeoutMs = 0;
+  #ending = new AbortController();
+  /** Is given when the run is released. */
+  signal = this.#ending.signal;
 
   /** The timeout of a list that is followed holds for each of its pages. */
   notePage = () => {
@@ -32,7 +35,8 @@ export class Progress {
 
   /** Is for a run after which the process goes on. */
   release() {
-    return Promise.allSettled(this.closers.map((close) => close()));
+    this.#ending.abort();
+    return Promise.allSettled(this.closers.splice(0).map((close) => close()));
   }
 
   /** @param {string} warning */
@@ -43,11 +47,11 @@ export class Progress {
 
   /**
    * @param {number} timeoutMs
-   * @returns {Promise<never>} Fails at the deadline.
+   * @returns {Promise<never>} Fails at the deadline. Until then it keeps the process alive, which the run's other timers need not.
    */
   async startClock(timeoutMs) {
     [this.timeoutMs, this.deadline] = [timeoutMs, performance.now() + timeoutMs];
-    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now());
+    while (this.deadline > performance.now()) await timers.setTimeout(this.deadline - performance.now(), undefined, { signal: this.signal });
     throw new Failure("timeout", `The run passed its limit of ${timeoutMs / 1000}s while ${this.doing}. Raise the timeout if the page is only slow.`);
   }
 }

@@ -52,7 +52,7 @@ class Replay {
   async perform(index, action) {
     const step = this.steps[index];
     const deadline = performance.now() + limitOf(step);
-    if (step.type === "wait") return timers.setTimeout(step.durationMs);
+    if (step.type === "wait") return timers.setTimeout(step.durationMs, undefined, { ref: false });
     if (step.type === "waitForNavigation") return this.awaitNavigation(step);
     const used = await (step.selectors ? this.find(step) : this.reach(step));
     // A slow page may have used up the time before the element could be looked for.

@@ -136,6 +136,7 @@ export class Route {
     const found = await dns.promises.lookup(host, { all: true });
     // The caller named the proxy, so it may be private wherever the run has been.
     for (const { address } of found) (upstream ? new Trail() : trail).admit(url, address);
+    this.signal?.throwIfAborted();
     /** @type {net.LookupFunction} The addresses that were checked are the ones used. */
     const lookup = (_, __, answer) => setImmediate(answer, null, found);
     const place = { host, port: portOf(next), lookup, autoSelectFamily: true, signal: this.signal };

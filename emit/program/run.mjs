@@ -1,5 +1,5 @@
 import { AllowlistProxy } from "./allowlist.mjs";
-import { launchBrowser } from "./browser.mjs";
+import { borrowBrowser } from "./browser.mjs";
 import { errorText } from "./errortext.mjs";
 import { Failure, mayHaveWritten, reason, show } from "./failure.mjs";
 import { parts, template } from "./generated.mjs";
@@ -12,17 +12,14 @@ import { PageVisit } from "./visit.mjs";
 /** @import { Progress } from "./progress.mjs" */
 
 /**
- * A run that succeeded. Its tab stays open until the process exits.
+ * A run that succeeded. Its tab stays open until it is released.
  *
  * @typedef {{json: string, tab: Tab, trail: Trail}} Outcome
  */
 
-/** @type {ReturnType<typeof launchBrowser> | undefined} The runs of a followed template share it. */
-let launched;
-
 /**
- * Runs the template under one deadline. Work that is cut short is left to the exit of the
- * process, at which Playwright kills Chromium, and with it even an endless loop.
+ * Runs the template under one deadline. Work that is cut short, even an endless loop, ends when the run is released
+ * or the process exits.
  *
  * @param {Options} options
  * @param {Progress} progress
@@ -47,7 +44,7 @@ export async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard((launched ??= launchBrowser(options)));
+  const browser = await guard(borrowBrowser(options, progress.closers));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
@@ -58,8 +55,10 @@ export async function runTemplate(options, progress, cancelled) {
    * @param {Progress} course
    */
   async function visit(settings, course) {
-    const tab = await guard(Tab.open(browser, settings, course.warn));
-    progress.closers.push(() => tab.page.context().close());
+    progress.signal.throwIfAborted();
+    const opening = Tab.open(browser, settings, course.warn);
+    progress.closers.push(async () => (await opening).page.context().close());
+    const tab = await guard(opening);
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
     tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));

@@ -11,10 +11,13 @@ import { isTrustworthy, MAX_REDIRECTS, Route, visitorHeaders } from "./route.mjs
 
 /** Sends the requests of one run, under its cookies, its proxy and the network policy. */
 export class Session {
-  /** @param {Options} options */
-  constructor(options) {
+  /**
+   * @param {Options} options
+   * @param {AbortSignal} signal
+   */
+  constructor(options, signal) {
     this.jar = new Jar(options.cookies);
-    this.route = new Route(options.proxy);
+    this.route = new Route(options.proxy, undefined, signal);
   }
 
   /**

@@ -4,6 +4,8 @@
 //
 //   npm install playwright
 //   node title.mjs --help
+//
+// Imported, it is no command, and exports run({ url, input }).
 
 const template = {
   "templateId": "title",
