@@ -205,8 +205,7 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 	wanted := map[*node]bool{}
 	var collectors []rule
 	for i, scope := range l.scopes {
-		rows := filtered(kin[i], func(n *node) bool { return slices.Contains(known, n) || isRow(n, fields, known) })
-		rows, leftOut := meantRows(rows, own(scope))
+		rows, leftOut := meantRows(rowsAmong(kin[i], fields, known), own(scope))
 		for _, row := range rows {
 			wanted[row] = true
 		}
@@ -219,6 +218,9 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 	}
 	for _, f := range fields {
 		l.cost += f.rules[0].cost / math.Sqrt(float64(len(fields)))
+	}
+	for _, row := range known {
+		l.cost += 2 * unlikeness(row, known[0]) / float64(len(known))
 	}
 	l.cost += standingCost(known[0], examples[0].within) - 1.5*math.Log(float64(len(wanted)))
 	return l, nil

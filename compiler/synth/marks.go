@@ -136,6 +136,7 @@ func marksOf(n *node) []css {
 			add(attributeTest(key, "=", value), value, descriptive)
 		case key == "itemprop" || key == "property" || testID.MatchString(key) || (key == "name" && n.tag == "meta"):
 			add(attributeTest(key, "=", value), value, declared)
+		case key == "rel" && strings.Contains(value, "no"):
 		case key == "itemtype" || key == "rel" || key == "name" || key == "headers" || key == "role":
 			add(attributeTest(key, "=", value), "", descriptive)
 		case (strings.HasPrefix(key, "data-") || key == "aria-label" || key == "title") && len(value) < 32 && value != "true" && value != "false":

@@ -15,6 +15,9 @@ type field struct {
 	trials []trial
 	// rules are best first.
 	rules []rule
+	// traits are those that all its examples have, and odd remembers the oddness of texts.
+	traits []string
+	odd map[string]float64
 }
 
 func (f field) name() string { return strings.Join(f.path, ".") }

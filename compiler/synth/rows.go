@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -26,8 +27,7 @@ func kinOf(scope *node, own, known []*node) (kin []*node) {
 		return distinct(kin, self)
 	}
 	lineages, tags := setOf(mapped(known, (*node).lineage)), setOf(mapped(known, func(n *node) string { return n.tag }))
-	isMeaningful := func(mark css) bool { return mark.cost <= descriptive && mark.text[0] != '#' }
-	marks := filtered(sharedMarks(known), isMeaningful)
+	marks := kindMarks(known)
 	// Rows on different paths show that the page was written by hand, so any path will do between them.
 	var region *node
 	if len(lineages) > 1 && len(own) > 1 {
@@ -51,6 +51,13 @@ func kinOf(scope *node, own, known []*node) (kin []*node) {
 	return kin
 }
 
+// kindMarks are those that all the rows have and that say what kind of thing they are.
+func kindMarks(rows []*node) []css {
+	return filtered(sharedMarks(rows), func(mark css) bool {
+		return mark.cost <= descriptive && mark.text[0] != '#' && (mark.name != "" || strings.HasPrefix(mark.text, "[itemtype"))
+	})
+}
+
 func ancestorsOf(n *node) (above []*node) {
 	for n = n.parent; n != nil; n = n.parent {
 		above = append(above, n)
@@ -58,34 +65,42 @@ func ancestorsOf(n *node) (above []*node) {
 	return above
 }
 
-// isRow tells a row from a heading, a spacer or a note that stands among the rows.
-func isRow(n *node, fields []field, known []*node) bool {
-	if n.element != nil && isHeadingRow(n) && !slices.ContainsFunc(known, isHeadingRow) {
-		return false
-	}
-	if n.tag == "tr" && len(distinct(gridOf(n).rows[n], self)) == 1 && len(known[0].children) > 1 {
-		return false
-	}
-	var total, best, count float64
-	hasOdd := false
-	for _, f := range fields {
-		if strings.HasPrefix(f.rules[0].code, "text(above(") && len(fields) > 1 {
-			continue
-		}
-		value := f.rules[0].apply(n)
-		likeness := f.plausibility(value)
-		best, hasOdd = max(best, likeness), hasOdd || (value != nil && likeness < 0.2)
-		if len(filled(f.trials)) == len(f.trials) {
-			total, count = total+likeness, count+1
+// rowsAmong tells rows from the headings, spacers and notes that stand among them.
+func rowsAmong(kin []*node, fields []field, known []*node) []*node {
+	own := filtered(fields, func(f field) bool { return len(fields) == 1 || !slices.Contains(f.rules[0].helpers, aboveHelper) })
+	usual := filtered(own, func(f field) bool { return len(filled(f.trials)) == len(f.trials) })
+	lead := known[0]
+	// Markup vouches for these. Paragraphs and lines are known only by their values, and by a complete row beside them.
+	isMarked := lead.element == nil || lead.tag == "tr" || lead.tag == "li" || lead.tag == "td" || len(kindMarks(known)) > 0
+	hasComplete := map[*node]bool{}
+	for _, n := range kin {
+		if !isMarked && !slices.ContainsFunc(usual, func(f field) bool { return f.plausibility(f.rules[0].apply(n)) < 1 }) {
+			hasComplete[n.parent] = true
 		}
 	}
-	switch isMarked := n.element == nil || n.tag == "tr" || n.tag == "li" || (!n.isLine && firstOf(append(sharedMarks(known), css{cost: unfit})).cost <= descriptive); {
-	case n.tag == "tr" && n.previous() == nil && hasOdd:
-		return false
-	case isMarked || count == 0:
-		return best > 0.3 || (best > 0 && n.tag == "li")
-	}
-	return total/count >= 0.5 && !hasOdd
+	return filtered(kin, func(n *node) bool {
+		var best float64
+		var hasOdd, hasTypical bool
+		for _, f := range own {
+			value := f.rules[0].apply(n)
+			likeness := f.plausibility(value)
+			best, hasOdd = max(best, likeness), hasOdd || (value != nil && likeness < 0.2)
+			hasTypical = hasTypical || (likeness == 1 && f.oddness(value) < 0.2)
+		}
+		switch {
+		case slices.Contains(known, n):
+			return true
+		case n.tag == "tr" && isHeadingRow(n) && !slices.ContainsFunc(known, isHeadingRow):
+			return false
+		case n.tag == "tr":
+			isBand := len(distinct(gridOf(n).rows[n], self)) == 1 && len(lead.children) > 1
+			return best > 0.3 && !isBand && (n.previous() != nil || !hasOdd)
+		case isMarked:
+			return best > 0
+		}
+		isComplete := !slices.ContainsFunc(usual, func(f field) bool { return f.plausibility(f.rules[0].apply(n)) < 0.3 })
+		return best > 0.3 && !hasOdd && (isComplete || hasTypical) && (hasComplete[n.parent] || isComplete)
+	})
 }
 
 // plausibility says, from 0 for none to 1, whether a value is of the same broad kind as the examples.
@@ -122,50 +137,38 @@ func traitsOf(text string) map[string]bool {
 	return traits
 }
 
+// oddness says, from 0 to 1, how unlike the examples a value is.
+func (f field) oddness(value any) float64 {
+	const absent = 0.4
+	text, isText := value.(string)
+	if f.plausibility(value) == 0 {
+		return absent
+	} else if !isText {
+		return 0
+	}
+	if _, isKnown := f.odd[text]; !isKnown {
+		traits := traitsOf(text)
+		lacked := filtered(f.traits, func(trait string) bool { return !traits[trait] })
+		f.odd[text] = 0.6*(1-f.plausibility(text)) + 0.5*float64(len(lacked))/float64(len(f.traits)+1)
+	}
+	return f.odd[text]
+}
+
 // rankByRows adds to each rule's cost how unlike the examples its values are in the other rows.
 func rankByRows(fields []field, rows []*node) {
-	const weight, absent = 6, 0.45
-	for i, f := range fields {
-		var common map[string]bool
-		for _, traits := range mapped(f.texts(), traitsOf) {
-			if common == nil {
-				common = traits
-			}
-			for trait := range common {
-				if !traits[trait] {
-					delete(common, trait)
-				}
-			}
-		}
-		oddness := memoizedOddness(f, common)
-		fields[i].rules = cheapest(mapped(f.rules, func(r rule) rule {
+	const weight = 9
+	for i := range fields {
+		f := &fields[i]
+		all := mapped(f.texts(), traitsOf)
+		f.odd, f.traits = map[string]float64{}, filtered(slices.Collect(maps.Keys(firstOf(all))), func(trait string) bool {
+			return !slices.ContainsFunc(all, func(traits map[string]bool) bool { return !traits[trait] })
+		})
+		f.rules = cheapest(mapped(f.rules, func(r rule) rule {
 			for _, row := range rows {
-				value, cost := r.apply(row), absent
-				if text, isText := value.(string); isText {
-					cost = oddness(text)
-				} else if f.plausibility(value) > 0 {
-					cost = 0
-				}
-				r.cost += weight * cost / float64(len(rows))
+				r.cost += weight * f.oddness(r.apply(row)) / float64(len(rows))
 			}
 			return r
 		}), maxRules)
-	}
-}
-
-func memoizedOddness(f field, common map[string]bool) func(string) float64 {
-	known := map[string]float64{}
-	return func(text string) float64 {
-		if _, isKnown := known[text]; !isKnown {
-			traits, lacked := traitsOf(text), 0.0
-			for trait := range common {
-				if !traits[trait] {
-					lacked++
-				}
-			}
-			known[text] = 0.6*(1-f.plausibility(text)) + 0.5*lacked/float64(len(common)+1)
-		}
-		return known[text]
 	}
 }
 
@@ -180,27 +183,24 @@ func meantRows(rows, examples []*node) (meant, leftOut []*node) {
 	if from < 0 || to-from < len(examples) {
 		return rows, nil
 	}
-	for from > 0 && !isParted(rows[from-1], rows[from]) {
+	// Examples on both sides of a heading show that headings do not end the list, though the element around the examples may.
+	region := commonAncestor(examples)
+	isHeaded := slices.ContainsFunc(places, func(at int) bool { return at > from && isParted(rows[from], rows[at]) })
+	continues := func(a, b, added *node) bool { return (isHeaded && region.contains(added)) || !isParted(a, b) }
+	for from > 0 && continues(rows[from-1], rows[from], rows[from-1]) {
 		from--
 	}
-	for to+1 < len(rows) && !isParted(rows[to], rows[to+1]) {
+	for to+1 < len(rows) && continues(rows[to], rows[to+1], rows[to+1]) {
 		to++
-	}
-	// Examples on both sides of a heading show that headings do not end the list, though their container may.
-	for i := from; i < to; i++ {
-		if isParted(rows[i], rows[i+1]) {
-			return rows, nil
-		}
 	}
 	return rows[from : to+1], slices.Concat(rows[:from], rows[to+1:])
 }
 
-// isParted reports whether a heading stands between two rows, or they are in different tables.
+// isParted reports whether a heading stands between two rows, or they are in different tables or paragraphs.
 func isParted(a, b *node) bool {
 	if a.isLine {
 		return a.parent != b.parent
-	}
-	if a.tag == "tr" {
+	} else if a.tag == "tr" {
 		return gridOf(a) != gridOf(b)
 	}
 	return slices.ContainsFunc(a.page.elements[a.end:max(a.end, b.index)], func(n *node) bool {
