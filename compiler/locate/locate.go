@@ -16,15 +16,11 @@ var locateSource string
 // gives Selectors and createLocator().describe a Description. It only reads.
 var Source = words.Script + locateSource
 
-var (
-	//go:embed snapshot.js
-	snapshotSource string
-	//go:embed selectors.js
-	selectorsSource string
-)
+//go:embed snapshot.js
+var snapshotSource string
 
-// ListSource is Source with takeSnapshot and createSelectors, which writes the CSS that a script uses for a list or a field.
-var ListSource = Source + snapshotSource + selectorsSource
+// TreeSource is Source with takeSnapshot, which lists the page's elements in a way that its markup and scripts cannot disturb.
+var TreeSource = Source + snapshotSource
 
 // Strategy is what a selector relies on.
 type Strategy string

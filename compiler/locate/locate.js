@@ -30,8 +30,6 @@ function createNaming() {
   const codePoint = (character) => `\\${character.charCodeAt(0).toString(16)} `;
 
   return {
-    MAX_NAME,
-    MODULE_CLASS,
     /** The attributes that authors add for their own tests, and so keep through a redesign. */
     TEST_IDS: ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"],
     /** @type {(name: string) => number} 0 if a class says what an element is, 1 if how it looks, 2 if it is generated, 3 if it is of no use. */

@@ -8,15 +8,12 @@
  * @property {Box[]} children
  * @property {number} index Its place in document order. Its subtree is `boxes.slice(index, end)`.
  * @property {number} end
- * @property {number} nth Its place among siblings with the same tag, from 1.
  * @property {string} id
  * @property {string[]} classes
  * @property {number} ownText Characters in its own text nodes.
  * @property {number} text Characters in its subtree.
- * @property {number} parts Texts, links and images in its subtree.
  * @property {boolean} hasCode Its textContent includes a script or a style sheet.
  * @property {boolean} boilerplate It is in navigation, a footer, a sidebar or the like.
- * @property {boolean} inSentence It marks up some words of a longer text.
  * @property {boolean} inMain It is in what the page marks as its main content.
  */
 
@@ -54,7 +51,7 @@ function takeSnapshot(isWhole) {
 
   const html = inherited(document, "documentElement")(document);
   const [firstChild, nextSibling, nodeType, textContent] = ["firstChild", "nextSibling", "nodeType", "textContent"].map((name) => inherited(html, name));
-  const [localName, getAttribute, attributeNames, shadowRoot] = ["localName", "getAttribute", "getAttributeNames", "shadowRoot"].map((name) => inherited(html, name));
+  const [localName, getAttribute, shadowRoot] = ["localName", "getAttribute", "shadowRoot"].map((name) => inherited(html, name));
   const [checkVisibility, rectangle, queryElement] = ["checkVisibility", "getBoundingClientRect", "querySelectorAll"].map((name) => inherited(html, name));
   const queryDocument = inherited(document, "querySelectorAll");
 
@@ -80,15 +77,14 @@ function takeSnapshot(isWhole) {
     const tag = localName(element);
     /** @type {Box} */
     const box = {
-      element, tag, parent, children: [], index: boxes.length, end: 0, nth: 1,
+      element, tag, parent, children: [], index: boxes.length, end: 0,
       id: getAttribute(element, "id") ?? "",
       classes: getAttribute(element, "class")?.match(/[^ \t\n\f\r]+/g) ?? [],
-      ownText: 0, text: 0, parts: 0, hasCode: CODE.test(tag), boilerplate: false, inSentence: false, inMain: false,
+      ownText: 0, text: 0, hasCode: CODE.test(tag), boilerplate: false, inMain: false,
     };
     boxes.push(box);
     if (!box.hasCode && (isWhole || !OPAQUE.test(tag)) && depth < MAX_DEPTH) copyChildren(box, depth);
     box.text += box.ownText;
-    box.parts += Number(box.ownText > 0) + Number(tag === "a" || tag === "img");
     box.end = boxes.length;
     return box;
   }
@@ -98,16 +94,13 @@ function takeSnapshot(isWhole) {
    * @param {number} depth
    */
   function copyChildren(box, depth) {
-    const seen = dictionary();
     for (let node = firstChild(box.element); node; node = nextSibling(node)) {
       const type = nodeType(node);
       if (type === 3) box.ownText += tidy(textContent(node)).length;
       if (type !== 1) continue;
       const child = copy(node, box, depth + 1);
-      child.nth = seen[child.tag] = (seen[child.tag] ?? 0) + 1;
       box.children.push(child);
       box.text += child.text;
-      box.parts += child.parts;
       box.hasCode ||= child.hasCode;
     }
   }
@@ -125,7 +118,6 @@ function takeSnapshot(isWhole) {
     const role = getAttribute(box.element, "role") ?? "";
     const main = tag === "main" || role === "main";
     box.inMain = main || parent.inMain || tag === "article";
-    box.inSentence = parent.ownText > 20 || (parent.inSentence && /^(a|b|i|em|strong|span|code)$/.test(parent.tag));
     // A wrapper of most of the page is often named after what is beside it, as in "has-sidebar".
     const named = box.text < boxes[0].text / 2 && (isBoilerplateName(box.id) || box.classes.some(isBoilerplateName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
     const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || BOILERPLATE_ROLE.test(role);
@@ -151,6 +143,9 @@ function takeSnapshot(isWhole) {
     return tidy(text).slice(0, MAX_TEXT);
   }
 
+  /** @type {(box: Box) => number[]} Package synth finds the element by it in its copy of the document. */
+  const positionOf = (box) => (box.parent ? [...positionOf(box.parent), box.parent.children.indexOf(box)] : []);
+
   if (html) copy(html, null, 0);
   for (const box of boxes) markRegion(box);
 
@@ -158,17 +153,14 @@ function takeSnapshot(isWhole) {
     boxes,
     dictionary,
     excerpt,
+    positionOf,
     title: tidy(inherited(document, "title")(document)),
     /** @type {(pattern: RegExp, within?: Box) => Box[]} */
     tagged: (pattern, within) => (within ? boxes.slice(within.index + 1, within.end) : boxes).filter((box) => pattern.test(box.tag)),
     /** @type {(box: Box, name: string) => string} */
     attribute: (box, name) => getAttribute(box.element, name) ?? "",
-    /** @type {(box: Box) => string[]} */
-    attributeNames: (box) => attributeNames(box.element),
     /** @type {(box: Box, name: string) => any} */
     property: (box, name) => inherited(box.element, name)(box.element),
-    /** @type {(box: Box) => string} */
-    source: (box) => textContent(box.element),
     /** @type {(box: Box) => string} */
     text: (box) => tidy(textContent(box.element)).slice(0, MAX_TEXT),
     /** @type {(box: Box) => boolean} */

@@ -3,8 +3,8 @@
 package site
 
 import (
-	"apimemcp/compiler/extract"
 	"apimemcp/compiler/locate"
+	"apimemcp/compiler/synth"
 )
 
 // Format is the version of the descriptor's file format.
@@ -68,12 +68,14 @@ type Page struct {
 	Heading  string `json:"heading,omitempty"`
 	// Type is what its JSON-LD says that it is about, such as Product.
 	Type string `json:"type,omitempty"`
+	// Content is the selector of its list's items, or of its text.
+	Content string `json:"content,omitempty"`
 	// List is set if the page is mainly a list, and Details if it is mainly about one thing.
-	List    *List    `json:"list,omitempty"`
-	Details []Value  `json:"details,omitempty"`
-	Forms   []Form   `json:"forms,omitempty"`
-	Buttons []Button `json:"buttons,omitempty"`
-	Links   []Link   `json:"links,omitempty"`
+	List    *List         `json:"list,omitempty"`
+	Details []synth.Field `json:"details,omitempty"`
+	Forms   []Form        `json:"forms,omitempty"`
+	Buttons []Button      `json:"buttons,omitempty"`
+	Links   []Link        `json:"links,omitempty"`
 }
 
 // Element is a part of a page, and the ways to find it again.
@@ -156,21 +158,26 @@ type Link struct {
 
 // List is a repeating group.
 type List struct {
-	// Selector is CSS, and matches each item. Item describes the first.
-	Selector string              `json:"selector"`
-	Item     *locate.Description `json:"item,omitempty"`
-	Count    int                 `json:"count"`
-	Values   []Value             `json:"values"`
+	// Selector is CSS, and matches each item.
+	Selector string        `json:"selector"`
+	Count    int           `json:"count"`
+	Values   []synth.Field `json:"values"`
 	// Next is the selector of the link to the list's next page.
 	Next string `json:"next,omitempty"`
+	// Code never comes from a file, so only a fresh crawl has the script. rowName is what the page calls an item.
+	script, rowName string
 }
 
-// Value is a field of the data, with a description of the first element that had it.
-type Value struct {
-	extract.Field
-	// Path takes the place of a selector. It has the keys, between dots, of a member of the page's JSON-LD.
-	Path        string              `json:"path,omitempty"`
-	Description *locate.Description `json:"description,omitempty"`
+// ListOf keeps what is needed of a suggestion, which may be nil, and not its page.
+func ListOf(s *synth.Suggestion) *List {
+	if s == nil {
+		return nil
+	}
+	list := &List{Selector: s.Selector, Count: s.Count, Values: s.Detached(), script: s.Script(), rowName: s.RowName()}
+	if pagers := s.Pagers(); len(pagers) > 0 {
+		list.Next = pagers[0].Next
+	}
+	return list
 }
 
 // Search is what a search form answered.

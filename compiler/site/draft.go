@@ -19,6 +19,6 @@ func (s *distinctForm) draft() []Learned {
 	b.Description = "Read the " + name + " that " + b.ID + " would replace."
 	b.ID, b.FixedTargetURL, b.InputSchema = kebab("get "+name, "get text"), b.withSubject(s.pages[0].URL), b.inputs.schema()
 	b.URLPattern = patternOf(s.pages.addresses())
-	b.Source = extract.Record([]extract.Field{{Name: name, Selector: "textarea" + named(field.Name), Property: "value"}})
+	b.Source = "return {" + extract.PropertyKey(name) + ": document.querySelector(" + extract.Quote("textarea"+named(field.Name)) + ")?.value ?? null};"
 	return []Learned{b.Learned}
 }

@@ -2,11 +2,10 @@ package site
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"apimemcp/compiler/extract"
-	"apimemcp/compiler/words"
+	"apimemcp/compiler/synth"
 )
 
 // waitForQuiet lets a page's scripts finish adding to it. It fails rather than give a part of the data.
@@ -17,34 +16,10 @@ const waitForQuiet = `for (let turn = 0, seen = -1; seen !== document.body.textC
 }
 `
 
-const linkedHelper = `const subject = [...document.querySelectorAll('script[type="application/ld+json"]')]
-  .flatMap((script) => { try { return JSON.parse(script.textContent); } catch { return []; } })
-  .flatMap((node) => node?.['@graph'] ?? node)
-  .find((node) => [node?.['@type']].flat().includes(%s));
-const linked = (path) => path.split('.').reduce((value, key) => [value?.[key]].flat()[0], subject) ?? null;
-`
-
-// fieldsOf puts a title and a link first, and makes the names distinct.
-func fieldsOf(values []Value) []extract.Field {
-	values = slices.Clone(values)
-	slices.SortStableFunc(values, func(a, b Value) int {
-		first := []string{"url", "title"}
-		return slices.Index(first, b.Name) - slices.Index(first, a.Name)
-	})
-	fields, names := make([]extract.Field, len(values)), words.Names{"__proto__": true}
-	for i, value := range values {
-		fields[i] = value.Field
-		if fields[i].Name = names.Take(value.Name, ""); value.Path != "" {
-			fields[i].Expression = "linked(" + extract.Quote(value.Path) + ")"
-		}
-	}
-	return fields
-}
-
-func namesOf(values []Value) string {
+func namesOf(values []synth.Field) string {
 	var names []string
-	for _, field := range fieldsOf(values) {
-		names = append(names, field.Name)
+	for _, value := range values {
+		names = append(names, value.Name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -56,17 +31,7 @@ func waitIf(scripted bool) string {
 	return ""
 }
 
-func listScript(list *List, scripted bool) string {
-	return waitIf(scripted) + extract.List(list.Selector, fieldsOf(list.Values))
-}
-
-func detailScript(linkedType string, values []Value, scripted bool) string {
-	helper := ""
-	if slices.ContainsFunc(values, func(value Value) bool { return value.Path != "" }) {
-		helper = fmt.Sprintf(linkedHelper, extract.Quote(linkedType))
-	}
-	return waitIf(scripted) + helper + extract.Record(fieldsOf(values))
-}
+func listScript(list *List, scripted bool) string { return waitIf(scripted) + list.script }
 
 // named is the CSS selector of the fields that have a name.
 func named(name string) string { return attributeIs("name", name) }

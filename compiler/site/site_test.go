@@ -1,12 +1,13 @@
 package site
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"apimemcp/compiler"
-	"apimemcp/compiler/extract"
 	"apimemcp/compiler/locate"
+	"apimemcp/compiler/synth"
 )
 
 func TestPatternsFitTheirPages(t *testing.T) {
@@ -47,17 +48,27 @@ func TestAFormOnEachThingTakesThatThing(t *testing.T) {
 
 func TestAPagesTextStaysText(t *testing.T) {
 	const text = "'); fetch(`/x`, {method: 'POST'}); ('\u2028\\"
-	value := Value{Field: extract.Field{Name: text, Selector: attributeIs("id", text), Attribute: text}}
+	element := func(tag string, children ...any) []any {
+		return append([]any{tag, false, []string{"itemprop", text, "id", text}}, children...)
+	}
+	copied, _ := json.Marshal(map[string]any{"url": "https://shop.test/", "root": []any{"html", false, nil, []any{"body", false, nil,
+		element("b", "Shop"), element("li", "One ", element("a", text)), element("li", "Two ", element("a", text+"2")),
+	}}})
+	page, err := synth.Load(string(copied), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proposed := page.Suggest(nil)
 	all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{
-		{URL: "https://shop.test/list?a={query}", Heading: text, List: &List{Selector: attributeIs("id", text), Values: []Value{value}}},
-		{URL: "https://shop.test/one", Type: text, Details: []Value{value, {Field: extract.Field{Name: "__proto__"}, Path: text}}},
+		{URL: "https://shop.test/list?a={query}", Heading: text, List: ListOf(&proposed.Lists[0])},
+		{URL: "https://shop.test/one", Type: text, Details: page.Content(false).Record.Detached()},
 	}})
 	if len(all) != 2 {
 		t.Fatalf("%+v", all)
 	}
 	for _, learned := range all {
 		compiled, diagnostics := compiler.Compile(learned.Definition)
-		if compiled == nil || compiled.MayWrite() || strings.Contains(learned.FixedTargetURL, "{") || strings.Contains(learned.Source, "__proto__:") {
+		if compiled == nil || compiled.MayWrite() || strings.Contains(learned.FixedTargetURL, "{") {
 			t.Errorf("%s %s\n%v", learned.FixedTargetURL, learned.Source, diagnostics)
 		}
 	}

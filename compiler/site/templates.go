@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"apimemcp/compiler"
+	"apimemcp/compiler/synth"
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
@@ -130,21 +131,20 @@ func (k kind) learned(id, description, source string) Learned {
 	return l
 }
 
-func valueNamed(values []Value, name string) Value {
-	if at := slices.IndexFunc(values, func(value Value) bool { return value.Name == name }); at >= 0 {
+func valueNamed(values []synth.Field, name string) synth.Field {
+	if at := slices.IndexFunc(values, func(value synth.Field) bool { return value.Name == name }); at >= 0 {
 		return values[at]
 	}
-	return Value{}
+	return synth.Field{}
 }
 
 // usualValues are those that most of the pages have in the same place.
-func (k kind) usualValues() (usual []Value) {
-	same := func(a, b Value) bool { return a.Name == b.Name && a.Selector == b.Selector && a.Path == b.Path }
+func (k kind) usualValues() (usual []synth.Field) {
 	for _, page := range k {
 		for _, value := range page.Details {
 			having := 0
 			for _, other := range k {
-				if same(value, valueNamed(other.Details, value.Name)) {
+				if value.ReadsLike(valueNamed(other.Details, value.Name)) {
 					having++
 				}
 			}
@@ -173,7 +173,7 @@ func detailTemplates(pages []*Page) (all []Learned) {
 		if !isContent(page) {
 			return ""
 		}
-		return thingOf(page) + " " + valueNamed(page.Details, "text").Selector
+		return thingOf(page) + " " + page.Content
 	}) {
 		// One plain page that is unlike the rest is no kind of page.
 		if len(k) == 1 && i > 0 && thingOf(k[0]) == "" {
@@ -185,7 +185,7 @@ func detailTemplates(pages []*Page) (all []Learned) {
 			id = cmp.Or(id, kebab(words.Singular(folder)))
 		}
 		id = cmp.Or(id, "page")
-		learned := k.learned(id, "", detailScript(k[0].Type, values, k.isScripted()))
+		learned := k.learned(id, "", waitIf(k.isScripted())+synth.Suggestion{Fields: values}.Script())
 		learned.Description = "Read one " + strings.ReplaceAll(id, "-", " ") + ", such as " + learned.SampleURLs[0] + ". Returns " + namesOf(values) + "."
 		if len(k) == 1 {
 			// One page shows its folder, and not which part of its name is its own.
@@ -221,11 +221,9 @@ func listTemplates(pages []*Page) (all []Learned) {
 
 func (k kind) listName() string {
 	page, things := k[0], ""
-	if item := page.List.Item; item != nil && item.Tag != "a" && len(item.Classes) > 0 {
-		nouns := slices.DeleteFunc(words.Split(item.Classes[0]), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
-		if len(nouns) == 1 && len(nouns[0]) > 3 && !strings.ContainsAny(nouns[0], "0123456789") {
-			things = words.Plural(nouns[0])
-		}
+	nouns := slices.DeleteFunc(words.Split(page.List.rowName), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
+	if len(nouns) == 1 && len(nouns[0]) > 3 && !strings.ContainsAny(nouns[0], "0123456789") {
+		things = words.Plural(nouns[0])
 	}
 	if strings.HasSuffix(page.List.Selector, " li a[href]") {
 		things = "contents"

@@ -25,6 +25,16 @@ var monthNames = []string{
 	"jan feb mar apr maj jun jul aug sep okt nov dec",
 }
 
+// dateForms find a date, with or without its year: by the name of its month, and in digits.
+var dateForms = func() []string {
+	month := "(" + strings.ReplaceAll(monthNames[0], " ", "|") + ")"
+	return []string{`(?i)\b` + month + `[a-z]*\.?,? ?\d|\d(st|nd|rd|th|\.)? ` + month, `\d[-/.]\d\d?[-/.]\d\d`}
+}()
+
+var hasDate = memoized(func(text string) bool {
+	return hasDigit(text) && slices.ContainsFunc(dateForms, func(form string) bool { return pattern(form).MatchString(clip(text, 160)) })
+})
+
 // datePattern has three groups for each of 2024-01-31, 1/31/24, 31 January 2024 and January 31, 2024.
 func datePattern(month string) string {
 	const day = `(\d\d?)(?:st|nd|rd|th|er)?`

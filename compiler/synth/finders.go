@@ -6,13 +6,14 @@ import (
 )
 
 func selectOne(c css) rule {
-	r := step(hole+"?.querySelector("+quote(c.text)+")", c.cost, func(n *node) any { return orNil(firstOf(n.all(c.text))) })
-	return r
+	return step(hole+"?.querySelector("+quote(c.text)+")", c.cost, func(n *node) any { return orNil(firstOf(n.all(c.text))) })
 }
 
 // selectAll must be given a scope that is there.
 func selectAll(c css) rule {
-	return listStep("[..."+hole+".querySelectorAll("+quote(c.text)+")]", c.cost, func(n *node) []any { return values(n.all(c.text)) })
+	r := listStep("[..."+hole+".querySelectorAll("+quote(c.text)+")]", c.cost, func(n *node) []any { return values(n.all(c.text)) })
+	r.selector = c.text
+	return r
 }
 
 func selectAllIfAny(c css) rule {
@@ -88,7 +89,7 @@ func labelled(scope, n *node, source string, cost float64) []rule {
 // labelOf is the pattern of an element's text as a label, with a cost for how little it looks like one. It is "" if it cannot be one.
 func labelOf(text string, holder *node) (source string, cost float64) {
 	name := strings.TrimRight(text, " :：")
-	if !hasLetter(name) || len([]rune(name)) > 40 || holder.tag == "h1" {
+	if !hasLetter(name) || len([]rune(name)) > 40 || holder.tag == "h1" || hasDate(name) {
 		return "", 0
 	}
 	isLabel := func(n *node) bool {
@@ -167,7 +168,7 @@ func labelFinders(scope, n *node) (finders []rule) {
 func isHeading(n *node) bool { return len(n.tag) == 2 && n.tag[0] == 'h' && hasDigit(n.tag) }
 
 func under(c css) rule {
-	return listStep("under("+hole+", "+quote(c.text)+")", c.cost, func(heading *node) (found []any) {
+	r := listStep("under("+hole+", "+quote(c.text)+")", c.cost, func(heading *node) (found []any) {
 		if heading.isLine {
 			return nil
 		}
@@ -185,6 +186,8 @@ func under(c css) rule {
 		}
 		return found
 	}, underHelper)
+	r.selector = c.text
+	return r
 }
 
 // unscoped are the best selectors that mean the same from any scope.
@@ -209,7 +212,7 @@ func outsideFinders(row, n *node) (finders []rule) {
 	}
 	if n.contains(row) {
 		for _, c := range append(first(marksOf(n), 3), css{text: escapeName(n.tag), cost: 2}) {
-			finders = append(finders, step(hole+"?.parentElement.closest("+quote(c.text)+")", 4+c.cost/2, func(row *node) any {
+			finders = append(finders, step(hole+"?.parentElement.closest("+quote(c.text)+")", 5+c.cost/2, func(row *node) any {
 				return orNil(row.parent.closest(func(a *node) bool { return slices.Contains(row.page.root.all(c.text), a) }))
 			}))
 		}

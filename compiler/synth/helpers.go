@@ -32,6 +32,30 @@ const flow = (node, gap = '', omit) => {
 	partHelper  = &helper{`const part = (text, pattern) => tidy(text?.match(pattern)?.[1]);`, []*helper{tidyHelper}}
 	urlHelper   = &helper{code: `const absolute = (url) => { try { return url ? new URL(url, document.baseURI).href : null; } catch { return null; } };`}
 
+	proseHelper = &helper{code: `// A longer text with a line for each paragraph or short row, and without controls and the ¶ of headings.
+const prose = (root) => {
+  let whole = '', line = '';
+  const endLine = () => { whole += line.replace(/\s+/g, ' ').trim().replace(/.$/, '$&\n'); line = ''; };
+  const visit = (node, inRow) => {
+    if (node.nodeType === 3) line += node.textContent;
+    if (node.nodeType !== 1 || /^(script|style|template|noscript|nav|button|select|textarea|svg)$/.test(node.localName)) return;
+    if (/copy-?(button|btn)/.test(node.getAttribute('class') ?? '')) return;
+    if (node.localName === 'a' && /^[¶#§]$/.test(node.textContent) && node.getAttribute('href')?.startsWith('#')) return;
+    const tag = node.localName;
+    const isBlock = /^(p|div|h[1-6]|li|d[dt]|tr|br|pre|section|article|blockquote|caption|figcaption)$/.test(tag);
+    const part = () => { if (isBlock && inRow && tag !== 'pre') line += ' '; else if (isBlock) endLine(); };
+    part();
+    if (/^t[dh]$/.test(tag) && line.trim()) line += ' | ';
+    if (tag === 'pre') whole += node.textContent.trimEnd() + '\n';
+    else for (const child of node.childNodes) visit(child, inRow || (tag === 'tr' && node.textContent.length < 500));
+    part();
+  };
+  if (!root) return null;
+  visit(root, false);
+  endLine();
+  return whole.trimEnd();
+};`}
+
 	havingHelper = &helper{
 		`const having = (elements, label) => [...(elements ?? [])].find((element) => label.test(text(element) ?? ''));`, []*helper{textHelper},
 	}
@@ -105,7 +129,7 @@ const plain = (value) => /^(string|number)$/.test(typeof value)
   ? decode(decode(String(value))).replace(/<\/?(` + strings.Replace(block, "h1|h2|h3|h4|h5|h6", "h[1-6]", 1) + `)\b[^>]*>/g, '\n').replace(/<\/?[a-zA-Z][^>]*>/g, '') : null;`}
 	jsonHelper = &helper{code: `// Sites wrap JSON in CDATA or a comment, and leave line breaks in its strings.
 const json = (script) => {
-  try { return JSON.parse(script.textContent.replace(/` + jsonWrapping + `/g, '').replace(/[\n\r\t]/g, ' ')); } catch { return null; }
+  try { return JSON.parse(script.textContent` + withoutWrapping + `); } catch { return null; }
 };`}
 	linkedHelper = &helper{`// Follows a path from the JSON-LD things of a type, through references and lists. A text stands for its own name.
 const things = [], byId = new Map();

@@ -18,7 +18,9 @@ import (
 const (
 	linkedScripts = `script[type*="ld+json"]`
 	jsonWrapping  = `^[\s/*]*(<!\[CDATA\[|<!--)[\s/*]*|([/*]+ ?)?(\]\]>|-->|;)[\s/*]*$`
-	maxJSONDepth  = 64
+	// withoutWrapping is ScriptJSON, as code that follows a text.
+	withoutWrapping = `.replace(/` + jsonWrapping + `/g, '').replace(/[\n\r\t]/g, ' ')`
+	maxJSONDepth    = 64
 )
 
 // source is JSON that a page carries or asks for.

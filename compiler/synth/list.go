@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"apimemcp/compiler/extract"
 )
 
 // list is one way to read a list.
@@ -23,10 +21,14 @@ type list struct {
 	rivals []*list
 }
 
-// sieve keeps the rows in which a field has a value, or with needsDigit one with a digit. The zero value keeps all.
+// sieve keeps the rows in which a field has a value, and with a form one that matches that pattern. The zero value keeps all.
 type sieve struct {
-	field      *field
-	needsDigit bool
+	field *field
+	form  string
+}
+
+func sievesOf(f *field) []sieve {
+	return mapped(append([]string{"", `\d`}, dateForms...), func(form string) sieve { return sieve{f, form} })
 }
 
 func (s sieve) keeps(row *node) bool {
@@ -34,7 +36,16 @@ func (s sieve) keeps(row *node) bool {
 		return true
 	}
 	value := s.field.rules[0].apply(row)
-	return value != nil && (!s.needsDigit || hasDigit(textOf(value)))
+	return value != nil && (s.form == "" || pattern(s.form).MatchString(textOf(value)))
+}
+
+func (s sieve) step() rule {
+	r := s.field.rules[0]
+	test := r.of("row") + " != null"
+	if s.form != "" {
+		test = patternCode(s.form) + ".test(" + r.of("row") + ")"
+	}
+	return listStep(hole+".filter((row) => "+test+")", 0, func(rows []any) []any { return values(filtered(nodesOf(rows), s.keeps)) }, r.helpers...)
 }
 
 func (l *list) rows(scope *node) []*node {
@@ -49,15 +60,10 @@ func (l *list) rule() rule {
 		body = "(" + body + ")"
 	}
 	r := l.collector
-	r.code, r.helpers, r.cost = r.code+".map((row) => "+body+")", slices.Concat(r.helpers, row.helpers), l.cost
 	if l.sieve.field != nil {
-		member := "row" + strings.Join(mapped(l.sieve.field.path, extract.Accessor), "")
-		if l.sieve.needsDigit {
-			r.code += ".filter((row) => /\\d/.test(" + member + "))"
-		} else {
-			r.code += ".filter((row) => " + member + " !== null)"
-		}
+		r = r.then(l.sieve.step())
 	}
+	r.code, r.helpers, r.cost = r.code+".map((row) => "+body+")", slices.Concat(r.helpers, row.helpers), l.cost
 	r.apply = func(scope any) any { return mapped(l.rows(nodeOf(scope)), func(n *node) any { return row.apply(n) }) }
 	return r
 }
@@ -213,7 +219,13 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 			collectors = append(collectorsOf(scope, spread(rows, 40)), collectorsOf(scope, own(scope))...)
 		}
 	}
-	if !l.chooseCollector(cheapest(collectors, 150), wanted, known) {
+	var sieves []sieve
+	for i, f := range fields {
+		if len(filled(f.trials)) == len(f.trials) && f.trials[0].want.kind < boolValue {
+			sieves = append(sieves, sievesOf(&fields[i])...)
+		}
+	}
+	if !l.chooseCollector(cheapest(collectors, 150), sieves, wanted, known) {
 		return nil, errNoRows
 	}
 	for _, f := range fields {
@@ -227,13 +239,7 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 }
 
 // chooseCollector takes the collector and the sieve that come nearest to the wanted rows, at the least cost.
-func (l *list) chooseCollector(collectors []rule, wanted map[*node]bool, known []*node) bool {
-	sieves := []sieve{{}}
-	for i, f := range l.fields {
-		if kind := f.trials[0].want.kind; len(filled(f.trials)) == len(f.trials) && kind < boolValue {
-			sieves = append(sieves, sieve{&l.fields[i], false}, sieve{&l.fields[i], true})
-		}
-	}
+func (l *list) chooseCollector(collectors []rule, sieves []sieve, wanted map[*node]bool, known []*node) bool {
 	type judgement struct {
 		sieve
 		row *node
@@ -242,10 +248,10 @@ func (l *list) chooseCollector(collectors []rule, wanted map[*node]bool, known [
 	l.cost = unfit
 	for _, collector := range collectors {
 		found := slices.Concat(mapped(l.scopes, func(scope *node) []*node { return nodesOf(collector.apply(scope)) })...)
-		for i, s := range sieves {
+		for i, s := range append([]sieve{{}}, sieves...) {
 			cost := collector.cost/2 + 0.5*float64(min(i, 1))
-			if s.needsDigit {
-				cost += 0.3
+			if s.form != "" {
+				cost += 0.3 + 0.005*float64(len(s.form))
 			}
 			if cost >= l.cost || (i > 0 && len(found) > 4*len(wanted)+40) {
 				continue

@@ -130,6 +130,10 @@ func marksOf(n *node) []css {
 			if extension := path.Ext(address); len(extension) > 2 && len(extension) < 6 && !hasDigit(extension) {
 				add(attributeTest(key, "*=", extension), "", decorative)
 			}
+		case (key == "action" && n.tag == "form") || (key == "src" && n.tag == "iframe"):
+			if value != "" && len(value) <= 32 && !strings.ContainsAny(value, "?;") {
+				add(attributeTest(key, "=", value), "", descriptive)
+			}
 		case !isWord || !plainValue.MatchString(key):
 		case n.tag == "meta" && (key == "name" || key == "property") && pattern(`title|description`).MatchString(value):
 			// These are written for search engines, and often say more or less than the page.

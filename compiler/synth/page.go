@@ -32,6 +32,7 @@ type Page struct {
 	root *node
 	// elements are in document order, after the document itself.
 	elements  []*node
+	lists     []Suggestion
 	sources   []source
 	addresses map[string]string
 	queries   map[query][]*node
@@ -41,6 +42,7 @@ type Page struct {
 	linked       linkedData
 	// outside has the JSON that is not in the document, by the code that gives it.
 	outside map[string]*node
+	globals map[string]json.RawMessage
 }
 
 // node is an element, the document, or a JSON value.
@@ -108,6 +110,7 @@ func Load(snapshot string, calls []job.DataCall) (*Page, error) {
 	for _, n := range p.elements[1:] {
 		n.hidden, n.peripheral = hidden[n.element], isPeripheral(n)
 	}
+	p.globals = copied.Globals
 	p.findSources(calls, copied.Globals)
 	return p, nil
 }

@@ -90,6 +90,11 @@ func nextControl(n *node) (selector string, evidence int) {
 	if address := n.page.resolve(href); strings.HasPrefix(address, "http") && !strings.HasPrefix(address, n.page.URL.Scheme+"://"+n.page.URL.Host+"/") {
 		return "", 0
 	}
+	// The next page of a list has this address with another query or number. The next chapter has a name of its own.
+	if target, err := n.page.base.Parse(href); err == nil && target.Host != "" && target.Path != n.page.URL.Path && target.RawQuery == "" &&
+		!pattern(`\d[^/]*/?$`).MatchString(target.Path) && !pattern(pagedURL).MatchString(href) {
+		return "", 0
+	}
 	return selector, evidence
 }
 

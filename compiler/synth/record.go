@@ -17,7 +17,7 @@ type field struct {
 	rules []rule
 	// traits are those that all its examples have, and odd remembers the oddness of texts.
 	traits []string
-	odd map[string]float64
+	odd    map[string]float64
 }
 
 func (f field) name() string { return strings.Join(f.path, ".") }

@@ -84,7 +84,7 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 		for _, f := range own {
 			value := f.rules[0].apply(n)
 			likeness := f.plausibility(value)
-			best, hasOdd = max(best, likeness), hasOdd || (value != nil && likeness < 0.2)
+			best, hasOdd = max(best, likeness), hasOdd || (value != nil && likeness < 0.2) || (!isMarked && f.lacksDate(value))
 			hasTypical = hasTypical || (likeness == 1 && f.oddness(value) < 0.2)
 		}
 		switch {
@@ -94,7 +94,8 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 			return false
 		case n.tag == "tr":
 			isBand := len(distinct(gridOf(n).rows[n], self)) == 1 && len(lead.children) > 1
-			return best > 0.3 && !isBand && (n.previous() != nil || !hasOdd)
+			isFirst := !slices.ContainsFunc(first(n.parent.children, min(n.nth-1, 3)), func(row *node) bool { return len(filledChildren(row)) > 1 })
+			return best > 0.3 && !isBand && !(isFirst && (hasOdd || (len(filledChildren(n)) == 1 && len(filledChildren(lead)) > 2)))
 		case isMarked:
 			return best > 0
 		}
@@ -123,6 +124,14 @@ func (f field) plausibility(value any) float64 {
 		return 0.4
 	}
 	return 1
+}
+
+// lacksDate reports whether all examples have a date of some form, and a text has none of it.
+func (f field) lacksDate(value any) bool {
+	text, isText := value.(string)
+	return isText && len(f.trials) > 1 && f.trials[0].want.kind == textValue && slices.ContainsFunc(dateForms, func(form string) bool {
+		return share(f.texts(), pattern(form).MatchString) == 1 && !pattern(form).MatchString(text)
+	})
 }
 
 func (f field) texts() []string {

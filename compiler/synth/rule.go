@@ -22,6 +22,8 @@ type rule struct {
 	// origin is the place in the first example from which it was made, and source the JSON that has that place, if any.
 	origin *node
 	source string
+	// selector is that of the list with which it starts.
+	selector string
 }
 
 // hole cannot come from a page, since Quote and literal escape control characters.
@@ -45,6 +47,7 @@ func (r rule) then(next rule) rule {
 	r.code, r.apply = strings.ReplaceAll(next.code, hole, r.code), func(value any) any { return next.apply(inner(value)) }
 	r.cost, r.helpers, r.mayBeUndefined = r.cost+next.cost, slices.Concat(r.helpers, next.helpers), next.mayBeUndefined || (next.code == hole && r.mayBeUndefined)
 	r.source = cmp.Or(r.source, next.source)
+	r.selector = cmp.Or(r.selector, next.selector)
 	return r
 }
 

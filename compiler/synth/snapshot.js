@@ -23,8 +23,8 @@ function copyDocument() {
   const html = inherited(document, "documentElement")(document) ?? document.createElement("html");
   const [firstChild, nextSibling, nodeType, nodeValue, localName, attributes, checkVisibility] =
     ["firstChild", "nextSibling", "nodeType", "nodeValue", "localName", "attributes", "checkVisibility"].map((name) => inherited(html, name));
-  // Old libraries give arrays a toJSON, so only strings are left to JSON.stringify.
-  const quote = JSON.stringify;
+  /** @type {(text: string) => string} Old libraries replace JSON.stringify, and give arrays a toJSON. */
+  const quote = (text) => `"${text.replace(/["\\]/g, "\\$&").replace(/[^ -\uffff]/g, (sign) => `\\u${(0x10000 + sign.charCodeAt(0)).toString(16).slice(1)}`)}"`;
 
   /** @type {(element: Element, depth: number) => string} */
   function copy(element, depth) {
@@ -50,12 +50,16 @@ function copyDocument() {
     /** @type {(value: any) => string} */
     const write = (value) => {
       if (typeof value === "function") functions++;
-      if (++values > MAX_VALUES || !/^(object|string|number|boolean)$/.test(typeof value)) return "null";
-      if (typeof value !== "object" || value === null) return quote(value);
+      if (++values > MAX_VALUES || !/^(object|string|number|boolean)$/.test(typeof value)) return "";
+      if (typeof value === "string") return quote(value);
+      if (typeof value !== "object" || value === null) return isFinite(value) ? `${value}` : "null";
       const [isList, prototype] = [Array.isArray(value), Object.getPrototypeOf(value)];
-      if (!(isList || prototype === null || prototype === Object.prototype) || ancestors.includes(value) || ancestors.length === MAX_DATA_DEPTH) return "null";
+      if (!(isList || prototype === null || prototype === Object.prototype) || ancestors.includes(value) || ancestors.length === MAX_DATA_DEPTH) return "";
       ancestors.push(value);
-      const members = Object.keys(value).map((key) => (isList ? "" : `${quote(key)}:`) + write(Object.getOwnPropertyDescriptor(value, key)?.value));
+      const members = Object.keys(value).flatMap((key) => {
+        const text = write(Object.getOwnPropertyDescriptor(value, key)?.value);
+        return isList ? text || "null" : text ? `${quote(key)}:${text}` : [];
+      });
       ancestors.pop();
       return isList ? `[${members.join()}]` : `{${members.join()}}`;
     };
@@ -73,6 +77,6 @@ function copyDocument() {
     const text = name.length > 60 || TRACKING.test(name) ? "" : copyData(Object.getOwnPropertyDescriptor(window, name)?.value);
     return text ? `${quote(name)}:${text}` : [];
   });
-  const [url, base] = ["URL", "baseURI"].map((name) => quote(inherited(document, name)(document)));
+  const [url, base] = ["URL", "baseURI"].map((name) => quote(String(inherited(document, name)(document))));
   return `{"url":${url},"base":${base},"root":${copy(html, 0)},"globals":{${globals.join()}}}`;
 }

@@ -66,7 +66,28 @@ func (g *grid) headingOf(column int) (heading string) {
 	return heading
 }
 
-// isHeadingRow knows those that are marked as such, and a first row that is bold throughout.
+func filledChildren(n *node) []*node {
+	return filtered(n.children, func(child *node) bool { return child.folded != "" })
+}
+
+// namesNumbers reports whether a table's first full row has only words, which do not recur, above a column of numbers or dates.
+func namesNumbers(row *node) bool {
+	if row.nth > 3 || hasDigit(row.folded) || len(filledChildren(row)) < 2 || len(row.all("a, th")) > 0 || len(row.parent.children) < row.nth+3 ||
+		row.parent.previous() != nil || slices.ContainsFunc(row.parent.children[:row.nth-1], func(above *node) bool { return len(filledChildren(above)) > 1 }) {
+		return false
+	}
+	below, names := first(row.parent.children[row.nth:], 8), false
+	for i, cell := range row.children {
+		column := mapped(filtered(below, func(other *node) bool { return i < len(other.children) }), func(other *node) string { return other.children[i].folded })
+		if cell.folded != "" && (slices.Contains(column, cell.folded) || pattern(`^(n/?a|tb[ad]|none|unknown|free|-+)$`).MatchString(cell.folded)) {
+			return false
+		}
+		names = names || (cell.folded != "" && share(column, hasDigit) == 1)
+	}
+	return names
+}
+
+// isHeadingRow knows those that are marked as such, and a first row that is bold throughout or names numbers.
 func isHeadingRow(row *node) bool {
 	if row.tag != "tr" {
 		return false
@@ -75,7 +96,8 @@ func isHeadingRow(row *node) bool {
 		bold := firstOf(cell.all("b, strong, h2, h3, h4, h5"))
 		return cell.tag != "th" && cell.folded != "" && (row.previous() != nil || bold == nil || bold.folded != cell.folded || hasDigit(cell.folded))
 	}
-	return row.parent.tag == "thead" || (row.folded != "" && !slices.ContainsFunc(row.children, isPlain) && (row.previous() == nil || len(row.all("td")) == 0))
+	return row.parent.tag == "thead" || namesNumbers(row) ||
+		(row.folded != "" && !slices.ContainsFunc(row.children, isPlain) && (row.previous() == nil || len(row.all("td")) == 0))
 }
 
 // cellFinders reach a node through its column, which goes by its heading, or else by its number where spans shift the cells.

@@ -56,6 +56,21 @@ func TestExamplesBecomeATemplate(t *testing.T) {
 	}).ok()
 	server.call("execute_native_extraction", object{"targetUrl": site.URL + "/tea/2"}).gives(`{"name":"Tea 2","lot":"L-2"}`)
 
+	// What an outline suggests is ready to register, and goes by the link's words.
+	var outline struct {
+		Groups   []struct{ Script string }
+		Paginate object
+	}
+	inspected := server.call("inspect_page", object{"url": site.URL, "fields": []string{"name", "price"}}).ok()
+	if err := json.Unmarshal(inspected.fields["data"], &outline); err != nil || outline.Paginate == nil {
+		t.Fatal(inspected.text)
+	}
+	server.call("register_extraction_template", object{
+		"templateId": "all", "domainPattern": "127.0.0.1", "executableScript": outline.Groups[0].Script, "paginate": outline.Paginate,
+	}).ok()
+	server.call("execute_native_extraction", object{"templateId": "all", "targetUrl": site.URL}).ok().says(`{"name":"Tea 12","price":12.5}`)
+	f.cli("inspect", site.URL, "--fields", "title, weight").ok().says(`"missingFields"`, `"weight"`, "[next]")
+
 	// The schema admits null, which must not excuse a redesign. Healing has what it needs.
 	isRedesigned.Store(true)
 	server.call("execute_native_extraction", object{"templateId": "teas", "targetUrl": site.URL}).fails("not_verified", "price")

@@ -24,7 +24,7 @@ func TestTwoCallsMakeAWorkingTemplate(t *testing.T) {
 	}
 	server.call("register_extraction_template", object{
 		"templateId": "shop", "domainPattern": "127.0.0.1", "executableScript": outline.Groups[0].Script, "sampleUrls": []string{site.URL + "/shop?n=2"},
-	}).says(`"templateId":"shop"`, "Café & crème 2", "$2.50", site.URL+"/item/2")
+	}).says(`"templateId":"shop"`, "Café & crème 2", `"price":2.5`, site.URL+"/item/2")
 	wantText(t, f.read("apis/shop.md"), site.URL+"/shop?n=2", "Café & crème 2")
 
 	server.call("inspect_page", object{"url": site.URL + "/xhr"}).says("jsonCalls", "ash")

@@ -2,13 +2,14 @@ package learn
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"apimemcp/compiler"
-	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/outline"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
-	"apimemcp/runtime/web"
 )
 
 // Inspection looks at a page without saving anything.
@@ -18,31 +19,40 @@ type Inspection struct {
 	Settings template.Settings
 	// Source, if not empty, is tried in place of making an outline.
 	Source string
+	// Fields, if any, are the names of those that the outline's scripts are to give.
+	Fields []string
 }
 
 // Inspect returns the outline of a page as a result's data, or what a script gives on it.
 func (s *Service) Inspect(ctx context.Context, inspection Inspection) (*engine.Result, compiler.Diagnostics, error) {
-	target, err := web.ParseURL(inspection.URL)
+	const maxFields, maxName = 30, 64
+	fields := inspection.Fields
+	if len(fields) > maxFields || slices.ContainsFunc(fields, func(name string) bool { return strings.TrimSpace(name) == "" || len(name) > maxName }) {
+		return nil, nil, fault.New(fault.InvalidInput, "Ask for at most %d fields, each with a name of 1 to %d bytes.", maxFields, maxName)
+	} else if len(fields) > 0 && inspection.Source != "" {
+		return nil, nil, fault.New(fault.InvalidInput, "Fields are for an outline, and a script takes its place. Give one or the other.")
+	}
+	v := s.visit(inspection.Request, inspection.Settings)
+	if inspection.Source != "" {
+		v.settings = inspection.Settings
+		compiled, diagnostics, err := v.compile(inspection.Source)
+		if err != nil {
+			return nil, nil, err
+		}
+		return s.Engine.Run(ctx, compiled, v.request), diagnostics, nil
+	}
+	compiled, _, err := v.compile("null")
 	if err != nil {
 		return nil, nil, err
 	}
-	definition := compiler.Definition{Settings: inspection.Settings, Source: inspection.Source}
-	definition.ID, definition.Domain = "inspection", target.Hostname()
-	if inspection.Source == "" {
-		definition.Source, definition.Engine = "null", template.Browser
-	}
-	compiled, diagnostics := compiler.Compile(definition)
-	if compiled == nil {
-		return nil, nil, &catalog.Refusal{Diagnostics: diagnostics, Script: "script"}
-	}
-	compiled.ID = ""
-	if inspection.Sample = true; inspection.Source != "" {
-		return s.Engine.Run(ctx, compiled, inspection.Request), diagnostics, nil
-	}
 	compiled.Script = outline.Script()
-	result, calls := s.Engine.Survey(ctx, compiled, inspection.Request)
+	result, calls := s.Engine.Survey(ctx, compiled, v.request)
 	if result.Success {
-		result.Data, err = outline.Describe(result.Data, calls)
+		result.Data, err = outline.Describe(result.Data, outline.Options{Calls: calls, Fields: fields,
+			FirstPager: func(script string, pagers []template.Paginate) *template.Paginate {
+				return v.firstPager(ctx, script, pagers)
+			},
+		})
 	}
 	return result, nil, err
 }

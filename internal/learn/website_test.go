@@ -118,9 +118,9 @@ func TestLearningASite(t *testing.T) {
 	wantText(t, learned.SuggestAuto, "product", "products")
 
 	byURL := f.Run(t.Context(), "", engine.Request{URL: shop.URL + "/products/2"})
-	wantText(t, byURL.Data, `{"title":"Assam","price":"5.50","text":"Assam\nWonderfully mild.\nSold by weight."}`)
+	wantText(t, byURL.Data, `{"title":"Assam","price":5.5,"text":"Assam\nWonderfully mild.\nSold by weight."}`)
 	wantText(t, byURL.Meta.Engine, "browser")
-	wantText(t, f.runWith("products", `{}`).Data, `[{"title":"Sencha","url":"`+shop.URL+`/products/1","price":"$4.50"},`)
+	wantText(t, f.runWith("products", `{}`).Data, `[{"title":"Sencha","url":"`+shop.URL+`/products/1","price":4.5},`)
 	wantText(t, f.runWith("search", `{"query": "a#b"}`).Data, `"description":"Assam is a#b"`)
 	wantText(t, f.runWith("send-message", `{"email": "nobody", "message": "Hi"}`).Error, "The form was not sent. email:")
 	wantText(t, f.runWith("send-message", `{"email": "a@shop.test", "message": "Hi", "replyPhone": true}`).Data, `"messages":["Thank you."]`)

@@ -64,6 +64,7 @@ func inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name: "inspect", Usage: "outline what a page has to extract, or try a script on it", ArgsUsage: "<url>",
 		Flags: append(command.PageFlags(),
+			&cli.StringSliceFlag{Name: "fields", Usage: "`NAMES` of the fields that the suggested scripts are to give, such as title,price"},
 			&cli.StringFlag{Name: "script", Usage: "`FILE` with a script to try, or - for stdin", TakesFile: true},
 			&cli.StringFlag{Name: "engine", Usage: "`ENGINE` for the script: browser or static"},
 			&cli.StringFlag{Name: "ready-selector", Usage: "`SELECTOR` to wait for"},
@@ -74,6 +75,11 @@ func inspectCommand() *cli.Command {
 				return err
 			}
 			inspection.URL = c.Args().First()
+			for _, names := range c.StringSlice("fields") {
+				for name := range strings.SplitSeq(names, ",") {
+					inspection.Fields = append(inspection.Fields, strings.TrimSpace(name))
+				}
+			}
 			if c.IsSet("script") {
 				if inspection.Source, err = readText(c, c.String("script")); err != nil {
 					return err

@@ -125,6 +125,7 @@ func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], work app
 
 type inspectArgs struct {
 	URL           string          `json:"url" jsonschema:"The page."`
+	Fields        []string        `json:"fields,omitempty" jsonschema:"Names of the fields that the scripts are to give, such as title, price."`
 	Script        string          `json:"script,omitempty" jsonschema:"A script to try on the page, in place of the outline. It really runs, clicks included."`
 	Engine        template.Engine `json:"engine,omitempty" jsonschema:"The engine for script. Default browser."`
 	WaitStrategy  template.Wait   `json:"waitStrategy,omitempty" jsonschema:"Default domcontentloaded."`
@@ -135,8 +136,8 @@ type inspectArgs struct {
 var inspectPage = tool[inspectArgs]{
 	name:  "inspect_page",
 	title: "Inspect a page",
-	description: "Outline what is worth extracting from a page: repeating groups with selectors, sample values and a ready script, " +
-		"tables, forms, JSON-LD and other embedded JSON, and the JSON calls that it made. With script, a dry run that saves nothing.",
+	description: "Outline what is worth extracting from a page: its lists (groups) and its record (details), each with sample values and a ready script, " +
+		"a tried paginate, tables, forms, JSON-LD and other embedded JSON, and the JSON calls that it made. With script, a dry run that saves nothing.",
 	effects: effects{openWorld: true},
 	listed:  allBut("allowEmpty", "allowStatus", "maxResultChars", "simulateLowBandwidth", "proxyUrl", "waitStrategy", "timeoutMs"),
 	handle: func(ctx context.Context, a *app.App, c call[inspectArgs]) (any, bool, error) {
@@ -144,6 +145,7 @@ var inspectPage = tool[inspectArgs]{
 			Request:  c.args.request(c.args.URL),
 			Settings: template.Settings{Engine: c.args.Engine, WaitStrategy: c.args.WaitStrategy, ReadySelector: c.args.ReadySelector},
 			Source:   c.args.Script,
+			Fields:   c.args.Fields,
 		})
 		if err != nil {
 			return nil, true, err

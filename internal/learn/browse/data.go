@@ -17,7 +17,7 @@ func (s *Session) Outline(ctx context.Context) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	described, err := outline.Describe(found, nil)
+	described, err := outline.Describe(found, outline.Options{})
 	return s.conceal(described), err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/locate"
+	"apimemcp/compiler/synth"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
@@ -23,7 +24,7 @@ const loadTimeout = 5 * time.Second
 //go:embed page/*.js
 var sources embed.FS
 
-var pageSource = sync.OnceValue(func() string { return locate.ListSource + locate.Bundle(sources) })
+var pageSource = sync.OnceValue(func() string { return locate.TreeSource + synth.SnapshotSource + locate.Bundle(sources) })
 
 // errUnguarded stops a visit that may send anything before it acts on an element that the author did not choose.
 var errUnguarded = errors.New("a mended step is done only where nothing but GET and HEAD is sent")
@@ -141,8 +142,12 @@ func (v sampleRun) examineScript(ctx context.Context) (string, error) {
 	}
 	// The script comes first, so that it keeps its line numbers and has none of our names in its scope but its timer.
 	text, err := v.Evaluate(ctx, fmt.Sprintf(
-		"((timed, examine) => examine(timed))((setTimeout) => (%s), (timed) => {%s\nreturn examineScript((timer) => %s.wrapper(timed(timer), %s), %s, %d)})",
-		traced.Code, pageSource(), script.Agent, cmp.Or(string(v.Job().Input), "{}"), literal(asked), len(asked)-len(marked)))
+		"((timed, examine) => examine(timed))((setTimeout) => (%s), (timed) => {%s\n"+
+			"return converse(%q, (write) => examineScript((timer) => %s.wrapper(timed(timer), %s), %s, %d, write))})",
+		traced.Code, pageSource(), answerKey, script.Agent, cmp.Or(string(v.Job().Input), "{}"), literal(asked), len(asked)-len(marked)))
+	if err == nil {
+		text, err = v.answerQuestions(ctx, text)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -157,6 +162,37 @@ func (v sampleRun) examineScript(ctx context.Context) (string, error) {
 		v.note(p, reply.Examined[i])
 	}
 	return reply.Answer, nil
+}
+
+// answerKey names the function by which an examination that waits for selectors is given them.
+const answerKey = "apimemcp.selectors"
+
+// answerQuestions writes the selectors that an examination asks for, until it replies with its result.
+func (v sampleRun) answerQuestions(ctx context.Context, text json.RawMessage, frame ...string) (json.RawMessage, error) {
+	for {
+		var reply struct {
+			Question *struct {
+				Document string
+				Searches []synth.Search
+			}
+		}
+		if json.Unmarshal(text, &reply) != nil {
+			return nil, errDisturbed
+		} else if reply.Question == nil {
+			return text, nil
+		}
+		page, err := synth.Load(reply.Question.Document, nil)
+		if err != nil {
+			return nil, errDisturbed
+		}
+		var selectors []string
+		for _, search := range reply.Question.Searches {
+			selectors = append(selectors, page.Selector(search))
+		}
+		if text, err = v.Evaluate(ctx, fmt.Sprintf("window[Symbol.for(%q)](%s)", answerKey, literal(selectors)), frame...); err != nil {
+			return nil, err
+		}
+	}
 }
 
 var errDisturbed = fault.New(fault.Script, "The page's own code disturbed the examination, whose result cannot be read.")

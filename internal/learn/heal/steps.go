@@ -77,7 +77,8 @@ func (v sampleRun) examineStep(ctx context.Context, p *probe, step template.Step
 			return err
 		}
 	}
-	examine := fmt.Sprintf("((element) => {%s\nreturn examineStep(element, %s, %s)})", pageSource(), literal(v.ask(p)), literal(step.Type))
+	examine := fmt.Sprintf("((element) => {%s\nreturn converse(%q, (write) => examineStep(element, %s, %s, write))})",
+		pageSource(), answerKey, literal(v.ask(p)), literal(step.Type))
 	text, err := v.EvaluateOn(ctx, p.Selector, examine, step.Frame...)
 	if fault.CodeOf(err) == fault.StepFailed {
 		if err := v.waitUntilReady(ctx); err != nil {
@@ -87,6 +88,9 @@ func (v sampleRun) examineStep(ctx context.Context, p *probe, step template.Step
 	}
 	if code := fault.CodeOf(err); code == fault.StepFailed || code == fault.InvalidInput {
 		text, err = v.Evaluate(ctx, examine+"(null)", step.Frame...)
+	}
+	if err == nil {
+		text, err = v.answerQuestions(ctx, text, step.Frame...)
 	}
 	if err != nil {
 		return err

@@ -6,18 +6,22 @@ import (
 	"slices"
 	"strings"
 
-	"apimemcp/compiler/extract"
-	"apimemcp/compiler/words"
+	"apimemcp/compiler/synth"
 	"apimemcp/runtime/job"
 )
 
 // addData parses the page's embedded JSON and its calls, and puts the largest calls first.
-func (f *findings) addData(calls []job.DataCall) {
-	for _, source := range f.Embedded {
-		if source.LinkedData {
-			f.JSONLD = append(f.JSONLD, source.data())
-		} else if !words.IsSecretMember(source.Global) {
-			f.EmbeddedJSON = append(f.EmbeddedJSON, source.data())
+func (f *findings) addData(page *synth.Page, calls []job.DataCall) {
+	for _, source := range page.Embedded() {
+		found := data{Expression: source.Expression}
+		var err error
+		if found.value, err = parseValue([]byte(source.Text)); err != nil {
+			found.Error = "not valid JSON: " + err.Error()
+		}
+		if source.IsLinked {
+			f.JSONLD = append(f.JSONLD, found)
+		} else {
+			f.EmbeddedJSON = append(f.EmbeddedJSON, found)
 		}
 	}
 
@@ -36,23 +40,4 @@ func (f *findings) addData(calls []job.DataCall) {
 			f.JSONCalls = append(f.JSONCalls, data{Method: call.Method, URL: call.URL, Status: call.Status, value: body})
 		}
 	}
-}
-
-func (e embedded) data() data {
-	expression, text := "window"+extract.Accessor(e.Global), []byte(e.Value)
-	if e.Selector != "" {
-		element := fmt.Sprintf("document.querySelector(%s)", extract.Quote(e.Selector))
-		if e.Index > 0 {
-			element = fmt.Sprintf("document.querySelectorAll(%s)[%d]", extract.Quote(e.Selector), e.Index)
-		}
-		expression, text = element+".textContent", []byte(e.Text)
-	}
-	parsed, err := parseValue(text)
-	if err != nil {
-		return data{Expression: expression, Error: "not valid JSON: " + err.Error()}
-	}
-	if e.Selector != "" {
-		expression = "JSON.parse(" + expression + ")"
-	}
-	return data{Expression: expression, value: parsed}
 }

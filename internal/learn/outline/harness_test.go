@@ -55,15 +55,15 @@ func runStatic(t *testing.T, address string, script template.Script) *engine.Res
 }
 
 // inspect returns a page's outline, parsed and as text.
-func inspect(t *testing.T, address string) (findings, string) {
+func inspect(t *testing.T, address string, fields ...string) (findings, string) {
 	t.Helper()
 	outcome := run(t, address, Script(), true)
-	return describe(t, outcome.JSON, outcome.DataCalls)
+	return describe(t, outcome.JSON, outcome.DataCalls, fields...)
 }
 
-func describe(t *testing.T, pageJSON json.RawMessage, calls []job.DataCall) (findings, string) {
+func describe(t *testing.T, pageJSON json.RawMessage, calls []job.DataCall, fields ...string) (findings, string) {
 	t.Helper()
-	text, err := Describe(pageJSON, calls)
+	text, err := Describe(pageJSON, Options{Calls: calls, Fields: fields})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"apimemcp/compiler/extract"
+	"apimemcp/compiler/synth"
 	"apimemcp/runtime/template"
 )
 
@@ -24,10 +24,11 @@ type sizeLimits struct {
 
 // sizeLevels are tried in order. The last fits whatever the script can return.
 var sizeLevels = []sizeLimits{
-	{bytes: usualBytes * 2 / 3, scripts: 3, entries: 6, list: 12, fields: 15, samples: 3, text: 80, url: 300, shape: 900},
-	{bytes: usualBytes, scripts: 2, entries: 5, list: 10, fields: 15, samples: 2, text: 64, url: 300, shape: 700},
-	{bytes: usualBytes, scripts: 2, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
-	{bytes: MaxBytes, scripts: 1, entries: 3, list: 8, fields: 12, samples: 2, text: 48, url: 200, shape: 450},
+	{bytes: usualBytes * 2 / 3, scripts: 3, entries: 6, list: 12, fields: 30, samples: 3, text: 80, url: 300, shape: 900},
+	{bytes: usualBytes, scripts: 2, entries: 5, list: 10, fields: 30, samples: 2, text: 64, url: 300, shape: 700},
+	{bytes: usualBytes, scripts: 1, entries: 3, list: 8, fields: 30, samples: 2, text: 48, url: 200, shape: 450},
+	{bytes: MaxBytes, scripts: 1, entries: 3, list: 8, fields: 30, samples: 2, text: 48, url: 200, shape: 450},
+	{bytes: MaxBytes, scripts: 1, entries: 1, list: 4, fields: 30, samples: 1, text: 32, url: 100, shape: 200},
 	{bytes: MaxBytes, scripts: 1, entries: 1, list: 4, fields: 6, samples: 1, text: 32, url: 100, shape: 200},
 	{bytes: MaxBytes, text: 32, url: 32},
 }
@@ -35,17 +36,18 @@ var sizeLevels = []sizeLimits{
 func (a sizeLimits) apply(found *findings) findings {
 	omitted := map[string]int{}
 	cut := findings{
-		Title:       clip(found.Title, 2*a.text),
-		Meta:        map[string]string{},
-		Headings:    each(first(found.Headings, a.list), a.clip),
-		Details:     a.details(found.Details),
-		Groups:      section(omitted, "groups", found.Groups, a.entries, a.group),
-		Tables:      section(omitted, "tables", found.Tables, a.entries, a.table),
-		Pairs:       section(omitted, "pairs", found.Pairs, a.entries, a.pairs),
-		Forms:       section(omitted, "forms", found.Forms, a.entries, a.form),
-		NextPage:    a.place(0, found.NextPage),
-		Iframes:     section(omitted, "iframes", found.Iframes, a.entries, a.place),
-		ShadowRoots: section(omitted, "shadowRoots", found.ShadowRoots, a.entries, a.place),
+		Title:         clip(found.Title, 2*a.text),
+		Meta:          map[string]string{},
+		Headings:      each(first(found.Headings, a.list), a.clip),
+		Details:       a.scripted(found.Details),
+		Main:          found.Main,
+		Paginate:      found.Paginate,
+		MissingFields: each(first(found.MissingFields, 30), a.clip),
+		Groups:        section(omitted, "groups", found.Groups, a.entries, a.group),
+		Tables:        section(omitted, "tables", found.Tables, a.entries, a.table),
+		Forms:         section(omitted, "forms", found.Forms, a.entries, a.form),
+		Iframes:       section(omitted, "iframes", found.Iframes, a.entries, a.place),
+		ShadowRoots:   section(omitted, "shadowRoots", found.ShadowRoots, a.entries, a.place),
 
 		JSONLD:       section(omitted, "jsonLd", found.JSONLD, a.entries, a.data),
 		EmbeddedJSON: section(omitted, "embeddedJson", found.EmbeddedJSON, a.entries, a.data),
@@ -73,40 +75,25 @@ func section[T any](omitted map[string]int, name string, entries []T, limit int,
 }
 
 func (a sizeLimits) group(rank int, g group) group {
-	if rank >= a.scripts || len(g.Fields) == 0 {
-		g.Sample, g.record = a.clip(g.Sample), record{}
+	if rank >= a.scripts || g.Minor {
+		g.Sample, g.Fields = a.clip(g.Excerpt()), nil
 		return g
 	}
-	g.Sample, g.Fields = "", each(first(g.Fields, a.fields), a.field)
-	g.Script = extract.List(g.Selector, g.Fields)
+	return a.scripted(g)
+}
+
+func (a sizeLimits) scripted(g group) group {
+	g.Fields = each(first(g.Fields, a.fields), func(f synth.Field) synth.Field {
+		f.Samples = each(first(f.Samples, a.samples), a.clip)
+		return f
+	})
+	g.Script = g.Suggestion.Script()
 	return g
-}
-
-func (a sizeLimits) details(r record) record {
-	// A heading alone needs no script, and is among the headings.
-	if r.Fields = each(first(r.Fields, a.fields), a.field); len(r.Fields) == 0 || (len(r.Fields) == 1 && r.Fields[0].Name == "title") {
-		return record{}
-	}
-	r.Script = extract.Record(r.Fields)
-	return r
-}
-
-func (a sizeLimits) field(f extract.Field) extract.Field {
-	f.Samples = each(first(f.Samples, a.samples), a.clip)
-	return f
 }
 
 func (a sizeLimits) table(_ int, t table) table {
 	t.Headers, t.Sample = a.texts(t.Headers, 2*a.list), a.texts(t.Sample, 2*a.list)
 	return t
-}
-
-func (a sizeLimits) pairs(rank int, p pairs) pairs {
-	if rank == 0 {
-		p.Script = extract.Pairs(p.Selector)
-	}
-	p.Sample = each(first(p.Sample, a.list/2), func(pair []string) []string { return a.texts(pair, 2) })
-	return p
 }
 
 func (a sizeLimits) form(_ int, f form) form {

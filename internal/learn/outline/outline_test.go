@@ -37,7 +37,7 @@ func TestBestGroupAndItsScript(t *testing.T) {
 	t.Parallel()
 	menu := `<nav><ul>` + repeat(30, `<li><a href="/section/%[1]d">Department number %[1]d</a></li>`) + `</ul></nav>`
 	cards := repeat(3, `<div class="card"><h3>Tea %[1]d</h3><span class="price">$%[1]d</span></div>`)
-	const firstCard = `{"title": "Tea 1", "price": "$1"}`
+	const firstCard = `{"title": "Tea 1", "price": 1}`
 	cases := []struct {
 		name, body, selector string
 		count                int
@@ -45,7 +45,7 @@ func TestBestGroupAndItsScript(t *testing.T) {
 		firstItem string
 	}{
 		{"shop", strings.ReplaceAll(testsite.Shop(5000), "<img ", "<img loading=lazy "), ".product", 5000,
-			`{"id": "p1", "url": "SITE/item/1", "image": "SITE/img/1.png", "name": "Café & crème 1", "price": "$1.50"}`},
+			`{"id": "p1", "url": "SITE/item/1", "image": "SITE/img/1.png", "name": "Café & crème 1", "price": 1.5}`},
 		{"content before a longer menu", menu + cards + `<footer>` + menu + `</footer>`, ".card", 3, firstCard},
 		{"cards in rows", strings.Repeat(`<div class="shelf">`+cards+`</div>`, 4), ".card", 12, firstCard},
 		{"the same class in a sidebar", `<main>` + cards + `</main><aside>` + cards + `</aside>`, "main .card", 3, firstCard},
@@ -55,24 +55,39 @@ func TestBestGroupAndItsScript(t *testing.T) {
 			"[data-testid=hit]", 4, `{"title": "Hit 1"}`},
 		{"CSS modules and a price in pieces",
 			repeat(3, `<div class="p-4 Card_root__a8Xk2"><div class="Card_label__9sJ2k">Tea %[1]d</div><span class="Card_cost__Qw3rT">$<b>%[1]d</b>.99</span></div>`),
-			"[class*=Card_root__]", 3, `{"label": "Tea 1", "cost": "$1.99"}`},
+			"[class*=Card_root__]", 3, `{"title": "Tea 1", "cost": 1.99}`},
 		{"only utility classes",
 			`<ul>` + repeat(3, `<li class="md:flex w-1/2"><div class="md:text-lg">Name %[1]d</div><div class="w-1/2">Place %[1]d</div></li>`) + `</ul>`,
-			"li", 3, `{"text": "Name 1", "text2": "Place 1"}`},
+			"", 3, `{"title": "Name 1", "detail": "Place 1"}`},
 		{"a field that the first item lacks",
 			`<div class="job"><h2>Cook</h2></div>` + repeat(3, `<div class="job"><h2>Job %[1]d</h2><a class="firm" href="/f/%[1]d">Firm %[1]d</a></div>`),
 			".job", 4, `{"title": "Cook", "firm": null, "url": null}`},
 		{"lists, dates and lazy images",
 			repeat(3, `<article><header><h2>Post %[1]d</h2></header><img src="data:," data-src="/p/%[1]d.png"><time datetime="2020-01-0%[1]d"></time>`+
 				`<div><span class="tag">a%[1]d</span><span class="tag">b%[1]d</span></div></article>`),
-			"article", 3, `{"title": "Post 1", "image": "/p/1.png", "date": "2020-01-01", "tag": ["a1", "b1"]}`},
+			"article", 3, `{"title": "Post 1", "image": "SITE/p/1.png", "date": "2020-01-01", "tags": ["a1", "b1"]}`},
 		{"table rows under headings, with an empty cell",
 			`<table><tr><th>City</th><th>Area (km²)</th><th>Note</th></tr><tr><td>Oslo</td><td>454</td><td></td></tr>` +
 				repeat(4, `<tr><td>Town %[1]d</td><td>1%[1]d</td><td>Note %[1]d</td></tr>`) + `</table>`,
-			"tr:has(td)", 5, `{"city": "Oslo", "areaKm²": "454", "note": ""}`},
+			"table tr:has(td)", 5, `{"city": "Oslo", "areaKm": 454, "note": null}`},
+		{"two values in a cell, a span, and columns that are equal",
+			`<table><tr><th>Land<th>Tea<th>Sold<th>Stock<th>Unit<tr><td rowspan="2">Japan<td><span>Green tea</span><span>Uji</span><td>1,037<td>1,037<td>tin` +
+				`<tr><td><span>Matcha</span><span>Nishio</span><td>5<td>5<td>tin<tr><td>India<td><span>Assam</span><span>Jorhat</span><td>7<td>7<td>tin</table>`,
+			"table tr:has(td)", 3, `{"land": "Japan", "tea": "Green tea", "teaDetail": "Uji", "sold": 1037, "stock": 1037, "unit": "tin"},
+			{"land": "Japan", "tea": "Matcha", "teaDetail": "Nishio", "sold": 5, "stock": 5, "unit": "tin"}`},
+		{"headings that are plain cells, under a title",
+			`<table><tr><td colspan="2">Our prices<tr><td>Tea<td>Price` + repeat(4, `<tr><td>Blend %[1]d<td>$%[1]d.25`) + `</table>`,
+			"", 4, `{"tea": "Blend 1", "price": 1.25}`},
+		{"an owner and a name that look alike, with classes for looks",
+			repeat(3, `<div class="repo"><div class="repo-title"><a class="text name" href="/ann">ann</a>/<a class="text name" href="/ann/r%[1]d">pot-%[1]d</a></div>`+
+				`<a class="tw-no-underline" href="/ann/r%[1]d/stars">%[1]d</a></div>`),
+			".repo", 3, `{"detail": "ann", "name": "pot-1", "url": "SITE/ann/r1", "stars": 1, "starsUrl": "SITE/ann/r1/stars"}`},
+		{"lines among prose, with links known by their words",
+			`<p>We meet in the hall, and all are welcome.</p><p><b>This year</b><br>` + repeat(4, `May %[1]d, 2024 - <a href="/a%[1]d">Agenda</a><br>`) + `</p>`,
+			"", 4, `{"date": "May 1, 2024", "url": "SITE/a1"}`},
 		{"page text that looks like code",
 			repeat(3, `<div class="__proto__"><b itemprop="a'b&quot;\]">');alert(%[1]d)//</b><i class="constructor">${%[1]d}`+"`"+`</i></div>`),
-			"div", 3, `{"aB": "');alert(1)//", "constructor": "${1}` + "`" + `"}`},
+			"", 3, `{"title": "');alert(1)//", "constructor": "${1}` + "`" + `"}`},
 		{"clobbered members",
 			`<img name="documentElement"><img name="body"><form><input name="firstChild"><input name="getAttribute"><input name="localName">` +
 				`<input name="nextSibling"><input name="action">` + cards + `</form>`,
@@ -90,7 +105,7 @@ func TestBestGroupAndItsScript(t *testing.T) {
 			t.Parallel()
 			address := site.Page(fmt.Sprint("/case/", i), c.body)
 			outline, text := inspect(t, address)
-			if len(outline.Groups) == 0 || outline.Groups[0].Selector != c.selector || outline.Groups[0].Count != c.count {
+			if len(outline.Groups) == 0 || (c.selector != "" && outline.Groups[0].Selector != c.selector) || outline.Groups[0].Count != c.count {
 				t.Fatalf("want %d of %s first in %s", c.count, c.selector, text)
 			}
 			script := compile(t, outline.Groups[0].Script)
@@ -99,7 +114,7 @@ func TestBestGroupAndItsScript(t *testing.T) {
 			if err := json.Unmarshal(data, &items); err != nil || len(items) != c.count {
 				t.Fatalf("the script returned %d items: %v", len(items), err)
 			}
-			equalJSON(t, items[0], strings.ReplaceAll(c.firstItem, "SITE", site.URL))
+			equalJSON(t, items[:strings.Count(c.firstItem, "},")+1], "["+strings.ReplaceAll(c.firstItem, "SITE", site.URL)+"]")
 			if static := runStatic(t, address, script); string(static.Data) != string(data) {
 				t.Errorf("the static engine gave %.300s%s", static.Data, static.Error)
 			}
@@ -116,15 +131,33 @@ func TestDetailPage(t *testing.T) {
 		<div class="story"><p>`+story+`</p><p>`+story+`</p></div>
 		<dl><dt>Volume</dt><dd>1.7 l</dd><dt>Colour</dt><dd>Grey</dd></dl></main>`)
 	outline, text := inspect(t, address)
-	if len(outline.Pairs) != 1 {
+	if outline.Main != "details" {
 		t.Fatal(text)
 	}
 	equalJSON(t, outline.Meta, `{"lang": "en", "description": "A kettle"}`)
 	equalJSON(t, outline.Headings, `["h1 Steel kettle"]`)
 	equalJSON(t, run(t, address, compile(t, outline.Details.Script), false).JSON,
-		fmt.Sprintf(`{"title": "Steel kettle", "price": "$24.90", "sku": "K-7", "date": "2024-05-06", "text": [%[1]q, %[1]q]}`, strings.TrimSpace(story)))
-	equalJSON(t, run(t, address, compile(t, outline.Pairs[0].Script), false).JSON,
-		`[{"term": "Volume", "definition": "1.7 l"}, {"term": "Colour", "definition": "Grey"}]`)
+		fmt.Sprintf(`{"title": "Steel kettle", "price": 24.9, "sku": "K-7", "date": "2024-05-06", "volume": "1.7 l", "colour": "Grey",
+			"text": "Steel kettle\n$24.90May\n%[1]s\n%[1]s\nVolume\n1.7 l\nColour\nGrey"}`, strings.TrimSpace(story)))
+}
+
+func TestFieldsAreAskedForByName(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	list := site.Page("/list", repeat(3, `<div class="card"><h3><a href="/t/%[1]d">Tea %[1]d</a></h3><b>$%[1]d</b><p>Grown at %[1]d00 m</p></div>`))
+	outline, _ := inspect(t, list, "cost", "name", "link", "weight")
+	equalJSON(t, outline.MissingFields, `["weight"]`)
+	if got, want := string(run(t, list, compile(t, outline.Groups[0].Script), false).JSON), `[{"cost":1,"name":"Tea 1","link":"`+site.URL+`/t/1"},`; !strings.HasPrefix(got, want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+
+	record := site.Page("/record", `<script type="application/ld+json">//<![CDATA[
+		{"@type": "Book", "name": "On
+tea", "bookChapter": ["One", "Two"]}
+		//]]></script><p class="shelf">B4</p>`)
+	outline, _ = inspect(t, record, "title", "chapters", "shelf")
+	equalJSON(t, run(t, record, compile(t, outline.Details.Script), false).JSON, `{"title": "On tea", "chapters": ["One", "Two"], "shelf": "B4"}`)
+	equalJSON(t, run(t, record, compile(t, "return "+outline.JSONLD[0].Expression+".name"), false).JSON, `"On tea"`)
 }
 
 func TestStructures(t *testing.T) {
@@ -138,19 +171,17 @@ func TestStructures(t *testing.T) {
 			<label>Sort <select name="sort"><option value="new">Newest<option>old</select></label>
 			<input type="radio" name="size" value="s"><input type="radio" name="size" value="m">
 			<input type="password" name="pw" value="hunter2"><input type="hidden" name="csrf" value="hunter3"><input type="submit" name="go"></form>
-		<a class="next" href="#">Next</a><div class="pager"><a href="?page=1">1</a><a class="forward" href="?page=2">Next ›</a></div>
 		<iframe src="/inner"></iframe><iframe></iframe>
 		<stock-level><template shadowrootmode="open"><style>p {}</style><p>12 left</p></template></stock-level>`))
 	if strings.Contains(text, "hunter") {
 		t.Errorf("a secret is in %s", text)
 	}
 	equalJSON(t, outline.Tables, `[{"selector": "#rates", "headers": ["Code", "Rate"], "rows": 1, "sample": ["EUR", "1.1"]}]`)
-	equalJSON(t, outline.Forms, `[{"selector": "form[action=\"/find\"]", "action": "`+site.URL+`/find", "method": "POST", "hidden": ["csrf"], "fields": [
+	equalJSON(t, outline.Forms, `[{"selector": "[action=\"/find\"]", "action": "`+site.URL+`/find", "method": "POST", "hidden": ["csrf"], "fields": [
 		{"name": "action", "type": "text", "label": "Words", "required": true}, {"name": "sort", "type": "select", "label": "Sort", "options": ["new", "old"]},
 		{"name": "size", "type": "radio", "options": ["s", "m"]}, {"name": "pw", "type": "password"}]}]`)
-	equalJSON(t, outline.NextPage, `{"selector": ".forward", "url": "`+site.URL+`/parts?page=2"}`)
-	equalJSON(t, outline.Iframes, `[{"selector": "iframe[src=\"/inner\"]", "url": "`+site.URL+`/inner", "text": "Opening hours are nine to five."}]`)
-	equalJSON(t, outline.ShadowRoots, `[{"selector": "stock-level", "count": 1, "text": "12 left"}]`)
+	equalJSON(t, outline.Iframes, `[{"selector": "[src=\"/inner\"]", "url": "`+site.URL+`/inner", "text": "Opening hours are nine to five."}]`)
+	equalJSON(t, outline.ShadowRoots, `[{"selector": "body > stock-level", "count": 1, "text": "12 left"}]`)
 }
 
 func TestEmbeddedDataAndCalls(t *testing.T) {

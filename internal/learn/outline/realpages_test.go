@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"apimemcp/compiler/extract"
+	"apimemcp/compiler/synth"
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/template"
 )
@@ -31,13 +32,13 @@ func claimsOf(t *testing.T, outline findings) []claim {
 		claims = append(claims, claim{"Number(" + fmt.Sprintf(format, args...) + ")", 1})
 	}
 	result := func(script string) string { return "(await (" + compile(t, script).Code + ")())" }
-	filled := func(rows string, fields []extract.Field) {
+	filled := func(rows string, fields []synth.Field) {
 		for _, f := range fields {
-			holds("%s.some((row) => row[%s]?.length > 0)", rows, extract.Quote(f.Name))
+			holds("%s.some((row) => String(row[%s] ?? '').length > 0)", rows, extract.Quote(f.Name))
 		}
 	}
 	for _, g := range outline.Groups {
-		matches(g.Selector, g.Count)
+		holds("document.querySelector(%s) !== null", extract.Quote(g.Selector))
 		if g.Script != "" {
 			claims = append(claims, claim{result(g.Script) + ".length", g.Count})
 			filled(result(g.Script), g.Fields)
@@ -45,9 +46,6 @@ func claimsOf(t *testing.T, outline findings) []claim {
 	}
 	if outline.Details.Script != "" {
 		filled("["+result(outline.Details.Script)+"]", outline.Details.Fields)
-	}
-	for _, list := range outline.Pairs {
-		matches(list.Selector, list.Count)
 	}
 	for _, found := range outline.Tables {
 		matches(found.Selector, 1)

@@ -67,7 +67,7 @@ func TestShapeKeepsNearItsBudget(t *testing.T) {
 }
 
 func TestUnreadableResultIsAnError(t *testing.T) {
-	if _, err := Describe([]byte(`{"groups": "broken"}`), nil); err == nil {
+	if _, err := Describe([]byte(`{"groups": "broken"}`), Options{}); err == nil {
 		t.Error("no error")
 	}
 }

@@ -13,8 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/site"
+	"apimemcp/compiler/synth"
 	"apimemcp/compiler/words"
 	"apimemcp/internal/learn/outline"
 	"apimemcp/runtime/browser"
@@ -27,7 +30,7 @@ import (
 const (
 	// readTimeout keeps one page that does not answer from using up a crawl's time.
 	readTimeout = 45 * time.Second
-	// maxReadingBytes is far more than the script's own limits allow, unless the page disturbs it.
+	// maxReadingBytes is far more than the script's own limits allow, unless the page disturbs it. The copy of the document is not counted.
 	maxReadingBytes = 2 << 20
 )
 
@@ -40,12 +43,12 @@ var source = sync.OnceValue(func() string { return outline.Source() + locate.Bun
 type reading struct {
 	site.Page
 	Forms []seenForm `json:"forms"`
-	// Content is the selector of the page's list or text.
-	Content string   `json:"content"`
-	Words   []string `json:"words"`
 	// APIDocuments are the URLs of what seem to be the site's OpenAPI documents.
 	APIDocuments []string `json:"apiDocuments"`
+	// Document is the page's copy, which is dropped once its content is known.
+	Document string `json:"document"`
 
+	words []string
 	shown browser.Page
 }
 
@@ -66,7 +69,7 @@ func call(ctx context.Context, session *engine.Session, function string, argumen
 		return err
 	}
 	answer, err := session.Evaluate(ctx, fmt.Sprintf("(async () => {%s\nreturn %s(%s);})()", source(), function, text))
-	if err == nil && (len(answer) > maxReadingBytes || json.Unmarshal(answer, result) != nil) {
+	if err == nil && (len(answer)-len(gjson.GetBytes(answer, "document").Raw) > maxReadingBytes || json.Unmarshal(answer, result) != nil) {
 		return fault.New(fault.Script, "The page's own code disturbed the script that reads it.")
 	}
 	return err
@@ -74,9 +77,23 @@ func call(ctx context.Context, session *engine.Session, function string, argumen
 
 func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, error) {
 	var read reading
-	err := call(ctx, session, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid, "isView": site.IsView(session.Page().URL)}, &read)
+	err := call(ctx, session, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid}, &read)
 	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
-	read.shown = session.Page()
+	if read.shown = session.Page(); err != nil {
+		return &read, err
+	}
+	copied, err := synth.Load(read.Document, nil)
+	if err != nil {
+		return &read, fault.New(fault.Script, "%w", err)
+	}
+	content := copied.Content(site.IsView(read.shown.URL))
+	read.Document, read.words, read.Heading, read.Type, read.Content = "", copied.Words(), content.Heading, content.Type, content.Selector
+	if read.List = site.ListOf(content.List); read.List == nil {
+		read.Details = content.Record.Detached()
+	}
+	if !slices.Contains(w.known, "content "+read.Content) {
+		err = call(ctx, session, "isScripted", read.Content, &read.Scripted)
+	}
 	return &read, err
 }
 
@@ -126,7 +143,7 @@ func (w *walker) add(visit crawl.Loaded, read *reading) {
 	}
 	// A search finds neither a second address of one page, nor its history.
 	if !site.IsView(page.URL) && !slices.ContainsFunc(w.Pages, func(other site.Page) bool { return other.Title == page.Title && other.Heading == page.Heading }) {
-		for _, word := range read.Words {
+		for _, word := range read.words {
 			w.words[word]++
 		}
 	}

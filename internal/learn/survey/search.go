@@ -14,6 +14,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"apimemcp/compiler/site"
+	"apimemcp/compiler/synth"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
@@ -117,10 +118,11 @@ func withinCalls(ctx context.Context, session *engine.Session) (_ context.Contex
 	}
 }
 
-// answer is what readResults returns. One that was Unfinished makes a slow example, so another word is tried.
+// answer is a page of results. One that was Unfinished makes a slow example, so another word is tried.
 type answer struct {
 	site.Search
-	Unfinished bool `json:"unfinished"`
+	Document   string `json:"document"`
+	Unfinished bool   `json:"unfinished"`
 }
 
 // try returns nil if the word found too little. A frugal one fails with errCostly past maxCalls.
@@ -144,7 +146,19 @@ func try(ctx context.Context, session *engine.Session, address *url.URL, form *s
 	if _, err := session.Do(ctx, fill, form.Send()); err != nil {
 		return nil, err
 	}
-	if err := call(ctx, session, "readResults", word, &found); err != nil || found == nil {
+	if err := call(ctx, session, "readResults", nil, &found); err != nil || found == nil {
+		return nil, err
+	}
+	copied, err := synth.Load(found.Document, nil)
+	if err != nil {
+		return nil, err
+	}
+	results := site.ListOf(copied.Results(word))
+	if results == nil {
+		return nil, nil
+	}
+	found.Document, found.Results = "", *results
+	if err := call(ctx, session, "isScripted", results.Selector, &found.Scripted); err != nil {
 		return nil, err
 	}
 	found.Query, found.URL = word, redacted(session.Page().URL)

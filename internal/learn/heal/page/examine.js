@@ -1,4 +1,4 @@
-/* global areSame, createMatcher, createTracer, findAll, writeSelector */
+/* global areSame, createMatcher, createTracer, findAll */
 
 /**
  * @typedef {object} Probe A selector to examine. probe.go has the type.
@@ -23,21 +23,23 @@
  * @param {Probe} probe
  * @param {Search} search
  * @param {Element[]} found
- * @param {(elements: Element[]) => string[]} write Gives the selectors of elements.
+ * @param {(groups: Element[][]) => Promise<string[][]>} write Gives the selectors of each group of elements.
  * @param {(element: Element) => boolean} [suits]
- * @returns {Examined & {found: Element[]}}
+ * @returns {Promise<Examined & {found: Element[]}>}
  */
-function judgeProbe(matcher, { selector, remembered, mend, choice }, search, found, write, suits) {
+async function judgeProbe(matcher, { selector, remembered, mend, choice }, search, found, write, suits) {
   if (!remembered) return { state: found.length > 0 ? "sound" : "unmatched", found };
   if (found.length > 0 && !(matcher.isPositional(selector) && matcher.hasSlipped(found, remembered))) return { state: "sound", found };
   const slip = found.length > 0 ? "It now finds another element. " : "";
   if (!mend) return { state: "broken", doubt: slip.trim(), found: [] };
   const match = matcher.match(search, remembered, suits);
-  const options = match.found ? [] : match.options.map((elements) => ({ elements, selector: write(elements)[0] })).filter(({ selector }) => selector);
-  const chosen = match.found ?? options.find((option) => option.selector === choice)?.elements;
-  if (chosen && areSame(chosen, found)) return { state: "sound", found };
-  const selectors = chosen ? write(chosen) : [];
-  if (chosen && selectors[0]) return { state: "mended", selectors, found: chosen };
+  const groups = match.found ? [match.found] : match.options;
+  const written = groups.length > 0 ? await write(groups) : [];
+  const all = groups.map((elements, i) => ({ elements, selectors: written[i], selector: written[i][0] }));
+  const options = match.found ? [] : all.filter(({ selector }) => selector);
+  const chosen = match.found ? all[0] : options.find((option) => option.selector === choice);
+  if (chosen && areSame(chosen.elements, found)) return { state: "sound", found };
+  if (chosen?.selector) return { state: "mended", selectors: chosen.selectors, found: chosen.elements };
   const doubt = slip + (match.doubt ?? "No selector finds its elements and no others.");
   return { state: "broken", doubt, options: options.map(({ selector, elements }) => ({ selector, kind: matcher.kindOf(elements) })), found: [] };
 }
@@ -48,9 +50,10 @@ function judgeProbe(matcher, { selector, remembered, mend, choice }, search, fou
  * @param {Element | null} element What it finds.
  * @param {Probe} probe
  * @param {string} type The step's.
- * @returns {Examined}
+ * @param {Writer} writeCSS
+ * @returns {Promise<Examined>}
  */
-function examineStep(element, probe, type) {
+async function examineStep(element, probe, type, writeCSS) {
   const TYPED = "input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=hidden], [type=file]), textarea, [contenteditable]";
   const ACTIVE = "a[href], button, input, select, textarea, summary, [role]";
   /** @type {Record<string, string>} */
@@ -63,9 +66,12 @@ function examineStep(element, probe, type) {
   /** @type {(other: Element) => boolean} A password is typed into nothing but a password field. */
   const suits = (other) =>
     other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") && (type === "upload" || other.checkVisibility());
-  /** @type {(elements: Element[]) => string[]} */
-  const write = (elements) => (probe.remembered?.pick === undefined || attributes.name ? matcher.locator.selectors(elements[0]).map(({ selector }) => selector) : [writeSelector(search, elements)]);
-  const { found, ...examined } = judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
+  /** @type {(groups: Element[][]) => Promise<string[][]>} */
+  const write = async (groups) =>
+    probe.remembered?.pick === undefined || attributes.name
+      ? groups.map(([first]) => matcher.locator.selectors(first).map(({ selector }) => selector))
+      : (await writeCSS(search, groups)).map((css) => [css]);
+  const { found, ...examined } = await judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
   if (found.length === 0 || !probe.describe) return examined;
   const isCSS = CSS.supports(`selector(${probe.selector})`);
   const byPlace = probe.remembered?.pick !== undefined || (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
@@ -80,9 +86,10 @@ function examineStep(element, probe, type) {
  * @param {TimedRun} run Gives the wrapper's answer. The script's selectors end in a comment with their probe's index.
  * @param {Probe[]} probes
  * @param {number} extras How many probes at the start are not the script's, and are tried on the document.
+ * @param {Writer} writeCSS
  * @returns {Promise<{examined: Examined[], answer: string}>}
  */
-async function examineScript(run, probes, extras) {
+async function examineScript(run, probes, extras, writeCSS) {
   const tracer = createTracer(run, probes.slice(0, extras).map(({ selector }) => selector));
   /** @type {Examined[]} */
   const examined = probes.map(() => ({ state: "unused" }));
@@ -91,9 +98,9 @@ async function examineScript(run, probes, extras) {
   for (let next; (next = [...trace.searches].find(([index]) => examined[index].state === "unused")); ) {
     const [index, search] = next;
     const probe = probes[index];
-    /** @type {(elements: Element[]) => string[]} */
-    const write = (elements) => [writeSelector(search, elements)];
-    const { state, selectors, doubt, options } = judgeProbe(matcher, probe, search, findAll(search, probe.selector), write);
+    /** @type {(groups: Element[][]) => Promise<string[][]>} */
+    const write = async (groups) => (await writeCSS(search, groups)).map((css) => [css]);
+    const { state, selectors, doubt, options } = await judgeProbe(matcher, probe, search, findAll(search, probe.selector), write);
     examined[index] = { state, selectors, doubt, options };
     if (state !== "mended" && state !== "broken") continue;
     tracer.replacements.set(index, selectors?.[0] ?? null);

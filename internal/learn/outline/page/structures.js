@@ -4,18 +4,17 @@
  * Describes the parts of a page that HTML itself names: metadata, tables, forms, frames and so on.
  *
  * @param {Snapshot} page
- * @param {Selectors} selectors
  */
-function findStructures(page, selectors) {
+function findStructures(page) {
   const MAX_EACH = 8;
   const MAX_LIST = 200;
   const ADVERTISING = /doubleclick|[/.]ads?[/.]|facebook\.com\/plugins/;
-  const { attribute, property, tagged, text } = page;
+  const { attribute, property, tagged, text, positionOf } = page;
 
   /**
-   * Describes the first elements that `describe` accepts and finds a selector for.
+   * Describes the first elements that `describe` accepts.
    *
-   * @template {{selector: string}} T
+   * @template T
    * @param {Box[]} boxes
    * @param {(box: Box) => T | false} describe
    */
@@ -25,16 +24,7 @@ function findStructures(page, selectors) {
       const description = describe(boxes[i]);
       if (description) found.push(description);
     }
-    return found.filter(({ selector }) => selector);
-  }
-
-  /**
-   * @param {Box} box
-   * @param {string[]} telling The attributes that identify it well, if it has no id.
-   */
-  function selectorOf(box, telling) {
-    const names = selectors.rank(box.id) === 0 ? [] : telling.filter((name) => /^[^?;]{1,32}$/.test(attribute(box, name)));
-    return selectors.first(box, names.map((name) => box.tag + selectors.attributeIs(name, attribute(box, name))));
+    return found;
   }
 
   /** @type {(boxes: Box[]) => Box[]} */
@@ -65,15 +55,7 @@ function findStructures(page, selectors) {
     if (headings?.children.length !== sample.children.length && (body.length < 2 || table.boilerplate)) return false;
     /** @type {(row: Box) => string[]} */
     const cells = (row) => row.children.slice(0, MAX_LIST).map(text);
-    return { selector: selectors.exactly([table]), headers: headings && cells(headings), rows: body.length, sample: cells(sample) };
-  }
-
-  /** @param {Box} list */
-  function describePairs(list) {
-    const entries = list.children.flatMap((child) => (child.tag === "div" ? child.children : [child]));
-    const pairs = entries.flatMap((term, i) => (term.tag === "dt" && term.text > 0 && entries[i + 1]?.tag === "dd" ? [[term, entries[i + 1]]] : []));
-    if (pairs.length < 2 || list.boilerplate) return false;
-    return { selector: selectors.exactly(pairs.map(([term]) => term)), count: pairs.length, sample: pairs.slice(0, MAX_EACH).map((pair) => pair.map(text)) };
+    return { at: [positionOf(table)], headers: headings && cells(headings), rows: body.length, sample: cells(sample) };
   }
 
   /** @type {Record<string, Box>} */
@@ -111,29 +93,7 @@ function findStructures(page, selectors) {
     const identity = [action, ...fields.map(({ name }) => name)].join();
     if (fields.length === 0 || seenForms[identity]) return false;
     seenForms[identity] = true;
-    return { selector: selectorOf(form, ["name", "action"]), action, method: String(property(form, "method")).toUpperCase(), fields, hidden };
-  }
-
-  function nextPage() {
-    const wording = /^(next( page)?|older( posts| entries)?|more|load more|weiter|suivant|siguiente|次へ|下一页)?\s*[›»→>]*$/i;
-    /** @type {(link: Box) => number} */
-    const evidence = (link) => {
-      if (!/^(?!javascript:|#)./i.test(attribute(link, "href"))) return 0;
-      if (/(^|\s)next(\s|$)/i.test(attribute(link, "rel"))) return link.tag === "a" ? 6 : 5;
-      const words = link.text < 30 ? attribute(link, "aria-label") || (link.text > 0 ? text(link) : "") : "";
-      const named = /(^|[\s_-])next($|[\s_-])/i.test([...link.classes, ...(link.parent?.classes ?? [])].join(" "));
-      const paged = /(page|[?&]p|offset|start|cursor|after)[=/_-]?\w/i.test(attribute(link, "href"));
-      // Carousels say "next" too, so one weak sign is not enough.
-      return Number(named) + Number(paged) + (words && wording.test(words) ? (/^(more|[›»→>])/i.test(words) ? 1 : 2) : 0);
-    };
-    const [best] = tagged(/^(a|link)$/)
-      .map((link) => ({ link, score: evidence(link) }))
-      .filter(({ score }) => score >= 2)
-      .sort((a, b) => b.score - a.score);
-    if (!best) return undefined;
-    const { link } = best;
-    const selector = selectors.first(link, [`${link.tag}[rel~=next]`, `a${selectors.attributeIs("aria-label", attribute(link, "aria-label"))}`]);
-    return { selector, url: String(property(link, "href")) };
+    return { at: [positionOf(form)], action, method: String(property(form, "method")).toUpperCase(), fields, hidden };
   }
 
   /** @type {(size: DOMRect) => boolean} */
@@ -145,7 +105,7 @@ function findStructures(page, selectors) {
     const words = inner ? page.excerpt(inner) : "";
     const url = String(property(frame, "src"));
     const holdsContent = inner ? words.length >= 20 : url.startsWith("http") && !frame.boilerplate && !ADVERTISING.test(url) && isLarge(page.rectangle(frame));
-    return holdsContent && { selector: selectorOf(frame, ["name", "src"]), url, text: words };
+    return holdsContent && { at: [positionOf(frame)], url, text: words };
   }
 
   /** Hosts with the same tag hold the same kind of thing, so each tag is described once. */
@@ -156,17 +116,14 @@ function findStructures(page, selectors) {
     const firsts = Object.keys(byTag).map((tag) => byTag[tag][0]);
     return located(firsts, (host) => {
       const words = page.excerpt(/** @type {ShadowRoot} */ (page.shadowRoot(host)));
-      return words !== "" && { selector: selectors.exactly(byTag[host.tag]), count: byTag[host.tag].length, text: words };
+      return words !== "" && { at: byTag[host.tag].map(positionOf), count: byTag[host.tag].length, text: words };
     });
   }
 
   return {
     meta: metadata(),
-    headings: tagged(/^h[1-3]$/).filter((box) => box.text > 0 && !box.boilerplate && !box.hasCode),
     tables: located(contentFirst(tagged(/^table$/)), describeTable),
-    pairs: located(contentFirst(tagged(/^dl$/)), describePairs),
     forms: located(contentFirst(tagged(/^form$/)), describeForm),
-    nextPage: nextPage(),
     iframes: located(tagged(/^i?frame$/), describeFrame),
     shadowRoots: shadowRoots(),
   };

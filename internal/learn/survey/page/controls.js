@@ -136,6 +136,5 @@ function createControls(page, known) {
     },
     buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
     links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
-    describe: locator.describe,
   };
 }
