@@ -221,7 +221,7 @@ func outsideFinders(row, n *node) (finders []rule) {
 		for _, c := range unscoped(targetsIn(row.parent, n), 8) {
 			matches := nodesOf(under(c).apply(row))
 			if at := slices.Index(matches, n); at >= 0 && at < 6 {
-				finders = append(finders, under(c).then(itemAt(at, 1+0.4*float64(at)+0.8*float64(min(len(matches)-1, 1)))))
+				finders = append(finders, under(c).then(itemAt(at, 1+0.4*float64(at)+1.2*float64(min(len(matches)-1, 1)))))
 			}
 		}
 	}
