@@ -108,6 +108,19 @@ func TestAKilledCommandResumes(t *testing.T) {
 	}
 }
 
+func TestARepeatedRowTakesItsPlaceInTheList(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	shop, args := newTeaShop(f), []string{"run", "teas", "--host-rate", "0", "--out"}
+	f.cli(append(args, "whole.csv")...).ok()
+	shop.set("", "/tea/2")
+	f.cli(append(args, "teas.csv")...).fails(1, "5 rows in teas.csv; 1 failed")
+	shop.set("", "")
+	if f.cli(append(args, "teas.csv", "--resume")...).ok(); f.read("teas.csv") != f.read("whole.csv") || shop.teasSeen() != "2" {
+		t.Errorf("%s were fetched again, and gave:\n%s", shop.teasSeen(), f.read("teas.csv"))
+	}
+}
+
 func TestABatchOfListsGetsEachDetailOnceThroughAResume(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)

@@ -72,6 +72,7 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	var result *engine.Result
 	switch {
 	case shared.Wish != nil:
+		equipped.Turn = dataset.OptionsOf(ctx).Pace.Turn(ctx, batch.HostOf(compiled, equipped))
 		result = equippedEngine.Run(ctx, compiled, shared.Wish.apply(equipped))
 	case shared.Crawl != nil:
 		result, err = crawlTask(ctx, task, shared.Output, equippedEngine, shared.Crawl.of(compiled, equipped))

@@ -37,7 +37,7 @@ func (s *Service) Spread(ctx context.Context, request engine.Request, policy Hos
 // Read is a dataset.Reader. A listing's pages come together, when it has ended.
 func (s *Spread) Read(ctx context.Context, compiled *template.Template, request engine.Request) (result *engine.Result) {
 	s.mu.Lock()
-	job, err := s.packer.job(ctx, compiled, request, batch.Route{Host: batch.NewRouter(compiled, request).Route(batch.Item{}).Host})
+	job, err := s.packer.job(ctx, compiled, request, batch.Route{Host: batch.HostOf(compiled, request)})
 	s.mu.Unlock()
 	if err == nil {
 		result, err = s.stream.Run(ctx, job)

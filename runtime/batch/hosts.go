@@ -41,6 +41,14 @@ type hostState struct {
 	spacing     spacing
 }
 
+// noteAnswer closes the host for a while if pause is not zero.
+func (s *hostState) noteAnswer(began, now time.Time, pause time.Duration) {
+	pause = min(pause, MaxPause)
+	if s.spacing.note(pause, began, now); pause > 0 {
+		s.pausedUntil = later(s.pausedUntil, now.Add(pause))
+	}
+}
+
 // NewHosts allows each host so many runs at once and so many starts a second. Zero lifts
 // either limit. A host that slows down or refuses is given less all the same.
 func NewHosts(concurrency int, rate float64) *Hosts {
@@ -83,19 +91,17 @@ func (h *Hosts) enter(host string, now time.Time) (due time.Time, ok bool, err e
 	return due, true, nil
 }
 
-// leave gives back the place that a run took at began, and closes the host for a while if pause is not zero.
+// leave gives back the place that a run took at began.
 func (h *Hosts) leave(host string, began time.Time, result *engine.Result, pause time.Duration) {
 	if host == "" {
 		return
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	state, now, pause := h.states[host], time.Now(), min(pause, MaxPause)
+	state, now := h.states[host], time.Now()
 	state.places.note(result, began, now, state.running)
-	state.spacing.note(pause, began, now)
-	if state.running--; pause > 0 {
-		state.pausedUntil = later(state.pausedUntil, now.Add(pause))
-	}
+	state.noteAnswer(began, now, pause)
+	state.running--
 	h.states[host] = state
 	if h.waiters != nil {
 		close(h.waiters)

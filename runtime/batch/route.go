@@ -44,6 +44,11 @@ func (r *Router) Route(item Item) (route Route) {
 	return route
 }
 
+// HostOf is where a single run goes.
+func HostOf(compiled *template.Template, request engine.Request) string {
+	return NewRouter(compiled, request).Route(Item{}).Host
+}
+
 // Request is the one for an item on its route.
 func (r *Router) Request(item Item, route Route) engine.Request {
 	request := r.shared

@@ -73,7 +73,7 @@ func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Pag
 	}
 	switch param := l.settings.Param; {
 	case l.settings.Scroll:
-		page.Next = func(int) (paging.Page, error) { return l.scroll(ctx) }
+		page.NextActs, page.Next = true, func(int) (paging.Page, error) { return l.scroll(ctx) }
 	case param != "":
 		counted := paging.Counted(l.target, here, param)
 		page.Evidence.Position = counted.Query().Get(param)
@@ -87,7 +87,7 @@ func (l listing) pageOf(ctx context.Context, read report, err error) (paging.Pag
 	default:
 		var control any
 		if control, err = l.findNext(ctx); control == true {
-			page.Next = func(int) (paging.Page, error) { return l.click(ctx, page.Value) }
+			page.NextActs, page.Next = true, func(int) (paging.Page, error) { return l.click(ctx, page.Value) }
 		} else if link, ok := control.(string); ok {
 			next, err := web.Resolve(here, link)
 			if err != nil {
@@ -122,9 +122,10 @@ func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, 
 	before := l.lastHop()
 	err := cmp.Or(l.navigate(target), l.policy.check(l.events))
 	asked := judge.Page{Asked: target.String(), Position: target.Query().Get(l.settings.Param)}
-	if hop := l.lastHop(); err != nil && hop != before {
+	hop := l.lastHop()
+	if err != nil && hop != before {
 		asked.Status = hop.Status
-		return paging.Page{Evidence: asked}, err
+		return paging.Page{Evidence: asked, RetryAfter: web.RetryAfter(hop.Header)}, err
 	} else if err != nil {
 		return paging.Page{}, err
 	}
@@ -134,6 +135,9 @@ func (l listing) load(ctx context.Context, from, target *url.URL) (paging.Page, 
 	read, err := l.readLater(ctx)
 	page, err := l.pageOf(ctx, read, err)
 	page.Evidence.Asked, page.Evidence.URL, page.Evidence.Position = asked.Asked, read.URL, asked.Position
+	if hop != before {
+		page.RetryAfter = web.RetryAfter(hop.Header)
+	}
 	return page, err
 }
 

@@ -288,8 +288,8 @@ func (e *extractor) noteFailure(part dataset.Part) {
 
 // isDeadLink reports whether the site has said that a page is not there for us, so that no links are missed with it.
 func isDeadLink(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return fault.CodeOf(err) == fault.LoginRequired || (ok && status.Status < http.StatusInternalServerError && status.Status != http.StatusTooManyRequests)
+	status := fault.StatusOf(err)
+	return fault.CodeOf(err) == fault.LoginRequired || (status > 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests)
 }
 
 func (e *extractor) takeLinks(visit Loaded, done *mark) {
@@ -371,7 +371,7 @@ func (e *extractor) conclude() error {
 		for _, found := range passed[:min(len(passed), maxNamed)] {
 			named = append(named, fmt.Sprintf("%s (%s)", web.Show(found.URL), found.Skipped))
 		}
-		report.Warnings = append(report.Warnings, fmt.Sprintf("Not loaded, though a template serves them: %d pages, such as %s.", count, strings.Join(named, ", ")))
+		report.Warnings = append(report.Warnings, fmt.Sprintf("Pages that a template serves but that were not loaded: %d, such as %s.", count, strings.Join(named, ", ")))
 	}
 	switch {
 	case report.PagesFailed > 0:

@@ -81,6 +81,7 @@ func (l *library) extract(path string, work Extraction, sink *shelf) (Report, er
 
 // shelf is a sink that fails once it has room for no more.
 type shelf struct {
+	dataset.Records
 	marks []string
 	data  []json.RawMessage
 	room  int

@@ -172,7 +172,7 @@ func (e *extractor) read(ctx context.Context, compiled *template.Template, targe
 	result.Source = ""
 	// A page that the template could not read still has links.
 	if !result.Success && !slices.Contains([]fault.Code{fault.Script, fault.NotVerified, fault.Incomplete, fault.NotSerializable}, result.ErrorCode) {
-		return nil, &StatusError{error: result.Err(), Status: result.Meta.Status, RetryAfter: result.Meta.RetryAfter, isFinal: !result.MayRetry}
+		return nil, &fault.StatusError{Err: result.Err(), Status: result.Meta.Status, RetryAfter: result.Meta.RetryAfter, IsFinal: !result.MayRetry}
 	}
 	page := parseAt(target, landed, source)
 	if source == "" {

@@ -110,7 +110,7 @@ func Shown(ctx context.Context, session *engine.Session, target *url.URL) (*Page
 // Failure gives the error of a session's navigation the status by which a crawl knows to slow down.
 func Failure(session *engine.Session, err error) error {
 	if fault.CodeOf(err) == fault.HTTP {
-		return &StatusError{error: err, Status: session.Page().Status}
+		return fault.WithStatus(session.Page().Status, err)
 	}
 	return err
 }

@@ -192,23 +192,12 @@ func (s *Site) checkRobots(ctx context.Context, target *url.URL) error {
 	return err
 }
 
-// StatusError is an error status, by which a crawl knows to slow down.
-type StatusError struct {
-	error
-	Status     int
-	RetryAfter time.Duration
-	// isFinal is set if the queue has already tried again.
-	isFinal bool
-}
-
-func (e *StatusError) Unwrap() error { return e.error }
-
 func checkStatus(response *web.Response) error {
 	if response.Status < http.StatusBadRequest {
 		return nil
 	}
 	refusal := fault.Advise(web.StatusError(response.URL, response.Status), nil)
-	return &StatusError{error: refusal, Status: response.Status, RetryAfter: web.RetryAfter(response.Header)}
+	return &fault.StatusError{Err: refusal, Status: response.Status, RetryAfter: web.RetryAfter(response.Header)}
 }
 
 // Delay is the longest Crawl-delay that the site has asked for so far.
@@ -266,15 +255,8 @@ func politely[T any](ctx context.Context, s *Site, targets []*url.URL, atOnce in
 		i := indexes[request.URL]
 		began := time.Now()
 		value, err := work(ctx, targets[i])
-		if outcomes[i] = (&outcome{value, err}); err == nil {
-			return &engine.Result{Success: true, Meta: engine.Meta{DurationMs: time.Since(began).Milliseconds()}}
-		}
-		result := engine.Failure("", request.URL, err)
-		result.MayRetry = true
-		if status, ok := errors.AsType[*StatusError](err); ok {
-			result.Meta.Status, result.Meta.RetryAfter, result.MayRetry = status.Status, status.RetryAfter, !status.isFinal
-		}
-		return result
+		outcomes[i] = &outcome{value, err}
+		return batch.ResultOf(err, began)
 	}
 	options := batch.Options{Hosts: s.Hosts, Concurrency: atOnce, Attempts: cmp.Or(s.pace.Attempts, attempts), OnPause: s.pace.OnPause}
 	err := batch.Run(ctx, batch.URLs(addresses), options, run,

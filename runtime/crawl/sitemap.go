@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
 )
 
@@ -69,8 +70,8 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 		target := queue[i]
 		_ = politely(ctx, s, []*url.URL{target}, 1, inTime(stream), func(_ int, _ any, err error) bool {
 			s.Log.Info("sitemap", "url", web.Show(target), "error", err)
-			status, _ := errors.AsType[*StatusError](err)
-			isAbsent := errors.Is(err, errNoSitemap) || (status != nil && status.Status < http.StatusInternalServerError)
+			status := fault.StatusOf(err)
+			isAbsent := errors.Is(err, errNoSitemap) || (status > 0 && status < http.StatusInternalServerError)
 			if err == nil {
 				read++
 			} else if !guessed || i > 0 || !isAbsent {

@@ -18,8 +18,10 @@ import (
 
 // Part is a piece of a dataset that is complete, or that has failed.
 type Part struct {
-	// Mark is one line of text by which a later run knows that this part is done. A failed part has none.
+	// Mark is the text by which a later run knows that this part is done. That of a crawled page is one line. A failed part has none.
 	Mark string
+	// Slot is what Reserve gave for a list's row, and zero for a crawled page.
+	Slot int
 	// Data is nil for a failure, and for a crawled page that only gave links.
 	Data json.RawMessage
 	// IsRow is set if Data is one row, and not a template's whole value.
@@ -31,8 +33,10 @@ type Part struct {
 
 // Sink stores the parts of one run or one crawl.
 type Sink interface {
-	// Done gives the marks of the parts that earlier runs stored, which are not made again. It is read before the first Take.
+	// Done gives the marks of the pages that earlier crawls stored, which are not read again. It is read before the first Take.
 	Done() iter.Seq2[string, error]
+	// Reserve keeps the next place for a list's row. If an earlier run has stored a row with this mark, that one fills it.
+	Reserve(mark string) (slot int, isDone bool)
 	// Take is given the parts in order, one at a time. Its error ends the run.
 	Take(Part) error
 }
@@ -42,6 +46,9 @@ type Records func(format.Record) error
 
 // Done is empty.
 func (Records) Done() iter.Seq2[string, error] { return func(func(string, error) bool) {} }
+
+// Reserve keeps nothing.
+func (Records) Reserve(string) (slot int, isDone bool) { return 0, false }
 
 // Take calls the function.
 func (take Records) Take(part Part) error {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/testsite"
@@ -63,6 +64,17 @@ func newShop(t *testing.T) *shop {
 		return page
 	})
 	serve("/shelf/{shelf}/tea/{n}", func(n int) string { return fmt.Sprintf(`<b>%d</b><a href="/grower/%d">grower</a>`, n, n%2) })
+	s.Mux.HandleFunc("/api/{n}/", func(w http.ResponseWriter, r *http.Request) {
+		if before := s.before.Load(); before != nil && (*before)(w, r) {
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if n, _ := strconv.Atoi(r.PathValue("n")); n <= 3 {
+			fmt.Fprintf(w, `[{"url": "/shelf/%d/tea/%d"}, {"url": "/shelf/%[1]d/tea/%[3]d"}]`, n, 2*n-1, 2*n)
+		} else {
+			fmt.Fprint(w, "[]")
+		}
+	})
 	serve("/grower/{n}", func(n int) string { return fmt.Sprintf(`<h1>Grower %d</h1>`, n) })
 	s.define("product", productScript, "")
 	return s
@@ -118,20 +130,16 @@ func wantData(t *testing.T, result *engine.Result, code fault.Code, data string)
 
 // memory is a sink that fails once it has room for no more rows.
 type memory struct {
-	marks, rows, failures []string
-	room                  int
+	dataset.Records
+	// earlier are the marks of the run before.
+	earlier, marks, rows, failures []string
+	room                           int
 }
 
 var errFull = errors.New("full")
 
-func (m *memory) Done() iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for _, mark := range m.marks {
-			if !yield(mark, nil) {
-				return
-			}
-		}
-	}
+func (m *memory) Reserve(mark string) (slot int, isDone bool) {
+	return 1, slices.Contains(m.earlier, mark)
 }
 
 func (m *memory) Take(part dataset.Part) error {
@@ -158,26 +166,69 @@ func TestEachEngineGivesTheRowsWithTheirDetails(t *testing.T) {
 	}
 }
 
-func TestDetailsStartWhileTheListPagesAndEachPageHasTheTimeout(t *testing.T) {
-	s := newShop(t)
-	detailAsked := make(chan struct{})
-	tell := sync.OnceFunc(func() { close(detailAsked) })
-	s.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.Contains(r.URL.Path, "tea") {
-			tell()
-		} else if time.Sleep(time.Second); r.URL.Path != "/shelf/1/" {
-			select {
-			case <-detailAsked:
-			case <-r.Context().Done():
+// eachList gives a test the shop's list on each engine, in a shop of its own.
+func eachList(t *testing.T, settings string, test func(t *testing.T, s *shop, list *template.Template)) {
+	t.Parallel()
+	for _, name := range []string{"static", "browser", "requests"} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			if name == "requests" {
+				test(t, s, s.define("list", `[{"url": "`+s.URL+`/api/{page}/"}]`, `"paginate": {"param": "page"}`, followProduct, settings))
+			} else {
+				test(t, s, s.define("list", listScript, `"engine": "`+name+`", "fixedTargetUrl": "`+s.first().URL+`"`, paged, followProduct, settings))
 			}
-		}
-		return false
-	})
-	list := s.define("list", listScript, paged, followProduct, `"timeoutMs": 2900`)
-	wantData(t, s.run(list, s.first(), nil), "", listOf(teas(1, 2, 3, 4, 5, 6)))
+		})
+	}
+}
 
-	s.intercept(func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
-	wantData(t, s.run(list, engine.Request{URL: s.first().URL, Timeout: 50 * time.Millisecond}, nil), fault.Timeout, "")
+func wantAllTeas(t *testing.T, result *engine.Result) {
+	t.Helper()
+	if prices := gjson.GetBytes(result.Data, "#.price").Raw; !result.Success || prices != "[1,2,3,4,5,6]" {
+		t.Errorf("got %s %s", prices, result.Error)
+	}
+}
+
+func TestDetailsStartWhileTheListPages(t *testing.T) {
+	eachList(t, `"timeoutMs": 20000`, func(t *testing.T, s *shop, list *template.Template) {
+		detailAsked := make(chan struct{})
+		tell := sync.OnceFunc(func() { close(detailAsked) })
+		s.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if strings.Contains(r.URL.Path, "tea") {
+				tell()
+			} else if r.PathValue("n") != "1" {
+				select {
+				case <-detailAsked:
+				case <-r.Context().Done():
+				}
+			}
+			return false
+		})
+		wantAllTeas(t, s.run(list, engine.Request{}, nil))
+
+		s.intercept(func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
+		wantData(t, s.run(list, engine.Request{Timeout: 50 * time.Millisecond}, nil), fault.Timeout, "")
+	})
+}
+
+func TestAPageOfTheListIsTriedAgainWhenTheSiteAllows(t *testing.T) {
+	eachList(t, `"timeoutMs": 20000`, func(t *testing.T, s *shop, list *template.Template) {
+		var refusedAt atomic.Pointer[time.Time]
+		s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if strings.Contains(r.URL.Path, "tea") || r.PathValue("n") != "2" {
+				return false
+			}
+			if !refusedAt.CompareAndSwap(nil, new(time.Now())) {
+				if waited := time.Since(*refusedAt.Load()); waited < time.Second {
+					t.Errorf("it came back after %v", waited)
+				}
+				return false
+			}
+			w.Header().Set("Retry-After", "1")
+			http.Error(w, "Slow down.", http.StatusTooManyRequests)
+			return true
+		})
+		wantAllTeas(t, s.run(list, engine.Request{}, nil))
+	})
 }
 
 func TestAFailedDetailIsNamedAndLeftOut(t *testing.T) {
@@ -199,6 +250,7 @@ func TestAFailedDetailIsNamedAndLeftOut(t *testing.T) {
 	sink := &memory{}
 	wantData(t, s.run(list, s.first(), sink), fault.Incomplete, "")
 	s.before.Store(nil)
+	sink.earlier = sink.marks
 	wantData(t, s.run(list, s.first(), sink), "", "")
 	if !slices.Equal(sink.rows, teas(1, 2, 3, 5, 6, 4)) || len(sink.failures) != 1 || len(s.Requests("/shelf/1/tea/1")) != 2 {
 		t.Errorf("got %+v", sink)
@@ -291,12 +343,34 @@ func TestAnInterruptedRunGoesOnWithEveryRowOnce(t *testing.T) {
 		if result := s.run(list, request, sink); result.Success || result.Error != errFull.Error() {
 			t.Errorf("%s: got %+v", name, result)
 		}
-		sink.room = 0
+		sink.room, sink.earlier = 0, sink.marks
 		wantData(t, s.run(list, request, sink), "", "")
 		if got := strings.NewReplacer(`{"name":"Tea `, "", `"}`, "").Replace(listOf(sink.rows)); got != "[1,2,3,4,5,6]" {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
+}
+
+// signalKeeper calls close for each detail that it is given.
+type signalKeeper struct{ close func() }
+
+func (signalKeeper) Kept(func(dataset.Digest, []byte) error) error { return nil }
+func (k signalKeeper) Keep(dataset.Digest, json.RawMessage) error  { k.close(); return nil }
+
+func TestDetailsThatWaitBehindASlowOneAreKept(t *testing.T) {
+	s, kept, sink := newShop(t), make(chan struct{}), &memory{}
+	s.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/tea/0") {
+			select {
+			case <-kept:
+			case <-r.Context().Done():
+			}
+		}
+		return false
+	})
+	list := s.define("list", `Array.from({length: 40}, (_, n) => ({url: 'tea/' + n}))`, followProduct)
+	options := dataset.Options{Sink: sink, Keeper: signalKeeper{sync.OnceFunc(func() { close(kept) })}, Pace: batch.Options{Hosts: batch.NewHosts(4, 0)}}
+	wantData(t, dataset.Run(dataset.With(t.Context(), options), s.engine, list, s.first()), "", "")
 }
 
 func TestAListThatBreaksOffFailsAndKeepsWhatWasHandedOver(t *testing.T) {

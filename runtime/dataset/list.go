@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,8 +49,9 @@ type list struct {
 	isEarly bool
 	known   atomic.Int64
 	isFinal atomic.Bool
+	// overtaking counts the details that have come since a row was last complete.
+	overtaking atomic.Int64
 
-	marks marks
 	outcome
 }
 
@@ -63,10 +65,31 @@ type page struct {
 type row struct {
 	value gjson.Result
 	mark  string
+	slot  int
 	// isDone is set if an earlier run has stored it.
 	isDone bool
 	// wants has an entry for each follower.
 	wants []wanted
+}
+
+// identity is what a row leads to and is called, so that a later run knows it though it has moved or its other fields have changed.
+// Only a row that has neither goes by all that it says.
+func (r row) identity(where layout) string {
+	if where.isRecord {
+		return ""
+	}
+	var texts []string
+	for _, want := range r.wants {
+		for _, item := range want.items {
+			texts = append(texts, item.URL, string(item.Input))
+		}
+	}
+	for _, name := range []string{"id", "url", "link", "href", "title", "name"} {
+		if member := memberOf(r.value, name); member.Type == gjson.String || member.Type == gjson.Number {
+			texts = append(texts, member.Raw)
+		}
+	}
+	return cmp.Or(strings.Join(texts, "\x00"), r.value.Raw)
 }
 
 func newList(all *details, compiled *template.Template, request engine.Request, options Options) *list {
@@ -99,7 +122,7 @@ func (l *list) run(ctx context.Context, read Reader) *engine.Result {
 	working.Go(func() { l.gather(ctx, rows) })
 
 	request := l.request
-	request.Select, request.OnPage = nil, l.onPage
+	request.Select, request.OnPage, request.Turn = nil, l.onPage, l.details.pace.Turn(ctx, batch.HostOf(l.compiled, request))
 	result := read(ctx, l.compiled, request)
 	batch.Leave(ctx, result)
 	// Data that is not_verified gets its details too, but a sink is spared it.
@@ -116,7 +139,7 @@ func (l *list) run(ctx context.Context, read Reader) *engine.Result {
 	return result
 }
 
-func (l *list) prepare() (err error) {
+func (l *list) prepare() error {
 	if len(l.compiled.Followed) != len(l.compiled.Follow) {
 		return fault.New(fault.NoTemplate, "Template %q follows templates that were not loaded with it.", l.compiled.ID)
 	}
@@ -129,7 +152,7 @@ func (l *list) prepare() (err error) {
 	if start, err := web.ParseURL(cmp.Or(l.request.URL, l.compiled.FixedTargetURL)); err == nil && (l.isSigned() || start.User != nil) {
 		l.signer = l.loginOwner().ID + " " + start.User.Username() + "@" + start.Host
 	}
-	return l.marks.recall(l.Sink)
+	return nil
 }
 
 func (l *list) loginOwner() *template.Template { return cmp.Or(l.request.LoginOf, l.compiled) }
@@ -211,7 +234,8 @@ func (l *list) ask(ctx context.Context, rows chan<- row) {
 				next.wants = append(next.wants, f.wantedBy(value, base))
 			}
 			if l.Sink != nil {
-				next.mark, next.isDone = l.marks.of(next, l.layout)
+				next.mark = next.identity(l.layout)
+				next.slot, next.isDone = l.Sink.Reserve(next.mark)
 			}
 			if !next.isDone && !l.order(ctx, next) || !send(ctx, rows, next) {
 				return
@@ -248,7 +272,7 @@ func (l *list) gather(ctx context.Context, rows <-chan row) {
 			resumed++
 		} else {
 			data, failure, err := l.complete(ctx, next)
-			if err == nil {
+			if l.overtaking.Store(0); err == nil {
 				err = l.deliver(next, data, failure)
 			}
 			if err != nil {

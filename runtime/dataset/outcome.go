@@ -66,9 +66,9 @@ func (l *list) deliver(next row, data json.RawMessage, failure *engine.FailedRow
 	switch {
 	case l.Sink != nil && failure != nil:
 		err := fault.New(failure.ErrorCode, "Row %d: %s", failure.Row, failure.Error)
-		return l.Sink.Take(Part{IsRow: true, URL: failure.URL, TemplateID: failure.TemplateID, Err: err})
+		return l.Sink.Take(Part{Slot: next.slot, URL: failure.URL, TemplateID: failure.TemplateID, Err: err})
 	case l.Sink != nil:
-		return l.Sink.Take(Part{Mark: next.mark, Data: l.selected(data), IsRow: !l.layout.isRecord})
+		return l.Sink.Take(Part{Mark: next.mark, Slot: next.slot, Data: l.selected(data), IsRow: !l.layout.isRecord})
 	case failure == nil && len(l.whole) <= script.MaxResultBytes:
 		if l.whole != nil {
 			l.whole = append(l.whole, ',')
@@ -125,9 +125,7 @@ func (l *list) conclude(ctx context.Context, result *engine.Result) {
 		if err = cmp.Or(err, l.shortfall()); err == nil && !l.layout.isRecord {
 			err = l.verify(own, false)
 		}
-		if result.Meta.SelectMissing = l.unmatched; err == nil && l.marks.unmet() > 0 {
-			result.Meta.Warnings = append(result.Meta.Warnings, fmt.Sprintf("%d of the rows stored before are no longer in the list, or have changed.", l.marks.unmet()))
-		}
+		result.Meta.SelectMissing = l.unmatched
 	case len(l.whole) > script.MaxResultBytes:
 		err = ErrTooManyRows
 	default:

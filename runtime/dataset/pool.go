@@ -14,7 +14,7 @@ import (
 // maxRemarks bounds the warnings of details that are repeated.
 const maxRemarks = 10
 
-// Keeper holds details for a later run. It gets those that wait long for a sink: in a batch, a crawl, or a list within a list.
+// Keeper holds details for a later run. It gets those that wait long for a sink: in a batch, a crawl or a list within a list, or behind a slow one.
 type Keeper interface {
 	// Kept visits those of earlier runs.
 	Kept(visit func(key Digest, data []byte) error) error

@@ -46,7 +46,7 @@ func (e *Engine) underGuards(ctx context.Context, work job.Job) attempt {
 	quiet.Capture = false
 	// Some sites stall a client that is no browser, so half of the time is kept for Chromium.
 	deadline, _ := ctx.Deadline()
-	hurried, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+	hurried, cancel := withTimeout(ctx, work.Template.Paginate, time.Until(deadline)/2)
 	defer cancel()
 	fast := e.withoutBrowser(hurried, quiet, true)
 	code := fault.CodeOf(fast.err)

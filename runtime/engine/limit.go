@@ -10,22 +10,44 @@ import (
 
 // limit bounds the run, or each of its pages if their rows are followed or handed over.
 func (p *plan) limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	onPage := p.request.OnPage
-	if p.Template.Paginate == nil || (onPage == nil && p.Template.Follow == nil) {
+	if p.Template.Paginate != nil && (p.request.OnPage != nil || p.Template.Follow != nil) {
+		paginate := new(*p.Template.Paginate)
+		p.Template.Paginate, paginate.Turn = paginate, p.request.Turn
+		if paginate.Turn == nil || p.Template.MayWrite() {
+			paginate.Turn = func(load func() error) error { return load() }
+		}
+		// The auto engine may yet drop its answer, and read the list again in Chromium.
+		if p.stored.Engine != template.Auto {
+			paginate.OnPage = p.request.OnPage
+		}
+	}
+	return withTimeout(ctx, p.Template.Paginate, timeout)
+}
+
+// withTimeout starts anew for each page of a list that has a Turn, which it wraps. The waits between the pages do not count.
+func withTimeout(ctx context.Context, paginate *template.Paginate, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if paginate == nil || paginate.Turn == nil {
 		return context.WithTimeout(ctx, timeout)
 	}
 	limited := &pageLimit{Context: ctx, done: make(chan struct{}), deadline: time.Now().Add(timeout)}
 	timer := time.AfterFunc(timeout, func() { limited.end(context.DeadlineExceeded) })
 	stop := context.AfterFunc(ctx, func() { limited.end(ctx.Err()) })
-	p.Template.Paginate = new(*p.Template.Paginate)
-	p.Template.Paginate.OnPage = func(value []byte, pageURL string) bool {
+	renew := func() {
 		limited.mu.Lock()
+		defer limited.mu.Unlock()
 		if limited.deadline = time.Now().Add(timeout); limited.err == nil {
 			timer.Reset(timeout)
 		}
-		limited.mu.Unlock()
-		// The auto engine may yet drop its answer, and read the list again in Chromium.
-		return onPage != nil && p.stored.Engine != template.Auto && onPage(value, pageURL)
+	}
+	turn := paginate.Turn
+	paginate.Turn = func(load func() error) error {
+		timer.Stop()
+		defer renew()
+		return turn(func() error {
+			renew()
+			defer timer.Stop()
+			return load()
+		})
 	}
 	return limited, func() {
 		limited.end(context.Canceled)

@@ -48,6 +48,8 @@ type Request struct {
 	// OnPage is given a listing's pages as they come, before the verdict; see template.Paginate. The timeout then holds for each page,
 	// and the caller checks the outputSchema.
 	OnPage func(value []byte, pageURL string) (taken bool) `json:"-"`
+	// Turn paces those pages. It is used only for a template that reads.
+	Turn template.Turn `json:"-"`
 	// KeepSource asks for the result's Source.
 	KeepSource bool `json:"-"`
 	// LoginOf is the template for which the login was given, if that is another.

@@ -64,7 +64,7 @@ func (r *staticRun) visit(ctx context.Context, target *url.URL) (visited paging.
 	response, compiled := r.last, r.job.Template
 	visited.Evidence, r.made.Stage = judge.Page{Asked: target.String(), URL: response.URL, Status: response.Status}, "running the script"
 	paginate := cmp.Or(compiled.Paginate, &template.Paginate{})
-	visited.Evidence.Position = target.Query().Get(paginate.Param)
+	visited.Evidence.Position, visited.RetryAfter = target.Query().Get(paginate.Param), web.RetryAfter(response.Header)
 	page, err := static.Load(ctx, response)
 	if err != nil {
 		return visited, err

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,6 +71,32 @@ func TestAnErrorPageWithStatus200IsNotData(t *testing.T) {
 		settings.Paginate, settings.AllowStatus = nil, []int{404}
 		wantData(t, run(t, settings, rows, missing), `[]`)
 	})
+}
+
+func TestABusyControlPageIsNoSignOfAChange(t *testing.T) {
+	t.Parallel()
+	site, runs := testsite.New(t), newEngine(engine.Options{})
+	defer runs.Close()
+	var isBusy atomic.Bool
+	site.Mux.HandleFunc("/full", func(w http.ResponseWriter, _ *http.Request) {
+		if isBusy.Load() {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		testsite.WriteHTML(w, "<title>Sencha</title><h1>Green</h1><b>4</b>")
+	})
+	compiled := compile(t, template.Settings{Engine: template.Static},
+		`({name: document.title, kind: document.querySelector("h1").textContent, price: document.querySelector("b")?.textContent ?? null})`)
+	for range 3 {
+		runs.Run(t.Context(), compiled, engine.Request{URL: site.URL + "/full"})
+	}
+	unpriced := engine.Request{URL: site.Page("/unpriced", "<title>Assam</title><h1>Black</h1>")}
+	isBusy.Store(true)
+	result := runs.Run(t.Context(), compiled, unpriced)
+	if wantFailure(t, result, fault.HTTP, "in doubt"); result.Meta.Status != http.StatusTooManyRequests {
+		t.Errorf("a batch would not try again after the status %d", result.Meta.Status)
+	}
+	isBusy.Store(false)
+	wantData(t, runs.Run(t.Context(), compiled, unpriced), `{"name":"Assam","kind":"Black","price":null}`)
 }
 
 func TestAdviceFitsTheCaller(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"time"
 )
 
 // Advice says what to do about a verdict of each code.
@@ -28,22 +29,29 @@ func StatusAdvice(status int, mayAllow bool) string {
 	return UsualAdvice[HTTP]
 }
 
-type withStatus struct {
-	error
-	status int
+// StatusError is a failure with the site's answer, by which a caller knows to slow down or to try again.
+type StatusError struct {
+	Err        error
+	Status     int
+	RetryAfter time.Duration
+	// IsFinal is set if it must not be tried again.
+	IsFinal bool
 }
 
-func (w withStatus) Unwrap() error { return w.error }
+func (e *StatusError) Error() string { return e.Err.Error() }
+func (e *StatusError) Unwrap() error { return e.Err }
 
 // WithStatus marks a failure with the HTTP status that the site gave, or that its page meant.
 func WithStatus(status int, err error) error {
-	return withStatus{err, status}
+	return &StatusError{Err: err, Status: status}
 }
 
 // StatusOf returns the status with which a failure was marked, or 0.
 func StatusOf(err error) int {
-	marked, _ := errors.AsType[withStatus](err)
-	return marked.status
+	if marked, ok := errors.AsType[*StatusError](err); ok {
+		return marked.Status
+	}
+	return 0
 }
 
 type verdict struct{ error }

@@ -32,7 +32,8 @@ func FromText(cell string) (text string, wasGuarded bool) {
 	return cell, false
 }
 
-// PrintCSV writes one line. It quotes more than encoding/csv does: also what a reader would trim, skip or take for a comment.
+// PrintCSV writes one line. It quotes more than encoding/csv does: also what a reader would trim or skip, or take for a comment
+// or for a number that a spreadsheet has rounded.
 func PrintCSV(out *bufio.Writer, row []Cell) error {
 	for i, cell := range row {
 		if i > 0 {
@@ -43,7 +44,8 @@ func PrintCSV(out *bufio.Writer, row []Cell) error {
 			text = AsText(text)
 		}
 		isSkipped := i == 0 && (strings.IndexAny(text, "#`|") == 0 || (len(row) == 1 && text == ""))
-		if isSkipped || strings.ContainsAny(text, "\",;\t\r\n") || strings.TrimFunc(text, isInvisible) != text {
+		looksRounded := cell.Type == gjson.String && strings.Contains(text, "E+")
+		if isSkipped || looksRounded || strings.ContainsAny(text, "\",;\t\r\n") || strings.TrimFunc(text, isInvisible) != text {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		_, _ = out.WriteString(text)

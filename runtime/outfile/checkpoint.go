@@ -17,9 +17,9 @@ import (
 const (
 	// headerRecord comes first, and its name is a header in JSON.
 	headerRecord = 'H'
-	// itemRecord has the rows of a batch's item, and partRecord those of a part of a list or a crawl.
+	// itemRecord has the rows of a batch's item or a list's row, and pageRecord those of a crawled page.
 	itemRecord = 'I'
-	partRecord = 'P'
+	pageRecord = 'P'
 	// unfinishedRecord has rows of an item that will be run again.
 	unfinishedRecord = 'U'
 	// detailRecord has the data of a followed template in place of rows.

@@ -232,8 +232,8 @@ func (f *File) Close(cause error) (Summary, error) {
 		summary.IsWritten = err == nil
 	}
 	changes, closeErr := f.writer.Close()
-	if err = cmp.Or(err, f.failure(closeErr)); summary.IsWritten {
-		summary.Changes = changes
+	if err = cmp.Or(err, f.failure(closeErr)); summary.IsWritten && changes != nil {
+		summary.Changes, summary.Rows = changes, changes.Rows
 	}
 	summary.Success = isDone && err == nil
 	// Rows that the judge has refused must not pass for done in a later run.

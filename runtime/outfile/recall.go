@@ -72,7 +72,7 @@ func (f *File) recallRecord(kind byte, text string, at int64) {
 	case cappedRecord, unfinishedRecord:
 		f.summary.Capped = f.summary.Capped || kind == cappedRecord
 		return
-	case itemRecord, partRecord:
+	case itemRecord, pageRecord:
 		rows := strings.Count(lines, "\n") - 1
 		if f.summary.Rows += rows; countsAsDone(kind, rows) {
 			f.summary.Done++

@@ -45,7 +45,7 @@ func (f *File) store(kind byte, name, lead string, rows iter.Seq[string]) (at in
 
 // countsAsDone is false for a crawled page that only gave links.
 func countsAsDone(kind byte, rows int) bool {
-	return kind == itemRecord || (kind == partRecord && rows > 0)
+	return kind == itemRecord || (kind == pageRecord && rows > 0)
 }
 
 // keepUpdating syncs the checkpoint and brings the file up to date, away from the work.

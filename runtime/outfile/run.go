@@ -2,6 +2,7 @@ package outfile
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"strings"
 
@@ -21,6 +22,10 @@ func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
 		result := work.Run(f.Stream(ctx, work.Watcher), request)
 		if result.Meta.Capped {
 			f.cap(false)
+		}
+		if result.Success && f.unclaimed > 0 {
+			warning := fmt.Sprintf("%d of the rows stored before are no longer in the list, or have changed. They stand at the end.", f.unclaimed)
+			result.Meta.Warnings = append(result.Meta.Warnings, warning)
 		}
 		return result, result.Err()
 	}
@@ -90,6 +95,13 @@ func (s sink) Done() iter.Seq2[string, error] {
 	}
 }
 
+// Reserve treats a row as an item of a batch. Its slots count from 1.
+func (s sink) Reserve(mark string) (slot int, isDone bool) {
+	item := batch.Item{URL: mark}
+	isDone = !s.place(&item)
+	return item.Slot + 1, isDone
+}
+
 func (s sink) Take(part dataset.Part) error {
 	if part.Err != nil && s.OnFailure != nil {
 		s.OnFailure(Failure{part.URL, part.Err.Error(), fault.CodeOf(part.Err)})
@@ -102,11 +114,18 @@ func (s sink) Take(part dataset.Part) error {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if part.Err != nil {
+	at, err := int64(empty), s.err
+	switch {
+	case part.Err != nil:
 		s.summary.fail(part.URL, part.Err)
-		return s.err
+	case part.Slot > 0:
+		at, err = s.store(itemRecord, keyOf(batch.Item{URL: part.Mark}).name(), "", rows)
+	default:
+		at, err = s.store(pageRecord, part.Mark, format.Record{URL: part.URL, TemplateID: part.TemplateID}.Lead(), rows)
+		s.slots = append(s.slots, at)
 	}
-	at, err := s.store(partRecord, part.Mark, format.Record{URL: part.URL, TemplateID: part.TemplateID}.Lead(), rows)
-	s.slots = append(s.slots, at)
+	if part.Slot > 0 {
+		s.slots[part.Slot-1] = at
+	}
 	return err
 }

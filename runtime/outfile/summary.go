@@ -54,6 +54,8 @@ type Changes struct {
 	Added   int `json:"added"`
 	Changed int `json:"changed"`
 	Removed int `json:"removed"`
+	// Rows are all that the file then has.
+	Rows int `json:"-"`
 }
 
 func (c Changes) String() string {

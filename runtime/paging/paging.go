@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"time"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/judge"
@@ -24,6 +25,10 @@ type Page struct {
 	Next func(step int) (Page, error)
 	// NextURL is what Next would load, if a link names it.
 	NextURL string
+	// NextActs is set if Next clicks or scrolls, so that it cannot be called again.
+	NextActs bool
+	// RetryAfter is from the page's response, even beside an error.
+	RetryAfter time.Duration
 }
 
 // Joined is the data of all pages.
@@ -90,7 +95,7 @@ func (l *listing) turn(from Page) (Page, error) {
 	if l.CountsRows {
 		step = l.all.rowsIn(l.previous)
 	}
-	page, err := from.Next(step)
+	page, err := l.load(from, step)
 	ending := &judge.Ending{Page: &page.Evidence, NextURL: page.NextURL, Step: step}
 	switch {
 	case l.settings.Param != "" && (page.Evidence.Status == http.StatusNotFound || fault.StatusOf(err) == http.StatusNotFound):
@@ -101,6 +106,19 @@ func (l *listing) turn(from Page) (Page, error) {
 	if ending.Reason != "" {
 		l.Ending = ending
 	}
+	return page, err
+}
+
+func (l *listing) load(from Page, step int) (page Page, err error) {
+	if l.settings.Turn == nil {
+		return from.Next(step)
+	}
+	err = l.settings.Turn(func() (err error) {
+		if page, err = from.Next(step); err == nil {
+			return nil
+		}
+		return &fault.StatusError{Err: err, Status: cmp.Or(fault.StatusOf(err), page.Evidence.Status), RetryAfter: page.RetryAfter, IsFinal: from.NextActs}
+	})
 	return page, err
 }
 

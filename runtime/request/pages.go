@@ -36,7 +36,7 @@ func (r *run) list(ctx context.Context, last template.Call) error {
 		return err
 	}
 	// Only a counted page may be missing without fault.
-	rules := template.Paginate{MaxPages: paginate.MaxPages}
+	rules := template.Paginate{MaxPages: paginate.MaxPages, OnPage: paginate.OnPage, Turn: paginate.Turn}
 	if paginate.Cursor == "" {
 		rules.Param = paginate.Param
 	}
@@ -55,7 +55,7 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 		page.Evidence.Position = textOf(l.Values[paginate.Param])
 	}
 	if l.response != nil {
-		page.Evidence.Status = l.response.Status
+		page.Evidence.Status, page.RetryAfter = l.response.Status, web.RetryAfter(l.response.Header)
 	}
 	if err != nil {
 		return page, err
@@ -77,7 +77,8 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 	case paginate.Cursor != "":
 		next = reply.At(paginate.Cursor)
 	case paginate.Param != "":
-		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, paginate.Param, step) }
+		position := l.Values[paginate.Param]
+		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, position, step) }
 		return page, nil
 	}
 	if isEmpty(next) || string(next) == "false" {
@@ -93,14 +94,14 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 	return page, nil
 }
 
-// count reads the page for which the param has grown by step.
-func (l *listing) count(ctx context.Context, param string, step int) (paging.Page, error) {
-	number, err := strconv.ParseUint(textOf(l.Values[param]), 10, 53)
+// count reads the page for which the param has grown from position by step.
+func (l *listing) count(ctx context.Context, position json.RawMessage, step int) (paging.Page, error) {
+	number, err := strconv.ParseUint(textOf(position), 10, 53)
 	if err != nil {
-		return paging.Page{}, fault.New(fault.InvalidInput, "The input %s is not a page number.", param)
+		return paging.Page{}, fault.New(fault.InvalidInput, "The input %s is not a page number.", l.Template.Paginate.Param)
 	}
 	next := json.RawMessage(strconv.AppendUint(nil, number+uint64(step), 10))
-	if l.Values[param][0] == '"' {
+	if position[0] == '"' {
 		next = quote(string(next))
 	}
 	return l.turn(ctx, nil, next)

@@ -98,7 +98,12 @@ type Paginate struct {
 	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
 	// OnPage is set only in one run's copy. It gets each page's value, less the rows of earlier pages, and reports whether it has taken the rows.
 	OnPage func(value []byte, pageURL string) (taken bool) `json:"-"`
+	// Turn is set only in one run's copy too, and the run's timeout then holds for each page.
+	Turn Turn `json:"-"`
 }
+
+// Turn calls load for a further page of a list. It may wait first, and call it again after a failure.
+type Turn func(load func() error) error
 
 // Limits on Paginate.MaxPages.
 const (

@@ -122,13 +122,13 @@ func TestAKeyUpdatesRows(t *testing.T) {
 		rows   []string
 		want   string
 	}{
-		{false, []string{c, b, a, b}, "0 added, 0 changed, 0 removed"},
-		{false, []string{a, "capped"}, "0 added, 0 changed, 0 removed"},
-		{false, []string{`{"key":"a","price":1.5}`, `{"key":"d","new":"x"}`, "fail"}, "1 added, 1 changed, 0 removed"},
-		{true, []string{b}, "1 added, 1 changed, 1 removed"},
+		{false, []string{c, b, a, b}, "3 rows: 0 added, 0 changed, 0 removed"},
+		{false, []string{a, "capped"}, "3 rows: 0 added, 0 changed, 0 removed"},
+		{false, []string{`{"key":"a","price":1.5}`, `{"key":"d","new":"x"}`, "fail"}, "4 rows: 1 added, 1 changed, 0 removed"},
+		{true, []string{b}, "3 rows: 1 added, 1 changed, 1 removed"},
 	} {
 		options.Resume = step.resume
-		if summary, err := save(t, options, "teas", step.rows...); err != nil || summary.Changes.String() != step.want {
+		if summary, err := save(t, options, "teas", step.rows...); err != nil || fmt.Sprint(summary.Rows, " rows: ", summary.Changes) != step.want {
 			t.Fatalf("step %d: %+v, %v", i, summary.Changes, err)
 		}
 	}
@@ -154,6 +154,17 @@ func TestAKeyUpdatesRows(t *testing.T) {
 		if got := query(t, options.Path, "SELECT * FROM rows"); got != rows {
 			t.Errorf("%s left %s", run, got)
 		}
+	}
+}
+
+func TestAKeyThatStoredRowsShareIsRefused(t *testing.T) {
+	options := outfile.Options{Path: filepath.Join(t.TempDir(), "a.sqlite")}
+	if _, err := save(t, options, "teas", `{"id":1,"kind":"green"}`, `{"id":2,"kind":"green"}`); err != nil {
+		t.Fatal(err)
+	}
+	options.Key = "kind"
+	if _, err := save(t, options, "teas", `{"id":1,"kind":"green"}`); fault.CodeOf(err) != fault.InvalidInput || !strings.Contains(err.Error(), "the same kind") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"apimemcp/runtime/template"
 )
 
+const keyAdvice = "Choose a field that tells all rows apart."
+
 // keyedRows updates the rows of a file by a key. The table changes keeps every value that an update has replaced or removed.
 // Rows that come again change nothing, so a resumed run simply starts from its first.
 type keyedRows struct {
@@ -86,8 +88,7 @@ func (k *keyedRows) updater(run *statements, insert string, leads []bool) func(v
 			k.record(run, "added", key, nil)
 			k.changes.Added++
 		case !isFirst && len(before) > 0:
-			run.err = fault.New(fault.InvalidInput, "Two different rows have the %s %.100q, so that cannot be the key. Choose a field that tells all rows apart.",
-				k.field, fmt.Sprint(key))
+			run.err = fault.New(fault.InvalidInput, "Two different rows have the %s %.100q, so that cannot be the key. %s", k.field, fmt.Sprint(key), keyAdvice)
 		case isFirst && !reflect.DeepEqual(old, values):
 			if run.exec(update, append(slices.Clone(values), key)...); len(before) > 0 {
 				k.record(run, "changed", key, asJSON(before))
@@ -99,6 +100,7 @@ func (k *keyedRows) updater(run *statements, insert string, leads []bool) func(v
 // conclude removes the rows that a whole run has not had, and counts the changes of this run and of those that it resumed.
 func (k *keyedRows) conclude(run *statements, isWhole bool) {
 	if !k.InPlace {
+		k.changes.Rows = k.changes.Added
 		return
 	}
 	if isWhole {
@@ -108,6 +110,7 @@ func (k *keyedRows) conclude(run *statements, isWhole bool) {
 		run.exec("DELETE" + gone)
 	}
 	k.changes = outfile.Changes{}
+	run.each(func(found []any) { k.changes.Rows = int(found[0].(int64)) }, "SELECT count(*) FROM rows")
 	counts := map[any]*int{"added": &k.changes.Added, "changed": &k.changes.Changed, "removed": &k.changes.Removed}
 	run.each(func(found []any) {
 		if count := counts[found[0]]; count != nil {

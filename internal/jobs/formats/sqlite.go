@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/format"
@@ -151,7 +153,10 @@ func (s *sqliteFile) widen(tx *sql.Tx, header []format.Cell) error {
 		script = append(script, s.keyed.schema()...)
 	}
 	for _, statement := range script {
-		if _, err := tx.Exec(statement); err != nil {
+		_, err := tx.Exec(statement)
+		if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
+			return fault.New(fault.InvalidInput, "Some rows in %s have the same %s, so that cannot be the key. %s", s.Path, s.keyed.field, keyAdvice)
+		} else if err != nil {
 			return err
 		}
 	}

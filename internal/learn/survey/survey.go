@@ -135,7 +135,7 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 				if failure = session.Err(); visit.Via.Depth == 0 {
 					failure = err
 				}
-				if status, ok := errors.AsType[*crawl.StatusError](err); !ok || (status.Status != http.StatusNotFound && status.Status != http.StatusGone) {
+				if status := fault.StatusOf(err); status != http.StatusNotFound && status != http.StatusGone {
 					w.Unanswered = append(w.Unanswered, site.PathOf(redacted(visit.Via.URL.String())))
 				}
 				w.warn("%s was left out. %v", web.Show(visit.Via.URL), err)

@@ -56,7 +56,8 @@ func (r *reader) cellValue(input string, cell cell, separator rune) (string, err
 		return property != nil && (property.Type == kind || slices.Contains(property.Types, kind))
 	}
 	switch numeric := (takes("number") || takes("integer")) && !takes("string"); {
-	case !takes("number") && shortened().MatchString(value):
+	// A spreadsheet quotes a number only for its comma.
+	case !takes("number") && shortened().MatchString(value) && (!cell.keepsSpaces || strings.Contains(value, ",")):
 		return "", fmt.Errorf("%s is %s, a long number that a spreadsheet has rounded; format the column as text and enter it again", input, value)
 	case !numeric:
 	// Where cells are separated by semicolons, a point usually groups thousands.
