@@ -1857,7 +1857,7 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
    * Asks the pages on which the template has worked.
    *
    * @param {(evidence: Evidence) => boolean} stillWorks
-   * @returns {{working?: Evidence, broken?: string}} With neither, there was no page to ask.
+   * @returns {{working?: Evidence, broken?: string, busy?: Finding}} With none of them, there was no page to ask.
    */
   function consult(stillWorks) {
     let broken;
@@ -1866,6 +1866,11 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
       const where = placeOf(answer?.pages?.[0]?.asked);
       if (!answer || answer.failure?.status === 404 || answer.failure?.status === 410 || isReplaced(answer.pages?.[0])) continue;
       if (!answer.failure && stillWorks(answer)) return { working: answer };
+      const status = answer.failure?.status;
+      if (status === 429 || status === 503) {
+        const message = `The data is in doubt, and ${where || "the page"}, on which it would be checked, answered HTTP ${status}.`;
+        return { busy: { code: "http_error", status, message, advice: "Try again later." } };
+      }
       broken ??= `${where || "The page"}, where the template worked before, ${answer.failure ? `now fails with ${answer.failure.code}` : "has lost it too"}.`;
     }
     return { broken };
@@ -1888,7 +1893,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
       const admitted = evidence.empty && paths.length === 1 && isAdmitted("");
       return admitted ? undefined : refuse(`${found}${names.length > 0 ? `: ${names.slice(0, 5).join(", ")} came out empty` : ""}.`, cure);
     }
-    const { working, broken } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    const { working, broken, busy } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    if (busy) return busy;
     if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
     if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
     const usual = working.pages?.[0].summary;
@@ -1919,7 +1925,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     const names = `${lost.slice(0, 5).join(", ")} ${lost.length > 1 ? "are" : "is"} empty${lost.some(isRow) ? " in every row" : ""}`;
     const message = `${names}, though the template has always found ${lost.length > 1 ? "them" : "it"}.`;
     const cure = "If the data is right, register the template again, or admit the empty value in its outputSchema.";
-    const { working, broken } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
+    const { working, broken, busy } = consult(({ fields: theirs = {} }) => lost.every((path) => theirs[path]?.filled > 0 && !hasStandIns(theirs[path])));
+    if (busy) return busy;
     if (broken) return refuse(`${message} ${broken}`, cure);
     // A template that may write has no control page, and one record is too little to fail it on.
     if (!working) return template.allowEmpty || lost.every(isAdmitted) || (template.mayWrite && !lost.some(isRow)) ? undefined : refuse(message, cure);
