@@ -3,6 +3,7 @@ package access
 import (
 	"log/slog"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,17 @@ import (
 
 func open(t *testing.T) *Scope {
 	return Open(Config{Workspace: t.TempDir()}, slog.New(slog.DiscardHandler))
+}
+
+func TestATildeIsTheHomeOfALocalCallerOnly(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("HOME", folder)
+	t.Setenv("USERPROFILE", folder)
+	local := open(t)
+	remote := local.As(Caller{Remote: true})
+	if own, theirs := local.InWorkspace("~/a.csv"), remote.InWorkspace("~/a.csv"); own != folder+"/a.csv" || !strings.HasPrefix(theirs, remote.OutputDir()) {
+		t.Errorf("got %s and %s", own, theirs)
+	}
 }
 
 func TestLongRepliesExpire(t *testing.T) {

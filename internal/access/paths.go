@@ -20,6 +20,9 @@ func (s *Scope) SaveOutput(sub, name string, data []byte) (string, error) {
 // InWorkspace resolves a relative path for callers that share no working folder with us: against
 // the workspace, or a remote caller's output folder. An empty path stays empty, and a final slash is kept.
 func (s *Scope) InWorkspace(path string) string {
+	if !s.Caller.Remote {
+		path, _ = home.Expand(path)
+	}
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}

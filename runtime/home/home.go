@@ -19,13 +19,9 @@ const (
 // Locate returns the absolute root of the workspace: flag if it is set, else the current
 // folder if it holds a manifest, else a folder among the user's application data.
 func Locate(flag string) (string, error) {
-	// MCP clients pass their configuration on without a shell to expand it.
-	if first, rest, _ := strings.Cut(filepath.ToSlash(flag), "/"); first == "~" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("cannot expand the workspace path %s: %w", flag, err)
-		}
-		flag = filepath.Join(home, rest)
+	flag, err := Expand(flag)
+	if err != nil {
+		return "", fmt.Errorf("cannot expand the workspace path %s: %w", flag, err)
 	}
 	if _, err := os.Lstat(ManifestPath); flag != "" || err == nil {
 		return filepath.Abs(flag)
@@ -35,6 +31,18 @@ func Locate(flag string) (string, error) {
 		return "", fmt.Errorf("cannot choose a workspace: %w; pass --workspace or set APIMEMCP_WORKSPACE", err)
 	}
 	return filepath.Abs(filepath.Join(data, "apimemcp"))
+}
+
+// Expand replaces a leading ~ with the user's home folder, since MCP clients pass paths on without a shell.
+func Expand(path string) (string, error) {
+	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); first != "~" {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path, err
+	}
+	return home + path[len("~"):], nil
 }
 
 func userDataDir() (string, error) {
