@@ -85,7 +85,8 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 			return nil, err
 		}
 		if imports = append(imports, fixed.imports...); each == t {
-			own = fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, strings.Join(slices.Compact(slices.Sorted(slices.Values(imports))), ""), fixed.code)
+			distinct := slices.Compact(slices.Sorted(slices.Values(imports)))
+			own = fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, strings.Join(distinct, ""), fixed.code)
 		} else {
 			followed = fmt.Appendf(followed, "\nprograms[%q] = (() => {\n%s%s\nreturn { template, runDetail };\n})();\n", each.ID, constants, fixed.code)
 		}

@@ -371,7 +371,8 @@ func (e *extractor) conclude() error {
 		for _, found := range passed[:min(len(passed), maxNamed)] {
 			named = append(named, fmt.Sprintf("%s (%s)", web.Show(found.URL), found.Skipped))
 		}
-		report.Warnings = append(report.Warnings, fmt.Sprintf("Pages that a template serves but that were not loaded: %d, such as %s.", count, strings.Join(named, ", ")))
+		warning := fmt.Sprintf("Pages that a template serves but that were not loaded: %d, such as %s.", count, strings.Join(named, ", "))
+		report.Warnings = append(report.Warnings, warning)
 	}
 	switch {
 	case report.PagesFailed > 0:
