@@ -143,6 +143,7 @@ const shared = {
     "--disable-gpu",
     "--disable-features=RenderDocument,SpareRendererForSitePerProcess,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,BlockOriginHeaderModificationOnRedirect,AvoidCorsURLLoaderRestartOnRedirect,Translate,AutoDeElevate,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
   ],
+  "futileMs": 600000,
   "hostConcurrency": 4,
   "hostRate": 5,
   "leanFlags": [
@@ -161,6 +162,7 @@ const shared = {
   "maxResultBytes": 67108864,
   "maxTimeoutMs": 600000,
   "noSandboxVariable": "APIMEMCP_NO_SANDBOX",
+  "nobodySignedIn": "shows that nobody is signed in",
   "proxyEverything": "<-loopback>",
   "sandboxAdvice": "On Ubuntu 23.10 and later, AppArmor lets only a packaged browser do that: install Google Chrome's or Edge's .deb, or give this browser an AppArmor profile that allows `userns`. On Debian, install chromium-sandbox. In a container that is already isolated, set APIMEMCP_NO_SANDBOX=1.",
   "secretNamePattern": "passw(or[dt]|d)|kennwort|wachtwoord|mot.?de.?passe|contrase[ñn]a|(^|[^e]|[^dr]e)senha|hasło|lösenord|şifre|пароль|密码|密碼|パスワード|비밀번호|token|secret|signature|credential|api[-_]?key|access[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(key|auth|authorization|sig|jwt|pwd|pass|session|sid)$",
@@ -565,7 +567,7 @@ function createWrapper(shortcut) {
     }
   };
 }
-)(), /**
+)(), (visit, answer) => (/**
  * What was asked for, and what the server said.
  *
  * @typedef {object} Visit
@@ -577,6 +579,7 @@ function createWrapper(shortcut) {
  * @property {boolean} challenged A response header announced a bot check.
  * @property {boolean} [rewritten] The document loaded at the requested address and changed it by script.
  * @property {"" | "fruitless" | "any" | "typed"} [doubt] Which answers are not believed if the page is a sign-in form.
+ * @property {boolean} [hasSession] The run has the site's shared session, so a page for those who have none is not the one asked for.
  */
 
 /**
@@ -586,10 +589,11 @@ function createWrapper(shortcut) {
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
+ * @param {typeof signedOut} [howSignedOut]
  * @returns {string} Empty for a good page, else \`<error code>:<what happened>\`. The code http_error is followed by a space and
  *   the status that the page means. The caller adds what to do.
  */
-function judgePage(visit, answer) {
+function judgePage(visit, answer, howSignedOut) {
   const { status } = visit;
   const host = location.hostname;
   const path = location.pathname;
@@ -711,12 +715,16 @@ function judgePage(visit, answer) {
 
   // An <img name="title"> takes the place of document.title.
   const title = String(document.title).toLowerCase();
+  /** @param {"served" | "rendered"} stage */
+  const lackOfSession = (stage) => (visit.hasSession && howSignedOut?.(stage) ? \`login_required:\${place()} shows that nobody is signed in.\` : "");
   if (answer !== undefined) {
     const fruitless = /^(empty|script_error):/.test(answer);
     if (visit.doubt === "typed" && answer.startsWith("empty:") && firstShown("input[type=password]") && !visit.allowStatus?.includes(401) && (isHeadedSignIn() || isBare())) {
       return \`login_required:\${place()} still asks for the password that the steps typed, so the saved login may be wrong.\`;
     }
     if (isSignInInPlace(fruitless)) return \`login_required:\${place()} answered with a sign-in form instead of the page.\`;
+    const lack = lackOfSession("rendered");
+    if (lack) return lack;
     const meant = visit.doubt && status < 400 ? statusInWords(answer, fruitless) : 0;
     return meant && !visit.allowStatus?.includes(meant) ? \`http_error \${meant}:\${place()} answered HTTP \${status} with an error page that means \${meant}.\` : "";
   }
@@ -730,10 +738,49 @@ function judgePage(visit, answer) {
   if (visit.domain && host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\\./, ""))) {
     return \`off_domain:The request was redirected to \${place()}, outside the template's domain \${visit.domain}.\`;
   }
-  if (status < 400 || visit.allowStatus?.includes(status)) return "";
+  // A site may hide a private page behind a 404.
+  const lack = status < 429 && status !== 401 ? lackOfSession("served") : "";
+  if (lack || status < 400 || visit.allowStatus?.includes(status)) return lack;
   return \`\${status === 401 ? "login_required" : \`http_error \${status}\`}:\${place()} answered HTTP \${status}.\`;
 }
-, (/**
+)(visit, answer, /**
+ * Says how the document shows that nobody is signed in.
+ *
+ * @param {"served" | "rendered" | "styled"} stage As it was served, an app may show anything until it has checked the session,
+ *   so only links count. Only a browser can be asked about styles.
+ * @returns {"form" | "offer" | ""} It asks for the login, or leads to where that is done.
+ */
+function signedOut(stage) {
+  const HIDDEN = "[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none";
+  const IN = /^((log|sign)[ -]?[io]n( ?(\\/|or|\\|) ?(sign ?up|register|join))?|anmelden|einloggen|se connecter|connexion|iniciar sesi[oó]n|accedi|entrar|inloggen|войти|登录|登入|ログイン|로그인)$/i;
+  const OUT = /^((log|sign)[ -]?(out|off)\\b|abmelden|ausloggen|(se )?déconne|cerrar sesi[oó]n|esci$|sair$|uitloggen|выйти|退出|登出|ログアウト|로그아웃)/i;
+  const ADDRESS = /(^|[/=:#]|%3a)(user[-_]?|wp-)?(log|sign)[-_]?[io]n(\\.\\w+)?\\/?($|[?&#])/i;
+  const all = (/** @type {string} */ css) => [...document.querySelectorAll(css)];
+  const isShown = (/** @type {Element} */ each) => (stage === "styled" ? each.checkVisibility({ visibilityProperty: true }) : !each.closest(HIDDEN));
+  const wordsOf = (/** @type {Element} */ each) => (each.textContent?.trim() || each.getAttribute("aria-label") || each.getAttribute("value") || "").replace(/\\s+/g, " ");
+
+  const leadOut = all(["href", "action", "data-url"].flatMap((name) => ["logout", "signout", "sign_out", "sign-out"].map((word) => \`[\${name}*=\${word} i]\`)).join());
+  if (leadOut.some(isShown)) return "";
+  const controls = all("a, button, [role=button], [role=menuitem], input[type=submit]");
+  const waysOut = [...leadOut, ...controls.filter((each) => OUT.test(wordsOf(each)))];
+  if (waysOut.some(isShown)) return "";
+
+  const isOffered = controls.some((each) => {
+    const href = each.getAttribute("href");
+    const host = /^(?:https?:)?\\/\\/([^/?#]*)/i.exec(href ?? "")?.[1] ?? location.host;
+    if (href === null ? stage === "served" : host !== location.host) return false;
+    // An article about signing in has such an address too, but more words.
+    return (IN.test(wordsOf(each)) || (ADDRESS.test(href ?? "") && wordsOf(each).length < 20)) && isShown(each);
+  });
+  if (stage !== "served") {
+    const isAtSignIn = ADDRESS.test(location.pathname + location.search + location.hash);
+    const passwords = all("input[type=password]").filter(isShown);
+    if (passwords.length === 1 && (isOffered || isAtSignIn || waysOut.length === 0)) return "form";
+    if (isAtSignIn && (isOffered || all("input[autocomplete~=username], input[type=email]").some(isShown))) return "form";
+  }
+  return isOffered && waysOut.length === 0 ? "offer" : "";
+}
+), (/**
  * A timer or a request of the page's.
  *
  * @typedef {object} Task
@@ -2685,6 +2732,8 @@ function matchesBypass(rule, url) {
  * @property {Arguments["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
+ * @property {import("./signin.mjs").SharedSession} [session] That of a signIn, whose cookies those are.
+ * @property {boolean} [hasSession] A page that shows nobody to be signed in is refused.
  * @property {import("playwright").HTTPCredentials} [login]
  * @property {import("playwright").BrowserContextOptions["proxy"]} [proxy]
  */
@@ -2927,6 +2976,10 @@ class Progress {
   #ending = new AbortController();
   /** Is given when the run is released. */
   signal = this.#ending.signal;
+  /** @type {import("./jar.mjs").Jar | undefined} That of the template's requests. */
+  jar;
+  /** @type {Record<string, string>} */
+  captured = {};
 
   /** The timeout of a list that is followed holds for each of its pages. */
   notePage = () => {
@@ -3607,7 +3660,9 @@ class Tab {
     });
     await context.addInitScript(installAgent);
     if (template.engine === "static") await context.addInitScript(freezePage);
-    const tab = new Tab(await context.newPage(), options, warn);
+    const page = await context.newPage();
+    if (options.session?.storage.length) await parts.fillStorage?.(page, options.session.storage);
+    const tab = new Tab(page, options, warn);
     tab.devtools = await tab.attach(tab.page);
     return tab;
   }
@@ -4025,6 +4080,7 @@ class PageVisit {
       domain: template.domainPattern,
       status: hop?.status() ?? 0,
       allowStatus: this.options.allowStatus,
+      hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
       doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any" : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
     };
@@ -4453,6 +4509,8 @@ class Attempt {
   inputs = parts.inputs?.blank();
   /** @type {Options | undefined} */
   options;
+  /** @type {Options["session"]} What it left, if it is a sign-in. */
+  session;
   /** @type {string[]} */
   #secrets = [];
 
@@ -4474,17 +4532,24 @@ class Attempt {
    * It fails with a Failure whose message has no secret.
    *
    * @param {Promise<never>} cancelled
-   * @param {{journey: Journey, login: Pick<Options, "cookies" | "login">, leave: () => void}} [list] That of which this is a row's detail.
+   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list] That of which this is a row's detail, or the sign-in.
    */
   async perform(cancelled, list) {
     const { progress } = this;
     try {
-      return await secrets.ofRun.run(this.#secrets, async () => {
-        const options = (this.options = Object.assign(await readOptions(this.given, this.inputs), list?.login));
+      const read = async () => (this.options = Object.assign(await readOptions(this.given, this.inputs), list?.login));
+      const work = async (/** @type {Options} */ options) => {
+        this.options = options;
         secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
-        const journey = list?.journey ?? parts.startJourney?.(options, cancelled, progress.signal);
-        const outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled).finally(() => list && progress.release());
+        const outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
+        if (template.isSignIn) this.session = await parts.sessionOf?.(outcome, progress);
+        return { outcome, options };
+      };
+      const start = () => parts.signIn?.(read, work, progress, cancelled) ?? read().then(work);
+      return await secrets.ofRun.run(this.#secrets, async () => {
+        const { outcome, options } = await (parts.inSession?.(list?.login.session, start) ?? start()).finally(() => list && progress.release());
         list?.leave();
+        const journey = list?.journey ?? parts.startJourney?.(options, cancelled, progress.signal);
         if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
         return outcome;
       });

@@ -52,7 +52,7 @@ func (c *settingsCheck) follow(given template.Follows) (follows template.Follows
 	return follows
 }
 
-// Link returns a copy of a template with all those that it follows, which load gives as they were compiled.
+// Link returns a copy of a template with all those that it follows or is signed in by, which load gives as they were compiled.
 // The template is nil exactly when there are diagnostics.
 func Link(compiled *template.Template, load func(id string) (*template.Template, error)) (*template.Template, Diagnostics) {
 	l := linker{load: load}
@@ -70,10 +70,13 @@ type linker struct {
 
 // link is given the ids of the templates that led to this one.
 func (l *linker) link(compiled *template.Template, path []string) *template.Template {
-	if compiled.Follow == nil {
+	if compiled.Follow == nil && compiled.SignIn == "" {
 		return compiled
 	}
 	linked := *compiled
+	if compiled.SignIn != "" {
+		linked.SignInBy = l.linkSignIn(compiled)
+	}
 	linked.Follow, linked.Followed, path = slices.Clone(compiled.Follow), nil, append(slices.Clip(path), compiled.ID)
 	for i := range linked.Follow {
 		follow := &linked.Follow[i]

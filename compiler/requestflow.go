@@ -31,7 +31,8 @@ func (c *settingsCheck) flow(compiled *template.Template, hasScript bool) {
 			call.Capture[name], captured[name] = c.capture(field, call.Capture[name]), true
 		}
 		switch {
-		case isLast && len(call.Capture) > 0:
+		// What a sign-in captures serves the templates that it signs in.
+		case isLast && len(call.Capture) > 0 && !compiled.TypesLogin():
 			c.refuse(diag.InvalidRequest, place+".capture", "No request follows to use what the last one captures.",
 				"To choose the template's data, give data or a script.")
 		case call.Data != "" && (!isLast || hasScript):

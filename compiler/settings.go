@@ -56,6 +56,7 @@ func (c *settingsCheck) settings(s template.Settings) template.Settings {
 	s.ReadySelector = c.selector("readySelector", s.ReadySelector, s.Engine)
 	s.Paginate = c.paginate(s.Paginate, s.Engine)
 	s.Follow = c.follow(s.Follow)
+	s.SignIn = c.signIn(s.SignIn, s.ID)
 	s.AllowStatus = c.allowStatus(s.AllowStatus)
 	if limit := int(template.MaxTimeout.Milliseconds()); s.TimeoutMs < 0 || s.TimeoutMs > limit {
 		c.refuse(diag.InvalidSetting, "timeoutMs", fmt.Sprintf("timeoutMs is %d; it must be from 1 to %d.", s.TimeoutMs, limit),

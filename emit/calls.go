@@ -53,6 +53,9 @@ type savedSecret struct{ Origin, Name, Command, Variable string }
 
 func savedSecrets(t *template.Template) (secrets []savedSecret) {
 	for _, use := range t.VaultUses() {
+		if t.SignInBy != nil && slices.ContainsFunc(t.SignInBy.Calls, func(call template.Call) bool { _, ok := call.Capture[string(use.Field)]; return ok }) {
+			continue
+		}
 		secret := savedSecret{use.Site, string(use.Field), "apimemcp login " + shellWord(use.Site), template.LoginVariable(use.Field)}
 		if use.Field == template.VaultBasic {
 			secret.Variable = template.LoginVariable(template.VaultUsername) + ", " + template.LoginVariable(template.VaultPassword)

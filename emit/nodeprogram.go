@@ -23,12 +23,18 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML, Follows, IsFollowed bool }
+type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML, Follows, IsFollowed, SignIn, Sessions bool }
 
-func featuresOf(t *template.Template, isFollowed bool) features {
+// featuresOf gives those of t in the program of main.
+func featuresOf(t, main *template.Template) features {
 	return features{
-		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil, isFollowed,
+		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil, t != main,
+		t.SignInBy != nil, hasSessions(main),
 	}
+}
+
+func hasSessions(t *template.Template) bool {
+	return slices.ContainsFunc(slices.Collect(t.WithFollowed()), func(each *template.Template) bool { return each.IsSignIn })
 }
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
@@ -55,6 +61,12 @@ func (f features) modules() []string {
 	if f.Logins {
 		modules = append(modules, "login.mjs")
 	}
+	if f.SignIn {
+		modules = append(modules, "signin.mjs")
+	}
+	if f.Sessions {
+		modules = append(modules, "sessions.mjs")
+	}
 	if f.Paging {
 		modules = append(modules, "grown.mjs", "join.mjs", "listing.mjs")
 	}
@@ -80,11 +92,14 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		fixed, err := fixedPartOf(featuresOf(each, each != t))
+		fixed, err := fixedPartOf(featuresOf(each, t))
 		if err != nil {
 			return nil, err
 		}
 		if imports = append(imports, fixed.imports...); each == t {
+			if hasSessions(t) {
+				constants = append(constants, "/** The run of each template that signs in, which is made once. */\nconst sessions = new Map();\n\n"...)
+			}
 			distinct := slices.Compact(slices.Sorted(slices.Values(imports)))
 			own = fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, strings.Join(distinct, ""), fixed.code)
 		} else {
@@ -92,7 +107,7 @@ func nodeProgram(t *template.Template) ([]byte, error) {
 		}
 	}
 	if followed != nil {
-		own = fmt.Appendf(own, "\n/** The templates that this one leads to. */\n"+
+		own = fmt.Appendf(own, "\n/** The templates that this one needs. */\n"+
 			"function followedPrograms() {\nconst programs = {};\n%s\nreturn programs;\n}\n", followed)
 	}
 	packages := packagesOf(t)
@@ -146,7 +161,8 @@ func constantsOf(t *template.Template) ([]byte, error) {
 		template.Settings
 		MayWrite  bool     `json:"mayWrite"`
 		Allowlist []string `json:"allowlist,omitempty"`
-	}{t.Settings, t.MayWrite(), t.Allowlist}
+		IsSignIn  bool     `json:"isSignIn,omitempty"`
+	}{t.Settings, t.MayWrite(), t.Allowlist, t.IsSignIn}
 	settings.SampleURLs, settings.InputSchema = nil, nil
 	settings.TimeoutMs = int(t.Timeout().Milliseconds())
 	if t.Paginate != nil {
@@ -223,6 +239,8 @@ func fixedPartOf(needed features) (*fixedPart, error) {
 		"exitStatuses":      exitStatuses,
 		"fileName":          script.FileName,
 		"flags":             chrome.Flags,
+		"futileMs":          template.FutileFor.Milliseconds(),
+		"nobodySignedIn":    script.NobodySignedIn,
 		"leanFlags":         chrome.LeanFlags,
 		"cutBodyErrors":     chrome.CutBodyErrors,
 		"linkLocalUrls":     chrome.LinkLocalURLs,
@@ -254,7 +272,7 @@ func fixedPartOf(needed features) (*fixedPart, error) {
 		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,
 		"Slot": template.SlotPattern, "GraphQL": template.GraphQLPattern, "Verdict": script.Verdict, "Wrapper": script.Wrapper,
 		"Judge": script.JudgeCore + "\n" + script.JudgeRequests + script.JudgeList, "Lookups": script.Lookups, "Summary": script.Summary,
-		"ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(),
+		"ElementStep": script.ElementStep, "Pager": script.Pager(), "Scroller": script.Scroller(), "Storage": script.Storage,
 	})
 	fixedParts.Store(needed, fixed)
 	return fixed, nil

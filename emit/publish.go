@@ -36,6 +36,11 @@ func publish(t *template.Template) (*template.Template, error) {
 			return nil, err
 		}
 	}
+	if t.SignInBy != nil {
+		var err error
+		public.SignInBy, err = publish(t.SignInBy)
+		return &public, err
+	}
 	return &public, nil
 }
 

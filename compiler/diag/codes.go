@@ -28,6 +28,7 @@ const (
 	InvalidURL     Code = "invalid_url"
 	InvalidSetting Code = "invalid_setting"
 	InvalidFollow  Code = "invalid_follow"
+	InvalidSignIn  Code = "invalid_sign_in"
 	OffDomain      Code = "off_domain"
 	SecretInURL    Code = "secret_in_url"
 	SamplesNotRun  Code = "samples_not_run"

@@ -14,6 +14,8 @@ export class Attempt {
   inputs = parts.inputs?.blank();
   /** @type {Options | undefined} */
   options;
+  /** @type {Options["session"]} What it left, if it is a sign-in. */
+  session;
   /** @type {string[]} */
   #secrets = [];
 
@@ -35,17 +37,24 @@ export class Attempt {
    * It fails with a Failure whose message has no secret.
    *
    * @param {Promise<never>} cancelled
-   * @param {{journey: Journey, login: Pick<Options, "cookies" | "login">, leave: () => void}} [list] That of which this is a row's detail.
+   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list] That of which this is a row's detail, or the sign-in.
    */
   async perform(cancelled, list) {
     const { progress } = this;
     try {
-      return await secrets.ofRun.run(this.#secrets, async () => {
-        const options = (this.options = Object.assign(await readOptions(this.given, this.inputs), list?.login));
+      const read = async () => (this.options = Object.assign(await readOptions(this.given, this.inputs), list?.login));
+      const work = async (/** @type {Options} */ options) => {
+        this.options = options;
         secrets.push(...options.cookies.map(({ value }) => value), options.login?.password || (options.login?.username ?? ""));
-        const journey = list?.journey ?? parts.startJourney?.(options, cancelled, progress.signal);
-        const outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled).finally(() => list && progress.release());
+        const outcome = await (parts.runCalls ?? runTemplate)(options, progress, cancelled);
+        if (template.isSignIn) this.session = await parts.sessionOf?.(outcome, progress);
+        return { outcome, options };
+      };
+      const start = () => parts.signIn?.(read, work, progress, cancelled) ?? read().then(work);
+      return await secrets.ofRun.run(this.#secrets, async () => {
+        const { outcome, options } = await (parts.inSession?.(list?.login.session, start) ?? start()).finally(() => list && progress.release());
         list?.leave();
+        const journey = list?.journey ?? parts.startJourney?.(options, cancelled, progress.signal);
         if (journey && parts.follow) outcome.json = await parts.follow(outcome.json, options, progress, journey);
         return outcome;
       });

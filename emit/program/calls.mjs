@@ -30,6 +30,7 @@ class Calling {
     this.options = options;
     this.progress = progress;
     this.session = new Session(options, signal);
+    progress.jar = this.session.jar;
     /** @type {Map<string, string | undefined>} */
     this.values = new Map(parts.inputs?.declared.map(({ name }) => [name, options.input?.json(name)]));
     const { param, cursor } = template.paginate ?? {};
@@ -43,7 +44,7 @@ class Calling {
     for (const call of calls) new Filler(call, this.values).request();
     this.parser = await loadParser();
     for (const [index, call] of calls.slice(0, -1).entries()) {
-      await this.capture(call).catch((error) => Promise.reject(failureIn(`Request ${index + 1} of ${calls.length}`, error)));
+      await this.send(call).then((reply) => this.capture(call, reply)).catch((error) => Promise.reject(failureIn(`Request ${index + 1} of ${calls.length}`, error)));
     }
     const first = await this.page(this.last);
     this.progress.evidence.pages = [first.evidence];
@@ -81,13 +82,16 @@ class Calling {
     return reply;
   }
 
-  /** @param {Call} call */
-  async capture(call) {
-    const reply = await this.send(call);
+  /**
+   * @param {Call} call
+   * @param {Reply} reply
+   */
+  capture(call, reply) {
     for (const [name, capture] of Object.entries(call.capture ?? {})) {
       const value = capture.cookie ? JSON.stringify(this.session.cookie(reply.response.url, capture.cookie)) : reply.find(capture);
       if (!value) throw reply.lacks("step_failed", `has no value to capture as ${name}. The site may have changed.`);
       this.values.set(name, value);
+      this.progress.captured[name] = textsOf(value).join();
       // A shorter one may be an id that a message needs to make sense.
       secrets.push(...textsOf(value).filter((text) => text.length >= 12));
     }
@@ -101,9 +105,11 @@ class Calling {
     const { paginate } = template;
     const { param = "", cursor } = paginate ?? {};
     const reply = await this.send(call);
+    this.capture(call, reply);
     const position = cursor ? "" : textsOf(this.values.get(param)).join();
     const evidence = { asked: reply.asked, url: reply.response.url.href, status: reply.response.status, position, reply: reply.evidence(cursor) };
     if (paginate && evidence.reply.isBlank) return { json: "null", empty: true, evidence };
+    if (template.isSignIn && !script.code && !reply.json) return { json: `{"status":${evidence.status}}`, empty: false, evidence };
     const link = paginate?.next && reply.link(paginate.next);
     const timeLeft = Math.max(1, Math.ceil(this.progress.deadline - performance.now()));
     const { value, observed } = script.code ? await reply.runScript(this.options.input?.argument ?? "{}", timeLeft, param) : { value: reply.data(call) };

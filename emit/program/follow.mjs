@@ -19,7 +19,7 @@ import { Pace } from "./pace.mjs";
  * @property {Map<string, ReturnType<typeof runDetail>>} details
  */
 
-/** @typedef {{url?: string, input?: string} & Pick<Options, "flags" | "cookies" | "login">} Errand One run of a followed template. */
+/** @typedef {{url?: string, input?: string} & Pick<Options, "flags" | "cookies" | "login" | "session">} Errand One run of a followed template. */
 /** @typedef {{row: number, data: string, url?: string, templateId: string, error: string, errorCode: string}} FailedRow */
 
 /** @type {(object: string | undefined, name: string) => string | undefined} */
@@ -129,7 +129,8 @@ class Follower {
     const [key, target] = [JSON.stringify([id, url, input]), new URL(url ?? program.template.fixedTargetUrl ?? "")];
     const isSameSite = target.hostname === options.url.hostname || (isOnSite(options.url) && isOnSite(target));
     const { timeout, proxy, browser } = options.flags;
-    const errand = { url, input, flags: { timeout, proxy, browser }, cookies: isSameSite ? options.cookies : [], login: target.origin === options.url.origin ? options.login : undefined };
+    const { cookies = [], session } = isSameSite && !(options.session && program.template.allowlist) ? options : {};
+    const errand = { url, input, flags: { timeout, proxy, browser }, cookies, session, login: target.origin === options.url.origin ? options.login : undefined };
     const run = journey.details.get(key) ?? journey.pace.politely(target.host, (leave) => program.runDetail(errand, journey, leave));
     journey.details.set(key, run);
     const { json, warnings, code = "", message = "" } = await run;

@@ -5,6 +5,8 @@ import type { Journey } from "./follow.mjs";
 import type { Inputs } from "./inputs.mjs";
 import type { Options } from "./options.mjs";
 import type { Progress, Value } from "./progress.mjs";
+import type { SharedSession } from "./signin.mjs";
+import type { Tab } from "./tab.mjs";
 import type { PageVisit } from "./visit.mjs";
 
 export const template: {
@@ -21,6 +23,8 @@ export const template: {
   outputSchema?: unknown;
   paginate?: { next?: string; param?: string; cursor?: string; scroll?: boolean; maxPages: number };
   follow?: unknown;
+  signIn?: string;
+  isSignIn?: boolean;
   mayWrite: boolean;
   allowlist?: string[];
 };
@@ -87,6 +91,11 @@ export const parts: {
   loginValue?: (origin: string, field: string) => string;
   fillTokens?: (url: string) => string;
   runCalls?: (options: Options, progress: Progress, cancelled: Promise<never>) => Promise<Value>;
+  signIn?: <T>(read: () => Promise<Options>, work: (options: Options) => Promise<T>, progress: Progress, cancelled: Promise<never>) => Promise<T>;
+  inSession?: <T>(session: SharedSession | undefined, work: () => Promise<T>) => Promise<T>;
+  sessionToken?: (origin: string, name: string) => string | undefined;
+  sessionOf?: (outcome: { json: string; tab?: Tab }, progress: Progress) => Promise<SharedSession>;
+  fillStorage?: (page: import("playwright").Page, origins: StoredOrigin[]) => Promise<void>;
   startJourney?: (options: Options, cancelled: Promise<never>, ended: AbortSignal) => Journey;
   follow?: (json: string, options: Options, progress: Progress, journey: Journey) => Promise<string>;
 };
@@ -94,6 +103,8 @@ export const parts: {
 // These are there only for those modules.
 export const follows: Follow[];
 export function followedPrograms(): Record<string, { template: typeof template; runDetail: typeof runDetail }>;
+export const sessions: Map<string, ReturnType<typeof runDetail>>;
+export const storageCode: string;
 export const calls: Call[];
 export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string; lookups: string; summary: string };
 export const inputs: {
@@ -127,6 +138,8 @@ export const shared: {
   exitStatuses: Record<string, number>;
   fileName: string;
   flags: string[];
+  futileMs: number;
+  nobodySignedIn: string;
   leanFlags: string[];
   cutBodyErrors: string[];
   linkLocalUrls: string[];

@@ -6,12 +6,14 @@ import { parts, template } from "./generated.mjs";
 const loginVariable = (field) => `APIMEMCP_LOGIN_${field.toUpperCase().replaceAll("-", "_")}`;
 
 /**
- * A field of the environment's login, if that is for this origin.
+ * A token of the session, or a field of the environment's login, if that is for this origin.
  *
  * @param {string} origin
  * @param {string} field
  */
 function loginValue(origin, field) {
+  const token = isToken(field) && parts.sessionToken?.(origin, field);
+  if (token) return token;
   const given = (/** @type {string} */ name) => process.env[loginVariable(name)] ?? "";
   const named = given("origin").split(",").map((site) => site.trim().replace(/^(?!.*:\/\/)/, "https://"));
   // The username and the email stand in for each other, as they do in most forms.

@@ -18,6 +18,8 @@ import { loginOf, parseProxy } from "./proxy.mjs";
  * @property {Arguments["values"]} flags
  * @property {string} [browser]
  * @property {Parameters<import("playwright").BrowserContext["addCookies"]>[0]} cookies
+ * @property {import("./signin.mjs").SharedSession} [session] That of a signIn, whose cookies those are.
+ * @property {boolean} [hasSession] A page that shows nobody to be signed in is refused.
  * @property {import("playwright").HTTPCredentials} [login]
  * @property {import("playwright").BrowserContextOptions["proxy"]} [proxy]
  */

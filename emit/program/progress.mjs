@@ -27,6 +27,10 @@ export class Progress {
   #ending = new AbortController();
   /** Is given when the run is released. */
   signal = this.#ending.signal;
+  /** @type {import("./jar.mjs").Jar | undefined} That of the template's requests. */
+  jar;
+  /** @type {Record<string, string>} */
+  captured = {};
 
   /** The timeout of a list that is followed holds for each of its pages. */
   notePage = () => {

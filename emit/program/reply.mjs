@@ -95,11 +95,11 @@ export class Reply {
    * @param {import("./options.mjs").Options} options
    * @returns {string}
    */
-  verdict(target, { allowStatus, cookies }) {
+  verdict(target, { allowStatus, cookies, hasSession }) {
     const { url, status, headers } = this.response;
     this.asked = target.href;
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
-    const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, doubt: cookies.length > 0 ? "any" : "fruitless" };
+    const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, hasSession, doubt: cookies.length > 0 ? "any" : "fruitless" };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
     const judge = vm.runInNewContext(`(${calling.verdict})`, { document, location: url });
     const verdict = judge(visit);

@@ -2,7 +2,7 @@ import { isLean } from "./browser.mjs";
 import { isRead } from "./calm.mjs";
 import { errorText } from "./errortext.mjs";
 import { Failure } from "./failure.mjs";
-import { installAgent, shared, template } from "./generated.mjs";
+import { installAgent, parts, shared, template } from "./generated.mjs";
 import { literalAddress, Trail } from "./policy.mjs";
 /** @import { Options } from "./options.mjs" */
 
@@ -89,7 +89,9 @@ export class Tab {
     });
     await context.addInitScript(installAgent);
     if (template.engine === "static") await context.addInitScript(freezePage);
-    const tab = new Tab(await context.newPage(), options, warn);
+    const page = await context.newPage();
+    if (options.session?.storage.length) await parts.fillStorage?.(page, options.session.storage);
+    const tab = new Tab(page, options, warn);
     tab.devtools = await tab.attach(tab.page);
     return tab;
   }

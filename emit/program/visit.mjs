@@ -332,6 +332,7 @@ export class PageVisit {
       domain: template.domainPattern,
       status: hop?.status() ?? 0,
       allowStatus: this.options.allowStatus,
+      hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
       doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any" : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
     };

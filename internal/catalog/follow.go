@@ -59,12 +59,12 @@ func (s *Service) linkLoaded(compiled *template.Template) (*template.Template, e
 	return linked, err
 }
 
-// followersOf lists the templates that lead to this one, at any depth.
+// followersOf lists the templates that lead to this one or are signed in by it, at any depth.
 func followersOf(id string, entries []*workspace.Entry) []string {
 	found := []string{id}
 	for i := 0; i < len(found); i++ {
 		for _, entry := range entries {
-			leads := slices.ContainsFunc(entry.Follow, func(follow template.Follow) bool { return follow.Template == found[i] })
+			leads := entry.SignIn == found[i] || slices.ContainsFunc(entry.Follow, func(follow template.Follow) bool { return follow.Template == found[i] })
 			if leads && !slices.Contains(found, entry.ID) {
 				found = append(found, entry.ID)
 			}
@@ -88,8 +88,12 @@ func guardFollowers(tx *workspace.Tx, id string, change func() error) error {
 	}
 	for _, follower := range working {
 		if refusal, ok := problemOf(follower).(*Refusal); ok { //nolint:errorlint // It is never wrapped.
-			return fault.New(fault.InvalidInput, "Nothing was changed, since %q follows %q and would stop working: %s Change its follow first.",
-				follower, id, strings.TrimSuffix(refusal.Diagnostics[0].Message, " List the templates, or register it."))
+			cause, relation, setting := refusal.Diagnostics[0], "follows", "follow"
+			if cause.Field == "signIn" {
+				relation, setting = "is signed in by", cause.Field
+			}
+			return fault.New(fault.InvalidInput, "Nothing was changed, since %q %s %q and would stop working: %s Change its %s first.",
+				follower, relation, id, strings.TrimSuffix(cause.Message, " List the templates, or register it."), setting)
 		}
 	}
 	return nil

@@ -39,10 +39,10 @@ type cached struct {
 	compiled *template.Template
 }
 
-// Load returns a stored template, compiled, with those that it follows.
+// Load returns a stored template, compiled, with those that it follows or is signed in by.
 func (s *Service) Load(id string) (*template.Template, error) {
 	compiled, err := s.loadAlone(id)
-	if err != nil || compiled.Follow == nil {
+	if err != nil || (compiled.Follow == nil && compiled.SignIn == "") {
 		return compiled, err
 	}
 	return s.linkLoaded(compiled)

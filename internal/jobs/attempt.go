@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/logins"
 	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
 )
@@ -50,12 +51,13 @@ func (s *Service) attempt(ctx context.Context, task *queue.Task, templatePart, c
 	}
 	s = s.For(s.As(shared.Caller))
 	carried := shared.Logins
-	if carried.Connections = s.Logins; s.isFleet() {
+	if carried.Connections, carried.Sessions = s.Logins, s.Logins.Sessions; s.isFleet() {
 		copies, err := s.sharedConnections(ctx, shared.Vault)
 		if err != nil {
 			return nil, draft, err
 		}
 		carried.Connections = copies.ForRun(ctx)
+		carried.Sessions = func() logins.SessionShelf { return queue.SharedSessions(ctx, copies.DB, codec, s.Caller.EndUser) }
 	}
 	request := shared.Request
 	request.RunID, request.URL, request.Input = task.ID, own.URL, nil

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"time"
 
 	"apimemcp/internal/jobs/queue"
+	"apimemcp/runtime/logins"
 )
 
 // vaultNameState holds the name under which a vault shares its connections, once it has shared one.
@@ -66,4 +68,21 @@ func (s *Service) keepSyncing(ctx context.Context) {
 			s.For(theirs).SyncConnections(ctx)
 		}
 	}
+}
+
+// ForgetSessions deletes those that a fleet made with the caller's login for an origin.
+func (s *Service) ForgetSessions(origin string) error {
+	if !s.isFleet() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), repackTimeout)
+	defer cancel()
+	db, err := s.database.Open(ctx)
+	if err == nil {
+		err = logins.ForgetSessions(queue.SharedSessions(ctx, db, s.queueing.codec, s.Caller.EndUser), origin)
+	}
+	if err != nil {
+		return fmt.Errorf("the login is forgotten, but the workers' database may still hold its session: %w", err)
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ func (s *Service) DraftOf(compiled *template.Template, request engine.Request) r
 		run.URL = compiled.FixedTargetURL
 	}
 	run.Input = ShownInput(compiled, request.Input)
-	signsIn := compiled.TypesLogin() || (request.UseSavedCookies != nil && *request.UseSavedCookies)
+	signsIn := compiled.ReachesVault() || (request.UseSavedCookies != nil && *request.UseSavedCookies)
 	return runs.Draft{Run: run, Request: request, Secret: HoldsSecrets(compiled, request), SignsIn: signsIn}
 }
 

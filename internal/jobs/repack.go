@@ -58,7 +58,7 @@ func (s *Service) ShareTemplate(id string) (warnings []string) {
 }
 
 func leadsTo(list *template.Template, id string) bool {
-	return slices.ContainsFunc(list.Followed, func(followed *template.Template) bool { return followed.ID == id || leadsTo(followed, id) })
+	return slices.ContainsFunc(slices.Collect(list.WithFollowed()), func(each *template.Template) bool { return each != list && each.ID == id })
 }
 
 // withTemplate leaves a schedule its logins, which may have come from another machine's vault.
@@ -79,7 +79,7 @@ func (s *Service) ShareLogins(templateID string) {
 			return stored.EndUser == s.Caller.EndUser && stored.TemplateID == templateID
 		}
 		compiled, err := s.Catalog.Load(stored.TemplateID)
-		return err == nil && compiled.TypesLogin()
+		return err == nil && compiled.ReachesVault()
 	}
 	s.repack(wanted, func(stored schedule.Stored, anew func() schedule.Packed) schedule.Packed {
 		if packed := anew(); packed.Data != nil {

@@ -52,7 +52,7 @@ func TestStoredFieldsChangeOnlyWithTheSchema(t *testing.T) {
 	var fields []string
 	for name, value := range map[string]any{
 		"job": queue.Job{}, "template": template.Template{}, "shared": sharedPart{}, "own": ownPart{}, "label": label{},
-		"result": engine.Result{}, "connection": logins.Connection{}, "schedule": schedule.Status{},
+		"result": engine.Result{}, "connection": logins.Connection{}, "sessions": logins.SiteSessions{}, "schedule": schedule.Status{},
 	} {
 		// A template within another type is listed once, under its own name.
 		var listedApart []reflect.Type

@@ -3,6 +3,7 @@ package signin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -107,7 +108,12 @@ func (s *Service) SaveLogin(login logins.Login) error {
 		return err
 	}
 	defer s.workers.ShareLogins("")
-	return s.Logins.SaveLogin(login)
+	if err := s.Logins.SaveLogin(login); err != nil {
+		return err
+	}
+	// A refusal goes with them, also that of the environment's login.
+	origin, _ := logins.ParseOrigin(login.Origin)
+	return logins.ForgetSessions(s.Logins.Sessions(), origin)
 }
 
 // LoginLink is a page on this machine where a person can type one login.
@@ -186,7 +192,7 @@ func (s *Service) noteRequest(origin string, with ...LoginRequest) error {
 	})
 }
 
-// ForgetLogin deletes an origin's login.
+// ForgetLogin deletes an origin's login, and the sessions that were made with it.
 func (s *Service) ForgetLogin(origin string) error {
 	origin, err := logins.ParseOrigin(origin)
 	if err != nil {
@@ -196,7 +202,7 @@ func (s *Service) ForgetLogin(origin string) error {
 		return NothingSaved(err, "login for", origin)
 	}
 	s.workers.ShareLogins("")
-	return s.noteRequest(origin)
+	return errors.Join(logins.ForgetSessions(s.Logins.Sessions(), origin), s.workers.ForgetSessions(origin), s.noteRequest(origin))
 }
 
 // ForgetCookies deletes a template's saved cookies.

@@ -24,6 +24,8 @@ type Workers interface {
 	ShareLogins(templateID string)
 	// SyncConnections brings the caller's connections and the workers' copies together.
 	SyncConnections(ctx context.Context)
+	// ForgetSessions deletes those that they made with the login for an origin.
+	ForgetSessions(origin string) error
 }
 
 // New returns a service from which For makes each caller's.

@@ -100,6 +100,7 @@ func (s *Session) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 		return outcome, err
 	})
 	outcome.Started, outcome.Stage, outcome.Steps, outcome.Warnings = p.started.Load(), p.stage(), p.completedSteps(), s.Warnings()
+	outcome.MayHaveWritten = outcome.Started && !p.requests.wasTurnedAway()
 	return outcome, err
 }
 

@@ -40,6 +40,8 @@ type requestLog struct {
 	pending map[*backend.Request]*loggedRequest
 	// entries has those that the judge hears of, in the order they were sent.
 	entries []*loggedRequest
+	// firstSent is the first request after an action, as it was before any redirect.
+	firstSent *loggedRequest
 	// action is the number of the last one.
 	action                           int
 	lastAction, lastPage, lastScript time.Time
@@ -64,6 +66,9 @@ func (l *requestLog) begin(request *backend.Request) {
 		sent.FinalURL, sent.Status, sent.Open = address, 0, true
 	} else if isScript || request.IsDataCall() || (request.IsNavigation() && !request.IsRead()) {
 		l.keep(sent)
+	}
+	if l.firstSent == nil && l.action > 0 && !isScript {
+		l.firstSent = sent
 	}
 	if l.pending[request] = sent; request.LoadsPage() {
 		l.lastPage = time.Now()
@@ -125,7 +130,7 @@ func (l *requestLog) restart() {
 	l.markAction(0)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries = nil
+	l.entries, l.firstSent = nil, nil
 }
 
 // markArrival is called once the steps have reached the page that has the data.

@@ -61,6 +61,7 @@ func (p *Pool) runOnce(ctx context.Context, work *job.Job, mayBeWarm bool) (job.
 		return job.Outcome{}, err
 	}
 	outcome.Started, outcome.Stage, outcome.Steps = current.started.Load(), current.stage(), current.completedSteps()
+	outcome.MayHaveWritten = outcome.Started && !opened.requests.wasTurnedAway()
 	if work.Template.Allowlist != nil {
 		outcome.Destinations = opened.destinationsOf(opened.front())
 	}

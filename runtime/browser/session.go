@@ -272,7 +272,14 @@ func (s *Session) Warnings() []string {
 	return warnings
 }
 
-// State returns all cookies, and the local storage of the pages that are open.
+// State returns all cookies, and the storage of the pages that are open.
 func (s *Session) State(ctx context.Context) (web.State, error) {
 	return call(ctx, s, func(ctx context.Context) (web.State, error) { return s.current.context.State(ctx) })
+}
+
+// Restore adds cookies and storage to the browser, and leaves its first tab blank.
+func (s *Session) Restore(ctx context.Context, state web.State) error {
+	return s.do(ctx, func(context.Context) error {
+		return cmp.Or(s.current.context.SetCookies(state.Cookies), s.current.playwright().SetStorage(state.Origins))
+	})
 }

@@ -64,6 +64,9 @@ func (p *pageRun) replay(ctx context.Context) error {
 	if err := r.admit(ctx, r.steps); err != nil {
 		return err
 	}
+	if err := r.checkSignedIn(ctx); err != nil {
+		return err
+	}
 	return r.play(ctx)
 }
 

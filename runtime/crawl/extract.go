@@ -75,7 +75,13 @@ func Extract(ctx context.Context, runs *engine.Engine, work Extraction) (Report,
 	if err := work.Check(runs); err != nil {
 		return Report{}, err
 	}
-	site, err := Open(runs, work.Request)
+	// The pages between the wanted ones are read with the same login.
+	cookies, err := runs.CookiesFor(ctx, work.Templates, work.Request)
+	if err != nil {
+		return Report{}, err
+	}
+	walking := engine.Request{URL: work.Request.URL, Cookies: cookies, Connection: work.Request.Connection, Proxy: work.Request.Proxy}
+	site, err := Open(runs, walking)
 	if err != nil {
 		return Report{}, err
 	}
@@ -96,8 +102,7 @@ func Extract(ctx context.Context, runs *engine.Engine, work Extraction) (Report,
 		}
 	}()
 	e.runs, e.openBrowser = runs, func() (err error) {
-		request := engine.Request{URL: work.Request.URL, Cookies: work.Request.Cookies, Connection: work.Request.Connection, Proxy: work.Request.Proxy}
-		if session, err = runs.Open(ctx, request, engine.SessionOptions{}); err == nil {
+		if session, err = runs.Open(ctx, walking, engine.SessionOptions{}); err == nil {
 			e.browser = InBrowser(session)
 		}
 		return err

@@ -158,7 +158,8 @@ func (l *list) prepare() error {
 func (l *list) loginOwner() *template.Template { return cmp.Or(l.request.LoginOf, l.compiled) }
 
 func (l *list) isSigned() bool {
-	return l.request.Cookies != "" || l.request.Connection != "" || l.request.UseSavedCookies != nil || l.loginOwner().TakesRecordedCookies()
+	owner := l.loginOwner()
+	return l.request.Cookies != "" || l.request.Connection != "" || l.request.UseSavedCookies != nil || owner.TakesRecordedCookies() || owner.SignInBy != nil
 }
 
 // onPage takes the rows of a page at once, if it is plain which they are.

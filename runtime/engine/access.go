@@ -23,7 +23,11 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 	if choice.UseSaved == nil && !owner.TakesRecordedCookies() {
 		choice.UseSaved = new(false)
 	}
-	p.notes, err = store.Grant(&p.Access, choice, owner.ID, owner.Domain)
+	if p.Template.SignIn = ""; request.session != nil {
+		p.grantSession(request.session)
+	} else {
+		p.notes, err = store.Grant(&p.Access, choice, owner.ID, owner.Domain)
+	}
 	p.secrets = append(p.secrets, p.Access.Secrets()...)
 	p.Doubt = script.DoubtOf(p.Template, len(p.Access.State.Cookies) > 0 || p.Access.Kept != nil)
 	if p.Template.Allowlist == nil && p.Template.TypesLogin() {
@@ -34,9 +38,12 @@ func (p *plan) grantAccess(request Request, store *logins.Store) (err error) {
 
 // openVault lets vault steps and slots ask for their values.
 func (p *plan) openVault(store *logins.Store) {
-	typed := p.typed
+	typed, shared := p.typed, p.request.session
 	p.Login = func(origin string, field template.VaultField) (string, error) {
-		value, err := store.LoginValue(origin, field)
+		value, err := shared.token(origin, field), error(nil)
+		if value == "" {
+			value, err = store.LoginValue(origin, field)
+		}
 		if err == nil {
 			typed.Store(value, field)
 		} else if fault.CodeOf(err) == "" {
@@ -48,7 +55,7 @@ func (p *plan) openVault(store *logins.Store) {
 
 // usesSecrets reports whether the site may show the run something private.
 func (p *plan) usesSecrets() bool {
-	return len(p.secrets) > 0 || p.Login != nil
+	return len(p.secrets) > 0 || p.Login != nil || p.request.session != nil
 }
 
 // advise ends a failure on a page of this status with what this caller can do about it.
@@ -67,6 +74,6 @@ func (p *plan) warnOfLogin(result *Result) {
 		*warnings = append(*warnings, p.notes.Warning)
 	}
 	if kept := p.Access.Kept; kept != nil && kept.Err() != nil {
-		*warnings = append(*warnings, "The site refreshed the connection's login, which could not be saved: "+kept.Err().Error())
+		*warnings = append(*warnings, "The site refreshed the login, which could not be saved: "+kept.Err().Error())
 	}
 }

@@ -26,6 +26,9 @@ func (p *plan) planCalls(request Request) (err error) {
 
 // byCalls runs a template of kind request.
 func (e *Engine) byCalls(ctx context.Context, p *plan) attempt {
+	if err := e.checkSession(ctx, p); err != nil {
+		return attempt{engine: template.Requests, err: err}
+	}
 	outcome, err := calls.Run(ctx, p.Job, p.inputs, e.Web.Session(p.Access))
 	p.secrets = append(p.secrets, outcome.Tokens...)
 	return attempt{Outcome: outcome, engine: template.Requests, err: err}

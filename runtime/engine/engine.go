@@ -140,8 +140,8 @@ func (e *Engine) dispatch(ctx context.Context, p *plan) attempt {
 	}
 }
 
-// run has perform make the attempt, and any control runs, and has it judged. adjust, if given, changes the plan first.
-func (e *Engine) run(ctx context.Context, compiled *template.Template, request Request, perform performer, adjust func(*plan)) *Result {
+// runOnce has perform make the attempt, and any control runs, and has it judged. adjust, if given, changes the plan first.
+func (e *Engine) runOnce(ctx context.Context, compiled *template.Template, request Request, perform performer, adjust func(*plan)) *Result {
 	judge.WarmUp()
 	began := time.Now()
 	result := newResult(compiled.ID, cmp.Or(request.URL, compiled.FixedTargetURL))

@@ -54,4 +54,8 @@ type Request struct {
 	KeepSource bool `json:"-"`
 	// LoginOf is the template for which the login was given, if that is another.
 	LoginOf *template.Template `json:"-"`
+
+	// session is the site's shared one, if the run has it. hasOwnLogin keeps it from a browser that came with cookies.
+	session     *sharedSession
+	hasOwnLogin bool
 }

@@ -25,6 +25,8 @@ type Session struct {
 	*browser.Session
 	engine *Engine
 	plan   plan
+	// sharedID names the shared session that the browser was last given.
+	sharedID string
 }
 
 // Open starts a session for the site of request.URL, on a blank page; Navigate(ctx, "") loads that
@@ -57,6 +59,9 @@ func (e *Engine) Open(ctx context.Context, request Request, options SessionOptio
 
 // OpenFor is Open with the address, logins and inputs that a run of the template would have.
 func (e *Engine) OpenFor(ctx context.Context, compiled *template.Template, request Request) (*Session, error) {
+	if err := e.share(ctx, compiled, &request); err != nil {
+		return nil, err
+	}
 	p, err := newPlan(compiled, request, e.options)
 	if err != nil {
 		return nil, err
@@ -110,12 +115,18 @@ func (s *Session) Do(ctx context.Context, steps ...template.Step) ([]job.StepRep
 }
 
 // Run is Engine.Run of a page's template in the session's browser, whatever the template's engine,
-// with the session's cookies and proxy in place of the request's.
+// with the session's cookies and proxy in place of the request's. A session that was opened with no login is given the template's signIn.
 func (s *Session) Run(ctx context.Context, compiled *template.Template, request Request) *Result {
-	request.UseSavedCookies = new(false)
+	request.UseSavedCookies, request.hasOwnLogin = new(false), s.plan.Access.Kept != nil || !s.plan.Access.State.Empty()
 	result := s.engine.run(ctx, compiled, request, func(ctx context.Context, p *plan) attempt {
 		if p.Login != nil {
 			p.Login = s.plan.Login
+		}
+		if shared := p.request.session; shared != nil && shared.ID != s.sharedID {
+			if err := s.Restore(ctx, p.Access.Current()); err != nil {
+				return attempt{engine: template.Browser, err: err}
+			}
+			s.sharedID = shared.ID
 		}
 		outcome, err := s.Session.Run(ctx, p.Job)
 		return attempt{Outcome: outcome, engine: template.Browser, err: err}

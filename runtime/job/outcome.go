@@ -23,9 +23,11 @@ type Outcome struct {
 	// Stage is what the run was last doing, such as "loading the page".
 	Stage string
 	// Started is set once the script was sent to the page, a step has acted, or a call that may write was sent.
-	Started   bool
-	Capture   *Capture
-	DataCalls []DataCall
+	Started bool
+	// MayHaveWritten is Started, unless the site turned away all that may write.
+	MayHaveWritten bool
+	Capture        *Capture
+	DataCalls      []DataCall
 	// Destinations are the hosts to which the page was sent, in a run with an allowlist.
 	Destinations []string
 	// Steps lists those that were completed.
@@ -33,6 +35,8 @@ type Outcome struct {
 	Evidence judge.Evidence
 	// Tokens are the long values that calls captured, which no message should show.
 	Tokens []string
+	// Captured has all that they captured, by name.
+	Captured map[string]string
 }
 
 // StepReport says how a step was done.

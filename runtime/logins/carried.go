@@ -11,8 +11,11 @@ import (
 type Carried struct {
 	Cookies *SavedCookies `json:",omitempty"`
 	Logins  []Login       `json:",omitempty"`
-	// Connections cannot be copied since sites keep changing them.
-	Connections ConnectionSource `json:"-"`
+	// SignInCookies were recorded with the templates that sign the run in.
+	SignInCookies []SavedCookies `json:",omitempty"`
+	// Connections and Sessions cannot be copied since sites keep changing them.
+	Connections ConnectionSource    `json:"-"`
+	Sessions    func() SessionShelf `json:"-"`
 }
 
 // ConnectionSource gives out connections, and takes back what a site changed in them.
@@ -22,7 +25,7 @@ type ConnectionSource interface {
 }
 
 // IsEmpty reports whether nothing is carried.
-func (c Carried) IsEmpty() bool { return c.Cookies == nil && c.Logins == nil }
+func (c Carried) IsEmpty() bool { return c.Cookies == nil && c.Logins == nil && c.SignInCookies == nil }
 
 // Carry takes what a run of a template may ask for, given its UseSaved.
 func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carried, err error) {
@@ -32,6 +35,16 @@ func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carr
 		}
 		if !asked && carried.Cookies != nil && !carried.Cookies.Recorded {
 			carried.Cookies = nil
+		}
+	}
+	for each := range compiled.WithFollowed() {
+		if !each.IsSignIn {
+			continue
+		}
+		if saved, err := s.Cookies.Get(each.ID); err != nil {
+			return carried, err
+		} else if saved != nil && saved.Recorded {
+			carried.SignInCookies = append(carried.SignInCookies, *saved)
 		}
 	}
 	typing := slices.DeleteFunc(slices.Collect(compiled.WithFollowed()), func(each *template.Template) bool { return !each.TypesLogin() || each.Allowlist != nil })
@@ -62,13 +75,23 @@ func (s *Store) Carry(compiled *template.Template, useSaved *bool) (carried Carr
 }
 
 // Store serves runs from what was carried, and from nothing else.
-func (c Carried) Store() *Store { return &Store{NoEnvironment: true, carried: &c} }
+func (c Carried) Store() *Store {
+	return &Store{NoEnvironment: true, Sessions: c.Sessions, carried: &c}
+}
 
 func (s *Store) savedCookies(templateID string) (*SavedCookies, error) {
 	if s.carried == nil {
 		return s.Cookies.Get(templateID)
 	}
-	return s.carried.Cookies, nil
+	for _, saved := range s.carried.SignInCookies {
+		if saved.TemplateID == templateID {
+			return &saved, nil
+		}
+	}
+	if saved := s.carried.Cookies; saved != nil && saved.TemplateID == templateID {
+		return saved, nil
+	}
+	return nil, nil
 }
 
 // savedLogins lists those of an origin, the caller's own first.

@@ -107,21 +107,11 @@ func (l *Login) sharedPart() Login {
 // LoginValue is what a step types into a field of origin: from the environment if that names
 // this origin, else from the vault. A nil store has only the environment.
 func (s *Store) LoginValue(origin string, field template.VaultField) (value string, err error) {
-	var found []Login
-	if s == nil || !s.NoEnvironment {
-		found = slices.DeleteFunc(fromEnvironment(field), func(login Login) bool { return login.Origin != origin })
+	login, err := s.supplier(origin, field)
+	if err != nil {
+		return "", err
 	}
-	// The parts of a sign-in come from one login, but a token may come from any.
-	if s != nil && (len(found) == 0 || (field.IsToken() && !found[0].has(field))) {
-		if found, err = s.savedLogins(origin); err != nil {
-			return "", err
-		}
-	}
-	for _, login := range found {
-		if value, err = login.value(field, time.Now()); value != "" || !field.IsToken() {
-			break
-		}
-	}
+	value, err = login.value(field, time.Now())
 	switch {
 	case value != "" || err != nil:
 	case field == template.VaultBasic:
@@ -137,6 +127,23 @@ func (s *Store) LoginValue(origin string, field template.VaultField) (value stri
 			origin, field, template.LoginVariable("origin"), template.LoginVariable(field))
 	}
 	return value, err
+}
+
+// supplier is the login from which a field of origin is taken. It is empty if there is none.
+func (s *Store) supplier(origin string, field template.VaultField) (_ Login, err error) {
+	var found []Login
+	if s == nil || !s.NoEnvironment {
+		found = slices.DeleteFunc(fromEnvironment(field), func(login Login) bool { return login.Origin != origin })
+	}
+	// The parts of a sign-in come from one login, but a token may come from any.
+	supplies := func(login Login) bool { return !field.IsToken() || login.has(field) }
+	if s != nil && !slices.ContainsFunc(found, supplies) {
+		found, err = s.savedLogins(origin)
+	}
+	if at := slices.IndexFunc(found, supplies); at >= 0 {
+		return found[at], err
+	}
+	return Login{}, err
 }
 
 // fromEnvironment has a login for each origin that the environment names.

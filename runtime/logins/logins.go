@@ -1,11 +1,13 @@
 // Package logins keeps what signs a run in: a template's saved cookies, the state of a connected
-// app, and the passwords that steps type. Each is sealed, and bound to the site it was given for.
+// app, the passwords that steps type, and the sessions that come of those.
+// Each is sealed, and bound to the site it was given for.
 package logins
 
 import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"apimemcp/runtime/fault"
@@ -20,6 +22,8 @@ type Store struct {
 	Cookies     vault.Shelf[SavedCookies]
 	Connections vault.Shelf[Connection]
 	Logins      vault.Shelf[Login]
+	// Sessions gives the shelf of those that sign-in templates make.
+	Sessions func() SessionShelf
 	// NoEnvironment is for the store of someone other than the user who started the process.
 	NoEnvironment bool
 	// Owner is set in an end user's store, and lends it the shared tokens.
@@ -39,6 +43,12 @@ func New(sealed *vault.Vault) *Store {
 		Cookies:     vault.Shelf[SavedCookies]{Vault: sealed, Kind: "cookies"},
 		Connections: vault.Shelf[Connection]{Vault: sealed, Kind: "connection"},
 		Logins:      vault.Shelf[Login]{Vault: sealed, Kind: "login"},
+		Sessions: sync.OnceValue(func() SessionShelf {
+			if sealed.CheckWritable() != nil {
+				return newMemoryShelf()
+			}
+			return vault.Shelf[SiteSessions]{Vault: sealed, Kind: "session"}
+		}),
 	}
 }
 

@@ -205,7 +205,7 @@ func (r *Reply) data(ctx context.Context, call template.Call) (value script.Valu
 		err = r.lacks(ctx, fault.NotVerified, "is an HTML page, not data. If that is the page you want, give the template a script that reads it.")
 	case strings.TrimSpace(r.Text) == "" && path == "" && (call.MayWrite() || call.Method == http.MethodHead || call.Method == http.MethodOptions):
 		// Such a request is answered by its status.
-		return script.Value{JSON: fmt.Appendf(nil, `{"status":%d}`, r.Status)}, nil
+		return r.statusAsData(), nil
 	case strings.TrimSpace(r.Text) == "":
 		value.JSON = json.RawMessage("null")
 	case path != "" || strings.HasSuffix(r.MediaType(), "/json") || strings.HasSuffix(r.MediaType(), "+json"):
@@ -220,6 +220,10 @@ func (r *Reply) data(ctx context.Context, call template.Call) (value script.Valu
 	}
 	value.Empty = isEmpty(value.JSON)
 	return value, err
+}
+
+func (r *Reply) statusAsData() script.Value {
+	return script.Value{JSON: fmt.Appendf(nil, `{"status":%d}`, r.Status)}
 }
 
 // page is the reply as a script sees it.

@@ -40,7 +40,7 @@ type run struct {
 // Run makes the calls and reads the data from the last reply.
 func Run(ctx context.Context, work job.Job, inputs schema.Inputs, session *web.Session) (job.Outcome, error) {
 	r := &run{Job: work, inputs: inputs, session: session, given: work.Values}
-	r.Values = known(work, inputs)
+	r.Values, r.Captured = known(work, inputs), map[string]string{}
 	err := r.perform(ctx)
 	if code := fault.CodeOf(err); r.Started && work.Template.MayWrite() &&
 		(code == fault.NotVerified || code == fault.Script || code == fault.StepFailed || code == fault.Unsupported) {
@@ -92,7 +92,28 @@ func (r *run) perform(ctx context.Context) error {
 			return fmt.Errorf("Request %d of %d: %w", i+1, len(calls), err)
 		}
 	}
-	return r.list(ctx, calls[len(calls)-1])
+	last := calls[len(calls)-1]
+	if err := r.list(ctx, last); err != nil || last.Capture == nil {
+		return err
+	}
+	return r.capture(ctx, last, Read(r.response))
+}
+
+// Probe asks for a page, and judges it as a template with these settings would. It fails if the reply is no page.
+func Probe(ctx context.Context, session *web.Session, settings *template.Settings, address string) error {
+	target, err := web.ParseURL(address)
+	if err != nil {
+		return err
+	}
+	response, err := session.Get(ctx, address)
+	if err != nil {
+		return err
+	}
+	reply := Read(response)
+	if err = reply.check(ctx, settings, target); err == nil && !reply.IsHTML {
+		err = reply.lacks(ctx, fault.NotVerified, "is not a page.")
+	}
+	return err
 }
 
 func (r *run) call(ctx context.Context, call template.Call) (*Reply, error) {
@@ -142,6 +163,7 @@ func (r *run) send(ctx context.Context, request web.Request, writes bool) (*Repl
 	r.response, err = r.session.Do(ctx, request)
 	refusal, _ := errors.AsType[*net.OpError](err)
 	sent := writes && (redirected || refusal == nil || (refusal.Op != "dial" && refusal.Op != "proxyconnect"))
+	r.MayHaveWritten = r.MayHaveWritten || (sent && (err != nil || redirected || !template.IsTurnedAway(r.response.Status)))
 	if r.Started = r.Started || sent; sent && r.Template.MayWrite() && fault.CodeOf(err) == fault.Network {
 		return nil, fault.New(fault.OutcomeUnknown, "%w The request may have taken effect; check before running it again.", err)
 	} else if err != nil {
@@ -162,8 +184,8 @@ func (r *run) capture(ctx context.Context, call template.Call, reply *Reply) (er
 		if r.Values[name] == nil {
 			return reply.lacks(ctx, fault.StepFailed, "has no value to capture as "+name+". The site may have changed.")
 		}
-		if text := textOf(r.Values[name]); len(text) >= shortestToken {
-			r.Tokens = append(r.Tokens, text)
+		if r.Captured[name] = textOf(r.Values[name]); len(r.Captured[name]) >= shortestToken {
+			r.Tokens = append(r.Tokens, r.Captured[name])
 		}
 	}
 	return nil
@@ -183,7 +205,9 @@ func (r *run) cookie(reply *Reply, name string) json.RawMessage {
 
 // read gives the data of a last reply, and the link to the page after it.
 func (r *run) read(ctx context.Context, call template.Call, reply *Reply, summary script.SummaryOrder) (*static.Result, error) {
-	if r.Template.Script.Code == "" {
+	if r.Template.Script.Code == "" && r.Template.IsSignIn && reply.JSON == nil {
+		return &static.Result{Value: reply.statusAsData()}, nil
+	} else if r.Template.Script.Code == "" {
 		value, err := reply.data(ctx, call)
 		return &static.Result{Value: value}, err
 	}

@@ -23,10 +23,10 @@ var (
 	//
 	//go:embed wrapper.js
 	Wrapper string
-	// Verdict declares judgePage, which takes a Visit.
-	//
 	//go:embed verdict.js
-	Verdict string
+	verdict string
+	//go:embed signedout.js
+	signedOut string
 	// Lookups declares recordLookups.
 	//
 	//go:embed lookups.js
@@ -39,6 +39,10 @@ var (
 	//
 	//go:embed step.js
 	ElementStep string
+	// Storage declares createStorage, which reads and fills that of an origin.
+	//
+	//go:embed storage.js
+	Storage string
 	//go:embed page.js
 	page string
 	//go:embed activity.js
@@ -58,6 +62,15 @@ var (
 	//go:embed scroller.js
 	scroller string
 )
+
+// Verdict is the expression for judgePage, which takes a Visit.
+var Verdict = "(visit, answer) => (" + verdict + ")(visit, answer, " + signedOut + ")"
+
+// SignedOutAsShown is the expression for how a page in Chromium shows that nobody is signed in: "form", "offer" or "".
+var SignedOutAsShown = "(" + signedOut + `)("styled")`
+
+// NobodySignedIn ends the verdict on a page that shows so to a run with a shared session.
+const NobodySignedIn = "shows that nobody is signed in"
 
 // FileName is the name under which an engine must compile a template's code, for the
 // wrapper to find the author's line in a stack trace.
@@ -108,6 +121,7 @@ type Visit struct {
 	AllowStatus []int  `json:"allowStatus"`
 	Challenged  bool   `json:"challenged"`
 	Doubt       Doubt  `json:"doubt"`
+	HasSession  bool   `json:"hasSession,omitempty"`
 }
 
 // Doubt says which answers of a script are not believed if the page at the requested address is a
@@ -137,6 +151,7 @@ func NewVisit(settings *template.Settings, target *url.URL, status int, header h
 		Domain:      settings.Domain,
 		Status:      status,
 		AllowStatus: settings.AllowStatus,
+		HasSession:  settings.SignIn != "",
 		Challenged:  slices.ContainsFunc(ChallengeHeaders, func(name string) bool { return header.Get(name) != "" }),
 	}
 }

@@ -10,6 +10,7 @@
  * @property {boolean} challenged A response header announced a bot check.
  * @property {boolean} [rewritten] The document loaded at the requested address and changed it by script.
  * @property {"" | "fruitless" | "any" | "typed"} [doubt] Which answers are not believed if the page is a sign-in form.
+ * @property {boolean} [hasSession] The run has the site's shared session, so a page for those who have none is not the one asked for.
  */
 
 /**
@@ -19,10 +20,11 @@
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
+ * @param {typeof signedOut} [howSignedOut]
  * @returns {string} Empty for a good page, else `<error code>:<what happened>`. The code http_error is followed by a space and
  *   the status that the page means. The caller adds what to do.
  */
-function judgePage(visit, answer) {
+function judgePage(visit, answer, howSignedOut) {
   const { status } = visit;
   const host = location.hostname;
   const path = location.pathname;
@@ -144,12 +146,16 @@ function judgePage(visit, answer) {
 
   // An <img name="title"> takes the place of document.title.
   const title = String(document.title).toLowerCase();
+  /** @param {"served" | "rendered"} stage */
+  const lackOfSession = (stage) => (visit.hasSession && howSignedOut?.(stage) ? `login_required:${place()} shows that nobody is signed in.` : "");
   if (answer !== undefined) {
     const fruitless = /^(empty|script_error):/.test(answer);
     if (visit.doubt === "typed" && answer.startsWith("empty:") && firstShown("input[type=password]") && !visit.allowStatus?.includes(401) && (isHeadedSignIn() || isBare())) {
       return `login_required:${place()} still asks for the password that the steps typed, so the saved login may be wrong.`;
     }
     if (isSignInInPlace(fruitless)) return `login_required:${place()} answered with a sign-in form instead of the page.`;
+    const lack = lackOfSession("rendered");
+    if (lack) return lack;
     const meant = visit.doubt && status < 400 ? statusInWords(answer, fruitless) : 0;
     return meant && !visit.allowStatus?.includes(meant) ? `http_error ${meant}:${place()} answered HTTP ${status} with an error page that means ${meant}.` : "";
   }
@@ -163,6 +169,8 @@ function judgePage(visit, answer) {
   if (visit.domain && host !== visit.host && !within(visit.domain) && !within(visit.host.replace(/^www\./, ""))) {
     return `off_domain:The request was redirected to ${place()}, outside the template's domain ${visit.domain}.`;
   }
-  if (status < 400 || visit.allowStatus?.includes(status)) return "";
+  // A site may hide a private page behind a 404.
+  const lack = status < 429 && status !== 401 ? lackOfSession("served") : "";
+  if (lack || status < 400 || visit.allowStatus?.includes(status)) return lack;
   return `${status === 401 ? "login_required" : `http_error ${status}`}:${place()} answered HTTP ${status}.`;
 }

@@ -69,15 +69,15 @@ func PassedInput(source string) (name string, ok bool) {
 	return "", false
 }
 
-// WithFollowed gives the template and all that it follows, at any depth, each once and after those that it follows.
+// WithFollowed gives the template and all that it follows or is signed in by, at any depth, each once and after those that it needs.
 func (t *Template) WithFollowed() iter.Seq[*Template] {
 	return func(yield func(*Template) bool) {
 		seen := map[string]bool{}
 		var visit func(*Template) bool
 		visit = func(each *Template) bool {
 			seen[each.ID] = true
-			for _, followed := range each.Followed {
-				if !seen[followed.ID] && !visit(followed) {
+			for _, followed := range append(slices.Clip(each.Followed), each.SignInBy) {
+				if followed != nil && !seen[followed.ID] && !visit(followed) {
 					return false
 				}
 			}

@@ -43,6 +43,8 @@ type Settings struct {
 
 	Follow Follows `json:"follow,omitempty" jsonschema:"Run another template for each row and merge its data in: {template, field: the row's URL, input: {itsInput: rowField}, into: nest under}." flag:"follow: JSON or its file: what to run for each row, such as {\"field\": \"url\", \"template\": \"product\"}"`
 
+	SignIn string `json:"signIn,omitempty" jsonschema:"Template that signs in with the saved login. Its session is shared and renewed." flag:"sign-in: TEMPLATE that signs it in with the saved login"`
+
 	AllowEmpty bool `json:"allowEmpty,omitempty" jsonschema:"Nothing is a valid answer." flag:"allow-empty: say that nothing is a valid answer" registry:"yes"`
 
 	ReadOnly bool `json:"readOnly,omitempty" jsonschema:"Your word that the steps and script change nothing, so that they may be sampled and retried." flag:"read-only: promise that it changes nothing, so that it may be sampled and retried"`

@@ -49,6 +49,9 @@ type Template struct {
 	Script Script
 	// Followed has the template of each entry of Follow, once they have been linked.
 	Followed []*Template `json:",omitempty"`
+	// SignInBy is the template that SignIn names, once it has been linked. That copy has IsSignIn set.
+	SignInBy *Template `json:",omitempty"`
+	IsSignIn bool      `json:",omitempty"`
 	// Shape is that of the samples' results. It may be nil.
 	Shape *Shape
 	// Known is what the samples showed. It may be nil.

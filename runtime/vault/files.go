@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -42,4 +43,26 @@ func writeFile(path string, data []byte) error {
 
 func unwritable(path string, err error) error {
 	return fmt.Errorf("cannot write in %s, so nothing was changed: %w; check its permissions and free space", filepath.Dir(path), err)
+}
+
+// Hold waits until no other caller in any process holds the name. It is for work on one secret that takes long, and keeps nobody from the secret itself.
+func (s Shelf[T]) Hold(ctx context.Context, name string) (release func(), err error) {
+	const poll = 20 * time.Millisecond
+	path := strings.TrimSuffix(s.file(name), extension) + ".lock"
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, unwritable(path, err)
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, poll); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// CheckWritable says why nothing can be sealed in the vault, or returns nil.
+func (v *Vault) CheckWritable() error {
+	if _, err := v.Key(); err != nil {
+		return err
+	}
+	return v.locked(func() error { return nil })
 }

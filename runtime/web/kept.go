@@ -22,20 +22,23 @@ func (c Change) Apply(state State) (merged State, changed bool) {
 	merged.Cookies, changed = merge(state.Cookies, c.Before.Cookies, c.After.Cookies, c.Overrule)
 	merged.Origins = slices.Clone(state.Origins)
 	for _, after := range c.After.Origins {
-		items, differs := merge(itemsOf(state, after.Origin), itemsOf(c.Before, after.Origin), after.Items, c.Overrule)
-		if differs {
+		is, was, differs := storageOf(merged, after.Origin), storageOf(c.Before, after.Origin), [3]bool{}
+		is.Items, differs[0] = merge(is.Items, was.Items, after.Items, c.Overrule)
+		is.TabItems, differs[1] = merge(is.TabItems, was.TabItems, after.TabItems, c.Overrule)
+		is.Databases, differs[2] = merge(is.Databases, was.Databases, after.Databases, c.Overrule)
+		if differs != [3]bool{} {
 			merged.Origins = slices.DeleteFunc(merged.Origins, func(storage Storage) bool { return storage.Origin == after.Origin })
-			merged.Origins, changed = append(merged.Origins, Storage{after.Origin, items}), true
+			merged.Origins, changed = append(merged.Origins, is), true
 		}
 	}
 	return merged, changed
 }
 
-func itemsOf(state State, origin string) []Item {
+func storageOf(state State, origin string) Storage {
 	if at := slices.IndexFunc(state.Origins, func(storage Storage) bool { return storage.Origin == origin }); at >= 0 {
-		return state.Origins[at].Items
+		return state.Origins[at]
 	}
-	return nil
+	return Storage{Origin: origin}
 }
 
 // entry is a cookie or an item. The zero value stands for one that is absent.
@@ -128,7 +131,7 @@ func (k *Kept) refresh(before, after State) {
 	within := after.Within(k.domain)
 	// An origin whose storage was emptied is a change too.
 	for _, storage := range after.Origins {
-		if len(storage.Items) == 0 {
+		if storage.isEmpty() {
 			within.Origins = append(within.Origins, storage)
 		}
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,13 +33,18 @@ type Cookie struct {
 	PartitionKey string  `json:"partitionKey,omitempty"`
 }
 
-// Storage is one origin's local storage.
+// Storage is one origin's local storage, session storage and IndexedDB.
 type Storage struct {
-	Origin string `json:"origin"`
-	Items  []Item `json:"localStorage"`
+	Origin   string `json:"origin"`
+	Items    []Item `json:"localStorage"`
+	TabItems []Item `json:"sessionStorage,omitempty"`
+	// Databases has an item for each, whose value storage.js describes.
+	Databases []Item `json:"databases,omitempty"`
 }
 
-// Item is one entry of local storage.
+func (s Storage) isEmpty() bool { return len(s.Items)+len(s.TabItems)+len(s.Databases) == 0 }
+
+// Item is one entry of a Storage.
 type Item struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -46,7 +52,7 @@ type Item struct {
 
 // Empty reports whether there is no cookie and no item.
 func (s State) Empty() bool {
-	return len(s.Cookies) == 0 && !slices.ContainsFunc(s.Origins, func(origin Storage) bool { return len(origin.Items) > 0 })
+	return len(s.Cookies) == 0 && !slices.ContainsFunc(s.Origins, func(origin Storage) bool { return !origin.isEmpty() })
 }
 
 // Within keeps what a page of domain, or of a subdomain, can receive or read, and has not expired.
@@ -59,12 +65,14 @@ func (s State) Within(domain string) State {
 		}
 	}
 	for _, storage := range s.Origins {
-		if origin, err := url.Parse(storage.Origin); err == nil && template.Covers(domain, origin.Hostname()) && len(storage.Items) > 0 {
+		if origin, err := url.Parse(storage.Origin); err == nil && template.Covers(domain, origin.Hostname()) && !storage.isEmpty() {
 			kept.Origins = append(kept.Origins, storage)
 		}
 	}
 	return kept
 }
+
+var tokenLike = regexp.MustCompile(`[\w.~+/=-]{16,}`)
 
 func (s State) values() []string {
 	var values []string
@@ -72,8 +80,11 @@ func (s State) values() []string {
 		values = append(values, cookie.Value)
 	}
 	for _, storage := range s.Origins {
-		for _, item := range storage.Items {
+		for _, item := range slices.Concat(storage.Items, storage.TabItems) {
 			values = append(values, item.Value)
+		}
+		for _, database := range storage.Databases {
+			values = append(values, tokenLike.FindAllString(database.Value, -1)...)
 		}
 	}
 	return values

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -12,6 +13,8 @@ import (
 	"apimemcp/runtime/browser/backend"
 	"apimemcp/runtime/browser/pw"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -66,29 +69,31 @@ func (c *chromium) show(state web.State, address *url.URL) error {
 	}
 	page := pages[0]
 	c.follow(page)
-	if err := cmp.Or(pw.SetCookies(c.context, state.Cookies), restoreStorage(page, state.Origins)); err != nil {
+	if err := cmp.Or(pw.SetCookies(c.context, state.Cookies), pw.FillStorage(page, state.Origins)); err != nil {
 		return fault.New(fault.BrowserUnavailable, "The saved sign-in could not be put into the window: %s.", pw.Summarize(err))
 	}
 	if err := pw.GoTo(page, address.String(), playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit}); err != nil {
-		return fault.New(fault.Network, "Could not load %s: %s. Check the address and the network.", web.Show(address), cmp.Or(backend.NetError(err.Error()), "no answer"))
+		return fault.New(fault.Network, "Could not load %s: %s. Check the address and the network.", web.Show(address),
+			cmp.Or(backend.NetError(err.Error()), "no answer"))
 	}
 	return nil
 }
 
-// restoreStorage visits a blank stand-in for each origin, since a profile takes no storage state.
-func restoreStorage(page playwright.Page, origins []web.Storage) error {
-	err := page.Route("**/*", func(route playwright.Route) {
-		_ = route.Fulfill(playwright.RouteFulfillOptions{ContentType: new("text/html"), Body: "<title></title>"})
+// AsksToSignIn reports whether no page of the domain is one that a person who is signed in would see.
+func (c *chromium) AsksToSignIn(domain string) bool {
+	ctx, cancel := context.WithTimeout(c.alive, backend.StoragePatience)
+	defer cancel()
+	asks, _ := pw.Await(ctx, func() (bool, error) {
+		return !slices.ContainsFunc(c.context.Pages(), func(page playwright.Page) bool {
+			shown, err := web.ParseURL(page.URL())
+			if err != nil || !template.Covers(domain, shown.Hostname()) {
+				return false
+			}
+			how, _ := page.Evaluate(script.SignedOutAsShown)
+			return how != "form" && how != "offer"
+		}), nil
 	})
-	for _, storage := range origins {
-		if err == nil {
-			err = pw.GoTo(page, storage.Origin)
-		}
-		if err == nil {
-			_, err = page.Evaluate("(items) => JSON.parse(items)?.forEach(({name, value}) => localStorage.setItem(name, value))", pw.Literal(storage.Items))
-		}
-	}
-	return cmp.Or(err, page.UnrouteAll())
+	return asks
 }
 
 // State returns what the window holds now. It fails once the window is closed.

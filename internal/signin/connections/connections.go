@@ -120,8 +120,8 @@ func (m *Manager) resolve(settings Settings) (wanted logins.Connection, err erro
 	return logins.Connection{ID: settings.ID, Domain: domain, LoginURL: address.String()}, nil
 }
 
-// Confirm seals what the window holds, marks the connection ready and closes the window. If the
-// site has left nothing there yet, the window stays open, and the warning says so.
+// Confirm seals what the window holds, marks the connection ready and closes the window. If nobody
+// has signed in there, the connection stays as it is and the window open, and the warning says so.
 func (m *Manager) Confirm(ctx context.Context, id string) (entry Entry, warning string, err error) {
 	if entry, err = m.find(id); err != nil || entry.ID == "" {
 		return entry, "", cmp.Or(err, unknown(id))
@@ -129,23 +129,30 @@ func (m *Manager) Confirm(ctx context.Context, id string) (entry Entry, warning 
 	if err := cmp.Or(checkID(id), m.ask(ctx, id, export)); err != nil {
 		return entry, "", err
 	}
+	asks := os.Remove(m.signal(id, signedOut)) == nil
 	var sealed *logins.Connection
 	err = m.Store.Connections.Update(id, func(connection *logins.Connection) *logins.Connection {
-		if sealed = connection; sealed != nil {
-			sealed.Confirmed = true
+		if sealed = connection; sealed == nil {
+			return nil
+		} else if sealed.State.Within(sealed.Domain).Empty() {
+			warning = "There is no cookie or storage of " + sealed.Domain + " yet, so nobody seems to be signed in. Sign in, and confirm again."
+		} else if asks {
+			warning = "The window still asks to sign in, so nobody seems to be signed in. Sign in, go to a page of " + sealed.Domain +
+				" that shows it, and confirm again."
 		}
+		sealed.Confirmed = sealed.Confirmed || warning == ""
 		return sealed
 	})
 	if err != nil || sealed == nil {
 		return entry, "", cmp.Or(err,
 			fault.New(fault.LoginRequired, "The vault has no sign-in for %q. Open it with connect_app or `apimemcp connect %[1]s`, and then confirm.", id))
 	}
+	if warning != "" {
+		return entry, warning, nil
+	}
 	entry, err = m.edit(id, func(entry *Entry) { entry.Status, entry.Error, entry.ConfirmedAt = Confirmed, "", now() })
 	if err != nil {
 		return entry, "", err
-	}
-	if sealed.State.Within(sealed.Domain).Empty() {
-		return entry, "There is no cookie or local storage of " + sealed.Domain + " yet, so nobody seems to be signed in. Sign in, and confirm again.", nil
 	}
 	return entry, "", errors.Join(m.ask(ctx, id, closeWindow), m.sweep(id))
 }

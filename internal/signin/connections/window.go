@@ -24,6 +24,8 @@ const (
 	lockFile    = "lock"
 	export      = "export"
 	closeWindow = "close"
+	// signedOut is made in answer to an export, if the window still asks to sign in. Whoever asked removes it.
+	signedOut = "signed-out"
 )
 
 const (
@@ -221,6 +223,9 @@ func (w *window) attend(ctx context.Context) {
 		if err := w.export(state); err != nil {
 			m.Log.Warn("could not seal the window's sign-in", "connection", w.id, "error", err)
 		} else if asked {
+			if w.AsksToSignIn(w.domain) {
+				_ = os.WriteFile(m.signal(w.id, signedOut), nil, 0o600)
+			}
 			_ = os.Remove(m.signal(w.id, export))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Browser is one Chromium process.
 type Browser interface {
 	// NewContext makes a context with one blank page, in whose documents the agent is installed.
-	// The access gives its proxy, its HTTP login and its local storage.
+	// The access gives its proxy, its HTTP login and its storage.
 	NewContext(web.Access, Observer) (Context, error)
 	Version() string
 	// Ping returns once the browser has answered.
@@ -29,7 +29,7 @@ type Context interface {
 	Enforce(Rules) error
 	OnConsole(func(line string)) error
 	SetCookies([]web.Cookie) error
-	// State returns all cookies, and the local storage of the pages that are open.
+	// State returns all cookies, and the storage of the pages that are open.
 	State(context.Context) (web.State, error)
 	Close()
 }

@@ -4,15 +4,21 @@ import (
 	"encoding/json"
 	"time"
 
+	"apimemcp/runtime/script"
 	"apimemcp/runtime/web"
 )
 
 // StoragePatience bounds the wait for a page that is busy or shows a dialog.
 const StoragePatience = 2 * time.Second
 
-// ReadStorage is the expression for a page's local storage.
-const ReadStorage = "JSON.stringify({origin: location.origin, " +
-	"localStorage: Object.keys(localStorage).map((name) => ({name, value: localStorage.getItem(name)}))})"
+// ReadStorage is the expression for a promise of a page's storage.
+var ReadStorage = "(" + script.Storage + ")().read()"
+
+// FillStorage is the expression for a promise to put storage into a page of its origin.
+func FillStorage(storage web.Storage) string {
+	text, _ := json.Marshal(storage) // It is all texts.
+	return "(" + script.Storage + ")().fill(" + string(text) + ")"
+}
 
 // ParseStorage reads the value of ReadStorage. It gives nothing if that is not of the page at the address.
 func ParseStorage(value any, address string) []web.Storage {

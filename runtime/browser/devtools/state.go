@@ -2,7 +2,6 @@ package devtools
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -57,7 +56,7 @@ func (v *Visit) State(ctx context.Context) (state web.State, err error) {
 	return state, err
 }
 
-// SetStorage fills the local storage of origins, before the run has loaded a page.
+// SetStorage fills the storage of origins, before the run has loaded a page.
 func (v *Visit) SetStorage(origins []web.Storage) error {
 	if len(origins) == 0 {
 		return nil
@@ -70,7 +69,7 @@ func (v *Visit) SetStorage(origins []web.Storage) error {
 		if err := shown.GoTo(held.Origin); err != nil {
 			return err
 		}
-		if _, err := shown.evaluate(fmt.Sprintf("%s?.forEach(({name, value}) => localStorage.setItem(name, value))", quote(held.Items))); err != nil {
+		if _, err := shown.evaluate(backend.FillStorage(held)); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,15 @@ func (b Browser) NewContext(access web.Access, observer backend.Observer) (backe
 	if err != nil {
 		return nil, err
 	}
-	return Adopt(native, observer)
+	adopted, err := Adopt(native, observer)
+	if err != nil {
+		return nil, err
+	}
+	if err := adopted.(*Context).SetStorage(access.State.Origins); err != nil {
+		adopted.Close()
+		return nil, err
+	}
+	return adopted, nil
 }
 
 func (b Browser) Ping() error {
@@ -44,7 +52,6 @@ func ContextOptions(access web.Access) playwright.BrowserNewContextOptions {
 		Locale:          new(chrome.Locale),
 		Viewport:        &playwright.Size{Width: chrome.ViewportWidth, Height: chrome.ViewportHeight},
 		AcceptDownloads: new(false),
-		StorageState:    storageOption(access.State),
 	}
 	if proxy := access.Proxy; proxy != nil {
 		options.Proxy = &playwright.Proxy{Server: web.Origin(proxy), Bypass: new(chrome.ProxyEverything)}
@@ -73,6 +80,7 @@ type Context struct {
 	// OutlivesFirstPage keeps the context until its last page is closed.
 	OutlivesFirstPage atomic.Bool
 	first             *Page
+	isFilling         atomic.Bool
 
 	mu       sync.Mutex
 	rules    backend.Rules
@@ -121,6 +129,9 @@ func (c *Context) observe() {
 		c.opened, c.unplaced = append(c.opened, page), slices.DeleteFunc(c.unplaced, c.place)
 	})
 	c.Native.OnRequest(func(native playwright.Request) {
+		if c.isFilling.Load() {
+			return
+		}
 		request := requestOf(native)
 		request.From, c.requests[native] = c.requests[native.RedirectedFrom()], request
 		if !c.place(native) && request.LoadsPage() {

@@ -1,7 +1,9 @@
 package pw
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -35,23 +37,40 @@ func SetCookies(holder playwright.BrowserContext, cookies []web.Cookie) error {
 	return backend.ExplainCookies(holder.AddCookies(converted))
 }
 
-// storageOption gives a new context the state's local storage, which cannot be added later.
-func storageOption(state web.State) *playwright.OptionalStorageState {
-	if len(state.Origins) == 0 {
+// FillStorage has a page visit a stand-in for each origin, and leaves it blank. Playwright's own storage state has no session storage.
+func FillStorage(page playwright.Page, origins []web.Storage) error {
+	if len(origins) == 0 {
 		return nil
 	}
-	option := &playwright.OptionalStorageState{}
-	for _, storage := range state.Origins {
-		origin := playwright.Origin{Origin: storage.Origin}
-		for _, item := range storage.Items {
-			origin.LocalStorage = append(origin.LocalStorage, playwright.NameValue(item))
+	err := page.Route("**/*", func(route playwright.Route) {
+		_ = route.Fulfill(playwright.RouteFulfillOptions{ContentType: new("text/html"), Body: "<title></title>"})
+	})
+	for _, storage := range origins {
+		if err == nil {
+			err = GoTo(page, storage.Origin)
 		}
-		option.Origins = append(option.Origins, origin)
+		if err == nil {
+			_, err = page.Evaluate(backend.FillStorage(storage))
+		}
 	}
-	return option
+	return cmp.Or(err, GoTo(page, "about:blank"), page.UnrouteAll())
 }
 
-// ReadState returns all cookies, and the local storage of the pages that are open.
+// SetStorage is FillStorage for the first page, unseen by the observer and by the page's history.
+func (c *Context) SetStorage(origins []web.Storage) error {
+	if len(origins) == 0 {
+		return nil
+	}
+	c.isFilling.Store(true)
+	defer c.isFilling.Store(false)
+	if err := FillStorage(c.first.Native, origins); err != nil {
+		return err
+	}
+	_, err := c.first.Send("Page.resetNavigationHistory", nil)
+	return err
+}
+
+// ReadState returns all cookies, and the storage of the pages that are open.
 func ReadState(ctx context.Context, holder playwright.BrowserContext) (state web.State, err error) {
 	brief, cancel := context.WithTimeout(ctx, backend.StoragePatience)
 	defer cancel()
@@ -86,7 +105,14 @@ func readStorage(holder playwright.BrowserContext) []web.Storage {
 	for _, page := range holder.Pages() {
 		if _, err := web.ParseURL(page.URL()); err == nil {
 			value, _ := page.Evaluate(backend.ReadStorage)
-			origins = append(origins, backend.ParseStorage(value, page.URL())...)
+			for _, storage := range backend.ParseStorage(value, page.URL()) {
+				// Each tab has its own session storage, and a run gets one tab.
+				if at := slices.IndexFunc(origins, func(other web.Storage) bool { return other.Origin == storage.Origin }); at < 0 {
+					origins = append(origins, storage)
+				} else if len(storage.TabItems) > len(origins[at].TabItems) {
+					origins[at] = storage
+				}
+			}
 		}
 	}
 	return origins

@@ -60,6 +60,7 @@ export function definitionFields(stored) {
     setting("readOnly", labels.readOnly, readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
     folded("More settings",
       !isRequest && [setting("urlPattern", labels.urlPattern, input({ placeholder: "/product/*" })), setting("readySelector", labels.readySelector, input())],
+      setting("signIn", "Signed in by", input({ placeholder: "login" }), { hint: "The template that signs in to the site with the saved login." }),
       setting("allowEmpty", labels.allowEmpty, select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]), { codec: codecs.json }),
       setting("allowStatus", labels.allowStatus, input({ placeholder: "404, 410" }), { hint: "Error pages that are the data.", codec: codecs.numbers }),
       jsonSetting("paginate", "Paging", 3, 'How to reach the next page, such as {"next": "a.next", "maxPages": 10}.'),
