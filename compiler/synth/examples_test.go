@@ -170,7 +170,7 @@ func TestASecondExampleSettlesADoubt(t *testing.T) {
 	prices := func(was, now int) *Page {
 		return b.show(t, fmt.Sprintf(`<p class="was">$%d</p><p class="now">$%d</p>`, was, now))
 	}
-	equal, reduced := Example{prices(8, 8), json.RawMessage(`{"a": 8}`)}, Example{prices(9, 7), json.RawMessage(`{"a": 7}`)}
+	equal, reduced := Example{Page: prices(8, 8), Output: json.RawMessage(`{"a": 8}`)}, Example{Page: prices(9, 7), Output: json.RawMessage(`{"a": 7}`)}
 	unsure, err := FromExamples([]Example{equal}, reduced.Page)
 	sure, sureErr := FromExamples([]Example{equal, reduced})
 	if err := cmp.Or(err, sureErr); err != nil {

@@ -66,7 +66,7 @@ func (b *tab) show(t *testing.T, markup string) *Page {
 }
 
 func (b *tab) learn(page *Page, output string) (*Result, error) {
-	return FromExamples([]Example{{page, json.RawMessage(strings.ReplaceAll(output, "ORIGIN", b.URL))}})
+	return FromExamples([]Example{{Page: page, Output: json.RawMessage(strings.ReplaceAll(output, "ORIGIN", b.URL))}})
 }
 
 // wantData holds Chromium, the static engine, the rule in Go and the schema to the same data, on the page that is shown.

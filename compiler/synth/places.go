@@ -49,6 +49,7 @@ func placesOf(scope *node, w *want) []place {
 			return len(found) < limit && n.tag != "svg"
 		})
 	}
+	found = w.atOrigin(found)
 	slices.SortStableFunc(found, func(a, b place) int { return cmp.Compare(a.cost+a.slack, b.cost+b.slack) })
 	if w.places == nil {
 		w.places = map[*node][]place{}

@@ -26,6 +26,8 @@ const (
 type Example struct {
 	Page   *Page
 	Output json.RawMessage
+	// Origins tell equal values apart. For each value of Output they may give its element's place in the document, from 1.
+	Origins []int
 }
 
 // Result is a script that gives the examples.
@@ -82,6 +84,7 @@ func FromExamples(examples []Example, others ...*Page) (*Result, error) {
 			return nil, err
 		}
 		w := example.Page.wantOf(gjson.ParseBytes(example.Output))
+		w.pin(example.Origins)
 		if trials = append(trials, trial{example.Page.root, w}); w.kind != trials[0].want.kind {
 			return nil, fault.New(fault.InvalidInput, "One example is a record and another a list. Give them the same form.")
 		}

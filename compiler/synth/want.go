@@ -36,6 +36,8 @@ type want struct {
 	items []*want
 	// url is the absolute form of a text that may be an address.
 	url string
+	// origin, if known, is the element that it was taken from.
+	origin *node
 	// places remembers where it is in a scope.
 	places map[*node][]place
 }

@@ -23,6 +23,9 @@ import (
 type Example struct {
 	URL    string `json:"url"`
 	Output Output `json:"output"`
+	// page and origins are set if the values were pointed at.
+	page    *synth.Page
+	origins []int
 }
 
 // Output is a record, or some rows of a list.
@@ -54,11 +57,13 @@ func (s *Service) TryExamples(ctx context.Context, request engine.Request, setti
 	for i, example := range examples {
 		request.URL = example.URL
 		visits[i] = s.visit(request, settings)
-		page, err := visits[i].load(ctx)
-		if err != nil {
-			return nil, err
+		if example.page == nil {
+			page, err := visits[i].load(ctx)
+			if example.page = page; err != nil {
+				return nil, err
+			}
 		}
-		loaded[i] = synth.Example{Page: page, Output: example.Output.RawMessage}
+		loaded[i] = synth.Example{Page: example.page, Output: example.Output.RawMessage, Origins: example.origins}
 	}
 	var others []*synth.Page
 	if sibling := loaded[0].Page.Sibling(); len(examples) == 1 && sibling != "" && gjson.ParseBytes(loaded[0].Output).IsObject() {
@@ -100,13 +105,19 @@ func (d *Draft) confirm(ctx context.Context, v visit, example synth.Example) (js
 
 // RegisterExamples registers the script that gives the examples. What the registration itself says goes before what they show.
 func (s *Service) RegisterExamples(ctx context.Context, registration catalog.Registration, examples []Example) (*catalog.Registered, error) {
+	return s.registerExamples(ctx, engine.Request{}, registration, examples)
+}
+
+func (s *Service) registerExamples(ctx context.Context, login engine.Request, registration catalog.Registration,
+	examples []Example,
+) (*catalog.Registered, error) {
 	if err := s.OwnerOnly("change templates"); err != nil {
 		return nil, err
 	}
 	if registration.Source != nil || registration.Steps != nil || registration.Requests != nil {
 		return nil, fault.New(fault.InvalidInput, "Examples take the place of a script, steps and requests. Give one or the other.")
 	}
-	draft, err := s.TryExamples(ctx, engine.Request{}, registration.Settings, examples)
+	draft, err := s.TryExamples(ctx, login, registration.Settings, examples)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +139,7 @@ func (s *Service) RegisterExamples(ctx context.Context, registration catalog.Reg
 		return nil, err
 	}
 	registered.Notes = append(draft.Doubts, registered.Notes...)
-	subject, _, err := s.subjectOf(registration.ID, engine.Request{})
+	subject, _, err := s.subjectOf(registration.ID, login)
 	if err = cmp.Or(err, s.ForgetElements(registration.ID)); err == nil {
 		err = s.keepDescribed(registration.ID, describeFirstSample(ctx, subject))
 	}

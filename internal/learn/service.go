@@ -9,6 +9,7 @@ import (
 	"apimemcp/internal/jobs"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/read"
+	"apimemcp/internal/read/recent"
 	"apimemcp/internal/signin"
 	"apimemcp/runtime/engine"
 )
@@ -18,6 +19,7 @@ type Service struct {
 	*access.Scope
 	Uses
 	browsing *browse.Sessions
+	shown    *recent.Cache[string, shownPage]
 }
 
 // Uses is what learning needs of the rest of the program, as the same caller.
@@ -34,12 +36,12 @@ type Uses struct {
 
 // New returns a service from which For makes each caller's.
 func New() *Service {
-	return &Service{browsing: &browse.Sessions{}}
+	return &Service{browsing: &browse.Sessions{}, shown: newShownPages()}
 }
 
 // For returns the service of the catalog's caller.
 func (s *Service) For(uses Uses) *Service {
-	return &Service{uses.Catalog.Scope, uses, s.browsing}
+	return &Service{uses.Catalog.Scope, uses, s.browsing, s.shown}
 }
 
 // Close ends every caller's browsing sessions.

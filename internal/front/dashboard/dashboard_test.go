@@ -45,6 +45,8 @@ func TestDashboard(t *testing.T) {
 		{"the way back leads to screens as they were left", goesBack},
 		{"saved cookies are offered", offersCookies},
 		{"the server is down, and then wants another token", outlastsServer},
+		{"a record is made by pointing", pointsAtRecord},
+		{"a list is made by pointing, at a page that never runs here", pointsAtList},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			u := *shared
@@ -58,6 +60,7 @@ func TestDashboard(t *testing.T) {
 func writesTemplate(u *user) {
 	u.open("/", "Turn a website into an API")
 	u.press("New template")
+	u.press("Write a script instead")
 	u.fill("Id", "title")
 	u.fill("Site", "127.0.0.1")
 	u.fill("Description", markup)

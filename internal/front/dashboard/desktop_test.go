@@ -44,4 +44,15 @@ func TestWindowsOpenOnTheServersDesktop(t *testing.T) {
 	u.sees("pre", "Members only, unseen")
 	u.press("Watch")
 	u.sees("pre", "Members only, in a window")
+
+	u.open("/#/templates/+page", "New template")
+	u.fill("Page URL", members)
+	u.choose("Connection", "club")
+	u.press("Show the page")
+	u.press("One record")
+	u.pointAndName("Welcome", "greeting")
+	u.press("Save")
+	u.press("Run")
+	u.press("Run with the connection club")
+	u.sees(".data", "Welcome.")
 }

@@ -10,7 +10,7 @@ import (
 	"apimemcp/internal/testsite"
 )
 
-func TestFirefoxShowsExactData(t *testing.T) {
+func TestFirefoxShowsExactDataAndPoints(t *testing.T) {
 	firefox, err := exec.LookPath("firefox-esr")
 	if err != nil {
 		t.Fatal(err, ": run `make test-slow`")
@@ -21,8 +21,9 @@ func TestFirefoxShowsExactData(t *testing.T) {
 		_, _ = w.Write([]byte(`[{"price":"1.005,13 €","2021":1.10,"2020":12345678901234567890},{"price":"12,50 €","2021":1e3,"2020":0}]`))
 	})
 	u.call(http.MethodPut, "/api/templates/exact", object{"requests": []object{{"url": u.site.URL + "/exact"}}})
+	u.site.Page("/list", "<ul><li>Ash<li>Elm<li>Oak</ul>")
 	seen, err := exec.CommandContext(t.Context(), "node", "testdata/firefox.mjs", testsite.NodeModules(), firefox, u.url, u.site.URL).CombinedOutput()
-	const want = "price|2021|2020|12,50 €|1e3|0|1.005,13 €|1.10|12345678901234567890\ndone\n"
+	const want = "price|2021|2020|12,50 €|1e3|0|1.005,13 €|1.10|12345678901234567890\nAsh|Elm|Oak\ndone\n"
 	if err != nil || string(seen) != want {
 		t.Errorf("%v\ngot:\n%s\nwant:\n%s", err, seen, want)
 	}

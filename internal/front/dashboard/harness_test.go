@@ -167,9 +167,13 @@ func (u *user) press(name string) {
 	u.must(u.Locator(`:is(button, a):text-is("` + name + `")`).Last().Press("Enter"))
 }
 
+func optionNamed(label string) playwright.SelectOptionValues {
+	return playwright.SelectOptionValues{Labels: &[]string{label}}
+}
+
 func (u *user) choose(label, option string) {
 	u.t.Helper()
-	_, err := u.field(label).SelectOption(playwright.SelectOptionValues{Labels: &[]string{option}})
+	_, err := u.field(label).SelectOption(optionNamed(option))
 	u.must(err)
 }
 

@@ -24,6 +24,7 @@ func (s *Server) route() {
 	s.routeRecordings()
 	s.handle("GET /api/status", answer(func(_ *http.Request, a *app.App) (app.Status, error) { return a.Status(), nil }))
 	s.routeTemplates()
+	s.routePages()
 	s.routeRuns()
 	s.routeHistory()
 	s.routeLogins()

@@ -17,6 +17,7 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/front/mcpserver"
 	"apimemcp/internal/jobs/runs"
+	"apimemcp/internal/learn"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/httpserve"
 )
@@ -72,7 +73,7 @@ func (s *Server) adapt(h handler) http.Handler {
 		if err == nil {
 			err = h(w, r.WithContext(access.WithCaller(r.Context(), caller)), s.app.As(caller))
 		}
-		if errors.Is(err, runs.ErrNotFound) {
+		if errors.Is(err, runs.ErrNotFound) || errors.Is(err, learn.ErrPageGone) {
 			httpserve.WriteJSON(w, http.StatusNotFound, httpserve.NewFailure(err))
 		} else if err != nil {
 			httpserve.WriteError(w, err)

@@ -227,6 +227,9 @@ func (c *camera) photograph(ctx context.Context, width int, changed bool) (*Shot
 			}
 		}
 		area, err := c.frame(ctx, shot)
+		if err == nil && c.plan.Probe != "" {
+			shot.Probed, err = c.Evaluate(ctx, c.plan.Probe)
+		}
 		if err != nil {
 			return err
 		}

@@ -53,6 +53,8 @@ type Request struct {
 	Actions []Action
 	// Selector narrows the images to one element.
 	Selector string
+	// Probe, if set, is an expression that is evaluated when the page is laid out for its picture. It may change what that shows.
+	Probe string
 	// SetCookies are set before the page loads.
 	SetCookies []Cookie
 	// Profile is a Chromium profile folder.

@@ -1,6 +1,7 @@
 package screenshot
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -38,6 +39,8 @@ type Shot struct {
 	// LoadTime is in milliseconds.
 	LoadTime int64   `json:"loadTime"`
 	Tiles    []*Tile `json:"tiles"`
+	// Probed is the value of the request's Probe.
+	Probed json.RawMessage `json:"-"`
 
 	diagnostics []Diagnostic
 	warnings    []string

@@ -6,6 +6,7 @@ import { connections, newConnection, newCookies, newLogin } from "./screens/conn
 import { editor } from "./screens/editor.js";
 import { runHistory } from "./screens/history.js";
 import { overview } from "./screens/overview.js";
+import { pointing } from "./screens/pointing.js";
 import { run } from "./screens/run.js";
 import { newSchedule, schedules } from "./screens/schedules.js";
 import { template } from "./screens/template.js";
@@ -15,6 +16,7 @@ import { templates } from "./screens/templates.js";
 const routes = [
   [/^\/?$/, overview],
   [/^\/templates$/, templates],
+  [/^\/templates\/\+page$/, pointing],
   [/^\/templates\/\+new$/, editor],
   [/^\/templates\/([^/]+)$/, template],
   [/^\/templates\/([^/]+)\/edit$/, editor],

@@ -30,6 +30,15 @@ try {
   await press("Add schedule");
   await find(`//td[contains(., "Every hour")]`);
 
+  await press("Templates");
+  await press("New template");
+  await type("Page URL", `${site}/list`);
+  await press("Show the page");
+  await (await page.waitForSelector(".picture [title=Elm]")).click();
+  await page.keyboard.type("tree");
+  await find(`//th[.="tree"]`);
+  await print(".data td");
+
   for (const screen of ["Overview", "Templates", "History", "Connections"]) {
     await press(screen);
     await find(`//h1[.="${screen}"]`);

@@ -100,4 +100,13 @@
  * @property {string[]} [problems]
  */
 
+/**
+ * A value on a page. Its texts are places among the picture's, the narrowest first.
+ * @typedef {{element: number, boxes: number[][], texts: number[], link?: string, image?: string, time?: string}} Spot
+ */
+/**
+ * @typedef {{pageId: string, suggestedId: string, url: string, title: string, width: number, height: number, tiles: {height: number, image: string}[],
+ *   texts: string[], spots: Spot[], warnings?: string[]}} Picture
+ */
+
 export {};

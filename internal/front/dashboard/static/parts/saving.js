@@ -1,5 +1,5 @@
 import { reworded } from "../lib/advice.js";
-import { at, call, guarded } from "../lib/api.js";
+import { at, guarded } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { asLeft } from "../lib/trail.js";
 import { submitButton } from "./form.js";
@@ -31,15 +31,16 @@ export function savingBar({ back, go, isEdited, discard, fields, verdict }) {
     /**
      * Registers a template and goes to it. Resolves to false if the user has cancelled.
      * @param {string} id @param {() => Promise<object | undefined>} prepare Gives the body, or nothing to give up.
+     * @param {(body: object, signal: AbortSignal) => Promise<Saved>} send
      */
-    async save(id, prepare) {
+    async save(id, prepare, send) {
       const { signal } = (stop = new AbortController());
       const body = await prepare();
       if (!body) return false;
       fields.inert = true;
       fill(status, h("progress", { "aria-label": "Saving" }), muted("Trying the samples, and then saving…"));
       try {
-        unread.set(id, await guarded(call("PUT", at`/api/templates/${id}`, body, signal)));
+        unread.set(id, await guarded(send(body, signal)));
         toast(`Saved ${id}.`);
         go(at`#/templates/${id}`);
         return true;

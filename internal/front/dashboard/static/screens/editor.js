@@ -83,7 +83,8 @@ export async function editor({ id, signal, reload, go }) {
   async function save() {
     const sent = drafts.get(id);
     try {
-      if ((await bar.save(savedId(), prepare)) && drafts.get(id) === sent) discard();
+      const isSaved = await bar.save(savedId(), prepare, (body, stop) => call("PUT", at`/api/templates/${savedId()}`, body, stop));
+      if (isSaved && drafts.get(id) === sent) discard();
     } catch (error) {
       if (!diagnosticsOf(error)) throw error;
       report(error);

@@ -35,8 +35,8 @@ function welcome() {
   return [
     heading("Turn a website into an API", { about: "A template says once how to get data from a site. After that it runs with no model." }),
     card(h("ol", { class: "steps" },
-      step("Write a template", "Name a site and give a few lines of JavaScript. The editor starts with a script that works on any page.",
-        linkButton("New template", "#/templates/+new", primary)),
+      step("Point at what you want", "Name a page, click its values and watch the rows fill in. You write no code.",
+        linkButton("New template", "#/templates/+page", primary)),
       step("Or let an agent write it", "Add this server to an MCP client, and ask for “an API for the products on this page”.",
         command(`claude mcp add --transport http apimemcp ${location.origin}/mcp`)),
       step("Run it from anywhere", "Run it here, on a schedule, as a downloaded program, or with one request.",

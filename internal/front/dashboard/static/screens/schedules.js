@@ -31,10 +31,10 @@ const scheduleList = (jobs, reload) => pagedList("schedules", jobs, [
     particularsOf(job).map((line) => h("small", { class: "wrapped" }, shorten(line, 300))),
     job.problem && notice("warn", "", job.problem),
   ]],
-  ["When", "medium", (job) => [
+  ["When", "wide", (job) => [
     usualTimes.get(job.cronExpression) ?? h("code", {}, job.cronExpression),
     h("small", {}, zoneOf(job)),
-    job.nextRun && h("small", {}, "Next ", time(job.nextRun)),
+    job.nextRun && h("small", {}, "Next ", time(job.nextRun), ", your time"),
   ]],
   ["Last run", "medium", lastRunOf],
   ["Last change", "long", ({ lastChange }) => lastChange
