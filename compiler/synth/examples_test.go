@@ -125,6 +125,12 @@ func TestAListIsReadFromSomeOfItsRows(t *testing.T) {
 			`[{"a": "Sencha", "b": ["green", "mild"]}, {"a": "Assam", "b": ["black"]}, {"a": "Puer", "b": ["dark", "aged"]}]`,
 		},
 		{
+			"rows whose array is empty",
+			`<main><div><h2>Sencha</h2><i>green</i></div><div><h2>Assam</h2></div><div><h2>Puer</h2><i>dark</i><i>aged</i></div><div><h2>Oolong</h2></div></main>`,
+			`[{"a": "Sencha", "b": ["green"]}]`,
+			`[{"a": "Sencha", "b": ["green"]}, {"a": "Assam", "b": []}, {"a": "Puer", "b": ["dark", "aged"]}, {"a": "Oolong", "b": []}]`,
+		},
+		{
 			"one row",
 			`<div class="tea"><h2>Sencha</h2><b>8</b></div><div class="tea"><h2>Assam</h2><b>6</b></div>`,
 			`[{"a": "Assam", "b": 6}]`, `[{"a": "Sencha", "b": 8}, {"a": "Assam", "b": 6}]`,
