@@ -134,6 +134,8 @@ func marksOf(n *node) []css {
 			if value != "" && len(value) <= 32 && !strings.ContainsAny(value, "?;") {
 				add(attributeTest(key, "=", value), "", descriptive)
 			}
+		case key == "datetime":
+			add("[datetime]", "", descriptive)
 		case !isWord || !plainValue.MatchString(key):
 		case n.tag == "meta" && (key == "name" || key == "property") && pattern(`title|description`).MatchString(value):
 			// These are written for search engines, and often say more or less than the page.

@@ -108,12 +108,16 @@ func pointsAtList(u *user) {
 
 func pointsAtRecord(u *user) {
 	record := func(path, name, lot, day, tags, sold string) string {
-		return u.site.Page(path, `<html lang="en"><title>Tea</title><h1>`+name+`</h1><p class="stock">`+lot+`</p>
+		return u.site.Page(path, `<html lang="en"><title>Tea</title><h1>`+name+`</h1><p class="stock" style="margin-left: 1500px; width: 300px">`+lot+`</p>
 			<dl><dt>Picked</dt><dd>`+day+`</dd></dl><ul class="tags"><li>`+strings.ReplaceAll(tags, ",", "<li>")+`</ul>
 			<p><b id="ordered">3</b> <u>`+sold+`</u> <x-ago datetime="2026-07-0`+sold+`T10:00:00Z"></x-ago>
 			<script>document.querySelector("x-ago").attachShadow({mode: "open"}).append("lately")</script>`)
 	}
-	u.pointAt(record("/sencha", "Sencha", "Lot 7 of 20", "May 2, 2026", "grassy,sweet", "3"))
+	u.pointAt(u.site.URL + "/status/404")
+	u.sees(".notice", "answered HTTP 404")
+	u.press("Another page")
+	u.fill("Page URL", record("/sencha", "Sencha", "Lot 7 of 20", "May 2, 2026", "grassy,sweet", "3"))
+	u.press("Show the page")
 	u.press("One record")
 	u.pointAndName("Sencha", "name")
 	u.pointAndName("May 2", "picked")

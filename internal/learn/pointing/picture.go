@@ -17,7 +17,7 @@ import (
 	"apimemcp/runtime/fault"
 )
 
-const maxSpots = 5000
+const maxSpots, maxWidth = 5000, 3 * chrome.ViewportWidth
 
 //go:embed spots.js
 var spotsSource string
@@ -59,8 +59,8 @@ type Spot struct {
 // Take photographs a page, and returns with it the copy of its document that synth.Load reads.
 func Take(ctx context.Context, runs *engine.Engine, request engine.Request, log *slog.Logger) (_ *Picture, snapshot string, err error) {
 	taken, err := screenshot.Take(ctx, runs, screenshot.Request{
-		Request: request, Widths: []int{chrome.ViewportWidth},
-		Probe: fmt.Sprintf("({snapshot: (%s)(), ...(%s)(%d)})", synth.SnapshotSource, spotsSource, maxSpots),
+		Request: request, Widths: []int{chrome.ViewportWidth}, MaxWidth: maxWidth,
+		Probe: fmt.Sprintf("({snapshot: (%s)(), ...(%s)(%d, %d)})", synth.SnapshotSource, spotsSource, maxSpots, maxWidth),
 	}, log)
 	if err != nil {
 		return nil, "", err

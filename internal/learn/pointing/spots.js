@@ -3,9 +3,10 @@
  * which nobody can dismiss on a photograph.
  *
  * @param {number} most
+ * @param {number} maxWidth
  * @returns {{texts: string[], spots: {element: number, boxes: number[][], texts: number[], link?: string, image?: string, time?: string}[]}}
  */
-function findSpots(most) {
+function findSpots(most, maxWidth) {
   const MAX_TEXT = 5000, MAX_WIDER = 2, MIN_SIZE = 3;
   /** @typedef {{left: number, top: number, right: number, bottom: number}} Edges */
   /** @type {ReturnType<typeof findSpots>["spots"]} */
@@ -77,6 +78,7 @@ function findSpots(most) {
     }
   }
 
-  if (document.body) visit(document.body, { left: -scrollX, top: -scrollY, right: innerWidth, bottom: Infinity });
+  const right = Math.min(maxWidth, document.documentElement.scrollWidth) - scrollX;
+  if (document.body) visit(document.body, { left: -scrollX, top: -scrollY, right, bottom: Infinity });
   return { texts: [...places.keys()], spots };
 }

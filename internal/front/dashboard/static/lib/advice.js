@@ -13,6 +13,10 @@ const sentences = [
   [/\bbatch_download_assets\b/, "Run the template on the page that links to it."],
   [/`apimemcp runs` lists/, "Old runs are forgotten."],
   [/^List the templates, or register it/, "It may have been deleted."],
+  [/^Raise maxWidth/, "The rest cannot be clicked."],
+  [/^Raise timeout if/, "Try again if it is only slow."],
+  [/^Pass cookies or a connection/, "Connect the app under Connections, and choose that connection with the page's URL."],
+  [/^To settle it, add (that|a) page/, "Run the template on another page to check."],
   [/^Without Go, use/, "Without Go, download the .mjs."],
 ];
 

@@ -3,6 +3,8 @@ import { shorten } from "../lib/format.js";
 
 /** @import {Picture, Spot} from "../lib/types.js" */
 
+const windowWidth = 1280;
+
 /**
  * A photograph of a page, with a button over each of its values. Nothing of the page but pixels and plain text gets here.
  * @param {Picture} picture @param {(spot: Spot) => void} choose
@@ -18,8 +20,11 @@ export function pictureView({ tiles, spots, texts, width, height }, choose) {
   }
   const targets = new Map(spots.map((spot) => [spot, spot.boxes.map((box, line) => target(spot, box, line))]));
   const images = tiles.map((tile) => h("img", { src: `data:image/jpeg;base64,${tile.image}`, width, height: tile.height, alt: "" }));
+  const picture = h("div", { class: "picture", role: "group", "aria-label": "The page" }, images, [...targets.values()]);
+  // A page that was wider than its window scrolls sideways here too.
+  picture.style.setProperty("--windows", String(width / windowWidth));
   return {
-    element: h("div", { class: "scroller viewport" }, h("div", { class: "picture", role: "group", "aria-label": "The page" }, images, [...targets.values()])),
+    element: h("div", { class: "scroller viewport" }, picture),
     /** @param {Map<Spot, string>} names Those of the chosen spots. */
     mark(names) {
       for (const [spot, lines] of targets) {

@@ -7,7 +7,7 @@ import { field, form, input, select, submitButton } from "../parts/form.js";
 import { picksPanel } from "../parts/picks.js";
 import { pictureView } from "../parts/picture.js";
 import { savingBar } from "../parts/saving.js";
-import { card, cardHeader, empty, heading, linkButton, linkIfWeb, messageOf, muted, notice, padded, row, stack } from "../parts/ui.js";
+import { button, card, cardHeader, empty, heading, linkButton, linkIfWeb, mayDiscard, messageOf, muted, notice, padded, row, stack } from "../parts/ui.js";
 
 /** @import {Logins, Picture, Screen} from "../lib/types.js" */
 
@@ -19,9 +19,14 @@ addEventListener("beforeunload", (event) => draft?.isEdited() && event.preventDe
 
 /** @type {Screen} */
 export async function pointing({ signal, reload, go }) {
+  async function startAgain() {
+    if (draft?.isEdited() && !(await mayDiscard())) return;
+    draft = undefined;
+    await reload();
+  }
   const top = heading("New template", {
     back: ["Templates", "#/templates"], about: !draft && "Name a page, and then click the values that you want from it.",
-    actions: linkButton("Write a script instead", "#/templates/+new"),
+    actions: [draft && button("Another page", startAgain), linkButton("Write a script instead", "#/templates/+new")],
   });
   if (draft) return [top, draft.draw(go)];
 
@@ -87,7 +92,7 @@ function workbench(picture, request) {
       /** @type {{data: unknown, doubts?: string[]}} */
       const { data, doubts } = await post("preview", panel.read(), signal);
       fill(tally, Array.isArray(data) && `${count(data.length, "row")} on this page`);
-      fill(output, doubts && padded(doubts.map((doubt) => notice("warn", "", doubt))), dataView(data));
+      fill(output, doubts && padded(doubts.map((doubt) => notice("warn", "", reworded(doubt)))), dataView(data));
     } catch (error) {
       if (signal.aborted) return;
       fill(tally, "No data");
