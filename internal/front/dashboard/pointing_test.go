@@ -113,9 +113,11 @@ func pointsAtRecord(u *user) {
 			<p><b id="ordered">3</b> <u>`+sold+`</u> <x-ago datetime="2026-07-0`+sold+`T10:00:00Z"></x-ago>
 			<script>document.querySelector("x-ago").attachShadow({mode: "open"}).append("lately")</script>`)
 	}
-	u.pointAt(u.site.URL + "/status/404")
-	u.sees(".notice", "answered HTTP 404")
+	u.pointAt(u.site.URL + "/shop")
 	u.press("Another page")
+	u.fill("Page URL", u.site.URL+"/status/404")
+	u.press("Show the page")
+	u.sees("[role=alert]", "answered HTTP 404")
 	u.fill("Page URL", record("/sencha", "Sencha", "Lot 7 of 20", "May 2, 2026", "grassy,sweet", "3"))
 	u.press("Show the page")
 	u.press("One record")

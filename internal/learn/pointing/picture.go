@@ -4,11 +4,13 @@
 package pointing
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"apimemcp/compiler/synth"
 	"apimemcp/internal/read/screenshot"
@@ -72,7 +74,8 @@ func Take(ctx context.Context, runs *engine.Engine, request engine.Request, log 
 		Spots    []Spot
 	}
 	if json.Unmarshal(shot.Probed, &probed) != nil || len(probed.Spots) == 0 {
-		return nil, "", fault.New(fault.Unsupported, "The page shows no text or image to point at. If its content is in a frame, give that frame's address.")
+		cause := cmp.Or(strings.Join(taken.Warnings, " "), "If its content is in a frame, give that frame's address.")
+		return nil, "", fault.New(fault.Unsupported, "The page shows no text or image to point at. %s", cause)
 	}
 	picture := &Picture{URL: shot.FinalURL, Title: shot.Title, Texts: probed.Texts, Spots: probed.Spots, Warnings: taken.Warnings}
 	for _, tile := range shot.Tiles {
