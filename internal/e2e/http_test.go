@@ -113,7 +113,7 @@ func TestATakenPortDoesNotStopMCP(t *testing.T) {
 	curl := regexp.MustCompile(`(?m)^curl .*`).FindString(f.read("apis/shop.md"))
 	f.run(f.command("sh", "-c", strings.Replace(curl, "http://127.0.0.1:3000", url, 1))).ok().says(twoProducts(site))
 	f.cli("run", "shop", site.URL+"/shop", site.URL+"/shop?n=1").ok()
-	f.run(f.command("curl", url+"/api/progress")).ok().says(`"current":2,"total":2,"message":"shop"`)
+	f.run(f.command("curl", url+"/api/progress")).ok().says(`"current":2,"total":2,"rows":4`, `"message":"shop"`)
 	f.cli("openapi", "127.0.0.1", "--server", url).ok().says(`"/api/run/shop"`, url)
 	f.cli("openapi", "--server", "localhost:3000").fails(2, "http://")
 
