@@ -52,7 +52,8 @@ func pointsAtList(u *user) {
 			<img src="/none" onerror="fetch('/ran?origin=' + origin)"><script>fetch('/ran?origin=' + origin)</script>
 			<div style="position: fixed; inset: 0; background: gray">We use cookies</div><p hidden>Unseen</p><ul>`)
 		for _, tea := range testsite.Teas()[3*page:][:3] {
-			fmt.Fprintf(&body, `<li><a href="/tea/%s">%s</a> <span class="price">%s €</span>`, tea.Origin, tea.Name, strings.Replace(fmt.Sprintf("%.2f", tea.Price), ".", ",", 1))
+			price := strings.Replace(fmt.Sprintf("%.2f", tea.Price), ".", ",", 1)
+			fmt.Fprintf(&body, `<li><a href="/tea/%s">%s</a> <span class="price">%s €</span>`, tea.Origin, tea.Name, price)
 			if tea.Award != "" {
 				body.WriteString(` <em>` + tea.Award + `</em>`)
 			}
