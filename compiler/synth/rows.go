@@ -84,7 +84,7 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 		for _, f := range own {
 			value := f.rules[0].apply(n)
 			likeness := f.plausibility(value)
-			best, hasOdd = max(best, likeness), hasOdd || (value != nil && likeness < 0.2) || (!isMarked && f.lacksDate(value))
+			best, hasOdd = max(best, likeness), hasOdd || (likeness > 0 && likeness < 0.2) || (!isMarked && f.lacksDate(value))
 			hasTypical = hasTypical || (likeness == 1 && f.oddness(value) < 0.2)
 		}
 		switch {
