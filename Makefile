@@ -25,9 +25,10 @@ test: test-setup
 	go test -p 4 -timeout 20m ./...
 
 test-slow: test-setup
-	sh scripts/setup.sh gitea mediawiki pocketbase firefox
+	sh scripts/setup.sh gitea mediawiki pocketbase traefik firefox
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	APIMEMCP_TEST_PLAYWRIGHT=1 go test ./runtime/browser ./runtime/engine
+	go test -tags slow -timeout 30m ./internal/catalog/derive
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 	go test -tags slow -timeout 20m -run 'Application|Slow' ./internal/e2e
 

@@ -42,7 +42,7 @@ func (p *literalPrinter) print(v reflect.Value, at position) string {
 		return p.composite(v, at, p.elements(v))
 	case reflect.String:
 		return goText(v.String())
-	case reflect.Bool, reflect.Int:
+	case reflect.Bool, reflect.Int, reflect.Float64:
 		return fmt.Sprint(v)
 	}
 	p.err = fmt.Errorf("no literal is written for a %s", v.Type())

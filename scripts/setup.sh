@@ -70,15 +70,23 @@ step_firefox() {
 	command -v firefox-esr >/dev/null || install_packages firefox-esr
 }
 
-# Debian has no Gitea.
-step_gitea() {
-	command -v git >/dev/null || install_packages git
-	if [ -x "$tools/gitea/bin/gitea" ] || command -v gitea >/dev/null; then return; fi
+# For a program that Debian lacks. It takes the name, and perhaps a version such as =1.2.
+from_conda() {
+	if [ -x "$tools/$1/bin/$1" ]; then return; fi
 	if ! command -v micromamba >/dev/null; then
-		echo "The slow tests need gitea on the PATH, or micromamba to install it with" >&2
+		echo "The slow tests need micromamba, to install $1 with" >&2
 		exit 1
 	fi
-	micromamba create -q -y -p "$tools/gitea" -c conda-forge gitea
+	micromamba create -q -y -p "$tools/$1" -c conda-forge "$1${2-}"
+}
+
+step_gitea() {
+	command -v git >/dev/null || install_packages git
+	command -v gitea >/dev/null || from_conda gitea
+}
+
+step_traefik() {
+	from_conda traefik =3.7.1
 }
 
 # Its module holds the built console, and examples/base is the program that its makers release.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/workspace"
@@ -46,20 +47,23 @@ func (s *Service) Optimize(ctx context.Context, id string, urls []string) (*Opti
 	if stored.Engine == template.Static {
 		return nil, fault.New(fault.InvalidInput, "Template %q is static, so it never starts a browser. Register it with engine auto to have it guarded.", id)
 	}
-	if obstacle := engine.Obstacle(stored); obstacle != "" {
+	// A script that only Chromium can run may still read what the page's JSON has.
+	hasPages := len(urls)+len(stored.SampleURLs) > 0 || stored.FixedTargetURL != ""
+	if obstacle := engine.Obstacle(stored); obstacle != "" && (stored.MayWrite() || !hasPages) {
 		optimized.Summary = "It stays in Chromium: " + obstacle
 		return optimized, nil
 	}
 	candidate := *stored
 	candidate.Engine = template.Auto
-	if stored.Engine == template.Auto {
-		candidate.Profile = s.memory.Recall(stored).Profile
+	// A derivation is made afresh, from all samples.
+	if profile := s.memory.Recall(stored).Profile; stored.Engine == template.Auto && profile.Derivation == nil {
+		candidate.Profile = profile
 	}
 	requests, err := s.samplesFor(&candidate, urls)
 	if err != nil {
 		return nil, err
 	}
-	tried := s.RunSamples(ctx, &candidate, requests, true)
+	tried := s.orFromJSON(ctx, s.RunSamples(ctx, &candidate, requests, true))
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The optimization was cancelled; nothing was written.")
 	}
@@ -206,8 +210,13 @@ func (t Trial) advice() []string {
 	case !isAuto:
 		return []string{fmt.Sprintf("Both engines agreed on %d of %d samples, so engine auto would make it many times faster: "+
 			"call optimize_template, or run `apimemcp optimize %s`.", agreeing, len(t.Samples), t.compiled.ID)}
+	case decisive.Verdict == engine.Agrees && t.derivation() != nil:
+		return []string{fmt.Sprintf("The page's JSON gave Chromium's data on %d of %d samples. Pages like them now run without a browser.", agreeing, len(t.Samples))}
 	case decisive.Verdict == engine.Agrees:
 		return []string{fmt.Sprintf("Both engines agreed on %d of %d samples. Pages like them now run without a browser.", agreeing, len(t.Samples))}
+	case t.declined != "":
+		return []string{fmt.Sprintf("It stays in Chromium. On %s: %s. The page's JSON cannot stand in, since %s.",
+			decisive.URL, strings.TrimSuffix(decisive.Reason, "."), t.declined)}
 	case decisive.Verdict == engine.Inconclusive:
 		return []string{fmt.Sprintf("Inconclusive, so nothing was learned. On %s: %s", decisive.URL, decisive.Reason)}
 	default:

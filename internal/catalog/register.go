@@ -110,7 +110,7 @@ func (s *Service) Register(ctx context.Context, registration Registration) (*Reg
 		candidate.Profile = s.demotion(stored)
 		requests = withDemotingPage(&candidate, requests)
 	}
-	trial := s.RunSamples(ctx, &candidate, requests, !candidate.Engine.IsBrowserless())
+	trial := s.orFromJSON(ctx, s.RunSamples(ctx, &candidate, requests, !candidate.Engine.IsBrowserless()))
 	if ctx.Err() != nil {
 		return nil, fault.New(fault.Cancelled, "The registration was cancelled; nothing was written.")
 	}

@@ -35,6 +35,8 @@ type Trial struct {
 	compiled *template.Template
 	requests []engine.Request
 	Samples  []Sample
+	// declined says why the page's JSON does not stand in for Chromium.
+	declined string
 }
 
 // sampleConcurrency keeps a registration polite.

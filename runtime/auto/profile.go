@@ -50,6 +50,9 @@ func (e *Evidence) AddPage(signature string, matches map[string]int) {
 // Doubt says which guard a static answer fails, or "" if it may be returned.
 func Doubt(profile *template.Profile, seen Evidence) string {
 	switch {
+	case profile.Derivation != nil:
+		// It gives no answer that fails its own guards.
+		return ""
 	case slices.Contains(profile.Distrusted, seen.Signature):
 		return "on a page with this code the engines disagreed"
 	case len(profile.Pages) == 0:
@@ -77,7 +80,7 @@ func doubtResult(profile *template.Profile, seen Evidence) string {
 
 // CanTeach reports whether comparing this run with Chromium's could change the profile.
 func CanTeach(profile *template.Profile, seen Evidence) bool {
-	return !slices.Contains(profile.Distrusted, seen.Signature) && len(profile.Distrusted) < maxSignatures
+	return profile.Derivation == nil && !slices.Contains(profile.Distrusted, seen.Signature) && len(profile.Distrusted) < maxSignatures
 }
 
 // Agreed returns the profile widened to a page on which both engines gave the same data.

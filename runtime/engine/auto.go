@@ -48,7 +48,7 @@ func (e *Engine) underGuards(ctx context.Context, work job.Job) attempt {
 	deadline, _ := ctx.Deadline()
 	hurried, cancel := withTimeout(ctx, work.Template.Paginate, time.Until(deadline)/2)
 	defer cancel()
-	fast := e.withoutBrowser(hurried, quiet, true)
+	fast := e.fastWay(hurried, quiet, true)
 	code := fault.CodeOf(fast.err)
 	if code == fault.Timeout && hurried.Err() != nil {
 		e.leaveToChromium(work)
@@ -84,9 +84,9 @@ func (e *Engine) underGuards(ctx context.Context, work job.Job) attempt {
 }
 
 func reasonNotToTry(work job.Job, lessons auto.Lessons, count *counters) string {
-	switch {
-	case Obstacle(work.Template) != "":
-		return Obstacle(work.Template)
+	switch obstacle := obstacleTo(work); {
+	case obstacle != "":
+		return obstacle
 	case lessons.Profile.Demoted != nil:
 		// The page is not named, since it may be another caller's.
 		return "the engines disagreed on an earlier page; check the template to see where, or optimize it to try again"
@@ -100,10 +100,12 @@ func reasonNotToTry(work job.Job, lessons auto.Lessons, count *counters) string 
 	return ""
 }
 
-// Obstacle says what keeps a template in Chromium on every page, or "".
+const writesOnce = "the template may write, so it runs once, in Chromium"
+
+// Obstacle says what keeps a template off the static engine on every page, or "".
 func Obstacle(compiled *template.Template) string {
 	if compiled.MayWrite() {
-		return "the template may write, so it runs once, in Chromium"
+		return writesOnce
 	}
 	return compiled.Script.NeedsBrowser
 }

@@ -57,10 +57,10 @@ func (e *Engine) Compare(ctx context.Context, compiled *template.Template, reque
 		work.Capture = false
 		if p.isControl {
 			return slow
-		} else if reason := Obstacle(compiled); reason != "" {
+		} else if reason := obstacleTo(work); reason != "" {
 			compared = Comparison{Verdict: NeedsBrowser, Reason: reason}
 		} else if slow.err == nil {
-			compared = e.compare(ctx, work, e.withoutBrowser(ctx, work, true), slow)
+			compared = e.compare(ctx, work, e.fastWay(ctx, work, true), slow)
 		}
 		return slow
 	}, nil)
@@ -83,7 +83,7 @@ func (e *Engine) compare(ctx context.Context, work job.Job, fast, slow attempt) 
 		}
 	case fast.sameData(slow) && fast.Empty:
 		compared.Reason = "both engines found nothing, which is no proof"
-	case fast.sameData(slow) && slow.dataRequest() != "":
+	case fast.sameData(slow) && fast.engine == template.Static && slow.dataRequest() != "":
 		compared.Verdict, compared.Reason = NeedsBrowser, "the page asks for "+slow.dataRequest()+", which may change the data of other pages, or later"
 	case fast.sameData(slow):
 		compared.Verdict = Agrees
@@ -97,6 +97,9 @@ func (e *Engine) compare(ctx context.Context, work job.Job, fast, slow attempt) 
 		compared.Verdict = Differs
 		compared.Reason = fmt.Sprintf("%s is %s in Chromium but %s in the page as served: the page's scripts change it, or the site serves browsers another page",
 			difference.Path, difference.A, difference.B)
+		if fast.engine == template.Requests {
+			compared.Reason = fmt.Sprintf("%s is %s in Chromium but %s from the page's JSON", difference.Path, difference.A, difference.B)
+		}
 	}
 	return compared
 }
@@ -119,7 +122,7 @@ func (a attempt) sameData(other attempt) bool {
 
 // pageChanged asks again, to tell a page that changes from engines that differ.
 func (e *Engine) pageChanged(ctx context.Context, work job.Job, fast attempt) bool {
-	return !fast.sameData(e.withoutBrowser(ctx, work, false))
+	return !fast.sameData(e.fastWay(ctx, work, false))
 }
 
 // browserWavers catches a page that changed just after Chromium had read it: asked again,

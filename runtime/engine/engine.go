@@ -182,7 +182,7 @@ func (e *Engine) runOnce(ctx context.Context, compiled *template.Template, reque
 	e.recall(&p)
 	made := perform(ctx, &p)
 	verdict, err := e.decide(ctx, &p, &made, perform)
-	if verdict.Failure != nil && made.engine == template.Static && compiled.Engine == template.Auto {
+	if verdict.Failure != nil && made.engine != template.Browser && compiled.Engine == template.Auto {
 		perform = func(ctx context.Context, p *plan) attempt { return e.inBrowser(ctx, p.Job) }
 		made = perform(ctx, &p).because("without a browser: " + verdict.Failure.Message)
 		verdict, err = e.decide(ctx, &p, &made, perform)

@@ -12,6 +12,7 @@ import (
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/paging"
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
@@ -81,7 +82,7 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, position, step) }
 		return page, nil
 	}
-	if isEmpty(next) || string(next) == "false" {
+	if shape.IsEmpty(next) || string(next) == "false" {
 		return page, nil
 	}
 	// Some APIs name a next page after one whose rows were all filtered out, and some name one for ever.

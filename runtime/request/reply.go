@@ -15,6 +15,7 @@ import (
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/schema"
 	"apimemcp/runtime/script"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/static"
 	"apimemcp/runtime/static/dom"
 	"apimemcp/runtime/static/dom/selector"
@@ -76,7 +77,7 @@ func (r *Reply) check(ctx context.Context, settings *template.Settings, target *
 // checkGraphQL refuses a reply that has errors in place of data.
 func (r *Reply) checkGraphQL() error {
 	first := r.At("errors.0")
-	if first == nil || !isEmpty(r.At("data")) {
+	if first == nil || !shape.IsEmpty(r.At("data")) {
 		return nil
 	}
 	const answered = "%s answered with a GraphQL error: %.300s"
@@ -218,7 +219,7 @@ func (r *Reply) data(ctx context.Context, call template.Call) (value script.Valu
 	if schema.CheckDepth(value.JSON) != nil {
 		return script.Value{}, r.lacks(ctx, fault.TooLarge, fmt.Sprintf("nests more than %d levels deep.", schema.MaxDepth))
 	}
-	value.Empty = isEmpty(value.JSON)
+	value.Empty = shape.IsEmpty(value.JSON)
 	return value, err
 }
 
@@ -243,28 +244,4 @@ func (r *Reply) page(ctx context.Context) (*static.Page, error) {
 		shown.Header.Set("Content-Type", "text/plain; charset=utf-8")
 	}
 	return static.Load(ctx, &shown)
-}
-
-// isEmpty reports whether compact JSON holds nothing but nulls, blank strings and empty containers.
-func isEmpty(text json.RawMessage) bool {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{', '}', '[', ']', ',', ':':
-		case 'n':
-			i += len("ull")
-		case '"':
-			start := i
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-			if isName := i+1 < len(text) && text[i+1] == ':'; !isName && strings.TrimSpace(gjson.ParseBytes(text[start:i+1]).Str) != "" {
-				return false
-			}
-		default:
-			return false
-		}
-	}
-	return true
 }

@@ -20,6 +20,8 @@ type Profile struct {
 	Distrusted []string `json:"distrusted,omitempty"`
 	// Strict is set once Selectors or Shape alone held back a wrong answer. They then never loosen.
 	Strict bool `json:"strict,omitempty"`
+	// Derivation, if set, answers in place of the static engine, and the fields above are empty.
+	Derivation *Derivation `json:"derivation,omitempty"`
 	// Demoted is set when the engines disagreed on a sample or in an audit. Chromium then always answers.
 	Demoted *Disagreement `json:"demoted,omitempty"`
 }

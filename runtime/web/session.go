@@ -56,6 +56,13 @@ func (c *Client) Session(access Access) *Session {
 	return session
 }
 
+// FromPublicPage starts another session with the same access, which may not reach a private address.
+func (s *Session) FromPublicPage() *Session {
+	session := s.client.Session(s.access)
+	session.trail = PublicTrail()
+	return session
+}
+
 func (s *Session) cookies() jar {
 	s.mu.Lock()
 	defer s.mu.Unlock()

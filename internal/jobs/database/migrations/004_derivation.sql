@@ -1,0 +1,1 @@
+-- A queued template's profile has the member derivation.
