@@ -251,15 +251,20 @@ func TestAWorkerOutlivesADatabaseRestart(t *testing.T) {
 	}
 }
 
-func TestAFleetWorksBehindPgBouncer(t *testing.T) {
-	t.Parallel()
-	const pages = 200
-	// The pool is smaller than the number of processes that make the tables at once.
-	pooled, stop, err := testsite.Postgres(t).Pooled(2)
+// behindPgBouncer has a pool that is smaller than the number of processes that make the tables at once.
+func behindPgBouncer(t *testing.T) (url string) {
+	url, stop, err := testsite.Postgres(t).Pooled(2)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
+	return url
+}
+
+func TestAFleetWorksBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	const pages = 200
+	pooled := behindPgBouncer(t)
 	d := newDepot(t, func(string, int) bool { return false })
 	f := newFleet(t, pooled, d, pages)
 	workers := []*started{f.worker(pooled), f.worker(pooled), f.worker(pooled)}

@@ -53,7 +53,7 @@ func wantEachBookRead(t *testing.T, d *depot, times int) {
 
 func TestAQueuedListIsResumedAfterAnInterruption(t *testing.T) {
 	t.Parallel()
-	database := testsite.Postgres(t).URL
+	database := behindPgBouncer(t)
 	// The details are queued in any order, so those that are held must not fill the worker.
 	f, d := newLibrary(t, database, func(_ string, n int) bool { return n >= booksPerShelf && n%2 == 1 })
 	f.worker(database)
