@@ -151,3 +151,26 @@ func TestWhatASampleShowsNotToMatterIsNotWaitedFor(t *testing.T) {
 		t.Errorf("the sample saw %v, and %d calls of the tracker", compiled.Known.Activity, before)
 	}
 }
+
+func TestASampleShowsWhetherDataLagsBehindTimersAndLoading(t *testing.T) {
+	for name, c := range map[string]struct {
+		code string
+		lag  template.Role
+	}{
+		"a timer":                {`setTimeout(() => show([6, 7]), 100)`, template.Ignored},
+		"a load handler":         {`onload = async () => show(await [6, 7])`, template.Ignored},
+		"a message":              {`onmessage = () => show([6, 7]); onload = () => postMessage("")`, template.Awaited},
+		"a timer of a message's": {`onmessage = () => setTimeout(() => show([6, 7])); onload = () => postMessage("")`, template.Awaited},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := mishap{script: names, sample: "/", routes: routes{"/": shop(1, 5, script(c.code))}, want: teas(1, 7)}
+			site, _ := m.serve(t)
+			compiled := m.sampled(t, m.compile(t, site.URL, template.Browser), site.URL)
+			if got := compiled.Known.Activity["lag"]; got != c.lag {
+				t.Errorf("the lag is %q in %v", got, compiled.Known.Activity)
+			}
+			m.judge(t, forgetful().Run(t.Context(), compiled, engine.Request{}))
+		})
+	}
+}

@@ -2,7 +2,10 @@
 // how we present ourselves to a site, where a browser is found and how it is started.
 package chrome
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Every engine presents the same visitor, so that a site serves each the same page.
 const (
@@ -56,7 +59,8 @@ var DirectFlags = []string{
 	"--disable-ipc-flooding-protection", "--disable-hang-monitor",
 	// A page that is left is gone, and one that is opened is not blocked.
 	"--disable-back-forward-cache", "--disable-popup-blocking",
-	// The visitor has a mouse, and pages have the width of the viewport.
+	// The visitor has a mouse, and pages and windows have the size of the viewport.
+	fmt.Sprintf("--window-size=%d,%d", ViewportWidth, ViewportHeight),
 	"--blink-settings=" + withMouse, "--hide-scrollbars", "--force-color-profile=srgb", "--enable-unsafe-swiftshader",
 	// A container's /dev/shm is small, and an Edge that relaunches itself loses the pipe.
 	"--disable-dev-shm-usage", "--edge-skip-compat-layer-relaunch",
@@ -66,8 +70,9 @@ const withMouse = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4
 
 // Flags are passed to every Chromium without a window, after Playwright's own or DirectFlags.
 var Flags = []string{
-	// This ends a script that allocates for ever before the machine suffers.
-	"--js-flags=--max-old-space-size=1024",
+	// The first ends a script that allocates for ever before the machine suffers. The others optimise only
+	// code that is very hot, since optimised code lasts no longer than its page, and ours live for a moment.
+	"--js-flags=--max-old-space-size=1024 --no-profile-guided-optimization --invocation-count-for-maglev=5000 --invocation-count-for-turbofan=20000",
 	// Emulating a GPU costs more than drawing without one.
 	"--disable-gpu",
 	// A context has one page, so it needs no spare process, nor a second frame for a

@@ -23,7 +23,8 @@
  *
  * @typedef {object} Wait
  * @property {string} [domain] The template's.
- * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
+ * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts,
+ *   and "lag" for what follows a timer or the load event by ways that we cannot watch, such as an observer or a database.
  * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
  * @property {boolean} [reads] The wait is for the page's data.
  * @property {boolean} [isSample] The run can afford to see what slow timers do.
@@ -53,7 +54,7 @@ function watchActivity(timers, requests, classify) {
   const tasks = new Set();
   /** @type {Map<string, Task>} The last to have ended, by key. */
   const latest = new Map();
-  const seen = { parsed: 0, lastLoading: 0, lastInput: 0, mostElements: 0 };
+  const seen = { parsed: 0, lastLoading: 0, lastMessage: 0, lastInput: 0, mostElements: 0 };
   /** @type {Task | undefined} What the page is reacting to. */
   let cause;
 
@@ -67,6 +68,8 @@ function watchActivity(timers, requests, classify) {
     now,
     /** @type {((task: Task) => void) | undefined} */
     onBegin: undefined,
+    /** @type {(() => void) | undefined} */
+    onEnd: undefined,
     /** @type {number | undefined} Set while the template's script runs. */
     scriptBegan: undefined,
     /** Whether the script itself is at work, and not the page in answer to a click of the script's. */
@@ -88,6 +91,7 @@ function watchActivity(timers, requests, classify) {
       task.ended = now();
       if (latest.size > 1000) latest.clear();
       latest.set(task.key, (cause = task));
+      tracker.onEnd?.();
     },
     /** @param {Task} task One that has more to wait for. */
     resume(task) {
@@ -111,7 +115,7 @@ function watchActivity(timers, requests, classify) {
   timers(tracker);
   const calls = requests(tracker, (method, url) => classify(method, url, { host: location.hostname }).key);
   // Frameworks split the work of taking over a page into messages to themselves.
-  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastLoading = now()), post(...args)));
+  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastMessage = now()), post(...args)));
   window.addEventListener("DOMContentLoaded", () => Object.assign(seen, { parsed: now(), mostElements: elements.length }), true);
   document.addEventListener("readystatechange", () => (seen.lastLoading = now()), true);
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
@@ -124,6 +128,8 @@ function watchActivity(timers, requests, classify) {
   function forgetEnded() {
     for (const task of tasks) if (task.ended !== undefined && now() - task.ended > TWO_FRAMES_MS) tasks.delete(task);
   }
+
+  const mayLag = (/** @type {Wait} */ { roles, thorough }) => thorough || roles?.lag !== "ignored";
 
   /**
    * @param {Task} task
@@ -141,7 +147,7 @@ function watchActivity(timers, requests, classify) {
       // A hidden page draws no frames.
       if (isFrame && age > 7 * TWO_FRAMES_MS) return "";
       if (delay >= SHORT_MS && role !== "needed" && (isInterval || !(wait.thorough || (wait.isSample && wait.passive)))) return "";
-      return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
+      return task.ended !== undefined && !prompted && (role === "awaited" || (role === "needed" && !mayLag(wait))) ? "" : "page";
     }
     const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
     if (!heeded || endless) return "";
@@ -156,9 +162,10 @@ function watchActivity(timers, requests, classify) {
   }
 
   /** @param {Wait} wait */
-  function isLoading({ reads, roles, thorough }) {
-    if (!reads || (roles?.load === "ignored" && !thorough) || now() - seen.parsed > SHORT_MS) return false;
-    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - seen.lastLoading < TWO_FRAMES_MS);
+  function isLoading(wait) {
+    if (!wait.reads || (wait.roles?.load === "ignored" && !wait.thorough) || now() - seen.parsed > SHORT_MS) return false;
+    const lastSign = Math.max(seen.lastMessage, mayLag(wait) ? seen.lastLoading : 0);
+    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - lastSign < TWO_FRAMES_MS);
   }
 
   /** @param {Animation} animation */

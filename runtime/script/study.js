@@ -10,11 +10,25 @@ function startStudy(tracker, classify) {
   const [BRIEF_MS, QUICK_MS, SLOW_MS] = [500, 1000, 2000];
   /** @type {Map<Task, Task | undefined>} Each task, with the one that set it off. */
   const causes = new Map();
-  /** @type {{change: MutationRecord, cause?: Task, at: number}[]} */
+  /** @type {{change: MutationRecord, cause?: Task, at: number, lags: boolean}[]} */
   const changes = [];
-  tracker.onBegin = (task) => void (causes.size < MAX_NOTES && causes.set(task, tracker.cause()));
+  /** @type {WeakSet<Task>} */
+  const lagging = new WeakSet();
+  // Code lags unless it runs while the page is parsed, or in the very turn of the event loop in which a task ends or the page loads.
+  let lags = false;
+  const postTask = scheduler.postTask.bind(scheduler);
+  function noteTurn() {
+    lags = false;
+    postTask(() => (lags = parsed > 0), { priority: "user-blocking" });
+  }
+  for (const type of ["DOMContentLoaded", "readystatechange"]) window.addEventListener(type, noteTurn, true);
+  tracker.onEnd = noteTurn;
+  tracker.onBegin = (task) => {
+    if (causes.size < MAX_NOTES) causes.set(task, tracker.cause());
+    if (lags) lagging.add(task);
+  };
   const observer = new MutationObserver((records) => {
-    for (const change of records) if (changes.length < MAX_NOTES) changes.push({ change, cause: tracker.cause(), at: tracker.now() });
+    for (const change of records) if (changes.length < MAX_NOTES) changes.push({ change, cause: tracker.cause(), at: tracker.now(), lags });
   });
   // No run reads a page before it is parsed.
   let parsed = 0;
@@ -79,8 +93,10 @@ function startStudy(tracker, classify) {
     /** @type {Map<Task, Role>} */
     const roles = new Map();
     for (const task of causes.keys()) if (task.call) roles.set(task, needed.has(task.key) ? "needed" : requestRole(task, task.call));
-    const awaited = [...roles].filter(([, role]) => role !== "background" && role !== "ignored").map(([task]) => task);
+    const awaitedSoFar = () => [...roles].filter(([, role]) => role !== "background" && role !== "ignored").map(([task]) => task);
+    const awaited = awaitedSoFar();
     const lastRelevant = Math.max(lastChange, ...awaited.map(({ began }) => began));
+    const moments = [...relevant.map(({ at }) => at), ...awaited.map(({ began }) => began)];
     const leading = new Set(awaited.map((task) => causes.get(task)?.key));
     const running = new Set([...causes.keys()].filter(tracker.isOpen).map(({ key }) => key));
     const active = new Set([...causes.values(), ...changes.map(({ cause }) => cause)]);
@@ -89,7 +105,9 @@ function startStudy(tracker, classify) {
       if (!timer) continue;
       // The page's own code differs with its data, so a timer there that did nothing may do something on the next page.
       const isIdleHere = timer.isInline && timer.delay <= BRIEF_MS && !active.has(task);
-      const counts = isBlind || (!repeating.has(key) && (ended <= lastRelevant || isIdleHere));
+      // On a slow day a long timer may end before the data comes. It counts only if something that matters follows it soon.
+      const precedes = ended <= lastRelevant && (timer.delay <= BRIEF_MS || active.has(task) || moments.some((at) => at >= ended && at < ended + BRIEF_MS / 2));
+      const counts = isBlind || (!repeating.has(key) && (precedes || isIdleHere));
       // A timer that is needed is waited for until it stops.
       const leads = needed.has(key) || leading.has(key);
       roles.set(task, leads && !running.has(key) ? "needed" : leads || counts ? "awaited" : "ignored");
@@ -98,6 +116,8 @@ function startStudy(tracker, classify) {
     const ranks = ["background", "ignored", "aside", "awaited", "failing", "needed"];
     /** @type {Record<string, Role>} */
     const byKey = { load: lastRelevant > parsed ? "awaited" : "ignored" };
+    const hasLagged = isBlind || relevant.some((change) => change.lags) || awaitedSoFar().some((task) => lagging.has(task));
+    if (lastRelevant > parsed) byKey.lag = hasLagged ? "awaited" : "ignored";
     for (const [{ key }, role] of roles) {
       if (key in byKey ? ranks.indexOf(role) > ranks.indexOf(byKey[key]) : Object.keys(byKey).length < MAX_KEYS) byKey[key] = role;
     }
