@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -46,7 +48,10 @@ func (l *lab) gitea() linkedSite {
 	for _, ticket := range testsite.Tickets() {
 		w.paths = append(w.paths, fmt.Sprintf("/%s/teashop/issues/%d", forge.User, ticket.Number))
 	}
-	return linkedSite{w, httputil.NewSingleHostReverseProxy(must(url.Parse(forge.URL)))}
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(forge.URL)))
+	// A page that is closed cancels its requests, which is no error.
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	return linkedSite{w, proxy}
 }
 
 // asTest is as much of a test as a test's application needs.
