@@ -65,6 +65,11 @@ func (t Trial) asksForData() bool {
 	return false
 }
 
+// mayDerive is a guess that costs no request.
+func (t Trial) mayDerive() bool {
+	return t.failure() == nil && t.known(true) == nil && t.asksForData() && len(t.compiled.Steps) == 0 && t.compiled.Paginate == nil
+}
+
 func (t Trial) derivation() *template.Derivation {
 	if t.compiled.Profile == nil {
 		return nil

@@ -205,6 +205,9 @@ func (t Trial) advice() []string {
 		return []string{
 			"It stays in Chromium, since the page on which the engines disagreed was not compared again. To start afresh, register it with engine browser first.",
 		}
+	case decisive != nil && !isAuto && decisive.Verdict != engine.Agrees && t.mayDerive():
+		return []string{fmt.Sprintf("The page asks for its data after it has loaded. If that is JSON, engine auto may do without the browser: "+
+			"call optimize_template, or run `apimemcp optimize %s`.", t.compiled.ID)}
 	case decisive == nil || (!isAuto && decisive.Verdict != engine.Agrees):
 		return nil
 	case !isAuto:

@@ -21,7 +21,8 @@ func TestAPageIsAnsweredFromItsJSONUnderGuards(t *testing.T) {
 	t.Parallel()
 	// The samples show neither the filters nor that the name, and not the title, is read.
 	drawn := page{
-		items: "shelf.items.filter((item) => item.isListed && item.status !== 'withdrawn')", price: "(item.currency === 'USD' ? '$' : '€') + item.price.toFixed(2)",
+		items: "shelf.items.filter((item) => item.isListed && item.status !== 'withdrawn' && item.id !== 424242)",
+		price: "(item.currency === 'USD' ? '$' : '€') + item.price.toFixed(2)",
 	}
 	s := newShop(t, access.Config{}, drawn)
 	optimized := optimize(s.Fixture, "teas", rowsScript, nil, s.samples()...)
@@ -61,10 +62,23 @@ func TestAPageIsAnsweredFromItsJSONUnderGuards(t *testing.T) {
 	if checked := s.Catalog.CheckOne(t.Context(), "teas"); checked.Err != nil || checked.Samples[0].Comparison.Verdict != engine.Agrees {
 		t.Errorf("%+v", checked)
 	}
+
+	// No guard sees a page that singles out one id, but an audit does.
+	sample := s.shelf(11, tea(1, "Assam", 3), tea(424242, "Bancha", 4))
+	if checked := s.Catalog.CheckOne(t.Context(), "teas"); fault.CodeOf(checked.Err) != fault.NotVerified {
+		t.Errorf("%+v", checked)
+	}
+	wantEngine(s.Fixture, "teas", sample, template.Browser, "the engines disagreed")
 }
 
-func TestAConstantIsDeclined(t *testing.T) {
+func TestWhatTheSamplesDoNotProveIsDeclined(t *testing.T) {
 	t.Parallel()
-	s := newShop(t, access.Config{}, page{price: "'Ask us'"})
-	apptest.WantText(t, optimize(s.Fixture, "teas", rowsScript, nil, s.samples()...), `"optimized":false`, `[].price is \"Ask us\" in every sample`)
+	for reason, drawn := range map[string]page{
+		`[].price is \"Ask us\" in every sample`: {price: "'Ask us'"},
+		"no rule gives":                          {price: "(item.price * 1.19).toFixed(2)"},
+		"not those of a list in the JSON":        {items: "shelf.items.filter((item) => item.name.length > 5)"},
+	} {
+		s := newShop(t, access.Config{}, drawn)
+		apptest.WantText(t, optimize(s.Fixture, "teas", rowsScript, nil, s.samples()...), `"optimized":false`, `"engine":"browser"`, reason)
+	}
 }

@@ -100,7 +100,7 @@ type optimizeArgs struct {
 var optimizeTemplate = tool[optimizeArgs]{
 	name:  "optimize_template",
 	title: "Compile the browser away",
-	description: "Run a template with and without Chromium on sample pages. If the data is equal, switch it to engine auto, " +
+	description: "Run a template on sample pages with Chromium, and without it on their HTML or JSON. If the data is equal, switch it to engine auto, " +
 		"which is many times faster on pages like them. If not, say which field differed and why.",
 	effects: effects{idempotent: true, openWorld: true},
 	handle: func(ctx context.Context, a *app.App, c call[optimizeArgs]) (any, bool, error) {

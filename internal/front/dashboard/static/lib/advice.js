@@ -9,6 +9,7 @@ const sentences = [
   [/\bconnect_app\b/, "Sign in under Connections, and confirm."],
   [/\brequest_login\b/, "If that is the right site, save its login under Connections."],
   [/\brescan_site\b/, "The site may have changed, so check the template's script."],
+  [/^If that is JSON/, "If that is JSON, the engine “auto” under Edit may do without the browser."],
   [/\boptimize_template\b/, "It gave the same data without a browser. Choose the engine “auto” under Edit, which is many times faster."],
   [/\bbatch_download_assets\b/, "Run the template on the page that links to it."],
   [/`apimemcp runs` lists/, "Old runs are forgotten."],
