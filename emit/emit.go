@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	texttemplate "text/template"
 
@@ -68,7 +70,12 @@ func Files(api API, layout Layout) (map[string][]byte, error) {
 // generators do not count; ours do, even after an editor changed their encoding or line ends.
 func IsGenerated(content []byte) bool {
 	opening, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content[:min(len(content), 256)])
-	return bytes.HasPrefix(opening, []byte("// "+marker)) || bytes.HasPrefix(opening, []byte("<!-- "+marker+" -->"))
+	return slices.ContainsFunc([]string{"// ", "# ", "<!-- "}, func(comment string) bool { return bytes.HasPrefix(opening, []byte(comment+marker)) })
+}
+
+// Mark puts the marker before Go or JavaScript that is copied.
+func Mark(source []byte) []byte {
+	return append([]byte("// "+marker+"\n\n"), source...)
 }
 
 //go:embed text
@@ -81,6 +88,10 @@ var texts = sync.OnceValue(func() *texttemplate.Template {
 		"span":   markdownSpan,
 		"fenced": markdownBlock,
 		"jsText": jsText,
+		"join":   strings.Join,
+		"goType": goType, "goBody": goBody, "goDefinition": goDefinition,
+		"tsType": tsType, "tsKey": tsKey, "tsComment": tsComment,
+		"pyType": pyType, "pyIsClass": pyIsClass, "pyParameters": pyParameters, "pyDoc": pyDoc,
 	}).ParseFS(textFiles, "text/*.tmpl"))
 })
 

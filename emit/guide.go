@@ -38,14 +38,24 @@ type guideData struct {
 	Output, OutputSchema           string
 }
 
+// summaryOf has what the guide's opening paragraph shows.
+func summaryOf(t *template.Template, inputs []input) guideData {
+	data := guideData{Template: t, Inputs: inputs}
+	if t.Calls == nil {
+		data.DefaultURL = publicPattern(t.FixedTargetURL, inputs)
+	}
+	if t.Paginate != nil {
+		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
+	}
+	return data
+}
+
 // guide returns apis/<id>.md.
 func guide(api API, inputs []input, layout Layout) []byte {
 	t := api.Template
 	example := cmp.Or(api.Example, &template.Example{})
-	data := guideData{
-		Template: t, Layout: layout, Source: cmp.Or(readable(api.Source), t.Script.Code), Inputs: inputs, Output: example.Output,
-		DefaultURL: publicPattern(t.FixedTargetURL, inputs),
-	}
+	data := summaryOf(t, inputs)
+	data.Layout, data.Source, data.Output = layout, cmp.Or(readable(api.Source), t.Script.Code), example.Output
 	call := sampleCall{id: t.ID, layout: layout}
 	// A URL would take the place of the one that the inputs and tokens are filled into.
 	if t.FixedTargetURL == "" || len(inputs)+len(t.Steps)+len(t.Calls)+len(t.VaultUses()) == 0 {
@@ -63,15 +73,12 @@ func guide(api API, inputs []input, layout Layout) []byte {
 		data.StepLines = append(data.StepLines, stepLine(step))
 	}
 	for _, call := range t.Calls {
-		data.CallLines, data.DefaultURL = append(data.CallLines, callLine(call)), ""
+		data.CallLines = append(data.CallLines, callLine(call))
 	}
-	data.SavedSecrets, data.Packages = savedSecrets(t), strings.Join(packagesOf(t), " ")
+	data.SavedSecrets, data.Packages = savedSecrets(t), strings.Join(NodePackages(t), " ")
 	data.NeedsPlaywright = strings.Contains(data.Packages, "playwright")
 	data.IsBrowserless = !slices.ContainsFunc(slices.Collect(t.WithFollowed()), func(each *template.Template) bool { return !each.Engine.IsBrowserless() })
 	data.FillsLogin = slices.ContainsFunc(t.Steps, func(step template.Step) bool { return step.Vault != "" && !step.Vault.IsToken() })
-	if t.Paginate != nil {
-		data.MaxPages = cmp.Or(t.Paginate.MaxPages, template.DefaultMaxPages)
-	}
 	if t.OutputSchema != nil {
 		data.OutputSchema, _ = readableJSON(t.OutputSchema) // The compiler found it valid.
 	}

@@ -23,13 +23,41 @@ import (
 var programFiles embed.FS
 
 // features are the optional parts of the Node program.
-type features struct{ Inputs, Steps, Paging, Logins, Calls, HTML, Follows, IsFollowed, SignIn, Sessions bool }
+type features struct {
+	Inputs, Steps, Paging, Logins, Calls, HTML, Follows, SignIn, Sessions bool
+
+	entry entry
+}
+
+// entry is how a program is called.
+type entry int
+
+const (
+	asCommand entry = iota
+	asDetail
+	asLibrary
+	asWorker
+)
+
+// entries have the last modules of each, and the functions that those offer.
+var entries = [...]struct {
+	modules []string
+	offers  string
+}{
+	asCommand: {[]string{"library.mjs", "output.mjs", "main.mjs"}, "run"},
+	asDetail:  {[]string{"detail.mjs"}, "runDetail"},
+	asLibrary: {[]string{"library.mjs"}, "run"},
+	asWorker:  {[]string{"answer.mjs"}, "answer"},
+}
 
 // featuresOf gives those of t in the program of main.
-func featuresOf(t, main *template.Template) features {
+func featuresOf(t, main *template.Template, as entry) features {
+	if t != main {
+		as = asDetail
+	}
 	return features{
-		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil, t != main,
-		t.SignInBy != nil, hasSessions(main),
+		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil,
+		t.SignInBy != nil, hasSessions(main), as,
 	}
 }
 
@@ -39,7 +67,7 @@ func hasSessions(t *template.Template) bool {
 
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
 func (f features) modules() []string {
-	modules := []string{"failure.mjs", "output.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "judge.mjs", "route.mjs"}
+	modules := []string{"failure.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "judge.mjs", "route.mjs"}
 	if !f.Calls {
 		modules = append(modules, "errortext.mjs", "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}
@@ -72,52 +100,69 @@ func (f features) modules() []string {
 	}
 	if f.Calls {
 		modules = append(modules, "grown.mjs", "join.mjs", "json.mjs", "fill.mjs", "jar.mjs", "body.mjs", "session.mjs", "reply.mjs", "calls.mjs")
-	} else if modules = append(modules, "allowlist.mjs", "run.mjs"); !f.IsFollowed {
+	} else if modules = append(modules, "allowlist.mjs", "run.mjs"); f.entry == asCommand {
 		modules = append(modules, "filename.mjs", "download.mjs")
 	}
-	if f.IsFollowed {
-		return append(modules, "attempt.mjs", "detail.mjs")
-	}
-	return append(modules, "attempt.mjs", "library.mjs", "main.mjs")
+	return append(append(modules, "attempt.mjs"), entries[f.entry].modules...)
 }
 
 const fixedOpening = "// What follows is the same for every template that needs the same parts.\n\n"
 
-// nodeProgram returns apis/<id>.mjs. Each followed template's program is a function at its end, which gives it a scope of its own.
-func nodeProgram(t *template.Template) ([]byte, error) {
-	var imports []string
-	var own, followed []byte
+// assemble returns a template's constants, and the code that runs it. Each followed template's program is a function at the
+// end of that, which gives it a scope of its own. place gives the code that stands for a fixed part.
+func assemble(t *template.Template, as entry, place func(*fixedPart) []byte) (constants, code []byte, err error) {
+	var followed []byte
 	for each := range t.WithFollowed() {
-		constants, err := constantsOf(each)
+		own, err := constantsOf(each)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		fixed, err := fixedPartOf(featuresOf(each, t))
+		fixed, err := fixedPartOf(featuresOf(each, t, as))
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if imports = append(imports, fixed.imports...); each == t {
-			if hasSessions(t) {
-				constants = append(constants, "/** The run of each template that signs in, which is made once. */\nconst sessions = new Map();\n\n"...)
-			}
-			distinct := slices.Compact(slices.Sorted(slices.Values(imports)))
-			own = fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, strings.Join(distinct, ""), fixed.code)
+		if each == t {
+			constants, code = own, slices.Clip(place(fixed))
 		} else {
-			followed = fmt.Appendf(followed, "\nprograms[%q] = (() => {\n%s%s\nreturn { template, runDetail };\n})();\n", each.ID, constants, fixed.code)
+			followed = fmt.Appendf(followed, "\nprograms[%q] = (() => {\n%s%s\nreturn { template, runDetail };\n})();\n", each.ID, own, place(fixed))
 		}
 	}
 	if followed != nil {
-		own = fmt.Appendf(own, "\n/** The templates that this one needs. */\n"+
+		code = fmt.Appendf(code, "\n/** The templates that this one needs. */\n"+
 			"function followedPrograms() {\nconst programs = {};\n%s\nreturn programs;\n}\n", followed)
 	}
-	packages := packagesOf(t)
+	return constants, code, nil
+}
+
+func importLines(imports []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(imports))), "")
+}
+
+// nodeProgram returns apis/<id>.mjs.
+func nodeProgram(t *template.Template) ([]byte, error) {
+	var imports []string
+	constants, code, err := assemble(t, asCommand, func(fixed *fixedPart) []byte {
+		imports = append(imports, fixed.imports...)
+		return fixed.code
+	})
+	if err != nil {
+		return nil, err
+	}
+	if hasSessions(t) {
+		constants = append(constants, "/** The run of each template that signs in, which is made once. */\nconst sessions = new Map();\n\n"...)
+	}
+	own := fmt.Appendf(constants, "%s%s\n%s\nexport { run };\n", fixedOpening, importLines(imports), code)
+	packages := NodePackages(t)
 	needs := cmp.Or(strings.Replace(strings.Join(packages, " and "), "playwright", "Playwright", 1), "Node")
 	return append(render("head.mjs.tmpl", map[string]string{"ID": t.ID, "Needs": needs, "Packages": strings.Join(packages, " ")}), own...), nil
 }
 
-// packagesOf lists those of npm that a template's Node program needs.
-func packagesOf(t *template.Template) (packages []string) {
-	all := slices.Collect(t.WithFollowed())
+// NodePackages lists those of npm that the templates' Node programs need.
+func NodePackages(templates ...*template.Template) (packages []string) {
+	var all []*template.Template
+	for _, t := range templates {
+		all = slices.AppendSeq(all, t.WithFollowed())
+	}
 	if slices.ContainsFunc(all, func(each *template.Template) bool { return each.Calls == nil }) {
 		packages = append(packages, "playwright")
 	}
@@ -205,6 +250,7 @@ var fixedParts sync.Map
 type fixedPart struct {
 	imports []string
 	code    []byte
+	entry   entry
 }
 
 func fixedPartOf(needed features) (*fixedPart, error) {
@@ -266,7 +312,7 @@ func fixedPartOf(needed features) (*fixedPart, error) {
 	for i, failure := range script.ActionFailures {
 		failures[i] = jsList(failure[:])
 	}
-	fixed := &fixedPart{imports: imports}
+	fixed := &fixedPart{imports: imports, entry: needed.entry}
 	fixed.code = render("fixed.mjs.tmpl", map[string]any{
 		"Needs": needed, "Shared": shared, "Code": code, "InstallAgent": script.InstallAgent,
 		"ActionSent": script.ActionSent, "ActionDone": script.ActionDone, "ActionFailures": failures,

@@ -37,11 +37,12 @@ step_node() {
 	rm "$tools/node.tgz"
 }
 
-# Some tests show a real window, look at the processes that are left, or type the curl line of a guide.
+# Some tests show a real window, look at the processes that are left, type the curl line of a guide, or call an exported Python package.
 step_desktop() {
 	missing=
 	command -v Xvfb >/dev/null || missing="$missing xvfb"
 	command -v ps >/dev/null || missing="$missing procps"
+	command -v python3 >/dev/null || missing="$missing python3"
 	command -v curl >/dev/null || missing="$missing curl"
 	command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing="$missing chromium"
 	# shellcheck disable=SC2086 # One word for each package.

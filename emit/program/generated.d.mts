@@ -84,6 +84,7 @@ export interface Follow {
 /** A program has only the modules that its template needs. Each optional one adds itself here. */
 export const parts: {
   inputs?: { declared: typeof inputs.declared; blank: () => Inputs };
+  Route?: typeof import("./route.mjs").Route;
   listSteps?: (input?: Inputs) => Promise<Step[]>;
   replay?: (visit: PageVisit) => Promise<void>;
   typeLogin?: (element: import("playwright").Locator, step: Step) => Promise<void>;
@@ -106,7 +107,7 @@ export function followedPrograms(): Record<string, { template: typeof template; 
 export const sessions: Map<string, ReturnType<typeof runDetail>>;
 export const storageCode: string;
 export const calls: Call[];
-export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: string; wrapper: string; lookups: string; summary: string };
+export const calling: { slot: string; graphQL: string; readsHtml: boolean; verdict: (document: unknown, location: URL) => (visit: object, answer?: string) => string; wrapper: string; lookups: string; summary: string };
 export const inputs: {
   schema: string;
   declared: { name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean; onlyInUrl?: boolean; unused?: boolean }[];

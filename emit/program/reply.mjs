@@ -10,8 +10,10 @@ import { advise, parseAnswer } from "./progress.mjs";
 
 /** jsdom, if the template reads HTML. It is loaded before any request, so that a write is never followed by this failure. */
 export async function loadParser() {
+  // By a variable, so that a bundler leaves it alone.
+  const name = "jsdom";
   try {
-    return calling.readsHtml ? await import("jsdom") : undefined;
+    return calling.readsHtml ? /** @type {typeof import("jsdom")} */ (await import(name)) : undefined;
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new Failure("unsupported", "This template reads HTML, for which it needs jsdom. Run `npm install jsdom` in this file's folder or one above it.");
@@ -101,7 +103,7 @@ export class Reply {
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
     const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, hasSession, doubt: cookies.length > 0 ? "any" : "fruitless" };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
-    const judge = vm.runInNewContext(`(${calling.verdict})`, { document, location: url });
+    const judge = calling.verdict(document, url);
     const verdict = judge(visit);
     this.#refusalOf = (answer) => judge(visit, answer);
     return verdict + (verdict.startsWith("http_error") && this.json ? ` It said: ${this.json.slice(0, 300)}` : "");

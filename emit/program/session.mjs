@@ -1,6 +1,7 @@
 import querystring from "node:querystring";
 import { acceptEncoding, readBody } from "./body.mjs";
 import { Failure, reason, show } from "./failure.mjs";
+import { parts } from "./generated.mjs";
 import { Jar } from "./jar.mjs";
 import { resolveLink } from "./link.mjs";
 import { isTrustworthy, MAX_REDIRECTS, Route, visitorHeaders } from "./route.mjs";
@@ -17,7 +18,7 @@ export class Session {
    */
   constructor(options, signal) {
     this.jar = new Jar(options.cookies);
-    this.route = new Route(options.proxy, undefined, signal);
+    this.route = new (parts.Route ?? Route)(options.proxy, undefined, signal);
   }
 
   /**

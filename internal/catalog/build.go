@@ -53,20 +53,8 @@ func (s *Service) Build(ctx context.Context, request BuildRequest) (*Runner, err
 	if err != nil {
 		return nil, err
 	}
-	var apis []emit.API
-	err = s.Workspace.Update(func(tx *workspace.Tx) error {
-		for _, id := range ids {
-			if err := s.sealStaged(tx, id); err != nil {
-				return err
-			}
-			api, err := s.freshen(tx, id)
-			if err != nil {
-				return err
-			}
-			apis = append(apis, api)
-		}
-		return nil
-	})
+	// The build takes place in the first one's folder.
+	apis, err := s.current(ids, ids[0])
 	if err != nil {
 		return nil, err
 	}
@@ -129,16 +117,35 @@ func (s *Service) contents(request BuildRequest) (ids []string, name string, err
 	slices.Sort(ids)
 	switch ids = slices.Compact(ids); {
 	case len(ids) == 0:
-		return nil, "", fault.New(fault.InvalidInput, "Name the templates to build, or a site.")
+		return nil, "", fault.New(fault.InvalidInput, "Name the templates, or a site.")
 	case len(ids) == 1 && request.Site == "":
 		name = ids[0]
 	}
 	return ids, strings.NewReplacer(".", "-", ":", "-").Replace(name), nil
 }
 
-// freshen regenerates a template's programs, since its script may have been edited by hand.
-func (s *Service) freshen(tx *workspace.Tx, id string) (emit.API, error) {
+// current gives templates as they are stored now, since a script may have been edited by hand. It also regenerates the files of one, if named.
+func (s *Service) current(ids []string, regenerated string) (apis []emit.API, err error) {
+	apis = make([]emit.API, len(ids))
+	return apis, s.Workspace.Update(func(tx *workspace.Tx) error {
+		for i, id := range ids {
+			if apis[i], err = s.freshen(tx, id, id == regenerated); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Service) freshen(tx *workspace.Tx, id string, regenerates bool) (emit.API, error) {
 	entry, source, err := tx.Load(id)
+	if err == nil && spellsOutSecrets(entry, source) {
+		if err := s.sealStaged(tx, id); err != nil {
+			return emit.API{}, err
+		}
+		regenerates = true
+		entry, source, err = tx.Load(id)
+	}
 	if err != nil {
 		return emit.API{}, Missing(id, err)
 	}
@@ -156,13 +163,13 @@ func (s *Service) freshen(tx *workspace.Tx, id string) (emit.API, error) {
 		compiled.Profile = entry.Profile
 	}
 	linked, err := link(compiled, func(followed string) (*template.Template, error) {
-		api, err := s.freshen(tx, followed)
+		api, err := s.freshen(tx, followed, regenerates)
 		return api.Template, err
 	})
-	if err != nil {
-		return emit.API{}, err
+	if err == nil && regenerates {
+		err = Store(tx, entry, source)
 	}
-	return emit.API{Template: linked}, Store(tx, entry, source)
+	return emit.API{Template: linked}, err
 }
 
 func archiveDriver(ctx context.Context, w io.Writer, withNode bool) (hasNode bool, err error) {

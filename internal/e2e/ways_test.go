@@ -23,18 +23,21 @@ func (f *folder) by(way []string, args ...string) exited {
 func TestEveryWayOutGivesTheSameData(t *testing.T) {
 	site, f := testsite.New(t), newFolder(t)
 	server := f.serve("--listen", "0")
+	var wants []string
 	for _, c := range []struct{ id, engine, source, path, want string }{
 		{"shop", "browser", testsite.ShopScript, "/shop?n=2", twoProducts(site)},
 		{"shop-static", "static", testsite.ShopScript, "/shop?n=2", twoProducts(site)},
 		{"price", "browser", "document.querySelector('.price').innerText + '`${a}*/</script>'", "/hidden", "\"$5`${a}*/</script>\""},
 	} {
-		f.register(c.id, c.source, "--engine", c.engine, "--description", "a `b` ${c} */ </script>\n\u2028")
+		f.register(c.id, c.source, "--engine", c.engine, "--sample", site.URL+c.path, "--description", "a `b` ${c} */ </script> \"\"\" \\\n\u2028")
 		server.call("execute_native_extraction", object{"templateId": c.id, "targetUrl": site.URL + c.path}).gives(c.want)
 		givesOverHTTP(t, server.dashboard(), c.id, site.URL+c.path, c.want)
 		for _, way := range f.ways(c.id) {
 			f.by(way, site.URL+c.path).prints(c.want)
 		}
+		wants = append(wants, c.want)
 	}
+	f.checkLibraries(site, wants)
 }
 
 func TestEveryWayOutFailsAlike(t *testing.T) {

@@ -44,6 +44,8 @@ type Adoption struct {
 	Verify bool
 	// ImproveNames has Claude suggest the ids, even in a dry run.
 	ImproveNames bool
+	// Worker also writes a Cloudflare Worker into the workspace, of all its templates that can run in one.
+	Worker bool
 
 	// revise, if set, may change what was chosen before it is stored.
 	revise func(*Adopted) error
@@ -80,7 +82,8 @@ type Adopted struct {
 	Templates []Proposed `json:"templates"`
 	Warnings  []string   `json:"warnings,omitempty"`
 	// Summary counts what importing a document again has changed.
-	Summary string `json:"summary,omitempty"`
+	Summary string            `json:"summary,omitempty"`
+	Worker  *catalog.Exported `json:"worker,omitempty"`
 }
 
 // Adopt names, filters and stores learned templates, and seals their credentials. It runs none unless asked to verify.
@@ -122,7 +125,24 @@ func (s *Service) Adopt(ctx context.Context, candidates []Candidate, how Adoptio
 			}
 		}
 	}
+	if how.Worker {
+		if adopted.Worker, err = target.exportWorker(ctx); err != nil {
+			return nil, fmt.Errorf("The templates are stored in %s, but no Worker. %w", adopted.Workspace, err)
+		}
+	}
 	return adopted, nil
+}
+
+func (s *Service) exportWorker(ctx context.Context) (*catalog.Exported, error) {
+	entries, err := s.Workspace.Entries()
+	if err != nil {
+		return nil, err
+	}
+	request := catalog.ExportRequest{Target: catalog.Cloudflare, IsLenient: true, BuildRequest: catalog.BuildRequest{Output: s.Workspace.Root()}}
+	for _, entry := range entries {
+		request.IDs = append(request.IDs, entry.ID)
+	}
+	return s.Catalog.Export(ctx, request)
 }
 
 func (d *Adopted) warn(format string, args ...any) {

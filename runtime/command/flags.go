@@ -26,7 +26,7 @@ func ProxyFlag() cli.Flag {
 func RunFlags() []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "give an input as `NAME=VALUE` (repeatable)"},
-		&cli.StringFlag{Name: "input", Usage: "give inputs as a `JSON` object"},
+		&cli.StringFlag{Name: "input", Usage: "give inputs as a `JSON` object, or - to read that from stdin"},
 		&cli.StringSliceFlag{Name: "select", Usage: "print only these `PATHS`, such as 'results[].{id,title},total'"},
 		&cli.StringFlag{Name: "format", Usage: "`FORMAT` of the output: json, jsonl, csv or table", DefaultText: "json"},
 		&cli.StringFlag{Name: "urls", Usage: "run each URL in `FILE`, or - for stdin", TakesFile: true},

@@ -3,6 +3,7 @@ package command
 import (
 	"encoding/json"
 	"flag"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -56,7 +57,11 @@ func (f *inputFlag) Apply(set *flag.FlagSet) error {
 // readInput joins --input, --set and the inputs' own flags, each replacing the one before.
 func readInput(c *cli.Context, inputs schema.Inputs) (json.RawMessage, error) {
 	var values map[string]json.RawMessage
-	if c.IsSet("input") && json.Unmarshal([]byte(c.String("input")), &values) != nil {
+	var object io.Reader = strings.NewReader(c.String("input"))
+	if c.String("input") == "-" {
+		object = c.App.Reader
+	}
+	if text, err := io.ReadAll(object); c.IsSet("input") && (err != nil || json.Unmarshal(text, &values) != nil) {
 		return nil, Usage(c, `--input takes a JSON object, such as '{"query":"tea"}'; for a file, use --inputs`)
 	}
 	texts := map[string][]string{}

@@ -32,6 +32,7 @@ var sections = []struct {
 	{"steps", replay},
 	{"learned", learned},
 	{"browsed", browsed},
+	{"exports", exports},
 	{"downloads", downloads},
 	{"history", history},
 	{"screenshots", screenshots},
@@ -43,7 +44,7 @@ var sections = []struct {
 func main() {
 	only := flag.String("only", "", "run only these sections, separated by commas")
 	rounds := flag.Int("rounds", 15, "turns that each way takes")
-	feature := flag.String("feature", "", "in the sections paths, link, json and million, only the rows whose names have this text")
+	feature := flag.String("feature", "", "in the sections paths, link, json, million and exports, only the rows whose names have this text")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := benchmark(*only, &lab{rounds: *rounds, feature: *feature}); err != nil {

@@ -49,8 +49,8 @@ func newApp() *cli.App {
 		}, httpFlags()...),
 		Commands: slices.Concat(
 			group("Make templates", inspectCommand(), registerCommand(), addCommand(), fromCommand(), extensionCommand(), optimizeCommand()),
-			group("Manage templates", listCommand(), showCommand(), checkCommand(), rescanCommand(), removeCommand(), buildCommand(), genUsageCommand(),
-				openAPICommand()),
+			group("Manage templates", listCommand(), showCommand(), checkCommand(), rescanCommand(), removeCommand(), buildCommand(), exportCommand(),
+				genUsageCommand(), openAPICommand()),
 			group("Read", fetchCommand(), mapCommand(), screenshotCommand(), downloadCommand()),
 			group("Run", runCommand(), crawlCommand(), runsCommand(), statsCommand(), scheduleCommand(), notifyCommand(), serveCommand(), workerCommand()),
 			group("Set up", initCommand(), setupCommand(), doctorCommand(), skillCommand(), completionCommand()),

@@ -9,6 +9,7 @@ import (
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/openapi"
 	"apimemcp/internal/app"
+	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -18,7 +19,7 @@ func fromHARCommand() *cli.Command {
 	return &cli.Command{
 		Name: "har", Usage: "learn request templates from recorded traffic", ArgsUsage: "<file>...",
 		Description: "With two recordings of the same task, what differs becomes an input. Credentials go to the vault. Nothing is sent without --verify.",
-		Flags: append(adoptionFlags(),
+		Flags: append(adoptionFlags(), targetFlag(),
 			&cli.StringSliceFlag{Name: "domain", Aliases: []string{"d"}, Usage: "learn only from this `HOST` and its subdomains (repeatable)"},
 			switchFlag("include-errors", "also learn from calls that were answered with an error status"),
 		),
@@ -37,7 +38,7 @@ func fromOpenAPICommand() *cli.Command {
 	return &cli.Command{
 		Name: "openapi", Usage: "make request templates of an OpenAPI 3 or Swagger 2 document", ArgsUsage: "<file or url>",
 		Description: "Run again, it shows what changed and keeps your edits. No operation is called without --verify.",
-		Flags: append(adoptionFlags(),
+		Flags: append(adoptionFlags(), targetFlag(),
 			&cli.StringFlag{Name: "server", Usage: "`URL` of the API", DefaultText: "the document's first server"},
 			&cli.StringFlag{Name: "auth", Usage: "`NAME` of the security scheme to use, or none"},
 			&cli.IntFlag{Name: "max-pages", Usage: "have each paged list join up to `N` pages", DefaultText: "1"},
@@ -75,6 +76,7 @@ func readAdoption(c *cli.Context) learn.Adoption {
 	how := learn.Adoption{
 		Output: c.String("output"), Name: c.String("name"), Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
 		DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Verify: c.Bool("verify"), ImproveNames: c.Bool("improve-names"),
+		Worker: c.String("target") == catalog.Cloudflare,
 	}
 	if !c.Bool("interactive") {
 		return how
@@ -135,6 +137,8 @@ func printAdopted(c *cli.Context, adopted *learn.Adopted) (err error) {
 	}
 	if adopted.DryRun {
 		fmt.Fprintln(c.App.ErrWriter, "This was a dry run, so nothing was stored.")
+	} else if adopted.Worker != nil {
+		printExported(c, adopted.Worker)
 	} else {
 		fmt.Fprintf(c.App.ErrWriter, "Stored in %s. There, `apimemcp build --site %s` makes the site's MCP server.\n", adopted.Workspace, adopted.Templates[0].Domain)
 	}

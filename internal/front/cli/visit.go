@@ -20,7 +20,7 @@ func fromURLCommand() *cli.Command {
 			switchFlag("headless", "open no window: load the URL and those of --navigate, and stop"),
 			&cli.StringSliceFlag{Name: "navigate", Usage: "also load these `PATHS` of the same origin, separated by commas"},
 			&cli.StringFlag{Name: "timeout", Usage: "stop recording after a `DURATION` such as 5m, or milliseconds", DefaultText: "none"},
-			command.ProxyFlag(),
+			command.ProxyFlag(), targetFlag(),
 		}),
 		Action: action(1, 1, func(c *cli.Context, a *app.App) error {
 			request, err := command.Request(c)
