@@ -29,6 +29,7 @@ test-slow: test-setup
 	go test -tags slow -parallel 6 -timeout 40m ./internal/verdicts
 	APIMEMCP_TEST_PLAYWRIGHT=1 go test ./runtime/browser ./runtime/engine
 	go test -tags slow -timeout 30m ./internal/catalog/derive
+	go test -tags slow ./scripts/dist
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
 	go test -tags slow -timeout 20m -run 'Application|Slow' ./internal/e2e
 

@@ -23,7 +23,7 @@ export default [
       }],
     },
   },
-  { files: ["runtime/driver/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  { files: ["runtime/driver/*.js", "scripts/dist/*.cjs"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["internal/learn/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
   { files: ["internal/learn/recorder/extension/*.js", "internal/front/dashboard/**/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
 ];

@@ -1,4 +1,4 @@
-// Command dist builds the release archives and their checksums in output/dist.
+// Command dist builds the release archives, their checksums and the npm packages in output/dist.
 package main
 
 import (
@@ -38,9 +38,10 @@ func buildAll() error {
 		return err
 	}
 	var checksums []byte
+	var packages []string
 	for target := range strings.FieldsSeq(*targets) {
 		system, arch, _ := strings.Cut(target, "/")
-		name, archive, err := build(system, arch)
+		name, archive, npmPackage, err := build(system, arch)
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
@@ -49,7 +50,11 @@ func buildAll() error {
 			return err
 		}
 		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(archive), name)
+		packages = append(packages, npmPackage)
 		fmt.Println(path)
+	}
+	if err := packLauncher(packages); err != nil {
+		return err
 	}
 	if err := os.WriteFile(filepath.Join(*folder, "latest.json"), fmt.Appendf(nil, "{\"tag_name\": %q}\n", *version), 0o644); err != nil {
 		return err
@@ -57,29 +62,33 @@ func buildAll() error {
 	return os.WriteFile(filepath.Join(*folder, "SHA256SUMS"), checksums, 0o644)
 }
 
-func build(system, arch string) (name string, archive []byte, err error) {
+// build returns one system's archive, and writes its npm package.
+func build(system, arch string) (name string, archive []byte, npmPackage string, err error) {
 	staging, err := os.MkdirTemp("", "apimemcp-dist")
 	if err != nil {
-		return "", nil, err
+		return "", nil, "", err
 	}
 	defer os.RemoveAll(staging)
 	name = fmt.Sprintf("apimemcp-%s-%s-%s", (*version)[1:], system, arch)
 	contents := filepath.Join(staging, name)
 	if err := copyManual(contents); err != nil {
-		return "", nil, err
+		return "", nil, "", err
 	}
 	linker := fmt.Sprintf("-ldflags=-s -w -X 'apimemcp/internal/install/release.version=%s' -X 'apimemcp/internal/install/release.address=%s'", *version, *address)
-	compile := exec.Command("go", "build", "-trimpath", linker, "-o", contents+string(filepath.Separator), "./cmd/apimemcp")
+	program, suffix, archived := filepath.Join(contents, "apimemcp"), ".tar.gz", tarred
+	if system == "windows" {
+		program, suffix, archived = program+".exe", ".zip", zipped
+	}
+	compile := exec.Command("go", "build", "-trimpath", linker, "-o", program, "./cmd/apimemcp")
 	compile.Env, compile.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := compile.Run(); err != nil {
-		return "", nil, err
+		return "", nil, "", err
 	}
-	if system == "windows" {
-		archive, err = zipped(os.DirFS(staging))
-		return name + ".zip", archive, err
+	if npmPackage, err = packProgram(system, arch, program); err != nil {
+		return "", nil, "", err
 	}
-	archive, err = tarred(os.DirFS(staging))
-	return name + ".tar.gz", archive, err
+	archive, err = archived(os.DirFS(staging))
+	return name + suffix, archive, npmPackage, err
 }
 
 func copyManual(to string) error {
