@@ -3,9 +3,11 @@ package emit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 
+	"apimemcp/runtime/schema"
 	"apimemcp/runtime/template"
 )
 
@@ -18,6 +20,8 @@ const UsualServer = "http://127.0.0.1:3000"
 type Service struct {
 	URL, Version string
 	NeedsToken   bool
+	// Site, if set, asks for that site's own routes, whose bodies are the inputs.
+	Site string
 }
 
 // failures are the statuses of a run that gives no data.
@@ -36,12 +40,16 @@ func OpenAPI(apis []API, service Service) ([]byte, error) {
 	for _, failure := range failures {
 		responses[failure.name] = object{"description": failure.description, "content": content(reference("schemas", "Failure"), nil)}
 	}
+	title, prefix := "apimemcp", "/api/run/"
+	if service.Site != "" {
+		title, prefix = service.Site, "/api/sites/"+url.PathEscape(service.Site)+"/call/"
+	}
 	for _, api := range apis {
-		operation, err := describeOperation(api, schemas)
+		operation, err := describeOperation(api, schemas, service.Site != "")
 		if err != nil {
 			return nil, fmt.Errorf("describe %s: %w", api.Template.ID, err)
 		}
-		paths["/api/run/"+url.PathEscape(api.Template.ID)] = object{"post": operation}
+		paths[prefix+url.PathEscape(api.Template.ID)] = object{"post": operation}
 	}
 	security := []object{{"token": []string{}}}
 	if !service.NeedsToken {
@@ -55,7 +63,7 @@ func OpenAPI(apis []API, service Service) ([]byte, error) {
 		Paths      object   `json:"paths"`
 		Components object   `json:"components"`
 	}{
-		"3.1.0", object{"title": "apimemcp", "version": service.Version, "description": "Each operation runs one template."},
+		"3.1.0", object{"title": title, "version": service.Version, "description": "Each operation runs one template."},
 		[]object{{"url": service.URL}}, security, paths,
 		object{
 			"schemas": schemas, "responses": responses,
@@ -69,7 +77,7 @@ func OpenAPI(apis []API, service Service) ([]byte, error) {
 }
 
 // describeOperation adds the template's own schemas to schemas.
-func describeOperation(api API, schemas object) (object, error) {
+func describeOperation(api API, schemas object, inputsAreBody bool) (object, error) {
 	t := api.Template
 	inputName, dataName := t.ID+".input", t.ID+".data"
 	properties, required := runOptions(), []string{}
@@ -101,20 +109,57 @@ func describeOperation(api API, schemas object) (object, error) {
 		"success": object{"type": "boolean"}, "data": reference("schemas", dataName), "meta": reference("schemas", "Meta"),
 	}}
 	sent, received := verifiedExample(api)
+	parameters, isRequired := []object{reference("parameters", "IdempotencyKey"), reference("parameters", "EndUser")}, len(required) > 0
+	if inputsAreBody {
+		input, _ := schemas[inputName].(object)
+		input, sent = withPage(t, input, sent)
+		schemas[inputName], request, isRequired = input, reference("schemas", inputName), input["required"] != nil
+		for _, name := range strings.Fields("select timeoutMs connectionId useSavedCookies") {
+			parameters = append(parameters, object{"name": name, "in": "query", "schema": properties[name]})
+		}
+	}
 	responses := object{"200": object{"description": "The data. With `select` it has only the paths named.", "content": content(result, received)}}
 	for _, failure := range failures {
 		responses[failure.status] = reference("responses", failure.name)
 	}
 	operation := object{
 		"operationId": t.ID, "tags": []string{t.Domain}, "summary": oneLine(cmp.Or(t.Description, "Get data from "+t.Domain)),
-		"parameters":  []object{reference("parameters", "IdempotencyKey"), reference("parameters", "EndUser")},
-		"requestBody": object{"required": len(required) > 0, "content": content(request, sent)},
+		"parameters":  parameters,
+		"requestBody": object{"required": isRequired, "content": content(request, sent)},
 		"responses":   responses,
 	}
 	if t.MayWrite() {
 		operation["description"] = "A run can change things on the site. Send an Idempotency-Key if you may repeat the call."
 	}
 	return operation, nil
+}
+
+// withPage puts the page's URL among the inputs, in their schema and in a run's example. Either may be nil.
+func withPage(t *template.Template, input, run object) (_, example object) {
+	if input == nil {
+		input = object{"type": "object"}
+	}
+	if run != nil {
+		example = object{}
+		values, _ := run["input"].(object)
+		maps.Copy(example, values)
+	}
+	declared, _ := schema.ParseInputs(t.InputSchema) // The compiler found it valid.
+	page, isRequired := declared.URLArgument(t)
+	if page == nil {
+		return input, example
+	}
+	properties := object{schema.URLArgument: page}
+	own, _ := input["properties"].(object)
+	maps.Copy(properties, own)
+	if input["properties"] = properties; isRequired {
+		required, _ := input["required"].([]string)
+		input["required"] = append(required, schema.URLArgument)
+	}
+	if run["url"] != nil {
+		example[schema.URLArgument] = run["url"]
+	}
+	return input, example
 }
 
 func runOptions() object {

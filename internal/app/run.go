@@ -117,7 +117,7 @@ func (a *App) ResumeRun(ctx context.Context, id string, answers json.RawMessage,
 	var compiled *template.Template
 	active, err := a.Jobs.History.Resume(ctx, a.Caller.EndUser, id, func(draft *runs.Draft) (err error) {
 		request := draft.Request
-		if request.Input, err = withAnswers(request.Input, answers); err != nil {
+		if request.Input, err = JoinInputs(request.Input, answers); err != nil {
 			return err
 		}
 		if len(paths) > 0 {
@@ -140,7 +140,8 @@ func (a *App) ResumeRun(ctx context.Context, id string, answers json.RawMessage,
 	return &jobs.RunReport{Result: result, RunStatus: jobs.RunStatus{RunID: id, State: runs.StateOf(result)}}, nil
 }
 
-func withAnswers(input, answers json.RawMessage) (json.RawMessage, error) {
+// JoinInputs lays answers over an input. Either may be nil.
+func JoinInputs(input, answers json.RawMessage) (json.RawMessage, error) {
 	all := map[string]json.RawMessage{}
 	for _, object := range []json.RawMessage{input, answers} {
 		var members map[string]json.RawMessage

@@ -2,12 +2,14 @@ package catalog
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"apimemcp/compiler"
 	"apimemcp/emit"
 	"apimemcp/internal/install/release"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
 
@@ -44,6 +46,17 @@ func (s *Service) OpenAPI(site string, service emit.Service) ([]byte, error) {
 	}
 	service.Version = release.Version()
 	return emit.OpenAPI(apis, service)
+}
+
+// SiteTool returns a template, if it is among those of a site.
+func (s *Service) SiteTool(site, id string) (*template.Template, error) {
+	ids, _, err := s.contents(BuildRequest{Site: site})
+	if err != nil {
+		return nil, err
+	} else if !slices.Contains(ids, id) {
+		return nil, fault.New(fault.NoTemplate, "%s has no tool %.100q. It has %.500s.", site, id, strings.Join(ids, ", "))
+	}
+	return s.Load(id)
 }
 
 // Generated returns a file of apis/, by its path there. It is made afresh, so it is never stale,

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,7 +9,10 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
+	"apimemcp/internal/read"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // ImportHAR learns templates from HTTP Archives, each of which is one recording.
@@ -31,6 +35,31 @@ func (s *Service) ImportHAR(ctx context.Context, paths []string, options har.Opt
 		adopted.warn("The HAR holds credentials in clear, so delete it when you are done.")
 	}
 	return adopted, nil
+}
+
+// StartImportingHAR is ImportHAR as a run in the background. The lesson's URL, if it has one, names the only site to learn.
+func (s *Service) StartImportingHAR(ctx context.Context, paths []string, lesson SiteLesson) (runID string, err error) {
+	var options har.Options
+	if lesson.URL != "" {
+		_, err = web.ParseURL(lesson.URL)
+		options.Domains = []string{read.SiteDomain(lesson.URL)}
+	}
+	if err := cmp.Or(s.OwnerOnly("change templates"), err, lesson.checkLimit()); err != nil {
+		return "", err
+	}
+	runID, _, err = s.Jobs.StartTask(ctx, "learn_site", template.RedactURL(lesson.URL), true, func(ctx context.Context, _ func(any)) (any, error) {
+		how, reply := lesson.Adoption, struct {
+			*Adopted
+			StoppedReason string `json:"stoppedReason,omitempty"`
+		}{}
+		how.Choose = lesson.limited(func() { reply.StoppedReason = atMaxTemplates })
+		var err error
+		if reply.Adopted, err = s.ImportHAR(ctx, paths, options, how); err != nil {
+			return nil, err
+		}
+		return reply, nil
+	})
+	return runID, err
 }
 
 func (s *Service) readHAR(ctx context.Context, path string) (har.Recording, []string, error) {

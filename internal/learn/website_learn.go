@@ -43,14 +43,18 @@ func (l *SiteLesson) siteName() string {
 	return freeID(cmp.Or(slug(l.Name), target.Host), nil)
 }
 
+func (l *SiteLesson) checkLimit() error {
+	if l.MaxTemplates < 0 {
+		return fault.New(fault.InvalidInput, "maxTemplates must be 1 or more.")
+	}
+	return nil
+}
+
 // checkLesson refuses, before any page is loaded, what would fail at the end. It returns the descriptor that will be replaced.
 func (s *Service) checkLesson(lesson *SiteLesson) (*site.Descriptor, error) {
-	if lesson.MaxTemplates < 0 {
-		return nil, fault.New(fault.InvalidInput, "maxTemplates must be 1 or more.")
-	}
 	target, done, err := s.Destination(lesson.Adoption)
 	defer done()
-	if err := cmp.Or(err, lesson.check()); err != nil {
+	if err := cmp.Or(lesson.checkLimit(), err, lesson.check()); err != nil {
 		return nil, err
 	}
 	old, err := target.Workspace.ReadSite(lesson.siteName())

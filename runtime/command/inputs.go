@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/urfave/cli/v2"
 
 	"apimemcp/runtime/engine"
@@ -52,6 +53,11 @@ func (f *inputFlag) Apply(set *flag.FlagSet) error {
 		set.Func(f.Name, f.Help, add)
 	}
 	return nil
+}
+
+// Input is what the flags give as inputs, before a template is known.
+func Input(c *cli.Context) (json.RawMessage, error) {
+	return readInput(c, schema.Inputs{Schema: &jsonschema.Schema{}})
 }
 
 // readInput joins --input, --set and the inputs' own flags, each replacing the one before.

@@ -17,9 +17,6 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// urlArgument is the one argument of a template's tool that is not an input.
-const urlArgument = "targetUrl"
-
 // RunFunc runs one template.
 type RunFunc func(context.Context, engine.Request) *engine.Result
 
@@ -29,8 +26,7 @@ func TemplateTool(compiled *template.Template, run RunFunc, limit func(context.C
 	if err != nil {
 		return server.ServerTool{}, err
 	}
-	takesURL := inputs.Properties[urlArgument] == nil && len(compiled.Steps)+len(compiled.Calls) == 0
-	arguments, err := json.Marshal(argumentSchema(compiled, inputs, takesURL))
+	arguments, err := json.Marshal(argumentSchema(compiled, inputs))
 	if err != nil {
 		return server.ServerTool{}, err
 	}
@@ -41,7 +37,7 @@ func TemplateTool(compiled *template.Template, run RunFunc, limit func(context.C
 	writes := compiled.MayWrite()
 	tool.Annotations = mcp.ToolAnnotation{ReadOnlyHint: new(!writes), DestructiveHint: &writes, IdempotentHint: new(!writes), OpenWorldHint: new(true)}
 	return server.ServerTool{Tool: tool, Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		request, err := splitArguments(call.Params.RawArguments, takesURL)
+		request, err := RequestOf(compiled, call.Params.RawArguments)
 		if err != nil {
 			return replyTyped(limit(ctx).Bound(engine.Failure(compiled.ID, "", err)))
 		}
@@ -49,7 +45,7 @@ func TemplateTool(compiled *template.Template, run RunFunc, limit func(context.C
 	}}, nil
 }
 
-func argumentSchema(compiled *template.Template, inputs schema.Inputs, takesURL bool) *jsonschema.Schema {
+func argumentSchema(compiled *template.Template, inputs schema.Inputs) *jsonschema.Schema {
 	arguments := inputs.CloneSchemas()
 	// A secret can come from the environment, and a default needs no argument either.
 	arguments.Required = slices.DeleteFunc(slices.Clone(arguments.Required), func(name string) bool {
@@ -58,29 +54,32 @@ func argumentSchema(compiled *template.Template, inputs schema.Inputs, takesURL 
 	})
 	arguments.Properties = map[string]*jsonschema.Schema{}
 	maps.Copy(arguments.Properties, inputs.CloneSchemas().Properties)
-	if takesURL {
-		arguments.Properties[urlArgument] = &jsonschema.Schema{Type: "string", Description: "A page on " + compiled.Domain + "."}
-		if compiled.FixedTargetURL == "" {
-			arguments.Required = append(arguments.Required, urlArgument)
-		} else {
-			arguments.Properties[urlArgument].Description = "Another page than the usual one."
+	if page, isRequired := inputs.URLArgument(compiled); page != nil {
+		if arguments.Properties[schema.URLArgument] = page; isRequired {
+			arguments.Required = append(arguments.Required, schema.URLArgument)
 		}
 	}
 	schema.Simplify(arguments)
 	return arguments
 }
 
-func splitArguments(raw json.RawMessage, takesURL bool) (request engine.Request, err error) {
+// RequestOf reads the arguments of a template's tool.
+func RequestOf(compiled *template.Template, raw json.RawMessage) (request engine.Request, err error) {
+	inputs, err := engine.InputsOf(compiled)
+	if err != nil {
+		return request, err
+	}
+	page, _ := inputs.URLArgument(compiled)
 	if raw, err = schema.Coerce(&jsonschema.Schema{Type: "object"}, raw); err != nil || len(raw) == 0 {
 		return request, err
 	}
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &arguments)
-	if url, given := arguments[urlArgument]; given && takesURL {
+	if url, given := arguments[schema.URLArgument]; given && page != nil {
 		if json.Unmarshal(url, &request.URL) != nil {
-			return request, fault.New(fault.InvalidInput, "%s must be a string.", urlArgument)
+			return request, fault.New(fault.InvalidInput, "%s must be a string.", schema.URLArgument)
 		}
-		delete(arguments, urlArgument)
+		delete(arguments, schema.URLArgument)
 	}
 	request.Input, err = json.Marshal(arguments)
 	return request, err

@@ -83,6 +83,20 @@ func (in Inputs) Waiving(names []string) Inputs {
 	return in
 }
 
+// URLArgument names the page where a call has it among the inputs.
+const URLArgument = "targetUrl"
+
+// URLArgument describes that member. It is nil for a template that takes no page, or has an input of that name.
+func (in Inputs) URLArgument(t *template.Template) (_ *jsonschema.Schema, isRequired bool) {
+	switch {
+	case in.Properties[URLArgument] != nil || len(t.Steps)+len(t.Calls) > 0:
+		return nil, false
+	case t.FixedTargetURL == "":
+		return &jsonschema.Schema{Type: "string", Description: "A page on " + t.Domain + "."}, true
+	}
+	return &jsonschema.Schema{Type: "string", Description: "Another page than the usual one."}, false
+}
+
 // IsSecret reports whether an input's value may never be shown or stored.
 func (in Inputs) IsSecret(name string) bool {
 	property := in.Properties[name]

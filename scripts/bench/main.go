@@ -23,6 +23,7 @@ var sections = []struct {
 	{"process", wholeProcess},
 	{"scale", scale},
 	{"footprint", footprint},
+	{"tasks", tasks},
 	{"batch", batches},
 	{"dataset", wholeDataset},
 	{"million", million},

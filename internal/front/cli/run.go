@@ -12,13 +12,14 @@ import (
 	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
 func runCommand() *cli.Command {
 	return &cli.Command{
-		Name: "run", Usage: "run a template and print its data", ArgsUsage: "<id> [url...]", BashComplete: completeIDs,
-		Description: "Without an id, each URL runs the template that serves it.",
+		Name: "run", Usage: "run a template and print its data", ArgsUsage: `<id | "task"> [url...]`, BashComplete: completeIDs,
+		Description: "Without an id, each URL runs the template that serves it. A task in words, in quotes, runs the template that clearly fits it and only reads.",
 		Flags: slices.Concat(command.RunFlags(), queueFlags(), []cli.Flag{
 			command.KeyFlag(),
 			&cli.BoolFlag{Name: "save-cookies", Value: true, Usage: "seal --cookie for the template; =false declines"},
@@ -29,10 +30,18 @@ func runCommand() *cli.Command {
 				return collectQueued(c, a)
 			}
 			id, urls := "", c.Args().Slice()
+			if isTask(a, c.Args().First()) {
+				if urls, err = resolveTask(c, a, urls[0], urls[1:]); err != nil {
+					return err
+				}
+			}
 			var compiled *template.Template
 			if len(urls) > 0 && !strings.Contains(urls[0], "://") {
 				id, urls = urls[0], urls[1:]
 				if compiled, err = a.Catalog.Resolve(id, ""); err != nil {
+					if len(urls) > 0 && !strings.ContainsAny(urls[0], "./=") && fault.CodeOf(err) == fault.NoTemplate {
+						printNotes(c, []string{"A task in words goes in quotes."})
+					}
 					return command.Print(c, a.Refuse(c.Context, id, c.Args().Get(1), err))
 				}
 			}

@@ -48,7 +48,7 @@ func checkQuery(r *http.Request, known ...string) error {
 		if slices.Contains(known, name) {
 			continue
 		}
-		if r.Method == http.MethodGet && known != nil {
+		if r.Method == http.MethodGet && known != nil || len(known) > 1 {
 			return fault.New(fault.InvalidInput, "This path takes no parameter %.40q. It takes %s.", name, strings.Join(known, ", "))
 		}
 		return fault.New(fault.InvalidInput, "This path takes no parameter %.40q in its query. Arguments go in the body, as JSON.", name)

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html"
 	"net/http"
@@ -52,7 +53,8 @@ func guide(w http.ResponseWriter, r *http.Request, a *app.App) error {
 }
 
 func (s *Server) openAPI(w http.ResponseWriter, r *http.Request, a *app.App) error {
-	document, err := a.Catalog.OpenAPI(r.URL.Query().Get("site"), emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != ""})
+	service := emit.Service{URL: ownURL(r), NeedsToken: s.guard.Token != "", Site: r.PathValue("host")}
+	document, err := a.Catalog.OpenAPI(cmp.Or(service.Site, r.URL.Query().Get("site")), service)
 	if err == nil {
 		httpserve.Write(w, http.StatusOK, httpserve.JSONType, document)
 	}

@@ -44,10 +44,12 @@ func (s *Server) routeTemplates() {
 	s.handle("GET /apis/{name...}", generatedFile)
 	s.handle("GET /docs/{id}", guide)
 	s.handle("GET /openapi.json", s.openAPI)
+	s.handle("GET /api/sites/{host}/openapi.json", s.openAPI)
 }
 
 func (s *Server) routeRuns() {
 	s.handle("POST /api/run/{templateId}", s.run)
+	s.handle("POST /api/sites/{host}/call/{tool}", s.callSiteTool)
 	s.handleTool("POST /api/crawl", "crawl_site", slow)
 	s.handle("GET /api/progress", answer(func(_ *http.Request, a *app.App) (jobs.Progress, error) { return a.Jobs.Progress(), nil }))
 	s.handle("GET /api/logs", answer(listCaptures))

@@ -37,6 +37,17 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	if err = cmp.Or(err, checkQuery(r, "format")); err != nil {
 		return err
 	}
+	return s.runWith(w, r, id, args)
+}
+
+// runWith answers with a call of the run tool.
+func (s *Server) runWith(w http.ResponseWriter, r *http.Request, id string, args arguments) error {
+	if key := r.Header.Get("Idempotency-Key"); key != "" {
+		if given := args["idempotencyKey"]; given != nil && gjson.ParseBytes(given).String() != key {
+			return fault.New(fault.InvalidInput, "Give Idempotency-Key or idempotencyKey, not both.")
+		}
+		args.set("idempotencyKey", key)
+	}
 	output, err := format.Parse(r.URL.Query().Get("format"))
 	if err != nil {
 		return err
@@ -97,12 +108,6 @@ func runArguments(w http.ResponseWriter, r *http.Request) (arguments, error) {
 			args[name] = value
 			delete(args, alias)
 		}
-	}
-	if key := r.Header.Get("Idempotency-Key"); key != "" {
-		if given := args["idempotencyKey"]; given != nil && gjson.ParseBytes(given).String() != key {
-			return nil, fault.New(fault.InvalidInput, "Give Idempotency-Key or idempotencyKey, not both.")
-		}
-		args.set("idempotencyKey", key)
 	}
 	return args, nil
 }

@@ -85,9 +85,12 @@ func fail(err error) (*mcp.CallToolResult, error) {
 	reply := struct {
 		httpserve.Failure
 		Diagnostics compiler.Diagnostics `json:"diagnostics,omitempty"`
+		Candidates  []catalog.Candidate  `json:"candidates,omitempty"`
 	}{Failure: httpserve.NewFailure(err)}
 	if refusal, ok := errors.AsType[*catalog.Refusal](err); ok {
 		reply.Diagnostics = refusal.Diagnostics
+	} else if undecided, ok := errors.AsType[*catalog.Undecided](err); ok {
+		reply.Error, reply.Candidates = undecided.Reason.Error(), undecided.Candidates
 	}
 	return mcpserve.Reply(reply, true)
 }

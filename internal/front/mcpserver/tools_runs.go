@@ -1,8 +1,13 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"apimemcp/compiler"
 	"apimemcp/internal/app"
@@ -10,6 +15,7 @@ import (
 	"apimemcp/internal/learn"
 	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 	"apimemcp/runtime/mcpserve"
 	"apimemcp/runtime/outfile"
 	"apimemcp/runtime/template"
@@ -53,6 +59,7 @@ func savedReply(saved *jobs.Saved, err error) (any, bool, error) {
 type executeArgs struct {
 	TargetURL       string     `json:"targetUrl,omitempty" jsonschema:"The page. May be left out for a template with a fixedTargetUrl."`
 	TemplateID      string     `json:"templateId,omitempty" jsonschema:"Default: the template that serves targetUrl."`
+	Task            string     `json:"task,omitempty" jsonschema:"Words in place of templateId. Runs a clear match that only reads, or lists candidates."`
 	TargetURLs      []string   `json:"targetUrls,omitempty" jsonschema:"Many pages in place of targetUrl. The reply has results, in the same order."`
 	Concurrency     int        `json:"concurrency,omitempty" jsonschema:"How many of targetUrls run at once."`
 	HostRate        *float64   `json:"hostRate,omitempty" jsonschema:"Runs a second for each host. Default 5; 0 lifts the limit."`
@@ -73,34 +80,71 @@ var executeExtraction = tool[executeArgs]{
 	description: "Run a registered template on a page. Returns {success, data, meta}, or {success: false, error, errorCode, meta}.",
 	// A template's script may click or submit.
 	effects: effects{destructive: true, openWorld: true},
-	listed:  allBut("simulateLowBandwidth", "saveCookies", "allowStatus", "concurrency", "watch"),
+	listed:  allBut("simulateLowBandwidth", "saveCookies", "allowStatus", "concurrency", "hostRate", "watch"),
 	handle: func(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
-		request := c.args.request(c.args.TargetURL)
-		request.Select, request.Watch = c.args.Select, c.args.Watch
-		request.SaveCookies, request.UseSavedCookies = !isOff(c.args.SaveCookies), c.args.UseSavedCookies
-		if string(c.args.Input) != "null" {
-			request.Input = c.args.Input
+		if c.args.Task != "" {
+			return executeTask(ctx, a, c)
 		}
-		if c.args.Async {
-			accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{
-				ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate,
-				Output: c.args.options(),
-			})
-			return accepted, false, err
-		}
-		ctx, err := a.Paced(ctx, c.args.Concurrency, c.args.HostRate)
-		if err != nil {
+		return execute(ctx, a, c)
+	},
+}
+
+// executeTask adds to the run's reply what was made of the task.
+func executeTask(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
+	if c.args.TemplateID != "" {
+		return nil, true, fault.New(fault.InvalidInput, "Give task or templateId, not both.")
+	}
+	chosen, err := a.Catalog.ChooseForTask(c.args.Task, cmp.Or(c.args.TargetURL, cmp.Or(c.args.TargetURLs...)), c.args.Input)
+	if err != nil {
+		return nil, true, err
+	}
+	c.args.TemplateID, c.args.TargetURL = chosen.ID, cmp.Or(chosen.URL, c.args.TargetURL)
+	if len(chosen.Input) > 0 {
+		taken, _ := json.Marshal(chosen.Input)
+		if c.args.Input, err = app.JoinInputs(c.args.Input, taken); err != nil {
 			return nil, true, err
 		}
-		work := app.Batch{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Progress: c.report}
-		if c.args.TargetURLs != nil {
-			return executeBatch(ctx, a, c, work)
-		} else if c.args.isGiven() {
-			return savedReply(a.SaveRun(ctx, work, c.args.IdempotencyKey, c.args.options()))
-		}
-		result := a.RunOnce(dataset.Watch(ctx, c.report), c.args.TemplateID, request, c.args.IdempotencyKey)
-		return limit(a, c.args.MaxResultChars).Bound(result), !result.Success, nil
-	},
+	}
+	reply, failed, err := execute(ctx, a, c)
+	if err != nil {
+		return nil, true, err
+	}
+	text, err := template.JSON(reply, "")
+	if err == nil {
+		text, err = sjson.SetBytes(text, "chosen", chosen)
+	}
+	if err == nil && chosen.Warning != "" && gjson.GetBytes(text, "meta").Exists() {
+		text, err = sjson.SetBytes(text, "meta.warnings.-1", chosen.Warning)
+	}
+	return json.RawMessage(text), failed, err
+}
+
+func execute(ctx context.Context, a *app.App, c call[executeArgs]) (any, bool, error) {
+	request := c.args.request(c.args.TargetURL)
+	request.Select, request.Watch = c.args.Select, c.args.Watch
+	request.SaveCookies, request.UseSavedCookies = !isOff(c.args.SaveCookies), c.args.UseSavedCookies
+	if string(c.args.Input) != "null" {
+		request.Input = c.args.Input
+	}
+	if c.args.Async {
+		accepted, err := a.Jobs.RunAsync(ctx, jobs.Async{
+			ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Key: c.args.IdempotencyKey, HostRate: c.args.HostRate,
+			Output: c.args.options(),
+		})
+		return accepted, false, err
+	}
+	ctx, err := a.Paced(ctx, c.args.Concurrency, c.args.HostRate)
+	if err != nil {
+		return nil, true, err
+	}
+	work := app.Batch{ID: c.args.TemplateID, URLs: c.args.TargetURLs, Request: request, Progress: c.report}
+	if c.args.TargetURLs != nil {
+		return executeBatch(ctx, a, c, work)
+	} else if c.args.isGiven() {
+		return savedReply(a.SaveRun(ctx, work, c.args.IdempotencyKey, c.args.options()))
+	}
+	result := a.RunOnce(dataset.Watch(ctx, c.report), c.args.TemplateID, request, c.args.IdempotencyKey)
+	return limit(a, c.args.MaxResultChars).Bound(result), !result.Success, nil
 }
 
 func executeBatch(ctx context.Context, a *app.App, c call[executeArgs], work app.Batch) (any, bool, error) {

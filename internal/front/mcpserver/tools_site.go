@@ -8,10 +8,12 @@ import (
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
 	"apimemcp/internal/read/sitemap"
+	"apimemcp/runtime/fault"
 )
 
 type learnSiteArgs struct {
-	URL          string   `json:"url"`
+	URL          string   `json:"url,omitempty"`
+	HAR          []string `json:"har,omitempty" jsonschema:"Paths of HAR files to learn from, in place of a crawl."`
 	Focus        string   `json:"focus,omitempty" jsonschema:"What you want of the site; such links come first."`
 	Name         string   `json:"name,omitempty" jsonschema:"Goes before each id."`
 	Depth        *int     `json:"depth,omitempty" jsonschema:"Default 2."`
@@ -33,10 +35,14 @@ var learnSite = tool[learnSiteArgs]{
 	description: "Crawl a site and store a template for each form and kind of page, submitting only searches. " +
 		"Returns a runId at once; inspect_run then gives {templates, stoppedReason}.",
 	effects: effects{destructive: true, openWorld: true},
-	listed:  allBut("improveNames", "maxTemplates", "name", "include", "cookieString"),
+	listed:  allBut("improveNames", "maxTemplates", "name", "include", "exclude", "hybrid", "cookieString"),
 	handle: func(ctx context.Context, a *app.App, c call[learnSiteArgs]) (any, bool, error) {
 		args := c.args
-		runID, err := a.Learn.StartLearningSite(ctx, learn.SiteLesson{
+		start, err := chooseLearning(a, c)
+		if err != nil {
+			return nil, true, err
+		}
+		runID, err := start(ctx, learn.SiteLesson{
 			SiteCrawl: learn.SiteCrawl{
 				Request: args.request(args.URL),
 				Settings: site.Settings{
@@ -51,4 +57,20 @@ var learnSite = tool[learnSiteArgs]{
 		})
 		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err
 	},
+}
+
+// chooseLearning returns the start of a crawl, or of an import of HAR files.
+func chooseLearning(a *app.App, c call[learnSiteArgs]) (func(context.Context, learn.SiteLesson) (string, error), error) {
+	args := c.args
+	switch {
+	case len(args.HAR) == 0 && args.URL == "":
+		return nil, fault.New(fault.InvalidInput, "Required but missing: url, or har.")
+	case len(args.HAR) == 0:
+		return a.Learn.StartLearningSite, nil
+	case args.Focus != "" || args.Depth != nil || args.MaxPages != 0 || args.Hybrid || args.SignIn || args.loginArgs != loginArgs{}:
+		return nil, fault.New(fault.InvalidInput, "With har nothing is crawled, so leave out focus, depth, maxPages, hybrid and the login.")
+	}
+	return func(ctx context.Context, lesson learn.SiteLesson) (string, error) {
+		return a.Learn.StartImportingHAR(ctx, args.HAR, lesson)
+	}, nil
 }
