@@ -58,14 +58,25 @@ type builder struct {
 	logins    map[string]*logins.Login
 	candidate Candidate
 	err       error
+	// signedInBy is set if the template has a signIn, and makes if it is one.
+	signedInBy, makes *sharedSignIn
 }
 
 // build also returns the typed values that the template sends.
 func (l *learner) build(op *operation, main *call, goal Goal) (Candidate, map[*Typed]bool, error) {
-	b := &builder{
+	return l.newBuilder(main, goal).build(op, goal)
+}
+
+func (l *learner) newBuilder(main *call, goal Goal) *builder {
+	return &builder{
 		learner: l, main: main, followsLists: l.typed[main.recording] != nil, keepsPage: goal.Data != nil, chain: map[*call]map[string]template.Capture{main: {}},
-		steered: map[*call]bool{}, names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{},
+		steered: map[*call]bool{}, names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{}, signedInBy: l.signInBefore(main),
 	}
+}
+
+func (b *builder) build(op *operation, goal Goal) (Candidate, map[*Typed]bool, error) {
+	l, main := b.learner, b.main
+	b.candidate.signedInBy = b.signedInBy
 	var calls []template.Call
 	// An issuer is always earlier than the call that needs it.
 	for _, c := range slices.Backward(l.calls[main.recording][:main.index+1]) {
@@ -106,6 +117,12 @@ func siteOf(target *url.URL) string {
 }
 
 func (b *builder) call(c *call) template.Call {
+	if c.firstStage != nil {
+		b.need(c.firstStage)
+	}
+	if b.makes != nil {
+		maps.Copy(b.chain[c], b.makes.captures[c.operation])
+	}
 	made := template.Call{Method: c.method, Headers: map[string]string{}, Capture: b.chain[c], Writes: c.changesByGet()}
 	segments, inJSONBody := slices.Clone(c.segments), map[string]string{}
 	var query []string
@@ -226,7 +243,7 @@ func (b *builder) latest(c *call, cookie *http.Cookie) string {
 }
 
 func (b *builder) need(c *call) {
-	if b.chain[c] != nil {
+	if b.chain[c] != nil || b.isShared(c) {
 		return
 	}
 	if b.chain[c] = map[string]template.Capture{}; c.mayWrite() && !b.main.mayWrite() {

@@ -26,6 +26,9 @@ import (
 // call is an exchange taken apart.
 type call struct {
 	*Exchange
+	// firstStage is the call that sent the name, if this one sends only the password.
+	firstStage       *call
+	isFirstStage     bool
 	recording, index int
 	method           string
 	url              *url.URL

@@ -16,10 +16,8 @@ func TestAMistypedPasswordIsNeitherSavedNorSent(t *testing.T) {
 		"GET /login => "+form("first"), "POST /login | csrf=first&user=ann&password=wrong => "+form("second"),
 		"POST /login | csrf=second&user=ann&password=right => 302 | Location: /me | Set-Cookie: sid=1", "GET /me | Cookie: sid=1"))
 	const signIn = `GET /login {csrf:{selector:input[type=hidden][name=\csrf\]}} ; POST /login {csrf:{csrf},user:{vault:username},password:{vault:password}}`
-	wantOutlines(t, candidates, "login: "+signIn, "get-me: "+signIn+" ; GET /me")
-	for _, candidate := range candidates {
-		wantText(t, candidate.Logins, `"password":"right"`)
-	}
+	wantOutlines(t, candidates, "login: "+signIn, "get-me: GET /me")
+	wantText(t, candidates[0].Logins, `"password":"right"`)
 }
 
 func TestTheLatestCookieIsSaved(t *testing.T) {

@@ -49,7 +49,7 @@ func (b *builder) asLogin(c *call, f field) (chosen parts) {
 		b.login(c).Password, chosen = f.value, slot("vault:password")
 	case f.isPassword() || (f.value != "" && words.IsPrivateNumber(f.name)) || (template.IsPasswordName(f.name) && integer().MatchString(f.value)):
 		chosen = b.declare(&input{name: f.name, field: f, secret: true, required: true})
-	case userName().MatchString(f.name) && c.signsIn() && c.user().key == f.key:
+	case userName().MatchString(f.name) && (c.signsIn() || c.isFirstStage) && c.user().key == f.key:
 		b.login(c).Username, chosen = f.value, slot("vault:username")
 	}
 	if typed := b.typedIn(c, f); typed != nil && chosen.slot != "" {
@@ -100,6 +100,9 @@ func (b *builder) asIssued(c *call, f field) parts {
 		return parts{}
 	case !isToken && !slices.ContainsFunc(found.from.fields, func(f field) bool { return b.differs(found.from, f) || b.typedIn(found.from, f) != nil }):
 		return parts{}
+	}
+	if b.isShared(found.from) {
+		return parts{before: scheme, slot: slot(b.signedInBy.token(found, secretName(f))).slot}
 	}
 	b.need(found.from)
 	b.steered[found.from] = b.steered[found.from] || !isToken
@@ -215,6 +218,8 @@ func (b *builder) asInput(c *call, f field) parts {
 		if in.hasDefault = true; c != b.main || len(op.recordings()) < 2 || !op.varies(f) || f.name == "Referer" || f.name == "Origin" {
 			return parts{}
 		}
+	case b.makes != nil:
+		return parts{}
 	case c != b.main:
 		if shared := b.sharing(in); shared != nil {
 			return slot(shared.name)

@@ -64,6 +64,7 @@ type Candidate struct {
 	// Operation is the method and path of one that came from an OpenAPI document.
 	Operation string
 
+	signedInBy *sharedSignIn
 	// host is a word that tells it from its like on another host.
 	host string
 }
@@ -85,7 +86,7 @@ func Learn(recordings []Recording, options Options) (Learned, error) {
 		operations = operations[:MaxOperations]
 	}
 	absent := 0
-	for _, op := range operations {
+	for _, op := range l.takeSignIns(operations) {
 		candidate, _, err := l.build(op, op.model(), Goal{})
 		if err != nil {
 			learned.Warnings = append(learned.Warnings, fmt.Sprintf("%s was left out: %v", op.title(), err))
@@ -100,10 +101,11 @@ func Learn(recordings []Recording, options Options) (Learned, error) {
 		learned.Warnings = append(learned.Warnings, fmt.Sprintf("The reply bodies of %d operations are absent from the recording, "+
 			"so they have no output schema and no token was traced to them. Export the HAR with content.", absent))
 	}
-	if learned.Candidates == nil {
+	if learned.Candidates = l.shareSignIns(learned.Candidates); learned.Candidates == nil {
 		return learned, l.allDropped(learned.Warnings)
 	}
 	distinguish(learned.Candidates)
+	l.nameSignIns(learned.Candidates)
 	return learned, nil
 }
 
@@ -146,6 +148,9 @@ type learner struct {
 	secrets map[string]bool
 	// tokens has, for each origin, the vault's name for each value.
 	tokens map[string]map[string]string
+	// signIns has those that templates share, by site. signInCalls has, for each call that one makes, that with the password.
+	signIns     map[string]*sharedSignIn
+	signInCalls map[*call]*call
 }
 
 func newLearner(recordings []Recording, options Options) *learner {
@@ -170,6 +175,7 @@ func newLearner(recordings []Recording, options Options) *learner {
 		followRedirects(calls)
 		markForms(calls)
 		markMistyped(calls)
+		markStages(calls)
 		l.calls, l.typed = append(l.calls, calls), append(l.typed, recording.Typed)
 	}
 	return l

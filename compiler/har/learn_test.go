@@ -81,12 +81,6 @@ func TestTokensAreFetchedAfresh(t *testing.T) {
 			`GET / {xsrf:{cookie:XSRF}} ; POST /save {X-Xsrf:{xsrf}}`,
 		},
 		{`GET / => 200 | X-Csrf: TOKEN | <p>`, `POST /save | X-Csrf: TOKEN`, `GET / {csrf:{header:X-Csrf}} ; POST /save {X-Csrf:{csrf}}`},
-		{`POST /login | {"email":"CANARY@a.test","password":"CANARY"} => 200 | {"auth":{"jwt":"TOKEN"}}`, `GET /me | Authorization: Bearer TOKEN`,
-			`POST /login {email:{vault:username},password:{vault:password}} {token:{json:auth.jwt}} ; GET /me {Authorization:Bearer {token}}`},
-		{
-			`POST /login | user=CANARY&pass=CANARY => 302 | Location: /me | Set-Cookie: sid=TOKEN`, `GET /me | Cookie: sid=TOKEN; _ga=1`,
-			`POST /login {user:{vault:username},pass:{vault:password}} ; GET /me`,
-		},
 		// Neither an order nor a one-time code is sent again for the sake of its token.
 		{`POST /orders | {"n":1} => 200 | {"token":"TOKEN"}`, `GET /receipt?token=TOKEN`, `GET /receipt?token={vault:token}`},
 		{`POST /oauth/token | code=1 => 200 | {"token":"TOKEN"}`, `GET /me | Authorization: Bearer TOKEN`, `GET /me {Authorization:Bearer {vault:token}}`},

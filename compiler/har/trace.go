@@ -38,6 +38,7 @@ func (l *learner) mayRepeat(c *call) bool {
 	switch {
 	case c.final.Status >= http.StatusBadRequest || c.mistyped || usedOnce(c):
 		return false
+	case c.isFirstStage:
 	case c.signsIn():
 		// A second factor follows at once.
 		later := l.calls[c.recording][c.index+1:]

@@ -5,6 +5,7 @@ package site
 import (
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/synth"
+	"apimemcp/runtime/template"
 )
 
 // Format is the version of the descriptor's file format.
@@ -107,6 +108,9 @@ type Form struct {
 	Subject string `json:"subject,omitempty"`
 	// Plain is set if the page as served has the form, and no script is seen to handle it.
 	Plain bool `json:"plain,omitempty"`
+	// Before has the steps that lead to a sign-in form, in a dialog or at a second stage. AsksCode is set if the saved login has a one-time code.
+	Before   []template.Step `json:"before,omitempty"`
+	AsksCode bool            `json:"asksCode,omitempty"`
 	// Search is set if the form was tried, which only a search is.
 	Search *Search `json:"search,omitempty"`
 }

@@ -65,17 +65,6 @@ func (f *Form) Send() template.Step {
 	return template.Step{Type: template.Press, Key: "Enter", Selectors: f.Fields[f.QueryField()].Selectors.Texts()}
 }
 
-// SignInSteps type the vault's login into a sign-in form, and send it.
-func (f *Form) SignInSteps() (steps []template.Step) {
-	for _, field := range f.Fields {
-		part := map[string]template.VaultField{"password": template.VaultPassword, "email": template.VaultEmail}[field.Type]
-		if !field.isChoice() {
-			steps = append(steps, template.Step{Type: template.Fill, Selectors: field.Selectors.Texts(), Vault: cmp.Or(part, template.VaultUsername)})
-		}
-	}
-	return append(steps, f.Send())
-}
-
 // formBuilder makes the template of one form.
 type formBuilder struct {
 	*distinctForm

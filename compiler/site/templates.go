@@ -20,27 +20,28 @@ type Learned struct {
 	// Origin has no TemplateID.
 	Origin Origin
 	Notes  []string
+	// SignsIn is set for the site's login.
+	SignsIn bool
 }
 
 // Templates makes a template of each distinct form and each kind of page, the most useful first:
 // those that the crawl's goal speaks of, then searches, sign-ins, pages, other forms and lists.
 func Templates(d *Descriptor) []Learned {
 	pages := slices.DeleteFunc(pointers(d.Pages), func(page *Page) bool { return strings.Contains(page.URL, template.Redacted) })
-	var searches, logins, others []Learned
+	var searches, others []Learned
 	for _, seen := range distinctForms(pages) {
 		learned := seen.learn(d.Settings.Hybrid)
 		switch seen.form.Purpose {
 		case ForSearch:
 			searches = append(searches, learned)
 		case ForLogin:
-			logins = append(logins, learned)
 		default:
 			if !words.Destroys(learned.ID) {
 				others = append(append(others, learned), seen.draft()...)
 			}
 		}
 	}
-	all := slices.Concat(searches, logins, detailTemplates(pages), others, listTemplates(pages))
+	all := slices.Concat(searches, signIns(d), detailTemplates(pages), others, listTemplates(pages))
 	ids := words.Names{}
 	for i := range all {
 		all[i].ID, all[i].Domain = ids.Take(all[i].ID, "-"), d.Domain

@@ -26,7 +26,15 @@ func (s *Service) RegisterAll(ctx context.Context, registrations []Registration)
 	notes, drafts := map[string][]string{}, make([]draft, len(registrations))
 	err := s.Workspace.Update(func(tx *workspace.Tx) error {
 		if err := inParallel(ctx, len(drafts), func(i int) (err error) {
-			drafts[i], err = registrations[i].apply(tx.Load)
+			drafts[i], err = registrations[i].apply(func(id string) (*workspace.Entry, string, error) {
+				// Its signIn may be among the earlier ones, which are not stored yet.
+				at := slices.IndexFunc(registrations[:i], func(earlier Registration) bool { return earlier.ID == id })
+				if at < 0 {
+					return tx.Load(id)
+				}
+				earlier, err := registrations[at].apply(tx.Load)
+				return earlier.entry, earlier.source, err
+			})
 			return err
 		}); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"apimemcp/internal/testsite"
@@ -93,12 +94,76 @@ func TestASignInDialogIsLearnedAndServesTheSitesTemplates(t *testing.T) {
 		portal.Add(note)
 	}
 	app := portal.URL + "/app/indexed"
-	f.cli("register", "login", "--url", app, "--steps", `[{"type": "click", "selectors": ["#enter"]}, {"type": "fill", "selectors": ["#user"], "vault": "username"},
-		{"type": "click", "selectors": ["#next"]}, {"type": "fill", "selectors": ["#secret"], "vault": "password"}, {"type": "click", "selectors": ["#go"]}]`).ok()
-	f.register("notes", notesScript, "--url", app, "--sign-in", "login")
+	learned := f.cli("from", "website", app, "--sign-in", "--name", "portal", "--max-pages", "2", "--host-rate", "0", "--json").ok()
+	wantText(t, compact(learned.stdout), `"templateId":"portal-login"`)
+	f.register("notes", notesScript, "--url", app, "--sign-in", "portal-login")
 	const notes = `["tea","milk","sugar","lemon","honey"]`
 	f.cli("run", "notes").prints(notes)
 	wantTries(t, portal, 1)
 	f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + portal.URL, "APIMEMCP_LOGIN_USERNAME=" + testsite.PortalUser, "APIMEMCP_LOGIN_PASSWORD=" + testsite.PortalPassword}
 	f.by([]string{"node", "apis/notes.mjs"}).prints(notes)
+}
+
+func TestAFleetSharesOneSession(t *testing.T) {
+	t.Parallel()
+	portal, f, database := testsite.NewPortal(t), newFolder(t), testsite.Postgres(t).URL
+	f.env = []string{"APIMEMCP_DATABASE_URL=" + database}
+	f.withNotes(portal)
+	f.saveLogin(portal.URL, testsite.PortalUser, testsite.PortalPassword)
+	f.worker(database)
+	f.worker(database)
+	batch := func() exited { return f.cli("run", "notes", "--inputs", "inputs.csv", "--host-rate", "0", "--queue") }
+	for _, tries := range []int{1, 2} {
+		batch().ok()
+		batch().ok()
+		wantTries(t, portal, tries)
+		portal.Expire()
+	}
+	f.saveLogin(portal.URL, testsite.PortalUser, "a wrong one")
+	batch().says("not tried again")
+	batch().says("not tried again")
+	wantTries(t, portal, 3)
+	f.cli("login", portal.URL, "--forget").ok()
+}
+
+func TestConfirmingBeforeSigningInLeavesTheConnectionOpen(t *testing.T) {
+	portal, f := testsite.NewPortal(t), newFolder(t)
+	var isTyped atomic.Bool
+	portal.Mux.HandleFunc("/typed", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, isTyped.Load()) })
+	// The page plays a person, who signs in when the test says so. Like most sites it gives every visitor a cookie.
+	start := portal.Page("/start", fmt.Sprintf(`<form method="post" action="/login"><input name="user" value=%q><input name="password" type="password" value=%q></form>
+		<script>document.cookie = "visitor=1"; setInterval(async () => await (await fetch("/typed")).json() && document.forms[0].submit(), 200)</script>`,
+		testsite.PortalUser, testsite.PortalPassword))
+	f.env = testsite.Desktop(t)
+	server := f.serve()
+	server.call("connect_app", object{"connectionId": "portal", "loginUrl": start}).ok()
+	testsite.Eventually(t, "the form is shown", func() bool { return len(portal.Requests("/typed")) > 0 })
+	server.call("confirm_app_connection", object{"connectionId": "portal"}).says(`"status":"open"`, "nobody seems to be signed in")
+	f.register("notes", notesScript, "--engine", "static", "--url", portal.URL+"/board")
+	f.cli("run", "notes", "--connection", "portal").fails(3, "not confirmed")
+
+	isTyped.Store(true)
+	testsite.Eventually(t, "the connection is confirmed", func() bool {
+		return strings.Contains(server.call("confirm_app_connection", object{"connectionId": "portal"}).text, `"status":"confirmed"`)
+	})
+	f.cli("run", "notes", "--connection", "portal").prints(`["tea"]`)
+}
+
+func TestDetailsAndCrawlsHaveTheListsSession(t *testing.T) {
+	t.Parallel()
+	portal, f := testsite.NewPortal(t), newFolder(t)
+	portal.Mux.HandleFunc("/index", func(w http.ResponseWriter, r *http.Request) {
+		portal.Show(w, r, map[bool]string{true: `<a href="/board">Board</a>`}[portal.Knows(r)])
+	})
+	f.saveLogin(portal.URL, testsite.PortalUser, testsite.PortalPassword)
+	f.cli("register", "login", "--requests",
+		`[{"method": "POST", "url": "`+portal.URL+`/login", "form": {"user": "{vault:username}", "password": "{vault:password}"}}]`).ok()
+	f.register("board", "({notes: "+notesScript+"})", "--engine", "static", "--domain", "127.0.0.1", "--url-pattern", "/board")
+	f.register("index", `[...document.querySelectorAll("main a")].map((link) => ({path: link.getAttribute("href")}))`, "--engine", "static",
+		"--url", portal.URL+"/index", "--sign-in", "login", "--follow", `{"field": "path", "template": "board"}`)
+	f.cli("run", "index").prints(`[{"path":"/board","notes":["tea"]}]`)
+	portal.Expire()
+	f.cli("register", "board", "--sign-in", "login").ok()
+	wantText(t, f.cli("crawl", portal.URL+"/index", "--template", "board", "--host-rate", "0").ok().stdout, `"tea"`)
+	wantTries(t, portal, 2)
 }

@@ -14,27 +14,23 @@ import (
 func TestAWikiBecomesOneProgram(t *testing.T) {
 	t.Parallel()
 	f, wiki := newFolder(t), testsite.DokuWiki(t)
-	login := f.command(binary, "login", wiki.URL)
-	login.Stdin = strings.NewReader(wiki.User + "\n\n" + wiki.Password + "\n\n")
-	f.run(login).ok()
+	f.saveLogin(wiki.URL, wiki.User, wiki.Password)
 	learned := f.cli("from", "website", wiki.URL+"/doku.php", "--sign-in", "--depth", "1", "--max-pages", "5", "--goal", "edit green oolong black",
 		"--host-rate", "0").ok()
-	wantText(t, learned.stdout, "search(query)", "login(password, username)", "page()", "edit(id, summary, wikitext)", "get-wikitext(id)")
+	wantText(t, learned.stdout, "search(query)", "login()", "page()", "edit(id, summary, wikitext)", "get-wikitext(id)")
 	if descriptor := f.read("templates/sites/" + strings.NewReplacer("http://", "", ".", "-", ":", "-").Replace(wiki.URL) + ".json"); strings.Contains(descriptor,
 		wiki.Password) ||
 		strings.Count(descriptor, "sectok=") != strings.Count(descriptor, `sectok="`)+strings.Count(descriptor, "sectok=REDACTED") {
 		t.Errorf("the descriptor holds a secret:\n%s", descriptor)
 	}
 
-	server := f.connect(f.command(strings.TrimSpace(f.cli("build", "--site", "127.0.0.1").ok().stdout), "--mcp"))
+	server := f.connect(f.command(strings.TrimSpace(f.cli("build", "--site", "127.0.0.1").ok().stdout), "--mcp", "--workspace", f.dir))
 	server.call("take_screenshot", object{}).fails("invalid_input", "start_browser")
 	server.call("start_browser", object{}).ok()
 	server.call("search", object{"query": "smoked"}).ok().says(`"title":"black"`, "smoked over pine")
 	server.call("search", object{"query": "coffee"}).gives(`[]`)
 	server.call("page", object{"targetUrl": wiki.URL + "/doku.php?id=storage"}).gives(
 		`{"title":"Storage","text":"Storage\nKeep the tin closed and away from light."}`)
-	server.call("login", object{"username": wiki.User, "password": "a wrong one"}).fails("script_error", "username or password was wrong")
-	server.call("login", object{"username": wiki.User, "password": wiki.Password}).ok()
 	server.call("get-wikitext", object{"id": "storage"}).ok().says("====== Storage ======")
 	server.call("edit", object{"id": "storage", "wikitext": "Keep it {cool} & dry.", "summary": "shorter"}).ok()
 	if saved := wiki.Page("storage"); saved != "Keep it {cool} & dry." {

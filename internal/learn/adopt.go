@@ -59,6 +59,7 @@ type Proposed struct {
 	Description string          `json:"description,omitempty"`
 	Inputs      []string        `json:"inputs,omitempty"`
 	MayWrite    bool            `json:"mayWrite"`
+	SignIn      string          `json:"signIn,omitempty"`
 	Notes       []string        `json:"notes,omitempty"`
 	Requests    json.RawMessage `json:"requests,omitempty"`
 	// Verified is set if it was run, and Error if that failed.
@@ -152,7 +153,7 @@ func (d *Adopted) warn(format string, args ...any) {
 }
 
 func (d *Adopted) choose(candidates []Candidate, how Adoption, into *workspace.Workspace) error {
-	taken := map[string]bool{}
+	taken, offered := map[string]bool{}, map[string]Proposed{}
 	free := func(text string) string {
 		for {
 			id := freeID(text, taken)
@@ -168,7 +169,7 @@ func (d *Adopted) choose(candidates []Candidate, how Adoption, into *workspace.W
 			d.warn("%s was left out. %v", proposed.ID, err)
 			continue
 		}
-		taken[proposed.ID] = true
+		taken[proposed.ID], offered[candidate.ID] = true, proposed
 		address := strings.TrimPrefix(compiled.FixedTargetURL, template.URLPrefix(compiled.FixedTargetURL))
 		names := []string{proposed.ID, candidate.ID, address, compiled.URLPattern, compiled.Description}
 		if (len(how.Include) > 0 && !matchesAny(how.Include, names)) || matchesAny(how.Exclude, names) {
@@ -183,12 +184,12 @@ func (d *Adopted) choose(candidates []Candidate, how Adoption, into *workspace.W
 				continue
 			case id != proposed.ID:
 				proposed.ID = free(id)
-				taken[proposed.ID] = true
+				taken[proposed.ID], offered[candidate.ID] = true, proposed
 			}
 		}
 		d.Templates = append(d.Templates, proposed)
 	}
-	if d.Templates == nil {
+	if d.keepSignIns(offered); d.Templates == nil {
 		return fault.New(fault.NoTemplate, "%s", strings.Join(
 			append([]string{fmt.Sprintf("None of the %d learned templates was chosen. A dry run without filters lists them.", len(candidates))}, d.Warnings...), " "))
 	}

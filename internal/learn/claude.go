@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ func (d *Adopted) improveNames(ctx context.Context, candidates []Candidate) []Ca
 		if name, ok := names[candidate.ID]; ok {
 			candidates[i].ID = name
 		}
+		candidates[i].SignIn = cmp.Or(names[candidate.SignIn], candidate.SignIn)
 	}
 	return candidates
 }

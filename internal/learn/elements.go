@@ -117,6 +117,12 @@ func (s *Service) subjectOf(id string, login engine.Request) (_ heal.Subject, st
 	if err != nil {
 		return heal.Subject{}, "", err
 	}
+	if compiled.SignIn != "" {
+		// Its mended copies are signed in as it is.
+		if login.LoginOf, err = s.Catalog.Load(id); err != nil {
+			return heal.Subject{}, "", err
+		}
+	}
 	return s.subjectFor(definition, compiled, login), stored, nil
 }
 
@@ -142,7 +148,7 @@ func (s *Service) subjectFor(definition compiler.Definition, compiled *template.
 	for i := range subject.Samples {
 		sample := &subject.Samples[i]
 		sample.Cookies, sample.Connection, sample.Proxy, sample.Watch, sample.Repeat = login.Cookies, login.Connection, login.Proxy, login.Watch, login.Repeat
-		sample.UseSavedCookies = login.UseSavedCookies
+		sample.UseSavedCookies, sample.LoginOf = login.UseSavedCookies, login.LoginOf
 	}
 	return subject
 }

@@ -3,10 +3,8 @@ package learn
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"runtime"
-	"strings"
 	"time"
 
 	"apimemcp/compiler"
@@ -126,41 +124,5 @@ func (s *Service) withTarget(work *SiteCrawl, walk func(survey.Target) error) er
 	}
 	err = walk(survey.Target{Site: target, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
 	work.delayed = target.Delay() > 0
-	return err
-}
-
-// signInToSite sends the site's sign-in form, once, and gives the crawl the cookies that come of it.
-func (s *Service) signInToSite(ctx context.Context, work *SiteCrawl, found *survey.Survey) error {
-	var address string
-	var form *site.Form
-	if err := s.withTarget(work, func(target survey.Target) (err error) {
-		address, form, err = found.FindSignIn(ctx, target)
-		return err
-	}); err != nil {
-		return err
-	}
-	session, err := s.Engine.Open(ctx, engine.Request{URL: address, Proxy: work.Proxy, Watch: work.Watch}, engine.SessionOptions{})
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	if shown, err := session.Navigate(ctx, ""); !shown {
-		return err
-	}
-	_, refusal := session.Do(ctx, form.SignInSteps()...)
-	asks, err := session.Evaluate(ctx, `[...document.querySelectorAll("input[type=password]")].some((field) => field.checkVisibility())`)
-	if len(session.Typed()) > 0 && fault.CodeOf(refusal) != fault.StepFailed && string(asks) == "true" {
-		refusal = fault.New(fault.LoginRequired, "%s did not accept the saved login. Correct it with `apimemcp login`.",
-			strings.TrimSuffix(template.URLPrefix(address), "/"))
-	}
-	if err := cmp.Or(refusal, err); err != nil {
-		return err
-	}
-	state, err := session.State(ctx)
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(state)
-	work.Cookies = string(text)
 	return err
 }

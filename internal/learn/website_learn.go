@@ -104,6 +104,7 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 			cmp.Or(warnings...))
 	}
 	reply := &LearnedSite{Pages: len(descriptor.Pages), StoppedReason: descriptor.StoppedReason}
+	giveSignIn(descriptor, learned)
 	candidates := make([]Candidate, len(learned))
 	for i, l := range learned {
 		candidates[i] = Candidate{Definition: l.Definition, Notes: l.Notes}
@@ -162,7 +163,7 @@ func loginFor(descriptor *site.Descriptor, origin site.Origin, login engine.Requ
 
 // isSameWork sees through a new id or description.
 func isSameWork(a, b compiler.Definition) bool {
-	a.ID, a.Description = b.ID, b.Description
+	a.ID, a.Description, a.SignIn = b.ID, b.Description, b.SignIn
 	return reflect.DeepEqual(a, b)
 }
 

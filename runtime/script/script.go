@@ -63,11 +63,17 @@ var (
 	scroller string
 )
 
+// SignInWords is a JavaScript pattern for the words of a control that leads to signing in.
+const SignInWords = `^((log|sign)[ -]?[io]n( ?(\/|or|\|) ?(sign ?up|register|join))?` +
+	`|anmelden|einloggen|se connecter|connexion|iniciar sesi[oó]n|accedi|entrar|inloggen|войти|登录|登入|ログイン|로그인)$`
+
+var howSignedOut = "((stage) => (" + signedOut + ")(stage, /" + SignInWords + "/i))"
+
 // Verdict is the expression for judgePage, which takes a Visit.
-var Verdict = "(visit, answer) => (" + verdict + ")(visit, answer, " + signedOut + ")"
+var Verdict = "(visit, answer) => (" + verdict + ")(visit, answer, " + howSignedOut + ")"
 
 // SignedOutAsShown is the expression for how a page in Chromium shows that nobody is signed in: "form", "offer" or "".
-var SignedOutAsShown = "(" + signedOut + `)("styled")`
+var SignedOutAsShown = howSignedOut + `("styled")`
 
 // NobodySignedIn ends the verdict on a page that shows so to a run with a shared session.
 const NobodySignedIn = "shows that nobody is signed in"

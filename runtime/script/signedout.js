@@ -3,11 +3,11 @@
  *
  * @param {"served" | "rendered" | "styled"} stage As it was served, an app may show anything until it has checked the session,
  *   so only links count. Only a browser can be asked about styles.
+ * @param {RegExp} offers The words of a control that leads to signing in.
  * @returns {"form" | "offer" | ""} It asks for the login, or leads to where that is done.
  */
-function signedOut(stage) {
+function signedOut(stage, offers) {
   const HIDDEN = "[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none";
-  const IN = /^((log|sign)[ -]?[io]n( ?(\/|or|\|) ?(sign ?up|register|join))?|anmelden|einloggen|se connecter|connexion|iniciar sesi[oó]n|accedi|entrar|inloggen|войти|登录|登入|ログイン|로그인)$/i;
   const OUT = /^((log|sign)[ -]?(out|off)\b|abmelden|ausloggen|(se )?déconne|cerrar sesi[oó]n|esci$|sair$|uitloggen|выйти|退出|登出|ログアウト|로그아웃)/i;
   const ADDRESS = /(^|[/=:#]|%3a)(user[-_]?|wp-)?(log|sign)[-_]?[io]n(\.\w+)?\/?($|[?&#])/i;
   const all = (/** @type {string} */ css) => [...document.querySelectorAll(css)];
@@ -25,7 +25,7 @@ function signedOut(stage) {
     const host = /^(?:https?:)?\/\/([^/?#]*)/i.exec(href ?? "")?.[1] ?? location.host;
     if (href === null ? stage === "served" : host !== location.host) return false;
     // An article about signing in has such an address too, but more words.
-    return (IN.test(wordsOf(each)) || (ADDRESS.test(href ?? "") && wordsOf(each).length < 20)) && isShown(each);
+    return (offers.test(wordsOf(each)) || (ADDRESS.test(href ?? "") && wordsOf(each).length < 20)) && isShown(each);
   });
   if (stage !== "served") {
     const isAtSignIn = ADDRESS.test(location.pathname + location.search + location.hash);

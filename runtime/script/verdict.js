@@ -20,7 +20,7 @@
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
- * @param {typeof signedOut} [howSignedOut]
+ * @param {(stage: "served" | "rendered") => string} [howSignedOut]
  * @returns {string} Empty for a good page, else `<error code>:<what happened>`. The code http_error is followed by a space and
  *   the status that the page means. The caller adds what to do.
  */

@@ -48,8 +48,9 @@ type reading struct {
 	// Document is the page's copy, which is dropped once its content is known.
 	Document string `json:"document"`
 
-	words []string
-	shown browser.Page
+	words   []string
+	shown   browser.Page
+	session *engine.Session
 }
 
 type seenForm struct {
@@ -79,7 +80,7 @@ func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, e
 	var read reading
 	err := call(ctx, session, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid}, &read)
 	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
-	if read.shown = session.Page(); err != nil {
+	if read.shown, read.session = session.Page(), session; err != nil {
 		return &read, err
 	}
 	copied, err := synth.Load(read.Document, nil)

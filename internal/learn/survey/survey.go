@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
@@ -81,35 +80,6 @@ func (s *Survey) Walk(ctx context.Context, target Target) error {
 	return ctx.Err()
 }
 
-// FindSignIn adds the nearest page that has a sign-in form, and returns its address and the form.
-func (s *Survey) FindSignIn(ctx context.Context, target Target) (string, *site.Form, error) {
-	const mostPages = 6
-	scout := New(s.Descriptor, ByWords)
-	scout.formIDs, scout.names = s.formIDs, s.names
-	w, err := scout.newWalker(ctx, target)
-	if err != nil {
-		return "", nil, err
-	}
-	defer w.close()
-	w.Settings = site.Settings{Depth: 2, MaxPages: mostPages, Goal: "login log signin sign account"}
-	var address string
-	_, err = w.walk(ctx, func(read *reading) (keep, more bool) {
-		read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return form.Purpose != site.ForLogin })
-		if len(read.Forms) > 0 {
-			address, read.Page = read.shown.URL, site.Page{Title: read.Title}
-		}
-		return address != "", address == ""
-	})
-	if err == nil && address == "" {
-		err = fault.New(fault.LoginRequired, "No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.",
-			mostPages, web.Show(target.Site.Start))
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	return address, &s.Pages[len(s.Pages)-1].Forms[0], nil
-}
-
 // walk reads each page, and asks judge whether to keep it and whether to go on.
 func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool)) (crawl.Stop, error) {
 	var failure error
@@ -158,7 +128,7 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 func load(ctx context.Context, session *engine.Session, target *url.URL) (*crawl.Page, error) {
 	shown, err := session.Navigate(ctx, target.String())
 	if code := fault.CodeOf(err); shown && (code == fault.LoginRequired || code == fault.HTTP) {
-		if asks, _ := session.Evaluate(ctx, `document.querySelector("input[type=password]") !== null`); string(asks) == "true" && session.Page().Status <= 403 {
+		if asks, _ := session.Evaluate(ctx, asksForLogin); string(asks) == "true" && session.Page().Status <= 403 {
 			err = nil
 		}
 	}
