@@ -132,7 +132,7 @@ const shared = {
   },
   "fileName": "template.js",
   "flags": [
-    "--js-flags=--max-old-space-size=1024",
+    "--js-flags=--max-old-space-size=1024 --no-profile-guided-optimization --invocation-count-for-maglev=5000 --invocation-count-for-turbofan=20000",
     "--disable-gpu",
     "--disable-features=RenderDocument,SpareRendererForSitePerProcess,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,BlockOriginHeaderModificationOnRedirect,AvoidCorsURLLoaderRestartOnRedirect,Translate,AutoDeElevate,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
   ],
@@ -582,7 +582,7 @@ function createWrapper(shortcut) {
  * @param {Visit} visit
  * @param {string} [answer] The wrapper's, for a second look: a sign-in form or an error page may also be served
  *   at the requested address with status 200, where only the answer tells whether the caller was after something else.
- * @param {typeof signedOut} [howSignedOut]
+ * @param {(stage: "served" | "rendered") => string} [howSignedOut]
  * @returns {string} Empty for a good page, else \`<error code>:<what happened>\`. The code http_error is followed by a space and
  *   the status that the page means. The caller adds what to do.
  */
@@ -736,16 +736,16 @@ function judgePage(visit, answer, howSignedOut) {
   if (lack || status < 400 || visit.allowStatus?.includes(status)) return lack;
   return \`\${status === 401 ? "login_required" : \`http_error \${status}\`}:\${place()} answered HTTP \${status}.\`;
 }
-)(visit, answer, /**
+)(visit, answer, ((stage) => (/**
  * Says how the document shows that nobody is signed in.
  *
  * @param {"served" | "rendered" | "styled"} stage As it was served, an app may show anything until it has checked the session,
  *   so only links count. Only a browser can be asked about styles.
+ * @param {RegExp} offers The words of a control that leads to signing in.
  * @returns {"form" | "offer" | ""} It asks for the login, or leads to where that is done.
  */
-function signedOut(stage) {
+function signedOut(stage, offers) {
   const HIDDEN = "[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none";
-  const IN = /^((log|sign)[ -]?[io]n( ?(\\/|or|\\|) ?(sign ?up|register|join))?|anmelden|einloggen|se connecter|connexion|iniciar sesi[oó]n|accedi|entrar|inloggen|войти|登录|登入|ログイン|로그인)$/i;
   const OUT = /^((log|sign)[ -]?(out|off)\\b|abmelden|ausloggen|(se )?déconne|cerrar sesi[oó]n|esci$|sair$|uitloggen|выйти|退出|登出|ログアウト|로그아웃)/i;
   const ADDRESS = /(^|[/=:#]|%3a)(user[-_]?|wp-)?(log|sign)[-_]?[io]n(\\.\\w+)?\\/?($|[?&#])/i;
   const all = (/** @type {string} */ css) => [...document.querySelectorAll(css)];
@@ -763,7 +763,7 @@ function signedOut(stage) {
     const host = /^(?:https?:)?\\/\\/([^/?#]*)/i.exec(href ?? "")?.[1] ?? location.host;
     if (href === null ? stage === "served" : host !== location.host) return false;
     // An article about signing in has such an address too, but more words.
-    return (IN.test(wordsOf(each)) || (ADDRESS.test(href ?? "") && wordsOf(each).length < 20)) && isShown(each);
+    return (offers.test(wordsOf(each)) || (ADDRESS.test(href ?? "") && wordsOf(each).length < 20)) && isShown(each);
   });
   if (stage !== "served") {
     const isAtSignIn = ADDRESS.test(location.pathname + location.search + location.hash);
@@ -773,7 +773,7 @@ function signedOut(stage) {
   }
   return isOffered && waysOut.length === 0 ? "offer" : "";
 }
-), (/**
+)(stage, /^((log|sign)[ -]?[io]n( ?(\\/|or|\\|) ?(sign ?up|register|join))?|anmelden|einloggen|se connecter|connexion|iniciar sesi[oó]n|accedi|entrar|inloggen|войти|登录|登入|ログイン|로그인)$/i))), (/**
  * A timer or a request of the page's.
  *
  * @typedef {object} Task
@@ -798,7 +798,8 @@ function signedOut(stage) {
  *
  * @typedef {object} Wait
  * @property {string} [domain] The template's.
- * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts.
+ * @property {Record<string, Role> | null} [roles] By task key. The key "load" stands for the loading of the page and its scripts,
+ *   and "lag" for what follows a timer or the load event by ways that we cannot watch, such as an observer or a database.
  * @property {boolean} [passive] Nothing is done to the page, so an input is one that it gave itself.
  * @property {boolean} [reads] The wait is for the page's data.
  * @property {boolean} [isSample] The run can afford to see what slow timers do.
@@ -828,7 +829,7 @@ function watchActivity(timers, requests, classify) {
   const tasks = new Set();
   /** @type {Map<string, Task>} The last to have ended, by key. */
   const latest = new Map();
-  const seen = { parsed: 0, lastLoading: 0, lastInput: 0, mostElements: 0 };
+  const seen = { parsed: 0, lastLoading: 0, lastMessage: 0, lastInput: 0, mostElements: 0 };
   /** @type {Task | undefined} What the page is reacting to. */
   let cause;
 
@@ -842,6 +843,8 @@ function watchActivity(timers, requests, classify) {
     now,
     /** @type {((task: Task) => void) | undefined} */
     onBegin: undefined,
+    /** @type {(() => void) | undefined} */
+    onEnd: undefined,
     /** @type {number | undefined} Set while the template's script runs. */
     scriptBegan: undefined,
     /** Whether the script itself is at work, and not the page in answer to a click of the script's. */
@@ -863,6 +866,7 @@ function watchActivity(timers, requests, classify) {
       task.ended = now();
       if (latest.size > 1000) latest.clear();
       latest.set(task.key, (cause = task));
+      tracker.onEnd?.();
     },
     /** @param {Task} task One that has more to wait for. */
     resume(task) {
@@ -886,7 +890,7 @@ function watchActivity(timers, requests, classify) {
   timers(tracker);
   const calls = requests(tracker, (method, url) => classify(method, url, { host: location.hostname }).key);
   // Frameworks split the work of taking over a page into messages to themselves.
-  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastLoading = now()), post(...args)));
+  tracker.wrap(MessagePort.prototype, "postMessage", (post, args) => ((seen.lastMessage = now()), post(...args)));
   window.addEventListener("DOMContentLoaded", () => Object.assign(seen, { parsed: now(), mostElements: elements.length }), true);
   document.addEventListener("readystatechange", () => (seen.lastLoading = now()), true);
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "change", "scroll"]) {
@@ -899,6 +903,8 @@ function watchActivity(timers, requests, classify) {
   function forgetEnded() {
     for (const task of tasks) if (task.ended !== undefined && now() - task.ended > TWO_FRAMES_MS) tasks.delete(task);
   }
+
+  const mayLag = (/** @type {Wait} */ { roles, thorough }) => thorough || roles?.lag !== "ignored";
 
   /**
    * @param {Task} task
@@ -916,7 +922,7 @@ function watchActivity(timers, requests, classify) {
       // A hidden page draws no frames.
       if (isFrame && age > 7 * TWO_FRAMES_MS) return "";
       if (delay >= SHORT_MS && role !== "needed" && (isInterval || !(wait.thorough || (wait.isSample && wait.passive)))) return "";
-      return task.ended !== undefined && role === "awaited" && !prompted ? "" : "page";
+      return task.ended !== undefined && !prompted && (role === "awaited" || (role === "needed" && !mayLag(wait))) ? "" : "page";
     }
     const { method, url, heeded, endless } = /** @type {Call} */ (task.call);
     if (!heeded || endless) return "";
@@ -931,9 +937,10 @@ function watchActivity(timers, requests, classify) {
   }
 
   /** @param {Wait} wait */
-  function isLoading({ reads, roles, thorough }) {
-    if (!reads || (roles?.load === "ignored" && !thorough) || now() - seen.parsed > SHORT_MS) return false;
-    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - seen.lastLoading < TWO_FRAMES_MS);
+  function isLoading(wait) {
+    if (!wait.reads || (wait.roles?.load === "ignored" && !wait.thorough) || now() - seen.parsed > SHORT_MS) return false;
+    const lastSign = Math.max(seen.lastMessage, mayLag(wait) ? seen.lastLoading : 0);
+    return (document.scripts.length > 0 || window.onload !== null) && (document.readyState !== "complete" || now() - lastSign < TWO_FRAMES_MS);
   }
 
   /** @param {Animation} animation */
@@ -2508,45 +2515,6 @@ function conceal(message, values) {
 /** @param {string} text */
 function escapeComponent(text) {
   return encodeURIComponent(Buffer.from(text).toString()).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
-}
-
-/**
- * Indents JSON as text. Parsing it would move keys that look like numbers to the front.
- *
- * @param {string} json Without white space between its tokens.
- */
-function indent(json) {
-  let margin = "\n";
-  let inString = false;
-  return json.replace(/\\.|\{\}|\[\]|["{}[\],:]/g, (token) => {
-    if (token === '"') inString = !inString;
-    if (token === '"' || inString || token.length > 1) return token;
-    if (token === ":") return ": ";
-    if (token === ",") return token + margin;
-    if (token === "{" || token === "[") return token + (margin += "  ");
-    return (margin = margin.slice(0, -2)) + token;
-  });
-}
-
-/**
- * Resolves once the JSON has left this process, so that exiting cannot cut it short.
- *
- * @param {string} json
- */
-function printJson(json) {
-  return new Promise((resolve, reject) => {
-    process.stdout.once("error", reject).write(`${indent(json)}\n`, (error) => error || resolve(undefined));
-  });
-}
-
-/**
- * Writes to stderr, without control characters, so that text from a page cannot drive the terminal.
- *
- * @param {string} label
- * @param {string} message
- */
-function printNote(label, message) {
-  return new Promise((resolve) => process.stderr.write(`${label}: ${message}\n`.replace(/[^\P{Cc}\n\t]/gu, "\ufffd"), resolve));
 }
 
 /** @param {string[]} ranges */
@@ -4671,6 +4639,45 @@ function parseData(json) {
     if (token === '"') inString = !inString;
     return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
   }));
+}
+
+/**
+ * Indents JSON as text. Parsing it would move keys that look like numbers to the front.
+ *
+ * @param {string} json Without white space between its tokens.
+ */
+function indent(json) {
+  let margin = "\n";
+  let inString = false;
+  return json.replace(/\\.|\{\}|\[\]|["{}[\],:]/g, (token) => {
+    if (token === '"') inString = !inString;
+    if (token === '"' || inString || token.length > 1) return token;
+    if (token === ":") return ": ";
+    if (token === ",") return token + margin;
+    if (token === "{" || token === "[") return token + (margin += "  ");
+    return (margin = margin.slice(0, -2)) + token;
+  });
+}
+
+/**
+ * Resolves once the JSON has left this process, so that exiting cannot cut it short.
+ *
+ * @param {string} json
+ */
+function printJson(json) {
+  return new Promise((resolve, reject) => {
+    process.stdout.once("error", reject).write(`${indent(json)}\n`, (error) => error || resolve(undefined));
+  });
+}
+
+/**
+ * Writes to stderr, without control characters, so that text from a page cannot drive the terminal.
+ *
+ * @param {string} label
+ * @param {string} message
+ */
+function printNote(label, message) {
+  return new Promise((resolve) => process.stderr.write(`${label}: ${message}\n`.replace(/[^\P{Cc}\n\t]/gu, "\ufffd"), resolve));
 }
 
 /**
