@@ -24,7 +24,7 @@ var programFiles embed.FS
 
 // features are the optional parts of the Node program.
 type features struct {
-	Inputs, Steps, Paging, Logins, Calls, HTML, Follows, SignIn, Sessions bool
+	Inputs, Steps, Paging, Logins, Calls, HTML, Follows, SignIn, Sessions, InWorker bool
 
 	entry entry
 }
@@ -52,12 +52,13 @@ var entries = [...]struct {
 
 // featuresOf gives those of t in the program of main.
 func featuresOf(t, main *template.Template, as entry) features {
+	inWorker := as == asWorker
 	if t != main {
 		as = asDetail
 	}
 	return features{
 		t.InputSchema != nil, len(t.Steps) > 0, t.Paginate != nil && t.Calls == nil, t.TypesLogin(), t.Calls != nil, readsHTML(t), t.Follow != nil,
-		t.SignInBy != nil, hasSessions(main), as,
+		t.SignInBy != nil, hasSessions(main), inWorker, as,
 	}
 }
 
@@ -68,6 +69,9 @@ func hasSessions(t *template.Template) bool {
 // modules are the files of the Node program. They share one scope, in which main.mjs runs last.
 func (f features) modules() []string {
 	modules := []string{"failure.mjs", "policy.mjs", "proxy.mjs", "options.mjs", "progress.mjs", "judge.mjs", "route.mjs"}
+	if f.InWorker {
+		modules = append(modules, "fetchroute.mjs")
+	}
 	if !f.Calls {
 		modules = append(modules, "errortext.mjs", "browser.mjs", "calm.mjs", "tab.mjs", "visit.mjs")
 	}

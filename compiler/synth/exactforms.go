@@ -133,10 +133,12 @@ func testsOf(readers []rule, scopes []*node, withTexts bool) (tests []rule) {
 		isTruthy := func(value any) bool { return value != nil && value != false && value != 0.0 && value != "" }
 		tests = append(tests, test(hole, isTruthy), test("!"+hole, func(value any) bool { return !isTruthy(value) }))
 		found := distinct(mapped(scopes, func(scope *node) any { return valueFound(reader.apply(scope)) }), self)
+		// A text that differs in every row, such as a name, would tell any one of them from the rest.
+		isCategory := len(found) <= maxTexts && len(found) < len(scopes)
 		for i, value := range found {
 			if _, isNumber := value.(float64); isNumber && i == 0 {
 				tests = append(tests, test(hole+" > 0", func(value any) bool { number, _ := value.(float64); return number > 0 }))
-			} else if text, isText := value.(string); isText && withTexts && len(found) <= maxTexts {
+			} else if text, isText := value.(string); isText && withTexts && isCategory {
 				comparisons = append(comparisons,
 					test(hole+" !== "+quote(text), func(value any) bool { return value != text }), test(hole+" === "+quote(text), func(value any) bool { return value == text }))
 			}

@@ -67,10 +67,12 @@ func TestATaskChoosesOnlyAClearWinnerThatReads(t *testing.T) {
 		{strings.Repeat("tea ", 251), "", "1000 bytes"},
 	} {
 		chosen, err := f.Catalog.ChooseForTask(c.task, "", json.RawMessage(c.input))
-		if err != nil {
-			apptest.WantText(t, c.task+": "+err.Error(), c.want)
-		} else {
-			apptest.WantText(t, fmt.Sprint(c.task, ": ", chosen.ID, " ", chosen.Input, " ", chosen.Warning, chosen.URL), c.want)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(chosen.ID, " ", chosen.Input, " ", chosen.Warning, chosen.URL)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: %q is not in %q", c.task, c.want, got)
 		}
 	}
 }

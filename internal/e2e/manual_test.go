@@ -43,9 +43,10 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		t.Fatal("no pages found")
 	}
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w #\n-]`)
+	code := regexp.MustCompile("(?s)```.*?```")
 	for _, page := range append(top, pages...) {
 		text, _ := os.ReadFile(page)
-		for _, found := range link.FindAllStringSubmatch(string(text), -1) {
+		for _, found := range link.FindAllStringSubmatch(code.ReplaceAllString(string(text), ""), -1) {
 			path, heading := page, found[2]
 			if found[1] != "" {
 				path = filepath.Join(filepath.Dir(page), found[1])

@@ -28,7 +28,7 @@ func TestATaskInWordsRunsItsTemplate(t *testing.T) {
 	reply := server.call(run, object{"task": "closed issues about checkout", "input": object{"limit": 3}})
 	reply.gives(`["closed","checkout",3]`)
 	reply.says(`"chosen":{"templateId":"list-issues","input":{"q":"checkout","state":"closed"}}`)
-	server.call(run, object{"task": "titles about tea", "targetUrl": site.URL + "/shop"}).ok().says(`"warnings":["The data is not narrowed`)
+	server.call(run, object{"task": "titles about tea", "targetUrl": site.URL + "/shop?n=3"}).ok().says(`"warnings":["The data is not narrowed`)
 	server.call(run, object{"task": "close an issue"}).fails("no_template", `"candidates":[{"templateId":"close-issue"`, `"mayWrite":true`, `"inputSchema":{`)
 	server.call(run, object{"task": "issues", "templateId": "close-issue"}).fails("invalid_input", "not both")
 	if sent := site.Requests("/never"); len(sent) > 0 {

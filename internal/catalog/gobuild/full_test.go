@@ -10,7 +10,7 @@ import (
 
 func TestAFailedCopyKeepsTheLastRunner(t *testing.T) {
 	req := request(t, program)
-	built := build(t, req)
+	built := mustBuild(t, req)
 	// This is what the go command does when the disk fills while it copies.
 	tools := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(tools, "go"), []byte("#!/bin/sh\nrm \"$RUNNER\"; echo no space left on device; exit 1"), 0o700))

@@ -47,7 +47,7 @@ func request(t *testing.T, source string) Request {
 	return Request{Workspace: workspace.Open(root), ID: "shop"}
 }
 
-func build(t *testing.T, req Request) Built {
+func mustBuild(t *testing.T, req Request) Built {
 	t.Helper()
 	built, err := Build(t.Context(), req)
 	must(t, err)
@@ -79,7 +79,7 @@ func TestBuildInsideAnotherProject(t *testing.T) {
 	t.Setenv("GOOS", "plan9")
 	t.Setenv("GO111MODULE", "off")
 
-	built := build(t, req)
+	built := mustBuild(t, req)
 	binary, err := os.ReadFile(built.Path)
 	must(t, err)
 	if want := (Built{filepath.Join(root, "bin", "shop"), int64(len(binary)), runtime.GOOS, runtime.GOARCH}); built != want {
@@ -91,7 +91,7 @@ func TestBuildInsideAnotherProject(t *testing.T) {
 	wantOutput(t, built, "timeout")
 
 	write(t, filepath.Join(root, "apis", "shop", "main.go"), strings.Replace(program, "Timeout", "Denied", 1))
-	wantOutput(t, build(t, req), "denied")
+	wantOutput(t, mustBuild(t, req), "denied")
 }
 
 func TestOutput(t *testing.T) {
@@ -101,7 +101,7 @@ func TestOutput(t *testing.T) {
 	write(t, "empty", "")
 	for output, want := range map[string]string{"named": "named", "folder": "folder/shop", "new/": "new/shop", "a/b/c": "a/b/c", "empty": "empty"} {
 		req.Output = output
-		built := build(t, req)
+		built := mustBuild(t, req)
 		if abs, _ := filepath.Abs(want); built.Path != abs {
 			t.Errorf("%s: built %s", output, built.Path)
 		}
@@ -112,7 +112,7 @@ func TestOutput(t *testing.T) {
 func TestBuildForAnotherSystem(t *testing.T) {
 	req := request(t, program)
 	req.OS, req.Arch = "Windows", "arm64"
-	built := build(t, req)
+	built := mustBuild(t, req)
 	info, err := buildinfo.ReadFile(built.Path)
 	must(t, err)
 	for _, setting := range []string{"GOOS=windows", "GOARCH=arm64", "CGO_ENABLED=0"} {
@@ -164,7 +164,7 @@ func TestDriverIsEmbeddedWithoutTouchingTheWorkspace(t *testing.T) {
 		_, err := io.WriteString(w, "the archive")
 		return err
 	}
-	wantOutput(t, build(t, req), "the archive")
+	wantOutput(t, mustBuild(t, req), "the archive")
 	if files, err := os.ReadDir(filepath.Join(linked, "apis", "shop")); len(files) != 1 {
 		t.Errorf("the program's folder holds %v, %v", files, err)
 	}
