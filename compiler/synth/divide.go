@@ -35,7 +35,11 @@ func divide(rows []*node) []*slot {
 		}
 	}
 	d.visit(whole)
-	if rows[0].tag == "dt" {
+	if isHeading(rows[0]) {
+		for _, inner := range d.partsOf(whole, underHeading) {
+			d.visit(inner)
+		}
+	} else if rows[0].tag == "dt" {
 		definitions := mapped(rows, func(row *node) []*node { return first(nodesOf(under(css{text: "dd"}).apply(row)), 1) })
 		d.add(part{matches: definitions, name: "description"}, readText)
 	}
@@ -61,7 +65,7 @@ func (d *divider) visit(p part) {
 	}
 	// What is marked up in a sentence is no field.
 	if share(elements, func(n *node) bool { return ownLength(n) > prose }) <= 0.5 || elements[0] == d.rows[0] {
-		for _, inner := range d.partsOf(p) {
+		for _, inner := range d.partsOf(p, contentsOf) {
 			d.visit(inner)
 		}
 	}
@@ -163,8 +167,8 @@ func isGlued(n *node) bool {
 }
 
 // partsOf sorts the children of a part's elements by what they are: by their column, their label, or their tag and name.
-func (d *divider) partsOf(p part) (parts []part) {
-	children := mapped(p.matches, func(nodes []*node) []*node { return slices.Concat(mapped(first(nodes, 12), contentsOf)...) })
+func (d *divider) partsOf(p part, contents func(*node) []*node) (parts []part) {
+	children := mapped(p.matches, func(nodes []*node) []*node { return slices.Concat(mapped(first(nodes, 12), contents)...) })
 	uses := map[string]int{}
 	for _, child := range slices.Concat(children...) {
 		for _, mark := range kindMarks([]*node{child}) {
@@ -226,6 +230,19 @@ func contentsOf(n *node) (contents []*node) {
 		}
 	}
 	return contents
+}
+
+// underHeading is what belongs to a row that is a heading, and stands after it. An element around a link stands for the link.
+func underHeading(row *node) []*node {
+	if !isHeading(row) {
+		return nil
+	}
+	return mapped(first(nodesOf(under(css{text: "*"}).apply(row)), 12), func(n *node) *node {
+		if links := n.all("a[href]"); len(links) == 1 && links[0].folded == n.folded {
+			return links[0]
+		}
+		return n
+	})
 }
 
 // byPosition takes like elements for a list if their number varies or their name says so, and else each for a value of its own.
@@ -305,7 +322,7 @@ func labelsOf(rows []*node) map[string]bool {
 	var links []*node
 	for _, row := range rows {
 		var texts []string
-		for _, n := range first(row.descendants(), 150) {
+		for _, n := range first(append(row.descendants(), underHeading(row)...), 150) {
 			if texts = append(texts, labelIn(n)); isTerm(n) && len(rows) > 2 {
 				texts = append(texts, "term "+n.folded)
 			}

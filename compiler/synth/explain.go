@@ -19,11 +19,15 @@ var errNoRows = errors.New("The values are on the page, but not as rows of one l
 // unmatched is the error for a field that no rule gives.
 type unmatched struct{ field }
 
-func (u *unmatched) Error() string {
-	name := "the rows"
-	if len(u.path) > 0 {
-		name = quoted(u.name())
+func (f field) title() string {
+	if len(f.path) == 0 {
+		return "the rows"
 	}
+	return quoted(f.name())
+}
+
+func (u *unmatched) Error() string {
+	name := u.title()
 	if len(filled(u.trials)) == 0 {
 		return fmt.Sprintf("No example has a value for %s. Add one that has, or leave the field out.", name)
 	}
@@ -126,7 +130,7 @@ func fieldDoubts(fields []field, scopes []*node) (doubts []string) {
 			}
 			for _, rival := range rivals {
 				if taken, other := best.apply(scopes[i]), rival.apply(scopes[i]); other != nil && fold(show(taken)) != fold(show(other)) {
-					doubt = fmt.Sprintf("%s, %s is read as %s but could be %s. To settle it, add %s.", where, quoted(f.name()), quoted(taken), quoted(other), advice)
+					doubt = fmt.Sprintf("%s, %s is read as %s but could be %s. To settle it, add %s.", where, f.title(), quoted(taken), quoted(other), advice)
 					break
 				}
 			}

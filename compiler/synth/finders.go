@@ -3,6 +3,8 @@ package synth
 import (
 	"slices"
 	"strings"
+
+	"apimemcp/runtime/static/dom"
 )
 
 func selectOne(c css) rule {
@@ -68,15 +70,28 @@ func selectorFinders(scope, n *node, limit int) (finders []rule) {
 
 // having finds the first element of a kind whose text matches a pattern.
 func having(kind css, source string, cost float64) rule {
-	code := "having(" + hole + "?.querySelectorAll(" + quote(kind.text) + "), " + patternCode(source) + ")"
-	return step(code, cost+kind.cost/5, func(scope *node) any {
-		for _, n := range scope.all(kind.text) {
-			if pattern(source).MatchString(n.words()) {
-				return n
+	all := selectAll(css{text: kind.text})
+	all.code, all.selector = hole+"?.querySelectorAll("+quote(kind.text)+")", ""
+	return all.then(firstSaying(source, cost+kind.cost/5))
+}
+
+func firstSaying(source string, cost float64) rule {
+	return step("having("+hole+", "+patternCode(source)+")", cost, func(items []any) any {
+		for _, item := range items {
+			if pattern(source).MatchString(nodeOf(item).words()) {
+				return item
 			}
 		}
 		return nil
 	}, havingHelper)
+}
+
+// linkWords are patterns by which a link may be known among others.
+func linkWords(n *node) []string {
+	if n.tag != "a" {
+		return nil
+	}
+	return mapped(pattern(`\p{L}{3,}`).FindAllString(n.words(), 4), func(word string) string { return "(?i)" + literal(word) })
 }
 
 // labelled are the rules that find an element by the label with which its text begins.
@@ -157,10 +172,8 @@ func labelFinders(scope, n *node) (finders []rule) {
 			}
 		}
 	}
-	if n.tag == "a" {
-		for _, word := range first(pattern(`\p{L}{3,}`).FindAllString(n.words(), 5), 4) {
-			finders = append(finders, labelled(scope, n, "(?i)"+literal(word), 1.3)...)
-		}
+	for _, source := range linkWords(n) {
+		finders = append(finders, labelled(scope, n, source, 1.3)...)
 	}
 	return finders
 }
@@ -218,6 +231,9 @@ func outsideFinders(row, n *node) (finders []rule) {
 		}
 	}
 	if n.index >= row.end && row.parent.contains(n) {
+		for _, source := range linkWords(n) {
+			finders = append(finders, under(css{text: "a"}).then(firstSaying(source, 2.2)))
+		}
 		for _, c := range unscoped(targetsIn(row.parent, n), 8) {
 			matches := nodesOf(under(c).apply(row))
 			if at := slices.Index(matches, n); at >= 0 && at < 6 {
@@ -249,6 +265,8 @@ func collectorsOf(scope *node, nodes []*node) []rule {
 		return mapped(collectorsOf(scope, parents), func(r rule) rule { return r.then(eachFlat(byLine)) })
 	case slices.Contains(nodes, scope):
 		return nil
+	case !scope.contains(nodes[0]) && scope.parent.contains(nodes[0]):
+		return mapped(unscoped(targetsIn(scope.parent, nodes...), 8), under)
 	}
 	var collectors []rule
 	selectors := proposals(targetsIn(scope, nodes...))
@@ -268,7 +286,20 @@ func collectorsOf(scope *node, nodes []*node) []rule {
 			}
 		}
 	}
-	return append(collectors, headedCollectors(scope, nodes)...)
+	return slices.Concat(collectors, headedCollectors(scope, nodes), mixedCollectors(scope, nodes))
+}
+
+// mixedCollectors give each of two kinds of nodes, such as headings and items, a selector of its own.
+func mixedCollectors(scope *node, nodes []*node) []rule {
+	kinds := distinct(nodes, func(n *node) string { return n.tag })
+	if len(kinds) != 2 {
+		return nil
+	}
+	parts := mapped(kinds, func(kind *node) css {
+		own := filtered(nodes, func(n *node) bool { return n.tag == kind.tag })
+		return least(first(proposals(targetsIn(scope, own...)), 30), func(c css) float64 { return c.cost + 2*float64(min(2, len(scope.all(c.text))-len(own))) })
+	})
+	return []rule{selectAll(css{text: parts[0].text + ", " + parts[1].text, cost: max(parts[0].cost, parts[1].cost) + 0.4})}
 }
 
 // kindOf is the same for elements that are built alike.
@@ -322,7 +353,7 @@ func headedCollectors(scope *node, nodes []*node) (collectors []rule) {
 	})
 }
 
-const lineBreaks = ":scope > br, :scope > :is(a, b, i, em, strong, span) > br"
+const lineBreaks = ":scope > br, :scope > :is(a, b, i, u, em, font, strong, span) br"
 
 var byLine = listStep("byLine("+hole+")", 0.8, func(n *node) []any { return values(n.byLine()) }, lineHelper)
 
@@ -332,16 +363,35 @@ func (n *node) byLine() []*node {
 		return n.lines
 	}
 	n.lines = []*node{}
-	line, _ := n.element.Doc.CreateElement("p")
-	for child := range n.element.Children() {
-		_ = line.AppendChild(child.Clone(true))
-		if child.Name == "br" || (child.LastChild != nil && child.LastChild.Name == "br") || child.NextSibling == nil {
-			if copied := n.page.index(line, n)[0]; copied.words() != "" {
-				copied.isLine, copied.peripheral, copied.hidden, copied.index, copied.end = true, n.peripheral, n.hidden, n.index, n.end
-				n.lines = append(n.lines, copied)
-			}
-			line, _ = n.element.Doc.CreateElement("p")
+	for _, line := range linesIn(n.element) {
+		if copied := n.page.index(line, n)[0]; copied.words() != "" {
+			copied.tag, copied.isLine, copied.peripheral, copied.hidden, copied.index, copied.end = "p", true, n.peripheral, n.hidden, n.index, n.end
+			n.lines = append(n.lines, copied)
 		}
 	}
 	return n.lines
+}
+
+// linesIn copies an element once for each of its lines. An inline element with a break in it is divided too, without its blank parts.
+func linesIn(element *dom.Node) []*dom.Node {
+	lines := []*dom.Node{element.Clone(false)}
+	for child := range element.Children() {
+		if child.Name == "br" {
+			lines = append(lines, element.Clone(false))
+			continue
+		} else if child.FirstChild == nil || blockTags[child.Name] {
+			_ = lines[len(lines)-1].AppendChild(child.Clone(true))
+			continue
+		}
+		parts := linesIn(child)
+		for i, part := range parts {
+			if i > 0 {
+				lines = append(lines, element.Clone(false))
+			}
+			if len(parts) == 1 || tidy(flow(part, "", nil)) != "" {
+				_ = lines[len(lines)-1].AppendChild(part)
+			}
+		}
+	}
+	return lines
 }

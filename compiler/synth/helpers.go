@@ -12,13 +12,15 @@ type helper struct {
 }
 
 var (
+	blockPattern = strings.Replace(block, "h1|h2|h3|h4|h5|h6", "h[1-6]", 1)
+
 	tidyHelper = &helper{code: `const tidy = (text) => text?.replace(/\s+/g, ' ').trim() || null;`}
 
 	flowHelper = &helper{code: `// The text of a node, with a line for each block.
 const flow = (node, gap = '', omit) => {
   if (node?.nodeType === 3) return node.textContent.replaceAll('\n', ' ');
   if (node?.nodeType !== 1 || /^(` + mute + `)$/.test(node.localName) || omit?.includes(node)) return '';
-  const edge = /^(` + strings.Replace(block, "h1|h2|h3|h4|h5|h6", "h[1-6]", 1) + `)$/.test(node.localName) ? '\n' : gap;
+  const edge = /^(` + blockPattern + `)$/.test(node.localName) ? '\n' : gap;
   return edge + (node.firstElementChild ? [...node.childNodes].map((child) => flow(child, gap, omit)).join('') : node.textContent.replaceAll('\n', ' ')) + edge;
 };`}
 
@@ -70,15 +72,20 @@ const under = (heading, css) => {
   }
   return found;
 };`}
-	lineHelper = &helper{`// Copies each line of an element into an element of its own.
-const byLine = (element) => {
-  const lines = [document.createElement('p')];
+	lineHelper = &helper{`// Copies an element once for each of its lines.
+const linesIn = (element) => {
+  const lines = [element.cloneNode()];
   for (const node of element.childNodes) {
-    lines.at(-1).append(node.cloneNode(true));
-    if (node.localName === 'br' || node.lastChild?.localName === 'br') lines.push(document.createElement('p'));
+    if (node.localName === 'br') lines.push(element.cloneNode());
+    else if (!node.firstChild || /^(` + blockPattern + `)$/.test(node.localName)) lines.at(-1).append(node.cloneNode(true));
+    else linesIn(node).forEach((part, i, parts) => {
+      if (i > 0) lines.push(element.cloneNode());
+      if (parts.length === 1 || text(part)) lines.at(-1).append(part);
+    });
   }
-  return lines.filter(text);
-};`, []*helper{textHelper}}
+  return lines;
+};
+const byLine = (element) => linesIn(element).filter(text);`, []*helper{textHelper}}
 
 	cellHelper = &helper{`// A row's cell in a column, which is a number or a heading. A cell that spans is in each of its places.
 const grids = new Map();
@@ -126,7 +133,7 @@ const withTime = (day, text) => {
 	plainHelper = &helper{code: `// A JSON value as text. Sites leave tags in it, and escape its entities once or twice.
 const decode = (html) => html.includes('&') ? new DOMParser().parseFromString('<body>' + html.replaceAll('<', '&lt;'), 'text/html').body.textContent : html;
 const plain = (value) => /^(string|number)$/.test(typeof value)
-  ? decode(decode(String(value))).replace(/<\/?(` + strings.Replace(block, "h1|h2|h3|h4|h5|h6", "h[1-6]", 1) + `)\b[^>]*>/g, '\n').replace(/<\/?[a-zA-Z][^>]*>/g, '') : null;`}
+  ? decode(decode(String(value))).replace(/<\/?(` + blockPattern + `)\b[^>]*>/g, '\n').replace(/<\/?[a-zA-Z][^>]*>/g, '') : null;`}
 	jsonHelper = &helper{code: `// Sites wrap JSON in CDATA or a comment, and leave line breaks in its strings.
 const json = (script) => {
   try { return JSON.parse(script.textContent` + withoutWrapping + `); } catch { return null; }
@@ -145,6 +152,13 @@ const unfold = (value) => value?.itemListElement ? [value.itemListElement].flat(
 const follow = (from, ...path) => path.reduce((values, key) => values.flatMap((value) =>
   typeof value === 'string' && /^(name|text|url)$/.test(key) ? value : [value[key]].flat(2).flatMap(unfold)), from);
 const linked = (type, ...path) => follow(things.filter((thing) => [thing['@type']].flat().includes(type)), ...path);`, []*helper{jsonHelper}}
+	passagesHelper = &helper{code: `// The names and texts in a JSON-LD value, without a name that only repeats the start of its text.
+const passages = (value) => {
+  if (!value || typeof value !== 'object') return [value ?? []].flat();
+  if (Array.isArray(value)) return value.flatMap(passages);
+  const repeats = String(value.text ?? '').startsWith(String(value.name ?? '').replace(/[.…]+$/, ''));
+  return [repeats ? [] : value.name, value.text, value.itemListElement].flatMap(passages);
+};`}
 	itemsHelper = &helper{code: `const items = (value) => value && typeof value === 'object' ? Object.values(value) : [];`}
 	replyHelper = &helper{code: `// Repeats the page's own call to an address.
 const reply = async (address) => {

@@ -271,7 +271,7 @@ func jsonFinders(scope, n *node) []rule {
 // jsonCollectors take every entry at the levels of a path where the nodes differ, and perhaps at one more.
 func jsonCollectors(scope *node, nodes []*node) (collectors []rule) {
 	if scope.page.isLinked(nodes[0]) {
-		return routesFrom(scope)[nodes[0]]
+		return slices.Concat(routesFrom(scope)[nodes[0]], passageCollectors(scope, nodes))
 	}
 	start, path := pathTo(scope, nodes[0])
 	varies := make([]bool, len(path))

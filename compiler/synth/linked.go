@@ -132,3 +132,30 @@ func routesFrom(scope *node) map[*node][]rule {
 	}
 	return scope.routes
 }
+
+// passages are the names and texts in a value, without a name that only repeats the start of its text.
+func passages(n *node) []*node {
+	switch {
+	case n == nil || n.value == nil:
+		return nil
+	case n.isArray():
+		return slices.Concat(mapped(n.children, passages)...)
+	case !n.isObject():
+		return []*node{n}
+	}
+	parts := []*node{n.member("name"), n.member("text"), n.member("itemListElement")}
+	if strings.HasPrefix(n.memberText("text"), strings.TrimRight(n.memberText("name"), ".…")) {
+		parts = parts[1:]
+	}
+	return slices.Concat(mapped(parts, passages)...)
+}
+
+// passageCollectors give a list that has headings among its texts.
+func passageCollectors(scope *node, nodes []*node) []rule {
+	whole := commonAncestor(nodes).closest(func(n *node) bool { return n.parent != nil && n.parent.isObject() && n.key != "itemListElement" })
+	if whole == nil || len(distinct(nodes, (*node).lineage)) == 1 {
+		return nil
+	}
+	read := readMember(whole.key, 0).then(listStep("passages("+hole+")", 0.5, func(n *node) []any { return values(passages(n)) }, passagesHelper))
+	return mapped(routesFrom(scope)[whole.parent], func(route rule) rule { return route.then(eachFlat(read)) })
+}

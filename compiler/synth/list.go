@@ -75,6 +75,8 @@ func learnList(trials []trial) (*list, error) {
 	for _, rows := range rowChoices(filled(trials)) {
 		l, err := listFrom(trials, rows)
 		if failure = cmp.Or(failure, err); l != nil {
+			// A row is what holds its values, so each that it lacks counts against it.
+			l.cost -= 2.5 * mean(rows, func(row exampleRow) float64 { return float64(row.covered) })
 			lists = append(lists, l)
 		}
 	}
@@ -205,8 +207,12 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 		return mapped(filtered(examples, func(row exampleRow) bool { return row.within == scope }), func(row exampleRow) *node { return row.scope })
 	}
 	known := mapped(examples, func(row exampleRow) *node { return row.scope })
-	kin := mapped(l.scopes, func(scope *node) []*node { return kinOf(scope, own(scope), known) })
+	kin, apart := make([][]*node, len(l.scopes)), make([][]*node, len(l.scopes))
+	for i, scope := range l.scopes {
+		kin[i], apart[i] = kinOf(scope, own(scope), known)
+	}
 	rankByRows(fields, spread(slices.Concat(kin...), 60))
+	l.leftOut = rowsAmong(slices.Concat(apart...), fields, known)
 
 	wanted := map[*node]bool{}
 	var collectors []rule
@@ -234,9 +240,32 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 	for _, row := range known {
 		l.cost += 2 * unlikeness(row, known[0]) / float64(len(known))
 	}
-	l.cost += standingCost(known[0], examples[0].within) - 1.5*math.Log(float64(len(wanted)))
+	l.cost += standingCost(known[0], examples[0].within) - 1.5*math.Log(float64(len(wanted))) + 1.5*l.coincidence(known)
 	return l, nil
 }
+
+// coincidence is how surprising it is that each example is the first row under a heading that it reads. Then the headings may be the rows.
+func (l *list) coincidence(known []*node) (surprise float64) {
+	at := slices.IndexFunc(l.fields, field.isAbove)
+	if at < 0 {
+		return 0
+	}
+	groups := map[string][]*node{}
+	heading := func(row *node) string { return show(l.fields[at].rules[0].apply(row)) }
+	for _, row := range slices.Concat(mapped(l.scopes, l.rows)...) {
+		groups[heading(row)] = append(groups[heading(row)], row)
+	}
+	for _, row := range known {
+		if firstOf(groups[heading(row)]) != row {
+			return 0
+		}
+		surprise += math.Log(float64(len(groups[heading(row)])))
+	}
+	return surprise
+}
+
+// isAbove reports whether a field is read from a heading, which several rows may share.
+func (f field) isAbove() bool { return slices.Contains(f.rules[0].helpers, aboveHelper) }
 
 // chooseCollector takes the collector and the sieve that come nearest to the wanted rows, at the least cost.
 func (l *list) chooseCollector(collectors []rule, sieves []sieve, wanted map[*node]bool, known []*node) bool {

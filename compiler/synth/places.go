@@ -30,6 +30,10 @@ func placesOf(scope *node, w *want) []place {
 			}
 		}
 		if at.cost = standingCost(n, scope); at.readers != nil {
+			// On another page, what is empty beside the value may be filled.
+			if written := filledChildren(n); n.element != nil && len(written) == 1 && len(n.children) > 1 && isHeading(written[0]) {
+				at.cost += 0.6
+			}
 			found = append(found, at)
 		}
 	}

@@ -7,16 +7,17 @@ import (
 )
 
 // kinOf are the nodes of a scope that stand where the known rows do. own are those of the known rows that are in this scope.
-func kinOf(scope *node, own, known []*node) (kin []*node) {
+// apart are like them, but in a container of another name.
+func kinOf(scope *node, own, known []*node) (kin, apart []*node) {
 	if known[0].isLine {
 		parents := func(lines []*node) []*node {
 			return distinct(mapped(lines, func(n *node) *node { return n.parent }), self)
 		}
-		holders := kinOf(scope, parents(own), parents(known))
+		holders, _ := kinOf(scope, parents(own), parents(known))
 		if slices.Contains(parents(own), scope) {
 			holders = []*node{scope}
 		}
-		return slices.Concat(mapped(holders, (*node).byLine)...)
+		return slices.Concat(mapped(holders, (*node).byLine)...), nil
 	}
 	if known[0].element == nil {
 		if len(own) > 0 {
@@ -24,7 +25,7 @@ func kinOf(scope *node, own, known []*node) (kin []*node) {
 				kin = append(kin, nodesOf(collector.apply(scope))...)
 			}
 		}
-		return distinct(kin, self)
+		return distinct(kin, self), nil
 	}
 	lineages, tags := setOf(mapped(known, (*node).lineage)), setOf(mapped(known, func(n *node) string { return n.tag }))
 	marks := kindMarks(known)
@@ -44,11 +45,13 @@ func kinOf(scope *node, own, known []*node) (kin []*node) {
 		if !isPlaced || (len(marks) > 0 && !slices.ContainsFunc(marks, func(mark css) bool { return hasMark(n, mark) })) {
 			continue
 		}
-		if !slices.ContainsFunc(containers, func(c css) bool { return n.parent.closest(func(a *node) bool { return hasMark(a, c) }) == nil }) {
+		if slices.ContainsFunc(containers, func(c css) bool { return n.parent.closest(func(a *node) bool { return hasMark(a, c) }) == nil }) {
+			apart = append(apart, n)
+		} else {
 			kin = append(kin, n)
 		}
 	}
-	return kin
+	return kin, apart
 }
 
 // kindMarks are those that all the rows have and that say what kind of thing they are.
@@ -67,7 +70,7 @@ func ancestorsOf(n *node) (above []*node) {
 
 // rowsAmong tells rows from the headings, spacers and notes that stand among them.
 func rowsAmong(kin []*node, fields []field, known []*node) []*node {
-	own := filtered(fields, func(f field) bool { return len(fields) == 1 || !slices.Contains(f.rules[0].helpers, aboveHelper) })
+	own := filtered(fields, func(f field) bool { return len(fields) == 1 || !f.isAbove() })
 	usual := filtered(own, func(f field) bool { return len(filled(f.trials)) == len(f.trials) })
 	lead := known[0]
 	// Markup vouches for these. Paragraphs and lines are known only by their values, and by a complete row beside them.
@@ -129,7 +132,7 @@ func (f field) plausibility(value any) float64 {
 // lacksDate reports whether all examples have a date of some form, and a text has none of it.
 func (f field) lacksDate(value any) bool {
 	text, isText := value.(string)
-	return isText && len(f.trials) > 1 && f.trials[0].want.kind == textValue && slices.ContainsFunc(dateForms, func(form string) bool {
+	return isText && len(f.trials) > 1 && f.trials[0].want.kind == textValue && f.trials[0].want.url == "" && slices.ContainsFunc(dateForms, func(form string) bool {
 		return share(f.texts(), pattern(form).MatchString) == 1 && !pattern(form).MatchString(text)
 	})
 }

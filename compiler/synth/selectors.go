@@ -13,7 +13,7 @@ const (
 )
 
 // tagCosts has the tags that say something by themselves.
-var tagCosts = map[string]float64{"h1": 0.9, "title": 1.2, "main": 1.2, "time": 1.4, "article": 1.6, "address": 1.4, "table": 2, "ol": 2.2, "dl": 2.2}
+var tagCosts = map[string]float64{"h1": 0.7, "title": 1.2, "main": 1.2, "time": 1.4, "article": 1.6, "address": 1.4, "table": 2, "ol": 2.2, "dl": 2.2}
 
 // target is an element to be found from a scope.
 type target struct{ scope, element *node }

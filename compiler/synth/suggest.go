@@ -131,12 +131,27 @@ func (p *Page) findLists() []Suggestion {
 		}
 		if !slices.ContainsFunc(p.lists, func(s Suggestion) bool { return overlap(c.sample, s.rows) > 0.5 }) {
 			attempts++
-			if s := c.suggestion(); len(s.Fields) > 0 {
+			if s := c.widened(candidates).suggestion(); len(s.Fields) > 0 {
 				p.lists = append(p.lists, s)
 			}
 		}
 	}
 	return p.lists
+}
+
+// widened is the best candidate that has a row around each of these, with more values in it, or else this one.
+func (c candidate) widened(candidates []candidate) candidate {
+	for _, other := range candidates {
+		isAround := len(other.rows) == len(c.rows) && len(other.slots) > len(c.slots) && other.score > c.score/8
+		for i := 0; isAround && i < len(c.rows); i++ {
+			isAround = other.rows[i].contains(c.rows[i])
+		}
+		if isAround {
+			other.score = c.score
+			return other
+		}
+	}
+	return c
 }
 
 // rowSets are the elements that are alike: as siblings, by their path, by their name, or as lines of a text.
@@ -168,6 +183,9 @@ func (p *Page) rowSets() [][]*node {
 		}
 		add(itoa(n.parent.index)+">"+n.tag, n)
 		add(place+">"+n.tag, n)
+		if head := firstOf(gridOf(n).headings); len(head) > 1 && head[0] != nil && isHeadingRow(head[0].parent) {
+			add("under "+head[0].parent.folded, n)
+		}
 		for _, mark := range kindMarks([]*node{n}) {
 			add(n.tag+mark.text+map[bool]string{true: "!"}[n.peripheral], n)
 			add(place+">"+n.tag+mark.text, n)
@@ -235,6 +253,10 @@ func standing(n *node) float64 {
 	}
 	if n.hidden {
 		weight *= 0.4
+	}
+	// Links with no other words and no number are what menus are made of.
+	if links := n.all("a"); !hasDigit(n.folded) && (n.tag == "a" || (len(links) == 1 && links[0].folded == n.folded)) {
+		weight *= 0.7
 	}
 	isRecord := len(n.folded) < 160 && (hasDate(n.words()) || len(n.all("a")) > 0)
 	switch isNamed := stepOf(n) != n.tag; {

@@ -92,12 +92,25 @@ func FromExamples(examples []Example, others ...*Page) (*Result, error) {
 			w.items = spread(w.items, maxExampleRows)
 		}
 	}
-	result, err := learn(trials, others)
+	result, err := learnLoosely(trials, others)
 	if err != nil {
 		return nil, fault.New(fault.InvalidInput, "%s", err)
 	}
 	result.Script, result.OutputSchema = result.rule.script(), schemaOf(trials)
 	return result, nil
+}
+
+// learnLoosely tries again for each field that no rule gives, without regard to its brackets and commas.
+func learnLoosely(trials []trial, others []*Page) (*Result, error) {
+	result, err := learn(trials, others)
+	failure, isUnmatched := errors.AsType[*unmatched](err)
+	if !isUnmatched || !slices.Contains(mapped(failure.trials, func(t trial) bool { return t.want.loosen() }), true) {
+		return result, err
+	}
+	if result, err = learnLoosely(trials, others); err == nil {
+		result.Doubts = append(result.Doubts, fmt.Sprintf("The page has %s with other brackets or commas than the example. It is read as the page has it.", failure.title()))
+	}
+	return result, err
 }
 
 func learn(trials []trial, others []*Page) (*Result, error) {
@@ -210,15 +223,16 @@ func itemsOf(wants []*want) []*want {
 func (e Example) Gives(data json.RawMessage) bool {
 	var holds func(w *want, value gjson.Result) bool
 	holds = func(w *want, value gjson.Result) bool {
-		switch {
-		case w.kind == objectValue:
+		switch w.kind {
+		case objectValue:
 			members := value.Map()
 			return !slices.ContainsFunc(w.items, func(item *want) bool { return !holds(item, members[item.name]) })
-		case w.kind == listValue:
+		case listValue:
 			return !slices.ContainsFunc(w.items, func(item *want) bool {
 				return !slices.ContainsFunc(value.Array(), func(other gjson.Result) bool { return holds(item, other) })
 			})
 		}
+		w.loosen()
 		return w.misfit(value.Value()) < unfit
 	}
 	return holds(e.Page.wantOf(gjson.ParseBytes(e.Output)), gjson.ParseBytes(data))

@@ -135,6 +135,8 @@ func appendFolded(folded []byte, r rune) []byte {
 		return folded
 	case strings.ContainsRune("‘’‚‛“”„‟′″´«»", r):
 		return append(folded, '\'')
+	case r == '×':
+		return append(folded, 'x')
 	case unicode.Is(unicode.Pd, r) || r == '−':
 		return append(folded, '-')
 	}
@@ -142,6 +144,23 @@ func appendFolded(folded []byte, r rune) []byte {
 		folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(part)))
 	}
 	return folded
+}
+
+// unpunctuated is a folded text without brackets, and without the commas that are not in a number.
+func unpunctuated(folded string) string {
+	kept := make([]byte, 0, len(folded))
+	for i := range len(folded) {
+		switch folded[i] {
+		case '(', ')', '[', ']':
+		case ',':
+			if i > 0 && i+1 < len(folded) && hasDigit(folded[i-1:i]) && hasDigit(folded[i+1:i+2]) {
+				kept = append(kept, ',')
+			}
+		default:
+			kept = append(kept, folded[i])
+		}
+	}
+	return string(kept)
 }
 
 // span is a part of a text, in bytes.

@@ -152,9 +152,11 @@ func arrayRules(trials []trial) (rules []rule) {
 		}
 	}
 	for _, at := range first(placesOf(t.scope, t.want.items[0]), 8) {
+		// On another page a list may have headings, which are lines but not items.
+		cost := at.cost + float64(min(1, len(at.node.all("li"))))
 		for _, divide := range dividersOf(at, t.want) {
 			for _, finder := range findersOf(t.scope, at.node) {
-				complete(func(finish rule) rule { return finder.then(divide).then(eachIf(finish)) }, at.cost, at.node)
+				complete(func(finish rule) rule { return finder.then(divide).then(eachIf(finish)) }, cost, at.node)
 			}
 		}
 	}
@@ -204,6 +206,13 @@ func align(values []any, wanted []*want) (readings []reading) {
 
 // chainsOf are the likely choices of a place for each item: from each place of the first, the nearest and most alike of the next.
 func chainsOf(t trial) (chains [][]place) {
+	shares := map[string]float64{}
+	for _, item := range t.want.items {
+		whole := filtered(placesOf(t.scope, item), func(at place) bool { return at.slack < 0.5 })
+		for _, at := range distinct(whole, func(at place) string { return at.node.lineage() }) {
+			shares[at.node.lineage()] += 1 / float64(len(t.want.items))
+		}
+	}
 	for _, start := range first(placesOf(t.scope, t.want.items[0]), 14) {
 		chain := []place{start}
 		for _, item := range t.want.items[1:] {
@@ -219,6 +228,8 @@ func chainsOf(t trial) (chains [][]place) {
 				if len(at.node.children) == 1 && (at.node.tag == "ul" || at.node.tag == "ol") {
 					at.slack++
 				}
+				// What follows a heading should be of a kind that has all the later items too.
+				at.slack += 0.5 * (1 - shares[at.node.lineage()])
 				return at.slack + unlikeness(at.node, start.node) + float64(at.node.index-last.index)/float64(at.node.index-last.index+50)
 			}))
 		}
@@ -263,6 +274,12 @@ func unlikeness(a, b *node) (cost float64) {
 
 // strangeness is the cost of the nodes in a list that are unlike all known ones.
 func strangeness(found, known []*node) float64 {
+	for i := 1; i < len(found); i++ {
+		// An item that is in another is read twice.
+		if found[i].element != nil && found[i-1].contains(found[i]) && found[i].folded != "" {
+			return 4
+		}
+	}
 	lineages := setOf(mapped(known, (*node).lineage))
 	strange := filtered(found, func(n *node) bool { return n.element != nil && n.folded != "" && !lineages[n.lineage()] })
 	if len(strange) == 0 {

@@ -33,7 +33,9 @@ type want struct {
 	value any
 	// forms are the folded texts that count as this one.
 	forms []string
-	items []*want
+	// isLoose lets a whole text count that differs in its brackets and commas, which style sheets often add.
+	isLoose bool
+	items   []*want
 	// url is the absolute form of a text that may be an address.
 	url string
 	// origin, if known, is the element that it was taken from.
@@ -117,9 +119,22 @@ func (w *want) misfit(value any) float64 {
 		if strings.Count(text, " ") != strings.Count(w.value.(string), " ") {
 			return 0.9
 		}
-		return 0.1
+		return 0.4
+	case isText && w.isLoose && unpunctuated(fold(text)) == unpunctuated(w.forms[0]):
+		return 1.5
 	}
 	return unfit
+}
+
+// loosen reports whether that changed anything.
+func (w *want) loosen() (changed bool) {
+	if w.kind == textValue && w.url == "" && !w.isLoose && hasLetter(w.forms[0]) {
+		w.isLoose, w.places, changed = true, nil, true
+	}
+	for _, item := range w.items {
+		changed = item.loosen() || changed
+	}
+	return changed
 }
 
 // listMisfit takes the example for the whole list, else for its start, else for a choice from it.
@@ -186,7 +201,8 @@ func (w *want) mayBeIn(folded string) bool {
 		date := w.value.(string)
 		return strings.Contains(folded, date[2:4]) && strings.Contains(folded, strings.TrimPrefix(date[8:10], "0"))
 	}
-	return slices.ContainsFunc(w.forms, func(form string) bool { return strings.Contains(folded, form) })
+	return slices.ContainsFunc(w.forms, func(form string) bool { return strings.Contains(folded, form) }) ||
+		(w.isLoose && strings.Contains(unpunctuated(folded), unpunctuated(w.forms[0])))
 }
 
 // misfitOf is the worst of a rule's misfits.
