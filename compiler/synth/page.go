@@ -229,7 +229,8 @@ func wrapper(element *dom.Node) *node {
 	if element == nil {
 		return nil
 	}
-	return element.Wrapper.(*node)
+	wrapped, _ := element.Wrapper.(*node) // A copy has none until it is indexed.
+	return wrapped
 }
 
 func commonAncestor(nodes []*node) *node {

@@ -45,7 +45,9 @@ func newSlot(p part, reader rule) *slot {
 	}
 	s.isList = s.isList && slices.ContainsFunc(s.matches, func(nodes []*node) bool { return len(nodes) > 1 })
 	filled, all := float64(len(s.values))/float64(len(s.matches)), strings.Join(s.values, "")
-	if len(s.values) == 0 || (filled < 0.2 && s.name == "") || (!hasLetter(all) && !hasDigit(all) && !pattern(`\p{So}`).MatchString(all)) {
+	// What one row alone has could be found by anything in that row.
+	isRare := filled < 0.2 || (len(s.values) == 1 && len(s.matches) > 2)
+	if len(s.values) == 0 || (isRare && s.name == "") || (!hasLetter(all) && !hasDigit(all) && !pattern(`\p{So}`).MatchString(all)) {
 		return s
 	}
 	n, _ := s.first()

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"apimemcp/internal/access"
-	"apimemcp/internal/app/apptest"
 )
 
 func TestATaskChoosesOnlyAClearWinnerThatReads(t *testing.T) {

@@ -76,7 +76,7 @@ func TestWhatTheSamplesDoNotProveIsDeclined(t *testing.T) {
 	for reason, drawn := range map[string]page{
 		`[].price is \"Ask us\" in every sample`: {price: "'Ask us'"},
 		"no rule gives":                          {price: "(item.price * 1.19).toFixed(2)"},
-		"not those of a list in the JSON":        {items: "shelf.items.filter((item) => item.name.length > 5)"},
+		"that no rule gives":                     {items: "shelf.items.filter((item) => item.name.length > 5)"},
 	} {
 		s := newShop(t, access.Config{}, drawn)
 		apptest.WantText(t, optimize(s.Fixture, "teas", rowsScript, nil, s.samples()...), `"optimized":false`, `"engine":"browser"`, reason)

@@ -59,6 +59,11 @@ func (t Task) Fit(settings template.Settings, shape *template.Shape, given map[s
 	}
 	fit := r.readTask(t)
 	fit.ID = settings.ID
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, isTaken := inputs.Properties[name]; !isTaken {
+			fit.Unmatched = append(fit.Unmatched, name)
+		}
+	}
 	for _, word := range t.words {
 		if own.has(word) {
 			fit.known++
