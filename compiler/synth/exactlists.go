@@ -254,7 +254,8 @@ func groupsBy(column rule, keys map[any]bool, collections []collection, goals []
 		}
 		for _, name := range first(exactReaders(entries, c.path), 8) {
 			nameOf := func(entry *node) any { return valueFound(name.apply(entry)) }
-			if slices.ContainsFunc(entries, func(entry *node) bool { return isA[string](nameOf(entry)) && keys[nameOf(entry)] }) {
+			names := mapped(entries, nameOf)
+			if len(filtered(names, isA[string])) == len(names) && slices.ContainsFunc(names, func(name any) bool { return keys[name] }) {
 				code := c.of(scopeHole) + ".map((entry) => " + name.of("entry") + ")"
 				groups = append(groups, ledBy(code, func(scope *node) []any { return mapped(nodesOf(c.apply(scope)), nameOf) }, c.lists()))
 			}

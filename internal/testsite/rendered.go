@@ -94,7 +94,7 @@ func PrometheusTable(t testing.TB) Rendered {
 		Script: `[...document.querySelectorAll('.console_table tbody tr')].map(({cells}) => ({series: cells[0].textContent, value: Number(cells[1].textContent)}))`}
 }
 
-// TraefikDashboard is a React application that conda-forge's Traefik serves. Each page describes another router.
+// TraefikDashboard is a React application that conda-forge's Traefik serves. Each page describes another middleware.
 func TraefikDashboard(t testing.TB) Rendered {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "traefik")
@@ -102,27 +102,27 @@ func TraefikDashboard(t testing.TB) Rendered {
 		t.Fatal(err)
 	}
 	name := func(n int) string { return fmt.Sprint(subjects[n%len(subjects)], "-", n) }
-	routers := []byte("http:\n  routers:\n")
+	middlewares := []byte("http:\n  middlewares:\n")
 	for n := range RenderedPages {
-		routers = fmt.Appendf(routers, "    %s: {entryPoints: [traefik], service: noop@internal, priority: %d, rule: 'Host(`%[1]s.test`)'}\n", name(n), 10+n*3)
+		middlewares = fmt.Appendf(middlewares, "    %s: {addPrefix: {prefix: /%s/v%d}}\n", name(n), subjects[n*n%len(subjects)], n*3)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "routers.yml"), routers, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "middlewares.yml"), middlewares, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	origin, stop, err := serveFrom(dir, "/api/http/routers/"+name(0)+"@file", func(address string) []string {
+	origin, stop, err := serveFrom(dir, "/api/http/middlewares/"+name(0)+"@file", func(address string) []string {
 		return []string{
 			filepath.Join(Root(), ".tools", "traefik", "bin", "traefik"), "--global.checkNewVersion=false", "--global.sendAnonymousUsage=false", "--api.insecure",
-			"--entryPoints.traefik.address=" + address, "--providers.file.filename=" + filepath.Join(dir, "routers.yml"),
+			"--entryPoints.traefik.address=" + address, "--providers.file.filename=" + filepath.Join(dir, "middlewares.yml"),
 		}
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
-	return Rendered{Name: "Traefik", Handler: proxyTo(origin), Ready: "[data-testid=router-details]",
-		Path: func(n int) string { return "/dashboard/#/http/routers/" + name(n) + "@file" },
-		Script: `const details = document.querySelector('[data-testid=router-details]');
-const spans = [...details.querySelectorAll('span:not([aria-hidden])')];
-const beside = (label) => spans.find((span) => span.textContent === label).parentElement.nextElementSibling.textContent;
-return {name: document.querySelector('h1').textContent, rule: beside('Rule'), priority: Number(beside('Priority')), service: beside('Service')};`}
+	return Rendered{Name: "Traefik", Handler: proxyTo(origin), Ready: "[data-testid=middleware-card]",
+		Path: func(n int) string { return "/dashboard/#/http/middlewares/" + name(n) + "@file" },
+		Script: `({
+  name: document.querySelector('h1').textContent,
+  prefix: [...document.querySelectorAll('span')].findLast((label) => label.textContent === 'prefix').nextElementSibling.firstChild.firstChild.textContent,
+})`}
 }
