@@ -17,7 +17,7 @@ type stepForm struct{ needs, takes string }
 const commonStepFields = "frame tab dialog dialogText timeoutMs"
 
 var stepForms = map[template.StepType]stepForm{
-	template.Click:             {"selectors", "clicks button"},
+	template.Click:             {"selectors", "clicks button says"},
 	template.Fill:              {"selectors", "value vault"},
 	template.Type:              {"selectors", "value vault"},
 	template.Clear:             {"selectors", ""},
@@ -28,7 +28,7 @@ var stepForms = map[template.StepType]stepForm{
 	template.Scroll:            {"", "selectors x y"},
 	template.Upload:            {"selectors", "value values"},
 	template.Pause:             {"durationMs", ""},
-	template.WaitForElement:    {"selectors", "state condition"},
+	template.WaitForElement:    {"selectors", "state condition says"},
 	template.Navigate:          {"url", ""},
 	template.WaitForNavigation: {"", ""},
 	template.Back:              {"", ""},
@@ -145,7 +145,7 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 		"selectors": &step.Selectors, "values": &step.Values, "frame": &step.Frame,
 		"value": &step.Value, "url": &step.URL, "key": &step.Key, "button": &step.Button, "state": &step.State,
 		"dialog": &step.Dialog, "dialogText": &step.DialogText, "vault": (*string)(&step.Vault),
-		"condition": &step.Condition, "width": &step.Width, "height": &step.Height,
+		"condition": &step.Condition, "says": &step.Says, "width": &step.Width, "height": &step.Height,
 		"clicks": &step.Clicks, "durationMs": &step.DurationMs, "timeoutMs": &step.TimeoutMs, "x": &step.X, "y": &step.Y, "tab": &step.Tab,
 	}[field].(type) {
 	case *string:

@@ -105,6 +105,10 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 		"step that fails": {
 			"/steps/form", `"steps": [{"type": "scroll"}, {"type": "click", "selector": "#off", "timeout": 900}]`, "", "step_failed Action sequence failed at step 2",
 		},
+		"button that says something else": {
+			"/steps/swap", `"steps": [{"type": "click", "selector": "#go", "says": "Reopen", "timeout": 900}]`, "", "step_failed Action sequence failed at step 1",
+		},
+		"button that says the same": {"/steps/swap", `"steps": [{"type": "click", "selector": "#go", "says": "GO"}]`, "", `{"completedSteps":1}`},
 		"step that lands badly": {
 			"/steps/links", `"steps": [{"type": "click", "selector": "#bare"}, {"type": "click", "selector": "h1"}]`, "", "http_error Action sequence failed at step 1",
 		},

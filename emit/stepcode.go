@@ -108,6 +108,7 @@ func (w *stepWriter) place(step template.Step) string {
 		object.code("url", w.filled("url", step.URL))
 	}
 	object.text("vault", string(step.Vault))
+	object.text("says", step.Says)
 	object.text("state", step.State)
 	object.text("condition", step.Condition)
 	object.positive("width", step.Width)

@@ -9,13 +9,13 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/publicsuffix"
 
 	"apimemcp/compiler"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
@@ -87,6 +87,7 @@ func (b *builder) build(op *operation, goal Goal) (Candidate, map[*Typed]bool, e
 	candidate, last := &b.candidate, &calls[len(calls)-1]
 	candidate.ID, candidate.Domain, candidate.InputSchema = nameOf(op, main), siteOf(main.url), b.inputSchema()
 	candidate.Description, candidate.host = describe(op, main, *last), op.hostWord()
+	candidate.words = words.ASCII(strings.Join(op.segments, " "))
 	switch {
 	case main.isPage():
 		candidate.Source = cmp.Or(goal.Script, PageScript)
@@ -95,6 +96,9 @@ func (b *builder) build(op *operation, goal Goal) (Candidate, map[*Typed]bool, e
 		fallthrough
 	default:
 		candidate.OutputSchema = outputSchema(op.samples, last.Data)
+	}
+	if !b.keepsPage {
+		candidate.Paginate = b.paging()
 	}
 	for _, origin := range slices.Sorted(maps.Keys(b.logins)) {
 		candidate.Logins = append(candidate.Logins, *b.logins[origin])
@@ -130,8 +134,8 @@ func (b *builder) call(c *call) template.Call {
 		parts, isFilled := b.fill(c, f)
 		switch f.place {
 		case inPath:
-			if i, _ := strconv.Atoi(f.key); isFilled {
-				segments[i] = parts.join(url.PathEscape)
+			if isFilled {
+				segments[f.index()] = parts.join(url.PathEscape)
 			}
 		case inQuery:
 			query = append(query, parameter(f, parts))

@@ -47,6 +47,9 @@ type call struct {
 	showsForm bool
 	// mistyped is set for a sign-in that had to be tried again.
 	mistyped bool
+	// slugs says of each segment whether it is the name of a thing.
+	slugs      []bool
+	isStranger bool
 }
 
 const maxBodyBytes, maxFields, maxDepth = 256 << 10, 1000, 32

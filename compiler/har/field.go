@@ -1,6 +1,7 @@
 package har
 
 import (
+	"strconv"
 	"strings"
 
 	"apimemcp/compiler/words"
@@ -31,6 +32,12 @@ type field struct {
 	list []string
 	// typedAsSecret is set if the value was typed into a password field.
 	typedAsSecret bool
+}
+
+// index is that of a path's segment.
+func (f field) index() int {
+	i, _ := strconv.Atoi(f.key)
+	return i
 }
 
 func (f field) isPassword() bool {

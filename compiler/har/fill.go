@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"apimemcp/compiler/words"
@@ -63,8 +62,12 @@ func (b *builder) asTyped(c *call, f field) parts {
 	if typed == nil || f.list != nil || (b.secretIn(f) != "" && b.secretIn(f) != typed.Value) {
 		return parts{}
 	}
-	b.reached[typed] = true
+	// A page that only gives a token does not decide what the call acts on.
+	b.reached[typed] = b.reached[typed] || !typed.InAddress || c == b.main || b.steered[c]
 	in := &input{name: cmp.Or(typed.Name, f.name), field: f, typed: typed, required: true, secret: typed.Secret}
+	if typed.InAddress && (f.place != inPath || !isID(f.value)) {
+		in.required, in.hasDefault = false, true
+	}
 	if plainLines(f.value) == plainLines(typed.Value) {
 		return b.declare(in)
 	}
@@ -178,8 +181,7 @@ func secretName(f field) string {
 }
 
 func (b *builder) isWildcard(c *call, f field) bool {
-	i, _ := strconv.Atoi(f.key)
-	return f.place == inPath && c.operation.segments[i] == wildcard
+	return f.place == inPath && c.operation.segments[f.index()] == wildcard
 }
 
 // differs reports whether a field was not the same in two recordings.

@@ -36,6 +36,8 @@ type Typed struct {
 	// Name is that of the field, and becomes the input's.
 	Name, Value string
 	Secret      bool
+	// InAddress is set for a part of the page's URL that says which thing the task is about.
+	InAddress bool
 }
 
 // Recording is one visit's traffic, in the order in which it was sent.
@@ -67,6 +69,8 @@ type Candidate struct {
 	signedInBy *sharedSignIn
 	// host is a word that tells it from its like on another host.
 	host string
+	// words are those of its path.
+	words []string
 }
 
 // Learned is what recordings gave.
@@ -175,6 +179,8 @@ func newLearner(recordings []Recording, options Options) *learner {
 		followRedirects(calls)
 		markForms(calls)
 		markMistyped(calls)
+		markSlugs(calls)
+		markStrangers(calls)
 		markStages(calls)
 		l.calls, l.typed = append(l.calls, calls), append(l.typed, recording.Typed)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -72,13 +71,23 @@ func inputName(name, fallback string) string {
 	return cmp.Or(name[:min(len(name), longest)], fallback)
 }
 
-// pathInputName makes userId of /users/7.
+// pathInputName makes userId of /users/7, and owner and repo of /repos/ann/tea.
 func pathInputName(c *call, f field) string {
-	i, _ := strconv.Atoi(f.key)
-	if i == 0 || c.operation.segments[i-1] == wildcard || versionWord().MatchString(c.segments[i-1]) {
+	i, segments := f.index(), c.operation.segments
+	isName := func(i int) bool { return i >= 0 && i < len(segments) && c.isSlug(i) && !isID(c.segments[i]) }
+	noun := i - 1
+	if isName(i) && isName(i+1) {
+		return "owner"
+	} else if isName(i) && isName(noun) {
+		noun--
+	}
+	switch isBare := noun < 0 || segments[noun] == wildcard || versionWord().MatchString(segments[noun]); {
+	case isName(i) && (isBare || words.Singular(segments[noun]) == segments[noun]):
+		return "name"
+	case isBare:
 		return "id"
 	}
-	name := words.ASCII(words.Singular(c.segments[i-1]))
+	name := words.ASCII(words.Singular(segments[noun]))
 	if isID(f.value) {
 		name = append(name, "id")
 	}

@@ -102,17 +102,22 @@ func describe(op *operation, c *call, made template.Call) string {
 	return description + "."
 }
 
-// distinguish makes ids unique: by host where that tells them apart, else by number.
+// distinguish makes ids unique: by host or by a word of the path where that tells them apart, else by number.
 func distinguish(candidates []Candidate) {
 	hosts := map[string][]string{}
 	for _, candidate := range candidates {
 		hosts[candidate.ID] = append(hosts[candidate.ID], candidate.host)
 	}
-	taken := map[string]bool{}
+	taken, pathWords := map[string]bool{}, map[string][]string{}
 	for i := range candidates {
 		candidate := &candidates[i]
 		if slices.ContainsFunc(hosts[candidate.ID], func(host string) bool { return host != candidate.host }) && candidate.host != "" {
 			candidate.ID = fmt.Sprintf("%.10s-%s", candidate.host, candidate.ID)
+		}
+		if others, clashes := pathWords[candidate.ID]; !clashes {
+			pathWords[candidate.ID] = candidate.words
+		} else if at := slices.IndexFunc(candidate.words, func(word string) bool { return !slices.Contains(others, word) }); at >= 0 {
+			candidate.ID += fmt.Sprintf("-%.12s", candidate.words[at])
 		}
 		candidate.ID = words.Numbered(candidate.ID, "-", func(id string) bool { return taken[id] })
 		taken[candidate.ID] = true

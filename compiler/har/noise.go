@@ -17,9 +17,13 @@ var trackers = strings.Fields(`google-analytics.com analytics.google.com googlet
 	scorecardresearch.com quantserve.com omtrdc.net demdex.net mc.yandex.ru hm.baidu.com plausible.io i.posthog.com cookielaw.org onetrust.com`)
 
 var (
-	assetPath  = pattern(`(?i)\.(m?js|css|map|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp[34]|webm|m3u8|wasm|webmanifest)$`)
-	assetType  = pattern(`^(image|font|audio|video)/|css|script|wasm|font|event-stream|manifest|pdf|zip`)
+	assetPath  = pattern(`(?i)\.(m?js|css|map|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp[34]|webm|m3u8|wasm|webmanifest|swf|flv|crl|crt)$`)
+	assetType  = pattern(`^(image|font|audio|video)/|css|script|wasm|font|event-stream|manifest|pdf|zip|flash|ocsp|pkix|x509`)
 	beaconPath = pattern(`(?i)/(cdn-cgi/.*|g/collect|beacon|pixel|gen_204|csp-report|(matomo|piwik)\.php|_vercel/.*|tr/)$`)
+	// advertising is matched only against the calls to other sites, since a site may have ads or metrics of its own.
+	advertising = pattern(`(?i)(^|[^a-z])(ads?|ad-?(serv|tech|unit|click|slot|size|system)\w*|rtb|openrtb|(pre)?bid(s|der)?|(cookie|user)[-_]?sync|` +
+		`impressions?|pixel|beacon|collect(or)?|track(er)?|telemetry|analytics|metrics|gdpr\w*|us_privacy|consent\w*|vast)([^a-z]|$)`)
+	bareReply = pattern(`(?i)^\s*(\{\}|null|true|"?ok"?|\{"\w+":\s*(true|\d+|"ok"|"success")\})?\s*$`)
 )
 
 // noise names the kind of an exchange that no template could use, and is empty for the rest.

@@ -3,10 +3,7 @@ package har
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
@@ -30,9 +27,9 @@ func operationOf(c *call, typed []Typed) *operation {
 	for _, f := range c.fields {
 		switch {
 		case f.place == inPath:
-			i, _ := strconv.Atoi(f.key)
+			i := f.index()
 			isVersion := len(f.value) <= 2 && i < len(c.segments)-1 && (i == 0 || slices.Contains([]string{"api", "rest"}, c.segments[i-1]))
-			if (isID(f.value) && !isVersion) || slices.ContainsFunc(typed, func(t Typed) bool { return t.Value != "" && t.Value == f.value }) {
+			if (isID(f.value) && !isVersion) || c.isSlug(i) || slices.ContainsFunc(typed, func(t Typed) bool { return t.Value != "" && t.Value == f.value }) {
 				op.segments[i] = wildcard
 			}
 		case f.selects():
@@ -111,43 +108,6 @@ func (l *learner) group() (all []*operation) {
 	return mergeSlugs(slices.DeleteFunc(all, func(op *operation) bool { return op.samples == nil }))
 }
 
-// mergeSlugs joins /search/tea of one recording and /search/rice of another, if their replies are alike.
-func mergeSlugs(all []*operation) []*operation {
-	alike := map[string]*operation{}
-	return slices.DeleteFunc(all, func(op *operation) bool {
-		own := op.recordings()
-		if len(own) > 1 {
-			return false
-		}
-		outline := outlineOf(op.samples[0])
-		for i := len(op.segments) - 1; i > 0 && !versionWord().MatchString(op.segments[i-1]); i-- {
-			general := *op
-			general.segments = slices.Clone(op.segments)
-			general.segments[i] = wildcard
-			first := alike[general.key()+outline]
-			if first == nil {
-				alike[general.key()+outline] = op
-			} else if !slices.Contains(first.recordings(), own[0]) && op.segments[i-1] != wildcard && first.samples[0].operation == first {
-				first.segments[i], first.samples = wildcard, append(first.samples, op.samples...)
-				for _, c := range op.samples {
-					c.operation = first
-				}
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// outlineOf is the names in a JSON reply's first record.
-func outlineOf(c *call) string {
-	record := gjson.ParseBytes(c.read().JSON)
-	if record.IsArray() {
-		record = record.Get("0")
-	}
-	return c.read().MediaType() + record.Get("@keys").Raw
-}
-
 // operations lists those that deserve a template.
 func (l *learner) operations() []*operation {
 	return slices.DeleteFunc(l.group(), func(op *operation) bool {
@@ -158,7 +118,9 @@ func (l *learner) operations() []*operation {
 		switch {
 		case !l.covers(model):
 			reason = "requests to other domains"
-		case model.method == http.MethodHead || (model.method == http.MethodGet && model.isPage() && !takesInput):
+		case l.isSideTraffic(op) || op.isBeacon():
+			reason = "trackers"
+		case model.method == http.MethodHead || (model.method == http.MethodGet && model.isPage() && !takesInput) || op.isShell():
 			reason = "plain pages"
 		}
 		if reason != "" {
@@ -179,6 +141,10 @@ func (l *learner) typedIn(c *call, f field) *Typed {
 		switch {
 		case t == nil || t.Value == "":
 			return 0
+		case t.InAddress:
+			if t.Value == f.value && (f.place == inPath || (!pagingName().MatchString(f.name) && (len(t.Value) >= shortestPart || t.Name == f.name))) {
+				return 2
+			}
 		case plainLines(t.Value) == plainLines(f.value) && t.Name == f.name:
 			return 3
 		case plainLines(t.Value) == plainLines(f.value):

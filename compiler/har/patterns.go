@@ -25,6 +25,9 @@ var (
 	busterName   = pattern(`(?i)^(_|cb|rand|cachebust\w*)$`)
 	clockName    = pattern(`(?i)^(_?t|_?ts|timestamp)$`)
 	placeName    = pattern(`(?i)^(offset|skip|start|page(_?number)?)$`)
+	slugName     = pattern(`(?i)^(_?id|uid|key|name|slug|login|user_?name|handle|owner)$`)
+	nextName     = pattern(`(?i)next|cursor|after|continu|marker|token`)
+	envelopeName = pattern(`(?i)^(ok|success|status|code|errors?|message|msg|data|results?|meta)$`)
 )
 
 // What the words of a path say of a call.

@@ -2,7 +2,6 @@ package site
 
 import (
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 )
@@ -10,14 +9,19 @@ import (
 // verbParameters say what to do with a page, and so tell kinds of page apart as a path does.
 var verbParameters = strings.Fields("do action act op cmd task mode view")
 
-// address is a URL in parts: its path's segments, then its parameters, then the segments of a fragment that is a route.
+// address is a URL in parts: its path's segments, then its parameters, then the same of a fragment that is a route.
 type address struct {
 	origin string
 	parts  []part
 }
 
-// part is written as its lead and then its value, both still escaped.
-type part struct{ lead, value string }
+// part is written as its lead, its prefix and its value, all still escaped. The prefix is a namespace, such as Category:.
+type part struct{ lead, prefix, value string }
+
+var (
+	namespace  = lazy(`^[A-Z][A-Za-z_]+:`)
+	scriptName = lazy(`\.(php|aspx?|jsp|cgi|pl)$`)
+)
 
 func (p part) parameter() string {
 	if name, ok := strings.CutSuffix(p.lead, "="); ok {
@@ -29,7 +33,11 @@ func (p part) parameter() string {
 func (p part) isVerb() bool { return slices.Contains(verbParameters, strings.ToLower(p.parameter())) }
 
 func (p part) text() string {
-	text, _ := url.QueryUnescape(p.value)
+	unescape := url.QueryUnescape
+	if p.lead == "/" {
+		unescape = url.PathUnescape
+	}
+	text, _ := unescape(p.value)
 	return text
 }
 
@@ -42,65 +50,74 @@ func parseAddress(rawURL string) (a address) {
 		return a
 	}
 	a.origin = target.Scheme + "://" + target.Host
-	for segment := range strings.SplitSeq(strings.TrimPrefix(target.EscapedPath(), "/"), "/") {
-		a.parts = append(a.parts, part{"/", segment})
+	a.add("/", strings.TrimPrefix(target.EscapedPath(), "/"), target.RawQuery)
+	if fragment := target.EscapedFragment(); strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!") {
+		route, query, _ := strings.Cut(fragment, "?")
+		a.add("#", route, query)
 	}
-	lead := "?"
-	for pair := range strings.FieldsFuncSeq(escapeBraces(target.RawQuery), func(r rune) bool { return r == '&' }) {
-		name, value, hasValue := strings.Cut(pair, "=")
-		if hasValue {
-			a.parts = append(a.parts, part{lead + name + "=", value})
-		} else {
-			a.parts = append(a.parts, part{lead, name})
-		}
-		lead = "&"
-	}
-	if route := target.EscapedFragment(); route != "" {
-		lead = "#"
-		for segment := range strings.SplitSeq(escapeBraces(route), "/") {
-			a.parts, lead = append(a.parts, part{lead, segment}), "/"
+	// Where a verb says what to do with a page, its namespace is a part of its name.
+	for i, p := range a.parts {
+		if prefix := namespace().FindString(p.value); a.verb()+a.namespace() == "" && prefix != p.value {
+			a.parts[i].prefix, a.parts[i].value = prefix, p.value[len(prefix):]
 		}
 	}
 	return a
+}
+
+func (a *address) add(lead, path, query string) {
+	for segment := range strings.SplitSeq(escapeBraces(path), "/") {
+		a.parts, lead = append(a.parts, part{lead: lead, value: segment}), "/"
+	}
+	lead = "?"
+	for pair := range strings.FieldsFuncSeq(escapeBraces(query), func(r rune) bool { return r == '&' }) {
+		if name, value, hasValue := strings.Cut(pair, "="); hasValue {
+			a.parts = append(a.parts, part{lead: lead + name + "=", value: value})
+		} else {
+			a.parts = append(a.parts, part{lead: lead, value: name})
+		}
+		lead = "&"
+	}
+}
+
+func (a address) namespace() (prefix string) {
+	for _, p := range a.parts {
+		prefix += p.prefix
+	}
+	return prefix
+}
+
+// isScript reports whether the path is only that of a program, so that the query says which page is meant.
+func (a address) isScript() bool {
+	end := slices.IndexFunc(a.parts, func(p part) bool { return p.lead != "/" })
+	return end > 0 && a.parts[end].lead != "#" && (scriptName().MatchString(a.parts[end-1].value) || (end == 1 && a.parts[0].value == ""))
 }
 
 // written puts what replace returns in the place of each value.
 func (a address) written(replace func(i int, p part) string) string {
 	var text strings.Builder
 	for i, p := range a.parts {
-		text.WriteString(p.lead + replace(i, p))
+		text.WriteString(p.lead + p.prefix + replace(i, p))
 	}
 	return text.String()
 }
 
 // filled is the URL with an input's place for each part that inputOf names.
-func (a address) filled(inputOf func(part) string) string {
-	return a.origin + a.written(func(_ int, p part) string {
-		if name := inputOf(p); name != "" {
+func (a address) filled(inputOf func(i int) string) string {
+	return a.origin + a.written(func(i int, p part) string {
+		if name := inputOf(i); name != "" {
 			return "{" + name + "}"
 		}
 		return p.value
 	})
 }
 
-func (a address) String() string { return a.filled(func(part) string { return "" }) }
+func (a address) String() string { return a.filled(func(int) string { return "" }) }
 
 func (a address) verb() string {
 	if at := slices.IndexFunc(a.parts, part.isVerb); at >= 0 {
 		return a.parts[at].text()
 	}
 	return ""
-}
-
-// words are the segments that name something, without their extensions.
-func (a address) words() (words []string) {
-	for _, p := range a.parts {
-		word := strings.TrimSuffix(p.text(), path.Ext(p.text()))
-		if p.lead == "/" && word != "" && word != "index" && path.Ext(p.value) != ".php" && !strings.ContainsAny(word, "0123456789") {
-			words = append(words, word)
-		}
-	}
-	return words
 }
 
 // Verb is the value of a URL's parameter such as do or action, or "".
@@ -127,16 +144,25 @@ func Shape(rawURL string) string {
 	})
 }
 
-// patternOf is a urlPattern that fits all the addresses. The values of parameters are open, except a verb's.
-func patternOf(addresses []address) string {
+// pattern is an address with a * for each thing, and for the value of each parameter that does not say which page is meant.
+func (t *Things) pattern(a address) string {
+	isOwn := map[int]bool{}
+	t.walk(a, func(i int, _ string, isThing bool) { isOwn[i] = !isThing })
+	// Filters at the end come and go.
+	for end := len(a.parts) - 1; end > 0 && a.parts[end].parameter() != ""; end-- {
+		if _, counts := isOwn[end]; counts {
+			break
+		}
+		a.parts = a.parts[:end]
+	}
+	return a.written(func(i int, p part) string { return map[bool]string{true: p.value, false: "*"}[isOwn[i]] })
+}
+
+// patternOf is a urlPattern that fits all the addresses.
+func (t *Things) patternOf(addresses []address) string {
 	opened := make([]string, len(addresses))
 	for i, a := range addresses {
-		opened[i], _, _ = strings.Cut(a.written(func(_ int, p part) string {
-			if (p.parameter() != "" && !p.isVerb()) || (p.lead == "/" && p.value != "" && strings.Trim(p.value, "0123456789") == "") {
-				return "*"
-			}
-			return p.value
-		}), "#")
+		opened[i] = t.pattern(a)
 	}
 	start, end := opened[0], opened[0]
 	for _, other := range opened {
@@ -162,17 +188,12 @@ func startsWith(text, start string) bool {
 	return ok && (rest == "" || start == "" || strings.ContainsAny(start[len(start)-1:]+rest[:1], "/?&="))
 }
 
-// SubjectOf finds the part of a page's URL that says what a form is about: one that a hidden field
-// repeats, or a number that the form's action has too.
-func SubjectOf(pageURL, action string, hidden []string) string {
-	target := parseAddress(action).parts
-	for _, p := range slices.Backward(parseAddress(pageURL).parts) {
-		isNumber := p.lead == "/" && strings.Trim(p.value, "0123456789") == "" && slices.Contains(target, p)
-		if p.value != "" && !p.isVerb() && (isNumber || slices.Contains(hidden, p.text())) {
-			return p.text()
-		}
-	}
-	return ""
+// IsAlias reports whether a script's address, such as index.php?title=Tea&limit=20, asks for the page that has a plainer one, as index.php/Tea.
+func IsAlias(rawURL, plain string) bool {
+	a, path := parseAddress(rawURL), strings.Split(plain, "?")[0]
+	return a.isScript() && a.verb() == "" && slices.ContainsFunc(a.parts, func(p part) bool {
+		return nameParameter().MatchString(p.parameter()) && strings.HasSuffix(path, "/"+p.prefix+p.value)
+	})
 }
 
 // HasPart reports whether a text is a whole segment or parameter value of a URL.

@@ -28,6 +28,7 @@ type Descriptor struct {
 	Pages     []Page   `json:"pages"`
 	// Unanswered has the paths of pages that failed in a way that may pass.
 	Unanswered []string `json:"-"`
+	Things     Things   `json:"-"`
 }
 
 // Settings are what it takes to crawl the same way again.
@@ -71,12 +72,16 @@ type Page struct {
 	Type string `json:"type,omitempty"`
 	// Content is the selector of its list's items, or of its text.
 	Content string `json:"content,omitempty"`
-	// List is set if the page is mainly a list, and Details if it is mainly about one thing.
+	// List is set if the page is mainly a list. Details are what it states once.
 	List    *List         `json:"list,omitempty"`
 	Details []synth.Field `json:"details,omitempty"`
 	Forms   []Form        `json:"forms,omitempty"`
 	Buttons []Button      `json:"buttons,omitempty"`
 	Links   []Link        `json:"links,omitempty"`
+	// IsProse is set if it has paragraphs of text.
+	IsProse bool `json:"-"`
+	// Variants are the addresses to which it links that have its own route and things, and so filter or sort it.
+	Variants []string `json:"-"`
 }
 
 // Element is a part of a page, and the ways to find it again.
@@ -104,8 +109,12 @@ type Form struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// Submit is its default button.
 	Submit *Button `json:"submit,omitempty"`
-	// Subject is the segment or parameter value of the page's URL that the form repeats, such as the id of what it edits.
-	Subject string `json:"subject,omitempty"`
+	// Others are its other buttons that send it.
+	Others []Button `json:"others,omitempty"`
+	// Opener is the button that shows it, if the page comes without it.
+	Opener *Button `json:"opener,omitempty"`
+	// Filters is set if its markup sends it by GET.
+	Filters bool `json:"filters,omitempty"`
 	// Plain is set if the page as served has the form, and no script is seen to handle it.
 	Plain bool `json:"plain,omitempty"`
 	// Before has the steps that lead to a sign-in form, in a dialog or at a second stage. AsksCode is set if the saved login has a one-time code.
@@ -151,6 +160,8 @@ type Button struct {
 	Text  string `json:"text,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Value string `json:"value,omitempty"`
+	// Says is its label as a step reads it.
+	Says string `json:"says,omitempty"`
 }
 
 // Link leads to another page of the site. Only those of the page's navigation are listed.
@@ -166,10 +177,12 @@ type List struct {
 	Selector string        `json:"selector"`
 	Count    int           `json:"count"`
 	Values   []synth.Field `json:"values"`
-	// Next is the selector of the link to the list's next page.
-	Next string `json:"next,omitempty"`
+	// Pagers may lead to its next page, and Links are where its rows lead.
+	Pagers []template.Paginate `json:"-"`
+	Links  []string            `json:"-"`
 	// Code never comes from a file, so only a fresh crawl has the script. rowName is what the page calls an item.
 	script, rowName string
+	isTable         bool
 }
 
 // ListOf keeps what is needed of a suggestion, which may be nil, and not its page.
@@ -177,11 +190,10 @@ func ListOf(s *synth.Suggestion) *List {
 	if s == nil {
 		return nil
 	}
-	list := &List{Selector: s.Selector, Count: s.Count, Values: s.Detached(), script: s.Script(), rowName: s.RowName()}
-	if pagers := s.Pagers(); len(pagers) > 0 {
-		list.Next = pagers[0].Next
+	return &List{
+		Selector: s.Selector, Count: s.Count, Values: s.Detached(), Pagers: s.Pagers(), Links: s.Column("url"),
+		script: s.Script(), rowName: s.RowName(), isTable: s.IsTable(),
 	}
-	return list
 }
 
 // Search is what a search form answered.

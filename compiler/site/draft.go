@@ -1,24 +1,51 @@
 package site
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"apimemcp/compiler/extract"
+	"apimemcp/compiler/words"
 )
 
-// draft makes the template that reads the long text which an editor came with. Without it
-// a caller could only replace that text, and never change a part of it.
+const labelledHelper = `const letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, '');
+const labelled = (label) => [...document.querySelectorAll('input, textarea')]
+  .findLast((field) => letters(field.labels?.[0]?.textContent ?? field.ariaLabel ?? field.placeholder) === letters(label));
+`
+
+// draft makes the template that reads what a form shows of saved values. Without it
+// a caller could only replace them, and never change a part.
 func (s *distinctForm) draft() []Learned {
-	at := slices.IndexFunc(s.form.Fields, func(field Field) bool { return field.Type == "textarea" && field.Filled && field.Name != "" })
-	if at < 0 {
+	if !s.form.isFilled() || s.form.Purpose != "" {
 		return nil
 	}
-	b, field := s.newFormBuilder(), s.form.Fields[at]
-	b.chooseSubject()
-	name := inputName(field)
-	b.Description = "Read the " + name + " that " + b.ID + " would replace."
-	b.ID, b.FixedTargetURL, b.InputSchema = kebab("get "+name, "get text"), b.withSubject(s.pages[0].URL), b.inputs.schema()
-	b.URLPattern = patternOf(s.pages.addresses())
-	b.Source = "return {" + extract.PropertyKey(name) + ": document.querySelector(" + extract.Quote("textarea"+named(field.Name)) + ")?.value ?? null};"
+	fields := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
+		return field.isChoice() || field.Type == "file" || field.property().WriteOnly || field.Name+field.Label == ""
+	})
+	filled := slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !field.Filled })
+	b := s.newFormBuilder(s.form.Submit)
+	what, isUpdate := strings.CutPrefix(b.ID, "update-")
+	if !isUpdate {
+		what, isUpdate = strings.CutPrefix(b.ID, "edit-")
+	}
+	if len(filled) == 1 && filled[0].Type == "textarea" {
+		fields, what = filled, inputName(filled[0])
+	} else if !isUpdate || len(filled) == 0 {
+		return nil
+	}
+	helper, names := "", words.Names{}
+	var members []string
+	for _, field := range fields {
+		element := "document.querySelector(" + extract.Quote(":is(input, textarea)"+named(field.Name)) + ")"
+		if field.Name == "" {
+			helper, element = labelledHelper, "labelled("+extract.Quote(field.Label)+")"
+		}
+		members = append(members, extract.PropertyKey(names.Take(inputName(field), ""))+": "+element+"?.value ?? null")
+	}
+	b.Description = "Read the " + strings.Join(words.Split(what), " ") + " that " + b.ID + " would replace."
+	b.ID, b.FixedTargetURL, b.Form = cmp.Or(kebab("get "+what), "get-text"), b.start(), nil
+	b.InputSchema, b.URLPattern = b.inputs.schema(), s.things.patternOf(s.pages[:1].addresses())
+	b.Source = waitIf(s.pages.isScripted()) + helper + "return {" + strings.Join(members, ", ") + "};"
 	return []Learned{b.Learned}
 }

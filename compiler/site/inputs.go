@@ -41,7 +41,15 @@ func (in *inputs) add(name string, p property) string {
 	return name
 }
 
+func (in *inputs) remove(name string) {
+	delete(in.properties, name)
+	in.required = slices.DeleteFunc(in.required, func(other string) bool { return other == name })
+}
+
 func (in *inputs) schema() json.RawMessage {
+	if len(in.properties) == 0 {
+		return nil
+	}
 	return encode(struct {
 		Type       string              `json:"type"`
 		Properties map[string]property `json:"properties"`

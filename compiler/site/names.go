@@ -48,25 +48,41 @@ func last(words []string) string {
 	return words[len(words)-1]
 }
 
-// FormName says what a form does, as a person would.
-func FormName(page *Page, form *Form) string {
+// isVague is true of a label that does not say what its form is for.
+func isVague(label string) bool {
+	terms := briefWords(label)
+	return len(terms) == 0 || (isAmong(terms[0], "submit ok go send save continue next apply update confirm post create add publish") &&
+		(len(terms) == 1 || isAmong(terms[1], "changes page and")))
+}
+
+// FormName says what a form does when a button, which may be nil, sends it.
+func (t *Things) FormName(page *Page, form *Form, button *Button) string {
 	if form.Purpose != "" {
 		return string(form.Purpose)
 	}
-	button, place := "", ""
-	if form.Submit != nil {
-		button = kebab(form.Submit.Text)
+	label, place, thing := "", "", ""
+	if button != nil {
+		label = kebab(button.Text)
 	}
 	if at := parseAddress(page.URL); !form.Everywhere {
-		place = kebab(at.verb(), last(at.words()))
+		place = kebab(at.verb(), last(t.ownWords(at)))
+		if subjects := t.Subjects(page.URL); subjects != nil {
+			thing = kebab(subjects[len(subjects)-1].noun())
+		}
 	}
-	if button != "" && !isAmong(button, "submit ok go send save continue next apply update confirm post") {
-		return button
+	switch {
+	case !isVague(label) && !strings.Contains(label, "-") && thing != "":
+		return label + "-" + thing
+	case !isVague(label):
+		return label
+	case form.Opener != nil:
+		return cmp.Or(kebab(form.Caption, form.Opener.Text), "form")
+	case strings.HasPrefix(kebab(form.Caption), "edit-"):
+		return kebab(form.Caption)
+	case form.isFilled() && !isAmong(place, "edit update") && thing+place != "":
+		return "update-" + cmp.Or(thing, place)
 	}
-	if form.isFilled() && place != "" && !isAmong(place, "edit update") {
-		return "update-" + place
-	}
-	return cmp.Or(kebab(form.Caption), place, kebab(last(parseAddress(form.Action).words()), page.Heading), button, "form")
+	return cmp.Or(kebab(form.Caption), place, kebab(last(t.ownWords(parseAddress(form.Action))), page.Heading), label, "form")
 }
 
 // inputName prefers a field's own name, unless that is terse or made by a framework.
@@ -75,11 +91,18 @@ func inputName(field Field) string {
 	if field.Type == "password" && isAmong(strings.ToLower(own), "p pw pwd pass passwd password") {
 		return "password"
 	}
-	if len(own) < 4 || slices.Contains(words.Split(field.Label), "password") || strings.ContainsAny(own, "0123456789") {
-		return cmp.Or(camel(field.Label, own), camel(field.Type), "value")
+	// The wp of wpReason, or the txt of txtName, says nothing.
+	own = codePrefix().ReplaceAllString(own, "$2")
+	label := strings.Join(slices.DeleteFunc(words.Split(field.Label), func(word string) bool { return isAmong(word, "editor field enter optional required") }), " ")
+	if len(own) < 4 || slices.Contains(words.Split(label), "password") || strings.ContainsAny(own, "0123456789") {
+		own = strings.TrimRight(own, "0123456789")
+		return cmp.Or(camel(label, own), map[string]string{"textarea": "text"}[field.Type], camel(field.Type), "value")
 	}
-	return cmp.Or(camel(own, field.Label, field.Type), "value")
+	terms := words.Split(own)
+	return cmp.Or(camel(own, label, strings.Join(terms[max(0, len(terms)-3):], " "), field.Type), "value")
 }
+
+var codePrefix = lazy(`^(wp|txt|ddl|chk|fld)([A-Z])`)
 
 // quoted keeps a page's words short, and apart from ours.
 func quoted(text string) string {

@@ -48,11 +48,8 @@ func attributeIs(attribute, value string) string {
 	return fmt.Sprintf(`[%s="%s"]`, attribute, escaped.String())
 }
 
-const hasErrorStatus = " || performance.getEntriesByType('navigation')[0].responseStatus >= 400"
-
 // outcomeScript fails if the form came back refused, and else says where the site went and what it said.
-// orRefused adds to the test for a refused login.
-func outcomeScript(form *Form, inBrowser bool, orRefused string) string {
+func outcomeScript(form *Form, inBrowser bool) string {
 	const errors = ".error, .errors, .errorlist, .alert-danger, .alert-error, .flash-error"
 	const notices = ", .success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]"
 	visible, invalid := "", ""
@@ -67,9 +64,6 @@ func outcomeScript(form *Form, inBrowser bool, orRefused string) string {
 	}
 	refusal := fmt.Sprintf("if (shown(%s).length > 0 && errors.length > 0) throw new Error(`The site refused the form. ${errors.join(' ')}`);\n",
 		extract.Quote(field))
-	if form.Purpose == ForLogin {
-		refusal = "if (shown('input[type=password]').length > 0" + orRefused + ") throw new Error(`The site did not accept the login. ${errors.join(' ')}`);\n"
-	}
 	return extract.TextHelper +
 		"const shown = (selector) => [...document.querySelectorAll(selector)]" + visible + ";\n" +
 		"const errors = shown('" + errors + "').map(text).filter(Boolean);\n" + invalid + refusal +

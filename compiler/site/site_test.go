@@ -20,13 +20,13 @@ func TestPatternsFitTheirPages(t *testing.T) {
 		"/doku.php /doku.php?id=b":                 "/doku.php*",
 		"/doku.php?id=a&do=index":                  "/doku.php?id=*&do=index",
 		"/users/1/posts /users/2/posts":            "/users/*/posts",
-		"/#/a /#/b":                                "/",
+		"/#/a /#/b":                                "/#/*",
 	} {
 		var addresses []address
 		for path := range strings.FieldsSeq(urls) {
 			addresses = append(addresses, parseAddress("https://shop.test"+path))
 		}
-		if got := patternOf(addresses); got != want {
+		if got := new(Things).patternOf(addresses); got != want {
 			t.Errorf("%s: got %s, want %s", urls, got, want)
 		}
 	}
@@ -37,9 +37,13 @@ func TestAFormOnEachThingTakesThatThing(t *testing.T) {
 		Element: Element{ID: "comment"}, Method: "POST", Submit: &Button{Element: Element{Selectors: locate.Selectors{{Selector: "#send"}}}, Text: "Post comment"},
 		Fields: []Field{{Element: Element{Selectors: locate.Selectors{{Selector: "#body"}}}, Name: "comment[body]", Type: "textarea"}},
 	}
-	all := Templates(&Descriptor{Domain: "blog.test", Pages: []Page{
-		{URL: "https://blog.test/stories/tea", Forms: []Form{form}}, {URL: "https://blog.test/stories/pots", Forms: []Form{form}},
-	}})
+	blog := &Descriptor{Domain: "blog.test"}
+	for _, heading := range []string{"Tea", "Pots"} {
+		page := Page{URL: "https://blog.test/stories/" + strings.ToLower(heading), Forms: []Form{form}}
+		blog.Pages = append(blog.Pages, page)
+		blog.Things.Notice(page.URL, heading, nil)
+	}
+	all := Templates(blog)
 	if len(all) != 1 || all[0].ID != "post-comment" || all[0].FixedTargetURL != "https://blog.test/stories/{story}" ||
 		!strings.Contains(string(all[0].InputSchema), `"required":["story","body"]`) {
 		t.Errorf("%+v", all)

@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -20,8 +21,19 @@ type Learned struct {
 	// Origin has no TemplateID.
 	Origin Origin
 	Notes  []string
+	// Subjects are the inputs that are taken to choose its page, and Pagers the ways in which its list may go on. None has been tried.
+	Subjects []Subject
+	Pagers   []template.Paginate
+	// Filters are optional inputs that may narrow or sort its list. Each has as its Value one that the page does not start with.
+	Filters []Subject
+	// Form is the one that it sends, if any.
+	Form *Form
+	// Reads is the route of the pages whose details it reads, and Leads that of the pages to which its rows link.
+	Reads, Leads string
 	// SignsIn is set for the site's login.
 	SignsIn bool
+
+	inputs *inputs
 }
 
 // Templates makes a template of each distinct form and each kind of page, the most useful first:
@@ -29,27 +41,75 @@ type Learned struct {
 func Templates(d *Descriptor) []Learned {
 	pages := slices.DeleteFunc(pointers(d.Pages), func(page *Page) bool { return strings.Contains(page.URL, template.Redacted) })
 	var searches, others []Learned
-	for _, seen := range distinctForms(pages) {
-		learned := seen.learn(d.Settings.Hybrid)
-		switch seen.form.Purpose {
-		case ForSearch:
-			searches = append(searches, learned)
-		case ForLogin:
-		default:
-			if !words.Destroys(learned.ID) {
-				others = append(append(others, learned), seen.draft()...)
+	for _, seen := range distinctForms(&d.Things, pages) {
+		for _, button := range seen.form.senders() {
+			learned := seen.learn(button, d.Settings.Hybrid)
+			switch {
+			case seen.form.Purpose == ForSearch:
+				searches = append(searches, learned)
+			case !words.Destroys(learned.ID):
+				others = append(others, learned)
 			}
 		}
+		others = append(others, seen.draft()...)
 	}
-	all := slices.Concat(searches, signIns(d), detailTemplates(pages), others, listTemplates(pages))
-	ids := words.Names{}
+	if len(searches) == 1 {
+		searches[0].ID = string(ForSearch)
+	}
+	details := detailTemplates(&d.Things, pages)
+	all := slices.Concat(searches, signIns(d), details, others, listTemplates(&d.Things, pages, details), menuTemplates(&d.Things, pages))
+	separatePatterns(all, pages)
 	for i := range all {
-		all[i].ID, all[i].Domain = ids.Take(all[i].ID, "-"), d.Domain
+		all[i].Domain = d.Domain
 	}
 	slices.SortStableFunc(all, func(a, b Learned) int {
 		return Relevance(d.Settings.Goal, b.ID+" "+b.Description) - Relevance(d.Settings.Goal, a.ID+" "+a.Description)
 	})
 	return all
+}
+
+// Distinguish makes ids unique: by a word of the address that tells them apart, or else by number.
+func Distinguish(all []*Learned) {
+	taken, addresses := words.Names{}, map[string][]string{}
+	for _, l := range all {
+		own := words.ASCII(PathOf(cmp.Or(l.FixedTargetURL, l.URLPattern)))
+		if others, clashes := addresses[l.ID]; !clashes {
+			addresses[l.ID] = append(own, words.ASCII(l.ID)...)
+		} else if at := slices.IndexFunc(own, func(word string) bool { return len(word) > 2 && kebab(word) != "" && !slices.Contains(others, word) }); at >= 0 {
+			l.ID = own[at] + "-" + l.ID
+		}
+		l.ID = taken.Take(l.ID, "-")
+	}
+}
+
+// separatePatterns narrows a urlPattern by which a run would read a crawled page with the template of another kind.
+func separatePatterns(all []Learned, pages []*Page) {
+	exactness := func(l *Learned) int { return len(l.URLPattern) - strings.Count(l.URLPattern, "*") }
+	fits := func(l *Learned, page *Page) bool {
+		target, err := url.Parse(page.URL)
+		return err == nil && l.URLPattern != "" && l.MatchesPath(target)
+	}
+	taken := map[string]bool{}
+	for _, l := range pointers(all) {
+		if l.URLPattern == "" {
+			continue
+		}
+		first := pages[slices.IndexFunc(pages, func(page *Page) bool { return page.ID == l.Origin.Pages[0] })]
+		strays := slices.ContainsFunc(pages, func(page *Page) bool {
+			return fits(l, page) && l.Reads != "" && strings.Trim(l.URLPattern, "/*") == "" && !slices.Contains(l.Origin.Pages, page.ID) &&
+				!slices.ContainsFunc(pointers(all), func(other *Learned) bool { return fits(other, page) && exactness(other) > exactness(l) })
+		})
+		// The outer things are then those that were crawled.
+		if own := parseAddress(first.URL); strays && len(l.Subjects) > 1 {
+			l.URLPattern = PathOf(strings.NewReplacer("{", "", "}", "").Replace(own.filled(func(i int) string {
+				return map[bool]string{true: "*"}[i == l.Subjects[len(l.Subjects)-1].part]
+			})))
+		}
+		if taken[l.URLPattern] || (strays && len(l.Subjects) == 1) {
+			l.URLPattern = PathOf(parseAddress(first.URL).String())
+		}
+		taken[l.URLPattern] = true
+	}
 }
 
 // Relevance counts the words of a goal that a text has, in any form that starts the same.
@@ -108,28 +168,42 @@ func (k kind) isScripted() bool {
 }
 
 // folder is the last word that all the pages' paths start with.
-func (k kind) folder() string {
+func (k kind) folder(things *Things) string {
 	all := k.addresses()
-	shared := all[0].words()
+	shared := things.ownWords(all[0])
 	for _, a := range all {
-		for words := a.words(); len(words) < len(shared) || !slices.Equal(words[:len(shared)], shared); {
+		for words := things.ownWords(a); len(words) < len(shared) || !slices.Equal(words[:len(shared)], shared); {
 			shared = shared[:len(shared)-1]
 		}
 	}
 	return last(shared)
 }
 
-func (k kind) learned(id, description, source string) Learned {
-	l := Learned{Definition: compiler.Definition{Source: source}}
-	l.ID, l.Description, l.URLPattern = id, description, patternOf(k.addresses())
-	for i, a := range k.addresses() {
-		l.Origin.Pages = append(l.Origin.Pages, k[i].ID)
-		// The start page is seldom like the rest.
-		if len(k)-i <= maxSamples {
+// learned takes the things in the pages' URLs as inputs if they have one route, and else a URL.
+func (k kind) learned(things *Things, source string) Learned {
+	l := Learned{Definition: compiler.Definition{Source: source}, inputs: newInputs()}
+	l.URLPattern = things.patternOf(k.addresses())
+	for _, page := range k {
+		l.Origin.Pages = append(l.Origin.Pages, page.ID)
+	}
+	if len(kindsOf(k, func(page *Page) string { return things.Route(page.URL) })) == 1 {
+		l.FixedTargetURL = l.takeSubjects(things, k)
+		l.InputSchema = l.inputs.schema()
+	}
+	for _, a := range k.addresses() {
+		if l.Subjects == nil && len(l.SampleURLs) < maxSamples {
 			l.SampleURLs = append(l.SampleURLs, a.String())
 		}
 	}
 	return l
+}
+
+// place says where a template reads.
+func (l *Learned) place() string {
+	if l.FixedTargetURL != "" {
+		return PathOf(l.FixedTargetURL)
+	}
+	return "a page such as " + l.SampleURLs[0]
 }
 
 func valueNamed(values []synth.Field, name string) synth.Field {
@@ -139,7 +213,7 @@ func valueNamed(values []synth.Field, name string) synth.Field {
 	return synth.Field{}
 }
 
-// usualValues are those that most of the pages have in the same place.
+// usualValues are those that half of the pages have in the same place.
 func (k kind) usualValues() (usual []synth.Field) {
 	for _, page := range k {
 		for _, value := range page.Details {
@@ -149,88 +223,10 @@ func (k kind) usualValues() (usual []synth.Field) {
 					having++
 				}
 			}
-			if (2*having > len(k) || (value.Name == "title" && 2*having == len(k))) && valueNamed(usual, value.Name).Name == "" {
+			if 2*having >= len(k) && valueNamed(usual, value.Name).Name == "" {
 				usual = append(usual, value)
 			}
 		}
 	}
 	return usual
-}
-
-// isContent is false for a page that is there for its form, or to do something with another page.
-func isContent(page *Page) bool {
-	return page.Details != nil && page.Status == 0 && !IsView(page.URL) &&
-		!slices.ContainsFunc(page.Forms, func(form Form) bool { return form.Purpose != "" && !form.Everywhere })
-}
-
-func detailTemplates(pages []*Page) (all []Learned) {
-	thingOf := func(page *Page) string {
-		if page.Type == "" && valueNamed(page.Details, "price").Name != "" {
-			return "product"
-		}
-		return page.Type
-	}
-	for i, k := range kindsOf(pages, func(page *Page) string {
-		if !isContent(page) {
-			return ""
-		}
-		return thingOf(page) + " " + page.Content
-	}) {
-		// One plain page that is unlike the rest is no kind of page.
-		if len(k) == 1 && i > 0 && thingOf(k[0]) == "" {
-			continue
-		}
-		id, values := kebab(thingOf(k[0])), k.usualValues()
-		// A folder in the plural names what is in it.
-		if folder := k.folder(); len(k) > 1 && words.Singular(folder) != folder && folder != "docs" {
-			id = cmp.Or(id, kebab(words.Singular(folder)))
-		}
-		id = cmp.Or(id, "page")
-		learned := k.learned(id, "", waitIf(k.isScripted())+synth.Suggestion{Fields: values}.Script())
-		learned.Description = "Read one " + strings.ReplaceAll(id, "-", " ") + ", such as " + learned.SampleURLs[0] + ". Returns " + namesOf(values) + "."
-		if len(k) == 1 {
-			// One page shows its folder, and not which part of its name is its own.
-			learned.URLPattern, _, _ = strings.Cut(Shape(k[0].URL), "#")
-		}
-		all = append(all, learned)
-	}
-	return all
-}
-
-func listTemplates(pages []*Page) (all []Learned) {
-	for _, k := range kindsOf(pages, func(page *Page) string {
-		if page.List == nil {
-			return ""
-		}
-		return page.List.Selector + " " + parseAddress(page.URL).verb()
-	}) {
-		// The fullest list shows the most fields.
-		slices.SortStableFunc(k, func(a, b *Page) int { return b.List.Count - a.List.Count })
-		list := k[0].List
-		learned := k.learned(k.listName(), "", listScript(list, k.isScripted()))
-		if learned.Description = "List the items of a page such as " + learned.SampleURLs[0]; len(k) == 1 {
-			learned.Description, learned.FixedTargetURL = "List the items of "+quoted(cmp.Or(k[0].Heading, k[0].Title)), learned.SampleURLs[0]
-		}
-		learned.Description += ". Each has " + namesOf(list.Values) + "."
-		if list.Next != "" {
-			learned.Notes = []string{"It reads one page. If the list goes on, register it with paginate.next set to " + list.Next + "."}
-		}
-		all = append(all, learned)
-	}
-	return all
-}
-
-func (k kind) listName() string {
-	page, things := k[0], ""
-	nouns := slices.DeleteFunc(words.Split(page.List.rowName), func(word string) bool { return isAmong(word, "card item row entry tile box list li") })
-	if len(nouns) == 1 && len(nouns[0]) > 3 && !strings.ContainsAny(nouns[0], "0123456789") {
-		things = words.Plural(nouns[0])
-	}
-	if strings.HasSuffix(page.List.Selector, " li a[href]") {
-		things = "contents"
-	}
-	if at := parseAddress(page.URL); len(k) == 1 && (at.verb() != "" || at.words() != nil) {
-		return cmp.Or(kebab(page.Heading, at.verb(), last(at.words()), things), "list")
-	}
-	return cmp.Or(kebab(things, k.folder()), "list")
 }

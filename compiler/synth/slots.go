@@ -129,7 +129,7 @@ func (s *slot) rule(rows []*node) rule {
 				wrong++
 			}
 		}
-		if r.cost += 30 * float64(wrong) / float64(len(rows)); 3*wrong <= len(rows) && wrong < len(s.values) && (best.code == "" || r.cost < best.cost) {
+		if r.cost += 30 * float64(wrong) / float64(len(rows)); 3*wrong <= len(rows) && 2*wrong < len(s.values) && (best.code == "" || r.cost < best.cost) {
 			best = r
 		}
 	}

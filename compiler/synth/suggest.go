@@ -62,6 +62,27 @@ func (s Suggestion) Pagers() []template.Paginate {
 	return pagersOf(s.rows[0].page, s.rows)
 }
 
+// Column has the texts that a list's rows have for a field. With no name, it has their whole texts.
+func (s Suggestion) Column(name string) []string {
+	if name == "" {
+		return mapped(s.rows, func(row *node) string { return tidy(flow(row.element, " ", nil)) })
+	}
+	at := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name })
+	if at < 0 {
+		return nil
+	}
+	return filtered(mapped(s.rows, func(row *node) string { return textOf(s.Fields[at].rule.apply(row)) }), isSet)
+}
+
+// IsTable reports whether a list's rows are those of a table with a head.
+func (s Suggestion) IsTable() bool {
+	if len(s.rows) == 0 || s.rows[0].tag != "tr" {
+		return false
+	}
+	table := s.rows[0].closest(func(n *node) bool { return n.tag == "table" })
+	return table != nil && len(table.all("thead th")) > 0
+}
+
 // Excerpt is the text of a list's first row, or else its first value.
 func (s Suggestion) Excerpt() string { return cmp.Or(s.rows[0].words(), firstOf(s.Fields[0].Samples)) }
 

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"strings"
 
 	"apimemcp/runtime/template"
@@ -16,7 +17,7 @@ const (
 var (
 	hasWrite      = matcher(`(^|\PL)(` + signOut + `|` + acting + `|` + changing + `)(\PL|$)`)
 	isWriteFlag   = matcher(`^(` + signOut + `|(` + destroying + `|unsubscribe|revoke|add to)( .*)?)$`)
-	isDestructive = matcher(`^(` + signOut + `|` + destroying + `)( |$)`)
+	isDestructive = matcher(`^(` + signOut + `|` + destroying + `)( |$)|(^| )(deletion|removal)( |$)`)
 )
 
 func spaced(text string) string { return strings.Join(Split(text), " ") }
@@ -29,3 +30,13 @@ func IsWriteParameter(name string) bool { return isWriteFlag(spaced(name)) }
 
 // Destroys reports whether a form's name says that it deletes something or signs out.
 func Destroys(name string) bool { return isDestructive(spaced(name)) }
+
+// Promise is the part of a button's label that a step insists on. A button that only sends its form may word the rest as suits the page,
+// as "Save page" and "Save changes" do.
+func Promise(label string) string {
+	terms := strings.Fields(label)
+	if len(terms) > 1 && slices.Contains(strings.Fields("save publish submit send update search"), strings.ToLower(terms[0])) {
+		return terms[0]
+	}
+	return strings.Join(terms, " ")
+}

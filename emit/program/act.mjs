@@ -84,6 +84,21 @@ export async function awaitCondition(matches, step, limitMs) {
 }
 
 /**
+ * Gives a label time to change, as it may once a field is filled in.
+ *
+ * @param {Locator} element
+ * @param {string} says
+ * @param {number} limitMs
+ */
+export async function awaitLabel(element, says, limitMs) {
+  /** @type {unknown} */
+  let label;
+  if (!(await poll(limitMs, async () => (label = await actInPage(element, { type: "says", value: says }).catch(() => "")) === true))) {
+    throw new Failure("step_failed", `The element says "${label ?? ""}" and not "${says}", so it may do something else.`);
+  }
+}
+
+/**
  * Also sets a checkbox that its label stands in for, which the mouse cannot reach.
  *
  * @param {Locator} element

@@ -3,7 +3,7 @@ import { Filler } from "./fill.mjs";
 import { calls, parts, script, template } from "./generated.mjs";
 import { failureIn, isOffset, joinPages, rowsOf } from "./join.mjs";
 import { performJudged } from "./judge.mjs";
-import { isEmptyJson, jsonAt, textsOf } from "./json.mjs";
+import { isEmptyJson, textsOf } from "./json.mjs";
 import { resolveLink } from "./link.mjs";
 import { parseAnswer } from "./progress.mjs";
 import { loadParser, Reply } from "./reply.mjs";
@@ -115,7 +115,7 @@ class Calling {
     const { value, observed } = script.code ? await reply.runScript(this.options.input?.argument ?? "{}", timeLeft, param) : { value: reply.data(call) };
     const page = { ...value, evidence: { ...evidence, ...observed } };
     if (param && !cursor) return { ...page, next: (step) => this.turn(reply, this.countUp(param, step)) };
-    const next = cursor ? jsonAt(reply.json, cursor) : JSON.stringify(link);
+    const next = cursor ? reply.cursor(cursor) : JSON.stringify(link);
     if (!next || isEmptyJson(next) || next === "false") return page;
     // Some APIs name a next page after one whose rows were all filtered out, and some name one for ever.
     this.rowless = rowsOf(page) ? 0 : this.rowless + 1;

@@ -38,6 +38,7 @@ export interface Step {
   vault?: "username" | "email" | "password" | "totp";
   state?: string;
   condition?: string;
+  says?: string;
   width?: number;
   height?: number;
   x?: number;

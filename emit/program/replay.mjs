@@ -1,5 +1,5 @@
 import timers from "node:timers/promises";
-import { act, awaitCondition, countMatches, explainStep, INVALID, limitOf, notFound, within } from "./act.mjs";
+import { act, awaitCondition, awaitLabel, countMatches, explainStep, INVALID, limitOf, notFound, within } from "./act.mjs";
 import { isRead, poll } from "./calm.mjs";
 import { Failure } from "./failure.mjs";
 import { parts, script, steps } from "./generated.mjs";
@@ -58,6 +58,7 @@ class Replay {
     // A slow page may have used up the time before the element could be looked for.
     const limit = Math.max(deadline - performance.now(), Math.min(limitOf(step), 1000));
     if (step.type === "resize") return this.resize(step);
+    if (used && step.says) await awaitLabel(this.tab.locate(used, step.frame).first(), step.says, limit);
     if (used && step.condition) return awaitCondition(this.tab.locate(used, step.frame), step, limit).then(() => used);
     if (step.type === "waitForElement") return used && this.attempt(step, used, limit, action).then(() => used);
 

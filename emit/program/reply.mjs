@@ -112,7 +112,13 @@ export class Reply {
   /** @param {string} [cursor] What the reply says around its data. */
   evidence(cursor) {
     const [total, link] = ["x-total-count", "link"].map((name) => this.response.headers[name]?.[0]);
-    return { json: this.json && JSON.parse(this.json), isBlank: !this.text.trim(), total, link, lacksCursor: Boolean(cursor && this.json && !jsonAt(this.json, cursor)) };
+    return { json: this.json && JSON.parse(this.json), isBlank: !this.text.trim(), total, link, lacksCursor: Boolean(cursor && this.json && !this.cursor(cursor)) };
+  }
+
+  /** @param {string} path The JSON at it, or for the Link header the next page's URL, which is empty on the last page. */
+  cursor(path) {
+    if (path !== "header:Link") return jsonAt(this.json, path);
+    return JSON.stringify(/<([^>]*)>[^<]*;\s*rel\s*=\s*("[^"]*\s|")?next\b/i.exec(this.response.headers.link?.join() ?? "")?.[1] ?? "");
   }
 
   /** Refuses a reply that has errors in place of data. */

@@ -42,6 +42,7 @@ func apiSite(t *testing.T) string {
 	})
 	mux.HandleFunc("/feed", func(w http.ResponseWriter, r *http.Request) {
 		n, _ := strconv.Atoi(r.FormValue("after"))
+		w.Header().Set("Link", `<?after=0>; rel="first"`+[]string{`, <?after=1>; rel="next"`, `, <?after=2>; title="a"; rel=next`, ""}[n])
 		fmt.Fprintf(w, `{"rows": [%d], "next": %s, "link": "%s"}`, n, []string{"1", "2", "null"}[n], []string{"?after=1", "?after=2", ""}[n])
 	})
 	mux.HandleFunc("/list", func(w http.ResponseWriter, r *http.Request) {
@@ -75,6 +76,7 @@ func TestEveryWayOutMakesTheSameRequests(t *testing.T) {
 		{id: "document", requests: `[{"url": "SITE/echo/", "headers": {"Content-Type": "text/xml"}, "body": "{q}"}]`, want: `["POST","/echo/","","","a/b &\"é{n}"]`},
 		{id: "exact", requests: `[{"url": "SITE/ids"}]`, want: `{"a.b":[{"id":9007199254740993}],"2":"é"}`},
 		{id: "cursor", requests: `[{"url": "SITE/feed?after={after}", "data": "rows"}]`, paginate: `{"param": "after", "cursor": "next"}`, want: `[0,1,2]`},
+		{id: "headed", requests: `[{"url": "SITE/feed", "data": "rows"}]`, paginate: `{"cursor": "header:Link"}`, want: `[0,1,2]`},
 		{id: "linked", requests: `[{"url": "SITE/feed", "data": "rows"}]`, paginate: `{"cursor": "link", "maxPages": 2}`, want: `[0,1]`},
 		{id: "counted", requests: `[{"url": "SITE/list", "form": {"q": "y", "page": "{page}"}}]`, script: rows, paginate: `{"param": "page"}`, want: `["y 1","y 2"]`},
 		{

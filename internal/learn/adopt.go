@@ -119,6 +119,7 @@ func (s *Service) Adopt(ctx context.Context, candidates []Candidate, how Adoptio
 		if proposed := &adopted.Templates[i]; how.Verify && !proposed.MayWrite {
 			checked := target.Catalog.CheckOne(ctx, proposed.ID)
 			if len(checked.Samples) > 0 {
+				checked.Err = cmp.Or(checked.Err, target.checkInputs(ctx, proposed.ID, checked))
 				proposed.Verified = new(checked.Err == nil)
 			}
 			if proposed.Notes = append(proposed.Notes, checked.Notes...); checked.Err != nil {

@@ -17,6 +17,8 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/vault"
+
+	"github.com/tidwall/gjson"
 )
 
 // Descriptions of elements are kept beside their template. Those of pages seen with secrets are sealed,
@@ -140,8 +142,9 @@ func (s *Service) subjectFor(definition compiler.Definition, compiled *template.
 	case !compiled.MayWrite():
 		subject.Samples = s.Catalog.OrFixedTarget(compiled, catalog.SamplesOf(compiled, compiled.SampleURLs))
 	case len(compiled.Steps) > 0:
-		if sample := slices.Concat(catalog.SamplesOf(compiled, nil), []engine.Request{{}})[0]; sample.Input != nil ||
-			template.Placeholders(compiled.FixedTargetURL) == nil {
+		sample := slices.Concat(catalog.SamplesOf(compiled, nil), []engine.Request{{}})[0]
+		lacksExample := func(name string) bool { return !gjson.GetBytes(sample.Input, gjson.Escape(name)).Exists() }
+		if !slices.ContainsFunc(template.Placeholders(compiled.FixedTargetURL), lacksExample) {
 			subject.Samples = []engine.Request{sample}
 		}
 	}

@@ -24,6 +24,10 @@ func (s *Service) ImportHAR(ctx context.Context, paths []string, options har.Opt
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		if recording.IsSanitised() {
+			more = append(more, path+" has no cookies or tokens, as when a browser exports it sanitised, so its templates run signed out. "+
+				"If the site needs a login, export the HAR with sensitive data.")
+		}
 		recordings, warnings = append(recordings, recording), append(warnings, more...)
 	}
 	adopted, err := s.LearnTraffic(ctx, recordings, options, how)

@@ -13,7 +13,6 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
-	"apimemcp/internal/learn/survey"
 	"apimemcp/internal/read"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
@@ -182,8 +181,11 @@ func (s *Service) chooseForRescan(work Rescan) (sites []storedSite, ids []string
 // crawlOf repeats a site's last crawl.
 func (work Rescan) crawlOf(old storedSite) *SiteCrawl {
 	again := &SiteCrawl{
-		Request: work.Request, Settings: old.Settings, HostRate: work.HostRate, Rank: knownFirst(old.Descriptor),
+		Request: work.Request, Settings: old.Settings, HostRate: work.HostRate, revisit: map[string]bool{},
 		Progress: func(_ int, url string) { work.Progress(url) },
+	}
+	for _, page := range old.Pages {
+		again.revisit[site.PathOf(page.URL)] = true
 	}
 	again.URL, again.Settings.Depth = cmp.Or(work.URL, old.URL), *cmp.Or(work.Depth, &old.Settings.Depth)
 	// A crawl that had reached its limit would report whatever lay beyond it as new.
@@ -224,17 +226,4 @@ func (s *Service) rescanSite(ctx context.Context, again *SiteCrawl, old storedSi
 		err = s.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(old.name, now) })
 	}
 	return err
-}
-
-// knownFirst takes a crawl for a goal to the same pages again, whoever ranked them then.
-func knownFirst(old *site.Descriptor) survey.Ranker {
-	known := map[string]int{}
-	for i, page := range slices.Backward(old.Pages) {
-		known[site.PathOf(page.URL)] = len(old.Pages) - i
-	}
-	return func(ctx context.Context, goal string, links []crawl.Found) []crawl.Found {
-		links = survey.ByWords(ctx, goal, links)
-		slices.SortStableFunc(links, func(a, b crawl.Found) int { return known[b.URL.RequestURI()] - known[a.URL.RequestURI()] })
-		return links
-	}
 }

@@ -68,16 +68,20 @@ func (v visit) run(ctx context.Context, source string, paginate *template.Pagina
 	return v.engine.Run(ctx, compiled, v.request)
 }
 
-// firstPager is the first of the settings that leads to new rows, on as many pages as a wrong one takes to show itself. It may be nil.
 func (v visit) firstPager(ctx context.Context, source string, pagers []template.Paginate) *template.Paginate {
-	const triedPages = 3
 	// A click that nobody asked for may send only GET and HEAD.
 	v.request.Repeat = true
+	return firstPager(pagers, func(pager *template.Paginate) *engine.Result { return v.run(ctx, source, pager) })
+}
+
+// firstPager is the first of the settings that leads to new rows, on as many pages as a wrong one takes to show itself. It may be nil.
+func firstPager(pagers []template.Paginate, run func(*template.Paginate) *engine.Result) *template.Paginate {
+	const triedPages = 3
 	for _, pager := range pagers {
 		tried := pager
 		tried.MaxPages = triedPages
 		var rows []json.RawMessage
-		if result := v.run(ctx, source, &tried); result.Success && result.Meta.Pages > 1 && json.Unmarshal(result.Data, &rows) == nil && areMostlyDistinct(rows) {
+		if result := run(&tried); result.Success && result.Meta.Pages > 1 && json.Unmarshal(result.Data, &rows) == nil && areMostlyDistinct(rows) {
 			return &pager
 		}
 	}

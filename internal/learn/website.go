@@ -23,7 +23,8 @@ import (
 
 // Defaults and limits of a crawl that describes a site.
 const (
-	DefaultSitePages   = 20
+	DefaultSiteDepth   = 5
+	DefaultSitePages   = 50
 	DefaultSiteTimeout = 5 * time.Minute
 	maxSitePages       = 500
 )
@@ -41,6 +42,7 @@ type SiteCrawl struct {
 	Progress func(pages int, url string)
 
 	skipSearches bool
+	revisit      map[string]bool
 	// delayed is set once the site has asked for a Crawl-delay.
 	delayed bool
 }
@@ -82,7 +84,7 @@ func (s *Service) describeSite(ctx context.Context, work *SiteCrawl) (*site.Desc
 	found := survey.New(&site.Descriptor{
 		Format: site.Format, Version: 1, URL: template.RedactURL(work.URL), Domain: domain, CrawledAt: template.Timestamp(time.Now()), Settings: work.Settings,
 	}, work.Rank)
-	found.Progress, found.SkipSearches = work.Progress, work.skipSearches
+	found.Progress, found.SkipSearches, found.Revisit = work.Progress, work.skipSearches, work.revisit
 	limited, cancel := context.WithTimeout(ctx, work.Timeout)
 	defer cancel()
 	if work.Settings.SignIn {

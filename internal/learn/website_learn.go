@@ -25,6 +25,8 @@ type LearnedSite struct {
 	StoppedReason string `json:"stoppedReason"`
 	// SuggestAuto has the templates that gave the same data without a browser.
 	SuggestAuto []string `json:"suggestAuto,omitempty"`
+	// CanFollow counts the lists that follow would have joined with their details.
+	CanFollow int `json:"canFollow,omitempty"`
 	// Descriptor is the path of the site's description within the workspace.
 	Descriptor string `json:"descriptor,omitempty"`
 }
@@ -35,6 +37,8 @@ type SiteLesson struct {
 	Adoption
 	// MaxTemplates keeps only so many, the most useful first. Zero keeps all.
 	MaxTemplates int
+	// Follow adds, for each list whose rows lead to a learned detail, a template that gives both.
+	Follow bool
 }
 
 // siteName names a descriptor: as the user chose, or else by host and port.
@@ -128,6 +132,9 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 			reply.SuggestAuto = append(reply.SuggestAuto, proposed.ID)
 		}
 	}
+	if err := s.joinDetails(ctx, reply, sources, lesson); err != nil {
+		return nil, err
+	}
 	if lesson.DryRun {
 		return reply, nil
 	}
@@ -150,6 +157,33 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 		}
 	}
 	return reply, nil
+}
+
+// joinDetails adds, on request, a template for each list whose rows lead to a learned detail. Otherwise it says that it could.
+func (s *Service) joinDetails(ctx context.Context, reply *LearnedSite, sources []*tried, lesson SiteLesson) error {
+	var joined []Candidate
+	for i, list := range sources {
+		at := slices.IndexFunc(sources, func(detail *tried) bool { return detail.Reads != "" && detail.Reads == list.Leads })
+		if at < 0 || list.Requests != nil {
+			continue
+		}
+		candidate, detail := reply.Templates[i].candidate, reply.Templates[at].ID
+		candidate.ID, candidate.Follow = reply.Templates[i].ID+"-with-details", template.Follows{{Field: "url", Template: detail}}
+		candidate.Description += " Each also has what " + detail + " gives."
+		candidate.URLPattern, candidate.Notes = site.Unchosen(candidate.ID), nil
+		joined = append(joined, candidate)
+	}
+	if joined == nil {
+		return nil
+	} else if !lesson.Follow {
+		reply.CanFollow = len(joined)
+		return nil
+	}
+	adopted, err := s.Adopt(ctx, joined, Adoption{Output: lesson.Output, DryRun: lesson.DryRun, Force: lesson.Force})
+	if err == nil {
+		reply.Templates, reply.Warnings = append(reply.Templates, adopted.Templates...), append(reply.Warnings, adopted.Warnings...)
+	}
+	return err
 }
 
 // loginFor leaves the crawl's cookies out for its sign-in form, which a site does not show to those who are signed in.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +15,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/heal"
+	"apimemcp/internal/learn/survey"
 	"apimemcp/internal/traffic"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/browser"
@@ -26,48 +29,66 @@ type tried struct {
 	site.Learned
 	needsNoBrowser bool
 	failure        error
-	// calls, if not nil, do its work without a page.
-	calls *compiler.Definition
+	// data is what it gave for its first example.
+	data json.RawMessage
 	// described has what its selectors find.
 	described heal.Outcome
 }
 
-// tryLearned runs the templates that only read on their samples, and keeps those that gave data on each.
-// With describe it meanwhile has the elements of all described.
+// trial is the trying of one crawl's templates.
+type trial struct {
+	*Service
+	work *SiteCrawl
+	// heeded has, for each place of a subject that a read has tried, whether it chooses the page.
+	heeded sync.Map
+	// idle has the browsers between templates, which keep the site's scripts at hand.
+	idle chan *engine.Session
+}
+
+// tryLearned keeps the templates that are proved: a read by its data, and a write by the page that each of its inputs chooses.
+// With describe it has the elements of those described.
 func (s *Service) tryLearned(ctx context.Context, work *SiteCrawl, descriptor *site.Descriptor, describe bool) (kept []*tried, warnings []string, err error) {
 	var all []*tried
 	var running errgroup.Group
 	running.SetLimit(work.atOnce())
+	t := &trial{Service: s, work: work, idle: make(chan *engine.Session, work.atOnce())}
 	for _, one := range site.Templates(descriptor) {
 		learned := &tried{Learned: one}
 		all = append(all, learned)
-		compiled, _, err := catalog.CompileWith(one.Definition, workspace.Proofs{})
-		if learned.failure = err; err == nil && !compiled.MayWrite() {
-			running.Go(func() error {
-				learned.failure = s.tryOneLearned(ctx, work, compiled, learned)
+		running.Go(func() error {
+			if learned.failure = t.try(ctx, learned); learned.failure != nil || !describe {
 				return nil
-			})
-		}
-		if err == nil && describe {
-			running.Go(func() error {
+			}
+			if compiled, err := compile(learned.Definition); err == nil && (compiled.Calls == nil || learned.Source != "") {
 				login := loginFor(descriptor, one.Origin, work.as(engine.Request{UseSavedCookies: new(false)}))
-				learned.described = describeFirstSample(ctx, s.subjectFor(one.Definition, compiled, login))
-				return nil
-			})
-		}
+				learned.described = describeFirstSample(ctx, s.subjectFor(learned.Definition, compiled, login))
+			}
+			return nil
+		})
 	}
 	_ = running.Wait()
+	close(t.idle)
+	for session := range t.idle {
+		session.Close()
+	}
+	var named []*site.Learned
 	for _, learned := range all {
+		isDuplicate := slices.ContainsFunc(kept, func(other *tried) bool {
+			return learned.data != nil && bytes.Equal(learned.data, other.data) && (other.Form == nil) == (learned.Form == nil)
+		})
 		if learned.failure != nil {
 			warnings = append(warnings, fmt.Sprintf("%s was left out. %v", learned.ID, learned.failure))
-			continue
+		} else if !isDuplicate {
+			kept, named = append(kept, learned), append(named, &learned.Learned)
 		}
-		if learned.calls != nil {
-			learned.Definition, learned.described = *learned.calls, heal.Outcome{}
-		}
-		kept = append(kept, learned)
 	}
+	site.Distinguish(named)
 	return kept, warnings, ctx.Err()
+}
+
+func compile(definition compiler.Definition) (*template.Template, error) {
+	compiled, _, err := catalog.CompileWith(definition, workspace.Proofs{})
+	return compiled, err
 }
 
 // as adds the crawl's login and proxy to a sample's request.
@@ -77,40 +98,135 @@ func (work *SiteCrawl) as(sample engine.Request) engine.Request {
 	return sample
 }
 
-func (s *Service) tryOneLearned(ctx context.Context, work *SiteCrawl, compiled *template.Template, learned *tried) error {
-	run := func(sample engine.Request) *engine.Result { return s.Engine.Run(ctx, compiled, work.as(sample)) }
-	if compiled.Calls == nil {
-		session, err := s.readingSession(ctx, work, compiled.Script, engine.SessionOptions{})
-		if err != nil {
-			return err
-		}
-		defer session.Close()
-		run = func(sample engine.Request) *engine.Result {
-			if err := session.Blank(ctx); err != nil {
-				return engine.Failure(compiled.ID, sample.URL, err)
-			}
-			sample.FixedSettings = true
-			return session.Run(ctx, compiled, sample)
+// browser lends one. A script that reads images needs one of its own.
+func (t *trial) browser(ctx context.Context, script template.Script) (session *engine.Session, release func(), err error) {
+	if !script.ReadsImages {
+		select {
+		case session = <-t.idle:
+		default:
 		}
 	}
-	static := *compiled
-	static.Engine = template.Static
-	samples := catalog.SamplesOf(compiled, compiled.SampleURLs)
-	agree := compiled.Calls == nil && engine.Obstacle(compiled) == ""
-	for _, sample := range samples {
-		result := run(sample)
-		if !result.Success {
-			return result.Err()
-		} else if result.Lesson == nil {
-			return fault.New(fault.NotVerified, "On %s it found nothing.", result.Meta.URL)
-		}
-		agree = agree && bytes.Equal(result.Data, s.Engine.Run(ctx, &static, work.as(sample)).Data)
+	if session == nil || session.Err() != nil {
+		session, err = t.readingSession(ctx, t.work, script, engine.SessionOptions{})
 	}
-	if learned.needsNoBrowser = agree; !agree && work.Settings.Hybrid && compiled.Calls == nil && len(samples) > 0 {
-		learned.calls = s.callsOf(ctx, work, compiled, samples[0])
+	return session, func() {
+		if script.ReadsImages {
+			session.Close()
+		} else {
+			t.idle <- session
+		}
+	}, err
+}
+
+func (t *trial) try(ctx context.Context, learned *tried) error {
+	compiled, err := compile(learned.Definition)
+	if err != nil || (compiled.MayWrite() && learned.Subjects == nil) {
+		return err
+	}
+	session, release, err := t.browser(ctx, compiled.Script)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if compiled.MayWrite() {
+		return t.tryWrite(ctx, session, compiled, learned)
+	}
+	return t.tryRead(ctx, compiled, learned, func(compiled *template.Template, sample engine.Request) *engine.Result {
+		if compiled.Calls != nil {
+			return t.Engine.Run(ctx, compiled, t.work.as(sample))
+		} else if err := session.Blank(ctx); err != nil {
+			return engine.Failure(compiled.ID, sample.URL, err)
+		}
+		sample.FixedSettings = true
+		return session.Run(ctx, compiled, sample)
+	})
+}
+
+// tryWrite sends nothing. An input that does not choose the page is taken away, and with it a form that would then always change one crawled thing.
+func (t *trial) tryWrite(ctx context.Context, session *engine.Session, compiled *template.Template, learned *tried) error {
+	subjects := learned.Subjects
+	for i, subject := range subjects {
+		if heeded, _ := t.heeded.Load("write " + subject.Place); heeded == true && i < len(subjects)-1 {
+			continue
+		}
+		values := map[string]string{}
+		for _, other := range subjects {
+			values[other.Name] = other.Value
+		}
+		values[subject.Name] = subject.Unknown()
+		isHeeded := survey.Heeds(ctx, session, template.FillURL(compiled.FixedTargetURL, values), subject.Unknown(),
+			func() bool { return survey.Shows(ctx, session, learned.Form) })
+		if t.heeded.Store("write "+subject.Place, isHeeded); isHeeded {
+			continue
+		} else if i == len(subjects)-1 && learned.Form.Opener == nil {
+			return fault.New(fault.NotVerified, "Its page is the same for an unknown %s, so it might write to another.", subject.Name)
+		}
+		learned.Fix(subject)
 	}
 	return nil
 }
+
+func (t *trial) tryRead(ctx context.Context, compiled *template.Template, learned *tried, run runner) error {
+	samples := t.Catalog.OrFixedTarget(compiled, catalog.SamplesOf(compiled, compiled.SampleURLs))
+	static := *compiled
+	static.Engine = template.Static
+	agree := compiled.Calls == nil && engine.Obstacle(compiled) == ""
+	var proved []proof
+	for _, sample := range samples {
+		result := run(compiled, sample)
+		if err := checkData(result); err != nil {
+			return err
+		}
+		proved = append(proved, proof{sample, result.Data})
+		agree = agree && bytes.Equal(result.Data, t.Engine.Run(ctx, &static, t.work.as(sample)).Data)
+	}
+	if proved == nil {
+		return fault.New(fault.NotVerified, "It has no example to be tried with.")
+	} else if len(proved) > 1 && bytes.Equal(proved[0].data, proved[1].data) {
+		return fault.New(fault.NotVerified, "It gave the same data for two pages.")
+	}
+	if learned.Form != nil && !dependsOn(compiled, proved, "query", site.Nonsense, run) {
+		return fault.New(fault.NotVerified, "It gave the same results for a word that the site does not have.")
+	}
+	for i, subject := range learned.Subjects {
+		isInnermost := i == len(learned.Subjects)-1
+		if _, isKnown := t.heeded.Load(subject.Place); isKnown && !isInnermost {
+			continue
+		} else if dependsOn(compiled, proved, subject.Name, subject.Unknown(), run) {
+			t.heeded.Store(subject.Place, true)
+		} else if isInnermost {
+			return fault.New(fault.NotVerified, "It gave the same data for another %s.", subject.Name)
+		}
+	}
+	for _, filter := range learned.Filters {
+		if !dependsOn(compiled, proved[:1], filter.Name, filter.Value, run) {
+			learned.Fix(site.Subject{Name: filter.Name})
+		}
+	}
+	learned.data, learned.needsNoBrowser = proved[0].data, agree
+	if !agree && t.work.Settings.Hybrid && compiled.Calls == nil {
+		if calls := t.callsOf(ctx, t.work, compiled, samples[0]); calls != nil {
+			learned.Definition, learned.Leads = *calls, ""
+			return nil
+		}
+	}
+	learned.Paginate = firstPager(learned.Pagers, func(pager *template.Paginate) *engine.Result {
+		definition := learned.Definition
+		definition.Paginate = pager
+		paged, err := compile(definition)
+		if err != nil {
+			return engine.Failure(compiled.ID, "", err)
+		}
+		return run(paged, samples[0])
+	})
+	// The best results come first, and a common word has no end of them.
+	if learned.Form != nil && learned.Paginate != nil {
+		learned.Paginate.MaxPages = searchPages
+	}
+	return nil
+}
+
+const searchPages = 3
 
 // callsOf is the call by which a page's scripts answer a search, if that works alone.
 func (s *Service) callsOf(ctx context.Context, work *SiteCrawl, compiled *template.Template, sample engine.Request) *compiler.Definition {

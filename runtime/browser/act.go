@@ -114,6 +114,19 @@ func awaitCondition(ctx context.Context, matches playwright.Locator, step *templ
 	return err
 }
 
+// awaitLabel gives a label time to change, as it may once a field is filled in.
+func awaitLabel(ctx context.Context, element playwright.Locator, says string, limit time.Duration) error {
+	var label any
+	held, err := pw.Poll(ctx, limit, func() (bool, error) {
+		label, _ = actInPage(element, &template.Step{Type: "says", Value: says})
+		return label == true, nil
+	})
+	if text, _ := label.(string); err == nil && !held {
+		return fault.New(fault.StepFailed, `The element says "%s" and not "%s", so it may do something else.`, text, says)
+	}
+	return err
+}
+
 // explain words an error of Playwright's, whose own text may quote what was typed.
 func (r *replay) explain(step *template.Step, err error) error {
 	if err == nil || fault.CodeOf(err) != "" {

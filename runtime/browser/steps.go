@@ -118,6 +118,11 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	if step.Type == template.Resize {
 		return "", r.page().SetViewportSize(step.Width, step.Height)
 	}
+	if step.Says != "" && used != "" {
+		if err := awaitLabel(ctx, element, step.Says, limit); err != nil {
+			return "", err
+		}
+	}
 	if step.Type == template.WaitForElement {
 		if used == "" {
 			return "", nil

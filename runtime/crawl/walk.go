@@ -65,8 +65,8 @@ type Walk struct {
 	// Depth is how many links away from the first page a loaded page may be.
 	Depth    int
 	MaxPages int
-	// Rank, if not nil, is given the links of one depth and returns those to follow, best first.
-	Rank func([]Found) []Found
+	// Rank, if not nil, is given the links that wait. It returns those to follow now, best first, and those to be asked about again.
+	Rank func(waiting []Found) (now, later []Found)
 	// Visit gets each page in turn, and returns whether to go on. Later pages may be loading.
 	Visit func(Loaded) bool
 }
@@ -117,13 +117,16 @@ func (s *Site) Walk(ctx context.Context, walk Walk) (Stop, error) {
 	}
 	f := s.newFrontier(maxKnown)
 	walk.Load = inTime(walk.Load)
-	for depth, left := 0, walk.MaxPages; len(f.next) > 0; depth++ {
-		if depth > walk.Depth {
-			return AtDepth, nil
-		}
-		level := slices.DeleteFunc(f.next, func(found Found) bool { return f.is(found.URL, acting|visited) })
-		if f.next = nil; walk.Rank != nil && depth > 0 {
-			level = walk.Rank(level)
+	stop := Complete
+	for left := walk.MaxPages; len(f.next) > 0; {
+		level := slices.DeleteFunc(f.next, func(found Found) bool {
+			if found.Depth > walk.Depth {
+				stop = AtDepth
+			}
+			return found.Depth > walk.Depth || f.is(found.URL, acting|visited)
+		})
+		if f.next = nil; walk.Rank != nil && left < walk.MaxPages {
+			level, f.next = walk.Rank(level)
 		}
 		switch err := f.load(ctx, walk, level[:min(left, len(level))]); {
 		case errors.Is(err, errEnough):
@@ -135,7 +138,7 @@ func (s *Site) Walk(ctx context.Context, walk Walk) (Stop, error) {
 			return AtMaxPages, nil
 		}
 	}
-	return Complete, nil
+	return stop, nil
 }
 
 // Key is the same for URLs that differ only in scheme, in "www." or in how they are escaped.

@@ -76,7 +76,7 @@ func (l *listing) page(ctx context.Context, call template.Call) (page paging.Pag
 	case read.Next.NeedsClick && read.Next.IsButton:
 		return page, fault.New(fault.Unsupported, "The next page is reached by a click on %q, not by a link. Page by param instead.", paginate.Next)
 	case paginate.Cursor != "":
-		next = reply.At(paginate.Cursor)
+		next = reply.Cursor(paginate.Cursor)
 	case paginate.Param != "":
 		position := l.Values[paginate.Param]
 		page.Next = func(step int) (paging.Page, error) { return l.count(ctx, position, step) }

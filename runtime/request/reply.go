@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -91,7 +93,7 @@ func (r *Reply) checkGraphQL() error {
 func (r *Reply) evidence(cursor string) *judge.Reply {
 	said := &judge.Reply{IsBlank: strings.TrimSpace(r.Text) == "", Total: r.Header.Get("X-Total-Count"), Link: r.Header.Get("Link")}
 	if r.JSON != nil {
-		said.JSON, said.LacksCursor = judge.Envelope(r.JSON), cursor != "" && r.At(cursor) == nil
+		said.JSON, said.LacksCursor = judge.Envelope(r.JSON), cursor != "" && r.Cursor(cursor) == nil
 	}
 	return said
 }
@@ -100,6 +102,21 @@ func (r *Reply) evidence(cursor string) *judge.Reply {
 func (r *Reply) place() string {
 	address, _, _ := strings.Cut(r.URL, "?")
 	return address
+}
+
+var nextLink = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*("[^"]*\s|")?next\b`)
+})
+
+// Cursor is At, or for template.LinkHeader the next page's URL, which is empty on the last page.
+func (r *Reply) Cursor(path string) json.RawMessage {
+	if path != template.LinkHeader {
+		return r.At(path)
+	}
+	if found := nextLink().FindStringSubmatch(strings.Join(r.Header.Values("Link"), ",")); found != nil {
+		return quote(found[1])
+	}
+	return quote("")
 }
 
 // At returns the value at a path of a JSON reply, or nil.

@@ -17,14 +17,21 @@ func Covers(domain, host string) bool {
 }
 
 // MatchesPath reports whether target fits URLPattern, in which * stands for any text.
-// The pattern covers the whole path, and the query too if it has a "?". No pattern fits all.
+// The pattern covers the whole path, the query too if it has a "?", and the fragment if it has a "#". No pattern fits all.
 func (s *Settings) MatchesPath(target *url.URL) bool {
 	if s.URLPattern == "" {
 		return true
 	}
 	query := ""
-	if strings.Contains(s.URLPattern, "?") {
+	before, route, hasRoute := strings.Cut(s.URLPattern, "#")
+	if strings.Contains(before, "?") {
 		query = "?" + target.RawQuery
+	}
+	if fragment := target.EscapedFragment(); hasRoute {
+		if !strings.Contains(route, "?") {
+			fragment, _, _ = strings.Cut(fragment, "?")
+		}
+		query += "#" + fragment
 	}
 	return matchWildcards(s.URLPattern, target.EscapedPath()+query) ||
 		matchWildcards(s.URLPattern, target.Path+query)

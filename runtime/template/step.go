@@ -11,7 +11,7 @@ type StepType string
 
 // The comment on each type names the fields that it uses besides Frame, Tab, Dialog and TimeoutMs.
 const (
-	Click             StepType = "click"             // Selectors, Clicks, Button
+	Click             StepType = "click"             // Selectors, Clicks, Button, Says
 	Fill              StepType = "fill"              // Selectors, Value; replaces the content
 	Type              StepType = "type"              // Selectors, Value; key by key, after the content
 	Clear             StepType = "clear"             // Selectors
@@ -22,7 +22,7 @@ const (
 	Scroll            StepType = "scroll"            // Selectors, or X and Y, or both; with neither, to the bottom
 	Upload            StepType = "upload"            // Selectors, Value or Values; paths of files
 	Pause             StepType = "wait"              // DurationMs
-	WaitForElement    StepType = "waitForElement"    // Selectors, State, Condition
+	WaitForElement    StepType = "waitForElement"    // Selectors, State, Condition, Says
 	Navigate          StepType = "navigate"          // URL
 	WaitForNavigation StepType = "waitForNavigation" // none
 	Back              StepType = "back"              // none
@@ -47,6 +47,8 @@ type Step struct {
 	// Clicks is 2 for a double click. Button is "right" or "middle".
 	Clicks int    `json:"clicks,omitempty"`
 	Button string `json:"button,omitempty"`
+	// Says has the words with which the label of a click's or a waitForElement's element must begin, as a toggle's may not.
+	Says string `json:"says,omitempty"`
 	// State is "visible" (the default), "attached" or "hidden".
 	State string `json:"state,omitempty"`
 	// Condition is a JavaScript expression about elements, the selector's matches, to wait for in place of State.
@@ -93,7 +95,7 @@ const DefaultStepTimeoutMs = 10_000
 type Paginate struct {
 	Next     string `json:"next,omitempty" jsonschema:"Selector of the link or button to the next page."`
 	Param    string `json:"param,omitempty" jsonschema:"Query parameter that counts pages. In requests, the {name} of the page."`
-	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL."`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"In requests: JSON path of param's next value, or of the next URL, or header:Link."`
 	Scroll   bool   `json:"scroll,omitempty"`
 	MaxPages int    `json:"maxPages,omitempty" jsonschema:"Default 20."`
 	// OnPage is set only in one run's copy. It gets each page's value, less the rows of earlier pages, and reports whether it has taken the rows.
@@ -102,6 +104,8 @@ type Paginate struct {
 	Turn Turn `json:"-"`
 }
 
+// LinkHeader is the Cursor of a list whose replies name the next page in their Link header.
+const LinkHeader = "header:Link"
 // Turn calls load for a further page of a list. It may wait first, and call it again after a failure.
 type Turn func(load func() error) error
 

@@ -10,7 +10,6 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
-	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 )
@@ -22,12 +21,13 @@ func fromWebsiteCommand() *cli.Command {
 		Name: "website", Usage: "crawl a site, and make a template of each form and kind of page", ArgsUsage: "<url>",
 		Description: "It obeys robots.txt, and sends no form but a search by GET and, with --sign-in, the sign-in form.",
 		Flags: slices.Concat(adoption, []cli.Flag{
-			&cli.IntFlag{Name: "depth", Value: sitemap.DefaultDepth, Usage: "go `N` links away from the URL"},
+			&cli.IntFlag{Name: "depth", Value: learn.DefaultSiteDepth, Usage: "go `N` links away from the URL"},
 			&cli.IntFlag{Name: "max-pages", Value: learn.DefaultSitePages, Usage: "load at most `N` pages"},
 			&cli.IntFlag{Name: "max-templates", Usage: "keep at most `N` templates, the most useful first", DefaultText: "all"},
 			&cli.StringFlag{Name: "goal", Usage: "follow first the links that have to do with these `WORDS`"},
 			&cli.StringSliceFlag{Name: "skip", Usage: "stay out of URLs that contain `PATTERN`, in which * is any text (repeatable)"},
 			switchFlag("hybrid", "make request templates of the forms that a plain call can replay"),
+			switchFlag("follow", "also make a template of each list with its details"),
 			switchFlag("sign-in", "first sign in with the login that the login command saved"),
 			switchFlag("watch", "crawl in a visible browser"),
 			&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "load at most `N` pages a second; 0 for no limit"},
@@ -55,7 +55,7 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 				fmt.Fprintf(c.App.ErrWriter, "page %d: %s\n", pages, command.Printable(url))
 			},
 		},
-		Adoption: readAdoption(c), MaxTemplates: c.Int("max-templates"),
+		Adoption: readAdoption(c), MaxTemplates: c.Int("max-templates"), Follow: c.Bool("follow"),
 	})
 	if err != nil {
 		return err
@@ -73,6 +73,9 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 			"These gave the same data without a browser, so `apimemcp optimize ID` can move them to the much faster engine auto: " + strings.Join(learned.SuggestAuto,
 				", ") + ".",
 		})
+	}
+	if learned.CanFollow > 0 {
+		printNotes(c, []string{fmt.Sprintf("%d lists lead to a learned detail. With --follow, each gets a template that gives both.", learned.CanFollow)})
 	}
 	return printAdopted(c, learned.Adopted)
 }

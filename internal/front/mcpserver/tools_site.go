@@ -7,7 +7,6 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
-	"apimemcp/internal/read/sitemap"
 	"apimemcp/runtime/fault"
 )
 
@@ -16,12 +15,13 @@ type learnSiteArgs struct {
 	HAR          []string `json:"har,omitempty" jsonschema:"Paths of HAR files to learn from, in place of a crawl."`
 	Focus        string   `json:"focus,omitempty" jsonschema:"What you want of the site; such links come first."`
 	Name         string   `json:"name,omitempty" jsonschema:"Goes before each id."`
-	Depth        *int     `json:"depth,omitempty" jsonschema:"Default 2."`
-	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Default 20."`
+	Depth        *int     `json:"depth,omitempty" jsonschema:"Default 5."`
+	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Default 50."`
 	MaxTemplates int      `json:"maxTemplates,omitempty"`
 	Include      []string `json:"include,omitempty" jsonschema:"Patterns of ids to keep."`
 	Exclude      []string `json:"exclude,omitempty"`
 	Hybrid       bool     `json:"hybrid,omitempty" jsonschema:"Replay forms without a browser where possible."`
+	Follow       bool     `json:"follow,omitempty" jsonschema:"Also join lists with their details."`
 	SignIn       bool     `json:"signIn,omitempty" jsonschema:"First sign in with the login from request_login."`
 	loginArgs
 	ImproveNames bool `json:"improveNames,omitempty" jsonschema:"Have Claude name them."`
@@ -46,14 +46,14 @@ var learnSite = tool[learnSiteArgs]{
 			SiteCrawl: learn.SiteCrawl{
 				Request: args.request(args.URL),
 				Settings: site.Settings{
-					Depth: *cmp.Or(args.Depth, new(sitemap.DefaultDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid,
+					Depth: *cmp.Or(args.Depth, new(learn.DefaultSiteDepth)), MaxPages: cmp.Or(args.MaxPages, learn.DefaultSitePages), Goal: args.Focus, Hybrid: args.Hybrid,
 					SignIn: args.SignIn,
 				},
 			},
 			Adoption: learn.Adoption{
 				Name: args.Name, Include: args.Include, Exclude: args.Exclude, DryRun: args.DryRun, Force: args.Force, ImproveNames: args.ImproveNames,
 			},
-			MaxTemplates: args.MaxTemplates,
+			MaxTemplates: args.MaxTemplates, Follow: args.Follow,
 		})
 		return map[string]any{"success": true, "runId": runID, "state": "running"}, false, err
 	},

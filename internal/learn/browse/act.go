@@ -14,6 +14,7 @@ import (
 	"apimemcp/compiler/diag"
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/recording"
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -49,6 +50,8 @@ type performed struct {
 	recording.Performed
 	// element is nil for a step that has none.
 	element *locate.Description
+	// travels is set if it did no more than go to an address.
+	travels bool
 }
 
 // target is an element that is about to be acted on.
@@ -59,6 +62,8 @@ type target struct {
 	Page        string
 	// Pin matches this very element, whatever moves meanwhile.
 	Pin string
+	// Says is a button's label, and Href a link's address. Neither is set for one of several matches.
+	Says, Href string
 }
 
 // Act does actions in order, up to the first that fails. None is done if any is malformed.
@@ -149,7 +154,8 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 		return "", fault.New(fault.TooLarge, "A session has at most %d steps. Finish or discard it.", compiler.MaxSteps)
 	}
 	done := performed{Performed: recording.Performed{Step: action.Step, Input: action.Name}}
-	live := action.Step
+	live, href := action.Step, ""
+	s.notice(ctx)
 	if action.Ref != "" || (action.Selector != "" && action.Type != template.WaitForElement) {
 		found, err := s.pinTarget(ctx, action, &done.Step)
 		if err != nil {
@@ -162,6 +168,9 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 		done.Page, done.Secret = found.Page, found.Secret
 		done.Name, done.ID = done.element.Attributes["name"], done.element.Attributes["id"]
 		done.Label = cmp.Or(done.element.Label, done.element.Name)
+		if href = found.Href; done.Type == template.Click && done.Says == "" {
+			done.Says = s.promise(found.Says)
+		}
 		if done.IsSecret() {
 			s.browser.Withhold(done.Value)
 		}
@@ -172,9 +181,23 @@ func (s *Session) perform(ctx context.Context, action Action) (warning string, e
 		warning, err = s.tolerate(reason(err)), nil
 	}
 	if err == nil || len(reports) > 0 {
+		isFollowed := done.Type == template.Click && done.Frame == nil && href != done.Page && href == s.browser.Page().URL
+		done.travels = done.Type == template.Navigate || isFollowed
 		s.record(done)
 	}
 	return warning, reason(err)
+}
+
+// promise is what a run insists that a button says. A label that is long, secret or has what was typed is data, and differs from run to run.
+func (s *Session) promise(label string) string {
+	const mostWords = 4
+	repeats := func(done performed) bool {
+		return done.Types() && strings.Contains(strings.ToLower(label), strings.ToLower(done.Value))
+	}
+	if len(strings.Fields(label)) > mostWords || s.browser.Conceal(label) != label || slices.ContainsFunc(s.done, repeats) {
+		return ""
+	}
+	return words.Promise(label)
 }
 
 // reason leaves out the step's number and selector, which are not those that the agent gave.
@@ -246,6 +269,8 @@ func (s *Session) pinBySelector(ctx context.Context, step *template.Step) (found
 	// "The first result" must not fall back on the one that came first today.
 	if _, err := s.browser.EvaluateOn(ctx, selector+" >> nth=1", "() => true", step.Frame...); err != nil {
 		step.Selectors = append([]string{selector}, slices.DeleteFunc(found.Selectors.Texts(), func(other string) bool { return other == selector })...)
+	} else {
+		found.Says, found.Href = "", ""
 	}
 	return found, nil
 }

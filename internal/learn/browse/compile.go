@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/recording"
+	"apimemcp/compiler/site"
 	"apimemcp/internal/traffic"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -69,9 +70,9 @@ func (st steps) values() json.RawMessage {
 	return text
 }
 
-func (s *Session) importSteps() (st steps, err error) {
+func (s *Session) importSteps(start string, taken []performed) (st steps, err error) {
 	var all []recording.Performed
-	for _, done := range s.done {
+	for _, done := range taken {
 		// A link to the user's own page is named after them.
 		public := slices.DeleteFunc(slices.Clone(done.Selectors), func(selector string) bool { return s.browser.Conceal(selector) != selector })
 		if len(public) > 0 {
@@ -79,7 +80,7 @@ func (s *Session) importSteps() (st steps, err error) {
 		}
 		all = append(all, done.Performed)
 	}
-	st.Imported, st.typed, err = recording.FromPerformed(s.request.URL, all)
+	st.Imported, st.typed, err = recording.FromPerformed(start, all)
 	return st, err
 }
 
@@ -89,7 +90,7 @@ func (s *Session) Compile(ctx context.Context, goal Goal) (*Compiled, error) {
 	if !slices.Contains([]string{"", AsSteps, AsRequest}, goal.Kind) {
 		return nil, fault.New(fault.InvalidInput, "There is no kind %.40q. Use %s or %s, or leave it out.", goal.Kind, AsSteps, AsRequest)
 	}
-	l := &material{Session: s, goal: goal}
+	l := &material{Session: s, goal: goal, done: s.done}
 	if err := l.gather(ctx); err != nil {
 		return nil, err
 	}
@@ -116,8 +117,11 @@ func (s *Session) Compile(ctx context.Context, goal Goal) (*Compiled, error) {
 // material is what a template is compiled from.
 type material struct {
 	*Session
-	goal  Goal
-	steps steps
+	goal Goal
+	// done is the session's, less the way to a page whose subjects have become inputs.
+	done     []performed
+	subjects []site.Subject
+	steps    steps
 	// data is the value of the goal's script, or of har.PageScript.
 	data    json.RawMessage
 	traffic har.Recording
@@ -128,13 +132,16 @@ type material struct {
 func (l *material) script() string { return cmp.Or(l.goal.Script, har.PageScript) }
 
 func (l *material) gather(ctx context.Context) (err error) {
-	if l.steps, err = l.importSteps(); err != nil {
+	if l.steps, err = l.importSteps(l.request.URL, l.done); err != nil {
 		return err
 	}
 	if err := l.browser.CatchUp(ctx); err != nil {
 		return err
 	}
 	if l.data, err = l.evaluate(ctx, l.script(), l.steps.values()); err != nil {
+		return err
+	}
+	if err := l.generalise(ctx); err != nil {
 		return err
 	}
 	exchanges, err := l.recorder.Exchanges(ctx)
@@ -149,6 +156,9 @@ func (l *material) typed() []har.Typed {
 	var all []har.Typed
 	for _, in := range l.steps.typed {
 		all = append(all, har.Typed{Name: in.Name, Value: fmt.Sprint(in.Value), Secret: in.Secret})
+	}
+	for _, subject := range l.subjects {
+		all = append(all, har.Typed{Name: subject.Name, Value: subject.Value, InAddress: true})
 	}
 	if password := l.steps.Login.Password; password != "" {
 		all = append(all, har.Typed{Name: "password", Value: password, Secret: true})

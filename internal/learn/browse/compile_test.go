@@ -122,3 +122,40 @@ func TestAWriteIsSentOnceAndFreezesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestATaskOnOneThingTakesAnother(t *testing.T) {
+	t.Parallel()
+	site, posted := testsite.New(t), make(chan string, 3)
+	site.Mux.HandleFunc("/ann/issues/{number}", func(w http.ResponseWriter, r *http.Request) {
+		label, known := map[string]string{"1": "Close", "2": "Close", "3": "Reopen"}[r.PathValue("number")]
+		if !known {
+			http.NotFound(w, r)
+			return
+		} else if r.Method == http.MethodPost {
+			posted <- r.PathValue("number") + " " + r.FormValue("note")
+		}
+		testsite.WriteHTML(w, `<a href="/ann">ann</a><form method=post><input name=note><button id=toggle>`+label+`</button></form>`)
+	})
+	a := open(t, site.Page("/start", `<a href="/ann/issues/1?tab=all">First</a>`))
+	a.act(a.click("link"))
+	a.act(a.fill("textbox", "done"), a.click("button"))
+	if finished := a.finish(browse.Goal{ID: "close", Kind: browse.AsSteps}, steps); !slices.Equal(finished.Inputs, []string{"issue", "name", "note"}) {
+		t.Errorf("the inputs are %s", finished.Inputs)
+	}
+	a.run("close", `{"issue": "2", "note": "too"}`)
+	has(t, a.Run(t.Context(), "close", engine.Request{Input: []byte(`{"issue": "3", "note": "no"}`)}).Error, `says "Reopen" and not "Close"`)
+	if first, second := <-posted, <-posted; first != "1 done" || second != "2 too" || len(posted) > 0 {
+		t.Errorf("the site got %q, %q and %d more", first, second, len(posted))
+	}
+}
+
+func TestAMenuOfDivsHasRefs(t *testing.T) {
+	t.Parallel()
+	a := open(t, testsite.New(t).Page("/menus", `<div style="cursor: pointer; position: relative" onclick="list.hidden = false">Sort
+		<div id=list hidden style="position: absolute; top: 100%"><div onclick="out.textContent = 'by age'">Oldest</div><div>Newest</div></div></div>
+		<div style="cursor: pointer">Label <div hidden><input><a href="?bug">bug</a></div></div><p id=out style="margin-top: 9em"></p>`))
+	has(t, a.text, "clickable: Label]")
+	a.act(a.click("clickable: Sort"))
+	a.act(a.click("clickable: Oldest"))
+	has(t, a.text, "by age")
+}

@@ -23,7 +23,7 @@ func (s *Session) Outline(ctx context.Context) (json.RawMessage, error) {
 
 // Try gives the value of a script on the page as it is now, with what was typed as its input.
 func (s *Session) Try(ctx context.Context, source string) (json.RawMessage, error) {
-	inputs, err := s.importSteps()
+	inputs, err := s.importSteps(s.request.URL, s.done)
 	if err != nil {
 		return nil, err
 	}

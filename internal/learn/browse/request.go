@@ -16,15 +16,13 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/recording"
+	"apimemcp/compiler/site"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/request"
 	"apimemcp/runtime/template"
 	"apimemcp/runtime/web"
 )
-
-// nonsense is a query that no site has results for.
-const nonsense = "zqxjvkwyqz"
 
 // asRequest returns the template that needs no browser, or as an error why there is none.
 func (l *material) asRequest(ctx context.Context) (*Compiled, error) {
@@ -174,7 +172,7 @@ func (l *material) asRead(ctx context.Context, goal har.Goal) (*Compiled, error)
 		values := map[string]any{}
 		for name, value := range example {
 			if values[name] = value; name == changed {
-				values[name] = nonsense
+				values[name] = site.Nonsense
 			}
 		}
 		input, _ := json.Marshal(values)

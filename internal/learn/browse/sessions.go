@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/compiler/site"
 	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
@@ -59,6 +60,9 @@ type Session struct {
 	frames [][]string
 	// seen is the view that the agent has.
 	seen []string
+	// things has what the pages showed of the site's URLs, the last of which was noticed.
+	things  site.Things
+	noticed string
 }
 
 // Open starts a session at request.URL, whose site is domain, and shows its page.

@@ -10,6 +10,7 @@ import (
 
 	"apimemcp/compiler/locate"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
 )
 
 const (
@@ -60,7 +61,7 @@ type frameView struct {
 
 // withRefs is an expression in which refs numbers the page's elements.
 func (s *Session) withRefs(expression string) string {
-	return fmt.Sprintf("(() => {\n%s%s%s\nconst refs = createRefs(%d);\nreturn %s;\n})()", locate.Source, refsSource, viewSource, len(s.frames), expression)
+	return fmt.Sprintf("(() => {\n%s\nconst refs = createRefs(%d);\nreturn %s;\n})()", locate.Source+script.ElementStep+refsSource+viewSource, len(s.frames), expression)
 }
 
 func (s *Session) ask(ctx context.Context, frame []string, expression string, answer any) error {

@@ -17,6 +17,8 @@ import (
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
+
+	"github.com/tidwall/gjson"
 )
 
 const loadTimeout = 5 * time.Second
@@ -44,8 +46,13 @@ func (e *examination) visit(ctx context.Context, sample int) (answer string, err
 	ctx, cancel := context.WithTimeout(ctx, 2*compiled.Timeout())
 	defer cancel()
 	if compiled.MayWrite() {
-		// Nothing will be typed, so no input is needed.
+		// Nothing will be typed, so only the address needs inputs.
 		compiled = new(*compiled)
+		examples := map[string]string{}
+		for name, value := range gjson.ParseBytes(request.Input).Map() {
+			examples[name] = value.String()
+		}
+		compiled.FixedTargetURL = template.FillURL(compiled.FixedTargetURL, examples)
 		compiled.InputSchema, request.Input = nil, nil
 	}
 	session, err := e.Engine.OpenFor(ctx, compiled, request)

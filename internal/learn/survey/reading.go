@@ -21,9 +21,9 @@ import (
 	"apimemcp/compiler/words"
 	"apimemcp/internal/learn/outline"
 	"apimemcp/runtime/browser"
-	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/script"
 	"apimemcp/runtime/template"
 )
 
@@ -37,7 +37,7 @@ const (
 //go:embed page/*.js
 var sources embed.FS
 
-var source = sync.OnceValue(func() string { return outline.Source() + locate.Bundle(sources) })
+var source = sync.OnceValue(func() string { return outline.Source() + script.ElementStep + locate.Bundle(sources) })
 
 // reading is what readPage returns: a page, with what is needed now but not stored.
 type reading struct {
@@ -48,9 +48,15 @@ type reading struct {
 	// Document is the page's copy, which is dropped once its content is known.
 	Document string `json:"document"`
 
-	words   []string
-	shown   browser.Page
-	session *engine.Session
+	Anchors []site.Anchor `json:"anchors"`
+	// Openers are the buttons that offer to make something.
+	Openers []site.Button `json:"openers"`
+	IsProse bool          `json:"isProse"`
+
+	// words are those of its content, and rows the texts of its list.
+	words, rows []string
+	shown       browser.Page
+	session     *engine.Session
 }
 
 type seenForm struct {
@@ -77,25 +83,55 @@ func call(ctx context.Context, session *engine.Session, function string, argumen
 }
 
 func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, error) {
-	var read reading
-	err := call(ctx, session, "readPage", map[string]any{"known": w.known, "hybrid": w.Settings.Hybrid}, &read)
-	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
-	if read.shown, read.session = session.Page(), session; err != nil {
-		return &read, err
-	}
-	copied, err := synth.Load(read.Document, nil)
+	read, copied, err := look(ctx, session, w.known, w.Settings.Hybrid)
 	if err != nil {
-		return &read, fault.New(fault.Script, "%w", err)
+		return read, err
 	}
 	content := copied.Content(site.IsView(read.shown.URL))
-	read.Document, read.words, read.Heading, read.Type, read.Content = "", copied.Words(), content.Heading, content.Type, content.Selector
-	if read.List = site.ListOf(content.List); read.List == nil {
-		read.Details = content.Record.Detached()
+	read.words, read.Heading, read.Type, read.Content = copied.Words(), content.Heading, content.Type, content.Selector
+	read.Details, read.Page.IsProse = content.Record.Detached(), read.IsProse
+	proposal := copied.Suggest(nil)
+	for _, list := range proposal.Lists {
+		links := list.Column("url")
+		isOfThings := strings.HasSuffix(w.Things.RouteOfMost(links), "*")
+		// An application's rows are often cards that a script makes clickable.
+		isCards := !proposal.IsRecord && !list.Navigation && !list.Minor && list.Count > 2 && (isOfThings || (links == nil && len(list.Fields) > 1))
+		if content.List == nil && isCards && !read.IsProse && len(read.Forms) == len(read.searches()) && !strings.HasSuffix(w.Things.Route(read.shown.URL), "*") {
+			content.List, read.Content = &list, list.Selector
+		}
 	}
-	if !slices.Contains(w.known, "content "+read.Content) {
-		err = call(ctx, session, "isScripted", read.Content, &read.Scripted)
+	if read.List = site.ListOf(content.List); read.List != nil {
+		// A search may look only at titles.
+		if read.rows = slices.Concat(content.List.Column("title"), content.List.Column("name")); len(read.rows) == 0 {
+			read.rows = content.List.Column("")
+		}
 	}
-	return &read, err
+	if scripted, isKnown := w.scripted[read.Content]; isKnown {
+		read.Scripted = scripted
+	} else if err = call(ctx, session, "isScripted", read.Content, &read.Scripted); err == nil {
+		w.scripted[read.Content] = read.Scripted
+	}
+	return read, err
+}
+
+// look reads a page's controls and copies it. What is known gets no selectors.
+func look(ctx context.Context, session *engine.Session, known []string, hybrid bool) (*reading, *synth.Page, error) {
+	var read reading
+	err := call(ctx, session, "readPage", map[string]any{"known": known, "hybrid": hybrid}, &read)
+	read.Forms = slices.DeleteFunc(read.Forms, func(form seenForm) bool { return len(form.Fields) == 0 })
+	if read.shown, read.session = session.Page(), session; err != nil {
+		return &read, nil, err
+	}
+	copied, err := synth.Load(read.Document, nil)
+	if read.Document = ""; err != nil {
+		err = fault.New(fault.Script, "%w", err)
+	}
+	return &read, copied, err
+}
+
+// searches are the forms that only look for something.
+func (r *reading) searches() []seenForm {
+	return slices.DeleteFunc(slices.Clone(r.Forms), func(form seenForm) bool { return form.Purpose != site.ForSearch && !form.Filters && !form.Everywhere })
 }
 
 func (s *Survey) know(key string) {
@@ -109,8 +145,15 @@ func idOf(texts ...string) string {
 }
 
 // add gives a page and its parts their ids, and takes the secrets out of their URLs.
-func (w *walker) add(visit crawl.Loaded, read *reading) {
-	page, address := read.Page, visit.Page.URL
+func (w *walker) add(address *url.URL, read *reading) {
+	w.notice(read)
+	w.planClicks(address, read)
+	page := read.Page
+	for _, anchor := range read.Anchors {
+		if strings.Contains(anchor.URL, "?") && w.identity(anchor.URL) == w.identity(read.shown.URL) {
+			page.Variants = append(page.Variants, anchor.URL)
+		}
+	}
 	page.URL, page.SignedIn = redacted(address.String()), w.SignedIn
 	if page.ID = site.PathOf(page.URL); w.SignedIn {
 		page.ID = "signed-in:" + page.ID
@@ -118,7 +161,6 @@ func (w *walker) add(visit crawl.Loaded, read *reading) {
 	if status := read.shown.Status; status >= http.StatusBadRequest {
 		page.Status = status
 	}
-	w.know("content " + read.Content)
 	for _, document := range read.APIDocuments {
 		const found = "The site seems to have an OpenAPI document. To make templates of it, run `apimemcp from openapi` with %.300s"
 		if warning := fmt.Sprintf(found, redacted(document)); !slices.Contains(w.Warnings, warning) {
@@ -137,8 +179,12 @@ func (w *walker) add(visit crawl.Loaded, read *reading) {
 		w.know("link " + link.Text)
 	}
 	for _, seen := range read.Forms {
+		// Each list may have a search of its own.
+		if seen.Purpose == site.ForSearch && read.List != nil && !seen.Everywhere {
+			seen.Key += w.Things.Route(seen.target(address).String())
+		}
 		if !slices.Contains(w.known, seen.Key) && seen.Purpose == site.ForSearch {
-			w.searches = append(w.searches, search{page: len(w.Pages), form: len(page.Forms), address: address, target: seen.target(address)})
+			w.searches = append(w.searches, search{page: len(w.Pages), form: len(page.Forms), address: address, target: seen.target(address), rows: read.rows})
 		}
 		page.Forms = append(page.Forms, w.formOf(&page, seen))
 	}
@@ -169,15 +215,12 @@ func redacted(rawURL string) string {
 
 func (w *walker) formOf(page *site.Page, seen seenForm) site.Form {
 	form := seen.Form
-	var values []string
 	for _, hidden := range seen.Carried {
-		form.Hidden, values = append(form.Hidden, hidden[0]), append(values, hidden[1])
+		form.Hidden = append(form.Hidden, hidden[0])
 	}
-	if form.Action = redacted(form.Action); form.Purpose == "" && !form.Everywhere {
-		form.Subject = site.SubjectOf(page.URL, form.Action, values)
-	}
+	form.Action = redacted(form.Action)
 	if w.formIDs[seen.Key] == "" {
-		w.formIDs[seen.Key] = w.names.Take(site.FormName(page, &form), "-")
+		w.formIDs[seen.Key] = w.names.Take(w.Things.FormName(page, &form, form.Submit), "-")
 	}
 	w.know(seen.Key)
 	form.ID, form.Search = w.formIDs[seen.Key], nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	maxSearches = 4
+	maxSearches = 8
 	maxQueries  = 4
 	// maxCalls is where a word is put off until the others have been tried. Some searches load each result's page, and a common word has hundreds.
 	maxCalls = 100
@@ -34,6 +35,8 @@ type search struct {
 	page, form int
 	// target is about where sending it leads.
 	address, target *url.URL
+	// rows are the texts of the list on its page.
+	rows []string
 }
 
 func (f seenForm) target(page *url.URL) *url.URL {
@@ -62,25 +65,48 @@ func (w *walker) queries() []string {
 	return words[:min(len(words), maxQueries)]
 }
 
+// queriesFor are the words that come nearest to being in half of a list's rows, but in no fewer than three.
+func queriesFor(rows []string) []string {
+	const fewest = 3
+	counts := map[string]int{}
+	for _, row := range rows {
+		for _, word := range slices.Compact(slices.Sorted(slices.Values(searchWord.FindAllString(strings.ToLower(row), -1)))) {
+			counts[word]++
+		}
+	}
+	found := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(word string) bool { return counts[word] < fewest })
+	off := func(word string) int { return max(2*counts[word]-len(rows), len(rows)-2*counts[word]) }
+	slices.SortStableFunc(found, func(a, b string) int { return off(a) - off(b) })
+	return found[:min(len(found), maxQueries-1)]
+}
+
+var searchWord = regexp.MustCompile(`\pL{4,14}`)
+
 func (w *walker) trySearches(ctx context.Context) {
 	var tried []*site.Form
 	for _, s := range w.searches {
 		form := &w.Pages[s.page].Forms[s.form]
+		words := w.queries()
+		// A list's own search knows only its rows, and one on a page without a list has nothing to show.
+		if !form.Everywhere && s.rows != nil {
+			words = queriesFor(s.rows)
+		} else if !form.Everywhere && slices.ContainsFunc(w.searches, func(other search) bool { return other.rows != nil }) && len(tried) > 0 {
+			continue
+		}
 		if len(tried) == maxSearches || slices.ContainsFunc(tried, form.IsLike) || (form.Method != "" && form.Method != http.MethodGet) ||
 			!onlyShows(s.target.String()) || w.Site.Judge(ctx, crawl.Link{URL: s.target}, s.address) != "" {
 			continue
 		}
 		tried = append(tried, form)
 		var err error
-		if form.Search, err = w.bestAnswer(ctx, s.address, form); err != nil {
+		if form.Search, err = w.bestAnswer(ctx, s.address, form, words); err != nil {
 			w.warn("The search on %s could not be tried. %v", w.Pages[s.page].URL, err)
 		}
 	}
 }
 
 // bestAnswer is that of the first word whose results come to an end, or else of the first that has any.
-func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Form) (best *site.Search, _ error) {
-	words := w.queries()
+func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Form, words []string) (best *site.Search, _ error) {
 	for i, fresh := 0, len(words); i < len(words); i++ {
 		found, err := try(ctx, w.all[0], address, form, words[i], i < fresh)
 		switch {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
@@ -21,6 +22,8 @@ import (
 type Survey struct {
 	*site.Descriptor
 	Rank Ranker
+	// Revisit has the paths of an earlier crawl's pages, which come first.
+	Revisit map[string]bool
 	// SkipSearches leaves search forms untried, and so without a description of their results.
 	SkipSearches bool
 	// Progress, if not nil, is told of each page.
@@ -30,7 +33,9 @@ type Survey struct {
 	// known has the keys of what earlier pages had.
 	known   []string
 	formIDs map[string]string
-	names   words.Names
+	// scripted says of each selector of content whether scripts made it.
+	scripted map[string]bool
+	names    words.Names
 }
 
 // New starts a survey, whose links a nil Ranker orders by words.
@@ -38,7 +43,7 @@ func New(descriptor *site.Descriptor, rank Ranker) *Survey {
 	if rank == nil {
 		rank = ByWords
 	}
-	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, names: words.Names{}}
+	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, scripted: map[string]bool{}, names: words.Names{}}
 }
 
 type walker struct {
@@ -46,10 +51,13 @@ type walker struct {
 	*browsers
 	// Settings may differ from the survey's.
 	Settings site.Settings
-	// loaded counts pages, shapes those of each shape of URL, and verbs the links that had each.
-	loaded        int
-	shapes, verbs map[string]int
-	passedOver    bool
+	visits   []followed
+	// inContent and counted say of each link whether it stood outside the menus, and whether its label had a count.
+	inContent, counted map[string]bool
+	// below has the things that belong to each thing.
+	below map[string]map[string]bool
+	// clicks are to be tried once the links have been followed.
+	clicks []click
 	// words counts the pages that have each.
 	words    map[string]int
 	searches []search
@@ -57,7 +65,10 @@ type walker struct {
 
 func (s *Survey) newWalker(ctx context.Context, target Target) (*walker, error) {
 	opened, err := openBrowsers(ctx, target)
-	return &walker{Survey: s, browsers: opened, Settings: s.Settings, shapes: map[string]int{}, verbs: map[string]int{}, words: map[string]int{}}, err
+	return &walker{
+		Survey: s, browsers: opened, Settings: s.Settings,
+		inContent: map[string]bool{}, counted: map[string]bool{}, below: map[string]map[string]bool{}, words: map[string]int{},
+	}, err
 }
 
 // Walk adds the site's pages, and tries its searches. When ctx ends it fails, and the pages so far stay.
@@ -71,9 +82,7 @@ func (s *Survey) Walk(ctx context.Context, target Target) error {
 	if err != nil {
 		return err
 	}
-	if w.passedOver {
-		stop = crawl.AtMaxPages
-	}
+	w.tryClicks(ctx)
 	if s.StoppedReason = string(stop); !s.SkipSearches {
 		w.trySearches(ctx)
 	}
@@ -89,10 +98,9 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 		Load: func(ctx context.Context, target *url.URL) (*crawl.Page, error) {
 			return load(ctx, w.showing[target.String()], target)
 		},
-		Rank: func(links []crawl.Found) []crawl.Found { return w.rank(ctx, links) },
+		Rank: func(links []crawl.Found) (now, later []crawl.Found) { return w.rank(ctx, links) },
 		Visit: func(visit crawl.Loaded) bool {
-			w.loaded++
-			w.shapes[site.Shape(visit.Via.URL.String())]++
+			w.visits = append(w.visits, followed{address: visit.Via.URL.String()})
 			if errors.As(visit.Err, new(*crawl.Barred)) || visit.Again {
 				return true
 			}
@@ -113,10 +121,12 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			}
 			keep, more := judge(read)
 			if keep {
-				w.add(visit, read)
+				w.add(visit.Page.URL, read)
+				last := &w.visits[len(w.visits)-1]
+				last.hasList, last.hasForm = read.List != nil, slices.ContainsFunc(read.Forms, func(form seenForm) bool { return !form.Everywhere && form.Purpose == "" })
 			}
 			if w.Progress != nil {
-				w.Progress(w.loaded, web.Show(visit.Page.URL))
+				w.Progress(len(w.visits), web.Show(visit.Page.URL))
 			}
 			return more
 		},
@@ -126,6 +136,12 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 
 // load takes a sign-in form as a page, whatever its status.
 func load(ctx context.Context, session *engine.Session, target *url.URL) (*crawl.Page, error) {
+	// An application that is given only another fragment may keep a part of what it showed.
+	if target.Fragment != "" {
+		if err := session.Blank(ctx); err != nil {
+			return nil, err
+		}
+	}
 	shown, err := session.Navigate(ctx, target.String())
 	if code := fault.CodeOf(err); shown && (code == fault.LoginRequired || code == fault.HTTP) {
 		if asks, _ := session.Evaluate(ctx, asksForLogin); string(asks) == "true" && session.Page().Status <= 403 {

@@ -1,4 +1,4 @@
-/* global createAccessibility, createLocator, fieldSecrecy, vocabulary */
+/* global actOn, createAccessibility, createLocator, fieldSecrecy, vocabulary */
 
 /**
  * @typedef {{ref: number, signature: string}} Naming
@@ -58,8 +58,11 @@ function createRefs(next) {
     if (!element) return null;
     const locator = createLocator();
     const found = { selectors: locator.selectors(element), description: locator.describe(element), secret: secrecyOf(element), page: location.href, pin: `[${PIN}="${next}"]` };
+    // The label of a button that opens a menu is often the present choice.
+    const isCommand = /^(button|switch|menuitem)$/.test(accessibility.role(element)) && !element.matches("[aria-haspopup], [aria-expanded]");
+    const says = isCommand && element instanceof HTMLElement ? actOn(element, { type: "says" }) : "";
     (registry.pinned = element).setAttribute(PIN, String(next));
-    return found;
+    return { ...found, says, href: element instanceof HTMLAnchorElement ? element.href : "" };
   }
 
   /** @type {(near: Element | undefined) => {ref: number, vault: string}[]} The fields of a sign-in form, or of one of its pages. */

@@ -131,6 +131,14 @@ function viewPage(refs) {
     }
   }
 
+  /** @type {(element: Element, selector: string) => boolean} A closed menu holds controls, and is one itself until they show. */
+  const shows = (element, selector) => [...element.querySelectorAll(selector)].some((part) => part.checkVisibility({ visibilityProperty: true }));
+
+  /** @type {(element: Element | null) => boolean} It has dropped down from the element that holds it. */
+  const isOpenMenu = (element) =>
+    !!element?.parentElement && element.children.length > 1 && element.checkVisibility({ visibilityProperty: true }) && getComputedStyle(element).position === "absolute" &&
+    element.getBoundingClientRect().top >= element.parentElement.getBoundingClientRect().bottom - 4;
+
   /** @type {(element: Element, outer: CSSStyleDeclaration, depth: number) => void} */
   function visit(element, outer, depth) {
     const style = getComputedStyle(element);
@@ -141,8 +149,9 @@ function viewPage(refs) {
     if (isBlock) endLine();
     else if (style.display !== "inline") write(" ");
     // A script makes a control of any element, which then shows only by its cursor.
-    const isClickable = style.cursor === "pointer" && outer.cursor !== "pointer" && !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) && !element.querySelector(CONTROLS);
-    const isControl = refs.isField(element) || refs.isEditable(element) || isClickable || (CONTROL.test(role) && !element.querySelector("input, select, textarea"));
+    const isPointedAt = style.cursor === "pointer" && (outer.cursor !== "pointer" || isOpenMenu(element.parentElement));
+    const isClickable = isPointedAt && !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) && !shows(element, CONTROLS) && ![...element.children].some(isOpenMenu);
+    const isControl = refs.isField(element) || refs.isEditable(element) || isClickable || (CONTROL.test(role) && !shows(element, "input, select, textarea, [role=option], [role=menuitem]"));
     if (style.visibility !== "visible") visitChildren(element, style, depth);
     else if (element.matches("iframe, frame")) writeFrame(/** @type {HTMLIFrameElement} */ (element));
     else if (isControl) writeControl(element, CONTROL.test(role) || refs.isField(element) ? role : "clickable");

@@ -1,4 +1,4 @@
-/* global createLocator, createAccessibility, createFormReader, vocabulary */
+/* global actOn, createLocator, createAccessibility, createFormReader, vocabulary */
 
 /**
  * Describes what a person acts on: forms, buttons and the links of the navigation.
@@ -11,6 +11,9 @@ function createControls(page, known) {
   const MAX_FIELDS = 40;
   const MAX_OPTIONS = 300;
   const MAX_EACH = 40;
+  const MAX_ANCHORS = 1000;
+  const OPENS = /^\P{L}*(new|create|add|compose)( (?!to\b)\p{L}+){0,2}$/iu;
+  const EDITORS = "[contenteditable=true], iframe, .CodeMirror, .cm-editor, .monaco-editor, .ace_editor, .editor-loading";
   const SEARCH_NAME = /^(q|s|query|search\w*|keywords?|term)$/i;
   const SEARCH_WORDS = /search|such|recherch|buscar|cerca|zoek|поиск|検索|搜索/i;
   const BUTTONS = "button, input:is([type=submit], [type=image], [type=button]), [role=button]";
@@ -19,7 +22,7 @@ function createControls(page, known) {
 
   /** @typedef {HTMLInputElement & HTMLSelectElement} Control */
   /** @type {(text: string) => string} */
-  const clip = (text) => text.slice(0, 80).toWellFormed();
+  const clip = (text) => text.replace(/\p{Co}/gu, "").trim().slice(0, 80).toWellFormed();
   /** @type {(box: Box) => Control} */
   const control = (box) => /** @type {Control} */ (box.element);
   const formReader = createFormReader(page, (box) => clip(name(box.element)));
@@ -27,7 +30,7 @@ function createControls(page, known) {
   /** @type {(box: Box, key: string) => object} */
   const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
-  const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0;
+  const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0 && !(box.tag === "input" && !isTickBox(box) && box.element.closest("[aria-hidden=true]"));
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
   const isOffered = (box) => (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
@@ -53,7 +56,7 @@ function createControls(page, known) {
   }
 
   /** @type {(box: Box, key: string) => object} */
-  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
+  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), says: actOn(control(box), { type: "says" }), name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
 
   /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
   function describeField(box, all, key) {
@@ -80,12 +83,17 @@ function createControls(page, known) {
     /** @type {(box: Box) => boolean} */
     const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
     const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
-    const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box));
+    // Among named fields, one without a name only searches a menu.
+    const isNamed = own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal && page.attribute(form, "action") + page.attribute(form, "method") !== "";
+    const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
+    // A script copies an editor's text into its hidden field, so steps would send that empty.
+    if (own.some((box) => box.tag === "textarea" && control(box).name && !offered.includes(box)) && form.element.querySelector(EDITORS)) return [];
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
     const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
     const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
-    const submit = buttons.find((box) => isReal && /^(submit|image)$/.test(control(box).type)) ?? buttons.find(signsIn);
+    const senders = buttons.filter((box) => isReal && /^(submit|image)$/.test(control(box).type));
+    const submit = senders[0] ?? buttons.find(signsIn);
     /** @type {(member: string) => string} */
     const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
@@ -96,15 +104,21 @@ function createControls(page, known) {
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
     const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
-    const caption = page.tagged(/^(legend|h[1-4])$/, form)[0];
+    // A search is tried on each list that has one, so each needs its selectors.
+    const once = purpose === "search" && !form.boilerplate ? "" : key;
+    const dialog = form.element.closest("dialog, [role=dialog], [class*=modal], [class*=overlay-panel], [class*=drawer]");
+    const headings = page.tagged(/^(legend|h[1-5])$/).filter((box) => isShown(box) && (holds(form, box) || dialog?.parentElement?.contains(box.element)));
+    const caption = headings.find((box) => holds(form, box)) ?? headings[0];
     const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
     return [{
-      ...located(form, key), key, purpose, method, action, unusual,
+      ...located(form, once), key, purpose, method, action, unusual,
+      filters: method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "",
       caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
-      everywhere: form.boilerplate,
-      fields: fields.map((box) => describeField(box, offered, key)),
+      everywhere: form.boilerplate && !dialog,
+      fields: fields.map((box) => describeField(box, offered, once)),
       carried: hidden.map(({ name, value }) => [name, value]),
-      submit: submit && describeButton(submit, key),
+      submit: submit && describeButton(submit, once),
+      others: senders.slice(1, 5).map((box) => describeButton(box, once)),
     }];
   }
 
@@ -136,5 +150,7 @@ function createControls(page, known) {
     },
     buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
     links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
+    openers: () => allButtons.filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element))).slice(0, 2).map((box) => describeButton(box, "")),
+    anchors: () => page.tagged(/^a$/).filter(leadsOn).slice(0, MAX_ANCHORS).map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
   };
 }

@@ -51,8 +51,18 @@ async function readPage({ known, hybrid }) {
     forms: forms.map((form) => ({ ...form, plain: posts.includes(form) && isServed(form) })),
     buttons: controls.buttons(),
     links: controls.links(),
+    openers: controls.openers(),
+    anchors: controls.anchors(),
+    isProse: page.tagged(/^(p|pre)$/).filter((box) => !box.boilerplate && !box.element.closest("form, li, td")).reduce((total, box) => total + box.text, 0) > 200,
     apiDocuments: findApiDocuments(),
   };
+}
+
+/** The page's heading and links. */
+function readAnchors() {
+  const page = takeSnapshot();
+  const heading = page.tagged(/^h1$/).find((box) => box.text > 0 && !box.boilerplate);
+  return { heading: heading && page.text(heading).slice(0, 200).toWellFormed(), anchors: createControls(page, []).anchors() };
 }
 
 /** Copies a page of results once it has stopped growing. */

@@ -1,0 +1,314 @@
+package site
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"apimemcp/compiler/words"
+)
+
+// Anchor is a link as a page shows it.
+type Anchor struct {
+	URL  string `json:"url"`
+	Text string `json:"text"`
+	// InMenu is set if it stands in the page's navigation.
+	InMenu bool `json:"inMenu"`
+}
+
+// Things knows which parts of a site's URLs name a thing, such as an owner, a slug, a title or an id, and which are the site's own words.
+// The zero value knows only what an id looks like.
+type Things struct {
+	// names has the texts that name a thing. One that does so straight below the root is there after a slash too.
+	names map[string]bool
+	// places has the routes whose last part has held a name, and sections the routes to which menus lead by a plain word.
+	places, sections map[string]bool
+	// nouns has what a list called the things at a place, and parameters the parameter that has held a name.
+	nouns, parameters map[string]string
+}
+
+// Subject is a part of a URL that says which thing its page is about.
+type Subject struct {
+	// Name is that of its input, and Value what the URL has.
+	Name, Value string
+	// Place is the route up to it, and so the same in all URLs that name such a thing.
+	Place string
+
+	part int
+}
+
+func lazy(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var (
+	number    = lazy(`^\d+$`)
+	plainWord = lazy(`^[a-z]+$`)
+	// madeID is a hash, a UUID, or a code with many digits.
+	madeID = lazy(`^([\da-f]{7,}|[\da-f-]{36}|[\w-]*\d{4}[\w-]*|([A-Za-z]*\d+[A-Za-z]+){2}\w*)$`)
+	// idParameter holds a thing whatever its value is, and nameParameter may.
+	idParameter   = lazy(`(^|[-_])(?i:id|uuid|slug)$|[a-z]I[dD]$`)
+	nameParameter = lazy(`(?i)^(title|name|target|user|key|item|article|product|topic)$`)
+	pageParameter = lazy(`(?i)^(p|pg|paged?|offset|start|from|skip|limit|per_?page|size|sort\w*|order|dir|q|query|search|lang|locale|tab|type|state|status|filter)$`)
+)
+
+// ownWords are a site's own, even where its things stand beside them.
+const ownWords = "new add create edit search list all index home login logout signin signup sign_in sign_up register settings admin api help about " +
+	"prev next cur true false - _"
+
+func isName(text string) bool { return text != "" && !isAmong(strings.ToLower(text), ownWords) }
+
+func isID(text string) bool {
+	return number().MatchString(text) || (madeID().MatchString(text) && strings.ContainsAny(text, "0123456789"))
+}
+
+// mayName reports whether a part stands where the name of a thing may: in the path, in a parameter that is called so, or else in the first.
+func (a address) mayName(i int) bool {
+	isCalledSo := func(p part) bool {
+		return idParameter().MatchString(p.parameter()) || nameParameter().MatchString(p.parameter())
+	}
+	p := a.parts[i]
+	isFirst := p.lead[0] == '?' && p.parameter() != "" && !pageParameter().MatchString(p.parameter()) && (!a.isScript() || !slices.ContainsFunc(a.parts, isCalledSo))
+	return isName(p.text()) && !p.isVerb() && !scriptName().MatchString(p.value) && (p.lead == "/" || isCalledSo(p) || isFirst)
+}
+
+// walk tells visit of each part that counts, with the route before it, and returns the whole route. That has a * for each thing, and no filter.
+func (t *Things) walk(a address, visit func(i int, before string, isThing bool)) (route string) {
+	for i, p := range a.parts {
+		name, text := p.parameter(), p.text()
+		if p.lead != "/" && p.lead != "#" && !p.isVerb() && !a.mayName(i) {
+			continue
+		}
+		if route += p.lead; name != "" {
+			route = strings.TrimSuffix(route, p.lead) + "?" + name + "="
+		}
+		route += p.prefix
+		isKnown := (t.places[route] || t.names[text]) && !t.sections[route+p.value]
+		if route == "/" {
+			isKnown = t.names["/"+text]
+		}
+		// A number in another parameter is a filter, unless a script has nothing else to go by.
+		isNumbered := isID(text) && (name == "" || !number().MatchString(text) || nameParameter().MatchString(name) || a.isScript())
+		isThing := a.mayName(i) && (isKnown || isNumbered || idParameter().MatchString(name) || (a.verb() != "" && nameParameter().MatchString(name)))
+		if name != "" && !isThing && !p.isVerb() && !a.isScript() {
+			route = route[:strings.LastIndex(route, "?")]
+			continue
+		}
+		if visit != nil {
+			visit(i, route, isThing)
+		}
+		route += map[bool]string{true: "*", false: p.value}[isThing]
+	}
+	return route
+}
+
+// Route is the same for the URLs of one kind of page, as far as the site has shown.
+func (t *Things) Route(rawURL string) string { return t.walk(parseAddress(rawURL), nil) }
+
+// learn takes a part of an address for a name.
+func (t *Things) learn(a address, index int) {
+	p := a.parts[index]
+	if !a.mayName(index) || isID(p.text()) {
+		return
+	}
+	t.names[p.text()] = true
+	t.walk(a, func(i int, before string, _ bool) {
+		if i == index && before == "/" {
+			t.names["/"+p.text()] = true
+		} else if i == index {
+			t.places[before] = true
+			delete(t.sections, before+p.value)
+		}
+	})
+}
+
+// learnShown takes a part for a name if a text shows it letter for letter. A site spells its own words otherwise for people than in its URLs.
+func (t *Things) learnShown(a address, text string) {
+	for i, p := range a.parts {
+		if whole := p.prefix + p.text(); text != "" && (whole == text || strings.ReplaceAll(whole, "_", " ") == text) {
+			t.learn(a, i)
+		}
+	}
+}
+
+// Notice learns from a page's heading and links.
+func (t *Things) Notice(pageURL, heading string, anchors []Anchor) {
+	if t.names == nil {
+		*t = Things{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]string{}, map[string]string{}}
+	}
+	own := parseAddress(pageURL)
+	t.learnShown(own, heading)
+	// A slug is its page's heading, in a folder of such things.
+	for i, p := range own.parts[min(1, len(own.parts)):] {
+		folder := strings.ToLower(own.parts[i].text())
+		isFolder := (words.Singular(folder) != folder || isAmong(folder, "blog wiki news post product item p")) && !isAmong(folder, "settings options preferences tools")
+		if isFolder && !t.names[own.parts[i].text()] && p.lead == "/" && heading != "" && slices.Equal(words.Split(p.text()), words.Split(heading)) {
+			t.learn(own, i+1)
+		}
+	}
+	for _, anchor := range anchors {
+		// Of a menu, only a breadcrumb names things.
+		if !anchor.InMenu || strings.HasPrefix(pageURL, strings.TrimSuffix(anchor.URL, "/")+"/") {
+			t.learnShown(parseAddress(anchor.URL), anchor.Text)
+		}
+	}
+	for _, anchor := range anchors {
+		a := parseAddress(anchor.URL)
+		t.walk(a, func(i int, before string, isThing bool) {
+			p := a.parts[i]
+			if isThing && t.names[p.text()] && !plainWord().MatchString(p.value) && before != "/" {
+				t.places[before] = true
+			}
+			// Tabs of a thing are the site's own, as its Issues and Settings are.
+			if anchor.InMenu && p.lead == "/" && strings.Contains(before, "*") && plainWord().MatchString(p.value) && !t.names[p.value] {
+				t.sections[before+p.value] = true
+			}
+		})
+		for _, p := range a.parts {
+			if t.names[p.text()] && nameParameter().MatchString(p.parameter()) {
+				t.parameters[p.text()] = cmp.Or(t.parameters[p.text()], p.parameter())
+			}
+		}
+	}
+}
+
+// NoticeRows learns from the links of a noticed page's list, if most differ from the one before in the same part: the name of their thing.
+func (t *Things) NoticeRows(pageURL string, rowURLs []string) {
+	const fewest, mostDiffering = 2, 2
+	differing := map[int][]address{}
+	for i := 1; i < len(rowURLs); i++ {
+		a, before := parseAddress(rowURLs[i]), parseAddress(rowURLs[i-1])
+		// A site's own pages may have a namespace too.
+		if a.origin != parseAddress(pageURL).origin || a.namespace() != "" || t.sections[t.Route(rowURLs[i])] ||
+			!slices.EqualFunc(a.parts, before.parts, func(p, other part) bool { return p.lead == other.lead }) {
+			continue
+		}
+		var places []int
+		for at, p := range a.parts {
+			if p != before.parts[at] {
+				places = append(places, at)
+			}
+		}
+		for _, at := range places {
+			if len(places) <= mostDiffering {
+				differing[at] = append(differing[at], before, a)
+			}
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(differing)) {
+		if pairs := len(differing[at]) / 2; pairs >= min(fewest, len(rowURLs)-1) && 2*pairs >= len(rowURLs)-1 {
+			for _, a := range differing[at] {
+				t.learn(a, at)
+			}
+		}
+	}
+	listed := strings.ToLower(last(t.ownWords(parseAddress(pageURL))))
+	if route := t.RouteOfMost(rowURLs); words.Singular(listed) != listed && strings.HasSuffix(route, "*") {
+		place := strings.TrimSuffix(route, "*")
+		t.nouns[place] = cmp.Or(t.nouns[place], camel(words.Singular(listed)))
+	}
+}
+
+// IsMenu reports whether a list's rows lead to the site's own pages, or only few of them anywhere, as the parts of a page do.
+func (t *Things) IsMenu(pageURL string, list *List) bool {
+	things := 0
+	for _, link := range list.Links {
+		if parseAddress(link).origin != parseAddress(pageURL).origin || len(t.Subjects(link)) > len(t.Subjects(pageURL)) || t.EndsInThing(link) {
+			things++
+		}
+	}
+	return !list.isTable && list.Links != nil && !list.isContents() && 2*things <= list.Count
+}
+
+// EndsInThing reports whether a URL is that of a thing, and not of something that it has.
+func (t *Things) EndsInThing(rawURL string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(t.Route(rawURL), "/index.html"), "/"), "*")
+}
+
+// RouteOfMost is the route that most of some URLs have, or "".
+func (t *Things) RouteOfMost(urls []string) string {
+	counts := map[string]int{}
+	for _, address := range urls {
+		route := t.Route(address)
+		if counts[route]++; 3*counts[route] > 2*len(urls) {
+			return route
+		}
+	}
+	return ""
+}
+
+// ownWords are the segments of an address that are the site's own, without their extensions.
+func (t *Things) ownWords(a address) (own []string) {
+	t.walk(a, func(i int, _ string, isThing bool) {
+		p := a.parts[i]
+		word := strings.TrimSuffix(p.text(), path.Ext(p.text()))
+		if !isThing && !p.isVerb() && kebab(word) != "" && word != "index" && !scriptName().MatchString(p.value) && !strings.ContainsAny(word, "0123456789") {
+			own = append(own, word)
+		}
+	})
+	return own
+}
+
+// Subjects lists the things in a URL, outermost first, each with a name of its own.
+func (t *Things) Subjects(rawURL string) (subjects []Subject) {
+	a, taken := parseAddress(rawURL), words.Names{}
+	t.walk(a, func(i int, before string, isThing bool) {
+		if isThing {
+			subjects = append(subjects, Subject{Value: a.parts[i].text(), Place: before, part: i})
+		}
+	})
+	for n, subject := range subjects {
+		p, previous := a.parts[subject.part], ""
+		if at := subject.part - 1; at >= 0 && (n == 0 || subjects[n-1].part != at) && !scriptName().MatchString(a.parts[at].value) && a.parts[at].prefix == "" {
+			previous = strings.ToLower(a.parts[at].text())
+		}
+		fallback := "name"
+		if isID(subject.Value) {
+			fallback = "id"
+		} else if subject.Place == "/" && t.places["/*/"] {
+			fallback = "owner"
+		}
+		if previous == words.Singular(previous) && (len(previous) < 3 || isAmong(previous, ownWords+" wiki view show detail details")) {
+			previous = ""
+		}
+		subjects[n].Name = taken.Take(
+			cmp.Or(camel(p.parameter(), p.prefix, words.Singular(previous)), t.nouns[subject.Place], t.parameters[subject.Value], fallback), "")
+	}
+	return subjects
+}
+
+// WithSubjects is a URL with the place of an input for each of its subjects.
+func WithSubjects(rawURL string, subjects []Subject) string {
+	a := parseAddress(rawURL)
+	return a.filled(func(i int) string {
+		if at := slices.IndexFunc(subjects, func(subject Subject) bool { return subject.part == i }); at >= 0 {
+			return subjects[at].Name
+		}
+		return ""
+	})
+}
+
+// noun is what a subject is, where its name says only how it is told.
+func (s Subject) noun() string {
+	return strings.Join(slices.DeleteFunc(words.Split(s.Name), func(word string) bool { return isAmong(word, "id uuid slug name title key target") }), " ")
+}
+
+// Description is that of its input.
+func (s Subject) Description() string {
+	return "Which " + cmp.Or(s.noun(), "page") + ", as its URL names it"
+}
+
+// Unknown is a value that no site has a thing for, in the form of the subject's own.
+func (s Subject) Unknown() string {
+	if number().MatchString(s.Value) {
+		return "987654321"
+	}
+	return Nonsense
+}
+
+// Nonsense is a word that no site has.
+const Nonsense = "zqxjvkwyqz"
