@@ -114,7 +114,7 @@ func describeOperation(api API, schemas object, inputsAreBody bool) (object, err
 		input, _ := schemas[inputName].(object)
 		input, sent = withPage(t, input, sent)
 		schemas[inputName], request, isRequired = input, reference("schemas", inputName), input["required"] != nil
-		for _, name := range strings.Fields("select timeoutMs connectionId useSavedCookies") {
+		for name := range strings.FieldsSeq("select timeoutMs connectionId useSavedCookies") {
 			parameters = append(parameters, object{"name": name, "in": "query", "schema": properties[name]})
 		}
 	}

@@ -34,12 +34,13 @@ func (l *learner) isSideTraffic(op *operation) bool {
 	if !c.isStranger || len(l.options.Domains) > 0 {
 		return false
 	}
-	text := c.url.Host + c.url.Path
+	names := []string{c.url.Host + c.url.Path}
 	for _, f := range c.fields {
 		if f.place != inHeader {
-			text += " " + f.name
+			names = append(names, f.name)
 		}
 	}
+	text := strings.Join(names, " ")
 	mediaType := c.read().MediaType()
 	isData := strings.Contains(mediaType, "json") || strings.Contains(mediaType, "xml") || c.read().JSON != nil
 	isBare := c.final.Reply != nil && bareReply().Match(c.final.Reply)

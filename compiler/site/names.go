@@ -93,7 +93,10 @@ func inputName(field Field) string {
 	}
 	// The wp of wpReason, or the txt of txtName, says nothing.
 	own = codePrefix().ReplaceAllString(own, "$2")
-	label := strings.Join(slices.DeleteFunc(words.Split(field.Label), func(word string) bool { return isAmong(word, "editor field enter optional required") }), " ")
+	label := strings.Join(
+		slices.DeleteFunc(words.Split(field.Label), func(word string) bool { return isAmong(word, "editor field enter optional required") }),
+		" ",
+	)
 	if len(own) < 4 || slices.Contains(words.Split(label), "password") || strings.ContainsAny(own, "0123456789") {
 		own = strings.TrimRight(own, "0123456789")
 		return cmp.Or(camel(label, own), map[string]string{"textarea": "text"}[field.Type], camel(field.Type), "value")

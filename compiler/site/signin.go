@@ -30,7 +30,11 @@ func (f *Form) SignInSteps() []template.Step {
 	}
 	if steps = append(steps, f.Send()); f.AsksCode {
 		// Some forms send the code as soon as it is whole.
-		steps = append(steps, template.Step{Type: template.Fill, Selectors: oneTimeCode, Vault: template.VaultTOTP}, template.Step{Type: template.Press, Key: "Enter"})
+		steps = append(
+			steps,
+			template.Step{Type: template.Fill, Selectors: oneTimeCode, Vault: template.VaultTOTP},
+			template.Step{Type: template.Press, Key: "Enter"},
+		)
 	}
 	return steps
 }

@@ -53,7 +53,9 @@ var (
 	// idParameter holds a thing whatever its value is, and nameParameter may.
 	idParameter   = lazy(`(^|[-_])(?i:id|uuid|slug)$|[a-z]I[dD]$`)
 	nameParameter = lazy(`(?i)^(title|name|target|user|key|item|article|product|topic)$`)
-	pageParameter = lazy(`(?i)^(p|pg|paged?|offset|start|from|skip|limit|per_?page|size|sort\w*|order|dir|q|query|search|lang|locale|tab|type|state|status|filter)$`)
+	pageParameter = lazy(
+		`(?i)^(p|pg|paged?|offset|start|from|skip|limit|per_?page|size|sort\w*|order|dir|q|query|search|lang|locale|tab|type|state|status|filter)$`,
+	)
 )
 
 // ownWords are a site's own, even where its things stand beside them.
@@ -72,7 +74,8 @@ func (a address) mayName(i int) bool {
 		return idParameter().MatchString(p.parameter()) || nameParameter().MatchString(p.parameter())
 	}
 	p := a.parts[i]
-	isFirst := p.lead[0] == '?' && p.parameter() != "" && !pageParameter().MatchString(p.parameter()) && (!a.isScript() || !slices.ContainsFunc(a.parts, isCalledSo))
+	isFirst := p.lead[0] == '?' && p.parameter() != "" && !pageParameter().MatchString(p.parameter()) &&
+		(!a.isScript() || !slices.ContainsFunc(a.parts, isCalledSo))
 	return isName(p.text()) && !p.isVerb() && !scriptName().MatchString(p.value) && (p.lead == "/" || isCalledSo(p) || isFirst)
 }
 
@@ -145,7 +148,8 @@ func (t *Things) Notice(pageURL, heading string, anchors []Anchor) {
 	// A slug is its page's heading, in a folder of such things.
 	for i, p := range own.parts[min(1, len(own.parts)):] {
 		folder := strings.ToLower(own.parts[i].text())
-		isFolder := (words.Singular(folder) != folder || isAmong(folder, "blog wiki news post product item p")) && !isAmong(folder, "settings options preferences tools")
+		isFolder := (words.Singular(folder) != folder || isAmong(folder, "blog wiki news post product item p")) &&
+			!isAmong(folder, "settings options preferences tools")
 		if isFolder && !t.names[own.parts[i].text()] && p.lead == "/" && heading != "" && slices.Equal(words.Split(p.text()), words.Split(heading)) {
 			t.learn(own, i+1)
 		}

@@ -224,7 +224,12 @@ func shapesOf(text string) []edge {
 		}
 	}
 	// The more parts a shape has, the less likely it is to be met by chance. But the number of words in a text varies.
-	cost := max(0.2, 1-0.2*float64(len(tokens))) + 0.5*float64(max(0, len(filtered(tokens, func(token string) bool { return len(token) > 2 && hasLetter(token) }))-2))
+	cost := max(
+		0.2,
+		1-0.2*float64(len(tokens)),
+	) + 0.5*float64(
+		max(0, len(filtered(tokens, func(token string) bool { return len(token) > 2 && hasLetter(token) }))-2),
+	)
 	return distinct([]edge{{exact.String(), cost}, {loose.String(), cost + 0.1}}, func(e edge) string { return e.source })
 }
 

@@ -29,8 +29,8 @@ var linkedFields = [][]string{
 
 var readProse = step("prose("+hole+")", 0, func(n *node) any { return orNil(strings.Join(linesOf(flow(n.element, "", nil)), "\n")) }, proseHelper)
 
-const trivia = `^(@|height|width|inLanguage|copyright|thumbnail|mainContent|mainEntity|articleBody|interaction|comment|position|item$|isPartOf|potentialAction|` +
-	`publisher|review|video|sameAs|url$|wordCount)`
+const trivia = `^(@|height|width|inLanguage|copyright|thumbnail|mainContent|mainEntity|articleBody|interaction|comment|position|item$|isPartOf|` +
+	`potentialAction|publisher|review|video|sameAs|url$|wordCount)`
 
 // readLinked reads a member of a thing: its value, or the text or name of what it is, or a list of those. It has no code if there is none.
 func readLinked(kind string, member *node, p *Page) rule {

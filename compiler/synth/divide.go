@@ -222,7 +222,8 @@ func contentsOf(n *node) (contents []*node) {
 	for _, child := range first(n.children, 60) {
 		isForLooks := pattern(`^(b|strong|i|em|u|font|span)$`).MatchString(child.tag) && child.folded == n.folded && len(child.element.Attrs) == 0
 		switch {
-		case muteTags[child.tag] || child.tag == "button" || child.tag == "select" || child.tag == "br" || (child.peripheral && !n.peripheral && child.tag != "header"):
+		case muteTags[child.tag] || child.tag == "button" || child.tag == "select" || child.tag == "br",
+			(child.peripheral && !n.peripheral && child.tag != "header"):
 		case isForLooks && child.ownTexts() == nil:
 			contents = append(contents, contentsOf(child)...)
 		default:

@@ -42,7 +42,7 @@ var exactForms = func() []rule {
 			return strings.ToUpper(text[:size]) + text[size:]
 		}),
 	}
-	nonEmpty := ofText("text || undefined", func(text string) any { return orNil(text) })
+	nonEmpty := ofText("text || undefined", orNil[string])
 	toNumber := ofText(`/^-?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined`, func(text string) any {
 		if number, err := strconv.ParseFloat(text, 64); err == nil && pattern(`^-?\d+(\.\d+)?$`).MatchString(text) {
 			return number
@@ -65,10 +65,24 @@ var exactForms = func() []rule {
 	for _, change := range cases {
 		forms = append(forms, mapped(spacings, func(spacing rule) rule { return spacing.then(change) })...)
 	}
-	forms = append(forms, toText, toNumber, fixed(2), fixed(1), fixed(0), toText.then(commas), fixed(2).then(commas), fixed(2).then(toNumber), fixed(1).then(toNumber),
-		cents, cents.then(fixed(2)), toNumber.then(fixed(2)), encoded,
+	forms = append(
+		forms,
+		toText,
+		toNumber,
+		fixed(2),
+		fixed(1),
+		fixed(0),
+		toText.then(commas),
+		fixed(2).then(commas),
+		fixed(2).then(toNumber),
+		fixed(1).then(toNumber),
+		cents,
+		cents.then(fixed(2)),
+		toNumber.then(fixed(2)),
+		encoded,
 		ofText("text.slice(0, 10)", func(text string) any { return string(first([]rune(text), 10)) }),
-		step("({true: 'true', false: 'false'})["+hole+"]", 0, func(value bool) any { return strconv.FormatBool(value) }))
+		step("({true: 'true', false: 'false'})["+hole+"]", 0, func(value bool) any { return strconv.FormatBool(value) }),
+	)
 	forms = mapped(append(forms, mapped(spacings, func(spacing rule) rule { return spacing.then(nonEmpty) })...), readValue.then)
 
 	count := step(hole+"?.length", 0, func(n *node) any {
@@ -139,8 +153,14 @@ func testsOf(readers []rule, scopes []*node, withTexts bool) (tests []rule) {
 			if _, isNumber := value.(float64); isNumber && i == 0 {
 				tests = append(tests, test(hole+" > 0", func(value any) bool { number, _ := value.(float64); return number > 0 }))
 			} else if text, isText := value.(string); isText && withTexts && isCategory {
-				comparisons = append(comparisons,
-					test(hole+" !== "+quote(text), func(value any) bool { return value != text }), test(hole+" === "+quote(text), func(value any) bool { return value == text }))
+				comparisons = append(
+					comparisons,
+					test(
+						hole+" !== "+quote(text),
+						func(value any) bool { return value != text },
+					),
+					test(hole+" === "+quote(text), func(value any) bool { return value == text }),
+				)
 			}
 		}
 	}

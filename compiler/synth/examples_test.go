@@ -21,9 +21,11 @@ func TestARecordIsReadFromAnotherPage(t *testing.T) {
 		},
 		{
 			"numbers, dates and addresses",
-			`<p class="price">1.200,50 €</p><p class="meta">Rated 4,5 by 120 people</p><p class="day">31.01.2024</p><p class="at">March 5th, 2024 at 7 pm</p><img class="photo" data-src="a.png">`,
+			`<p class="price">1.200,50 €</p><p class="meta">Rated 4,5 by 120 people</p><p class="day">31.01.2024</p><p class="at">March 5th, 2024 at 7 pm</p>` +
+				`<img class="photo" data-src="a.png">`,
 			`{"a": 1200.5, "b": 4.5, "c": 120, "d": "2024-01-31", "e": "2024-03-05T19:00", "f": "ORIGIN/a.png"}`,
-			`<p class="price">2.300 €</p><p class="meta">Rated 3 by 7 people</p><p class="day">13.02.2025</p><p class="at">Dec 1, 2025 at 12:30 a.m.</p><img class="photo" data-src="/b.png">`,
+			`<p class="price">2.300 €</p><p class="meta">Rated 3 by 7 people</p><p class="day">13.02.2025</p><p class="at">Dec 1, 2025 at 12:30 a.m.</p>` +
+				`<img class="photo" data-src="/b.png">`,
 			`{"a": 2300, "b": 3, "c": 7, "d": "2025-02-13", "e": "2025-12-01T00:30:00", "f": "ORIGIN/b.png"}`,
 		},
 		{
@@ -53,9 +55,11 @@ func TestARecordIsReadFromAnotherPage(t *testing.T) {
 		},
 		{
 			"embedded JSON and a meta tag",
-			`<meta name="sku" content="T-1"><script id="state" type="application/json">{"tea": {"stock": 12, "specs": [{"name": "Size", "value": "S"}, {"name": "Tin", "value": "Red"}]}}</script><p>Tea</p>`,
+			`<meta name="sku" content="T-1"><script id="state" type="application/json">{"tea": {"stock": 12, "specs": [{"name": "Size", "value": "S"}, ` +
+				`{"name": "Tin", "value": "Red"}]}}</script><p>Tea</p>`,
 			`{"a": "T-1", "b": 12, "c": "Red"}`,
-			`<meta name="sku" content="T-2"><script id="state" type="application/json">{"tea": {"stock": 0, "specs": [{"name": "Tin", "value": "Blue"}]}}</script><p>Tea</p>`,
+			`<meta name="sku" content="T-2"><script id="state" type="application/json">{"tea": {"stock": 0, "specs": [{"name": "Tin", ` +
+				`"value": "Blue"}]}}</script><p>Tea</p>`,
 			`{"a": "T-2", "b": 0, "c": "Blue"}`,
 		},
 		{
@@ -92,8 +96,10 @@ func TestAListIsReadFromSomeOfItsRows(t *testing.T) {
 	for _, c := range []struct{ name, page, example, want string }{
 		{
 			"cards beside a menu",
-			`<nav><ul><li><a href="/t/2">Assam</a><li><a href="/">Home</a></ul></nav><ul><li class="odd"><a href="/t/1">Sencha</a> <span class="price">$8.50</span><em>new</em>
-			<li><a href="/t/2">Assam</a> <span class="price">$1,037</span><li class="odd"><a href="/t/3">Oolong</a><li><a href="/t/4">Puer</a> <span class="price">$6</span><em>new</em></ul>`,
+			`<nav><ul><li><a href="/t/2">Assam</a><li><a href="/">Home</a></ul></nav><ul><li class="odd">` +
+				`<a href="/t/1">Sencha</a> <span class="price">$8.50</span><em>new</em>
+			<li><a href="/t/2">Assam</a> <span class="price">$1,037</span><li class="odd"><a href="/t/3">Oolong</a><li>` +
+				`<a href="/t/4">Puer</a> <span class="price">$6</span><em>new</em></ul>`,
 			`[{"a": "Puer", "b": 6, "c": "/t/4", "d": true}, {"a": "Assam", "b": 1037, "c": "/t/2", "d": false}]`,
 			`[{"a": "Sencha", "b": 8.5, "c": "ORIGIN/t/1", "d": true}, {"a": "Assam", "b": 1037, "c": "ORIGIN/t/2", "d": false},
 			{"a": "Oolong", "b": null, "c": "ORIGIN/t/3", "d": false}, {"a": "Puer", "b": 6, "c": "ORIGIN/t/4", "d": true}]`,
@@ -138,7 +144,8 @@ func TestAListIsReadFromSomeOfItsRows(t *testing.T) {
 		{"plain values", `<ol><li>One<li>Two<li>Three</ol>`, `["Three", "One"]`, `["One", "Two", "Three"]`},
 		{
 			"embedded JSON",
-			`<script type="application/json">{"teas": {"t1": {"name": "Sencha", "cost": {"net": 8}}, "t2": {"name": "Assam", "cost": {"net": 6}}, "t3": {"name": "Puer"}}}</script><p>Teas</p>`,
+			`<script type="application/json">{"teas": {"t1": {"name": "Sencha", "cost": {"net": 8}}, "t2": {"name": "Assam", "cost": {"net": 6}}, ` +
+				`"t3": {"name": "Puer"}}}</script><p>Teas</p>`,
 			`[{"a": "Sencha", "b": 8}, {"a": "Assam", "b": 6}]`, `[{"a": "Sencha", "b": 8}, {"a": "Assam", "b": 6}, {"a": "Puer", "b": null}]`,
 		},
 	} {
@@ -182,12 +189,16 @@ func TestASecondExampleSettlesADoubt(t *testing.T) {
 	if err := cmp.Or(err, sureErr); err != nil {
 		t.Fatal(err)
 	}
-	if want := "On " + reduced.Page.URL.String() + `, "a" is read as 9 but could be 7`; len(unsure.Doubts) != 1 || !strings.HasPrefix(unsure.Doubts[0], want) || sure.Doubts != nil {
+	if want := "On " + reduced.Page.URL.String() + `, "a" is read as 9 but could be 7`; len(unsure.Doubts) != 1 || !strings.HasPrefix(unsure.Doubts[0], want) ||
+		sure.Doubts != nil {
 		t.Errorf("the doubts are %q, and then %q", unsure.Doubts, sure.Doubts)
 	}
 	b.wantData(t, sure, prices(5, 4), `{"a": 4}`)
 
-	list, err := b.learn(b.show(t, `<li><b class="was">8</b> <b class="now">8</b><li><b class="was">6</b> <b class="now">6</b><li><b class="was">9</b> <b class="now">7</b>`), `[{"a": 8}, {"a": 6}]`)
+	list, err := b.learn(
+		b.show(t, `<li><b class="was">8</b> <b class="now">8</b><li><b class="was">6</b> <b class="now">6</b><li><b class="was">9</b> <b class="now">7</b>`),
+		`[{"a": 8}, {"a": 6}]`,
+	)
 	if err != nil {
 		t.Fatal(err)
 	} else if len(list.Doubts) != 1 || !strings.HasPrefix(list.Doubts[0], `Row 3 is read as {"a":9} but could be {"a":7}`) {

@@ -105,14 +105,20 @@ func (l *list) doubts() []string {
 	for _, rival := range l.rivals {
 		for i, other := range mapped(listOf(rival.rule().apply(l.scopes[0])), show) {
 			if doubts == nil && i < len(data) && fold(other) != fold(data[i]) && !slices.Contains(data, other) {
-				doubts = append(doubts, fmt.Sprintf("Row %d is read as %s but could be %s. To settle it, add that row to the example.", i+1, clip(data[i], 300), clip(other, 300)))
+				doubts = append(
+					doubts,
+					fmt.Sprintf("Row %d is read as %s but could be %s. To settle it, add that row to the example.", i+1, clip(data[i], 300), clip(other, 300)),
+				)
 			}
 		}
 	}
 	if taken := setOf(rows); slices.ContainsFunc(l.leftOut, func(n *node) bool { return !taken[n] }) {
 		leftOut := filtered(l.leftOut, func(n *node) bool { return !taken[n] })
-		doubts = append(doubts, fmt.Sprintf("The page has %d more rows like these in another part, which are left out, such as %s. To have them too, add one to the example.",
-			len(leftOut), clip(show(objectRule(l.fields, 0).apply(leftOut[0])), 300)))
+		doubts = append(
+			doubts,
+			fmt.Sprintf("The page has %d more rows like these in another part, which are left out, such as %s. To have them too, add one to the example.",
+				len(leftOut), clip(show(objectRule(l.fields, 0).apply(leftOut[0])), 300)),
+		)
 	}
 	return doubts
 }
@@ -142,8 +148,12 @@ func fieldDoubts(fields []field, scopes []*node) (doubts []string) {
 				return n != nil && n.element != nil && !n.hidden && n.folded != "" && n.tag != "title"
 			}
 			if doubt == "" && len(scopes) == 1 && isShown(a) && isShown(b) && !a.contains(b) && !b.contains(a) && a.tag != "h1" {
-				doubt = fmt.Sprintf("The page has the value of %s twice. It is read by %s but could be %s. To settle it, add a page on which they differ as one more example.",
-					quoted(f.name()), best.of("document"), rival.of("document"))
+				doubt = fmt.Sprintf(
+					"The page has the value of %s twice. It is read by %s but could be %s. To settle it, add a page on which they differ as one more example.",
+					quoted(f.name()),
+					best.of("document"),
+					rival.of("document"),
+				)
 			}
 		}
 		if doubt != "" {

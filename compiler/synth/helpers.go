@@ -148,7 +148,8 @@ const gather = (value, isTop) => {
   for (const [key, member] of Object.entries(value)) gather(member, key === '@graph' || key === 'mainEntity');
 };
 gather([...document.querySelectorAll('` + linkedScripts + `')].map(json), true);
-const unfold = (value) => value?.itemListElement ? [value.itemListElement].flat().flatMap(unfold) : value?.['@id'] && Object.keys(value).length < 3 ? byId.get(value['@id']) : value ?? [];
+const unfold = (value) => value?.itemListElement ? [value.itemListElement].flat().flatMap(unfold)
+  : value?.['@id'] && Object.keys(value).length < 3 ? byId.get(value['@id']) : value ?? [];
 const follow = (from, ...path) => path.reduce((values, key) => values.flatMap((value) =>
   typeof value === 'string' && /^(name|text|url)$/.test(key) ? value : [value[key]].flat(2).flatMap(unfold)), from);
 const linked = (type, ...path) => follow(things.filter((thing) => [thing['@type']].flat().includes(type)), ...path);`, []*helper{jsonHelper}}

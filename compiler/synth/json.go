@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,7 +118,7 @@ func (p *Page) findSources(calls []job.DataCall, globals map[string]json.RawMess
 		}
 	}
 	for _, call := range slices.Backward(calls) {
-		if call.Method == "GET" && call.Status == 200 {
+		if call.Method == http.MethodGet && call.Status == http.StatusOK {
 			add("(await reply("+patternCode(p.callPattern(call.URL))+"))", 4, call.Body, replyHelper)
 		}
 	}
@@ -230,7 +231,8 @@ func stepTo(n *node) rule {
 	// An entry is better known by a label of its own than by its place or its id.
 	for _, label := range n.children {
 		text, _ := label.value.(string)
-		if !pattern(`(?i)^(_*type(name)?|name|key|label|kind|title)$`).MatchString(label.key) || text == "" || len(text) > 32 || hasDigit(text) || len(n.parent.children) == 1 {
+		if !pattern(`(?i)^(_*type(name)?|name|key|label|kind|title)$`).MatchString(label.key) || text == "" || len(text) > 32 || hasDigit(text) ||
+			len(n.parent.children) == 1 {
 			continue
 		}
 		find := step(hole+".find((item) => item?."+strings.TrimPrefix(extract.Accessor(label.key), ".")+" === "+quote(text)+")", 0.6, func(items []any) any {

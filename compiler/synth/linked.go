@@ -85,7 +85,11 @@ func (p *Page) thingsOf(kind string) []*node {
 
 // isFrame reports whether a type describes the site or the page, rather than what the page is about.
 func isFrame(kind string) bool {
-	return pattern(`Page$|^(WebSite|\w*Organization|Corporation|Person|Brand|Blog|BreadcrumbList|ImageObject|VideoObject|SiteNavigationElement)$`).MatchString(kind)
+	return pattern(
+		`Page$|^(WebSite|\w*Organization|Corporation|Person|Brand|Blog|BreadcrumbList|ImageObject|VideoObject|SiteNavigationElement)$`,
+	).MatchString(
+		kind,
+	)
 }
 
 // linkedRoute follows a path from the things of a type, or without a type from its argument.

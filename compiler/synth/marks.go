@@ -33,7 +33,9 @@ const maxName = 64
 var (
 	// A CSS module adds a hash, which each build changes, to the name that the author chose.
 	moduleClass = regexp.MustCompile(`(?i)^([a-z][a-z-]*_+[a-z][a-z-]*__)[\w-]{5,6}$`)
-	stateClass  = regexp.MustCompile(`(?i)^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])|alternat`)
+	stateClass  = regexp.MustCompile(
+		`(?i)^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])|alternat`,
+	)
 	layoutClass = regexp.MustCompile(`(?i)[^\w\x{a1}-\x{ffff}-]|^-?([mp][trblxyse]?|[whdz]|u|fa|tw|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|` +
 		`items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|` +
 		`border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner|ui|muted|uppercase|italic|underline|h\d)$`)

@@ -9,27 +9,38 @@ import (
 )
 
 // vagueWords say nothing of a value when they are in a class.
-var vagueWords = wordSet(`js field fields views item items card entry post list listing link links text txt content inner outer wrapper wrap box block cell value ` +
-	`main primary secondary info meta data node element widget body header footer head ellipsis nowrap btn button icon label flex reference internal external std pre xref`)
+var vagueWords = wordSet(
+	`js field fields views item items card entry post list listing link links text txt content inner outer wrapper wrap box block cell value ` +
+		`main primary secondary info meta data node element widget body header footer head ellipsis nowrap ` +
+		`btn button icon label flex reference internal external std pre xref`,
+)
 
 // styleWords show that a class is about looks.
-var styleWords = wordSet(`center centered left right bold underline muted light dark grey gray small large tiny mini basic only hidden inline nowrap ellipsis ` +
-	`truncate font align padding margin col column row panel heading`)
+var styleWords = wordSet(
+	`center centered left right bold underline muted light dark grey gray small large tiny mini basic only hidden inline nowrap ellipsis ` +
+		`truncate font align padding margin col column row panel heading`,
+)
 
 // synonyms are the names that people ask for, each with the others that mean the same.
-var synonyms = []string{"title name heading headline", "url link href", "price cost amount", "image img photo picture thumbnail", "date time day published when",
-	"description summary text body about", "author by byline creator",
-	"location place venue address where"}
+var synonyms = []string{
+	"title name heading headline",
+	"url link href",
+	"price cost amount",
+	"image img photo picture thumbnail",
+	"date time day published when",
+	"description summary text body about",
+	"author by byline creator",
+	"location place venue address where",
+}
 
 func camel(text string) string {
-	name := ""
-	for i, word := range first(words.Split(text), 4) {
+	parts := first(words.Split(text), 4)
+	for i, word := range parts {
 		if letters := []rune(word); i > 0 {
-			word = strings.ToUpper(string(letters[0])) + string(letters[1:])
+			parts[i] = strings.ToUpper(string(letters[0])) + string(letters[1:])
 		}
-		name += word
 	}
-	return name
+	return strings.Join(parts, "")
 }
 
 // givenName is what the page calls all of some elements, or "".

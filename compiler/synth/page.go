@@ -101,7 +101,14 @@ func Load(snapshot string, calls []job.DataCall) (*Page, error) {
 	if err != nil {
 		return nil, errors.Join(errors.New("The page's own code disturbed the script that copies it."), err)
 	}
-	p := &Page{URL: address, base: address, addresses: map[string]string{}, queries: map[query][]*node{}, outside: map[string]*node{}, subject: wordSet(address.Path)}
+	p := &Page{
+		URL:       address,
+		base:      address,
+		addresses: map[string]string{},
+		queries:   map[query][]*node{},
+		outside:   map[string]*node{},
+		subject:   wordSet(address.Path),
+	}
 	if base, err := url.Parse(copied.Base); err == nil {
 		p.base = base
 	}

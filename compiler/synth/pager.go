@@ -55,7 +55,8 @@ func nextControl(n *node) (selector string, evidence int) {
 	text, href := n.words(), n.attribute("href")
 	labels := filtered([]string{"aria-label", "title", "value"}, func(name string) bool { return pattern(nextText).MatchString(n.attribute(name)) })
 	says := text + " " + n.attribute("aria-label") + " " + n.attribute("title")
-	if pattern(`(?i)(^|[^\p{L}])(`+backWords+`|read|learn|slide|image|photo|month|week|year|chapter|topic|article)($|[^\p{L}])`).MatchString(says) || template.IsCommand(text, 3) {
+	if pattern(`(?i)(^|[^\p{L}])(`+backWords+`|read|learn|slide|image|photo|month|week|year|chapter|topic|article)($|[^\p{L}])`).MatchString(says) ||
+		template.IsCommand(text, 3) {
 		return "", 0
 	}
 	sign := func(found string, weight int) {
@@ -76,7 +77,11 @@ func nextControl(n *node) (selector string, evidence int) {
 		sign(n.tag+attributeTest(labels[0], "=", n.attribute(labels[0])), 2)
 	}
 	// XPath does not take a no-break space for a space, and has no way to escape a quote.
-	if raw := strings.Join(strings.FieldsFunc(n.element.TextContent(), func(r rune) bool { return r <= ' ' }), " "); pattern(nextText).MatchString(text) && !strings.Contains(raw, `"`) {
+	if raw := strings.Join(
+		strings.FieldsFunc(n.element.TextContent(), func(r rune) bool { return r <= ' ' }),
+		" ",
+	); pattern(nextText).MatchString(text) &&
+		!strings.Contains(raw, `"`) {
 		// Carousels and teasers use arrows and "more" too.
 		weight := 2
 		if !hasLetter(text) || (n.tag == "a" && pattern(`(?i)^more`).MatchString(text)) {

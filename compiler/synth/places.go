@@ -122,11 +122,13 @@ func textReaders(n *node, w *want) []rule {
 		isNear = len(n.folded) <= 80
 	}
 	switch {
-	case holds && !isNear && (len(n.folded) > 20*size+4000 || slices.ContainsFunc(n.children, func(child *node) bool { return w.kind == textValue && w.mayBeIn(child.folded) })):
+	case holds && !isNear && (len(n.folded) > 20*size+4000 ||
+		slices.ContainsFunc(n.children, func(child *node) bool { return w.kind == textValue && w.mayBeIn(child.folded) })):
 		return nil
 	case holds && !isNear && w.kind != textValue && n.ownTexts() == nil:
 		return nil
-	case !holds && (w.kind != textValue || size < 6 || !isNear || len(n.children) == 0 || !strings.Contains(n.folded, w.forms[0][:3]) || !isSubsequence(w.forms[0], n.folded)):
+	case !holds && (w.kind != textValue || size < 6 || !isNear || len(n.children) == 0 ||
+		!strings.Contains(n.folded, w.forms[0][:3]) || !isSubsequence(w.forms[0], n.folded)):
 		return nil
 	}
 	readers := []rule{readText}

@@ -98,7 +98,8 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 		case n.tag == "tr":
 			isBand := len(distinct(gridOf(n).rows[n], self)) == 1 && len(lead.children) > 1
 			isFirst := !slices.ContainsFunc(first(n.parent.children, min(n.nth-1, 3)), func(row *node) bool { return len(filledChildren(row)) > 1 })
-			return best > 0.3 && !isBand && !(isFirst && (hasOdd || (len(filledChildren(n)) == 1 && len(filledChildren(lead)) > 2)))
+			isHeader := isFirst && (hasOdd || (len(filledChildren(n)) == 1 && len(filledChildren(lead)) > 2))
+			return best > 0.3 && !isBand && !isHeader
 		case isMarked:
 			return best > 0
 		}
@@ -132,13 +133,17 @@ func (f field) plausibility(value any) float64 {
 // lacksDate reports whether all examples have a date of some form, and a text has none of it.
 func (f field) lacksDate(value any) bool {
 	text, isText := value.(string)
-	return isText && len(f.trials) > 1 && f.trials[0].want.kind == textValue && f.trials[0].want.url == "" && slices.ContainsFunc(dateForms, func(form string) bool {
-		return share(f.texts(), pattern(form).MatchString) == 1 && !pattern(form).MatchString(text)
-	})
+	return isText && len(f.trials) > 1 && f.trials[0].want.kind == textValue && f.trials[0].want.url == "" &&
+		slices.ContainsFunc(dateForms, func(form string) bool {
+			return share(f.texts(), pattern(form).MatchString) == 1 && !pattern(form).MatchString(text)
+		})
 }
 
 func (f field) texts() []string {
-	return mapped(filtered(f.trials, func(t trial) bool { return t.want.kind == textValue || t.want.kind == dateValue }), func(t trial) string { return textOf(t.want.value) })
+	return mapped(
+		filtered(f.trials, func(t trial) bool { return t.want.kind == textValue || t.want.kind == dateValue }),
+		func(t trial) string { return textOf(t.want.value) },
+	)
 }
 
 // traitsOf are a text's words and signs, and the kinds of its first and last characters.

@@ -60,7 +60,8 @@ func newSlot(p part, reader rule) *slot {
 	}
 	if kinds == 1 && len(s.values) > 1 {
 		// The same text in every row is a label, unless it has a column or is marked as a value, as "In stock" may be.
-		isStated := s.name != "" || isCell(n) || n.tag == "li" || (givenName(s.elements()) != "" && (n.tag != "a" || len(distinct(s.elements(), hrefOf)) == 1)) || strings.Contains(reader.code, "split(")
+		isStated := s.name != "" || isCell(n) || n.tag == "li" || (givenName(s.elements()) != "" && (n.tag != "a" || len(distinct(s.elements(), hrefOf)) == 1)) ||
+			strings.Contains(reader.code, "split(")
 		if s.worth = 0; s.isText() && (isStated || hasDigit(all)) && !strings.HasSuffix(all, ":") && !slices.Contains(reader.helpers, ownHelper) {
 			s.worth = 0.15
 		}
@@ -139,7 +140,11 @@ func (s *slot) rule(rows []*node) rule {
 
 // typed reads numbers where every value is an amount, unless the name says that they are codes.
 func typed(r rule, name string, texts []string, p *Page) rule {
-	isCode := pattern(`(^| )(id|sku|code|zip|postal|postcode|phone|tel|fax|isbn|gtin\d*|version|title|name)( |$)`).MatchString(strings.Join(words.Split(name), " "))
+	isCode := pattern(
+		`(^| )(id|sku|code|zip|postal|postcode|phone|tel|fax|isbn|gtin\d*|version|title|name)( |$)`,
+	).MatchString(
+		strings.Join(words.Split(name), " "),
+	)
 	if isCode || len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool { return !pattern(amountPattern).MatchString(text) }) {
 		return r
 	}

@@ -235,7 +235,10 @@ func (p *Page) rowSets() [][]*node {
 		count       int
 		first, last *node
 	}
-	return distinct(filtered(all, func(rows []*node) bool { return len(rows) > 1 }), func(rows []*node) identity { return identity{len(rows), rows[0], rows[len(rows)-1]} })
+	return distinct(
+		filtered(all, func(rows []*node) bool { return len(rows) > 1 }),
+		func(rows []*node) identity { return identity{len(rows), rows[0], rows[len(rows)-1]} },
+	)
 }
 
 // withoutBands drops the rows of a table that are one cell across it, as titles and notes are, and a title above its headings.

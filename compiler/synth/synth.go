@@ -108,7 +108,10 @@ func learnLoosely(trials []trial, others []*Page) (*Result, error) {
 		return result, err
 	}
 	if result, err = learnLoosely(trials, others); err == nil {
-		result.Doubts = append(result.Doubts, fmt.Sprintf("The page has %s with other brackets or commas than the example. It is read as the page has it.", failure.title()))
+		result.Doubts = append(
+			result.Doubts,
+			fmt.Sprintf("The page has %s with other brackets or commas than the example. It is read as the page has it.", failure.title()),
+		)
 	}
 	return result, err
 }

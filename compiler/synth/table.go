@@ -109,7 +109,10 @@ func cellFinders(row, n *node) (finders []rule) {
 	}
 	var cells []rule
 	if heading := g.headingOf(column); heading != "" && g.columnOf(heading) == column {
-		cells = append(cells, step("cell("+hole+", "+quote(heading)+")", 0.8, func(row *node) any { return gridOf(row).cell(row, gridOf(row).columnOf(heading)) }, cellHelper))
+		cells = append(
+			cells,
+			step("cell("+hole+", "+quote(heading)+")", 0.8, func(row *node) any { return gridOf(row).cell(row, gridOf(row).columnOf(heading)) }, cellHelper),
+		)
 	}
 	if g.hasSpans {
 		cells = append(cells, step("cell("+hole+", "+itoa(column)+")", 1.4, func(row *node) any { return gridOf(row).cell(row, column) }, cellHelper))

@@ -131,9 +131,12 @@ func TestConfirmingBeforeSigningInLeavesTheConnectionOpen(t *testing.T) {
 	var isTyped atomic.Bool
 	portal.Mux.HandleFunc("/typed", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, isTyped.Load()) })
 	// The page plays a person, who signs in when the test says so. Like most sites it gives every visitor a cookie.
-	start := portal.Page("/start", fmt.Sprintf(`<form method="post" action="/login"><input name="user" value=%q><input name="password" type="password" value=%q></form>
+	start := portal.Page(
+		"/start",
+		fmt.Sprintf(`<form method="post" action="/login"><input name="user" value=%q><input name="password" type="password" value=%q></form>
 		<script>document.cookie = "visitor=1"; setInterval(async () => await (await fetch("/typed")).json() && document.forms[0].submit(), 200)</script>`,
-		testsite.PortalUser, testsite.PortalPassword))
+			testsite.PortalUser, testsite.PortalPassword),
+	)
 	f.env = testsite.Desktop(t)
 	server := f.serve()
 	server.call("connect_app", object{"connectionId": "portal", "loginUrl": start}).ok()

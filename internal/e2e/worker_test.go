@@ -73,7 +73,11 @@ func TestAWorkerServesRequestTemplates(t *testing.T) {
 	f.cli("export", "title", "--target", "cloudflare", "-o", "edge").fails(1, "title cannot run in a Worker: it needs a browser")
 	f.cli("export", "--site", "127.0.0.1", "--target", "cloudflare", "-o", "edge").ok().says("title is left out", "MCP_AUTH_TOKEN, APIMEMCP_LOGIN_TOKEN")
 	url := f.serveWorker("edge", map[string]string{
-		"MCP_AUTH_TOKEN": "open", "APIMEMCP_LOGIN_TOKEN": "saved", "APIMEMCP_LOGIN_ORIGIN": site.URL, "APIMEMCP_COOKIE_127_0_0_1": "sid=1", "APIMEMCP_COOKIE": "any=1",
+		"MCP_AUTH_TOKEN":            "open",
+		"APIMEMCP_LOGIN_TOKEN":      "saved",
+		"APIMEMCP_LOGIN_ORIGIN":     site.URL,
+		"APIMEMCP_COOKIE_127_0_0_1": "sid=1",
+		"APIMEMCP_COOKIE":           "any=1",
 	})
 	post := func(url, token, body string) (int, string) {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))

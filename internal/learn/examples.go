@@ -97,7 +97,10 @@ func (d *Draft) confirm(ctx context.Context, v visit, example synth.Example) (js
 		return result.Data, nil
 	}
 	if again, err := v.load(ctx); err == nil && !example.Gives(d.Result.Data(again)) {
-		d.Doubts = append(d.Doubts, fmt.Sprintf("%s changes from one load to the next, and no longer has all values of its example. Check the data.", result.Meta.URL))
+		d.Doubts = append(
+			d.Doubts,
+			fmt.Sprintf("%s changes from one load to the next, and no longer has all values of its example. Check the data.", result.Meta.URL),
+		)
 		return result.Data, nil
 	}
 	return nil, fault.New(fault.NotVerified, "The script that was written for %s does not give its example there. It gives %.300s", result.Meta.URL, result.Data)

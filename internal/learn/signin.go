@@ -73,7 +73,7 @@ func (d *Adopted) keepSignIns(offered map[string]Proposed) {
 		}
 		d.Templates[i].SignIn = signIn.ID
 	}
-	d.Templates = append(first, slices.DeleteFunc(d.Templates, func(chosen Proposed) bool {
+	d.Templates = slices.Concat(first, slices.DeleteFunc(d.Templates, func(chosen Proposed) bool {
 		return slices.ContainsFunc(first, func(signIn Proposed) bool { return signIn.ID == chosen.ID })
-	})...)
+	}))
 }

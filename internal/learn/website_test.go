@@ -92,7 +92,8 @@ func (s *teaShop) learn(t *testing.T, f *fixture, hybrid bool) (*learn.LearnedSi
 		byID[proposed.ID], calls = proposed, calls+fmt.Sprint(proposed.ID, proposed.Inputs, " ")
 	}
 	reply := map[bool]string{true: "reply", false: "replyPhone"}[hybrid]
-	if want := "search[query] product[product] send-message[email message " + reply + " topic] add-note[note] products[] "; calls != want || learned.Warnings != nil {
+	if want := "search[query] product[product] send-message[email message " + reply + " topic] add-note[note] products[] "; calls != want ||
+		learned.Warnings != nil {
 		t.Fatalf("learned %s\nwant    %s\n%s", calls, want, learned.Warnings)
 	}
 	return learned, byID

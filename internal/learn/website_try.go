@@ -56,12 +56,8 @@ func (s *Service) tryLearned(ctx context.Context, work *SiteCrawl, descriptor *s
 		learned := &tried{Learned: one}
 		all = append(all, learned)
 		running.Go(func() error {
-			if learned.failure = t.try(ctx, learned); learned.failure != nil || !describe {
-				return nil
-			}
-			if compiled, err := compile(learned.Definition); err == nil && (compiled.Calls == nil || learned.Source != "") {
-				login := loginFor(descriptor, one.Origin, work.as(engine.Request{UseSavedCookies: new(false)}))
-				learned.described = describeFirstSample(ctx, s.subjectFor(learned.Definition, compiled, login))
+			if learned.failure = t.try(ctx, learned); learned.failure == nil && describe {
+				t.describe(ctx, learned, descriptor)
 			}
 			return nil
 		})
@@ -84,6 +80,13 @@ func (s *Service) tryLearned(ctx context.Context, work *SiteCrawl, descriptor *s
 	}
 	site.Distinguish(named)
 	return kept, warnings, ctx.Err()
+}
+
+func (t *trial) describe(ctx context.Context, learned *tried, descriptor *site.Descriptor) {
+	if compiled, err := compile(learned.Definition); err == nil && (compiled.Calls == nil || learned.Source != "") {
+		login := loginFor(descriptor, learned.Origin, t.work.as(engine.Request{UseSavedCookies: new(false)}))
+		learned.described = describeFirstSample(ctx, t.subjectFor(learned.Definition, compiled, login))
+	}
 }
 
 func compile(definition compiler.Definition) (*template.Template, error) {

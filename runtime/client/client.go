@@ -50,7 +50,9 @@ func New(config Config) *Client {
 		config.OnWarning = func(id, warning string) { slog.Warn(warning, "template", id) }
 	}
 	return &Client{
-		engine:    engine.New(engine.Options{Browser: browser.Options{Executable: config.Browser, Spares: browser.ServerSpares}, Logins: logins.InWorkspace(workspace)}),
+		engine: engine.New(
+			engine.Options{Browser: browser.Options{Executable: config.Browser, Spares: browser.ServerSpares}, Logins: logins.InWorkspace(workspace)},
+		),
 		hosts:     batch.NewHosts(batch.DefaultHostConcurrency, batch.DefaultHostRate),
 		onWarning: config.OnWarning,
 	}

@@ -106,6 +106,7 @@ type Paginate struct {
 
 // LinkHeader is the Cursor of a list whose replies name the next page in their Link header.
 const LinkHeader = "header:Link"
+
 // Turn calls load for a further page of a list. It may wait first, and call it again after a failure.
 type Turn func(load func() error) error
 

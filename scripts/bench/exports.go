@@ -59,12 +59,12 @@ func exports(l *lab) {
 		}
 		project := l.path(fmt.Sprint("project", operations))
 		in := func(name string) string { return filepath.Join(project, name) }
-		document := "openapi: 3.1.0\ninfo: {title: Things}\npaths:"
+		document := []string{"openapi: 3.1.0\ninfo: {title: Things}\npaths:"}
 		for i := range operations / 5 {
-			document += strings.ReplaceAll(resourceForm, "#", fmt.Sprint(i))
+			document = append(document, strings.ReplaceAll(resourceForm, "#", fmt.Sprint(i)))
 		}
 		check(os.MkdirAll(in("python"), 0o700))
-		callers["api.yaml"], callers["go.mod"] = document, "module user\n"
+		callers["api.yaml"], callers["go.mod"] = strings.Join(document, ""), "module user\n"
 		for name, text := range callers {
 			check(os.WriteFile(in(name), []byte(text), 0o600))
 		}
@@ -107,7 +107,8 @@ func exports(l *lab) {
 			for range count {
 				request := must(http.NewRequest(http.MethodPost, url+"/call/get-thing0", strings.NewReader(`{"id": 1}`)))
 				request.Header.Set("Authorization", "Bearer open")
-				response := must(http.DefaultClient.Do(request))
+				response, err := http.DefaultClient.Do(request)
+				check(err)
 				turn.Data = must(io.ReadAll(response.Body))
 				check(response.Body.Close())
 			}

@@ -46,8 +46,16 @@ func packProgram(system, arch, program string) (name string, err error) {
 	system, arch = cmp.Or(nodeNames[system], system), cmp.Or(nodeNames[arch], arch)
 	name = "apimemcp-" + system + "-" + arch
 	return name, pack(
-		manifest{Name: name, Description: fmt.Sprintf("The apimemcp program for %s on %s", system, arch), OS: []string{system}, CPU: []string{arch}, PreferUnplugged: true},
-		map[string][]byte{filepath.Base(program): contents}, filepath.Base(program))
+		manifest{
+			Name:            name,
+			Description:     fmt.Sprintf("The apimemcp program for %s on %s", system, arch),
+			OS:              []string{system},
+			CPU:             []string{arch},
+			PreferUnplugged: true,
+		},
+		map[string][]byte{filepath.Base(program): contents},
+		filepath.Base(program),
+	)
 }
 
 // packLauncher writes the package that users name. Of its dependencies, npm installs only the one whose os and cpu fit.

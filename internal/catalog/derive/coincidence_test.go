@@ -42,11 +42,11 @@ func TestACoincidenceInTheSamplesGivesNoWrongAnswer(t *testing.T) {
 			} else if !optimized.Optimized {
 				return
 			}
-			wantEngine(s.Fixture, "teas", s.samples()[0], template.Requests, "fits")
+			wantEngine(s.Fixture, s.samples()[0], template.Requests, "fits")
 			s.files.Store("/shop", strings.Replace(shell, "Shop", "Sale", 1))
 			unlike := s.shelf(13, tea(9, "Zhu <i>Cha</i>", 900), with(tea(8, "A tea with quite a long name", 1), object{"stock": 0}),
 				with(tea(7, "Bancha", 5), object{"until": "2045-01-05T00:30:00+02:00"}), tea(6, "Assam", 4), tea(5, "Keemun", 3))
-			wantEngine(s.Fixture, "teas", unlike, map[bool]template.Engine{true: template.Requests, false: template.Browser}[c.isLearned], "")
+			wantEngine(s.Fixture, unlike, map[bool]template.Engine{true: template.Requests, false: template.Browser}[c.isLearned], "")
 		})
 	}
 }

@@ -30,7 +30,7 @@ func TestAPageIsAnsweredFromItsJSONUnderGuards(t *testing.T) {
 
 	usual := s.shelf(4071, tea(900, "Zhū Chá, 2nd flush", 1250), with(tea(17, " Assam & <b>co</b> ", 0.125), object{"title": "x"}),
 		with(tea(18, "Hidden", 1), object{"isListed": false}), with(tea(19, "Matcha", 30), object{"status": "seasonal"}))
-	fits := func() { wantEngine(s.Fixture, "teas", usual, template.Requests, "fits") }
+	fits := func() { wantEngine(s.Fixture, usual, template.Requests, "fits") }
 	fits()
 	for reason, item := range map[string]object{
 		`"withdrawn", which the page's code names`:                  {"status": "withdrawn"},
@@ -38,20 +38,20 @@ func TestAPageIsAnsweredFromItsJSONUnderGuards(t *testing.T) {
 		"/items/*/salePrice is new":                                 {"salePrice": 1},
 		"/items/*/name has a kind of value that was not tried":      {"name": nil},
 	} {
-		wantEngine(s.Fixture, "teas", s.shelf(13, tea(1, "Assam", 3), with(tea(2, "Bancha", 4), item)), template.Browser, reason)
+		wantEngine(s.Fixture, s.shelf(13, tea(1, "Assam", 3), with(tea(2, "Bancha", 4), item)), template.Browser, reason)
 		fits()
 	}
-	wantEngine(s.Fixture, "teas", usual+"?sort=price", template.Browser, "the address's query.sort is new")
+	wantEngine(s.Fixture, usual+"?sort=price", template.Browser, "the address's query.sort is new")
 	if ran := s.Run(t.Context(), "teas", engine.Request{URL: usual, Cookies: "session=abcdef123456"}); ran.Meta.Engine != template.Browser {
 		t.Errorf("with cookies: %+v", ran.Meta)
 	}
 
 	s.files.Store("/shop", strings.Replace(shell, "<ul>", `<ul><li><a href="/ad">Ad</a><b>0</b></li>`, 1))
-	wantEngine(s.Fixture, "teas", usual, template.Browser, "markup or scripts have changed")
+	wantEngine(s.Fixture, usual, template.Browser, "markup or scripts have changed")
 	s.files.Store("/shop", strings.Replace(shell, "Shop", "Sale", 1))
 	fits()
 	s.files.Store("/shop.js", page{name: "item.title"}.script())
-	wantEngine(s.Fixture, "teas", usual, template.Browser, "/shop.js has changed")
+	wantEngine(s.Fixture, usual, template.Browser, "/shop.js has changed")
 	s.files.Store("/shop.js", drawn.script())
 	fits()
 
@@ -68,7 +68,7 @@ func TestAPageIsAnsweredFromItsJSONUnderGuards(t *testing.T) {
 	if checked := s.Catalog.CheckOne(t.Context(), "teas"); fault.CodeOf(checked.Err) != fault.NotVerified {
 		t.Errorf("%+v", checked)
 	}
-	wantEngine(s.Fixture, "teas", sample, template.Browser, "the engines disagreed")
+	wantEngine(s.Fixture, sample, template.Browser, "the engines disagreed")
 }
 
 func TestWhatTheSamplesDoNotProveIsDeclined(t *testing.T) {

@@ -122,9 +122,9 @@ func compare(f *apptest.Fixture, id, url string) engine.Meta {
 	return got.Meta
 }
 
-func wantEngine(f *apptest.Fixture, id, url string, by template.Engine, reason string) {
+func wantEngine(f *apptest.Fixture, url string, by template.Engine, reason string) {
 	f.T.Helper()
-	if meta := compare(f, id, url); meta.Engine != by || !strings.Contains(meta.EngineReason, reason) {
+	if meta := compare(f, "teas", url); meta.Engine != by || !strings.Contains(meta.EngineReason, reason) {
 		f.T.Errorf("%s: by %s: %s\nwant %s: %s", url, meta.Engine, meta.EngineReason, by, reason)
 	}
 }

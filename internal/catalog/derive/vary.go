@@ -221,7 +221,9 @@ var (
 	// unusualValues widen the bounds of open places, each in ways of its own.
 	unusualValues = []variation{
 		{
-			what: "long texts and large numbers", snippets: []string{"q", strings.Repeat(" quite a long text", 120)}, inAddress: []string{"q", strings.Repeat("q", 1000)},
+			what:      "long texts and large numbers",
+			snippets:  []string{"q", strings.Repeat(" quite a long text", 120)},
+			inAddress: []string{"q", strings.Repeat("q", 1000)},
 			number: func(c *chance, old float64) float64 {
 				return math.Min(math.Round(max(1e9, 1000*old))+float64(c.IntN(1e6)), 9e15)
 			},

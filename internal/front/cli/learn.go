@@ -135,11 +135,12 @@ func printAdopted(c *cli.Context, adopted *learn.Adopted) (err error) {
 	if adopted.Summary != "" {
 		fmt.Fprintln(c.App.ErrWriter, command.Printable(adopted.Summary))
 	}
-	if adopted.DryRun {
+	switch {
+	case adopted.DryRun:
 		fmt.Fprintln(c.App.ErrWriter, "This was a dry run, so nothing was stored.")
-	} else if adopted.Worker != nil {
+	case adopted.Worker != nil:
 		printExported(c, adopted.Worker)
-	} else {
+	default:
 		fmt.Fprintf(c.App.ErrWriter, "Stored in %s. There, `apimemcp build --site %s` makes the site's MCP server.\n", adopted.Workspace, adopted.Templates[0].Domain)
 	}
 	return err

@@ -36,14 +36,14 @@ func resolveTask(c *cli.Context, a *app.App, task string, urls []string) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	note := "Running " + chosen.ID
+	note := []byte("Running " + chosen.ID)
 	for _, name := range slices.Sorted(maps.Keys(chosen.Input)) {
-		note += fmt.Sprintf(" --set %s=%q", name, chosen.Input[name])
+		note = fmt.Appendf(note, " --set %s=%q", name, chosen.Input[name])
 		if err := c.Set("set", name+"="+chosen.Input[name]); err != nil {
 			return nil, err
 		}
 	}
-	printNotes(c, []string{note})
+	printNotes(c, []string{string(note)})
 	if chosen.Warning != "" {
 		command.PrintWarnings(c, []string{chosen.Warning})
 	}

@@ -15,7 +15,10 @@ var toolsets = []struct {
 	name  string
 	tools []binder
 }{
-	{"core", []binder{inspectPage, registerTemplate, executeExtraction, crawlSite, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate}},
+	{
+		"core",
+		[]binder{inspectPage, registerTemplate, executeExtraction, crawlSite, listTemplates, deleteTemplate, optimizeTemplate, buildRunner, addCommunityTemplate},
+	},
 	{"operations", []binder{downloadAssets, sendNotification, scheduleCheck, listSchedules, cancelSchedule, getExtractionStats, inspectRun, resumeRun, cancelRun}},
 	{"logins", []binder{saveTemplateCookies, connectApp, confirmAppConnection, listAppConnections, requestLogin, forgetLogin}},
 	{readToolset, append(fetchTools(), takeScreenshot, mapSite)},

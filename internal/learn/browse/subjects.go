@@ -110,7 +110,12 @@ func (l *material) generalise(ctx context.Context) (err error) {
 	}{"object", map[string]any{}, nil}
 	_ = json.Unmarshal(l.steps.InputSchema, &declared) // It is ours, or absent.
 	for _, subject := range l.subjects {
-		declared.Properties[subject.Name] = map[string]any{"type": "string", "description": subject.Description(), "default": subject.Value, "examples": []string{subject.Value}}
+		declared.Properties[subject.Name] = map[string]any{
+			"type":        "string",
+			"description": subject.Description(),
+			"default":     subject.Value,
+			"examples":    []string{subject.Value},
+		}
 	}
 	l.steps.InputSchema, err = template.JSON(declared, "")
 	return err

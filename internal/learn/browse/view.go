@@ -61,7 +61,12 @@ type frameView struct {
 
 // withRefs is an expression in which refs numbers the page's elements.
 func (s *Session) withRefs(expression string) string {
-	return fmt.Sprintf("(() => {\n%s\nconst refs = createRefs(%d);\nreturn %s;\n})()", locate.Source+script.ElementStep+refsSource+viewSource, len(s.frames), expression)
+	return fmt.Sprintf(
+		"(() => {\n%s\nconst refs = createRefs(%d);\nreturn %s;\n})()",
+		locate.Source+script.ElementStep+refsSource+viewSource,
+		len(s.frames),
+		expression,
+	)
 }
 
 func (s *Session) ask(ctx context.Context, frame []string, expression string, answer any) error {

@@ -147,7 +147,12 @@ func TestFieldsAreAskedForByName(t *testing.T) {
 	list := site.Page("/list", repeat(3, `<div class="card"><h3><a href="/t/%[1]d">Tea %[1]d</a></h3><b>$%[1]d</b><p>Grown at %[1]d00 m</p></div>`))
 	outline, _ := inspect(t, list, "cost", "name", "link", "weight")
 	equalJSON(t, outline.MissingFields, `["weight"]`)
-	if got, want := string(run(t, list, compile(t, outline.Groups[0].Script), false).JSON), `[{"cost":1,"name":"Tea 1","link":"`+site.URL+`/t/1"},`; !strings.HasPrefix(got, want) {
+	if got, want := string(
+		run(t, list, compile(t, outline.Groups[0].Script), false).JSON,
+	), `[{"cost":1,"name":"Tea 1","link":"`+site.URL+`/t/1"},`; !strings.HasPrefix(
+		got,
+		want,
+	) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 

@@ -44,9 +44,9 @@ func Serve(project string, bindings map[string]string) (url string, stop func(),
 	if len(bundled.Errors) > 0 {
 		return "", nil, errors.New(bundled.Errors[0].Text)
 	}
-	var bound string
+	var bound []byte
 	for name, value := range bindings {
-		bound += fmt.Sprintf("(name = %q, text = %q),", name, value)
+		bound = fmt.Appendf(bound, "(name = %q, text = %q),", name, value)
 	}
 	filled := fmt.Appendf(nil, config, gjson.Get(settings, "compatibility_date").Raw, gjson.Get(settings, "compatibility_flags").Raw, bound)
 	// npm's launcher would stay between us and the program.
