@@ -49,7 +49,8 @@ func TestARecordIsReadFromAnotherPage(t *testing.T) {
 			two", "offers": {"price": "8.50"}, "hasPart": [{"name": "I"}, {"name": "II"}]}]}
 			//]]></script><p>A book</p>`,
 			`{"a": "Tea & me", "b": {"c": "Ann"}, "d": "One two", "e": 8.5, "f": ["I", "II"]}`,
-			`<script type="application/ld+json">[{"@type": "Person", "name": "Owner"}, {"@type": ["Book"], "name": "<b>Pots</b>", "author": "Bo", "offers": [{"price": 3}],
+			`<script type="application/ld+json">[{"@type": "Person", "name": "Owner"}, {"@type": ["Book"], "name": "<b>Pots</b>", "author": "Bo",
+			"offers": [{"price": 3}],
 			"hasPart": {"itemListElement": [{"name": "X"}]}}]</script><p>A book</p>`,
 			`{"a": "Pots", "b": {"c": "Bo"}, "d": null, "e": 3, "f": ["X"]}`,
 		},
