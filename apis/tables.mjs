@@ -3522,13 +3522,23 @@ class RequestLog {
   lastPage = 0;
   lastScript = -Infinity;
 
-  /** @param {import("playwright").BrowserContext} context */
-  constructor(context) {
+  /**
+   * @param {import("playwright").BrowserContext} context
+   * @param {import("playwright").CDPSession} devtools
+   */
+  constructor(context, devtools) {
+    /** @type {Set<string>} Playwright reports that a page has asked for a shared worker's script, but never that it has come. */
+    const sharedWorkers = new Set();
+    devtools.on("Target.targetCreated", ({ targetInfo: { url } }) => {
+      sharedWorkers.add(url);
+      for (const entry of this.pending) if (entry.isScript && entry.url === url) update(entry.request, { open: false });
+    });
+    devtools.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "shared_worker" }] }).catch(() => {});
     /** @type {WeakMap<Request, LoggedRequest>} */
     const entries = new WeakMap();
     context.on("request", (request) => {
       const [isScript, isPage, framed] = [request.resourceType() === "script", request.isNavigationRequest(), Boolean(frameOf(request)?.parentFrame())];
-      if (!isScript && !isDataCall(request) && !isPage && isRead(request)) return;
+      if (isScript ? sharedWorkers.has(request.url()) : !isDataCall(request) && !isPage && isRead(request)) return;
       // The judge hears of a chain of redirects as one request, with the last answer.
       const first = entries.get(request.redirectedFrom() ?? request);
       const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
@@ -3811,7 +3821,7 @@ class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    this.requests = new RequestLog(tab.page.context());
+    this.requests = new RequestLog(tab.page.context(), tab.devtools);
     this.known = options.domainMatched ? known : {};
     /** Until when a request to the site is waited for, leaving time for the script. */
     this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);

@@ -49,7 +49,7 @@ export class PageVisit {
     this.tab = tab;
     this.options = options;
     this.progress = progress;
-    this.requests = new RequestLog(tab.page.context());
+    this.requests = new RequestLog(tab.page.context(), tab.devtools);
     this.known = options.domainMatched ? known : {};
     /** Until when a request to the site is waited for, leaving time for the script. */
     this.requestDeadline = progress.deadline - Math.min((progress.deadline - performance.now()) / 5, 2000);

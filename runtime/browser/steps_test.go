@@ -234,6 +234,20 @@ func TestATimerThatFiresLateIsAwaited(t *testing.T) {
 	}
 }
 
+func TestASharedWorkerIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Mux.HandleFunc("/shared.js", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/javascript") })
+	page := site.Page("/shared", `<button onclick="new SharedWorker('/shared.js')">Start</button>`)
+	ran := run(t, newJob(t, page, "", click("button")))
+	ran.wantData(t, `{"completedSteps":1}`)
+	for _, exchange := range ran.Evidence.Requests {
+		if exchange.Open {
+			t.Errorf("%s never ended", exchange.URL)
+		}
+	}
+}
+
 func TestStartedOnlyOnceAStepHasActed(t *testing.T) {
 	address := newSite(t).URL + "/steps/links"
 	if got := run(t, newJob(t, address, "", on(template.WaitForElement, "h1", ""), briefly(click("#dead", "#gone")))); got.Started || got.err == nil {

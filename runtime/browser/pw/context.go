@@ -88,8 +88,9 @@ type Context struct {
 	opened   []playwright.Page
 
 	// These belong to Playwright's one dispatch goroutine. unplaced has the requests of pages that it has yet to announce.
-	requests map[playwright.Request]*backend.Request
-	unplaced []playwright.Request
+	requests      map[playwright.Request]*backend.Request
+	unplaced      []playwright.Request
+	sharedWorkers []string
 }
 
 // Adopt opens the first page of a context, which it closes if that fails.
@@ -133,6 +134,9 @@ func (c *Context) observe() {
 			return
 		}
 		request := requestOf(native)
+		if c.startsSharedWorker(request) {
+			return
+		}
 		request.From, c.requests[native] = c.requests[native.RedirectedFrom()], request
 		if !c.place(native) && request.LoadsPage() {
 			c.unplaced = append(c.unplaced, native)

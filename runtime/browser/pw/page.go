@@ -2,6 +2,7 @@ package pw
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -27,7 +28,27 @@ func (c *Context) Attach(native playwright.Page) (*Page, error) {
 	c.mu.Lock()
 	c.attached = append(c.attached, page)
 	c.mu.Unlock()
-	return page, Screen(session, c.currentRules)
+	return page, errors.Join(Screen(session, c.currentRules), c.watchSharedWorkers(session))
+}
+
+// watchSharedWorkers keeps their scripts from being waited for. Playwright reports that a page has asked for one, but never that it has come.
+func (c *Context) watchSharedWorkers(session playwright.CDPSession) error {
+	session.On("Target.targetCreated", func(event map[string]any) {
+		info, _ := event["targetInfo"].(map[string]any)
+		address, _ := info["url"].(string)
+		c.sharedWorkers = append(c.sharedWorkers, address)
+		for _, request := range c.requests {
+			if c.startsSharedWorker(request) {
+				c.observer.Ended(request, "")
+			}
+		}
+	})
+	_, err := session.Send("Target.setDiscoverTargets", map[string]any{"discover": true, "filter": []any{map[string]any{"type": "shared_worker"}}})
+	return err
+}
+
+func (c *Context) startsSharedWorker(request *backend.Request) bool {
+	return request.IsScript() && slices.Contains(c.sharedWorkers, request.URL)
 }
 
 func (p *Page) ID() any { return p.Native }
