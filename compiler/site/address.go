@@ -129,6 +129,9 @@ func IsView(rawURL string) bool {
 	return verb != "" && !strings.HasPrefix(verb, "view") && !strings.HasPrefix(verb, "show") && !isAmong(verb, "read display detail details category")
 }
 
+// MayList reports whether a URL is of a kind whose list may be a small part of its page: a view, or a page in a namespace such as "Category:".
+func MayList(rawURL string) bool { return IsView(rawURL) || parseAddress(rawURL).namespace() != "" }
+
 // Shape is the same for URLs that are likely to be pages of one kind.
 func Shape(rawURL string) string {
 	a := parseAddress(rawURL)

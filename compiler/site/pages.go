@@ -38,7 +38,7 @@ func detailKinds(things *Things, pages []*Page) (kinds []kind) {
 			return (form.Purpose == ForLogin || (form.isFilled() && len(form.Fields) > 1)) && !form.Everywhere
 		})
 		switch route := things.Route(page.URL); {
-		case page.Details == nil || page.Status != 0 || IsView(page.URL) || isForForm:
+		case page.Details == nil || page.Status != 0 || IsView(page.URL) || isForForm || slices.Contains(words.Split(route), "edit"):
 		case things.EndsInThing(page.URL) && (page.List == nil || isListed[route]):
 			return route
 		case page.List == nil && (page.IsProse || thingOf(page) != "") && things.Subjects(page.URL) == nil:
@@ -63,8 +63,23 @@ func detailKinds(things *Things, pages []*Page) (kinds []kind) {
 	return kinds
 }
 
+// withoutOtherViews keeps, of the kinds of page that are about the same things, the one with the shortest route.
+func withoutOtherViews(things *Things, kinds []kind) []kind {
+	about := func(k kind) (values []string) {
+		for _, subject := range things.Subjects(k[0].URL) {
+			values = append(values, subject.Value)
+		}
+		return values
+	}
+	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
+		return about(k) != nil && slices.ContainsFunc(kinds, func(other kind) bool {
+			return slices.Equal(about(k), about(other)) && len(things.Route(other[0].URL)) < len(things.Route(k[0].URL))
+		})
+	})
+}
+
 func detailTemplates(things *Things, pages []*Page) (all []Learned) {
-	for _, k := range detailKinds(things, pages) {
+	for _, k := range withoutOtherViews(things, detailKinds(things, pages)) {
 		// The fullest page shows the most.
 		slices.SortStableFunc(k, func(a, b *Page) int { return len(b.Details) - len(a.Details) })
 		values := k.usualValues()

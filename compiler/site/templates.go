@@ -108,6 +108,9 @@ func separatePatterns(all []Learned, pages []*Page) {
 		if taken[l.URLPattern] || (strays && len(l.Subjects) == 1) {
 			l.URLPattern = PathOf(parseAddress(first.URL).String())
 		}
+		if taken[l.URLPattern] {
+			l.URLPattern = Unchosen(l.ID)
+		}
 		taken[l.URLPattern] = true
 	}
 }

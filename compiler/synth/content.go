@@ -125,7 +125,9 @@ func (p *Page) Results(word string) *Suggestion {
 		if s.score *= share; !s.isLinked() {
 			s.score /= 5
 		}
-		if share >= 0.3 && !s.Navigation && (best == nil || s.score > best.score) {
+		// The blocks of a page that repeats the word and found nothing have no field in common.
+		areAlike := slices.ContainsFunc(s.Fields, func(f Field) bool { return !f.Optional })
+		if share >= 0.3 && areAlike && !s.Navigation && (best == nil || s.score > best.score) {
 			best = &s
 		}
 	}

@@ -387,7 +387,9 @@ func (c candidate) suggestion() Suggestion {
 	wanted := filtered(c.rows, func(row *node) bool {
 		return slices.ContainsFunc(s.Fields, func(f Field) bool { return (field{}).plausibility(f.rule.apply(row)) > 0 })
 	})
-	if len(wanted) < 2 {
+	// Two blocks of a layout have little in common.
+	isLayout := len(c.rows) == 2 && share(s.Fields, func(f Field) bool { return f.Optional }) > 0.5
+	if len(wanted) < 2 || isLayout {
 		return Suggestion{}
 	}
 	sieves := slices.Concat(mapped(first(s.Fields, 4), func(f Field) []sieve { return sievesOf(&field{rules: []rule{f.rule}}) })...)

@@ -87,7 +87,7 @@ func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, e
 	if err != nil {
 		return read, err
 	}
-	content := copied.Content(site.IsView(read.shown.URL))
+	content := copied.Content(site.MayList(read.shown.URL))
 	read.words, read.Heading, read.Type, read.Content = copied.Words(), content.Heading, content.Type, content.Selector
 	read.Details, read.Page.IsProse = content.Record.Detached(), read.IsProse
 	proposal := copied.Suggest(nil)
