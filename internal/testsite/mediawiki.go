@@ -52,7 +52,7 @@ func MediaWiki(t testing.TB) string {
 		t.Fatal(err)
 	}
 	maintain("importDump.php", mediaWikiDump())
-	maintain("edit.php", "Welcome. See [[:Category:Teas]], [[Assam 01]] and [[Sencha 60]].", "-u", MediaWikiUser, "Main Page")
+	maintain("edit.php", "Welcome. See [[:Category:Teas]] and [[Assam 01]].", "-u", MediaWikiUser, "Main Page")
 	maintain("runJobs.php", "")
 	maintain("rebuildtextindex.php", "")
 	origin, stop, err := serveFrom(dir, "/index.php/Main_Page", func(address string) []string { return append(php, "-S", address, "-t", mediaWikiRoot) })

@@ -138,7 +138,8 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 			}
 			serveAsset(w, r, `"1"`, time.Time{}, "var value = "+r.URL.RawQuery)
 		}},
-		"a script chosen by a cookie": {`<script>document.cookie = "version=" + VERSION; document.write('<script src="/data.js"><\/script>')</script>`,
+		"a script chosen by a cookie": {`<script>document.cookie = "version=" + VERSION;
+			document.cookie; /* This waits until it is set. */ document.write('<script src="/data.js"><\/script>')</script>`,
 			func(w http.ResponseWriter, r *http.Request, _ int, _ string) {
 				version := cmp.Or(strings.TrimPrefix(r.Header.Get("Cookie"), "version="), "0")
 				serveAsset(w, r, `"`+version+`"`, time.Time{}, "var value = "+version)
