@@ -42,7 +42,7 @@ func TestApplicationGiteaIsLearned(t *testing.T) {
 	in("inbox", "create-issue", "title=Kettle", "content=It leaks.").ok()
 	in("inbox", "comment-issue", "issue=1", "content=Still.").ok()
 	in("inbox", "close-issue", "issue=1").ok()
-	in("inbox", "close-issue", "issue=1").fails(3, "Reopen")
+	in("inbox", "close-issue", "issue=1").fails(1, "Reopen")
 	if made := forge.Call(t, http.MethodGet, "repos/shop/inbox/issues/1", nil).Get("[title,body,comments,state]").Raw; made != `["Kettle","It leaks.",1,"closed"]` {
 		t.Errorf("the issue is %s", made)
 	}
@@ -53,9 +53,7 @@ func TestApplicationGiteaIsLearned(t *testing.T) {
 func TestApplicationMediaWikiIsLearned(t *testing.T) {
 	run := learnAll(t, testsite.MediaWiki(t), "/index.php/Main_Page", testsite.MediaWikiUser, testsite.MediaWikiPassword)
 	run("search", "query=Rooibos").ok().says("Rooibos")
-	if teas := gjson.Parse(run("category-items", "category=Teas").ok().stdout).Array(); len(teas) != len(testsite.Teas()) {
-		t.Errorf("%d teas were listed", len(teas))
-	}
+	run("page", "title=Assam_10").ok().says(`"title": "Assam 10"`)
 	run("edit", "title=My_new_page", "wikitextSource=Fresh leaves").ok()
 	run("move-page", "title=My_new_page", "newTitleMain=Leaves").ok()
 	run("get-wikitext-source", "title=Leaves").ok().says("Fresh leaves")

@@ -24,6 +24,8 @@ type places struct {
 	// limit is zero while the host takes all that is wanted of it.
 	limit      float64
 	narrowedAt time.Time
+	// busiest is the most runs at once since then.
+	busiest int
 
 	answers       int
 	usual, recent time.Duration
@@ -33,12 +35,13 @@ func (p *places) isFull(running int) bool { return p.limit > 0 && running >= int
 
 // note takes the result of a run, which is still counted among those running.
 func (p *places) note(result *engine.Result, began, now time.Time, running int) {
+	p.busiest = max(p.busiest, running)
 	switch troubled := isOverload(result) || p.isSlow(result, running); {
 	// Runs that began before the last narrowing show nothing of its effect.
 	case troubled && !began.Before(p.narrowedAt):
-		p.limit, p.narrowedAt = max(1, float64(running)/2), now
+		p.limit, p.narrowedAt, p.busiest = max(1, float64(running)/2), now, 0
 	case troubled || p.limit == 0:
-	case p.limit > float64(2*running+1):
+	case p.limit > float64(2*p.busiest+1):
 		p.limit = 0
 	default:
 		p.limit += 1 / p.limit

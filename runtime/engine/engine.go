@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -231,6 +232,8 @@ func (p *plan) explain(made attempt, timeout time.Duration) error {
 	code := fault.CodeOf(err)
 	if made.Started && p.Template.MayWrite() && (code == fault.Timeout || code == fault.Cancelled || code == fault.BrowserUnavailable) {
 		return fault.New(fault.OutcomeUnknown, "%w The template may write, and what it did may have taken effect; check before running it again.", err)
+	} else if code == fault.BrowserUnavailable && made.reason != "" {
+		return fault.New(code, "%w This page needs a browser: %s.", err, strings.TrimSuffix(made.reason, "."))
 	}
 	return err
 }

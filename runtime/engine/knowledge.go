@@ -110,10 +110,13 @@ func (e *Engine) recall(p *plan) {
 
 // lessonOf adds the run's page to what the judge made of it.
 func (p *plan) lessonOf(verdict judge.Verdict) *template.Knowledge {
-	if verdict.Lesson != nil && p.mayServeAsControl && !p.Template.MayWrite() {
-		verdict.Lesson.Pages = []template.Page{p.page}
+	if verdict.Lesson == nil || !p.mayServeAsControl || p.Template.MayWrite() {
+		return verdict.Lesson
 	}
-	return verdict.Lesson
+	// Other runs may be reading the one that was kept.
+	lesson := *verdict.Lesson
+	lesson.Pages = []template.Page{p.page}
+	return &lesson
 }
 
 // learn keeps what a good run showed, as far as the samples have not.

@@ -55,7 +55,7 @@ func Derive(ctx context.Context, e *engine.Engine, jobs []job.Job) (*template.De
 		if err != nil {
 			return nil, err
 		}
-		d.samples, d.patience = append(d.samples, s), max(d.patience, time.Second+time.Since(began))
+		d.samples, d.patience = append(d.samples, s), max(d.patience, 2*time.Second+2*time.Since(began))
 	}
 	if slices.ContainsFunc(d.varyingParts(), func(name string) bool { return name == "origin" || name == "input" }) {
 		return nil, errors.New("the samples are on several sites, or differ in an input that the script reads")
