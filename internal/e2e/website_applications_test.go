@@ -54,8 +54,8 @@ func TestApplicationMediaWikiIsLearned(t *testing.T) {
 	run := learnAll(t, testsite.MediaWiki(t), "/index.php/Main_Page", testsite.MediaWikiUser, testsite.MediaWikiPassword)
 	run("search", "query=Rooibos").ok().says("Rooibos")
 	run("page", "title=Assam_10").ok().says(`"title": "Assam 10"`)
-	run("edit", "title=My_new_page", "wikitextSource=Fresh leaves").ok()
-	run("move-page", "title=My_new_page", "newTitleMain=Leaves").ok()
+	run("edit", "title=My_new_page", "wikitextSource=Fresh leaves", "summary=New").ok()
+	run("move-page", "title=My_new_page", "newTitleMain=Leaves", "reason=Shorter").ok()
 	run("get-wikitext-source", "title=Leaves").ok().says("Fresh leaves")
 	if main := run("get-wikitext-source", "title=Main_Page").ok().stdout; !strings.Contains(main, "Welcome.") {
 		t.Errorf("the main page is now %s", main)
