@@ -228,7 +228,7 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	manual, err := os.ReadFile("../docs/diagnostics.md")
+	manual, err := os.ReadFile("../docs/reference/diagnostics.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,6 @@
 package diag
 
-// Code names a kind of diagnostic. Codes are stable; docs/diagnostics.md lists them.
+// Code names a kind of diagnostic. Codes are stable; docs/reference/diagnostics.md lists them.
 type Code string
 
 // About the script.
