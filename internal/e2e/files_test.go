@@ -108,6 +108,14 @@ func TestAKilledCommandResumes(t *testing.T) {
 	}
 }
 
+func TestRowsInAFileCountInTheStatistics(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	newTeaShop(f)
+	f.cli("run", "teas", "--host-rate", "0", "--out", "teas.csv").ok()
+	wantText(t, compact(f.cli("stats", "--json").ok().stdout), `"totalImages":6,`)
+}
+
 func TestARepeatedRowTakesItsPlaceInTheList(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)

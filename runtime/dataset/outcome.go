@@ -125,7 +125,7 @@ func (l *list) conclude(ctx context.Context, result *engine.Result) {
 		if err = cmp.Or(err, l.shortfall()); err == nil && !l.layout.isRecord {
 			err = l.verify(own, false)
 		}
-		result.Meta.SelectMissing = l.unmatched
+		result.Meta.SelectMissing, result.RowsWritten = l.unmatched, l.count-l.failures
 	case len(l.whole) > script.MaxResultBytes:
 		err = ErrTooManyRows
 	default:

@@ -36,6 +36,8 @@ type Result struct {
 	Acted bool `json:"-"`
 	// Empty is set if Data has no content.
 	Empty bool `json:"-"`
+	// RowsWritten counts the rows that went into a file in place of Data.
+	RowsWritten int `json:"-"`
 	// UsedSecrets is set if Data may be private to the caller.
 	UsedSecrets bool `json:"-"`
 	// Lesson is what a good run with data showed of its template.

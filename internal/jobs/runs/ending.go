@@ -49,7 +49,7 @@ func (d *Draft) endingOf(result *engine.Result, holder string) *ending {
 		e.Error = storable(result.Error, maxText)
 	}
 	if result.Success {
-		e.Items = countItems(result.Data)
+		e.Items = countItems(result.Data) + int64(result.RowsWritten)
 	}
 	if len(result.Data) > MaxResultBytes {
 		e.dropData("it is too large")
