@@ -2,7 +2,7 @@
 
 // Command soak makes many mixed runs on two servers that share a workspace, while it kills
 // Chromium, the driver and one of the servers. It fails on wrong data, a repeated write, a lost
-// template or job, an orphaned process, or growth in memory, goroutines or temporary files.
+// template, job or row, an orphaned process, or growth in memory, goroutines or temporary files.
 package main
 
 import (
@@ -101,7 +101,7 @@ func (s *soak) run(ctx context.Context) (err error) {
 	if s.steady, err = s.startServer(ctx, "steady"); err != nil {
 		return err
 	}
-	if err := errors.Join(s.startSecond(ctx), s.registerKinds(ctx), s.scheduleWrites(ctx)); err != nil {
+	if err := errors.Join(s.startSecond(ctx), s.registerKinds(ctx), s.registerDataset(ctx), s.scheduleWrites(ctx)); err != nil {
 		return err
 	}
 

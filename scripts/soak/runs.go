@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -85,7 +86,7 @@ func (s *soak) plan(n int) order {
 	return o
 }
 
-// storm makes the runs numbered from up to end, with their share of the kills and edits.
+// storm makes the runs numbered from up to end, with their share of the kills and edits, beside one dataset after another.
 func (s *soak) storm(ctx context.Context, from, end int) {
 	const runsPerEdit, maxUnfinished = 100, 400
 	var unfinished errgroup.Group
@@ -101,6 +102,12 @@ func (s *soak) storm(ctx context.Context, from, end int) {
 	troubles.Go(func() {
 		for n := range edits {
 			s.edit(ctx, n)
+		}
+	})
+	var calm atomic.Bool
+	troubles.Go(func() {
+		for n := 0; !calm.Load() && ctx.Err() == nil; n++ {
+			s.writeDataset(ctx, fmt.Sprintf("d%d-%d", from, n))
 		}
 	})
 	for n := from; n < end && ctx.Err() == nil; n++ {
@@ -119,6 +126,7 @@ func (s *soak) storm(ctx context.Context, from, end int) {
 			log.Printf("%s %d runs", time.Now().Format(time.TimeOnly), n+1)
 		}
 	}
+	calm.Store(true)
 	close(kills)
 	close(edits)
 	_ = unfinished.Wait()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -57,6 +58,17 @@ func newSite() *site {
 	})
 	mux.HandleFunc("GET /rendered/{token}", func(w http.ResponseWriter, r *http.Request) {
 		testsite.WriteHTML(w, fmt.Sprintf(`%s<script>show(fetch('/api/%s'))</script>`, show, r.PathValue("token")))
+	})
+	mux.HandleFunc("GET /list/{dataset}/{page}", func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(r.PathValue("page"))
+		list := "<title>List</title><ul>"
+		for row := range rowsPerPage {
+			list += fmt.Sprintf(`<li><a href="/rendered/%s">%[1]s</a>`, datasetToken(r.PathValue("dataset"), page*rowsPerPage+row))
+		}
+		if list += "</ul>"; page+1 < datasetPages {
+			list += fmt.Sprintf(`<a rel="next" href="%d">Next</a>`, page+1)
+		}
+		testsite.WriteHTML(w, list)
 	})
 	mux.HandleFunc("GET /form", func(w http.ResponseWriter, _ *http.Request) {
 		testsite.WriteHTML(w, show+`<input id="token"><button id="search" onclick="show(fetch('/api/' + token.value))">Search</button>
