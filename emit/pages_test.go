@@ -161,7 +161,7 @@ func TestAnEndlessLoopTimesOutAndLeavesNothing(t *testing.T) {
 	p := install(t, local("while (1) {}"))
 	temporary := t.TempDir()
 	p.env = []string{"TMPDIR=" + temporary}
-	p.run(testsite.New(t).URL+"/shop", "--timeout", "8s").wantFailure(t, fault.Timeout, "8s while running the script")
+	p.run(testsite.New(t).URL+"/shop", "--timeout", "20s").wantFailure(t, fault.Timeout, "20s while running the script")
 	if left := must(os.ReadDir(temporary)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
