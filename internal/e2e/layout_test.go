@@ -41,11 +41,11 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
-func TestARoomImportsNoLaterOne(t *testing.T) {
-	rooms := []string{"catalog", "signin", "jobs", "read", "learn", "app", "front"}
+func TestAnAreaImportsNoLaterOne(t *testing.T) {
+	areas := []string{"catalog", "signin", "jobs", "read", "learn", "app", "front"}
 	rankOf := func(path string) int {
-		room, _, _ := strings.Cut(strings.TrimPrefix(path, "apimemcp/internal/"), "/")
-		return slices.Index(rooms, room)
+		area, _, _ := strings.Cut(strings.TrimPrefix(path, "apimemcp/internal/"), "/")
+		return slices.Index(areas, area)
 	}
 	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...")) {
 		packages := strings.Fields(line)

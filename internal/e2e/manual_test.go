@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,38 +14,56 @@ import (
 )
 
 func TestTheReadmesExampleRuns(t *testing.T) {
-	readme, err := os.ReadFile(filepath.Join(testsite.Root(), "README.md"))
+	_, example, _ := strings.Cut(manualPage(t, "README.md"), "## Use it")
+	followInstructions(t, example, "https://shop.example")
+}
+
+func TestTheTutorialRuns(t *testing.T) {
+	f := followInstructions(t, manualPage(t, "docs/tutorial.md"), "http://127.0.0.1:8000")
+	wantText(t, f.cli("schedule", "list").ok().stdout, "teas", "0 9 * * *")
+}
+
+// instruction is a block of commands, with the block that shows the end of their output if one comes next.
+var instruction = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```(?:text|json)\n(.*?)```)?")
+
+// followInstructions runs a page's commands in an empty folder, with the demo's shop in place of the given address.
+func followInstructions(t *testing.T, page, address string) *folder {
+	t.Helper()
+	shop := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(testsite.Root(), "scripts", "demo", "shop"))))
+	t.Cleanup(shop.Close)
+	f := &folder{t: t, dir: t.TempDir(), env: []string{"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH")}}
+	blocks := instruction.FindAllStringSubmatch(strings.ReplaceAll(page, address, shop.URL), -1)
+	if !slices.ContainsFunc(blocks, func(block []string) bool { return block[2] != "" }) {
+		t.Fatal("the page shows no output")
+	}
+	withoutSpace := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	for _, block := range blocks {
+		if got := f.run(f.command("sh", "-ec", block[1])).ok().stdout; !strings.HasSuffix(withoutSpace(got), withoutSpace(block[2])) {
+			t.Errorf("%sprinted\n%s\nwant at its end\n%s", block[1], got, block[2])
+		}
+	}
+	return f
+}
+
+func manualPage(t *testing.T, name string) string {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(testsite.Root(), name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, example, _ := strings.Cut(string(readme), "## Use it")
-	block := func(language string) string {
-		_, text, _ := strings.Cut(example, "```"+language+"\n")
-		text, _, _ = strings.Cut(text, "```")
-		return text
-	}
-	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFile(w, r, filepath.Join(testsite.Root(), "scripts", "demo", "shop.html"))
-	}))
-	defer shop.Close()
-
-	f := &folder{t: t, dir: t.TempDir(), env: []string{"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH")}}
-	commands := strings.NewReplacer("https://shop.example", shop.URL, "shop.example", "127.0.0.1").Replace(block("sh"))
-	printed := f.run(f.command("sh", "-ec", commands)).ok().stdout
-	if got, want := compact(printed[strings.LastIndex(printed, "\n[")+1:]), compact(block("json")); got != want {
-		t.Errorf("got %s\nwant %s", got, want)
-	}
+	return string(page)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	top, _ := filepath.Glob(filepath.Join(testsite.Root(), "*.md"))
 	pages, _ := filepath.Glob(filepath.Join(testsite.Root(), "docs", "*.md"))
-	if len(top) == 0 || len(pages) == 0 {
+	nested, _ := filepath.Glob(filepath.Join(testsite.Root(), "docs", "*", "*.md"))
+	if len(top) == 0 || len(pages) == 0 || len(nested) == 0 {
 		t.Fatal("no pages found")
 	}
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w #\n-]`)
 	code := regexp.MustCompile("(?s)```.*?```")
-	for _, page := range append(top, pages...) {
+	for _, page := range slices.Concat(top, pages, nested) {
 		text, _ := os.ReadFile(page)
 		for _, found := range link.FindAllStringSubmatch(code.ReplaceAllString(string(text), ""), -1) {
 			path, heading := page, found[2]

@@ -25,17 +25,18 @@ const referenceHeading = `<!-- Generated from the tools' declarations by: make g
 
 # MCP tools
 
-The server speaks MCP on stdio and over [HTTP](http.md#remote-mcp). ` + "`APIMEMCP_TOOLSETS`" + ` lists the toolsets to serve; by default, all on this page.
-The toolset ` + "`templates`" + ` is described under [Runners](runners.md#as-an-mcp-server). There is also the resource
+The server speaks MCP on stdio and over [HTTP](../how-to/http.md). ` + "`APIMEMCP_TOOLSETS`" + ` lists the toolsets to serve; by default, all on this page.
+The toolset ` + "`templates`" + ` is described under [Runners](../how-to/runners.md). There is also the resource
 ` + "`status://server`" + ` and the prompt ` + "`get_environment_context`" + `; [Reading](reading.md) has three more prompts.
 
 A number may be given as text, and an object or a list as JSON text. An unknown argument is an error. Required ones are in bold.
-The list that clients get leaves out the rarer arguments, to stay under 32 KB. All on this page are accepted.
+The list that clients get leaves out the rarer arguments, to stay under 32 KB, but all on this page are accepted.
+An argument that several tools share is described at the first of them.
 `
 
 func TestToolReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
-	page, arguments := []byte(referenceHeading), mcpserver.Arguments()
+	page, arguments, described := []byte(referenceHeading), mcpserver.Arguments(), map[string]bool{}
 	for _, toolset := range []string{"core", "operations", "logins", "read", "learn"} {
 		var list struct {
 			Tools []struct{ Name, Description string }
@@ -47,7 +48,7 @@ func TestToolReferenceIsCurrent(t *testing.T) {
 		for _, tool := range list.Tools {
 			page = fmt.Appendf(page, "\n### `%s`\n\n%s\n", tool.Name, tool.Description)
 			if !strings.Contains(tool.Description, "Takes all of") {
-				page = append(page, argumentTable(arguments[tool.Name])...)
+				page = append(page, argumentList(arguments[tool.Name], described)...)
 			}
 		}
 	}
@@ -57,12 +58,13 @@ func TestToolReferenceIsCurrent(t *testing.T) {
 func TestCommandReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
 	page := []byte("<!-- Generated from the program's help by: make generate -->\n\n# Commands\n\n" +
-		"Data goes to stdout and everything else to stderr. Exit statuses: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 not verified.\n")
+		"Data goes to stdout and everything else to stderr. Exit statuses: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 not verified.\n" +
+		"An option that several commands share is described at the first of them.\n")
+	described := map[string]bool{}
 	var describe func(words []string)
 	describe = func(words []string) {
 		help := f.cli(append(slices.Clone(words), "--help")...).ok().stdout
-		page = fmt.Appendf(page, "\n## %s\n\n```text\n%s\n```\n", strings.TrimSpace("apimemcp "+strings.Join(words, " ")),
-			strings.TrimSpace(helpNoise.ReplaceAllString(help, "")))
+		page = append(page, commandSection(words, help, described)...)
 		_, commands, _ := strings.Cut(help, "COMMANDS:\n")
 		commands, _, _ = strings.Cut(commands, "OPTIONS:\n")
 		for _, listed := range listedCommand.FindAllStringSubmatch(commands, -1) {
@@ -77,38 +79,87 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 
 var listedCommand = regexp.MustCompile(`(?m)^ +([a-z][\w-]*)[ ,]`)
 
-// helpNoise is what every command's help repeats, and the version, which changes with each commit.
-var helpNoise = regexp.MustCompile(`(?m)^(NAME:\n|VERSION:\n.*\n\n|OPTIONS:\n +--help, -h .*\n| +(--help|help), -?h .*\n)`)
+var (
+	helpSection = regexp.MustCompile(`(?m)^(?:GLOBAL )?([A-Z]+):\n((?: .*\n)+)`)
+	// helpOption has an option's spellings, and its meaning.
+	helpOption = regexp.MustCompile(`(?m)^ +(--.*?)(?: \[ .* \])?  +(.*)$`)
+)
+
+// commandSection sets a command's help as Markdown, and only names the options that are already described.
+func commandSection(words []string, help string, described map[string]bool) string {
+	parts := map[string]string{}
+	for _, section := range helpSection.FindAllStringSubmatch(help, -1) {
+		parts[section[1]] = strings.TrimSpace(section[2])
+	}
+	_, summary, _ := strings.Cut(parts["NAME"], " - ")
+	section := fmt.Sprintf("\n## %s\n\n`%s`\n\n%s\n", strings.Join(append([]string{"apimemcp"}, words...), " "),
+		strings.ReplaceAll(parts["USAGE"], " [command options]", ""),
+		plainMarkdown(strings.TrimSpace(strings.ToUpper(summary[:1])+summary[1:]+". "+strings.Join(strings.Fields(parts["DESCRIPTION"]), " "))))
+	var options []entry
+	for _, option := range helpOption.FindAllStringSubmatch(" "+parts["OPTIONS"], -1) {
+		if name, _, _ := strings.Cut(strings.ReplaceAll(option[1], ",", " "), " "); name != "--help" {
+			options = append(options, entry{name: "`" + name + "`", label: "`" + option[1] + "`", meaning: option[2]})
+		}
+	}
+	return section + entryList(options, described)
+}
+
+// entry is an option or an argument.
+type entry struct {
+	name, label, meaning string
+	required             bool
+}
+
+func entryList(entries []entry, described map[string]bool) (list string) {
+	var shared []string
+	for _, e := range entries {
+		line := strings.TrimSuffix("- "+e.label+": "+plainMarkdown(e.meaning), ": ") + "\n"
+		if described[line] && !e.required {
+			shared = append(shared, e.name)
+		} else {
+			list += line
+		}
+		described[line] = true
+	}
+	if len(shared) > 0 {
+		list += "- As above: " + strings.Join(shared, ", ") + "\n"
+	}
+	if list == "" {
+		return ""
+	}
+	return "\n" + list
+}
+
+var plainMarkdown = strings.NewReplacer("<", `\<`, "*", `\*`).Replace
 
 func wantPage(t *testing.T, name string, page []byte) {
 	t.Helper()
-	path := filepath.Join(testsite.Root(), "docs", name)
+	path := filepath.Join(testsite.Root(), "docs", "reference", name)
 	if *update {
 		if err := os.WriteFile(path, page, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if stored, _ := os.ReadFile(path); string(stored) != string(page) {
-		t.Errorf("docs/%s is out of date: run `make generate`", name)
+		t.Errorf("docs/reference/%s is out of date: run `make generate`", name)
 	}
 }
 
-func argumentTable(schema *jsonschema.Schema) string {
-	if len(schema.Properties) == 0 {
-		return ""
-	}
-	table := "\n| Argument | Type | Meaning |\n|---|---|---|\n"
+func argumentList(schema *jsonschema.Schema, described map[string]bool) string {
+	var arguments []entry
 	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
 	for i, name := range slices.Concat(schema.Required, optional) {
-		property, label := schema.Properties[name], "`"+name+"`"
-		if i < len(schema.Required) {
-			label = "**" + label + "**"
+		property := schema.Properties[name]
+		argument := entry{name: "`" + name + "`", meaning: property.Description, required: i < len(schema.Required)}
+		if argument.label = argument.name; argument.required {
+			argument.label = "**" + argument.name + "**"
 		}
-		kind := property.Type
 		if property.Items != nil {
-			kind = cmp.Or(property.Items.Type, "any") + "[]"
+			argument.label += " (" + cmp.Or(property.Items.Type, "any") + "[])"
+		} else if property.Type != "" {
+			argument.label += " (" + property.Type + ")"
 		}
-		table += fmt.Sprintf("| %s | %s | %s |\n", label, kind, strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace(property.Description))
+		arguments = append(arguments, argument)
 	}
-	return table
+	return entryList(arguments, described)
 }

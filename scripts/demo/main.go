@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	//go:embed shop.html
+	//go:embed shop/index.html
 	pages embed.FS
 	//go:embed teas.js
 	script string
@@ -37,7 +37,7 @@ func demo(apimemcp string) error {
 	for _, words := range [][]string{
 		{apimemcp, "--workspace", workspace, "register", "teas", "--domain", "127.0.0.1", "--script", "-"},
 		{apimemcp, "--workspace", workspace, "build", "teas", "-o", "bin/teas"},
-		{"bin/teas", site.URL + "/shop.html"},
+		{"bin/teas", site.URL + "/shop/"},
 	} {
 		fmt.Fprintln(os.Stderr, "\n$", strings.Join(words, " "))
 		step := exec.Command(words[0], words[1:]...)

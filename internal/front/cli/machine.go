@@ -24,7 +24,7 @@ func initCommand() *cli.Command {
 			if err := workspace.Open(root).Init(); err != nil {
 				return err
 			}
-			fmt.Fprintf(c.App.ErrWriter, "%s is a workspace. Next: apimemcp register <id> --domain HOST --script FILE\n", root)
+			fmt.Fprintf(c.App.ErrWriter, "%s is a workspace. Next: apimemcp from example URL JSON --name ID\n", root)
 			return nil
 		},
 	}

@@ -11,7 +11,7 @@ import (
 	"apimemcp/runtime/mcpserve"
 )
 
-// route mounts everything that docs/http.md lists.
+// route mounts everything that docs/reference/http.md lists.
 func (s *Server) route() {
 	s.tools = mcpserver.Calls(s.app)
 	s.handle("/", s.unrouted)

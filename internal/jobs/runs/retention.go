@@ -18,7 +18,7 @@ type Retention struct {
 	Grace time.Duration
 }
 
-// DefaultRetention is stated in docs/history.md.
+// DefaultRetention is stated in docs/reference/runs.md.
 var DefaultRetention = Retention{Runs: 100_000, Bytes: 1 << 30, Age: 30 * 24 * time.Hour, Grace: 24 * time.Hour}
 
 const (
