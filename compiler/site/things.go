@@ -298,7 +298,8 @@ func WithSubjects(rawURL string, subjects []Subject) string {
 
 // noun is what a subject is, where its name says only how it is told.
 func (s Subject) noun() string {
-	return strings.Join(slices.DeleteFunc(words.Split(strings.TrimRight(s.Name, "0123456789")), func(word string) bool { return isAmong(word, "id uuid slug name title key target") }), " ")
+	isGeneric := func(word string) bool { return isAmong(word, "id uuid slug name title key target") }
+	return strings.Join(slices.DeleteFunc(words.Split(strings.TrimRight(s.Name, "0123456789")), isGeneric), " ")
 }
 
 // Description is that of its input.

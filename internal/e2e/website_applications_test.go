@@ -43,7 +43,8 @@ func TestApplicationGiteaIsLearned(t *testing.T) {
 	in("inbox", "comment-issue", "issue=1", "content=Still.").ok()
 	in("inbox", "close-issue", "issue=1").ok()
 	in("inbox", "close-issue", "issue=1").fails(1, "Reopen")
-	if made := forge.Call(t, http.MethodGet, "repos/shop/inbox/issues/1", nil).Get("[title,body,comments,state]").Raw; made != `["Kettle","It leaks.",1,"closed"]` {
+	issue := forge.Call(t, http.MethodGet, "repos/shop/inbox/issues/1", nil)
+	if made := issue.Get("[title,body,comments,state]").Raw; made != `["Kettle","It leaks.",1,"closed"]` {
 		t.Errorf("the issue is %s", made)
 	}
 	run("create-repository", "repoName=cups").ok()

@@ -61,14 +61,14 @@ func newSite() *site {
 	})
 	mux.HandleFunc("GET /list/{dataset}/{page}", func(w http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(r.PathValue("page"))
-		list := "<title>List</title><ul>"
+		list := []byte("<title>List</title>")
 		for row := range rowsPerPage {
-			list += fmt.Sprintf(`<li><a href="/rendered/%s">%[1]s</a>`, datasetToken(r.PathValue("dataset"), page*rowsPerPage+row))
+			list = fmt.Appendf(list, `<li><a href="/rendered/%s">%[1]s</a></li>`, datasetToken(r.PathValue("dataset"), page*rowsPerPage+row))
 		}
-		if list += "</ul>"; page+1 < datasetPages {
-			list += fmt.Sprintf(`<a rel="next" href="%d">Next</a>`, page+1)
+		if page+1 < datasetPages {
+			list = fmt.Appendf(list, `<a rel="next" href="%d">Next</a>`, page+1)
 		}
-		testsite.WriteHTML(w, list)
+		testsite.WriteHTML(w, string(list))
 	})
 	mux.HandleFunc("GET /form", func(w http.ResponseWriter, _ *http.Request) {
 		testsite.WriteHTML(w, show+`<input id="token"><button id="search" onclick="show(fetch('/api/' + token.value))">Search</button>
