@@ -3919,6 +3919,8 @@ class PageVisit {
     const report = await this.runScript();
     this.progress.doing = "waiting for the script's requests";
     await timers.setTimeout(WRITE_GRACE_MS);
+    // A timer may send it later, and on a busy machine so may a form.
+    await poll(this.patienceMs(), () => this.requests.lastPage > began || this.isCalm());
     // Even a GET may be what the script is there to send.
     await poll(this.patienceMs(), () => !this.requests.has((entry) => !entry.isScript && entry.began > began));
     await this.awaitWrites(began);

@@ -85,7 +85,7 @@ func TestAnUnfinishedPageIsReadAgainWithoutWriting(t *testing.T) {
 func TestAWritingScriptRunsOnceAndItsRequestArrives(t *testing.T) {
 	t.Parallel()
 	site := testsite.New(t)
-	api := local(`fetch("/slow?ms=200&then=/orders", { method: "POST" }); return null`)
+	api := local(`setTimeout(() => fetch("/slow?ms=200&then=/orders", { method: "POST" }), 400); return null`)
 	api.Script.MayWrite = true
 	got := install(t, api).run(site.URL + "/xhr")
 	got.wantData(t, `null`)

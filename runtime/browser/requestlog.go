@@ -142,6 +142,13 @@ func (l *requestLog) markArrival() {
 	}
 }
 
+// hasLeftPage reports whether another page was asked for since the last action.
+func (l *requestLog) hasLeftPage() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lastPage.After(l.lastAction)
+}
+
 // writing reports whether a write that began after the given time is unanswered.
 func (l *requestLog) writing(since time.Time) bool {
 	return l.has(func(sent *loggedRequest) bool {

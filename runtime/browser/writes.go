@@ -9,7 +9,7 @@ import (
 	"apimemcp/runtime/browser/pw"
 )
 
-// writeGrace is how long after a click its request may take to appear.
+// writeGrace is how long after a click its request usually takes to appear.
 const writeGrace = 50 * time.Millisecond
 
 // extractWriting runs a script that may write. It gets only one evaluation, and the page
@@ -33,6 +33,15 @@ func (p *pageRun) extractWriting(ctx context.Context) (report, error) {
 	}
 	p.doing.Store("waiting for the script's requests")
 	time.Sleep(writeGrace)
+	// A timer may send it later, and on a busy machine so may a form.
+	if _, err := pw.Poll(ctx, patience(ctx), func() (bool, error) {
+		if p.requests.hasLeftPage() {
+			return true, nil
+		}
+		return p.isCalm()
+	}); err != nil {
+		return ran, err
+	}
 	// Even a GET may be what the script is there to send.
 	_, err = pw.Poll(ctx, patience(ctx), func() (bool, error) {
 		return !p.requests.has(func(sent *loggedRequest) bool { return !sent.IsScript && sent.began.After(began) }), nil

@@ -99,6 +99,16 @@ func TestAWriteIsSentOnceAndWhole(t *testing.T) {
 	wantFailure(t, stuck, fault.OutcomeUnknown, "may have taken effect")
 }
 
+func TestAWriteThatThePageDelaysIsSent(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	page := site.Page("/delays", `<form method="post" action="/orders"></form><button onclick="setTimeout(() => document.forms[0].submit(), 400)">Order</button>`)
+	wantData(t, run(t, defaults, "document.querySelector('button').click(); null", page), `null`)
+	if orders := site.Requests("/orders"); len(orders) != 1 {
+		t.Errorf("orders: %+v", orders)
+	}
+}
+
 func TestParallelRunsShareNoState(t *testing.T) {
 	site := testsite.New(t)
 	var runs sync.WaitGroup
