@@ -173,7 +173,9 @@ func (d *deriver) refuseFailures(ctx context.Context) error {
 	for _, f := range d.failures {
 		predicted, err := derived.Evaluate(ctx, d.Script, f.source)
 		isWrong := err == nil && !bytes.Equal(predicted, f.output) && (f.output != nil || !shape.IsEmpty(predicted))
-		if !isWrong || !d.admits(f.probe) || (f.how.list == nil && isExplained(f)) {
+		// A bound on a list's length excuses only a cut. Other rows or another order could show in a short list too.
+		mayRecur := d.admits(f.probe) || (f.how.what == moreEntries && !isCutOf(gjson.ParseBytes(predicted), gjson.ParseBytes(f.output), false))
+		if !isWrong || !mayRecur || (f.how.list == nil && isExplained(f)) {
 			continue
 		} else if f.how.list != nil || f.how.flag != nil {
 			return fmt.Errorf("when the JSON has %s at %s, the page does something that no rule gives", f.how.what, strings.Join(f.places[:min(3, len(f.places))], ", "))
@@ -183,6 +185,24 @@ func (d *deriver) refuseFailures(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// isCutOf reports whether each list in part has the first rows of that in whole. Values beside the lists, such as a count, may differ.
+func isCutOf(whole, part gjson.Result, isInRow bool) bool {
+	switch {
+	case part.IsArray():
+		rows, all := part.Array(), whole.Array()
+		return len(rows) <= len(all) && slices.EqualFunc(all[:len(rows)], rows, func(a, b gjson.Result) bool { return isCutOf(a, b, true) })
+	case part.IsObject():
+		members := whole.Map()
+		for key, member := range part.Map() {
+			if !isCutOf(members[key], member, isInRow) {
+				return false
+			}
+		}
+		return true
+	}
+	return !isInRow || whole.Raw == part.Raw
 }
 
 // try probes the wanted places that a variation changes, each in the first base that has it. A change of order is tried in every base.

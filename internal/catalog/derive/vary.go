@@ -271,9 +271,11 @@ var (
 
 func isInList(place string) bool { return strings.Contains(place, derived.Entries) }
 
+const moreEntries = "more entries"
+
 // grown fills lists with copies of their entries, which have other values where any will do: an outer list to a size, and an inner one by a few.
 func grown(size, more int) variation {
-	return variation{what: "more entries", list: func(v *varier, place string, entries []entry) []entry {
+	return variation{what: moreEntries, list: func(v *varier, place string, entries []entry) []entry {
 		copier := &varier{v.deriver, otherValues, v.isOpen, v.chances, map[string]bool{}}
 		known, wanted := len(entries), max(size, len(entries)+more)
 		if isInList(place) {
