@@ -4,6 +4,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -137,7 +138,11 @@ func (p *Pool) chromium(ctx context.Context, kind mode) (*chromium, error) {
 	if current == nil {
 		return nil, errShuttingDown
 	}
-	return pw.Await(ctx, func() (*chromium, error) { return current.chromium(kind) })
+	started, err := pw.Await(ctx, func() (*chromium, error) { return current.chromium(kind) })
+	if errors.Is(err, errGroupStopped) {
+		return p.chromium(ctx, kind)
+	}
+	return started, err
 }
 
 // acquire returns a tab that holds nothing of any run. It must be given to release.

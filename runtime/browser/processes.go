@@ -21,6 +21,9 @@ const probeTimeout = 5 * time.Second
 // errLost marks a failure caused by the death of Chromium or its driver.
 var errLost = errors.New("Chromium stopped unexpectedly")
 
+// errGroupStopped ends a launch in a group that was given up meanwhile.
+var errGroupStopped = fault.New(fault.Cancelled, "Chromium was stopped while it started.")
+
 // processGroup is a Chromium for each mode of one driver, started when first asked for. They are given up together.
 type processGroup struct {
 	options Options
@@ -153,7 +156,7 @@ func (g *processGroup) own(stop func()) error {
 	g.mu.Unlock()
 	if stopped {
 		g.stop()
-		return errShuttingDown
+		return errGroupStopped
 	}
 	return nil
 }
