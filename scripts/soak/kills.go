@@ -24,7 +24,8 @@ const (
 func (v victim) is(p process) bool {
 	switch v {
 	case chromium:
-		return strings.Contains(p.command, "--remote-debugging-pipe") && !strings.Contains(p.command, "--type=")
+		// Debian starts it from a shell that stays, and killing that would leave it at work.
+		return strings.Contains(p.command, "--remote-debugging-pipe") && !strings.Contains(p.command, "--type=") && !strings.HasPrefix(p.command, "/bin/sh ")
 	case renderer:
 		return strings.Contains(p.command, "--type=renderer")
 	default:

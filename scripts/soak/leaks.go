@@ -53,12 +53,14 @@ func serveWithProbe() int {
 	return cli.Main(os.Args)
 }
 
-// measure brings both servers to the same state each time: at rest, with Chromium running.
+// measure brings both servers to the same state each time: at rest, with a Chromium running for each of the two drivers.
 func (s *soak) measure(ctx context.Context, moment string) (used usage, err error) {
 	// The queue's worker stops ten seconds after its last run.
 	const settling = 12 * time.Second
 	for _, onSecond := range []bool{false, true} {
-		s.make(ctx, order{kind: kind{id: "browser", page: "/rendered/"}, token: moment, onSecond: onSecond}, func() {})
+		for _, each := range []kind{{id: "browser", page: "/rendered/"}, {id: "steps"}} {
+			s.make(ctx, order{kind: each, token: moment, onSecond: onSecond}, func() {})
+		}
 	}
 	web.CloseIdleConnections()
 	s.site.CloseClientConnections()
