@@ -173,9 +173,7 @@ func (d *deriver) refuseFailures(ctx context.Context) error {
 	for _, f := range d.failures {
 		predicted, err := derived.Evaluate(ctx, d.Script, f.source)
 		isWrong := err == nil && !bytes.Equal(predicted, f.output) && (f.output != nil || !shape.IsEmpty(predicted))
-		// A bound on a list's length excuses only a cut. Other rows or another order could show in a short list too.
-		mayRecur := d.admits(f.probe) || (f.how.what == moreEntries && !isCutOf(gjson.ParseBytes(predicted), gjson.ParseBytes(f.output), false))
-		if !isWrong || !mayRecur || (f.how.list == nil && isExplained(f)) {
+		if !isWrong || !d.mayRecur(f, predicted) || (f.how.list == nil && isExplained(f)) {
 			continue
 		} else if f.how.list != nil || f.how.flag != nil {
 			return fmt.Errorf("when the JSON has %s at %s, the page does something that no rule gives", f.how.what, strings.Join(f.places[:min(3, len(f.places))], ", "))
@@ -185,6 +183,12 @@ func (d *deriver) refuseFailures(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// mayRecur reports whether a failure could show within the bounds.
+// A bound on a list's length excuses only a cut: other rows or another order could show in a short list too.
+func (d *deriver) mayRecur(f failure, predicted json.RawMessage) bool {
+	return d.admits(f.probe) || (f.how.what == moreEntries && !isCutOf(gjson.ParseBytes(predicted), gjson.ParseBytes(f.output), false))
 }
 
 // isCutOf reports whether each list in part has the first rows of that in whole. Values beside the lists, such as a count, may differ.
