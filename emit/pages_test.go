@@ -84,13 +84,19 @@ func TestAnUnfinishedPageIsReadAgainWithoutWriting(t *testing.T) {
 
 func TestAWritingScriptRunsOnceAndItsRequestArrives(t *testing.T) {
 	t.Parallel()
-	site := testsite.New(t)
-	api := local(`setTimeout(() => fetch("/slow?ms=200&then=/orders", { method: "POST" }), 400); return null`)
-	api.Script.MayWrite = true
-	got := install(t, api).run(site.URL + "/xhr")
-	got.wantData(t, `null`)
-	if posts := len(site.Requests("/orders")); posts != 1 {
-		t.Errorf("%d orders arrived; stderr: %s", posts, got.stderr)
+	const order = `fetch("/slow?ms=200&then=/orders", { method: "POST" })`
+	for when, script := range map[string]string{"at once": order, "on a timer": "setTimeout(() => " + order + ", 400)"} {
+		t.Run(when, func(t *testing.T) {
+			t.Parallel()
+			site := testsite.New(t)
+			api := local(script + "; return null")
+			api.Script.MayWrite = true
+			got := install(t, api).run(site.URL + "/xhr")
+			got.wantData(t, `null`)
+			if posts := len(site.Requests("/orders")); posts != 1 {
+				t.Errorf("%d orders arrived; stderr: %s", posts, got.stderr)
+			}
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -36,10 +37,13 @@ func followInstructions(t *testing.T, page, address string) *folder {
 	if !slices.ContainsFunc(blocks, func(block []string) bool { return block[2] != "" }) {
 		t.Fatal("the page shows no output")
 	}
-	withoutSpace := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for _, block := range blocks {
-		if got := f.run(f.command("sh", "-ec", block[1])).ok().stdout; !strings.HasSuffix(withoutSpace(got), withoutSpace(block[2])) {
-			t.Errorf("%sprinted\n%s\nwant at its end\n%s", block[1], got, block[2])
+		got, want := f.run(f.command("sh", "-ec", block[1])).ok().stdout, block[2]
+		if json.Valid([]byte(want)) {
+			got, want = compact(got[strings.LastIndex(got, "\n[")+1:]), compact(want)
+		}
+		if !strings.HasSuffix(strings.ReplaceAll(got, "\r\n", "\n"), want) {
+			t.Errorf("%sprinted\n%s\nwant at its end\n%s", block[1], got, want)
 		}
 	}
 	return f

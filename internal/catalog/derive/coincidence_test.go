@@ -23,8 +23,8 @@ func TestACoincidenceInTheSamplesGivesNoWrongAnswer(t *testing.T) {
 	}{
 		"an order":        {page: page{items: plain + ".sort((a, b) => a.price - b.price)"}, isLearned: true},
 		"upper case":      {page: page{name: "item.name.toUpperCase() + ' (' + item.stock + ')'"}, isLearned: true},
-		"an order by sum": {page: page{items: plain + ".sort((a, b) => a.price * a.stock - b.price * b.stock)"}, declined: "no rule gives"},
-		"a filter by sum": {page: page{items: plain + ".filter((item) => (item.price * 100 + item.stock) % 13 != 3)"}, declined: "no rule gives"},
+		"an order by sum": {page: page{items: plain + ".sort((a, b) => a.price * a.stock - b.price * b.stock)"}, declined: "more entries"},
+		"a filter by sum": {page: page{items: plain + ".filter((item) => (item.price * 100 + item.stock) % 13 != 3)"}, declined: "more entries"},
 		"a threshold":     {page: page{items: plain + ".filter((item) => item.price < 500)"}},
 		"a cut":           {page: page{items: plain + ".slice(0, 4)"}},
 		"an expiry":       {page: page{items: plain + ".filter((item) => new Date(item.until) > new Date())"}, declined: "on another day"},
