@@ -31,12 +31,12 @@ The toolset ` + "`templates`" + ` is described under [Runners](../how-to/runners
 
 A number may be given as text, and an object or a list as JSON text. An unknown argument is an error. Required ones are in bold.
 The list that clients get leaves out the rarer arguments, to stay under 32 KB, but all on this page are accepted.
-An argument that several tools share is described at the first of them.
+"As above" refers to the nearest earlier description of an argument.
 `
 
 func TestToolReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
-	page, arguments, described := []byte(referenceHeading), mcpserver.Arguments(), map[string]bool{}
+	page, arguments, described := []byte(referenceHeading), mcpserver.Arguments(), map[string]string{}
 	for _, toolset := range []string{"core", "operations", "logins", "read", "learn"} {
 		var list struct {
 			Tools []struct{ Name, Description string }
@@ -59,8 +59,8 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 	f := newFolder(t)
 	page := []byte("<!-- Generated from the program's help by: make generate -->\n\n# Commands\n\n" +
 		"Data goes to stdout and everything else to stderr. Exit statuses: 0 done, 1 failed, 2 input missing or wrong, 3 login needed, 4 not verified.\n" +
-		"An option that several commands share is described at the first of them.\n")
-	described := map[string]bool{}
+		"\"As above\" refers to the nearest earlier description of an option.\n")
+	described := map[string]string{}
 	var describe func(words []string)
 	describe = func(words []string) {
 		help := f.cli(append(slices.Clone(words), "--help")...).ok().stdout
@@ -86,7 +86,7 @@ var (
 )
 
 // commandSection sets a command's help as Markdown, and only names the options that are already described.
-func commandSection(words []string, help string, described map[string]bool) string {
+func commandSection(words []string, help string, described map[string]string) string {
 	parts := map[string]string{}
 	for _, section := range helpSection.FindAllStringSubmatch(help, -1) {
 		parts[section[1]] = strings.TrimSpace(section[2])
@@ -110,16 +110,17 @@ type entry struct {
 	required             bool
 }
 
-func entryList(entries []entry, described map[string]bool) (list string) {
+// entryList only names an entry whose last description, in described, still holds.
+func entryList(entries []entry, described map[string]string) (list string) {
 	var shared []string
 	for _, e := range entries {
 		line := strings.TrimSuffix("- "+e.label+": "+plainMarkdown(e.meaning), ": ") + "\n"
-		if described[line] && !e.required {
+		if described[e.name] == line && !e.required {
 			shared = append(shared, e.name)
 		} else {
 			list += line
 		}
-		described[line] = true
+		described[e.name] = line
 	}
 	if len(shared) > 0 {
 		list += "- As above: " + strings.Join(shared, ", ") + "\n"
@@ -145,7 +146,7 @@ func wantPage(t *testing.T, name string, page []byte) {
 	}
 }
 
-func argumentList(schema *jsonschema.Schema, described map[string]bool) string {
+func argumentList(schema *jsonschema.Schema, described map[string]string) string {
 	var arguments []entry
 	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
 	for i, name := range slices.Concat(schema.Required, optional) {
