@@ -159,7 +159,7 @@ func (s *Service) freshen(tx *workspace.Tx, id string, regenerates bool) (emit.A
 	}
 	// A runner makes no audits, so it must start from all that they have shown.
 	if compiled.Profile != nil {
-		entry.Profile = s.memory.Recall(compiled).Profile
+		entry.Profile = s.lessons.Recall(compiled).Profile
 		compiled.Profile = entry.Profile
 	}
 	linked, err := link(compiled, func(followed string) (*template.Template, error) {

@@ -91,7 +91,7 @@ func (s *Service) CheckOne(ctx context.Context, id string) Checked {
 			checked.Err = fault.New(fault.NotVerified, "On %s the script found nothing.", sample.Meta.URL)
 		}
 		compared := sample.Comparison
-		if compared != nil && compared.Verdict == engine.Differs && auto.Doubt(s.memory.Recall(compiled).Profile, compared.Evidence) == "" {
+		if compared != nil && compared.Verdict == engine.Differs && auto.Doubt(s.lessons.Recall(compiled).Profile, compared.Evidence) == "" {
 			s.Engine.Demote(compiled, *compared)
 			checked.Err = fault.New(fault.NotVerified, "The engines disagree on %s, so the template is back in Chromium; build its runners again. %s.", compared.URL,
 				compared.Reason)

@@ -71,8 +71,8 @@ func (s *Service) Generate(refresh bool) (drift Drift, err error) {
 }
 
 func (s *Service) refreshTemplates(tx *workspace.Tx) error {
-	s.lastURLs.flush()
-	lastURLs, err := s.lastURLs.read()
+	s.lastURLs.Flush()
+	lastURLs, err := s.lastURLs.Read()
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Service) refreshTemplates(tx *workspace.Tx) error {
 		}
 		before := entry.Proofs
 		if compiled, _, err := CompileStored(entry, source); err == nil && compiled.Engine == template.Auto {
-			entry.Profile = s.memory.Recall(compiled).Profile
+			entry.Profile = s.lessons.Recall(compiled).Profile
 		}
 		if lastURL := lastURLs[entry.ID]; lastURL != "" {
 			entry.Example = &template.Example{URL: lastURL, Output: cmp.Or(entry.Example, &template.Example{}).Output}

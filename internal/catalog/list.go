@@ -174,7 +174,7 @@ func (s *Service) Remove(id string) error {
 	s.Hooks.Stored(id)
 	s.Log.Info("removed", "template", id)
 	_, err = s.Logins.Cookies.Delete(id)
-	return cmp.Or(err, s.Hooks.Removed(id), s.memory.forget(id), s.lastURLs.forget(id))
+	return cmp.Or(err, s.Hooks.Removed(id), s.lessons.Forget(id), s.lastURLs.Forget(id))
 }
 
 // Templates returns every template that compiles. One that is unchanged is the same pointer each time.

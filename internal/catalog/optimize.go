@@ -56,7 +56,7 @@ func (s *Service) Optimize(ctx context.Context, id string, urls []string) (*Opti
 	candidate := *stored
 	candidate.Engine = template.Auto
 	// A derivation is made afresh, from all samples.
-	if profile := s.memory.Recall(stored).Profile; stored.Engine == template.Auto && profile.Derivation == nil {
+	if profile := s.lessons.Recall(stored).Profile; stored.Engine == template.Auto && profile.Derivation == nil {
 		candidate.Profile = profile
 	}
 	requests, err := s.samplesFor(&candidate, urls)
@@ -80,7 +80,7 @@ func (s *Service) Optimize(ctx context.Context, id string, urls []string) (*Opti
 		return nil, err
 	}
 	s.Hooks.Stored(id)
-	return optimized, s.memory.forget(id)
+	return optimized, s.lessons.Forget(id)
 }
 
 // samplesFor is every page that a proof must hold on.
@@ -121,7 +121,7 @@ func (s *Service) demotion(stored *template.Template) *template.Profile {
 	if stored == nil || stored.Engine != template.Auto {
 		return nil
 	}
-	if profile := s.memory.Recall(stored).Profile; profile.Demoted != nil {
+	if profile := s.lessons.Recall(stored).Profile; profile.Demoted != nil {
 		return profile
 	}
 	return nil

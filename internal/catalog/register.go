@@ -149,7 +149,7 @@ func (s *Service) Register(ctx context.Context, registration Registration) (*Reg
 		return nil, err
 	}
 	if _, verdict := trial.prove(); verdict == engine.Agrees && candidate.Engine == template.Auto {
-		if err := s.memory.forget(registration.ID); err != nil {
+		if err := s.lessons.Forget(registration.ID); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"apimemcp/internal/access"
+	"apimemcp/internal/catalog/memory"
 	"apimemcp/runtime/engine"
 )
 
@@ -22,8 +23,8 @@ type shared struct {
 	compiled sync.Map
 	// linked has a linkedCopy for each id that follows others.
 	linked   sync.Map
-	memory   *storedLessons
-	lastURLs *lastURLs
+	lessons  *memory.Lessons
+	lastURLs *memory.LastURLs
 }
 
 // Hooks tell the parts of the program that depend on templates of a change.
@@ -38,11 +39,8 @@ type Hooks struct {
 
 // New returns the owner's service, and has the owner's engine keep its lessons in the workspace.
 func New(owner *access.Scope) *Service {
-	s := &Service{owner, &shared{
-		memory:   &storedLessons{workspace: owner.Workspace, log: owner.Log},
-		lastURLs: &lastURLs{workspace: owner.Workspace, log: owner.Log},
-	}}
-	owner.Engine = owner.Engine.With(func(options *engine.Options) { options.Memory = s.memory })
+	s := &Service{owner, &shared{lessons: memory.NewLessons(owner.Workspace, owner.Log), lastURLs: memory.NewLastURLs(owner.Workspace, owner.Log)}}
+	owner.Engine = owner.Engine.With(func(options *engine.Options) { options.Memory = s.lessons })
 	return s
 }
 
@@ -53,10 +51,10 @@ func (s *Service) For(scope *access.Scope) *Service {
 
 // NoteSuccess remembers where a template has worked, for its guide.
 func (s *Service) NoteSuccess(id, redactedURL string) {
-	s.lastURLs.record(id, redactedURL)
+	s.lastURLs.Record(id, redactedURL)
 }
 
 // Flush stores what has been noted.
 func (s *Service) Flush() {
-	s.lastURLs.flush()
+	s.lastURLs.Flush()
 }

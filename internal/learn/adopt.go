@@ -15,6 +15,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/har"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/catalog/export"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -83,8 +84,8 @@ type Adopted struct {
 	Templates []Proposed `json:"templates"`
 	Warnings  []string   `json:"warnings,omitempty"`
 	// Summary counts what importing a document again has changed.
-	Summary string            `json:"summary,omitempty"`
-	Worker  *catalog.Exported `json:"worker,omitempty"`
+	Summary string           `json:"summary,omitempty"`
+	Worker  *export.Exported `json:"worker,omitempty"`
 }
 
 // Adopt names, filters and stores learned templates, and seals their credentials. It runs none unless asked to verify.
@@ -135,12 +136,12 @@ func (s *Service) Adopt(ctx context.Context, candidates []Candidate, how Adoptio
 	return adopted, nil
 }
 
-func (s *Service) exportWorker(ctx context.Context) (*catalog.Exported, error) {
+func (s *Service) exportWorker(ctx context.Context) (*export.Exported, error) {
 	entries, err := s.Workspace.Entries()
 	if err != nil {
 		return nil, err
 	}
-	request := catalog.ExportRequest{Target: catalog.Cloudflare, IsLenient: true, BuildRequest: catalog.BuildRequest{Output: s.Workspace.Root()}}
+	request := catalog.ExportRequest{Target: export.Cloudflare, IsLenient: true, BuildRequest: catalog.BuildRequest{Output: s.Workspace.Root()}}
 	for _, entry := range entries {
 		request.IDs = append(request.IDs, entry.ID)
 	}

@@ -13,6 +13,7 @@ import (
 	"apimemcp/compiler"
 	"apimemcp/compiler/synth"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn/probe"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -53,12 +54,12 @@ func (s *Service) TryExamples(ctx context.Context, request engine.Request, setti
 			return nil, err
 		}
 	}
-	visits, loaded := make([]visit, len(examples)), make([]synth.Example, len(examples))
+	visits, loaded := make([]probe.Page, len(examples)), make([]synth.Example, len(examples))
 	for i, example := range examples {
 		request.URL = example.URL
-		visits[i] = s.visit(request, settings)
+		visits[i] = probe.New(s.Engine, request, settings)
 		if example.page == nil {
-			page, err := visits[i].load(ctx)
+			page, err := visits[i].Load(ctx)
 			if example.page = page; err != nil {
 				return nil, err
 			}
@@ -68,7 +69,7 @@ func (s *Service) TryExamples(ctx context.Context, request engine.Request, setti
 	var others []*synth.Page
 	if sibling := loaded[0].Page.Sibling(); len(examples) == 1 && sibling != "" && gjson.ParseBytes(loaded[0].Output).IsObject() {
 		request.URL, request.Timeout, request.Repeat = sibling, 5*time.Second, true
-		if page, err := s.visit(request, settings).load(ctx); err == nil {
+		if page, err := probe.New(s.Engine, request, settings).Load(ctx); err == nil {
 			others = append(others, page)
 		}
 	}
@@ -83,20 +84,20 @@ func (s *Service) TryExamples(ctx context.Context, request engine.Request, setti
 		}
 	}
 	if settings.Paginate == nil {
-		draft.Paginate = visits[0].firstPager(ctx, result.Script, result.Pagers())
+		draft.Paginate = visits[0].FirstPager(ctx, result.Script, result.Pagers())
 	}
 	return draft, ctx.Err()
 }
 
 // confirm runs the script, which so far was tried only on a copy of the page.
-func (d *Draft) confirm(ctx context.Context, v visit, example synth.Example) (json.RawMessage, error) {
-	result := v.run(ctx, d.Script, nil)
+func (d *Draft) confirm(ctx context.Context, v probe.Page, example synth.Example) (json.RawMessage, error) {
+	result := v.Run(ctx, d.Script, nil)
 	if !result.Success {
-		return nil, failureOf(result)
+		return nil, probe.FailureOf(result)
 	} else if example.Gives(result.Data) {
 		return result.Data, nil
 	}
-	if again, err := v.load(ctx); err == nil && !example.Gives(d.Result.Data(again)) {
+	if again, err := v.Load(ctx); err == nil && !example.Gives(d.Result.Data(again)) {
 		d.Doubts = append(
 			d.Doubts,
 			fmt.Sprintf("%s changes from one load to the next, and no longer has all values of its example. Check the data.", result.Meta.URL),

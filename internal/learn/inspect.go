@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/compiler"
 	"apimemcp/internal/learn/outline"
+	"apimemcp/internal/learn/probe"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -32,25 +33,25 @@ func (s *Service) Inspect(ctx context.Context, inspection Inspection) (*engine.R
 	} else if len(fields) > 0 && inspection.Source != "" {
 		return nil, nil, fault.New(fault.InvalidInput, "Fields are for an outline, and a script takes its place. Give one or the other.")
 	}
-	v := s.visit(inspection.Request, inspection.Settings)
+	v := probe.New(s.Engine, inspection.Request, inspection.Settings)
 	if inspection.Source != "" {
-		v.settings = inspection.Settings
-		compiled, diagnostics, err := v.compile(inspection.Source)
+		v.Settings = inspection.Settings
+		compiled, diagnostics, err := v.Compile(inspection.Source)
 		if err != nil {
 			return nil, nil, err
 		}
-		return s.Engine.Run(ctx, compiled, v.request), diagnostics, nil
+		return s.Engine.Run(ctx, compiled, v.Request), diagnostics, nil
 	}
-	compiled, _, err := v.compile("null")
+	compiled, _, err := v.Compile("null")
 	if err != nil {
 		return nil, nil, err
 	}
 	compiled.Script = outline.Script()
-	result, calls := s.Engine.Survey(ctx, compiled, v.request)
+	result, calls := s.Engine.Survey(ctx, compiled, v.Request)
 	if result.Success {
 		result.Data, err = outline.Describe(result.Data, outline.Options{Calls: calls, Fields: fields,
 			FirstPager: func(script string, pagers []template.Paginate) *template.Paginate {
-				return v.firstPager(ctx, script, pagers)
+				return v.FirstPager(ctx, script, pagers)
 			},
 		})
 	}

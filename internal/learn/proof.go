@@ -10,6 +10,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn/probe"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -31,7 +32,7 @@ func checkData(result *engine.Result) error {
 		return result.Err()
 	case result.Lesson == nil || result.Empty:
 		return fault.New(fault.NotVerified, "On %s it found nothing.", result.Meta.URL)
-	case json.Unmarshal(result.Data, &rows) == nil && !areMostlyDistinct(rows):
+	case json.Unmarshal(result.Data, &rows) == nil && !probe.AreMostlyDistinct(rows):
 		return fault.New(fault.NotVerified, "On %s many of its rows are the same.", result.Meta.URL)
 	}
 	return nil

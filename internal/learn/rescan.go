@@ -13,6 +13,7 @@ import (
 
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/learn/report"
 	"apimemcp/internal/read"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/batch"
@@ -57,8 +58,8 @@ func (s *Service) StartRescan(ctx context.Context, work Rescan) (runID string, d
 		return "", nil, err
 	}
 	secret := work.Cookies+work.Connection != "" || slices.ContainsFunc(sites, storedSite.hasLogin)
-	return s.Jobs.StartTask(ctx, "rescan_site", template.RedactURL(work.URL), secret, func(ctx context.Context, report func(any)) (any, error) {
-		work.Progress = func(what string) { report(map[string]string{"at": what}) }
+	return s.Jobs.StartTask(ctx, "rescan_site", template.RedactURL(work.URL), secret, func(ctx context.Context, tell func(any)) (any, error) {
+		work.Progress = func(what string) { tell(map[string]string{"at": what}) }
 		rescanned, err := s.Rescan(ctx, work)
 		if err != nil {
 			return nil, err
@@ -68,7 +69,7 @@ func (s *Service) StartRescan(ctx context.Context, work Rescan) (runID string, d
 }
 
 // Rescan crawls learned sites again, reports how they have changed, and examines and heals templates.
-func (s *Service) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
+func (s *Service) Rescan(ctx context.Context, work Rescan) (*report.Rescan, error) {
 	s, done, err := s.Destination(Adoption{Output: work.Folder})
 	defer done()
 	if err != nil {
@@ -81,14 +82,14 @@ func (s *Service) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
 	if work.Progress == nil {
 		work.Progress = func(string) {}
 	}
-	report := newRescanned(s.Workspace.Root(), time.Now())
+	rescanned := report.New(s.Workspace.Root(), time.Now())
 	logins, atOnce := map[string]engine.Request{}, (&SiteCrawl{Request: work.Request, HostRate: work.HostRate}).atOnce()
 	for _, stored := range sites {
 		again := work.crawlOf(stored)
-		if err := s.rescanSite(ctx, again, stored, work.Write, report); err != nil && len(sites) == 1 {
+		if err := s.rescanSite(ctx, again, stored, work.Write, rescanned); err != nil && len(sites) == 1 {
 			return nil, err
 		} else if atOnce = min(atOnce, again.atOnce()); err != nil {
-			report.Failures = append(report.Failures, Failure{Name: stored.name, Error: err.Error()})
+			rescanned.Failures = append(rescanned.Failures, report.Failure{Name: stored.name, Error: err.Error()})
 			continue
 		}
 		for _, origin := range stored.Templates {
@@ -96,7 +97,7 @@ func (s *Service) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
 		}
 	}
 	work.signingIn = new(sync.Mutex)
-	parts := make([]Rescanned, len(ids))
+	parts := make([]*report.Rescan, len(ids))
 	var running errgroup.Group
 	running.SetLimit(atOnce)
 	for i, id := range ids {
@@ -108,10 +109,10 @@ func (s *Service) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			parts[i].at = report.at
+			parts[i] = rescanned.Part()
 			work.Progress(id)
-			if err := s.rescanTemplate(ctx, work, id, login, &parts[i]); err != nil {
-				parts[i].Failures = []Failure{{Name: id, Error: err.Error()}}
+			if err := s.rescanTemplate(ctx, work, id, login, parts[i]); err != nil {
+				parts[i].Failures = []report.Failure{{Name: id, Error: err.Error()}}
 			}
 			return ctx.Err()
 		})
@@ -120,10 +121,10 @@ func (s *Service) Rescan(ctx context.Context, work Rescan) (*Rescanned, error) {
 		return nil, fault.New(fault.Cancelled, "The rescan was cancelled.")
 	}
 	for i := range parts {
-		report.include(&parts[i])
+		rescanned.Include(parts[i])
 	}
-	report.sum()
-	return report, nil
+	rescanned.Sum()
+	return rescanned, nil
 }
 
 func (s *Service) chooseForRescan(work Rescan) (sites []storedSite, ids []string, err error) {
@@ -199,7 +200,7 @@ func (work Rescan) crawlOf(old storedSite) *SiteCrawl {
 }
 
 // rescanSite leaves in again the login that the crawl had.
-func (s *Service) rescanSite(ctx context.Context, again *SiteCrawl, old storedSite, write bool, report *Rescanned) error {
+func (s *Service) rescanSite(ctx context.Context, again *SiteCrawl, old storedSite, write bool, rescanned *report.Rescan) error {
 	if !old.hasLogin() && again.Cookies+again.Connection == "" && slices.ContainsFunc(old.Pages, func(page site.Page) bool { return page.SignedIn }) {
 		return fault.New(fault.LoginRequired, "%s was learned with cookies. Give cookies again, or name its templates to rescan only those.", old.name)
 	}
@@ -207,22 +208,22 @@ func (s *Service) rescanSite(ctx context.Context, again *SiteCrawl, old storedSi
 	if err != nil {
 		return err
 	}
-	report.Notes = append(report.Notes, warnings...)
+	rescanned.Notes = append(rescanned.Notes, warnings...)
 	changes := site.Compare(old.Descriptor, now)
 	isShort := now.StoppedReason == string(crawl.AtTimeout) || again.Settings.Depth < old.Settings.Depth || again.Settings.MaxPages < old.Settings.MaxPages
 	isShort = isShort || slices.ContainsFunc(old.Pages, func(page site.Page) bool { return slices.Contains(now.Unanswered, site.PathOf(page.URL)) })
 	if isShort {
 		changes = slices.DeleteFunc(changes, func(c site.Change) bool { return c.ElementType == "page" && c.ChangeType == site.Removed })
-		report.Notes = append(report.Notes,
+		rescanned.Notes = append(rescanned.Notes,
 			fmt.Sprintf("The crawl of %s was shorter than the last, so no page is taken for removed, and the stored description stays.", old.name))
 	}
-	report.Changes = append(report.Changes, changes...)
+	rescanned.Changes = append(rescanned.Changes, changes...)
 	now.Version, now.Templates = old.Version+1, old.Templates
-	report.Sites = append(report.Sites, RescannedSite{
+	rescanned.Sites = append(rescanned.Sites, report.Site{
 		Name: old.name, PreviousVersion: old.Version, NewVersion: now.Version, Pages: len(now.Pages), StoppedReason: now.StoppedReason,
 	})
 	if write && !isShort {
-		report.Written = append(report.Written, workspace.SitePath(old.name))
+		rescanned.Written = append(rescanned.Written, workspace.SitePath(old.name))
 		err = s.Workspace.Update(func(tx *workspace.Tx) error { return tx.PutSite(old.name, now) })
 	}
 	return err

@@ -12,25 +12,26 @@ import (
 	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/claude"
 	"apimemcp/internal/learn/heal"
+	"apimemcp/internal/learn/report"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
 )
 
-func (s *Service) rescanTemplate(ctx context.Context, work Rescan, id string, login engine.Request, report *Rescanned) error {
+func (s *Service) rescanTemplate(ctx context.Context, work Rescan, id string, login engine.Request, rescanned *report.Rescan) error {
 	subject, stored, err := s.subjectOf(id, login)
 	if err != nil {
 		return err
 	}
 	note := func(notes ...string) {
 		for _, text := range notes {
-			report.Notes = append(report.Notes, id+": "+text)
+			rescanned.Notes = append(rescanned.Notes, id+": "+text)
 		}
 	}
 	for _, step := range subject.Template.Steps {
 		if len(step.Selectors) > 0 && locate.Judge(step.Selectors[0]).Confidence < locate.Fragile {
-			report.LowConfidence++
+			rescanned.LowConfidence++
 		}
 	}
 	if work.URL != "" && !engine.IsOnSite(subject.Template, work.URL) {
@@ -72,13 +73,13 @@ func (s *Service) rescanTemplate(ctx context.Context, work Rescan, id string, lo
 	if note(outcome.Notes...); outcome.Err != nil || ctx.Err() != nil {
 		return cmp.Or(outcome.Err, ctx.Err())
 	}
-	report.Examined = append(report.Examined, id)
+	rescanned.Examined = append(rescanned.Examined, id)
 	written := false
 	if work.Write && outcome.Repaired != nil {
-		err = s.writeRepairs(id, stored, *outcome.Repaired, report)
+		err = s.writeRepairs(id, stored, *outcome.Repaired, rescanned)
 		written = err == nil
 	}
-	report.add(id, outcome.Findings, written, !subject.Template.MayWrite())
+	rescanned.Add(id, outcome.Findings, written, !subject.Template.MayWrite())
 	switch {
 	case err != nil:
 		return err
@@ -137,7 +138,7 @@ func moveTo(origin string, subject *heal.Subject) {
 }
 
 // writeRepairs changes nothing but selectors, so the author's word that it only reads, and the shape of its data, still hold.
-func (s *Service) writeRepairs(id, examined string, repaired compiler.Definition, report *Rescanned) error {
+func (s *Service) writeRepairs(id, examined string, repaired compiler.Definition, rescanned *report.Rescan) error {
 	if err := s.Catalog.SealRecording(id); err != nil {
 		return err
 	}
@@ -165,11 +166,11 @@ func (s *Service) writeRepairs(id, examined string, repaired compiler.Definition
 	}
 	s.Catalog.Hooks.Listed()
 	s.Log.Info("healed", "template", id)
-	report.Written = append(report.Written, path)
-	report.Notes = slices.Concat(report.Notes, s.Jobs.ShareTemplate(id),
+	rescanned.Written = append(rescanned.Written, path)
+	rescanned.Notes = slices.Concat(rescanned.Notes, s.Jobs.ShareTemplate(id),
 		[]string{fmt.Sprintf("%s: The previous version is in %s.", id, workspace.PreviousPath(id))})
 	if hadProfile {
-		report.Notes = append(report.Notes, fmt.Sprintf("%s: It runs in Chromium until `apimemcp optimize %[1]s` has compared the engines again.", id))
+		rescanned.Notes = append(rescanned.Notes, fmt.Sprintf("%s: It runs in Chromium until `apimemcp optimize %[1]s` has compared the engines again.", id))
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"apimemcp/internal/learn"
 	"apimemcp/internal/learn/browse"
 	"apimemcp/internal/learn/claude"
+	"apimemcp/internal/learn/report"
 	"apimemcp/internal/testsite"
 	"apimemcp/internal/workspace"
 	"apimemcp/runtime/engine"
@@ -75,7 +76,7 @@ func teaPages() map[string]string {
 const teaScript = "[...document.getElementById('teas').querySelectorAll('.tea')].map((row) => ({\r\n" +
 	"  name: row.querySelector('.name').textContent,\r\n  price: row.querySelector('.price').textContent,\r\n}))"
 
-func (f *fixture) rescan(work learn.Rescan) *learn.Rescanned {
+func (f *fixture) rescan(work learn.Rescan) *report.Rescan {
 	f.T.Helper()
 	work.HostRate = new(0.0)
 	report, err := f.Learn.Rescan(f.T.Context(), work)
@@ -99,7 +100,7 @@ func (f *fixture) file(path string) string {
 	return string(text)
 }
 
-func wantCounts(t *testing.T, report *learn.Rescanned, healed, broken int) {
+func wantCounts(t *testing.T, report *report.Rescan, healed, broken int) {
 	t.Helper()
 	if report.Healed != healed || report.Summary.BrokenSelectors != broken {
 		t.Fatalf("want %d healed and %d broken, got %+v", healed, broken, report)

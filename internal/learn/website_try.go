@@ -15,6 +15,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/heal"
+	"apimemcp/internal/learn/probe"
 	"apimemcp/internal/learn/survey"
 	"apimemcp/internal/traffic"
 	"apimemcp/internal/workspace"
@@ -213,7 +214,7 @@ func (t *trial) tryRead(ctx context.Context, compiled *template.Template, learne
 			return nil
 		}
 	}
-	learned.Paginate = firstPager(learned.Pagers, func(pager *template.Paginate) *engine.Result {
+	learned.Paginate = probe.FirstPager(learned.Pagers, func(pager *template.Paginate) *engine.Result {
 		definition := learned.Definition
 		definition.Paginate = pager
 		paged, err := compile(definition)

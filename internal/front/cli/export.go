@@ -7,6 +7,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/catalog"
+	"apimemcp/internal/catalog/export"
 	"apimemcp/runtime/command"
 )
 
@@ -34,7 +35,7 @@ func exportCommand() *cli.Command {
 	}
 }
 
-func printExported(c *cli.Context, exported *catalog.Exported) {
+func printExported(c *cli.Context, exported *export.Exported) {
 	command.PrintWarnings(c, exported.Warnings)
 	for _, step := range exported.Next {
 		fmt.Fprintln(c.App.ErrWriter, command.Printable(step))
@@ -46,9 +47,9 @@ func targetFlag() cli.Flag {
 	return &cli.StringFlag{
 		Name: "target", Value: "node", Usage: "`TARGET` cloudflare also writes a Worker into the folder of -o",
 		Action: func(c *cli.Context, target string) error {
-			if target != "node" && target != catalog.Cloudflare {
+			if target != "node" && target != export.Cloudflare {
 				return command.Usage(c, "--target is node or cloudflare here. For a library, run `apimemcp export` afterwards")
-			} else if target == catalog.Cloudflare && c.String("output") == "" {
+			} else if target == export.Cloudflare && c.String("output") == "" {
 				return command.Usage(c, "--target cloudflare needs -o, the folder of the Worker")
 			}
 			return nil

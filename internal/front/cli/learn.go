@@ -9,7 +9,7 @@ import (
 	"apimemcp/compiler/har"
 	"apimemcp/compiler/openapi"
 	"apimemcp/internal/app"
-	"apimemcp/internal/catalog"
+	"apimemcp/internal/catalog/export"
 	"apimemcp/internal/learn"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -76,7 +76,7 @@ func readAdoption(c *cli.Context) learn.Adoption {
 	how := learn.Adoption{
 		Output: c.String("output"), Name: c.String("name"), Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
 		DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Verify: c.Bool("verify"), ImproveNames: c.Bool("improve-names"),
-		Worker: c.String("target") == catalog.Cloudflare,
+		Worker: c.String("target") == export.Cloudflare,
 	}
 	if !c.Bool("interactive") {
 		return how

@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/internal/app"
 	"apimemcp/internal/learn"
+	"apimemcp/internal/learn/report"
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/command"
 	"apimemcp/runtime/fault"
@@ -62,18 +63,18 @@ func rescan(c *cli.Context, a *app.App) error {
 	if _, err := os.Stat(filepath.Join(c.Args().First(), home.ManifestPath)); err == nil && c.Args().Present() {
 		work.Folder, work.Targets = c.Args().First(), c.Args().Tail()
 	}
-	report, err := a.Learn.Rescan(c.Context, work)
+	rescanned, err := a.Learn.Rescan(c.Context, work)
 	if err != nil {
 		return err
 	}
 	if format == "text" {
-		printRescanned(c, report)
-	} else if err := command.PrintJSON(c.App.Writer, report); err != nil {
+		printRescanned(c, rescanned)
+	} else if err := command.PrintJSON(c.App.Writer, rescanned); err != nil {
 		return err
 	}
-	switch summary := report.Summary; {
-	case !report.Success:
-		return fault.New(fault.Script, "%d of the sites and templates failed.", len(report.Failures))
+	switch summary := rescanned.Summary; {
+	case !rescanned.Success:
+		return fault.New(fault.Script, "%d of the sites and templates failed.", len(rescanned.Failures))
 	case failOn != "" && summary.BrokenSelectors > 0:
 		return fault.New(fault.NotVerified, "Selectors are broken.")
 	case failOn == "change" && summary.TotalChanges > 0:
@@ -82,14 +83,14 @@ func rescan(c *cli.Context, a *app.App) error {
 	return nil
 }
 
-func printRescanned(c *cli.Context, report *learn.Rescanned) {
+func printRescanned(c *cli.Context, rescanned *report.Rescan) {
 	line := func(format string, args ...any) {
 		fmt.Fprintln(c.App.Writer, command.Printable(fmt.Sprintf(format, args...)))
 	}
-	for _, crawled := range report.Sites {
+	for _, crawled := range rescanned.Sites {
 		line("crawled  %s: %d pages, against version %d", crawled.Name, crawled.Pages, crawled.PreviousVersion)
 	}
-	for _, change := range report.Changes {
+	for _, change := range rescanned.Changes {
 		if change.ChangeType == site.Modified {
 			line("%-8s %s %q is now %q.", change.ChangeType, change.Description, change.OldValue, change.NewValue)
 		} else if change.ChangeType != site.SelectorBroken {
@@ -97,7 +98,7 @@ func printRescanned(c *cli.Context, report *learn.Rescanned) {
 		}
 	}
 	unwritten := 0
-	for _, repair := range report.Repairs {
+	for _, repair := range rescanned.Repairs {
 		word, remark := "healed", ""
 		if !repair.Written {
 			word, unwritten = "healable", unwritten+1
@@ -111,7 +112,7 @@ func printRescanned(c *cli.Context, report *learn.Rescanned) {
 		line("  - %s", repair.Before)
 		line("  + %s", repair.After)
 	}
-	for _, broken := range report.BrokenSelectors {
+	for _, broken := range rescanned.BrokenSelectors {
 		if !broken.Healable {
 			line("broken   %s, %s: %s", broken.ToolName, broken.Place, broken.Selector.Primary)
 			line("  %s", broken.Reason)
@@ -120,14 +121,14 @@ func printRescanned(c *cli.Context, report *learn.Rescanned) {
 			}
 		}
 	}
-	for _, failure := range report.Failures {
+	for _, failure := range rescanned.Failures {
 		line("failed   %s: %s", failure.Name, failure.Error)
 	}
 	line("Templates examined: %d. Changes: %d. Healed: %d. Healable: %d. Broken: %d.",
-		len(report.Examined), report.Summary.TotalChanges, report.Healed-unwritten, unwritten, report.Summary.BrokenSelectors-unwritten)
-	printNotes(c, report.Notes)
-	if len(report.Written) > 0 {
-		fmt.Fprintf(c.App.ErrWriter, "Wrote %s in %s.\n", strings.Join(report.Written, ", "), report.Workspace)
+		len(rescanned.Examined), rescanned.Summary.TotalChanges, rescanned.Healed-unwritten, unwritten, rescanned.Summary.BrokenSelectors-unwritten)
+	printNotes(c, rescanned.Notes)
+	if len(rescanned.Written) > 0 {
+		fmt.Fprintf(c.App.ErrWriter, "Wrote %s in %s.\n", strings.Join(rescanned.Written, ", "), rescanned.Workspace)
 	} else if unwritten > 0 {
 		fmt.Fprintln(c.App.ErrWriter, "Add --write to apply the repairs.")
 	}

@@ -1,4 +1,4 @@
-package catalog
+package memory
 
 import (
 	"log/slog"
@@ -14,9 +14,9 @@ const (
 	flushDelay    = 2 * time.Second
 )
 
-// lastURLs remembers where each template last succeeded, for its guide. Writes are
+// LastURLs remembers where each template last succeeded, for its guide. Writes are
 // gathered, because one takes longer than a static run.
-type lastURLs struct {
+type LastURLs struct {
 	workspace *workspace.Workspace
 	log       *slog.Logger
 
@@ -26,17 +26,22 @@ type lastURLs struct {
 	flushing sync.Mutex
 }
 
-func (l *lastURLs) record(id, redactedURL string) {
+// NewLastURLs reads nothing yet.
+func NewLastURLs(in *workspace.Workspace, log *slog.Logger) *LastURLs {
+	return &LastURLs{workspace: in, log: log}
+}
+
+func (l *LastURLs) Record(id, redactedURL string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pending == nil {
 		l.pending = map[string]string{}
-		time.AfterFunc(flushDelay, l.flush)
+		time.AfterFunc(flushDelay, l.Flush)
 	}
 	l.pending[id] = redactedURL
 }
 
-func (l *lastURLs) flush() {
+func (l *LastURLs) Flush() {
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
 	l.mu.Lock()
@@ -46,7 +51,7 @@ func (l *lastURLs) flush() {
 	if pending == nil {
 		return
 	}
-	stored, _ := l.read()
+	stored, _ := l.Read()
 	maps.DeleteFunc(pending, func(id, url string) bool { return stored[id] == url })
 	if len(pending) == 0 {
 		return
@@ -60,14 +65,14 @@ func (l *lastURLs) flush() {
 	}
 }
 
-func (l *lastURLs) read() (map[string]string, error) {
+func (l *LastURLs) Read() (map[string]string, error) {
 	stored := map[string]string{}
 	return stored, l.workspace.ReadState(lastURLsState, &stored)
 }
 
-// forget keeps a template's URL out of the guide of the next one with its id.
-func (l *lastURLs) forget(id string) error {
-	l.flush()
+// Forget keeps a template's URL out of the guide of the next one with its id.
+func (l *LastURLs) Forget(id string) error {
+	l.Flush()
 	stored := map[string]string{}
 	return l.workspace.UpdateState(lastURLsState, &stored, func() error {
 		delete(stored, id)

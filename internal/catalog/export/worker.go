@@ -1,4 +1,4 @@
-package catalog
+package export
 
 import (
 	"bytes"
@@ -75,12 +75,11 @@ func (e *export) worker(context.Context) error {
 // dropUnfit leaves out the templates that a Worker cannot run, but refuses one that was asked for by name.
 func (e *export) dropUnfit() error {
 	var fit []*template.Template
-	e.Exported.Templates = nil
 	for _, t := range e.templates {
 		switch obstacle := emit.WorkerObstacle(t); {
 		case obstacle == "":
-			fit, e.Exported.Templates = append(fit, t), append(e.Exported.Templates, t.ID)
-		case slices.Contains(e.request.IDs, t.ID) && !e.request.IsLenient:
+			fit = append(fit, t)
+		case slices.Contains(e.request.Required, t.ID):
 			return fault.New(fault.Unsupported, "%s cannot run in a Worker: %s. `apimemcp build %[1]s` makes a server that can.", t.ID, obstacle)
 		default:
 			e.Warnings = append(e.Warnings, t.ID+" is left out: "+obstacle+".")

@@ -1,4 +1,5 @@
-package catalog
+// Package memory keeps what runs teach about templates in the workspace's ignored state.
+package memory
 
 import (
 	"crypto/sha256"
@@ -13,14 +14,19 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// storedLessons keeps what runs teach in the workspace's ignored state, so that
+// Lessons are shared through the workspace, so that
 // every process profits from a lesson and heeds a demotion, and no generated file drifts.
-type storedLessons struct {
+type Lessons struct {
 	workspace *workspace.Workspace
 	log       *slog.Logger
 
 	mu   sync.Mutex
 	byID map[string]recalled
+}
+
+// NewLessons reads nothing yet.
+func NewLessons(in *workspace.Workspace, log *slog.Logger) *Lessons {
+	return &Lessons{workspace: in, log: log}
 }
 
 // lessonFile is the stored form.
@@ -51,7 +57,7 @@ func (f lessonFile) about(compiled *template.Template) auto.Lessons {
 	return f.Lessons
 }
 
-func (s *storedLessons) Recall(compiled *template.Template) auto.Lessons {
+func (s *Lessons) Recall(compiled *template.Template) auto.Lessons {
 	version := s.workspace.StateModified(lessonState(compiled.ID))
 	s.mu.Lock()
 	known := s.byID[compiled.ID]
@@ -66,7 +72,7 @@ func (s *storedLessons) Recall(compiled *template.Template) auto.Lessons {
 	return s.remember(recalled{compiled, version, file.about(compiled)})
 }
 
-func (s *storedLessons) Learn(compiled *template.Template, change func(auto.Lessons) auto.Lessons) {
+func (s *Lessons) Learn(compiled *template.Template, change func(auto.Lessons) auto.Lessons) {
 	var file lessonFile
 	err := s.workspace.UpdateState(lessonState(compiled.ID), &file, func() error {
 		file = lessonFile{Basis: basisOf(compiled), Lessons: change(file.about(compiled))}
@@ -80,15 +86,15 @@ func (s *storedLessons) Learn(compiled *template.Template, change func(auto.Less
 	s.remember(recalled{compiled: compiled, lessons: file.Lessons})
 }
 
-// forget drops the lessons once a new proof has taken them in, or their template is gone.
-func (s *storedLessons) forget(id string) error {
+// Forget drops the lessons once a new proof has taken them in, or their template is gone.
+func (s *Lessons) Forget(id string) error {
 	s.mu.Lock()
 	delete(s.byID, id)
 	s.mu.Unlock()
 	return s.workspace.RemoveState(lessonState(id))
 }
 
-func (s *storedLessons) remember(known recalled) auto.Lessons {
+func (s *Lessons) remember(known recalled) auto.Lessons {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byID == nil {

@@ -1,4 +1,5 @@
-package learn
+// Package report says what a rescan found and mended.
+package report
 
 import (
 	"fmt"
@@ -10,10 +11,10 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// Rescanned is the report of a rescan.
-type Rescanned struct {
-	Success bool          `json:"success"`
-	Summary RescanSummary `json:"summary"`
+// Rescan is the report of a rescan.
+type Rescan struct {
+	Success bool    `json:"success"`
+	Summary Summary `json:"summary"`
 	// Healed counts the Repairs, and LowConfidence the steps whose first selector is fragile.
 	Healed        int `json:"healed"`
 	LowConfidence int `json:"lowConfidence"`
@@ -22,18 +23,18 @@ type Rescanned struct {
 	Changes         []site.Change    `json:"changes"`
 	Repairs         []Repair         `json:"repairs"`
 	// Failures are the sites and templates that could not be examined, or that fail for no selector's fault.
-	Failures  []Failure       `json:"failures,omitempty"`
-	Sites     []RescannedSite `json:"sites,omitempty"`
-	Examined  []string        `json:"examined"`
-	Written   []string        `json:"written,omitempty"`
-	Workspace string          `json:"workspace"`
-	Notes     []string        `json:"notes,omitempty"`
+	Failures  []Failure `json:"failures,omitempty"`
+	Sites     []Site    `json:"sites,omitempty"`
+	Examined  []string  `json:"examined"`
+	Written   []string  `json:"written,omitempty"`
+	Workspace string    `json:"workspace"`
+	Notes     []string  `json:"notes,omitempty"`
 
 	at string
 }
 
-// RescanSummary has the versions of the first site, and counts by type of element.
-type RescanSummary struct {
+// Summary has the versions of the first site, and counts by type of element.
+type Summary struct {
 	PreviousVersion int            `json:"previousVersion"`
 	NewVersion      int            `json:"newVersion"`
 	Added           map[string]int `json:"added"`
@@ -43,8 +44,8 @@ type RescanSummary struct {
 	TotalChanges    int            `json:"totalChanges"`
 }
 
-// RescannedSite is one site's crawl.
-type RescannedSite struct {
+// Site is one site's crawl.
+type Site struct {
 	Name            string `json:"name"`
 	PreviousVersion int    `json:"previousVersion"`
 	NewVersion      int    `json:"newVersion"`
@@ -87,13 +88,18 @@ type Repair struct {
 	Written  bool `json:"written"`
 }
 
-func newRescanned(root string, now time.Time) *Rescanned {
-	return &Rescanned{
+// New returns one with no findings.
+func New(root string, now time.Time) *Rescan {
+	return &Rescan{
 		Workspace: root, BrokenSelectors: []BrokenSelector{}, Changes: []site.Change{}, Repairs: []Repair{}, Examined: []string{}, at: template.Timestamp(now),
 	}
 }
 
-func (r *Rescanned) add(id string, findings []heal.Finding, written, verified bool) {
+// Part returns an empty report of the same moment, for Include.
+func (r *Rescan) Part() *Rescan { return &Rescan{at: r.at} }
+
+// Add enters the broken selectors of a template.
+func (r *Rescan) Add(id string, findings []heal.Finding, written, verified bool) {
 	for _, finding := range findings {
 		change := site.Change{
 			ChangeType: site.SelectorBroken, ElementType: "template", ElementID: id, Timestamp: r.at, OldValue: finding.Selector,
@@ -117,8 +123,8 @@ func (r *Rescanned) add(id string, findings []heal.Finding, written, verified bo
 	}
 }
 
-// include appends the report on one template.
-func (r *Rescanned) include(part *Rescanned) {
+// Include appends the report on one template.
+func (r *Rescan) Include(part *Rescan) {
 	r.LowConfidence += part.LowConfidence
 	r.BrokenSelectors = append(r.BrokenSelectors, part.BrokenSelectors...)
 	r.Changes = append(r.Changes, part.Changes...)
@@ -129,9 +135,10 @@ func (r *Rescanned) include(part *Rescanned) {
 	r.Notes = append(r.Notes, part.Notes...)
 }
 
-func (r *Rescanned) sum() {
+// Sum fills in the counts.
+func (r *Rescan) Sum() {
 	none := func() map[string]int { return map[string]int{"page": 0, "form": 0, "field": 0, "button": 0, "link": 0} }
-	r.Summary = RescanSummary{Added: none(), Removed: none(), Modified: none(), BrokenSelectors: len(r.BrokenSelectors), TotalChanges: len(r.Changes)}
+	r.Summary = Summary{Added: none(), Removed: none(), Modified: none(), BrokenSelectors: len(r.BrokenSelectors), TotalChanges: len(r.Changes)}
 	counts := map[string]map[string]int{site.Added: r.Summary.Added, site.Removed: r.Summary.Removed, site.Modified: r.Summary.Modified}
 	for _, change := range r.Changes {
 		if count := counts[change.ChangeType]; count != nil {
