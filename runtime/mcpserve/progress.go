@@ -1,7 +1,6 @@
 package mcpserve
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -17,6 +16,9 @@ const (
 	leastInterval = 100 * time.Millisecond
 	// longestSilence is well under the 60 s after which clients give up on a call.
 	longestSilence = 5 * time.Second
+	// replyGap keeps a reply behind the last notification. The library sends the two by different ways, and the TypeScript SDK
+	// takes a reply first if it reads both at once. Claude Code and Cursor drop a server that tells of a call that has ended.
+	replyGap = 200 * time.Millisecond
 )
 
 type reporterKey struct{}
@@ -26,9 +28,8 @@ type reporter struct {
 	token mcp.ProgressToken
 	meter batch.Meter
 
-	mu      sync.Mutex
-	latest  batch.Progress
-	message string
+	mu     sync.Mutex
+	latest *batch.Progress
 	// told grows with each notification, as the protocol demands.
 	told   float64
 	toldAt time.Time
@@ -60,8 +61,7 @@ func Report(ctx context.Context, progress batch.Progress) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	isLast := progress.Done == progress.Total && !progress.IsGrowing
-	if float64(progress.Done) > r.told && (isLast || time.Since(r.toldAt) >= leastInterval) {
-		r.latest, r.message = progress, r.meter.Read(progress, time.Now()).String()
+	if r.latest = &progress; float64(progress.Done) > r.told && (isLast || time.Since(r.toldAt) >= leastInterval) {
 		r.send(ctx, float64(progress.Done))
 	}
 }
@@ -74,21 +74,27 @@ func (r *reporter) repeat(ctx context.Context) {
 }
 
 func (r *reporter) send(ctx context.Context, done float64) {
-	if r.silence == nil {
+	// A client that has cancelled has forgotten the token.
+	if r.silence == nil || ctx.Err() != nil {
 		return
 	}
 	r.told, r.toldAt = done, time.Now()
 	r.silence.Reset(longestSilence)
-	params := map[string]any{"progressToken": r.token, "progress": done, "message": cmp.Or(r.message, "Still working")}
-	if total := float64(r.latest.Total); total > 0 && done <= total {
-		params["total"] = total
+	params := map[string]any{"progressToken": r.token, "progress": done, "message": "Still working"}
+	if r.latest != nil {
+		params["message"] = r.meter.Read(*r.latest, r.toldAt).String()
+		if total := float64(r.latest.Total); total > 0 && done <= total {
+			params["total"] = total
+		}
 	}
 	_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress", params)
 }
 
 func (r *reporter) end() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.silence.Stop()
 	r.silence = nil
+	quiet := time.Since(r.toldAt)
+	r.mu.Unlock()
+	time.Sleep(replyGap - quiet)
 }
