@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -12,8 +13,8 @@ import (
 )
 
 // Simplify rewrites a schema for MCP clients, several of which reject a tool over an exclusive
-// bound, a uri format, a top-level anyOf, an object without properties or an array without items.
-// It only ever loosens, and the run still checks the whole schema.
+// bound, a uri format, a top-level anyOf, an object without properties, an array without items or a schema
+// that is only true or false. It only ever loosens, and the run still checks the whole schema.
 func Simplify(root *jsonschema.Schema) {
 	root.Schema, root.AnyOf, root.OneOf, root.AllOf = "", nil, nil, nil
 	simplify(root)
@@ -35,12 +36,24 @@ func simplify(node *jsonschema.Schema) {
 		node.Properties = map[string]*jsonschema.Schema{}
 	}
 	if node.Type == "array" && node.Items == nil && node.ItemsArray == nil {
-		node.Items = &jsonschema.Schema{Description: "Any value."}
+		node.Items = &jsonschema.Schema{}
+	}
+	switch {
+	case isEmpty(node):
+		node.Description = "Any value."
+	case isEmpty(node.Not):
+		node.Description = cmp.Or(node.Description, "Leave it out.")
 	}
 	simplify(node.Items)
 	for _, property := range node.Properties {
 		simplify(property)
 	}
+}
+
+// isEmpty reports whether a schema would be written as true.
+func isEmpty(node *jsonschema.Schema) bool {
+	text, _ := json.Marshal(node)
+	return string(text) == "true"
 }
 
 type object = map[string]any

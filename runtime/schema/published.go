@@ -51,7 +51,14 @@ func (p publisher) describe(copied object, keywords map[string]gjson.Result, key
 			copied[keyword] = json.RawMessage(value.Raw)
 		}
 	case "properties":
-		copied[keyword] = p.each(value)
+		properties := p.each(value)
+		// Where the data has no such member, Ajv checks the one that every JavaScript object inherits.
+		for _, name := range []string{"constructor", "toString", "valueOf"} {
+			if properties[name] != nil {
+				properties[name] = object{}
+			}
+		}
+		copied[keyword] = properties
 	case "items", "additionalProperties":
 		// Beside these, the keyword is only about the other items or members.
 		if value.IsObject() && !keywords["prefixItems"].Exists() && !keywords["patternProperties"].Exists() {

@@ -56,3 +56,27 @@ func TestViolationsNameTheirPaths(t *testing.T) {
 		t.Errorf("a file reference gave %v", err)
 	}
 }
+
+func TestPatternsMatchAsInJavaScript(t *testing.T) {
+	for _, c := range [][3]string{
+		{`^5\s€$`, "5\u00a0€", "5€"}, {`^[\d\s-]+$`, "1\u202f000", "1x"}, {`^\S+$`, "a", "a\u00a0b"}, {`^\\s[\\s]$`, `\ss`, `\s `}, {`^[\s\S]$`, "\u00a0", ""},
+		{`^(?!0)\p{L}+$`, "Müller", "p{L}"}, {`^(?!0)\d\-\d$`, "1-2", "0-2"}, {`^\u{1F375}$`, "🍵", "u"},
+	} {
+		if pattern, err := compilePattern(c[0]); err != nil || !pattern.MatchString(c[1]) || pattern.MatchString(c[2]) {
+			t.Errorf("%s is to take %q and not %q: %v", c[0], c[1], c[2], err)
+		}
+	}
+}
+
+func TestSimplifyLeavesNoBooleanSchema(t *testing.T) {
+	inputs, err := ParseInputs([]byte(`{"properties": {"a": {}, "b": true, "c": false, "d": {"format": "uri"}, "e": {"type": "array", "items": {}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	simple := inputs.CloneSchemas()
+	Simplify(simple)
+	text, _ := json.Marshal(simple.Properties)
+	if rest := strings.Replace(string(text), `"not":true`, "", 1); strings.Contains(rest, "true") || strings.Contains(rest, "false") {
+		t.Error(string(text))
+	}
+}
