@@ -3,6 +3,7 @@ package mcpserve
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"unicode/utf16"
@@ -18,13 +19,13 @@ import (
 // MaxReplyChars is the length past which Claude Code puts a result in a file, and shows the model only its path.
 const MaxReplyChars = 50_000
 
-// Fitting holds the JSON object with which a reply starts to MaxReplyChars, unless the call has a maxResultChars.
-// The whole reply goes to replyFile, and its longest members make way for previews under "omitted".
+// Fitting holds the JSON object with which a reply starts to MaxReplyChars, unless the call's maxResultChars asks for more.
+// The whole reply goes to replyFile, and "omitted" says what its longest members have lost.
 func Fitting(limit func(context.Context) Limit) server.ToolHandlerMiddleware {
 	return func(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 		return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			reply, err := next(ctx, call)
-			if err != nil || len(reply.Content) == 0 || call.GetArguments()["maxResultChars"] != nil {
+			if err != nil || len(reply.Content) == 0 || asksForMore(call) {
 				return reply, err
 			}
 			whole, isStructured := mcp.GetTextFromContent(reply.Content[0]), reply.RawStructuredContent != nil
@@ -42,6 +43,11 @@ func Fitting(limit func(context.Context) Limit) server.ToolHandlerMiddleware {
 	}
 }
 
+func asksForMore(call mcp.CallToolRequest) bool {
+	asked := call.GetInt("maxResultChars", DefaultMaxResultChars)
+	return asked <= 0 || asked > DefaultMaxResultChars
+}
+
 // shorten gives nil if the whole fits, or if there is no file for it: a long reply is better than a lost one.
 func (l Limit) shorten(whole json.RawMessage) (shorter json.RawMessage) {
 	var members map[string]json.RawMessage
@@ -52,35 +58,60 @@ func (l Limit) shorten(whole json.RawMessage) (shorter json.RawMessage) {
 	if err != nil {
 		return nil
 	}
-	omitted := map[string]json.RawMessage{}
+	omitted := map[string]any{}
 	reply := map[string]any{"truncated": true, "replyFile": path, "omitted": omitted}
 	for name, value := range members {
 		reply[name] = value
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(members), func(a, b string) int { return len(members[b]) - len(members[a]) }) {
-		// A template's tool promises its meta.
-		if preview := shape.Shorten(members[name], shape.PreviewChars); name == "meta" {
-			reply[name] = preview
-		} else {
+	// The data is what was asked for, so it goes last.
+	weight := func(name string) int {
+		if name == "data" {
+			return min(len(members[name]), shape.PreviewChars+1)
+		}
+		return len(members[name])
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(members), func(a, b string) int { return weight(b) - weight(a) }) {
+		if shorter, _ = template.JSON(reply, ""); fits(shorter, MaxReplyChars) {
+			return shorter
+		}
+		const noteChars = 100
+		kept, rest := Leading(members[name], length(members[name])-(length(shorter)-MaxReplyChars)-noteChars)
+		switch preview := shape.Shorten(members[name], shape.PreviewChars); {
+		case kept != nil && name != "data":
+			reply[name], omitted[name] = kept, fmt.Sprintf("The last %d items.", rest)
+		case name == "meta" || name == "error":
+			// Callers count on these.
+			reply[name], omitted[name] = preview, "All but its start."
+		default:
 			omitted[name] = preview
 			delete(reply, name)
 		}
-		if shorter, _ = template.JSON(reply, ""); fits(shorter, MaxReplyChars) {
-			break
-		}
 	}
+	shorter, _ = template.JSON(reply, "")
 	return shorter
 }
 
-// fits counts as JavaScript does.
-func fits(text []byte, chars int) bool {
-	if len(text) <= chars {
-		return true
-	}
-	for _, character := range string(text) {
-		if chars -= utf16.RuneLen(character); chars < 0 {
-			return false
+// Leading gives the first whole items of a JSON list that fit in chars, and counts the rest. It gives nil if none fit, or for any other value.
+func Leading(list json.RawMessage, chars int) (kept json.RawMessage, rest int) {
+	var items []json.RawMessage
+	_ = json.Unmarshal(list, &items)
+	for rest = len(items); rest > 0; rest-- {
+		if chars -= length(items[len(items)-rest]) + len(","); chars < len("[") {
+			break
 		}
 	}
-	return true
+	if rest < len(items) {
+		kept, _ = template.JSON(items[:len(items)-rest], "")
+	}
+	return kept, rest
+}
+
+func fits(text []byte, chars int) bool { return len(text) <= chars || length(text) <= chars }
+
+// length counts as JavaScript does.
+func length(text []byte) (chars int) {
+	for _, character := range string(text) {
+		chars += utf16.RuneLen(character)
+	}
+	return chars
 }

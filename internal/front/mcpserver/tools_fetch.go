@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 
 	"apimemcp/internal/app"
 	"apimemcp/internal/read/reader"
+	"apimemcp/runtime/shape"
 	"apimemcp/runtime/template"
 )
 
@@ -80,6 +83,9 @@ func fetchTool(format reader.Format, listed func(string) bool, title, descriptio
 			if err != nil {
 				return nil, true, err
 			}
+			if c.isForModel && window.Limit == 0 {
+				shortenMetadata(chunk)
+			}
 			reply, err := chunkReply(chunk)
 			return reply, false, err
 		},
@@ -87,6 +93,17 @@ func fetchTool(format reader.Format, listed func(string) bool, title, descriptio
 }
 
 func isOff(setting *bool) bool { return setting != nil && !*setting }
+
+// shortenMetadata is for a page that puts its whole text in its description.
+func shortenMetadata(chunk *reader.Chunk) {
+	const mostBytes = 20_000
+	if whole, _ := json.Marshal(chunk.Metadata); len(whole) > mostBytes {
+		// The cache holds the same metadata and warnings.
+		chunk.Metadata = nil
+		_ = json.Unmarshal(shape.Shorten(whole, mostBytes), &chunk.Metadata)
+		chunk.Warnings = append(slices.Clip(chunk.Warnings), "The metadata is shortened. A call with a contentSizeLimit gives all of it.")
+	}
+}
 
 // chunkReply has the content alone in its first text item, so that chunks join as they are. It
 // is in structuredContent too, since some clients show nothing else.

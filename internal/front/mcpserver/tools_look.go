@@ -119,7 +119,10 @@ var mapSite = tool[mapArgs]{
 			mcpserve.Overflow
 		}{Map: found}
 		urls, err := template.JSON(found.URLs, "")
-		reply.URLs, reply.Overflow = spill(a, "map", urls)
+		// The default of 500 URLs is often a little too long, and some clients cannot open a file.
+		if reply.URLs, reply.Overflow = spill(a, "map", urls); reply.Truncated {
+			reply.Preview, _ = mcpserve.Leading(urls, mcpserve.DefaultMaxResultChars)
+		}
 		return reply, false, err
 	},
 }
