@@ -148,6 +148,12 @@ func TestLints(t *testing.T) {
 		{"docment.title", "1:1 warning unknown_name", "Write document."},
 		{"[...document.querySelectorAll('a')].map(a => a.textcontent)", "1:48 warning unknown_name", "Write textContent."},
 		{"document.querySelectorAll('a').legnth", "1:32 warning unknown_name", "Write length."},
+		{"document.querySelector('a').herf", "1:29 warning unknown_name", "Write href."},
+		{"document.title.toLowercase()", "1:16 warning unknown_name", "Write toLowerCase."},
+		{"[1].fliter(n => n)", "1:5 warning unknown_name; 1:5 note may_write", "Write filter."},
+		{"JSON.prase('1')", "1:6 warning unknown_name", "Write parse."},
+		{"math.PI", "1:1 warning unknown_name", "Write Math."},
+		{"[path, match, Math.fround(1), document.forms, document.body.valid, ({fliter: () => 1}).fliter()]", "", ""},
 		{"[locations, window.docment, JSON.parse('{}').textcontent, document.body.hasAttributes(), document.body.outerText]", "", ""},
 
 		{"const title = document.title;", "1:1 error no_value", `such as "title"`},

@@ -61,7 +61,7 @@ func (c *settingsCheck) settings(s template.Settings) template.Settings {
 	if limit := int(template.MaxTimeout.Milliseconds()); s.TimeoutMs < 0 || s.TimeoutMs > limit {
 		c.refuse(diag.InvalidSetting, "timeoutMs", fmt.Sprintf("timeoutMs is %d; it must be from 1 to %d.", s.TimeoutMs, limit),
 			fmt.Sprintf("Leave it out for the default of %d.", template.DefaultTimeout.Milliseconds()))
-	} else if s.TimeoutMs > 0 && s.TimeoutMs < 200 {
+	} else if s.TimeoutMs > 0 && s.TimeoutMs < 1000 {
 		c.report(diag.Warning, diag.InvalidSetting, "timeoutMs", fmt.Sprintf("timeoutMs is %d milliseconds, in which few pages load.", s.TimeoutMs),
 			fmt.Sprintf("For %d seconds, write %[1]d000.", s.TimeoutMs))
 	}

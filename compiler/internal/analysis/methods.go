@@ -8,6 +8,7 @@ func (a *analyzer) callBuiltInMethod(c call, receiver value) value {
 	// Data has no functions of its own, so this name is no mere field.
 	a.decline(c.name, c.at)
 	a.lintArrayMethod(c, receiver)
+	a.lintMethodSpelling(c, receiver)
 	sort := methodOf(c.name)
 	if reason := a.whyMethodWrites(c, receiver, sort); reason != "" {
 		a.mayWrite(c.at, reason)
