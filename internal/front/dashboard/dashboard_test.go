@@ -161,6 +161,14 @@ func sortsAmounts(u *user) {
 		`["v1.2.10","v1.9","v1.10","v1.10.1"]`,
 		`["2024-03-09","2024-03-10","2024-11-01","2025-01-01"]`,
 		`["Assam 14","Assam tea","Sencha 3","Sencha-4"]`,
+		`["$3.50","Sale $4","from $5","12,5 kr","kr 99","$1,200","Free"]`,
+		`["$5K","$1.5m","$900M","$1.2B"]`,
+		`["500 mg","250 g","1 kg"]`,
+		`["45 min","5 hours ago","2 days ago","1 week ago"]`,
+		`["9 Dec 2025","Jan 10, 2026","Wed, 4 March 2026","March 21st, 2026","TBA"]`,
+		`["13.01.2026","04.03.2026","01.12.2027"]`,
+		`["01/12/2025","13/01/2026","04/03/2026"]`,
+		`["12/31/2025 9:30","12/31/2025 10:05","1/2/2026"]`,
 		`["9007199254740992","9007199254740993"]`,
 	} {
 		u.finds(`(await import("/assets/lib/order.js")).sorted(`+ascending+`.reverse(), (value) => value, 1)`, ascending)
@@ -168,7 +176,7 @@ func sortsAmounts(u *user) {
 }
 
 func exportsShownTable(u *user) {
-	u.register("lists", `({total: 3, items: [{n: 1}, {n: 12}, {n: 2}], "odd.key": [{tag: "=a"}]})`, nil)
+	u.register("lists", `({total: 3, items: [{n: 1}, {n: 12}, {n: 2}], "odd.key": [{tag: "=a"}], data: {page: {edges: [{id: 7}]}}})`, nil)
 	u.open("/#/templates/lists", "lists")
 	u.press("Run")
 	exports := func(want string) {
@@ -183,6 +191,8 @@ func exportsShownTable(u *user) {
 	exports("n\n2\n12\n")
 	u.press("odd.key")
 	exports("tag\n'=a\n")
+	u.press("data.page.edges")
+	exports("id\n7\n")
 
 	rows := "/api/runs/" + gjson.Get(u.call(http.MethodGet, "/api/runs?templateId=lists", nil), "runs.0.runId").Str + "/rows"
 	for refusal, body := range map[string]object{

@@ -94,9 +94,10 @@ func followsSchedules(u *user) {
 	id := gjson.Get(u.call(http.MethodPost, "/api/jobs", yearly), "jobId").Str
 	u.call(http.MethodPost, "/api/jobs", object{
 		"templateId": "priced", "cronExpression": "0 9 1 1 *", "input": object{"name": "mate"}, "timezone": "Asia/Tokyo", "useSavedCookies": true,
+		"outputPath": "mate.csv",
 	})
 	u.open("/#/schedules", "Schedules")
-	u.sees("tr:has-text('name: mate'):has-text('Asia/Tokyo')", "Signed in by saved cookies")
+	u.sees("tr:has-text('name: mate'):has-text('Asia/Tokyo'):has-text('mate.csv')", "Signed in by saved cookies")
 
 	ctx, stop := context.WithCancel(u.t.Context())
 	var working sync.WaitGroup

@@ -86,7 +86,7 @@ func runRows(w http.ResponseWriter, r *http.Request, a *app.App) error {
 	}
 	list := gjson.ParseBytes(report.Data)
 	if wanted.Member != nil {
-		list = list.Map()[*wanted.Member]
+		list = memberAt(list, *wanted.Member)
 	}
 	if !list.IsArray() {
 		return notFound(w, "The history has no such list of run %s.", report.RunID)
@@ -99,6 +99,18 @@ func runRows(w http.ResponseWriter, r *http.Request, a *app.App) error {
 		chosen[i], all[place].Raw = all[place].Raw, ""
 	}
 	return writeData(w, r, format.CSV, report.RunID, &engine.Result{Data: []byte("[" + strings.Join(chosen, ",") + "]")})
+}
+
+// memberAt follows names that are joined by dots, and may have dots of their own.
+func memberAt(data gjson.Result, path string) gjson.Result {
+	members := data.Map()
+	found := members[path]
+	for name, member := range members {
+		if rest, ok := strings.CutPrefix(path, name+"."); ok && !found.Exists() {
+			found = memberAt(member, rest)
+		}
+	}
+	return found
 }
 
 // resumeRun answers as the run itself would have.

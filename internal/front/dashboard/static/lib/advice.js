@@ -17,6 +17,10 @@ const sentences = [
   [/^Raise maxWidth/, "The rest cannot be clicked."],
   [/^Raise timeout if/, "Try again if it is only slow."],
   [/^Pass cookies or a connection/, "Connect the app under Connections, and choose that connection with the page's URL."],
+  [/^Pass the cookies of a signed-in session/, "Save the site's cookies or connect the app under Connections, and run it with them."],
+  [/^Raise the timeout if/, "If the page is only slow, raise “Time limit in ms” under Edit."],
+  [/^Raise paginate\.maxPages/, "Raise maxPages in “Paging” under Edit to get it."],
+  [/`ssh -X`/, "It would open on the server's machine, which needs a desktop."],
   [/^To settle it, add (that|a) page/, "Run the template on another page to check."],
   [/^Without Go, use/, "Without Go, download the .mjs."],
 ];
@@ -25,8 +29,11 @@ const sentences = [
 export const settingLabels = {
   allowEmpty: "An empty result", allowStatus: "Accepted statuses", fixedTargetUrl: "Fixed target", readOnly: "Effect on the site",
   readySelector: "Wait for selector", sampleUrls: "Sample URLs", domainPattern: "Site", urlPattern: "URL pattern",
+  outputSchema: "Output schema", inputSchema: "Input schema",
 };
-const labels = new Map(Object.entries({ ...settingLabels, targetUrl: "Page URL", connectionId: "Connection", cookieString: "Cookies", useSavedCookies: "Use saved cookies" }));
+const labels = new Map(Object.entries({
+  ...settingLabels, targetUrl: "Page URL", connectionId: "Connection", cookieString: "Cookies", useSavedCookies: "Use saved cookies",
+}));
 
 /** @param {string} message */
 export const reworded = (message) => message.split(/(?<=[.?] )(?=[A-Z])/).map((sentence) => {

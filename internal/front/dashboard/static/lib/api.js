@@ -1,11 +1,19 @@
 import { reworded } from "./advice.js";
 import { parse } from "./json.js";
 
+/** The error of a refused template lays out its diagnostics for a terminal. @param {any} reply */
+function reasonOf(reply) {
+  /** @type {import("./types.js").Diagnostic[]} */
+  const diagnostics = reply?.diagnostics ?? [];
+  const errors = diagnostics.filter(({ severity }) => severity === "error").flatMap(({ message, suggestion }) => [message, suggestion ?? ""]);
+  return reworded(errors.join(" ") || (reply?.error ?? ""));
+}
+
 /** A reply that was not a success. */
 export class Refusal extends Error {
   /** @param {number} status @param {any} reply */
   constructor(status, reply) {
-    super(status === 401 ? "The server asks for its token. Press Sign in at the top." : reworded(reply?.error ?? `The server answered with status ${status}.`));
+    super(status === 401 ? "The server asks for its token. Press Sign in at the top." : reasonOf(reply) || `The server answered with status ${status}.`);
     this.status = status;
     this.reply = reply;
   }

@@ -70,8 +70,32 @@
 /** @typedef {{runs: Run[], next?: string}} RunPage */
 /** @typedef {{templateId: string, runs: number, succeeded: number, medianMs: number}} TemplateStats */
 /** @typedef {{start: string, runs: number, succeeded: number, meanMs: number}} Point */
-/** @typedef {{id: string, status: string, current: number, total: number, message: string, startedAt: string, rows?: number, failed?: number, rate?: number, secondsLeft?: number, growing?: boolean}} Task */
-/** @typedef {{severity: string, code?: string, field: string, message: string, line?: number, column?: number, sourceLine?: string, suggestion?: string}} Diagnostic */
+/**
+ * @typedef {object} Task
+ * @property {string} id
+ * @property {string} status
+ * @property {number} current
+ * @property {number} total
+ * @property {string} message
+ * @property {string} startedAt
+ * @property {number} [rows]
+ * @property {number} [failed]
+ * @property {number} [rate]
+ * @property {number} [secondsLeft]
+ * @property {boolean} [growing]
+ */
+
+/**
+ * @typedef {object} Diagnostic
+ * @property {string} severity
+ * @property {string} [code]
+ * @property {string} field
+ * @property {string} message
+ * @property {number} [line]
+ * @property {number} [column]
+ * @property {string} [sourceLine]
+ * @property {string} [suggestion]
+ */
 
 /**
  * @typedef {object} Schedule
@@ -85,6 +109,9 @@
  * @property {string} [connectionId]
  * @property {boolean} [useSavedCookies]
  * @property {string} [notifyUrl]
+ * @property {string} [outputPath]
+ * @property {string} [key]
+ * @property {object} [crawl]
  * @property {string} [nextRun]
  * @property {string} [running]
  * @property {string} [problem]

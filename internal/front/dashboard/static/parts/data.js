@@ -39,10 +39,15 @@ function tablesOf(data) {
   if (Array.isArray(data)) return data.length ? [["Table", data, {}]] : [];
   const members = isRecord(data) ? Object.entries(data) : [];
   if (members.length === 0) return [];
-  const lists = /** @type {[string, unknown[]][]} */ (members.filter(([, value]) => Array.isArray(value) && isRecord(value[0])));
-  const longest = lists.sort(([, a], [, b]) => b.length - a.length).slice(0, mostLists);
+  const longest = listsIn(data).sort(([, a], [, b]) => b.length - a.length).slice(0, mostLists);
   const tables = longest.map(([member, rows]) => /** @type {ReturnType<typeof tablesOf>[0]} */ ([member, rows, { member }]));
   return [...tables, ["Fields", members.map(([field, value]) => ({ field, value }))]];
+}
+
+/** The lists of records in a record, also those that an API wraps in others. @param {unknown} data @returns {[path: string, rows: unknown[]][]} */
+function listsIn(data, prefix = "") {
+  return Object.entries(isRecord(data) ? data : {}).flatMap(([name, value]) =>
+    (Array.isArray(value) && isRecord(value[0]) ? [[prefix + name, value]] : listsIn(value, `${prefix}${name}.`)));
 }
 
 /** @param {unknown[]} rows @returns {Column[]} */

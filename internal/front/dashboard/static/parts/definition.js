@@ -49,7 +49,8 @@ export function definitionFields(stored) {
   const readOnly = select([["", "May write, if the code can"], ["true", "It only reads"]]);
 
   const general = [
-    !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }), { hint: "Lower-case letters, digits and hyphens." }),
+    !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }),
+      { hint: "Lower-case letters, digits and hyphens." }),
     setting("domainPattern", labels.domainPattern, input({ required: true, placeholder: "shop.example" }), { hint: "Its subdomains are covered too." }),
     setting("description", "Description", input({ spellcheck: "true" })),
     !isRequest && [
@@ -61,9 +62,11 @@ export function definitionFields(stored) {
     folded("More settings",
       !isRequest && [setting("urlPattern", labels.urlPattern, input({ placeholder: "/product/*" })), setting("readySelector", labels.readySelector, input())],
       setting("signIn", "Signed in by", input({ placeholder: "login" }), { hint: "The template that signs in to the site with the saved login." }),
-      setting("allowEmpty", labels.allowEmpty, select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]), { codec: codecs.json }),
+      setting("allowEmpty", labels.allowEmpty, select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]),
+        { codec: codecs.json }),
       setting("allowStatus", labels.allowStatus, input({ placeholder: "404, 410" }), { hint: "Error pages that are the data.", codec: codecs.numbers }),
       jsonSetting("paginate", "Paging", 3, 'How to reach the next page, such as {"next": "a.next", "maxPages": 10}.'),
+      jsonSetting("follow", "Details", 3, 'The template to run for each row, such as {"field": "url", "template": "product"}.'),
       setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
   ];
   const code = [
@@ -71,8 +74,8 @@ export function definitionFields(stored) {
     setting("executableScript", "Script", script, { hint: "JavaScript, whose value is the data.", frame: h("div", { class: "code" }, gutter, script) }),
   ];
   const schemas = folded(stored.kind ? "Schemas" : "Schemas and steps",
-    jsonSetting("inputSchema", "Input schema", 8, "The JSON Schema of an object. The run form is made from it."),
-    jsonSetting("outputSchema", "Output schema", 4, "Data that breaks it fails the run."),
+    jsonSetting("inputSchema", labels.inputSchema, 8, "The JSON Schema of an object. The run form is made from it."),
+    jsonSetting("outputSchema", labels.outputSchema, 4, "Data that breaks it fails the run."),
     !stored.steps && steps);
   // The default engine may be stored by name.
   if (!engines.value) engines.selectedIndex = 0;
@@ -104,6 +107,8 @@ export function definitionFields(stored) {
       const [old, theirs] = [before, now].map((each) => (each[name] === undefined ? "" : codec.write(each[name])));
       return edits().has(name) && theirs !== old && theirs !== control.value ? [{ label: control.labels?.[0]?.textContent, theirs }] : [];
     }),
+    /** Every setting as cleared. */
+    blanks: () => Object.fromEntries([...settings.keys()].map((name) => [name, null])),
     /** Only edited fields are sent, so that saving undoes nothing that someone else has changed. */
     changes: () => Object.fromEntries([...edits()].map(([name, text]) => {
       try {

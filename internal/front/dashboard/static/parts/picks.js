@@ -34,7 +34,8 @@ export function picksPanel({ texts, spots }, onChange) {
   const more = h("div", { class: "stack vanishing" });
 
   /** @param {Spot} spot @param {string} reading */
-  const valueOf = (spot, reading) => (reading === "link" || reading === "image" || reading === "time" ? spot[reading] : texts[spot.texts[Number(reading) || 0]]) ?? "";
+  const valueOf = (spot, reading) =>
+    (reading === "link" || reading === "image" || reading === "time" ? spot[reading] : texts[spot.texts[Number(reading) || 0]]) ?? "";
   /** @param {Example} example */
   const firstOf = (example) => [...example.values()].at(0);
   /** @param {Example} example */
@@ -100,7 +101,8 @@ export function picksPanel({ texts, spots }, onChange) {
     if (picks.length === 0) return notice("info", "", `Click each value that you want${isList ? ", all in one row of the list" : ""}.`);
     if (awaited.length) {
       const [{ pick, example }] = awaited;
-      return notice("info", "", `Click “${pick.name.value}” in ${rowName(example)}.`, button("That row has none", drawing(() => awaited.shift()), { class: "plain" }));
+      return notice("info", "", `Click “${pick.name.value}” in ${rowName(example)}.`,
+        button("That row has none", drawing(() => awaited.shift()), { class: "plain" }));
     }
     return notice("info", "", `Click more values${isList ? ` in ${rowName(examples[examples.length - 1])}` : ""}, or save.`);
   }

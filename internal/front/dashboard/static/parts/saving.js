@@ -62,7 +62,7 @@ export function savedFindings(id) {
   const findings = [
     ...samples.flatMap(({ error, foundNothing, meta }) => [
       ...(error ? [notice("bad", `The sample ${meta?.url} failed`, reworded(error))] : []),
-      ...(foundNothing ? [notice("warn", `The sample ${meta?.url} found nothing`, "That says nothing of whether the template works. Try a page that has data.")] : []),
+      ...(foundNothing ? [notice("warn", `The sample ${meta?.url} found nothing`, "That does not show that the template works. Try a page with data.")] : []),
       ...(meta?.warnings ?? []).map((warning) => notice("warn", `The sample ${meta?.url} has a warning`, reworded(warning))),
     ]),
     ...notes.map((note) => notice("info", "", reworded(note))),

@@ -6,7 +6,9 @@ import { field, form, input, secretInput, submitButton } from "../parts/form.js"
 import { pagedList } from "../parts/list.js";
 import { live } from "../parts/progress.js";
 import { templateChoice } from "../parts/target.js";
-import { button, card, cardHeader, detail, heading, linkButton, linkIfWeb, muted, notice, padded, removeButton, row, stack, stateLabel, time, toast } from "../parts/ui.js";
+import {
+  button, card, cardHeader, detail, heading, linkButton, linkIfWeb, muted, notice, padded, removeButton, row, stack, stateLabel, time, toast,
+} from "../parts/ui.js";
 
 /** @import {Logins, Screen} from "../lib/types.js" */
 /** @import {Child} from "../lib/dom.js" */
@@ -16,6 +18,12 @@ export async function connections({ signal, reload }) {
   const { element } = await live(signal, () => get("/api/connections"), (/** @type {Logins} */ saved) => savedLists(saved, reload));
   return [heading("Connections", { about: "Three ways to run a template signed in. Secrets are sealed in the vault and never shown." }), element];
 }
+
+/**
+ * @template Item
+ * @param {string} advice For an empty list. @param {string} name @param {Item[]} items @param {Parameters<typeof pagedList<Item>>[2]} columns
+ */
+const listOr = (advice, name, items, columns) => (items.length ? pagedList(name, items, columns) : padded(muted(`None yet. ${advice}`)));
 
 /** @param {Logins} saved @param {() => Promise<void>} reload */
 function savedLists(saved, reload) {
@@ -32,21 +40,21 @@ function savedLists(saved, reload) {
   return stack(
     saved.problems && notice("bad", "", saved.problems.join("\n")),
     card(cardHeader("App connections", linkButton("Connect an app", "#/connections/new")),
-      saved.connections.length === 0 ? padded(muted("None yet. Sign in once in a window, and runs reuse that session.")) : pagedList("connections", saved.connections, [
+      listOr("Sign in once in a window, and runs reuse that session.", "connections", saved.connections, [
         ["Connection", "", (each) => [name(each.connectionId), detail(each.domainPattern), each.error && notice("bad", "", reworded(each.error))]],
         ["State", "medium", (each) => stateLabel(each.status)],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ connectionId: id, status }) => row(nextStep(id, status), forget(`the connection ${id}`, at`/api/connections/${id}`))],
       ])),
     card(cardHeader("Saved cookies", linkButton("Save cookies", "#/connections/cookies")),
-      saved.cookies.length === 0 ? padded(muted("None yet. Paste a Cookie header from your browser, for a server with no display.")) : pagedList("cookies", saved.cookies, [
+      listOr("Paste a Cookie header from your browser, for a server with no display.", "cookies", saved.cookies, [
         ["Template", "", (each) => [name(each.templateId), detail(each.domainPattern)]],
         ["Holds", "medium", (each) => count(each.count, "cookie")],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ templateId: id }) => row(forget(`the cookies of ${id}`, at`/api/templates/${id}/cookies`))],
       ])),
     card(cardHeader("Saved logins", linkButton("Save a login", "#/connections/login")),
-      saved.logins.length === 0 ? padded(muted("None yet. Steps that fill in a sign-in form take the password from here.")) : pagedList("logins", saved.logins, [
+      listOr("Steps that fill in a sign-in form take the password from here.", "logins", saved.logins, [
         ["Site", "", (each) => [name(each.origin), detail(each.username ?? each.email)]],
         ["Holds", "medium", (each) => [each.hasPassword && "password", each.hasTotp && "TOTP"].filter(Boolean).join(", ")],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
@@ -77,7 +85,8 @@ export async function newConnection({ go }) {
   }
   return formScreen("Connect an app", "A browser window opens on the server's machine, for you to sign in.", connect,
     field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url),
-    field("Site", site, "Where runs may use the session, with its subdomains. Leave it empty for the sign-in page's host."), row(submitButton("Open the window")));
+    field("Site", site, "Where runs may use the session, with its subdomains. Leave it empty for the sign-in page's host."),
+    row(submitButton("Open the window")));
 }
 
 /** @type {Screen} */

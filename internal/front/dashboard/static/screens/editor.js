@@ -57,8 +57,8 @@ export async function editor({ id, signal, reload, go }) {
   async function check() {
     const turn = ++newest;
     try {
-      // The script of a new template is worth checking before its site is named.
-      const body = { ...(!id && { domainPattern: "example.com" }), ...fields.changes(), templateId: undefined };
+      // The script of a new template is worth checking before its site is named. It takes no setting from one that has its id.
+      const body = { ...(!id && { ...fields.blanks(), domainPattern: "example.com" }), ...fields.changes(), templateId: undefined };
       /** @type {{diagnostics: Diagnostic[]}} */
       const { diagnostics } = await call("POST", at`/api/templates/${savedId()}/check`, body, signal);
       if (turn === newest) list(diagnostics);
@@ -146,5 +146,6 @@ function finding({ severity, field, message, line, column = 1, sourceLine, sugge
   }
   const title = `${words(severity)} ${line ? `at line ${line}, column ${column}` : `in ${field}`}`;
   return notice(severity === "error" ? "bad" : severity === "warning" ? "warn" : "info", control ? "" : title,
-    control && button(title, reveal, { class: "plain" }), h("span", {}, message), sourceLine && h("pre", {}, sourceLine), suggestion && h("span", {}, suggestion));
+    control && button(title, reveal, { class: "plain" }),
+    h("span", {}, message), sourceLine && h("pre", {}, sourceLine), suggestion && h("span", {}, suggestion));
 }

@@ -29,7 +29,8 @@ export async function runHistory({ query, signal }) {
     if (page.runs.length === 0) {
       return isFiltered || cursor
         ? empty("No run matches", "A template's id has to be given in full.", linkButton("Show all runs", "#/runs"))
-        : empty("Nothing has run yet", "Every run is recorded here, whether an agent, a schedule or you started it.", linkButton("Choose a template", "#/templates"));
+        : empty("Nothing has run yet", "Every run is recorded here, whether an agent, a schedule or you started it.",
+          linkButton("Choose a template", "#/templates"));
     }
     return [runList(page), (cursor || page.next) && h("div", { class: "pager" }, "Newest first",
       row(cursor && linkButton("Newest", address({})), page.next && linkButton("Older", address({ cursor: page.next }))))];
@@ -39,6 +40,8 @@ export async function runHistory({ query, signal }) {
       about: jobId ? "The runs of one schedule." : "Every run, from any client.",
       actions: templateId && linkButton("Open the template", at`#/templates/${templateId}`),
     }),
-    card(h("header", {}, h("form", { class: "row", submit }, wantedId, wantedState, h("button", {}, "Filter")), isFiltered && linkButton("Clear", "#/runs")), runs.element),
+    card(
+      h("header", {}, h("form", { class: "row", submit }, wantedId, wantedState, h("button", {}, "Filter")), isFiltered && linkButton("Clear", "#/runs")),
+      runs.element),
   ];
 }

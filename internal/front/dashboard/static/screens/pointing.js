@@ -38,7 +38,8 @@ export async function pointing({ signal, reload, go }) {
   async function load() {
     fill(status, h("progress", { "aria-label": "Loading" }), muted("Loading the page…"));
     try {
-      const address = url.value.trim().replace(/^(?![a-z][\w+.-]*:\/\/)/i, "https://");
+      const isLocal = /^(?:localhost|[\d.]+)(?:[:/]|$)/.test(url.value.trim());
+      const address = url.value.trim().replace(/^(?![a-z][\w+.-]*:\/\/)/i, isLocal ? "http://" : "https://");
       const request = { url: address, connectionId: connection.value || undefined };
       draft = workbench(await call("POST", "/api/pages", request, signal), request);
     } finally {
@@ -55,7 +56,7 @@ export async function pointing({ signal, reload, go }) {
 function workbench(picture, request) {
   const panel = picksPanel(picture, changed);
   const page = pictureView(picture, panel.choose);
-  const id = input({ required: true, value: picture.suggestedId });
+  const id = input({ required: true, value: picture.suggestedId, pattern: " *[a-z0-9]+(-[a-z0-9]+)* *", title: "Such as shop-teas" });
   const tally = h("span", { role: "status", class: "muted" });
   const unfilled = () => empty("Nothing yet", "The data fills in here as you click.");
   const output = h("div", {}, unfilled());

@@ -77,5 +77,6 @@ async function resumeCard({ meta, missing }, resume) {
   const template = await getTemplate(meta?.templateId ?? "").catch(() => undefined);
   if (!template) return undefined;
   const inputs = inputFields(template.inputSchema, missing);
-  return card(cardHeader("Missing input"), padded(form(() => resume(inputs.read()), inputs.elements, writeWarning(template, "Resuming"), row(submitButton("Resume")))));
+  return card(cardHeader("Missing input"),
+    padded(form(() => resume(inputs.read()), inputs.elements, writeWarning(template, "Resuming"), row(submitButton("Resume")))));
 }

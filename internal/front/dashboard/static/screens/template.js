@@ -72,7 +72,8 @@ async function runForm(shown, state) {
     const stop = new AbortController();
     state.isRunning = true;
     fill(status, "Running");
-    fill(output, awaitedResult(empty("Running…", "It goes on if you go to another screen, and stops if you close the dashboard.", button("Stop", () => stop.abort()))));
+    fill(output, awaitedResult(empty("Running…", "It goes on if you go to another screen, and stops if you close the dashboard.",
+      button("Stop", () => stop.abort()))));
     try {
       const result = await guarded(resultOf(call("POST", at`/api/run/${shown.templateId}`, request, stop.signal)));
       const details = result.meta?.runId && linkButton("Details", at`#/runs/${result.meta.runId}`);
@@ -106,7 +107,8 @@ async function runForm(shown, state) {
     target.main,
     folded("More options",
       target.options,
-      field("Cookies", cookies, "A Cookie header. It is saved for this template unless the site asks for a login, and replaces saved cookies only if the run succeeds."),
+      field("Cookies", cookies,
+        "A Cookie header. It is saved for this template unless the site asks for a login, and replaces saved cookies only if the run succeeds."),
       field("Proxy", proxy, "Such as http://user:password@host:8080.")),
     writeWarning(shown, "Each run"),
     row(submitButton("Run"), usesBrowser && watch, status));

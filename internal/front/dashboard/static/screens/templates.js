@@ -13,7 +13,9 @@ export async function templates({ query }) {
   // Templates are files, and can be run when the history's database cannot be read.
   /** @type {[Template[], {templates?: TemplateStats[]}]} */
   const [all, totals] = await Promise.all([get("/api/templates"), get("/api/stats").catch(() => ({}))]);
-  const top = heading("Templates", { about: "Each one is an endpoint, a tool and a program.", actions: linkButton("New template", "#/templates/+page", primary) });
+  const top = heading("Templates", {
+    about: "Each one is an endpoint, a tool and a program.", actions: linkButton("New template", "#/templates/+page", primary),
+  });
   if (all.length === 0) return [top, card(empty("No templates yet", "Make one with New template, or ask an agent that has this server as a tool."))];
 
   const stats = new Map(totals.templates?.map((each) => [each.templateId, each]));
