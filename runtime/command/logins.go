@@ -3,6 +3,7 @@ package command
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -39,7 +40,7 @@ func savedCookiesFlag() cli.Flag {
 // readLogin puts LoginFlags and --saved-cookies into a request.
 func readLogin(c *cli.Context, request *engine.Request) error {
 	request.Cookies, request.Connection = c.String("cookie"), c.String("connection")
-	if isFile(request.Cookies) {
+	if isFile(request.Cookies) || (dataFile.MatchString(request.Cookies) && !strings.Contains(request.Cookies, "=")) {
 		return Usage(c, "--cookie takes the cookies themselves. For a file, write --cookie-file %s", request.Cookies)
 	}
 	if c.IsSet("saved-cookies") {
@@ -52,7 +53,9 @@ func readLogin(c *cli.Context, request *engine.Request) error {
 		return Usage(c, "Give --cookie or --cookie-file, not both")
 	}
 	file, err := os.Open(c.String("cookie-file"))
-	if err != nil {
+	if err != nil && assignment.MatchString(c.String("cookie-file")) {
+		return Usage(c, "--cookie-file takes a file. For the cookies themselves, write --cookie")
+	} else if err != nil {
 		return fault.New(fault.InvalidInput, "The cookies cannot be read: %w.", err)
 	}
 	defer file.Close()

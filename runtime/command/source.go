@@ -29,7 +29,7 @@ type source struct {
 // chooseSource returns nil for a single run.
 func (call *invocation) chooseSource(urls []string) (*source, error) {
 	c := call.c
-	if err := checkURLs(c, urls); err != nil {
+	if err := CheckURLs(c, urls); err != nil {
 		return nil, err
 	}
 	switch hasURLs, hasInputs := c.IsSet("urls"), c.IsSet("inputs"); {
@@ -78,7 +78,7 @@ func (call *invocation) open(from *source, bar *progress, warn func(string)) (it
 	if from.path != "-" {
 		file, err := os.Open(from.path)
 		if err != nil {
-			return nil, fault.New(fault.InvalidInput, "The list cannot be read: %w.", err)
+			return nil, cmp.Or(checkListPath(call.c, from.path), fault.New(fault.InvalidInput, "The list cannot be read: %w.", err))
 		}
 		from.file, text, options.Name = file, file, from.path
 		isWatched := bar.isShown() || hostOf(call.c.Context).Track != nil

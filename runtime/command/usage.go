@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -47,7 +48,8 @@ func unknownCommand(c *cli.Context) error {
 		names = append(names, command.Name)
 	}
 	given := c.Args().First()
-	choices := cmp.Or(fault.Nearest(given, names), nearestFlag(c, given))
+	synonym := map[string]string{"delete": "remove", "rm": "remove", "ls": "list", "dashboard": "serve"}[given]
+	choices := cmp.Or(fault.Nearest(cmp.Or(synonym, given), names), nearestFlag(c, given))
 	if len(names) <= mostListed {
 		choices = cmp.Or(choices, "one of "+strings.Join(names, ", "))
 	}
@@ -58,9 +60,21 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	// Package flag has no type for this error.
 	if name, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); ok {
 		dashes := strings.Repeat("-", min(len(name), 2))
-		return Usage(c, "There is no flag %s%.100s%s", dashes, name, try(nearestFlag(c, name)))
+		return Usage(c, "There is no flag %s%.100s%s", dashes, name, try(meantFlag(c, name)))
 	}
 	return Usage(c, "%v", err)
+}
+
+func meantFlag(c *cli.Context, name string) string {
+	switch {
+	case slices.Contains([]string{"json", "jsonl", "csv", "table"}, name) && HasFlag(c, "inputs"):
+		return "--format " + name
+	case name == "url" && strings.Contains(c.Command.ArgsUsage, "url"):
+		return "the URL with no flag"
+	case nearestFlag(c, name) == "" && len(name) > 1 && HasFlag(c, "set"):
+		return fmt.Sprintf("--set %.100s=VALUE if it is an input", name)
+	}
+	return nearestFlag(c, name)
 }
 
 func nearestFlag(c *cli.Context, name string) string {

@@ -93,8 +93,8 @@ const many = 1 << 30
 // action checks the number of arguments and opens the workspace.
 func action(least, most int, do func(*cli.Context, *app.App) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if c.NArg() < least || c.NArg() > most {
-			return command.Usage(c, "Wrong number of arguments: the form is `%s`", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+		if err := checkArguments(c, least, most); err != nil {
+			return err
 		}
 		a, err := open(c, false)
 		if err != nil {
@@ -111,6 +111,23 @@ func action(least, most int, do func(*cli.Context, *app.App) error) cli.ActionFu
 		}
 		return err
 	}
+}
+
+func checkArguments(c *cli.Context, least, most int) error {
+	if c.NArg() < least || c.NArg() > most {
+		var cure string
+		switch surplus := c.Args().Get(most); {
+		case strings.HasSuffix(surplus, ".js") && command.HasFlag(c, "script"):
+			cure = ". For the script, write --script " + surplus
+		case strings.Contains(surplus, "://") && command.HasFlag(c, "sample"):
+			cure = ". Put --sample in front of each sample's URL"
+		}
+		return command.Usage(c, "Wrong number of arguments: the form is `%s`%s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage), cure)
+	}
+	if c.Command.ArgsUsage == "<url>" && most == 1 {
+		return command.CheckURLs(c, c.Args().Slice())
+	}
+	return nil
 }
 
 func switchFlag(name, usage string) cli.Flag {

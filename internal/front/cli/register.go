@@ -136,7 +136,9 @@ func readText(c *cli.Context, path string) (string, error) {
 	input := c.App.Reader
 	if path != "-" {
 		file, err := os.Open(path)
-		if err != nil {
+		if err != nil && path == c.String("script") && (strings.Contains(path, "document.") || strings.Contains(path, "=>")) {
+			return "", command.Usage(c, "--script takes a file, not the code itself. Save the code, or pipe it to --script -")
+		} else if err != nil {
 			return "", fault.New(fault.InvalidInput, "Could not read the file %.200q: %w.", path, errors.Unwrap(err))
 		}
 		defer file.Close()

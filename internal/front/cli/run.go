@@ -45,6 +45,11 @@ func runCommand() *cli.Command {
 					return command.Print(c, a.Refuse(c.Context, id, c.Args().Get(1), err))
 				}
 			}
+			if id == "" && len(urls) == 2 && !strings.ContainsAny(urls[1], ".:/") {
+				if _, err := a.Catalog.Resolve(urls[1], ""); err == nil {
+					return command.Usage(c, "The id comes first, as in `run %s URL`", urls[1])
+				}
+			}
 			key := c.String("idempotency-key")
 			if key != "" && (len(urls) > 1 || c.IsSet("urls") || c.IsSet("inputs") || c.Bool("queue")) {
 				return app.ErrKeyInBatch

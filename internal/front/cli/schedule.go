@@ -61,6 +61,9 @@ func addSchedule(c *cli.Context, a *app.App) error {
 	if !c.IsSet("cron") {
 		return command.Usage(c, "Say when with --cron, such as --cron '0 9 * * mon-fri'")
 	}
+	if err := command.CheckURLs(c, c.Args().Tail()); err != nil {
+		return err
+	}
 	spec := schedule.Spec{
 		TemplateID: c.Args().First(), TargetURL: c.Args().Get(1),
 		Cron: c.String("cron"), Timezone: c.String("timezone"), NotifyURL: c.String("notify"), Select: c.StringSlice("select"),

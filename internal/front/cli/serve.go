@@ -39,6 +39,9 @@ func serveCommand() *cli.Command {
 }
 
 func serveMCP(c *cli.Context) error {
+	if c.Args().Present() {
+		return command.Usage(c, "serve takes no argument. For an address, write --listen 127.0.0.1:PORT")
+	}
 	a, err := open(c, true)
 	if err != nil {
 		return err
