@@ -84,15 +84,21 @@ func outranks(a, b *workspace.Entry) bool {
 // takeovers names the templates that entry now shadows in choice by URL.
 func takeovers(entry *workspace.Entry, all []*workspace.Entry) []string {
 	const mostNamed = 5
-	var notes []string
+	var shadowed []string
 	for _, other := range all {
 		rival := other.ID != entry.ID && other.Kind == "" && entry.Kind == "" && DomainOf(other) == entry.Domain && other.URLPattern == entry.URLPattern
-		if rival && outranks(entry, other) && len(notes) < mostNamed {
-			notes = append(notes, fmt.Sprintf("%q takes over choice by URL on %s from %q, which still runs by its id. Give each a urlPattern to share the domain.",
-				entry.ID, entry.Domain, other.ID))
+		if rival && outranks(entry, other) {
+			shadowed = append(shadowed, fmt.Sprintf("%q", other.ID))
 		}
 	}
-	return notes
+	if shadowed == nil {
+		return nil
+	}
+	if len(shadowed) > mostNamed {
+		shadowed = append(shadowed[:mostNamed], fmt.Sprintf("and %d more", len(shadowed)-mostNamed))
+	}
+	return []string{fmt.Sprintf("%q takes over choice by URL on %s from %s. Each still runs by its id. Give each a urlPattern to share the domain.",
+		entry.ID, entry.Domain, strings.Join(shadowed, ", "))}
 }
 
 // yields names the user's own templates that keep choice by URL from a registry template.
