@@ -143,8 +143,10 @@ func TestSlowRunsBlockNothingAndCanBeCancelled(t *testing.T) {
 	server.call("list_templates", object{}).says("slow")
 	for _, id := range inFlight {
 		server.send(object{"method": "notifications/cancelled", "params": object{"requestId": id}})
-		server.parse(server.finish(id)).fails("cancelled")
 	}
+	testsite.Eventually(t, "the runs are cancelled", func() bool {
+		return strings.Count(f.cli("runs", "--json").stdout, `"state": "cancelled"`) == len(inFlight)
+	})
 	server.call("execute_native_extraction", object{"targetUrl": site.URL + "/shop"}).gives("1")
 }
 

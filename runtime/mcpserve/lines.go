@@ -21,7 +21,7 @@ const MaxLineBytes = 16 << 20
 // library would hold a line of any length, and answer a deep one without the id that its sender waits for.
 type lineFilter struct {
 	in      *bufio.Reader
-	out     io.Writer
+	out     *replyWriter
 	pending []byte
 	err     error
 }
@@ -55,6 +55,7 @@ func (f *lineFilter) next() (line []byte) {
 		refusal = fmt.Errorf("The message is over the limit of %d MB. Send its data in parts.", MaxLineBytes>>20)
 	}
 	if refusal == nil {
+		f.out.note(line)
 		return line
 	}
 	// Clients put the id before the parameters or at the very end.
@@ -69,14 +70,34 @@ func (f *lineFilter) next() (line []byte) {
 	return nil
 }
 
-// lockedWriter keeps the filter's replies out of the middle of the library's.
-type lockedWriter struct {
+// replyWriter keeps the filter's replies out of the middle of the library's. It drops the reply to a call that the
+// client has cancelled, as the protocol asks: Claude Code would take it for a fault, and end the server.
+type replyWriter struct {
 	mu  sync.Mutex
 	out io.Writer
+	// isCancelled has the id of each call that is under way. It has no part in mu, since reading must go on while a write is blocked.
+	isCancelled sync.Map
 }
 
-func (w *lockedWriter) Write(p []byte) (int, error) {
+func (w *replyWriter) note(message []byte) {
+	switch gjson.GetBytes(message, "method").Str {
+	case "tools/call":
+		if id := gjson.GetBytes(message, "id"); id.Exists() {
+			w.isCancelled.Store(id.String(), false)
+		}
+	case "notifications/cancelled":
+		w.isCancelled.CompareAndSwap(gjson.GetBytes(message, "params.requestId").String(), false, true)
+	}
+}
+
+// Write takes one whole message.
+func (w *replyWriter) Write(message []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.out.Write(p)
+	if id := gjson.GetBytes(message, "id"); id.Exists() {
+		if isCancelled, _ := w.isCancelled.LoadAndDelete(id.String()); isCancelled == true {
+			return len(message), nil
+		}
+	}
+	return w.out.Write(message)
 }

@@ -23,7 +23,7 @@ func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out, 
 	// These are the library's maxima. With its five workers, slow runs would block every other tool.
 	server.WithWorkerPoolSize(100)(stdio)
 	server.WithQueueSize(10_000)(stdio)
-	shared := &lockedWriter{out: out}
+	shared := &replyWriter{out: out}
 	if err := stdio.Listen(ctx, &lineFilter{in: bufio.NewReader(in), out: shared}, shared); !errors.Is(err, context.Canceled) {
 		return err
 	}

@@ -1,8 +1,10 @@
 package mcpserve
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -56,5 +58,21 @@ func TestAReplyComesWellAfterTheLastProgress(t *testing.T) {
 	mcpServer.HandleMessage(t.Context(), []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"work","_meta":{"progressToken":1}}}`))
 	if gap := time.Since(reported); reported.IsZero() || gap < replyGap {
 		t.Errorf("the reply came after %v", gap)
+	}
+}
+
+func TestACancelledCallGetsNoReply(t *testing.T) {
+	var out strings.Builder
+	in := `{"method":"notifications/cancelled","params":{"requestId":2}}
+		{"id":"a","method":"tools/call"}
+		{"id":2,"method":"tools/call"}
+		{"method":"notifications/cancelled","params":{"requestId":"a"}}`
+	replies := &replyWriter{out: &out}
+	_, _ = io.Copy(io.Discard, &lineFilter{in: bufio.NewReader(strings.NewReader(in)), out: replies})
+	for _, reply := range []string{`{"id":"a"}`, `{"id":2}`} {
+		_, _ = replies.Write([]byte(reply))
+	}
+	if out.String() != `{"id":2}` {
+		t.Error(out.String())
 	}
 }
