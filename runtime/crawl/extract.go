@@ -53,6 +53,9 @@ type extractor struct {
 	// passed has the first wanted pages that a link would not lead to, of passedCount.
 	passed      []Found
 	passedCount int
+	// refused has this round's pages whose links the site has kept from us, and open the last one whose links it gave.
+	refused []Loaded
+	open    *url.URL
 	// err is the sink's or the agenda's.
 	err error
 }
@@ -133,6 +136,7 @@ func (e *extractor) walk(ctx context.Context) (Stop, error) {
 		if err := e.frontier.load(ctx, walk, round); err != nil {
 			return "", cmp.Or(e.err, err)
 		}
+		e.judgeRefusals(ctx)
 		if isFirst && (e.Scope.Sitemaps == nil || *e.Scope.Sitemaps) {
 			e.readSitemaps(ctx)
 		}
@@ -183,7 +187,7 @@ func (e *extractor) recall() error {
 }
 
 func (e *extractor) readSitemaps(ctx context.Context) {
-	read, warnings := e.Site.Sitemaps(ctx, func(target *url.URL) bool {
+	read, warnings := e.sitemaps(ctx, func(target *url.URL) bool {
 		if reason := hazard(Link{URL: target}, e.Start); reason == "" || (e.names(target) && reason != Asset && reason != Document) {
 			e.enqueue(Found{Link: Link{URL: target}, Depth: 1}, true)
 		}
@@ -192,6 +196,10 @@ func (e *extractor) readSitemaps(ctx context.Context) {
 			e.cut = AtMaxPages
 		}
 		return e.err == nil && e.cut != AtMaxPages && len(e.urls) < e.room
+	}, func(sitemap *url.URL, err error) {
+		if e.cut = cmp.Or(e.cut, AtSitemaps); err != nil {
+			e.take(dataset.Part{URL: web.Show(sitemap), Err: err}, mark{})
+		}
 	})
 	e.report.SitemapsRead, e.report.Warnings = read, append(e.report.Warnings, warnings...)
 }
@@ -259,11 +267,40 @@ func (e *extractor) visit(visit Loaded) (more bool) {
 		via.Skipped = barred.Reason
 		e.pass(via)
 	case visit.Err == nil:
+		if compiled == nil {
+			e.open = via.URL
+		}
 		e.takeLinks(visit, &done)
 		e.takeData(visit, &part, &done)
 	case compiled != nil || !isDeadLink(visit.Err):
 		part.Err = fault.New(cmp.Or(fault.CodeOf(visit.Err), fault.Network), "%w", visit.Err)
+	case isRefusal(visit.Err):
+		e.refused = append(e.refused, visit)
+		return true
 	}
+	e.take(part, done)
+	return e.err == nil
+}
+
+// judgeRefusals tells pages that are not for us from a site that has shut us out, by asking again for one that it gave before.
+func (e *extractor) judgeRefusals(ctx context.Context) {
+	if len(e.refused) == 0 {
+		return
+	}
+	_ = politely(ctx, e.Site, []*url.URL{cmp.Or(e.open, e.Start)}, 1, inTime(e.loadLinks), func(_ int, _ *Page, shutOut error) bool {
+		for _, visit := range e.refused {
+			part := dataset.Part{URL: web.Show(visit.Via.URL)}
+			if shutOut != nil {
+				part.Err = visit.Err
+			}
+			e.take(part, mark{Done: []urlHash{hashOf(Key(visit.Via.URL))}})
+		}
+		return true
+	})
+	e.refused = nil
+}
+
+func (e *extractor) take(part dataset.Part, done mark) {
 	if part.Err != nil {
 		e.noteFailure(part)
 	} else {
@@ -277,7 +314,6 @@ func (e *extractor) visit(visit Loaded) (more bool) {
 			Total: max(count, min(e.MaxPages, count+e.agenda.wanted+e.loading)), IsGrowing: true,
 		})
 	}
-	return e.err == nil
 }
 
 func (e *extractor) noteFailure(part dataset.Part) {
@@ -294,7 +330,11 @@ func (e *extractor) noteFailure(part dataset.Part) {
 // isDeadLink reports whether the site has said that a page is not there for us, so that no links are missed with it.
 func isDeadLink(err error) bool {
 	status := fault.StatusOf(err)
-	return fault.CodeOf(err) == fault.LoginRequired || (status > 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests)
+	return isRefusal(err) || (status > 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests)
+}
+
+func isRefusal(err error) bool {
+	return fault.CodeOf(err) == fault.LoginRequired || fault.StatusOf(err) == http.StatusForbidden
 }
 
 func (e *extractor) takeLinks(visit Loaded, done *mark) {
@@ -359,6 +399,7 @@ func (e *extractor) warn(warning string) {
 var stopWarnings = map[Stop]string{
 	AtMaxPages: "The crawl stopped at its limit of pages, and there may be more. Raise --max-pages (maxPages) to get them.",
 	AtDepth:    "The crawl stopped at its depth, and there may be more pages beyond.",
+	AtSitemaps: "The crawl lacks any pages that only the unread sitemaps list. To go by links alone, give --no-sitemaps (sitemaps: false).",
 	AtLimit:    fmt.Sprintf("The crawl met more than %d URLs, and passed over the rest.", MaxURLs),
 	AtBarren: fmt.Sprintf("The crawl stopped after %d pages in a row that led to no new page for the templates. If some are missing, "+
 		"exclude the parts of the site that have none, or start nearer to them.", MaxBarren),

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,14 +31,19 @@ type library struct {
 	engine *engine.Engine
 	// torn is the number of a book that cannot be read.
 	torn atomic.Int64
+	// sitemapStatus is zero while the sitemap can be read.
+	sitemapStatus atomic.Int64
 }
 
 func newLibrary(t *testing.T, shelves int) *library {
 	t.Parallel()
 	l := &library{Site: testsite.New(t), t: t, engine: engine.New(engine.Options{})}
 	t.Cleanup(l.engine.Close)
-	l.Mux.Handle("/robots.txt", testsite.Text("User-agent: *\nDisallow: /book/666"))
-	l.Mux.Handle("/sitemap.xml", testsite.Text("<urlset><url><loc>"+l.URL+"/book/900</loc></url><url><loc>"+l.URL+"/book/1</loc></url></urlset>"))
+	l.Mux.Handle("/robots.txt", testsite.Text("User-agent: *\nDisallow: /book/666\nSitemap: /sitemap.xml"))
+	l.Mux.HandleFunc("/sitemap.xml", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(cmp.Or(int(l.sitemapStatus.Load()), http.StatusOK))
+		fmt.Fprintf(w, "<urlset><url><loc>%s/book/900</loc></url><url><loc>%[1]s/book/1</loc></url></urlset>", l.URL)
+	})
 	l.Mux.HandleFunc("/shelf/{n}", func(w http.ResponseWriter, r *http.Request) {
 		n, _ := strconv.Atoi(r.PathValue("n"))
 		page := fmt.Sprintf(`<a href="/book/%d">A</a><a href="/book/%d#end">Remove the old lamp</a><a href="/book/%d">C</a><a href="/gone">G</a>`, 3*n-2, 3*n-1, 3*n)
@@ -186,6 +192,34 @@ func TestAResumedCrawlRepeatsOnlyWhatFailedOrWasUnderWay(t *testing.T) {
 	}
 	if asked := len(l.Requests("/book/4")) + len(l.Requests("/shelf/2")); asked != 2 {
 		t.Errorf("two pages that were done have been asked %d times", asked)
+	}
+}
+
+func TestACrawlThatLacksASitemapIsNotComplete(t *testing.T) {
+	l := newLibrary(t, 1)
+	for status, want := range map[int64]string{404: "complete ", 403: "sitemaps ", 500: "sitemaps incomplete"} {
+		l.sitemapStatus.Store(status)
+		if report, err := l.extract("/shelf/1", Extraction{}, &shelf{}); fmt.Sprintf("%s %s", report.StoppedReason, fault.CodeOf(err)) != want {
+			t.Errorf("%d: got %+v, %v", status, report, err)
+		}
+	}
+}
+
+func TestACrawlThatIsShutOutFailsAndOneWithAPrivatePageDoesNot(t *testing.T) {
+	l := newLibrary(t, 1)
+	var isShut atomic.Bool
+	l.Page("/hall", `<a href="/book/1">1</a><a href="/staff">Staff</a>`)
+	l.Mux.HandleFunc("/staff", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	l.Mux.HandleFunc("/strict", func(w http.ResponseWriter, _ *http.Request) {
+		if isShut.Swap(true) {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		testsite.WriteHTML(w, `<a href="/book/1">1</a><a href="?page=2">On</a>`)
+	})
+	for path, want := range map[string]fault.Code{"/hall": "", "/strict": fault.Incomplete} {
+		if _, err := l.extract(path, Extraction{Scope: Scope{Exclude: []string{"shelf"}}}, &shelf{}); fault.CodeOf(err) != want {
+			t.Errorf("%s: got %v", path, err)
+		}
 	}
 }
 

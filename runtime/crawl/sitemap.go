@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -31,6 +32,11 @@ const (
 // Sitemaps passes the site's own allowed URLs in its sitemaps to found, until that returns false. The
 // sitemaps are those that robots.txt names, or else /sitemap.xml. It returns how many it read, and warnings.
 func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read int, warnings []string) {
+	return s.sitemaps(ctx, found, func(*url.URL, error) {})
+}
+
+// sitemaps also tells missed of each sitemap that is there and was not read to its end. The error is nil unless another try may help.
+func (s *Site) sitemaps(ctx context.Context, found func(*url.URL) bool, missed func(*url.URL, error)) (read int, warnings []string) {
 	home := cmp.Or(s.Home(), s.Start)
 	robots, _ := s.Robots(ctx, home)
 	var queue []*url.URL
@@ -40,6 +46,7 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 		case target == nil || address == "" || (isSitemap && queued[target.String()]):
 		case isSitemap && len(queue) == MaxSitemaps:
 			tooMany = true
+			missed(target, nil)
 		case isSitemap:
 			queue, queued[target.String()] = append(queue, target), true
 		case s.bars(ctx, target) == "":
@@ -70,11 +77,18 @@ func (s *Site) Sitemaps(ctx context.Context, found func(*url.URL) bool) (read in
 		target := queue[i]
 		_ = politely(ctx, s, []*url.URL{target}, 1, inTime(stream), func(_ int, _ any, err error) bool {
 			s.Log.Info("sitemap", "url", web.Show(target), "error", err)
-			status := fault.StatusOf(err)
-			isAbsent := errors.Is(err, errNoSitemap) || (status > 0 && status < http.StatusInternalServerError)
+			isAbsent, isNamed := errors.Is(err, errNoSitemap) || isDeadLink(err), !guessed || i > 0
+			switch {
+			case err == nil || (isAbsent && (!isNamed || !isRefusal(err))):
+			// Elsewhere, it may be on a host that is long gone.
+			case isNamed && !isAbsent && s.contains(target) && slices.Contains([]fault.Code{fault.HTTP, fault.Network, fault.Timeout}, fault.CodeOf(err)):
+				missed(target, err)
+			default:
+				missed(target, nil)
+			}
 			if err == nil {
 				read++
-			} else if !guessed || i > 0 || !isAbsent {
+			} else if isNamed || !isAbsent {
 				warnings = append(warnings, s.say("map.sitemap", map[string]any{"URL": web.Show(target), "Reason": err},
 					"The sitemap %s could not be read to its end: %v", web.Show(target), err).Error())
 			}

@@ -28,6 +28,8 @@ const (
 	AtTimeout Stop = "timeout"
 	// AtBarren is an extraction's stop after MaxBarren.
 	AtBarren Stop = "noNewPages"
+	// AtSitemaps ends an extraction that has done all it knew of, but could not read all of the sitemaps.
+	AtSitemaps Stop = "sitemaps"
 )
 
 // Found is a link to a URL that the walk had not met.
