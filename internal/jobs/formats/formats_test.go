@@ -157,6 +157,13 @@ func TestAKeyUpdatesRows(t *testing.T) {
 	}
 }
 
+func TestAKeyIsNotANestedFieldOfItsName(t *testing.T) {
+	options := outfile.Options{Path: filepath.Join(t.TempDir(), "a.sqlite"), Key: "id"}
+	if summary, err := save(t, options, "teas", `{"id":1,"data":{"id":7}}`, `{"id":2,"data":{"id":7}}`); err != nil || summary.Rows != 2 {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+}
+
 func TestAKeyThatStoredRowsShareIsRefused(t *testing.T) {
 	options := outfile.Options{Path: filepath.Join(t.TempDir(), "a.sqlite")}
 	if _, err := save(t, options, "teas", `{"id":1,"kind":"green"}`, `{"id":2,"kind":"green"}`); err != nil {

@@ -29,10 +29,10 @@ func newKeyedRows(file *sqliteFile, header []format.Cell) (*keyedRows, error) {
 		fields = append(fields, title.Text)
 	}
 	// In a batch, url is the item's, and a row's own is data.url.
-	for _, field := range []string{"data." + file.Key, file.Key} {
-		if slices.Contains(fields, field) {
-			return &keyedRows{sqliteFile: file, field: field}, nil
-		}
+	if at := slices.Index(fields, file.Key); at >= 0 && file.columns.Leads(header[at].Column) && slices.Contains(fields, "data."+file.Key) {
+		return &keyedRows{sqliteFile: file, field: "data." + file.Key}, nil
+	} else if at >= 0 {
+		return &keyedRows{sqliteFile: file, field: file.Key}, nil
 	}
 	if fields == nil {
 		return &keyedRows{sqliteFile: file, field: cmp.Or(file.storedKey, file.Key)}, nil
