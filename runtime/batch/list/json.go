@@ -41,7 +41,14 @@ func (r *reader) jsonItem(raw json.RawMessage) (item batch.Item, err error) {
 	var names []string
 	var members []gjson.Result
 	for name, member := range value.ForEach {
-		names, members = append(names, name.Str), append(members, member)
+		if name.Str != "input" || !member.IsObject() || r.Inputs.Properties["input"] != nil {
+			names, members = append(names, name.Str), append(members, member)
+			continue
+		}
+		// A batch's own output has its inputs so.
+		for name, member := range member.ForEach {
+			names, members = append(names, "input."+name.Str), append(members, member)
+		}
 	}
 	columns, err := r.columnsFor(names)
 	for i, column := range columns {

@@ -86,7 +86,9 @@ func TestOurCSVReadsBackUnchanged(t *testing.T) {
 	var part strings.Builder
 	_ = format.CSV.Write(&part, []byte(`{"query":"1.5E+12"}`))
 	wantSame(t, Inputs, `{"query":"1.5E+12"}`, map[string]string{"text like a rounded number": part.String()})
-	wantSame(t, Inputs, `{"query":"a"}`, map[string]string{"all quoted": "\"query\"\n\" a \"\n", "both": "input.query,query\nb,a\n"})
+	wantSame(t, Inputs, `{"query":"a"}`, map[string]string{
+		"all quoted": "\"query\"\n\" a \"\n", "both": "input.query,query\nb,a\n", "a batch's JSON": `{"input":{"query":"a"}}`,
+	})
 }
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
