@@ -59,3 +59,16 @@ func TestProgramFollowsAsTheEngineDoes(t *testing.T) {
 		t.Errorf("two runs asked for the first tea %d times", asked)
 	}
 }
+
+func TestProgramFollowsNothingOfAnEmptyWrappedList(t *testing.T) {
+	t.Parallel()
+	site := testsite.New(t)
+	const none = `{"query":"none","total":0,"items":[]}`
+	site.Mux.Handle("/search", testsite.Text(none))
+	tea := define(t, "", `"templateId": "tea", "inputSchema": {"properties": {"id": {}}}, "requests": [{"url": "`+site.URL+`/tea/{id}"}]`, "")
+	list := define(t, "", `"requests": [{"url": "`+site.URL+`/search"}], "follow": {"template": "tea", "input": {"id": "id"}}`, "")
+	list, _ = compiler.Link(list, func(string) (*template.Template, error) { return tea, nil })
+	if result := install(t, list).run("--meta").envelope(t); !result.Success || !strings.Contains(gist(result), none) {
+		t.Errorf("got %s", gist(result))
+	}
+}

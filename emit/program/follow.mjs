@@ -51,7 +51,17 @@ function layoutOf(json) {
   const hasField = (/** @type {string} */ row) => follows.some(({ fields }) => fields.some((field) => fieldOf(row, field)));
   const [key, list] = membersOf(json).find(([, member]) => member[0] === "[" && itemsOf(member).some(hasField)) ?? [];
   if (key && list) return { rows: itemsOf(list), withRows: (rows) => objectOf([...membersOf(json), [key, `[${rows}]`]]) };
-  return { rows: isBare(JSON.parse(json)) ? [] : [json], withRows: ([row]) => row };
+  return { rows: isBare(JSON.parse(json)) || (!hasField(json) && isEmptyList(json)) ? [] : [json], withRows: ([row]) => row };
+}
+
+/**
+ * Tells {"total": 0, "items": []} from a record that has an empty array among its texts.
+ *
+ * @param {string} json
+ */
+function isEmptyList(json) {
+  const values = membersOf(json).filter(([key]) => !/^"(q|query|search|term|keyword)"$/i.test(key)).map(([, value]) => value);
+  return values.includes("[]") && (values.includes("0") || !values.some((value) => value[0] === '"' && isFilled(value)));
 }
 
 /** @type {(value: unknown) => boolean} */
@@ -130,7 +140,8 @@ class Follower {
     const isSameSite = target.hostname === options.url.hostname || (isOnSite(options.url) && isOnSite(target));
     const { timeout, proxy, browser } = options.flags;
     const { cookies = [], session } = isSameSite && !(options.session && program.template.allowlist) ? options : {};
-    const errand = { url, input, flags: { timeout, proxy, browser }, cookies, session, login: target.origin === options.url.origin ? options.login : undefined };
+    const login = target.origin === options.url.origin ? options.login : undefined;
+    const errand = { url, input, flags: { timeout, proxy, browser }, cookies, session, login };
     const run = journey.details.get(key) ?? journey.pace.politely(target.host, (leave) => program.runDetail(errand, journey, leave));
     journey.details.set(key, run);
     const { json, warnings, code = "", message = "" } = await run;
@@ -147,7 +158,8 @@ class Follower {
 function incomplete(failed, count) {
   const named = failed.slice(0, 3).map(({ row, url, error }) => `Row ${row}${url && !error.includes(url) ? `, ${url}` : ""}: ${error}`);
   const failedRows = failed.slice(0, 1000).map(({ row, data, ...rest }) => `{"row":${row},"data":${data},${JSON.stringify(rest).slice(1)}`);
-  return Object.assign(new Failure("incomplete", `${failed.length} of ${count} rows failed and are left out. ${named.join(" ")}`), { failedRows: `[${failedRows}]` });
+  const message = `${failed.length} of ${count} rows failed and are left out. ${named.join(" ")}`;
+  return Object.assign(new Failure("incomplete", message), { failedRows: `[${failedRows}]` });
 }
 
 parts.startJourney = ({ flags }, cancelled, ended) => {
@@ -161,9 +173,10 @@ parts.follow = async (json, options, progress, journey) => {
   if (rows.length === 0) return json;
   const urls = pages.flatMap(({ url, rows: count }) => Array(count ?? 0).fill(url));
   const followers = follows.map((follow) => new Follower(follow, options, progress, journey));
+  const pageOf = (/** @type {number} */ i) => new URL((urls.length === rows.length ? urls[i] : pages[0]?.url) ?? options.url);
   const outcomes = await Promise.race([
     journey.cancelled,
-    Promise.all(rows.map((row, i) => Promise.allSettled(followers.map((each) => each.detailsOf(row, new URL((urls.length === rows.length ? urls[i] : pages[0]?.url) ?? options.url)))))),
+    Promise.all(rows.map((row, i) => Promise.allSettled(followers.map((each) => each.detailsOf(row, pageOf(i)))))),
   ]);
   /** @type {FailedRow[]} */
   const failed = [];
@@ -183,11 +196,13 @@ parts.follow = async (json, options, progress, journey) => {
   });
   const data = withRows(whole);
   if (data && data.length > shared.maxResultBytes) {
-    throw new Failure("too_large", `The rows hold more than ${shared.maxResultBytes >> 20} MB of JSON. Have apimemcp run ${template.templateId} write them to a file.`);
+    const advice = `Have apimemcp run ${template.templateId} write them to a file.`;
+    throw new Failure("too_large", `The rows hold more than ${shared.maxResultBytes >> 20} MB of JSON. ${advice}`);
   }
   for (const { fields, template: id } of follows) {
     const unmet = fields.find((field) => !rows.some((row) => fieldOf(row, field)));
-    if (unmet) throw Object.assign(new Failure("not_verified", `No row has the field ${unmet}, by which "${id}" is followed. Correct follow, or the script.`), { data });
+    const message = `No row has the field ${unmet}, by which "${id}" is followed. Correct follow, or the script.`;
+    if (unmet) throw Object.assign(new Failure("not_verified", message), { data });
   }
   if (failed.length > 0 || !data) throw Object.assign(incomplete(failed, rows.length), { data });
   return data;

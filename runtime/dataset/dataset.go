@@ -35,7 +35,7 @@ type Part struct {
 type Sink interface {
 	// Done gives the marks of the pages that earlier crawls stored, which are not read again. It is read before the first Take.
 	Done() iter.Seq2[string, error]
-	// Reserve keeps the next place for a list's row. If an earlier run has stored a row with this mark, that one fills it.
+	// Reserve keeps the next place for a list's row. If an earlier run has stored a row with this mark, that one fills it. An empty mark is none.
 	Reserve(mark string) (slot int, isDone bool)
 	// Take is given the parts in order, one at a time. Its error ends the run.
 	Take(Part) error

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -337,8 +338,7 @@ func TestTheOutputSchemaIsOfTheCompleteRows(t *testing.T) {
 func TestAnInterruptedRunGoesOnWithEveryRowOnce(t *testing.T) {
 	s := newShop(t)
 	for name, settings := range map[string][]string{"followed": {paged, followProduct}, "only paged": {paged}} {
-		// A field that changes does not make another row.
-		list, sink := s.define("list", listScript+".map((row) => ({...row, seen: Math.random()}))", settings...), &memory{room: 3}
+		list, sink := s.define("list", listScript, settings...), &memory{room: 3}
 		request := engine.Request{URL: s.first().URL, Select: []string{"[].name"}}
 		if result := s.run(list, request, sink); result.Success || result.Error != errFull.Error() {
 			t.Errorf("%s: got %+v", name, result)
@@ -351,26 +351,23 @@ func TestAnInterruptedRunGoesOnWithEveryRowOnce(t *testing.T) {
 	}
 }
 
-// signalKeeper calls close for each detail that it is given.
-type signalKeeper struct{ close func() }
-
-func (signalKeeper) Kept(func(dataset.Digest, []byte) error) error { return nil }
-func (k signalKeeper) Keep(dataset.Digest, json.RawMessage) error  { k.close(); return nil }
-
-func TestDetailsThatWaitBehindASlowOneAreKept(t *testing.T) {
-	s, kept, sink := newShop(t), make(chan struct{}), &memory{}
-	s.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, "/tea/0") {
-			select {
-			case <-kept:
-			case <-r.Context().Done():
-			}
+func TestAWrappedListKeepsItsOtherMembers(t *testing.T) {
+	s := newShop(t)
+	s.Mux.HandleFunc("/said", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.FormValue("json")) })
+	s.define("product", `({price: Number(document.querySelector('b').textContent)})`)
+	const row, whole = `{"url":"/shelf/1/tea/1"}`, `{"url":"/shelf/1/tea/1","price":1`
+	for value, rows := range map[string]string{
+		`{"total":0,"items":[]}`:                         "",
+		`{"total":1,"items":[` + row + `]}`:              whole + "}",
+		`{"order":"A","total":59,"lines":[` + row + `]}`: whole + `,"order":"A","total":59}`,
+		`{"tags":["a"],"teas":[` + row + `]}`:            whole + `,"tags":["a"]}`,
+	} {
+		list, sink := s.define("list", `[{"url": "`+s.URL+`/said?json=`+url.QueryEscape(value)+`"}]`, followProduct), &memory{}
+		wantData(t, s.run(list, engine.Request{}, nil), "", strings.Replace(value, row, whole+"}", 1))
+		if wantData(t, s.run(list, engine.Request{}, sink), "", ""); strings.Join(sink.rows, "") != rows {
+			t.Errorf("%s gave %s", value, sink.rows)
 		}
-		return false
-	})
-	list := s.define("list", `Array.from({length: 40}, (_, n) => ({url: 'tea/' + n}))`, followProduct)
-	options := dataset.Options{Sink: sink, Keeper: signalKeeper{sync.OnceFunc(func() { close(kept) })}, Pace: batch.Options{Hosts: batch.NewHosts(4, 0)}}
-	wantData(t, dataset.Run(dataset.With(t.Context(), options), s.engine, list, s.first()), "", "")
+	}
 }
 
 func TestAListThatBreaksOffFailsAndKeepsWhatWasHandedOver(t *testing.T) {

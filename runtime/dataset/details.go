@@ -9,9 +9,6 @@ import (
 	"apimemcp/runtime/engine"
 )
 
-// maxOvertaking is how many details may wait behind a slow one before the Keeper gets them, lest an interruption lose them all.
-const maxOvertaking = 16
-
 // Digest stands for a text in the sets that may grow to millions.
 type Digest [12]byte
 
@@ -55,7 +52,7 @@ func (d *details) fetch(ctx context.Context, f *follower) error {
 		return newList(d, f.followed, request, Options{}).run(ctx, d.read)
 	}
 	return batch.Run(ctx, arriving, options, run, func(item batch.Item, result *engine.Result) error {
-		d.settle(f.keyOf(item), result, f.list.Sink == nil || f.list.overtaking.Add(1) > maxOvertaking)
+		d.settle(f.keyOf(item), result)
 		return nil
 	})
 }

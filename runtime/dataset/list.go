@@ -15,6 +15,7 @@ import (
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
+	"apimemcp/runtime/format"
 	"apimemcp/runtime/judge"
 	"apimemcp/runtime/scratch"
 	"apimemcp/runtime/template"
@@ -49,8 +50,6 @@ type list struct {
 	isEarly bool
 	known   atomic.Int64
 	isFinal atomic.Bool
-	// overtaking counts the details that have come since a row was last complete.
-	overtaking atomic.Int64
 
 	outcome
 }
@@ -72,24 +71,15 @@ type row struct {
 	wants []wanted
 }
 
-// identity is what a row leads to and is called, so that a later run knows it though it has moved or its other fields have changed.
-// Only a row that has neither goes by all that it says.
-func (r row) identity(where layout) string {
-	if where.isRecord {
-		return ""
-	}
-	var texts []string
+// text is all that the list says of a row, and where it leads. No less tells a row from another that has taken its place.
+func (r row) text() string {
+	texts := []string{r.value.Raw}
 	for _, want := range r.wants {
 		for _, item := range want.items {
 			texts = append(texts, item.URL, string(item.Input))
 		}
 	}
-	for _, name := range []string{"id", "url", "link", "href", "title", "name"} {
-		if member := memberOf(r.value, name); member.Type == gjson.String || member.Type == gjson.Number {
-			texts = append(texts, member.Raw)
-		}
-	}
-	return cmp.Or(strings.Join(texts, "\x00"), r.value.Raw)
+	return strings.Join(texts, "\x00")
 }
 
 func newList(all *details, compiled *template.Template, request engine.Request, options Options) *list {
@@ -181,7 +171,8 @@ func (l *list) addWhole(result *engine.Result) {
 	if l.layout, _ = layoutOf(value, l.compiled.Follow); l.compiled.Follow == nil && l.compiled.Paginate == nil {
 		l.layout = layout{isRecord: true}
 	}
-	if l.frame = gjson.ParseBytes(l.layout.with(value, nil)); result.Empty && l.layout.isRecord && l.compiled.Follow != nil {
+	l.frame = gjson.ParseBytes(l.layout.with(value, nil))
+	if l.layout.isRecord && l.compiled.Follow != nil && (result.Empty || !hasAny(value, l.compiled.Follow) && format.CountRows(result.Data) == 0) {
 		l.isBare = true
 		return
 	}
@@ -235,7 +226,9 @@ func (l *list) ask(ctx context.Context, rows chan<- row) {
 				next.wants = append(next.wants, f.wantedBy(value, base))
 			}
 			if l.Sink != nil {
-				next.mark = next.identity(l.layout)
+				if !l.layout.isRecord {
+					next.mark = next.text()
+				}
 				next.slot, next.isDone = l.Sink.Reserve(next.mark)
 			}
 			if !next.isDone && !l.order(ctx, next) || !send(ctx, rows, next) {
@@ -273,7 +266,7 @@ func (l *list) gather(ctx context.Context, rows <-chan row) {
 			resumed++
 		} else {
 			data, failure, err := l.complete(ctx, next)
-			if l.overtaking.Store(0); err == nil {
+			if err == nil {
 				err = l.deliver(next, data, failure)
 			}
 			if err != nil {
@@ -307,8 +300,23 @@ func (l *list) complete(ctx context.Context, next row) (json.RawMessage, *engine
 			whole, err = f.attach(gjson.ParseBytes(whole), want, all)
 		}
 		if err != nil {
-			return nil, &engine.FailedRow{TemplateID: f.Template, Error: err.Error(), ErrorCode: fault.CodeOf(err)}, nil
+			return nil, l.refuse(next, f.Template, err), nil
+		}
+	}
+	if l.Sink != nil {
+		if err := l.verify(l.layout.with(l.frame, whole), true); err != nil {
+			return nil, l.refuse(next, "", fault.New(fault.NotVerified, "%w", err)), nil
 		}
 	}
 	return whole, nil, context.Cause(ctx)
+}
+
+// refuse fails a row whose details came, but do not fit it.
+func (l *list) refuse(next row, templateID string, err error) *engine.FailedRow {
+	for i, f := range l.followers {
+		for _, item := range next.wants[i].items {
+			l.details.distrust(f.keyOf(item))
+		}
+	}
+	return &engine.FailedRow{TemplateID: templateID, Error: err.Error(), ErrorCode: fault.CodeOf(err)}
 }

@@ -38,7 +38,7 @@ type outcome struct {
 	whole           []byte
 	count, failures int
 	failed          []engine.FailedRow
-	// isBare is set for a value that is empty and no list, which stays as it is.
+	// isBare is set for a value without rows, such as {"total": 0, "items": []}, which stays as it is.
 	isBare bool
 	// isPreview is set if only the first rows are followed.
 	isPreview bool
@@ -50,11 +50,6 @@ func (o *outcome) prepare(request engine.Request) (err error) {
 }
 
 func (l *list) deliver(next row, data json.RawMessage, failure *engine.FailedRow) error {
-	if failure == nil && l.Sink != nil {
-		if err := l.verify(l.layout.with(l.frame, data), true); err != nil {
-			failure = &engine.FailedRow{Error: err.Error(), ErrorCode: fault.NotVerified}
-		}
-	}
 	if failure != nil {
 		failure.Row, failure.Data = l.count, json.RawMessage(strings.Clone(next.value.Raw))
 		if l.failures++; len(l.failed) < listedRows {
@@ -85,8 +80,13 @@ func (l *list) selected(data json.RawMessage) json.RawMessage {
 		l.unmatched = append([]string{}, missing...)
 	}
 	l.unmatched = slices.DeleteFunc(l.unmatched, func(path string) bool { return !slices.Contains(missing, path) })
-	if rows, ok := format.Unframed(narrowed); ok && !l.layout.isRecord && len(rows) > len("[]") {
-		return rows[1 : len(rows)-1]
+	if l.layout.member != nil {
+		if rows, ok := format.Unframed(narrowed); ok && l.compiled.Paginate != nil && len(rows) > len("[]") {
+			return rows[1 : len(rows)-1]
+		}
+		for row := range format.RowsAt(narrowed, *l.layout.member) {
+			return json.RawMessage(row)
+		}
 	}
 	if rows := l.layout.rows(gjson.ParseBytes(narrowed)); len(rows) == 1 {
 		return json.RawMessage(rows[0].Raw)

@@ -14,11 +14,11 @@ import (
 // maxRemarks bounds the warnings of details that are repeated.
 const maxRemarks = 10
 
-// Keeper holds details for a later run. It gets those that wait long for a sink: in a batch, a crawl or a list within a list, or behind a slow one.
+// Keeper holds details for a later run. That reads its lists again, and so needs the details even of rows that were stored.
 type Keeper interface {
 	// Kept visits those of earlier runs.
 	Kept(visit func(key Digest, data []byte) error) error
-	// Keep may be called from any goroutine.
+	// Keep may be called from any goroutine. Empty data takes back what was kept.
 	Keep(key Digest, data json.RawMessage) error
 }
 
@@ -47,7 +47,9 @@ func newPool(ctx context.Context, keeper Keeper) (context.Context, *pool) {
 		return ctx, p
 	}
 	err := keeper.Kept(func(key Digest, data []byte) (err error) {
-		p.settled[key], err = p.store.Add(data)
+		if delete(p.settled, key); len(data) > 0 {
+			p.settled[key], err = p.store.Add(data)
+		}
 		return err
 	})
 	if err != nil {
@@ -75,14 +77,14 @@ func (p *pool) claim(key Digest) bool {
 // failedMark starts a stored failure, as no JSON does.
 const failedMark = '!'
 
-func (p *pool) settle(key Digest, result *engine.Result, mustKeep bool) {
+func (p *pool) settle(key Digest, result *engine.Result) {
 	text := result.Data
 	if !result.Success {
 		failure, _ := json.Marshal(engine.FailedRow{URL: result.Meta.URL, TemplateID: result.Meta.TemplateID, Error: result.Error, ErrorCode: result.ErrorCode})
 		text = append([]byte{failedMark}, failure...)
 	}
 	kept, err := p.store.Add(text)
-	if err == nil && mustKeep && result.Success && p.keeper != nil {
+	if err == nil && result.Success && p.keeper != nil {
 		err = p.keeper.Keep(key, text)
 	}
 	if err != nil {
@@ -98,6 +100,16 @@ func (p *pool) settle(key Digest, result *engine.Result, mustKeep bool) {
 	p.settled[key], p.usedSecrets = kept, p.usedSecrets || result.UsedSecrets
 	close(p.pending[key])
 	delete(p.pending, key)
+}
+
+// distrust has a later run fetch a detail again.
+func (p *pool) distrust(key Digest) {
+	if p.keeper == nil {
+		return
+	}
+	if err := p.keeper.Keep(key, nil); err != nil {
+		p.stop(err)
+	}
 }
 
 // await returns the data of a run that was claimed, or else its failure. An error ends the whole.

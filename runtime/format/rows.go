@@ -40,8 +40,8 @@ type list struct {
 	beside []member
 }
 
-// listIn tells a list in a frame, as {total, items} is, from a record that has an array among its fields.
-func listIn(data gjson.Result, depth int) (found list, ok bool) {
+// listIn tells a list in a frame, as {total, items} is, from a record that has an array among its fields. isList knows a list by its name.
+func listIn(data gjson.Result, depth int, isList func(name gjson.Result) bool) (found list, ok bool) {
 	if !data.IsObject() || depth > maxFlattening {
 		return found, false
 	}
@@ -61,10 +61,10 @@ func listIn(data gjson.Result, depth int) (found list, ok bool) {
 	if members == 1 {
 		content = []member{found.member}
 	}
-	named := slices.IndexFunc(arrays, func(m member) bool { return isNamed(m.key, listNames) })
+	named := slices.IndexFunc(arrays, func(m member) bool { return isList(m.key) })
 	switch {
 	case len(content) == 1 && !content[0].value.IsArray():
-		return listIn(content[0].value, depth+1)
+		return listIn(content[0].value, depth+1, isList)
 	case len(content) == 1:
 		return list{member: content[0]}, named >= 0 || total <= 0 || !isEmpty(content[0].value)
 	case named >= 0:
@@ -89,11 +89,19 @@ func isEmpty(array gjson.Result) bool { return !array.Get("0").Exists() }
 // Rows gives each row of data as a JSON object: the elements of an array or of a list in a frame, or else data itself.
 func Rows(data json.RawMessage) iter.Seq[string] {
 	value := gjson.ParseBytes(data)
-	found, isFramed := listIn(value, 1)
+	found, isFramed := listIn(value, 1, func(name gjson.Result) bool { return isNamed(name, listNames) })
 	if !isFramed {
 		found = list{member: member{gjson.Result{Raw: `"value"`}, value}}
 	}
 	return found.rows
+}
+
+// RowsAt is Rows for an object whose member of this name is known to be its list. It gives none if that is not there.
+func RowsAt(data json.RawMessage, name string) iter.Seq[string] {
+	if found, _ := listIn(gjson.ParseBytes(data), 1, func(key gjson.Result) bool { return key.Str == name }); found.key.Str == name && found.value.IsArray() {
+		return found.rows
+	}
+	return func(func(string) bool) {}
 }
 
 func (l list) rows(yield func(string) bool) {

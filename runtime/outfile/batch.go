@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"iter"
 	"strconv"
 
@@ -62,8 +63,17 @@ func (f *File) Add(item batch.Item, inputs schema.Inputs, result *engine.Result)
 }
 
 func keyOf(item batch.Item) itemKey {
-	digest := sha256.Sum256(append([]byte(item.URL+"\n"), item.Input...))
+	digest := sha256.Sum256(append([]byte(item.URL+"\n"), sorted(item.Input)...))
 	return itemKey(order.Uint64(digest[:]))
+}
+
+// sorted spells an input in one way, so that a write is known again though its table's columns were moved.
+func sorted(input json.RawMessage) []byte {
+	if input == nil {
+		return nil
+	}
+	text, _ := json.Marshal(template.Decoded(input))
+	return text
 }
 
 func (k itemKey) name() string { return strconv.FormatUint(uint64(k), 36) }

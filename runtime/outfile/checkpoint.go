@@ -17,9 +17,11 @@ import (
 const (
 	// headerRecord comes first, and its name is a header in JSON.
 	headerRecord = 'H'
-	// itemRecord has the rows of a batch's item or a list's row, and pageRecord those of a crawled page.
+	// itemRecord has the rows of a batch's item, and pageRecord those of a crawled page.
 	itemRecord = 'I'
 	pageRecord = 'P'
+	// rowRecord has a list's row. Its name ends in how many rows its run then had.
+	rowRecord = 'R'
 	// unfinishedRecord has rows of an item that will be run again.
 	unfinishedRecord = 'U'
 	// detailRecord has the data of a followed template in place of rows.

@@ -9,7 +9,7 @@ import (
 	"apimemcp/runtime/dataset"
 )
 
-// keeper puts into the checkpoint the details that are in no stored row yet.
+// keeper puts into the checkpoint the details of every list.
 type keeper struct{ *File }
 
 func (k keeper) Kept(visit func(dataset.Digest, []byte) error) error {

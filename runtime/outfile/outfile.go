@@ -56,8 +56,7 @@ type Source struct {
 
 // SourceOf is that of a run or a batch. The name is empty if the URLs choose their templates.
 func SourceOf(name string, inputs schema.Inputs, request engine.Request, isBatch bool) Source {
-	// Decoding puts the members in one order.
-	input, _ := json.Marshal(template.Decoded(inputs.WithoutSecrets(request.Input)))
+	input := sorted(inputs.WithoutSecrets(request.Input))
 	return Source{name, append([]string{strconv.FormatBool(isBatch), template.RedactURL(request.URL), string(input)}, request.Select...)}
 }
 
@@ -223,8 +222,12 @@ func (f *File) Close(cause error) (Summary, error) {
 	f.placeUnclaimed()
 	summary := &f.summary
 	isDone := cause == nil && summary.Failed == 0
-	err := f.err
-	if f.err = errClosed; err == nil && (isDone || (summary.Rows > 0 && !f.options.WaitsForAll)) {
+	err, code := f.err, fault.CodeOf(cause)
+	// A resumed list that broke off early leaves the longer file.
+	isBehind := cause != nil && code != fault.Incomplete && summary.Rows < f.listed
+	if f.err = errClosed; isBehind {
+		summary.Rows = f.listed
+	} else if err == nil && (isDone || (summary.Rows > 0 && !f.options.WaitsForAll)) {
 		update := f.updateTo(len(f.slots))
 		update.IsLast, update.IsWhole = true, isDone && !summary.Capped
 		summary.Preview = preview(update.All)
@@ -236,9 +239,8 @@ func (f *File) Close(cause error) (Summary, error) {
 		summary.Changes, summary.Rows = changes, changes.Rows
 	}
 	summary.Success = isDone && err == nil
-	// Rows that the judge has refused must not pass for done in a later run.
-	code := fault.CodeOf(cause)
-	hasProgress := f.hasWrites || ((f.hasDetails || slices.ContainsFunc(f.slots, isFilled)) && code != fault.NotVerified)
+	// Pages that the judge has refused must not pass for done in a later run. A list is read and judged again.
+	hasProgress := f.hasWrites || f.hasDetails || f.listed > 0 || (slices.ContainsFunc(f.slots, isFilled) && code != fault.NotVerified)
 	hasProgress = hasProgress && (!f.options.IsQueued || code == fault.Cancelled)
 	if summary.Resumable = (!summary.Success || f.hasMore) && hasProgress; summary.Resumable {
 		err = cmp.Or(err, f.failure(f.checkpoint.keep()))

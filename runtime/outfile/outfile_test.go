@@ -1,10 +1,13 @@
 package outfile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +16,7 @@ import (
 	"time"
 
 	"apimemcp/runtime/batch"
+	"apimemcp/runtime/dataset"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/schema"
@@ -228,6 +232,74 @@ func TestAnInterruptionKeepsWhatEndedBehindASlowItem(t *testing.T) {
 		j.wantRan("slow")
 		j.wantRows("slow" + others)
 	})
+}
+
+func TestAWriteIsKnownInAnyOrderOfItsInputs(t *testing.T) {
+	keyFor := func(input string) itemKey { return keyOf(batch.Item{Input: []byte(input)}) }
+	if keyFor(`{"to":"M\u00fcller","id":9007199254740993}`) != keyFor(`{"id": 9007199254740993, "to": "Müller"}`) ||
+		keyFor(`{"id":9007199254740993}`) == keyFor(`{"id":9007199254740992}`) {
+		t.Error("the keys go by spelling")
+	}
+}
+
+// list runs a list of rows such as a:x, whose detail is the page x. It breaks off at three dots.
+func (j *job) list(rows string, options Options) (Summary, error) {
+	list := &template.Template{Followed: []*template.Template{{}}}
+	list.Follow = template.Follows{{Field: "by", Into: "n"}}
+	list.OutputSchema = []byte(`{"items": {"properties": {"n": {"type": "string"}}}}`)
+	read := func(ctx context.Context, compiled *template.Template, request engine.Request) *engine.Result {
+		if compiled != list {
+			word := path.Base(request.URL)
+			j.mutex.Lock()
+			defer j.mutex.Unlock()
+			j.ran = append(j.ran, word)
+			return cmp.Or(j.answer(ctx, word), data("%q", word))
+		}
+		listed, isCut := strings.CutSuffix(rows, " ...")
+		result := data("[%s]", strings.ReplaceAll(regexp.MustCompile(`(\w+):(\w+)`).ReplaceAllString(listed, `{"says":"$1","by":"$2"}`), " ", ","))
+		if request.OnPage(result.Data, "http://list.example/"); isCut {
+			return &engine.Result{ErrorCode: fault.Network}
+		}
+		return result
+	}
+	options.Path, j.ran = j.path, nil
+	file, err := Open(options, Source{Name: "list"})
+	if err != nil {
+		return Summary{}, err
+	}
+	ctx := dataset.With(j.t.Context(), dataset.Options{Elsewhere: read, Pace: batch.Options{Hosts: batch.NewHosts(0, 0)}})
+	_, err = file.Run(ctx, Work{
+		Template: func(engine.Request) *template.Template { return list },
+		Run: func(ctx context.Context, request engine.Request) *engine.Result {
+			return dataset.Run(ctx, nil, list, request)
+		},
+	})
+	return file.Close(err)
+}
+
+func TestAResumedListHasItsPresentRowsOnce(t *testing.T) {
+	j := newJob(t, "a.csv")
+	j.answer = func(ctx context.Context, word string) *engine.Result {
+		if word == "w" {
+			return data("null")
+		}
+		return failing("z")(ctx, word)
+	}
+	if summary, _ := j.list("a:x b:x c:y d:z e:w gone:y", Options{}); summary.Rows != 4 || summary.Failed != 2 {
+		t.Errorf("got %+v", summary)
+	}
+
+	j.answer = failing()
+	if summary, err := j.list("changed:y ...", Options{Resume: true}); fault.CodeOf(err) != fault.Network || summary.Rows != 4 || !summary.Resumable {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+	j.wantText("\uFEFFsays,by,n\na,x,x\nb,x,x\nc,y,y\ngone,y,y\n")
+
+	if summary, err := j.list("new:x a:x b:x sale:y d:z e:w", Options{Resume: true}); err != nil || summary.Rows != 6 || summary.Resumed != 2 {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+	j.wantText("\uFEFFsays,by,n\nnew,x,x\na,x,x\nb,x,x\nsale,y,y\nd,z,z\ne,w,w\n")
+	j.wantRan("w z")
 }
 
 func TestNothingIsOverwrittenUnasked(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,6 +24,8 @@ type earlier struct {
 	// done is sorted by key. A million items take 16 MB so, and twice that in a map.
 	done      []doneItem
 	unclaimed int
+	// listed is the most rows that a run of a list has had. They count only once this run finds them in the list, unchanged.
+	listed int
 	// unsure counts the items of each key that may have written, and have no result.
 	unsure map[itemKey]int
 	// details are the offsets of their records.
@@ -60,8 +63,13 @@ func (f *File) recall() (*header, error) {
 
 func (f *File) recallRecord(kind byte, text string, at int64) {
 	name, lines, _ := strings.Cut(text, "\n")
+	name, count, _ := strings.Cut(name, " ")
 	key := keyNamed(name)
 	switch kind {
+	case rowRecord:
+		rows, _ := strconv.Atoi(count)
+		f.done, f.listed = append(f.done, doneItem{key, at}), max(f.listed, rows)
+		return
 	case begunRecord:
 		f.unsure[key]++
 		f.hasWrites = true
@@ -107,11 +115,11 @@ func (e *earlier) claim(key itemKey) (at int64) {
 	return at
 }
 
-// placeUnclaimed keeps the rows of items that this run did not come to, or that its list no longer has.
+// placeUnclaimed keeps the rows of a batch's items that this run did not come to, or was not given.
 func (f *File) placeUnclaimed() {
 	first := len(f.slots)
 	for _, item := range f.done {
-		if item.at > 0 {
+		if item.at > 0 && f.listed == 0 {
 			f.slots = append(f.slots, item.at)
 		}
 	}

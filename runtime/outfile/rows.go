@@ -45,7 +45,7 @@ func (f *File) store(kind byte, name, lead string, rows iter.Seq[string]) (at in
 
 // countsAsDone is false for a crawled page that only gave links.
 func countsAsDone(kind byte, rows int) bool {
-	return kind == itemRecord || (kind == pageRecord && rows > 0)
+	return kind == itemRecord || kind == rowRecord || (kind == pageRecord && rows > 0)
 }
 
 // keepUpdating syncs the checkpoint and brings the file up to date, away from the work.
@@ -74,7 +74,8 @@ func (f *File) catchUp(synced int64) int64 {
 		settled++
 	}
 	// A file that is written anew must not shrink, nor give way to one without rows.
-	isDue := f.err == nil && !f.options.WaitsForAll && settled > f.written && settled >= f.summary.Resumed && f.unclaimed == 0 && f.summary.Rows > 0
+	isCaughtUp := settled >= cmp.Or(f.listed, f.summary.Resumed) && (f.listed > 0 || f.unclaimed == 0)
+	isDue := f.err == nil && !f.options.WaitsForAll && settled > f.written && isCaughtUp && f.summary.Rows > 0
 	var update Update
 	if isDue {
 		update = f.updateTo(settled)

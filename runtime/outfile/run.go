@@ -2,8 +2,8 @@ package outfile
 
 import (
 	"context"
-	"fmt"
 	"iter"
+	"strconv"
 	"strings"
 
 	"apimemcp/runtime/batch"
@@ -22,10 +22,6 @@ func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
 		result := work.Run(f.Stream(ctx, work.Watcher), request)
 		if result.Meta.Capped {
 			f.cap(false)
-		}
-		if result.Success && f.unclaimed > 0 {
-			warning := fmt.Sprintf("%d of the rows stored before are no longer in the list, or have changed. They stand at the end.", f.unclaimed)
-			result.Meta.Warnings = append(result.Meta.Warnings, warning)
 		}
 		return result, result.Err()
 	}
@@ -68,7 +64,7 @@ func (f *File) Stream(ctx context.Context, watcher Watcher) context.Context {
 		return ctx
 	}
 	return dataset.Watch(ctx, func(seen batch.Progress) {
-		// The file has the rows of earlier runs before this one has come to them.
+		// The file counts the rows of earlier runs before this one has come to them.
 		stored := f.Progress()
 		stored.Total, stored.IsGrowing = seen.Total, seen.IsGrowing
 		stored.Done = seen.Done - seen.Resumed + stored.Resumed
@@ -95,11 +91,20 @@ func (s sink) Done() iter.Seq2[string, error] {
 	}
 }
 
-// Reserve treats a row as an item of a batch. Its slots count from 1.
+// Reserve counts its slots from 1.
 func (s sink) Reserve(mark string) (slot int, isDone bool) {
-	item := batch.Item{URL: mark}
-	isDone = !s.place(&item)
-	return item.Slot + 1, isDone
+	key, at := keyOf(batch.Item{URL: mark}), int64(pending)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if mark != "" {
+		at = s.claim(key)
+	}
+	if s.slots = append(s.slots, at); at != pending {
+		s.summary.Rows++
+		s.summary.Done++
+		s.summary.Resumed++
+	}
+	return len(s.slots), at != pending
 }
 
 func (s sink) Take(part dataset.Part) error {
@@ -119,7 +124,7 @@ func (s sink) Take(part dataset.Part) error {
 	case part.Err != nil:
 		s.summary.fail(part.URL, part.Err)
 	case part.Slot > 0:
-		at, err = s.store(itemRecord, keyOf(batch.Item{URL: part.Mark}).name(), "", rows)
+		at, err = s.store(rowRecord, keyOf(batch.Item{URL: part.Mark}).name()+" "+strconv.Itoa(s.summary.Rows+1), "", rows)
 	default:
 		at, err = s.store(pageRecord, part.Mark, format.Record{URL: part.URL, TemplateID: part.TemplateID}.Lead(), rows)
 		s.slots = append(s.slots, at)

@@ -42,14 +42,12 @@ func openJSON(target Target) (Writer, error) {
 }
 
 // Write outlasts a user who looks at the file meanwhile, with a program that locks or changes it.
-func (t *textFile) Write(update Update) (err error) {
-	if info, statErr := os.Stat(t.path); statErr == nil && t.size > 0 && info.Size() == t.size {
-		err = t.append(update)
-	} else {
-		t.hasRows = false
-		err = Replace(t.path, func(file *os.File) error { return t.print(file, true, update.All) })
+func (t *textFile) Write(update Update) error {
+	if info, err := os.Stat(t.path); err == nil && t.size > 0 && info.Size() == t.size && t.append(update) == nil {
+		return nil
 	}
-	if err != nil {
+	t.hasRows = false
+	if err := Replace(t.path, func(file *os.File) error { return t.print(file, true, update.All) }); err != nil {
 		if t.size = 0; update.IsLast {
 			return err
 		}
