@@ -55,6 +55,8 @@ type checkpoint struct {
 	file   *os.File
 	end    int64
 	buffer []byte
+	// failed is the error of the last append that had one.
+	failed error
 }
 
 func openCheckpoint(path string) (*checkpoint, error) {
@@ -83,6 +85,7 @@ func (c *checkpoint) append(kind byte, name string, lines []byte) (int64, error)
 	}
 	at := c.end
 	if _, err := c.file.WriteAt(record, at); err != nil {
+		c.failed = err
 		return 0, err
 	}
 	c.end += int64(len(record))

@@ -247,5 +247,6 @@ func (f *File) Close(cause error) (Summary, error) {
 	} else {
 		err = cmp.Or(err, f.failure(f.checkpoint.remove()))
 	}
-	return *summary, cmp.Or(err, cause)
+	// A run that a full disk has ended would call that a mistake in the command.
+	return *summary, cmp.Or(err, f.failure(f.checkpoint.failed), cause)
 }
