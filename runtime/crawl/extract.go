@@ -373,6 +373,10 @@ func (e *extractor) takeData(visit Loaded, part *dataset.Part, done *mark) {
 		done.Canonical, done.Data = 0, 0
 		return
 	}
+	// The page to which it has moved will not be read again, so its row must have that address.
+	if landed := visit.Page.URL; e.wants(landed) && (landed.Path != visit.Via.URL.Path || e.is(landed, queued)) {
+		part.URL = web.Show(landed)
+	}
 	if e.report.Pages++; !result.Empty {
 		part.Data = result.Data
 		e.rows += format.CountRows(part.Data)

@@ -89,6 +89,7 @@ func (l *library) extract(path string, work Extraction, sink *shelf) (Report, er
 type shelf struct {
 	dataset.Records
 	marks []string
+	urls  []string
 	data  []json.RawMessage
 	room  int
 }
@@ -113,7 +114,7 @@ func (s *shelf) Take(part dataset.Part) error {
 		s.marks = append(s.marks, part.Mark)
 	}
 	if part.Data != nil {
-		s.data = append(s.data, part.Data)
+		s.data, s.urls = append(s.data, part.Data), append(s.urls, part.URL)
 	}
 	return nil
 }
@@ -192,6 +193,16 @@ func TestAResumedCrawlRepeatsOnlyWhatFailedOrWasUnderWay(t *testing.T) {
 	}
 	if asked := len(l.Requests("/book/4")) + len(l.Requests("/shelf/2")); asked != 2 {
 		t.Errorf("two pages that were done have been asked %d times", asked)
+	}
+}
+
+func TestAMovedPageHasItsNewAddress(t *testing.T) {
+	l, sink := newLibrary(t, 1), &shelf{}
+	l.Mux.Handle("/book/old", http.RedirectHandler("/book/5", http.StatusMovedPermanently))
+	l.Page("/hall", `<a href="/book/old">Old</a><a href="/book/5">5</a>`)
+	_, err := l.extract("/hall", Extraction{Scope: Scope{Sitemaps: new(false), Exclude: []string{"shelf"}}}, sink)
+	if err != nil || !slices.Equal(sink.urls, []string{l.URL + "/book/5"}) {
+		t.Errorf("got %v, %v", sink.urls, err)
 	}
 }
 
