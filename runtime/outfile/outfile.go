@@ -28,7 +28,7 @@ import (
 
 const (
 	checkpointSuffix = ".checkpoint"
-	version          = 1
+	version          = 2
 )
 
 // Options are what a user asks of the file.
@@ -72,6 +72,8 @@ type header struct {
 type File struct {
 	options Options
 	writer  Writer
+	// inPlace is the header's.
+	inPlace bool
 	// stopUpdates returns once no update is under way.
 	stopUpdates func()
 	// written counts the slots that the writer has had.
@@ -88,7 +90,9 @@ type File struct {
 	hasWrites bool
 	// hasMore is set if a higher limit would let a resumed run add rows.
 	hasMore bool
-	summary Summary
+	// awaitsVerdict keeps the rows of a list from updating good ones before the list has ended and been judged.
+	awaitsVerdict bool
+	summary       Summary
 	// err is the failure of an update, or errClosed.
 	err error
 }
@@ -140,7 +144,7 @@ func Open(options Options, source Source) (*File, error) {
 		}
 		return nil, err
 	}
-	f.stopUpdates = f.keepUpdating()
+	f.inPlace, f.stopUpdates = head.InPlace, f.keepUpdating()
 	return f, nil
 }
 
@@ -223,10 +227,10 @@ func (f *File) Close(cause error) (Summary, error) {
 	summary := &f.summary
 	isDone := cause == nil && summary.Failed == 0
 	err, code := f.err, fault.CodeOf(cause)
-	// A resumed list that broke off early leaves the longer file.
-	isBehind := cause != nil && code != fault.Incomplete && summary.Rows < f.listed
-	if f.err = errClosed; isBehind {
-		summary.Rows = f.listed
+	// A list that broke off or was refused leaves a file that it was to update, and one that has more of its rows.
+	isLeft := cause != nil && code != fault.Incomplete && (f.awaitsVerdict || summary.Rows < f.listed)
+	if f.err = errClosed; isLeft {
+		summary.Rows = max(summary.Rows, f.listed)
 	} else if err == nil && (isDone || (summary.Rows > 0 && !f.options.WaitsForAll)) {
 		update := f.updateTo(len(f.slots))
 		update.IsLast, update.IsWhole = true, isDone && !summary.Capped

@@ -75,7 +75,7 @@ func (f *File) catchUp(synced int64) int64 {
 	}
 	// A file that is written anew must not shrink, nor give way to one without rows.
 	isCaughtUp := settled >= cmp.Or(f.listed, f.summary.Resumed) && (f.listed > 0 || f.unclaimed == 0)
-	isDue := f.err == nil && !f.options.WaitsForAll && settled > f.written && isCaughtUp && f.summary.Rows > 0
+	isDue := f.err == nil && !f.options.WaitsForAll && !f.awaitsVerdict && settled > f.written && isCaughtUp && f.summary.Rows > 0
 	var update Update
 	if isDue {
 		update = f.updateTo(settled)

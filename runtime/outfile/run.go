@@ -19,6 +19,9 @@ func (f *File) Run(ctx context.Context, work Work) (*engine.Result, error) {
 	request := work.Options.Request
 	compiled := work.Template(request)
 	if compiled != nil && (compiled.Paginate != nil || compiled.Follow != nil) && !compiled.MayWrite() && !work.NeedsData {
+		f.mutex.Lock()
+		f.awaitsVerdict = f.inPlace
+		f.mutex.Unlock()
 		result := work.Run(f.Stream(ctx, work.Watcher), request)
 		if result.Meta.Capped {
 			f.cap(false)

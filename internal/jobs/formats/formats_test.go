@@ -18,7 +18,7 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// save writes rows, of which "fail" is one that failed, and "capped" says that there are more.
+// save writes rows, of which "fail" is one that failed, "capped" says that there are more, and "doubt" is the judge's refusal of them all.
 func save(t *testing.T, options outfile.Options, source string, rows ...string) (outfile.Summary, error) {
 	t.Helper()
 	file, err := outfile.Open(options, outfile.Source{Name: source})
@@ -33,7 +33,9 @@ func save(t *testing.T, options outfile.Options, source string, rows ...string) 
 			if row == "fail" {
 				part = dataset.Part{Err: fault.New(fault.HTTP, "Gone.")}
 			}
-			if row == "capped" {
+			if row == "doubt" {
+				return &engine.Result{ErrorCode: fault.NotVerified}
+			} else if row == "capped" {
 				result.Meta.Capped = true
 			} else if err := dataset.OptionsOf(ctx).Sink.Take(part); err != nil {
 				return engine.Failure("", "", err)
@@ -142,6 +144,9 @@ func TestAKeyUpdatesRows(t *testing.T) {
 	}
 
 	options.Resume = false
+	if _, err := save(t, options, "teas", `{"key":"a"}`, "doubt"); fault.CodeOf(err) != fault.NotVerified || query(t, options.Path, "SELECT * FROM rows") != rows {
+		t.Errorf("rows in doubt gave %v, or were stored", err)
+	}
 	for complaint, run := range map[string][]string{
 		"none of the rows' fields": {"teas", `{"id":1}`},
 		"A row has no key":         {"teas", a, `{"price":1}`},
