@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -53,8 +52,8 @@ type extractor struct {
 	// passed has the first wanted pages that a link would not lead to, of passedCount.
 	passed      []Found
 	passedCount int
-	// refused has this round's pages whose links the site has kept from us, and open the last one whose links it gave.
-	refused []Loaded
+	// refused has this round's pages whose links the site may have kept from us, and open the last one whose links it gave.
+	refused []refusal
 	open    *url.URL
 	// err is the sink's or the agenda's.
 	err error
@@ -267,37 +266,15 @@ func (e *extractor) visit(visit Loaded) (more bool) {
 		via.Skipped = barred.Reason
 		e.pass(via)
 	case visit.Err == nil:
-		if compiled == nil {
-			e.open = via.URL
-		}
 		e.takeLinks(visit, &done)
 		e.takeData(visit, &part, &done)
 	case compiled != nil || !isDeadLink(visit.Err):
 		part.Err = fault.New(cmp.Or(fault.CodeOf(visit.Err), fault.Network), "%w", visit.Err)
-	case isRefusal(visit.Err):
-		e.refused = append(e.refused, visit)
-		return true
 	}
-	e.take(part, done)
+	if compiled != nil || part.Err != nil || !e.suspects(visit, part, done) {
+		e.take(part, done)
+	}
 	return e.err == nil
-}
-
-// judgeRefusals tells pages that are not for us from a site that has shut us out, by asking again for one that it gave before.
-func (e *extractor) judgeRefusals(ctx context.Context) {
-	if len(e.refused) == 0 {
-		return
-	}
-	_ = politely(ctx, e.Site, []*url.URL{cmp.Or(e.open, e.Start)}, 1, inTime(e.loadLinks), func(_ int, _ *Page, shutOut error) bool {
-		for _, visit := range e.refused {
-			part := dataset.Part{URL: web.Show(visit.Via.URL)}
-			if shutOut != nil {
-				part.Err = visit.Err
-			}
-			e.take(part, mark{Done: []urlHash{hashOf(Key(visit.Via.URL))}})
-		}
-		return true
-	})
-	e.refused = nil
 }
 
 func (e *extractor) take(part dataset.Part, done mark) {
@@ -325,16 +302,6 @@ func (e *extractor) noteFailure(part dataset.Part) {
 		message = part.URL + ": " + message
 	}
 	e.failures = append(e.failures, message)
-}
-
-// isDeadLink reports whether the site has said that a page is not there for us, so that no links are missed with it.
-func isDeadLink(err error) bool {
-	status := fault.StatusOf(err)
-	return isRefusal(err) || (status > 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests)
-}
-
-func isRefusal(err error) bool {
-	return fault.CodeOf(err) == fault.LoginRequired || fault.StatusOf(err) == http.StatusForbidden
 }
 
 func (e *extractor) takeLinks(visit Loaded, done *mark) {

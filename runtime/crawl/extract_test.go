@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -227,7 +228,21 @@ func TestACrawlThatIsShutOutFailsAndOneWithAPrivatePageDoesNot(t *testing.T) {
 		}
 		testsite.WriteHTML(w, `<a href="/book/1">1</a><a href="?page=2">On</a>`)
 	})
-	for path, want := range map[string]fault.Code{"/hall": "", "/strict": fault.Incomplete} {
+	l.Page("/welcome", `<input type="password">`)
+	wanted := map[string]fault.Code{"/hall": "", "/strict": fault.Incomplete}
+	for name, signIn := range map[string]string{"near": "/welcome?from=", "far": "http://localhost:1/welcome?from="} {
+		var hasExpired atomic.Bool
+		l.Mux.HandleFunc("/expiring/"+name, func(w http.ResponseWriter, r *http.Request) {
+			if hasExpired.Swap(true) {
+				http.Redirect(w, r, signIn+url.QueryEscape(r.URL.String()), http.StatusFound)
+			}
+			testsite.WriteHTML(w, `<a href="/book/1">1</a><a href="?page=2">On</a>`)
+		})
+		l.Mux.Handle("/members/"+name, http.RedirectHandler(signIn, http.StatusFound))
+		l.Page("/lobby/"+name, `<a href="/book/1">1</a><a href="/members/`+name+`">Members</a>`)
+		wanted["/expiring/"+name], wanted["/lobby/"+name] = fault.Incomplete, ""
+	}
+	for path, want := range wanted {
 		if _, err := l.extract(path, Extraction{Scope: Scope{Exclude: []string{"shelf"}}}, &shelf{}); fault.CodeOf(err) != want {
 			t.Errorf("%s: got %v", path, err)
 		}
