@@ -7,6 +7,12 @@ const months = new Map([["sept", 9], ...["en", undefined].flatMap((locale) => /*
 /** Perhaps a weekday, then a day and a month in either order, a year and the rest. */
 const date = /^(?:\p{L}+\.?,? )??(\d\d?|\p{L}+)(?:st|nd|rd|th)?([ ./-]+)(\d\d?|\p{L}+)(?:st|nd|rd|th)?[ .,/-]+(\d{4})(?!\d)(.*)$/su;
 
+const clock = /\b(1[0-2]|0?[1-9])((?::[0-5]\d){0,2})\s?([ap])\.?m\b\.?/i;
+
+/** Rewrites a time of day with am or pm for the 24-hour clock. @param {unknown} value */
+export const with24Hours = (value) =>
+  typeof value === "string" ? value.replace(clock, (_, hour, rest, half) => `${(hour % 12) + (/p/i.test(half) ? 12 : 0)}${rest || ":00"}`) : value;
+
 /**
  * Rewrites a column of dates so that the year comes first. Any other column is returned as it is.
  * @param {unknown[]} values

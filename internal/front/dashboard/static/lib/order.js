@@ -1,4 +1,4 @@
-import { asISODates } from "./dates.js";
+import { asISODates, with24Hours } from "./dates.js";
 import { isNumber, textOf } from "./json.js";
 
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -69,7 +69,7 @@ const compare = (a, b) =>
  * @param {Row[]} rows @param {(row: Row) => unknown} valueOf @param {1 | -1} direction
  */
 export function sorted(rows, valueOf, direction) {
-  const keyed = keysOf(asISODates(rows.map(valueOf))).map((key, index) => ({ key, row: rows[index] }));
+  const keyed = keysOf(asISODates(rows.map(valueOf).map(with24Hours))).map((key, index) => ({ key, row: rows[index] }));
   keyed.sort(({ key: a }, { key: b }) => (a && b ? direction * compare(a, b) : Number(!a) - Number(!b)));
   return keyed.map(({ row }) => row);
 }
