@@ -39,10 +39,10 @@ func (b *builder) body() error {
 	members := membersOf(schema, "body")
 	// Swagger's formData is a form, whatever the document says that it consumes.
 	isFormData := slices.ContainsFunc(members, func(f field) bool { return merged(f.schema).Extensions["x-formData-name"] != nil })
-	switch {
-	case isFormData || (form != nil && !isJSON(mediaType) && !strings.Contains(mediaType, "json")):
+	switch sendsJSON := isJSON(mediaType) || namesJSON(mediaType); {
+	case isFormData || (form != nil && !sendsJSON):
 		return b.form(cmp.Or(form, media), strings.HasPrefix(formType, multipart))
-	case !isJSON(mediaType) && !strings.Contains(mediaType, "json"):
+	case !sendsJSON:
 		whole.schema, whole.isRequired = openapi3.NewStringSchema().NewRef(), true
 		b.call.Body = b.slot(whole, "")
 	case members == nil || len(b.inputs)+len(members) > compiler.MaxInputs || isOpen(schema):

@@ -70,7 +70,7 @@ func parse(text []byte, location *url.URL, read func(*url.URL) ([]byte, error)) 
 		return nil, err
 	}
 	repairs := repairer{root: root}
-	repairs.mend(root, "", "")
+	repairs.mend(root, "", false)
 	if text, err = json.Marshal(root); err != nil {
 		return nil, err
 	}
@@ -187,6 +187,9 @@ func (d *Document) server(servers openapi3.Servers, chosen string) (string, erro
 		address = secure
 	}
 	base := d.location
+	if base.Scheme == "" && strings.HasPrefix(address, "//") {
+		address = "https:" + address
+	}
 	if chosen != "" {
 		var err error
 		if base, err = web.ParseURL(chosen); err != nil {

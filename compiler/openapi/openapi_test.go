@@ -86,8 +86,23 @@ paths: {/a: {post: {responses: {201: {$ref: '#/definitions/Made'}}, parameters: 
 		"a header before a query": {document: version3 + schemes, want: map[string]string{"Requests.0.headers.Authorization": `"Basic {vault:basic}"`}},
 		"a chosen scheme and server": {document: version3 + schemes, options: Options{Auth: "key", Server: "http://other.test:81"},
 			want: map[string]string{"Requests.0.url": `"http://other.test:81/v1/a?k={vault:key}"`, "inputSchema": ""}},
-		"no credentials":  {document: version3 + schemes, options: Options{Auth: NoAuth}, want: map[string]string{"Requests.0.headers": ""}},
-		"a GET that acts": {document: version3 + `paths: {/user/logout: {get: {}}}`, want: map[string]string{"Requests.0.writes": "true"}},
+		"no credentials":     {document: version3 + schemes, options: Options{Auth: NoAuth}, want: map[string]string{"Requests.0.headers": ""}},
+		"a GET that acts":    {document: version3 + `paths: {/user/logout: {get: {}}}`, want: map[string]string{"Requests.0.writes": "true"}},
+		"a GET that creates": {document: version3 + `paths: {/pad: {get: {operationId: createPad}}}`, want: map[string]string{"Requests.0.writes": "true"}},
+		"a GET of a fee":     {document: version3 + `paths: {/cancel_fee: {get: {summary: Gets the fee}}}`, want: map[string]string{"Requests.0.writes": ""}},
+		"slips that would cost the whole document": {document: `
+openapi: 3.0.0
+info: {title: 2026}
+servers: [{url: '//api.test:{port}/{version}', variables: {port: {default: 8443, enum: [8443]}, version: {default: v2}}}]
+components: {schemas: {Thing: {properties: {id: {type: string, pattern: 1, maxLength: "9"}, tags: {$ref: '#/components/responses/Tags'}}}},
+  responses: {Tags: {description: d}}, requestBodies: {links: {content: {application/x-ndjson: {schema: {type: array}}}}}}
+paths: {'/a?page={page}': {post: {summary: 404, tags: [1], parameters: [{name: page, in: query}, {name: "", in: header}],
+  requestBody: {$ref: '#/components/requestBodies/links'}, responses: {200: {$ref: '#/components/schemas/Thing'}}}}}`, want: map[string]string{
+			"Requests.0.url": `"https://api.test:8443/v2/a?page={page}"`, "Requests.0.body": `"{body}"`, "description": `"404"`,
+		}},
+		"an offset from one": {options: Options{MaxPages: 3}, want: map[string]string{"paginate.param": `"offset"`, "inputSchema.properties.offset.default": "1"},
+			document: version3 + `paths: {/a: {get: {parameters: [{name: page, in: query, schema: {type: object}},
+  {name: offset, in: query, schema: {type: integer, minimum: 1}}], ` + list + `}}}`},
 		"pages from zero": {document: version3 + `paths: {/a: {get: {parameters: [{name: page, in: query, schema: {type: integer, default: 0}}], ` + list + `}}}`,
 			options: Options{MaxPages: 3}, want: map[string]string{"paginate": `{"param":"page","maxPages":3}`, "inputSchema.properties.page.default": "0"}},
 		"a cursor": {document: version3 + `paths: {/a: {get: {parameters: [{name: page_token, in: query}], responses: {200: {description: d, content: {

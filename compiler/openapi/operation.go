@@ -20,6 +20,8 @@ import (
 
 const maxDescription = 300
 
+var readingVerbs = strings.Fields("get list find fetch search retrieve return read show check")
+
 // afterAcronym finds where a word follows one, as in getHTTPStatus, but not the plural in listIDs.
 var afterAcronym = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Z]{2})([A-Z][a-z]{2})`) })
 
@@ -79,7 +81,7 @@ func (b *builder) build() (made Operation, err error) {
 	if made.Description = oneLine(cmp.Or(strings.TrimSpace(b.Summary), strings.TrimSpace(b.Description), made.Key), maxDescription); b.Deprecated {
 		made.Description = "Deprecated. " + made.Description
 	}
-	b.call.Writes = !b.call.MayWrite() && (words.Destroys(b.OperationID) || words.Destroys(path.Base(b.path)))
+	b.call.Writes = !b.call.MayWrite() && b.namesWrite()
 	b.authenticate()
 	if err := b.parameters(); err != nil {
 		return made, err
@@ -103,6 +105,27 @@ func (b *builder) build() (made Operation, err error) {
 	}
 	made.Requests = encode([]template.Call{b.call})
 	return made, nil
+}
+
+// namesWrite finds a GET that changes something, such as createPad. Its words may also be nouns, as in the operation cancelFee,
+// so one name that says "get" or "list" speaks against the others.
+func (b *builder) namesWrite() bool {
+	names := []string{b.OperationID, b.Summary, path.Base(b.path)}
+	if slices.ContainsFunc([]string{b.OperationID, path.Base(b.path)}, words.Destroys) {
+		return true
+	}
+	var verbs []string
+	for _, name := range names {
+		if parts := words.Split(name); len(parts) > 0 && !strings.HasPrefix(name, "{") {
+			verbs = append(verbs, parts[0])
+		}
+	}
+	isRead := func(verb string) bool { return slices.Contains(readingVerbs, words.Singular(verb)) }
+	// These two mostly begin names such as follow_requests.
+	isWrite := func(verb string) bool {
+		return verb == "set" || (words.NamesWrite(verb) && verb != "follow" && verb != "like")
+	}
+	return !slices.ContainsFunc(verbs, isRead) && slices.ContainsFunc(verbs, isWrite)
 }
 
 // encode is for values that came from JSON.
@@ -143,7 +166,13 @@ func (b *builder) reply(made *Operation) *openapi3.Schema {
 }
 
 func isJSON(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "json") || mediaType == "*/*"
+	return (strings.HasSuffix(mediaType, "json") && namesJSON(mediaType)) || mediaType == "*/*"
+}
+
+// namesJSON is false of the types that have a value on each line.
+func namesJSON(mediaType string) bool {
+	isInType := func(part string) bool { return strings.Contains(mediaType, part) }
+	return isInType("json") && !slices.ContainsFunc([]string{"ndjson", "jsonl", "json-seq"}, isInType)
 }
 
 // choose gives the shortest media type that fits, and so application/json before its variants.

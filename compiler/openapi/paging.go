@@ -18,6 +18,18 @@ type queried struct {
 	schema *openapi3.Schema
 }
 
+func (q queried) counts() bool {
+	return q.input != "" && slices.Contains([]string{"integer", "number", ""}, kindOf(q.schema))
+}
+
+// first is where a count starts, which is 0 or 1.
+func (q queried) first(usual float64) float64 {
+	if given, ok := q.schema.Default.(float64); ok && (given == 0 || given == 1) {
+		return max(given, *cmp.Or(q.schema.Min, &given))
+	}
+	return min(1, max(0, *cmp.Or(q.schema.Min, &usual)))
+}
+
 // The usual names in paged APIs, in lower case and without separators.
 var (
 	cursorParameters = strings.Fields("cursor pagetoken nexttoken nextpagetoken nextcursor pagecursor startcursor continuationtoken after")
@@ -42,16 +54,14 @@ func (b *builder) paginate(reply *openapi3.Schema) *template.Paginate {
 		}
 		return found
 	}
-	paginate, first := template.Paginate{MaxPages: b.options.MaxPages}, 0
+	paginate, first := template.Paginate{MaxPages: b.options.MaxPages}, 0.0
 	switch cursor, page, offset := named(cursorParameters), named(pageParameters), named(offsetParameters); {
 	case cursor.input != "" && cursorIn(reply, 2) != "":
 		paginate.Param, paginate.Cursor = cursor.input, cursorIn(reply, 2)
-	case page.input != "" && kindOf(page.schema) != "string":
-		if paginate.Param = page.input; page.schema.Default != 0.0 && (page.schema.Default != nil || *cmp.Or(page.schema.Min, new(1.0)) != 0) {
-			first = 1
-		}
-	case offset.input != "" && kindOf(offset.schema) != "string":
-		paginate.Param = offset.input
+	case page.counts():
+		paginate.Param, first = page.input, page.first(1)
+	case offset.counts():
+		paginate.Param, first = offset.input, offset.first(0)
 	default:
 		return nil
 	}

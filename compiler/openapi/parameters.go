@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
@@ -16,6 +17,8 @@ import (
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
+
+var pathParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]*\}`) })
 
 // field is a value that a caller gives.
 type field struct {
@@ -58,8 +61,18 @@ func (b *builder) parameters() error {
 			all = append(all, ref.Value)
 		}
 	}
+	all = slices.DeleteFunc(all, func(p *openapi3.Parameter) bool { return p.Name == "" })
+	// Some documents also write a query parameter into the path, as in /rides?page={page}.
+	if bare, query, ok := strings.Cut(b.path, "?"); ok {
+		pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+			return slices.ContainsFunc(all, func(p *openapi3.Parameter) bool {
+				return p.In == openapi3.ParameterInQuery && strings.HasPrefix(pair, p.Name+"={")
+			})
+		})
+		b.path = strings.TrimSuffix(bare+"?"+strings.Join(pairs, "&"), "?")
+	}
 	var err error
-	b.path = regexp.MustCompile(`\{[^{}]*\}`).ReplaceAllStringFunc(b.path, func(braces string) string {
+	b.path = pathParameter().ReplaceAllStringFunc(b.path, func(braces string) string {
 		parameter := &openapi3.Parameter{Name: braces[1 : len(braces)-1], In: openapi3.ParameterInPath}
 		if i := slices.IndexFunc(all, func(p *openapi3.Parameter) bool { return p.In == parameter.In && p.Name == parameter.Name }); i >= 0 {
 			parameter = all[i]
@@ -92,7 +105,7 @@ func (b *builder) parameters() error {
 func fieldOf(p *openapi3.Parameter) (f field, as string) {
 	f = field{p.Name, p.In, p.Description, p.Schema, p.Required || p.In == openapi3.ParameterInPath}
 	if mediaType, media := choose(p.Content, func(string) bool { return true }); media != nil {
-		if f.schema = media.Schema; strings.Contains(mediaType, "json") {
+		if f.schema = media.Schema; namesJSON(mediaType) {
 			as = ":json"
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"reflect"
+	"path"
 	"slices"
 	"strings"
 
@@ -51,15 +51,30 @@ func likeJSON(node *yaml.Node) {
 // repairer mends the slips that published documents often have, for which the parser would refuse the whole.
 type repairer struct {
 	root object
-	// dangling are the references that lead nowhere.
+	// dangling are the references that lead nowhere, or to the wrong kind of thing.
 	dangling []string
 }
 
-// mend is given the names under which a value and its parent stand.
-func (r *repairer) mend(value any, parent, name string) {
+var (
+	// namedParts hold the author's names and not keywords.
+	namedParts = strings.Fields(`properties patternProperties definitions $defs schemas parameters responses requestBodies paths headers content encoding
+		variables securitySchemes securityDefinitions`)
+	// unusedKeywords reach no template, so a slip in them should cost nothing.
+	unusedKeywords = strings.Fields(`example examples callbacks links webhooks tags externalDocs contact license version xml discriminator
+		minLength maxLength minItems maxItems uniqueItems multipleOf exclusiveMinimum exclusiveMaximum`)
+	textKeywords = strings.Fields(`swagger openapi title summary description operationId name pattern format`)
+	// holders says what a keyword holds, of the things that references confuse.
+	holders = map[string]string{
+		"responses": "response", "parameters": "parameter", "definitions": "schema", "schemas": "schema", "schema": "schema", "items": "schema",
+		"properties": "schema", "allOf": "schema", "anyOf": "schema", "oneOf": "schema",
+	}
+)
+
+// mend is given the keyword under which a value stands. isPart is set for one of the items or named parts there.
+func (r *repairer) mend(value any, keyword string, isPart bool) {
 	if items, ok := value.([]any); ok {
 		for _, item := range items {
-			r.mend(item, name, "")
+			r.mend(item, keyword, true)
 		}
 	}
 	members, ok := value.(object)
@@ -67,30 +82,32 @@ func (r *repairer) mend(value any, parent, name string) {
 		return
 	}
 	if ref, ok := members["$ref"].(string); ok {
-		r.mendReference(members, ref, parent == "responses")
+		r.mendReference(members, ref, holders[keyword])
 	}
-	// In these, a name is the author's and not a keyword.
-	hasOwnNames := parent != "properties" && slices.Contains([]string{"properties", "definitions", "schemas", "parameters", "responses", "paths", "headers"}, name)
 	for key, member := range members {
 		switch _, isBool := member.(bool); {
-		case name == "paths" && parent == "" && strings.HasPrefix(key, "x-"):
+		case !isPart && keyword == "paths" && strings.HasPrefix(key, "x-"):
 			delete(members, key)
-		case hasOwnNames:
-			r.mend(member, name, key)
-		case slices.Contains([]string{"example", "examples", "callbacks", "links", "webhooks"}, key):
+		case !isPart && slices.Contains(namedParts, keyword):
+			r.mend(member, keyword, true)
+		case keyword == "security" || keyword == "scopes":
+		case slices.Contains(unusedKeywords, key), key == "required" && isBool && holders[keyword] == "schema", keyword == "variables" && key == "enum":
 			delete(members, key)
-		case key == "description" && reflect.TypeOf(member) != reflect.TypeFor[string](),
-			key == "required" && isBool && (parent == "properties" || name == "schema" || name == "items"):
-			delete(members, key)
-		case slices.Contains([]string{"swagger", "openapi", "version"}, key):
-			members[key] = fmt.Sprint(member)
-		case key != "default" && key != "enum" && !strings.HasPrefix(key, "x-"):
-			r.mend(member, "", key)
+		case slices.Contains(textKeywords, key), keyword == "variables" && key == "default":
+			switch member.(type) {
+			case object, []any, nil:
+				delete(members, key)
+			default:
+				members[key] = fmt.Sprint(member)
+			}
+		case key != "default" && key != "enum" && key != "const" && !strings.HasPrefix(key, "x-"):
+			r.mend(member, key, false)
 		}
 	}
 }
 
-func (r *repairer) mendReference(members object, ref string, isResponse bool) {
+// mendReference is told what the reference should lead to, if that is known.
+func (r *repairer) mendReference(members object, ref, wanted string) {
 	fragment, isLocal := strings.CutPrefix(ref, "#/")
 	if !isLocal {
 		return
@@ -100,12 +117,17 @@ func (r *repairer) mendReference(members object, ref string, isResponse bool) {
 	if err == nil {
 		_, _, err = pointer.Get(r.root)
 	}
+	// A schema or a property may itself be named "parameters".
+	found := holders[path.Base(path.Dir(fragment))]
+	if slices.Contains(namedParts, path.Base(path.Dir(path.Dir(fragment)))) {
+		found = ""
+	}
 	switch {
-	case err != nil:
-		delete(members, "$ref")
-		r.dangling = append(r.dangling, ref)
-	case isResponse && strings.HasPrefix(ref, "#/definitions/"):
+	case err == nil && wanted == "response" && found == "schema":
 		delete(members, "$ref")
 		members["schema"] = object{"$ref": ref}
+	case err != nil || (wanted != "" && found != "" && found != wanted):
+		delete(members, "$ref")
+		r.dangling = append(r.dangling, ref)
 	}
 }
