@@ -98,6 +98,8 @@ func (s *Service) ChooseForTask(text, rawURL string, input json.RawMessage) (*Ch
 		reason = "several templates fit the task equally well. Run"
 	case s.mayWrite(best.ID):
 		reason = fmt.Sprintf("%q fits the task, but may write. Run", best.ID)
+	case task.Verb != "":
+		reason = fmt.Sprintf("the task says to %s something, and %q only reads. Run", task.Verb, best.ID)
 	case best.Unfiltered != "":
 		return &Chosen{best, task.URL, fmt.Sprintf("The data is not narrowed to %q, since %s has no input to search by.", best.Unfiltered, best.ID)}, nil
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 )
 
 var searchInputs = strings.Fields(`q query search keyword keywords term terms searchterm searchquery searchtext`)
+
+var alternatives = regexp.MustCompile(`(?:\pL+, )*\pL+,? or \pL+`)
 
 // Fit is what a template makes of a task.
 type Fit struct {
@@ -40,8 +43,10 @@ func Compare(a, b Fit) int {
 // reader holds what is known of one template, and of the inputs that the caller gave.
 type reader struct {
 	own, givenWords vocabulary
-	inputs          schema.Inputs
-	given           map[string]json.RawMessage
+	// undecided are own words that hold only if an input is set.
+	undecided vocabulary
+	inputs    schema.Inputs
+	given     map[string]json.RawMessage
 }
 
 // Fit is false for a template that has none of the task's words. The task sets no input that is given.
@@ -53,7 +58,7 @@ func (t Task) Fit(settings template.Settings, shape *template.Shape, given map[s
 	}
 	// A schema that cannot be read is reported by the run.
 	inputs, _ := engine.InputsOf(&template.Template{Settings: settings})
-	r := reader{own, vocabulary{}, inputs, given}
+	r := reader{own, vocabulary{}, undecidedWords(settings, inputs), inputs, given}
 	for name, value := range given {
 		r.givenWords.add(split(name + " " + strings.Join(schema.TextsOf(value), " ")))
 	}
@@ -62,6 +67,12 @@ func (t Task) Fit(settings template.Settings, shape *template.Shape, given map[s
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, isTaken := inputs.Properties[name]; !isTaken {
 			fit.Unmatched = append(fit.Unmatched, name)
+		}
+	}
+	for _, way := range t.directions {
+		said := strings.ToLower(strings.ReplaceAll(settings.ID, "-", " ") + " " + settings.Description)
+		if strings.Contains(said, way[2]+" to "+way[1]) && !strings.Contains(said, way[1]+" to "+way[2]) {
+			fit.Unmatched = append(fit.Unmatched, way[0])
 		}
 	}
 	for _, word := range t.words {
@@ -75,6 +86,23 @@ func (t Task) Fit(settings template.Settings, shape *template.Shape, given map[s
 		fit.naming = 1
 	}
 	return fit, true
+}
+
+// undecidedWords are those by which a description tells of its optional inputs, as in "open or closed" and "filtered by label".
+func undecidedWords(settings template.Settings, inputs schema.Inputs) vocabulary {
+	var found []string
+	for name, property := range inputs.Properties {
+		if slices.Contains(inputs.Required, name) {
+			continue
+		}
+		if parts := words.Split(name); len(parts) == 1 || (property != nil && schema.KindOf(property) == "boolean") {
+			found = append(found, parts...)
+		}
+	}
+	if len(inputs.Properties) > len(inputs.Required) {
+		found = append(found, split(strings.Join(alternatives.FindAllString(settings.Description, -1), " "))...)
+	}
+	return vocabulary{}.add(slices.DeleteFunc(found, vocabulary{}.add(split(settings.ID)).has))
 }
 
 // addFields leaves out flags and longer names: "closed issues" asks for more than a field closed or closedAt.
@@ -143,16 +171,18 @@ func (r reader) read(wanted []string) Fit {
 		if isFree {
 			fit.Input[name] = choices[0]
 		}
-		for _, word := range split(strings.Join(choices, " ")) {
-			claims[word]++
-			contested[word] = contested[word] || !isFree || claims[word] > 1
+		for _, choice := range choices {
+			for _, word := range wordsOfChoice(choice) {
+				claims[word]++
+				contested[word] = contested[word] || !isFree || claims[word] > 1
+			}
 		}
 	}
 	maps.DeleteFunc(fit.Input, func(_, choice string) bool {
-		return slices.ContainsFunc(split(choice), func(word string) bool { return contested[word] })
+		return slices.ContainsFunc(wordsOfChoice(choice), func(word string) bool { return contested[word] })
 	})
 	for _, word := range wanted {
-		isKnown := claims[word] > 0 || r.own.has(word) || slices.Contains(optional, word)
+		isKnown := claims[word] > 0 || fit.Input[word] != "" || (r.own.has(word) && !r.undecided.has(word)) || slices.Contains(optional, word)
 		if !r.givenWords.has(word) && (!isKnown || contested[word]) && !slices.Contains(fit.Unmatched, word) {
 			fit.Unmatched = append(fit.Unmatched, word)
 		}
@@ -160,9 +190,17 @@ func (r reader) read(wanted []string) Fit {
 	return fit
 }
 
+// wordsOfChoice keeps a choice that looks like a filler, such as "IT".
+func wordsOfChoice(choice string) []string {
+	if words := split(choice); words != nil {
+		return words
+	}
+	return tokens(strings.ToLower(choice))
+}
+
 func choicesIn(wanted []string, property *jsonschema.Schema) (choices []string) {
 	for _, value := range cmp.Or(property, &jsonschema.Schema{}).Enum {
-		if choice, _ := value.(string); every(split(choice), func(word string) bool { return slices.Contains(wanted, word) }) {
+		if choice, _ := value.(string); every(wordsOfChoice(choice), func(word string) bool { return slices.Contains(wanted, word) }) {
 			choices = append(choices, choice)
 		}
 	}
