@@ -14,7 +14,7 @@ const XML_ESCAPES = { "&": "&amp;", "'": "&#39;", "<": "&lt;", ">": "&gt;", '"':
 const SEPARATORS = { text: ",", spaces: " ", pipes: "|" };
 
 /**
- * Names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone.
+ * Names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone, and a list among them repeats.
  *
  * @param {string} name
  * @param {string} json
@@ -26,6 +26,7 @@ function deepPairs(name, json, escape) {
   if (!isContainer(json)) return json === "null" ? [] : [[name, escape(textsOf(json)[0])]];
   return membersOf(json).flatMap(([key, member], i) => {
     const inner = json[0] === "{" ? JSON.parse(key) : isContainer(member) ? String(i) : "";
+    if (!name && /^\[(?!\s*\{)/.test(member)) return textsOf(member).map((text) => [escape(inner), escape(text)]);
     return deepPairs(name + escape(name ? `[${inner}]` : inner), member, escape);
   });
 }
@@ -49,13 +50,14 @@ export class Filler {
     if (!vault && !this.values.has(name)) return null;
     if (vault && template.allowlist) throw new Failure("denied", "A template from the registry may not read a saved login.");
     const value = vault ? JSON.stringify(parts.loginValue?.(new URL(this.call.url).origin, name)) : this.values.get(name);
-    return value && (as === "json" || SEPARATORS[as]) ? JSON.stringify(as === "json" ? value : textsOf(value).join(SEPARATORS[as])) : value;
+    return value && as === "json" ? JSON.stringify(value) : value;
   }
 
-  /** @param {string} text */
+  /** @param {string} text One slot and nothing else. A value that is to be joined is left to text(). */
   whole(text) {
     const slot = new RegExp(`^${calling.slot}$`).exec(text);
-    return slot && this.lookUp(slot);
+    const value = slot && this.lookUp(slot);
+    return value && SEPARATORS[slot[3]] ? null : value;
   }
 
   /**
@@ -65,7 +67,9 @@ export class Filler {
   text(pattern, escape = String) {
     return pattern.replace(new RegExp(calling.slot, "g"), (...slot) => {
       const value = this.lookUp(slot);
-      return value === null ? slot[0] : escape(textsOf(value).join(","));
+      // A bare comma tells items apart, since one within an item is escaped.
+      const separator = SEPARATORS[slot[3]] ?? ",";
+      return value === null ? slot[0] : textsOf(value).map((text) => escape(text)).join(separator === "," ? separator : escape(separator));
     });
   }
 
@@ -132,14 +136,20 @@ export class Filler {
     const { json, form, body, headers } = this.call;
     const declared = headers?.["Content-Type"]?.toLowerCase();
     if (json) return [this.json(json), "application/json"];
-    if (body) return [this.text(body, declared?.includes("xml") && this.whole(body) === null ? (text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]) : String), "text/plain;charset=UTF-8"];
+    const escapeXml = (/** @type {string} */ text) => text.replace(/[&'<>"]/g, (mark) => XML_ESCAPES[mark]);
+    const isInXml = declared?.includes("xml") && !new RegExp(`^${calling.slot}$`).test(body ?? "");
+    if (body) return [this.text(body, isInXml ? escapeXml : String), "text/plain;charset=UTF-8"];
     if (!form) return [];
-    const fields = form.flatMap(([name, pattern]) => this.pairs(name, pattern).map((pair) => [...pair, /^\{([\w-]+):file\}$/.exec(pattern)?.[1] ?? ""]));
+    const fields = form.flatMap(([name, pattern]) => this.pairs(name, pattern).map((pair) => [...pair, pattern]));
     if (declared !== "multipart/form-data") {
       return [fields.map((field) => field.slice(0, 2).map(escapeComponent).join("=").replaceAll("%20", "+")).join("&"), "application/x-www-form-urlencoded"];
     }
     const boundary = crypto.randomUUID();
-    const sections = fields.map(([name, text, file]) => `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/[\r\n"]/g, escapeComponent)}"${file && `; filename="${file}.txt"`}\r\n\r\n${text}\r\n`);
+    const sections = fields.map(([name, text, pattern]) => {
+      const [, input, as] = /^\{([\w-]+):(\w+)\}$/.exec(pattern) ?? [];
+      const more = { file: `; filename="${input}.txt"`, json: "\r\nContent-Type: application/json" }[as] ?? "";
+      return `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/[\r\n"]/g, escapeComponent)}"${more}\r\n\r\n${text}\r\n`;
+    });
     return [`${sections.join("")}--${boundary}--\r\n`, `multipart/form-data; boundary=${boundary}`];
   }
 

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
 )
@@ -21,12 +20,13 @@ paths:
       operationId: listNotes
       summary: List notes
       parameters: [{name: tags, in: query, style: pipeDelimited, schema: {type: array, items: {type: string}}},
-        {name: f, in: query, style: deepObject, schema: {type: object}}, {name: more, in: query, schema: {type: object}}]
+        {name: f, in: query, style: deepObject, schema: {type: object}}, {name: more, in: query, schema: {type: object}},
+        {name: ids, in: query, explode: false, schema: {type: array}}]
       responses: {"200": {description: ok, content: {application/json: {schema: {$ref: "parts/echo.yaml"}}}}}
     post:
       operationId: addNote
       summary: Add a note
-      requestBody: {content: {multipart/form-data: {schema: {properties: {doc: {type: string, format: binary}}}}}}
+      requestBody: {content: {multipart/form-data: {schema: {properties: {doc: {type: string, format: binary}, meta: {type: object}}}}}}
   /old: {get: {operationId: old}}
 `
 
@@ -39,10 +39,11 @@ func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
 			return
 		}
 		user, password, _ := r.BasicAuth()
-		said, _ := url.QueryUnescape(r.URL.RawQuery)
-		if file, _, err := r.FormFile("doc"); err == nil {
-			content, _ := io.ReadAll(file)
-			said = string(content)
+		body, _ := io.ReadAll(r.Body)
+		said := strings.NewReplacer("%5B", "[", "%5D", "]", "\r\n", " ", `"`, "'").Replace(r.URL.RawQuery + string(body))
+		if said == "ids=0" {
+			_, _ = io.WriteString(w, `{"ok": false, "error": "invalid_auth"}`)
+			return
 		}
 		_ = json.NewEncoder(w).Encode(object{"said": strings.ReplaceAll(said, "&", " "), "who": user + " " + password})
 	}))
@@ -52,15 +53,18 @@ func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
 
 	f.scenario("importing and running", func(*testing.T) {
 		f.cli("from", "openapi", "api.yaml").fails(2, "--server")
-		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(f, more, tags)", "add-note(doc)  Add a note [may write]", "apimemcp login "+site.URL)
+		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(f, ids, more, tags)", "add-note(doc, meta)  Add a note [may write]", "apimemcp login "+site.URL)
 		f.cli("run", "list-notes").fails(3, "No username and password")
 		f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_USERNAME=zoë", "APIMEMCP_LOGIN_PASSWORD=a:b"}
 		for _, way := range []func(id string) []string{
 			func(id string) []string { return []string{binary, "run", id} }, func(id string) []string { return []string{"node", "apis/" + id + ".mjs"} },
 		} {
-			f.by(way("list-notes"), "--set", "tags=a", "--set", "tags=b c", "--input", `{"f": {"a": [1, {"b": true}], "c": null}, "more": {"n": 2}}`).ok().
-				says(`"tags=a|b c f[a][]=1 f[a][1][b]=true n=2"`, `"zoë a:b"`)
-			f.by(way("add-note"), "--set", "doc=Tea").ok().says(`"Tea"`)
+			f.by(way("list-notes"), "--set", "tags=a", "--set", "tags=b c", "--input",
+				`{"f": {"a": [1, {"b": true}], "c": null}, "more": {"n": 2, "sort": ["x", "y"]}, "ids": [1, "2,3"]}`).ok().
+				says(`"tags=a%7Cb%20c f[a][]=1 f[a][1][b]=true n=2 sort=x sort=y ids=1,2%2C3"`, `"zoë a:b"`)
+			f.by(way("add-note"), "--set", "doc=Tea", "--input", `{"meta": {"a": 1}}`).ok().
+				says(`name='doc'; filename='doc.txt'  Tea `, `name='meta' Content-Type: application/json  {'a':1} `)
+			f.by(way("list-notes"), "--set", "ids=0").fails(4, "not_verified", "invalid_auth")
 		}
 	})
 	f.scenario("importing again", func(t *testing.T) {

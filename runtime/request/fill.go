@@ -35,6 +35,7 @@ func (f *filler) refuse(format string, args ...any) {
 	f.err = cmp.Or(f.err, fault.New(fault.InvalidInput, format, args...))
 }
 
+// lookUp gives a list as it is, whatever is to join it.
 func (f *filler) lookUp(slot template.Slot) (value json.RawMessage, known bool) {
 	if slot.Vault {
 		secret, err := f.vault(template.VaultField(slot.Name))
@@ -42,20 +43,17 @@ func (f *filler) lookUp(slot template.Slot) (value json.RawMessage, known bool) 
 	} else {
 		value, known = f.values[slot.Name]
 	}
-	switch {
-	case value == nil:
-	case slot.As == "json":
+	if value != nil && slot.As == "json" {
 		value = quote(string(compact(value)))
-	case separators[slot.As] != "":
-		value = quote(strings.Join(textsOf(value), separators[slot.As]))
 	}
 	return value, known
 }
 
-// whole is lookUp for a text that is one slot and nothing else.
+// whole is lookUp for a text that is one slot and nothing else. A value that is to be joined is left to text.
 func (f *filler) whole(text string) (value json.RawMessage, known bool) {
 	if slot, ok := template.WholeSlot(text); ok {
-		return f.lookUp(slot)
+		value, known = f.lookUp(slot)
+		return value, known && (value == nil || separators[slot.As] == "")
 	}
 	return nil, false
 }
@@ -63,7 +61,15 @@ func (f *filler) whole(text string) (value json.RawMessage, known bool) {
 func (f *filler) text(pattern string, escape func(string) string) string {
 	return template.FillSlots(pattern, func(slot template.Slot) (string, bool) {
 		value, known := f.lookUp(slot)
-		return escape(textOf(value)), known
+		texts := textsOf(value)
+		for i, text := range texts {
+			texts[i] = escape(text)
+		}
+		// A bare comma tells items apart, since one within an item is escaped.
+		if separator := separators[slot.As]; separator != "" && separator != "," {
+			return strings.Join(texts, escape(separator)), known
+		}
+		return strings.Join(texts, ","), known
 	})
 }
 
@@ -92,7 +98,7 @@ func (f *filler) pairs(name, pattern string, escape func(string) string) (pairs 
 	return pairs
 }
 
-// deepPairs names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone.
+// deepPairs names members as in a[b], a[] and a[0][b]. Without a name, those of an object stand alone, and a list among them repeats.
 func deepPairs(name string, value gjson.Result, escape func(string) string) (pairs template.Form) {
 	if value.Type == gjson.Null {
 		return nil
@@ -101,6 +107,12 @@ func deepPairs(name string, value gjson.Result, escape func(string) string) (pai
 	}
 	for key, member := range value.ForEach {
 		inner := key.String()
+		if name == "" && member.IsArray() && !member.Get("0").IsObject() {
+			for _, text := range textsOf([]byte(member.Raw)) {
+				pairs = append(pairs, template.Field{Name: escape(inner), Value: escape(text)})
+			}
+			continue
+		}
 		if value.IsArray() && member.Type != gjson.JSON {
 			inner = ""
 		}
@@ -205,12 +217,10 @@ func (f *filler) form(form template.Form) []byte {
 func (f *filler) multipart(form template.Form, boundary string) (body []byte) {
 	escapeName := strings.NewReplacer("\n", "%0A", "\r", "%0D", `"`, "%22").Replace
 	for _, field := range form {
-		file := ""
-		if slot, _ := template.WholeSlot(field.Value); slot.As == "file" {
-			file = `; filename="` + slot.Name + `.txt"`
-		}
+		slot, _ := template.WholeSlot(field.Value)
+		more := map[string]string{"file": `; filename="` + slot.Name + `.txt"`, "json": "\r\nContent-Type: application/json"}[slot.As]
 		for _, filled := range f.pairs(field.Name, field.Value, verbatim) {
-			body = fmt.Appendf(body, "--%s\r\nContent-Disposition: form-data; name=\"%s\"%s\r\n\r\n%s\r\n", boundary, escapeName(filled.Name), file, filled.Value)
+			body = fmt.Appendf(body, "--%s\r\nContent-Disposition: form-data; name=\"%s\"%s\r\n\r\n%s\r\n", boundary, escapeName(filled.Name), more, filled.Value)
 		}
 	}
 	return append(body, "--"+boundary+"--\r\n"...)

@@ -93,8 +93,11 @@ function judgeReply({ template, pages, evidence }) {
     }
     const refusal = refusalIn(json);
     // "ok": false without a reason or a hole may be the answer to a question, as in a health check.
-    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|msg|reason|detail/i.test(name)));
-    if (isExplained && !template.outputSchema) {
+    const reasons = refusal ? Object.keys(json).filter((name) => /error|message|msg|reason|detail/i.test(name)) : [];
+    const isExplained = refusal && (evidence.empty || reasons.length > 0 || Object.values(json).includes(null));
+    // A schema that demands nothing, as an imported one does, admits any error.
+    const isDescribed = template.outputSchema && reasons.every((name) => !json[name] || JSON.stringify(template.outputSchema).includes(JSON.stringify(name)));
+    if (isExplained && !isDescribed) {
       const advice = "If that reply is the data, describe it in an outputSchema.";
       return { code: "not_verified", message: `${placeOf(url)} answered with an error in place of data: ${refusal}.`, advice };
     }
