@@ -27,6 +27,7 @@ func TestATaskChoosesOnlyAClearWinnerThatReads(t *testing.T) {
 			`"status": {"type": "string"}, "label": {"type": "string"}, "withArchived": {"type": "boolean"}}`},
 		{"jobs", "work.test", "C# jobs without travel", `"country": {"enum": ["it", "fr"]}}`},
 		{"orders", "shop.test", "Your orders, with each like and return"},
+		{"list-projects", "code.test", "Projects of a team", `"team": {"type": "string"}}, "required": ["team"]`},
 		{"dollar", "bank.test", "USD to GBP"},
 	} {
 		script, settings := "(input) => input", map[string]any{"domainPattern": made[1], "description": made[2]}
@@ -74,6 +75,7 @@ func TestATaskChoosesOnlyAClearWinnerThatReads(t *testing.T) {
 		{"sold kettles", "", `account for "sold"`},
 		{"please open an issue about checkout", "", `says to open something, and "list-issues" only reads`},
 		{"return my order", "", "says to return"},
+		{"projects about tea", "", `account for "tea"`},
 		{"my open issues", "", `account for "my"`},
 		{"issues -closed", "", `account for "not closed"`},
 		{"issues about checkout except closed", "", `account for "not closed"`},

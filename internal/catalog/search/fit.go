@@ -16,9 +16,12 @@ import (
 	"apimemcp/runtime/template"
 )
 
-var searchInputs = strings.Fields(`q query search keyword keywords term terms searchterm searchquery searchtext`)
-
-var alternatives = regexp.MustCompile(`(?:\pL+, )*\pL+,? or \pL+`)
+var (
+	searchInputs = strings.Fields(`q query search keyword keywords term terms searchterm searchquery searchtext`)
+	// subjectInputs can be what something is about, as an owner or an id cannot.
+	subjectInputs = strings.Fields(`topic subject title text tag word phrase name`)
+	alternatives  = regexp.MustCompile(`(?:\pL+, )*\pL+,? or \pL+`)
+)
 
 // Fit is what a template makes of a task.
 type Fit struct {
@@ -31,7 +34,7 @@ type Fit struct {
 	Unfiltered string `json:"-"`
 	// known counts the task's words that the template has.
 	known int
-	// naming is 2 if the task has all the words of the id, and 1 if it has them but for a plural.
+	// naming is 2 if the task has all the words of the id or of the description, and 1 if it has them but for a plural.
 	naming int
 }
 
@@ -80,7 +83,8 @@ func (t Task) Fit(settings template.Settings, shape *template.Shape, given map[s
 			fit.known++
 		}
 	}
-	if id := split(settings.ID); every(id, func(word string) bool { return slices.Contains(t.words, word) }) {
+	isSaid := func(word string) bool { return slices.Contains(t.words, word) }
+	if id := split(settings.ID); every(id, isSaid) || every(split(settings.Description), isSaid) {
 		fit.naming = 2
 	} else if every(id, vocabulary{}.add(t.words).has) {
 		fit.naming = 1
@@ -124,7 +128,7 @@ func (r reader) readTask(t Task) Fit {
 	if t.topic == "" {
 		return plain
 	}
-	name, texts := r.topicInput()
+	name, texts := r.topicInput(t.kind)
 	isEnough := len(plain.Unmatched) == 0
 	switch {
 	case name != "" && r.given[name] == nil && (t.kind != possible || !isEnough || slices.Contains(r.inputs.Required, name)):
@@ -139,8 +143,8 @@ func (r reader) readTask(t Task) Fit {
 	return plain
 }
 
-// topicInput names the input that is a search, or else the only required text. It also counts the inputs that take any text.
-func (r reader) topicInput() (name string, texts int) {
+// topicInput names the input that is a search, or else the only required text if the topic can be that. It also counts the inputs that take any text.
+func (r reader) topicInput(kind topicKind) (name string, texts int) {
 	var searches, required []string
 	for name, property := range r.inputs.Properties {
 		if property == nil || property.Enum != nil || r.inputs.IsSecret(name) || !slices.Contains([]string{"string", "value"}, schema.KindOf(property)) {
@@ -152,7 +156,8 @@ func (r reader) topicInput() (name string, texts int) {
 			required = append(required, name)
 		}
 	}
-	if searches == nil {
+	if searches == nil && len(required) == 1 &&
+		(kind == possible || (kind == literal && texts == 1) || slices.Contains(subjectInputs, strings.ToLower(required[0]))) {
 		searches = required
 	}
 	if len(searches) != 1 {
