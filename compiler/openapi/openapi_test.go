@@ -128,6 +128,7 @@ paths: {'/a?page={page}': {post: {summary: 404, tags: [1], parameters: [{name: p
 
 func TestRefusalsNameTheirCause(t *testing.T) {
 	for document, want := range map[string]string{
+		version3 + "paths: {/a: {post: {parameters: [{name: f, in: body, required: true}]}}}": `f is to go in "body"`,
 		"":                                       "not an object",
 		`{"name": "package"}`:                    "says neither",
 		"openapi: 3.0.0\npaths:\n  - a\n b:":     "line",

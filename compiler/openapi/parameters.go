@@ -91,6 +91,8 @@ func (b *builder) parameters() error {
 			problem = b.inHeader(parameter)
 		case parameter.In == openapi3.ParameterInCookie && parameter.Required:
 			b.note("It needs the cookie %s. Give it with --cookie.", parameter.Name)
+		case parameter.In != openapi3.ParameterInCookie && parameter.In != openapi3.ParameterInPath:
+			problem = fmt.Errorf("%s is to go in %q, which is no place in this version of OpenAPI", parameter.Name, parameter.In)
 		}
 		if parameter.Required {
 			err = cmp.Or(err, problem)
