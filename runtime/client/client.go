@@ -2,15 +2,20 @@
 package client
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"regexp"
+	"math"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"apimemcp/runtime/batch"
 	"apimemcp/runtime/browser"
@@ -155,29 +160,53 @@ func (c *Client) load(id, definition string) (*template.Template, error) {
 	return known.(*template.Template), nil
 }
 
-// longDigits finds the numbers that a float64 may have rounded.
-var longDigits = regexp.MustCompile(`[\d.]{16,}`)
-
-// decode refuses to round an integer that samples have shown only as a number.
 func decode[Data any](text []byte) (data Data, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&data); err != nil {
-		return data, err
-	}
-	given := map[string]bool{}
-	for _, digits := range longDigits.FindAll(text, -1) {
-		given[string(digits)] = true
-	}
-	if len(given) == 0 {
-		return data, nil
-	}
-	again, err := json.Marshal(data)
-	for _, digits := range longDigits.FindAll(again, -1) {
-		// Digits within a text may follow an escape that was written another way.
-		if !given[string(digits)] && !bytes.Contains(digits, []byte(".")) && !bytes.Contains(text, digits[4:]) {
-			return data, fmt.Errorf("a float64 would round an integer to %s", digits)
-		}
-	}
+	err = store(reflect.ValueOf(&data).Elem(), gjson.ParseBytes(text))
 	return data, err
+}
+
+// store is for the types that an export writes. encoding/json would put a member "Name" into the field for "name",
+// round a long integer, and refuse 2.0 for one.
+func store(into reflect.Value, value gjson.Result) (err error) {
+	switch kind := into.Kind(); {
+	case value.Type == gjson.Null:
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		return store(into.Elem(), value)
+	case kind == reflect.Struct && value.IsObject():
+		members := value.Map()
+		for i := 0; i < into.NumField() && err == nil; i++ {
+			name, _, _ := strings.Cut(into.Type().Field(i).Tag.Get("json"), ",")
+			if err = store(into.Field(i), members[name]); err != nil {
+				err = fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	case kind == reflect.Slice && value.IsArray():
+		items := value.Array()
+		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+		for i, item := range items {
+			err = cmp.Or(err, store(into.Index(i), item))
+		}
+	case kind == reflect.Map && value.IsObject():
+		into.Set(reflect.MakeMap(into.Type()))
+		for name, member := range value.ForEach {
+			item := reflect.New(into.Type().Elem()).Elem()
+			err = cmp.Or(err, store(item, member))
+			into.SetMapIndex(reflect.ValueOf(name.Str), item)
+		}
+	case kind == reflect.Int64 && value.Type == gjson.Number && value.Num == math.Trunc(value.Num) && math.Abs(value.Num) < 1<<53:
+		into.SetInt(int64(value.Num))
+	case kind == reflect.Float64 && value.Type == gjson.Number && isRounded(value):
+		return fmt.Errorf("a float64 would round %s", value.Raw)
+	default:
+		decoder := json.NewDecoder(strings.NewReader(value.Raw))
+		decoder.UseNumber()
+		return decoder.Decode(into.Addr().Interface())
+	}
+	return err
+}
+
+// isRounded is true of an integer that would not be written again as it came.
+func isRounded(number gjson.Result) bool {
+	return !strings.ContainsAny(number.Raw, ".eE") && strconv.FormatFloat(number.Num, 'f', -1, 64) != number.Raw
 }
