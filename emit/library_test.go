@@ -41,7 +41,8 @@ func TestImportedRequestsKeepDigitsAndEndWithTheirRun(t *testing.T) {
 		}
 		fmt.Fprintf(w, `{"id":%s,"text":"\" 9007199254740993"}`, r.PathValue("id"))
 	})
-	p := install(t, define(t, "", `"inputSchema": {"properties": {"id": {"type": "integer"}}}, "requests": [{"url": "`+site.URL+`/id/{id}"}]`, ""))
+	p := install(t, define(t, "", `"inputSchema": {"properties": {"id": {"type": "integer"}, "constructor": {}}},
+		"requests": [{"url": "`+site.URL+`/id/{id}?c={constructor}"}]`, ""))
 	got := p.imported(`print(await run({input: {id: 9007199254740993n}}), await failure({input: {id: 0}, timeoutMs: 300}), await failure({input: {id: NaN}}));`)
 	if want := `[{"id":"9007199254740993","text":"\" 9007199254740993"},"timeout","invalid_input"]` + "\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)

@@ -174,7 +174,7 @@ function readInput(values, inputs, namedUrl) {
     if (!name || text === undefined) throw new Failure("invalid_input", "--set takes a name and a value, such as --set query=tea.");
     texts.set(name, [...(texts.get(name) ?? []), text]);
   }
-  for (const { name, flag } of parts.inputs.declared) if (flag && values[name]) texts.set(name, values[name]);
+  for (const { name, flag } of parts.inputs.declared) if (flag && Object.hasOwn(values, name)) texts.set(name, values[name]);
   inputs.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
   return inputs;
 }
