@@ -22,7 +22,10 @@ export const within = (step) => `${limitOf(step) / 1000}s`;
  */
 export async function countMatches(tab, { selectors = [], frame }) {
   const count = (/** @type {string} */ selector) =>
-    tab.locate(selector, frame).count().catch((error) => (errorText.isBadSelector(error) ? INVALID : errorText.isNavigation(error) ? 0 : Promise.reject(error)));
+    tab
+      .locate(selector, frame)
+      .count()
+      .catch((error) => (errorText.isBadSelector(error) ? INVALID : errorText.isNavigation(error) ? 0 : Promise.reject(error)));
   const first = await count(selectors[0]);
   return first > 0 ? [first] : [first, ...(await Promise.all(selectors.slice(1).map(count)))];
 }
@@ -34,7 +37,11 @@ export async function countMatches(tab, { selectors = [], frame }) {
 export function notFound(step, matches) {
   const notes = matches.map((count, i) => {
     const selector = JSON.stringify(step.selectors?.[i]);
-    return count === INVALID ? ` ${selector} is not a valid selector.` : count > 1 ? ` ${selector} matches ${count} elements, and a fallback must match one.` : "";
+    return count === INVALID
+      ? ` ${selector} is not a valid selector.`
+      : count > 1
+        ? ` ${selector} matches ${count} elements, and a fallback must match one.`
+        : "";
   });
   return new Failure("step_failed", `No element was found within ${within(step)}.${notes.join("")} Update the selectors, or raise the step's timeoutMs.`);
 }
@@ -66,7 +73,9 @@ export async function act(element, step, action) {
  * @param {object} step
  */
 function actInPage(element, step) {
-  return element.evaluateAll(/** @type {() => unknown} */ (new Function("[element]", `return element && (${actions.inPage})(element, ${JSON.stringify(step)})`)));
+  return element.evaluateAll(
+    /** @type {() => unknown} */ (new Function("[element]", `return element && (${actions.inPage})(element, ${JSON.stringify(step)})`)),
+  );
 }
 
 /**

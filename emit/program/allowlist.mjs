@@ -29,7 +29,11 @@ export class AllowlistProxy {
   constructor({ url, login, proxy }, warn) {
     checkAllowlist(url);
     // A Playwright context holds one password, and here that is the proxy's.
-    if (login) throw new Failure("invalid_input", "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.");
+    if (login)
+      throw new Failure(
+        "invalid_input",
+        "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.",
+      );
     this.route = Object.assign(new Route(proxy), { site: url.hostname });
     this.warn = warn;
   }
@@ -39,7 +43,8 @@ export class AllowlistProxy {
    * @returns {Promise<Options["proxy"]>}
    */
   async listen(closers) {
-    const challenge = 'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
+    const challenge =
+      'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
     const digest = (/** @type {string} */ text) => crypto.createHash("sha256").update(text).digest();
     /**
      * @param {http.IncomingMessage} request
@@ -57,7 +62,9 @@ export class AllowlistProxy {
         socket.destroy();
       });
     };
-    const server = http.createServer({ maxHeaderSize: 1 << 20 }, (request, response) => serve(request, request.url ?? "", (url) => this.forward(url, request, response)));
+    const server = http.createServer({ maxHeaderSize: 1 << 20 }, (request, response) =>
+      serve(request, request.url ?? "", (url) => this.forward(url, request, response)),
+    );
     server.on("connect", (request) => {
       request.socket.on("error", () => {});
       serve(request, `https://${request.url}`, (url) => this.tunnel(url, request.socket));
@@ -77,7 +84,8 @@ export class AllowlistProxy {
     const failure = error instanceof Failure ? error : new Failure("network_error", `Could not reach ${bareHost(url)}: ${reason(error)}. ${advice}`);
     if (this.failures.size >= MAX_FAILURES || this.failures.get(url.hostname)?.code === "denied") return;
     this.failures.set(url.hostname, failure);
-    if (failure.code === "denied" && template.allowlist) this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
+    if (failure.code === "denied" && template.allowlist)
+      this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
   }
 
   /** @param {Tab} tab */

@@ -37,7 +37,8 @@ export class Attempt {
    * It fails with a Failure whose message has no secret.
    *
    * @param {Promise<never>} cancelled
-   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list] That of which this is a row's detail, or the sign-in.
+   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list]
+   *   That of which this is a row's detail, or the sign-in.
    */
   async perform(cancelled, list) {
     const { progress } = this;

@@ -39,12 +39,15 @@ class Calling {
 
   /** @returns {Promise<Value>} */
   async run() {
-    if (template.allowlist && script.code) throw new Failure("denied", "The script of a registry template runs only in Chromium, so it cannot follow requests.");
+    if (template.allowlist && script.code)
+      throw new Failure("denied", "The script of a registry template runs only in Chromium, so it cannot follow requests.");
     // Inputs that do not fit are refused before anything is sent.
     for (const call of calls) new Filler(call, this.values).request();
     this.parser = await loadParser();
     for (const [index, call] of calls.slice(0, -1).entries()) {
-      await this.send(call).then((reply) => this.capture(call, reply)).catch((error) => Promise.reject(failureIn(`Request ${index + 1} of ${calls.length}`, error)));
+      await this.send(call)
+        .then((reply) => this.capture(call, reply))
+        .catch((error) => Promise.reject(failureIn(`Request ${index + 1} of ${calls.length}`, error)));
     }
     const first = await this.page(this.last);
     this.progress.evidence.pages = [first.evidence];
@@ -151,7 +154,8 @@ class Calling {
 
 parts.runCalls = async (options, progress, cancelled) => {
   const late = progress.startClock(options.timeoutMs);
-  return Promise.race([cancelled, late, performJudged(options, progress, (settings, course) => new Calling(settings, course, progress.signal).run())]).catch((error) => {
+  const judged = performJudged(options, progress, (settings, course) => new Calling(settings, course, progress.signal).run());
+  return Promise.race([cancelled, late, judged]).catch((error) => {
     if (!progress.started || !template.mayWrite) throw error;
     if (["timeout", "cancelled"].includes(error.code)) throw mayHaveWritten(error);
     // The judge has said so itself.

@@ -65,7 +65,12 @@ export class RequestLog {
       if (isScript ? sharedWorkers.has(request.url()) : !isDataCall(request) && !isPage && isRead(request)) return;
       // The judge hears of a chain of redirects as one request, with the last answer.
       const first = entries.get(request.redirectedFrom() ?? request);
-      const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
+      const [method, url, body, atLoad] = [
+        request.method(),
+        request.url().split("#")[0],
+        request.postData() ?? "",
+        !this.action || this.lastPage > this.lastAction,
+      ];
       const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
       const wantsJson = request.headers().accept?.startsWith("application/json");
       entries.set(request, Object.assign(entry, { request, wantsJson, finalUrl: first && url, open: true, status: undefined }));
@@ -102,12 +107,16 @@ export class RequestLog {
 
   /** @param {(entry: LoggedRequest) => boolean} counts Whether a script of the current page is on its way, or has just come. */
   isLoading(counts) {
-    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry));
+    return (
+      performance.now() - this.lastScript < SCRIPT_START_MS ||
+      this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry))
+    );
   }
 
   /** Whether the page is waiting for something that its agent does not know of, or for a write, which may outlive its document. */
   isBusy() {
-    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
+    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) =>
+      (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
     return this.isLoading(() => false) || this.has((entry) => isUnseen(entry) && (entry.began > this.lastAction || isRecent(entry)));
   }
 

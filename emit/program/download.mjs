@@ -111,7 +111,9 @@ async function saveImage(url, response, folder, number) {
   process.once("exit", discard);
   try {
     // Some servers compress unasked.
-    const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[response.headers["content-encoding"]?.toLowerCase() ?? ""];
+    const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[
+      response.headers["content-encoding"]?.toLowerCase() ?? ""
+    ];
     await stream.promises.pipeline(response, decoder?.() ?? new stream.PassThrough(), fs.createWriteStream("", { fd: fs.openSync(partial, "wx") }));
     const opening = Buffer.concat(await fs.createReadStream(partial, { end: JUDGED_BYTES - 1 }).toArray());
     const objection = whyNoImage(opening);

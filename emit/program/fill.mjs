@@ -161,7 +161,8 @@ export class Filler {
     for (const [name, pattern] of Object.entries(this.call.headers ?? {})) {
       const texts = this.each(pattern);
       // eslint-disable-next-line no-control-regex
-      if (/[\0-\x08\n-\x1f\x7f]/.test(texts.join())) throw new Failure("invalid_input", `The value for the header ${name} has a line break or another control character.`);
+      if (/[\0-\x08\n-\x1f\x7f]/.test(texts.join()))
+        throw new Failure("invalid_input", `The value for the header ${name} has a line break or another control character.`);
       if (texts.length > 0 && !(name === "Content-Type" && contentType?.startsWith("multipart/"))) headers[name] = texts.join(",");
     }
     return { method: this.call.method, url: this.url(), headers, body };

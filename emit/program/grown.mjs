@@ -42,7 +42,9 @@ export class Growth {
     const keepsMost = (/** @type {string[]} */ unknown) => (rows.length > old.length || hadGrown) && 2 * (rows.length - unknown.length) > old.length;
     if (keepsMost(fresh) && (identified || rows.length - fresh.length === old.length)) {
       this.hasGrown = true;
-      return new Map([...page].map(([key, field]) => [key, field.isList ? { text: fewestNewRows(rowsAt(previous, key), rowsAt(page, key)).join(), isList: true } : field]));
+      return new Map(
+        [...page].map(([key, field]) => [key, field.isList ? { text: fewestNewRows(rowsAt(previous, key), rowsAt(page, key)).join(), isList: true } : field]),
+      );
     }
     if (keepsMost(fewestNewRows(old, rows))) throw new Failure("script_error", UNCLEAR_GROWTH);
     this.hasStrangers ||= !identified;

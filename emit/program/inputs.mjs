@@ -99,7 +99,8 @@ function typesOf(schema) {
  */
 function brokenLimit(schema, value) {
   const size = value instanceof Digits ? Number(value.text) : typeof value === "string" ? [...value].length : value?.length;
-  const [least, most] = { number: ["minimum", "maximum"], string: ["minLength", "maxLength"], array: ["minItems", "maxItems"] }[/** @type {"number"} */ (typeOf(value))] ?? [];
+  const [least, most] =
+    { number: ["minimum", "maximum"], string: ["minLength", "maxLength"], array: ["minItems", "maxItems"] }[/** @type {"number"} */ (typeOf(value))] ?? [];
   if (size < Number(schema[least]?.text)) return least;
   if (size > Number(schema[most]?.text)) return most;
   if (typeof value === "string" && schema.pattern && !new RegExp(schema.pattern).test(value)) return "pattern";
@@ -146,7 +147,10 @@ function coerceMembers({ properties = {}, additionalProperties, patternPropertie
       const inner = path ? `${path}.${name}` : name;
       if (Object.hasOwn(properties, name)) return [name, coerce(properties[name], member, inner)];
       if (!isClosed) return [name, member];
-      throw new Failure("invalid_input", `Unknown field ${JSON.stringify(inner)}. The known fields are: ${Object.keys(properties).sort().join(", ") || "none"}.`);
+      throw new Failure(
+        "invalid_input",
+        `Unknown field ${JSON.stringify(inner)}. The known fields are: ${Object.keys(properties).sort().join(", ") || "none"}.`,
+      );
     }),
   );
 }
@@ -171,7 +175,8 @@ export class Inputs {
     const object = parseExact(json ?? "{}");
     if (typeOf(object) !== "object") throw new Failure("invalid_input", `--input takes a JSON object, such as '{"query":"tea"}'.`);
     const { properties, required } = this.#schema;
-    const takesList = (/** @type {string} */ name) => !Object.hasOwn(properties, name) || String(typesOf(properties[name]).filter((type) => type !== "null")) === "array";
+    const takesList = (/** @type {string} */ name) =>
+      !Object.hasOwn(properties, name) || String(typesOf(properties[name]).filter((type) => type !== "null")) === "array";
     const typed = [...texts].map(([name, list]) => [name, list.length > 1 && takesList(name) ? list : list.at(-1)]);
     const given = coerceMembers(this.#schema, { ...object, ...Object.fromEntries(typed) }, "");
     this.#values = new Map(Object.entries(given).filter(([, value]) => value !== null));

@@ -158,7 +158,12 @@ function overlap(page, previous) {
  */
 function withoutFirst(page, previous, count) {
   const { length } = longestChanged(page, previous)[1];
-  return new Map([...page].map(([key, field]) => [key, field.isList && rowsAt(page, key).length === length ? { ...field, text: rowsAt(page, key).slice(count).join() } : field]));
+  return new Map(
+    [...page].map(([key, field]) => [
+      key,
+      field.isList && rowsAt(page, key).length === length ? { ...field, text: rowsAt(page, key).slice(count).join() } : field,
+    ]),
+  );
 }
 
 /**
@@ -208,7 +213,8 @@ function joinFields(all, rules) {
     if (!all.some((page) => page.get(key)?.isList)) return `${key}:${all[0].get(key)?.text}`;
     // A list that never varies is kept once, as a page's tags are, unless it is a column beside the main one that repeats its values.
     const first = rowsAt(all[0], key);
-    const isKept = varies(all, rules, key) || (new Set(first).size < first.length && all.every((page) => rowsAt(page, key).length === rowsAt(page, main).length));
+    const isKept =
+      varies(all, rules, key) || (new Set(first).size < first.length && all.every((page) => rowsAt(page, key).length === rowsAt(page, main).length));
     return `${key && `${key}:`}[${runsOf(all, key).slice(0, isKept ? undefined : 1)}]`;
   });
   return keys.has("") ? members[0] : `{${members}}`;

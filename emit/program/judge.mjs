@@ -21,7 +21,13 @@ function countFields(value) {
     const scalars = filled.filter((each) => typeof each !== "object").map((each) => (String(each).length > shared.maxExampleBytes ? "a long text" : each));
     const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => typeof each === "object" && each !== null && !Array.isArray(each))];
     const examples = scalars.length > 0 ? [...new Set(scalars)].slice(0, shared.maxExamples) : undefined;
-    fields[path] = { values, filled: filled.length, examples, isList: lists.length > 0, lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined };
+    fields[path] = {
+      values,
+      filled: filled.length,
+      examples,
+      isList: lists.length > 0,
+      lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined,
+    };
     const items = lists.flat();
     if (items.length > 0) places.push([`${path}[]`, items.length, items]);
     for (const name of [...new Set(objects.flatMap(Object.keys))].slice(0, shared.maxPaths - Math.min(places.length, shared.maxPaths))) {
@@ -86,7 +92,9 @@ export async function performJudged(options, progress, perform) {
       continue;
     }
     if (failure) {
-      const refusal = failure.advice ? new Failure(failure.code, `${failure.message} ${failure.advice}`) : advise(failure.code, failure.message, failure.status);
+      const refusal = failure.advice
+        ? new Failure(failure.code, `${failure.message} ${failure.advice}`)
+        : advise(failure.code, failure.message, failure.status);
       throw Object.assign(refusal, { data: failure.code === "not_verified" ? value?.json : undefined });
     }
     if (!value) throw error;

@@ -51,7 +51,8 @@ class Listing {
     visit.summary = { param: paging.param, next: Boolean(paging.next), always: true };
     let report = await visit.read();
     visit.summary.always = false;
-    if (paging.scroll && /^(data|empty):/.test(report.answer)) report = { ...(await visit.callWithScript(`${paging.scroller}.next`)), observed: report.observed };
+    if (paging.scroll && /^(data|empty):/.test(report.answer))
+      report = { ...(await visit.callWithScript(`${paging.scroller}.next`)), observed: report.observed };
     const [first] = (visit.progress.evidence.pages = [visit.evidenceOf(report)]);
     const page = await this.pageOf(report);
     const rules = { ...paging, maxPages: visit.options.maxPages ?? paging.maxPages, onPage: visit.progress.notePage };

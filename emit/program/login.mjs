@@ -21,7 +21,8 @@ function loginValue(origin, field) {
   const basic = given("password") && Buffer.from(`${user}:${given("password")}`).toString("base64");
   const value = given(field) || (field === "username" || field === "email" ? user : field === "basic" ? basic : "");
   if (!value || !named.some((site) => URL.canParse(site) && new URL(site).origin === origin)) {
-    const how = `set ${loginVariable("origin")}=${origin} (or several origins, with commas) and ${field === "basic" ? ["username", "password"].map(loginVariable).join(" and ") : loginVariable(field)}`;
+    const variables = (field === "basic" ? ["username", "password"] : [field]).map(loginVariable).join(" and ");
+    const how = `set ${loginVariable("origin")}=${origin} (or several origins, with commas) and ${variables}`;
     throw new Failure("login_required", `No ${field} is given for ${origin}. If that is the right site, ${how}.`);
   }
   const secret = field === "totp" ? oneTimeCode(value) : value;

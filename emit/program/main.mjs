@@ -20,7 +20,8 @@ async function execute(attempt, cancelled) {
   else if (!(outcome instanceof Failure)) await printJson(outcome.json);
   else if (outcome.code === "incomplete" && outcome.data) await printJson(outcome.data);
   if (outcome instanceof Failure) throw outcome;
-  if (download && attempt.options && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, attempt.options, `${template.templateId}-images`)]);
+  if (download && attempt.options && "tab" in outcome)
+    await Promise.race([cancelled, downloadImages(outcome, attempt.options, `${template.templateId}-images`)]);
 }
 
 /** @returns {Promise<number>} The exit status. */

@@ -40,7 +40,8 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
-${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}  --allow-empty          accept an empty result
+${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}\
+  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
@@ -89,9 +90,13 @@ export function parseArguments(given) {
  */
 export async function readOptions({ values, positionals }, inputs) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
-  if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
+  if (values.watch && template.engine === "static")
+    throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
-    throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
+    throw new Failure(
+      "invalid_input",
+      `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`,
+    );
   }
   const input = readInput(values, inputs, positionals[0]);
   const fillTokens = parts.fillTokens ?? String;
@@ -132,7 +137,8 @@ export async function readOptions({ values, positionals }, inputs) {
  * @returns {Promise<Options | undefined>}
  */
 export async function optionsFor({ url, input, maxPages }, options) {
-  if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
+  if (input === options.input?.argument)
+    return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
   const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
   const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
   const other = await readOptions({ values, positionals: url ? [url] : [] }, parts.inputs?.blank()).catch(() => undefined);
@@ -203,7 +209,10 @@ function parseTimeout(text) {
     return "";
   });
   if (rest || total < 1 || total > shared.maxTimeoutMs) {
-    throw new Failure("invalid_input", `--timeout must be a duration such as 45s, or a number of milliseconds, between 1 ms and ${shared.maxTimeoutMs / 60_000} minutes.`);
+    throw new Failure(
+      "invalid_input",
+      `--timeout must be a duration such as 45s, or a number of milliseconds, between 1 ms and ${shared.maxTimeoutMs / 60_000} minutes.`,
+    );
   }
   return Math.ceil(total);
 }

@@ -70,7 +70,10 @@ export function parseAnswer(answer) {
   if (kind !== "data" && kind !== "empty") throw advise(kind.split(" ")[0], text, Number(kind.split(" ")[1]));
   const bytes = Buffer.byteLength(text);
   if (bytes > shared.maxResultBytes) {
-    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
+    throw new Failure(
+      "too_large",
+      `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`,
+    );
   }
   return { json: text, empty: kind === "empty" };
 }
@@ -93,5 +96,7 @@ const isBusyStatus = (status) => status === 429 || status >= 500;
 export function statusFailure(response) {
   const answered = `${show(response.url())} answered HTTP ${response.status()}.`;
   if (response.status() === 401) return advise("login_required", answered);
-  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), { status: response.status() });
+  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), {
+    status: response.status(),
+  });
 }

@@ -64,13 +64,20 @@ export class Reply {
   get page() {
     if (!this.parser) throw new Failure("unsupported", "The template reads no HTML.");
     const markup = this.isHtml || !this.text.trim() ? this.text : `<pre>\n${(this.json ?? this.text).replaceAll("&", "&amp;").replaceAll("<", "&lt;")}`;
-    return (this.#page ??= new this.parser.JSDOM(markup, { url: this.response.url.href, runScripts: "outside-only", virtualConsole: new this.parser.VirtualConsole() }));
+    return (this.#page ??= new this.parser.JSDOM(markup, {
+      url: this.response.url.href,
+      runScripts: "outside-only",
+      virtualConsole: new this.parser.VirtualConsole(),
+    }));
   }
 
   /** It is true of a sign-in form, and not of one that changes a password. */
   get asksForPassword() {
     if (!this.isHtml) return false;
-    return (this.parser ? this.page.window.document.querySelectorAll("input[type=password]") : (this.text.match(/<input\s[^>]*\btype=["']?password/gi) ?? [])).length === 1;
+    return (
+      (this.parser ? this.page.window.document.querySelectorAll("input[type=password]") : (this.text.match(/<input\s[^>]*\btype=["']?password/gi) ?? []))
+        .length === 1
+    );
   }
 
   /**
@@ -87,7 +94,13 @@ export class Reply {
     /** @type {Record<string, unknown>} */
     const found = { "input[type=password]": this.asksForPassword || null, h1: { textContent: textOf("h1") } };
     const body = { textContent: markup.replace(/<(script|style)\b.*?<\/\1>|<[^<>]*>/gis, ""), querySelectorAll: () => [] };
-    return { title: textOf("title") ?? "", body, links: markup.match(/<a\s/gi) ?? [], querySelector: (/** @type {string} */ css) => found[css] ?? null, querySelectorAll: () => [] };
+    return {
+      title: textOf("title") ?? "",
+      body,
+      links: markup.match(/<a\s/gi) ?? [],
+      querySelector: (/** @type {string} */ css) => found[css] ?? null,
+      querySelectorAll: () => [],
+    };
   }
 
   /**
@@ -101,7 +114,16 @@ export class Reply {
     const { url, status, headers } = this.response;
     this.asked = target.href;
     const challenged = shared.challengeHeaders.some((name) => headers[name]?.[0]);
-    const visit = { host: target.hostname, path: target.pathname + target.search, domain: template.domainPattern, status, allowStatus, challenged, hasSession, doubt: cookies.length > 0 ? "any" : "fruitless" };
+    const visit = {
+      host: target.hostname,
+      path: target.pathname + target.search,
+      domain: template.domainPattern,
+      status,
+      allowStatus,
+      challenged,
+      hasSession,
+      doubt: cookies.length > 0 ? "any" : "fruitless",
+    };
     const document = this.parser && this.isHtml ? this.page.window.document : this.#outline();
     const judge = calling.verdict(document, url);
     const verdict = judge(visit);
@@ -112,7 +134,13 @@ export class Reply {
   /** @param {string} [cursor] What the reply says around its data. */
   evidence(cursor) {
     const [total, link] = ["x-total-count", "link"].map((name) => this.response.headers[name]?.[0]);
-    return { json: this.json && JSON.parse(this.json), isBlank: !this.text.trim(), total, link, lacksCursor: Boolean(cursor && this.json && !this.cursor(cursor)) };
+    return {
+      json: this.json && JSON.parse(this.json),
+      isBlank: !this.text.trim(),
+      total,
+      link,
+      lacksCursor: Boolean(cursor && this.json && !this.cursor(cursor)),
+    };
   }
 
   /** @param {string} path The JSON at it, or for the Link header the next page's URL, which is empty on the last page. */
@@ -143,7 +171,9 @@ export class Reply {
     }
     const element = this.isHtml ? this.page.window.document.querySelector(selector) : null;
     const text = element?.textContent?.replace(/^[ \t\r\n]+|[ \t\r\n]+$/g, "");
-    return JSON.stringify((attribute ? element?.getAttribute(attribute) : (element?.getAttribute("value") ?? element?.getAttribute("content") ?? text)) ?? undefined);
+    return JSON.stringify(
+      (attribute ? element?.getAttribute(attribute) : (element?.getAttribute("value") ?? element?.getAttribute("content") ?? text)) ?? undefined,
+    );
   }
 
   /**
@@ -171,7 +201,8 @@ export class Reply {
     if (!this.text.trim()) json = !path && (writes || /^(HEAD|OPTIONS)$/.test(method)) ? `{"status":${this.response.status}}` : "null";
     if (!json && (path || /[/+]json$/.test(this.type))) throw this.lacks("not_verified", "is not valid JSON.");
     // eslint-disable-next-line no-control-regex
-    if (!json && /[\0-\x03\x1a]/.test(this.text)) throw this.lacks("unsupported", "is a file, not data. Save it with batch_download_assets or `apimemcp download`.");
+    if (!json && /[\0-\x03\x1a]/.test(this.text))
+      throw this.lacks("unsupported", "is a file, not data. Save it with batch_download_assets or `apimemcp download`.");
     json ??= JSON.stringify(this.text);
     return { json, empty: isEmptyJson(json) };
   }
@@ -208,7 +239,8 @@ export class Reply {
       const inner = match.querySelectorAll(CONTROL);
       const control = match.closest(CONTROL) ?? (inner.length === 1 ? inner[0] : match);
       if (control.localName !== "link" && control.closest(UNUSABLE)) continue;
-      if (control.matches("button, input")) throw new Failure("unsupported", `The next page is reached by a click on ${JSON.stringify(selector)}, not by a link. Page by param instead.`);
+      if (control.matches("button, input"))
+        throw new Failure("unsupported", `The next page is reached by a click on ${JSON.stringify(selector)}, not by a link. Page by param instead.`);
       return /^\s*($|#|javascript:)/i.test(control.getAttribute("href") ?? "") ? "" : /** @type {HTMLAnchorElement} */ (control).href;
     }
     return "";

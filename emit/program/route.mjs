@@ -97,7 +97,9 @@ export class Route {
     };
     const path = (byProxy ? url.origin : "") + url.pathname + url.search;
     this.sent++;
-    const outgoing = http.request({ createConnection: () => socket.resume(), method, path, headers, maxHeaderSize: MAX_HEADER_BYTES }).end(body ? Buffer.from(body) : undefined);
+    const outgoing = http
+      .request({ createConnection: () => socket.resume(), method, path, headers, maxHeaderSize: MAX_HEADER_BYTES })
+      .end(body ? Buffer.from(body) : undefined);
     // Node tells only the request why a body broke off.
     outgoing.on("response", (reply) => outgoing.on("error", (error) => reply.complete || reply.on("error", () => {}).destroy(error)));
     const [reply] = await events.once(outgoing.on("error", () => {}), "response");

@@ -52,7 +52,8 @@ export class Session {
       const becomesGet = (reply.status === 303 && method !== "HEAD") || (reply.status <= 302 && method === "POST");
       if (becomesGet) [method, body] = ["GET", undefined];
       // A caller's own header may be a credential, whatever its name.
-      const stays = (/** @type {string} */ name) => (name === "Content-Type" ? !becomesGet : url.origin === request.url.origin || /^(Accept|Accept-Language|User-Agent)$/.test(name));
+      const stays = (/** @type {string} */ name) =>
+        name === "Content-Type" ? !becomesGet : url.origin === request.url.origin || /^(Accept|Accept-Language|User-Agent)$/.test(name);
       headers = Object.fromEntries(Object.entries(headers).filter(([name]) => stays(name)));
       if (body && url.origin !== first.origin && !(first.protocol === "http:" && url.origin === `https://${first.hostname}`)) {
         throw new Failure("off_domain", `${first.origin} asked for the request's body to be sent on to ${url.origin}, which it was not meant for.`);

@@ -22,7 +22,11 @@ function checkPage(hop) {
   const [type, disposition] = ["content-type", "content-disposition"].map((name) => (hop.headers()[name] ?? "").split(";")[0].trim().toLowerCase());
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
-  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
+  throw new Failure(
+    "unsupported",
+    `${place} is a download (${type}), not a page. ` +
+      `Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`,
+  );
 }
 
 /** The course of one run in its tab. It follows apimemcp's browser engine step for step. */
@@ -152,7 +156,10 @@ export class PageVisit {
       throw errorText.isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
     });
     if (matches === 0) {
-      throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
+      throw new Failure(
+        "unsupported",
+        `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`,
+      );
     }
   }
 
@@ -227,7 +234,10 @@ export class PageVisit {
     const markup = report.endsOpen && hop?.headers()["content-encoding"] ? await hop.text().catch(() => "") : "";
     // Chromium shows a compressed page whose stream was cut as far as it goes.
     if (markup && !/<\/(body|html)\s*>/i.test(markup) && (await this.tab.evaluate(`${shared.agent}.isCutShort(${JSON.stringify(markup)})`))) {
-      throw new Failure("network_error", `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`);
+      throw new Failure(
+        "network_error",
+        `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`,
+      );
     }
     return report;
   }
@@ -238,13 +248,22 @@ export class PageVisit {
 
   /** The JSON of the agent's Wait. */
   get wait() {
-    return JSON.stringify({ domain: template.domainPattern, roles: this.known.activity, passive: this.isPassive, reads: this.reading, thorough: this.thorough });
+    return JSON.stringify({
+      domain: template.domainPattern,
+      roles: this.known.activity,
+      passive: this.isPassive,
+      reads: this.reading,
+      thorough: this.thorough,
+    });
   }
 
   /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
   lacksScript(ownOnly) {
     const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
-    return (this.thorough || this.known.activity?.load !== "ignored") && this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)));
+    return (
+      (this.thorough || this.known.activity?.load !== "ignored") &&
+      this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)))
+    );
   }
 
   /**
@@ -318,7 +337,10 @@ export class PageVisit {
       const value = await this.tab.evaluate(call());
       if (value !== undefined) return value;
       if (!repeatable) {
-        throw new Failure("outcome_unknown", "The page navigated away before the script returned. What it did may have taken effect; check before running it again.");
+        throw new Failure(
+          "outcome_unknown",
+          "The page navigated away before the script returned. What it did may have taken effect; check before running it again.",
+        );
       }
     }
     throw new Failure("network_error", `${show(this.options.url)} keeps replacing itself with another page.`);
@@ -336,7 +358,8 @@ export class PageVisit {
       allowStatus: this.options.allowStatus,
       hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
-      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any" : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
+      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any"
+        : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
     };
   }
 

@@ -15,7 +15,8 @@ const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
  * @param {number} status
  * @param {string} json
  */
-const reply = (status, json, headers = {}) => new Response(json, { status, headers: { "Content-Type": "application/json; charset=utf-8", "Cache-Control": "no-store", ...headers } });
+const reply = (status, json, headers = {}) =>
+  new Response(json, { status, headers: { "Content-Type": "application/json; charset=utf-8", "Cache-Control": "no-store", ...headers } });
 
 /** @type {(status: number, errorCode: string, error: string, headers?: object) => Response} */
 const refusal = (status, errorCode, error, headers) => reply(status, JSON.stringify({ success: false, error, errorCode }), headers);
@@ -65,7 +66,11 @@ async function serveMcp(request, parsedBody, env) {
     if (!Object.hasOwn(tools, params.name)) throw new McpError(ErrorCode.InvalidParams, "There is no such tool.");
     const { json, envelope } = await call(params.name, params.arguments ?? {}, env);
     // A client that validates would reject the whole reply for data that broke the schema. The text still has it.
-    return { content: [{ type: "text", text: json }], structuredContent: envelope.success ? envelope : { ...envelope, data: undefined }, isError: !envelope.success };
+    return {
+      content: [{ type: "text", text: json }],
+      structuredContent: envelope.success ? envelope : { ...envelope, data: undefined },
+      isError: !envelope.success,
+    };
   });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
