@@ -1778,8 +1778,11 @@ function judgeReply({ template, pages, evidence }) {
     }
     const refusal = refusalIn(json);
     // "ok": false without a reason or a hole may be the answer to a question, as in a health check.
-    const isExplained = refusal && (evidence.empty || Object.entries(json).some(([name, value]) => value === null || /error|message|msg|reason|detail/i.test(name)));
-    if (isExplained && !template.outputSchema) {
+    const reasons = refusal ? Object.keys(json).filter((name) => /error|message|msg|reason|detail/i.test(name)) : [];
+    const isExplained = refusal && (evidence.empty || reasons.length > 0 || Object.values(json).includes(null));
+    // A schema that demands nothing, as an imported one does, admits any error.
+    const isDescribed = template.outputSchema && reasons.every((name) => !json[name] || JSON.stringify(template.outputSchema).includes(JSON.stringify(name)));
+    if (isExplained && !isDescribed) {
       const advice = "If that reply is the data, describe it in an outputSchema.";
       return { code: "not_verified", message: `${placeOf(url)} answered with an error in place of data: ${refusal}.`, advice };
     }
@@ -2509,7 +2512,8 @@ function conceal(message, values) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) =>
-    [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1), JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
+    [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1),
+      JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
       (form) => form.length >= SHORTEST,
     );
   const hidden = values.filter((secret) => secret.length >= SHORTEST);
@@ -2720,7 +2724,8 @@ ${inputHelp}  --watch                run in a visible browser
   --timeout DURATION     limit for the run, and for each image (default ${template.timeoutMs / 1000}s)
   --cookie COOKIES       as in a Cookie header: 'a=1; b=2' [$APIMEMCP_COOKIE]
   --proxy URL            an HTTP or SOCKS5 proxy [$APIMEMCP_PROXY]
-${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}  --allow-empty          accept an empty result
+${parts.follow ? `  --host-rate N          start at most N details a second on a host; 0 for no limit (default ${shared.hostRate})\n` : ""}\
+  --allow-empty          accept an empty result
   --allow-status STATUS  treat a page with this error status as data (repeatable)
   --browser PATH         Chrome, Chromium or Edge, if not the one installed [$${shared.browserVariable}]
   --help                 show this text
@@ -2769,9 +2774,13 @@ function parseArguments(given) {
  */
 async function readOptions({ values, positionals }, inputs) {
   if (positionals.length > 1) throw new Failure("invalid_input", "Give one URL, in quotes if it has spaces. See --help.");
-  if (values.watch && template.engine === "static") throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
+  if (values.watch && template.engine === "static")
+    throw new Failure("invalid_input", "A static template runs none of the page's code, so there is nothing to watch.");
   if (parts.runCalls && (positionals[0] || values.watch || values.download)) {
-    throw new Failure("invalid_input", `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`);
+    throw new Failure(
+      "invalid_input",
+      `Template "${template.templateId}" makes its own requests with no browser, so it takes inputs but no URL, --watch or --download.`,
+    );
   }
   const input = readInput(values, inputs, positionals[0]);
   const fillTokens = parts.fillTokens ?? String;
@@ -2812,7 +2821,8 @@ async function readOptions({ values, positionals }, inputs) {
  * @returns {Promise<Options | undefined>}
  */
 async function optionsFor({ url, input, maxPages }, options) {
-  if (input === options.input?.argument) return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
+  if (input === options.input?.argument)
+    return url && new URL(url).origin !== options.url.origin ? undefined : { ...options, url: new URL(url ?? options.url), maxPages };
   const isSecret = (/** @type {string} */ pair) => parts.inputs?.declared.some(({ name, variable }) => variable && pair.startsWith(`${name}=`));
   const values = { input, set: options.flags.set?.filter(isSecret), watch: false };
   const other = await readOptions({ values, positionals: url ? [url] : [] }, parts.inputs?.blank()).catch(() => undefined);
@@ -2854,7 +2864,7 @@ function readInput(values, inputs, namedUrl) {
     if (!name || text === undefined) throw new Failure("invalid_input", "--set takes a name and a value, such as --set query=tea.");
     texts.set(name, [...(texts.get(name) ?? []), text]);
   }
-  for (const { name, flag } of parts.inputs.declared) if (flag && values[name]) texts.set(name, values[name]);
+  for (const { name, flag } of parts.inputs.declared) if (flag && Object.hasOwn(values, name)) texts.set(name, values[name]);
   inputs.resolve(values.input, texts, !namedUrl, !namedUrl || isOnSite(parseTarget(namedUrl)));
   return inputs;
 }
@@ -2883,7 +2893,10 @@ function parseTimeout(text) {
     return "";
   });
   if (rest || total < 1 || total > shared.maxTimeoutMs) {
-    throw new Failure("invalid_input", `--timeout must be a duration such as 45s, or a number of milliseconds, between 1 ms and ${shared.maxTimeoutMs / 60_000} minutes.`);
+    throw new Failure(
+      "invalid_input",
+      `--timeout must be a duration such as 45s, or a number of milliseconds, between 1 ms and ${shared.maxTimeoutMs / 60_000} minutes.`,
+    );
   }
   return Math.ceil(total);
 }
@@ -2985,7 +2998,10 @@ function parseAnswer(answer) {
   if (kind !== "data" && kind !== "empty") throw advise(kind.split(" ")[0], text, Number(kind.split(" ")[1]));
   const bytes = Buffer.byteLength(text);
   if (bytes > shared.maxResultBytes) {
-    throw new Failure("too_large", `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`);
+    throw new Failure(
+      "too_large",
+      `The script returned ${bytes >> 20} MB of JSON; the limit is ${shared.maxResultBytes >> 20} MB. Return fewer fields or items.`,
+    );
   }
   return { json: text, empty: kind === "empty" };
 }
@@ -3008,7 +3024,9 @@ const isBusyStatus = (status) => status === 429 || status >= 500;
 function statusFailure(response) {
   const answered = `${show(response.url())} answered HTTP ${response.status()}.`;
   if (response.status() === 401) return advise("login_required", answered);
-  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), { status: response.status() });
+  return Object.assign(new Failure("http_error", `${answered} ${isBusyStatus(response.status()) ? shared.busyAdvice : "Check the URL."}`), {
+    status: response.status(),
+  });
 }
 
 /**
@@ -3027,7 +3045,13 @@ function countFields(value) {
     const scalars = filled.filter((each) => typeof each !== "object").map((each) => (String(each).length > shared.maxExampleBytes ? "a long text" : each));
     const [lists, objects] = [found.filter(Array.isArray), found.filter((each) => typeof each === "object" && each !== null && !Array.isArray(each))];
     const examples = scalars.length > 0 ? [...new Set(scalars)].slice(0, shared.maxExamples) : undefined;
-    fields[path] = { values, filled: filled.length, examples, isList: lists.length > 0, lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined };
+    fields[path] = {
+      values,
+      filled: filled.length,
+      examples,
+      isList: lists.length > 0,
+      lack: found.includes(null) ? "null" : found.some(isBlank) ? "blank" : undefined,
+    };
     const items = lists.flat();
     if (items.length > 0) places.push([`${path}[]`, items.length, items]);
     for (const name of [...new Set(objects.flatMap(Object.keys))].slice(0, shared.maxPaths - Math.min(places.length, shared.maxPaths))) {
@@ -3092,7 +3116,9 @@ async function performJudged(options, progress, perform) {
       continue;
     }
     if (failure) {
-      const refusal = failure.advice ? new Failure(failure.code, `${failure.message} ${failure.advice}`) : advise(failure.code, failure.message, failure.status);
+      const refusal = failure.advice
+        ? new Failure(failure.code, `${failure.message} ${failure.advice}`)
+        : advise(failure.code, failure.message, failure.status);
       throw Object.assign(refusal, { data: failure.code === "not_verified" ? value?.json : undefined });
     }
     if (!value) throw error;
@@ -3187,7 +3213,9 @@ class Route {
     };
     const path = (byProxy ? url.origin : "") + url.pathname + url.search;
     this.sent++;
-    const outgoing = http.request({ createConnection: () => socket.resume(), method, path, headers, maxHeaderSize: MAX_HEADER_BYTES }).end(body ? Buffer.from(body) : undefined);
+    const outgoing = http
+      .request({ createConnection: () => socket.resume(), method, path, headers, maxHeaderSize: MAX_HEADER_BYTES })
+      .end(body ? Buffer.from(body) : undefined);
     // Node tells only the request why a body broke off.
     outgoing.on("response", (reply) => outgoing.on("error", (error) => reply.complete || reply.on("error", () => {}).destroy(error)));
     const [reply] = await events.once(outgoing.on("error", () => {}), "response");
@@ -3493,7 +3521,12 @@ class RequestLog {
       if (isScript ? sharedWorkers.has(request.url()) : !isDataCall(request) && !isPage && isRead(request)) return;
       // The judge hears of a chain of redirects as one request, with the last answer.
       const first = entries.get(request.redirectedFrom() ?? request);
-      const [method, url, body, atLoad] = [request.method(), request.url().split("#")[0], request.postData() ?? "", !this.action || this.lastPage > this.lastAction];
+      const [method, url, body, atLoad] = [
+        request.method(),
+        request.url().split("#")[0],
+        request.postData() ?? "",
+        !this.action || this.lastPage > this.lastAction,
+      ];
       const entry = first ?? { request, method, url, body, isScript, atLoad, action: this.action, elsewhere: framed, began: performance.now() };
       const wantsJson = request.headers().accept?.startsWith("application/json");
       entries.set(request, Object.assign(entry, { request, wantsJson, finalUrl: first && url, open: true, status: undefined }));
@@ -3530,12 +3563,16 @@ class RequestLog {
 
   /** @param {(entry: LoggedRequest) => boolean} counts Whether a script of the current page is on its way, or has just come. */
   isLoading(counts) {
-    return performance.now() - this.lastScript < SCRIPT_START_MS || this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry));
+    return (
+      performance.now() - this.lastScript < SCRIPT_START_MS ||
+      this.has((entry) => entry.isScript && !entry.elsewhere && entry.began > this.lastPage && counts(entry))
+    );
   }
 
   /** Whether the page is waiting for something that its agent does not know of, or for a write, which may outlive its document. */
   isBusy() {
-    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) => (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
+    const isUnseen = (/** @type {LoggedRequest} */ { isScript, request }) =>
+      (isScript || request.isNavigationRequest() || !isRead(request)) && request.resourceType() !== "ping";
     return this.isLoading(() => false) || this.has((entry) => isUnseen(entry) && (entry.began > this.lastAction || isRecent(entry)));
   }
 
@@ -3746,7 +3783,11 @@ function checkPage(hop) {
   const [type, disposition] = ["content-type", "content-disposition"].map((name) => (hop.headers()[name] ?? "").split(";")[0].trim().toLowerCase());
   const isDocument = /^text\/(?!(csv|tab-separated-values|tsv|calendar|vcard|x-vcard|rtf)$)|^(application\/javascript)?$|(json|xml)$/.test(type);
   if (status >= 300 || (isDocument && disposition !== "attachment")) return;
-  throw new Failure("unsupported", `${place} is a download (${type}), not a page. Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`);
+  throw new Failure(
+    "unsupported",
+    `${place} is a download (${type}), not a page. ` +
+      `Save it with batch_download_assets or \`apimemcp download\`, or run the template on the page that links to it.`,
+  );
 }
 
 /** The course of one run in its tab. It follows apimemcp's browser engine step for step. */
@@ -3876,7 +3917,10 @@ class PageVisit {
       throw errorText.isBadSelector(error) ? new Failure("invalid_input", `The ${named} is not valid: ${reason(error)}.`) : error;
     });
     if (matches === 0) {
-      throw new Failure("unsupported", `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`);
+      throw new Failure(
+        "unsupported",
+        `Nothing in the page as served matches the ${named}, and a static template does not run the page's scripts. Set its engine to "browser".`,
+      );
     }
   }
 
@@ -3951,7 +3995,10 @@ class PageVisit {
     const markup = report.endsOpen && hop?.headers()["content-encoding"] ? await hop.text().catch(() => "") : "";
     // Chromium shows a compressed page whose stream was cut as far as it goes.
     if (markup && !/<\/(body|html)\s*>/i.test(markup) && (await this.tab.evaluate(`${shared.agent}.isCutShort(${JSON.stringify(markup)})`))) {
-      throw new Failure("network_error", `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`);
+      throw new Failure(
+        "network_error",
+        `Could not load ${show(report.url)}: the page breaks off in the middle. Check the address, the network and the proxy.`,
+      );
     }
     return report;
   }
@@ -3962,13 +4009,22 @@ class PageVisit {
 
   /** The JSON of the agent's Wait. */
   get wait() {
-    return JSON.stringify({ domain: template.domainPattern, roles: this.known.activity, passive: this.isPassive, reads: this.reading, thorough: this.thorough });
+    return JSON.stringify({
+      domain: template.domainPattern,
+      roles: this.known.activity,
+      passive: this.isPassive,
+      reads: this.reading,
+      thorough: this.thorough,
+    });
   }
 
   /** @param {boolean} ownOnly Whether the page still lacks a script that may matter. */
   lacksScript(ownOnly) {
     const isOwn = (/** @type {URL} */ url) => url.host === this.options.url.host || isOnSite(url);
-    return (this.thorough || this.known.activity?.load !== "ignored") && this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)));
+    return (
+      (this.thorough || this.known.activity?.load !== "ignored") &&
+      this.requests.isLoading((entry) => isOwn(new URL(entry.url)) || (!ownOnly && isRecent(entry)))
+    );
   }
 
   /**
@@ -4042,7 +4098,10 @@ class PageVisit {
       const value = await this.tab.evaluate(call());
       if (value !== undefined) return value;
       if (!repeatable) {
-        throw new Failure("outcome_unknown", "The page navigated away before the script returned. What it did may have taken effect; check before running it again.");
+        throw new Failure(
+          "outcome_unknown",
+          "The page navigated away before the script returned. What it did may have taken effect; check before running it again.",
+        );
       }
     }
     throw new Failure("network_error", `${show(this.options.url)} keeps replacing itself with another page.`);
@@ -4060,7 +4119,8 @@ class PageVisit {
       allowStatus: this.options.allowStatus,
       hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
-      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any" : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
+      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any"
+        : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
     };
   }
 
@@ -4096,7 +4156,11 @@ class AllowlistProxy {
   constructor({ url, login, proxy }, warn) {
     checkAllowlist(url);
     // A Playwright context holds one password, and here that is the proxy's.
-    if (login) throw new Failure("invalid_input", "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.");
+    if (login)
+      throw new Failure(
+        "invalid_input",
+        "The user name and password of a URL cannot be used in a registry template, or beside a proxy's. Pass cookies instead.",
+      );
     this.route = Object.assign(new Route(proxy), { site: url.hostname });
     this.warn = warn;
   }
@@ -4106,7 +4170,8 @@ class AllowlistProxy {
    * @returns {Promise<Options["proxy"]>}
    */
   async listen(closers) {
-    const challenge = 'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
+    const challenge =
+      'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="apimemcp"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n';
     const digest = (/** @type {string} */ text) => crypto.createHash("sha256").update(text).digest();
     /**
      * @param {http.IncomingMessage} request
@@ -4124,7 +4189,9 @@ class AllowlistProxy {
         socket.destroy();
       });
     };
-    const server = http.createServer({ maxHeaderSize: 1 << 20 }, (request, response) => serve(request, request.url ?? "", (url) => this.forward(url, request, response)));
+    const server = http.createServer({ maxHeaderSize: 1 << 20 }, (request, response) =>
+      serve(request, request.url ?? "", (url) => this.forward(url, request, response)),
+    );
     server.on("connect", (request) => {
       request.socket.on("error", () => {});
       serve(request, `https://${request.url}`, (url) => this.tunnel(url, request.socket));
@@ -4144,7 +4211,8 @@ class AllowlistProxy {
     const failure = error instanceof Failure ? error : new Failure("network_error", `Could not reach ${bareHost(url)}: ${reason(error)}. ${advice}`);
     if (this.failures.size >= MAX_FAILURES || this.failures.get(url.hostname)?.code === "denied") return;
     this.failures.set(url.hostname, failure);
-    if (failure.code === "denied" && template.allowlist) this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
+    if (failure.code === "denied" && template.allowlist)
+      this.warn(`A request to ${bareHost(url).slice(0, 253)} was blocked by the allowlist of this registry template.`);
   }
 
   /** @param {Tab} tab */
@@ -4449,7 +4517,9 @@ async function saveImage(url, response, folder, number) {
   process.once("exit", discard);
   try {
     // Some servers compress unasked.
-    const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[response.headers["content-encoding"]?.toLowerCase() ?? ""];
+    const decoder = { gzip: zlib.createUnzip, deflate: zlib.createUnzip, br: zlib.createBrotliDecompress }[
+      response.headers["content-encoding"]?.toLowerCase() ?? ""
+    ];
     await stream.promises.pipeline(response, decoder?.() ?? new stream.PassThrough(), fs.createWriteStream("", { fd: fs.openSync(partial, "wx") }));
     const opening = Buffer.concat(await fs.createReadStream(partial, { end: JUDGED_BYTES - 1 }).toArray());
     const objection = whyNoImage(opening);
@@ -4510,7 +4580,8 @@ class Attempt {
    * It fails with a Failure whose message has no secret.
    *
    * @param {Promise<never>} cancelled
-   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list] That of which this is a row's detail, or the sign-in.
+   * @param {{journey?: Journey, login: Pick<Options, "cookies" | "login" | "session">, leave: () => void}} [list]
+   *   That of which this is a row's detail, or the sign-in.
    */
   async perform(cancelled, list) {
     const { progress } = this;
@@ -4711,7 +4782,8 @@ async function execute(attempt, cancelled) {
   else if (!(outcome instanceof Failure)) await printJson(outcome.json);
   else if (outcome.code === "incomplete" && outcome.data) await printJson(outcome.data);
   if (outcome instanceof Failure) throw outcome;
-  if (download && attempt.options && "tab" in outcome) await Promise.race([cancelled, downloadImages(outcome, attempt.options, `${template.templateId}-images`)]);
+  if (download && attempt.options && "tab" in outcome)
+    await Promise.race([cancelled, downloadImages(outcome, attempt.options, `${template.templateId}-images`)]);
 }
 
 /** @returns {Promise<number>} The exit status. */
