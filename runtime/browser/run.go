@@ -19,7 +19,7 @@ func interacts(j *job.Job) bool {
 }
 
 // Run loads the page and runs the script until ctx ends. A run that only reads is made
-// again if Chromium dies under it, or if it took from the cache what has since changed.
+// again if it took from the cache what has since changed, or if Chromium dies under it before any row was handed over.
 func (p *Pool) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 	if err := (web.Trail{}).AdmitURL(work.URL); err != nil {
 		return job.Outcome{}, err
@@ -28,7 +28,7 @@ func (p *Pool) Run(ctx context.Context, work job.Job) (job.Outcome, error) {
 	if errors.Is(err, backend.ErrStale) {
 		outcome, err = p.runOnce(ctx, &work, false)
 	}
-	if isLost(err) && !work.Template.MayWrite() {
+	if isLost(err) && !work.Template.MayWrite() && (!handsOverPages(&work) || !outcome.Started) {
 		work.Repeat = true
 		outcome, err = p.runOnce(ctx, &work, false)
 		outcome.Warnings = append(outcome.Warnings, "Chromium stopped during the run, which was repeated in a new one.")

@@ -16,7 +16,7 @@ import (
 	"apimemcp/runtime/web"
 )
 
-// These bound the warm tabs of one Chromium. The age also bounds how long a site whose validators lie can go unnoticed.
+// These bound the warm tabs of one Chromium. The age also bounds how long a library whose validators lie can go unnoticed.
 const (
 	maxWarmTabs           = 12
 	maxWarmBytes          = 768 << 20
@@ -37,15 +37,21 @@ func warmthOf(work *job.Job) *warmth {
 	access := work.Access
 	// Chromium never forgets a password. An allowlist's proxy has one too.
 	hasPassword := access.Login != nil || (access.Proxy != nil && access.Proxy.User != nil)
-	if work.Template.MayWrite() || work.Template.Allowlist != nil || hasPassword {
+	if work.Template.MayWrite() || work.Template.Allowlist != nil || hasPassword || handsOverPages(work) {
 		return nil
 	}
-	// A connection is the same visitor while the site renews its cookies.
-	if access.Kept != nil {
+	// A connection or a sign-in is the same visitor while the site renews its cookies. Any other is known only by them.
+	signIn := work.Template.SignIn
+	if access.Kept != nil && (work.Visitor[1] != "" || signIn != "") {
 		access.State = web.State{}
 	}
-	visitor, _ := json.Marshal([]any{web.Origin(work.URL), work.Visitor, access.State, fmt.Sprint(access.Proxy), access.Direct, work.Header, work.Assets})
+	visitor, _ := json.Marshal([]any{web.Origin(work.URL), work.Visitor, signIn, access.State, fmt.Sprint(access.Proxy), access.Direct, work.Header, work.Assets})
 	return &warmth{sha256.Sum256(visitor), time.Now()}
+}
+
+// handsOverPages reports whether rows leave the run before it ends. They could not be taken back if the cache turned out to be stale.
+func handsOverPages(work *job.Job) bool {
+	return work.Template.Paginate != nil && work.Template.Paginate.OnPage != nil
 }
 
 // warmTabs keeps the contexts of earlier runs, wiped, with their connections, cache and compiled scripts.

@@ -87,7 +87,7 @@ const ReadingWait = 10 * time.Second
 // Visit runs a job in Chromium for a caller that has settled its access and deadline itself. It also
 // returns the first of the page's own requests that would have failed a run, or nil.
 func (e *Engine) Visit(ctx context.Context, work job.Job) (_ job.Outcome, failed *judge.Finding, err error) {
-	work.RequestWait = ReadingWait
+	work.RequestWait, work.Visitor[0] = ReadingWait, e.options.EndUser
 	made := e.inBrowser(ctx, work)
 	if made.err != nil || len(made.Evidence.Requests) == 0 {
 		return made.Outcome, nil, made.err
