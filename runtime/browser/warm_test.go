@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+
 	"apimemcp/internal/testsite"
 	"apimemcp/runtime/browser"
 	"apimemcp/runtime/job"
@@ -25,13 +27,16 @@ type warmSite struct {
 
 const library = `<script src="/library.js"></script>`
 
+// code makes a script a library, for whose change the site's word is taken.
+var code = strings.Repeat(";void function () {}", 1000)
+
 func newWarmSite(t *testing.T) *warmSite {
 	site := &warmSite{Site: testsite.New(t)}
 	site.Mux.HandleFunc("/library.js", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("If-None-Match") == "" {
 			site.downloads.Add(1)
 		}
-		serveAsset(w, r, `"1"`, time.Time{}, "window.library = 1")
+		serveAsset(w, r, `"1"`, time.Time{}, code)
 	})
 	return site
 }
@@ -63,7 +68,9 @@ func TestNoRunFindsWhatAnotherLeft(t *testing.T) {
 		"cookie,localStorage,sessionStorage,indexedDB,caches,files,buckets,locks,name,history,permission,httpCache": true,
 		"hints": true, "unloading": true, "beacon": true, "keepalive": true, "fetchLater": true,
 		"serviceWorker": true, "sharedWorker": true, "worker": true, "popup": true, "frame": true, "removedFrame": true,
-		"password": false,
+		"report": true, "earlierPage": true, "unloadingPopup": true,
+		"password": false, "download": false, "beaconOfRemovedFrame": false,
+		"beaconOfEarlierPage": false, "keepaliveOfEarlierPage": false,
 	} {
 		t.Run(kinds, func(t *testing.T) {
 			site := newWarmSite(t)
@@ -71,19 +78,24 @@ func TestNoRunFindsWhatAnotherLeft(t *testing.T) {
 				if kinds == "hints" {
 					w.Header().Set("Accept-CH", "Sec-CH-UA-Arch")
 				}
+				if kinds == "report" {
+					w.Header().Set("Content-Security-Policy-Report-Only", "script-src 'self'; report-uri /set-cookie?late")
+				}
 				head := library
-				if r.Header.Get("Sec-Fetch-Dest") == "iframe" {
+				// Frames and pop-ups do not use the cache.
+				if r.Referer() != "" {
 					head = ""
 				}
 				testsite.WriteHTML(w, head+`<p id="hints">`+r.Header.Get("Sec-CH-UA-Arch")+`</p><script src="/marks.js"></script>`)
 			})
 			site.Mux.HandleFunc("/marks.js", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/marks.js") })
+			site.Page("/found", library+`<script>var found = JSON.parse(decodeURIComponent(location.hash.slice(1)))</script>`)
 			site.Mux.HandleFunc("/worker.js", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, `"1"`, time.Time{}, workerScript) })
 			site.Mux.HandleFunc("/counter", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, `"1"`, time.Time{}, "cached") })
 			site.Mux.HandleFunc("/header/{name}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get(r.PathValue("name"))) })
 			site.Mux.HandleFunc("/set-cookie", func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.Query().Has("late") {
-					time.Sleep(200 * time.Millisecond)
+					time.Sleep(300 * time.Millisecond)
 				}
 				w.Header().Set("Set-Cookie", "server=1; HttpOnly")
 			})
@@ -114,20 +126,33 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 	t.Parallel()
 	const tag, fetched = `<script src="/data.js"></script>`, `<script>var value = fetch("/data.js").then((reply) => reply.text()).then(eval)</script>`
 	longAgo := time.Now().Add(-time.Hour)
+	lying := func(cacheControl, more string) func(http.ResponseWriter, *http.Request, int, string) {
+		return func(w http.ResponseWriter, r *http.Request, _ int, content string) {
+			w.Header().Set("Cache-Control", cacheControl)
+			serveAsset(w, r, `"1"`, time.Time{}, content+more)
+		}
+	}
 	for name, c := range map[string]struct {
 		page  string
 		serve func(w http.ResponseWriter, r *http.Request, version int, content string)
 	}{
-		"a script with an ETag": {tag, func(w http.ResponseWriter, r *http.Request, version int, content string) {
-			serveAsset(w, r, fmt.Sprintf(`"%d"`, version), time.Time{}, content)
+		"a library with an ETag": {tag, func(w http.ResponseWriter, r *http.Request, version int, content string) {
+			serveAsset(w, r, fmt.Sprintf(`"%d"`, version), time.Time{}, content+code)
 		}},
-		"a script with a date": {tag, func(w http.ResponseWriter, r *http.Request, version int, content string) {
-			serveAsset(w, r, "", longAgo.Add(time.Duration(version)*time.Second), content)
+		"a library with a date": {tag, func(w http.ResponseWriter, r *http.Request, version int, content string) {
+			serveAsset(w, r, "", longAgo.Add(time.Duration(version)*time.Second), content+code)
 		}},
-		"a script that changes within its second": {tag, func(w http.ResponseWriter, r *http.Request, _ int, content string) {
+		"a library that changes within its second": {tag, func(w http.ResponseWriter, r *http.Request, _ int, content string) {
 			w.Header().Set("Date", longAgo.UTC().Format(http.TimeFormat))
-			serveAsset(w, r, `"by date and size"`, longAgo, content)
+			serveAsset(w, r, `"by date and size"`, longAgo, content+code)
 		}},
+		"a library with the date of a reproducible build": {tag, func(w http.ResponseWriter, r *http.Request, _ int, content string) {
+			serveAsset(w, r, `"by date and size"`, time.Unix(1, 0), content+code)
+		}},
+		"a small script whose validator lies": {tag, lying("", "")},
+		"much data whose validator lies":      {tag, lying("", ";["+strings.Repeat(`"Käse",`, 10_000)+"]")},
+		"a lying script that is never fresh":  {tag, lying("no-cache", "")},
+		"a lying script that has expired":     {tag, lying("public", "")},
 		"a script with no validator": {tag, func(w http.ResponseWriter, r *http.Request, _ int, content string) {
 			serveAsset(w, r, "", time.Time{}, content)
 		}},
@@ -180,12 +205,58 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 	}
 }
 
+func TestAnUnchangedScriptIsComparedWithoutANewContext(t *testing.T) {
+	t.Parallel()
+	site := newWarmSite(t)
+	var asked atomic.Int32
+	site.Mux.Handle("/data.js", gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Only Chromium sends this.
+		if r.Header.Get("Sec-Fetch-Dest") != "" {
+			asked.Add(1)
+		}
+		serveAsset(w, r, `"1"`, time.Time{}, "\ufeffvar value = 'Käse'"+strings.Repeat(" ", 2000))
+	})))
+	work := newJob(t, site.Page("/page", library+`<script src="/data.js"></script>`), "window.value")
+	for range 3 {
+		runAlone(t, work).wantData(t, `"Käse"`)
+	}
+	if asked.Load() != 1 {
+		t.Errorf("Chromium downloaded it %d times", asked.Load())
+	}
+}
+
+func TestRowsThatAreHandedOverAreFreshAndComeOnce(t *testing.T) {
+	t.Parallel()
+	site, version := newWarmSite(t), atomic.Int32{}
+	site.Mux.HandleFunc("/data.js", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Sec-Fetch-Dest") == "" {
+			time.Sleep(500 * time.Millisecond)
+		}
+		serveAsset(w, r, fmt.Sprintf(`"%d"`, version.Load()), time.Time{}, fmt.Sprint("var value = ", version.Load()))
+	})
+	var handed string
+	work := newJob(t, site.Page("/page", `<script src="/data.js"></script>`), "[window.value]")
+	work.Template.Paginate = &template.Paginate{Next: "a", OnPage: func(rows []byte, _ string) bool { handed += string(rows); return true }}
+	for range 2 {
+		version.Add(1)
+		runAlone(t, work)
+	}
+	if handed != "[1][2]" {
+		t.Errorf("got %s", handed)
+	}
+}
+
 func TestAContextServesOneVisitor(t *testing.T) {
 	t.Parallel()
 	site := newWarmSite(t)
 	address := site.Page("/page", library)
 	cookie := func(value string) web.State {
 		return web.State{Cookies: []web.Cookie{{Name: "id", Value: value, Domain: "127.0.0.1", Path: "/"}}}
+	}
+	keep := func(value string) func(*job.Job) {
+		return func(work *job.Job) {
+			work.Access.Kept = web.Keep(cookie(value), "127.0.0.1", func(web.Change) error { return nil })
+		}
 	}
 	kept := cookie("kept")
 	kept.Origins = []web.Storage{{Origin: site.URL, Items: []web.Item{{Name: "token", Value: "t"}}}}
@@ -201,6 +272,8 @@ func TestAContextServesOneVisitor(t *testing.T) {
 		{"a connection", "id=keptt", func(work *job.Job) {
 			work.Visitor[1], work.Access.Kept = "shop", web.Keep(kept, "127.0.0.1", func(web.Change) error { return nil })
 		}, true},
+		{"cookies that are kept", "id=3", keep("3"), true},
+		{"other cookies that are kept", "id=4", keep("4"), true},
 		{"no proxy", "", func(work *job.Job) { work.Access.Direct = true }, true},
 		{"a password", "", func(work *job.Job) { work.Access.Login = url.UserPassword("a", "b") }, false},
 		{"a write", "", func(work *job.Job) { work.Template.Script.MayWrite = true }, false},

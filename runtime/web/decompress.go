@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -31,6 +32,11 @@ type decompressor struct {
 	// allMembers reads on after the first member of a gzip stream, where Chromium stops.
 	allMembers bool
 	decoded    io.Reader
+}
+
+// Decompressed is a reply's body as Chromium reads it.
+func Decompressed(reply *http.Response) io.Reader {
+	return &decompressor{body: reply.Body, encodings: reply.Header.Values("Content-Encoding")}
 }
 
 func (d *decompressor) Read(p []byte) (count int, err error) {

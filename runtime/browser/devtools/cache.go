@@ -31,6 +31,8 @@ const (
 type cache struct {
 	// held has what earlier runs fetched, by URL.
 	held map[string]reuse
+	// digests are of the scripts that are confirmed by their content, and not by the site's word.
+	digests map[string]digest
 	// doubted has the assets that a check did not confirm.
 	doubted map[string]bool
 	// expected are the checks that the last run needed, on the page lastPage.
@@ -42,7 +44,7 @@ type cache struct {
 }
 
 func newCache(access web.Access) *cache {
-	return &cache{held: map[string]reuse{}, doubted: map[string]bool{}, checker: newChecker(access)}
+	return &cache{held: map[string]reuse{}, digests: map[string]digest{}, doubted: map[string]bool{}, checker: newChecker(access)}
 }
 
 func (c *cache) isUsed() bool { return len(c.held) > 0 }
@@ -50,8 +52,8 @@ func (c *cache) isUsed() bool { return len(c.held) > 0 }
 // cacheUses is what one run did with the cache.
 type cacheUses struct {
 	// fetched has what came from the site in this run, which is as fresh as a new browser's cache would be.
-	fetched    map[string]fetched
-	setsCookie map[network.RequestID]bool
+	fetched                 map[string]*fetched
+	setsCookie, notModified map[network.RequestID]bool
 	// assets has the URLs of all that Chromium may keep in a renderer's memory.
 	assets map[string]bool
 	page   string
@@ -61,10 +63,15 @@ type cacheUses struct {
 type fetched struct {
 	id    network.RequestID
 	reuse reuse
+	// latest is the last request that got it, since Chromium forgets the bodies of a page that was left.
+	latest *exchange
 }
 
 func newCacheUses() cacheUses {
-	return cacheUses{fetched: map[string]fetched{}, setsCookie: map[network.RequestID]bool{}, assets: map[string]bool{}, checks: newChecks()}
+	return cacheUses{
+		fetched: map[string]*fetched{}, setsCookie: map[network.RequestID]bool{}, notModified: map[network.RequestID]bool{},
+		assets: map[string]bool{}, checks: newChecks(),
+	}
 }
 
 func isAsset(request *backend.Request) bool {
@@ -86,22 +93,27 @@ func (v *Visit) cacheControl(request *backend.Request) string {
 	return ""
 }
 
-func (v *Visit) noteResponse(id network.RequestID, x *exchange) {
+func (v *Visit) noteResponse(x *exchange) {
 	if !x.IsRead() || x.response.FromServiceWorker {
 		return
 	}
 	if isAsset(x.Request) {
 		v.uses.assets[x.URL] = true
 	}
-	_, isFresh := v.uses.fetched[x.URL]
-	switch isCached := x.fromMemory || x.response.FromDiskCache || x.response.FromPrefetchCache; {
-	case isCached && !isFresh && v.cache.isUsed():
+	earlier := v.uses.fetched[x.URL]
+	isCached := x.fromMemory || x.response.FromDiskCache || x.response.FromPrefetchCache
+	// Chromium takes the site's word for a script that has expired.
+	if _, isCompared := v.cache.digests[x.URL]; earlier == nil && v.cache.isUsed() && (isCached || isCompared) {
 		v.checkUse(x)
-	case isCached:
+	}
+	switch {
+	case earlier != nil && (isCached || x.response.Status == http.StatusNotModified):
+		earlier.latest = x
+	case isCached && v.cache.isUsed():
 	case x.response.Status == http.StatusNotModified:
-		v.uses.fetched[x.URL] = fetched{id, max(v.cache.held[x.URL], refetch)}
+		v.uses.fetched[x.URL] = &fetched{x.id, max(v.cache.held[x.URL], refetch), x}
 	default:
-		v.uses.fetched[x.URL] = fetched{id, reuseOf(x)}
+		v.uses.fetched[x.URL] = &fetched{x.id, reuseOf(x), x}
 	}
 }
 
@@ -128,14 +140,14 @@ func mayBeCached(status int64, header http.Header) bool {
 }
 
 // hasStrongValidator distrusts a file that was served in the second in which it was written, since it may have changed
-// again within it. Many servers make their ETag of that time too.
+// again within it. It also distrusts the early dates that reproducible builds give all files. Many servers make their ETag of that time too.
 func hasStrongValidator(header http.Header) bool {
 	modified, err := http.ParseTime(header.Get("Last-Modified"))
 	if err != nil {
 		return header.Get("ETag") != ""
 	}
 	served, err := http.ParseTime(header.Get("Date"))
-	return err == nil && served.After(modified)
+	return err == nil && served.After(modified) && modified.Year() > 2000
 }
 
 // evictUnconfirmable takes in what the run did, and returns the script that drops from the renderer's memory the assets that must
@@ -151,6 +163,13 @@ func (v *Visit) evictUnconfirmable() (script string) {
 	}
 	for address := range c.doubted {
 		c.held[address], v.uses.assets[address] = max(min(c.held[address], revalidate), refetch), true
+	}
+	// Only a check compares content.
+	for address := range c.digests {
+		if c.held[address] != confirm {
+			c.held[address] = min(c.held[address], refetch)
+			delete(c.digests, address)
+		}
 	}
 	c.expected, c.lastPage = v.uses.needed, v.uses.page
 	maps.DeleteFunc(v.uses.assets, func(address string, _ bool) bool { return c.held[address] == confirm })

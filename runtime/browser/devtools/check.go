@@ -3,6 +3,7 @@ package devtools
 import (
 	"cmp"
 	"context"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -21,9 +22,11 @@ import (
 // checkTimeout is how long a site may take to confirm an asset.
 const checkTimeout = 3 * time.Second
 
-// check is a conditional request for an asset that a page took from the cache, with all by which the site could choose another answer.
+// check is a request for an asset that a page took from the cache, with all by which the site could choose another answer.
 type check struct {
-	url, etag, modified     string
+	url, etag, modified string
+	// content, if set, must be that of the whole answer. Otherwise the request is conditional.
+	content                 digest
 	cookie, referer, origin string
 	// server is where Chromium got the asset. A check goes nowhere else, so it needs no name resolved and obeys the network policy.
 	server netip.AddrPort
@@ -77,8 +80,12 @@ func (v *Visit) checkUse(x *exchange) {
 	}
 	sent, got, page := backend.HeaderOf(x.header), backend.HeaderOf(x.response.Headers), x.target.top().url
 	c := check{
-		url: x.URL, etag: got.Get("ETag"), modified: got.Get("Last-Modified"), referer: sent.Get("Referer"), origin: sent.Get("Origin"),
+		url: x.URL, content: v.cache.digests[x.URL], referer: sent.Get("Referer"), origin: sent.Get("Origin"),
 		server: netip.AddrPortFrom(backend.ParseAddr(x.response.RemoteIPAddress), uint16(x.response.RemotePort)),
+	}
+	canConfirm := c.content != digest{}
+	if !canConfirm {
+		c.etag, c.modified, canConfirm = got.Get("ETag"), got.Get("Last-Modified"), v.cache.held[x.URL] != refetch && hasStrongValidator(got)
 	}
 	v.uses.open++
 	go func() {
@@ -86,7 +93,7 @@ func (v *Visit) checkUse(x *exchange) {
 		c.cookie = web.CookieHeader(cookies.([]web.Cookie), c.url, page)
 		var confirmed func() bool
 		v.change(func() { confirmed = v.begun(c) })
-		isCurrent := err == nil && hasStrongValidator(got) && confirmed()
+		isCurrent := err == nil && canConfirm && confirmed()
 		v.change(func() {
 			if v.uses.open--; isCurrent {
 				v.uses.needed = append(v.uses.needed, c)
@@ -152,9 +159,16 @@ func (k *checker) confirms(c check, added http.Header) bool {
 		return false
 	}
 	defer reply.Body.Close()
+	return c.isConfirmedBy(reply) && reply.Header["Set-Cookie"] == nil
+}
+
+func (c check) isConfirmedBy(reply *http.Response) bool {
+	if c.content != (digest{}) {
+		source, err := io.ReadAll(io.LimitReader(web.Decompressed(reply), web.MaxBodyBytes))
+		return err == nil && reply.StatusCode == http.StatusOK && digestOf(source) == c.content
+	}
 	// Some servers do not match the ETag that they themselves gave a compressed file.
-	isSame := reply.StatusCode == http.StatusOK && reply.Header.Get("ETag") == cmp.Or(c.etag, "none")
-	return (reply.StatusCode == http.StatusNotModified || isSame) && reply.Header["Set-Cookie"] == nil
+	return reply.StatusCode == http.StatusNotModified || (reply.StatusCode == http.StatusOK && reply.Header.Get("ETag") == cmp.Or(c.etag, "none"))
 }
 
 func (k *checker) close() { k.transport.CloseIdleConnections() }

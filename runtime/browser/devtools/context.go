@@ -99,6 +99,10 @@ func (c *browserContext) forget(gone *attachedTarget) {
 				}
 			}
 		}
+		// Nothing is heard of what its documents send as they unload.
+		if gone.hasDocuments() && !c.visit.offline {
+			c.visit.marks.isIndelible = true
+		}
 		if gone == c.page {
 			c.visit.observer.Lost(backend.ErrClosed)
 		}
@@ -112,7 +116,7 @@ func (c *browserContext) handle(t *attachedTarget, m *message) {
 		v.onFetch(t, m)
 		v.onConsole(m)
 		t.onPage(m)
-		when(m, page.FrameNavigated, func(e *page.EventFrameNavigated) { v.noteDocument(t, e.Frame) })
+		v.noteFrames(t, m)
 		when(m, page.JavascriptDialogOpening, func(e *page.EventJavascriptDialogOpening) {
 			if answer := v.observer.Dialog(string(e.Type), e.Message, e.DefaultPrompt); answer != nil {
 				post(t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: answer.Accept, PromptText: answer.Text})

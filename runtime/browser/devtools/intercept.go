@@ -37,7 +37,8 @@ func (v *Visit) reconsider(ctx context.Context, change func()) error {
 
 func (v *Visit) intercept(ctx context.Context, t *attachedTarget) pending {
 	hasPassword := v.access.Login != nil || (v.access.Proxy != nil && v.access.Proxy.User != nil)
-	params := fetch.EnableParams{Patterns: v.rules.Patterns(), HandleAuthRequests: &hasPassword}
+	downloads := &fetch.RequestPattern{ResourceType: network.ResourceTypeDocument}
+	params := fetch.EnableParams{Patterns: append(v.rules.Patterns(), downloads), HandleAuthRequests: &hasPassword}
 	if hasPassword || v.offline || v.rules.OnWrite != nil || v.cache.isUsed() {
 		params.Patterns = []*fetch.RequestPattern{{URLPattern: "*"}}
 	}
@@ -60,6 +61,8 @@ func (v *Visit) onFetch(t *attachedTarget, m *message) {
 			}
 			post(t.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
 		default:
+			// A download has no other event. It outlives its page, and its answer may set a cookie.
+			v.marks.isIndelible = v.marks.isIndelible || (request.IsNavigation() && e.NetworkID == "")
 			added := v.rules.HeaderFor(request.URL)
 			if directive := v.cacheControl(request); directive != "" {
 				added.Set("Cache-Control", directive)

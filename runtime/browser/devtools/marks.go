@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/storage"
 
 	"apimemcp/runtime/browser/backend"
@@ -27,14 +28,28 @@ type marks struct {
 	wantsHints, wantsTLS, usedPlainHTTP bool
 	// isIndelible is set for what no command removes.
 	isIndelible bool
+	// shown has the origin of each frame's document, and unloaded the frames that lost one during the run.
+	shown    map[cdp.FrameID]string
+	unloaded map[cdp.FrameID]bool
+	// aborted has the frames of which a request that may outlive its page was said to be aborted.
+	aborted map[cdp.FrameID]bool
 }
 
 func newMarks() marks {
-	return marks{storageKeys: map[string]bool{}, origins: map[string]bool{}}
+	return marks{
+		storageKeys: map[string]bool{}, origins: map[string]bool{},
+		shown: map[cdp.FrameID]string{}, unloaded: map[cdp.FrameID]bool{}, aborted: map[cdp.FrameID]bool{},
+	}
 }
 
-// canBeWiped is false if the next run would go straight to https where a new browser would not.
 func (m *marks) canBeWiped() bool {
+	// Chromium says that a beacon ended with its document, while it goes on and its answer may yet set a cookie.
+	for frame := range m.aborted {
+		if m.unloaded[frame] {
+			return false
+		}
+	}
+	// The next run must not go straight to https where a new browser would not.
 	return !m.isIndelible && (!m.wantsTLS || !m.usedPlainHTTP) && len(m.storageKeys) <= maxStorageKeys
 }
 
@@ -49,6 +64,22 @@ func (m *marks) noteAddress(address string) {
 func (m *marks) noteHeader(header http.Header) {
 	m.wantsHints = m.wantsHints || header.Get("Accept-CH") != ""
 	m.wantsTLS = m.wantsTLS || header.Get("Strict-Transport-Security") != ""
+}
+
+// noteFrames follows the documents that come and go.
+func (v *Visit) noteFrames(t *attachedTarget, event *message) {
+	m := &v.marks
+	when(event, page.FrameNavigated, func(e *page.EventFrameNavigated) {
+		if v.noteDocument(t, e.Frame); v.offline {
+			return
+		}
+		if before := m.shown[e.Frame.ID]; strings.HasPrefix(before, "http") {
+			// A document of another origin may have another process, and then nothing is heard of what this one sends as it unloads.
+			m.unloaded[e.Frame.ID], m.isIndelible = true, m.isIndelible || before != e.Frame.SecurityOrigin
+		}
+		m.shown[e.Frame.ID] = e.Frame.SecurityOrigin
+	})
+	when(event, page.FrameDetached, func(e *page.EventFrameDetached) { m.unloaded[e.FrameID] = true })
 }
 
 // noteDocument skips a document that has no storage, or that has its creator's.

@@ -2,6 +2,7 @@ package devtools
 
 import (
 	"context"
+	"net/http"
 	"net/netip"
 	"strings"
 	"time"
@@ -15,9 +16,10 @@ import (
 // exchange is the current hop of a request.
 type exchange struct {
 	*backend.Request
+	id     network.RequestID
 	header network.Headers
 	target *attachedTarget
-	loader cdp.LoaderID
+	frame  cdp.FrameID
 	// response is nil until one has come.
 	response            *network.Response
 	fromMemory, isEnded bool
@@ -37,6 +39,9 @@ func (v *Visit) onNetwork(t *attachedTarget, m *message) {
 		v.marks.noteHeader(header)
 		if header["Set-Cookie"] != nil {
 			v.uses.setsCookie[e.RequestID] = true
+		}
+		if e.StatusCode == http.StatusNotModified {
+			v.uses.notModified[e.RequestID] = true
 		}
 	})
 	when(m, network.LoadingFinished, func(e *network.EventLoadingFinished) {
@@ -61,7 +66,8 @@ func (v *Visit) begin(t *attachedTarget, e *network.EventRequestWillBeSent) {
 	request.InMainFrame, request.From = t.isMainFrame(e.FrameID), from
 	request.Place(t)
 	v.marks.noteAddress(request.URL)
-	v.exchanges[e.RequestID], v.lastTraffic = &exchange{Request: request, header: e.Request.Headers, target: t, loader: e.LoaderID}, time.Now()
+	v.exchanges[e.RequestID] = &exchange{Request: request, id: e.RequestID, header: e.Request.Headers, target: t, frame: e.FrameID}
+	v.lastTraffic = time.Now()
 	v.observer.Sent(request)
 }
 
@@ -79,7 +85,7 @@ func (v *Visit) answer(t *attachedTarget, id network.RequestID, response *networ
 		return
 	}
 	x.response = response
-	v.noteResponse(id, x)
+	v.noteResponse(x)
 	v.observer.Answered(&backend.Response{
 		Request: x.Request, Status: int(response.Status), Header: backend.HeaderOf(response.Headers),
 		Server: func() netip.Addr { return backend.ParseAddr(response.RemoteIPAddress) },
@@ -97,6 +103,9 @@ func (v *Visit) finish(id network.RequestID, failure string) {
 	if x := v.exchanges[id]; x != nil {
 		x.isEnded, v.lastTraffic = true, time.Now()
 		delete(v.exchanges, id)
+		if failure == backend.Aborted && x.mayOutliveItsPage() && !v.offline {
+			v.marks.aborted[x.frame] = true
+		}
 		v.observer.Ended(x.Request, failure)
 	}
 }

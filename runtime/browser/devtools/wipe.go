@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/domstorage"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/storage"
@@ -29,7 +30,7 @@ func (v *Visit) Wipe(observer backend.Observer) (next *Visit, bytes int, err err
 	v.end(backend.ErrClosed)
 	ctx, cancel := context.WithTimeout(v.browser.Alive(), wipeTimeout)
 	defer cancel()
-	for _, step := range []func(context.Context) error{v.halt, v.closeOthers, v.blankPage, v.clearStorage} {
+	for _, step := range []func(context.Context) error{v.halt, v.readScripts, v.closeOthers, v.blankPage, v.clearStorage} {
 		if err := step(ctx); err != nil {
 			return nil, 0, err
 		}
@@ -44,13 +45,18 @@ func (v *Visit) Wipe(observer backend.Observer) (next *Visit, bytes int, err err
 	return next, bytes, err
 }
 
-// halt keeps the page from doing any more, also as it unloads. A beacon outlives its page and may set a cookie, so it is waited for.
+// halt keeps the pages and frames from doing any more, also as they unload. A beacon outlives its page and may set a cookie, so it is waited for.
 func (v *Visit) halt(ctx context.Context) error {
+	var commands []pending
+	v.change(func() {
+		for t := range v.targets {
+			if t.hasDocuments() {
+				commands = append(commands, send(ctx, t.session, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+			}
+		}
+	})
 	s := v.firstPage().session
-	err := all(
-		send(ctx, s, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}),
-		func() error { return v.reconsider(ctx, func() { v.offline = true }) },
-	)
+	err := all(append(commands, func() error { return v.reconsider(ctx, func() { v.offline = true }) })...)
 	if err != nil {
 		return err
 	}
@@ -71,7 +77,7 @@ func (v *Visit) halt(ctx context.Context) error {
 
 // mayOutliveItsPage cannot tell a call of fetch with keepalive from one without.
 func (x *exchange) mayOutliveItsPage() bool {
-	return x.response == nil && (x.IsPing() || x.IsDataCall())
+	return x.response == nil && (x.IsPing() || x.Kind == network.ResourceTypeFetch || x.Kind == network.ResourceTypeCSPViolationReport)
 }
 
 // closeOthers closes the pages that the run opened, and the workers that last longer than a page.

@@ -8,10 +8,15 @@ const framed = (origin, kinds) =>
     document.body.append(frame);
   });
 const STORES = "cookie,localStorage,sessionStorage,indexedDB,caches,files";
+const pause = (ms) => new Promise((go) => setTimeout(go, ms));
+const LATE = "/set-cookie?late";
+const cookies = () => ask("/header/Cookie");
+const lateCookie = () => pause(400).then(cookies);
+const leavePage = (found) => (location.replace(`/found#${JSON.stringify(found)}`), new Promise(() => {}));
 const OTHER = location.origin.replace("127.0.0.1", "localhost");
 
 const marks = {
-  cookie: [() => ask("/header/Cookie"), async () => ((document.cookie = "a=1; SameSite=None; Secure"), ask("/set-cookie"))],
+  cookie: [cookies, async () => ((document.cookie = "a=1; SameSite=None; Secure"), ask("/set-cookie"))],
   localStorage: [() => localStorage.length, () => (localStorage.a = 1)],
   sessionStorage: [() => sessionStorage.length, () => (sessionStorage.a = 1)],
   indexedDB: [() => indexedDB.databases(), () => settled(indexedDB.open("a"))],
@@ -31,16 +36,24 @@ const marks = {
   httpCache: [() => ask("/counter", { cache: "only-if-cached", mode: "same-origin" }).catch(() => "none"), () => ask("/counter")],
   hints: [() => document.querySelector("#hints").textContent, () => {}],
   unloading: [
-    async () => [localStorage.length, await ask("/header/Cookie")],
+    async () => [localStorage.length, await cookies()],
     () => {
-      const leave = () => ((localStorage.a = document.cookie = "a=1"), navigator.sendBeacon("/set-cookie"));
+      const leave = () => ((localStorage.a = document.cookie = "a=1"), navigator.sendBeacon(LATE));
       for (const type of ["pagehide", "visibilitychange", "unload", "beforeunload"]) addEventListener(type, leave, true);
       setInterval(() => (localStorage.b = document.cookie = "b=1"), 0);
     },
   ],
-  beacon: [() => new Promise((go) => setTimeout(go, 300)).then(() => ask("/header/Cookie")), () => navigator.sendBeacon("/set-cookie?late")],
-  keepalive: [() => marks.beacon[0](), () => void fetch("/set-cookie?late", { keepalive: true })],
-  fetchLater: [() => marks.beacon[0](), () => void fetchLater("/set-cookie?late")],
+  beacon: [lateCookie, () => navigator.sendBeacon(LATE)],
+  keepalive: [lateCookie, () => void fetch(LATE, { keepalive: true })],
+  fetchLater: [lateCookie, () => void fetchLater(LATE)],
+  // The page's policy has this reported.
+  report: [lateCookie, () => (eval("1"), pause(50))],
+  download: [cookies, () => (Object.assign(document.createElement("a"), { download: "a", href: LATE }).click(), pause(50))],
+  earlierPage: [cookies, (found) => leavePage(found)],
+  beaconOfEarlierPage: [cookies, (found) => ((onpagehide = () => navigator.sendBeacon(LATE)), leavePage(found))],
+  keepaliveOfEarlierPage: [cookies, (found) => (fetch(LATE, { keepalive: true }), leavePage(found))],
+  beaconOfRemovedFrame: [cookies, async () => (await framed(location.origin, "unloading")).frame.remove()],
+  unloadingPopup: [lateCookie, () => new Promise((loaded) => (open("/marks?unloading").onload = ({ currentTarget }) => loaded(currentTarget.found)))],
   serviceWorker: [
     async () => [(await navigator.serviceWorker.getRegistrations()).length, navigator.serviceWorker.controller, await caches.keys()],
     async () => (await navigator.serviceWorker.register("/worker.js"), navigator.serviceWorker.ready),
@@ -64,7 +77,7 @@ const marks = {
 window.found = (async () => {
   const [kinds, found] = [location.search.slice(1).split(","), {}];
   for (const kind of kinds) found[kind] = await Promise.try(marks[kind][0]).catch(String);
-  for (const kind of kinds) await Promise.try(marks[kind][1]).catch((error) => (found[kind] = `cannot be left: ${error}`));
+  for (const kind of kinds) await Promise.try(marks[kind][1], found).catch((error) => (found[kind] = `cannot be left: ${error}`));
   parent.postMessage(found, "*");
   return found;
 })();
