@@ -168,6 +168,7 @@ func TestAnEndlessLoopTimesOutAndLeavesNothing(t *testing.T) {
 	temporary := t.TempDir()
 	p.env = []string{"TMPDIR=" + temporary}
 	p.run(testsite.New(t).URL+"/shop", "--timeout", "20s").wantFailure(t, fault.Timeout, "20s while running the script")
+	p.run(testsite.New(t).URL+"/shop", "--timeout", "100ms").wantFailure(t, fault.Timeout, "waiting for Chromium")
 	if left := must(os.ReadDir(temporary)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}

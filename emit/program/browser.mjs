@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import timers from "node:timers/promises";
 import { errorText } from "./errortext.mjs";
 import { Failure, reason } from "./failure.mjs";
 import { script, shared, template } from "./generated.mjs";
@@ -84,6 +85,19 @@ async function launchBrowser(options) {
     }
   }
   throw new Failure("browser_unavailable", `${failures.join(" ") || "No browser was found."} ${advice}`);
+}
+
+/**
+ * Playwright makes its temporary folders a moment before it arranges their removal, and the process must not exit in between.
+ *
+ * @param {Promise<unknown>} launched
+ */
+export async function awaitSafeExit(launched) {
+  const [TURNS, TURN_MS] = [20, 10];
+  const ended = Promise.allSettled([launched]);
+  await loadPlaywright().catch(() => {});
+  // One timer could pass while Playwright holds the thread.
+  for (let turn = 0; turn < TURNS; turn++) await Promise.race([ended, timers.setTimeout(TURN_MS)]);
 }
 
 /** @type {Map<string, {launched: ReturnType<typeof launchBrowser>, users: number, idle?: NodeJS.Timeout}>} By what they were started with. */

@@ -1,5 +1,5 @@
 import { AllowlistProxy } from "./allowlist.mjs";
-import { borrowBrowser } from "./browser.mjs";
+import { awaitSafeExit, borrowBrowser } from "./browser.mjs";
 import { errorText } from "./errortext.mjs";
 import { Failure, mayHaveWritten, reason, show } from "./failure.mjs";
 import { parts, template } from "./generated.mjs";
@@ -44,7 +44,8 @@ export async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard(borrowBrowser(options, progress.closers));
+  const launched = borrowBrowser(options, progress.closers);
+  const browser = await guard(launched).catch((error) => awaitSafeExit(launched).then(() => Promise.reject(error)));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
