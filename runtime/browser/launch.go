@@ -24,15 +24,15 @@ type Launched struct {
 // startFirst tries each browser that suits the mode, since one that is installed may be a stub or be broken. An error
 // with a code ends the search. Any other has its reason in the first line, and then what the browser printed.
 func startFirst(named string, kind mode, start func(path string) error) (launched Launched, _ error) {
-	find := chrome.Find
+	find, setup := chrome.Find, "setup"
 	if kind.display == inWindow {
-		find = chrome.FindWindowed
+		find, setup = chrome.FindWindowed, "setup --window"
 	}
 	paths, err := find(named)
 	if err != nil {
 		return launched, err
 	}
-	advice := fmt.Sprintf("Install Chrome, Chromium or Edge, run `apimemcp setup`, or set %s to a browser's path.", chrome.PathVariable)
+	advice := fmt.Sprintf("Install Chrome, Chromium or Edge, run `apimemcp %s`, or set %s to a browser's path.", setup, chrome.PathVariable)
 	for _, launched.Path = range paths {
 		if err = start(launched.Path); err == nil || fault.CodeOf(err) != "" {
 			return launched, err

@@ -23,25 +23,28 @@ func Find(named string) ([]string, error) {
 	return installed(slices.Concat(Shells, downloaded(downloadedShells), Browsers, downloaded(downloadedBrowsers))), nil
 }
 
-// FindWindowed is Find for the browsers that can show a window, on a machine that can too. It finds at least one.
+// FindWindowed is FindFull on a machine that can show a window.
 func FindWindowed(named string) ([]string, error) {
 	if runtime.GOOS == "linux" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
 		return nil, fault.New(fault.BrowserUnavailable, "There is no display to show a browser on. Run this on a desktop, or over `ssh -X`.")
 	}
-	if named != "" && !strings.Contains(filepath.Base(named), "headless") {
+	return FindFull(named)
+}
+
+// FindFull is Find for the browsers that are not headless shells. It finds at least one.
+func FindFull(named string) ([]string, error) {
+	if named != "" && !IsShell(named) {
 		return Find(named)
 	}
-	if found := Windowed(); len(found) > 0 {
+	if found := installed(slices.Concat(Browsers, downloaded(downloadedBrowsers))); len(found) > 0 {
 		return found, nil
 	}
 	return nil, fault.New(fault.BrowserUnavailable,
 		"No browser that can show a window was found; a headless shell cannot. Install Chrome, Chromium or Edge, or run `apimemcp setup --window`.")
 }
 
-// Windowed lists the full browsers that are installed.
-func Windowed() []string {
-	return installed(slices.Concat(Browsers, downloaded(downloadedBrowsers)))
-}
+// IsShell reports whether a browser's name is that of a build that cannot show a window.
+func IsShell(path string) bool { return strings.Contains(filepath.Base(path), "headless") }
 
 // These are the builds that Playwright downloads, by their paths in its folder.
 var (

@@ -28,18 +28,17 @@ func Install(ctx context.Context, named string, withWindow bool, progress io.Wri
 	if err := installation.Install(ctx, nil); err != nil {
 		return err
 	}
-	if withWindow && len(chrome.Windowed()) == 0 {
-		if err := installBrowser(ctx, installation, "chromium", progress); err != nil {
-			return err
-		}
+	start, build := startBrowser, "chromium-headless-shell"
+	if withWindow {
+		start, build = startFullBrowser, "chromium"
 	}
-	launched, err := startBrowser(ctx, named)
-	// What is installed may be only a stub.
-	if err != nil && named == "" {
-		if err := installBrowser(ctx, installation, "chromium-headless-shell", progress); err != nil {
+	launched, err := start(ctx, named)
+	// What is installed may be only a stub. A browser that was named would be used whatever we install.
+	if err != nil && (named == "" || (withWindow && chrome.IsShell(named))) {
+		if err := installBrowser(ctx, installation, build, progress); err != nil {
 			return err
 		}
-		launched, err = startBrowser(ctx, named)
+		launched, err = start(ctx, named)
 	}
 	if err != nil {
 		return err
@@ -56,6 +55,17 @@ func startBrowser(ctx context.Context, named string) (browser.Launched, error) {
 	pool := browser.NewPool(browser.Options{Executable: named})
 	defer pool.Close()
 	return pool.Start(ctx)
+}
+
+// startFullBrowser shows no window, so that it needs no display.
+func startFullBrowser(ctx context.Context, named string) (launched browser.Launched, _ error) {
+	paths, err := chrome.FindFull(named)
+	for _, path := range paths {
+		if launched, err = startBrowser(ctx, path); err == nil {
+			break
+		}
+	}
+	return launched, err
 }
 
 // installBrowser takes the name of a build, which is the same in Debian and in Playwright.
