@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"apimemcp/runtime/chrome"
+	"apimemcp/runtime/scratch"
 )
 
 const (
@@ -46,11 +48,13 @@ func Launch(executable string, flags []string) (*Browser, error) {
 	theirIn, ourOut, errIn := os.Pipe()
 	ourIn, theirOut, errOut := os.Pipe()
 	err := errors.Join(errIn, errOut)
+	removeProfile := placeProfile(command)
 	if err == nil {
 		err = errors.Join(connect(command, theirIn, theirOut), command.Start())
 	}
 	if _, _ = theirIn.Close(), theirOut.Close(); err != nil {
 		_, _ = ourIn.Close(), ourOut.Close()
+		removeProfile()
 		return nil, err
 	}
 
@@ -63,6 +67,7 @@ func Launch(executable string, flags []string) (*Browser, error) {
 	go func() {
 		_ = command.Wait()
 		_, _ = ourIn.Close(), ourOut.Close()
+		removeProfile()
 		close(b.exited)
 	}()
 	if err := b.greet(); err != nil {
@@ -73,6 +78,17 @@ func Launch(executable string, flags []string) (*Browser, error) {
 		return nil, fmt.Errorf("%w\n%s", err, printed.text)
 	}
 	return b, nil
+}
+
+// placeProfile moves the temporary profile that a full browser makes. On Linux that would need a home folder, and leave a cache there at each start.
+func placeProfile(command *exec.Cmd) (remove func()) {
+	if runtime.GOOS == "linux" && !chrome.IsShell(command.Path) {
+		if folder, err := scratch.New(); err == nil {
+			command.Env = append(os.Environ(), "CHROME_CONFIG_HOME="+folder.Path)
+			return folder.Remove
+		}
+	}
+	return func() {}
 }
 
 func (b *Browser) greet() error {
