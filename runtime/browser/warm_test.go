@@ -205,6 +205,21 @@ func TestTheNextRunSeesAChange(t *testing.T) {
 	}
 }
 
+func TestAScriptIsReadAfterThePageThatChangesIt(t *testing.T) {
+	t.Parallel()
+	site, loads := newWarmSite(t), atomic.Int32{}
+	site.Mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(50 * time.Millisecond)
+		testsite.WriteHTML(w, fmt.Sprintf(`<script>var page = %d</script><script src="/data.js"></script>`, loads.Add(1)/3))
+	})
+	site.Mux.HandleFunc("/data.js", func(w http.ResponseWriter, r *http.Request) {
+		serveAsset(w, r, `"1"`, time.Time{}, fmt.Sprint("var value = ", loads.Load()/3))
+	})
+	for range 3 {
+		runAlone(t, newJob(t, site.URL+"/page", "window.page === window.value")).wantData(t, "true")
+	}
+}
+
 func TestAnUnchangedScriptIsComparedWithoutANewContext(t *testing.T) {
 	t.Parallel()
 	site := newWarmSite(t)

@@ -32,6 +32,8 @@ type check struct {
 	server netip.AddrPort
 }
 
+func (c check) comparesContent() bool { return c.content != digest{} }
+
 // checks are those of one run.
 type checks struct {
 	// confirmed has the result of each that was begun.
@@ -47,13 +49,14 @@ func newChecks() checks {
 	return checks{confirmed: map[check]func() bool{}, readingCookies: &singleflight.Group{}}
 }
 
-// checkAhead begins, beside the request for a run's first page, the checks that the last run needed.
-func (v *Visit) checkAhead(address string) {
-	if v.offline || v.uses.page != "" {
-		return
-	}
-	v.uses.page = address
+// checkAhead begins, beside the request for a run's first page, the checks that the last run needed. Those of scripts
+// that may hold data wait for the page's answer, as a new browser's requests would, since that may be what changes them.
+func (v *Visit) checkAhead(isAnswered bool) {
+	address := v.uses.page
 	for _, expected := range v.cache.expected {
+		if expected.comparesContent() != isAnswered {
+			continue
+		}
 		if expected.referer == v.cache.lastPage {
 			expected.referer = address
 		}
@@ -83,7 +86,7 @@ func (v *Visit) checkUse(x *exchange) {
 		url: x.URL, content: v.cache.digests[x.URL], referer: sent.Get("Referer"), origin: sent.Get("Origin"),
 		server: netip.AddrPortFrom(backend.ParseAddr(x.response.RemoteIPAddress), uint16(x.response.RemotePort)),
 	}
-	canConfirm := c.content != digest{}
+	canConfirm := c.comparesContent()
 	if !canConfirm {
 		c.etag, c.modified, canConfirm = got.Get("ETag"), got.Get("Last-Modified"), v.cache.held[x.URL] != refetch && hasStrongValidator(got)
 	}
@@ -163,7 +166,7 @@ func (k *checker) confirms(c check, added http.Header) bool {
 }
 
 func (c check) isConfirmedBy(reply *http.Response) bool {
-	if c.content != (digest{}) {
+	if c.comparesContent() {
 		source, err := io.ReadAll(io.LimitReader(web.Decompressed(reply), web.MaxBodyBytes))
 		return err == nil && reply.StatusCode == http.StatusOK && digestOf(source) == c.content
 	}

@@ -85,7 +85,9 @@ func (v *Visit) answer(t *attachedTarget, id network.RequestID, response *networ
 		return
 	}
 	x.response = response
-	v.noteResponse(x)
+	if v.noteResponse(x); x.LoadsPage() && response.Status/100 != 3 {
+		v.checkAhead(true)
+	}
 	v.observer.Answered(&backend.Response{
 		Request: x.Request, Status: int(response.Status), Header: backend.HeaderOf(response.Headers),
 		Server: func() netip.Addr { return backend.ParseAddr(response.RemoteIPAddress) },

@@ -76,7 +76,10 @@ func (p *visitedPage) GoTo(address string) error {
 	var before int
 	p.visit.change(func() {
 		before = p.target.documents
-		p.visit.checkAhead(address)
+		if v := p.visit; !v.offline && v.uses.page == "" {
+			v.uses.page = address
+			v.checkAhead(false)
+		}
 	})
 	began, err := call(p.ctx, p.target.session, page.Navigate, page.NavigateParams{URL: address})
 	switch {
