@@ -9,7 +9,9 @@ import { launch, read, visit } from "./plain.mjs";
 
 const [apimemcp, workspace] = process.argv.slice(2);
 
-/** @typedef {{way: string, url: string, template: string, script: string, ready: string, steps: any[], input?: object, callers: number, calls: number}} Order */
+/**
+ * @typedef {{way: string, url: string, template: string, script: string, ready: string, steps: any[], input?: object, callers: number, calls: number}} Order
+ */
 
 /** @type {{close: () => Promise<void>}[]} */
 const opened = [];
