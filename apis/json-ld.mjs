@@ -3428,6 +3428,19 @@ async function launchBrowser(options) {
   throw new Failure("browser_unavailable", `${failures.join(" ") || "No browser was found."} ${advice}`);
 }
 
+/**
+ * Playwright makes its temporary folders a moment before it arranges their removal, and the process must not exit in between.
+ *
+ * @param {Promise<unknown>} launched
+ */
+async function awaitSafeExit(launched) {
+  const [TURNS, TURN_MS] = [20, 10];
+  const ended = Promise.allSettled([launched]);
+  await loadPlaywright().catch(() => {});
+  // One timer could pass while Playwright holds the thread.
+  for (let turn = 0; turn < TURNS; turn++) await Promise.race([ended, timers.setTimeout(TURN_MS)]);
+}
+
 /** @type {Map<string, {launched: ReturnType<typeof launchBrowser>, users: number, idle?: NodeJS.Timeout}>} By what they were started with. */
 const openBrowsers = new Map();
 
@@ -4301,7 +4314,8 @@ async function runTemplate(options, progress, cancelled) {
    */
   const guard = (work) => Promise.race([cancelled, stopped, work]).catch((error) => Promise.reject(explainRun(error, progress)));
 
-  const browser = await guard(borrowBrowser(options, progress.closers));
+  const launched = borrowBrowser(options, progress.closers);
+  const browser = await guard(launched).catch((error) => awaitSafeExit(launched).then(() => Promise.reject(error)));
   /** @type {{tab: Tab, trail: Trail} | undefined} */
   let first;
 
