@@ -92,7 +92,7 @@ func convert(file []byte, options Options) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	page, err := markup.Parse(out.String(), address)
+	page, err := markup.Parse(out.String(), address, nil)
 	if err != nil {
 		return Document{}, err
 	}

@@ -25,6 +25,8 @@ func applyRole(node *html.Node) {
 	switch role, name := keyword(node, "role"), oneLine(attr(node, "aria-label")); {
 	case role == "img" && name != "" && node.DataAtom != atom.Img && !holds(node, atom.Img):
 		becomeText(node, " "+name+" ")
+	case (role == "checkbox" || role == "switch" || role == "radio") && isGeneric(node) && keyword(node, "aria-checked") == "true":
+		insertText(node, " "+Checked+" ", node.FirstChild)
 	case role == "heading" && (isGeneric(node) || node.DataAtom == atom.P):
 		rename(node, atom.Lookup([]byte("h"+strconv.Itoa(min(max(integer(node, "aria-level", 2), 1), 6)))))
 	case roleTags[role] != 0 && isGeneric(node):
@@ -83,17 +85,19 @@ func buildTable(table *html.Node) {
 	setChildren(table, body)
 }
 
-var (
-	iconFont = regexp.MustCompile(`\bmaterial-(icons|symbols)`)
-	// iconName matches a word that an icon font draws as a picture.
-	iconName = regexp.MustCompile(`^[a-z][a-z_]+$`)
-)
+// iconName matches a word that an icon font draws as a picture.
+var iconName = regexp.MustCompile(`^[a-z][a-z_]+$`)
+
+func isIconFont(families string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(families), ",")
+	return slices.ContainsFunc([]string{"icon", "icomoon", "awesome", "fontello", " symbols"}, func(name string) bool { return strings.Contains(first, name) })
+}
 
 // dropDecoration removes a parent's icons, and the second copy of what it says once for the eye and once for screen readers.
 // All else that is aria-hidden stays: it is seen, and a page hides all of itself in this way while a dialog is open.
 func dropDecoration(parent *html.Node) {
-	for _, node := range slices.Collect(parent.ChildNodes()) {
-		if isDecoration(node) {
+	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
+		if next = node.NextSibling; isDecoration(node) {
 			insertText(parent, " ", node)
 			parent.RemoveChild(node)
 		}
@@ -109,7 +113,7 @@ func isDecoration(node *html.Node) bool {
 		role := keyword(node, "role")
 		return (unspoken || role == "presentation" || role == "none") && attr(node, "alt") == "" && node.Parent.DataAtom != atom.Picture
 	}
-	if !unspoken && !iconFont.MatchString(attr(node, "class")) {
+	if class := attr(node, "class"); !unspoken && !strings.Contains(class, "material-icons") && !strings.Contains(class, "material-symbols") {
 		return false
 	}
 	text := strings.TrimSpace(textOf(node))

@@ -30,7 +30,7 @@ func formula(node *html.Node) string {
 	if node.Type == html.TextNode {
 		return invisibleOperators.Replace(node.Data)
 	}
-	switch node.Data {
+	switch localName(node) {
 	case "annotation", "annotation-xml", "mphantom":
 		return ""
 	case "semantics", "maction":
@@ -45,7 +45,7 @@ func formula(node *html.Node) string {
 		}
 		return group(part(0)) + "/" + group(part(1))
 	case "msqrt":
-		return "√" + group(row(parts))
+		return "√" + group(row(parts, operands))
 	case "mroot":
 		if sign := map[string]string{"": "√", "2": "√", "3": "∛", "4": "∜"}[part(1)]; sign != "" {
 			return sign + group(part(0))
@@ -54,7 +54,7 @@ func formula(node *html.Node) string {
 	case "msub", "munder":
 		return scripted(part(0), part(1), "")
 	case "msup", "mover":
-		if mark := accents[part(1)]; mark != "" && node.Data == "mover" {
+		if mark := accents[part(1)]; mark != "" && localName(node) == "mover" {
 			return group(part(0)) + mark
 		}
 		return scripted(part(0), "", part(1))
@@ -63,7 +63,7 @@ func formula(node *html.Node) string {
 	case "mmultiscripts":
 		text := part(0)
 		for i, isBefore := 1, false; i < len(parts); i += 2 {
-			if operands[i].Data == "mprescripts" {
+			if localName(operands[i]) == "mprescripts" {
 				i, isBefore = i+1, true
 			}
 			if scripts := scripted("", part(i), part(i+1)); isBefore {
@@ -88,12 +88,19 @@ func formula(node *html.Node) string {
 		return strings.Join(parts, ", ")
 	case "menclose":
 		if notation := attr(node, "notation"); strings.Contains(notation, "strike") {
-			return "~~" + row(parts) + "~~"
+			return "~~" + row(parts, operands) + "~~"
 		} else if strings.Contains(notation, "radical") {
-			return "√" + group(row(parts))
+			return "√" + group(row(parts, operands))
+		} else if notation == "top" {
+			return group(row(parts, operands)) + accents["¯"]
 		}
 	}
-	return cmp.Or(row(parts), attr(node, "alttext"))
+	return cmp.Or(row(parts, operands), attr(node, "alttext"))
+}
+
+// localName drops the prefix that XHTML gives MathML's tags.
+func localName(node *html.Node) string {
+	return node.Data[strings.IndexByte(node.Data, ':')+1:]
 }
 
 var (
@@ -129,10 +136,14 @@ func scripted(base, below, above string) string {
 }
 
 // row joins the parts of a formula that stand side by side.
-func row(parts []string) string {
+func row(parts []string, operands []*html.Node) string {
 	var text strings.Builder
 	previous := ""
-	for _, part := range parts {
+	for i, part := range parts {
+		// On one line, 1/2x and 6÷1/2 would say something else.
+		if isFraction(operands[i]) && (strings.HasSuffix(previous, "/") || strings.HasSuffix(previous, "÷") || startsFactor(parts[i+1:])) {
+			part = "(" + part + ")"
+		}
 		if runsOn(previous, part) {
 			text.WriteByte(' ')
 		}
@@ -142,16 +153,28 @@ func row(parts []string) string {
 	return text.String()
 }
 
+func isFraction(node *html.Node) bool {
+	for localName(node) != "mfrac" && node.FirstChild != nil && node.FirstChild == node.LastChild {
+		node = node.FirstChild
+	}
+	return localName(node) == "mfrac"
+}
+
+func startsFactor(parts []string) bool {
+	first, _ := utf8.DecodeRuneInString(cmp.Or(parts...))
+	return isAlphanumeric(first) || strings.ContainsRune("([√∛∜!", first)
+}
+
 // runsOn reports whether one part would seem to go on in the next: 2½ is not 21/2, nor is sin x one word.
 func runsOn(left, right string) bool {
 	last, _ := utf8.DecodeLastRuneInString(left)
 	first, _ := utf8.DecodeRuneInString(right)
 	switch {
-	case !isAlphanumeric(first):
+	case !isAlphanumeric(first) && !strings.ContainsRune("√∛∜", first):
 		return false
 	case !single.MatchString(left) && strings.ContainsAny(left, "/^_√∛∜"):
 		return isAlphanumeric(last) || last == ')'
 	}
 	isName := word.MatchString(left) && !isLetter(left)
-	return isName || (isAlphanumeric(last) && strings.Contains(right, "/")) || (unicode.IsDigit(last) && unicode.IsDigit(first))
+	return (isName && isAlphanumeric(first)) || (isAlphanumeric(last) && isAlphanumeric(first) && strings.Contains(right, "/")) || (unicode.IsDigit(last) && unicode.IsDigit(first))
 }

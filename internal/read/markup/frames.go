@@ -3,8 +3,8 @@ package markup
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -25,7 +25,7 @@ type Frame struct {
 // Frames lists those that have not been filled.
 func (p *Page) Frames() (frames []Frame) {
 	for _, node := range shownFrames(p.root) {
-		source := strings.TrimSpace(cmp.Or(attr(node, "data-src"), attr(node, "src")))
+		source := strings.TrimSpace(cmp.Or(attr(node, "data-src"), attr(node, "data-lazy-src"), attr(node, "src"), attr(node, "data")))
 		if address, err := web.Resolve(p.base, source); err == nil && source != "" {
 			address.User = nil
 			frames = append(frames, Frame{address, node})
@@ -34,25 +34,67 @@ func (p *Page) Frames() (frames []Frame) {
 	return frames
 }
 
-func shownFrames(parent *html.Node) (frames []*html.Node) {
-	for node := range parent.ChildNodes() {
-		switch own := styleOf(node); {
-		case isHidden(node, own) || isInvisible(node, own, false) || node.DataAtom == atom.Template:
-		case node.DataAtom != atom.Iframe && node.DataAtom != atom.Frame:
-			frames = append(frames, shownFrames(node)...)
+var (
+	advertisement = regexp.MustCompile(`(?i)(^|[^a-z])(ads?|adv|aswift|dfp|gpt)([^a-z]|$)|advert|adsby|sponsor|doubleclick|syndication|captcha`)
+	// bannerSizes are the usual ones of advertisements.
+	bannerSizes = strings.Fields("300x250 336x280 160x600 120x600 300x600 320x100 970x250 250x250 200x200")
+)
+
+// IsIncidental reports whether a frame looks like an advertisement, a player or a widget beside the page's content.
+func (f Frame) IsIncidental() bool {
+	signs := f.URL.Host + f.URL.Path
+	for _, name := range []string{"id", "name", "class", "title", "aria-label"} {
+		signs += " " + attr(f.node, name) + " " + attr(f.node.Parent, name)
+	}
+	for outer := range f.node.Ancestors() {
+		if isMenu(outer) {
+			return true
+		}
+	}
+	return f.isLow() || advertisement.MatchString(signs) || slices.Contains(bannerSizes, attr(f.node, "width")+"x"+attr(f.node, "height")) ||
+		strings.Contains(attr(f.node, "allow"), "picture-in-picture")
+}
+
+// isLow reports a frame that is as low as a button or a banner.
+func (f Frame) isLow() bool {
+	const lowest = 100
+	return !strings.HasSuffix(attr(f.node, "height"), "%") && integer(f.node, "height", lowest) < lowest
+}
+
+func shownFrames(root *html.Node) (frames []*html.Node) {
+	for node := range root.Descendants() {
 		// A frame of a pixel or less is a tracker.
-		case integer(node, "width", 2) > 1 && integer(node, "height", 2) > 1:
+		if isFrame(node) && integer(node, "width", 2) > 1 && integer(node, "height", 2) > 1 && isShown(node) {
 			frames = append(frames, node)
 		}
 	}
 	return frames
 }
 
+var documentName = regexp.MustCompile(`(?i)\.(pdf|html?)($|[?#])`)
+
+func isFrame(node *html.Node) bool {
+	if node.DataAtom == atom.Object || (node.DataAtom == atom.Embed && !isFrame(node.Parent)) {
+		kind := keyword(node, "type")
+		return kind == "text/html" || kind == "application/pdf" || documentName.MatchString(attr(node, "data")+attr(node, "src"))
+	}
+	return node.DataAtom == atom.Iframe || node.DataAtom == atom.Frame
+}
+
+func isShown(node *html.Node) bool {
+	for ; node != nil; node = node.Parent {
+		if own := styleOf(node); isHidden(node, own) || isInvisible(node, own, false) || node.DataAtom == atom.Template {
+			return false
+		}
+	}
+	return true
+}
+
 // fillHeldFrames fills those that hold their document: in srcdoc, or as the browser showed it.
-func (p *Page) fillHeldFrames(nesting int) {
+func (p *Page) fillHeldFrames(load SheetLoader, nesting int) {
 	for _, node := range shownFrames(p.root) {
 		if text := cmp.Or(attr(node, "data-shown-document"), attr(node, "srcdoc")); text != "" && nesting < maxNesting {
-			if content, err := parseNested(text, p.base, nesting+1); err == nil {
+			if content, err := parseNested(text, p.base, load, nesting+1); err == nil {
 				Frame{node: node}.Fill(content)
 			}
 		}
@@ -64,7 +106,7 @@ func (f Frame) Fill(content *Page) {
 	for node := range content.root.Descendants() {
 		if node.DataAtom == atom.Img {
 			chooseSource(node)
-			node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool { return lazySource.MatchString(a.Key) })
+			node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool { return isLazySource(a.Key) })
 		}
 		for i, attribute := range node.Attr {
 			if attribute.Key != "href" && attribute.Key != "src" && attribute.Key != "data-src" {
@@ -84,12 +126,10 @@ func (f Frame) Fill(content *Page) {
 	}
 }
 
-// linkFrames leaves a link to each frame that was not read, unless it is as low as a button or a banner.
+// linkFrames leaves a link to each frame that was not read, unless it is low.
 func (p *Page) linkFrames() {
-	const lowest = 100
 	for _, frame := range p.Frames() {
-		height, _, _ := strings.Cut(attr(frame.node, "height"), "px")
-		if pixels, err := strconv.Atoi(height); err == nil && pixels < lowest {
+		if frame.isLow() {
 			continue
 		}
 		link := element(atom.A, cmp.Or(oneLine(attr(frame.node, "title")), frame.URL.Host))

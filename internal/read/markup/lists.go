@@ -21,7 +21,7 @@ func numberItems(list *html.Node, own style) {
 	if has(list, "reversed") {
 		step, first = -1, len(items)
 	}
-	number, kind := integer(list, "start", first), cmp.Or(listTypes[own["list-style-type"]], attr(list, "type"))
+	number, kind := integer(list, "start", first), cmp.Or(listTypes[own.get("list-style-type")], attr(list, "type"))
 	setAttr(list, "start", strconv.Itoa(number))
 	isLettered := Numeral(1, kind) != "1"
 	if !isLettered && step == 1 && !slices.ContainsFunc(items, func(item *html.Node) bool { return has(item, "value") }) {

@@ -23,12 +23,12 @@ type Page struct {
 	base *url.URL
 }
 
-// Parse reads the page that is at address.
-func Parse(text string, address *url.URL) (*Page, error) {
-	return parseNested(text, address, 0)
+// Parse reads the page that is at address. If load is nil, it goes without the sheets that it links.
+func Parse(text string, address *url.URL, load SheetLoader) (*Page, error) {
+	return parseNested(text, address, load, 0)
 }
 
-func parseNested(text string, address *url.URL, nesting int) (*Page, error) {
+func parseNested(text string, address *url.URL, load SheetLoader, nesting int) (*Page, error) {
 	if len(text) > MaxBytes {
 		return nil, errTooLarge()
 	}
@@ -36,8 +36,6 @@ func parseNested(text string, address *url.URL, nesting int) (*Page, error) {
 	if err != nil {
 		return nil, messages.Fault(fault.Unsupported, "markup.unreadable", messages.Values{"Cause": err})
 	}
-	new(cascade).apply(root)
-	composeShadows(root)
 	page := &Page{root: root, base: address}
 	for node := range root.Descendants() {
 		if node.DataAtom == atom.Base && has(node, "href") {
@@ -47,7 +45,9 @@ func parseNested(text string, address *url.URL, nesting int) (*Page, error) {
 			break
 		}
 	}
-	page.fillHeldFrames(nesting)
+	applyStyles(root, page.base, load)
+	composeShadows(root)
+	page.fillHeldFrames(load, nesting)
 	return page, nil
 }
 
@@ -57,6 +57,9 @@ func errTooLarge() error {
 
 // HTML writes the tree out.
 func (p *Page) HTML() (string, error) {
+	for node := range p.root.Descendants() {
+		removeAttrs(node, styleAttribute)
+	}
 	var text strings.Builder
 	err := html.Render(&text, p.root)
 	return text.String(), err
@@ -88,8 +91,8 @@ func (p *Page) Text() (string, error) {
 // tidy removes what is not shown as text, and makes plain blocks of tables that only lay out the page.
 func tidy(parent *html.Node) {
 	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
-		next = node.NextSibling
-		switch {
+		joinScripts(node)
+		switch next = node.NextSibling; {
 		case node.Type == html.TextNode:
 		case node.Type != html.ElementNode || isMachinery(node):
 			parent.RemoveChild(node)
@@ -106,7 +109,7 @@ func tidy(parent *html.Node) {
 func isMachinery(node *html.Node) bool {
 	switch node.DataAtom {
 	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Svg, atom.Datalist,
-		atom.Input, atom.Textarea, atom.Link, atom.Meta, atom.Template, atom.Video, atom.Audio, atom.Rp:
+		atom.Input, atom.Textarea, atom.Link, atom.Meta, atom.Template, atom.Video, atom.Audio, atom.Canvas, atom.Rp:
 		return true
 	}
 	return false

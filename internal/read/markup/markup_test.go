@@ -13,7 +13,7 @@ import (
 func parse(t testing.TB, text string) *Page {
 	t.Helper()
 	address, _ := web.ParseURL("http://site.test/docs/page?x=1")
-	page, err := Parse(text, address)
+	page, err := Parse(text, address, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

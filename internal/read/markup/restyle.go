@@ -1,25 +1,36 @@
 package markup
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
+var (
+	// foldedClass matches the names that pages give to what a click brings into view.
+	foldedClass = regexp.MustCompile(`(?i)accordion|collaps|faq|tabs?[-_]*(pane|content)|carousel-item`)
+	// animatedClass matches those of what a script shows once it is scrolled to.
+	animatedClass = regexp.MustCompile(`(?i)anim|reveal|\b(wow|aos)\b`)
+)
+
 // isHidden spares the whole page, which is hidden only until it has loaded, and tabs and sections that a click opens.
 func isHidden(node *html.Node, own style) bool {
-	switch {
-	case isPage(node) || keyword(node, "role") == "tabpanel" || keyword(node, "hidden") == "until-found":
-		return false
-	case own["display"] != "":
-		return own["display"] == "none" || own["content-visibility"] == "hidden"
+	var hidden bool
+	switch display := own.get("display"); {
+	case own.is("content-visibility", "hidden"):
+		hidden = true
+	case display != "":
+		hidden = display == "none" && (has(node, "hidden") || !isBlock(node) || !foldedClass.MatchString(attr(node, "class")))
+	default:
+		hidden = has(node, "hidden") || ((node.DataAtom == atom.Dialog || has(node, "popover")) && !has(node, "open"))
 	}
-	return has(node, "hidden") || own["content-visibility"] == "hidden" || ((node.DataAtom == atom.Dialog || has(node, "popover")) && !has(node, "open"))
+	return hidden && !isPage(node) && keyword(node, "role") != "tabpanel" && keyword(node, "hidden") != "until-found"
 }
 
 func isPage(node *html.Node) bool {
@@ -28,19 +39,28 @@ func isPage(node *html.Node) bool {
 
 // isInvisible differs from isHidden in that a descendant can undo it.
 func isInvisible(node *html.Node, own style, inherited bool) bool {
-	switch {
-	case isPage(node) || keyword(node, "role") == "tabpanel" || own["visibility"] == "visible":
+	visibility := own.get("visibility")
+	if isPage(node) || visibility == "visible" {
 		return false
-	case own.is("visibility", "hidden", "collapse"):
-		return true
 	}
 	// A transparent block, or anything that moves, is about to fade in.
-	return inherited || (isZero(own["opacity"]) && node.DataAtom == atom.Span && own["transition"]+own["animation"]+own["transform"] == "")
+	isClear := isZero(own.get("opacity")) && isPhrase(node) && own.get("transition")+own.get("animation")+own.get("transform") == ""
+	if !inherited && !isClear && visibility != "hidden" && visibility != "collapse" {
+		return false
+	}
+	return keyword(node, "role") != "tabpanel" && (inherited || !slices.ContainsFunc(node.Attr, func(a html.Attribute) bool {
+		return (a.Key == "class" || strings.HasPrefix(a.Key, "data-")) && animatedClass.MatchString(a.Key+" "+a.Val)
+	}))
+}
+
+// isPhrase reports an element that does no more than give some words a look.
+func isPhrase(node *html.Node) bool {
+	return slices.Contains([]atom.Atom{atom.Span, atom.B, atom.I, atom.Em, atom.Strong, atom.Small, atom.Font}, node.DataAtom)
 }
 
 // inheritance is what an element's ancestors do to it.
 type inheritance struct {
-	invisible, struck, keepsLines, inCode bool
+	invisible, struck, keepsLines, inCode, inIconFont, reversed bool
 	// container is the style of the parent's box.
 	container style
 }
@@ -49,76 +69,99 @@ type inheritance struct {
 type restyler struct {
 	// expandable has the ids of the sections that a control opens.
 	expandable map[string]bool
+	counters   *counters
 }
 
 func restyle(root *html.Node) {
-	r := restyler{expandable: map[string]bool{}}
+	r := restyler{expandable: map[string]bool{}, counters: new(counters)}
 	for node := range root.Descendants() {
-		if id := attr(node, "aria-controls"); id != "" && has(node, "aria-expanded") && !has(node, "aria-haspopup") {
-			r.expandable[id] = true
+		if (has(node, "aria-expanded") && !has(node, "aria-haspopup")) || attr(node, "role") == "tab" {
+			r.expandable[cmp.Or(attr(node, "aria-controls"), strings.TrimPrefix(attr(node, "href"), "#"))] = true
 		}
 	}
+	delete(r.expandable, "")
 	r.children(root, inheritance{})
 }
 
 func (r restyler) children(parent *html.Node, from inheritance) {
-	var settings []func()
-	for _, node := range slices.Collect(parent.ChildNodes()) {
-		switch {
-		case node.Type == html.TextNode && from.invisible:
-			node.Data = " "
-		case node.Type == html.TextNode && from.keepsLines && !from.inCode:
-			breakLines(node)
+	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
+		switch next = node.NextSibling; {
 		case node.Type == html.ElementNode:
-			if own, shown := r.element(node, from); shown {
-				settings = append(settings, func() { setApart(node, own, from.container) })
-			} else {
+			if !r.element(node, from) {
 				parent.RemoveChild(node)
 			}
+		case node.Type != html.TextNode:
+		case from.invisible || (from.inIconFont && iconName.MatchString(strings.TrimSpace(node.Data))):
+			node.Data = " "
+		case from.reversed:
+			node.Data = backwards(node.Data)
+		case from.keepsLines && !from.inCode:
+			breakLines(node)
 		}
 	}
+	r.counters.leave(parent)
 	// These compare neighbours, which must be finished.
 	dropDecoration(parent)
-	for _, set := range settings {
-		set()
+	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
+		if next = node.NextSibling; node.Type == html.ElementNode && !isMachinery(node) {
+			setApart(node, styleOf(node), from)
+		}
 	}
 }
 
-func (r restyler) element(node *html.Node, from inheritance) (own style, shown bool) {
-	own = styleOf(node)
-	if own["display"] == "none" && r.expandable[attr(node, "id")] && !has(node, "hidden") && node.DataAtom != atom.Nav {
-		delete(own, "display")
+// backwards is how a text reads that is forced to run from right to left, as pages do to keep an address from harvesters.
+func backwards(text string) string {
+	letters := []rune(text)
+	if !slices.ContainsFunc(letters, func(r rune) bool { return r > unicode.MaxLatin1 }) {
+		slices.Reverse(letters)
+	}
+	return string(letters)
+}
+
+func (r restyler) element(node *html.Node, from inheritance) (shown bool) {
+	own := styleOf(node)
+	if own.is("display", "none") && r.expandable[attr(node, "id")] && !has(node, "hidden") && node.DataAtom != atom.Nav {
+		own = own.with("display", "")
 	}
 	hidden, inner := isHidden(node, own), from
 	inner.invisible = isInvisible(node, own, from.invisible)
+	if font := own.get("font-family"); font != "" && font != "inherit" {
+		inner.inIconFont = isIconFont(font)
+	}
+	if !hidden {
+		r.counters.count(node, own)
+	}
 	if !hidden && !inner.invisible {
+		r.writeGenerated(node, own, inner)
 		writeOut(node, own)
 	}
 	// Readability wants the head and the scripts.
-	if isMachinery(node) {
-		return nil, true
-	} else if hidden {
-		return nil, false
+	if hidden || isMachinery(node) {
+		return isMachinery(node)
 	}
 	removeAttrs(node, "style", "hidden")
+	inner.reversed = (node.DataAtom == atom.Bdo || own.is("unicode-bidi", "bidi-override", "isolate-override")) &&
+		cmp.Or(own.get("direction"), keyword(node, "dir")) == "rtl"
 	isStruck := slices.Contains([]atom.Atom{atom.Del, atom.S, atom.Strike}, node.DataAtom)
 	if isStruck && from.struck {
 		rename(node, atom.Span)
 		isStruck = false
 	}
-	strikes := !from.struck && !isStruck && strings.Contains(own["text-decoration-line"], "line-through")
+	strikes := !from.struck && !isStruck && strings.Contains(own.get("text-decoration-line"), "line-through")
 	inner.struck = from.struck || isStruck || strikes
 	inner.inCode = from.inCode || node.DataAtom == atom.Pre || node.DataAtom == atom.Code
-	if spacing := own["white-space"]; spacing != "" {
+	if spacing := own.get("white-space"); spacing != "" {
 		inner.keepsLines = strings.HasPrefix(spacing, "pre") || spacing == "break-spaces"
 	}
-	if own["display"] != "contents" && node.DataAtom != atom.Slot {
+	if own.get("display") != "contents" && node.DataAtom != atom.Slot {
 		inner.container = own
 	}
 	// Children often have a size of their own, from a sheet that we have not read.
-	for text := range node.ChildNodes() {
-		if text.Type == html.TextNode && isZero(own["font-size"]) {
-			text.Data = " "
+	if isZero(own.get("font-size")) {
+		for text := range node.ChildNodes() {
+			if text.Type == html.TextNode {
+				text.Data = " "
+			}
 		}
 	}
 	r.children(node, inner)
@@ -127,13 +170,25 @@ func (r restyler) element(node *html.Node, from inheritance) (own style, shown b
 	}
 	assemble(node, own)
 	// An empty cell keeps the others in their columns.
-	return own, !inner.invisible || node.DataAtom == atom.Td || node.DataAtom == atom.Th || strings.TrimSpace(textOf(node)) != ""
+	return !inner.invisible || node.DataAtom == atom.Td || node.DataAtom == atom.Th || strings.TrimSpace(textOf(node)) != ""
+}
+
+// writeGenerated fills the span that stands for ::before or ::after. In code that is a line's number or a prompt.
+func (r restyler) writeGenerated(span *html.Node, own style, within inheritance) {
+	if span.DataAtom != atom.Span || span.FirstChild != nil || within.inIconFont || within.inCode || isZero(own.get("opacity")) {
+		return
+	}
+	text := strings.Map(dropIcon, r.counters.generatedText(own.get("content"), span.Parent))
+	// One letter in a font of its own is an icon too.
+	if isIcon := len(text) == 1 && isAlphanumeric(rune(text[0])) && own.get("font-family") != "" && !strings.Contains(own.get("content"), "("); !isIcon {
+		insertText(span, text, nil)
+	}
 }
 
 // writeOut gives an element the tag and the text that say what it shows.
 func writeOut(node *html.Node, own style) {
 	switch node.Data {
-	case "math":
+	case "math", "m:math", "mml:math":
 		becomeText(node, formula(node))
 		if setAttr(node, "role", "math"); keyword(node, "display") == "block" {
 			rename(node, atom.Div)
@@ -141,32 +196,54 @@ func writeOut(node *html.Node, own style) {
 	case "mjx-container":
 		// InnerText would skip it, with the MathML inside.
 		rename(node, atom.Span)
-	case "img":
+	case "script":
+		// MathJax gives an id to those that it has drawn.
+		if strings.HasPrefix(attr(node, "type"), "math/tex") && !has(node, "id") {
+			becomeText(node, " "+oneLine(textOf(node))+" ")
+		}
+	case "img", "amp-img":
+		rename(node, atom.Img)
 		chooseSource(node)
 	case "input", "textarea":
 		writeField(node)
+	case "option":
+		if has(node, "selected") {
+			insertText(node, Checked+" ", node.FirstChild)
+		}
+	case "progress", "meter":
+		writeGauge(node)
 	case "svg":
 		writeDrawing(node)
-	case "span":
-		if text := generatedText(own["content"], node.Parent); text != "" && node.FirstChild == nil && !isZero(own["opacity"]) {
-			insertText(node, strings.Map(dropIcon, text), nil)
-		}
 	}
 	applyRole(node)
-	if node.DataAtom == atom.Span && own.is("vertical-align", "super", "sub") {
-		rename(node, map[string]atom.Atom{"super": atom.Sup, "sub": atom.Sub}[own["vertical-align"]])
+	if own != "" && isPhrase(node) {
+		if own.is("vertical-align", "sub") {
+			rename(node, atom.Sub)
+		} else if own.is("vertical-align", "super") || isRaisedNumber(node, own) {
+			rename(node, atom.Sup)
+		}
 	}
 }
+
+var shortNumber = regexp.MustCompile(`^[+−–-]?\d{1,3}$`)
+
+// isRaisedNumber reports an exponent, or the cents of a price, that is made small and lifted by other means than the usual one.
+func isRaisedNumber(node *html.Node, own style) bool {
+	isLifted := own.is("vertical-align", "top", "text-top") || isPositive(own.get("vertical-align")) ||
+		(own.is("position", "relative") && strings.HasPrefix(own.get("top"), "-"))
+	return isLifted && !own.is("font-size", "", "inherit", "100%", "1em") && !strings.Contains(own.get("display"), "-") && shortNumber.MatchString(textOf(node))
+}
+
+// tableRoles has the role that says the same as a value of display.
+var tableRoles = map[string]string{"table": "table", "table-row": "row", "table-cell": "cell"}
 
 // assemble finishes an element whose children are finished.
 func assemble(node *html.Node, own style) {
 	if node.DataAtom == atom.Ol {
 		numberItems(node, own)
 	}
-	if isGeneric(node) && !has(node, "role") {
-		if role := map[string]string{"table": "table", "table-row": "row", "table-cell": "cell"}[own["display"]]; role != "" {
-			setAttr(node, "role", role)
-		}
+	if role := tableRoles[own.get("display")]; role != "" && isGeneric(node) && !has(node, "role") {
+		setAttr(node, "role", role)
 	}
 	if isGeneric(node) && slices.Contains([]string{"table", "grid", "treegrid"}, keyword(node, "role")) {
 		buildTable(node)
@@ -207,57 +284,4 @@ func strike(parent *html.Node) {
 func isBlock(node *html.Node) bool {
 	return node.Type == html.ElementNode && (dom.NameIsBlockNode(node.Data) || isPage(node) ||
 		slices.Contains([]atom.Atom{atom.Caption, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr, atom.Td, atom.Th, atom.Colgroup, atom.Col}, node.DataAtom))
-}
-
-// setApart gives an element the line or the spaces that its box has on the screen.
-func setApart(node *html.Node, own, container style) {
-	if node.Parent == nil || isMachinery(node) || node.DataAtom == atom.Br {
-		return
-	}
-	display, _, _ := strings.Cut(own["display"], " ")
-	inFlex, inGrid := strings.HasSuffix(container["display"], "flex"), strings.HasSuffix(container["display"], "grid")
-	isFloat, isPlaced := own.is("float", "left", "right"), own.is("position", "absolute", "fixed")
-	if node.DataAtom == atom.Div && display == "inline" && !inFlex && !inGrid && !isFloat && !isPlaced {
-		rename(node, atom.Span)
-	}
-	switch {
-	case isBlock(node) || display == "contents" || node.DataAtom == atom.Slot:
-	case isFloat && isLetter(textOf(node)):
-		// It is the large initial of a paragraph.
-	case isFloat || isPlaced || (inFlex && !strings.Contains(container["flex-direction"], "column")) || display == "table-cell":
-		insertText(node.Parent, " ", node)
-		insertText(node.Parent, " ", node.NextSibling)
-	case inFlex || inGrid || slices.Contains([]string{"block", "flex", "grid", "flow-root", "list-item", "table", "table-row", "-webkit-box"}, display):
-		wrap(node, atom.Div)
-	case node.DataAtom != atom.Code && node.DataAtom != atom.Mark:
-		// Animations put each letter of a word into a box.
-		isBox := keyword(node, "role") == "math" || (strings.HasPrefix(display, "inline-") && !isLetter(textOf(node)))
-		if isBox || isPositive(own["margin-left"]) || isPositive(own["padding-left"]) {
-			separate(node.PrevSibling, node)
-		}
-		if isBox || isPositive(own["margin-right"]) || isPositive(own["padding-right"]) {
-			separate(node, node.NextSibling)
-		}
-	}
-}
-
-// separate puts a space between two neighbours, unless one is text that a sign already parts from the other.
-func separate(left, right *html.Node) {
-	if left == nil || right == nil {
-		return
-	}
-	last, _ := utf8.DecodeLastRuneInString(textOf(left))
-	first, _ := utf8.DecodeRuneInString(textOf(right))
-	if (left.Type != html.TextNode || isAlphanumeric(last)) && (right.Type != html.TextNode || isAlphanumeric(first)) {
-		insertText(left.Parent, " ", right)
-	}
-}
-
-func isLetter(text string) bool {
-	letter, size := utf8.DecodeRuneInString(text)
-	return size == len(text) && unicode.IsLetter(letter)
-}
-
-func isAlphanumeric(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsNumber(r)
 }

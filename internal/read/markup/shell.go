@@ -63,7 +63,7 @@ func (s *Survey) add(node *html.Node, in place) {
 		kind := strings.ToLower(attr(node, "type"))
 		s.scripts = s.scripts || kind == "" || kind == "module" || strings.Contains(kind, "javascript")
 		return
-	case tag == atom.Nav || tag == atom.Header || tag == atom.Footer || tag == atom.Aside:
+	case isMenu(node):
 		in.menu = true
 	case tag == atom.A:
 		in.link = true
@@ -93,10 +93,15 @@ func (s *Survey) addText(text string, in place) {
 		s.hidden += length
 		return
 	}
-	s.waits = s.waits || (length < placeholderText && stillLoading.MatchString(text))
+	s.waits = s.waits || (length > 0 && length < placeholderText && (strings.Contains(text, "...") || strings.Contains(text, "…")) && stillLoading.MatchString(text))
 	if s.shown += length; !in.link {
 		s.prose += length
 	}
+}
+
+// isMenu reports a part of the site that is around each page's content.
+func isMenu(node *html.Node) bool {
+	return node.DataAtom == atom.Nav || node.DataAtom == atom.Header || node.DataAtom == atom.Footer || node.DataAtom == atom.Aside
 }
 
 // isMount reports whether an element is of the kind that a script fills with the page's content.

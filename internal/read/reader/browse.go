@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"sync"
 
 	"apimemcp/internal/read/messages"
@@ -30,17 +31,17 @@ const maxScrolls = 100
 
 // browse reads the page as Chromium shows it once its scripts have run.
 func (f *fetch) browse(ctx context.Context) (*page, error) {
-	wait := cmp.Or(f.SelectorWait, DefaultSelectorWait)
+	wait, scroll := cmp.Or(f.SelectorWait, DefaultSelectorWait), f.Scroll || f.scrollsIfBrowsed
 	options, err := json.Marshal(map[string]any{
 		"selector": f.selector(), "waitMs": wait.Milliseconds(), "flatten": f.needsTree(),
-		"scroll": f.Scroll, "maxScrolls": maxScrolls, "scrollMs": f.timeout().Milliseconds() / 2,
+		"scroll": scroll, "maxScrolls": maxScrolls, "scrollMs": f.timeout().Milliseconds() / 2,
 	})
 	if err != nil {
 		return nil, err
 	}
 	code := fmt.Sprintf("async function () { return (%s)((window) => %s, (%s)(), %s, %s); }", readPage, script.Agent, createCopier, createRowKeeper, options)
 	work := job.Job{
-		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || f.Scroll || f.needsTree(), ReadsImages: f.Scroll}},
+		Template: &template.Template{Script: template.Script{Code: code, ReadsStyles: f.selector() != "" || scroll || f.needsTree(), ReadsImages: scroll}},
 		URL:      f.target, Header: f.header, Access: f.access, Settle: f.selector() == "",
 	}
 	outcome, failed, err := f.Engine.Visit(ctx, work)
@@ -50,6 +51,7 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 	}
 	var seen struct {
 		Problem, Type, Text string
+		Policies            []string
 		Endless             bool
 	}
 	if err := json.Unmarshal(outcome.JSON, &seen); err != nil {
@@ -65,6 +67,7 @@ func (f *fetch) browse(ctx context.Context) (*page, error) {
 		f.warn("fetch.endless", nil)
 	}
 	shown := &page{Response: &web.Response{URL: outcome.FinalURL, Status: outcome.Status}, engine: string(template.Browser), mediaType: seen.Type, text: seen.Text}
+	shown.Header = http.Header{"Content-Security-Policy": seen.Policies}
 	shown.trail = *cmp.Or(outcome.Trail, new(web.PublicTrail()))
 	shown.kind, shown.tree = kindOf(nil, seen.Type), sync.OnceValues(shown.parse)
 	if failed == nil {

@@ -10,11 +10,13 @@ function createCopier() {
   const USUAL = Object.entries({
     display: "", float: "none", position: "static", "flex-direction": "row", "content-visibility": "visible", content: "normal",
     "text-decoration-line": "none", "vertical-align": "baseline", "margin-left": "0px", "margin-right": "0px", "padding-left": "0px", "padding-right": "0px",
+    "counter-reset": "none", "counter-increment": "none",
   });
-  const INHERITED = ["visibility", "white-space"];
+  const INHERITED = ["visibility", "white-space", "font-family"];
 
   // A frame has classes of its own, so instanceof would not do.
-  const isElement = (/** @type {Node} */ node) => node.nodeType === Node.ELEMENT_NODE;
+  /** @type {(node: Node) => node is Element} */
+  const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 
   /**
    * @param {Node} node
@@ -35,7 +37,9 @@ function createCopier() {
       ...USUAL.filter(([name, usual]) => (isInline || !/^(margin|padding)/.test(name)) && style.getPropertyValue(name) !== usual).map(([name]) => name),
       ...INHERITED.filter((name) => style.getPropertyValue(name) !== outer?.getPropertyValue(name)),
     ];
-    if (style.fontSize === "0px") names.push("font-size");
+    if (style.fontSize === "0px" || (isInline && style.fontSize !== outer?.fontSize)) names.push("font-size");
+    if (isInline && style.position === "relative") names.push("top");
+    if (style.direction === "rtl") names.push("direction", "unicode-bidi");
     if (style.listStyleType !== "disc") names.push("list-style-type");
     if (style.opacity === "0") names.push("opacity");
     const moves = style.opacity === "0" && (style.transitionDuration !== "0s" || style.animationName !== "none" || style.transform !== "none");
@@ -50,7 +54,7 @@ function createCopier() {
    */
   function generated(element, pseudo, outer) {
     const style = getComputedStyle(element, pseudo);
-    if (!/"[^"]/.test(style.content)) return [];
+    if (!/"[^"]|counter/.test(style.content)) return [];
     const span = inert.createElement("span");
     span.setAttribute("style", describe(style, outer));
     return [span];
@@ -61,19 +65,23 @@ function createCopier() {
    *
    * @param {Element} element
    * @param {Element} copy
+   * @param {(parent: Node, children: Node[]) => Node[]} restore
    */
-  function addState(element, copy) {
+  function addState(element, copy, restore) {
     const { type, value, checked } = /** @type {HTMLInputElement} */ (element);
     if (element.localName === "input" && type !== "password") {
       copy.setAttribute("value", value);
       copy.toggleAttribute("checked", checked);
     }
+    const { selected, defaultSelected, index } = /** @type {HTMLOptionElement} */ (element);
+    // A list shows its first option when none was chosen.
+    if (element.localName === "option") copy.toggleAttribute("selected", selected && (defaultSelected || index > 0));
     const framed = /^i?frame$/.test(element.localName) && /** @type {HTMLIFrameElement} */ (element).contentDocument;
     if (framed && framed.contentType.includes("html") && framed.documentElement?.querySelector("body, frameset")?.firstChild) {
       const base = inert.createElement("base");
       base.setAttribute("href", framed.baseURI);
       // Trusted Types would refuse srcdoc.
-      copy.setAttribute("data-shown-document", base.outerHTML + copyTree(framed.documentElement).outerHTML);
+      copy.setAttribute("data-shown-document", base.outerHTML + copyTree(framed.documentElement, restore).outerHTML);
     }
   }
 
@@ -91,11 +99,11 @@ function createCopier() {
       const isCopy = node.ownerDocument === inert;
       const copy = parent.appendChild(isCopy ? node : inert.importNode(node));
       if (isCopy || !isElement(node)) continue;
-      const [element, style] = [/** @type {Element} */ (node), getComputedStyle(/** @type {Element} */ (node))];
+      const [element, style] = [node, getComputedStyle(node)];
       /** @type {Element} */ (copy).setAttribute("style", describe(style, outer));
-      addState(element, /** @type {Element} */ (copy));
-      if (depth >= MAX_DEPTH) {
-        copy.textContent = node.textContent;
+      addState(element, /** @type {Element} */ (copy), restore);
+      if (depth >= MAX_DEPTH || element.localName === "textarea") {
+        copy.textContent = element.localName === "textarea" ? /** @type {HTMLTextAreaElement} */ (element).value : node.textContent;
         continue;
       }
       const children = [...generated(element, "::before", style), ...restore(node, shownChildren(node)), ...generated(element, "::after", style)];
@@ -104,5 +112,5 @@ function createCopier() {
     return /** @type {Element} */ (holder.firstChild ?? inert.createElement("span"));
   }
 
-  return { copyTree, shownChildren };
+  return { copyTree, shownChildren, isElement };
 }

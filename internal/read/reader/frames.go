@@ -2,9 +2,14 @@ package reader
 
 import (
 	"context"
+	"html"
+	"net/http"
+	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"apimemcp/internal/read/document"
 	"apimemcp/internal/read/markup"
 	"apimemcp/internal/read/messages"
 	"apimemcp/runtime/web"
@@ -13,12 +18,10 @@ import (
 // maxFrames limits those that are loaded for one call, at any depth.
 const maxFrames = 10
 
-// loadFrames gets the frames whose content a page does not hold. Those from other origins are
-// mostly advertisements and players, so they are read only if the page says little itself.
-func (f *fetch) loadFrames(ctx context.Context, outer *page, room *int) {
+// loadFrames gets the frames whose content a page does not hold. One from another origin that looks incidental is read only if the page says little itself.
+func (f *fetch) loadFrames(ctx context.Context, outer *page, begun *atomic.Int32) {
 	tree, _ := outer.tree()
-	here, err := web.ParseURL(outer.URL)
-	if tree == nil || err != nil {
+	if tree == nil {
 		return
 	}
 	// A slow frame must leave the time to give the rest.
@@ -26,35 +29,80 @@ func (f *fetch) loadFrames(ctx context.Context, outer *page, room *int) {
 	ctx, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
 	defer cancel()
 	isBrief := sync.OnceValue(func() bool { return tree.Survey().IsBrief() })
-	outer.frames = map[string]*page{}
+	var inners []*fetch
+	tried := map[string]bool{}
 	for _, frame := range tree.Frames() {
-		if _, tried := outer.frames[frame.URL.String()]; tried || (web.Origin(frame.URL) != web.Origin(here) && !isBrief()) {
+		isForeign := web.Origin(frame.URL) != outer.origin()
+		if tried[frame.URL.String()] || !outer.permits(frame.URL, "frame-src", "child-src") || (isForeign && frame.IsIncidental() && !isBrief()) {
 			continue
 		}
-		if *room--; *room < 0 {
+		if tried[frame.URL.String()] = true; begun.Add(1) > maxFrames {
+			f.warn("fetch.manyFrames", messages.Values{"Limit": maxFrames})
 			break
 		}
 		inner := f.within(frame, outer)
-		loaded, err := inner.load(ctx)
-		if outer.frames[frame.URL.String()] = nil; err != nil {
-			f.warn("fetch.frameFailed", messages.Values{"URL": web.Show(frame.URL), "Cause": err})
-		} else if loaded.kind == htmlKind {
-			outer.frames[frame.URL.String()] = loaded
-			inner.loadFrames(ctx, loaded, room)
-		}
-		f.content.Warnings = append(f.content.Warnings, inner.content.Warnings...)
+		// A map or a player would cost a page that is worth reading by itself the start of a browser.
+		inner.NoBrowser = inner.NoBrowser || (isForeign && outer.engine == "request" && !isBrief())
+		inners = append(inners, inner)
+	}
+	var loading sync.WaitGroup
+	loaded := make([]*page, len(inners))
+	for i, inner := range inners {
+		loading.Go(func() {
+			if err := recovering(ctx, func(ctx context.Context) (err error) { loaded[i], err = inner.loadFrame(ctx, begun); return err }); err != nil {
+				inner.warn("fetch.frameFailed", messages.Values{"URL": web.Show(inner.target), "Cause": err})
+			}
+		})
+	}
+	loading.Wait()
+	outer.frames = map[string]*page{}
+	for i, inner := range inners {
+		outer.frames[inner.target.String()], f.content.Warnings = loaded[i], append(f.content.Warnings, inner.content.Warnings...)
 	}
 	outer.embedFrames(tree)
 }
 
+// loadFrame gives a frame's content as HTML, or nil if it has no text.
+func (f *fetch) loadFrame(ctx context.Context, begun *atomic.Int32) (*page, error) {
+	loaded, err := f.load(ctx)
+	if err != nil || loaded.kind == binaryKind || loaded.mediaType == "image/svg+xml" {
+		return nil, err
+	}
+	switch loaded.kind {
+	case documentKind:
+		read, err := document.Read(ctx, loaded.Body, document.Options{URL: loaded.URL, Plain: true})
+		if err != nil {
+			return nil, err
+		}
+		loaded.text, f.content.Warnings = read.Text, append(f.content.Warnings, read.Warnings...)
+		fallthrough
+	case textKind:
+		loaded.kind, loaded.text = htmlKind, `<div style="white-space: pre-line">`+html.EscapeString(loaded.text)
+		return loaded, nil
+	default:
+		if tree, _ := loaded.tree(); tree != nil && f.NoBrowser && tree.Survey().IsShell() {
+			// The link that takes its place tells more than its shell would.
+			f.content.Warnings = []string{messages.Text("fetch.frameNeedsBrowser", messages.Values{"URL": web.Show(f.target)})}
+			return nil, nil
+		}
+		f.loadFrames(ctx, loaded, begun)
+		return loaded, nil
+	}
+}
+
 // within is the fetch of a frame. It starts with a plain request, which the network policy judges as one that its page made.
 func (f *fetch) within(frame markup.Frame, outer *page) *fetch {
-	inner := &fetch{Request: f.Request, Caller: f.Caller, target: frame.URL, access: f.access, trail: outer.trail}
-	inner.Browser, inner.Scroll, inner.Selector = false, false, ""
-	if web.Origin(frame.URL) == web.Origin(f.target) {
-		inner.header = f.header
-	}
+	inner := &fetch{Request: f.Request, Caller: f.Caller, target: frame.URL, header: f.headerFor(frame.URL), access: f.access, trail: outer.trail}
+	inner.Browser, inner.Scroll, inner.Selector, inner.scrollsIfBrowsed = false, false, "", f.Scroll || f.scrollsIfBrowsed
 	return inner
+}
+
+// headerFor keeps the caller's headers to the origin that they were given for.
+func (f *fetch) headerFor(address *url.URL) http.Header {
+	if web.Origin(address) == web.Origin(f.target) {
+		return f.header
+	}
+	return nil
 }
 
 // embedFrames puts the frames that were loaded into a tree of the page.

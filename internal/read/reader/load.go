@@ -85,7 +85,9 @@ func (f *fetch) request(ctx context.Context) (*page, error) {
 		delay, isBusy := web.RetryAfter(reply.Header), reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable
 		if !mayWait || !isBusy || delay == 0 || delay > min(longestDelay, f.timeout()/2) {
 			served := newPage(reply, f.Format)
-			served.trail = session.Trail()
+			if served.trail = session.Trail(); f.needsTree() && reply.Status < http.StatusBadRequest {
+				served.sheets = f.sheetLoader(ctx, served)
+			}
 			return served, nil
 		}
 		select {

@@ -36,6 +36,8 @@ type page struct {
 	// trail is where the way to it led, and frames has the pages of its frames by their addresses.
 	trail  web.Trail
 	frames map[string]*page
+	// sheets is nil if those that the page links are not needed, or were applied by Chromium.
+	sheets markup.SheetLoader
 }
 
 func newPage(reply *web.Response, wanted Format) *page {
@@ -98,6 +100,9 @@ func (p *page) decode() {
 	}
 }
 
+// selfClosed matches the tags that XML takes to be empty, and that HTML would leave open. A second </br> would be a second break.
+var selfClosed = regexp.MustCompile(`<([ac-z][\w:-]*|b|button|blockquote)(\s[^<>]*)?/>`)
+
 func (p *page) parse() (*markup.Page, error) {
 	if p.kind != htmlKind {
 		return nil, nil
@@ -106,7 +111,11 @@ func (p *page) parse() (*markup.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := markup.Parse(p.text, address)
+	text := p.text
+	if p.mediaType == "application/xhtml+xml" {
+		text = selfClosed.ReplaceAllString(text, "<$1$2></$1>")
+	}
+	tree, err := markup.Parse(text, address, p.sheets)
 	if err == nil {
 		p.embedFrames(tree)
 	}

@@ -11,7 +11,7 @@
  * @param {number} options.maxScrolls How often the page may grow.
  * @param {number} options.scrollMs
  * @param {boolean} options.flatten Whether to write the page as it is shown, rather than its DOM.
- * @returns {Promise<{problem?: "invalid" | "absent", type?: string, text?: string, endless?: boolean}>}
+ * @returns {Promise<{problem?: "invalid" | "absent", type?: string, text?: string, endless?: boolean, policies?: string[]}>}
  */
 async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll, maxScrolls, scrollMs, flatten }) {
   const CATCH_UP_MS = 3000;
@@ -28,14 +28,19 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
    */
   async function reachBottom(box, deadline) {
     const look = () => keeper.look(box, box.scrollHeight / maxScrolls);
+    /** @param {number} step */
+    const move = async (step) => {
+      box.scrollBy({ top: step, behavior: "instant" });
+      await new Promise((resume) => requestAnimationFrame(() => requestAnimationFrame(resume)));
+      await (box.ownerDocument === document ? agent.idle(CATCH_UP_MS) : catchUpWithFrames());
+    };
+    // A log or a chat opens at its end.
+    if (box.scrollTop !== 0) await move(-box.scrollHeight);
     let filled = look();
     for (let grown = 0; grown < maxScrolls && performance.now() < deadline; ) {
       const { scrollTop, scrollHeight, clientHeight } = box;
       // A long page is crossed in longer steps, as far as its content is there.
-      const step = Math.max(Math.min(clientHeight, innerHeight), Math.min(scrollHeight / maxScrolls, filled - scrollTop));
-      box.scrollBy({ top: step, behavior: "instant" });
-      await new Promise((resume) => requestAnimationFrame(() => requestAnimationFrame(resume)));
-      await agent.idle(CATCH_UP_MS);
+      await move(Math.max(Math.min(clientHeight, innerHeight), Math.min(scrollHeight / maxScrolls, filled - scrollTop)));
       filled = look();
       if (box.scrollHeight !== scrollHeight) grown++;
       else if (box.scrollTop === scrollTop) return true;
@@ -43,14 +48,17 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
     return false;
   }
 
-  /** @returns {Promise<boolean>} Whether the page, and the boxes that scroll within it, were read to their ends. */
-  async function scrollThrough() {
-    const deadline = performance.now() + scrollMs;
-    const page = document.scrollingElement ?? document.documentElement;
+  /**
+   * @param {Document} shown
+   * @param {number} deadline
+   * @returns {Promise<boolean>} Whether it, and the boxes and frames that scroll within it, were read to their ends.
+   */
+  async function scrollThrough(shown, deadline) {
+    const page = shown.scrollingElement ?? shown.documentElement;
     /** @type {(parent: Node) => Element[]} */
-    const elementsIn = (parent) => copier.shownChildren(parent).flatMap((node) => (node instanceof Element ? [node, ...elementsIn(node)] : []));
+    const elementsIn = (parent) => copier.shownChildren(parent).flatMap((node) => (copier.isElement(node) ? [node, ...elementsIn(node)] : []));
     const area = (/** @type {Element} */ box) => box.clientWidth * box.clientHeight;
-    const boxes = elementsIn(document.documentElement)
+    const boxes = elementsIn(shown.documentElement)
       .filter((box) => box !== page && box.scrollHeight > box.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(box).overflowY))
       .sort((a, b) => area(b) - area(a));
     let ended = await reachBottom(page, deadline);
@@ -58,13 +66,28 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
       box.scrollIntoView({ block: "nearest", behavior: "instant" });
       ended = (await reachBottom(box, deadline)) && ended;
     }
+    for (const frame of framesOf(shown)) {
+      frame.scrollIntoView({ block: "nearest", behavior: "instant" });
+      if (frame.contentDocument?.documentElement) ended = (await scrollThrough(frame.contentDocument, deadline)) && ended;
+    }
     return ended;
   }
 
-  /** Waits for the frames that we can see into, each of which has an agent of its own. */
+  /** @returns {HTMLIFrameElement[]} Those that we can see into. */
+  const framesOf = (/** @type {Document} */ shown) =>
+    [.../** @type {NodeListOf<HTMLIFrameElement>} */ (shown.querySelectorAll("iframe, frame"))].filter((frame) => frame.contentDocument);
+
+  /** @returns {string[]} The Content Security Policies that have kept something from the page. They hold for the frames that we load too. */
+  function policies() {
+    const observer = new ReportingObserver(() => {}, { types: ["csp-violation"], buffered: true });
+    observer.observe();
+    const bodies = observer.takeRecords().map((report) => /** @type {{disposition?: string, originalPolicy: string}} */ (report.body));
+    return [...new Set(bodies.filter((body) => body.disposition === "enforce").map((body) => body.originalPolicy))];
+  }
+
+  /** Each frame has an agent of its own. */
   function catchUpWithFrames() {
-    const frames = [.../** @type {NodeListOf<HTMLIFrameElement>} */ (document.querySelectorAll("iframe, frame"))];
-    const idle = frames.filter((frame) => frame.contentDocument).map((frame) => agentOf(/** @type {Window} */ (frame.contentWindow))?.idle(CATCH_UP_MS));
+    const idle = framesOf(document).map((frame) => agentOf(/** @type {Window} */ (frame.contentWindow))?.idle(CATCH_UP_MS));
     // A frame that goes away never answers.
     return Promise.race([Promise.all(idle), new Promise((resume) => setTimeout(resume, idle.length && CATCH_UP_MS))]);
   }
@@ -89,7 +112,8 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
     if (!(await agent.until(isShown, waitMs))) return { problem: "absent" };
     await agent.idle(CATCH_UP_MS);
   }
-  const endless = scroll && !(await scrollThrough());
+  if (scroll) await catchUpWithFrames();
+  const endless = scroll && !(await scrollThrough(document, performance.now() + scrollMs));
   if (flatten) await catchUpWithFrames();
-  return { type, endless, text: source() };
+  return { type, endless, text: source(), policies: policies() };
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"apimemcp/internal/read/document"
@@ -75,10 +76,11 @@ type fetch struct {
 	target *url.URL
 	header http.Header
 	access web.Access
-	// trail is that of the page around a frame.
-	trail   web.Trail
-	renewal string
-	content Content
+	// trail is that of the page around a frame, and scrollsIfBrowsed is set if that page was scrolled.
+	trail            web.Trail
+	scrollsIfBrowsed bool
+	renewal          string
+	content          Content
 	// browserErr is why a page that needed the browser is read as it was served.
 	browserErr error
 }
@@ -108,20 +110,22 @@ func (r *Reader) Fetch(ctx context.Context, caller Caller, request Request) (*Co
 // guard answers on time and survives a panic, whatever a page makes the converters do.
 func guard(ctx context.Context, work func(context.Context) error) error {
 	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- messages.Fault(fault.Unsupported, "markup.unreadable", messages.Values{"Cause": cause})
-			}
-		}()
-		done <- work(ctx)
-	}()
+	go func() { done <- recovering(ctx, work) }()
 	select {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func recovering(ctx context.Context, work func(context.Context) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = messages.Fault(fault.Unsupported, "markup.unreadable", messages.Values{"Cause": cause})
+		}
+	}()
+	return work(ctx)
 }
 
 func (f *fetch) run(ctx context.Context) error {
@@ -131,7 +135,7 @@ func (f *fetch) run(ctx context.Context) error {
 		return err
 	}
 	if f.needsTree() {
-		f.loadFrames(ctx, loaded, new(maxFrames))
+		f.loadFrames(ctx, loaded, new(atomic.Int32))
 	}
 	f.content.FinalURL, f.content.Status = template.RedactURL(loaded.URL), loaded.Status
 	f.content.ContentType, f.content.Engine = loaded.mediaType, loaded.engine

@@ -15,14 +15,14 @@
  *
  * @param {ReturnType<typeof createCopier>} copier
  */
-function createRowKeeper({ copyTree, shownChildren }) {
+function createRowKeeper({ copyTree, shownChildren, isElement }) {
   /** @type {Map<Element, SeenRow[]>} The rows of each box, in order. */
   const seen = new Map();
   /** @type {Set<SeenRow>} */
   const gone = new Set();
 
   /** @returns {string} With that of shadow trees. */
-  const textOf = (/** @type {Node} */ node) => (node instanceof Text ? node.data : shownChildren(node).map(textOf).join(""));
+  const textOf = (/** @type {Node} */ node) => (node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : shownChildren(node).map(textOf).join(""));
 
   /**
    * @param {Element} box
@@ -31,13 +31,13 @@ function createRowKeeper({ copyTree, shownChildren }) {
    * @returns {Omit<SeenRow, "copy">[]} Those near the view, from the top down.
    */
   function rowsNow(box, known, ahead) {
-    const frame = box === document.scrollingElement ? new DOMRect() : box.getBoundingClientRect();
+    const frame = box === box.ownerDocument.scrollingElement ? new DOMRect() : box.getBoundingClientRect();
     const view = Math.min(box.clientHeight, innerHeight);
     const [lists, paths] = [new Set(known.map((row) => row.parent)), new Set(known.map((row) => row.path))];
     /** @type {(parent: Element, path: string) => Omit<SeenRow, "copy">[]} */
     const below = (parent, path) =>
       shownChildren(parent).flatMap((element) => {
-        if (!(element instanceof Element)) return [];
+        if (!isElement(element)) return [];
         const { x, y, width, height } = element.getBoundingClientRect();
         const extent = Math.max(height, element.scrollHeight);
         if (extent > 0 && (y - frame.y > view + ahead || y - frame.y + extent < -view)) return [];
@@ -47,7 +47,7 @@ function createRowKeeper({ copyTree, shownChildren }) {
         // At its end a list may be lower than the view.
         const wasList = lists.has(element) || (paths.has(inner) && !lists.has(parent));
         const isWrapper = wasList || height === 0 || extent >= view - 1;
-        if (isWrapper && shownChildren(element).some((child) => child instanceof Element)) return below(element, inner);
+        if (isWrapper && shownChildren(element).some(isElement)) return below(element, inner);
         const text = textOf(element).trim() || [...element.querySelectorAll("img")].map((image) => image.src).join();
         return height > 0 && text ? [{ element, parent, path, text, place: new DOMRect(x - frame.x, y - frame.y + box.scrollTop, width, height) }] : [];
       });
