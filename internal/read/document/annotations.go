@@ -1,16 +1,13 @@
 package document
 
 import (
-	"cmp"
-	"math"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/responses"
 	"github.com/klippa-app/go-pdfium/structs"
 
 	"apimemcp/internal/read/markup"
@@ -26,8 +23,9 @@ type pdfReader struct {
 }
 
 type annotation struct {
-	text string
-	box  structs.FPDF_FS_RECTF
+	text             string
+	box              box
+	isField, strikes bool
 }
 
 func newPDFReader(library pdfium.Pdfium, document references.FPDF_DOCUMENT) (*pdfReader, error) {
@@ -54,19 +52,19 @@ func (r *pdfReader) pageText(page requests.Page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The places of characters take several times as long to get.
-	if annotations == nil {
-		plain, err := r.GetPageText(&requests.GetPageText{Page: page})
-		if err != nil {
-			return "", err
-		}
-		return plain.Text, nil
-	}
-	placed, err := r.GetPageTextStructured(&requests.GetPageTextStructured{Page: page, Mode: requests.GetPageTextStructuredModeChars})
+	loaded, err := r.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
 	if err != nil {
 		return "", err
 	}
-	return interleave(placed.Chars, annotations), nil
+	defer r.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // It only frees memory.
+	text, err := readGlyphs(r.Pdfium, loaded.TextPage)
+	if err != nil {
+		return "", err
+	}
+	if text.markScripts(); annotations != nil {
+		text.interleave(annotations)
+	}
+	return text.String(), nil
 }
 
 func (r *pdfReader) annotations(page requests.Page) (found []annotation, err error) {
@@ -85,11 +83,7 @@ func (r *pdfReader) annotations(page requests.Page) (found []annotation, err err
 		if err != nil {
 			continue
 		}
-		if place, err := r.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: opened.Annotation}); err == nil {
-			if text := r.shownText(opened.Annotation); strings.TrimSpace(text) != "" {
-				found = append(found, annotation{strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), place.Rect})
-			}
-		}
+		found = append(found, r.shown(opened.Annotation)...)
 		if _, err := r.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: opened.Annotation}); err != nil {
 			return nil, err
 		}
@@ -105,26 +99,46 @@ func orZero[T any](reply *T, err error) (value T) {
 	return *reply
 }
 
-func (r *pdfReader) shownText(a references.FPDF_ANNOTATION) string {
-	if orZero(r.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags&(enums.FPDF_ANNOT_FLAG_HIDDEN|enums.FPDF_ANNOT_FLAG_NOVIEW) != 0 {
-		return ""
+// shown gives what an annotation adds to the page: its words, and each line that it strikes out.
+func (r *pdfReader) shown(a references.FPDF_ANNOTATION) (found []annotation) {
+	subtype := orZero(r.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype
+	if subtype == enums.FPDF_ANNOT_SUBTYPE_LINK || subtype == enums.FPDF_ANNOT_SUBTYPE_POPUP ||
+		orZero(r.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags&(enums.FPDF_ANNOT_FLAG_HIDDEN|enums.FPDF_ANNOT_FLAG_NOVIEW) != 0 {
+		return nil
 	}
-	contents := orZero(r.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a, Key: "Contents"})).Value
-	switch subtype := orZero(r.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype; {
+	entry := func(key string) string {
+		return orZero(r.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a, Key: key})).Value
+	}
+	rect := orZero(r.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect
+	own := annotation{text: entry("Contents"), box: boxOf(rect.Left, rect.Top, rect.Right, rect.Bottom)}
+	switch {
 	case subtype == enums.FPDF_ANNOT_SUBTYPE_WIDGET:
-		return r.fieldValue(a)
-	case subtype == enums.FPDF_ANNOT_SUBTYPE_FREETEXT:
-		return contents
-	case subtype == enums.FPDF_ANNOT_SUBTYPE_LINK || subtype == enums.FPDF_ANNOT_SUBTYPE_POPUP || contents == "":
-		return ""
+		own.text, own.isField = r.fieldValue(a)
+	case subtype == enums.FPDF_ANNOT_SUBTYPE_STAMP && own.text == "" && stampName.MatchString(entry("Name")):
+		own.text = "(stamp: " + strings.TrimPrefix(entry("Name"), "SB") + ")"
+	case subtype != enums.FPDF_ANNOT_SUBTYPE_FREETEXT && own.text != "":
+		own.text = comment(own.text)
 	}
-	return comment(contents)
+	if own.text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(own.text)); own.text != "" || own.isField {
+		found = append(found, own)
+	}
+	if subtype == enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT {
+		for i := range orZero(r.FPDFAnnot_CountAttachmentPoints(&requests.FPDFAnnot_CountAttachmentPoints{Annotation: a})).Count {
+			q := orZero(r.FPDFAnnot_GetAttachmentPoints(&requests.FPDFAnnot_GetAttachmentPoints{Annotation: a, Index: i})).QuadPoints
+			found = append(found, annotation{box: boxOf(min(q.X1, q.X3), max(q.Y1, q.Y3), max(q.X2, q.X3), min(q.Y1, q.Y3)), strikes: true})
+		}
+	}
+	return found
 }
 
-func (r *pdfReader) fieldValue(a references.FPDF_ANNOTATION) string {
+// stampName matches those such as Approved. A stamp of the user's own has a code.
+var stampName = regexp.MustCompile(`^[A-Za-z]+$`)
+
+// fieldValue reports too whether the field is one to write in or choose from, which an empty one is as well.
+func (r *pdfReader) fieldValue(a references.FPDF_ANNOTATION) (value string, isField bool) {
 	switch orZero(r.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: r.form, Annotation: a})).FormFieldType {
 	case enums.FPDF_FORMFIELD_TYPE_CHECKBOX, enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON:
-		return checkbox(orZero(r.FPDFAnnot_IsChecked(&requests.FPDFAnnot_IsChecked{FormHandle: r.form, Annotation: a})).IsChecked)
+		return checkbox(orZero(r.FPDFAnnot_IsChecked(&requests.FPDFAnnot_IsChecked{FormHandle: r.form, Annotation: a})).IsChecked), false
 	case enums.FPDF_FORMFIELD_TYPE_COMBOBOX, enums.FPDF_FORMFIELD_TYPE_LISTBOX:
 		var chosen []string
 		for i := range orZero(r.FPDFAnnot_GetOptionCount(&requests.FPDFAnnot_GetOptionCount{FormHandle: r.form, Annotation: a})).OptionCount {
@@ -133,16 +147,16 @@ func (r *pdfReader) fieldValue(a references.FPDF_ANNOTATION) string {
 			}
 		}
 		if chosen != nil {
-			return strings.Join(chosen, ", ")
+			return strings.Join(chosen, ", "), true
 		}
 	case enums.FPDF_FORMFIELD_TYPE_TEXTFIELD:
 		if orZero(r.FPDFAnnot_GetFormFieldFlags(&requests.FPDFAnnot_GetFormFieldFlags{FormHandle: r.form, Annotation: a})).Flags&passwordField != 0 {
-			return ""
+			return "", true
 		}
 	default:
-		return ""
+		return "", false
 	}
-	return orZero(r.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: r.form, Annotation: a})).FormFieldValue
+	return orZero(r.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: r.form, Annotation: a})).FormFieldValue, true
 }
 
 func checkbox(checked bool) string {
@@ -150,45 +164,4 @@ func checkbox(checked bool) string {
 		return markup.Checked
 	}
 	return markup.Unchecked
-}
-
-// interleave puts each annotation into the text where it is on the page.
-func interleave(chars []*responses.GetPageTextStructuredChar, annotations []annotation) string {
-	slices.SortStableFunc(annotations, func(a, b annotation) int {
-		return cmp.Or(cmp.Compare(b.box.Top, a.box.Top), cmp.Compare(a.box.Left, b.box.Left))
-	})
-	before := make([]string, len(chars)+1)
-	for _, a := range annotations {
-		at, separator := insertionPoint(chars, a.box)
-		before[at] += separator + a.text + " "
-	}
-	var text strings.Builder
-	for i, char := range chars {
-		text.WriteString(before[i] + strings.Trim(char.Text, "\x00"))
-	}
-	return text.String() + before[len(chars)]
-}
-
-// insertionPoint is after the nearest word to the left of a box, or else before the nearest to its right, or else on a line below the nearest above it.
-func insertionPoint(chars []*responses.GetPageTextStructuredChar, box structs.FPDF_FS_RECTF) (at int, separator string) {
-	const toTheRight, above = 1e5, 2e5
-	left, top, bottom := float64(min(box.Left, box.Right)), float64(max(box.Top, box.Bottom)), float64(min(box.Top, box.Bottom))
-	least, ends := math.Inf(1), ""
-	for i, char := range chars {
-		place := char.PointPosition
-		middle, gap := (place.Top+place.Bottom)/2, left-place.Left
-		switch onLine := middle >= bottom && middle <= top; {
-		case strings.TrimSpace(char.Text) == "":
-		case onLine && gap >= 0 && gap < least:
-			least, at, separator, ends = gap, i, " ", " \r\n"
-		case onLine && gap < 0 && toTheRight-gap < least:
-			least, at, separator, ends = toTheRight-gap, i, " ", ""
-		case middle > top && above+middle-top+math.Abs(gap)/100 < least:
-			least, at, separator, ends = above+middle-top+math.Abs(gap)/100, i, "\n", "\r\n"
-		}
-	}
-	for ends != "" && at < len(chars) && !strings.ContainsAny(chars[at].Text, ends) {
-		at++
-	}
-	return at, separator
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"apimemcp/internal/read/messages"
@@ -49,7 +50,7 @@ func readArchive(file []byte, out *draft) error {
 		case path.Dir(main) == "word":
 			return readDOCX(parts, main, out)
 		case path.Dir(main) == "xl" && path.Ext(main) == ".xml":
-			return readXLSX(file, out)
+			return readXLSX(file, parts, main, out)
 		}
 	}
 	return errOtherKind()
@@ -66,6 +67,14 @@ func (a archive) part(name string) (*node, error) {
 	}
 	defer file.Close()
 	return root, xml.NewDecoder(file).Decode(root)
+}
+
+// partName is where a relation of a part in a folder leads.
+func partName(folder string, relation *node) string {
+	if name, isAbsolute := strings.CutPrefix(relation.attr("Target"), "/"); isAbsolute {
+		return name
+	}
+	return path.Join(folder, relation.attr("Target"))
 }
 
 // relations are those of a part, or with no name of the package.
@@ -93,6 +102,20 @@ func (n *node) attr(name string) string {
 				return attr.Value
 			}
 		}
+	}
+	return ""
+}
+
+// number is 0 for an attribute that is no count.
+func (n *node) number(name string) int {
+	number, _ := strconv.Atoi(n.attr(name))
+	return max(number, 0)
+}
+
+// text is that of a child.
+func (n *node) text(name string) string {
+	if child := n.find(name); child != nil {
+		return child.Text
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"strings"
 	"unicode/utf16"
 )
 
@@ -11,9 +12,12 @@ import (
 const (
 	recordFormula    = 0x0006
 	recordEOF        = 0x000a
+	recordNote       = 0x001c
 	recordDate1904   = 0x0022
 	recordFilePass   = 0x002f
+	recordFont       = 0x0031
 	recordContinue   = 0x003c
+	recordObj        = 0x005d
 	recordColInfo    = 0x007d
 	recordBoundSheet = 0x0085
 	recordMulRK      = 0x00bd
@@ -21,6 +25,7 @@ const (
 	recordMergeCells = 0x00e5
 	recordSST        = 0x00fc
 	recordLabelSST   = 0x00fd
+	recordTxO        = 0x01b6
 	recordNumber     = 0x0203
 	recordLabel      = 0x0204
 	recordBoolErr    = 0x0205
@@ -91,14 +96,38 @@ func (r *record) skip(size int) {
 
 // text reads a string whose length takes lengthSize bytes.
 func (r *record) text(lengthSize int) string {
-	const wide, hasPhonetics, hasRuns = 1, 4, 8
-	units, flags, trailer := make([]uint16, r.int(lengthSize)), r.int(1), 0
+	return r.richText(lengthSize, nil).head
+}
+
+// richText has the start of a string, which is in its cell's font, and the rest as its own fonts show it.
+type richText struct{ head, rest string }
+
+// richText leaves the whole string in the head if fontAt is nil.
+func (r *record) richText(lengthSize int, fontAt func(index int) font) richText {
+	const hasPhonetics, hasRuns = 4, 8
+	length, flags, runs, phonetics := r.int(lengthSize), r.int(1), 0, 0
 	if flags&hasRuns != 0 {
-		trailer += 4 * r.int(2)
+		runs = r.int(2)
 	}
 	if flags&hasPhonetics != 0 {
-		trailer += r.int(4)
+		phonetics = r.int(4)
 	}
+	units := r.units(length, flags)
+	var pieces []string
+	start, used := 0, font{}
+	for range runs {
+		if end, index := min(max(r.int(2), start), length), r.int(2); fontAt != nil {
+			pieces, start, used = append(pieces, used.show(string(utf16.Decode(units[start:end])))), end, fontAt(index)
+		}
+	}
+	r.skip(phonetics)
+	pieces = append(pieces, used.show(string(utf16.Decode(units[start:]))))
+	return richText{pieces[0], strings.Join(pieces[1:], "")}
+}
+
+func (r *record) units(length, flags int) []uint16 {
+	const wide = 1
+	units := make([]uint16, length)
 	for i := range units {
 		// Each Continue record says anew how wide the characters are.
 		if len(r.data) == 0 {
@@ -106,8 +135,15 @@ func (r *record) text(lengthSize int) string {
 		}
 		units[i] = uint16(r.int(1 + flags&wide))
 	}
-	r.skip(trailer)
-	return string(utf16.Decode(units))
+	return units
+}
+
+// boxText reads the words of a comment or a text box, which are in the Continue records of a TxO.
+func (r *record) boxText() string {
+	r.skip(10)
+	length := r.int(2)
+	r.data = nil
+	return string(utf16.Decode(r.units(length, 0)))
 }
 
 // rk reads a number that was packed into four bytes.

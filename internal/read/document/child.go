@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"html"
 	"io"
 	"os"
 	"runtime/debug"
@@ -112,7 +111,7 @@ func (d *draft) text(words string) {
 		d.stop("document.textLimit", maxTextBytes>>20)
 	}
 	d.textBytes += len(words)
-	d.WriteString(strings.ReplaceAll(html.EscapeString(words), "\n", "<br>"))
+	d.WriteString(textToHTML.Replace(words))
 }
 
 func (d *draft) element(tag, words string) {

@@ -24,6 +24,9 @@ type wordWriter struct {
 	// open has the tags of the lists around the current paragraph, and openList their id.
 	open     []string
 	openList string
+	// current is the paragraph that is being written, and fields those that have begun and not ended.
+	current *node
+	fields  []*wordField
 }
 
 func readDOCX(parts archive, main string, out *draft) (err error) {
@@ -46,26 +49,20 @@ func readDOCX(parts archive, main string, out *draft) (err error) {
 	if err := w.useLinks(main); err != nil {
 		return err
 	}
+	w.followListStyles()
 	w.blocks(body)
 	return cmp.Or(w.margins(), w.notes("footnote"), w.notes("endnote"), w.notes("comment"), w.err)
 }
 
 // linked reads the part that a relation leads to. It is empty the second time, so that a small file cannot repeat a large part.
 func (w *wordWriter) linked(id string) *node {
-	name := partName(w.links[id])
+	name := partName("word", w.links[id])
 	if w.links[id] == nil || w.read[name] {
 		return &node{}
 	}
 	root, err := w.parts.part(name)
 	w.read[name], w.err = true, cmp.Or(w.err, err)
 	return cmp.Or(root, &node{})
-}
-
-func partName(relation *node) string {
-	if name, isAbsolute := strings.CutPrefix(relation.attr("Target"), "/"); isAbsolute {
-		return name
-	}
-	return path.Join("word", relation.attr("Target"))
 }
 
 // margins writes each page header and footer once.
@@ -75,7 +72,7 @@ func (w *wordWriter) margins() error {
 		if kind := path.Base(links[id].attr("Type")); kind == "header" || kind == "footer" {
 			w.links = links
 			root := w.linked(id)
-			if err := w.useLinks(partName(links[id])); err != nil {
+			if err := w.useLinks(partName("word", links[id])); err != nil {
 				return err
 			}
 			if root.hasText() {
@@ -156,6 +153,13 @@ func (w *wordWriter) write(n *node) {
 		w.equation(n)
 	case "ffData":
 		w.field(n)
+	case "fldChar", "instrText":
+		w.fieldPart(n)
+	case "altChunk":
+		w.closeLists(0)
+		w.chunk(n.attr("id"))
+	case "OLEObject":
+		w.text(" " + embeddedObject + " ")
 	case "textpath":
 		w.text(n.attr("string"))
 	case "ruby":
@@ -201,10 +205,19 @@ func isOn(setting *node) bool {
 
 func (w *wordWriter) run(run *node) {
 	setting := func(name string) *node { return w.inherited(run, "r", name) }
-	if isOn(setting("vanish")) {
+	// A heading's style also makes it bold, which its tag says already.
+	means := func(name string) bool {
+		return isOn(cmp.Or(setting(name), w.styled(w.current.value("pPr", "pStyle"), "rPr", name)))
+	}
+	if means("vanish") {
 		return
 	}
 	closing, position := "", setting("vertAlign").attr("val")
+	// Some authors lift an exponent by hand. The unit is half a point.
+	const leastLift, longestExponent = 4, 4
+	if setting("position").number("val") >= leastLift && len(run.text("t")) <= longestExponent && run.find("t") != nil {
+		position = "superscript"
+	}
 	open := func(tag string, wanted bool) {
 		if wanted {
 			fmt.Fprintf(w, "<%s>", tag)
@@ -213,7 +226,7 @@ func (w *wordWriter) run(run *node) {
 	}
 	open("b", isOn(setting("b")))
 	open("i", isOn(setting("i")))
-	open("strike", isOn(setting("strike")) || isOn(setting("dstrike")))
+	open("strike", means("strike") || means("dstrike"))
 	open("sup", position == "superscript")
 	open("sub", position == "subscript")
 	w.children(run, func(child *node) {
@@ -225,12 +238,19 @@ func (w *wordWriter) run(run *node) {
 	w.WriteString(closing)
 }
 
-// inherited is a setting of a paragraph (kind p) or a run (r): its own, or else that of its style or of one that the style is based on.
+// inherited is a setting of a paragraph (kind p) or a run (r): its own, or else that of its style.
 func (w *wordWriter) inherited(n *node, kind string, names ...string) *node {
+	if found := n.find(kind + "Pr").find(names...); found != nil {
+		return found
+	}
+	return w.styled(n.value(kind+"Pr", kind+"Style"), kind+"Pr", names...)
+}
+
+// styled is a setting of a style, or of one that it is based on.
+func (w *wordWriter) styled(id, group string, names ...string) (found *node) {
 	const maxAncestors = 10
-	found, style := n.find(kind+"Pr").find(names...), w.styles[n.value(kind+"Pr", kind+"Style")]
-	for i := 0; i < maxAncestors && found == nil && style != nil; i++ {
-		found, style = style.find(kind+"Pr").find(names...), w.styles[style.value("basedOn")]
+	for i, style := 0, w.styles[id]; i < maxAncestors && found == nil && style != nil; i++ {
+		found, style = style.find(group).find(names...), w.styles[style.value("basedOn")]
 	}
 	return found
 }
@@ -259,6 +279,8 @@ func (w *wordWriter) headingLevel(paragraph *node) int {
 }
 
 func (w *wordWriter) paragraph(paragraph *node) {
+	defer func(outer *node) { w.current = outer }(w.current)
+	w.current = paragraph
 	heading, numbered := w.headingLevel(paragraph), w.count(paragraph)
 	if heading <= 0 && numbered != nil {
 		w.startItem(numbered)

@@ -7,12 +7,14 @@ import (
 	"strconv"
 )
 
-// drawing writes the words of a chart or a SmartArt diagram, and the values that a chart shows.
+// drawing writes the words of a shape, a chart or a SmartArt diagram, and the values that a chart shows.
 func (d *draft) drawing(n *node) {
 	switch name := n.XMLName.Local; {
 	// A diagram has the same name for the element around its paragraphs.
 	case name == "t" && n.Children == nil:
 		d.text(n.Text)
+	// A shape with an equation comes with a plain form too.
+	case name == "Choice":
 	case name == "ser":
 		d.series(n)
 	default:

@@ -44,6 +44,7 @@ func (w *wordWriter) equation(n *node) {
 	}
 	switch form := equationForms[name]; {
 	case name == "del" || name == "moveFrom" || strings.HasSuffix(name, "Pr"):
+	case name == "phant" && n.find("phantPr", "show") != nil && !isOn(n.find("phantPr", "show")):
 	case name == "r":
 		// Word may split a number into runs, so they get no elements of their own.
 		w.children(n, w.write)

@@ -23,6 +23,19 @@ type item struct {
 	label string
 }
 
+// followListStyles gives a format that only names a list style the levels of that style.
+func (w *wordWriter) followListStyles() {
+	byStyle := map[string]*node{}
+	for _, format := range w.listFormats {
+		byStyle[format.value("styleLink")] = format
+	}
+	for id, format := range w.listFormats {
+		if style := format.value("numStyleLink"); style != "" {
+			w.listFormats[id] = byStyle[style]
+		}
+	}
+}
+
 // count gives a paragraph the next number of its list, or nil if it is in none.
 func (w *wordWriter) count(paragraph *node) *item {
 	list := cmp.Or(w.setting(paragraph, "numPr", "numId"), "0")
@@ -31,14 +44,19 @@ func (w *wordWriter) count(paragraph *node) *item {
 	}
 	level, _ := strconv.Atoi(w.setting(paragraph, "numPr", "ilvl"))
 	next := &item{list: list, level: min(max(level, 0), maxLevel)}
-	if w.counts[list] == nil {
-		w.counts[list] = new([maxLevel + 1]int)
+	// Lists of one format count on from each other, unless one is told to start anew.
+	format, counter := w.lists[list].value("abstractNumId"), list
+	if format != "" && w.lists[list].find("lvlOverride") == nil {
+		counter = "format " + format
 	}
-	counts := w.counts[list]
+	if w.counts[counter] == nil {
+		w.counts[counter] = new([maxLevel + 1]int)
+	}
+	counts := w.counts[counter]
 	counts[next.level]++
 	clear(counts[next.level+1:])
 
-	formats := index(w.listFormats[w.lists[list].value("abstractNumId")].all("lvl"), "ilvl")
+	formats := index(w.listFormats[format].all("lvl"), "ilvl")
 	overrides := index(w.lists[list].all("lvlOverride"), "ilvl")
 	for level := next.level; level >= 0; level-- {
 		key, slot := strconv.Itoa(level), "%"+strconv.Itoa(level+1)

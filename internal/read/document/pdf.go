@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -74,8 +75,9 @@ func readPDF(file []byte, out *draft) error {
 		return err
 	}
 	out.Kind, out.Pages = "pdf", count.PageCount
-	// PDFium joins a word that was hyphenated at the end of a line, and leaves a mark there.
-	clean := strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
+	if orZero(library.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: opened.Document})).FormType == enums.FPDF_FORMTYPE_XFA_FULL {
+		out.Warnings = append(out.Warnings, messages.Text("document.xfa", nil))
+	}
 	blank := 0
 	for index := 0; index < min(out.Pages, maxPages) && !out.Truncated; index++ {
 		text, err := reader.pageText(requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}})
@@ -86,7 +88,7 @@ func readPDF(file []byte, out *draft) error {
 			blank++
 		}
 		out.element("h2", messages.Text("document.page", messages.Values{"Page": index + 1, "Pages": out.Pages}))
-		out.element("p", clean.Replace(text))
+		out.element("p", text)
 	}
 	if out.Pages > maxPages {
 		out.stop("document.pageLimit", maxPages)

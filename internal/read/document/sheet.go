@@ -38,6 +38,10 @@ func (s *sheet) set(y, x int, value string) {
 	s.cells++
 }
 
+func (s *sheet) addComment(y, x int, words string) {
+	s.set(y, x, s.rows[y][x]+" "+comment(words))
+}
+
 // columns lists those that have a value in any of the rows.
 func (s *sheet) columns(ys []int) []int {
 	used := map[int]bool{}

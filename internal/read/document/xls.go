@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/richardlehane/mscfb"
 	"github.com/xuri/excelize/v2"
@@ -12,7 +14,10 @@ import (
 
 // legacyBook is an Excel 97-2003 workbook.
 type legacyBook struct {
-	strings []string
+	strings []richText
+	// fontOf has the index in fonts of each cell format.
+	fonts  []font
+	fontOf []int
 	// formatOf has the number format of each cell format, and codes those that are not built in.
 	formatOf []int
 	codes    map[int]string
@@ -48,9 +53,13 @@ func readXLS(file []byte, out *draft) error {
 	for _, r := range sheets {
 		offset, visibility, isWorksheet, name := r.int(4), r.int(1), r.int(1) == 0, r.text(1)
 		if isWorksheet {
-			current := book.readSheet(newSheet(name), stream[offset:], writer)
+			current := newSheet(name)
 			current.hidden = visibility&3 != 0
+			texts := book.readSheet(current, stream[offset:], writer)
 			writer.write(current)
+			for _, text := range texts {
+				out.element("p", text)
+			}
 		}
 	}
 	return book.err
@@ -81,19 +90,43 @@ func (b *legacyBook) readGlobal(r *record) {
 		id := r.int(2)
 		b.codes[id] = r.text(2)
 	case recordXF:
-		r.skip(2)
-		b.formatOf = append(b.formatOf, r.int(2))
+		b.fontOf, b.formatOf = append(b.fontOf, r.int(2)), append(b.formatOf, r.int(2))
+	case recordFont:
+		const struck, raised, lowered = 8, 1, 2
+		_, flags, _, position, _, name := r.int(2), r.int(2), r.int(4), r.int(2), r.int(4), r.text(1)
+		// No font has the index 4.
+		if b.fonts = append(b.fonts, newFont(name, position == raised, position == lowered, flags&struck != 0)); len(b.fonts) == 4 {
+			b.fonts = append(b.fonts, font{})
+		}
 	case recordSST:
 		r.skip(4)
 		for count := r.int(4); len(b.strings) < count && r.hasMore(); {
-			b.strings = append(b.strings, r.text(2))
+			b.strings = append(b.strings, r.richText(2, b.fontAt))
 		}
 	}
 }
 
-func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) *sheet {
+func (b *legacyBook) fontAt(index int) font {
+	if index < len(b.fonts) {
+		return b.fonts[index]
+	}
+	return font{}
+}
+
+// cellFont is that of a cell format.
+func (b *legacyBook) cellFont(format int) font {
+	if format < len(b.fontOf) {
+		return b.fontAt(b.fontOf[format])
+	}
+	return font{}
+}
+
+// readSheet returns the words of its text boxes.
+func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) (texts []string) {
 	// The text that a formula gives comes in a record of its own, for the cell before it.
 	var y, x int
+	// boxes has the words of each drawn object by its id. They too come in a record of their own.
+	boxes, object := map[int]string{}, 0
 	for r := range substream(stream) {
 		if !writer.hasRoom(s) {
 			break
@@ -101,6 +134,15 @@ func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) *she
 		switch r.kind {
 		case recordString:
 			s.set(y, x, r.text(2))
+		case recordObj:
+			r.skip(6)
+			object = r.int(2)
+		case recordTxO:
+			boxes[object] = r.boxText()
+		case recordNote:
+			row, column, _, id := r.int(2), r.int(2), r.int(2), r.int(2)
+			s.addComment(row, column, boxes[id])
+			delete(boxes, id)
 		case recordRow:
 			const hidden = 0x20
 			row := r.int(2)
@@ -126,16 +168,20 @@ func (b *legacyBook) readSheet(s *sheet, stream []byte, writer *bookWriter) *she
 			s.set(y, x, b.value(r))
 		}
 	}
-	return s
+	for _, id := range slices.Sorted(maps.Keys(boxes)) {
+		texts = append(texts, boxes[id])
+	}
+	return texts
 }
 
 func (b *legacyBook) value(r *record) string {
 	format := r.int(2)
 	switch r.kind {
 	case recordLabelSST:
-		return b.strings[r.int(4)]
+		text := b.strings[r.int(4)]
+		return b.cellFont(format).show(text.head) + text.rest
 	case recordLabel:
-		return r.text(2)
+		return b.cellFont(format).show(r.text(2))
 	case recordRK:
 		return b.number(format, r.rk())
 	case recordBoolErr:
@@ -178,5 +224,5 @@ func (b *legacyBook) number(cellFormat int, number float64) string {
 	b.err = cmp.Or(b.err, b.scratch.SetCellFloat(sheet, cell, number, -1, 64), b.scratch.SetCellStyle(sheet, cell, cell, style))
 	text, err := b.scratch.GetCellValue(sheet, cell)
 	b.err = cmp.Or(b.err, err)
-	return text
+	return b.cellFont(cellFormat).show(text)
 }
