@@ -13,12 +13,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-var exponent = regexp.MustCompile(`^([\d+−–-]|[^\PLeoaºª]($|\PL))`)
-
-// IsExponent reports whether raised text is other than an ordinal's ending, a trade mark or the sign of a note.
-func IsExponent(raised string) bool {
-	return exponent.MatchString(raised)
-}
+// exponent matches raised text that is other than an ordinal's ending, a trade mark or the sign of a note.
+var exponent = regexp.MustCompile(`^([\d+−–-]|[^\PLeoaºª]($|\PL)|[(|].*[+−|-])`)
 
 // keepApart writes out what only an element's place on the screen tells, so that 10³ does not
 // read as 103, nor two buttons as one word.
@@ -34,12 +30,12 @@ func keepApart(node *html.Node) {
 		case next != nil && (next.Data == "/" || next.Data == "⁄") && next.NextSibling != nil && next.NextSibling.DataAtom == atom.Sub:
 			// It is a fraction.
 			separate(node, true)
-		case !unicode.IsSpace(runeBefore(node)) && IsExponent(text):
+		case !unicode.IsSpace(runeBefore(node)) && exponent.MatchString(text):
 			markScript(node, "^")
 		}
 	case atom.Sub:
-		// H2O reads well as it is, but not 101 to the base 2.
-		if unicode.IsDigit(runeBefore(node)) && textOf(node) != "" {
+		// H2O reads well as it is, but not 101 to the base 2, nor the logarithm of 8 to that base.
+		if (unicode.IsDigit(runeBefore(node)) || startsWithDigit(node.NextSibling)) && textOf(node) != "" {
 			markScript(node, "_")
 		}
 	case atom.Q:
@@ -76,9 +72,13 @@ func markScript(node *html.Node, sign string) {
 		enclose(node, "(", ")")
 	}
 	insertText(node.Parent, sign, node)
-	if next := node.NextSibling; next != nil && strings.IndexAny(textOf(next), "0123456789") == 0 {
-		insertText(node.Parent, " ", next)
+	if startsWithDigit(node.NextSibling) {
+		insertText(node.Parent, " ", node.NextSibling)
 	}
+}
+
+func startsWithDigit(node *html.Node) bool {
+	return node != nil && node.DataAtom != atom.Sup && strings.IndexAny(textOf(node), "0123456789") == 0
 }
 
 // spellOut writes what plain text has no tags for: the end of a block, since InnerText starts a line

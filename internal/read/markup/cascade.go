@@ -74,14 +74,14 @@ func (c *cascade) match(scope *html.Node) []*html.Node {
 	gather(scope)
 	c.budget += comparisonsForElement * len(elements)
 	if rules := indexRules(c.sheetsOf(elements), elements); len(rules) > 0 {
-		matcher := &stylesheet.Matcher{Root: scope, Budget: &c.budget}
+		matcher := stylesheet.NewMatcher(scope, &c.budget)
 		for _, node := range elements {
-			c.matched[node] = append(c.matched[node], matching(matcher, rules, node)...)
+			c.matched[node] = append(c.matched[node], c.matching(matcher, rules, node)...)
 		}
 		if host := scope.Parent; host != nil {
-			c.matched[host] = append(c.matched[host], matching(matcher, rules, scope)...)
+			c.matched[host] = append(c.matched[host], c.matching(matcher, rules, scope)...)
 			for node := range host.ChildNodes() {
-				c.matched[node] = append(c.matched[node], matching(matcher, rules, node)...)
+				c.matched[node] = append(c.matched[node], c.matching(matcher, rules, node)...)
 			}
 		}
 	}
@@ -187,13 +187,13 @@ func indexRules(sheets []*stylesheet.Sheet, elements []*html.Node) map[string][]
 }
 
 // matching lists an element's rules, the weakest first.
-func matching(matcher *stylesheet.Matcher, rules map[string][]*rule, node *html.Node) (matched []*rule) {
+func (c *cascade) matching(matcher *stylesheet.Matcher, rules map[string][]*rule, node *html.Node) (matched []*rule) {
 	for _, key := range keysOf(node, make([]string, 0, 16)) {
 		for _, candidate := range rules[key] {
-			if *matcher.Budget <= 0 {
+			if c.budget <= 0 {
 				return nil
 			} else if matcher.Matches(candidate.Selector, node) {
-				matched, *matcher.Budget = append(matched, candidate), *matcher.Budget-len(candidate.Declarations)
+				matched, c.budget = append(matched, candidate), c.budget-len(candidate.Declarations)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -54,6 +55,45 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 		"numbered lists": {
 			`<ol start="3rd"><li><p>a</ol><ol reversed><li>b<li>c</ol><ol type=I><li value=4>d<li>e</ol>`, "3. a\n\n2. b\n\n1. c\n\nIV. d\nV. e",
 		},
+		"nested rules": {
+			`<style>.a, .z { b {display:block} &#x > i {display:none} @media (width >= 40em) { u {display:block} } } /* } */ .a {content:"}"}</style>` +
+				`<p class=a id=x><b>3</b><i>no</i><u>40</u>5`, "3\n40\n5",
+		},
+		"selectors that take selectors": {
+			`<style>:is(.z, p .a), p:has(> b + i) u, :where(.b):not(:focus-within, p > i), b:has(~ i) + q {display:none} :not(:defined) {display:none}</style>` +
+				`<p><b>1</b><i class=b>2</i><u>no</u><span class=a>no</span><span class=b>no</span><p><u>3</u>`, "12\n\n3",
+		},
+		"places": {
+			`<style>i:nth-child(-n + 2), i:nth-last-of-type(1), b ~ :nth-child(even) {display:none}</style><p><i>a</i><i>b</i><i>1</i><i>2</i><b>3</b>` +
+				`<i>c</i><i>4</i><u>d</u><i>e</i>`, "1234",
+		},
+		"layers and variables": {
+			`<style>@layer a, b; @layer b {.a {display:inline}} @layer a {#a {display:none}} :root {--Old:line-through} .b {text-decoration:var(--Old);` +
+				`display:var(--none, block)}</style><span id=a class=a>1</span><span class=b>2</span>`, "1\n~~2~~",
+		},
+		"media features": {
+			`<style>b {display:none} @media (hover:hover) and (600px <= width <= 90em) {.a {display:inline}} @media not all and (min-width:768px) {.b {display:inline}}
+			@supports not (display:grid) {.b {display:inline}} @container c (min-width:20rem) {.c {display:inline}}</style><b class=a>1</b><b class=b>2</b><b class=c>3`, "13",
+		},
+		"a host and what is slotted": {
+			`5<x-a><template shadowrootmode=open><style>:host {display:block} ::slotted(i) {display:none}</style><slot></slot></template>6<i>no</i></x-a>7`, "5\n6\n7",
+		},
+		"counters": {
+			`<style>body {counter-reset:a 3} h2 {counter-increment:a;counter-reset:b} p::before {counter-increment:b;content:counter(a) counter(b, lower-alpha) " "}
+			</style><h2>A</h2><p>x<p>y<h2>B</h2><p>z`, "A\n\n4a x\n\n4b y\n\nB\n\n5a z",
+		},
+		"an icon's letter": {`<style>i {font-family:"Font Awesome"} i:before, b:after {content:"\31"} b:after {font-family:own}</style><i></i><b>5</b>`, "5"},
+		"lifted by hand": {
+			`$19<span style="vertical-align:top;font-size:.6em">99</span> 10<sup style="margin-left:2px">-</sup><sup>3</sup> log<sub>2</sub>8 3<sup>1</sup>/<sub>2</sub>`,
+			"$19^99 10^-3 log_2 8 3 1/2",
+		},
+		"a margin within a wrapper": {`<a><span style="margin-right:8px">3</span></a><span>40</span>`, "3 40"},
+		"written backwards":         {`<bdo dir=rtl>4321</bdo>`, "1234"},
+		"what is yet to be shown": {
+			`<div class=accordion-body style="display:none">a</div><div class="wow fadeIn" style="visibility:hidden">b</div><div class=modal style="display:none">c`, "a\nb",
+		},
+		"chosen values":   {`<select><option>S<option selected>M</select><progress value=7 max=9></progress><i></i><span role=switch aria-checked=true></span>`, "S\n☒ M\n7/9 ☒"},
+		"a drawing":       {`<svg><text><tspan x=0>3</tspan><tspan x=0>40</tspan></text><defs><text>no</text></defs><foreignObject><p>A</p></foreignObject></svg>`, "3 40 A"},
 		"ruby and quotes": {`<ruby>茶<rp>[</rp><rt>cha</rt></ruby> <q>a</q>`, "茶(cha) “a”"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,7 +119,15 @@ func TestMarkdownIsWhatAReaderSees(t *testing.T) {
 		"src beside srcset":       {`<img src=/a.png srcset="/b.png 2x">`, "![](http://site.test/a.png)"},
 		"a lazy image":            {`<img src=/grey.gif data-original=/a.png>`, "![](http://site.test/a.png)"},
 		"a picture":               {`<picture><source srcset="/a.webp, /b.webp 2x"><img src=/blank.gif></picture>`, "![](http://site.test/b.webp)"},
-		"a decorative image":      {`<img src=/a.png role=presentation>a`, "a"},
+		"other lazy images": {
+			`<img src=/spinner.gif data-lazy=true data-img-src=/a.png><img src=data:,x><noscript><img src="/b.png"></noscript><img src=/c.png data-hover-src=/d.png>`,
+			"![](http://site.test/a.png)![](http://site.test/b.png)![](http://site.test/c.png)",
+		},
+		"code under a sheet": {
+			"<style>code, .line {display:block} .line:before {content:'$ '}</style><pre><code class=language-sh><span class=line>a</span>\n<span class=line>b</span>\n",
+			"```sh\na\nb\n```",
+		},
+		"a decorative image": {`<img src=/a.png role=presentation>a`, "a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got, err := parse(t, c.html).Markdown(); err != nil || got != c.want {
@@ -93,6 +141,9 @@ func TestFormulas(t *testing.T) {
 	for want, source := range map[string]string{
 		"√9":       `<msqrt><mn>9</mn></msqrt>`,
 		"∛(x+1)":   `<mroot><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>3</mn></mroot>`,
+		"6÷(1/2)":  `<mn>6</mn><mo>÷</mo><mfrac><mn>1</mn><mn>2</mn></mfrac>`,
+		"(1/2)x":   `<mfrac><mn>1</mn><mn>2</mn></mfrac><mi>x</mi>`,
+		"√7":       `<m:msqrt><m:mn>7</m:mn></m:msqrt>`,
 		"32^(1/5)": `<mroot><mn>32</mn><mn>5</mn></mroot>`,
 		"2 1/2":    `<mn>2</mn> <mfrac> <mn>1</mn> <mn>2</mn> </mfrac>`,
 		"∑_(i=1)^n x_i^2": `<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mi>n</mi></munderover>` +
@@ -111,11 +162,34 @@ func TestFormulas(t *testing.T) {
 }
 
 func TestTheArticleBehindADialogIsFound(t *testing.T) {
-	article, _ := parse(t, `<main aria-hidden=true><article><p>`+strings.Repeat("Words of the story, and more. ", 30)+
-		`<p>Now <span style="text-decoration:line-through">20</span> 15.</article></main><div role=dialog><p>`+strings.Repeat("We use cookies. ", 9)).Article(false)
-	if got, err := article.Markdown(); err != nil || !strings.HasSuffix(got, "Now ~~20~~ 15.") {
-		t.Errorf("got %q, %v", got, err)
+	story := `<article><p>` + strings.Repeat("Words of the story, and more. ", 10) + `<p>Now <span style="text-decoration:line-through">20</span> 15.</article>`
+	consent := strings.Repeat("<p>We, and our partners, use cookies to store and read information on your device.", 20)
+	for _, page := range []string{
+		`<main aria-hidden=true>` + story + `</main><div role=dialog>` + consent, `<div aria-hidden=true>` + story + `</div><div>` + consent,
+		story + `<dialog open>` + consent, story + `<div style="position:fixed">` + consent, `<div style="position:fixed">` + story + `<footer>Privacy</footer>`,
+	} {
+		article, _ := parse(t, page).Article(false)
+		if got, err := article.Markdown(); err != nil || !strings.HasSuffix(got, "Now ~~20~~ 15.") {
+			t.Errorf("%.40s: got %q, %v", page, got, err)
+		}
 	}
+}
+
+func TestEveryRowOfALongListIsStyled(t *testing.T) {
+	page := "<style>h1 ~ p:nth-of-type(odd) {display:none}</style><h1></h1>" + strings.Repeat("<p>a<p>b", 10_000)
+	if got, err := parse(t, page).Text(); err != nil || strings.Contains(got, "a") || strings.Count(got, "b") != 10_000 {
+		t.Errorf("got %.40q, %v", got, err)
+	}
+}
+
+func FuzzStyles(f *testing.F) {
+	f.Add(`@import "a" layer(b) (width>1px); @layer a{p:has(>b,+i):not(.a\:b)::before{--a:var(--a);content:counters(a,".") var(--a);margin:0 1px!important;&>b{top:0}}}`)
+	f.Fuzz(func(t *testing.T, sheet string) {
+		page, err := Parse("<style>"+sheet+"</style><p class=a style='"+sheet+"'><b>1</b><i>2</i>", &url.URL{Scheme: "http", Host: "site.test"}, nil)
+		if err == nil {
+			_, _ = page.Text()
+		}
+	})
 }
 
 func TestSelectorsCannotStallAPage(t *testing.T) {

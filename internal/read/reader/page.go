@@ -85,7 +85,9 @@ func isWide(encoding string) bool {
 // decode leaves the response with a Content-Type by which the verdict reads the same text.
 func (p *page) decode() {
 	_, parameters, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
-	if named := xmlEncoding.FindSubmatch(p.Body); parameters["charset"] == "" && named != nil && p.mediaType != "text/html" && !isWide(string(named[1])) {
+	if wide := map[string]string{"<\x00?\x00": "utf-16le", "\x00<\x00?": "utf-16be"}[string(p.Body[:min(len(p.Body), 4)])]; wide != "" {
+		p.Header.Set("Content-Type", "text/plain; charset="+wide)
+	} else if named := xmlEncoding.FindSubmatch(p.Body); parameters["charset"] == "" && named != nil && p.mediaType != "text/html" && !isWide(string(named[1])) {
 		p.Header.Set("Content-Type", "text/plain; charset="+string(named[1]))
 	} else if parameters["charset"] == "" && p.kind == textKind {
 		// Only HTML has an older default than UTF-8.

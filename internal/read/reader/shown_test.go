@@ -10,15 +10,49 @@ import (
 	"apimemcp/internal/testsite"
 )
 
-func TestTheBrowserGivesWhatItsStylesShow(t *testing.T) {
+func TestLinkedSheetsAreApplied(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.serve("/r/a.css", 200, "text/css", `.card span {display: block} .row {display: flex} .old {text-decoration: line-through} .off {display: none}
+	r.serve("/r/css/a.css", 200, "text/css", `@import url(b.css); .card span {display: block} .row {display: flex} .old {text-decoration: line-through}
 		.euro::before {content: "\20ac"} .ghost {visibility: hidden} .ghost b {visibility: visible} ol {list-style: lower-alpha}`)
-	address := r.Page("/r/styled", `<link rel=stylesheet href=a.css><div class=card><span>Hall 3</span><span>40 seats</span></div>
-		<p class=row><b>1</b><x-a>2</x-a><p><span class=old>20</span> <span class=euro>15</span><span class=off>9</span><p class=ghost>no <b>yes</b>
+	r.serve("/r/css/b.css", 200, "text/css", `@import "a.css"; .off, .card span {display: none} .cents {position: relative; top: -4px; font-size: 9px}`)
+	r.serve("/r/print.css", 200, "text/css", `p {display: none}`)
+	address := r.Page("/r/styled", `<link rel=stylesheet href=css/a.css><link rel=stylesheet href=print.css media=print>
+		<div class=card><span>Hall 3</span><span>40 seats</span></div><p class=row><b>1</b><x-a>2</x-a><p><span class=old>20</span>
+		<span class=euro>15</span><span class=cents>99</span><span class=off>9</span><p class=ghost>no <b>yes</b>
 		<ol><li>Due <input id=due></ol><script>due.value = 742</script>`)
-	r.gives(Request{URL: address, Browser: true, Format: PlainText}, "browser", "Hall 3\n40 seats\n\n1 2\n\n~~20~~ €15\n\nyes\n\na. Due 742")
+	const want = "Hall 3\n40 seats\n\n1 2\n\n~~20~~ €15^99\n\nyes\n\na. Due"
+	r.gives(Request{URL: address, NoBrowser: true, Format: PlainText}, "request", want)
+	r.gives(Request{URL: address, Browser: true, Format: PlainText}, "browser", want+" 742")
+}
+
+func TestASheetThatFailsIsAWarning(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Mux.HandleFunc("/r/a.css", func(w http.ResponseWriter, request *http.Request) {
+		if key := request.Header.Get("X-Key"); key != "" {
+			t.Errorf("another origin got the header %q", key)
+		}
+		w.WriteHeader(http.StatusBadGateway)
+	})
+	address := r.Page("/r/page", `<link rel=stylesheet href=absent.css><link rel=stylesheet href="`+r.At("other.localhost")+`/r/a.css">Tea`)
+	if got := r.gives(Request{URL: address, Headers: map[string]string{"X-Key": "k"}}, "request", "Tea").Warnings; len(got) != 1 || !strings.Contains(got[0], "a.css") {
+		t.Error(got)
+	}
+}
+
+func TestAPagesPolicyHoldsForItsSheetsAndFrames(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	forbidden := r.At("other.localhost") + "/r/forbidden"
+	r.Mux.HandleFunc("/r/forbidden", func(http.ResponseWriter, *http.Request) { t.Error("it was asked for") })
+	r.Mux.HandleFunc("/r/strict", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; style-src 'unsafe-inline'")
+		testsite.WriteHTML(w, `<link rel=stylesheet href=forbidden>Tea<iframe src="`+forbidden+`"></iframe>`)
+	})
+	for _, engine := range []string{"request", "browser"} {
+		r.gives(Request{URL: r.URL + "/r/strict", Browser: engine == "browser", Format: PlainText}, engine, "Tea")
+	}
 }
 
 func TestScrollingKeepsTheRowsOfAVirtualList(t *testing.T) {
@@ -35,6 +69,8 @@ func TestScrollingKeepsTheRowsOfAVirtualList(t *testing.T) {
 		"rows that are reused": {box, "\n", `for (const i of shown(box.scrollTop, 40, 10)) {
 			const row = list.children[i % 10] ?? list.appendChild(document.createElement("div"));
 			row.style = "position: absolute; height: 40px; top: " + i * 40 + "px"; row.textContent = label(i) }`},
+		"a log that opens at its end": {box + "<script>box.scrollTop = 2400</script>", "\n", `list.innerHTML = shown(box.scrollTop, 40, 9).map((i) =>
+			"<div style='position: absolute; height: 40px; top: " + i * 40 + "px'>" + label(i) + "</div>").join("")`},
 		"a list that is built anew in the window": {`<div id=list style="height: 6000px"></div>`, "\n\n", `list.innerHTML =
 			"<ul style='margin: 0; translate: 0 " + shown(scrollY, 100, 1)[0] * 100 + "px'>" +
 			shown(scrollY, 100, 10).map((i) => "<li style='height: 100px'>" + label(i)).join("")`},
@@ -76,6 +112,13 @@ func TestFramesAreReadInTheirPlace(t *testing.T) {
 			t.Error(content.Warnings)
 		}
 	})
+	t.Run("a long page has the frames of other origins, but not advertisements", func(t *testing.T) {
+		prose := strings.Repeat("Words. ", 700)
+		r.serve("/r/note", 200, "text/plain", "a <b>\nc")
+		r.gives(Request{Format: PlainText, URL: r.Page("/r/long", prose+`<iframe src="`+other+`/r/in/key"></iframe><iframe src=note></iframe>
+			<div class=ad-slot><iframe src="`+other+`/r/in/key?1"></iframe></div><iframe width=300 height=250 src="`+other+`/r/in/key?2"></iframe>`)},
+			"request", prose[:len(prose)-1]+"\nKey\na <b>\nc")
+	})
 	t.Run("a frameset", func(t *testing.T) {
 		r := newRig(t)
 		r.serve("/r/in/key", 200, "text/html", "Key")
@@ -87,6 +130,13 @@ func TestFramesAreReadInTheirPlace(t *testing.T) {
 			t.Error(text)
 		}
 	})
+}
+
+func TestXHTMLMayCloseAnyTagAtOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	address := r.serve("/r/xhtml", 200, "application/xhtml+xml", `<html><head><title/></head><body><p>a<br/>b</p></body></html>`)
+	r.gives(Request{URL: address, NoBrowser: true, Format: PlainText}, "request", "a\nb")
 }
 
 func TestXMLIsReadInTheEncodingThatItNames(t *testing.T) {

@@ -1,6 +1,7 @@
 package stylesheet
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ type compound struct {
 	// combinator joins it to the one before.
 	combinator byte
 	simple     []cascadia.Sel
+	places     []place
 	calls      []*call
 	isHost     bool
 }
@@ -117,6 +119,10 @@ func (s *Selector) add(part string) bool {
 			}
 		}
 		last.calls, s.Specificity = append(last.calls, added), s.Specificity.Add(most)
+	case ":nth-child", ":nth-last-child", ":nth-of-type", ":nth-last-of-type", ":first-of-type", ":last-of-type":
+		wanted, isValid := parsePlace(name, cmp.Or(argument, "1"))
+		last.places, s.Specificity = append(last.places, wanted), s.Specificity.Add(cascadia.Specificity{0, 1, 0})
+		return isValid
 	default:
 		simple, err := cascadia.Parse(part)
 		if err != nil {
@@ -129,12 +135,13 @@ func (s *Selector) add(part string) bool {
 
 // Matcher matches selectors in one tree.
 type Matcher struct {
-	// Root is the document, or the template that holds a shadow tree and stands for its host.
-	Root *html.Node
-	// Budget counts down the comparisons that are left. Nothing matches once it is spent.
-	Budget *int
+	root   *html.Node
+	budget *int
 
-	holders map[holder]bool
+	holders   map[holder]bool
+	positions map[*html.Node]position
+	// firsts has, for a selector with ~ and a parent, the first child that matches the part before that.
+	firsts map[leader]*html.Node
 }
 
 // holder is an element of which :has was asked.
@@ -143,13 +150,24 @@ type holder struct {
 	*html.Node
 }
 
+type leader struct {
+	before *compound
+	parent *html.Node
+}
+
+// NewMatcher takes the document, or the template that holds a shadow tree and stands for its host. The budget counts down the comparisons
+// that are left, and nothing matches once it is spent.
+func NewMatcher(root *html.Node, budget *int) *Matcher {
+	return &Matcher{root, budget, map[holder]bool{}, map[*html.Node]position{}, map[leader]*html.Node{}}
+}
+
 // Matches reports whether a selector styles an element or its pseudo-element.
 func (m *Matcher) Matches(s *Selector, node *html.Node) bool {
 	if s.PseudoElement == "slotted" {
 		// Which slot takes the element is left unchecked.
-		return node.Parent == m.Root.Parent && node != m.Root && m.fits(compound{calls: s.compounds[len(s.compounds)-1].calls}, node)
+		return node.Parent == m.root.Parent && node != m.root && m.fits(compound{calls: s.compounds[len(s.compounds)-1].calls}, node)
 	}
-	return (node.Parent != m.Root.Parent || node == m.Root) && m.matches(s.compounds, node, nil)
+	return (node.Parent != m.root.Parent || node == m.root) && m.matches(s.compounds, node, nil)
 }
 
 // matches takes an anchor for a selector within :has, whose first combinator must lead there.
@@ -158,13 +176,15 @@ func (m *Matcher) matches(compounds []compound, node, anchor *html.Node) bool {
 		return node == anchor
 	}
 	last, before := compounds[len(compounds)-1], compounds[:len(compounds)-1]
-	if *m.Budget--; node.Type != html.ElementNode || !m.fits(last, node) {
+	if *m.budget--; node.Type != html.ElementNode || !m.fits(last, node) {
 		return false
 	} else if len(before) == 0 && anchor == nil {
-		return *m.Budget > 0
+		return *m.budget > 0
+	} else if last.combinator == '~' && anchor == nil {
+		return m.follows(before, node)
 	}
-	for node != m.Root && *m.Budget > 0 {
-		if *m.Budget--; last.combinator == ' ' || last.combinator == '>' {
+	for node != m.root && *m.budget > 0 {
+		if *m.budget--; last.combinator == ' ' || last.combinator == '>' {
 			node = node.Parent
 		} else {
 			node = node.PrevSibling
@@ -181,14 +201,33 @@ func (m *Matcher) matches(compounds []compound, node, anchor *html.Node) bool {
 	return false
 }
 
+// follows reports whether an earlier sibling matches, without a search for each of a long list.
+func (m *Matcher) follows(before []compound, node *html.Node) bool {
+	key := leader{&before[len(before)-1], node.Parent}
+	first, known := m.firsts[key]
+	if !known {
+		first = node.Parent.FirstChild
+		for first != nil && !m.matches(before, first, nil) {
+			first = first.NextSibling
+		}
+		m.firsts[key] = first
+	}
+	return first != nil && m.positionOf(first).fromStart < m.positionOf(node).fromStart
+}
+
 func (m *Matcher) fits(c compound, node *html.Node) bool {
-	if c.isHost != (node == m.Root) && (c.isHost || c.simple != nil) {
+	if c.isHost != (node == m.root) && (c.isHost || c.simple != nil) {
 		return false
 	} else if c.isHost {
 		node = node.Parent
 	}
 	for _, simple := range c.simple {
 		if !simple.Match(node) {
+			return false
+		}
+	}
+	for _, wanted := range c.places {
+		if !wanted.includes(m.positionOf(node)) {
 			return false
 		}
 	}
@@ -212,7 +251,7 @@ func (m *Matcher) has(c *call, anchor *html.Node) bool {
 	found = slices.ContainsFunc(c.selectors, func(s *Selector) bool {
 		var search func(first *html.Node, siblings int) bool
 		search = func(first *html.Node, siblings int) bool {
-			for node := first; node != nil && siblings != 0 && *m.Budget > 0; node = node.NextSibling {
+			for node := first; node != nil && siblings != 0 && *m.budget > 0; node = node.NextSibling {
 				if m.matches(s.compounds, node, anchor) || search(node.FirstChild, all) {
 					return true
 				} else if node.Type == html.ElementNode {
@@ -229,9 +268,6 @@ func (m *Matcher) has(c *call, anchor *html.Node) bool {
 		}
 		return search(anchor.FirstChild, all)
 	})
-	if m.holders == nil {
-		m.holders = map[holder]bool{}
-	}
 	m.holders[holder{c, anchor}] = found
 	return found
 }
