@@ -30,7 +30,9 @@ async function reveal(agent, root, maxHeight, actedOn, framed) {
    * @returns {HTMLElement[]} With those in open shadow trees.
    */
   const elementsOf = (scope) =>
-    [.../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("*"))].flatMap((element) => (element.shadowRoot ? [element, ...elementsOf(element.shadowRoot)] : element));
+    [.../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("*"))].flatMap((element) =>
+      element.shadowRoot ? [element, ...elementsOf(element.shadowRoot)] : element,
+    );
 
   /** Undoes the browser's own laziness, and returns the images. */
   function loadEagerly() {
