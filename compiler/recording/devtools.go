@@ -165,7 +165,11 @@ func (s *session) click(step template.Step, e event) {
 	if step.Type, step.Button = template.Click, button; e.Type == "doubleClick" {
 		step.Clicks = 2
 	}
-	s.add(step, s.element(e))
+	clicked := s.element(e)
+	if clicked.matches(surfaceTag()) {
+		s.warn("The click is replayed at the middle of its canvas or slider, not where it was recorded.")
+	}
+	s.add(step, clicked)
 }
 
 func (s *session) key(step template.Step, e event) {

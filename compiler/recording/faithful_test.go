@@ -20,13 +20,14 @@ func TestAReplayDoesWhatWasRecorded(t *testing.T) {
 	start := site.Page("/f/start", `<label>Size <select id=size><option>S<option>L</select></label><a href=next>On</a><ul><li>a<li>b<li>c</ul>
 		<script>const loadedAt = innerWidth; let step = 0; const row = document.querySelector("li");
 		// A clock is not waited for unless a step says so.
-		function tick() { setInterval(() => { if (++step === 9) { row.nextSibling.remove(); row.title = "done"; row.dataset.n = "1" } }, 40) }</script>
+		function tick() { window.started = "yes"; setInterval(() => { if (++step === 9) { row.nextSibling.remove(); row.title = "done"; row.dataset.n = "1" } }, 40) }</script>
 		<button onclick=tick()>Go</button>`)
 	const navigates = `, "assertedEvents": [{"type": "navigation"}]`
 	const isDone = `row.title`
 	begin := on("click", "button", "")
 	for name, c := range map[string]struct{ before, events, script, want string }{
 		"a list inside its label": {"", list(on("click", "aria/Size", ""), change("aria/Size", "L")), "size.value", "L"},
+		"a part of a button":      {"", `{"type": "click", "selectors": [["aria/Go", "aria/[role=\"generic\"]"]]}`, "started", "yes"},
 		"the window's size":       {`{"type": "setViewport", "width": 390, "height": 700},`, begin, "loadedAt + 'x' + innerHeight", "390x700"},
 		"the mouse's back button": {"", list(on("click", "a", navigates), on("click", "p", `, "button": "back"`+navigates)), "location.pathname", "/f/start"},
 		"an attribute":            {"", list(begin, on("waitForElement", "li:first-child", `, "attributes": {"title": "done"}`)), isDone, "done"},

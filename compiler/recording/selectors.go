@@ -3,6 +3,7 @@ package recording
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,6 +66,8 @@ var (
 	ariaAttribute = lazy(`\[\s*(name|role)\s*=\s*["'](.*?)["']\s*\]`)
 	checkable     = lazy(`(type|role)=["']?(checkbox|radio)`)
 	selectTag     = lazy(`(^|[\s>/])select([#.:\[][^\s>/]*)?$`)
+	genericPart   = lazy(`^aria/\[role="(generic|none|StaticText)"\]$`)
+	surfaceTag    = lazy(`(^|[\s>/])canvas([#.:\[][^\s>/]*)?$|type=["']?range|role=slider`)
 	fakePath      = lazy(`^C:\\fakepath\\`)
 )
 
@@ -90,6 +93,10 @@ func (im *importer) element(e event) element {
 
 func translateChain(parts chain, isField bool) []selector {
 	const maxGuesses = 9
+	// Playwright gives no role to the span within a button, and a click on the button does the same.
+	for len(parts) > 1 && genericPart().MatchString(parts[len(parts)-1]) && strings.HasPrefix(parts[len(parts)-2], "aria/") {
+		parts = parts[:len(parts)-1]
+	}
 	found := translate(parts[len(parts)-1], isField)
 	for _, part := range slices.Backward(parts[:len(parts)-1]) {
 		var longer []selector
@@ -172,7 +179,9 @@ func translateARIA(body string, isField bool) []selector {
 		found = append(found, withRole(role))
 	}
 	if !isField {
-		found = append(found, selector{text: ":text-is(" + cssString(name) + ")", rank: byText})
+		// These name an element of any role that has no label.
+		attributes := fmt.Sprintf("[alt=%s], [title=%[1]s], [placeholder=%[1]s]", cssString(name))
+		found = append(found, selector{text: attributes, rank: byText, name: name, guessed: true}, selector{text: ":text-is(" + cssString(name) + ")", rank: byText})
 	}
 	return found
 }
