@@ -147,9 +147,9 @@ func essence(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) }), "")
 }
 
-// dropIcon removes the characters that only a page's own font can draw.
+// dropIcon removes the characters that only a page's own font can draw, and those that draw nothing.
 func dropIcon(r rune) rune {
-	if unicode.Is(unicode.Co, r) {
+	if unicode.Is(unicode.Co, r) || r == 0 || r == unicode.ReplacementChar {
 		return -1
 	}
 	return r

@@ -3,7 +3,9 @@ package markup
 import (
 	"cmp"
 	"iter"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,8 +23,7 @@ var (
 	lazySource = regexp.MustCompile(`^data-((lazy|original|actual)-?)?(src|srcset)$|^data-(original|lazy|lazyload|echo)$`)
 	// otherSource matches the names that may as well be those of another image, such as the one under the mouse.
 	otherSource = regexp.MustCompile(`.src(set)?($|-)|^data-.*(url|image|img|original)$|^original$`)
-	placeholder = regexp.MustCompile(`(?i)^(data:|about:|#|$|(true|false|lazy|\d)$)|` +
-		`\b(blank|placeholder|spacer|pixel|1x1|load(ing|er)|spinner|lazy(load)?|transparent)\.\w+($|\?)`)
+	placeholderName = regexp.MustCompile(`^(.*\W)?(blank|placeholder|spacer|pixel|1x1|load(ing|er)|spinner|lazy(load)?|transparent)\.\w+$`)
 	// candidate matches one image of a srcset, whose address may have commas.
 	candidate = regexp.MustCompile(`([^\s,]\S*?)(?:,+(?:\s|$)|$|\s+([\d.]*)[^,]*)`)
 )
@@ -31,10 +32,18 @@ func isLazySource(name string) bool {
 	return strings.HasPrefix(name, "data-") && lazySource.MatchString(name)
 }
 
+func isPlaceholder(source string) bool {
+	const longestName = 30
+	source, _, _ = strings.Cut(source, "?")
+	name := path.Base(source)
+	return slices.Contains([]string{"", "#", "true", "false", "lazy", "0", "1"}, source) || strings.HasPrefix(source, "data:") ||
+		strings.HasPrefix(source, "about:") || (len(name) <= longestName && placeholderName.MatchString(name))
+}
+
 // chooseSource sets src to the image that is shown in the end, since that of a lazy or responsive one may be a placeholder.
 func chooseSource(image *html.Node) {
 	for source := range sourcesOf(image) {
-		if source = strings.TrimSpace(source); !placeholder.MatchString(source) {
+		if source = strings.TrimSpace(source); !isPlaceholder(strings.ToLower(source)) {
 			setAttr(image, "src", source)
 			return
 		}

@@ -14,7 +14,7 @@ import (
 
 var (
 	// foldedClass matches the names that pages give to what a click brings into view.
-	foldedClass = regexp.MustCompile(`(?i)accordion|collaps|faq|tabs?[-_]*(pane|content)|carousel-item`)
+	foldedClass = regexp.MustCompile(`(?i)accordion|\bcollapse\b|collapsible|faq|tabs?[-_]*(pane|content)|carousel-item`)
 	// animatedClass matches those of what a script shows once it is scrolled to.
 	animatedClass = regexp.MustCompile(`(?i)anim|reveal|\b(wow|aos)\b`)
 )
