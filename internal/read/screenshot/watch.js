@@ -73,7 +73,9 @@ function watchPage(agent, ourFile) {
   });
   watch(CSSStyleSheet.prototype, /Rule$|^replace/, noteChange);
   watch(Document.prototype, /^adoptedStyleSheets$/, noteChange, "set");
-  for (const { prototype } of [HTMLInputElement, HTMLTextAreaElement, HTMLSelectElement]) watch(prototype, /^(value|checked|selectedIndex)$/, noteChange, "set");
+  for (const { prototype } of [HTMLInputElement, HTMLTextAreaElement, HTMLSelectElement]) {
+    watch(prototype, /^(value|checked|selectedIndex)$/, noteChange, "set");
+  }
 
   /** @param {Element} element Whether it draws without a change to the document, or keeps what it chose at another size. */
   function goesItsOwnWay(element) {

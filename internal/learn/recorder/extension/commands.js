@@ -16,7 +16,9 @@ export const commands = {
   /** What the popup shows, which has nothing that was typed. */
   view: () =>
     withState(({ recording, isLive, saved }) => {
-      if (saved?.replay?.state === "running" && !isReplaying) saved.replay = { state: "failed", error: "The replay's result was lost. It may have taken effect; check before running it again." };
+      if (saved?.replay?.state === "running" && !isReplaying) {
+        saved.replay = { state: "failed", error: "The replay's result was lost. It may have taken effect; check before running it again." };
+      }
       return {
         isLive,
         saved,
@@ -36,7 +38,9 @@ export const commands = {
       const { url = "" } = await chrome.tabs.get(tabId);
       if (state.recording) throw new Error("Save or discard the last recording first.");
       if (!/^https?:/.test(url)) throw new Error("Only web pages can be recorded. Go to the page on which the task begins.");
-      state.recording = { startUrl: url, cookieKeys: await cookieKeys(url), tabs: { [tabId]: { number: 0, frames: {}, framesAtLoad: {} } }, entries: [], warnings: [] };
+      state.recording = {
+        startUrl: url, cookieKeys: await cookieKeys(url), tabs: { [tabId]: { number: 0, frames: {}, framesAtLoad: {} } }, entries: [], warnings: [],
+      };
       state.isLive = true;
       delete state.saved;
       await listen(tabId);

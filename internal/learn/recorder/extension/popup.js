@@ -27,7 +27,8 @@ function showRecording({ site, steps, warnings, cookies, signsIn }, isLive, isNe
   part("live").hidden = !isLive;
   part("save").hidden = isLive;
   part("cookies").hidden = cookies === 0;
-  part("cookies-text").textContent = `Replay with my ${counted(cookies, "cookie")} for ${site}${signsIn ? ". Not needed if these steps sign in." : ", to stay signed in"}`;
+  part("cookies-text").textContent =
+    `Replay with my ${counted(cookies, "cookie")} for ${site}${signsIn ? ". Not needed if these steps sign in." : ", to stay signed in"}`;
   // A replay that is signed in already would not find the sign-in form.
   if (isNew) part("with-cookies").checked = !signsIn;
 }
@@ -39,12 +40,18 @@ function showSaved({ templateId, notes, inputSchema, replay }, isNew) {
   list("notes", notes);
   part("replay").disabled = replay?.state === "running";
   part("outcome").className = replay?.state ?? "";
-  part("outcome").textContent = replay ? { running: "Replaying…", passed: "Verified: every step worked.", failed: `Not verified. ${replay.error}` }[replay.state] : "";
+  part("outcome").textContent =
+    replay ? { running: "Replaying…", passed: "Verified: every step worked.", failed: `Not verified. ${replay.error}` }[replay.state] : "";
   if (!isNew) return;
   const fields = (inputSchema?.required ?? []).map((name) => {
     const { title, writeOnly, type } = inputSchema?.properties?.[name] ?? {};
-    const label = make("label", { textContent: `${title || name}${writeOnly ? "" : type === "array" ? " (files in the workspace's output folder, one a line)" : " (a file in the workspace's output folder)"}` });
-    label.append(type === "array" ? make("textarea", { name, required: true }) : make("input", { name, required: true, autocomplete: "off", type: writeOnly ? "password" : "text" }));
+    const hint = type === "array" ? " (files in the workspace's output folder, one a line)" : " (a file in the workspace's output folder)";
+    const label = make("label", { textContent: `${title || name}${writeOnly ? "" : hint}` });
+    label.append(
+      type === "array"
+        ? make("textarea", { name, required: true })
+        : make("input", { name, required: true, autocomplete: "off", type: writeOnly ? "password" : "text" }),
+    );
     return label;
   });
   part("inputs").replaceChildren(...fields);
@@ -98,7 +105,9 @@ async function save(force) {
 
 function typedInputs() {
   const fields = /** @type {NodeListOf<HTMLInputElement | HTMLTextAreaElement>} */ (part("inputs").querySelectorAll("[name]"));
-  return Object.fromEntries([...fields].map((field) => [field.name, field instanceof HTMLTextAreaElement ? field.value.split("\n").filter(Boolean) : field.value]));
+  return Object.fromEntries(
+    [...fields].map((field) => [field.name, field instanceof HTMLTextAreaElement ? field.value.split("\n").filter(Boolean) : field.value]),
+  );
 }
 
 on("start", async () => {

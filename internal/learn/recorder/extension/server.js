@@ -14,7 +14,8 @@ async function isOurs(origin, token, mayBeForwarded) {
   const bytes = (/** @type {string} */ text) => new TextEncoder().encode(text);
   const challenge = crypto.randomUUID();
   try {
-    const response = await fetch(`${origin}/api/recordings/server?challenge=${challenge}`, { credentials: "omit", redirect: "error", signal: AbortSignal.timeout(PROBE_MS) });
+    const response = await fetch(`${origin}/api/recordings/server?challenge=${challenge}`,
+      { credentials: "omit", redirect: "error", signal: AbortSignal.timeout(PROBE_MS) });
     const { port, proof } = await response.json();
     const key = await crypto.subtle.importKey("raw", bytes(token), { name: "HMAC", hash: "SHA-256" }, false, ["verify"]);
     const isProved = await crypto.subtle.verify("HMAC", key, Uint8Array.from(atob(proof), (byte) => byte.charCodeAt(0)), bytes(`${port} ${challenge}`));

@@ -36,7 +36,8 @@
  * @param {AbortSignal} signal
  */
 function captureSteps(report, signal) {
-  const CONTROLS = "a[href], button, input, select, textarea, label, summary, [onclick], [role=button], [role=link], [role=tab], [role=option], [role^=menuitem], [role=checkbox], [role=radio], [role=switch]";
+  const CONTROLS = "a[href], button, input, select, textarea, label, summary, [onclick], [role=button], [role=link], " +
+    "[role=tab], [role=option], [role^=menuitem], [role=checkbox], [role=radio], [role=switch]";
   const MENUS = "li, [aria-haspopup], [role=menuitem], [class*=menu i], [class*=dropdown i], [id*=menu i]";
   const DRAG_PIXELS = 10;
   const MAX_TRAIL = 100;
@@ -91,7 +92,10 @@ function captureSteps(report, signal) {
     if (!numbers.has(element)) numbers.set(element, ++count);
     const label = accessibility.name(element) || (/click|hover/.test(type) && !fieldOf(element) ? locator.describe(element).text : "");
     const called = { name: element.getAttribute("name") ?? "", label: label.slice(0, 80).toWellFormed(), id: element.getAttribute("id") ?? "" };
-    return { step: { type, selectors: locator.selectors(element).map(({ selector }) => selector), called }, element: numbers.get(element) ?? 0, gesture: gesture.number };
+    return {
+      step: { type, selectors: locator.selectors(element).map(({ selector }) => selector), called },
+      element: numbers.get(element) ?? 0, gesture: gesture.number,
+    };
   }
 
   /** @type {(located: Captured, more: Partial<RecordedStep>) => void} */
@@ -114,8 +118,11 @@ function captureSteps(report, signal) {
     expected = undefined;
     if (!edit || textOf(edit.field) === edit.before) return;
     // A character that empties a field has taken its text, as a comma does in a list of tags.
-    if (edit.key.length === 1 && textOf(edit.field) === "" && !fieldSecrecy(edit.field, passwords)) record(locate(edit.field, "press"), { key: keyName(edit.key) });
-    else recordText(edit.field);
+    if (edit.key.length === 1 && textOf(edit.field) === "" && !fieldSecrecy(edit.field, passwords)) {
+      record(locate(edit.field, "press"), { key: keyName(edit.key) });
+    } else {
+      recordText(edit.field);
+    }
   }
 
   /** @param {Element} element */
@@ -127,13 +134,15 @@ function captureSteps(report, signal) {
 
   /** @param {Element} element */
   function isClosed(element) {
-    const closed = element instanceof HTMLElement && !element.shadowRoot && !element.matches(`${CONTROLS}, video, audio`) && !!chrome.dom.openOrClosedShadowRoot(element);
+    const closed = element instanceof HTMLElement && !element.shadowRoot && !element.matches(`${CONTROLS}, video, audio`) &&
+      !!chrome.dom.openOrClosedShadowRoot(element);
     if (closed) report({ kind: "warning", text: "Something was done inside a closed shadow root, which a replay cannot reach. It is left out." });
     return closed;
   }
 
   /** @type {(event: Event, target: Element) => Element} */
-  const clicked = (event, target) => fieldOf(target) ?? event.composedPath().filter((node) => node instanceof Element).find((element) => element.matches(CONTROLS)) ?? target;
+  const clicked = (event, target) =>
+    fieldOf(target) ?? event.composedPath().filter((node) => node instanceof Element).find((element) => element.matches(CONTROLS)) ?? target;
 
   /** @type {(element: Element) => boolean} A replay clicks an element's middle, where there may be a control that the person did not touch. */
   function isBackground(element) {
@@ -141,7 +150,9 @@ function captureSteps(report, signal) {
     const { x, y, width, height } = element.getBoundingClientRect();
     const middle = /** @type {Document | ShadowRoot} */ (element.getRootNode()).elementFromPoint(x + width / 2, y + height / 2);
     const isRisky = element.matches("html, body") || (middle ? middle.closest(CONTROLS) : element.querySelector(CONTROLS)) !== null;
-    if (isRisky && getComputedStyle(element).cursor === "pointer") report({ kind: "warning", text: "A click beside a link or button is left out, since a replay would hit that instead." });
+    if (isRisky && getComputedStyle(element).cursor === "pointer") {
+      report({ kind: "warning", text: "A click beside a link or button is left out, since a replay would hit that instead." });
+    }
     return isRisky;
   }
 

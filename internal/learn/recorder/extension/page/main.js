@@ -1,7 +1,8 @@
 /* global createLocator, captureSteps */
 
 /**
- * @typedef {{kind: "hello" | "focus" | "leaving"} | {kind: "step" | "menu", captured: Captured} | {kind: "warning", text: string} | {kind: "dialog", accepted: boolean}} RecorderReport
+ * @typedef {{kind: "hello" | "focus" | "leaving"} | {kind: "step" | "menu", captured: Captured}
+ *   | {kind: "warning", text: string} | {kind: "dialog", accepted: boolean}} RecorderReport
  * @typedef {{kind: "stop"} | {kind: "nameFrame", index: number, url: string}} RecorderOrder
  */
 
@@ -64,7 +65,10 @@ async function joinRecording() {
   // A frame is named before the click that may remove it.
   if (window !== top) addEventListener("focus", (event) => event.isTrusted && report({ kind: "focus" }), { signal });
   addEventListener("apimemcp-confirm", (event) => report({ kind: "dialog", accepted: event instanceof CustomEvent && event.detail === true }), { signal });
-  if (window === top) navigation.addEventListener("navigate", (event) => /reload|traverse/.test(event.navigationType) && !event.userInitiated && report({ kind: "leaving" }), { signal });
+  if (window === top) {
+    navigation.addEventListener("navigate", (event) =>
+      /reload|traverse/.test(event.navigationType) && !event.userInitiated && report({ kind: "leaving" }), { signal });
+  }
 
   await report({ kind: "hello" });
   if (window === top && !signal.aborted) showRecordingSign(signal);
