@@ -20,7 +20,8 @@ func TestAReplayDoesWhatWasRecorded(t *testing.T) {
 	start := site.Page("/f/start", `<label>Size <select id=size><option>S<option>L</select></label><a href=next>On</a><ul><li>a<li>b<li>c</ul>
 		<script>const loadedAt = innerWidth; let step = 0; const row = document.querySelector("li");
 		// A clock is not waited for unless a step says so.
-		function tick() { window.started = "yes"; setInterval(() => { if (++step === 9) { row.nextSibling.remove(); row.title = "done"; row.dataset.n = "1" } }, 40) }</script>
+		function tick() { window.started = "yes";
+			setInterval(() => { if (++step === 9) { row.nextSibling.remove(); row.title = "done"; row.dataset.n = "1" } }, 40) }</script>
 		<button onclick=tick()>Go</button>`)
 	const navigates = `, "assertedEvents": [{"type": "navigation"}]`
 	const isDone = `row.title`

@@ -176,5 +176,5 @@ func runsOn(left, right string) bool {
 		return isAlphanumeric(last) || last == ')'
 	}
 	isName := word.MatchString(left) && !isLetter(left)
-	return (isName && isAlphanumeric(first)) || (isAlphanumeric(last) && isAlphanumeric(first) && strings.Contains(right, "/")) || (unicode.IsDigit(last) && unicode.IsDigit(first))
+	return isAlphanumeric(first) && (isName || (isAlphanumeric(last) && strings.Contains(right, "/")) || (unicode.IsDigit(last) && unicode.IsDigit(first)))
 }

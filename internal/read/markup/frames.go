@@ -36,23 +36,25 @@ func (p *Page) Frames() (frames []Frame) {
 
 var (
 	advertisement = regexp.MustCompile(`(?i)(^|[^a-z])(ads?|adv|aswift|dfp|gpt)([^a-z]|$)|advert|adsby|sponsor|doubleclick|syndication|captcha`)
+	player        = regexp.MustCompile(`(?i)\b(youtube|player|videos?|maps)\b`)
 	// bannerSizes are the usual ones of advertisements.
 	bannerSizes = strings.Fields("300x250 336x280 160x600 120x600 300x600 320x100 970x250 250x250 200x200")
 )
 
 // IsIncidental reports whether a frame looks like an advertisement, a player or a widget beside the page's content.
 func (f Frame) IsIncidental() bool {
-	signs := f.URL.Host + f.URL.Path
+	signs := []string{f.URL.Host + f.URL.Path}
 	for _, name := range []string{"id", "name", "class", "title", "aria-label"} {
-		signs += " " + attr(f.node, name) + " " + attr(f.node.Parent, name)
+		signs = append(signs, attr(f.node, name), attr(f.node.Parent, name))
 	}
 	for outer := range f.node.Ancestors() {
 		if isMenu(outer) {
 			return true
 		}
 	}
-	return f.isLow() || advertisement.MatchString(signs) || slices.Contains(bannerSizes, attr(f.node, "width")+"x"+attr(f.node, "height")) ||
-		strings.Contains(attr(f.node, "allow"), "picture-in-picture")
+	isPlayer := strings.Contains(attr(f.node, "allow"), "picture-in-picture") || player.MatchString(signs[0])
+	return f.isLow() || isPlayer || slices.ContainsFunc(signs, advertisement.MatchString) ||
+		slices.Contains(bannerSizes, attr(f.node, "width")+"x"+attr(f.node, "height"))
 }
 
 // isLow reports a frame that is as low as a button or a banner.

@@ -22,7 +22,7 @@ const (
 var (
 	lazySource = regexp.MustCompile(`^data-((lazy|original|actual)-?)?(src|srcset)$|^data-(original|lazy|lazyload|echo)$`)
 	// otherSource matches the names that may as well be those of another image, such as the one under the mouse.
-	otherSource = regexp.MustCompile(`.src(set)?($|-)|^data-.*(url|image|img|original)$|^original$`)
+	otherSource     = regexp.MustCompile(`.src(set)?($|-)|^data-.*(url|image|img|original)$|^original$`)
 	placeholderName = regexp.MustCompile(`^(.*\W)?(blank|placeholder|spacer|pixel|1x1|load(ing|er)|spinner|lazy(load)?|transparent)\.\w+$`)
 	// candidate matches one image of a srcset, whose address may have commas.
 	candidate = regexp.MustCompile(`([^\s,]\S*?)(?:,+(?:\s|$)|$|\s+([\d.]*)[^,]*)`)

@@ -93,7 +93,7 @@ func (s *Survey) addText(text string, in place) {
 		s.hidden += length
 		return
 	}
-	s.waits = s.waits || (length > 0 && length < placeholderText && (strings.Contains(text, "...") || strings.Contains(text, "…")) && stillLoading.MatchString(text))
+	s.waits = s.waits || (length < placeholderText && (strings.Contains(text, "...") || strings.Contains(text, "…")) && stillLoading.MatchString(text))
 	if s.shown += length; !in.link {
 		s.prose += length
 	}

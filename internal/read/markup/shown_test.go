@@ -72,8 +72,10 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 				`display:var(--none, block)}</style><span id=a class=a>1</span><span class=b>2</span>`, "1\n~~2~~",
 		},
 		"media features": {
-			`<style>b {display:none} @media (hover:hover) and (600px <= width <= 90em) {.a {display:inline}} @media not all and (min-width:768px) {.b {display:inline}}
-			@supports not (display:grid) {.b {display:inline}} @container c (min-width:20rem) {.c {display:inline}}</style><b class=a>1</b><b class=b>2</b><b class=c>3`, "13",
+			`<style>b {display:none} @media (hover:hover) and (600px <= width <= 90em) {.a {display:inline}} 
+			@media not all and (min-width:768px) {.b {display:inline}}
+			@supports not (display:grid) {.b {display:inline}} @container c (min-width:20rem) {.c {display:inline}}</style>` +
+				`<b class=a>1</b><b class=b>2</b><b class=c>3`, "13",
 		},
 		"a host and what is slotted": {
 			`5<x-a><template shadowrootmode=open><style>:host {display:block} ::slotted(i) {display:none}</style><slot></slot></template>6<i>no</i></x-a>7`, "5\n6\n7",
@@ -84,16 +86,21 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 		},
 		"an icon's letter": {`<style>i {font-family:"Font Awesome"} i:before, b:after {content:"\31"} b:after {font-family:own}</style><i></i><b>5</b>`, "5"},
 		"lifted by hand": {
-			`$19<span style="vertical-align:top;font-size:.6em">99</span> 10<sup style="margin-left:2px">-</sup><sup>3</sup> log<sub>2</sub>8 3<sup>1</sup>/<sub>2</sub>`,
+			`$19<span style="vertical-align:top;font-size:.6em">99</span> 10<sup style="margin-left:2px">-</sup><sup>3</sup> ` +
+				`log<sub>2</sub>8 3<sup>1</sup>/<sub>2</sub>`,
 			"$19^99 10^-3 log_2 8 3 1/2",
 		},
 		"a margin within a wrapper": {`<a><span style="margin-right:8px">3</span></a><span>40</span>`, "3 40"},
 		"written backwards":         {`<bdo dir=rtl>4321</bdo>`, "1234"},
 		"what is yet to be shown": {
-			`<div class=accordion-body style="display:none">a</div><div class="wow fadeIn" style="visibility:hidden">b</div><div class=modal style="display:none">c`, "a\nb",
+			`<div class=accordion-body style="display:none">a</div>` +
+				`<div class="wow fadeIn" style="visibility:hidden">b</div><div class=modal style="display:none">c`, "a\nb",
 		},
-		"chosen values":   {`<select><option>S<option selected>M</select><progress value=7 max=9></progress><i></i><span role=switch aria-checked=true></span>`, "S\n☒ M\n7/9 ☒"},
-		"a drawing":       {`<svg><text><tspan x=0>3</tspan><tspan x=0>40</tspan></text><defs><text>no</text></defs><foreignObject><p>A</p></foreignObject></svg>`, "3 40 A"},
+		"chosen values": {
+			`<select><option>S<option selected>M</select><progress value=7 max=9></progress><span role=switch aria-checked=true></span>`, "S\n☒ M\n7/9 ☒"},
+		"a drawing": {
+			`<svg><text><tspan x=0>3</tspan><tspan x=0>40</tspan></text><defs><text>no</text></defs><foreignObject><p>A</p></foreignObject></svg>`, "3 40 A",
+		},
 		"ruby and quotes": {`<ruby>茶<rp>[</rp><rt>cha</rt></ruby> <q>a</q>`, "茶(cha) “a”"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -183,8 +190,9 @@ func TestEveryRowOfALongListIsStyled(t *testing.T) {
 }
 
 func FuzzStyles(f *testing.F) {
-	f.Add(`@import "a" layer(b) (width>1px); @layer a{p:has(>b,+i):not(.a\:b)::before{--a:var(--a);content:counters(a,".") var(--a);margin:0 1px!important;&>b{top:0}}}`)
-	f.Fuzz(func(t *testing.T, sheet string) {
+	f.Add(`@import "a" layer(b) (width>1px); @layer a{p:has(>b,+i):not(.a\:b)::before{--a:var(--a);content:counters(a,".") var(--a);` +
+		`margin:0 1px!important;&>b{top:0}}}`)
+	f.Fuzz(func(_ *testing.T, sheet string) {
 		page, err := Parse("<style>"+sheet+"</style><p class=a style='"+sheet+"'><b>1</b><i>2</i>", &url.URL{Scheme: "http", Host: "site.test"}, nil)
 		if err == nil {
 			_, _ = page.Text()

@@ -15,7 +15,10 @@ function createCopier() {
   const INHERITED = ["visibility", "white-space", "font-family"];
 
   // A frame has classes of its own, so instanceof would not do.
-  /** @type {(node: Node) => node is Element} */
+  /**
+   * @param {Node} node
+   * @returns {node is Element}
+   */
   const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 
   /**

@@ -40,10 +40,7 @@ func (f *fetch) loadFrames(ctx context.Context, outer *page, begun *atomic.Int32
 			f.warn("fetch.manyFrames", messages.Values{"Limit": maxFrames})
 			break
 		}
-		inner := f.within(frame, outer)
-		// A map or a player would cost a page that is worth reading by itself the start of a browser.
-		inner.NoBrowser = inner.NoBrowser || (isForeign && outer.engine == "request" && !isBrief())
-		inners = append(inners, inner)
+		inners = append(inners, f.within(frame, outer))
 	}
 	var loading sync.WaitGroup
 	loaded := make([]*page, len(inners))
@@ -80,11 +77,6 @@ func (f *fetch) loadFrame(ctx context.Context, begun *atomic.Int32) (*page, erro
 		loaded.kind, loaded.text = htmlKind, `<div style="white-space: pre-line">`+html.EscapeString(loaded.text)
 		return loaded, nil
 	default:
-		if tree, _ := loaded.tree(); tree != nil && f.NoBrowser && tree.Survey().IsShell() {
-			// The link that takes its place tells more than its shell would.
-			f.content.Warnings = []string{messages.Text("fetch.frameNeedsBrowser", messages.Values{"URL": web.Show(f.target)})}
-			return nil, nil
-		}
 		f.loadFrames(ctx, loaded, begun)
 		return loaded, nil
 	}

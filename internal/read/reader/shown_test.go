@@ -36,7 +36,18 @@ func TestASheetThatFailsIsAWarning(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 	})
 	address := r.Page("/r/page", `<link rel=stylesheet href=absent.css><link rel=stylesheet href="`+r.At("other.localhost")+`/r/a.css">Tea`)
-	if got := r.gives(Request{URL: address, Headers: map[string]string{"X-Key": "k"}}, "request", "Tea").Warnings; len(got) != 1 || !strings.Contains(got[0], "a.css") {
+	got := r.gives(Request{URL: address, Headers: map[string]string{"X-Key": "k"}}, "request", "Tea").Warnings
+	if len(got) != 1 || !strings.Contains(got[0], "a.css") {
+		t.Error(got)
+	}
+}
+
+func TestAPublicPageMayNotLinkAPrivateSheet(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	// The site is its own proxy, behind which a name counts as public.
+	r.Page("/r/public", `<link rel=stylesheet href="`+r.serve("/r/a.css", 200, "text/css", "p {display: none}")+`"><p>Tea`)
+	if got := r.gives(Request{URL: "http://site.test/r/public", Proxy: r.URL}, "request", "Tea").Warnings; len(got) != 1 {
 		t.Error(got)
 	}
 }
@@ -113,7 +124,9 @@ func TestFramesAreReadInTheirPlace(t *testing.T) {
 		}
 	})
 	t.Run("a long page has the frames of other origins, but not advertisements", func(t *testing.T) {
-		prose := strings.Repeat("Words. ", 700)
+		r := newRig(t)
+		other, prose := r.At("other.localhost"), strings.Repeat("Words. ", 700)
+		r.serve("/r/in/key", 200, "text/html", "Key")
 		r.serve("/r/note", 200, "text/plain", "a <b>\nc")
 		r.gives(Request{Format: PlainText, URL: r.Page("/r/long", prose+`<iframe src="`+other+`/r/in/key"></iframe><iframe src=note></iframe>
 			<div class=ad-slot><iframe src="`+other+`/r/in/key?1"></iframe></div><iframe width=300 height=250 src="`+other+`/r/in/key?2"></iframe>`)},

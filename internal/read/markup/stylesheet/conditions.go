@@ -16,6 +16,8 @@ func MediaMatches(queries string) bool {
 	return list == nil || slices.ContainsFunc(list, func(query string) bool { return holds(query, hasFeature) })
 }
 
+var spaceOut = strings.NewReplacer("and(", "and (", "not(", "not (", ")and", ") and")
+
 // holds evaluates terms that are joined by not, and and or.
 func holds(condition string, test func(term string) bool) bool {
 	const maxBytes = 1000
@@ -23,7 +25,7 @@ func holds(condition string, test func(term string) bool) bool {
 		return false
 	}
 	all, some, isChoice, negated := true, false, false, false
-	for _, term := range Split(strings.NewReplacer("and(", "and (", "not(", "not (", ")and", ") and").Replace(condition), Spaces) {
+	for _, term := range Split(spaceOut.Replace(condition), Spaces) {
 		switch term {
 		case "and", "only":
 		case "or":

@@ -8,6 +8,9 @@ type Declaration struct {
 	Important       bool
 }
 
+// maxValueBytes leaves out pictures in data URLs, which every element that they style would get a copy of.
+const maxValueBytes = 2000
+
 // properties has those that bear on a page's text, by each name that sets them as far as we care. The reader's copy.js reports the same ones.
 var properties = map[string]string{
 	"text-decoration": "text-decoration-line", "list-style": "list-style-type", "flex-flow": "flex-direction", "font": "font-size",
@@ -40,7 +43,7 @@ func (r *Rule) declare(text string) bool {
 	name = strings.ToLower(name)
 	box, isInline := strings.CutSuffix(name, "-inline")
 	property, isBox := properties[name], box == "margin" || box == "padding"
-	if value == "" || (property == "" && !isBox) {
+	if value == "" || len(value) > maxValueBytes || (property == "" && !isBox) {
 		return false
 	}
 	if name != "content" && !strings.HasPrefix(name, "counter") && !strings.Contains(value, "var(") {
@@ -68,15 +71,15 @@ func (r *Rule) declare(text string) bool {
 // Substitute replaces each var() of a value. lookUp gives a custom property, or nothing if it is not set.
 func Substitute(value string, lookUp func(name string) string) string {
 	// Variables may name each other in a circle.
-	const maxSubstitutions, maxBytes = 20, 4096
+	const maxSubstitutions = 20
 	for range maxSubstitutions {
 		at := strings.Index(value, "var(")
-		if at < 0 || len(value) > maxBytes {
+		if at < 0 {
 			break
 		}
 		within, after := CutBrackets(value[at+len("var"):])
 		name, replacement, _ := strings.Cut(within, ",")
-		if set := lookUp(strings.TrimSpace(name)); set != "" && set != "initial" {
+		if set := lookUp(strings.TrimSpace(name)); set != "" && set != "initial" && len(set) <= maxValueBytes {
 			replacement = set
 		}
 		value = value[:at] + replacement + after

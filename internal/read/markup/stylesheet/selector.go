@@ -38,7 +38,7 @@ type call struct {
 func Names(selector string) (names []string, key string) {
 	for selector != "" {
 		switch part := cutSimple(&selector); {
-		case strings.Contains(Spaces+">+~", part):
+		case isCombinator(part):
 			key = ""
 		case part[0] == '.' || part[0] == '#':
 			key = Unescape(part)
@@ -48,6 +48,10 @@ func Names(selector string) (names []string, key string) {
 		}
 	}
 	return names, key
+}
+
+func isCombinator(part string) bool {
+	return strings.Trim(part, Spaces+">+~") == ""
 }
 
 // cutSimple takes a simple selector, or one character of a combinator, from the start of a text.
@@ -76,8 +80,8 @@ func ParseSelector(text string) *Selector {
 	s, combinator := &Selector{}, byte(' ')
 	for text != "" {
 		part := cutSimple(&text)
-		if strings.Contains(Spaces+">+~", part) {
-			if combinator == 0 || strings.Contains(">+~", part) {
+		if isCombinator(part) {
+			if combinator == 0 || part[0] > ' ' {
 				combinator = max(part[0], ' ')
 			}
 			continue
