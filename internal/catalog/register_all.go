@@ -74,21 +74,27 @@ func (s *Service) RegisterAll(ctx context.Context, registrations []Registration)
 
 // generate stages the files of templates. One that has no entry in stored only follows the others, and keeps its files if it is broken.
 func generate(ctx context.Context, tx *workspace.Tx, ids []string, stored map[string][]string) error {
-	each := make([]map[string][]byte, len(ids))
-	if err := inParallel(ctx, len(ids), func(i int) (err error) {
-		each[i], err = filesOf(tx, ids[i])
-		if _, isStored := stored[ids[i]]; !isStored {
-			return nil
+	// Staged files take less memory than these, so only a few wait at a time.
+	for some := range slices.Chunk(ids, 64) {
+		each := make([]map[string][]byte, len(some))
+		if err := inParallel(ctx, len(some), func(i int) (err error) {
+			each[i], err = filesOf(tx, some[i])
+			if _, isStored := stored[some[i]]; !isStored {
+				return nil
+			}
+			return err
+		}); err != nil {
+			return err
 		}
-		return err
-	}); err != nil {
-		return err
+		files := map[string][]byte{}
+		for _, theirs := range each {
+			maps.Copy(files, theirs)
+		}
+		if err := writeGenerated(tx, files); err != nil {
+			return err
+		}
 	}
-	files := map[string][]byte{indexPath: index(tx.Entries(), tx.Layout())}
-	for _, theirs := range each {
-		maps.Copy(files, theirs)
-	}
-	return writeGenerated(tx, files)
+	return writeGenerated(tx, map[string][]byte{indexPath: index(tx.Entries(), tx.Layout())})
 }
 
 func inParallel(ctx context.Context, count int, work func(i int) error) error {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/natefinch/atomic"
 	"golang.org/x/sync/errgroup"
@@ -33,13 +34,26 @@ const (
 const parallelWrites = 16
 
 // changes maps a path to its new content, or to nil if the file is to be deleted.
-type changes map[string][]byte
+type changes map[string]pieces
+
+// pieces are a file's content, cut from its end. Every Node program ends with the same 200 kB, which an import of thousands then holds once.
+type pieces []unique.Handle[string]
+
+const pieceSize = 4 << 10
+
+func (p pieces) join() []byte {
+	data := make([]byte, 0, len(p)*pieceSize)
+	for _, piece := range slices.Backward(p) {
+		data = append(data, piece.Value()...)
+	}
+	return data
+}
 
 func (c changes) write(path string, data []byte) {
-	if data == nil {
-		data = []byte{}
+	c[path] = pieces{}
+	for end := len(data); end > 0; end -= pieceSize {
+		c[path] = append(c[path], unique.Make(string(data[max(0, end-pieceSize):end])))
 	}
-	c[path] = data
 }
 
 func (c changes) remove(path string) { c[path] = nil }
@@ -53,7 +67,7 @@ func (c changes) read(path string, fromDisk func(path string) ([]byte, error)) (
 	case data == nil:
 		return nil, fs.ErrNotExist
 	}
-	return data, nil
+	return data.join(), nil
 }
 
 type journal struct {
@@ -107,7 +121,7 @@ func (w *Workspace) prepare(j journal, c changes) error {
 	var writers errgroup.Group
 	writers.SetLimit(parallelWrites)
 	for path, data := range c {
-		writers.Go(func() error { return w.stage(path, data) })
+		writers.Go(func() error { return w.stage(path, data.join()) })
 	}
 	if err := writers.Wait(); err != nil {
 		return err

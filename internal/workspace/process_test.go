@@ -187,7 +187,9 @@ func interrupted(t *testing.T, w *Workspace, c changes) {
 func TestRecoveryKeepsEditsMadeAfterTheCrash(t *testing.T) {
 	w := workspaceWith(t)
 	must(t, register(w, "shop", "1"))
-	interrupted(t, w, changes{"templates/shop.js": []byte("2"), "apis/shop/main.go": nil})
+	staged := changes{"apis/shop/main.go": nil}
+	staged.write("templates/shop.js", []byte("2"))
+	interrupted(t, w, staged)
 	write(t, w, "templates/shop.js", "by hand")
 	wantScript(t, w, "shop", "2")
 	wantAbsent(t, w, "apis/shop")
