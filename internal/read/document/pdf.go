@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium"
@@ -78,6 +79,8 @@ func readPDF(file []byte, out *draft) error {
 	if orZero(library.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: opened.Document})).FormType == enums.FPDF_FORMTYPE_XFA_FULL {
 		out.Warnings = append(out.Warnings, messages.Text("document.xfa", nil))
 	}
+	// Each call into PDFium leaves garbage, and collecting is cheap since its memory holds no pointers.
+	debug.SetGCPercent(50)
 	blank := 0
 	for index := 0; index < min(out.Pages, maxPages) && !out.Truncated; index++ {
 		text, err := reader.pageText(requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}})
