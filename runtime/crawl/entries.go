@@ -1,15 +1,19 @@
 package crawl
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
 	"net/url"
-	"slices"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 // maxXMLDepth is far beyond that of any entry's address.
@@ -38,17 +42,33 @@ func (e *xmlElement) attr(name string) string {
 	return ""
 }
 
-// readXML reads the entries of a sitemap, an index, or an RSS or Atom feed.
-func readXML(text io.Reader, found func(address string, isSitemap bool) bool) error {
-	decoder := xml.NewDecoder(text)
-	// Many sitemaps leave the ampersands of their URLs unescaped.
-	decoder.Strict = false
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil
+var (
+	rootTag       = regexp.MustCompile(`(?i)<(\w+:)?(urlset|sitemapindex|rss|rdf|feed)[\s>]`)
+	encodingLabel = regexp.MustCompile(`<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
+)
+
+// lenientDecoder passes over what generators get wrong: a warning before the root, stray bytes, control characters and bare ampersands.
+func lenientDecoder(text *bufio.Reader) *xml.Decoder {
+	opening, _ := text.Peek(text.Size())
+	source := unicode.UTF8
+	// UTF-16 has been converted by its byte order mark.
+	if label := encodingLabel.FindSubmatch(opening); label != nil {
+		if named, name := charset.Lookup(string(label[1])); named != nil && !strings.HasPrefix(name, "utf-") {
+			source = named
 		}
-		return charset.NewReaderLabel(label, input)
 	}
+	if root := rootTag.FindIndex(opening); root != nil {
+		_, _ = text.Discard(root[0])
+	}
+	isControl := runes.Predicate(func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
+	decoder := xml.NewDecoder(transform.NewReader(text, transform.Chain(source.NewDecoder(), runes.Remove(isControl))))
+	decoder.Strict, decoder.CharsetReader = false, func(_ string, converted io.Reader) (io.Reader, error) { return converted, nil }
+	return decoder
+}
+
+// readXML reads the entries of a sitemap, an index, or an RSS or Atom feed.
+func readXML(text *bufio.Reader, found func(address string, isSitemap bool) bool) error {
+	decoder := lenientDecoder(text)
 	// The first stands for the document.
 	for open := []*xmlElement{{}}; ; {
 		token, err := decoder.RawToken()
@@ -60,7 +80,7 @@ func readXML(text io.Reader, found func(address string, isSitemap bool) bool) er
 		switch current := open[len(open)-1]; token := token.(type) {
 		case xml.StartElement:
 			opened := &xmlElement{name: strings.ToLower(token.Name.Local), attrs: token.Attr, base: current.base}
-			if len(open) > maxXMLDepth || (len(open) == 1 && !slices.Contains([]string{"urlset", "sitemapindex", "rss", "rdf", "feed"}, opened.name)) {
+			if len(open) > maxXMLDepth || (len(open) == 1 && !rootTag.MatchString("<"+opened.name+">")) {
 				return errNoSitemap
 			}
 			if base := opened.attr("base"); base != "" {

@@ -15,6 +15,9 @@ func TestEveryPageThatASitemapOrAFeedNamesIsFound(t *testing.T) {
 		"RSS 1.0": `<rdf:RDF><item><link>http://a/1</link></item><item><link><![CDATA[http://a/2]]></link></item></rdf:RDF>`,
 		"Atom": `<feed xml:base="http://a/x/"><link rel="self" href="no"/><entry><link href="/1"/><link rel="enclosure" href="no"/></entry>` +
 			`<entry xml:base="../"><link rel="alternate" href="2"/></entry></feed>`,
+		"a warning first": "<br />\n<b>Warning</b>: late headers<br />\n<?xml version='1.1'?>" +
+			"<urlset><url><loc>http://a/1</loc></url><url><loc>http://a/2</loc></url></urlset>",
+		"stray bytes":          "<rss><channel><item><title>a\x0b\xe9</title><link>http://a/1</link></item><item><link>http://a/2</link></item></channel></rss>",
 		"text after a comment": "# Pages\nhttp://a/1\nhttp://a/2",
 	} {
 		t.Run(name, func(t *testing.T) {
