@@ -133,8 +133,11 @@ function splitFields(json) {
 /** @param {Fields} page */
 const filledLists = (page) => [...page].filter(([, { text, isList }]) => isList && text);
 
+/** A parameter by which a row's link remembers the list's own query, and so differs between two copies of a page. */
+const WAY_BACK = /[?&][\w.-]+=[\w.-]+%3D[^"&#\\]*/g;
+
 /** @param {Fields} page */
-const textOfRows = (page) => filledLists(page).map(([key, { text }]) => `${key}[${text}]`).join("");
+const textOfRows = (page) => filledLists(page).map(([key, { text }]) => `${key}[${text.replace(WAY_BACK, "")}]`).join("");
 
 /** @type {(page: Fields, first: Fields, key: string) => boolean} */
 const isAsFirst = (page, first, key) => page.get(key)?.text === first.get(key)?.text;

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,12 +68,15 @@ func (page fields) hasRows() bool {
 	return slices.ContainsFunc(page, func(f field) bool { return f.isList && f.text != "" })
 }
 
+// wayBack is a parameter by which a row's link remembers the list's own query, and so differs between two copies of a page.
+var wayBack = regexp.MustCompile(`[?&][\w.-]+=[\w.-]+%3D[^"&#\\]*`)
+
 // digest covers only the lists: a site that repeats its last page may still count the pages up.
 func (page fields) digest() [sha256.Size]byte {
 	hash := sha256.New()
 	for _, f := range page {
 		if f.isList {
-			_, _ = io.WriteString(hash, f.key+"["+f.text+"]")
+			_, _ = io.WriteString(hash, f.key+"["+wayBack.ReplaceAllString(f.text, "")+"]")
 		}
 	}
 	return [sha256.Size]byte(hash.Sum(nil))
