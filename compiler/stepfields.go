@@ -18,11 +18,11 @@ const commonStepFields = "frame tab dialog dialogText timeoutMs"
 
 var stepForms = map[template.StepType]stepForm{
 	template.Click:             {"selectors", "clicks button says"},
-	template.Fill:              {"selectors", "value vault"},
+	template.Fill:              {"selectors", "value vault ifGiven"},
 	template.Type:              {"selectors", "value vault"},
 	template.Clear:             {"selectors", ""},
-	template.Select:            {"selectors", "value values"},
-	template.Check:             {"selectors", "value"},
+	template.Select:            {"selectors", "value values ifGiven"},
+	template.Check:             {"selectors", "value ifGiven"},
 	template.Press:             {"key", "selectors"},
 	template.Hover:             {"selectors", ""},
 	template.Scroll:            {"", "selectors x y"},
@@ -110,7 +110,7 @@ func (c *settingsCheck) decodeStep(place string, raw json.RawMessage) (step temp
 		case len(c.diagnostics) > maxFindings:
 			return step
 		// Some clients fill in every field of the tool's schema.
-		case name == "type" || string(value) == "null" || !known && slices.Contains([]string{`""`, "[]", "0"}, string(value)):
+		case name == "type" || string(value) == "null" || !known && slices.Contains([]string{`""`, "[]", "0", "false"}, string(value)):
 		case !known:
 			refuse(name, "A %s step has no field %s.", step.Type, quote(name))
 		case given[field]:
@@ -145,7 +145,7 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 		"selectors": &step.Selectors, "values": &step.Values, "frame": &step.Frame,
 		"value": &step.Value, "url": &step.URL, "key": &step.Key, "button": &step.Button, "state": &step.State,
 		"dialog": &step.Dialog, "dialogText": &step.DialogText, "vault": (*string)(&step.Vault),
-		"condition": &step.Condition, "says": &step.Says, "width": &step.Width, "height": &step.Height,
+		"condition": &step.Condition, "says": &step.Says, "ifGiven": &step.IfGiven, "width": &step.Width, "height": &step.Height,
 		"clicks": &step.Clicks, "durationMs": &step.DurationMs, "timeoutMs": &step.TimeoutMs, "x": &step.X, "y": &step.Y, "tab": &step.Tab,
 	}[field].(type) {
 	case *string:
@@ -154,6 +154,8 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 	case *[]string:
 		want = "a string or a list of strings"
 		*target, ok = scalarTexts(value)
+	case *bool:
+		want, ok = "true or false", json.Unmarshal(value, target) == nil
 	default:
 		want = "a whole number"
 		text, _ := scalarText(value)

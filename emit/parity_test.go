@@ -108,6 +108,12 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 		"button that says something else": {
 			"/steps/swap", `"steps": [{"type": "click", "selector": "#go", "says": "Reopen", "timeout": 900}]`, "", "step_failed Action sequence failed at step 1",
 		},
+		"field whose input is left out": {
+			"/steps/form", `"inputSchema": {"type": "object", "properties": {"city": {"type": "string"}, "news": {"type": "boolean"}, "size": {"default": "Large"}}},
+			"steps": [{"type": "fill", "selector": "#city", "value": "{city}", "ifGiven": true}, {"type": "check", "selector": "#news", "value": "{news}", "ifGiven": true},
+			{"type": "select", "selector": "#size", "value": "{size}", "ifGiven": true}]`,
+			`[...document.querySelectorAll("#city, #news:checked, #size")].map((field) => field.value)`, `["Oslo","l","on"]`,
+		},
 		"button that says the same": {"/steps/swap", `"steps": [{"type": "click", "selector": "#go", "says": "GO"}]`, "", `{"completedSteps":1}`},
 		"step that lands badly": {
 			"/steps/links", `"steps": [{"type": "click", "selector": "#bare"}, {"type": "click", "selector": "h1"}]`, "", "http_error Action sequence failed at step 1",

@@ -39,6 +39,7 @@ export interface Step {
   state?: string;
   condition?: string;
   says?: string;
+  ifGiven?: string[];
   width?: number;
   height?: number;
   x?: number;

@@ -97,6 +97,8 @@ func (r *replay) perform(ctx context.Context, index int) (used string, err error
 	step := &r.steps[index]
 	deadline := time.Now().Add(limitOf(step))
 	switch {
+	case step.IsSkipped:
+		return "", nil
 	case step.Type == template.Pause:
 		return "", pw.Sleep(ctx, time.Duration(step.DurationMs)*time.Millisecond)
 	case step.Type == template.WaitForNavigation:

@@ -67,8 +67,14 @@ func (p *plan) fillInputs(request Request, options Options) (rawURL string, err 
 		}
 	}
 	compiled.Steps = slices.Clone(compiled.Steps)
-	for i := range compiled.Steps {
-		if err := fillStep(&compiled.Steps[i], values, texts); err != nil {
+	isLeftOut := func(name string) bool {
+		_, isDeclared := inputs.Properties[name]
+		return isDeclared && values[name] == nil
+	}
+	for i, step := range compiled.Steps {
+		if step.IfGiven && slices.ContainsFunc(step.Placeholders(), isLeftOut) {
+			compiled.Steps[i].IsSkipped = true
+		} else if err := fillStep(&compiled.Steps[i], values, texts); err != nil {
 			return "", err
 		}
 	}

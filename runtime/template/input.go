@@ -24,13 +24,20 @@ func Placeholders(text string) []string {
 	return names
 }
 
-// NeededBySteps lists the Placeholders of startURL, and of the steps wherever inputs are filled in.
+// NeededBySteps lists the Placeholders of startURL, and of the steps that cannot do without their inputs.
 func (t *Template) NeededBySteps(startURL string) []string {
-	texts := []string{startURL}
+	needed := Placeholders(startURL)
 	for _, step := range t.Steps {
-		texts = append(append(texts, step.Value, step.URL), step.Values...)
+		if !step.IfGiven {
+			needed = append(needed, slices.DeleteFunc(step.Placeholders(), func(name string) bool { return slices.Contains(needed, name) })...)
+		}
 	}
-	return Placeholders(strings.Join(texts, " "))
+	return needed
+}
+
+// Placeholders are those of the fields into which inputs are filled.
+func (s Step) Placeholders() []string {
+	return Placeholders(s.Value + " " + s.URL + " " + strings.Join(s.Values, " "))
 }
 
 // UsesInput reports whether a declared input can make a difference to a run that does or does not start at FixedTargetURL.
@@ -46,10 +53,10 @@ func (t *Template) UsesInput(name string, atFixedTarget bool) bool {
 	case t.Calls != nil:
 		fills := func(use Use) bool { return use.Name == name && !use.Vault }
 		return slices.ContainsFunc(t.Calls, func(call Call) bool { return slices.ContainsFunc(call.Uses(), fills) })
-	case atFixedTarget:
-		return slices.Contains(t.NeededBySteps(t.FixedTargetURL), name)
+	case atFixedTarget && slices.Contains(Placeholders(t.FixedTargetURL), name):
+		return true
 	}
-	return slices.Contains(t.NeededBySteps(""), name)
+	return slices.ContainsFunc(t.Steps, func(step Step) bool { return slices.Contains(step.Placeholders(), name) })
 }
 
 // FillText replaces each {name} that values has. Other braces stay, and so do those in a value.

@@ -12,11 +12,11 @@ type StepType string
 // The comment on each type names the fields that it uses besides Frame, Tab, Dialog and TimeoutMs.
 const (
 	Click             StepType = "click"             // Selectors, Clicks, Button, Says
-	Fill              StepType = "fill"              // Selectors, Value; replaces the content
+	Fill              StepType = "fill"              // Selectors, Value, IfGiven; replaces the content
 	Type              StepType = "type"              // Selectors, Value; key by key, after the content
 	Clear             StepType = "clear"             // Selectors
-	Select            StepType = "select"            // Selectors, Value or Values; by value or label
-	Check             StepType = "check"             // Selectors, Value ("false" unchecks)
+	Select            StepType = "select"            // Selectors, Value or Values, IfGiven; by value or label
+	Check             StepType = "check"             // Selectors, Value ("false" unchecks), IfGiven
 	Press             StepType = "press"             // Key, and Selectors unless it goes to the focused element
 	Hover             StepType = "hover"             // Selectors
 	Scroll            StepType = "scroll"            // Selectors, or X and Y, or both; with neither, to the bottom
@@ -42,6 +42,9 @@ type Step struct {
 	// Vault takes the place of Value in a fill or type step: a field of the login for the element's origin,
 	// or a token of the origin at which the steps start.
 	Vault VaultField `json:"vault,omitempty"`
+	// IfGiven leaves the field alone, and skips the step, unless the inputs of its Value are given. IsSkipped is set only in one run's copy.
+	IfGiven   bool `json:"ifGiven,omitempty"`
+	IsSkipped bool `json:"-"`
 	// Key is a key or chord as Playwright names it, such as Enter or Control+a.
 	Key string `json:"key,omitempty"`
 	// Clicks is 2 for a double click. Button is "right" or "middle".

@@ -1,1 +1,1 @@
--- The steps of queued templates have the member says.
+-- The steps of queued templates have the members says and ifGiven.
