@@ -34,6 +34,8 @@ function takeSnapshot(isWhole) {
   const BOILERPLATE_ROLE = /^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$/;
   const BOILERPLATE_NAME =
     /(^|[_-])(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|shar(e|ing)|toolbar|dropdown|modal|popup|cookies?|ads?|advert\w*)($|[_\d-])/i;
+  // These say what an element has or lacks, and not what it is.
+  const NEIGHBOUR_NAME = /^(has[^h]|with(out)?[_-]|no[_-]?(side|nav|menu|foot))/i;
 
   /**
    * @param {object} example
@@ -107,7 +109,7 @@ function takeSnapshot(isWhole) {
 
   const judged = dictionary();
   /** @type {(name: string) => boolean} */
-  const isBoilerplateName = (name) => (judged[name] ??= BOILERPLATE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
+  const isBoilerplateName = (name) => (judged[name] ??= !NEIGHBOUR_NAME.test(name) && BOILERPLATE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
   /** @type {(name: string) => boolean} */
   const isHeaderName = (name) => /^(site-|global-)?header$/i.test(name);
 
@@ -118,8 +120,9 @@ function takeSnapshot(isWhole) {
     const role = getAttribute(box.element, "role") ?? "";
     const main = tag === "main" || role === "main";
     box.inMain = main || parent.inMain || tag === "article";
-    // A wrapper of most of the page is often named after what is beside it, as in "has-sidebar".
-    const named = box.text < boxes[0].text / 2 && (isBoilerplateName(box.id) || box.classes.some(isBoilerplateName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
+    // A wrapper of most of the page is often named after what is beside it, as in "sidebar-layout".
+    const isPart = box.text < boxes[0].text / 2 || box.id === "header";
+    const named = isPart && (isBoilerplateName(box.id) || box.classes.some(isBoilerplateName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
     const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || BOILERPLATE_ROLE.test(role);
     box.boilerplate = !main && (parent.boilerplate || named || landmark);
   }

@@ -112,9 +112,26 @@ func (s Suggestion) hasPrice() bool {
 }
 
 func (s Suggestion) isLinked() bool {
-	return slices.ContainsFunc(s.Fields, func(f Field) bool {
-		return f.rule.origin.tag == "a" && strings.HasPrefix(f.rule.code, "absolute(") && !f.Optional
-	})
+	return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.isLink() && !f.Optional })
+}
+
+func (f Field) isLink() bool {
+	return f.rule.origin != nil && f.rule.origin.tag == "a" && strings.HasPrefix(f.rule.code, "absolute(")
+}
+
+// LinkFields names the fields that hold the address of a link.
+func (s Suggestion) LinkFields() []string {
+	return mapped(filtered(s.Fields, Field.isLink), func(f Field) string { return f.Name })
+}
+
+// Titles are the texts that name the rows, or else their whole texts.
+func (s Suggestion) Titles() []string {
+	return s.Column(firstOf(filtered(s.Fields, func(f Field) bool { return f.isTitle })).Name)
+}
+
+// IsOfControls reports whether the rows are parts of a form, and lead nowhere.
+func (s Suggestion) IsOfControls() bool {
+	return !s.isLinked() && share(s.rows, func(row *node) bool { return len(row.all("input:not([type=hidden]), select, textarea")) > 1 }) > 0.5
 }
 
 // Results is the list that answers a query, or nil: its rows lead somewhere, and many hold the word.
@@ -178,9 +195,18 @@ func ownSize(n *node) int {
 }
 
 // heading is the h1 that names the page's subject, or nil. Sites also use h1 for their own name and for teasers.
+// Where only the frame has one, an h2 with which the page's title begins stands in.
 func (p *Page) heading() *node {
 	headings := filtered(p.root.all("h1"), func(n *node) bool { return n.folded != "" })
-	return cmp.Or(firstOf(filtered(headings, func(n *node) bool { return !n.peripheral && p.region().contains(n) })), firstOf(headings))
+	isOwn := func(n *node) bool { return !n.peripheral && n.folded != "" && p.region().contains(n) }
+	if own := firstOf(filtered(headings, isOwn)); own != nil || len(headings) == 0 {
+		return own
+	}
+	title := firstOf(p.root.all("title"))
+	beginsTitle := func(n *node) bool {
+		return title != nil && isOwn(n) && strings.HasPrefix(fold(title.element.TextContent()), n.folded)
+	}
+	return cmp.Or(firstOf(filtered(p.root.all("h2"), beginsTitle)), headings[0])
 }
 
 // mainText selects the element with a name of its own that is nearest to the heading and holds the page's paragraphs.

@@ -119,7 +119,7 @@ func (p *Page) record(thing *node, asked []string) (s Suggestion) {
 
 // statedValue names the value that an element states, and says how to read it. The name is "" if it states none.
 func statedValue(n *node, asked []string) (name string, reader rule) {
-	const notable = `^(price|sku|brand|author|byline|rating|availability|stock|date|published|description|summary|subtitle|location|address|status)$`
+	const notable = `^(price|sku|brand|author|byline|rating|availability|stock|date|published|description|summary|subject|subtitle|location|address|status)$`
 	if reader = markupReader(n); reader.code == "" || (n.tag == "a" && n.folded != "") {
 		reader = readText
 	}

@@ -48,6 +48,8 @@ var (
 	peripheralRole = regexp.MustCompile(`^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$`)
 	peripheralName = regexp.MustCompile(`(^| )(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|` +
 		`shar(e|ing)|toolbar|dropdown|modal|popup|cookies?|ads?|advert\w*)($|[ \d])|^(site |global )?header$`)
+	// neighbourName says what an element has or lacks, and not what it is.
+	neighbourName = regexp.MustCompile(`(?i)^(has[^h]|with(out)?[_-]|no[_-]?(side|nav|menu|foot))`)
 )
 
 var nameCost = memoized(func(name string) float64 {
@@ -62,7 +64,9 @@ var nameCost = memoized(func(name string) float64 {
 	return meaningful
 })
 
-var isPeripheralName = memoized(func(name string) bool { return peripheralName.MatchString(strings.Join(words.Split(name), " ")) })
+var isPeripheralName = memoized(func(name string) bool {
+	return !neighbourName.MatchString(name) && peripheralName.MatchString(strings.Join(words.Split(name), " "))
+})
 
 // isPeripheral needs the parent's answer.
 func isPeripheral(n *node) bool {
@@ -74,8 +78,8 @@ func isPeripheral(n *node) bool {
 		return true
 	}
 	names := append(n.classes(), n.attribute("id"))
-	// A wrapper of most of the page is often named after what is beside it, as in "has-sidebar".
-	isNamed := len(n.folded) < len(n.page.root.folded)/2 && slices.ContainsFunc(names, isPeripheralName)
+	// A wrapper of most of the page is often named after what is beside it, as in "sidebar-layout".
+	isNamed := (len(n.folded) < len(n.page.root.folded)/2 || n.attribute("id") == "header") && slices.ContainsFunc(names, isPeripheralName)
 	isFrame := func(name string) bool { return strings.Contains(name, "header") || strings.Contains(name, "footer") }
 	if isFrame(n.tag) || (isNamed && slices.ContainsFunc(names, isFrame)) {
 		// An article or a card may have a header and a footer of its own.

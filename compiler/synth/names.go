@@ -171,7 +171,7 @@ func namesOf(slots []*slot, rows []*node) []string {
 		switch all := strings.Join(s.values, ""); {
 		case strings.Contains(s.reader.code, "'datetime'"):
 			options = []string{"dateTime", "otherDate"}
-		case s.name != "":
+		case camel(s.name) != "":
 			options = []string{camel(s.name) + "Detail", camel(s.name) + "Note"}
 		case s.isList:
 			options = []string{"tags", "items", "entries"}
