@@ -3,6 +3,8 @@
 package site
 
 import (
+	"slices"
+
 	"apimemcp/compiler/locate"
 	"apimemcp/compiler/synth"
 	"apimemcp/runtime/template"
@@ -56,7 +58,7 @@ type Origin struct {
 }
 
 // Page is a crawled page. A form, button or link that several pages have is listed on each,
-// under the same id, but only the first has its Selectors and Description.
+// under the same id. Only the first has the Selectors and Description of a button, a link or the site's search box.
 type Page struct {
 	// ID depends only on the path and query, and on SignedIn, so it is the same on another host.
 	ID       string `json:"id"`
@@ -122,6 +124,9 @@ type Form struct {
 	AsksCode bool            `json:"asksCode,omitempty"`
 	// Search is set if the form was tried, which only a search is.
 	Search *Search `json:"search,omitempty"`
+
+	// isOnNewPage is set if its page's address says that a thing is made there.
+	isOnNewPage bool
 }
 
 // Purpose is what a form is evidently for, or empty.
@@ -177,23 +182,40 @@ type List struct {
 	Selector string        `json:"selector"`
 	Count    int           `json:"count"`
 	Values   []synth.Field `json:"values"`
-	// Pagers may lead to its next page, and Links are where its rows lead.
-	Pagers []template.Paginate `json:"-"`
-	Links  []string            `json:"-"`
+	// Pagers may lead to its next page, and Links are where its rows lead, by the field LinkField.
+	Pagers    []template.Paginate `json:"-"`
+	Links     []string            `json:"-"`
+	LinkField string              `json:"-"`
 	// Code never comes from a file, so only a fresh crawl has the script. rowName is what the page calls an item.
 	script, rowName string
 	isTable         bool
 }
 
 // ListOf keeps what is needed of a suggestion, which may be nil, and not its page.
-func ListOf(s *synth.Suggestion) *List {
+func ListOf(s *synth.Suggestion, pageURL string) *List {
 	if s == nil {
 		return nil
 	}
+	field := OwnLinkField(s, pageURL)
 	return &List{
-		Selector: s.Selector, Count: s.Count, Values: s.Detached(), Pagers: s.Pagers(), Links: s.Column("url"),
+		Selector: s.Selector, Count: s.Count, Values: s.Detached(), Pagers: s.Pagers(), Links: s.Column(field), LinkField: field,
 		script: s.Script(), rowName: s.RowName(), isTable: s.IsTable(),
 	}
+}
+
+// OwnLinkField names the field that leads to each row's own page on the site. The title may link to another site, or to the row's owner.
+func OwnLinkField(s *synth.Suggestion, pageURL string) string {
+	origin, fields := parseAddress(pageURL).origin, s.LinkFields()
+	// The address of a thing's editor is longer than that of its page.
+	length := func(field string) int { return len(parseAddress(last(s.Column(field))).parts) }
+	slices.SortStableFunc(fields, func(a, b string) int { return length(a) - length(b) })
+	for _, field := range append([]string{"url"}, fields...) {
+		own := slices.DeleteFunc(s.Column(field), func(link string) bool { return parseAddress(link).origin != origin })
+		if slices.Sort(own); 5*len(slices.Compact(own)) >= 4*s.Count {
+			return field
+		}
+	}
+	return "url"
 }
 
 // Search is what a search form answered.

@@ -21,7 +21,7 @@ func (s *distinctForm) draft() []Learned {
 		return nil
 	}
 	fields := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
-		return field.isChoice() || field.Type == "file" || field.property().WriteOnly || field.Name+field.Label == ""
+		return field.Type == "radio" || s.form.isInGroup(field) || field.Type == "file" || field.property().WriteOnly || (field.Name == "" && (field.isChoice() || field.Label == ""))
 	})
 	filled := slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !field.Filled })
 	b := s.newFormBuilder(s.form.Submit)
@@ -30,18 +30,23 @@ func (s *distinctForm) draft() []Learned {
 		what, isUpdate = strings.CutPrefix(b.ID, "edit-")
 	}
 	if len(filled) == 1 && filled[0].Type == "textarea" {
-		fields, what = filled, inputName(filled[0])
+		name := s.form.inputName(filled[0])
+		if isUpdate && isAmong(name, "text content body") {
+			name = what + " " + name
+		}
+		fields, what = filled, name
 	} else if !isUpdate || len(filled) == 0 {
 		return nil
 	}
 	helper, names := "", words.Names{}
 	var members []string
 	for _, field := range fields {
-		element := "document.querySelector(" + extract.Quote(":is(input, textarea)"+named(field.Name)) + ")"
+		element := "document.querySelector(" + extract.Quote(":is(input:not([type=hidden]), textarea, select)"+named(field.Name)) + ")"
 		if field.Name == "" {
 			helper, element = labelledHelper, "labelled("+extract.Quote(field.Label)+")"
 		}
-		members = append(members, extract.PropertyKey(names.Take(inputName(field), ""))+": "+element+"?.value ?? null")
+		member := cmp.Or(map[string]string{"select": "selectedOptions[0]?.text", "checkbox": "checked"}[field.Type], "value")
+		members = append(members, extract.PropertyKey(names.Take(s.form.inputName(field), ""))+": "+element+"?."+member+" ?? null")
 	}
 	b.Description = "Read the " + strings.Join(words.Split(what), " ") + " that " + b.ID + " would replace."
 	b.ID, b.FixedTargetURL, b.Form = cmp.Or(kebab("get "+what), "get-text"), b.start(), nil

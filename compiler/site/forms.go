@@ -12,7 +12,7 @@ import (
 	"apimemcp/runtime/template"
 )
 
-// distinctForm is a form, and the pages that have it.
+// distinctForm is a form, and the pages of one route that have it. On another route it may do something else, such as change a thing and not make one.
 type distinctForm struct {
 	form   *Form
 	pages  kind
@@ -21,14 +21,20 @@ type distinctForm struct {
 
 // distinctForms leaves out a search box that another, which was tried, stands in for.
 func distinctForms(things *Things, pages []*Page) (all []*distinctForm) {
-	byID := map[string]*distinctForm{}
+	byKey := map[string]*distinctForm{}
 	for _, page := range pages {
 		for _, form := range pointers(page.Forms) {
-			if seen := byID[form.ID]; seen != nil {
+			key := form.ID
+			if form.Purpose == "" {
+				key += " " + things.Route(page.URL)
+			}
+			if seen := byKey[key]; seen != nil {
 				seen.pages = append(seen.pages, page)
 			} else if len(form.Fields) > 0 && len(form.Fields[0].Selectors) > 0 {
-				byID[form.ID] = &distinctForm{form, kind{page}, things}
-				all = append(all, byID[form.ID])
+				verb, _ := things.taskOf(page.URL)
+				form.isOnNewPage = verb == "create" && !form.Everywhere
+				byKey[key] = &distinctForm{form, kind{page}, things}
+				all = append(all, byKey[key])
 			}
 		}
 	}
@@ -36,11 +42,33 @@ func distinctForms(things *Things, pages []*Page) (all []*distinctForm) {
 	for _, seen := range all {
 		// A link to a page that is missing, or to a part of one, has more to it than the plain address.
 		slices.SortStableFunc(seen.pages, func(a, b *Page) int { return len(parseAddress(a.URL).parts) - len(parseAddress(b.URL).parts) })
-		if seen.isWorthTemplate() && !slices.ContainsFunc(kept, func(other *distinctForm) bool { return other.form.IsLike(seen.form) }) {
+		if !seen.isWorthTemplate() {
+			continue
+		}
+		if at := slices.IndexFunc(kept, seen.repeats); at < 0 {
 			kept = append(kept, seen)
+		} else if seen.form.Purpose == "" && len(parseAddress(seen.pages[0].URL).parts) < len(parseAddress(kept[at].pages[0].URL).parts) {
+			kept[at] = seen
 		}
 	}
 	return kept
+}
+
+func (s *distinctForm) name(button *Button) string {
+	return s.things.FormName(s.pages[0], s.form, button)
+}
+
+// repeats reports whether two forms do the same work.
+func (s *distinctForm) repeats(other *distinctForm) bool {
+	if s.form.Purpose != "" || other.form.Purpose != "" {
+		return s.form.IsLike(other.form)
+	}
+	// Within a project, the form for a new issue does not ask for the project.
+	shared := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
+		return !slices.ContainsFunc(other.form.Fields, func(each Field) bool { return each.ID == field.ID })
+	})
+	isAlike := s.form.ID == other.form.ID || (s.form.isOnNewPage && 3*len(shared) > 2*len(s.form.Fields))
+	return isAlike && (s.form.Everywhere || s.name(s.form.Submit) == other.name(other.form.Submit))
 }
 
 // IsLike reports whether two searches send the same fields to the same place.
@@ -50,12 +78,16 @@ func (f *Form) IsLike(other *Form) bool {
 		slices.EqualFunc(f.Fields, other.Fields, func(a, b Field) bool { return a.Name == b.Name })
 }
 
-// isWorthTemplate is false of a sign-in, of a search that found nothing, of the filters of a list, and of a form that does not say what it does.
+// isWorthTemplate is false of a sign-in, of a search that found nothing, of the filters of a list,
+// of the first stage of a longer form, and of a form that does not say what it does.
 func (s *distinctForm) isWorthTemplate() bool {
 	if s.form.Purpose != "" {
 		return s.form.Purpose == ForSearch && (s.form.Search != nil || s.form.Method == http.MethodPost)
 	}
 	hasLabel := s.form.Submit != nil && s.form.Submit.Text != ""
+	if hasLabel && kebab(s.form.Submit.Text) == "next" {
+		return false
+	}
 	return !s.form.Filters && (hasLabel || (len(s.form.Fields) == 1 && s.form.Opener == nil && s.things.Subjects(s.pages[0].URL) == nil))
 }
 
@@ -80,7 +112,7 @@ func (f *Form) senders() []*Button {
 
 // creates reports whether the form makes a new thing, so that what its fields come with is only a suggestion.
 func (f *Form) creates() bool {
-	return f.Opener != nil || (f.Submit != nil && isAmong(append(words.Split(f.Submit.Text), "")[0], "create add new"))
+	return f.isOnNewPage || f.Opener != nil || (f.Submit != nil && isAmong(append(words.Split(f.Submit.Text), "")[0], "create add new"))
 }
 
 // isFilled reports whether the form shows saved values.
@@ -111,7 +143,7 @@ type formBuilder struct {
 
 func (s *distinctForm) newFormBuilder(button *Button) *formBuilder {
 	b := &formBuilder{distinctForm: s, button: button, Learned: Learned{inputs: newInputs(), Form: s.form}}
-	b.ID, b.Origin.Form = s.things.FormName(s.pages[0], s.form, button), s.form.ID
+	b.ID, b.Origin.Form = s.name(button), s.form.ID
 	for _, page := range s.pages {
 		b.Origin.Pages = append(b.Origin.Pages, page.ID)
 	}
@@ -136,7 +168,8 @@ func (s *distinctForm) learn(button *Button, hybrid bool) Learned {
 
 // start is the address of the form's page, with inputs for the things that the form is about.
 func (b *formBuilder) start() string {
-	if b.form.Everywhere {
+	// A write in a sidebar may be about the thing beside it.
+	if b.form.Everywhere && b.form.Purpose != "" {
 		return parseAddress(b.pages[0].URL).String()
 	}
 	return b.takeSubjects(b.things, b.pages)
@@ -151,7 +184,7 @@ func (b *formBuilder) describe(start string) {
 			place, b.ID = before, cmp.Or(kebab("search "+b.things.listName(page)), b.ID)
 		}
 		b.Description, b.Pagers = "Search "+place+". Each result has "+namesOf(form.Search.Results.Values)+".", form.Search.Results.Pagers
-		b.Leads = b.things.RouteOfMost(form.Search.Results.Links)
+		b.Leads, b.LinkField = b.things.RouteOfMost(form.Search.Results.Links), form.Search.Results.LinkField
 	case form.Purpose == ForSearch:
 		b.Description = "Search the site. Returns the title, text and links of the page of results."
 		b.Notes = append(b.Notes, "The crawl does not send a search by POST, so it returns the whole page.")
@@ -161,10 +194,7 @@ func (b *formBuilder) describe(start string) {
 			b.Description += " with " + quoted(b.button.Text)
 		}
 		if b.Description += "."; form.isFilled() {
-			b.Description += " The inputs replace what its fields hold."
-		}
-		if page.SignedIn {
-			b.Description += " Sign in first."
+			b.Description += " An input replaces what its field holds."
 		}
 	}
 }
@@ -191,7 +221,7 @@ func (b *formBuilder) searchByURL(search *Search, hybrid bool) {
 		}
 		filter := b.form.Fields[at].property()
 		filter.Default = p.text()
-		return b.inputs.add(inputName(b.form.Fields[at]), filter)
+		return b.inputs.add(b.form.inputName(b.form.Fields[at]), filter)
 	})
 	b.describe(target)
 	if b.Source = listScript(&search.Results, search.Scripted); hybrid && !search.Scripted {
@@ -206,45 +236,41 @@ func (b *formBuilder) searchByURL(search *Search, hybrid bool) {
 	}
 }
 
-// input declares a field's input and returns its place, or "" for a field that is left as it is.
-func (b *formBuilder) input(index int) string {
+// input names and describes a field's input. It has a default if the caller need not give it.
+func (b *formBuilder) input(index int) (name string, p property) {
 	form, field := b.form, b.form.Fields[index]
-	name, p := inputName(field), field.property()
+	name, p = form.inputName(field), field.property()
 	switch {
 	case form.Purpose == ForSearch && index == form.QueryField():
 		name, p.Default = "query", nil
 		if form.Search != nil {
 			p.Examples = []string{form.Search.Query}
 		}
-	case (field.Type == "file" || (form.isFilled() && field.Type == "password" && b.hasNewPassword(index))) && !field.Required && b.hasOther(index):
-		b.leave(field)
-		return ""
-	case form.isFilled() && field.isChoice():
-		// A default would be that of the crawled page, and overwrite what another one has.
-		b.leave(field)
-		return ""
-	case form.creates() && field.Filled && b.hasEmpty():
-		b.leave(field)
-		return ""
-	case form.isFilled() || field.Type == "file" || ((len(form.Fields) == 1 || field.Type == "textarea") && b.needsText()):
+	case len(form.Fields) == 1 && b.needsText(), field.Type == "file", field.Type == "textarea" && b.needsText() && !form.isFilled():
 		p.Default = nil
+	case field.hasValue() || (form.isFilled() && !field.Required):
+		p.Default = cmp.Or(p.Default, any(""))
 	}
-	return "{" + b.inputs.add(name, p) + "}"
+	return name, p
 }
 
-func (b *formBuilder) hasEmpty() bool {
-	return slices.ContainsFunc(b.form.Fields, func(field Field) bool { return !field.Filled && !field.isChoice() })
+// fieldStep leaves a field alone unless its input is given. A default would be that of the crawled page, and overwrite what another has.
+func (b *formBuilder) fieldStep(index int) template.Step {
+	field := b.form.Fields[index]
+	name, p := b.input(index)
+	p.isOptional, p.Default = p.Default != nil, nil
+	// Records come and go, and the step takes their labels too.
+	if slices.ContainsFunc(field.Options, func(option Option) bool { return isID(option.Value) && option.Label != option.Value }) {
+		p.Enum = nil
+	}
+	action := map[string]template.StepType{"select": template.Select, "checkbox": template.Check, "file": template.Upload}[field.Type]
+	return template.Step{Type: cmp.Or(action, template.Fill), Selectors: field.Selectors.Texts(), Value: "{" + b.inputs.add(name, p) + "}", IfGiven: p.isOptional}
 }
 
 // needsText reports whether a long text, or a lone field, is what the form is for. It is not for a title's description, or for closing a thing.
 func (b *formBuilder) needsText() bool {
 	hasOtherWork := len(b.form.senders()) > 1 && len(words.Split(b.button.Text)) > 1
 	return !hasOtherWork && (len(b.form.Fields) == 1 || !b.form.creates())
-}
-
-// hasNewPassword reports whether a later field asks for a password too, as for the present one after a new one.
-func (b *formBuilder) hasNewPassword(index int) bool {
-	return slices.ContainsFunc(b.form.Fields[index+1:], func(field Field) bool { return field.Type == "password" })
 }
 
 func (b *formBuilder) hasOther(index int) bool {
@@ -272,9 +298,10 @@ func (b *formBuilder) bySteps(start string) {
 	for i, field := range form.Fields {
 		if field.Type == "radio" {
 			steps = append(steps, b.radioSteps(field)...)
-		} else if place := b.input(i); place != "" {
-			action := map[string]template.StepType{"select": template.Select, "checkbox": template.Check, "file": template.Upload}[field.Type]
-			steps = append(steps, template.Step{Type: cmp.Or(action, template.Fill), Selectors: field.Selectors.Texts(), Value: place})
+		} else if field.Type == "file" && !field.Required && b.hasOther(i) {
+			b.leave(field)
+		} else {
+			steps = append(steps, b.fieldStep(i))
 		}
 	}
 	b.FixedTargetURL, b.Steps, b.ReadOnly = start, encode(append(steps, send)), form.Search != nil
@@ -303,7 +330,7 @@ func (b *formBuilder) radioSteps(field Field) (steps []template.Step) {
 	for _, option := range field.Options {
 		if !option.Chosen {
 			firstWord := append(words.Split(option.Label), "")[0]
-			name := cmp.Or(camel(inputName(field)+" "+cmp.Or(kebab(option.Value), firstWord), option.Label), "choice")
+			name := cmp.Or(camel(b.form.inputName(field)+" "+cmp.Or(kebab(option.Value), firstWord), option.Label), "choice")
 			name = b.inputs.add(name, property{Type: "boolean", Default: false, Description: "Choose " + quoted(cmp.Or(option.Label, option.Value))})
 			steps = append(steps, template.Step{
 				Type: template.Check, Selectors: []string{"input" + named(field.Name) + attributeIs("value", option.Value)}, Value: "{" + name + "}",

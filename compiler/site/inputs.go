@@ -19,9 +19,11 @@ type property struct {
 	Default     any      `json:"default,omitempty"`
 	Examples    []string `json:"examples,omitempty"`
 	WriteOnly   bool     `json:"writeOnly,omitempty"`
+	// isOptional lets it be left out though it has no default.
+	isOptional bool
 }
 
-// inputs is a template's input schema in the making. One without a default is required.
+// inputs is a template's input schema in the making.
 type inputs struct {
 	names      words.Names
 	properties map[string]property
@@ -35,7 +37,7 @@ func newInputs() *inputs {
 // add returns the name that the input got.
 func (in *inputs) add(name string, p property) string {
 	name, p.Type = in.names.Take(name, ""), cmp.Or(p.Type, "string")
-	if in.properties[name] = p; p.Default == nil {
+	if in.properties[name] = p; p.Default == nil && !p.isOptional {
 		in.required = append(in.required, name)
 	}
 	return name
@@ -71,6 +73,9 @@ func (f Field) chosen() Option {
 	}
 	return Option{}
 }
+
+// hasValue reports whether the page came with something in the field.
+func (f Field) hasValue() bool { return f.Filled || f.Type == "checkbox" || f.chosen().Value != "" }
 
 // property describes a field's input. It is optional if leaving it out is as a person leaving the field alone.
 func (f Field) property() property {

@@ -55,17 +55,36 @@ func isVague(label string) bool {
 		(len(terms) == 1 || isAmong(terms[1], "changes page and")))
 }
 
+// taskOf reads "create" or "edit", and what is made or changed, from addresses such as /books/new, /book/5/change and /user-new.php.
+func (t *Things) taskOf(pageURL string) (verb, noun string) {
+	at := parseAddress(pageURL)
+	own := t.ownWords(at)
+	if at.verb() != "" {
+		own = append(own, at.verb())
+	}
+	terms := slices.DeleteFunc(words.Split(last(own)), func(word string) bool {
+		meant := map[string]string{"new": "create", "add": "create", "create": "create", "edit": "edit", "change": "edit", "update": "edit"}[word]
+		verb = cmp.Or(verb, meant)
+		return meant != ""
+	})
+	if verb != "" && len(terms) == 0 {
+		terms = words.Split(last(own[:len(own)-1]))
+	}
+	return verb, words.Singular(kebab(strings.Join(terms, " ")))
+}
+
 // FormName says what a form does when a button, which may be nil, sends it.
 func (t *Things) FormName(page *Page, form *Form, button *Button) string {
 	if form.Purpose != "" {
 		return string(form.Purpose)
 	}
-	label, place, thing := "", "", ""
+	var label, place, thing, verb, noun string
 	if button != nil {
 		label = kebab(button.Text)
 	}
 	if at := parseAddress(page.URL); !form.Everywhere {
 		place = kebab(at.verb(), last(t.ownWords(at)))
+		verb, noun = t.taskOf(page.URL)
 		if subjects := t.Subjects(page.URL); subjects != nil {
 			thing = kebab(subjects[len(subjects)-1].noun())
 		}
@@ -79,14 +98,23 @@ func (t *Things) FormName(page *Page, form *Form, button *Button) string {
 		return cmp.Or(kebab(form.Caption, form.Opener.Text), "form")
 	case strings.HasPrefix(kebab(form.Caption), "edit-"):
 		return kebab(form.Caption)
+	case verb != "" && noun != "":
+		return verb + "-" + noun
+	case isAmong(label, "add create") && noun != "":
+		return label + "-" + noun
 	case form.isFilled() && !isAmong(place, "edit update") && thing+place != "":
 		return "update-" + cmp.Or(thing, place)
 	}
 	return cmp.Or(kebab(form.Caption), place, kebab(last(t.ownWords(parseAddress(form.Action))), page.Heading), label, "form")
 }
 
-// inputName prefers a field's own name, unless that is terse or made by a framework.
-func inputName(field Field) string {
+// isInGroup reports whether a field shares its name with another, as the tick boxes of one question do.
+func (f *Form) isInGroup(field Field) bool {
+	return field.Name != "" && slices.ContainsFunc(f.Fields, func(other Field) bool { return other.Name == field.Name && other.ID != field.ID })
+}
+
+// inputName prefers a field's own name, unless that is terse, shared or made by a framework.
+func (f *Form) inputName(field Field) string {
 	own := last(strings.FieldsFunc(field.Name, func(r rune) bool { return strings.ContainsRune("[]$.:", r) }))
 	if field.Type == "password" && isAmong(strings.ToLower(own), "p pw pwd pass passwd password") {
 		return "password"
@@ -97,8 +125,12 @@ func inputName(field Field) string {
 		slices.DeleteFunc(words.Split(field.Label), func(word string) bool { return isAmong(word, "editor field enter optional required") }),
 		" ",
 	)
-	if len(own) < 4 || slices.Contains(words.Split(label), "password") || strings.ContainsAny(own, "0123456789") {
+	if len(own) < 4 || f.isInGroup(field) || slices.Contains(words.Split(label), "password") || strings.ContainsAny(own, "0123456789") {
 		own = strings.TrimRight(own, "0123456789")
+		// The parts of a date and time share a label.
+		if slices.ContainsFunc(f.Fields, func(other Field) bool { return other.ID != field.ID && other.Label == field.Label }) {
+			label = ""
+		}
 		return cmp.Or(camel(label, own), map[string]string{"textarea": "text"}[field.Type], camel(field.Type), "value")
 	}
 	terms := words.Split(own)

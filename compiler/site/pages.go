@@ -38,7 +38,8 @@ func detailKinds(things *Things, pages []*Page) (kinds []kind) {
 			return (form.Purpose == ForLogin || (form.isFilled() && len(form.Fields) > 1)) && !form.Everywhere
 		})
 		switch route := things.Route(page.URL); {
-		case page.Details == nil || page.Status != 0 || IsView(page.URL) || isForForm || slices.Contains(words.Split(route), "edit"):
+		case page.Details == nil || page.Status != 0 || IsView(page.URL) || things.IsNarrowed(page.URL) || isForForm ||
+			slices.Contains(words.Split(route), "edit"):
 		case things.EndsInThing(page.URL) && (page.List == nil || isListed[route]):
 			return route
 		case page.List == nil && (page.IsProse || thingOf(page) != "") && things.Subjects(page.URL) == nil:
@@ -48,7 +49,7 @@ func detailKinds(things *Things, pages []*Page) (kinds []kind) {
 	}) {
 		// A manual has a folder for each of its parts, and one kind of page.
 		at := slices.IndexFunc(kinds, func(other kind) bool {
-			isAlike := other[0].Content == k[0].Content && thingOf(other[0]) == thingOf(k[0]) && k[0].IsProse && other[0].IsProse
+			isAlike := other[0].Content == k[0].Content && thingOf(other[0]) == thingOf(k[0]) && k[0].IsProse && other[0].IsProse && !k[0].SignedIn
 			return isAlike && len(things.Subjects(k[0].URL)) <= 1 && len(things.Subjects(other[0].URL)) <= 1 &&
 				parseAddress(k[0].URL).namespace() == "" && !strings.Contains(things.Route(other[0].URL), ".php")
 		})
@@ -80,8 +81,10 @@ func withoutOtherViews(things *Things, kinds []kind) []kind {
 
 func detailTemplates(things *Things, pages []*Page) (all []Learned) {
 	for _, k := range withoutOtherViews(things, detailKinds(things, pages)) {
-		// The fullest page shows the most.
-		slices.SortStableFunc(k, func(a, b *Page) int { return len(b.Details) - len(a.Details) })
+		// The plainest address opens no tab, and the fullest page shows the most.
+		slices.SortStableFunc(k, func(a, b *Page) int {
+			return cmp.Or(strings.Count(a.URL, "=")-strings.Count(b.URL, "="), len(b.Details)-len(a.Details))
+		})
 		values := k.usualValues()
 		l := k.learned(things, waitIf(k.isScripted())+synth.Suggestion{Fields: values}.Script())
 		name := k[0].Type
@@ -140,6 +143,7 @@ func (k kind) list(things *Things) Learned {
 	}
 	l := k.learned(things, source)
 	l.Description, l.Pagers, l.Leads = "List the items of "+l.place()+". Each has "+fields+".", list.Pagers, things.RouteOfMost(list.Links)
+	l.LinkField = list.LinkField
 	l.takeFilters(k[0])
 	return l
 }
@@ -187,11 +191,17 @@ func (t *Things) listName(page *Page) string {
 	if page.List != nil {
 		rows = t.rowsName(page.List)
 	}
-	own := slices.DeleteFunc(t.ownWords(at), func(word string) bool { return owner != "" && kebab(words.Singular(word)) == kebab(owner) })
+	own := slices.DeleteFunc(t.ownWords(at), func(word string) bool {
+		return isAmong(word, "list all") || (owner != "" && kebab(words.Singular(word)) == kebab(owner))
+	})
 	name := last(own)
 	// In /commits/branch/main and /src/branch/main, only a plural says what is listed.
 	if t.EndsInThing(page.URL) && len(words.Split(name)) < 2 && words.Singular(name) == name {
 		name = ""
+	}
+	// /library/book lists books.
+	if rows == words.Plural(name) {
+		name = rows
 	}
 	if t.Subjects(page.URL) == nil {
 		return cmp.Or(kebab(at.verb(), name, rows, page.Heading), "list")
@@ -205,7 +215,7 @@ func (t *Things) rowsName(list *List) string {
 	if list.isContents() {
 		return "contents"
 	}
-	if strings.HasSuffix(t.RouteOfMost(list.Links), "*") {
+	if route := t.RouteOfMost(list.Links); IsOfThing(route) {
 		if subjects := t.Subjects(list.Links[len(list.Links)/2]); subjects != nil && subjects[len(subjects)-1].noun() != "" {
 			return words.Plural(subjects[len(subjects)-1].noun())
 		}
@@ -218,5 +228,10 @@ func (t *Things) rowsName(list *List) string {
 	}
 	return ""
 }
+
+// IsOfThing reports whether a route is that of a thing's own page, or of the form that stands for it.
+func IsOfThing(route string) bool { return thingRoute().MatchString(route) }
+
+var thingRoute = lazy(`\*(/(edit|change|view|show))?/?$`)
 
 func (l *List) isContents() bool { return strings.HasSuffix(l.Selector, " li a[href]") }

@@ -19,8 +19,8 @@ func (b *formBuilder) canReplay() bool {
 	}
 	for _, field := range form.Fields {
 		texts = append(texts, field.Name)
-		// A call cannot leave a choice as the page has it.
-		if field.Name == "" || field.Type == "file" || (field.isChoice() && (form.isFilled() || field.Type == "checkbox")) {
+		// A call cannot leave a field as the page has it.
+		if field.Name == "" || field.Type == "file" || field.Type == "checkbox" || (len(form.Fields) > 1 && (field.Filled || form.isFilled())) {
 			return false
 		}
 	}
@@ -57,9 +57,7 @@ func (b *formBuilder) byCalls(start string) {
 	post := template.Call{Method: http.MethodPost, URL: b.action(), Headers: map[string]string{"Origin": parseAddress(start).origin}}
 	scope := "form:has(" + named(form.Fields[0].Name) + ") "
 	for i, field := range form.Fields {
-		if place := b.input(i); place != "" {
-			post.Form = append(post.Form, template.Field{Name: field.Name, Value: place})
-		}
+		post.Form = append(post.Form, template.Field{Name: field.Name, Value: "{" + b.inputs.add(b.input(i)) + "}"})
 	}
 	var hidden template.Form
 	for i, name := range form.Hidden {

@@ -50,8 +50,8 @@ func attributeIs(attribute, value string) string {
 
 // outcomeScript fails if the form came back refused, and else says where the site went and what it said.
 func outcomeScript(form *Form, inBrowser bool) string {
-	const errors = ".error, .errors, .errorlist, .alert-danger, .alert-error, .flash-error"
-	const notices = ", .success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]"
+	const errors = ":is([class*=error i], [id*=error i], .alert-danger, .invalid-feedback):not([class*=no-error], :has(form, textarea), pre *, code *)"
+	const notices = ".success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]"
 	visible, invalid := "", ""
 	if inBrowser {
 		visible = ".filter((e) => e.checkVisibility())"
@@ -66,6 +66,7 @@ func outcomeScript(form *Form, inBrowser bool) string {
 		extract.Quote(field))
 	return extract.TextHelper +
 		"const shown = (selector) => [...document.querySelectorAll(selector)]" + visible + ";\n" +
-		"const errors = shown('" + errors + "').map(text).filter(Boolean);\n" + invalid + refusal +
-		"return {url: location.href, title: document.title, messages: shown('" + errors + notices + "').map(text).filter(Boolean)};"
+		"const said = (selector) => [...new Set(shown(selector).map(text))].filter(Boolean);\n" +
+		"const errors = said('" + errors + "');\n" + invalid + refusal +
+		"return {url: location.href, title: document.title, messages: [...new Set([...errors, ...said('" + notices + "')])]};"
 }

@@ -2,6 +2,7 @@ package site
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,6 +51,52 @@ func TestAFormOnEachThingTakesThatThing(t *testing.T) {
 	}
 }
 
+func bookForm(filled, everywhere bool) Form {
+	at := func(selector string) Element {
+		return Element{ID: selector, Selectors: locate.Selectors{{Selector: selector}}}
+	}
+	return Form{Element: Element{ID: "book"}, Method: "POST", Everywhere: everywhere, Submit: &Button{Element: at("#save"), Text: "Save"}, Fields: []Field{
+		{Element: at("#title"), Name: "title", Type: "text", Required: true, Filled: filled},
+		{Element: at("#author"), Name: "author", Type: "select", Options: []Option{{Value: "1", Label: "Ann", Chosen: true}, {Value: "2", Label: "Bo"}}},
+	}}
+}
+
+func TestAFormThatMakesAndChangesIsTwoTemplates(t *testing.T) {
+	var got []string
+	for _, l := range Templates(&Descriptor{Domain: "shop.test", Pages: []Page{
+		{URL: "https://shop.test/books/7/edit", Forms: []Form{bookForm(true, false)}},
+		{URL: "https://shop.test/books/new", Forms: []Form{bookForm(false, false)}},
+		{URL: "https://shop.test/shelves/3/books/new", Forms: []Form{bookForm(false, false)}},
+	}}) {
+		got = append(got, fmt.Sprint(l.ID, " ", PathOf(l.FixedTargetURL), " ", l.inputs.required, " ", strings.Count(string(l.Steps), "ifGiven")))
+		// The crawled book's author would overwrite another's, and a new author would be refused.
+		if schema := string(l.InputSchema); strings.Contains(schema, "default") || strings.Contains(schema, "enum") {
+			t.Errorf("%s has %s", l.ID, schema)
+		}
+	}
+	if want := "edit-book /books/{book}/edit [book] 2, get-book /books/{book}/edit [book] 0, create-book /books/new [title] 1"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
+func TestAWriteInASidebarIsNotFixedToTheCrawledThing(t *testing.T) {
+	all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{{URL: "https://shop.test/books/7", Forms: []Form{bookForm(true, true)}}}})
+	if len(all) == 0 || all[0].FixedTargetURL != "https://shop.test/books/{book}" {
+		t.Errorf("%+v", all)
+	}
+}
+
+func TestAThingInTheQueryMayOnlyNarrowAPage(t *testing.T) {
+	var things Things
+	things.Notice("https://shop.test/", "", []Anchor{{URL: "https://shop.test/projects"}, {URL: "https://shop.test/blog"}})
+	things.NoticeRows("https://shop.test/blog", []string{"https://shop.test/blog?id=1", "https://shop.test/blog?id=2"})
+	for path, want := range map[string]bool{"/projects?query_id=6": true, "/projects?page=2": false, "/item?id=6": false, "/blog?id=6": false} {
+		if got := things.IsNarrowed("https://shop.test" + path); got != want {
+			t.Errorf("%s: got %v", path, got)
+		}
+	}
+}
+
 func TestAPagesTextStaysText(t *testing.T) {
 	const text = "'); fetch(`/x`, {method: 'POST'}); ('\u2028\\"
 	element := func(tag string, children ...any) []any {
@@ -64,7 +111,7 @@ func TestAPagesTextStaysText(t *testing.T) {
 	}
 	proposed := page.Suggest(nil)
 	all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{
-		{URL: "https://shop.test/list?a={query}", Heading: text, List: ListOf(&proposed.Lists[0])},
+		{URL: "https://shop.test/list?a={query}", Heading: text, List: ListOf(&proposed.Lists[0], "")},
 		{URL: "https://shop.test/one", Type: text, Details: page.Content(false).Record.Detached()},
 	}})
 	if len(all) != 2 {

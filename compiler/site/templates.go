@@ -28,8 +28,8 @@ type Learned struct {
 	Filters []Subject
 	// Form is the one that it sends, if any.
 	Form *Form
-	// Reads is the route of the pages whose details it reads, and Leads that of the pages to which its rows link.
-	Reads, Leads string
+	// Reads is the route of the pages whose details it reads, and Leads that of the pages to which its rows link in LinkField.
+	Reads, Leads, LinkField string
 	// SignsIn is set for the site's login.
 	SignsIn bool
 
@@ -57,6 +57,8 @@ func Templates(d *Descriptor) []Learned {
 		searches[0].ID = string(ForSearch)
 	}
 	details := detailTemplates(&d.Things, pages)
+	// Of a page and its old versions, the page gets the plain name.
+	slices.SortStableFunc(details, func(a, b Learned) int { return len(a.Subjects) - len(b.Subjects) })
 	all := slices.Concat(searches, signIns(d), details, others, listTemplates(&d.Things, pages, details), menuTemplates(&d.Things, pages))
 	separatePatterns(all, pages)
 	for i := range all {
@@ -68,7 +70,7 @@ func Templates(d *Descriptor) []Learned {
 	return all
 }
 
-// Distinguish makes ids unique: by a word of the address that tells them apart, or else by number.
+// Distinguish makes ids unique: by a word of the address that tells them apart, by what they list or take, or else by number.
 func Distinguish(all []*Learned) {
 	taken, addresses := words.Names{}, map[string][]string{}
 	for _, l := range all {
@@ -77,6 +79,10 @@ func Distinguish(all []*Learned) {
 			addresses[l.ID] = append(own, words.ASCII(l.ID)...)
 		} else if at := slices.IndexFunc(own, func(word string) bool { return len(word) > 2 && kebab(word) != "" && !slices.Contains(others, word) }); at >= 0 {
 			l.ID = own[at] + "-" + l.ID
+		} else if l.Form == nil && l.Reads == "" && l.LinkField != "" {
+			l.ID = "list-" + l.ID
+		} else if len(l.Subjects) > 0 {
+			l.ID += "-by-" + kebab(l.Subjects[len(l.Subjects)-1].Name)
 		}
 		l.ID = taken.Take(l.ID, "-")
 	}

@@ -29,6 +29,8 @@ type Things struct {
 	places, sections map[string]bool
 	// nouns has what a list called the things at a place, and parameters the parameter that has held a name.
 	nouns, parameters map[string]string
+	// linked has the addresses to which pages link, and listed the routes to which the rows of lists lead.
+	linked, listed map[string]bool
 }
 
 // Subject is a part of a URL that says which thing its page is about.
@@ -141,7 +143,7 @@ func (t *Things) learnShown(a address, text string) {
 // Notice learns from a page's heading and links.
 func (t *Things) Notice(pageURL, heading string, anchors []Anchor) {
 	if t.names == nil {
-		*t = Things{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]string{}, map[string]string{}}
+		*t = Things{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]string{}, map[string]string{}, map[string]bool{}, map[string]bool{}}
 	}
 	own := parseAddress(pageURL)
 	t.learnShown(own, heading)
@@ -155,6 +157,7 @@ func (t *Things) Notice(pageURL, heading string, anchors []Anchor) {
 		}
 	}
 	for _, anchor := range anchors {
+		t.linked[anchor.URL] = true
 		// Of a menu, only a breadcrumb names things.
 		if !anchor.InMenu || strings.HasPrefix(pageURL, strings.TrimSuffix(anchor.URL, "/")+"/") {
 			t.learnShown(parseAddress(anchor.URL), anchor.Text)
@@ -210,6 +213,7 @@ func (t *Things) NoticeRows(pageURL string, rowURLs []string) {
 			}
 		}
 	}
+	t.listed[t.RouteOfMost(rowURLs)] = true
 	listed := strings.ToLower(last(t.ownWords(parseAddress(pageURL))))
 	if route := t.RouteOfMost(rowURLs); words.Singular(listed) != listed && strings.HasSuffix(route, "*") {
 		place := strings.TrimSuffix(route, "*")
@@ -232,6 +236,25 @@ func (t *Things) IsMenu(pageURL string, list *List) bool {
 func (t *Things) EndsInThing(rawURL string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(t.Route(rawURL), "/index.html"), "/"), "*")
 }
+
+// IsNarrowed reports whether a thing in a URL's query only filters or presets a page that the site also offers without it.
+func (t *Things) IsNarrowed(rawURL string) bool {
+	plain, _, _ := strings.Cut(rawURL, "?")
+	return t.linked[plain] && !parseAddress(rawURL).isScript() && !strings.Contains(plain, "#") && t.Route(rawURL) != t.Route(plain) && !t.listed[t.Route(rawURL)]
+}
+
+// IsIndexOf reports whether most links lead to things of the kind that a page's address names, as /projects/tea is to /projects.
+func (t *Things) IsIndexOf(pageURL string, links []string) bool {
+	folder := last(t.ownWords(parseAddress(pageURL)))
+	within := slices.DeleteFunc(slices.Clone(links), func(link string) bool {
+		_, rest, _ := strings.Cut(PathOf(link), "/"+folder+"/")
+		return !isName(rest)
+	})
+	return folder != "" && words.Plural(folder) == folder && !t.EndsInThing(pageURL) && len(within) > 1 && 3*len(within) > 2*len(links)
+}
+
+// IsSection reports whether a URL is that of a thing's tab, such as its Issues.
+func (t *Things) IsSection(rawURL string) bool { return t.sections[t.Route(rawURL)] }
 
 // RouteOfMost is the route that most of some URLs have, or "".
 func (t *Things) RouteOfMost(urls []string) string {
@@ -275,6 +298,10 @@ func (t *Things) Subjects(rawURL string) (subjects []Subject) {
 			fallback = "id"
 		} else if subject.Place == "/" && t.places["/*/"] {
 			fallback = "owner"
+		} else if previous == "wiki" {
+			fallback = "page"
+		} else if taken["name"] {
+			fallback = "file"
 		}
 		if previous == words.Singular(previous) && (len(previous) < 3 || isAmong(previous, ownWords+" wiki view show detail details")) {
 			previous = ""

@@ -17,7 +17,7 @@ func TestAWikiBecomesOneProgram(t *testing.T) {
 	f.saveLogin(wiki.URL, wiki.User, wiki.Password)
 	learned := f.cli("from", "website", wiki.URL+"/doku.php", "--sign-in", "--depth", "1", "--max-pages", "5", "--goal", "edit green oolong black",
 		"--host-rate", "0").ok()
-	wantText(t, learned.stdout, "search(query)", "login()", "page(id)", "edit(id, summary, wikitext)", "get-wikitext(id)")
+	wantText(t, learned.stdout, "search(query)", "login()", "page(id)", "edit(id, minor, summary, wikitext)", "get-wikitext(id)")
 	if descriptor := f.read("templates/sites/" + strings.NewReplacer("http://", "", ".", "-", ":", "-").Replace(wiki.URL) + ".json"); strings.Contains(descriptor,
 		wiki.Password) ||
 		strings.Count(descriptor, "sectok=") != strings.Count(descriptor, `sectok="`)+strings.Count(descriptor, "sectok=REDACTED") {

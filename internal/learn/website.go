@@ -24,7 +24,7 @@ import (
 // Defaults and limits of a crawl that describes a site.
 const (
 	DefaultSiteDepth   = 5
-	DefaultSitePages   = 50
+	DefaultSitePages   = 70
 	DefaultSiteTimeout = 5 * time.Minute
 	maxSitePages       = 500
 )

@@ -168,7 +168,7 @@ func (s *Service) joinDetails(ctx context.Context, reply *LearnedSite, sources [
 			continue
 		}
 		candidate, detail := reply.Templates[i].candidate, reply.Templates[at].ID
-		candidate.ID, candidate.Follow = reply.Templates[i].ID+"-with-details", template.Follows{{Field: "url", Template: detail}}
+		candidate.ID, candidate.Follow = reply.Templates[i].ID+"-with-details", template.Follows{{Field: list.LinkField, Template: detail}}
 		candidate.Description += " Each also has what " + detail + " gives."
 		candidate.URLPattern, candidate.Notes = site.Unchosen(candidate.ID), nil
 		joined = append(joined, candidate)

@@ -65,7 +65,7 @@ func newTeaShop(t *testing.T) *teaShop {
 				testsite.WriteHTML(w, page("", `<p class="success">Thank you.</p>`))
 				return
 			}
-			notice = `<p class="error">That is not allowed.</p>`
+			notice = `<p id="errorExplanation">That is not allowed.</p>`
 		}
 		s.tokens++
 		testsite.WriteHTML(w, page("", fmt.Sprintf(`%s<h1>Contact</h1><form method="post"><input type="hidden" name="csrf" value="fresh-token-%d">
@@ -74,6 +74,9 @@ func newTeaShop(t *testing.T) *teaShop {
 			`<input type="radio" name="reply" value="phone"> Phone</label>
 			<textarea name="message"></textarea><button>Send message</button></form>
 			<form method="post" action="/notes"><input name="%s" aria-label="Note"><button name="{vault:password}">Add note</button></form>
+			<form method="post" action="/invite" style="visibility: hidden"><input name="friend"><button>Invite friend</button></form>
+			<form method="post" action="/bulk"><select name="action"><option>archive</select><button>Apply to all</button>
+			<table><thead><tr><th>Pick<tbody><tr><td><input type="checkbox" name="picked" value="7"></table></form>
 			<form method="post" action="/account"><input name="reason"><button>Delete account</button></form>`, notice, s.tokens, html.EscapeString(awkward))))
 	})
 	return s

@@ -16,7 +16,7 @@ type learnSiteArgs struct {
 	Focus        string   `json:"focus,omitempty" jsonschema:"What you want of the site; such links come first."`
 	Name         string   `json:"name,omitempty" jsonschema:"Goes before each id."`
 	Depth        *int     `json:"depth,omitempty" jsonschema:"Default 5."`
-	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Default 50."`
+	MaxPages     int      `json:"maxPages,omitempty" jsonschema:"Default 70."`
 	MaxTemplates int      `json:"maxTemplates,omitempty"`
 	Include      []string `json:"include,omitempty" jsonschema:"Patterns of ids to keep."`
 	Exclude      []string `json:"exclude,omitempty"`

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"apimemcp/runtime/crawl"
@@ -37,6 +38,20 @@ func (b *browsers) close() {
 	for _, session := range b.all {
 		session.Close()
 	}
+}
+
+// replace opens another browser in the place of one that a page has brought down.
+func (b *browsers) replace(ctx context.Context, session *engine.Session) error {
+	at := slices.Index(b.all, session)
+	if session.Err() == nil || at < 0 {
+		return nil
+	}
+	another, err := b.Open(ctx)
+	if err == nil {
+		session.Close()
+		b.all[at] = another
+	}
+	return err
 }
 
 // upTo returns so many browsers, or fewer if no more are allowed or to be had.

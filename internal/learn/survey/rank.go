@@ -40,15 +40,20 @@ func onlyShows(rawURL string) bool {
 var (
 	centralWords = strings.Fields("new create add edit move rename history search find explore browse list recent changes links contributions")
 	asideWords   = strings.Fields(`settings preferences admin account help about privacy terms disclaimer license licenses cookies api swagger rss atom raw
-		login signin signup register password info printable cite upload import export migrate fork forks stars watchers followers following compare blame`)
+		login signin signup register password info printable cite upload import imports export migrate fork forks stars watchers followers following compare
+		blame roles permissions`)
+	// An application's manual is not what a person signs in for.
+	manualWords = strings.Fields("doc docs documentation manual")
+	// switchWords are in links that change a record, or what the session shows from then on.
+	switchWords = strings.Fields("toggle switch set mark pin unpin only visibility lock unlock enable disable approve reject vote like follow subscribe watch")
 )
 
 // Limits on the pages of one kind.
 const (
 	// maxOfThings is for the pages of things, whose fields come of several, and maxBelowThings for the pages below those, until one has a list.
 	maxOfThings, maxBelowThings = 3, 2
-	// maxSiblings is for the site's own pages in one folder.
-	maxSiblings = 10
+	// maxRepeats is for the site's own pages in one folder that look like an earlier page.
+	maxRepeats = 8
 )
 
 // seen is what a crawl has loaded of one route.
@@ -78,25 +83,31 @@ func (w *walker) wealth(address string) int {
 }
 
 // tally goes through all pages again, since what a later one showed may have changed their routes.
-func (w *walker) tally() (routes map[string]*seen, siblings map[string]int) {
-	routes, siblings = map[string]*seen{}, map[string]int{}
+func (w *walker) tally() (routes map[string]*seen, repeats map[string]int) {
+	routes, repeats = map[string]*seen{}, map[string]int{}
 	for _, visit := range w.visits {
-		w.count(routes, siblings, visit)
+		w.count(routes, repeats, visit)
 	}
-	return routes, siblings
+	return routes, repeats
 }
 
 // followed is a link that was.
 type followed struct {
 	address          string
 	hasList, hasForm bool
+	// repeats is set if an earlier page had the same looks.
+	looks   string
+	repeats bool
 }
 
-func (w *walker) count(routes map[string]*seen, siblings map[string]int, v followed) {
+func (w *walker) count(routes map[string]*seen, repeats map[string]int, v followed) {
 	route := w.Things.Route(v.address)
 	if routes[route] == nil {
 		routes[route] = &seen{identities: map[string]bool{}}
-		siblings[site.Shape(strings.ReplaceAll(route, "*", "0"))]++
+		if path, _, _ := strings.Cut(v.address, "?"); v.repeats {
+			repeats[path]++
+			repeats[site.Shape(strings.ReplaceAll(route, "*", "0"))]++
+		}
 	}
 	of := routes[route]
 	of.pages++
@@ -107,16 +118,16 @@ func (w *walker) count(routes map[string]*seen, siblings map[string]int, v follo
 }
 
 // teaches reports whether a link may lead to a new kind of page, or to another example of one that needs it.
-func (w *walker) teaches(routes map[string]*seen, siblings map[string]int, address string) bool {
+func (w *walker) teaches(routes map[string]*seen, repeats map[string]int, address string) bool {
 	route := w.Things.Route(address)
 	switch of := routes[route]; {
-	case isAside(route) && 2*len(w.visits) > w.Settings.MaxPages:
+	case w.isAside(route) && 2*len(w.visits) > w.Settings.MaxPages:
 		return false
 	case slices.ContainsFunc(w.visits, func(v followed) bool { return site.IsAlias(address, v.address) }):
 		return false
 	case of == nil:
-		return strings.HasSuffix(route, "*") || siblings[site.Shape(strings.ReplaceAll(route, "*", "0"))] < maxSiblings
-	case of.identities[w.identity(address)]:
+		return strings.HasSuffix(route, "*") || repeats[site.Shape(strings.ReplaceAll(route, "*", "0"))] < maxRepeats
+	case of.identities[w.identity(address)] || w.Things.IsNarrowed(address):
 		return false
 	case w.Things.EndsInThing(address):
 		return of.pages < maxOfThings || (of.pages == maxOfThings && w.wealth(address) > of.wealth)
@@ -135,12 +146,13 @@ func (w *walker) cost(link crawl.Found) float64 {
 		applies bool
 		cost    float64
 	}{
-		{!w.inContent[address], 0.7},
+		{!w.inContent[address] && !w.Things.IsSection(address), 0.7},
+		{w.Things.IsNarrowed(address), 3},
 		{strings.HasSuffix(route, "*"), -0.7},
 		{w.counted[address], -1},
 		{slices.ContainsFunc(own, func(word string) bool { return slices.Contains(centralWords, word) }), -1.2},
-		{len(own) > 0 && words.Singular(own[len(own)-1]) != own[len(own)-1], -0.5},
-		{isAside(route), 3},
+		{len(own) > 0 && words.Singular(own[len(own)-1]) != own[len(own)-1], -1},
+		{w.isAside(route), 3},
 	} {
 		if sign.applies {
 			cost += sign.cost
@@ -152,13 +164,26 @@ func (w *walker) cost(link crawl.Found) float64 {
 	return cost - min(0.3*math.Log2(float64(1+w.wealth(address))), 1.2)
 }
 
-func isAside(route string) bool {
-	return slices.ContainsFunc(words.Split(route), func(word string) bool { return slices.Contains(asideWords, word) })
+// isAside does not count the words of the address at which the crawl was told to start.
+func (w *walker) isAside(route string) bool {
+	asked := words.Split(w.Site.Start.Path)
+	return slices.ContainsFunc(words.Split(route), func(word string) bool {
+		return (slices.Contains(asideWords, word) || (w.SignedIn && slices.Contains(manualWords, word))) && !slices.Contains(asked, word)
+	})
+}
+
+// switches reports whether a link may act for whoever is signed in.
+func (w *walker) switches(address string) bool {
+	const mostWords = 3
+	return w.SignedIn && slices.ContainsFunc(strings.Split(w.Things.Route(address), "/"), func(segment string) bool {
+		terms := words.Split(segment)
+		return len(terms) <= mostWords && slices.ContainsFunc(terms, func(word string) bool { return slices.Contains(switchWords, word) })
+	})
 }
 
 // rank chooses the next few pages, each for what it may teach beyond those before it.
 func (w *walker) rank(ctx context.Context, links []crawl.Found) (now, later []crawl.Found) {
-	routes, siblings := w.tally()
+	routes, repeats := w.tally()
 	isWanted := func(link crawl.Found) bool {
 		address := link.URL.String()
 		return w.Revisit[site.PathOf(redacted(address))] || site.Relevance(w.Settings.Goal, link.Text) > 0
@@ -169,10 +194,14 @@ func (w *walker) rank(ctx context.Context, links []crawl.Found) (now, later []cr
 			costs[link.URL] -= 100
 		} else if of := routes[w.Things.Route(link.URL.String())]; of != nil {
 			costs[link.URL] += 0.8 * float64(of.pages)
+		} else if path, _, hasQuery := strings.Cut(link.URL.String(), "?"); hasQuery && !site.IsView(link.URL.String()) {
+			// Where other queries only filtered a page, so may this one.
+			costs[link.URL] += 0.8 * float64(repeats[path])
 		}
 	}
 	links = slices.DeleteFunc(links, func(link crawl.Found) bool {
-		return !onlyShows(link.URL.String()) || (!isWanted(link) && !w.teaches(routes, siblings, link.URL.String()) && w.Settings.Goal == "")
+		address := link.URL.String()
+		return !onlyShows(address) || w.switches(address) || (!isWanted(link) && !w.teaches(routes, repeats, address) && w.Settings.Goal == "")
 	})
 	slices.SortStableFunc(links, func(a, b crawl.Found) int { return cmp.Compare(costs[a.URL], costs[b.URL]) })
 	size := max(3, w.Settings.MaxPages/20)
@@ -183,9 +212,9 @@ func (w *walker) rank(ctx context.Context, links []crawl.Found) (now, later []cr
 	for _, link := range links {
 		address := link.URL.String()
 		isRepeat := site.IsView(address) && routes[w.Things.Route(address)] != nil && w.Revisit == nil
-		if len(now) < size && ((isWanted(link) && !isRepeat) || w.teaches(routes, siblings, address)) {
+		if len(now) < size && ((isWanted(link) && !isRepeat) || w.teaches(routes, repeats, address)) {
 			now = append(now, link)
-			w.count(routes, siblings, followed{address: address})
+			w.count(routes, repeats, followed{address: address})
 		} else {
 			later = append(later, link)
 		}
@@ -203,6 +232,8 @@ func (w *walker) notice(read *reading) {
 		w.Things.NoticeRows(read.shown.URL, read.List.Links)
 		if w.Things.IsMenu(read.shown.URL, read.List) {
 			read.List, read.rows = nil, nil
+		} else if len(read.rows) > len(w.rows) && site.IsOfThing(w.Things.RouteOfMost(read.List.Links)) {
+			w.rows = read.rows
 		}
 	}
 	for _, anchor := range read.Anchors {

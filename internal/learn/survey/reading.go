@@ -92,19 +92,19 @@ func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, e
 	read.Details, read.Page.IsProse = content.Record.Detached(), read.IsProse
 	proposal := copied.Suggest(nil)
 	for _, list := range proposal.Lists {
-		links := list.Column("url")
-		isOfThings := strings.HasSuffix(w.Things.RouteOfMost(links), "*")
+		links := list.Column(site.OwnLinkField(&list, read.shown.URL))
+		isIndex := !list.Navigation && w.Things.IsIndexOf(read.shown.URL, links) && !w.isAside(w.Things.Route(read.shown.URL))
+		isOfThings := site.IsOfThing(w.Things.RouteOfMost(links))
 		// An application's rows are often cards that a script makes clickable.
 		isCards := !proposal.IsRecord && !list.Navigation && !list.Minor && list.Count > 2 && (isOfThings || (links == nil && len(list.Fields) > 1))
-		if content.List == nil && isCards && !read.IsProse && len(read.Forms) == len(read.searches()) && !strings.HasSuffix(w.Things.Route(read.shown.URL), "*") {
+		isCards = isCards && !read.IsProse && len(read.Forms) == len(read.searches()) && !strings.HasSuffix(w.Things.Route(read.shown.URL), "*")
+		if content.List == nil && (isCards || isIndex) {
 			content.List, read.Content = &list, list.Selector
 		}
 	}
-	if read.List = site.ListOf(content.List); read.List != nil {
+	if content.List != nil && !content.List.IsOfControls() {
 		// A search may look only at titles.
-		if read.rows = slices.Concat(content.List.Column("title"), content.List.Column("name")); len(read.rows) == 0 {
-			read.rows = content.List.Column("")
-		}
+		read.List, read.rows = site.ListOf(content.List, read.shown.URL), content.List.Titles()
 	}
 	if scripted, isKnown := w.scripted[read.Content]; isKnown {
 		read.Scripted = scripted
@@ -127,6 +127,20 @@ func look(ctx context.Context, session *engine.Session, known []string, hybrid b
 		err = fault.New(fault.Script, "%w", err)
 	}
 	return &read, copied, err
+}
+
+// looks is the same for pages that have the same parts.
+func (r *reading) looks() string {
+	parts := []string{r.Content}
+	for _, form := range r.Forms {
+		parts = append(parts, form.Key)
+	}
+	if r.List != nil {
+		for _, value := range r.List.Values {
+			parts = append(parts, value.Name)
+		}
+	}
+	return strings.Join(parts, " ")
 }
 
 // searches are the forms that only look for something.

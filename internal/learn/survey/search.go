@@ -62,7 +62,8 @@ func (w *walker) queries() []string {
 		return len(word) - 2*off*off - 4*max(-off-1, 0)
 	}
 	slices.SortStableFunc(words, func(a, b string) int { return promise(b) - promise(a) })
-	return words[:min(len(words), maxQueries)]
+	// The words of a few pages may be those of the site's menus, which no search finds.
+	return append(queriesFor(w.rows), words[:min(len(words), maxQueries)]...)
 }
 
 // queriesFor are the words that come nearest to being in half of a list's rows, but in no fewer than three.
@@ -93,8 +94,10 @@ func (w *walker) trySearches(ctx context.Context) {
 		} else if !form.Everywhere && slices.ContainsFunc(w.searches, func(other search) bool { return other.rows != nil }) && len(tried) > 0 {
 			continue
 		}
+		reason := w.Site.Judge(ctx, crawl.Link{URL: s.target}, s.address)
+		w.noteBarred(s.target, reason)
 		if len(tried) == maxSearches || slices.ContainsFunc(tried, form.IsLike) || (form.Method != "" && form.Method != http.MethodGet) ||
-			!onlyShows(s.target.String()) || w.Site.Judge(ctx, crawl.Link{URL: s.target}, s.address) != "" {
+			!onlyShows(s.target.String()) || reason != "" {
 			continue
 		}
 		tried = append(tried, form)
@@ -179,7 +182,7 @@ func try(ctx context.Context, session *engine.Session, address *url.URL, form *s
 	if err != nil {
 		return nil, err
 	}
-	results := site.ListOf(copied.Results(word))
+	results := site.ListOf(copied.Results(word), address.String())
 	if results == nil {
 		return nil, nil
 	}

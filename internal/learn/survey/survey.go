@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
+	"time"
 
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
@@ -59,8 +61,12 @@ type walker struct {
 	// clicks are to be tried once the links have been followed.
 	clicks []click
 	// words counts the pages that have each.
-	words    map[string]int
+	words map[string]int
+	// rows are the titles in the longest list of things.
+	rows     []string
 	searches []search
+	// barred has a few routes that robots.txt disallows.
+	barred []string
 }
 
 func (s *Survey) newWalker(ctx context.Context, target Target) (*walker, error) {
@@ -71,20 +77,29 @@ func (s *Survey) newWalker(ctx context.Context, target Target) (*walker, error) 
 	}, err
 }
 
-// Walk adds the site's pages, and tries its searches. When ctx ends it fails, and the pages so far stay.
+// Walk adds the site's pages, and tries its searches, for which it keeps a quarter of its time. When ctx ends it fails, and the pages so far stay.
 func (s *Survey) Walk(ctx context.Context, target Target) error {
 	w, err := s.newWalker(ctx, target)
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	stop, err := w.walk(ctx, func(*reading) (keep, more bool) { return true, true })
+	deadline, hasDeadline := ctx.Deadline()
+	kept := time.Until(deadline) / 4
+	stop, err := w.walk(ctx, func(*reading) (keep, more bool) {
+		return true, !hasDeadline || s.SkipSearches || time.Until(deadline) > kept
+	})
 	if err != nil {
 		return err
+	} else if stop == crawl.AtLimit {
+		stop = crawl.AtTimeout
 	}
 	w.tryClicks(ctx)
 	if s.StoppedReason = string(stop); !s.SkipSearches {
 		w.trySearches(ctx)
+	}
+	if len(w.barred) > 0 {
+		s.warn("The site's robots.txt kept the crawl from pages such as %s. Guided browsing can teach what they do.", strings.Join(w.barred, ", "))
 	}
 	return ctx.Err()
 }
@@ -104,14 +119,17 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			if errors.As(visit.Err, new(*crawl.Barred)) || visit.Again {
 				return true
 			}
+			for _, link := range visit.Found {
+				w.noteBarred(link.URL, link.Skipped)
+			}
 			session := w.showing[visit.Via.URL.String()]
 			read, err := (*reading)(nil), visit.Err
 			if err == nil {
 				read, err = w.read(ctx, session)
 			}
 			if err != nil {
-				if failure = session.Err(); visit.Via.Depth == 0 {
-					failure = err
+				if failure = err; visit.Via.Depth > 0 {
+					failure = w.replace(ctx, session)
 				}
 				if status := fault.StatusOf(err); status != http.StatusNotFound && status != http.StatusGone {
 					w.Unanswered = append(w.Unanswered, site.PathOf(redacted(visit.Via.URL.String())))
@@ -123,6 +141,8 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			if keep {
 				w.add(visit.Page.URL, read)
 				last := &w.visits[len(w.visits)-1]
+				last.repeats = slices.ContainsFunc(w.visits, func(earlier followed) bool { return earlier.looks == read.looks() })
+				last.looks = read.looks()
 				last.hasList, last.hasForm = read.List != nil, slices.ContainsFunc(read.Forms, func(form seenForm) bool { return !form.Everywhere && form.Purpose == "" })
 			}
 			if w.Progress != nil {
@@ -152,6 +172,16 @@ func load(ctx context.Context, session *engine.Session, target *url.URL) (*crawl
 		return nil, crawl.Failure(session, err)
 	}
 	return crawl.Shown(ctx, session, target)
+}
+
+func (w *walker) noteBarred(target *url.URL, reason crawl.Reason) {
+	const most = 8
+	if reason != crawl.Disallowed || len(w.barred) == most {
+		return
+	}
+	if route := w.Things.Route(redacted(target.String())); !slices.Contains(w.barred, route) {
+		w.barred = append(w.barred, route)
+	}
 }
 
 func (s *Survey) warn(format string, args ...any) {

@@ -30,7 +30,10 @@ function createControls(page, known) {
   /** @type {(box: Box, key: string) => object} */
   const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
-  const isShown = (box) => page.visible(box) && page.rectangle(box).right > 0 && !(box.tag === "input" && !isTickBox(box) && box.element.closest("[aria-hidden=true]"));
+  const isShown = (box) => box.element.checkVisibility({ visibilityProperty: true }) && page.rectangle(box).right > 0 &&
+    !(box.tag === "input" && !isTickBox(box) && box.element.closest("[aria-hidden=true]"));
+  /** @type {(box: Box) => boolean} Which record such a control is for depends on the order of the rows. */
+  const isOfRow = (box) => box.element.closest("table:has(> thead th) > * > tr") !== null;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
   const isOffered = (box) => (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
@@ -62,7 +65,8 @@ function createControls(page, known) {
   function describeField(box, all, key) {
     const field = formReader.describeField(box, all);
     const options = field.options?.slice(0, MAX_OPTIONS).map((option) => ({ ...option, label: clip(tidy(option.label)) }));
-    return { ...located(box, key), ...field, filled: !options && control(box).value !== "", options };
+    const required = field.required || page.attribute(box, "aria-required") === "true" || (!isTickBox(box) && /\*\W*$/.test(field.label));
+    return { ...located(box, key), ...field, required, filled: !options && control(box).value !== "", options };
   }
 
   /** @type {(form: Box, fields: Box[], words: string) => string} */
@@ -85,9 +89,11 @@ function createControls(page, known) {
     const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
     // Among named fields, one without a name only searches a menu.
     const isNamed = own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal && page.attribute(form, "action") + page.attribute(form, "method") !== "";
-    const offered = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
+    const usable = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
+    const offered = usable.filter((box) => !isOfRow(box));
+    const picksRows = usable.some((box) => isOfRow(box) || (typeOf(box) === "checkbox" && control(box).name.endsWith("]")));
     // A script copies an editor's text into its hidden field, so steps would send that empty.
-    if (own.some((box) => box.tag === "textarea" && control(box).name && !offered.includes(box)) && form.element.querySelector(EDITORS)) return [];
+    if (own.some((box) => box.tag === "textarea" && control(box).name && !usable.includes(box)) && form.element.querySelector(EDITORS)) return [];
     const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
     const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
@@ -99,22 +105,25 @@ function createControls(page, known) {
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
     const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
     // With nothing to type, it is a menu, a filter or the tick boxes of a list, unless it posts a choice.
-    const postsChoice = method === "POST" && submit && !fields.some((box) => control(box).name.endsWith("]") && typeOf(box) === "checkbox");
+    const postsChoice = method === "POST" && submit && !picksRows;
     if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
     const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
-    // A search is tried on each list that has one, so each needs its selectors.
-    const once = purpose === "search" && !form.boilerplate ? "" : key;
     const dialog = form.element.closest("dialog, [role=dialog], [class*=modal], [class*=overlay-panel], [class*=drawer]");
+    const filters = method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "";
+    // A list's own search may stand in a toolbar.
+    const everywhere = form.boilerplate && !dialog && !(filters && page.attribute(form, "action") === "" && form.element.closest("header, nav") === null);
+    // One form may make a thing on one page and change it on another, so each needs its selectors.
+    const once = everywhere && purpose ? key : "";
     const headings = page.tagged(/^(legend|h[1-5])$/).filter((box) => isShown(box) && (holds(form, box) || dialog?.parentElement?.contains(box.element)));
-    const caption = headings.find((box) => holds(form, box)) ?? headings[0];
+    // A legend or a later heading names only a part of the form.
+    const namesAll = (/** @type {Box} */ box) => box.index < fields[0].index && (box.tag !== "legend" || fields.every((field) => holds(box.parent ?? box, field)));
+    const caption = headings.filter(namesAll).find((box) => holds(form, box)) ?? headings.find(namesAll);
     const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
     return [{
-      ...located(form, once), key, purpose, method, action, unusual,
-      filters: method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "",
+      ...located(form, once), key, purpose, method, action, unusual, filters, everywhere,
       caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
-      everywhere: form.boilerplate && !dialog,
       fields: fields.map((box) => describeField(box, offered, once)),
       carried: hidden.map(({ name, value }) => [name, value]),
       submit: submit && describeButton(submit, once),
