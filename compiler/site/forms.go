@@ -156,6 +156,9 @@ func (s *distinctForm) learn(button *Button, hybrid bool) Learned {
 		b.searchByURL(search, hybrid)
 	} else {
 		start := b.start()
+		if s.form.Purpose == "" {
+			start = b.takeNumbers(s.pages[0].URL)
+		}
 		if b.describe(start); hybrid && b.canReplay() {
 			b.byCalls(start)
 		} else {

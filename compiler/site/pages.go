@@ -109,6 +109,9 @@ func listTemplates(things *Things, pages []*Page, details []Learned) (all []Lear
 	for _, k := range kindsOf(pages, func(page *Page) string {
 		if page.List == nil {
 			return ""
+		} else if path, _, _ := strings.Cut(page.URL, "?"); page.Heading != "" && things.Subjects(page.URL) == nil && scriptName().MatchString(path) {
+			// A script's queries under one heading only filter or sort.
+			return path + " " + page.Title + page.Heading + page.List.Selector
 		} else if page.List.isTable || things.Subjects(page.URL) == nil {
 			return things.Route(page.URL)
 		}
@@ -118,6 +121,8 @@ func listTemplates(things *Things, pages []*Page, details []Learned) (all []Lear
 		slices.SortStableFunc(k, func(a, b *Page) int {
 			return cmp.Or(len(parseAddress(a.URL).parts)-len(parseAddress(b.URL).parts), b.List.Count-a.List.Count)
 		})
+		route := things.Route(k[0].URL)
+		k = slices.DeleteFunc(k, func(page *Page) bool { return things.Route(page.URL) != route })
 		l := k.list(things)
 		l.ID = things.listName(k[0])
 		// Among articles, one that is a table is a page of its own.
@@ -195,6 +200,10 @@ func (t *Things) listName(page *Page) string {
 		return isAmong(word, "list all") || (owner != "" && kebab(words.Singular(word)) == kebab(owner))
 	})
 	name := last(own)
+	// A list may be where its things are edited.
+	if name = strings.TrimPrefix(name, "edit-"); name == "edit" {
+		name = kebab(page.Heading)
+	}
 	// In /commits/branch/main and /src/branch/main, only a plural says what is listed.
 	if t.EndsInThing(page.URL) && len(words.Split(name)) < 2 && words.Singular(name) == name {
 		name = ""

@@ -79,10 +79,12 @@ func TestAFormThatMakesAndChangesIsTwoTemplates(t *testing.T) {
 	}
 }
 
-func TestAWriteInASidebarIsNotFixedToTheCrawledThing(t *testing.T) {
-	all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{{URL: "https://shop.test/books/7", Forms: []Form{bookForm(true, true)}}}})
-	if len(all) == 0 || all[0].FixedTargetURL != "https://shop.test/books/{book}" {
-		t.Errorf("%+v", all)
+func TestAWriteIsNotFixedToTheCrawledThing(t *testing.T) {
+	for path, want := range map[string]string{"/books/7": "/books/{book}", "/?p=7": "/?p={id}"} {
+		all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{{URL: "https://shop.test" + path, Forms: []Form{bookForm(true, true)}}}})
+		if len(all) == 0 || PathOf(all[0].FixedTargetURL) != want {
+			t.Errorf("%s: %+v", path, all)
+		}
 	}
 }
 

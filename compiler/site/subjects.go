@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,6 +29,21 @@ func (l *Learned) takeSubjects(things *Things, pages kind) string {
 	}
 	l.Subjects = model
 	return WithSubjects(pages[0].URL, model)
+}
+
+// takeNumbers makes inputs of the other numbers in the query of a form's page, which would else tie a write to the crawled thing.
+func (l *Learned) takeNumbers(pageURL string) string {
+	for i, p := range parseAddress(pageURL).parts {
+		if p.parameter() != "" && isID(p.text()) && p.text() != "0" && !slices.ContainsFunc(l.Subjects, func(subject Subject) bool { return subject.part == i }) {
+			guess := Subject{Name: "id", Value: p.text(), Place: p.lead, IsGuess: true, part: i}
+			if len(p.parameter()) > 1 {
+				guess.Name = cmp.Or(camel(p.parameter()), guess.Name)
+			}
+			guess.Name = l.inputs.add(guess.Name, property{Description: guess.Description(), Examples: []string{guess.Value}})
+			l.Subjects = append([]Subject{guess}, l.Subjects...)
+		}
+	}
+	return WithSubjects(pageURL, l.Subjects)
 }
 
 var (

@@ -39,6 +39,8 @@ type Subject struct {
 	Name, Value string
 	// Place is the route up to it, and so the same in all URLs that name such a thing.
 	Place string
+	// IsGuess is set for a number that may only be a setting of the page.
+	IsGuess bool
 
 	part int
 }
@@ -273,7 +275,9 @@ func (t *Things) ownWords(a address) (own []string) {
 	t.walk(a, func(i int, _ string, isThing bool) {
 		p := a.parts[i]
 		word := strings.TrimSuffix(p.text(), path.Ext(p.text()))
-		if !isThing && !p.isVerb() && kebab(word) != "" && word != "index" && !scriptName().MatchString(p.value) && !strings.ContainsAny(word, "0123456789") {
+		// One program at the root serves the whole site, and those in a folder each have a task.
+		isSiteScript := i == 0 && scriptName().MatchString(p.value)
+		if !isThing && !p.isVerb() && kebab(word) != "" && word != "index" && !isSiteScript && !strings.ContainsAny(word, "0123456789") {
 			own = append(own, word)
 		}
 	})

@@ -96,7 +96,8 @@ func isHeadingRow(row *node) bool {
 		bold := firstOf(cell.all("b, strong, h2, h3, h4, h5"))
 		return cell.tag != "th" && cell.folded != "" && (row.previous() != nil || bold == nil || bold.folded != cell.folded || hasDigit(cell.folded))
 	}
-	return row.parent.tag == "thead" || namesNumbers(row) ||
+	isRepeated := row.parent.tag == "tfoot" && row.folded == row.parent.parent.children[0].folded
+	return row.parent.tag == "thead" || isRepeated || namesNumbers(row) ||
 		(row.folded != "" && !slices.ContainsFunc(row.children, isPlain) && (row.previous() == nil || len(row.all("td")) == 0))
 }
 

@@ -162,7 +162,7 @@ func (t *trial) tryWrite(ctx context.Context, session *engine.Session, compiled 
 			func() bool { return survey.Shows(ctx, session, learned.Form) })
 		if t.heeded.Store("write "+subject.Place, isHeeded); isHeeded {
 			continue
-		} else if i == len(subjects)-1 && learned.Form.Opener == nil {
+		} else if i == len(subjects)-1 && learned.Form.Opener == nil && !subject.IsGuess {
 			return fault.New(fault.NotVerified, "Its page is the same for an unknown %s, so it might write to another.", subject.Name)
 		}
 		learned.Fix(subject)

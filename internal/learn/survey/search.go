@@ -46,7 +46,10 @@ func (f seenForm) target(page *url.URL) *url.URL {
 	}
 	query := url.Values{}
 	for _, hidden := range f.Carried {
-		query.Add(hidden[0], hidden[1])
+		// Some sites give every form a token, which in a link would mean that it acts.
+		if !template.IsActionToken(hidden[0]) {
+			query.Add(hidden[0], hidden[1])
+		}
 	}
 	target.RawQuery = query.Encode()
 	return target
