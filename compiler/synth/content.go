@@ -238,5 +238,8 @@ func (p *Page) mainText() string {
 	if region.attribute("role") == "main" && region.tag != "main" {
 		return "[role=main]"
 	}
+	if content := p.root.all("#content"); region.tag == "body" && len(content) == 1 && start != nil && content[0].contains(start) {
+		return "#content"
+	}
 	return region.tag
 }

@@ -66,7 +66,9 @@ func nextControl(n *node) (selector string, evidence int) {
 		sign(n.tag+"[rel~=next]", map[bool]int{true: 3, false: 5}[n.tag == "link"])
 	}
 	for _, holder := range []*node{n, n.parent} {
-		at := slices.IndexFunc(marksOf(holder), func(mark css) bool { return slices.Contains(words.Split(mark.name), "next") })
+		at := slices.IndexFunc(marksOf(holder), func(mark css) bool {
+			return slices.ContainsFunc(words.Split(mark.name), func(word string) bool { return word == "next" || word == "older" })
+		})
 		if at >= 0 && holder == n {
 			sign(n.tag+marksOf(n)[at].text, 1)
 		} else if at >= 0 {
