@@ -110,7 +110,8 @@ func TestProgramAgreesWithTheEngines(t *testing.T) {
 		},
 		"field whose input is left out": {
 			"/steps/form", `"inputSchema": {"type": "object", "properties": {"city": {"type": "string"}, "news": {"type": "boolean"}, "size": {"default": "Large"}}},
-			"steps": [{"type": "fill", "selector": "#city", "value": "{city}", "ifGiven": true}, {"type": "check", "selector": "#news", "value": "{news}", "ifGiven": true},
+			"steps": [{"type": "fill", "selector": "#city", "value": "{city}", "ifGiven": true},
+			{"type": "check", "selector": "#news", "value": "{news}", "ifGiven": true},
 			{"type": "select", "selector": "#size", "value": "{size}", "ifGiven": true}]`,
 			`[...document.querySelectorAll("#city, #news:checked, #size")].map((field) => field.value)`, `["Oslo","l","on"]`,
 		},

@@ -21,7 +21,8 @@ func (s *distinctForm) draft() []Learned {
 		return nil
 	}
 	fields := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
-		return field.Type == "radio" || s.form.isInGroup(field) || field.Type == "file" || field.property().WriteOnly || (field.Name == "" && (field.isChoice() || field.Label == ""))
+		isNameless := field.Name == "" && (field.isChoice() || field.Label == "")
+		return isNameless || isAmong(field.Type, "radio file") || s.form.isInGroup(field) || field.property().WriteOnly
 	})
 	filled := slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !field.Filled })
 	b := s.newFormBuilder(s.form.Submit)

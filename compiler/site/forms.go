@@ -299,11 +299,12 @@ func (b *formBuilder) bySteps(start string) {
 		}
 	}
 	for i, field := range form.Fields {
-		if field.Type == "radio" {
+		switch {
+		case field.Type == "radio":
 			steps = append(steps, b.radioSteps(field)...)
-		} else if field.Type == "file" && !field.Required && b.hasOther(i) {
+		case field.Type == "file" && !field.Required && b.hasOther(i):
 			b.leave(field)
-		} else {
+		default:
 			steps = append(steps, b.fieldStep(i))
 		}
 	}

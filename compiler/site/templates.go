@@ -75,6 +75,7 @@ func Distinguish(all []*Learned) {
 	taken, addresses := words.Names{}, map[string][]string{}
 	for _, l := range all {
 		own := words.ASCII(PathOf(cmp.Or(l.FixedTargetURL, l.URLPattern)))
+		own = slices.DeleteFunc(own, pageParameter().MatchString)
 		if others, clashes := addresses[l.ID]; !clashes {
 			addresses[l.ID] = append(own, words.ASCII(l.ID)...)
 		} else if at := slices.IndexFunc(own, func(word string) bool { return len(word) > 2 && kebab(word) != "" && !slices.Contains(others, word) }); at >= 0 {

@@ -298,13 +298,14 @@ func (t *Things) Subjects(rawURL string) (subjects []Subject) {
 			previous = strings.ToLower(a.parts[at].text())
 		}
 		fallback := "name"
-		if isID(subject.Value) {
+		switch {
+		case isID(subject.Value):
 			fallback = "id"
-		} else if subject.Place == "/" && t.places["/*/"] {
+		case subject.Place == "/" && t.places["/*/"]:
 			fallback = "owner"
-		} else if previous == "wiki" {
+		case previous == "wiki":
 			fallback = "page"
-		} else if taken["name"] {
+		case taken["name"]:
 			fallback = "file"
 		}
 		if previous == words.Singular(previous) && (len(previous) < 3 || isAmong(previous, ownWords+" wiki view show detail details")) {

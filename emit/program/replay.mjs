@@ -52,7 +52,7 @@ class Replay {
   async perform(index, action) {
     const step = this.steps[index];
     const deadline = performance.now() + limitOf(step);
-    if (step.ifGiven?.some((name) => this.visit.options.input.json(name) === undefined)) return;
+    if (step.ifGiven?.some((name) => this.visit.options.input?.json(name) === undefined)) return;
     if (step.type === "wait") return timers.setTimeout(step.durationMs, undefined, { ref: false });
     if (step.type === "waitForNavigation") return this.awaitNavigation(step);
     const used = await (step.selectors ? this.find(step) : this.reach(step));

@@ -57,7 +57,8 @@ function viewPage(refs) {
   function valueOf(element) {
     if (element instanceof HTMLSelectElement) {
       const options = [...element.options].map(({ label }) => clip(label, 60));
-      return `${[...element.selectedOptions].map(({ label }) => label).join(", ")} (of ${options.slice(0, MAX_OPTIONS).join(" | ")}${options.length > MAX_OPTIONS ? ` | ${options.length - MAX_OPTIONS} more` : ""})`;
+      const more = options.length > MAX_OPTIONS ? ` | ${options.length - MAX_OPTIONS} more` : "";
+      return `${[...element.selectedOptions].map(({ label }) => label).join(", ")} (of ${options.slice(0, MAX_OPTIONS).join(" | ")}${more})`;
     }
     if (element.matches("[type=checkbox], [type=radio]")) return "";
     const value = refs.isField(element) ? element.value : refs.isEditable(element) ? /** @type {HTMLElement} */ (element).innerText : "";
@@ -80,7 +81,8 @@ function viewPage(refs) {
     const words = new Set([tidy(name.replace(/\p{Co}/gu, "")) || tidy(element.getAttribute("title")), tidy(element.getAttribute("placeholder"))]);
     const called = [...words].filter(Boolean).join(", ") || element.getAttribute("name") || element.getAttribute("href")?.replace(/[?#;].*/s, "").slice(-40);
     const value = valueOf(element);
-    write(`${line.text.endsWith("]") ? " " : ""}[e${refs.refOf(element, name)} ${kind}${states.join("")}${called ? `: ${called}` : ""}${value && ` = ${value}`}]`);
+    const gap = line.text.endsWith("]") ? " " : "";
+    write(`${gap}[e${refs.refOf(element, name)} ${kind}${states.join("")}${called ? `: ${called}` : ""}${value && ` = ${value}`}]`);
     line.hasField ||= refs.isField(element) || element.matches("form button, form input");
   }
 
@@ -104,12 +106,14 @@ function viewPage(refs) {
   function isUnmarkedMenu(element) {
     /** @type {(part: Element) => number} */
     const size = (part) => part.textContent.replace(/\s/g, "").length;
-    return /nav|menu|footer/i.test(`${element.getAttribute("id")} ${element.getAttribute("class")}`) && [...element.querySelectorAll("a")].reduce((sum, link) => sum + size(link), 0) > 0.7 * size(element);
+    return /nav|menu|footer/i.test(`${element.getAttribute("id")} ${element.getAttribute("class")}`) &&
+      [...element.querySelectorAll("a")].reduce((sum, link) => sum + size(link), 0) > 0.7 * size(element);
   }
 
   /** @type {(element: Element) => boolean} Its words are in its field's brackets. */
   const isShownLabel = (element) =>
-    element instanceof HTMLLabelElement && !!element.control?.checkVisibility() && !element.querySelector("a, button") && refs.label(element.control) === refs.nameOf(element.control);
+    element instanceof HTMLLabelElement && !!element.control?.checkVisibility() && !element.querySelector("a, button") &&
+      refs.label(element.control) === refs.nameOf(element.control);
 
   /** @param {Text} node @param {CSSStyleDeclaration} style */
   function writeText(node, style) {
@@ -136,7 +140,8 @@ function viewPage(refs) {
 
   /** @type {(element: Element | null) => boolean} It has dropped down from the element that holds it. */
   const isOpenMenu = (element) =>
-    !!element?.parentElement && element.children.length > 1 && element.checkVisibility({ visibilityProperty: true }) && getComputedStyle(element).position === "absolute" &&
+    !!element?.parentElement && element.children.length > 1 && element.checkVisibility({ visibilityProperty: true }) &&
+      getComputedStyle(element).position === "absolute" &&
     element.getBoundingClientRect().top >= element.parentElement.getBoundingClientRect().bottom - 4;
 
   /** @type {(element: Element, outer: CSSStyleDeclaration, depth: number) => void} */
@@ -150,8 +155,10 @@ function viewPage(refs) {
     else if (style.display !== "inline") write(" ");
     // A script makes a control of any element, which then shows only by its cursor.
     const isPointedAt = style.cursor === "pointer" && (outer.cursor !== "pointer" || isOpenMenu(element.parentElement));
-    const isClickable = isPointedAt && !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) && !shows(element, CONTROLS) && ![...element.children].some(isOpenMenu);
-    const isControl = refs.isField(element) || refs.isEditable(element) || isClickable || (CONTROL.test(role) && !shows(element, "input, select, textarea, [role=option], [role=menuitem]"));
+    const isClickable = isPointedAt && !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) && !shows(element, CONTROLS) &&
+      ![...element.children].some(isOpenMenu);
+    const isControl = refs.isField(element) || refs.isEditable(element) || isClickable ||
+      (CONTROL.test(role) && !shows(element, "input, select, textarea, [role=option], [role=menuitem]"));
     if (style.visibility !== "visible") visitChildren(element, style, depth);
     else if (element.matches("iframe, frame")) writeFrame(/** @type {HTMLIFrameElement} */ (element));
     else if (isControl) writeControl(element, CONTROL.test(role) || refs.isField(element) ? role : "clickable");

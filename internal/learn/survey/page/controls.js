@@ -35,14 +35,16 @@ function createControls(page, known) {
   /** @type {(box: Box) => boolean} Which record such a control is for depends on the order of the rows. */
   const isOfRow = (box) => box.element.closest("table:has(> thead th) > * > tr") !== null;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
-  const isOffered = (box) => (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
+  const isOffered = (box) =>
+    (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
   const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
   /** @type {(outer: Box, inner: Box) => boolean} */
   const holds = (outer, inner) => outer.index <= inner.index && inner.index < outer.end;
 
   /** @type {(box: Box) => boolean} */
-  const asksQuery = (box) => typeOf(box) === "search" || (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(name(box.element))));
+  const asksQuery = (box) =>
+    typeOf(box) === "search" || (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(name(box.element))));
 
   /** @type {(button: Box) => boolean} */
   const signsIn = (button) => /^((log|sign) ?in|submit|continue)$/i.test(name(button.element));
@@ -59,7 +61,8 @@ function createControls(page, known) {
   }
 
   /** @type {(box: Box, key: string) => object} */
-  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), says: actOn(control(box), { type: "says" }), name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
+  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), says: actOn(control(box), { type: "says" }),
+    name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
 
   /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
   function describeField(box, all, key) {
@@ -88,20 +91,24 @@ function createControls(page, known) {
     const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
     const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
     // Among named fields, one without a name only searches a menu.
-    const isNamed = own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal && page.attribute(form, "action") + page.attribute(form, "method") !== "";
+    const isNamed = own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal &&
+      page.attribute(form, "action") + page.attribute(form, "method") !== "";
     const usable = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
     const offered = usable.filter((box) => !isOfRow(box));
     const picksRows = usable.some((box) => isOfRow(box) || (typeOf(box) === "checkbox" && control(box).name.endsWith("]")));
     // A script copies an editor's text into its hidden field, so steps would send that empty.
     if (own.some((box) => box.tag === "textarea" && control(box).name && !usable.includes(box)) && form.element.querySelector(EDITORS)) return [];
-    const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box).slice(0, MAX_FIELDS);
+    const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box)
+      .slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
-    const hidden = own.filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
+    const hidden = own.filter((box) =>
+      box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
     const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
     const senders = buttons.filter((box) => isReal && /^(submit|image)$/.test(control(box).type));
     const submit = senders[0] ?? buttons.find(signsIn);
     /** @type {(member: string) => string} */
-    const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`) : isReal ? page.property(form, member) : "");
+    const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`)
+      : isReal ? page.property(form, member) : "");
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
     const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
     // With nothing to type, it is a menu, a filter or the tick boxes of a list, unless it posts a choice.
@@ -109,7 +116,8 @@ function createControls(page, known) {
     if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
-    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name), URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
+    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name),
+      URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
     const dialog = form.element.closest("dialog, [role=dialog], [class*=modal], [class*=overlay-panel], [class*=drawer]");
     const filters = method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "";
     // A list's own search may stand in a toolbar.
@@ -118,9 +126,11 @@ function createControls(page, known) {
     const once = everywhere && purpose ? key : "";
     const headings = page.tagged(/^(legend|h[1-5])$/).filter((box) => isShown(box) && (holds(form, box) || dialog?.parentElement?.contains(box.element)));
     // A legend or a later heading names only a part of the form.
-    const namesAll = (/** @type {Box} */ box) => box.index < fields[0].index && (box.tag !== "legend" || fields.every((field) => holds(box.parent ?? box, field)));
+    const namesAll = (/** @type {Box} */ box) =>
+      box.index < fields[0].index && (box.tag !== "legend" || fields.every((field) => holds(box.parent ?? box, field)));
     const caption = headings.filter(namesAll).find((box) => holds(form, box)) ?? headings.find(namesAll);
-    const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
+    const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" ||
+      page.attribute(form, "onsubmit") !== "";
     return [{
       ...located(form, once), key, purpose, method, action, unusual, filters, everywhere,
       caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
@@ -155,11 +165,15 @@ function createControls(page, known) {
       /** @type {(form: typeof all[0]) => typeof all} */
       const copies = ({ key }) => all.filter((other) => other.key === key);
       // A form on each row of a list would always be sent for the first row.
-      return all.filter((form) => copies(form)[0] === form && (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`))).slice(0, MAX_FORMS);
+      return all.filter((form) => copies(form)[0] === form &&
+        (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`))).slice(0, MAX_FORMS);
     },
     buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
-    links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
-    openers: () => allButtons.filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element))).slice(0, 2).map((box) => describeButton(box, "")),
-    anchors: () => page.tagged(/^a$/).filter(leadsOn).slice(0, MAX_ANCHORS).map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
+    links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) =>
+      ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
+    openers: () => allButtons.filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element))).slice(0, 2)
+      .map((box) => describeButton(box, "")),
+    anchors: () => page.tagged(/^a$/).filter(leadsOn).slice(0, MAX_ANCHORS)
+      .map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
   };
 }

@@ -17,21 +17,26 @@ function readSignIn({ words, isOpened }) {
 
   /** @param {HTMLInputElement} field An app may leave out the form element. */
   function stageOf(field) {
-    const goesOn = (/** @type {Element} */ button) => offers.test(name(button)) || /^(next|continue|submit|go|enter|ok|weiter|suivant|siguiente|далее|下一步|次へ)$/i.test(name(button));
+    const goesOn = (/** @type {Element} */ button) =>
+      offers.test(name(button)) || /^(next|continue|submit|go|enter|ok|weiter|suivant|siguiente|далее|下一步|次へ)$/i.test(name(button));
     let around = field.form ?? field.parentElement;
-    while (!field.form && around?.parentElement && !around.matches("dialog, [role=dialog]") && !shown(around, BUTTONS).some(goesOn)) around = around.parentElement;
+    while (!field.form && around?.parentElement && !around.matches("dialog, [role=dialog]") &&
+      !shown(around, BUTTONS).some(goesOn)) around = around.parentElement;
     const buttons = shown(around ?? document, BUTTONS);
     const submit = buttons.find(goesOn) ?? buttons.find((button) => button.form && button.type === "submit");
     const before = namesIn(around ?? document).filter((other) => other.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING);
     const fields = [...(field.type === "password" ? before.slice(-1) : []), field];
-    return { purpose: "login", fields: fields.map((each) => ({ ...located(each), name: each.name, type: each.type })), submit: submit && { ...located(submit), text: name(submit) } };
+    return { purpose: "login", fields: fields.map((each) => ({ ...located(each), name: each.name, type: each.type })),
+      submit: submit && { ...located(submit), text: name(submit) } };
   }
 
-  const isAtSignIn = isOpened || /(log|sign)[-_]?[io]n/i.test(location.pathname + location.hash) || shown(document, "h1, h2").some((heading) => offers.test(name(heading)));
+  const isAtSignIn = isOpened || /(log|sign)[-_]?[io]n/i.test(location.pathname + location.hash) ||
+    shown(document, "h1, h2").some((heading) => offers.test(name(heading)));
   const dialog = shown(document, "dialog, [role=dialog], [aria-modal=true]").findLast((each) => shown(each, "input").length > 0);
   const passwords = shown(dialog ?? document, "input[type=password]:not([autocomplete=new-password])");
   if (isAtSignIn && passwords.length === 1) return { form: stageOf(passwords[0]) };
-  const asksName = (/** @type {HTMLInputElement} */ field) => /user|e-?mail|login|account|identifier/i.test([field.type, field.name, field.id, field.autocomplete, name(field)].join());
+  const asksName = (/** @type {HTMLInputElement} */ field) =>
+    /user|e-?mail|login|account|identifier/i.test([field.type, field.name, field.id, field.autocomplete, name(field)].join());
   const names = namesIn(dialog ?? document).filter((field) => asksName(field) && !field.closest("footer"));
   if (isAtSignIn && names.length === 1) return { form: stageOf(names[0]) };
   // A link to another page is the crawl's to follow.
