@@ -28,8 +28,11 @@ var monthNames = []string{
 // dateForms find a date, with or without its year: by the name of its month, and in digits.
 var dateForms = func() []string {
 	month := "(" + strings.ReplaceAll(monthNames[0], " ", "|") + ")"
-	return []string{`(?i)\b` + month + `[a-z]*\.?,? ?\d|\d(st|nd|rd|th|\.)? ` + month, `\d[-/.]\d\d?[-/.]\d\d`}
+	return []string{`(?i)\b` + month + `[a-z]*\.?,? ?\d|\d(st|nd|rd|th|\.)?[ -]` + month, `\d[-/.]\d\d?[-/.]\d\d`}
 }()
+
+// leadingDate has as its group the date with which a text may begin.
+const leadingDate = `^((?:[A-Za-z]+day,? )?(?:[A-Za-z]+\.? \d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?|\d\d? [A-Za-z]+ \d{4}|\d+[-/.]\d+[-/.]\d+))`
 
 var hasDate = memoized(func(text string) bool {
 	return hasDigit(text) && slices.ContainsFunc(dateForms, func(form string) bool { return pattern(form).MatchString(clip(text, 160)) })

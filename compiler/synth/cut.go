@@ -51,7 +51,7 @@ func finishes(readings []reading) []rule {
 		if len(found) >= 6 {
 			break
 		}
-		if w.isIn(cut.apply(readings[0].value)) {
+		if part := cut.apply(readings[0].value); w.misfit(part) < unfit || (w.kind != textValue && w.isIn(part)) {
 			found = append(found, first(filtered(mapped(cheapest(casts, len(casts)), cut.then), fits), 2)...)
 		}
 	}
@@ -80,6 +80,11 @@ func cutsAround(text string, s span, isCast bool) (cuts []rule) {
 	starts, ends := startsAfter(before), endsBefore(after)
 	if isCast {
 		ends = []edge{{"$", 0}}
+	} else if sign := strings.TrimSpace(before[len(strings.TrimRightFunc(before, isSeparator)):]); after == "" && pattern(`^[|;·•]$`).MatchString(sign) {
+		// Another text may have one more part.
+		ends = append(ends, edge{"(?:" + literal(sign) + "|$)", 0.1})
+	} else if strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")") {
+		cuts = append(cuts, cutBy(`\(([^(]*?)\)`, base))
 	}
 	for _, start := range starts {
 		for _, end := range ends {
@@ -139,9 +144,10 @@ func startsAfter(before string) []edge {
 		if run == " " {
 			cost = 1.1
 		}
-		if count > 1 {
+		// Counting further is both unlikely to hold and slow to match.
+		if count > 1 && count <= 8 {
 			starts = append(starts, edge{fmt.Sprintf("^(?:.*?%s){%d}", separator, count), cost + 0.25*float64(count)})
-		} else {
+		} else if count <= 1 {
 			starts = append(starts, edge{separator, cost}, edge{"^(?:.*?" + separator + ")?", cost + 0.3})
 		}
 		starts = append(starts, edge{".*" + separator, cost + 0.35})

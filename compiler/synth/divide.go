@@ -20,34 +20,43 @@ func (p part) elements() []*node { return slices.Concat(p.matches...) }
 
 // divider goes down through rows side by side, so that all of them decide where one value ends and the next begins.
 type divider struct {
-	rows   []*node
+	rows []*node
+	// start is set once rows are what follows the real ones.
+	start  start
 	labels map[string]bool
 	slots  []*slot
 	visits int
 }
 
+// divide finds the slots of rows, and of what follows each if they go on after their own element.
 func divide(rows []*node) []*slot {
 	d := &divider{rows: rows, labels: labelsOf(rows)}
-	whole := part{matches: mapped(rows, func(row *node) []*node { return []*node{row} })}
 	for _, attribute := range rows[0].element.Attrs {
 		if pattern(`^data-(.*[-_])?(id|sku|price|name|slug|date|rating)$`).MatchString(attribute.Key) && !strings.Contains(attribute.Key, "session") {
-			d.add(part{matches: whole.matches, name: attribute.Key[len("data-"):]}, readAttribute(attribute.Key, 0))
+			d.add(part{matches: d.whole().matches, name: attribute.Key[len("data-"):]}, readAttribute(attribute.Key, 0))
 		}
 	}
-	d.visit(whole)
-	if isHeading(rows[0]) {
-		for _, inner := range d.partsOf(whole, underHeading) {
-			d.visit(inner)
-		}
-	} else if rows[0].tag == "dt" {
-		definitions := mapped(rows, func(row *node) []*node { return first(nodesOf(under(css{text: "dd"}).apply(row)), 1) })
-		d.add(part{matches: definitions, name: "description"}, readText)
+	d.visit(d.whole())
+	start, goOn := sharedStart(rows)
+	if !goOn {
+		return d.slots
+	}
+	d.rows, d.start = mapped(rows, start.after), start
+	if d.labels = labelsOf(d.rows); rows[0].tag == "dt" {
+		d.add(part{matches: mapped(d.rows, func(rest *node) []*node { return first(rest.all("dd"), 1) }), name: "description"}, readText)
+	} else {
+		d.visit(d.whole())
 	}
 	return d.slots
 }
 
+func (d *divider) whole() part {
+	return part{matches: mapped(d.rows, func(row *node) []*node { return []*node{row} })}
+}
+
 func (d *divider) add(p part, reader rule) {
-	d.slots = append(d.slots, newSlot(p, reader))
+	s := newSlot(p, reader)
+	s.rows, s.start, d.slots = d.rows, d.start, append(d.slots, s)
 }
 
 func (d *divider) visit(p part) {
@@ -65,7 +74,7 @@ func (d *divider) visit(p part) {
 	}
 	// What is marked up in a sentence is no field.
 	if share(elements, func(n *node) bool { return ownLength(n) > prose }) <= 0.5 || elements[0] == d.rows[0] {
-		for _, inner := range d.partsOf(p, contentsOf) {
+		for _, inner := range d.partsOf(p) {
 			d.visit(inner)
 		}
 	}
@@ -79,7 +88,7 @@ func share[T any](list []T, test func(T) bool) float64 {
 
 var (
 	afterLabel   = readText.then(cutBy(`^(?:[^:]{1,30}:)?(.*)`, 0))
-	withoutSigns = cutBy(`^[-–—|,:·•/ ]*(.*?)[-–—|,:·•/( ]*$`, 0)
+	withoutSigns = cutBy(`^[-–—|,:·•/ ]*(.*?)(?:[-–—|,:·•/( ]|\( ?\))*$`, 0)
 )
 
 // readTexts adds the slots of the elements' own texts, and reports whether those hold the texts of their children too.
@@ -88,9 +97,20 @@ func (d *divider) readTexts(p part, elements []*node) bool {
 	case p.isLabelled && elements[0].tag == "a":
 	case p.isLabelled && labelIn(elements[0]) == p.name:
 		d.add(p, afterLabel)
+	case !p.isList && d.readLabelledLines(p, elements):
 	case !p.isList && hasLeadLine(elements):
 		d.add(p, readLines.then(itemAt(0, 0)))
 		d.add(p, readLines.then(withoutFirst).then(joinWith(" ")))
+	case !p.isList && share(elements, hasParts) >= 0.6 && d.areSentences(elements):
+		d.add(p, readLines.then(itemAt(0, 0)))
+		d.add(p, readLines.then(withoutFirst).then(joinWith(" ")))
+	case !p.isList && slices.ContainsFunc(elements, hasParts) && areRagged(elements):
+		isLabel := func(link *node) bool { return d.labels["link "+link.folded] }
+		if links := slices.Concat(mapped(elements, func(n *node) []*node { return n.all("a") })...); share(links, isLabel) > 0.7 {
+			d.add(p, readWithout(css{text: "a"}).then(withoutSigns))
+		} else {
+			d.add(p, readText)
+		}
 	case share(elements, hasParts) < 0.6 && (share(elements, isLedByLink) < 0.8 || !slices.ContainsFunc(elements, hasParts)):
 		if slices.ContainsFunc(elements, isGlued) {
 			d.add(p, readWords)
@@ -110,6 +130,60 @@ func (d *divider) readTexts(p part, elements []*node) bool {
 	return true
 }
 
+// readLabelledLines adds a slot for each label with which a line of most elements begins, and for the lines above those. It reports whether there is one.
+func (d *divider) readLabelledLines(p part, elements []*node) bool {
+	if share(elements, func(n *node) bool { return len(n.folded) < 2000 && len(n.all(lineBreaks)) > 0 }) < 0.7 {
+		return false
+	}
+	labelled := mapped(elements, func(n *node) []string { return mapped(linesOf(flow(n.element, "", nil)), leadingLabel) })
+	labels := filtered(distinct(slices.Concat(labelled...), self), func(label string) bool {
+		return label != "" && share(labelled, func(own []string) bool { return slices.Contains(own, label) }) > max(0.2, 1/float64(len(elements)))
+	})
+	if share(labelled, func(own []string) bool {
+		return slices.ContainsFunc(own, func(label string) bool { return slices.Contains(labels, label) })
+	}) < 0.7 {
+		return false
+	}
+	for i := 0; i < 3 && share(labelled, func(own []string) bool { return i < len(own) && own[i] == "" }) >= 0.7; i++ {
+		d.add(p, readLines.then(itemAt(i, 0)))
+	}
+	for _, label := range labels {
+		begins := pattern("^" + literal(label) + ":")
+		line := step(hole+".find((line) => "+patternCode(begins.String())+".test(line))", 0, func(lines []any) any {
+			return orNil(firstOf(filtered(mapped(lines, textOf), begins.MatchString)))
+		})
+		d.add(part{matches: p.matches, name: label}, readLines.then(line).then(cutBy(":(.*)", 0)))
+	}
+	return true
+}
+
+// areSentences reports whether some of the elements have markup in the middle of their own words, where others have none. It then marks no value.
+func (d *divider) areSentences(elements []*node) bool {
+	marked := share(elements, func(n *node) bool {
+		return slices.ContainsFunc(filledChildren(n), func(child *node) bool {
+			before := child.element.PrevSibling
+			return pattern(`^(a|code|tt|var|em|i)$`).MatchString(child.tag) && !d.labels["link "+child.folded] && before != nil &&
+				pattern(`(^|\s)\p{Ll}+\s+$`).MatchString(before.Data)
+		})
+	})
+	leads := distinct(elements, func(n *node) string { return firstOf(n.ownTexts()) })
+	return marked > 0 && marked < 0.8 && 2*len(leads) > len(elements) && share(elements, func(n *node) bool { return ownLength(n) > 10 }) > 0.8 &&
+		share(elements, isLedByLink) < 0.5
+}
+
+// areRagged reports whether an editor has styled one line of text in different ways from row to row, so that its markup parts no values.
+func areRagged(elements []*node) bool {
+	isStyle := func(n *node) bool { return !blockTags[n.tag] && n.tag != "time" && givenName([]*node{n}) == "" }
+	if share(elements, func(n *node) bool { return share(n.descendants(), isStyle) == 1 || len(n.children) == 0 }) < 0.8 {
+		return false
+	}
+	leads := mapped(elements, func(n *node) string {
+		_, holder := leadOf(n)
+		return map[bool]string{false: holder.tag}[holder == n]
+	})
+	return !slices.ContainsFunc(leads, func(lead string) bool { return share(leads, func(other string) bool { return other == lead }) > 0.85 })
+}
+
 // hasLeadLine reports whether the first line of a text is a value of its own: a date, or the first of two in every row.
 func hasLeadLine(elements []*node) bool {
 	lines := func(n *node) []string { return linesOf(flow(n.element, "", nil)) }
@@ -118,7 +192,7 @@ func hasLeadLine(elements []*node) bool {
 		return len(n.folded) < 300 && !isHeading(n) && len(n.all("a")) < 2 && len(n.all("table")) == 0 && !slices.ContainsFunc(n.children, isNamed) &&
 			len(n.all(lineBreaks+", :scope > p:only-child > br")) > 0 && len(lines(n)) > 1
 	})
-	isDated := share(elements, func(n *node) bool { return hasDate(firstOf(lines(n))) }) >= 0.7 && 4*len(broken) >= len(elements)
+	isDated := share(elements, func(n *node) bool { return hasDate(firstOf(lines(n))) }) >= 0.7 && len(broken) > 0
 	pairs := filtered(broken, func(n *node) bool { return len(lines(n)) == 2 })
 	return isDated || (10*len(pairs) >= 9*len(elements) && len(distinct(pairs, func(n *node) string { return lines(n)[0] })) > 1)
 }
@@ -129,10 +203,14 @@ func hasParts(n *node) bool {
 	own := filtered(n.ownTexts(), func(text string) bool { return hasLetter(text) || hasDigit(text) })
 	isPrice := func(n *node) bool { return len(n.folded) < 16 && pattern(pricePattern).MatchString(n.words()) }
 	isApart := func(child *node) bool {
-		return child.tag == "a" || child.tag == "time" || blockTags[child.tag] || len(child.all("a, time")) > 0 || (child.attribute("class") != "" && n.tag != "a")
+		return pattern(`^(a|time|small)$`).MatchString(child.tag) || blockTags[child.tag] || len(child.all("a, time")) > 0 ||
+			(child.attribute("class") != "" && n.tag != "a")
 	}
 	switch {
-	case len(written) == 0 || n.tag == "pre" || n.tag == "code" || n.tag == "dt" || (isPrice(n) && !slices.ContainsFunc(written, isPrice)):
+	case n.tag == "tr" && len(n.children) > 1:
+		return true
+	case len(written) == 0 || n.tag == "pre" || n.tag == "code" || (n.tag == "dt" && (len(written) > 2 || len(n.all("a")) > 1 || !isLedByLink(n))) ||
+		(isPrice(n) && !slices.ContainsFunc(written, isPrice)):
 		return false
 	case len(written) == 1 && len(own) == 0:
 		return hasParts(written[0]) || n.folded != written[0].folded
@@ -167,8 +245,8 @@ func isGlued(n *node) bool {
 }
 
 // partsOf sorts the children of a part's elements by what they are: by their column, their label, or their tag and name.
-func (d *divider) partsOf(p part, contents func(*node) []*node) (parts []part) {
-	children := mapped(p.matches, func(nodes []*node) []*node { return slices.Concat(mapped(first(nodes, 12), contents)...) })
+func (d *divider) partsOf(p part) (parts []part) {
+	children := mapped(p.matches, func(nodes []*node) []*node { return slices.Concat(mapped(first(nodes, 12), contentsOf)...) })
 	uses := map[string]int{}
 	for _, child := range slices.Concat(children...) {
 		for _, mark := range kindMarks([]*node{child}) {
@@ -187,15 +265,17 @@ func (d *divider) partsOf(p part, contents func(*node) []*node) (parts []part) {
 		if g := gridOf(row); row.tag == "tr" && slices.Contains(p.matches[i], row) {
 			for column, cell := range g.rows[row] {
 				if cell != nil && (column == 0 || cell != g.rows[row][column-1]) {
-					put("column "+itoa(column), i, cell, g.headingOf(column), false)
+					put("column "+cmp.Or(g.uniqueHeading(column), itoa(column)), i, cell, g.headingOf(column), false)
 				}
 			}
 			continue
 		}
 		for _, child := range children[i] {
+			// An element around a link stands for the link.
+			link := cmp.Or(firstOf(child.all("a")), child)
 			switch label, before := labelIn(child), child.previous(); {
-			case child.tag == "a" && d.labels["link "+child.folded]:
-				put("link "+child.folded, i, child, child.words(), true)
+			case link.tag == "a" && link.folded == child.folded && d.labels["link "+link.folded] && child.tag != "ul" && !isCell(child):
+				put("link "+link.folded, i, link, link.words(), true)
 			case d.labels[label] && len(listOf(readLines.apply(child))) <= 2:
 				put("label "+label, i, child, label, true)
 			case before != nil && d.labels["term "+before.folded] && isTerm(before):
@@ -231,19 +311,6 @@ func contentsOf(n *node) (contents []*node) {
 		}
 	}
 	return contents
-}
-
-// underHeading is what belongs to a row that is a heading, and stands after it. An element around a link stands for the link.
-func underHeading(row *node) []*node {
-	if !isHeading(row) {
-		return nil
-	}
-	return mapped(first(nodesOf(under(css{text: "*"}).apply(row)), 12), func(n *node) *node {
-		if links := n.all("a[href]"); len(links) == 1 && links[0].folded == n.folded {
-			return links[0]
-		}
-		return n
-	})
 }
 
 // byPosition takes like elements for a list if their number varies or their name says so, and else each for a value of its own.
@@ -300,10 +367,17 @@ func labelIn(n *node) string {
 	if len(n.folded) > 600 || !strings.Contains(n.folded, ":") {
 		return ""
 	}
-	if found := pattern(`^(\p{L}[\p{L} ]{1,24}): ?[^/]`).FindStringSubmatch(clip(n.words(), 40)); found != nil {
+	if label := leadingLabel(n.words()); label != "" {
 		if lead, holder := leadOf(n); holder != n || strings.HasSuffix(lead, ":") {
-			return found[1]
+			return label
 		}
+	}
+	return ""
+}
+
+func leadingLabel(text string) string {
+	if found := pattern(`^(\p{L}[\p{L} ]{1,24}): ?[^/]`).FindStringSubmatch(clip(text, 40)); found != nil {
+		return found[1]
 	}
 	return ""
 }
@@ -323,7 +397,7 @@ func labelsOf(rows []*node) map[string]bool {
 	var links []*node
 	for _, row := range rows {
 		var texts []string
-		for _, n := range first(append(row.descendants(), underHeading(row)...), 150) {
+		for _, n := range first(row.descendants(), 150) {
 			if texts = append(texts, labelIn(n)); isTerm(n) && len(rows) > 2 {
 				texts = append(texts, "term "+n.folded)
 			}
@@ -337,7 +411,8 @@ func labelsOf(rows []*node) map[string]bool {
 	}
 	labels := map[string]bool{}
 	for text, count := range counts {
-		labels[text] = text != "" && count > 1 && 3*count >= len(rows) && (!strings.HasPrefix(text, "term ") || 3*count > 2*len(rows))
+		labels[text] = text != "" && count > 1 && (3*count >= len(rows) || (count > 2 && strings.HasPrefix(text, "link "))) &&
+			(!strings.HasPrefix(text, "term ") || 3*count > 2*len(rows))
 	}
 	// A link that leads to the same place from each row, as a tag or an author does, is a value.
 	for _, same := range distinct(links, func(link *node) string { return link.folded }) {

@@ -64,6 +64,11 @@ func TestARecordIsReadFromAnotherPage(t *testing.T) {
 			`{"a": "T-2", "b": 0, "c": "Blue"}`,
 		},
 		{
+			"names that repeat the page's subject",
+			`<div id="about-sencha"><h1>Sencha</h1><p>Sencha - a green tea</p></div>`, `{"a": "Sencha", "b": "a green tea"}`,
+			`<div id="about-assam"><h1>Assam</h1><p>Assam - a black tea</p></div>`, `{"a": "Assam", "b": "a black tea"}`,
+		},
+		{
 			"a global",
 			`<script>window.state = {tea: {code: "abc", sold: true, n: 1}}</script><p>Tea</p>`, `{"a": "abc", "b": true}`,
 			`<script>window.state = {tea: {code: "xyz", sold: false, n: 1}}</script><p>Tea</p>`, `{"a": "xyz", "b": false}`,
@@ -130,6 +135,49 @@ func TestAListIsReadFromSomeOfItsRows(t *testing.T) {
 			`<dl><dt>Sencha<dd><i>green</i><i>mild</i><dt>Assam<dd><i>black</i><dt>Puer<dd><i>dark</i><i>aged</i></dl>`,
 			`[{"a": "Sencha", "b": ["green", "mild"]}, {"a": "Assam", "b": ["black"]}]`,
 			`[{"a": "Sencha", "b": ["green", "mild"]}, {"a": "Assam", "b": ["black"]}, {"a": "Puer", "b": ["dark", "aged"]}]`,
+		},
+		{
+			"rows that are runs of paragraphs, which take nothing from the next",
+			`<p>All are welcome.<p><b>Sencha</b><p>Uji<p><a href="/1">Shop</a><p><b>Assam</b><p>Jorhat<script></script><p><b>Puer</b><p>Yunnan<p><a href="/3">Shop</a>
+			<p><b>Oolong</b><p>Anxi<p><a href="/4">Shop</a>`,
+			`[{"a": "Puer", "b": "Yunnan", "c": "/3"}, {"a": "Sencha", "b": "Uji", "c": "/1"}]`,
+			`[{"a": "Sencha", "b": "Uji", "c": "ORIGIN/1"}, {"a": "Assam", "b": "Jorhat", "c": null}, {"a": "Puer", "b": "Yunnan", "c": "ORIGIN/3"},
+			{"a": "Oolong", "b": "Anxi", "c": "ORIGIN/4"}]`,
+		},
+		{
+			"rows that are runs of lines, whose examples have a number by chance",
+			`<p>May 1, 2024<br>Room 1<br><a href="/1">Notes</a><br><br>June 2, 2024<br>Online<br><br>July 3, 2024<br>Room 12<br><a href="/3">Notes</a></p>`,
+			`[{"a": "May 1, 2024", "b": "Room 1", "c": "/1"}, {"a": "July 3, 2024", "b": "Room 12", "c": "/3"}]`,
+			`[{"a": "May 1, 2024", "b": "Room 1", "c": "ORIGIN/1"}, {"a": "June 2, 2024", "b": "Online", "c": null},
+			{"a": "July 3, 2024", "b": "Room 12", "c": "ORIGIN/3"}]`,
+		},
+		{
+			"rows that take two of a table's",
+			`<table><tr><td>Sencha<td>8<tr><td colspan="2">From Uji<tr><td>Assam<td>6<tr><td>Puer<td>9<tr><td colspan="2">Aged</table>`,
+			`[{"a": "Sencha", "b": 8, "c": "From Uji"}, {"a": "Puer", "b": 9, "c": "Aged"}]`,
+			`[{"a": "Sencha", "b": 8, "c": "From Uji"}, {"a": "Assam", "b": 6, "c": null}, {"a": "Puer", "b": 9, "c": "Aged"}]`,
+		},
+		{
+			"terms that share a definition",
+			`<dl><dt>Sencha<dd>Green<dt>Puer<dt>Bolei<dd>Dark<dt>Assam<dd>Black</dl>`, `[{"a": "Sencha", "b": "Green"}, {"a": "Assam", "b": "Black"}]`,
+			`[{"a": "Sencha", "b": "Green"}, {"a": "Puer", "b": "Dark"}, {"a": "Bolei", "b": "Dark"}, {"a": "Assam", "b": "Black"}]`,
+		},
+		{
+			"examples that share a stripe's class by chance",
+			`<div><p class="pale"><b>Sencha</b><i>8</i><p class="shaded"><b>Assam</b><i>6</i><p class="pale"><b>Puer</b><i>9</i></div>`,
+			`[{"a": "Sencha", "b": 8}, {"a": "Puer", "b": 9}]`, `[{"a": "Sencha", "b": 8}, {"a": "Assam", "b": 6}, {"a": "Puer", "b": 9}]`,
+		},
+		{
+			"one column",
+			`<table><tr><td>Sencha<td>Japan<td>Green<tr><td>Assam<td>India<td>Black<tr><td>Puer<td>China<td>Dark</table>`,
+			`["Japan", "China"]`, `["Japan", "India", "China"]`,
+		},
+		{
+			"a missing link, which the next column does not replace",
+			`<table><tr><th>Tea<th>Shop<th>Farm<tr><td>Sencha<td><a href="/s1">Go</a><td><tr><td>Assam<td><td><a href="/f2">Go</a>
+			<tr><td>Puer<td><a href="/s3">Go</a><td><a href="/f3">Go</a><tr><td>Oolong<td><td><a href="/f4">Go</a></table>`,
+			`[{"a": "Sencha", "b": "/s1"}, {"a": "Puer", "b": "/s3"}]`,
+			`[{"a": "Sencha", "b": "ORIGIN/s1"}, {"a": "Assam", "b": null}, {"a": "Puer", "b": "ORIGIN/s3"}, {"a": "Oolong", "b": null}]`,
 		},
 		{
 			"rows whose array is empty",

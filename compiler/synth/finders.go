@@ -208,7 +208,7 @@ func unscoped(targets []target, limit int) []css {
 	return first(filtered(proposals(targets), func(c css) bool { return !strings.HasPrefix(c.text, ":scope") }), limit)
 }
 
-// outsideFinders reach what belongs to a row but stands after it, as a definition does, or above it, as a heading does.
+// outsideFinders reach what belongs to a row but stands above it, as a heading does, or around it.
 func outsideFinders(row, n *node) (finders []rule) {
 	if row.isLine {
 		return nil
@@ -230,24 +230,15 @@ func outsideFinders(row, n *node) (finders []rule) {
 			}))
 		}
 	}
-	if n.index >= row.end && row.parent.contains(n) {
-		for _, source := range linkWords(n) {
-			finders = append(finders, under(css{text: "a"}).then(firstSaying(source, 2.2)))
-		}
-		for _, c := range unscoped(targetsIn(row.parent, n), 8) {
-			matches := nodesOf(under(c).apply(row))
-			if at := slices.Index(matches, n); at >= 0 && at < 6 {
-				finders = append(finders, under(c).then(itemAt(at, 1+0.4*float64(at)+1.2*float64(min(len(matches)-1, 1)))))
-			}
-		}
-	}
 	return filtered(finders, func(r rule) bool { return r.apply(row) == any(n) })
 }
 
 // surroundings are the places of a value that a row may claim though they are outside it, nearest first.
 func surroundings(row *node, w *want) []place {
-	distance := func(p place) int { return max(row.index-p.node.end, 3*(p.node.index-row.end), 0) }
-	outside := filtered(placesOf(row.page.root, w), func(p place) bool { return p.node.element != nil && !row.contains(p.node) && p.slack < 2.5 })
+	distance := func(p place) int { return max(row.index-p.node.end, 0) }
+	outside := filtered(placesOf(row.page.root, w), func(p place) bool {
+		return p.node.element != nil && p.node.index < row.index && p.slack < 2.5
+	})
 	slices.SortStableFunc(outside, func(a, b place) int { return distance(a) - distance(b) })
 	return first(outside, 6)
 }
@@ -257,16 +248,14 @@ func collectorsOf(scope *node, nodes []*node) []rule {
 	switch {
 	case nodes[0].element == nil:
 		return jsonCollectors(scope, nodes)
+	case slices.Contains(nodes, scope):
+		return nil
 	case nodes[0].isLine:
 		parents := distinct(mapped(nodes, func(n *node) *node { return n.parent }), self)
 		if parents[0] == scope {
 			return []rule{byLine}
 		}
 		return mapped(collectorsOf(scope, parents), func(r rule) rule { return r.then(eachFlat(byLine)) })
-	case slices.Contains(nodes, scope):
-		return nil
-	case !scope.contains(nodes[0]) && scope.parent.contains(nodes[0]):
-		return mapped(unscoped(targetsIn(scope.parent, nodes...), 8), under)
 	}
 	var collectors []rule
 	selectors := proposals(targetsIn(scope, nodes...))
@@ -302,9 +291,11 @@ func mixedCollectors(scope *node, nodes []*node) []rule {
 	return []rule{selectAll(css{text: parts[0].text + ", " + parts[1].text, cost: max(parts[0].cost, parts[1].cost) + 0.4})}
 }
 
-// kindOf is the same for elements that are built alike.
-func kindOf(n *node) string {
-	return n.tag + " " + n.attribute("class") + strings.Join(mapped(first(n.children, 4), func(child *node) string { return " " + child.tag }), "")
+// kindOf is the same for elements that are built and named alike.
+func kindOf(n *node) string { return n.attribute("class") + " " + buildOf(n) }
+
+func buildOf(n *node) string {
+	return n.tag + strings.Join(mapped(first(n.children, 4), func(child *node) string { return " " + child.tag }), "")
 }
 
 // headedCollectors take the nodes from under a heading, or from an element that begins with one or follows one.
@@ -363,10 +354,11 @@ func (n *node) byLine() []*node {
 		return n.lines
 	}
 	n.lines = []*node{}
+	holder, _ := n.element.Doc.CreateElement("div")
 	for _, line := range linesIn(n.element) {
 		if copied := n.page.index(line, n)[0]; copied.words() != "" {
 			copied.tag, copied.isLine, copied.peripheral, copied.hidden, copied.index, copied.end = "p", true, n.peripheral, n.hidden, n.index, n.end
-			n.lines = append(n.lines, copied)
+			n.lines, _ = append(n.lines, copied), holder.AppendChild(line)
 		}
 	}
 	return n.lines

@@ -72,6 +72,16 @@ const under = (heading, css) => {
   }
   return found;
 };`}
+	afterHelper = &helper{`// Copies what follows a row, up to the start of the next: a selector, or a pattern for its text.
+const after = (row, start) => {
+  const rest = document.createElement('div');
+  while (row.localName === 'dt' && row.nextElementSibling?.localName === 'dt') row = row.nextElementSibling;
+  for (let node = row.nextSibling; node; node = node.nextSibling) {
+    if (node.nodeType === 1 && (start.test ? node.localName === row.localName && start.test(text(node) ?? '') : node.matches(start))) break;
+    if (!/^(` + mute + `)$/.test(node.localName)) rest.append(node.cloneNode(true));
+  }
+  return rest;
+};`, []*helper{textHelper}}
 	lineHelper = &helper{`// Copies an element once for each of its lines.
 const linesIn = (element) => {
   const lines = [element.cloneNode()];
@@ -85,7 +95,11 @@ const linesIn = (element) => {
   }
   return lines;
 };
-const byLine = (element) => linesIn(element).filter(text);`, []*helper{textHelper}}
+const byLine = (element) => {
+  const lines = linesIn(element).filter(text);
+  document.createElement('div').append(...lines); // As siblings, each leads to the next.
+  return lines;
+};`, []*helper{textHelper}}
 
 	cellHelper = &helper{`// A row's cell in a column, which is a number or a heading. A cell that spans is in each of its places.
 const grids = new Map();

@@ -76,7 +76,8 @@ func learnList(trials []trial) (*list, error) {
 		l, err := listFrom(trials, rows)
 		if failure = cmp.Or(failure, err); l != nil {
 			// A row is what holds its values, so each that it lacks counts against it.
-			l.cost -= 2.5 * mean(rows, func(row exampleRow) float64 { return float64(row.covered) })
+			covered := func(row exampleRow) float64 { return row.covered }
+			l.cost -= 1.25 * (mean(rows, covered) + least(rows, covered).covered)
 			lists = append(lists, l)
 		}
 	}
@@ -99,9 +100,39 @@ func learnList(trials []trial) (*list, error) {
 // exampleRow is a row of an example, taken to be a node.
 type exampleRow struct {
 	trial
-	// within is the scope of its list, and covered counts its values that the node holds.
+	// within is the scope of its list. covered counts its values that the node holds, and for less those that follow it.
 	within  *node
-	covered int
+	covered float64
+	// lacked are the values that the node does not hold.
+	lacked []*want
+}
+
+// unlikeness also counts the members that one of two nodes holds and the other lacks, as different parts of a row do.
+func (r exampleRow) unlikeness(other exampleRow) float64 {
+	differ := func(a, b exampleRow) bool {
+		return slices.ContainsFunc(a.lacked, func(w *want) bool {
+			own := b.want.member(w.name)
+			return w.name != "" && !own.isEmpty() && !slices.Contains(b.lacked, own)
+		})
+	}
+	if differ(r, other) || differ(other, r) {
+		return unlikeness(r.scope, other.scope) + 2
+	}
+	return unlikeness(r.scope, other.scope)
+}
+
+// kind is the same for the nodes that a value which many rows have leads to.
+func (r exampleRow) kind() string {
+	return r.scope.lineage() + strings.Join(mapped(r.lacked, func(w *want) string { return " " + w.name }), "")
+}
+
+// varied keeps the first n items with each key.
+func varied[T any](list []T, n int, key func(T) string) []T {
+	counts := map[string]int{}
+	return filtered(list, func(item T) bool {
+		counts[key(item)]++
+		return counts[key(item)] <= n
+	})
 }
 
 // rowChoices are the likely ways to take the examples' rows for nodes: each has a node for every row.
@@ -113,7 +144,7 @@ func rowChoices(trials []trial) (choices [][]exampleRow) {
 			options = append(options, rowOptions(t.scope, row))
 		}
 	}
-	for _, lead := range first(options[0], 60) {
+	for _, lead := range first(varied(options[0], 15, exampleRow.kind), 60) {
 		choice := []exampleRow{lead}
 		for _, others := range options[1:] {
 			free := filtered(others, func(o exampleRow) bool {
@@ -124,7 +155,7 @@ func rowChoices(trials []trial) (choices [][]exampleRow) {
 			if len(free) > 0 {
 				choice = append(choice, least(free, func(o exampleRow) float64 {
 					common := commonAncestor([]*node{o.scope, lead.scope})
-					return unlikeness(o.scope, lead.scope) - 1.2*float64(o.covered) + 0.05*math.Log(float64(common.end-common.index+o.scope.end-o.scope.index))
+					return o.unlikeness(lead) - 1.2*o.covered + 0.05*math.Log(float64(common.end-common.index+o.scope.end-o.scope.index))
 				}))
 			}
 		}
@@ -134,12 +165,12 @@ func rowChoices(trials []trial) (choices [][]exampleRow) {
 	}
 	promise := func(choice []exampleRow) (total float64) {
 		for _, row := range choice {
-			total += 2*float64(row.covered) - unlikeness(row.scope, choice[0].scope) - standingCost(row.scope, row.within)/2
+			total += 2*row.covered - row.unlikeness(choice[0]) - standingCost(row.scope, row.within)/2
 		}
 		return total
 	}
 	slices.SortStableFunc(choices, func(a, b []exampleRow) int { return cmp.Compare(promise(b), promise(a)) })
-	return first(choices, maxChoices)
+	return first(varied(choices, 3, func(choice []exampleRow) string { return choice[0].kind() }), maxChoices)
 }
 
 // rowOptions are the nodes that may be a row: around its rarest values, the smallest that hold more of its values, and the next few that repeat.
@@ -157,23 +188,32 @@ func rowOptions(scope *node, row *want) (options []exampleRow) {
 		}
 	}
 	gather(row)
-	coverage := func(n *node) int {
-		if n.isLine {
-			return len(filtered(leaves, func(w *want) bool { return len(placesOf(n, w)) > 0 }))
+	lacked := memoizedBy(func(n *node) []*want {
+		return filtered(leaves, func(w *want) bool {
+			if n.isLine {
+				return len(placesOf(n, w)) == 0
+			}
+			return !slices.ContainsFunc(placesOf(scope, w), func(at place) bool { return n.contains(at.node) })
+		})
+	})
+	coverage := func(n *node) int { return len(leaves) - len(lacked(n)) }
+	option := memoizedBy(func(n *node) exampleRow {
+		covered := float64(coverage(n))
+		if len(lacked(n)) > 0 {
+			covered += creditAfter(n, lacked(n), scope)
 		}
-		return len(filtered(places, func(found []place) bool {
-			return slices.ContainsFunc(found, func(at place) bool { return n.contains(at.node) })
-		}))
-	}
+		return exampleRow{trial{n, row}, scope, covered, lacked(n)}
+	})
 	rarest := slices.SortedStableFunc(slices.Values(places), func(a, b []place) int { return len(a) - len(b) })
-	for _, found := range first(rarest, 2) {
+	for i, found := range first(rarest, 5) {
+		known := len(options)
 		for _, at := range first(found, 40) {
 			covered, repeats := 0, 0
 			for n := at.node; n != scope && n.parent != nil && repeats < 3; n = n.parent {
 				if n.element != nil && len(n.all(lineBreaks)) > 1 {
 					for _, line := range n.byLine() {
-						if held := coverage(line); held > 0 && 2*held >= coverage(n) {
-							options = append(options, exampleRow{trial{line, row}, scope, held})
+						if held := coverage(line); held > 0 && 2*option(line).covered >= float64(coverage(n)) {
+							options = append(options, option(line))
 						}
 					}
 				}
@@ -185,14 +225,18 @@ func rowOptions(scope *node, row *want) (options []exampleRow) {
 					repeats++
 				}
 				if (held > covered || isRepeated) && (n.element != nil || n.children != nil || row.kind != objectValue) {
-					options = append(options, exampleRow{trial{n, row}, scope, held})
+					options = append(options, option(n))
 				}
 				covered = held
 			}
 		}
+		// Only a row that goes on after its own element can lack the rarest values.
+		if i > 1 {
+			options = append(options[:known], filtered(options[known:], func(o exampleRow) bool { return o.covered > float64(coverage(o.scope)) })...)
+		}
 	}
 	options = distinct(options, func(o exampleRow) *node { return o.scope })
-	slices.SortStableFunc(options, func(a, b exampleRow) int { return b.covered - a.covered })
+	slices.SortStableFunc(options, func(a, b exampleRow) int { return cmp.Compare(b.covered, a.covered) })
 	return options
 }
 
@@ -210,6 +254,9 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 	kin, apart := make([][]*node, len(l.scopes)), make([][]*node, len(l.scopes))
 	for i, scope := range l.scopes {
 		kin[i], apart[i] = kinOf(scope, own(scope), known)
+		kin[i] = filtered(kin[i], func(n *node) bool {
+			return !slices.ContainsFunc(fields, func(f field) bool { return f.rules[0].start != start{} && !f.rules[0].start.begins(n, n) })
+		})
 	}
 	rankByRows(fields, spread(slices.Concat(kin...), 60))
 	l.leftOut = rowsAmong(slices.Concat(apart...), fields, known)
@@ -239,6 +286,9 @@ func listFrom(trials []trial, examples []exampleRow) (*list, error) {
 	}
 	for _, row := range known {
 		l.cost += 2 * unlikeness(row, known[0]) / float64(len(known))
+	}
+	if share(known, fillsItem) == 1 {
+		l.cost += 1.2
 	}
 	l.cost += standingCost(known[0], examples[0].within) - 1.5*math.Log(float64(len(wanted))) + 1.5*l.coincidence(known)
 	return l, nil

@@ -45,7 +45,7 @@ var (
 	plainValue   = regexp.MustCompile(`^[a-zA-Z][\w-]*$`)
 	linkKind     = regexp.MustCompile(`^(mailto|tel):|/[a-zA-Z_-]{3,20}/`)
 
-	peripheralRole = regexp.MustCompile(`^(navigation|menu|menubar|banner|contentinfo|complementary|dialog|tablist)$`)
+	peripheralRole = regexp.MustCompile(`^(navigation|menu|menubar|banner|contentinfo|complementary|dialog)$`)
 	peripheralName = regexp.MustCompile(`(^| )(\w*nav(bar|igation|s)?|\w*menus?|\w*footer|footlinks|masthead|\w*sidebar|breadcrumbs?|pagination|pager|social|` +
 		`shar(e|ing)|toolbar|dropdown|modal|popup|cookies?|ads?|advert\w*)($|[ \d])|^(site |global )?header$`)
 	// neighbourName says what an element has or lacks, and not what it is.
@@ -74,7 +74,9 @@ func isPeripheral(n *node) bool {
 	if n.tag == "main" || role == "main" || n.tag == "body" || n.tag == "html" {
 		return false
 	}
-	if n.parent.peripheral || n.tag == "nav" || n.tag == "aside" || peripheralRole.MatchString(role) {
+	// An accordion often calls itself a list of tabs, though it holds their panels too.
+	isTabs := role == "tablist" && len(n.folded) < 300 && len(n.all("[role=tabpanel]")) == 0
+	if n.parent.peripheral || n.tag == "nav" || n.tag == "aside" || peripheralRole.MatchString(role) || isTabs {
 		return true
 	}
 	names := append(n.classes(), n.attribute("id"))

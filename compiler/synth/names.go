@@ -90,7 +90,7 @@ func titleOf(slots []*slot, rows []*node) *slot {
 	return least(texts, func(s *slot) float64 {
 		n, at := s.first()
 		within := func(test func(*node) bool) bool {
-			found := n.closest(func(a *node) bool { return test(a) || a == rows[at] })
+			found := n.closest(func(a *node) bool { return test(a) || a == s.rows[at] })
 			return (found != nil && test(found)) || slices.ContainsFunc(n.descendants(), func(part *node) bool { return test(part) && part.folded == n.folded })
 		}
 		cost := 0.15*float64(slices.Index(texts, s)) - 3*float64(len(distinct(s.values, self)))/float64(len(rows))
@@ -108,13 +108,13 @@ func titleOf(slots []*slot, rows []*node) *slot {
 }
 
 // ownName is what the page calls the slot's elements, or what wraps them, or their icon.
-func (s *slot) ownName(rows []*node) string {
+func (s *slot) ownName() string {
 	_, at := s.first()
 	level := s.elements()
 	for s.isText() && share(level, func(n *node) bool { return len(filledChildren(n)) == 1 && filledChildren(n)[0].folded == n.folded }) == 1 {
 		level = mapped(level, func(n *node) *node { return filledChildren(n)[0] })
 	}
-	for text := level[0].folded; level[0] != rows[at] && level[0].folded == text; level = mapped(level, func(n *node) *node { return n.parent }) {
+	for text := level[0].folded; level[0] != s.rows[at] && level[0].folded == text; level = mapped(level, func(n *node) *node { return n.parent }) {
 		if name := givenName(level); name != "" {
 			return name
 		}
@@ -151,11 +151,11 @@ func namesOf(slots []*slot, rows []*node) []string {
 	}
 	texts, title := filtered(slots, func(s *slot) bool { return !s.isAddress() }), titleOf(slots, rows)
 	if title != nil {
-		own := title.ownName(rows)
+		own := title.ownName()
 		take(title, camel(title.name), pattern(`^(name|label|headline|subject)$`).FindString(own), "title")
 	}
 	for _, s := range texts {
-		column, own, kind := camel(s.name), s.ownName(rows), kindOfValues(s.values)
+		column, own, kind := camel(s.name), s.ownName(), kindOfValues(s.values)
 		if strings.Contains(s.reader.code, "'datetime'") {
 			kind = "date"
 		} else if kind == "date" && !pattern(`(?i)date|day|start|end|time|ed(On)?$`).MatchString(own) {

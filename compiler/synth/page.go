@@ -36,6 +36,8 @@ type Page struct {
 	sources   []source
 	addresses map[string]string
 	queries   map[query][]*node
+	// starts counts, by the first of some siblings, those that begin a row in some way.
+	starts map[query]int
 	// subject has the words of the address, which names that hold for this page alone tend to share.
 	subject      map[string]bool
 	decimalComma *bool
@@ -62,11 +64,12 @@ type node struct {
 	hidden bool
 	// peripheral is set in navigation, a footer, a sidebar or the like.
 	peripheral bool
-	// isLine is set on a copy of one line of its parent, which no selector can reach.
-	isLine bool
+	// isLine is set on a copy of a part of its parent, which no selector can reach: one line, or with isRest what follows a row.
+	isLine, isRest bool
 
 	// These remember what was worked out.
 	lines  []*node
+	rests  map[start]*node
 	text   *string
 	marks  []css
 	path   string
@@ -106,6 +109,7 @@ func Load(snapshot string, calls []job.DataCall) (*Page, error) {
 		base:      address,
 		addresses: map[string]string{},
 		queries:   map[query][]*node{},
+		starts:    map[query]int{},
 		outside:   map[string]*node{},
 		subject:   wordSet(address.Path),
 	}
@@ -195,6 +199,13 @@ func (n *node) all(css string) []*node {
 	}
 	n.page.queries[query{n, css}] = found
 	return found
+}
+
+func (n *node) matches(css string) (matched bool) {
+	if compiled := compileSelector(css); compiled != nil {
+		matched, _ = compiled.Match(context.Background(), n.element)
+	}
+	return matched
 }
 
 var compileSelector = memoized(func(css string) *selector.Selector {

@@ -143,7 +143,9 @@ func textReaders(n *node, w *want) []rule {
 		items := listOf(list.apply(n))
 		at := slices.IndexFunc(items, w.isIn)
 		if at >= 0 && (len(items) > 1 || list.code == readOwn.code) {
-			readers = append(readers, list.then(itemAt(at, 0.2+0.3*float64(min(at, 5)))))
+			// The number of lines in the cells before it may differ from row to row.
+			across := map[bool]float64{true: 1}[n.tag == "tr"]
+			readers = append(readers, list.then(itemAt(at, across+0.2+0.3*float64(min(at, 5)))))
 			if at == len(items)-1 && at > 0 {
 				readers = append(readers, list.then(itemAt(-1, 0.7)))
 			}

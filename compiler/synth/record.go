@@ -42,9 +42,24 @@ func learnFields(trials []trial) ([]field, error) {
 		if fields[i].rules = rulesFor(f.trials); len(fields[i].rules) == 0 {
 			return nil, &unmatched{f}
 		}
-		fields[i].rules = cheapest(mapped(fields[i].rules, func(r rule) rule { return r.plus(-namesakeBonus(f, r)) }), maxRules)
+		fields[i].rules = cheapest(mapped(fields[i].rules, func(r rule) rule { return r.plus(subjectCost(r, trials[0]) - namesakeBonus(f, r)) }), maxRules)
 	}
 	return fields, nil
+}
+
+// subjectCost is for a rule of a record that spells out one of its values, as "#tea-sencha p" does, and so holds for this page alone.
+func subjectCost(r rule, t trial) float64 {
+	if !t.scope.isDocument() {
+		return 0
+	}
+	letters := func(text string) string { return pattern(`[^\p{L}0-9]`).ReplaceAllString(fold(text), "") }
+	literals := letters(strings.Join(pattern(`\('[^']*'|, /[^/]*/`).FindAllString(r.code, -1), " "))
+	for _, w := range t.want.items {
+		if value := letters(firstOf(w.forms)); len(value) > 3 && strings.Contains(literals, value) {
+			return 2
+		}
+	}
+	return 0
 }
 
 // namesakeBonus favours a rule that goes by the name which the example gives the field.

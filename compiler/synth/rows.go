@@ -40,9 +40,11 @@ func kinOf(scope *node, own, known []*node) (kin, apart []*node) {
 			return slices.ContainsFunc(marksOf(a), func(mark css) bool { return mark.text == c.text && mark.cost <= meaningful+0.1 })
 		})
 	})
+	isInColumn := columnTest(own)
 	for _, n := range scope.descendants() {
 		isPlaced := lineages[n.lineage()] || (region != nil && tags[n.tag] && region.contains(n) && (len(marks) > 0 || len(n.all(escapeName(n.tag))) == 0))
-		if !isPlaced || (len(marks) > 0 && !slices.ContainsFunc(marks, func(mark css) bool { return hasMark(n, mark) })) {
+		isMarked := len(marks) == 0 || slices.ContainsFunc(marks, func(mark css) bool { return hasMark(n, mark) })
+		if !isInColumn(n) || ((!isPlaced || !isMarked) && !slices.ContainsFunc(own, func(row *node) bool { return isVariant(n, row) })) {
 			continue
 		}
 		if slices.ContainsFunc(containers, func(c css) bool { return n.parent.closest(func(a *node) bool { return hasMark(a, c) }) == nil }) {
@@ -52,6 +54,74 @@ func kinOf(scope *node, own, known []*node) (kin, apart []*node) {
 		}
 	}
 	return kin, apart
+}
+
+// isVariant reports whether an element is the same as a row beside it, but for a class that tells a colour or a state, or for an editor's div in place of a p.
+func isVariant(n, row *node) bool {
+	if n.parent != row.parent {
+		return false
+	} else if n.tag+row.tag == "divp" || n.tag+row.tag == "pdiv" {
+		return isParagraph(n) && isParagraph(row)
+	}
+	if n.tag != row.tag || len(n.children) == 0 || len(row.children) == 0 {
+		return false
+	} else if hasDate(n.words()) && hasDate(row.words()) && stepOf(n.children[0]) == stepOf(row.children[0]) && n.tag != "tr" {
+		return true
+	}
+	// The first of its kind is often a header.
+	return (n.nth > 1 || hasDigit(n.folded)) && len(row.children) > 1 && slices.Equal(mapped(n.children, stepOf), mapped(row.children, stepOf))
+}
+
+func isParagraph(n *node) bool {
+	return n.attribute("class") == "" && !slices.ContainsFunc(n.children, func(child *node) bool { return blockTags[child.tag] && child.tag != "br" })
+}
+
+// columnTest keeps other elements to the rows' column, if they all stand in one: under a heading, or at the same place in several records.
+func columnTest(rows []*node) func(*node) bool {
+	parentOf := func(n *node) *node { return n.parent }
+	heading := func(cell *node) string { return gridOf(cell.parent).headingAbove(cell) }
+	for depth, level := 0, rows; len(level) > 1; depth, level = depth+1, mapped(level, parentOf) {
+		lead := level[0]
+		if len(distinct(level, parentOf)) < len(level) || slices.ContainsFunc(level, (*node).isDocument) || lead.tag == "tr" {
+			break
+		} else if isCell(lead) && heading(lead) != "" && len(distinct(level, heading)) == 1 {
+			return func(n *node) bool {
+				return n.closest(func(a *node) bool { return isCell(a) && heading(a) == heading(lead) }) != nil
+			}
+		} else if isColumn(level) && (isCell(lead) || lead.folded == rows[0].folded) {
+			return func(n *node) bool {
+				line := append([]*node{n}, ancestorsOf(n)...)
+				return depth < len(line) && line[depth].nth == lead.nth
+			}
+		}
+	}
+	return func(*node) bool { return true }
+}
+
+// isColumn reports whether elements have the same place among their twins by more than chance.
+func isColumn(elements []*node) bool {
+	lead, places := elements[0], 1
+	twins := func(n *node) []*node {
+		return filtered(n.parent.children, func(twin *node) bool { return twin.tag == n.tag })
+	}
+	for _, n := range elements {
+		// Lists of different lengths are groups of rows, of which people often pick the first.
+		if n.tag != lead.tag || n.nth != lead.nth || (n.tag == "li" && len(twins(n)) != len(twins(lead))) {
+			return false
+		}
+		places *= len(twins(n))
+	}
+	// What has parts is a card in a grid. Dates side by side are a calendar.
+	isCard := !isCell(lead) && len(lead.all(lineBreaks)) < 2 && lead.tag != "p" && len(filledChildren(lead)) > 1
+	isCalendar := share(elements, func(n *node) bool {
+		return share(twins(n), func(twin *node) bool { return hasDate(twin.words()) || twin.folded == "" }) > 0.7
+	}) > 0.5
+	return places >= 8 && !isCard && !isCalendar
+}
+
+// fillsItem reports whether a link is all of an item, which is then the better row, since other items may have no link.
+func fillsItem(n *node) bool {
+	return n.tag == "a" && n.parent.tag == "li" && len(filledChildren(n.parent)) == 1 && len(n.parent.all("a")) == 1
 }
 
 // kindMarks are those that all the rows have and that say what kind of thing they are.
@@ -74,7 +144,9 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 	usual := filtered(own, func(f field) bool { return len(filled(f.trials)) == len(f.trials) })
 	lead := known[0]
 	// Markup vouches for these. Paragraphs and lines are known only by their values, and by a complete row beside them.
-	isMarked := lead.element == nil || lead.tag == "tr" || lead.tag == "li" || lead.tag == "td" || len(kindMarks(known)) > 0
+	isMarked := lead.element == nil || pattern(`^(tr|td|li|dt|dd)$`).MatchString(lead.tag) || len(kindMarks(known)) > 0
+	// A link alone does not make a row.
+	written := filtered(usual, func(f field) bool { return f.trials[0].want.url == "" })
 	hasComplete := map[*node]bool{}
 	for _, n := range kin {
 		if !isMarked && !slices.ContainsFunc(usual, func(f field) bool { return f.plausibility(f.rules[0].apply(n)) < 1 }) {
@@ -83,11 +155,12 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 	}
 	return filtered(kin, func(n *node) bool {
 		var best float64
-		var hasOdd, hasTypical bool
+		var hasOdd, hasTypical, isDated bool
 		for _, f := range own {
 			value := f.rules[0].apply(n)
 			likeness := f.plausibility(value)
 			best, hasOdd = max(best, likeness), hasOdd || (likeness > 0 && likeness < 0.2) || (!isMarked && f.lacksDate(value))
+			isDated = isDated || (value != nil && f.isDated() && !f.lacksDate(value))
 			hasTypical = hasTypical || (likeness == 1 && f.oddness(value) < 0.2)
 		}
 		switch {
@@ -102,9 +175,13 @@ func rowsAmong(kin []*node, fields []field, known []*node) []*node {
 			return best > 0.3 && !isBand && !isHeader
 		case isMarked:
 			return best > 0
+		case isDated && len(written) > 1 && !slices.ContainsFunc(written, func(f field) bool { return f.rules[0].apply(n) == nil }):
+			// Beside a date any text will do. Three addresses may all have a number by chance.
+			return true
 		}
 		isComplete := !slices.ContainsFunc(usual, func(f field) bool { return f.plausibility(f.rules[0].apply(n)) < 0.3 })
-		return best > 0.3 && !hasOdd && (isComplete || hasTypical) && (hasComplete[n.parent] || isComplete)
+		isWritten := len(written) == 0 || slices.ContainsFunc(written, func(f field) bool { return f.rules[0].apply(n) != nil })
+		return best > 0.3 && isWritten && !hasOdd && (isComplete || hasTypical) && (hasComplete[n.parent] || isComplete)
 	})
 }
 
@@ -118,8 +195,10 @@ func (f field) plausibility(value any) float64 {
 	if !isText || len(examples) == 0 {
 		return 1
 	}
+	// Prose has a number by chance.
+	isProse := !slices.ContainsFunc(examples, func(example string) bool { return len(example) < 100 })
 	for _, has := range []func(string) bool{hasDigit, hasLetter} {
-		if !has(text) && len(filtered(examples, has)) == len(examples) && !strings.Contains(text, "://") {
+		if !has(text) && !isProse && len(filtered(examples, has)) == len(examples) && !strings.Contains(text, "://") {
 			return 0.15
 		}
 	}
@@ -138,6 +217,8 @@ func (f field) lacksDate(value any) bool {
 			return share(f.texts(), pattern(form).MatchString) == 1 && !pattern(form).MatchString(text)
 		})
 }
+
+func (f field) isDated() bool { return f.trials[0].want.kind == dateValue || f.lacksDate("") }
 
 func (f field) texts() []string {
 	return mapped(
@@ -167,6 +248,10 @@ func (f field) oddness(value any) float64 {
 		traits := traitsOf(text)
 		lacked := filtered(f.traits, func(trait string) bool { return !traits[trait] })
 		f.odd[text] = 0.6*(1-f.plausibility(text)) + 0.5*float64(len(lacked))/float64(len(f.traits)+1)
+		// A separator that no example has suggests that a label or another value came along.
+		if sign := pattern(`\||[·•;:] | [-–—] `).FindString(text); sign != "" && share(f.texts(), func(own string) bool { return strings.Contains(own, sign) }) == 0 {
+			f.odd[text] += 0.25
+		}
 	}
 	return f.odd[text]
 }
@@ -180,12 +265,68 @@ func rankByRows(fields []field, rows []*node) {
 		f.odd, f.traits = map[string]float64{}, filtered(slices.Collect(maps.Keys(firstOf(all))), func(trait string) bool {
 			return !slices.ContainsFunc(all, func(traits map[string]bool) bool { return !traits[trait] })
 		})
+		isCut := func(r rule) bool { return slices.Contains(r.helpers, partHelper) }
+		isWhole := !isCut(f.rules[0])
 		f.rules = cheapest(mapped(f.rules, func(r rule) rule {
+			strays := f.strayTest(r)
 			for _, row := range rows {
-				r.cost += weight * f.oddness(r.apply(row)) / float64(len(rows))
+				value := r.apply(row)
+				oddness := f.oddness(value)
+				// A pattern that is not needed must not gain by hiding the values that differ from the examples.
+				if strays(row) || (value == nil && isWhole && isCut(r)) {
+					oddness = 1
+				}
+				r.cost += weight * oddness / float64(len(rows))
 			}
 			return r
 		}), maxRules)
+	}
+}
+
+// role is what tells an element from others of its row: its column, by its heading or else its number, and a link's words. Either may be "".
+type role struct{ heading, column, words string }
+
+func roleOf(n *node) (r role) {
+	if cell := n.closest(isCell); cell != nil && len(cell.all("a")) < 2 && hasTwin(cell) {
+		r.heading, r.column = gridOf(cell.parent).headingAbove(cell), itoa(cell.nth)
+	}
+	if n.tag == "a" {
+		r.words = strings.Join(pattern(`\p{L}+`).FindAllString(n.folded, 8), "")
+	}
+	return r
+}
+
+// strayTest tells the rows in which a rule falls back on an element that, in the examples, stands beside the value.
+func (f field) strayTest(r rule) func(row *node) bool {
+	roleIn := func(row *node) role {
+		if r.element != nil {
+			if n := nodeOf(r.element(row)); n != nil && n.element != nil {
+				return roleOf(n)
+			}
+		}
+		return role{}
+	}
+	var own, all []role
+	for _, t := range f.trials {
+		scope := t.scope
+		if own = append(own, roleIn(scope)); r.start != (start{}) {
+			scope = r.start.after(scope)
+		}
+		all = append(all, mapped(first(scope.all("a, td"), 30), roleOf)...)
+	}
+	return func(row *node) bool {
+		found := roleIn(row)
+		isIn := func(roles []role, part func(role) string) bool {
+			return part(found) != "" && slices.ContainsFunc(roles, func(other role) bool { return part(other) == part(found) })
+		}
+		for _, part := range []func(role) string{
+			func(r role) string { return r.heading }, func(r role) string { return r.words }, func(r role) string { return r.column },
+		} {
+			if isIn(own, part) || isIn(all, part) {
+				return !isIn(own, part)
+			}
+		}
+		return false
 	}
 }
 

@@ -24,6 +24,10 @@ type rule struct {
 	source string
 	// selector is that of the list with which it starts.
 	selector string
+	// start is set if it reads from what follows a row.
+	start start
+	// element, if set, gives the element whose text or attribute it reads.
+	element func(any) any
 }
 
 // hole cannot come from a page, since Quote and literal escape control characters.
@@ -48,6 +52,9 @@ func (r rule) then(next rule) rule {
 	r.cost, r.helpers, r.mayBeUndefined = r.cost+next.cost, slices.Concat(r.helpers, next.helpers), next.mayBeUndefined || (next.code == hole && r.mayBeUndefined)
 	r.source = cmp.Or(r.source, next.source)
 	r.selector = cmp.Or(r.selector, next.selector)
+	if next.element != nil {
+		r.element = func(value any) any { return next.element(inner(value)) }
+	}
 	return r
 }
 

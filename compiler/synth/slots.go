@@ -12,6 +12,9 @@ import (
 type slot struct {
 	part
 	reader rule
+	// rows hold its matches. With a start, they are what follows the list's rows.
+	rows  []*node
+	start start
 	// values has the first of each row that has one.
 	values []string
 	worth  float64
@@ -46,7 +49,7 @@ func newSlot(p part, reader rule) *slot {
 	s.isList = s.isList && slices.ContainsFunc(s.matches, func(nodes []*node) bool { return len(nodes) > 1 })
 	filled, all := float64(len(s.values))/float64(len(s.matches)), strings.Join(s.values, "")
 	// What one row alone has could be found by anything in that row.
-	isRare := filled < 0.2 || (len(s.values) == 1 && len(s.matches) > 2)
+	isRare := (filled < 0.2 && (!s.isAddress() || len(s.values) < 3)) || (len(s.values) == 1 && len(s.matches) > 2)
 	if len(s.values) == 0 || (isRare && s.name == "") || (!hasLetter(all) && !hasDigit(all) && !pattern(`\p{So}`).MatchString(all)) {
 		return s
 	}
@@ -98,7 +101,8 @@ func (s *slot) restates(other *slot) bool {
 }
 
 // rule is the one that finds the slot's elements in the most rows. It has no code if none does well enough.
-func (s *slot) rule(rows []*node) rule {
+func (s *slot) rule() rule {
+	rows := s.rows
 	n, at := s.first()
 	var finders []rule
 	if s.isList {
@@ -133,6 +137,9 @@ func (s *slot) rule(rows []*node) rule {
 		if r.cost += 30 * float64(wrong) / float64(len(rows)); 3*wrong <= len(rows) && 2*wrong < len(s.values) && (best.code == "" || r.cost < best.cost) {
 			best = r
 		}
+	}
+	if best.code != "" && s.start != (start{}) {
+		best = s.start.step().then(best)
 	}
 	best.origin = n
 	return best

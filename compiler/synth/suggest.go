@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
 
@@ -152,7 +153,12 @@ func (p *Page) findLists() []Suggestion {
 		}
 		if !slices.ContainsFunc(p.lists, func(s Suggestion) bool { return overlap(c.sample, s.rows) > 0.5 }) {
 			attempts++
-			if s := c.widened(candidates).suggestion(); len(s.Fields) > 0 {
+			// A value that few rows have shows only in a larger sample, which is too slow for all candidates.
+			if c = c.widened(candidates); len(p.lists) == 0 && len(c.rows) > len(c.sample) {
+				c.sample = spread(c.rows, 3*sampled)
+				c.slots = slotsOf(c.sample)
+			}
+			if s := c.suggestion(); len(s.Fields) > 0 {
 				p.lists = append(p.lists, s)
 			}
 		}
@@ -160,7 +166,7 @@ func (p *Page) findLists() []Suggestion {
 	return p.lists
 }
 
-// widened is the best candidate that has a row around each of these, with more values in it, or else this one.
+// widened is the best candidate that has a row around each of these, with more values in it, or else these and more of their name, or else this one.
 func (c candidate) widened(candidates []candidate) candidate {
 	for _, other := range candidates {
 		isAround := len(other.rows) == len(c.rows) && len(other.slots) > len(c.slots) && other.score > c.score/8
@@ -168,6 +174,13 @@ func (c candidate) widened(candidates []candidate) candidate {
 			isAround = other.rows[i].contains(c.rows[i])
 		}
 		if isAround {
+			other.score = c.score
+			return other
+		}
+	}
+	for _, other := range candidates {
+		isMore := len(other.rows) > len(c.rows) && other.score > c.score/2 && stepOf(c.rows[0]) != c.rows[0].tag
+		if isMore && slices.Contains(other.rows, c.rows[0]) && len(distinct(other.rows, func(n *node) string { return n.lineage() + stepOf(n) })) == 1 {
 			other.score = c.score
 			return other
 		}
@@ -193,7 +206,9 @@ func (p *Page) rowSets() [][]*node {
 	for _, n := range p.elements[1:] {
 		step, isEmpty := stepOf(n), n.folded == "" && len(n.children) == 0
 		place := paths[n.parent.index] + map[bool]string{true: "!"}[n.peripheral]
-		if id := n.attribute("id"); id != "" && nameCost(id) == meaningful {
+		// Sections of one kind hold parts of one list, though each has an id.
+		isOneOfMany := step != n.tag && slices.ContainsFunc([]*node{n.previous(), n.next()}, func(other *node) bool { return other != nil && stepOf(other) == step })
+		if id := n.attribute("id"); id != "" && nameCost(id) == meaningful && !isOneOfMany {
 			step += "#" + id
 		}
 		if len(place) < 2000 {
@@ -204,6 +219,9 @@ func (p *Page) rowSets() [][]*node {
 		}
 		add(itoa(n.parent.index)+">"+n.tag, n)
 		add(place+">"+n.tag, n)
+		if n.tag == "p" || (n.tag == "div" && isParagraph(n)) {
+			add(itoa(n.parent.index)+" paragraphs", n)
+		}
 		if head := firstOf(gridOf(n).headings); len(head) > 1 && head[0] != nil && isHeadingRow(head[0].parent) {
 			add("under "+head[0].parent.folded, n)
 		}
@@ -280,11 +298,14 @@ func standing(n *node) float64 {
 	}
 	// Links with no other words and no number are what menus are made of.
 	if links := n.all("a"); !hasDigit(n.folded) && (n.tag == "a" || (len(links) == 1 && links[0].folded == n.folded)) {
+		weight *= 0.5
+	}
+	if fillsItem(n) {
 		weight *= 0.7
 	}
 	isRecord := len(n.folded) < 160 && (hasDate(n.words()) || len(n.all("a")) > 0)
 	switch isNamed := stepOf(n) != n.tag; {
-	case n.isLine && isRecord:
+	case n.isLine && isRecord, n.tag == "a" && n.parent.tag == "pre" && n.element.NextSibling != nil && hasDate(n.element.NextSibling.Data):
 		return weight * 0.8
 	case !n.isLine && len(strings.Join(n.parent.ownTexts(), "")) > 20:
 		return weight * 0.1
@@ -292,6 +313,8 @@ func standing(n *node) float64 {
 		return weight * 0.8
 	case n.tag == "p" && !isNamed, isHeading(n) && !isRecord, isSection(n):
 		return weight * 0.05
+	case n.tag == "dt" && n.next() != nil && n.next().tag == "dd":
+		return weight * 0.8
 	case pattern(`^(p|td|th|tbody|thead|d[dt]|span|b|i|em|strong|code|pre|font|label|ul|ol|form|body)$`).MatchString(n.tag):
 		if (isNamed && len(n.children) > 2) || n.tag == "dt" || (n.tag == "td" && hasDate(n.words())) {
 			return weight * 0.6
@@ -332,9 +355,9 @@ func (c candidate) worth() (total float64) {
 		switch {
 		case s.isList:
 			total += 0.3 * s.worth
-		case s.name == "" && s.ownName(c.sample) == "":
+		case s.name == "" && s.ownName() == "":
 			anonymous++
-			total += s.worth * min(1, 1.5-anonymous/8)
+			total += s.worth * max(-0.5, min(1, 1.6-anonymous/5))
 		default:
 			total += s.worth
 		}
@@ -349,16 +372,28 @@ func (c candidate) worth() (total float64) {
 	// A date sets records apart from menus. Nothing but dates side by side is a calendar, whose cells are the records.
 	texts := filtered(c.slots, (*slot).isText)
 	dated := filtered(texts, func(s *slot) bool { return !s.isList && 2*len(filtered(s.values, hasDate)) > len(c.sample) })
-	unnamed := filtered(dated, func(s *slot) bool { return s.name == "" && s.ownName(c.sample) == "" })
+	unnamed := filtered(dated, func(s *slot) bool { return s.name == "" && s.ownName() == "" })
 	if len(unnamed) > 2 || (len(unnamed) == 2 && len(texts) == 2 && c.rows[0].tag == "tr") {
 		total /= 8
 	} else if len(dated) > 0 {
 		total += 1.5 * math.Pow(float64(len(filtered(dated[0].values, hasDate)))/float64(len(c.sample)), 3)
 	}
+	// Texts with no link and no date beside them are more often the points of an article.
+	if len(c.slots) == 1 && len(dated) == 0 {
+		total *= 0.6
+	}
+	// A row that has the same names twice is several records.
+	if named := filtered(mapped(texts, (*slot).ownName), isSet); len(named)-len(setOf(named)) > 2 {
+		total /= 2
+	}
 	// Fields that leave most of a row's text unread mean that it is a container of records.
 	coverage := 0.0
 	for i, row := range c.sample {
-		coverage += min(1, (captured[i]+1)/float64(len(row.folded)+3)) / float64(len(c.sample))
+		size := len(row.folded) + 3
+		if at := slices.IndexFunc(c.slots, func(s *slot) bool { return s.start != start{} }); at >= 0 && row.tag != "dt" {
+			size += len(c.slots[at].rows[i].folded)
+		}
+		coverage += min(1, (captured[i]+1)/float64(size)) / float64(len(c.sample))
 	}
 	return math.Pow(max(total, 0), 1.3) * (0.1 + coverage)
 }
@@ -380,10 +415,11 @@ func (c candidate) suggestion() Suggestion {
 	title := titleOf(c.slots, c.sample)
 	for i, name := range namesOf(c.slots, c.sample) {
 		slot := c.slots[i]
-		if r := slot.rule(c.sample); r.code != "" {
+		if r := slot.rule(); r.code != "" {
 			s.Fields = append(s.Fields, Field{name, len(slot.values) < len(c.sample), first(distinct(slot.values, self), 3), r, slot == title})
 		}
 	}
+	s.Fields = withDate(s.Fields, c.sample)
 	wanted := filtered(c.rows, func(row *node) bool {
 		return slices.ContainsFunc(s.Fields, func(f Field) bool { return (field{}).plausibility(f.rule.apply(row)) > 0 })
 	})
@@ -406,6 +442,31 @@ func (c candidate) suggestion() Suggestion {
 	}
 	s.Selector, s.Count = s.list.collector.selector, len(s.rows)
 	return s
+}
+
+// withDate gives a field of its own to the date with which a text begins, if words follow it in some rows and no other field is a date.
+func withDate(fields []Field, rows []*node) []Field {
+	isFree := func(name string) bool {
+		return !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == name })
+	}
+	for i, f := range fields {
+		date := Field{Name: "date", rule: f.rule.then(cutBy(leadingDate, 0))}
+		texts := func(f Field) []string {
+			return mapped(rows, func(row *node) string { return textOf(f.rule.apply(row)) })
+		}
+		hasWords := func(text string) bool {
+			return pattern(`\p{L}{5}`).MatchString(pattern(leadingDate).ReplaceAllString(text, ""))
+		}
+		if (!isFree("date") && f.Name != "date") || share(texts(date), hasDate) < 0.8 || share(texts(f), hasWords) < 0.15 {
+			continue
+		}
+		if f.Name == "date" {
+			fields[i].Name = words.Numbered(cmp.Or(firstOf(filtered([]string{"title", "text"}, isFree)), "detail"), "", func(name string) bool { return !isFree(name) })
+		}
+		date.Optional, date.Samples = share(texts(date), isSet) < 1, first(distinct(filtered(texts(date), isSet), self), 3)
+		return slices.Insert(fields, i, date)
+	}
+	return fields
 }
 
 func isSet(text string) bool { return text != "" }

@@ -7,6 +7,8 @@ type grid struct {
 	rows     map[*node][]*node
 	headings [][]*node
 	hasSpans bool
+	// names remembers each column's heading.
+	names map[int]string
 }
 
 func isCell(n *node) bool { return n.tag == "td" || n.tag == "th" }
@@ -19,7 +21,7 @@ func gridOf(row *node) *grid {
 		return table.grid
 	}
 	rows := slices.Concat(table.all(":scope > thead > tr"), table.all(":scope > tr, :scope > tbody > tr"), table.all(":scope > tfoot > tr"))
-	table.grid = &grid{rows: map[*node][]*node{}}
+	table.grid = &grid{rows: map[*node][]*node{}, names: map[int]string{}}
 	for y, row := range rows {
 		x := 0
 		for _, cell := range filtered(row.children, isCell) {
@@ -57,13 +59,34 @@ func (g *grid) columnOf(heading string) int {
 }
 
 // headingOf is the lowest heading of a column, or "".
-func (g *grid) headingOf(column int) (heading string) {
+func (g *grid) headingOf(column int) string {
+	if heading, known := g.names[column]; known {
+		return heading
+	}
 	for _, line := range g.headings {
 		if column < len(line) && line[column] != nil && isHeadingRow(line[column].parent) && len(line[column].parent.children) > 1 {
-			heading = line[column].words()
+			g.names[column] = line[column].words()
+		} else if _, known := g.names[column]; !known {
+			g.names[column] = ""
 		}
 	}
-	return heading
+	return g.names[column]
+}
+
+// uniqueHeading is "" for a column that shares its heading with one before it.
+func (g *grid) uniqueHeading(column int) string {
+	if heading := g.headingOf(column); g.columnOf(heading) == column {
+		return heading
+	}
+	return ""
+}
+
+// headingAbove is that of a cell's column, or "".
+func (g *grid) headingAbove(cell *node) string {
+	if column := slices.Index(g.rows[cell.parent], cell); column >= 0 {
+		return g.headingOf(column)
+	}
+	return ""
 }
 
 func filledChildren(n *node) []*node {
@@ -109,7 +132,7 @@ func cellFinders(row, n *node) (finders []rule) {
 		return nil
 	}
 	var cells []rule
-	if heading := g.headingOf(column); heading != "" && g.columnOf(heading) == column {
+	if heading := g.uniqueHeading(column); heading != "" {
 		cells = append(
 			cells,
 			step("cell("+hole+", "+quote(heading)+")", 0.8, func(row *node) any { return gridOf(row).cell(row, gridOf(row).columnOf(heading)) }, cellHelper),

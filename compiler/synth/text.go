@@ -45,6 +45,17 @@ func memoized[T any](compute func(string) T) func(string) T {
 	}
 }
 
+// memoizedBy remembers every result, for as long as it is kept.
+func memoizedBy[K comparable, T any](compute func(K) T) func(K) T {
+	values := map[K]T{}
+	return func(key K) T {
+		if _, known := values[key]; !known {
+			values[key] = compute(key)
+		}
+		return values[key]
+	}
+}
+
 // isSpace is JavaScript's \s.
 func isSpace(r rune) bool { return r == '\ufeff' || (r != '\u0085' && unicode.IsSpace(r)) }
 

@@ -14,13 +14,12 @@ func rulesFor(trials []trial) []rule {
 	if len(known) == 0 {
 		return nil
 	}
-	var rules []rule
+	var rules, above []rule
 	switch w := known[0].want; {
 	case w.kind == listValue && w.items[0].kind == objectValue:
 		if list, err := learnList(trials); err == nil {
 			rules = []rule{list.rule()}
 		}
-		return rules
 	case w.kind == listValue:
 		rules = arrayRules(trials)
 	case w.kind == boolValue:
@@ -28,12 +27,15 @@ func rulesFor(trials []trial) []rule {
 	default:
 		rules = scalarRules(trials, placesOf)
 		isSpanned := func(t trial) bool { return gridOf(t.scope).hasSpans }
-		if scope := known[0].scope; scope.element != nil && !scope.isDocument() && (len(rules) == 0 || slices.ContainsFunc(known, isSpanned)) {
-			rules = append(rules, scalarRules(trials, surroundings)...)
+		if scope := known[0].scope; scope.element != nil && !scope.isDocument() && !scope.isLine && (len(rules) == 0 || slices.ContainsFunc(known, isSpanned)) {
+			above = scalarRules(trials, surroundings)
 		}
-		if len(rules) == 0 && w.kind == textValue {
-			rules = joinRules(trials)
-		}
+	}
+	if len(rules) == 0 {
+		rules = followingRules(trials)
+	}
+	if rules = append(rules, above...); len(rules) == 0 && known[0].want.kind == textValue {
+		rules = joinRules(trials)
 	}
 	return cheapest(rules, maxRules)
 }
@@ -63,7 +65,7 @@ func scalarRules(trials []trial, search func(*node, *want) []place) (rules []rul
 					if tried[read.code] || read.cost > best+4 {
 						continue
 					}
-					tried[read.code], read.origin = true, at.node
+					tried[read.code], read.origin, read.element = true, at.node, finder.apply
 					readings := mapped(known, func(t trial) reading { return reading{read.apply(t.scope), t.want} })
 					if slices.ContainsFunc(readings, func(r reading) bool { return !r.want.isIn(r.value) }) {
 						continue
