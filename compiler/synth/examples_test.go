@@ -209,6 +209,25 @@ func TestAListIsReadFromSomeOfItsRows(t *testing.T) {
 	}
 }
 
+func TestAPagerIsKnownByWhatItMeans(t *testing.T) {
+	b := newTab(t)
+	for controls, want := range map[string]string{
+		`<a href="/page/2">« Older</a> <a href="/page/0">Newer »</a>`:                                         `xpath=//a[normalize-space()="« Older"]`,
+		`<a href="?p=0"><img alt="Back"></a> <a href="?p=2"><img alt="Next"></a>`:                             `a:has([alt=Next])`,
+		`<a href="?p=0"><i class="fa-angle-left"></i></a> <a href="?p=2"><i class="fa-angle-right"></i></a>`:  `a:has(.fa-angle-right)`,
+		`<p><b>1</b> <a href="/page/2">2</a> <a href="/page/3">3</a>`:                                         `b:not(a, :has(a)) + a`,
+		`<ul><li><a href="/page/1">1</a><li class="active"><a href="#">2</a><li><a href="/page/3">3</a></ul>`: `li.active + li > a`,
+		`<a href="/page/0">«</a> <a href="/teapots">More</a>`:                                                 "",
+	} {
+		result, err := b.learn(b.show(t, `<ol><li>One<li>Two<li>Three</ol>`+controls), `["One", "Three"]`)
+		if err != nil {
+			t.Fatal(err)
+		} else if got := firstOf(result.Pagers()).Next; got != want {
+			t.Errorf("%s: got %q, want %q", controls, got, want)
+		}
+	}
+}
+
 func TestWhatCannotBeLearnedIsExplained(t *testing.T) {
 	b := newTab(t)
 	page := b.show(t, `<input type="hidden" name="csrf_token" value="Sencha tin"><ul><li><b>Sencha tea</b> <i>8</i><li><b>Assam</b> <i>6</i></ul>`)

@@ -144,7 +144,9 @@ func creditAfter(row *node, wants []*want, scope *node) (credit float64) {
 		})
 		// One of several like elements that has them all is the likelier row, and this its heading.
 		isHeadingOfRows := len(held) > 1 && slices.ContainsFunc(elements, func(n *node) bool {
-			isAlike := func(other *node) bool { return other != n && other.tag == n.tag && hasDate(other.words()) == hasDate(n.words()) }
+			isAlike := func(other *node) bool {
+				return other != n && other.tag == n.tag && hasDate(other.words()) == hasDate(n.words())
+			}
 			return share(held, func(w *want) bool { return holds(n, w) }) == 1 && (n.tag != "p" || hasDate(n.words())) && slices.ContainsFunc(elements, isAlike)
 		})
 		if len(held) >= len(wants)-1 {

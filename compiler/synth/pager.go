@@ -11,7 +11,7 @@ import (
 
 const (
 	nextWords = `next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|próxim[ao]|seguinte|volgende|nästa|następna|далее|следующая|次へ|次のページ|下一页|다음`
-	backWords = `prev|previous|newer|first|last|back|zurück|précédente?|anterior|vorige|«|‹|←`
+	backWords = `prev|previous|newer|first|last|back|zurück|précédente?|anterior|vorige`
 	// nextText is a whole text that asks for the next page, as in "Next page ›", "[next]", "older 50" and "Load more results".
 	nextText = `(?i)^[^\p{L}0-9]*((load|show|view|go to|page|página) )?(` + nextWords + `)( \d+)?( \p{L}+)?[^\p{L}0-9]*$|^[›»→>]{1,2}$`
 	pagedURL = `(?i)(page|[?&]p|offset|start|from|skip|cursor|after|before)[a-z]*[=/_-]?\w`
@@ -44,6 +44,9 @@ func pagersOf(p *Page, rows []*node) (pagers []template.Paginate) {
 	if name := pageParameter(p); name != "" {
 		pagers = append(pagers, template.Paginate{Param: name})
 	}
+	if selector := afterCurrent(p); selector != "" {
+		pagers = append(pagers, template.Paginate{Next: selector})
+	}
 	if len(pagers) == 0 && mayGrow(p, rows) {
 		pagers = append(pagers, template.Paginate{Scroll: true})
 	}
@@ -55,7 +58,9 @@ func nextControl(n *node) (selector string, evidence int) {
 	text, href := n.words(), n.attribute("href")
 	labels := filtered([]string{"aria-label", "title", "value"}, func(name string) bool { return pattern(nextText).MatchString(n.attribute(name)) })
 	says := text + " " + n.attribute("aria-label") + " " + n.attribute("title")
-	if pattern(`(?i)(^|[^\p{L}])(`+backWords+`|read|learn|slide|image|photo|month|week|year|chapter|topic|article)($|[^\p{L}])`).MatchString(says) ||
+	// "« Older" leads on, whichever way its arrow points.
+	pointsBack := strings.ContainsAny(says, "«‹←") && !pattern(`(?i)`+nextWords).MatchString(says)
+	if pointsBack || pattern(`(?i)(^|[^\p{L}])(`+backWords+`|read|learn|slide|image|photo|month|week|year|chapter|topic|article)($|[^\p{L}])`).MatchString(says) ||
 		template.IsCommand(text, 3) {
 		return "", 0
 	}
@@ -78,12 +83,17 @@ func nextControl(n *node) (selector string, evidence int) {
 	if len(labels) > 0 {
 		sign(n.tag+attributeTest(labels[0], "=", n.attribute(labels[0])), 2)
 	}
+	for _, icon := range first(n.descendants(), 3) {
+		arrow := firstOf(filtered(icon.classes(), pattern(`(chevron|arrow|angle|caret)[-_]right$`).MatchString))
+		if alt := icon.attribute("alt"); text == "" && pattern(nextText).MatchString(alt) {
+			sign(n.tag+":has("+attributeTest("alt", "=", alt)+")", 2)
+		} else if text == "" && arrow != "" && pattern(`\d`).MatchString(href) {
+			sign(n.tag+":has(."+escapeName(arrow)+")", 1)
+		}
+	}
 	// XPath does not take a no-break space for a space, and has no way to escape a quote.
-	if raw := strings.Join(
-		strings.FieldsFunc(n.element.TextContent(), func(r rune) bool { return r <= ' ' }),
-		" ",
-	); pattern(nextText).MatchString(text) &&
-		!strings.Contains(raw, `"`) {
+	raw := strings.Join(strings.FieldsFunc(n.element.TextContent(), func(r rune) bool { return r <= ' ' }), " ")
+	if pattern(nextText).MatchString(text) && !strings.Contains(raw, `"`) {
 		// Carousels and teasers use arrows and "more" too.
 		weight := 2
 		if !hasLetter(text) || (n.tag == "a" && pattern(`(?i)^more`).MatchString(text)) {
@@ -112,6 +122,33 @@ func pageParameter(p *Page) string {
 			for name, given := range target.Query() {
 				if given[0] == "2" && p.URL.Query().Get(name) != "2" {
 					return name
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// afterCurrent selects, among numbered links, the one after the number that is marked as this page's. It is "" if there is none.
+func afterCurrent(p *Page) string {
+	for _, link := range p.root.all("a[href]") {
+		if !pattern(`^\d{1,3}$`).MatchString(link.folded) || !pattern(pagedURL).MatchString(hrefOf(link)) {
+			continue
+		}
+		item, inner := link, ""
+		if link.parent.folded == link.folded {
+			item, inner = link.parent, " > a"
+		}
+		current := item.previous()
+		if current == nil || pattern(`\d+`).FindString(current.folded) != itoa(atoi(link.folded)-1) {
+			continue
+		}
+		marks := mapped(marksOf(current), func(mark css) string { return mark.text })
+		for _, mark := range append(marks, "[aria-current]", ":has([aria-current])", ":not(a, :has(a))") {
+			for _, end := range []string{"", `[href*="page"]`} {
+				selector := escapeName(current.tag) + mark + " + " + escapeName(item.tag) + inner + end
+				if found := p.root.all(selector); len(found) > 0 && share(found, func(n *node) bool { return hrefOf(n) == hrefOf(link) }) == 1 {
+					return selector
 				}
 			}
 		}
