@@ -84,7 +84,10 @@ func (s *Service) TryExamples(ctx context.Context, request engine.Request, setti
 		}
 	}
 	if settings.Paginate == nil {
-		draft.Paginate = visits[0].FirstPager(ctx, result.Script, result.Pagers())
+		pagers := result.Pagers()
+		if draft.Paginate = visits[0].FirstPager(ctx, result.Script, pagers); draft.Paginate == nil && len(pagers) > 0 && !pagers[0].Scroll {
+			draft.Doubts = append(draft.Doubts, "The list seems to have more pages, but none could be reached, so one page is read. To read all, set paginate.")
+		}
 	}
 	return draft, ctx.Err()
 }
