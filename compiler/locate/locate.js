@@ -16,14 +16,19 @@ function createNaming() {
   // A CSS module adds a hash, which each build changes, to the name that the author chose.
   const MODULE_CLASS = /^([a-z][a-z-]*_+[a-z][a-z-]*__)[\w-]{5,6}$/i;
   const STATE = /^(is|has|no|ng)-|(^|[_-])(odd|even|first|last|active|selected|current|open|hover|alt|hidden|visible|loaded|lazy\w*)($|[_-])/i;
-  const LAYOUT =
-    /[^\w\u00a1-\uffff-]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$/i;
+  const LAYOUT = new RegExp(
+    String.raw`[^\w\u00a1-\uffff-]|^-?([mp][trblxyse]?|[whdz]|u|fa|gap|col|span|grid|flex|text|font|bg|border|rounded|shadow|` +
+      String.raw`items|justify|align|pull|float|space|leading|tracking|min|max|overflow|small|medium|large)-|^(row|col|columns?|flex|grid|block|` +
+      String.raw`inline|relative|absolute|border|rounded|shadow|truncate|clear\w*|cf|group|left|right|center|bold|small|container|wrap(per)?|inner)$`,
+    "i",
+  );
 
   /** @param {string} name */
   function looksGenerated(name) {
     if (MODULE_CLASS.test(name) && /\d|[A-Z].*[A-Z]/.test(name.slice(-5))) return true;
     if (/^(css|sc|jsx|jss|svelte|emotion|astro)-|^_|^:|\d{3}|(^|[_-])\d+$|^[a-z]+\d+$/i.test(name)) return true;
-    return name.split(/[_-]+/).some((word) => /\d[a-z]+\d|[a-z]\d+[a-z]{2}|^\d+[a-z]{3}/i.test(word) || /[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|^[a-z]{1,2}[A-Z][a-zA-Z]?[A-Z]|[a-z][A-Z][a-z][A-Z]/.test(word));
+    const hashes = [/\d[a-z]+\d|[a-z]\d+[a-z]{2}|^\d+[a-z]{3}/i, /[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|^[a-z]{1,2}[A-Z][a-zA-Z]?[A-Z]|[a-z][A-Z][a-z][A-Z]/];
+    return name.split(/[_-]+/).some((word) => hashes.some((hash) => hash.test(word)));
   }
 
   /** @type {(character: string) => string} */
@@ -61,9 +66,11 @@ function fieldSecrecy(field, masked) {
 /** Reads roles and accessible names as Playwright's role selector does, for the elements that people act on. */
 function createAccessibility() {
   /** @type {Record<string, string>} */
-  const TAG_ROLES = { button: "button", textarea: "textbox", option: "option", img: "img", nav: "navigation", main: "main", dialog: "dialog", table: "table", tr: "row", td: "cell", ul: "list", ol: "list", li: "listitem", article: "article" };
+  const TAG_ROLES = { button: "button", textarea: "textbox", option: "option", img: "img", nav: "navigation", main: "main", dialog: "dialog", table: "table",
+    tr: "row", td: "cell", ul: "list", ol: "list", li: "listitem", article: "article" };
   /** @type {Record<string, string>} */
-  const INPUT_ROLES = { button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox", hidden: "" };
+  const INPUT_ROLES = { button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox", radio: "radio",
+    range: "slider", number: "spinbutton", search: "searchbox", hidden: "" };
   const NAMED_BY_CONTENT = /^(button|link|heading|checkbox|radio|switch|tab|option|treeitem|menuitem\w*)$/;
 
   /** @type {(text: string | null | undefined) => string} */
@@ -73,7 +80,8 @@ function createAccessibility() {
   function role(element) {
     const given = tidy(element.getAttribute("role")).split(" ")[0];
     if (given) return given;
-    if (element instanceof HTMLInputElement) return element.list && /^(text|search|email|tel|url)$/.test(element.type) ? "combobox" : (INPUT_ROLES[element.type] ?? "textbox");
+    if (element instanceof HTMLInputElement)
+      return element.list && /^(text|search|email|tel|url)$/.test(element.type) ? "combobox" : (INPUT_ROLES[element.type] ?? "textbox");
     if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
     if (element.matches("a[href], area[href]")) return "link";
     return /^h[1-6]$/.test(element.localName) ? "heading" : Object.hasOwn(TAG_ROLES, element.localName) ? TAG_ROLES[element.localName] : "";
@@ -121,7 +129,8 @@ function createAccessibility() {
 function createLocator() {
   const CONFIDENCE = { testId: 0.95, id: 0.9, ariaLabel: 0.85, name: 0.85, role: 0.7, css: 0.4, xpath: 0.2 };
   const { TEST_IDS, rank, isStableId, escape, attributeIs } = createNaming();
-  const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src", "action", "datetime", "property"];
+  const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src",
+    "action", "datetime", "property"];
   const MAX_TEXT = 80;
   const MAX_ANCESTORS = 6;
   const { tidy, role, label, name } = createAccessibility();
@@ -187,7 +196,8 @@ function createLocator() {
     const isFrame = element.matches("iframe, frame");
     if (isFrame && having("title")) yield byCSS("ariaLabel", tag + having("title"));
     // Embedded widgets number their frames' names afresh on each load.
-    if (having("name") && (!isFrame || isStableId(element.getAttribute("name") ?? ""))) yield byCSS("name", tag + having("name") + (element.matches("button, [type=radio], [type=checkbox], [type=submit]") ? having("value") : ""));
+    if (having("name") && (!isFrame || isStableId(element.getAttribute("name") ?? "")))
+      yield byCSS("name", tag + having("name") + (element.matches("button, [type=radio], [type=checkbox], [type=submit]") ? having("value") : ""));
   }
 
   /** @type {(element: Element) => Generator<Candidate>} */
@@ -211,7 +221,8 @@ function createLocator() {
   /** @type {(matches: Element[], element: Element) => boolean} */
   const isOnly = (matches, element) => matches.length === 1 && matches[0] === element;
   /** @type {(element: Element) => Candidate | undefined} */
-  const anchorOf = (element) => [...byAttributes(element), ...classesOf(element).map((name) => byCSS("css", `.${escape(name)}`))].find(({ matches }) => isOnly(matches, element));
+  const anchorOf = (element) =>
+    [...byAttributes(element), ...classesOf(element).map((name) => byCSS("css", `.${escape(name)}`))].find(({ matches }) => isOnly(matches, element));
 
   /**
    * Positions, from the nearest ancestor that has a name of its own.
@@ -235,10 +246,12 @@ function createLocator() {
   }
 
   /** @type {(element: Element) => string} */
-  const xpathTo = (element) => `xpath=${[element, ...ancestorsOf(element)].reduce((path, part) => `/*[${childrenOf(part.parentNode).indexOf(part) + 1}]${path}`, "")}`;
+  const xpathTo = (element) =>
+    `xpath=${[element, ...ancestorsOf(element)].reduce((path, part) => `/*[${childrenOf(part.parentNode).indexOf(part) + 1}]${path}`, "")}`;
 
   /** @type {(element: Element | null | undefined) => string} */
-  const textOf = memoized((element) => (!element || holdsTyping(element) || element.querySelector("textarea, [contenteditable]") ? "" : clip(tidy(element.textContent?.slice(0, 50 * MAX_TEXT)))));
+  const textOf = memoized((element) => (!element || holdsTyping(element) || element.querySelector("textarea, [contenteditable]")
+    ? "" : clip(tidy(element.textContent?.slice(0, 50 * MAX_TEXT)))));
   /** @type {(text: string) => string} */
   const clip = (text) => text.slice(0, MAX_TEXT).toWellFormed();
 
@@ -285,7 +298,8 @@ function createLocator() {
   }
 
   const briefOf = memoized((/** @type {Element} */ ancestor) =>
-    ancestor.matches("html, body") ? [] : [{ tag: ancestor.localName, id: clip(ancestor.getAttribute("id") ?? ""), role: role(ancestor), classes: classesOf(ancestor) }],
+    ancestor.matches("html, body")
+      ? [] : [{ tag: ancestor.localName, id: clip(ancestor.getAttribute("id") ?? ""), role: role(ancestor), classes: classesOf(ancestor) }],
   );
 
   return {
@@ -315,7 +329,8 @@ function createLocator() {
           continue;
         }
         const anchor = anchors.find(({ matches: [scope] }) => isOnly(matches.filter((match) => ancestorsOf(match).includes(scope)), element));
-        if (anchor) found.push({ selector: `${anchor.selector} >> ${selector}`, strategy, confidence: Math.min(CONFIDENCE[strategy], CONFIDENCE[anchor.strategy]) });
+        if (anchor)
+          found.push({ selector: `${anchor.selector} >> ${selector}`, strategy, confidence: Math.min(CONFIDENCE[strategy], CONFIDENCE[anchor.strategy]) });
         // Such as a search box at the top and at the bottom. Only without shadow roots is our order Playwright's.
         else if (strategy === "name" && matches.length <= MAX_COPIES && roots.length === 1) {
           found.push({ selector: `${selector} >> nth=${matches.indexOf(element)}`, strategy: "css", confidence: CONFIDENCE.css });
@@ -355,7 +370,8 @@ function createLocator() {
         heading: textOf(headingAbove(element)),
         before: textOf(element.previousElementSibling),
         ancestors: ancestorsOf(element).flatMap(briefOf).slice(0, MAX_ANCESTORS),
-        position: { index: twins.indexOf(element), of: twins.length, x: Math.round(x + scrollX), y: Math.round(y + scrollY), width: Math.round(width), height: Math.round(height) },
+        position: { index: twins.indexOf(element), of: twins.length, x: Math.round(x + scrollX), y: Math.round(y + scrollY), width: Math.round(width),
+          height: Math.round(height) },
       };
     },
   };

@@ -8,7 +8,8 @@
  */
 function copyDocument() {
   const [MAX_DEPTH, MAX_DATA_DEPTH, MAX_VALUES] = [500, 24, 100_000];
-  const TRACKING = /^(chrome|dataLayer|_(gaq|qevents|comscore|sf_async_config|paq|taboola)|google\w*|gapi|utag\w*|optimizely|NREUM|webpack\w*|__core-js\w*)$|(^|_)ads?($|[_A-Z])|Ads?($|[_A-Z])/;
+  const TRACKING = /^(chrome|dataLayer|_(gaq|qevents|comscore|sf_async_config|paq|taboola)|google\w*|gapi|utag\w*|optimizely|NREUM|webpack\w*|__core-js\w*)$/;
+  const ADVERTISING = /(^|_)ads?($|[_A-Z])|Ads?($|[_A-Z])/;
 
   /** @type {(example: object, name: string) => (self: any) => any} Calls the method or getter that `example` inherits. */
   function inherited(example, name) {
@@ -74,7 +75,7 @@ function copyDocument() {
 
   // The browser's own globals are accessors, functions or not enumerable, so none of them is taken.
   const globals = Object.keys(window).flatMap((name) => {
-    const text = name.length > 60 || TRACKING.test(name) ? "" : copyData(Object.getOwnPropertyDescriptor(window, name)?.value);
+    const text = name.length > 60 || TRACKING.test(name) || ADVERTISING.test(name) ? "" : copyData(Object.getOwnPropertyDescriptor(window, name)?.value);
     return text ? `${quote(name)}:${text}` : [];
   });
   const [url, base] = ["URL", "baseURI"].map((name) => quote(String(inherited(document, name)(document))));

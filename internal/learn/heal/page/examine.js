@@ -65,7 +65,8 @@ async function examineStep(element, probe, type, writeCSS) {
   const wasActive = /^(link|button|textbox|searchbox|checkbox|radio|combobox)$/.test(role);
   /** @type {(other: Element) => boolean} A password is typed into nothing but a password field. */
   const suits = (other) =>
-    other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") && (type === "upload" || other.checkVisibility());
+    other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") &&
+      (type === "upload" || other.checkVisibility());
   /** @type {(groups: Element[][]) => Promise<string[][]>} */
   const write = async (groups) =>
     probe.remembered?.pick === undefined || attributes.name
@@ -74,9 +75,11 @@ async function examineStep(element, probe, type, writeCSS) {
   const { found, ...examined } = await judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
   if (found.length === 0 || !probe.describe) return examined;
   const isCSS = CSS.supports(`selector(${probe.selector})`);
-  const byPlace = probe.remembered?.pick !== undefined || (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
+  const byPlace = probe.remembered?.pick !== undefined ||
+    (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
   // The only controls that make a list are copies, such as a search box at the top and at the bottom.
-  const isListed = found[0].matches("input, select, textarea, button") ? found[0].matches("[name]:not([type=radio], [type=checkbox], [type=submit], button)") : byPlace;
+  const isListed = found[0].matches("input, select, textarea, button")
+    ? found[0].matches("[name]:not([type=radio], [type=checkbox], [type=submit], button)") : byPlace;
   return { ...examined, remembered: matcher.remember(search, found, isListed) };
 }
 
@@ -110,7 +113,8 @@ async function examineScript(run, probes, extras, writeCSS) {
     const css = examined[index].selectors?.[0] ?? probes[index].selector;
     const found = examined[index].state === "broken" || !probes[index].describe ? [] : findAll(search, css);
     if (found.length === 0) continue;
-    const byPlace = search.method === "querySelector" && (probes[index].remembered?.pick !== undefined || matcher.isPositional(probes[index].selector) || search.scopes[0].querySelectorAll(css).length > 1);
+    const byPlace = search.method === "querySelector" &&
+      (probes[index].remembered?.pick !== undefined || matcher.isPositional(probes[index].selector) || search.scopes[0].querySelectorAll(css).length > 1);
     examined[index].remembered = { ...matcher.remember(search, found, byPlace), fields: index < extras ? [] : await tracer.fieldsOf(index, trace.answer) };
   }
   return { examined, answer: trace.answer };

@@ -4,7 +4,8 @@
 
 /** @type {(search: Search, css: string) => Element[]} */
 function findAll({ method, scopes }, css) {
-  const found = scopes.flatMap((scope) => (method === "querySelectorAll" ? [...scope.querySelectorAll(css)] : (/** @type {Element} */ (scope)[method](css) ?? [])));
+  const found =
+    scopes.flatMap((scope) => (method === "querySelectorAll" ? [...scope.querySelectorAll(css)] : (/** @type {Element} */ (scope)[method](css) ?? [])));
   return [...new Set(found)];
 }
 
@@ -46,6 +47,7 @@ function questionOf({ method, scopes }, groups) {
   const boxes = new Map(page.boxes.map((box) => [/** @type {Node} */ (box.element), box]));
   /** @type {(nodes: Node[]) => number[][]} */
   const positionsOf = (nodes) => nodes.flatMap((node) => boxes.get(node) ?? []).map(page.positionOf);
-  const searches = groups.map((wanted) => ({ wanted: wanted.every((element) => boxes.has(element)) ? positionsOf(wanted) : [], scopes: positionsOf(scopes), upward: method === "closest" }));
+  const searches = groups.map((wanted) =>
+    ({ wanted: wanted.every((element) => boxes.has(element)) ? positionsOf(wanted) : [], scopes: positionsOf(scopes), upward: method === "closest" }));
   return { document: copyDocument(), searches };
 }

@@ -17,7 +17,8 @@ function createTracer(run, extras) {
 
   let hasCalled = false;
   /** @param {PerformanceEntry[]} loads */
-  const noteCalls = (loads) => (hasCalled ||= loads.some((load) => load instanceof PerformanceResourceTiming && /^(fetch|xmlhttprequest|iframe)$/.test(load.initiatorType)));
+  const noteCalls = (loads) =>
+    (hasCalled ||= loads.some((load) => load instanceof PerformanceResourceTiming && /^(fetch|xmlhttprequest|iframe)$/.test(load.initiatorType)));
   const loads = new PerformanceObserver((seen) => noteCalls(seen.getEntries()));
 
   /**
@@ -59,10 +60,12 @@ function createTracer(run, extras) {
     }
     const failed = !/^(data|empty):/.test(answer);
     /** @type {(scope: Document | Element) => (Document | Element)[]} A script that threw at its first row never came to the others. */
-    const withRest = (scope) => lists.get(scope) ?? (scope instanceof HTMLTableRowElement || scope instanceof HTMLLIElement ? [...(scope.parentElement?.children ?? [])] : []);
+    const withRest = (scope) =>
+      lists.get(scope) ?? (scope instanceof HTMLTableRowElement || scope instanceof HTMLLIElement ? [...(scope.parentElement?.children ?? [])] : []);
     /** @type {Map<number, Search>} */
     const searches = new Map();
-    for (const [index, { method, scopes }] of uses) searches.set(index, { method, scopes: [...new Set([...scopes, ...(failed ? withRest([...scopes][0]) : [])])] });
+    for (const [index, { method, scopes }] of uses)
+      searches.set(index, { method, scopes: [...new Set([...scopes, ...(failed ? withRest([...scopes][0]) : [])])] });
     return { answer, failed, searches };
   }
 
@@ -78,7 +81,8 @@ function createTracer(run, extras) {
     function visit(value, path) {
       if (Array.isArray(value)) for (const item of value) visit(item, `${path}[]`);
       else if (typeof value !== "object" || value === null) values.set(path, `${values.get(path)} ${value}`);
-      else for (const [key, member] of Object.entries(value)) visit(member, /^[A-Za-z_$][\w$]*$/.test(key) ? `${path}${path && "."}${key}` : `${path}[${JSON.stringify(key)}]`);
+      else for (const [key, member] of Object.entries(value))
+        visit(member, /^[A-Za-z_$][\w$]*$/.test(key) ? `${path}${path && "."}${key}` : `${path}[${JSON.stringify(key)}]`);
     }
     if (/^(data|empty):/.test(answer)) visit(JSON.parse(answer.slice(answer.indexOf(":") + 1)), "");
     return values;

@@ -36,7 +36,8 @@ function findStructures(page) {
     for (const box of tagged(/^(meta|link)$/)) {
       const name = (attribute(box, "property") || attribute(box, "name") || attribute(box, "rel")).toLowerCase();
       if (name === "canonical") found[name] ||= property(box, "href") ?? "";
-      else if (/^(description|author|og:(type|image)|article:published_time|(og|product):price:(amount|currency))$/.test(name)) found[name] ||= attribute(box, "content");
+      else if (/^(description|author|og:(type|image)|article:published_time|(og|product):price:(amount|currency))$/.test(name))
+        found[name] ||= attribute(box, "content");
     }
     return found;
   }
