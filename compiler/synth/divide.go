@@ -104,6 +104,8 @@ func (d *divider) readTexts(p part, elements []*node) bool {
 	case !p.isList && share(elements, hasParts) >= 0.6 && d.areSentences(elements):
 		d.add(p, readLines.then(itemAt(0, 0)))
 		d.add(p, readLines.then(withoutFirst).then(joinWith(" ")))
+		// What each begins with may be the row's name.
+		return share(elements, func(n *node) bool { _, holder := leadOf(n); return holder != n }) < 0.8
 	case !p.isList && slices.ContainsFunc(elements, hasParts) && areRagged(elements):
 		isLabel := func(link *node) bool { return d.labels["link "+link.folded] }
 		if links := slices.Concat(mapped(elements, func(n *node) []*node { return n.all("a") })...); share(links, isLabel) > 0.7 {
@@ -157,7 +159,8 @@ func (d *divider) readLabelledLines(p part, elements []*node) bool {
 	return true
 }
 
-// areSentences reports whether some of the elements have markup in the middle of their own words, where others have none. It then marks no value.
+// areSentences reports whether some of the elements have markup in the middle of their own words, where it marks no value:
+// they end in a full stop, or others have none.
 func (d *divider) areSentences(elements []*node) bool {
 	marked := share(elements, func(n *node) bool {
 		return slices.ContainsFunc(filledChildren(n), func(child *node) bool {
@@ -166,6 +169,9 @@ func (d *divider) areSentences(elements []*node) bool {
 				pattern(`(^|\s)\p{Ll}+\s+$`).MatchString(before.Data)
 		})
 	})
+	if share(elements, func(n *node) bool { return ownLength(n) > 30 && strings.HasSuffix(n.folded, ".") }) > 0.7 {
+		return marked > 0
+	}
 	leads := distinct(elements, func(n *node) string { return firstOf(n.ownTexts()) })
 	return marked > 0 && marked < 0.8 && 2*len(leads) > len(elements) && share(elements, func(n *node) bool { return ownLength(n) > 10 }) > 0.8 &&
 		share(elements, isLedByLink) < 0.5
@@ -174,7 +180,7 @@ func (d *divider) areSentences(elements []*node) bool {
 // areRagged reports whether an editor has styled one line of text in different ways from row to row, so that its markup parts no values.
 func areRagged(elements []*node) bool {
 	isStyle := func(n *node) bool { return !blockTags[n.tag] && n.tag != "time" && givenName([]*node{n}) == "" }
-	if share(elements, func(n *node) bool { return share(n.descendants(), isStyle) == 1 || len(n.children) == 0 }) < 0.8 {
+	if share(elements, func(n *node) bool { return share(n.descendants(), isStyle) == 1 || len(n.children) == 0 }) < 0.9 {
 		return false
 	}
 	leads := mapped(elements, func(n *node) string {
@@ -261,11 +267,13 @@ func (d *divider) partsOf(p part) (parts []part) {
 		}
 		byKey[key].matches[row] = append(byKey[key].matches[row], n)
 	}
+	// Where one table has more columns than another, only their headings pair them.
+	areShifted := len(distinct(d.rows, func(row *node) int { return len(firstOf(gridOf(row).headings)) })) > 1
 	for i, row := range d.rows {
 		if g := gridOf(row); row.tag == "tr" && slices.Contains(p.matches[i], row) {
 			for column, cell := range g.rows[row] {
 				if cell != nil && (column == 0 || cell != g.rows[row][column-1]) {
-					put("column "+cmp.Or(g.uniqueHeading(column), itoa(column)), i, cell, g.headingOf(column), false)
+					put("column "+cmp.Or(map[bool]string{true: g.uniqueHeading(column)}[areShifted], itoa(column)), i, cell, g.headingOf(column), false)
 				}
 			}
 			continue

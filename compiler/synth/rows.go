@@ -84,7 +84,8 @@ func columnTest(rows []*node) func(*node) bool {
 		lead := level[0]
 		if len(distinct(level, parentOf)) < len(level) || slices.ContainsFunc(level, (*node).isDocument) || lead.tag == "tr" {
 			break
-		} else if isCell(lead) && heading(lead) != "" && len(distinct(level, heading)) == 1 {
+		}
+		if isCell(lead) && heading(lead) != "" && len(distinct(level, heading)) == 1 {
 			return func(n *node) bool {
 				return n.closest(func(a *node) bool { return isCell(a) && heading(a) == heading(lead) }) != nil
 			}

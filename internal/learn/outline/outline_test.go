@@ -89,7 +89,8 @@ func TestBestGroupAndItsScript(t *testing.T) {
 			repeat(4, `<p><b>May %[1]d, 2024</b><p>Hall %[1]d<ul><li><a href="/a%[1]d">Agenda</a><li><a href="/m%[1]d">Minutes</a></ul>`),
 			"", 4, `{"date": "May 1, 2024", "title": "Hall 1", "agendaUrl": "SITE/a1", "minutesUrl": "SITE/m1"}`},
 		{"lines with labels, in an accordion that calls itself a list of tabs",
-			menu + `<div role="tablist"><div role="tabpanel">` + repeat(4, `<p><a href="/t%[1]d">Tea %[1]d</a><br>Farm: Uji %[1]d<br><b>Price:</b> $%[1]d`) + `</div></div>`,
+			menu + `<div role="tablist"><div role="tabpanel">` +
+				repeat(4, `<p><a href="/t%[1]d">Tea %[1]d</a><br>Farm: Uji %[1]d<br><b>Price:</b> $%[1]d`) + `</div></div>`,
 			"", 4, `{"title": "Tea 1", "farm": "Uji 1", "price": 1, "url": "SITE/t1"}`},
 		{"a date that begins a text, which is styled in some rows",
 			repeat(3, `<p>May %[1]d, 2024 - Tasting<p><font color="red">June %[1]d, 2024</font> - Harvest`),
