@@ -48,7 +48,7 @@ func learnFields(trials []trial) ([]field, error) {
 }
 
 // subjectCost is for a rule of a record that spells out one of its values, as "#tea-sencha p" does, and so holds for this page alone.
-func subjectCost(r rule, t trial) (cost float64) {
+func subjectCost(r rule, t trial) float64 {
 	if !t.scope.isDocument() {
 		return 0
 	}
@@ -56,12 +56,12 @@ func subjectCost(r rule, t trial) (cost float64) {
 	literals := letters(strings.Join(pattern(`\('[^']*'|, /[^/]*/`).FindAllString(r.code, -1), " "))
 	subject := letters(strings.Join(mapped(first(t.scope.all("title, h1"), 3), (*node).words), " "))
 	for _, w := range t.want.items {
-		if value := letters(firstOf(w.forms)); len(value) > 3 && strings.Contains(literals, value) {
-			// Another value, such as the author, may be the same on every page.
-			cost = max(cost, map[bool]float64{true: 2, false: 0.5}[strings.Contains(subject, value)])
+		// A value that does not name the page, such as the author, may be the same on every page.
+		if value := letters(firstOf(w.forms)); len(value) > 3 && strings.Contains(literals, value) && strings.Contains(subject, value) {
+			return 2
 		}
 	}
-	return cost
+	return 0
 }
 
 // namesakeBonus favours a rule that goes by the name which the example gives the field.
