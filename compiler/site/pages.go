@@ -180,7 +180,7 @@ const links = new Map([...document.querySelectorAll('a[href]')].filter((link) =>
 return [...links].map(([url, link]) => ({title: link.textContent.trim(), url, %s: decodeURIComponent(url.slice(before.length).split(/[/?&#]/)[0])}));`
 
 // Unchosen is a urlPattern that no page fits, for a template that shares its page with one that a run by URL is to get.
-func Unchosen(id string) string { return "/#" + id }
+func Unchosen(id string) string { return "/by-id-only/" + id }
 
 // tableScript reads a table whose columns differ from page to page.
 const tableScript = `const text = (cell) => cell?.textContent.replace(/\s+/g, ' ').trim();

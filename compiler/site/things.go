@@ -217,7 +217,7 @@ func (t *Things) NoticeRows(pageURL string, rowURLs []string) {
 	}
 	t.listed[t.RouteOfMost(rowURLs)] = true
 	listed := strings.ToLower(last(t.ownWords(parseAddress(pageURL))))
-	if route := t.RouteOfMost(rowURLs); words.Singular(listed) != listed && strings.HasSuffix(route, "*") {
+	if route := t.RouteOfMost(rowURLs); words.Singular(listed) != listed && strings.HasSuffix(route, "*") && parseAddress(pageURL).namespace() == "" {
 		place := strings.TrimSuffix(route, "*")
 		t.nouns[place] = cmp.Or(t.nouns[place], camel(words.Singular(listed)))
 	}

@@ -17,7 +17,8 @@ func learnAll(t *testing.T, origin, path, user, password string) func(id string,
 	t.Parallel()
 	f := newFolder(t)
 	f.saveLogin(origin, user, password)
-	t.Log(f.cli("from", "website", origin+path, "--sign-in", "--host-rate", "0").ok().stdout)
+	learned := f.cli("from", "website", origin+path, "--sign-in", "--host-rate", "0").ok()
+	t.Log(learned.stderr, learned.stdout)
 	return func(id string, inputs ...string) exited {
 		args := []string{"run", id}
 		for _, input := range inputs {

@@ -2,11 +2,13 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
+	"apimemcp/runtime/fault"
 )
 
 // Target is a site, and the way to open browsers on it.
@@ -40,10 +42,11 @@ func (b *browsers) close() {
 	}
 }
 
-// replace opens another browser in the place of one that a page has brought down.
-func (b *browsers) replace(ctx context.Context, session *engine.Session) error {
+// replace opens another browser in the place of one that a page has brought down, or may still hold up.
+func (b *browsers) replace(ctx context.Context, session *engine.Session, cause error) error {
 	at := slices.Index(b.all, session)
-	if session.Err() == nil || at < 0 {
+	isHeldUp := ctx.Err() == nil && (errors.Is(cause, context.DeadlineExceeded) || fault.CodeOf(cause) == fault.Timeout)
+	if (session.Err() == nil && !isHeldUp) || at < 0 {
 		return nil
 	}
 	another, err := b.Open(ctx)

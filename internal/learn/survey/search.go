@@ -66,7 +66,7 @@ func (w *walker) queries() []string {
 	}
 	slices.SortStableFunc(words, func(a, b string) int { return promise(b) - promise(a) })
 	// The words of a few pages may be those of the site's menus, which no search finds.
-	return append(queriesFor(w.rows), words[:min(len(words), maxQueries)]...)
+	return append(words[:min(len(words), maxQueries)], queriesFor(w.rows)...)
 }
 
 // queriesFor are the words that come nearest to being in half of a list's rows, but in no fewer than three.

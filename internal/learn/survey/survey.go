@@ -129,7 +129,7 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 			}
 			if err != nil {
 				if failure = err; visit.Via.Depth > 0 {
-					failure = w.replace(ctx, session)
+					failure = w.replace(ctx, session, err)
 				}
 				if status := fault.StatusOf(err); status != http.StatusNotFound && status != http.StatusGone {
 					w.Unanswered = append(w.Unanswered, site.PathOf(redacted(visit.Via.URL.String())))

@@ -69,7 +69,10 @@ function createControls(page, known) {
     const field = formReader.describeField(box, all);
     const options = field.options?.slice(0, MAX_OPTIONS).map((option) => ({ ...option, label: clip(tidy(option.label)) }));
     const required = field.required || page.attribute(box, "aria-required") === "true" || (!isTickBox(box) && /\*\W*$/.test(field.label));
-    return { ...located(box, key), ...field, required, filled: !options && control(box).value !== "", options };
+    // Left as it is, a field that repeats the page's address would send the write to the crawled thing.
+    const value = options ? "" : control(box).value;
+    const namesThing = /\D/.test(value) && location.pathname.endsWith(`/${encodeURI(value.toWellFormed().replaceAll(" ", "_"))}`);
+    return { ...located(box, key), ...field, required: required || namesThing, filled: value !== "" && !namesThing, options };
   }
 
   /** @type {(form: Box, fields: Box[], words: string) => string} */
