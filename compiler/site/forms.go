@@ -157,7 +157,7 @@ func (s *distinctForm) learn(button *Button, hybrid bool) Learned {
 	} else {
 		start := b.start()
 		if s.form.Purpose == "" {
-			start = b.takeNumbers(s.pages[0].URL)
+			start = b.takeGuesses(s.pages[0].URL)
 		}
 		if b.describe(start); hybrid && b.canReplay() {
 			b.byCalls(start)

@@ -80,7 +80,7 @@ func TestAFormThatMakesAndChangesIsTwoTemplates(t *testing.T) {
 }
 
 func TestAWriteIsNotFixedToTheCrawledThing(t *testing.T) {
-	for path, want := range map[string]string{"/books/7": "/books/{book}", "/?p=7": "/?p={id}"} {
+	for path, want := range map[string]string{"/books/7": "/books/{book}", "/?p=7": "/?p={id}", "/Tool:Rights/Ann": "/Tool:Rights/{name}"} {
 		all := Templates(&Descriptor{Domain: "shop.test", Pages: []Page{{URL: "https://shop.test" + path, Forms: []Form{bookForm(true, true)}}}})
 		if len(all) == 0 || PathOf(all[0].FixedTargetURL) != want {
 			t.Errorf("%s: %+v", path, all)

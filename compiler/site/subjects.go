@@ -31,12 +31,17 @@ func (l *Learned) takeSubjects(things *Things, pages kind) string {
 	return WithSubjects(pages[0].URL, model)
 }
 
-// takeNumbers makes inputs of the other numbers in the query of a form's page, which would else tie a write to the crawled thing.
-func (l *Learned) takeNumbers(pageURL string) string {
-	for i, p := range parseAddress(pageURL).parts {
-		if p.parameter() != "" && isID(p.text()) && p.text() != "0" && !slices.ContainsFunc(l.Subjects, func(subject Subject) bool { return subject.part == i }) {
+// takeGuesses makes inputs of what else may tie a write to the crawled thing: a number in its page's query, or the Ann of /Special:Block/Ann.
+func (l *Learned) takeGuesses(pageURL string) string {
+	parts := parseAddress(pageURL).parts
+	for i, p := range parts {
+		isNumber := p.parameter() != "" && isID(p.text()) && p.text() != "0"
+		isBelowTool := i > 0 && p.lead == "/" && p.value != "" && parts[i-1].prefix != ""
+		if (isNumber || isBelowTool) && !slices.ContainsFunc(l.Subjects, func(subject Subject) bool { return subject.part == i }) {
 			guess := Subject{Name: "id", Value: p.text(), Place: p.lead, IsGuess: true, part: i}
-			if len(p.parameter()) > 1 {
+			if isBelowTool {
+				guess.Name = "name"
+			} else if len(p.parameter()) > 1 {
 				guess.Name = cmp.Or(camel(p.parameter()), guess.Name)
 			}
 			guess.Name = l.inputs.add(guess.Name, property{Description: guess.Description(), Examples: []string{guess.Value}})

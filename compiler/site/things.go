@@ -39,7 +39,7 @@ type Subject struct {
 	Name, Value string
 	// Place is the route up to it, and so the same in all URLs that name such a thing.
 	Place string
-	// IsGuess is set for a number that may only be a setting of the page.
+	// IsGuess is set for a part that may only be a setting of the page.
 	IsGuess bool
 
 	part int
