@@ -3,9 +3,10 @@ export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/bin:$(PATH)
 # Runners are built with -trimpath, so this compiles each package once for them and for the tests.
 export GOFLAGS += -trimpath
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+PRETTIER := scripts/node_modules/.bin/prettier --print-width 160 --log-level warn '{compiler,emit,internal,runtime,scripts}/**/*.{js,mjs,cjs,mts}' '!**/testdata/**'
 APIMEMCP := bin/apimemcp --workspace .
 
-.PHONY: build setup test-setup demo test test-slow race parity bench soak fuzz lint gen-usage generate check-generated dist check-install
+.PHONY: build setup test-setup demo test test-slow race parity bench soak fuzz format lint gen-usage generate check-generated dist check-install
 
 build:
 	go build -o bin/apimemcp ./cmd/apimemcp
@@ -53,11 +54,17 @@ soak: setup
 fuzz:
 	sh scripts/fuzz.sh $(FUZZTIME)
 
+format:
+	sh scripts/setup.sh node packages
+	go fmt ./...
+	$(PRETTIER) --write
+
 lint: .tools/bin/golangci-lint
 	sh scripts/setup.sh node packages
 	.tools/bin/golangci-lint run
 	scripts/node_modules/.bin/tsc -p scripts
 	scripts/node_modules/.bin/eslint -c scripts/eslint.config.js .
+	$(PRETTIER) --check
 	scripts/node_modules/.bin/dockerfile-utils lint Dockerfile
 
 .tools/bin/golangci-lint:

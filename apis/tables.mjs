@@ -653,7 +653,9 @@ function judgePage(visit, answer, howSignedOut) {
         "#challenge-form, #cf-challenge-running, #px-captcha, #sec-if-cpt-container, form[action*=validateCaptcha], " +
           "iframe[src*='captcha-delivery.com'], script[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource]",
       ) !== null ||
-      /^(just a moment|attention required! \\| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\\b/.test(title);
+      /^(just a moment|attention required! \\| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\\b/.test(
+        title,
+      );
     // An article may carry such a title or widget, but it has more to say than a bot check.
     return marked && (status >= 400 || textLength() < 1000);
   }
@@ -672,18 +674,26 @@ function judgePage(visit, answer, howSignedOut) {
    *
    * @param {string} address
    */
-  const wordsOf = (address) => address.toLowerCase().split(/[/?&=;:]|%2f|%3a|\\.(?:php|aspx?|html?|jsp|do|action)\\b/).filter(Boolean);
+  const wordsOf = (address) =>
+    address
+      .toLowerCase()
+      .split(/[/?&=;:]|%2f|%3a|\\.(?:php|aspx?|html?|jsp|do|action)\\b/)
+      .filter(Boolean);
 
   const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
   const [askedPath, askedQuery = ""] = visit.path.split("?");
   const hasPassword = () => document.querySelector("input[type=password]") !== null;
   // Only the markup is asked, so that an engine without styles judges alike.
   const firstShown = (/** @type {string} */ css) =>
-    [...document.querySelectorAll(css)].find((each) => !each.closest("[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none"));
+    [...document.querySelectorAll(css)].find(
+      (each) => !each.closest("[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none"),
+    );
   const isBare = () => textLength() < 200 && document.links.length < 10;
 
   function wantsForm() {
-    return visit.allowStatus?.includes(401) || (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word)));
+    return (
+      visit.allowStatus?.includes(401) || (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word)))
+    );
   }
 
   function isHeadedSignIn() {
@@ -718,11 +728,17 @@ function judgePage(visit, answer, howSignedOut) {
    * @param {boolean} isRecord The script took the heading for a record's.
    */
   function announcedBy(heading, lacking, isRecord) {
-    const words = heading.toLowerCase().replace(/[\\s!.,:|·–—-]+/g, " ").trim();
+    const words = heading
+      .toLowerCase()
+      .replace(/[\\s!.,:|·–—-]+/g, " ")
+      .trim();
     const [, number, rest = ""] = /^(?:(?:oops|sorry|error|http) )*([45]\\d\\d)?\\s*(?:error\\b\\s*)?(.*)$/.exec(words) ?? [];
     /** @type {[number, RegExp][]} */
     const phrases = [
-      [404, /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/],
+      [
+        404,
+        /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/,
+      ],
       [404, /^(pagina niet gevonden|страница не найдена|页面不存在|页面未找到|ページが見つかりません)$/],
       [429, /^(too many requests|rate limit (exceeded|reached)|(please )?slow down|zu viele anfragen|trop de requêtes|demasiadas solicitudes)$/],
       [500, /^(something went wrong|(internal )?server error)$/],
@@ -732,7 +748,8 @@ function judgePage(visit, answer, howSignedOut) {
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
     const byNumber = () => /^\\s*(?:(?:err[^\\s]*|fehler|fout|ошибка)\\s*)?(40[34]|410|429|50[023])\\s*($|[-–—:|.!]\\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
-    const isGone = () => words.length < 60 && /\\bnot found\\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\\(404\\)/.test(words);
+    const isGone = () =>
+      words.length < 60 && /\\bnot found\\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\\(404\\)/.test(words);
     // "Not found" alone over an empty list is how some searches say that they have no hits.
     const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber() ?? (isGone() && isRecord ? 404 : 0)) : 0;
     // An article about the error, or a search for it, has its words in the address.
@@ -752,7 +769,11 @@ function judgePage(visit, answer, howSignedOut) {
     const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\\s*\\n/)[0]);
     const parts = title.split(/ [-|·–—:] /);
     const candidates = [parts.length > 1 ? title : "", ...parts, lacking || isAnswer ? heading : ""];
-    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0)).find(Boolean);
+    const meant = candidates
+      .map((candidate) =>
+        candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0,
+      )
+      .find(Boolean);
     return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
 
@@ -765,7 +786,13 @@ function judgePage(visit, answer, howSignedOut) {
   const lackOfSession = (stage) => (visit.hasSession && howSignedOut?.(stage) ? \`login_required:\${place()} shows that nobody is signed in.\` : "");
   if (answer !== undefined) {
     const fruitless = /^(empty|script_error):/.test(answer);
-    if (visit.doubt === "typed" && answer.startsWith("empty:") && firstShown("input[type=password]") && !visit.allowStatus?.includes(401) && (isHeadedSignIn() || isBare())) {
+    if (
+      visit.doubt === "typed" &&
+      answer.startsWith("empty:") &&
+      firstShown("input[type=password]") &&
+      !visit.allowStatus?.includes(401) &&
+      (isHeadedSignIn() || isBare())
+    ) {
       return \`login_required:\${place()} still asks for the password that the steps typed, so the saved login may be wrong.\`;
     }
     if (isSignInInPlace(fruitless)) return \`login_required:\${place()} answered with a sign-in form instead of the page.\`;
@@ -803,9 +830,12 @@ function signedOut(stage, offers) {
   const ADDRESS = /(^|[/=:#]|%3a)(user[-_]?|wp-)?(log|sign)[-_]?[io]n(\\.\\w+)?\\/?($|[?&#])/i;
   const all = (/** @type {string} */ css) => [...document.querySelectorAll(css)];
   const isShown = (/** @type {Element} */ each) => (stage === "styled" ? each.checkVisibility({ visibilityProperty: true }) : !each.closest(HIDDEN));
-  const wordsOf = (/** @type {Element} */ each) => (each.textContent?.trim() || each.getAttribute("aria-label") || each.getAttribute("value") || "").replace(/\\s+/g, " ");
+  const wordsOf = (/** @type {Element} */ each) =>
+    (each.textContent?.trim() || each.getAttribute("aria-label") || each.getAttribute("value") || "").replace(/\\s+/g, " ");
 
-  const leadOut = all(["href", "action", "data-url"].flatMap((name) => ["logout", "signout", "sign_out", "sign-out"].map((word) => \`[\${name}*=\${word} i]\`)).join());
+  const leadOut = all(
+    ["href", "action", "data-url"].flatMap((name) => ["logout", "signout", "sign_out", "sign-out"].map((word) => \`[\${name}*=\${word} i]\`)).join(),
+  );
   if (leadOut.some(isShown)) return "";
   const controls = all("a, button, [role=button], [role=menuitem], input[type=submit]");
   const waysOut = [...leadOut, ...controls.filter((each) => OUT.test(wordsOf(each)))];
@@ -1209,7 +1239,8 @@ function watchRequests(tracker, keyOf) {
    * @param {any} body As the page got it.
    */
   function noteRefusal(call, body) {
-    const hasSigns = typeof body === "string" ? body.length < 1000 && body[0] === "{" : body?.ok === false || body?.success === false || body?.error || body?.errors;
+    const hasSigns =
+      typeof body === "string" ? body.length < 1000 && body[0] === "{" : body?.ok === false || body?.success === false || body?.error || body?.errors;
     if (!hasSigns || body instanceof Response) return;
     const text = typeof body === "string" ? body : stringify(body);
     if (text.length < 1000 && /false|error/.test(text)) call.refusal = text;
@@ -1257,7 +1288,11 @@ function watchRequests(tracker, keyOf) {
     taskOf.set(reply, task);
     return reply;
   });
-  for (const [owner, name] of [[Response, "clone"], [ReadableStream, "getReader"], [ReadableStream, "pipeThrough"]]) {
+  for (const [owner, name] of [
+    [Response, "clone"],
+    [ReadableStream, "getReader"],
+    [ReadableStream, "pipeThrough"],
+  ]) {
     tracker.wrap(/** @type {any} */ (owner).prototype, String(name), (derive, args, self) => {
       const [task, derived] = [taskOf.get(self), derive(...args)];
       if (task) taskOf.set(derived, task);
@@ -1277,7 +1312,9 @@ function watchRequests(tracker, keyOf) {
   // Some frameworks keep the handlers to themselves, and listen in a way of their own.
   const { addEventListener } = EventTarget.prototype;
   const hasHandler = (/** @type {XMLHttpRequest} */ request) =>
-    listenedTo.has(request) || EventTarget.prototype.addEventListener !== addEventListener || Boolean(request.onload ?? request.onloadend ?? request.onreadystatechange);
+    listenedTo.has(request) ||
+    EventTarget.prototype.addEventListener !== addEventListener ||
+    Boolean(request.onload ?? request.onloadend ?? request.onreadystatechange);
   XMLHttpRequest.prototype.addEventListener = function (/** @type {[string, any]} */ ...args) {
     listenedTo.add(this);
     EventTarget.prototype.addEventListener.apply(this, args);
@@ -1340,7 +1377,8 @@ function classifyRequest(method, address, site) {
     own: host !== "" && [registered, site.domain].some((domain) => domain && \`.\${host}\`.endsWith(\`.\${domain}\`)),
     /** It is named as a long poll, or as that or a tracker. */
     polls,
-    incidental: polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
+    incidental:
+      polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
     /** Its name fits a long poll as well as data. */
     live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
     /** It asks who the visitor is, which a site refuses to one who is not signed in. */
@@ -1386,7 +1424,13 @@ function recordLookups(withText) {
     }
   }
 
-  const texts = /** @type {const} */ ([[Node, "textContent"], [HTMLElement, "innerText"], [Element, "innerHTML"], [Element, "outerHTML"], [Document, "title"]]);
+  const texts = /** @type {const} */ ([
+    [Node, "textContent"],
+    [HTMLElement, "innerText"],
+    [Element, "innerHTML"],
+    [Element, "outerHTML"],
+    [Document, "title"],
+  ]);
   for (const [{ prototype }, name] of withText ? texts : []) {
     const native = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(prototype, name));
     undo.push(() => Object.defineProperty(prototype, name, native));
@@ -1421,7 +1465,11 @@ function recordLookups(withText) {
  */
 function summarizePage({ param, next, withText }, isShown = () => true) {
   const [MAX_LINES, MAX_MARKS] = [120, 60];
-  const clean = (/** @type {unknown} */ text) => String(text ?? "").replace(/\\s+/g, " ").trim().slice(0, 120);
+  const clean = (/** @type {unknown} */ text) =>
+    String(text ?? "")
+      .replace(/\\s+/g, " ")
+      .trim()
+      .slice(0, 120);
   const marks = new Set();
 
   /** @param {boolean} forward */
@@ -1434,7 +1482,11 @@ function summarizePage({ param, next, withText }, isShown = () => true) {
       line = "";
     };
     (function walk(/** @type {Element} */ parent) {
-      for (let node = forward ? parent.firstChild : parent.lastChild; node && lines.length < MAX_LINES; node = forward ? node.nextSibling : node.previousSibling) {
+      for (
+        let node = forward ? parent.firstChild : parent.lastChild;
+        node && lines.length < MAX_LINES;
+        node = forward ? node.nextSibling : node.previousSibling
+      ) {
         if (node.nodeType === 3) line = forward ? line + node.nodeValue : node.nodeValue + line;
         const element = /** @type {Element} */ (node);
         if (node.nodeType !== 1 || /^(script|style|noscript|template|svg|select)$/.test(element.localName)) continue;
@@ -1458,11 +1510,14 @@ function summarizePage({ param, next, withText }, isShown = () => true) {
   let linked = -1;
   for (const name of param ? new Set([param, encodeURIComponent(param)]) : []) {
     for (const link of document.querySelectorAll(\`a[href*=\${JSON.stringify(\`\${name}=\`)}]\`)) {
-      const pair = String(link.getAttribute("href")).split(/[?&#]/).find((pair) => pair.startsWith(\`\${name}=\`));
+      const pair = String(link.getAttribute("href"))
+        .split(/[?&#]/)
+        .find((pair) => pair.startsWith(\`\${name}=\`));
       linked = Math.max(linked, Number(/=(\\d+)$/.exec(pair ?? "")?.[1] ?? -1));
     }
   }
-  const isNext = (/** @type {Element} */ link) => /\\bnext\\b/i.test(link.getAttribute("rel") ?? "") || /^[^\\w]*next( page)?[^\\w]*$/i.test(link.textContent ?? "");
+  const isNext = (/** @type {Element} */ link) =>
+    /\\bnext\\b/i.test(link.getAttribute("rel") ?? "") || /^[^\\w]*next( page)?[^\\w]*$/i.test(link.textContent ?? "");
   const isUsable = (/** @type {Element} */ link) => !link.closest("[hidden], .disabled, [disabled], [aria-disabled=true], [style*=none]") && isShown(link);
   const links = /** @type {HTMLAnchorElement[]} */ (next ? [...document.querySelectorAll("a[rel][href], a[href*='?'], a[href*=page]")] : []);
   const onward = links.find((link) => isNext(link) && isUsable(link))?.href;
@@ -1480,14 +1535,19 @@ function createPartialChecks() {
       const [first, last] = [rows[0], rows[rows.length - 1]];
       if (rows.length < 3 || rows.length > 300) return 0;
       const styleOf = (/** @type {Element} */ element) => element.getAttribute("style") ?? "";
-      const isSized = (/** @type {Element} */ element) => /(^|;)\\s*(height|padding[\\w-]*)\\s*:[^;]*\\d{3,}(\\.\\d+)?px/.test(styleOf(element)) && !rows.includes(element);
+      const isSized = (/** @type {Element} */ element) =>
+        /(^|;)\\s*(height|padding[\\w-]*)\\s*:[^;]*\\d{3,}(\\.\\d+)?px/.test(styleOf(element)) && !rows.includes(element);
       const isPlaced = /(^|;)\\s*(top|transform)\\s*:/.test(styleOf(last));
       // Sizes are asked only of a list with such marks, since that lays out the whole page.
       for (let box = first.parentElement, level = 0; box && box !== document.body && level < 4; box = box.parentElement, level++) {
         if (!box.contains(last) || !(isPlaced || [box, ...box.children].some(isSized))) continue;
         const places = rows.map((row) => row.getBoundingClientRect());
         const span = Math.max(...places.map(({ bottom }) => bottom)) - Math.min(...places.map(({ top }) => top));
-        const textOf = (/** @type {Element[]} */ elements) => elements.map((each) => each.textContent).join("").replace(/\\s/g, "").length;
+        const textOf = (/** @type {Element[]} */ elements) =>
+          elements
+            .map((each) => each.textContent)
+            .join("")
+            .replace(/\\s/g, "").length;
         let view = box;
         while (view.parentElement && !/auto|scroll/.test(getComputedStyle(view).overflowY)) view = view.parentElement;
         const height = Math.min(view.clientHeight, innerHeight);
@@ -1679,7 +1739,11 @@ function placeOf(address) {
  * @param {string} [address]
  */
 function segmentsOf(address) {
-  return placeOf(address).toLowerCase().split("/").slice(3).filter((segment) => segment && !/^(index|default|home)(\.\w+)?$/.test(segment));
+  return placeOf(address)
+    .toLowerCase()
+    .split("/")
+    .slice(3)
+    .filter((segment) => segment && !/^(index|default|home)(\.\w+)?$/.test(segment));
 }
 
 /**
@@ -1715,8 +1779,14 @@ function judgeAddress({ template, known, pages: [page = {}], evidence, control }
 
   /** A redirect to another section may be the site's custom, which a page that works would show. */
   function isOfAnotherKind() {
-    const [name, section] = [segmentsOf(asked).pop()?.replace(/\.\w+$/, ""), sectionOf(url)];
-    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name))) return false;
+    const [name, section] = [
+      segmentsOf(asked)
+        .pop()
+        ?.replace(/\.\w+$/, ""),
+      sectionOf(url),
+    ];
+    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name)))
+      return false;
     // An address outside any section does not say what kind of page was asked for.
     if (!known.pages?.length || !sectionOf(asked)) {
       return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));
@@ -1761,14 +1831,22 @@ function wordsOf(said) {
 
 /** @param {string} text Whether it tells a visitor that the site will not serve them now. */
 function saysRefused(text) {
-  const busy = /slow down|too many requests|rate[ -]?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
-  return busy.test(text) || /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(text);
+  const busy =
+    /slow down|too many requests|rate[ -]?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
+  return (
+    busy.test(text) ||
+    /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(
+      text,
+    )
+  );
 }
 
 /** @param {string} text Whether it says that there is nothing to show. */
 function saysNone(text) {
-  const english = /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^[^\w]*no \w+[^\w]*$/i;
-  const other = /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n['’]t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
+  const english =
+    /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^[^\w]*no \w+[^\w]*$/i;
+  const other =
+    /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n['’]t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
   return english.test(text) || other.test(text);
 }
 
@@ -1856,7 +1934,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   // The pattern is slow in goja, and few values need it.
   const mayHoldPlace = (/** @type {string} */ text) => text.includes("loading") || text.includes("please wait") || text.includes("{{");
   const isPlaceholder = (/** @type {unknown} */ value) =>
-    typeof value === "string" && mayHoldPlace(value.toLowerCase()) &&
+    typeof value === "string" &&
+    mayHoldPlace(value.toLowerCase()) &&
     /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(value);
   const given = [page.url, page.asked, input].join(" ");
 
@@ -1877,7 +1956,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
   // Every page has a title, even one that has nothing else.
   const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
-  const isOnlyZero = holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
+  const isOnlyZero =
+    holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
   const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && !isOnlyZero && (holes.length > 0 || isMadeUp || hasPlaceholder)));
   const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
 
@@ -1891,7 +1971,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     if (!found[parent]?.filled || !(code || isColumn || isAllGone)) return false;
     // A name that the script does not spell out is data, such as the label in a table of properties.
     if (!found[path]) return !code || (name !== "" && code.includes(name));
-    const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
+    const hasDefaults =
+      hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
     return found[path].filled === 0 || (hasDefaults && (isRow(path) || typeof found[path].examples?.[0] === "string"));
   }
   const lost = (known.filled ?? []).filter((path) => path !== "" && !path.endsWith("[]") && hasLost(fields, path));
@@ -1950,7 +2031,9 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
       const admitted = evidence.empty && paths.length === 1 && isAdmitted("");
       return admitted ? undefined : refuse(`${found}${names.length > 0 ? `: ${names.slice(0, 5).join(", ")} came out empty` : ""}.`, cure);
     }
-    const { working, broken, busy } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    const { working, broken, busy } = consult(
+      ({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])),
+    );
     if (busy) return busy;
     if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
     if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
@@ -2000,10 +2083,13 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   function judgeColumns() {
     const rows = paths.find((path) => /^[^[]*\[\]$/.test(path) && fields[path].values > 1 && !fields[path].examples && !fields[path].isList);
     if (!code || template.allowEmpty) return;
-    if (!rows) return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
+    if (!rows)
+      return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
     const nameBefore = (/** @type {string} */ selector) => /([\w$]+)\s*:[^:,;{}\n]*$/.exec(code.slice(0, code.indexOf(selector)))?.[1];
     const isUnfilled = (/** @type {FieldCount | undefined} */ field) => !field || (typeof field.examples?.[0] !== "boolean" && hasStandIns(field));
-    const unmatched = missed.flatMap((selector) => nameBefore(selector) ?? []).filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
+    const unmatched = missed
+      .flatMap((selector) => nameBefore(selector) ?? [])
+      .filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
     const empty = holes.filter((path) => path.startsWith(`${rows}.`) && !/[.[]/.test(path.slice(rows.length + 1)) && !fields[path].isList);
     const columns = [...new Set([...empty, ...unmatched.map((name) => `${rows}.${name}`)])].filter((path) => !isAdmitted(path));
     if (columns.length === 0) return;
@@ -2078,7 +2164,8 @@ function classifyRequest(method, address, site) {
     own: host !== "" && [registered, site.domain].some((domain) => domain && `.${host}`.endsWith(`.${domain}`)),
     /** It is named as a long poll, or as that or a tracker. */
     polls,
-    incidental: polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
+    incidental:
+      polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
     /** Its name fits a long poll as well as data. */
     live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
     /** It asks who the visitor is, which a site refuses to one who is not signed in. */
@@ -2108,7 +2195,9 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     const request = { heeded: true, ...notes.get(`${method} ${url}`), ...exchange, ...classifyRequest(method, url, site), action, writes };
     // A slug in its path makes another key on another page.
     const isLike = (/** @type {string} */ key) => key.split("/").filter((part, i, all) => part !== request.key.split("/")[i] && all.length > 3).length === 1;
-    const role = known.activity?.[request.key] ?? (neededKeys.some((key) => key.split("/").length === request.key.split("/").length && isLike(key)) ? "needed" : undefined);
+    const role =
+      known.activity?.[request.key] ??
+      (neededKeys.some((key) => key.split("/").length === request.key.split("/").length && isLike(key)) ? "needed" : undefined);
     return { ...request, role: studied?.[request.key] === "needed" ? "needed" : role, isLast: !atLoad && action >= steps.length };
   });
   /** @typedef {(typeof requests)[number]} Request */
@@ -2136,7 +2225,9 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
       return { code: "login_required", message: `${named} was redirected to a sign-in form at ${placeOf(finalUrl)}.`, status: 401 };
     }
     const what = faultInReply(request);
-    return what ? { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." } : undefined;
+    return what
+      ? { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." }
+      : undefined;
   }
 
   /** What is wrong with a reply whose status was good, if anything. */
@@ -2150,7 +2241,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     // A page may try to read the empty reply to a write, which took place all the same.
     if (writes || status === 204) return;
     const wasJson = request.wantsJson || requests.some((other) => other.key === request.key && typeof other.said === "object");
-    const isMisplaced = isText && isLast && (request.unhandled || (!request.grew && (wasJson || segmentsOf(finalUrl ?? url).join() !== segmentsOf(url).join())));
+    const isMisplaced =
+      isText && isLast && (request.unhandled || (!request.grew && (wasJson || segmentsOf(finalUrl ?? url).join() !== segmentsOf(url).join())));
     if (problem === "unreadable" || isMisplaced) return `something that the page could not read${said ? `: ${wordsOf(said)}` : ""}`;
     const members = request.action > steps.length && isLast ? membersIn(said) : [];
     const lacksList = members.some(([name, value]) => value === null && isMainName(name)) && !members.some(([, value]) => Array.isArray(value));
@@ -2163,7 +2255,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
   /** A retry makes up for a failure, and so does a newer search, as when each key that is typed sends one. */
   function isMadeUpFor(/** @type {Request} */ request) {
     const isSearch = !request.writes && !request.atLoad && request.action <= steps.length;
-    const operationOf = (/** @type {Request} */ { body = "" }) => /"operationName":\s*"(\w+)"|\bquery (\w+)|"query":\s*"\{\s*(\w+)/.exec(body)?.slice(1).join("");
+    const operationOf = (/** @type {Request} */ { body = "" }) =>
+      /"operationName":\s*"(\w+)"|\bquery (\w+)|"query":\s*"\{\s*(\w+)/.exec(body)?.slice(1).join("");
     return good.some((later) => {
       const isSame = later.url === request.url && later.body === request.body;
       const isNewer = later.key === request.key && operationOf(later) === operationOf(request) && requests.indexOf(later) > requests.indexOf(request);
@@ -2188,7 +2281,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (!template.code) return request.isLast && (status === 404 ? others.length === 0 : !others.some(({ writes }) => writes));
     // Some sites say that there is no further page with an error.
     if (request.action > steps.length) return isBusy || status === 403 || !(listHasEnded || status === 404 || status === 416);
-    if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403))) return request.isLast && others.length === 0 && !evidence.empty;
+    if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403)))
+      return request.isLast && others.length === 0 && !evidence.empty;
     return true;
   }
 
@@ -2198,7 +2292,11 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (elsewhere || !heeded || !template.code) return false;
     if (role === "needed") return true;
     if (role === "background" || role === "failing") return false;
-    const isAnswer = status === 404 || status === 410 || (request.personal && status < 404 && code !== "timeout" && !request.error) || /BLOCKED_BY_CLIENT/.test(request.error ?? "");
+    const isAnswer =
+      status === 404 ||
+      status === 410 ||
+      (request.personal && status < 404 && code !== "timeout" && !request.error) ||
+      /BLOCKED_BY_CLIENT/.test(request.error ?? "");
     if (isAnswer || request.problem === "aborted") return false;
     if (isLacking) return !request.incidental || code === "timeout";
     const wasActedOn = requests.some((other) => !other.atLoad && other.action > request.action && other.action <= steps.length);
@@ -2257,7 +2355,9 @@ function examineList(run, ending) {
   const stated = statedLength(run);
   // A script that leaves out more than a header or so makes their number say nothing.
   const counts = Object.values(first.lookups ?? {});
-  const hasAllRows = !counts.some((count) => count > Number(first.rows) + Math.min(2, Number(first.rows) - 1)) || (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
+  const hasAllRows =
+    !counts.some((count) => count > Number(first.rows) + Math.min(2, Number(first.rows) - 1)) ||
+    (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
   const usualRows = pages.length > 1 ? pages[pages.length - 2].rows : known.pageSize;
   const isShort = hasAllRows && Number(last.rows) < Number(usualRows);
   const isComplete = (hasAllRows && rows >= Number(stated.rows)) || pages.length >= Number(stated.pages) || stated.hasMore === false;
@@ -2265,7 +2365,9 @@ function examineList(run, ending) {
   const [linked, position] = [last.summary?.linked ?? -1, Number(after.position)];
   const hasEnded = isShort || isComplete || (linked >= 0 && linked < position && !pages.some((page) => Number(page.summary?.linked) >= position));
 
-  const news = linesNewTo(after.summary, first.summary).filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line)).join(" ");
+  const news = linesNewTo(after.summary, first.summary)
+    .filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line))
+    .join(" ");
   const isBlank = after.reply?.isBlank || (after.summary?.lines.length === 0 && after.summary.marks.length === 0 && !after.summary.title);
   const pathOf = (/** @type {string | undefined} */ address) => segmentsOf(address).join("/");
   const hasLeft = (/** @type {PageEvidence} */ { asked, url }) => Boolean(asked && url) && ![asked, first.url].map(pathOf).includes(pathOf(url));
@@ -2294,12 +2396,16 @@ function examineList(run, ending) {
 
   /** The last page had no way on that the template knows. */
   function judgeLastPage() {
-    const isCursor = (/** @type {[string, unknown]} */ [name, value]) => /next|cursor|after|continu|marker|more|page_?token/i.test(name) && value && typeof value !== "object";
+    const isCursor = (/** @type {[string, unknown]} */ [name, value]) =>
+      /next|cursor|after|continu|marker|more|page_?token/i.test(name) && value && typeof value !== "object";
     const other = membersIn(last.reply?.json).find(isCursor)?.[0] ?? (/rel="?next/.test(last.reply?.link ?? "") && "a Link header");
     // Pages come in round sizes, and a list that only has one rarely does.
     const seemsFull = pages.length === 1 && !known.pageSize && rows >= 10 && (rows % 5 === 0 || rows % 12 === 0);
     if (last.reply?.lacksCursor && (other || seemsFull)) {
-      return refuse(`since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`, "Correct paginate.cursor, or give the template a sample with more pages.");
+      return refuse(
+        `since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`,
+        "Correct paginate.cursor, or give the template a sample with more pages.",
+      );
     }
     if (pages.length > 1 || (param && !cursor)) return;
     if (!known.pageSize || scroll || (cursor && !last.reply?.lacksCursor)) return;
@@ -2320,7 +2426,10 @@ function examineList(run, ending) {
     }
     const turns = (/** @type {Control} */ page) => Number(control({ ...page, maxPages: 2 })?.pages?.length) > 1;
     if (linked < 0 && known.pageSize && known.pages?.some(turns)) return;
-    return refuse(`since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`, "Correct paginate, or remove it if the list has only one page.");
+    return refuse(
+      `since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`,
+      "Correct paginate, or remove it if the list has only one page.",
+    );
   }
 
   /** Whether the last page was the list's very first, which some sites give for any number past the end. Only a run that began later can miss that. */
@@ -2345,7 +2454,8 @@ function examineList(run, ending) {
   /** The next page had no rows. */
   function judgeEmptyPage() {
     if (after.status === 204 || !after.asked) return;
-    if (isMoved || isBlank) return isUsualEnd && !hasRowsBeyond() ? undefined : refuse(`since ${following} ${isMoved ? `was redirected to ${placeOf(after.url)}` : "was blank"}`);
+    if (isMoved || isBlank)
+      return isUsualEnd && !hasRowsBeyond() ? undefined : refuse(`since ${following} ${isMoved ? `was redirected to ${placeOf(after.url)}` : "was blank"}`);
     if (after.reply?.json !== undefined) {
       const holdsList = ending.isList && !refusalIn(after.reply.json);
       return holdsList || isUsualEnd ? undefined : refuse(`since ${following} had no list but ${wordsOf(after.reply.json)}`);
@@ -2363,7 +2473,8 @@ function examineList(run, ending) {
   }
 
   const refusal = refusalIn(after.reply?.json);
-  const isRefusal = Boolean(after.asked) && (refusal ? !/page|range|offset/i.test(refusal) && purpose !== "sample" && !isUsualEnd : saysRefused(news) && !saysNone(news));
+  const isRefusal =
+    Boolean(after.asked) && (refusal ? !/page|range|offset/i.test(refusal) && purpose !== "sample" && !isUsualEnd : saysRefused(news) && !saysNone(news));
 
   /** A link that says that it leads on, within the list's own addresses, to a page that was not read. */
   function missedLink() {
@@ -2399,7 +2510,8 @@ function examineList(run, ending) {
         case "last":
           return judgeLastPage();
         case "loop":
-          if (ending.earlier === pages.length - 1) return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
+          if (ending.earlier === pages.length - 1)
+            return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
           warnings.push("Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.");
           return;
         case "missing": {
@@ -2432,7 +2544,11 @@ function statedLength({ evidence, pages }) {
   const [first, last] = [pages[0], pages[pages.length - 1]];
   const numberIn = (/** @type {unknown} */ text) => (/^\d[\d,. \u00a0]*$/.test(String(text)) ? Number(String(text).replace(/\D/g, "")) : undefined);
   const lastSaid = evidence.requests?.findLast(({ said, atLoad }) => typeof said === "object" && !atLoad)?.said;
-  const own = Object.fromEntries(Object.entries(evidence.fields ?? {}).filter(([path]) => /^\w+$/.test(path)).map(([path, { examples }]) => [path, examples?.[0]]));
+  const own = Object.fromEntries(
+    Object.entries(evidence.fields ?? {})
+      .filter(([path]) => /^\w+$/.test(path))
+      .map(([path, { examples }]) => [path, examples?.[0]]),
+  );
   const sources = [first.reply?.json, last.reply?.json, lastSaid, own, { total: last.reply?.total }];
   /**
    * The members that are about the list, the shallowest first. Beside a currency, a total is money.
@@ -2465,15 +2581,24 @@ function statedLength({ evidence, pages }) {
   const spansRows = (/** @type {(number | undefined)[]} */ [, from, to]) => [0, 1, 2].includes(Number(to) - Number(from) + 1 - Number(first.rows));
   const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(spansRows);
   const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
-  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
+  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(
+    ([, shown]) => shown === first.rows,
+  );
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
-  const phrases = [`^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`, `\\b(?:found|total:?) ${count} [a-z]`, `^(?:results|total) ?[:(] ?${count}\\)?$`];
+  const phrases = [
+    `^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`,
+    `\\b(?:found|total:?) ${count} [a-z]`,
+    `^(?:results|total) ?[:(] ?${count}\\)?$`,
+  ];
   const plain = new Set(phrases.flatMap((phrase) => matchesOf(new RegExp(phrase, "i"))).map(([, total]) => total));
 
   // A total says nothing of a run that began in the middle of the list.
-  const beganLater = /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
+  const beganLater =
+    /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
   const counted = named(/^count$/i);
-  const total = named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ?? (Number(counted) > Number(first.rows) ? counted : undefined);
+  const total =
+    named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ??
+    (Number(counted) > Number(first.rows) ? counted : undefined);
   return {
     hasMore,
     rows: range ? Number(range[3]) - Number(range[1]) + 1 : beganLater ? undefined : (total ?? part?.[2] ?? (plain.size === 1 ? [...plain][0] : undefined)),
@@ -2560,10 +2685,13 @@ function conceal(message, values) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) =>
-    [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1),
-      JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
-      (form) => form.length >= SHORTEST,
-    );
+    [
+      secret,
+      escapeComponent(secret),
+      String(new URLSearchParams([["", secret]])).slice(1),
+      JSON.stringify(secret).slice(1, -1),
+      querystring.unescape(secret),
+    ].filter((form) => form.length >= SHORTEST);
   const hidden = values.filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);
@@ -2583,10 +2711,7 @@ function addressSet(...ranges) {
 }
 
 const isLinkLocal = addressSet("169.254.0.0/16", "224.0.0.0/24", "fe80::/10", "ff02::/16");
-const isPrivate = addressSet(
-  ...["0.0.0.0/32", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"],
-  ...["::/127", "fc00::/7"],
-);
+const isPrivate = addressSet(...["0.0.0.0/32", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"], ...["::/127", "fc00::/7"]);
 
 /**
  * The address of a URL whose host needs no look-up, else "".
@@ -2678,7 +2803,11 @@ function proxyRules() {
   const variable = (/** @type {string} */ name) => (process.env[name] || process.env[name.toUpperCase()] || "").trim();
   let [http, https] = ["http_proxy", "https_proxy"].map((name) => variable("all_proxy") || variable(name));
   if (!http && !https) http = https = variable("socks_server").replace(/^(?!$|.*:\/\/)/, `socks${variable("socks_version") || 5}://`);
-  const bypass = (variable("no_proxy").toLowerCase().match(/[^,;\s]+/g) ?? []).map((rule) => {
+  const bypass = (
+    variable("no_proxy")
+      .toLowerCase()
+      .match(/[^,;\s]+/g) ?? []
+  ).map((rule) => {
     const [, scheme = "", host] = /^(.*:\/\/)?(.*)/.exec(rule) ?? [];
     // In no_proxy, a name stands for every host that ends with it.
     return scheme + (net.isIPv6(host) ? `[${host}]` : /^[*<[]|\//.test(host) || net.isIP(host.split(":")[0]) ? host : `*${host}`);
@@ -2707,14 +2836,16 @@ function environmentProxy(url, forBrowser = false) {
 /** Holds a browser to those rules. By itself it would heed the variables only on some systems, and would speak HTTP to a SOCKS proxy. */
 function proxyFlags() {
   const { servers, bypass } = proxyRules();
-  const named = Object.entries(servers).filter(([, text]) => text).map(([scheme, text]) => {
-    try {
-      return `${scheme}=${parseProxy(text).server}`;
-    } catch {
-      // Chromium would go direct for an address that it cannot read.
-      return `${scheme}=unusable.invalid`;
-    }
-  });
+  const named = Object.entries(servers)
+    .filter(([, text]) => text)
+    .map(([scheme, text]) => {
+      try {
+        return `${scheme}=${parseProxy(text).server}`;
+      } catch {
+        // Chromium would go direct for an address that it cannot read.
+        return `${scheme}=unusable.invalid`;
+      }
+    });
   return named.length > 0 ? [`--proxy-server=${named.join(";")}`, `--proxy-bypass-list=${bypass.join(";")}`] : [];
 }
 
@@ -2965,7 +3096,10 @@ function parseStatuses(texts) {
  */
 function parseCookies(text, site, domain) {
   const hasSubdomains = !net.isIP(domain) && (domain.includes(".") || domain !== site.hostname);
-  const pairs = text.trim().replace(/^cookie:/i, "").split(";");
+  const pairs = text
+    .trim()
+    .replace(/^cookie:/i, "")
+    .split(";");
   return pairs.flatMap((pair, index) => {
     if (!pair.trim()) return [];
     const [name, value] = pair.split(/=(.*)/s).map((part) => part.trim());
@@ -3266,7 +3400,10 @@ class Route {
       .end(body ? Buffer.from(body) : undefined);
     // Node tells only the request why a body broke off.
     outgoing.on("response", (reply) => outgoing.on("error", (error) => reply.complete || reply.on("error", () => {}).destroy(error)));
-    const [reply] = await events.once(outgoing.on("error", () => {}), "response");
+    const [reply] = await events.once(
+      outgoing.on("error", () => {}),
+      "response",
+    );
     return reply.on("close", () => socket.destroy());
   }
 
@@ -3307,7 +3444,10 @@ class Route {
     const lookup = (_, __, answer) => setImmediate(answer, null, found);
     const place = { host, port: portOf(next), lookup, autoSelectFamily: true, signal: this.signal };
     const socket = upstream?.protocol === "https:" ? tls.connect({ ...place, servername: net.isIP(host) ? undefined : host }) : net.connect(place);
-    await events.once(socket.on("error", () => {}), socket instanceof tls.TLSSocket ? "secureConnect" : "connect");
+    await events.once(
+      socket.on("error", () => {}),
+      socket instanceof tls.TLSSocket ? "secureConnect" : "connect",
+    );
     if (url.hostname === this.site) trail.pass(url, upstream ? "" : socket.remoteAddress);
     if (upstream?.protocol === "socks5:") await askSocksProxy(socket, url, proxy);
     return socket;
@@ -3644,7 +3784,9 @@ class RequestLog {
     const telling = log.filter((entry) => entry.response && isDataCall(entry.request) && !(wentWell(entry) && (entry.atLoad || entry.open)));
     const read = async (/** @type {LoggedRequest} */ entry) => {
       entry.said = await Promise.race([entry.response?.text().catch(() => undefined), timers.setTimeout(500)]);
-      entry.said = await Promise.resolve(entry.said).then(JSON.parse).catch(() => entry.said);
+      entry.said = await Promise.resolve(entry.said)
+        .then(JSON.parse)
+        .catch(() => entry.said);
     };
     await Promise.all(telling.slice(-4).map(read));
     return log;
@@ -3925,7 +4067,10 @@ class PageVisit {
     this.tab.trail.admit(url);
     this.target = url;
     const before = this.tab.lastHop();
-    const error = await this.tab.page.goto(url.href, { waitUntil: "domcontentloaded" }).then(() => null, (error) => error);
+    const error = await this.tab.page.goto(url.href, { waitUntil: "domcontentloaded" }).then(
+      () => null,
+      (error) => error,
+    );
     const hop = this.tab.lastHop();
     if (hop && hop !== before) {
       checkPage(hop);
@@ -4099,7 +4244,14 @@ class PageVisit {
     const inFrame = /** @type {() => boolean} */ (new Function("roots", `return roots.length === 0 || ${call}`));
     for (const frame of frames) {
       // An error means that the frame is changing its document.
-      if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
+      if (
+        frame &&
+        !(await this.tab
+          .locate(":root", frame)
+          .evaluateAll(inFrame)
+          .catch(() => false))
+      )
+        return false;
     }
     return !(this.isPassive ? this.lacksScript(false) : this.requests.isBusy());
   }
@@ -4180,8 +4332,13 @@ class PageVisit {
       allowStatus: this.options.allowStatus,
       hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
-      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any"
-        : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
+      doubt: !mayRepeatScript
+        ? ""
+        : this.options.cookies.length > 0
+          ? "any"
+          : this.options.steps.some(({ vault }) => vault === "password")
+            ? "typed"
+            : "fruitless",
     };
   }
 
@@ -4384,7 +4541,10 @@ async function runTemplate(options, progress, cancelled) {
     progress.closers.push(async () => (await opening).page.context().close());
     const tab = await guard(opening);
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
-    tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
+    tab.page
+      .on("crash", crashed)
+      .context()
+      .on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
     // Chromium would never finish parsing a page that breaks off in its body.
     tab.page.context().on("requestfailed", (request) => {
@@ -4395,12 +4555,18 @@ async function runTemplate(options, progress, cancelled) {
     confinement?.follow(tab);
 
     const value = guard(new PageVisit(tab, settings, course).run());
-    const failure = await value.then(() => undefined, (error) => error);
+    const failure = await value.then(
+      () => undefined,
+      (error) => error,
+    );
     // Nothing of a page that broke the policy is passed on, not even the script's error.
-    const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
-      Object.assign(course, { report: undefined, warnings: [], evidence: {} });
-      throw error;
-    });
+    const trail = await tab
+      .checkHops()
+      .finally(() => confinement?.explain(tab, failure))
+      .catch((error) => {
+        Object.assign(course, { report: undefined, warnings: [], evidence: {} });
+        throw error;
+      });
     first ??= { tab, trail };
     return value;
   }
@@ -4459,7 +4625,10 @@ function nameImage(url, headers, opening) {
   const MAX_STEM_CHARACTERS = 50; // Of up to four bytes each, where a name may have 255.
   const given = offeredName(headers["content-disposition"] ?? "") || querystring.unescape(path.posix.basename(url.pathname));
   const [, stem, suffix = ""] = /^(.*?)(?<=.)(\.[a-z][a-z\d]{0,4})?$/is.exec(given) ?? ["", ""];
-  const safe = stem.normalize().replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_").replace(/^[._]+|[._]+$/g, "");
+  const safe = stem
+    .normalize()
+    .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_")
+    .replace(/^[._]+|[._]+$/g, "");
 
   const named = IMAGE_EXTENSION.exec(suffix)?.[1].toLowerCase();
   const declared = /^image\/(?:x-|vnd\.microsoft\.)?(jpe?g|png|webp|gif|avif|svg|bmp|tiff|heic|jxl|ico)/i.exec(headers["content-type"] ?? "")?.[1];
@@ -4681,7 +4850,10 @@ class Attempt {
     // In a query, a whole value can be recognised as a secret at any length.
     const isSecret = (/** @type {string} */ value) => value.length > 1 && hidden.includes(value);
     const scrubQuery = (/** @type {string} */ query) =>
-      conceal(query.replace(/=([^&#]*)/g, (pair) => (isSecret(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)), hidden);
+      conceal(
+        query.replace(/=([^&#]*)/g, (pair) => (isSecret(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)),
+        hidden,
+      );
     const meta = JSON.stringify({
       url: show(this.given.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
       templateId: template.templateId,
@@ -4785,10 +4957,12 @@ function argumentsOf({ url, input = {}, timeoutMs, cookie = "", proxy, browser, 
 function parseData(json) {
   if (!/\d{16}/.test(json)) return JSON.parse(json);
   let inString = false;
-  return JSON.parse(json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-    if (token === '"') inString = !inString;
-    return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  }));
+  return JSON.parse(
+    json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+      if (token === '"') inString = !inString;
+      return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+    }),
+  );
 }
 
 /**

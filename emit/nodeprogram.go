@@ -329,12 +329,12 @@ func fixedPartOf(needed features) (*fixedPart, error) {
 }
 
 var (
-	nodeImport    = regexp.MustCompile(`(?m)^import .* from "node:.*\n`)
-	linkingSyntax = regexp.MustCompile(`(?m)^import .*\n|^/\*\* @import .* from "\./.*\n|^export `)
+	nodeImport    = regexp.MustCompile(`(?m)^import [^;]* from "node:.*\n`)
+	linkingSyntax = regexp.MustCompile(`(?m)^import [^;]*;\n|^/\*\* @import .* from "\./.*\n|^export `)
 )
 
 // link joins modules into one scope. Unlike a bundler it keeps their comments; in return
-// their top-level names must differ, and each import must be on one line.
+// their top-level names must differ.
 func link(names []string) (imports []string, code string, err error) {
 	var bodies []string
 	for _, name := range names {

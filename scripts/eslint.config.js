@@ -17,13 +17,20 @@ export default [
     // goja takes 20 to 40 ms to compile each \W, \S, \D or dot that ignores case, which a runner would pay at every start.
     files: ["runtime/script/judge/*.js", "runtime/script/{verdict,summary,lookups,wrapper}.js"],
     rules: {
-      "no-restricted-syntax": ["error", {
-        selector: String.raw`Literal[regex.flags=/i/]:not([regex.pattern=/^(\\[^WSD]|\[(\\[^WSD]|[^\]\\])*\]|[^\\.[])*$/])`,
-        message: String.raw`With the i flag, write [^\w], [^\s], [^\d] or [^\n].`,
-      }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: String.raw`Literal[regex.flags=/i/]:not([regex.pattern=/^(\\[^WSD]|\[(\\[^WSD]|[^\]\\])*\]|[^\\.[])*$/])`,
+          message: String.raw`With the i flag, write [^\w], [^\s], [^\d] or [^\n].`,
+        },
+      ],
     },
   },
   { files: ["runtime/driver/*.js", "scripts/dist/*.cjs"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["internal/learn/recorder/extension/**/*.js"], languageOptions: { globals: globals.webextensions } },
-  { files: ["internal/learn/recorder/extension/*.js", "internal/front/dashboard/**/*.js"], languageOptions: { sourceType: "module" }, rules: { "no-unused-vars": ["error", { vars: "all" }] } },
+  {
+    files: ["internal/learn/recorder/extension/*.js", "internal/front/dashboard/**/*.js"],
+    languageOptions: { sourceType: "module" },
+    rules: { "no-unused-vars": ["error", { vars: "all" }] },
+  },
 ];

@@ -76,7 +76,10 @@ export class Attempt {
     // In a query, a whole value can be recognised as a secret at any length.
     const isSecret = (/** @type {string} */ value) => value.length > 1 && hidden.includes(value);
     const scrubQuery = (/** @type {string} */ query) =>
-      conceal(query.replace(/=([^&#]*)/g, (pair) => (isSecret(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)), hidden);
+      conceal(
+        query.replace(/=([^&#]*)/g, (pair) => (isSecret(new URLSearchParams(pair).get("") ?? "") ? "=REDACTED" : pair)),
+        hidden,
+      );
     const meta = JSON.stringify({
       url: show(this.given.positionals[0] || (options?.url ?? template.fixedTargetUrl ?? "")).replace(/[?#].*/s, scrubQuery),
       templateId: template.templateId,

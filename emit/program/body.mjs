@@ -33,7 +33,10 @@ export async function readBody(reply, url) {
   }
   /** @type {Buffer} */
   let body = Buffer.concat(chunks);
-  const encodings = (reply.headers["content-encoding"] ?? "").toLowerCase().split(",").map((name) => name.trim());
+  const encodings = (reply.headers["content-encoding"] ?? "")
+    .toLowerCase()
+    .split(",")
+    .map((name) => name.trim());
   // Chromium decodes nothing if it does not know one of them, such as a misplaced "utf-8".
   if (length === 0 || !encodings.every((name) => Object.hasOwn(DECODERS, name))) return body;
   for (const name of encodings.reverse()) {

@@ -127,7 +127,9 @@ export class RequestLog {
     const telling = log.filter((entry) => entry.response && isDataCall(entry.request) && !(wentWell(entry) && (entry.atLoad || entry.open)));
     const read = async (/** @type {LoggedRequest} */ entry) => {
       entry.said = await Promise.race([entry.response?.text().catch(() => undefined), timers.setTimeout(500)]);
-      entry.said = await Promise.resolve(entry.said).then(JSON.parse).catch(() => entry.said);
+      entry.said = await Promise.resolve(entry.said)
+        .then(JSON.parse)
+        .catch(() => entry.said);
     };
     await Promise.all(telling.slice(-4).map(read));
     return log;

@@ -29,7 +29,11 @@ export function normalDate(format, given, path) {
   const refuse = (cause) => {
     throw new Failure("invalid_input", `${path} must be a ${format}, and the value given ${cause}. Write it like ${DATE_EXAMPLES[format]}.`);
   };
-  let text = given.trim().replace(/\s+/g, " ").toLowerCase().replace(/^((?:19|20)\d\d)(\d\d)(\d\d)$/, "$1-$2-$3");
+  let text = given
+    .trim()
+    .replace(/\s+/g, " ")
+    .toLowerCase()
+    .replace(/^((?:19|20)\d\d)(\d\d)(\d\d)$/, "$1-$2-$3");
   if (text && !Number.isNaN(Number(text))) refuse("is a bare number, perhaps a spreadsheet's serial number or a timestamp");
   const match = new RegExp(shared.clockPattern).exec(text);
   // A number alone, such as a year, is no time.

@@ -75,10 +75,13 @@ export function conceal(message, values) {
   // A shorter value would match all over.
   const SHORTEST = 4;
   const spellings = (/** @type {string} */ secret) =>
-    [secret, escapeComponent(secret), String(new URLSearchParams([["", secret]])).slice(1),
-      JSON.stringify(secret).slice(1, -1), querystring.unescape(secret)].filter(
-      (form) => form.length >= SHORTEST,
-    );
+    [
+      secret,
+      escapeComponent(secret),
+      String(new URLSearchParams([["", secret]])).slice(1),
+      JSON.stringify(secret).slice(1, -1),
+      querystring.unescape(secret),
+    ].filter((form) => form.length >= SHORTEST);
   const hidden = values.filter((secret) => secret.length >= SHORTEST);
   const longestFirst = hidden.flatMap(spellings).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, "REDACTED"), message);

@@ -41,7 +41,10 @@ export function nameImage(url, headers, opening) {
   const MAX_STEM_CHARACTERS = 50; // Of up to four bytes each, where a name may have 255.
   const given = offeredName(headers["content-disposition"] ?? "") || querystring.unescape(path.posix.basename(url.pathname));
   const [, stem, suffix = ""] = /^(.*?)(?<=.)(\.[a-z][a-z\d]{0,4})?$/is.exec(given) ?? ["", ""];
-  const safe = stem.normalize().replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_").replace(/^[._]+|[._]+$/g, "");
+  const safe = stem
+    .normalize()
+    .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_")
+    .replace(/^[._]+|[._]+$/g, "");
 
   const named = IMAGE_EXTENSION.exec(suffix)?.[1].toLowerCase();
   const declared = /^image\/(?:x-|vnd\.microsoft\.)?(jpe?g|png|webp|gif|avif|svg|bmp|tiff|heic|jxl|ico)/i.exec(headers["content-type"] ?? "")?.[1];

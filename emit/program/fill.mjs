@@ -69,7 +69,11 @@ export class Filler {
       const value = this.lookUp(slot);
       // A bare comma tells items apart, since one within an item is escaped.
       const separator = SEPARATORS[slot[3]] ?? ",";
-      return value === null ? slot[0] : textsOf(value).map((text) => escape(text)).join(separator === "," ? separator : escape(separator));
+      return value === null
+        ? slot[0]
+        : textsOf(value)
+            .map((text) => escape(text))
+            .join(separator === "," ? separator : escape(separator));
     });
   }
 

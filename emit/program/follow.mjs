@@ -60,7 +60,9 @@ function layoutOf(json) {
  * @param {string} json
  */
 function isEmptyList(json) {
-  const values = membersOf(json).filter(([key]) => !/^"(q|query|search|term|keyword)"$/i.test(key)).map(([, value]) => value);
+  const values = membersOf(json)
+    .filter(([key]) => !/^"(q|query|search|term|keyword)"$/i.test(key))
+    .map(([, value]) => value);
   return values.includes("[]") && (values.includes("0") || !values.some((value) => value[0] === '"' && isFilled(value)));
 }
 
@@ -92,8 +94,12 @@ class Follower {
    */
   async detailsOf(row, page) {
     const { field, into, input: sources = {}, passed = {} } = this.follow;
-    const own = Object.entries(sources).map(([name, source]) => [name, fieldOf(row, source)]).filter(([, value]) => isFilled(value));
-    const handed = Object.entries(passed).map(([name, source]) => [name, this.options.input?.json(source)]).filter(([, value]) => value);
+    const own = Object.entries(sources)
+      .map(([name, source]) => [name, fieldOf(row, source)])
+      .filter(([, value]) => isFilled(value));
+    const handed = Object.entries(passed)
+      .map(([name, source]) => [name, this.options.input?.json(source)])
+      .filter(([, value]) => value);
     const input = own.length + handed.length > 0 ? `{${[...own, ...handed].map(([name, value]) => `${JSON.stringify(name)}:${value}`)}}` : undefined;
     const links = field && fieldOf(row, field);
     const isList = links?.[0] === "[";

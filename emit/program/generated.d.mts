@@ -110,13 +110,25 @@ export const sessions: Map<string, ReturnType<typeof runDetail>>;
 export const storageCode: string;
 export const calls: Call[];
 export const calling: {
-  slot: string; graphQL: string; readsHtml: boolean; wrapper: string; lookups: string; summary: string;
+  slot: string;
+  graphQL: string;
+  readsHtml: boolean;
+  wrapper: string;
+  lookups: string;
+  summary: string;
   verdict: (document: unknown, location: URL) => (visit: object, answer?: string) => string;
 };
 export const inputs: {
   schema: string;
   declared: {
-    name: string; help: string; flag?: "value" | "switch"; variable?: string; inUrl?: boolean; inSteps?: boolean; onlyInUrl?: boolean; unused?: boolean;
+    name: string;
+    help: string;
+    flag?: "value" | "switch";
+    variable?: string;
+    inUrl?: boolean;
+    inSteps?: boolean;
+    onlyInUrl?: boolean;
+    unused?: boolean;
   }[];
 };
 export function steps(step: (step: Step, action?: (element: any) => Promise<unknown>) => Promise<void>, input?: Inputs): Promise<void>;

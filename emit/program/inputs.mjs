@@ -264,7 +264,11 @@ export class Inputs {
     const [site] = /^(?:[^:/\\?#]*:|[/\\]{2})[/\\\t\r\n]*[^/\\?#]*|^/.exec(pattern) ?? [""];
     const filled = site + this.text(pattern.slice(site.length), escapeComponent);
     // No escape keeps a browser from reading these segments as a way up the path.
-    const dotSegments = (/** @type {string} */ url) => url.split(/[?#]/)[0].split("/").filter((segment) => /^\.\.?$/.test(segment)).length;
+    const dotSegments = (/** @type {string} */ url) =>
+      url
+        .split(/[?#]/)[0]
+        .split("/")
+        .filter((segment) => /^\.\.?$/.test(segment)).length;
     if (dotSegments(filled) > dotSegments(pattern)) throw new Failure("invalid_input", `An input in a URL's path cannot be "." or "..".`);
     return filled;
   }

@@ -36,7 +36,12 @@ export class Jar {
 
   /** @param {URL} url */
   header(url) {
-    return Buffer.from(this.for(url).map(({ name, value }) => (name ? `${name}=${value}` : value)).join("; "), "latin1");
+    return Buffer.from(
+      this.for(url)
+        .map(({ name, value }) => (name ? `${name}=${value}` : value))
+        .join("; "),
+      "latin1",
+    );
   }
 
   /**
@@ -45,7 +50,10 @@ export class Jar {
    */
   receive(url, reply) {
     const isKin = (/** @type {string} */ a, /** @type {string} */ b) =>
-      [[a, b], [b, a]].some(([inner, outer]) => `.${inner}`.endsWith(outer.replace(/^\.?/, ".")));
+      [
+        [a, b],
+        [b, a],
+      ].some(([inner, outer]) => `.${inner}`.endsWith(outer.replace(/^\.?/, ".")));
     for (const header of reply["set-cookie"] ?? []) {
       const cookie = parseSetCookie(url, header, reply.date ?? "");
       if (!cookie) continue;
@@ -102,8 +110,9 @@ function parseSetCookie(url, header, date) {
     name.length + value.length > 4096 ||
     (!name && /^$|=|^__(host|secure|http)-/i.test(value)) ||
     (scope && !isWide && scope !== url.hostname) ||
-    (secure ? !isTrustworthy(url) : /^__(host|secure|http)-/i.test(name) || attributes.has("partitioned") ||
-      /^none$/i.test(attributes.get("samesite") ?? "")) ||
+    (secure
+      ? !isTrustworthy(url)
+      : /^__(host|secure|http)-/i.test(name) || attributes.has("partitioned") || /^none$/i.test(attributes.get("samesite") ?? "")) ||
     (/^__host-/i.test(name) && (isWide || attributes.get("path") !== "/")) ||
     (/^__(host-)?http-/i.test(name) && !attributes.has("httponly"));
   if (refused) return;
@@ -130,7 +139,10 @@ function parseCookieDate(text) {
   const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
   const tokens = text.toLowerCase().split(/[\t -/;-@[-`{-~]+/);
   const month = tokens.map((token) => MONTHS.indexOf(token.slice(0, 3))).find((index) => index >= 0) ?? NaN;
-  const [hour, minute, second] = tokens.find((token) => /^\d+:\d+:\d+/.test(token))?.split(":").map((part) => parseInt(part)) ?? [NaN];
+  const [hour, minute, second] = tokens
+    .find((token) => /^\d+:\d+:\d+/.test(token))
+    ?.split(":")
+    .map((part) => parseInt(part)) ?? [NaN];
   const numbers = tokens.filter((token) => /^\d[^:]{0,4}$/.test(token));
   const dayAt = numbers.findIndex((token) => token.length <= 2);
   const [day, year] = [parseInt(numbers[dayAt]), parseInt(numbers[dayAt === 0 ? 1 : 0])];

@@ -137,7 +137,10 @@ const filledLists = (page) => [...page].filter(([, { text, isList }]) => isList 
 const WAY_BACK = /[?&][\w.-]+=[\w.-]+%3D[^"&#\\]*/g;
 
 /** @param {Fields} page */
-const textOfRows = (page) => filledLists(page).map(([key, { text }]) => `${key}[${text.replace(WAY_BACK, "")}]`).join("");
+const textOfRows = (page) =>
+  filledLists(page)
+    .map(([key, { text }]) => `${key}[${text.replace(WAY_BACK, "")}]`)
+    .join("");
 
 /** @type {(page: Fields, first: Fields, key: string) => boolean} */
 const isAsFirst = (page, first, key) => page.get(key)?.text === first.get(key)?.text;

@@ -67,8 +67,10 @@ function argumentsOf({ url, input = {}, timeoutMs, cookie = "", proxy, browser, 
 function parseData(json) {
   if (!/\d{16}/.test(json)) return JSON.parse(json);
   let inString = false;
-  return JSON.parse(json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-    if (token === '"') inString = !inString;
-    return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  }));
+  return JSON.parse(
+    json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+      if (token === '"') inString = !inString;
+      return !inString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+    }),
+  );
 }

@@ -144,7 +144,14 @@ class Listing {
     await visit.check();
     visit.progress.doing = `waiting for the readySelector ${JSON.stringify(selector)}`;
     let ready = false;
-    const over = await this.untilCalm(async () => (ready = (await this.tab.locate(selector).count().catch(() => 0)) > 0));
+    const over = await this.untilCalm(
+      async () =>
+        (ready =
+          (await this.tab
+            .locate(selector)
+            .count()
+            .catch(() => 0)) > 0),
+    );
     if (over && !ready) {
       const report = await visit.runScript();
       if (!mayRepeatScript || (/^(data|empty):/.test(report.answer) && !rowsOf(parseAnswer(report.answer)))) return report;

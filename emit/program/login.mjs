@@ -15,7 +15,9 @@ function loginValue(origin, field) {
   const token = isToken(field) && parts.sessionToken?.(origin, field);
   if (token) return token;
   const given = (/** @type {string} */ name) => process.env[loginVariable(name)] ?? "";
-  const named = given("origin").split(",").map((site) => site.trim().replace(/^(?!.*:\/\/)/, "https://"));
+  const named = given("origin")
+    .split(",")
+    .map((site) => site.trim().replace(/^(?!.*:\/\/)/, "https://"));
   // The username and the email stand in for each other, as they do in most forms.
   const user = given("username") || given("email");
   const basic = given("password") && Buffer.from(`${user}:${given("password")}`).toString("base64");
@@ -54,9 +56,14 @@ function oneTimeCode(seed) {
   const key = Buffer.from((bits.match(/.{8}/g) ?? []).map((byte) => parseInt(byte, 2)));
   const counter = Buffer.alloc(8);
   counter.writeBigUInt64BE(BigInt(Math.floor(Date.now() / 1000 / (Number(settings.get("period")) || 30))));
-  const mac = crypto.createHmac(settings.get("algorithm") ?? "sha1", key).update(counter).digest();
+  const mac = crypto
+    .createHmac(settings.get("algorithm") ?? "sha1", key)
+    .update(counter)
+    .digest();
   const digits = Number(settings.get("digits")) || 6;
-  return String(mac.readUInt32BE(mac[mac.length - 1] & 0xf) & 0x7fffffff).padStart(digits, "0").slice(-digits);
+  return String(mac.readUInt32BE(mac[mac.length - 1] & 0xf) & 0x7fffffff)
+    .padStart(digits, "0")
+    .slice(-digits);
 }
 
 // This holds on to one element, which a locator would look for again, perhaps in a document of another origin.

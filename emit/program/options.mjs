@@ -233,7 +233,10 @@ function parseStatuses(texts) {
  */
 function parseCookies(text, site, domain) {
   const hasSubdomains = !net.isIP(domain) && (domain.includes(".") || domain !== site.hostname);
-  const pairs = text.trim().replace(/^cookie:/i, "").split(";");
+  const pairs = text
+    .trim()
+    .replace(/^cookie:/i, "")
+    .split(";");
   return pairs.flatMap((pair, index) => {
     if (!pair.trim()) return [];
     const [name, value] = pair.split(/=(.*)/s).map((part) => part.trim());

@@ -10,10 +10,7 @@ function addressSet(...ranges) {
 }
 
 const isLinkLocal = addressSet("169.254.0.0/16", "224.0.0.0/24", "fe80::/10", "ff02::/16");
-const isPrivate = addressSet(
-  ...["0.0.0.0/32", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"],
-  ...["::/127", "fc00::/7"],
-);
+const isPrivate = addressSet(...["0.0.0.0/32", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"], ...["::/127", "fc00::/7"]);
 
 /**
  * The address of a URL whose host needs no look-up, else "".

@@ -34,7 +34,11 @@ function proxyRules() {
   const variable = (/** @type {string} */ name) => (process.env[name] || process.env[name.toUpperCase()] || "").trim();
   let [http, https] = ["http_proxy", "https_proxy"].map((name) => variable("all_proxy") || variable(name));
   if (!http && !https) http = https = variable("socks_server").replace(/^(?!$|.*:\/\/)/, `socks${variable("socks_version") || 5}://`);
-  const bypass = (variable("no_proxy").toLowerCase().match(/[^,;\s]+/g) ?? []).map((rule) => {
+  const bypass = (
+    variable("no_proxy")
+      .toLowerCase()
+      .match(/[^,;\s]+/g) ?? []
+  ).map((rule) => {
     const [, scheme = "", host] = /^(.*:\/\/)?(.*)/.exec(rule) ?? [];
     // In no_proxy, a name stands for every host that ends with it.
     return scheme + (net.isIPv6(host) ? `[${host}]` : /^[*<[]|\//.test(host) || net.isIP(host.split(":")[0]) ? host : `*${host}`);
@@ -63,14 +67,16 @@ export function environmentProxy(url, forBrowser = false) {
 /** Holds a browser to those rules. By itself it would heed the variables only on some systems, and would speak HTTP to a SOCKS proxy. */
 export function proxyFlags() {
   const { servers, bypass } = proxyRules();
-  const named = Object.entries(servers).filter(([, text]) => text).map(([scheme, text]) => {
-    try {
-      return `${scheme}=${parseProxy(text).server}`;
-    } catch {
-      // Chromium would go direct for an address that it cannot read.
-      return `${scheme}=unusable.invalid`;
-    }
-  });
+  const named = Object.entries(servers)
+    .filter(([, text]) => text)
+    .map(([scheme, text]) => {
+      try {
+        return `${scheme}=${parseProxy(text).server}`;
+      } catch {
+        // Chromium would go direct for an address that it cannot read.
+        return `${scheme}=unusable.invalid`;
+      }
+    });
   return named.length > 0 ? [`--proxy-server=${named.join(";")}`, `--proxy-bypass-list=${bypass.join(";")}`] : [];
 }
 

@@ -166,7 +166,17 @@ class Replay {
   async signsIn(following) {
     const credentials = this.tab.locate("input[type=password], input[autocomplete~=username], input[name=identifier]");
     const typedInto = following.flatMap(({ type, selectors = [] }) => (type === "fill" || type === "type" ? selectors : []));
-    return (await Promise.all(typedInto.map((selector) => this.tab.locate(selector).and(credentials).count().catch(() => 0)))).some(Boolean);
+    return (
+      await Promise.all(
+        typedInto.map((selector) =>
+          this.tab
+            .locate(selector)
+            .and(credentials)
+            .count()
+            .catch(() => 0),
+        ),
+      )
+    ).some(Boolean);
   }
 
   async judge() {
@@ -279,7 +289,10 @@ class Replay {
 
 /** @param {Step} step */
 function noTab(step) {
-  return new Failure("step_failed", step.tab === undefined ? `The new tab did not load within ${within(step)}.` : `Tab ${step.tab} was not open within ${within(step)}.`);
+  return new Failure(
+    "step_failed",
+    step.tab === undefined ? `The new tab did not load within ${within(step)}.` : `Tab ${step.tab} was not open within ${within(step)}.`,
+  );
 }
 
 parts.replay = (visit) => new Replay(visit).run();

@@ -102,7 +102,10 @@ export class Route {
       .end(body ? Buffer.from(body) : undefined);
     // Node tells only the request why a body broke off.
     outgoing.on("response", (reply) => outgoing.on("error", (error) => reply.complete || reply.on("error", () => {}).destroy(error)));
-    const [reply] = await events.once(outgoing.on("error", () => {}), "response");
+    const [reply] = await events.once(
+      outgoing.on("error", () => {}),
+      "response",
+    );
     return reply.on("close", () => socket.destroy());
   }
 
@@ -143,7 +146,10 @@ export class Route {
     const lookup = (_, __, answer) => setImmediate(answer, null, found);
     const place = { host, port: portOf(next), lookup, autoSelectFamily: true, signal: this.signal };
     const socket = upstream?.protocol === "https:" ? tls.connect({ ...place, servername: net.isIP(host) ? undefined : host }) : net.connect(place);
-    await events.once(socket.on("error", () => {}), socket instanceof tls.TLSSocket ? "secureConnect" : "connect");
+    await events.once(
+      socket.on("error", () => {}),
+      socket instanceof tls.TLSSocket ? "secureConnect" : "connect",
+    );
     if (url.hostname === this.site) trail.pass(url, upstream ? "" : socket.remoteAddress);
     if (upstream?.protocol === "socks5:") await askSocksProxy(socket, url, proxy);
     return socket;

@@ -61,7 +61,10 @@ export async function runTemplate(options, progress, cancelled) {
     progress.closers.push(async () => (await opening).page.context().close());
     const tab = await guard(opening);
     const crashed = () => stop(new Failure("too_large", "The page crashed, most likely because it or the script ran out of memory."));
-    tab.page.on("crash", crashed).context().on("page", (opened) => opened.on("crash", crashed));
+    tab.page
+      .on("crash", crashed)
+      .context()
+      .on("page", (opened) => opened.on("crash", crashed));
     tab.page.on("close", () => stop(new Failure("browser_unavailable", "Chromium stopped unexpectedly.")));
     // Chromium would never finish parsing a page that breaks off in its body.
     tab.page.context().on("requestfailed", (request) => {
@@ -72,12 +75,18 @@ export async function runTemplate(options, progress, cancelled) {
     confinement?.follow(tab);
 
     const value = guard(new PageVisit(tab, settings, course).run());
-    const failure = await value.then(() => undefined, (error) => error);
+    const failure = await value.then(
+      () => undefined,
+      (error) => error,
+    );
     // Nothing of a page that broke the policy is passed on, not even the script's error.
-    const trail = await tab.checkHops().finally(() => confinement?.explain(tab, failure)).catch((error) => {
-      Object.assign(course, { report: undefined, warnings: [], evidence: {} });
-      throw error;
-    });
+    const trail = await tab
+      .checkHops()
+      .finally(() => confinement?.explain(tab, failure))
+      .catch((error) => {
+        Object.assign(course, { report: undefined, warnings: [], evidence: {} });
+        throw error;
+      });
     first ??= { tab, trail };
     return value;
   }

@@ -29,7 +29,11 @@ export class Session {
    */
   cookie(url, name) {
     const found = this.jar.for(url).find((cookie) => cookie.name === Buffer.from(name).toString("latin1"));
-    const value = found && Buffer.from(found.value, "latin1").toString().replace(/^"(.*)"$/, "$1");
+    const value =
+      found &&
+      Buffer.from(found.value, "latin1")
+        .toString()
+        .replace(/^"(.*)"$/, "$1");
     return value && !/%(?![\da-f]{2})/i.test(value) ? querystring.unescape(value) : value;
   }
 

@@ -103,7 +103,10 @@ export class PageVisit {
     this.tab.trail.admit(url);
     this.target = url;
     const before = this.tab.lastHop();
-    const error = await this.tab.page.goto(url.href, { waitUntil: "domcontentloaded" }).then(() => null, (error) => error);
+    const error = await this.tab.page.goto(url.href, { waitUntil: "domcontentloaded" }).then(
+      () => null,
+      (error) => error,
+    );
     const hop = this.tab.lastHop();
     if (hop && hop !== before) {
       checkPage(hop);
@@ -277,7 +280,14 @@ export class PageVisit {
     const inFrame = /** @type {() => boolean} */ (new Function("roots", `return roots.length === 0 || ${call}`));
     for (const frame of frames) {
       // An error means that the frame is changing its document.
-      if (frame && !(await this.tab.locate(":root", frame).evaluateAll(inFrame).catch(() => false))) return false;
+      if (
+        frame &&
+        !(await this.tab
+          .locate(":root", frame)
+          .evaluateAll(inFrame)
+          .catch(() => false))
+      )
+        return false;
     }
     return !(this.isPassive ? this.lacksScript(false) : this.requests.isBusy());
   }
@@ -358,8 +368,13 @@ export class PageVisit {
       allowStatus: this.options.allowStatus,
       hasSession: this.options.hasSession,
       challenged: shared.challengeHeaders.some((name) => hop?.headers()[name]),
-      doubt: !mayRepeatScript ? "" : this.options.cookies.length > 0 ? "any"
-        : this.options.steps.some(({ vault }) => vault === "password") ? "typed" : "fruitless",
+      doubt: !mayRepeatScript
+        ? ""
+        : this.options.cookies.length > 0
+          ? "any"
+          : this.options.steps.some(({ vault }) => vault === "password")
+            ? "typed"
+            : "fruitless",
     };
   }
 

@@ -25,7 +25,8 @@ function classifyRequest(method, address, site) {
     own: host !== "" && [registered, site.domain].some((domain) => domain && `.${host}`.endsWith(`.${domain}`)),
     /** It is named as a long poll, or as that or a tracker. */
     polls,
-    incidental: polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
+    incidental:
+      polls || names(/^(track(ing|er)?|analytics|telemetry|collect|beacon|pixel|metrics|rum|sentry|matomo|piwik|gtm|gtag|csp|logs?|impressions?|pageviews?)$/),
     /** Its name fits a long poll as well as data. */
     live: names(/^(events?|stream|updates?|notifications?|live|wait|watch|subscribe|listen|changes|sync|bus)$/),
     /** It asks who the visitor is, which a site refuses to one who is not signed in. */

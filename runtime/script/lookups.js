@@ -37,7 +37,13 @@ function recordLookups(withText) {
     }
   }
 
-  const texts = /** @type {const} */ ([[Node, "textContent"], [HTMLElement, "innerText"], [Element, "innerHTML"], [Element, "outerHTML"], [Document, "title"]]);
+  const texts = /** @type {const} */ ([
+    [Node, "textContent"],
+    [HTMLElement, "innerText"],
+    [Element, "innerHTML"],
+    [Element, "outerHTML"],
+    [Document, "title"],
+  ]);
   for (const [{ prototype }, name] of withText ? texts : []) {
     const native = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(prototype, name));
     undo.push(() => Object.defineProperty(prototype, name, native));

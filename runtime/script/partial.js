@@ -10,14 +10,19 @@ function createPartialChecks() {
       const [first, last] = [rows[0], rows[rows.length - 1]];
       if (rows.length < 3 || rows.length > 300) return 0;
       const styleOf = (/** @type {Element} */ element) => element.getAttribute("style") ?? "";
-      const isSized = (/** @type {Element} */ element) => /(^|;)\s*(height|padding[\w-]*)\s*:[^;]*\d{3,}(\.\d+)?px/.test(styleOf(element)) && !rows.includes(element);
+      const isSized = (/** @type {Element} */ element) =>
+        /(^|;)\s*(height|padding[\w-]*)\s*:[^;]*\d{3,}(\.\d+)?px/.test(styleOf(element)) && !rows.includes(element);
       const isPlaced = /(^|;)\s*(top|transform)\s*:/.test(styleOf(last));
       // Sizes are asked only of a list with such marks, since that lays out the whole page.
       for (let box = first.parentElement, level = 0; box && box !== document.body && level < 4; box = box.parentElement, level++) {
         if (!box.contains(last) || !(isPlaced || [box, ...box.children].some(isSized))) continue;
         const places = rows.map((row) => row.getBoundingClientRect());
         const span = Math.max(...places.map(({ bottom }) => bottom)) - Math.min(...places.map(({ top }) => top));
-        const textOf = (/** @type {Element[]} */ elements) => elements.map((each) => each.textContent).join("").replace(/\s/g, "").length;
+        const textOf = (/** @type {Element[]} */ elements) =>
+          elements
+            .map((each) => each.textContent)
+            .join("")
+            .replace(/\s/g, "").length;
         let view = box;
         while (view.parentElement && !/auto|scroll/.test(getComputedStyle(view).overflowY)) view = view.parentElement;
         const height = Math.min(view.clientHeight, innerHeight);

@@ -77,7 +77,8 @@ function watchRequests(tracker, keyOf) {
    * @param {any} body As the page got it.
    */
   function noteRefusal(call, body) {
-    const hasSigns = typeof body === "string" ? body.length < 1000 && body[0] === "{" : body?.ok === false || body?.success === false || body?.error || body?.errors;
+    const hasSigns =
+      typeof body === "string" ? body.length < 1000 && body[0] === "{" : body?.ok === false || body?.success === false || body?.error || body?.errors;
     if (!hasSigns || body instanceof Response) return;
     const text = typeof body === "string" ? body : stringify(body);
     if (text.length < 1000 && /false|error/.test(text)) call.refusal = text;
@@ -125,7 +126,11 @@ function watchRequests(tracker, keyOf) {
     taskOf.set(reply, task);
     return reply;
   });
-  for (const [owner, name] of [[Response, "clone"], [ReadableStream, "getReader"], [ReadableStream, "pipeThrough"]]) {
+  for (const [owner, name] of [
+    [Response, "clone"],
+    [ReadableStream, "getReader"],
+    [ReadableStream, "pipeThrough"],
+  ]) {
     tracker.wrap(/** @type {any} */ (owner).prototype, String(name), (derive, args, self) => {
       const [task, derived] = [taskOf.get(self), derive(...args)];
       if (task) taskOf.set(derived, task);
@@ -145,7 +150,9 @@ function watchRequests(tracker, keyOf) {
   // Some frameworks keep the handlers to themselves, and listen in a way of their own.
   const { addEventListener } = EventTarget.prototype;
   const hasHandler = (/** @type {XMLHttpRequest} */ request) =>
-    listenedTo.has(request) || EventTarget.prototype.addEventListener !== addEventListener || Boolean(request.onload ?? request.onloadend ?? request.onreadystatechange);
+    listenedTo.has(request) ||
+    EventTarget.prototype.addEventListener !== addEventListener ||
+    Boolean(request.onload ?? request.onloadend ?? request.onreadystatechange);
   XMLHttpRequest.prototype.addEventListener = function (/** @type {[string, any]} */ ...args) {
     listenedTo.add(this);
     EventTarget.prototype.addEventListener.apply(this, args);

@@ -69,7 +69,11 @@ function createScroller(agent) {
   function sortByPosition(seen) {
     const order = seen.tops.map((_, i) => i).sort((a, b) => seen.tops[a] - seen.tops[b]);
     for (const [key, list] of seen.lists) {
-      if (list.length === order.length) seen.lists.set(key, order.map((i) => list[i]));
+      if (list.length === order.length)
+        seen.lists.set(
+          key,
+          order.map((i) => list[i]),
+        );
     }
     [seen.rows, seen.tops] = [order.map((i) => seen.rows[i]), order.map((i) => seen.tops[i])];
   }
@@ -154,7 +158,7 @@ function createScroller(agent) {
         wanted = 1;
       }
       if (view.lists.size === 0) return view.report;
-      for (let stuckSince = 0; count() < wanted && !last; ) {
+      for (let stuckSince = 0; count() < wanted && !last;) {
         const { moved, atEnd } = stuckSince ? { moved: false, atEnd: true } : advance(view);
         await frame();
         await frame();

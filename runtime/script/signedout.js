@@ -12,9 +12,12 @@ function signedOut(stage, offers) {
   const ADDRESS = /(^|[/=:#]|%3a)(user[-_]?|wp-)?(log|sign)[-_]?[io]n(\.\w+)?\/?($|[?&#])/i;
   const all = (/** @type {string} */ css) => [...document.querySelectorAll(css)];
   const isShown = (/** @type {Element} */ each) => (stage === "styled" ? each.checkVisibility({ visibilityProperty: true }) : !each.closest(HIDDEN));
-  const wordsOf = (/** @type {Element} */ each) => (each.textContent?.trim() || each.getAttribute("aria-label") || each.getAttribute("value") || "").replace(/\s+/g, " ");
+  const wordsOf = (/** @type {Element} */ each) =>
+    (each.textContent?.trim() || each.getAttribute("aria-label") || each.getAttribute("value") || "").replace(/\s+/g, " ");
 
-  const leadOut = all(["href", "action", "data-url"].flatMap((name) => ["logout", "signout", "sign_out", "sign-out"].map((word) => `[${name}*=${word} i]`)).join());
+  const leadOut = all(
+    ["href", "action", "data-url"].flatMap((name) => ["logout", "signout", "sign_out", "sign-out"].map((word) => `[${name}*=${word} i]`)).join(),
+  );
   if (leadOut.some(isShown)) return "";
   const controls = all("a, button, [role=button], [role=menuitem], input[type=submit]");
   const waysOut = [...leadOut, ...controls.filter((each) => OUT.test(wordsOf(each)))];

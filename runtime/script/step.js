@@ -9,7 +9,13 @@
 function actOn(element, { type, value, x, y }) {
   if (type === "says") {
     /** @type {(text: string) => string} Counts and icons come and go. */
-    const wordsOf = (text) => `${text.toLowerCase().match(/[\p{L}\p{M}]+/gu)?.join(" ") ?? ""} `;
+    const wordsOf = (text) =>
+      `${
+        text
+          .toLowerCase()
+          .match(/[\p{L}\p{M}]+/gu)
+          ?.join(" ") ?? ""
+      } `;
     const texts = [element instanceof HTMLInputElement ? element.value : element.innerText, element.getAttribute("aria-label"), element.getAttribute("title")];
     const label = texts.find((text) => /\p{L}/u.test(text ?? "")) ?? "";
     return (value !== undefined && wordsOf(label).startsWith(wordsOf(value))) || label.replace(/\s+/g, " ").trim().slice(0, 80).toWellFormed();

@@ -14,7 +14,8 @@ function createStorage() {
   const [MAX_RECORDS, MAX_CHARS] = [200, 200_000];
 
   /** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
-  const resultOf = (request) => new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
+  const resultOf = (request) =>
+    new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
 
   /**
    * Writes a value that JSON has no form for as its kind and its content. It throws for one that cannot leave the browser, such as a CryptoKey.
@@ -54,7 +55,9 @@ function createStorage() {
    * @returns {Promise<StoredStore>}
    */
   async function readStore(store) {
-    const indexes = [...store.indexNames].map((name) => store.index(name)).map(({ name, keyPath, unique, multiEntry }) => ({ name, keyPath, unique, multiEntry }));
+    const indexes = [...store.indexNames]
+      .map((name) => store.index(name))
+      .map(({ name, keyPath, unique, multiEntry }) => ({ name, keyPath, unique, multiEntry }));
     const keys = await resultOf(store.getAllKeys(null, MAX_RECORDS + 1));
     const values = keys.length > MAX_RECORDS ? [] : await resultOf(store.getAll());
     const records = values.flatMap((value, i) => {

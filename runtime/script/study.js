@@ -48,13 +48,16 @@ function startStudy(tracker, classify) {
     const isOnPath = (/** @type {Node} */ node) => own.has(node) || around.has(node);
     return (/** @type {MutationRecord} */ { type, target, addedNodes, removedNodes }) => {
       for (let /** @type {Node | null} */ up = target; up; up = up.parentNode) if (read.has(up) || (own.has(up) && !around.has(up))) return true;
-      if (type === "attributes") return target !== document.body && target !== document.documentElement && (isOnPath(target) || isLike(target, target.parentNode));
+      if (type === "attributes")
+        return target !== document.body && target !== document.documentElement && (isOnPath(target) || isLike(target, target.parentNode));
       return [...addedNodes].some(isOnPath) || [...removedNodes].some((node) => isLike(node, target));
     };
 
     /** A row that was removed or given another class is no longer among those that were found. */
     function isLike(/** @type {Node} */ node, /** @type {Node | null} */ parent) {
-      return parents.has(/** @type {ParentNode} */ (parent)) && [...(parent?.childNodes ?? [])].some((other) => own.has(other) && other.nodeName === node.nodeName);
+      return (
+        parents.has(/** @type {ParentNode} */ (parent)) && [...(parent?.childNodes ?? [])].some((other) => own.has(other) && other.nodeName === node.nodeName)
+      );
     }
   }
 

@@ -19,7 +19,11 @@
  */
 function summarizePage({ param, next, withText }, isShown = () => true) {
   const [MAX_LINES, MAX_MARKS] = [120, 60];
-  const clean = (/** @type {unknown} */ text) => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, 120);
+  const clean = (/** @type {unknown} */ text) =>
+    String(text ?? "")
+      .replace(/\s+/g, " ")
+      .trim()
+      .slice(0, 120);
   const marks = new Set();
 
   /** @param {boolean} forward */
@@ -32,7 +36,11 @@ function summarizePage({ param, next, withText }, isShown = () => true) {
       line = "";
     };
     (function walk(/** @type {Element} */ parent) {
-      for (let node = forward ? parent.firstChild : parent.lastChild; node && lines.length < MAX_LINES; node = forward ? node.nextSibling : node.previousSibling) {
+      for (
+        let node = forward ? parent.firstChild : parent.lastChild;
+        node && lines.length < MAX_LINES;
+        node = forward ? node.nextSibling : node.previousSibling
+      ) {
         if (node.nodeType === 3) line = forward ? line + node.nodeValue : node.nodeValue + line;
         const element = /** @type {Element} */ (node);
         if (node.nodeType !== 1 || /^(script|style|noscript|template|svg|select)$/.test(element.localName)) continue;
@@ -56,11 +64,14 @@ function summarizePage({ param, next, withText }, isShown = () => true) {
   let linked = -1;
   for (const name of param ? new Set([param, encodeURIComponent(param)]) : []) {
     for (const link of document.querySelectorAll(`a[href*=${JSON.stringify(`${name}=`)}]`)) {
-      const pair = String(link.getAttribute("href")).split(/[?&#]/).find((pair) => pair.startsWith(`${name}=`));
+      const pair = String(link.getAttribute("href"))
+        .split(/[?&#]/)
+        .find((pair) => pair.startsWith(`${name}=`));
       linked = Math.max(linked, Number(/=(\d+)$/.exec(pair ?? "")?.[1] ?? -1));
     }
   }
-  const isNext = (/** @type {Element} */ link) => /\bnext\b/i.test(link.getAttribute("rel") ?? "") || /^[^\w]*next( page)?[^\w]*$/i.test(link.textContent ?? "");
+  const isNext = (/** @type {Element} */ link) =>
+    /\bnext\b/i.test(link.getAttribute("rel") ?? "") || /^[^\w]*next( page)?[^\w]*$/i.test(link.textContent ?? "");
   const isUsable = (/** @type {Element} */ link) => !link.closest("[hidden], .disabled, [disabled], [aria-disabled=true], [style*=none]") && isShown(link);
   const links = /** @type {HTMLAnchorElement[]} */ (next ? [...document.querySelectorAll("a[rel][href], a[href*='?'], a[href*=page]")] : []);
   const onward = links.find((link) => isNext(link) && isUsable(link))?.href;

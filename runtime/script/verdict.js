@@ -38,7 +38,9 @@ function judgePage(visit, answer, howSignedOut) {
         "#challenge-form, #cf-challenge-running, #px-captcha, #sec-if-cpt-container, form[action*=validateCaptcha], " +
           "iframe[src*='captcha-delivery.com'], script[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource]",
       ) !== null ||
-      /^(just a moment|attention required! \| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\b/.test(title);
+      /^(just a moment|attention required! \| cloudflare|checking your browser|verify you are human|are you a robot|robot check|pardon our interruption)\b/.test(
+        title,
+      );
     // An article may carry such a title or widget, but it has more to say than a bot check.
     return marked && (status >= 400 || textLength() < 1000);
   }
@@ -57,18 +59,26 @@ function judgePage(visit, answer, howSignedOut) {
    *
    * @param {string} address
    */
-  const wordsOf = (address) => address.toLowerCase().split(/[/?&=;:]|%2f|%3a|\.(?:php|aspx?|html?|jsp|do|action)\b/).filter(Boolean);
+  const wordsOf = (address) =>
+    address
+      .toLowerCase()
+      .split(/[/?&=;:]|%2f|%3a|\.(?:php|aspx?|html?|jsp|do|action)\b/)
+      .filter(Boolean);
 
   const signIn = /^((user|customer|account|member|secure|wp)s?[-_.]?)?(log|sign)[-_]?[io]n([-_]?(form|page))?$/;
   const [askedPath, askedQuery = ""] = visit.path.split("?");
   const hasPassword = () => document.querySelector("input[type=password]") !== null;
   // Only the markup is asked, so that an engine without styles judges alike.
   const firstShown = (/** @type {string} */ css) =>
-    [...document.querySelectorAll(css)].find((each) => !each.closest("[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none"));
+    [...document.querySelectorAll(css)].find(
+      (each) => !each.closest("[hidden], dialog:not([open]), [style*='display:none'], [style*='display: none'], .hidden, .d-none"),
+    );
   const isBare = () => textLength() < 200 && document.links.length < 10;
 
   function wantsForm() {
-    return visit.allowStatus?.includes(401) || (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word)));
+    return (
+      visit.allowStatus?.includes(401) || (host === visit.host && [wordsOf(askedPath).pop() ?? "", ...wordsOf(askedQuery)].some((word) => signIn.test(word)))
+    );
   }
 
   function isHeadedSignIn() {
@@ -103,11 +113,17 @@ function judgePage(visit, answer, howSignedOut) {
    * @param {boolean} isRecord The script took the heading for a record's.
    */
   function announcedBy(heading, lacking, isRecord) {
-    const words = heading.toLowerCase().replace(/[\s!.,:|·–—-]+/g, " ").trim();
+    const words = heading
+      .toLowerCase()
+      .replace(/[\s!.,:|·–—-]+/g, " ")
+      .trim();
     const [, number, rest = ""] = /^(?:(?:oops|sorry|error|http) )*([45]\d\d)?\s*(?:error\b\s*)?(.*)$/.exec(words) ?? [];
     /** @type {[number, RegExp][]} */
     const phrases = [
-      [404, /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/],
+      [
+        404,
+        /^((page|product|item|article) not found|seite nicht gefunden|page (introuvable|non trouvée)|p[aá]gina (no encontrada|não encontrada|non trovata))$/,
+      ],
       [404, /^(pagina niet gevonden|страница не найдена|页面不存在|页面未找到|ページが見つかりません)$/],
       [429, /^(too many requests|rate limit (exceeded|reached)|(please )?slow down|zu viele anfragen|trop de requêtes|demasiadas solicitudes)$/],
       [500, /^(something went wrong|(internal )?server error)$/],
@@ -117,7 +133,8 @@ function judgePage(visit, answer, howSignedOut) {
     const byPhrase = phrases.find(([, phrase]) => phrase.test(rest))?.[0];
     const byNumber = () => /^\s*(?:(?:err[^\s]*|fehler|fout|ошибка)\s*)?(40[34]|410|429|50[023])\s*($|[-–—:|.!]\s)/i.exec(heading)?.[1];
     const isStated = number && (rest === "not found" || (rest === "" && /error/.test(words)));
-    const isGone = () => words.length < 60 && /\bnot found\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\(404\)/.test(words);
+    const isGone = () =>
+      words.length < 60 && /\bnot found\b|(can.?t|cannot|could ?n.?t|could not) (be found|find)|no longer exists|does(n.t| not) exist|\(404\)/.test(words);
     // "Not found" alone over an empty list is how some searches say that they have no hits.
     const meant = byPhrase || isStated ? Number(number ?? byPhrase) : lacking ? Number(byNumber() ?? (isGone() && isRecord ? 404 : 0)) : 0;
     // An article about the error, or a search for it, has its words in the address.
@@ -137,7 +154,11 @@ function judgePage(visit, answer, howSignedOut) {
     const isAnswer = answer.length < heading.length + location.href.length + 60 && answer.includes(heading.split(/\s*\n/)[0]);
     const parts = title.split(/ [-|·–—:] /);
     const candidates = [parts.length > 1 ? title : "", ...parts, lacking || isAnswer ? heading : ""];
-    const meant = candidates.map((candidate) => (candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0)).find(Boolean);
+    const meant = candidates
+      .map((candidate) =>
+        candidate ? announcedBy(candidate, lacking || (isAnswer && candidate === heading), candidate === heading && answer.includes(heading)) : 0,
+      )
+      .find(Boolean);
     return meant && textLength("nav, header, footer, aside") < (lacking ? 3000 : 1000) ? meant : 0;
   }
 
@@ -150,7 +171,13 @@ function judgePage(visit, answer, howSignedOut) {
   const lackOfSession = (stage) => (visit.hasSession && howSignedOut?.(stage) ? `login_required:${place()} shows that nobody is signed in.` : "");
   if (answer !== undefined) {
     const fruitless = /^(empty|script_error):/.test(answer);
-    if (visit.doubt === "typed" && answer.startsWith("empty:") && firstShown("input[type=password]") && !visit.allowStatus?.includes(401) && (isHeadedSignIn() || isBare())) {
+    if (
+      visit.doubt === "typed" &&
+      answer.startsWith("empty:") &&
+      firstShown("input[type=password]") &&
+      !visit.allowStatus?.includes(401) &&
+      (isHeadedSignIn() || isBare())
+    ) {
       return `login_required:${place()} still asks for the password that the steps typed, so the saved login may be wrong.`;
     }
     if (isSignInInPlace(fruitless)) return `login_required:${place()} answered with a sign-in form instead of the page.`;

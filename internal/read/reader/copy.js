@@ -8,9 +8,20 @@ function createCopier() {
   const inert = document.implementation.createHTMLDocument();
   // These are the properties that package markup reads, each with the value that says nothing.
   const USUAL = Object.entries({
-    display: "", float: "none", position: "static", "flex-direction": "row", "content-visibility": "visible", content: "normal",
-    "text-decoration-line": "none", "vertical-align": "baseline", "margin-left": "0px", "margin-right": "0px", "padding-left": "0px", "padding-right": "0px",
-    "counter-reset": "none", "counter-increment": "none",
+    display: "",
+    float: "none",
+    position: "static",
+    "flex-direction": "row",
+    "content-visibility": "visible",
+    content: "normal",
+    "text-decoration-line": "none",
+    "vertical-align": "baseline",
+    "margin-left": "0px",
+    "margin-right": "0px",
+    "padding-left": "0px",
+    "padding-right": "0px",
+    "counter-reset": "none",
+    "counter-increment": "none",
   });
   const INHERITED = ["visibility", "white-space", "font-family"];
 
@@ -27,7 +38,8 @@ function createCopier() {
    */
   function shownChildren(node) {
     const assigned = node.nodeName === "SLOT" ? /** @type {HTMLSlotElement} */ (node).assignedNodes() : [];
-    return assigned.length > 0 ? assigned : [...(/** @type {Element} */ (node).shadowRoot ?? node).childNodes];
+    const { shadowRoot } = /** @type {Element} */ (node);
+    return assigned.length > 0 ? assigned : [...(shadowRoot ?? node).childNodes];
   }
 
   /**
@@ -96,7 +108,7 @@ function createCopier() {
     const holder = inert.createDocumentFragment();
     /** @type {{node: Node, parent: Node, depth: number, outer?: CSSStyleDeclaration}[]} */
     const pending = [{ node: root, parent: holder, depth: 0 }];
-    for (let next; (next = pending.pop()); ) {
+    for (let next; (next = pending.pop());) {
       const { node, parent, depth, outer } = next;
       if (/^(noscript|style)$/i.test(node.nodeName)) continue;
       const isCopy = node.ownerDocument === inert;

@@ -37,7 +37,7 @@ async function readPage(agentOf, copier, makeKeeper, { selector, waitMs, scroll,
     // A log or a chat opens at its end.
     if (box.scrollTop !== 0) await move(-box.scrollHeight);
     let filled = look();
-    for (let grown = 0; grown < maxScrolls && performance.now() < deadline; ) {
+    for (let grown = 0; grown < maxScrolls && performance.now() < deadline;) {
       const { scrollTop, scrollHeight, clientHeight } = box;
       // A long page is crossed in longer steps, as far as its content is there.
       await move(Math.max(Math.min(clientHeight, innerHeight), Math.min(scrollHeight / maxScrolls, filled - scrollTop)));

@@ -101,7 +101,10 @@ function createRowKeeper({ copyTree, shownChildren, isElement }) {
         const rows = lists.get(parent);
         if (!rows) return children;
         const kept = new Set(rows.filter((row) => !gone.has(row)).map((row) => /** @type {Node} */ (row.element)));
-        const at = Math.max(0, children.findIndex((child) => kept.has(child)));
+        const at = Math.max(
+          0,
+          children.findIndex((child) => kept.has(child)),
+        );
         const others = children.filter((child) => !kept.has(child));
         return [...others.slice(0, at), ...rows.map((row) => (gone.has(row) ? row.copy : row.element)), ...others.slice(at)];
       };

@@ -85,7 +85,7 @@ async function reveal(agent, root, maxHeight, actedOn, framed) {
     const { scrollLeft, scrollTop } = root;
     let top = 0;
     for (let extensions = 0; extensions <= MAX_EXTENSIONS && top + view < height(); extensions++) {
-      for (const end = height(); top + view < end && performance.now() < deadline; ) {
+      for (const end = height(); top + view < end && performance.now() < deadline;) {
         top = Math.min(top + view, end - view);
         await look(0, top);
       }

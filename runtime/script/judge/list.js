@@ -12,7 +12,9 @@ function examineList(run, ending) {
   const stated = statedLength(run);
   // A script that leaves out more than a header or so makes their number say nothing.
   const counts = Object.values(first.lookups ?? {});
-  const hasAllRows = !counts.some((count) => count > Number(first.rows) + Math.min(2, Number(first.rows) - 1)) || (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
+  const hasAllRows =
+    !counts.some((count) => count > Number(first.rows) + Math.min(2, Number(first.rows) - 1)) ||
+    (Number(first.rows) > 1 && counts.includes(Number(first.rows)));
   const usualRows = pages.length > 1 ? pages[pages.length - 2].rows : known.pageSize;
   const isShort = hasAllRows && Number(last.rows) < Number(usualRows);
   const isComplete = (hasAllRows && rows >= Number(stated.rows)) || pages.length >= Number(stated.pages) || stated.hasMore === false;
@@ -20,7 +22,9 @@ function examineList(run, ending) {
   const [linked, position] = [last.summary?.linked ?? -1, Number(after.position)];
   const hasEnded = isShort || isComplete || (linked >= 0 && linked < position && !pages.some((page) => Number(page.summary?.linked) >= position));
 
-  const news = linesNewTo(after.summary, first.summary).filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line)).join(" ");
+  const news = linesNewTo(after.summary, first.summary)
+    .filter((line) => !/^[^\w]*(prev(ious)?|back|first|newer)( page)?[^\w]*$/i.test(line))
+    .join(" ");
   const isBlank = after.reply?.isBlank || (after.summary?.lines.length === 0 && after.summary.marks.length === 0 && !after.summary.title);
   const pathOf = (/** @type {string | undefined} */ address) => segmentsOf(address).join("/");
   const hasLeft = (/** @type {PageEvidence} */ { asked, url }) => Boolean(asked && url) && ![asked, first.url].map(pathOf).includes(pathOf(url));
@@ -49,12 +53,16 @@ function examineList(run, ending) {
 
   /** The last page had no way on that the template knows. */
   function judgeLastPage() {
-    const isCursor = (/** @type {[string, unknown]} */ [name, value]) => /next|cursor|after|continu|marker|more|page_?token/i.test(name) && value && typeof value !== "object";
+    const isCursor = (/** @type {[string, unknown]} */ [name, value]) =>
+      /next|cursor|after|continu|marker|more|page_?token/i.test(name) && value && typeof value !== "object";
     const other = membersIn(last.reply?.json).find(isCursor)?.[0] ?? (/rel="?next/.test(last.reply?.link ?? "") && "a Link header");
     // Pages come in round sizes, and a list that only has one rarely does.
     const seemsFull = pages.length === 1 && !known.pageSize && rows >= 10 && (rows % 5 === 0 || rows % 12 === 0);
     if (last.reply?.lacksCursor && (other || seemsFull)) {
-      return refuse(`since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`, "Correct paginate.cursor, or give the template a sample with more pages.");
+      return refuse(
+        `since the reply has nothing at ${cursor}${other ? `, though it has ${other}` : ""}`,
+        "Correct paginate.cursor, or give the template a sample with more pages.",
+      );
     }
     if (pages.length > 1 || (param && !cursor)) return;
     if (!known.pageSize || scroll || (cursor && !last.reply?.lacksCursor)) return;
@@ -75,7 +83,10 @@ function examineList(run, ending) {
     }
     const turns = (/** @type {Control} */ page) => Number(control({ ...page, maxPages: 2 })?.pages?.length) > 1;
     if (linked < 0 && known.pageSize && known.pages?.some(turns)) return;
-    return refuse(`since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`, "Correct paginate, or remove it if the list has only one page.");
+    return refuse(
+      `since page 2 had the same rows, so the site seems to ignore ${JSON.stringify(param ?? cursor ?? next)}`,
+      "Correct paginate, or remove it if the list has only one page.",
+    );
   }
 
   /** Whether the last page was the list's very first, which some sites give for any number past the end. Only a run that began later can miss that. */
@@ -100,7 +111,8 @@ function examineList(run, ending) {
   /** The next page had no rows. */
   function judgeEmptyPage() {
     if (after.status === 204 || !after.asked) return;
-    if (isMoved || isBlank) return isUsualEnd && !hasRowsBeyond() ? undefined : refuse(`since ${following} ${isMoved ? `was redirected to ${placeOf(after.url)}` : "was blank"}`);
+    if (isMoved || isBlank)
+      return isUsualEnd && !hasRowsBeyond() ? undefined : refuse(`since ${following} ${isMoved ? `was redirected to ${placeOf(after.url)}` : "was blank"}`);
     if (after.reply?.json !== undefined) {
       const holdsList = ending.isList && !refusalIn(after.reply.json);
       return holdsList || isUsualEnd ? undefined : refuse(`since ${following} had no list but ${wordsOf(after.reply.json)}`);
@@ -118,7 +130,8 @@ function examineList(run, ending) {
   }
 
   const refusal = refusalIn(after.reply?.json);
-  const isRefusal = Boolean(after.asked) && (refusal ? !/page|range|offset/i.test(refusal) && purpose !== "sample" && !isUsualEnd : saysRefused(news) && !saysNone(news));
+  const isRefusal =
+    Boolean(after.asked) && (refusal ? !/page|range|offset/i.test(refusal) && purpose !== "sample" && !isUsualEnd : saysRefused(news) && !saysNone(news));
 
   /** A link that says that it leads on, within the list's own addresses, to a page that was not read. */
   function missedLink() {
@@ -154,7 +167,8 @@ function examineList(run, ending) {
         case "last":
           return judgeLastPage();
         case "loop":
-          if (ending.earlier === pages.length - 1) return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
+          if (ending.earlier === pages.length - 1)
+            return refuse("since the next link leads back to the page before", "Make paginate.next match only the link to the next page.");
           warnings.push("Paging stopped because the next link leads to a page already read. If there are more, paginate.next also matches another link.");
           return;
         case "missing": {

@@ -28,14 +28,22 @@ function wordsOf(said) {
 
 /** @param {string} text Whether it tells a visitor that the site will not serve them now. */
 function saysRefused(text) {
-  const busy = /slow down|too many requests|rate[ -]?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
-  return busy.test(text) || /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(text);
+  const busy =
+    /slow down|too many requests|rate[ -]?limit|quota|no requests left|try again (later|in )|please wait|(?:^|[^e])captcha|access denied|(sign|log) in to (see|view|read|continue)/i;
+  return (
+    busy.test(text) ||
+    /(service|server|search|site) is (\w+ )?(unavailable|busy|down)|went wrong|(database|server|internal) error|error occurred|could not be loaded|subscribe to (read|see|continue)/i.test(
+      text,
+    )
+  );
 }
 
 /** @param {string} text Whether it says that there is nothing to show. */
 function saysNone(text) {
-  const english = /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^[^\w]*no \w+[^\w]*$/i;
-  const other = /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n['’]t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
+  const english =
+    /\bno (more|further|other|matching)\b|\bno (\w+ ){0,3}(results?|matches|hits|found|match|yet|here|available|to (show|display))\b(?! could)|^[^\w]*no \w+[^\w]*$/i;
+  const other =
+    /\bnothing\b|\bempty\b|\bthe end\b|\bend of\b|\b0 \w|(n['’]t|not) (find|match)|\b(keine?n?|aucune?|ning[uú]n|sin resultados|nessun|nenhum|geen|brak|inga)\b|нет |ничего|没有|暂无|ありません|없습니다/i;
   return english.test(text) || other.test(text);
 }
 

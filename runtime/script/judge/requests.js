@@ -20,7 +20,9 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     const request = { heeded: true, ...notes.get(`${method} ${url}`), ...exchange, ...classifyRequest(method, url, site), action, writes };
     // A slug in its path makes another key on another page.
     const isLike = (/** @type {string} */ key) => key.split("/").filter((part, i, all) => part !== request.key.split("/")[i] && all.length > 3).length === 1;
-    const role = known.activity?.[request.key] ?? (neededKeys.some((key) => key.split("/").length === request.key.split("/").length && isLike(key)) ? "needed" : undefined);
+    const role =
+      known.activity?.[request.key] ??
+      (neededKeys.some((key) => key.split("/").length === request.key.split("/").length && isLike(key)) ? "needed" : undefined);
     return { ...request, role: studied?.[request.key] === "needed" ? "needed" : role, isLast: !atLoad && action >= steps.length };
   });
   /** @typedef {(typeof requests)[number]} Request */
@@ -48,7 +50,9 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
       return { code: "login_required", message: `${named} was redirected to a sign-in form at ${placeOf(finalUrl)}.`, status: 401 };
     }
     const what = faultInReply(request);
-    return what ? { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." } : undefined;
+    return what
+      ? { code: "http_error", message: `${named} was answered with ${what}.`, advice: writes ? "Check what was sent." : "Try again later." }
+      : undefined;
   }
 
   /** What is wrong with a reply whose status was good, if anything. */
@@ -62,7 +66,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     // A page may try to read the empty reply to a write, which took place all the same.
     if (writes || status === 204) return;
     const wasJson = request.wantsJson || requests.some((other) => other.key === request.key && typeof other.said === "object");
-    const isMisplaced = isText && isLast && (request.unhandled || (!request.grew && (wasJson || segmentsOf(finalUrl ?? url).join() !== segmentsOf(url).join())));
+    const isMisplaced =
+      isText && isLast && (request.unhandled || (!request.grew && (wasJson || segmentsOf(finalUrl ?? url).join() !== segmentsOf(url).join())));
     if (problem === "unreadable" || isMisplaced) return `something that the page could not read${said ? `: ${wordsOf(said)}` : ""}`;
     const members = request.action > steps.length && isLast ? membersIn(said) : [];
     const lacksList = members.some(([name, value]) => value === null && isMainName(name)) && !members.some(([, value]) => Array.isArray(value));
@@ -75,7 +80,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
   /** A retry makes up for a failure, and so does a newer search, as when each key that is typed sends one. */
   function isMadeUpFor(/** @type {Request} */ request) {
     const isSearch = !request.writes && !request.atLoad && request.action <= steps.length;
-    const operationOf = (/** @type {Request} */ { body = "" }) => /"operationName":\s*"(\w+)"|\bquery (\w+)|"query":\s*"\{\s*(\w+)/.exec(body)?.slice(1).join("");
+    const operationOf = (/** @type {Request} */ { body = "" }) =>
+      /"operationName":\s*"(\w+)"|\bquery (\w+)|"query":\s*"\{\s*(\w+)/.exec(body)?.slice(1).join("");
     return good.some((later) => {
       const isSame = later.url === request.url && later.body === request.body;
       const isNewer = later.key === request.key && operationOf(later) === operationOf(request) && requests.indexOf(later) > requests.indexOf(request);
@@ -100,7 +106,8 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (!template.code) return request.isLast && (status === 404 ? others.length === 0 : !others.some(({ writes }) => writes));
     // Some sites say that there is no further page with an error.
     if (request.action > steps.length) return isBusy || status === 403 || !(listHasEnded || status === 404 || status === 416);
-    if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403))) return request.isLast && others.length === 0 && !evidence.empty;
+    if (status === 404 || status === 410 || (request.personal && (status === 401 || status === 403)))
+      return request.isLast && others.length === 0 && !evidence.empty;
     return true;
   }
 
@@ -110,7 +117,11 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     if (elsewhere || !heeded || !template.code) return false;
     if (role === "needed") return true;
     if (role === "background" || role === "failing") return false;
-    const isAnswer = status === 404 || status === 410 || (request.personal && status < 404 && code !== "timeout" && !request.error) || /BLOCKED_BY_CLIENT/.test(request.error ?? "");
+    const isAnswer =
+      status === 404 ||
+      status === 410 ||
+      (request.personal && status < 404 && code !== "timeout" && !request.error) ||
+      /BLOCKED_BY_CLIENT/.test(request.error ?? "");
     if (isAnswer || request.problem === "aborted") return false;
     if (isLacking) return !request.incidental || code === "timeout";
     const wasActedOn = requests.some((other) => !other.atLoad && other.action > request.action && other.action <= steps.length);

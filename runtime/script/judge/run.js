@@ -156,7 +156,11 @@ function placeOf(address) {
  * @param {string} [address]
  */
 function segmentsOf(address) {
-  return placeOf(address).toLowerCase().split("/").slice(3).filter((segment) => segment && !/^(index|default|home)(\.\w+)?$/.test(segment));
+  return placeOf(address)
+    .toLowerCase()
+    .split("/")
+    .slice(3)
+    .filter((segment) => segment && !/^(index|default|home)(\.\w+)?$/.test(segment));
 }
 
 /**
@@ -192,8 +196,14 @@ function judgeAddress({ template, known, pages: [page = {}], evidence, control }
 
   /** A redirect to another section may be the site's custom, which a page that works would show. */
   function isOfAnotherKind() {
-    const [name, section] = [segmentsOf(asked).pop()?.replace(/\.\w+$/, ""), sectionOf(url)];
-    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name))) return false;
+    const [name, section] = [
+      segmentsOf(asked)
+        .pop()
+        ?.replace(/\.\w+$/, ""),
+      sectionOf(url),
+    ];
+    if (!name || section === sectionOf(asked) || segmentsOf(url).some((segment) => segment.split(/[-_.]/).includes(name) || segment.startsWith(name)))
+      return false;
     // An address outside any section does not say what kind of page was asked for.
     if (!known.pages?.length || !sectionOf(asked)) {
       return Object.entries(evidence.fields ?? {}).some(([path, { filled, isList }]) => !filled && !isList && !path.includes("[]"));

@@ -8,7 +8,11 @@ function statedLength({ evidence, pages }) {
   const [first, last] = [pages[0], pages[pages.length - 1]];
   const numberIn = (/** @type {unknown} */ text) => (/^\d[\d,. \u00a0]*$/.test(String(text)) ? Number(String(text).replace(/\D/g, "")) : undefined);
   const lastSaid = evidence.requests?.findLast(({ said, atLoad }) => typeof said === "object" && !atLoad)?.said;
-  const own = Object.fromEntries(Object.entries(evidence.fields ?? {}).filter(([path]) => /^\w+$/.test(path)).map(([path, { examples }]) => [path, examples?.[0]]));
+  const own = Object.fromEntries(
+    Object.entries(evidence.fields ?? {})
+      .filter(([path]) => /^\w+$/.test(path))
+      .map(([path, { examples }]) => [path, examples?.[0]]),
+  );
   const sources = [first.reply?.json, last.reply?.json, lastSaid, own, { total: last.reply?.total }];
   /**
    * The members that are about the list, the shallowest first. Beside a currency, a total is money.
@@ -41,15 +45,24 @@ function statedLength({ evidence, pages }) {
   const spansRows = (/** @type {(number | undefined)[]} */ [, from, to]) => [0, 1, 2].includes(Number(to) - Number(from) + 1 - Number(first.rows));
   const range = matchesOf(new RegExp(`(\\d+) ?(?:[-–—]|to|bis|à|a) ?(\\d+) ${of} ${count}`, "i")).find(spansRows);
   const [, page, pageCount] = matchesOf(new RegExp(`^(?:[^ ]+ )?(?:page|seite|p[aá]gina|страница) (\\d+) ?${of} ?(\\d+)(?!\\d| [a-z]{2,} )`, "i"))[0] ?? [];
-  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(([, shown]) => shown === first.rows);
+  const part = matchesOf(new RegExp(`^(?:showing |displaying |viewing )?(\\d+) ${of} ${count}(?: [a-z]+){0,2}\\.?$`, "i")).find(
+    ([, shown]) => shown === first.rows,
+  );
   const nouns = "(?:results|items|products|entries|records|rows|matches|ergebnisse|résultats|resultados)";
-  const phrases = [`^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`, `\\b(?:found|total:?) ${count} [a-z]`, `^(?:results|total) ?[:(] ?${count}\\)?$`];
+  const phrases = [
+    `^${count} ${nouns}(?: (?:found|in total|total|for)\\b[^\\n]*)?\\.?$`,
+    `\\b(?:found|total:?) ${count} [a-z]`,
+    `^(?:results|total) ?[:(] ?${count}\\)?$`,
+  ];
   const plain = new Set(phrases.flatMap((phrase) => matchesOf(new RegExp(phrase, "i"))).map(([, total]) => total));
 
   // A total says nothing of a run that began in the middle of the list.
-  const beganLater = /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
+  const beganLater =
+    /\b(page|p|pg|paged?)[=/-]([2-9]|\d\d)|(offset|skip|start|from)\w*=[1-9]|(cursor|after|token)=[^&]/i.test(first.asked ?? "") || Number(first.position) > 1;
   const counted = named(/^count$/i);
-  const total = named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ?? (Number(counted) > Number(first.rows) ? counted : undefined);
+  const total =
+    named(/^(total(count|items|results|records|elements|hits|entries|rows)?|nbhits|numfound|recordsfiltered)$/i) ??
+    (Number(counted) > Number(first.rows) ? counted : undefined);
   return {
     hasMore,
     rows: range ? Number(range[3]) - Number(range[1]) + 1 : beganLater ? undefined : (total ?? part?.[2] ?? (plain.size === 1 ? [...plain][0] : undefined)),

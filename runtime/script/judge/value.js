@@ -17,7 +17,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   // The pattern is slow in goja, and few values need it.
   const mayHoldPlace = (/** @type {string} */ text) => text.includes("loading") || text.includes("please wait") || text.includes("{{");
   const isPlaceholder = (/** @type {unknown} */ value) =>
-    typeof value === "string" && mayHoldPlace(value.toLowerCase()) &&
+    typeof value === "string" &&
+    mayHoldPlace(value.toLowerCase()) &&
     /^[^\w]*(loading|please wait)([^\w]*|[\w ]{0,20}(\.{2,}|…)\s*)$|^\s*\{\{[^}]*\}\}\s*$/i.test(value);
   const given = [page.url, page.asked, input].join(" ");
 
@@ -38,7 +39,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   const isMadeUp = foundNoElement && paths.some((path) => typeof fields[path].examples?.[0] === "string");
   // Every page has a title, even one that has nothing else.
   const hasOnlyTitle = foundNoElement && holes.length > 1 && telling.length === 1 && /title$/i.test(telling[0]) && code.includes("document.title");
-  const isOnlyZero = holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
+  const isOnlyZero =
+    holes.length === 1 && fields[holes[0]].lack === "null" && !paths.some(isRow) && paths.some((path) => fields[path].examples?.[0] === 0) && !foundNoElement;
   const hasNothing = code !== "" && (hasOnlyTitle || (telling.length === 0 && !isOnlyZero && (holes.length > 0 || isMadeUp || hasPlaceholder)));
   const isEmpty = !evidence.failure && (Boolean(evidence.empty) || hasNoRows || hasNothing);
 
@@ -52,7 +54,8 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
     if (!found[parent]?.filled || !(code || isColumn || isAllGone)) return false;
     // A name that the script does not spell out is data, such as the label in a table of properties.
     if (!found[path]) return !code || (name !== "" && code.includes(name));
-    const hasDefaults = hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
+    const hasDefaults =
+      hasStandIns(found[path]) && typeof found[path].examples?.[0] !== "boolean" && Boolean(known.selectors?.some((selector) => missed.includes(selector)));
     return found[path].filled === 0 || (hasDefaults && (isRow(path) || typeof found[path].examples?.[0] === "string"));
   }
   const lost = (known.filled ?? []).filter((path) => path !== "" && !path.endsWith("[]") && hasLost(fields, path));
@@ -111,7 +114,9 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
       const admitted = evidence.empty && paths.length === 1 && isAdmitted("");
       return admitted ? undefined : refuse(`${found}${names.length > 0 ? `: ${names.slice(0, 5).join(", ")} came out empty` : ""}.`, cure);
     }
-    const { working, broken, busy } = consult(({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])));
+    const { working, broken, busy } = consult(
+      ({ empty, fields: theirs = {} }) => !empty && Object.keys(theirs).some((path) => isRow(path) && tells(theirs[path])),
+    );
     if (busy) return busy;
     if (broken) return refuse(`${found}, and ${broken.replace("has lost it too", "has no rows either")}`, cure);
     if (!working) return holes.filter(isMainList).some(isAdmitted) ? undefined : refuse(`${found}.`, cure);
@@ -161,10 +166,13 @@ function examineValue({ template, known, purpose, input, evidence, pages, warnin
   function judgeColumns() {
     const rows = paths.find((path) => /^[^[]*\[\]$/.test(path) && fields[path].values > 1 && !fields[path].examples && !fields[path].isList);
     if (!code || template.allowEmpty) return;
-    if (!rows) return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
+    if (!rows)
+      return holes.length > 0 && telling.length < 2 && refusalOnPage() ? refuse(`The page says: ${refusalOnPage()}.`, "Or try again later.") : undefined;
     const nameBefore = (/** @type {string} */ selector) => /([\w$]+)\s*:[^:,;{}\n]*$/.exec(code.slice(0, code.indexOf(selector)))?.[1];
     const isUnfilled = (/** @type {FieldCount | undefined} */ field) => !field || (typeof field.examples?.[0] !== "boolean" && hasStandIns(field));
-    const unmatched = missed.flatMap((selector) => nameBefore(selector) ?? []).filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
+    const unmatched = missed
+      .flatMap((selector) => nameBefore(selector) ?? [])
+      .filter((name) => !paths.some((path) => path.split(".").pop() === name && !isUnfilled(fields[path])));
     const empty = holes.filter((path) => path.startsWith(`${rows}.`) && !/[.[]/.test(path.slice(rows.length + 1)) && !fields[path].isList);
     const columns = [...new Set([...empty, ...unmatched.map((name) => `${rows}.${name}`)])].filter((path) => !isAdmitted(path));
     if (columns.length === 0) return;

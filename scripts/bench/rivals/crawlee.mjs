@@ -13,16 +13,22 @@ const crawler = new CheerioCrawler(
     async requestHandler({ $, request, addRequests }) {
       const { row } = request.userData;
       if (row) {
-        const specs = Object.fromEntries($(".specs tr").toArray().map((line) => [$(line).find("th").text(), $(line).find("td").text()]));
+        const specs = Object.fromEntries(
+          $(".specs tr")
+            .toArray()
+            .map((line) => [$(line).find("th").text(), $(line).find("td").text()]),
+        );
         out.write(`${JSON.stringify({ ...row, sku: $(".sku").text(), stock: Number($(".stock").text()), description: $(".description").text(), specs })}\n`);
         return;
       }
       const absolute = (link) => new URL($(link).attr("href"), request.loadedUrl).href;
-      const rows = $(".product").toArray().map((product) => ({
-        name: $(product).find("h2").text(),
-        price: Number($(product).find(".price").text().slice(1)),
-        url: absolute($(product).find("a")),
-      }));
+      const rows = $(".product")
+        .toArray()
+        .map((product) => ({
+          name: $(product).find("h2").text(),
+          price: Number($(product).find(".price").text().slice(1)),
+          url: absolute($(product).find("a")),
+        }));
       await addRequests([...$("a.next").toArray().map(absolute), ...rows.map((each) => ({ url: each.url, userData: { row: each } }))]);
     },
   },

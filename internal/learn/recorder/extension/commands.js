@@ -39,7 +39,11 @@ export const commands = {
       if (state.recording) throw new Error("Save or discard the last recording first.");
       if (!/^https?:/.test(url)) throw new Error("Only web pages can be recorded. Go to the page on which the task begins.");
       state.recording = {
-        startUrl: url, cookieKeys: await cookieKeys(url), tabs: { [tabId]: { number: 0, frames: {}, framesAtLoad: {} } }, entries: [], warnings: [],
+        startUrl: url,
+        cookieKeys: await cookieKeys(url),
+        tabs: { [tabId]: { number: 0, frames: {}, framesAtLoad: {} } },
+        entries: [],
+        warnings: [],
       };
       state.isLive = true;
       delete state.saved;

@@ -40,8 +40,9 @@ function showSaved({ templateId, notes, inputSchema, replay }, isNew) {
   list("notes", notes);
   part("replay").disabled = replay?.state === "running";
   part("outcome").className = replay?.state ?? "";
-  part("outcome").textContent =
-    replay ? { running: "Replaying…", passed: "Verified: every step worked.", failed: `Not verified. ${replay.error}` }[replay.state] : "";
+  part("outcome").textContent = replay
+    ? { running: "Replaying…", passed: "Verified: every step worked.", failed: `Not verified. ${replay.error}` }[replay.state]
+    : "";
   if (!isNew) return;
   const fields = (inputSchema?.required ?? []).map((name) => {
     const { title, writeOnly, type } = inputSchema?.properties?.[name] ?? {};

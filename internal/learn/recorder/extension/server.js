@@ -14,11 +14,19 @@ async function isOurs(origin, token, mayBeForwarded) {
   const bytes = (/** @type {string} */ text) => new TextEncoder().encode(text);
   const challenge = crypto.randomUUID();
   try {
-    const response = await fetch(`${origin}/api/recordings/server?challenge=${challenge}`,
-      { credentials: "omit", redirect: "error", signal: AbortSignal.timeout(PROBE_MS) });
+    const response = await fetch(`${origin}/api/recordings/server?challenge=${challenge}`, {
+      credentials: "omit",
+      redirect: "error",
+      signal: AbortSignal.timeout(PROBE_MS),
+    });
     const { port, proof } = await response.json();
     const key = await crypto.subtle.importKey("raw", bytes(token), { name: "HMAC", hash: "SHA-256" }, false, ["verify"]);
-    const isProved = await crypto.subtle.verify("HMAC", key, Uint8Array.from(atob(proof), (byte) => byte.charCodeAt(0)), bytes(`${port} ${challenge}`));
+    const isProved = await crypto.subtle.verify(
+      "HMAC",
+      key,
+      Uint8Array.from(atob(proof), (byte) => byte.charCodeAt(0)),
+      bytes(`${port} ${challenge}`),
+    );
     return isProved && (mayBeForwarded || port === Number(new URL(origin).port || 80));
   } catch {
     return false;
@@ -37,7 +45,10 @@ export async function findServer() {
 
 /** @param {string} typed A port, or an address with or without its scheme. */
 export async function useAddress(typed) {
-  const text = typed.trim().replace(/^:?(\d+)$/, "127.0.0.1:$1").replace(/^(?!https?:\/\/)/i, "http://");
+  const text = typed
+    .trim()
+    .replace(/^:?(\d+)$/, "127.0.0.1:$1")
+    .replace(/^(?!https?:\/\/)/i, "http://");
   const address = URL.canParse(text) ? new URL(text).origin : "";
   if (!address || !(await isOurs(address, (await pairing()).token, true))) {
     throw new Error("No paired server answers there. Check the address, or write the extension out again for that server's workspace.");

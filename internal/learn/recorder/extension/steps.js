@@ -38,8 +38,10 @@ function supersedes(later, earlier) {
   if (type === "press" || type === "hover") return false;
   // A new value stands for the earlier ones, and for the click or key that gave it.
   if (earlier.step.type === type) return isSameElement && type !== "check";
-  return later.gesture === earlier.gesture &&
-    ((type === "check" && earlier.step.type !== "hover") || (isSameElement && earlier.step.type === "press" && earlier.step.key !== "Tab"));
+  return (
+    later.gesture === earlier.gesture &&
+    ((type === "check" && earlier.step.type !== "hover") || (isSameElement && earlier.step.type === "press" && earlier.step.key !== "Tab"))
+  );
 }
 
 /** @type {(recording: Recording, entry: Entry) => void} */
@@ -68,8 +70,14 @@ export function arrive(recording, { tabId, frameId, url, transitionType, transit
   if (frameId === 0) tab.movesItself = false;
   if (isAsked && /^https?:/.test(url)) {
     add(recording, { ...place, step: { type: "navigate", url } });
-  } else if (isNewDocument && !isAsked && last?.document && last.tabId === tabId && [0, last.frameId].includes(frameId) &&
-    (tab.leftAt ?? timeStamp) - last.at < EFFECT_MS) {
+  } else if (
+    isNewDocument &&
+    !isAsked &&
+    last?.document &&
+    last.tabId === tabId &&
+    [0, last.frameId].includes(frameId) &&
+    (tab.leftAt ?? timeStamp) - last.at < EFFECT_MS
+  ) {
     add(recording, { ...place, step: { type: "waitForNavigation" } });
   }
 }

@@ -18,8 +18,15 @@ export async function listen(tabId) {
   await inTime(inject(tabId));
   await chrome.scripting.unregisterContentScripts();
   await chrome.scripting.registerContentScripts([
-    { id: "recorder", js: SCRIPTS, matches: ["http://*/*", "https://*/*"],
-      allFrames: true, matchOriginAsFallback: true, runAt: "document_start", persistAcrossSessions: false },
+    {
+      id: "recorder",
+      js: SCRIPTS,
+      matches: ["http://*/*", "https://*/*"],
+      allFrames: true,
+      matchOriginAsFallback: true,
+      runAt: "document_start",
+      persistAcrossSessions: false,
+    },
   ]);
 }
 
@@ -70,7 +77,8 @@ export function hear(report, { tab: sender, frameId = 0, documentId }) {
     const last = recording.entries.at(-1);
     switch (report.kind) {
       case "hello":
-        chrome.scripting.executeScript({ target: { tabId, frameIds: [frameId] }, files: ["page/confirm.js"], world: "MAIN", injectImmediately: true })
+        chrome.scripting
+          .executeScript({ target: { tabId, frameIds: [frameId] }, files: ["page/confirm.js"], world: "MAIN", injectImmediately: true })
           .catch(() => {});
         tab.framesAtLoad[frameId] = await pathTo(tabId, frameId, report.places);
         break;

@@ -27,18 +27,37 @@ const sentences = [
 
 /** The editor's labels for the settings that advice names. */
 export const settingLabels = {
-  allowEmpty: "An empty result", allowStatus: "Accepted statuses", fixedTargetUrl: "Fixed target", readOnly: "Effect on the site",
-  readySelector: "Wait for selector", sampleUrls: "Sample URLs", domainPattern: "Site", urlPattern: "URL pattern",
-  outputSchema: "Output schema", inputSchema: "Input schema",
+  allowEmpty: "An empty result",
+  allowStatus: "Accepted statuses",
+  fixedTargetUrl: "Fixed target",
+  readOnly: "Effect on the site",
+  readySelector: "Wait for selector",
+  sampleUrls: "Sample URLs",
+  domainPattern: "Site",
+  urlPattern: "URL pattern",
+  outputSchema: "Output schema",
+  inputSchema: "Input schema",
 };
-const labels = new Map(Object.entries({
-  ...settingLabels, targetUrl: "Page URL", connectionId: "Connection", cookieString: "Cookies", useSavedCookies: "Use saved cookies",
-}));
+const labels = new Map(
+  Object.entries({
+    ...settingLabels,
+    targetUrl: "Page URL",
+    connectionId: "Connection",
+    cookieString: "Cookies",
+    useSavedCookies: "Use saved cookies",
+  }),
+);
 
 /** @param {string} message */
-export const reworded = (message) => message.split(/(?<=[.?] )(?=[A-Z])/).map((sentence) => {
-  const replacement = sentences.find(([pattern]) => pattern.test(sentence))?.[1];
-  if (replacement) return `${replacement} `;
-  return sentence.replace(/(?<=^| )[a-z]+[A-Z]\w+(?=[,.]?(?: |$))/g, (name) => (labels.has(name) ? `“${labels.get(name)}”` : name))
-    .replace(/\b([Rr])egister (the template|it)\b/, (_, initial, what) => `${initial === "R" ? "S" : "s"}ave ${what}`);
-}).join("").trimEnd();
+export const reworded = (message) =>
+  message
+    .split(/(?<=[.?] )(?=[A-Z])/)
+    .map((sentence) => {
+      const replacement = sentences.find(([pattern]) => pattern.test(sentence))?.[1];
+      if (replacement) return `${replacement} `;
+      return sentence
+        .replace(/(?<=^| )[a-z]+[A-Z]\w+(?=[,.]?(?: |$))/g, (name) => (labels.has(name) ? `“${labels.get(name)}”` : name))
+        .replace(/\b([Rr])egister (the template|it)\b/, (_, initial, what) => `${initial === "R" ? "S" : "s"}ave ${what}`);
+    })
+    .join("")
+    .trimEnd();

@@ -1,8 +1,13 @@
 /** The months' names, long and short, in English and in the user's language. */
-const months = new Map([["sept", 9], ...["en", undefined].flatMap((locale) => /** @type {const} */ (["long", "short"]).flatMap((month) => {
-  const { format } = new Intl.DateTimeFormat(locale, { month });
-  return Array.from({ length: 12 }, (_, index) => /** @type {const} */ ([format(new Date(2000, index)).toLowerCase().replace(".", ""), index + 1]));
-}))]);
+const months = new Map([
+  ["sept", 9],
+  ...["en", undefined].flatMap((locale) =>
+    /** @type {const} */ (["long", "short"]).flatMap((month) => {
+      const { format } = new Intl.DateTimeFormat(locale, { month });
+      return Array.from({ length: 12 }, (_, index) => /** @type {const} */ ([format(new Date(2000, index)).toLowerCase().replace(".", ""), index + 1]));
+    }),
+  ),
+]);
 
 /** Perhaps a weekday, then a day and a month in either order, a year and the rest. */
 const date = /^(?:\p{L}+\.?,? )??(\d\d?|\p{L}+)(?:st|nd|rd|th)?([ ./-]+)(\d\d?|\p{L}+)(?:st|nd|rd|th)?[ .,/-]+(\d{4})(?!\d)(.*)$/su;

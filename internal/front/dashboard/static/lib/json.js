@@ -15,7 +15,10 @@ export function parse(text) {
   // A reviver makes parsing several times slower.
   if (!mayBeAltered.test(text)) return plain;
   // With a prefix, no key is a number.
-  return JSON.parse(text.replace(stringOrKey, (token, colon) => (colon ? `"_${token.slice(1)}` : token)), revive);
+  return JSON.parse(
+    text.replace(stringOrKey, (token, colon) => (colon ? `"_${token.slice(1)}` : token)),
+    revive,
+  );
 }
 
 /** @param {string} _ @param {unknown} value @param {{source: string}} [context] */

@@ -14,10 +14,18 @@ const marks = /** @type {const} */ ([".", ","]);
 const day = 86_400;
 /** What stands after a number, with its size in the plain unit of its kind. @type {[RegExp, number][]} */
 const magnitudes = [
-  [/^\s?(?:[kK](?:i?B|[gmW])?|thousand|Tsd)\b/, 1e3], [/^\s?(?:M(?:i?B)?|million|Mio)\b/, 1e6], [/^\s?(?:Gi?B|bn|billion|Mrd)\b/, 1e9],
-  [/^\s?(?:Ti?B|trillion)\b/, 1e12], [/^\s?m[glms]\b/, 1e-3], [/^\s?c[lm]\b/, 1e-2],
-  [/^\s?min(?:ute)?s?\b/, 60], [/^\s?(?:h|hrs?|hours?)\b/, 3600], [/^\s?days?\b/, day], [/^\s?weeks?\b/, 7 * day],
-  [/^\s?months?\b/, 30 * day], [/^\s?years?\b/, 365 * day],
+  [/^\s?(?:[kK](?:i?B|[gmW])?|thousand|Tsd)\b/, 1e3],
+  [/^\s?(?:M(?:i?B)?|million|Mio)\b/, 1e6],
+  [/^\s?(?:Gi?B|bn|billion|Mrd)\b/, 1e9],
+  [/^\s?(?:Ti?B|trillion)\b/, 1e12],
+  [/^\s?m[glms]\b/, 1e-3],
+  [/^\s?c[lm]\b/, 1e-2],
+  [/^\s?min(?:ute)?s?\b/, 60],
+  [/^\s?(?:h|hrs?|hours?)\b/, 3600],
+  [/^\s?days?\b/, day],
+  [/^\s?weeks?\b/, 7 * day],
+  [/^\s?months?\b/, 30 * day],
+  [/^\s?years?\b/, 365 * day],
 ];
 /** Without a currency these are bytes and metres. @type {[RegExp, number][]} */
 const moneyMagnitudes = [[/^\s?B\b/, 1e9], [/^m\b/, 1e6], ...magnitudes];
@@ -53,7 +61,13 @@ function keysOf(values) {
     const isNegative = /(?:^|\s)[-−–]$|^[-−–]\s*$/.test(lead) || (lead.trim() === "(" && /^\s*\)$/.test(after) && digits.includes(mark));
     const isMoney = text.search(currency) >= 0;
     const before = isMostlyPlain && (isMoney || /\s$/.test(lead)) ? "" : lead.replace(/(?:^|\s)[-−–+(~≈]\s*$/, "").trim();
-    const amount = exact((isNegative ? "-" : "") + digits.split(mark).map((part) => part.replace(/\D/g, "")).join("."));
+    const amount = exact(
+      (isNegative ? "-" : "") +
+        digits
+          .split(mark)
+          .map((part) => part.replace(/\D/g, ""))
+          .join("."),
+    );
     const scale = (isMoney ? moneyMagnitudes : magnitudes).find(([pattern]) => pattern.test(after))?.[1];
     return { before, amount: scale ? Number(amount) * scale : amount, after };
   });

@@ -18,4 +18,9 @@ export function traitsOf({ engine, kind, fixedTargetUrl, hasSavedCookies, source
 }
 
 /** @param {import("../lib/types.js").Template} template */
-export const badges = (template) => h("div", { class: "badges" }, traitsOf(template).map((trait) => badge(...trait)));
+export const badges = (template) =>
+  h(
+    "div",
+    { class: "badges" },
+    traitsOf(template).map((trait) => badge(...trait)),
+  );

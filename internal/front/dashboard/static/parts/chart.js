@@ -17,10 +17,16 @@ export async function activityCard(signal, templateId = "") {
   let period = periods[0];
   const load = () => get(at`/api/series?templateId=${templateId}&hours=${period.hours}&points=${period.points}`);
   const { element, refresh } = await live(signal, load, charts);
-  const choice = switcher("Period", periods.map((each) => [each.label, () => {
-    period = each;
-    return refresh();
-  }]));
+  const choice = switcher(
+    "Period",
+    periods.map((each) => [
+      each.label,
+      () => {
+        period = each;
+        return refresh();
+      },
+    ]),
+  );
   return card(cardHeader("Activity", choice), element);
 }
 
@@ -31,7 +37,9 @@ function charts(points) {
   const runs = sum((point) => point.runs);
   const succeeded = sum((point) => point.succeeded);
   if (runs === 0) return empty("No runs in this period", "Success and time are charted here once a run has ended.");
-  return h("div", { class: "halves charts padded" },
+  return h(
+    "div",
+    { class: "halves charts padded" },
     chart(points, {
       figure: percent(succeeded, runs),
       caption: `of ${count(runs, "run")} succeeded${succeeded < runs ? `, ${number(runs - succeeded)} failed` : ""}`,
@@ -45,7 +53,8 @@ function charts(points) {
       parts: (point) => ({ info: point.succeeded && Math.max(point.meanMs, 0.5) }),
       unit: duration,
       describe: (point) => (point.succeeded ? duration(point.meanMs) : "no success"),
-    }));
+    }),
+  );
 }
 
 /**
@@ -62,10 +71,23 @@ function chart(points, { figure, caption, parts, unit, describe }) {
     element.style.height = `${(100 * value) / most}%`;
     return value > 0 && element;
   };
-  return h("figure", {},
+  return h(
+    "figure",
+    {},
     h("figcaption", {}, h("strong", {}, figure), " ", muted(caption)),
     h("small", { class: "end", "aria-hidden": "true" }, unit(most)),
-    h("div", { class: "bars", role: "img", "aria-label": points.filter((point) => point.runs).map(label).join("; ") },
-      points.map((point) => h("div", { title: label(point) }, Object.entries(parts(point)).map(bar)))),
-    h("small", { class: "axis", "aria-hidden": "true" }, h("span", {}, moment(points[0].start)), h("span", {}, "Now")));
+    h(
+      "div",
+      {
+        class: "bars",
+        role: "img",
+        "aria-label": points
+          .filter((point) => point.runs)
+          .map(label)
+          .join("; "),
+      },
+      points.map((point) => h("div", { title: label(point) }, Object.entries(parts(point)).map(bar))),
+    ),
+    h("small", { class: "axis", "aria-hidden": "true" }, h("span", {}, moment(points[0].start)), h("span", {}, "Now")),
+  );
 }

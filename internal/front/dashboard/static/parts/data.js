@@ -23,13 +23,22 @@ export function dataView(data, onShow) {
   const body = h("div");
   const filter = input({ type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
   /** @type {[string, () => unknown][]} */
-  const views = tablesOf(data).map(([label, rows, list]) =>
-    [label, () => fill(body, table(rows, filter, (places) => onShow?.(list && { ...list, rows: places })))]);
-  views.push(["JSON", () => {
-    onShow?.(undefined);
-    filter.hidden = true;
-    fill(body, json(data));
-  }]);
+  const views = tablesOf(data).map(([label, rows, list]) => [
+    label,
+    () =>
+      fill(
+        body,
+        table(rows, filter, (places) => onShow?.(list && { ...list, rows: places })),
+      ),
+  ]);
+  views.push([
+    "JSON",
+    () => {
+      onShow?.(undefined);
+      filter.hidden = true;
+      fill(body, json(data));
+    },
+  ]);
   views[0][1]();
   return [views.length > 1 && h("div", { class: "row tools" }, switcher("View", views), filter), body];
 }
@@ -39,7 +48,9 @@ function tablesOf(data) {
   if (Array.isArray(data)) return data.length ? [["Table", data, {}]] : [];
   const members = isRecord(data) ? Object.entries(data) : [];
   if (members.length === 0) return [];
-  const longest = listsIn(data).sort(([, a], [, b]) => b.length - a.length).slice(0, mostLists);
+  const longest = listsIn(data)
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, mostLists);
   const tables = longest.map(([member, rows]) => /** @type {ReturnType<typeof tablesOf>[0]} */ ([member, rows, { member }]));
   return [...tables, ["Fields", members.map(([field, value]) => ({ field, value }))]];
 }
@@ -47,7 +58,8 @@ function tablesOf(data) {
 /** The lists of records in a record, also those that an API wraps in others. @param {unknown} data @returns {[path: string, rows: unknown[]][]} */
 function listsIn(data, prefix = "") {
   return Object.entries(isRecord(data) ? data : {}).flatMap(([name, value]) =>
-    (Array.isArray(value) && isRecord(value[0]) ? [[prefix + name, value]] : listsIn(value, `${prefix}${name}.`)));
+    Array.isArray(value) && isRecord(value[0]) ? [[prefix + name, value]] : listsIn(value, `${prefix}${name}.`),
+  );
 }
 
 /** @param {unknown[]} rows @returns {Column[]} */
@@ -70,12 +82,29 @@ function table(rows, filter, onShow) {
   const columns = all.slice(0, mostColumns);
   const alignments = columns.map((column) => rows.every((row) => isNumber(column.of(row) ?? 0)) && "end");
   const headers = columns.map((column, index) =>
-    h("th", { scope: "col", class: alignments[index] }, button(shorten(column.name, 60) || "(no name)", () => sortBy(index), { class: "plain" })));
+    h(
+      "th",
+      { scope: "col", class: alignments[index] },
+      button(shorten(column.name, 60) || "(no name)", () => sortBy(index), { class: "plain" }),
+    ),
+  );
   const body = h("tbody");
-  const scroller = h("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Data" },
-    h("table", { class: "data" }, h("thead", {}, h("tr", {}, headers)), body));
+  const scroller = h(
+    "div",
+    { class: "scroller", tabindex: 0, role: "region", "aria-label": "Data" },
+    h("table", { class: "data" }, h("thead", {}, h("tr", {}, headers)), body),
+  );
   const pages = pager((page) => {
-    fill(body, page.map((row) => h("tr", {}, columns.map((column, index) => h("td", { class: alignments[index] }, cell(column.of(row)))))));
+    fill(
+      body,
+      page.map((row) =>
+        h(
+          "tr",
+          {},
+          columns.map((column, index) => h("td", { class: alignments[index] }, cell(column.of(row)))),
+        ),
+      ),
+    );
     scroller.scrollTop = 0;
   });
 
@@ -84,7 +113,11 @@ function table(rows, filter, onShow) {
   function show() {
     const wanted = filter.value.trim().toLowerCase();
     /** @param {typeof given[0]} entry */
-    const matches = (entry) => (entry.text ||= columns.map((column) => textOf(column.of(entry.row))).join("\n").toLowerCase()).includes(wanted);
+    const matches = (entry) =>
+      (entry.text ||= columns
+        .map((column) => textOf(column.of(entry.row)))
+        .join("\n")
+        .toLowerCase()).includes(wanted);
     const shown = wanted ? ordered.filter(matches) : ordered;
     pages.show(shown.map(({ row }) => row));
     onShow(shown.map(({ place }) => place));

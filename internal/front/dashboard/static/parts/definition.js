@@ -9,7 +9,14 @@ import { field, folded, input, select } from "./form.js";
 /** @type {Record<"text" | "lines" | "numbers" | "json", Codec>} */
 const codecs = {
   text: { write: String, read: (text) => text },
-  lines: { write: (lines) => lines.join("\n"), read: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean) },
+  lines: {
+    write: (lines) => lines.join("\n"),
+    read: (text) =>
+      text
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean),
+  },
   numbers: { write: (numbers) => numbers.join(", "), read: (text) => text.split(/[\s,]+/).filter(Boolean) },
   json: { write: (value) => JSON.stringify(value, null, 2), read: parse },
 };
@@ -41,16 +48,30 @@ export function definitionFields(stored) {
   const isRequest = stored.kind === "request";
   const script = area(stored.kind ? 6 : 13);
   const gutter = h("pre", { "aria-hidden": "true" });
-  const numberLines = () => fill(gutter, script.value.split("\n").map((_, index) => index + 1).join("\n"));
+  const numberLines = () =>
+    fill(
+      gutter,
+      script.value
+        .split("\n")
+        .map((_, index) => index + 1)
+        .join("\n"),
+    );
   script.addEventListener("input", numberLines);
   script.addEventListener("scroll", () => (gutter.scrollTop = script.scrollTop));
   const steps = !isRequest && jsonSetting("steps", "Steps", stored.steps ? 14 : 4, "A JSON array of clicks and keys, done before the script runs.");
-  const engines = select([["", "browser: always Chromium"], ["auto", "auto: no browser where proved"], ["static", "static: never a browser"]]);
-  const readOnly = select([["", "May write, if the code can"], ["true", "It only reads"]]);
+  const engines = select([
+    ["", "browser: always Chromium"],
+    ["auto", "auto: no browser where proved"],
+    ["static", "static: never a browser"],
+  ]);
+  const readOnly = select([
+    ["", "May write, if the code can"],
+    ["true", "It only reads"],
+  ]);
 
   const general = [
-    !stored.templateId && setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }),
-      { hint: "Lower-case letters, digits and hyphens." }),
+    !stored.templateId &&
+      setting("templateId", "Id", input({ required: true, placeholder: "shop-products" }), { hint: "Lower-case letters, digits and hyphens." }),
     setting("domainPattern", labels.domainPattern, input({ required: true, placeholder: "shop.example" }), { hint: "Its subdomains are covered too." }),
     setting("description", "Description", input({ spellcheck: "true" })),
     !isRequest && [
@@ -59,24 +80,35 @@ export function definitionFields(stored) {
       setting("sampleUrls", labels.sampleUrls, area(2), { hint: "One a line. Saving runs them, unless the template may write.", codec: codecs.lines }),
     ],
     setting("readOnly", labels.readOnly, readOnly, { hint: "Your word that it only reads. Give it again after you edit the code.", codec: codecs.json }),
-    folded("More settings",
+    folded(
+      "More settings",
       !isRequest && [setting("urlPattern", labels.urlPattern, input({ placeholder: "/product/*" })), setting("readySelector", labels.readySelector, input())],
       setting("signIn", "Signed in by", input({ placeholder: "login" }), { hint: "The template that signs in to the site with the saved login." }),
-      setting("allowEmpty", labels.allowEmpty, select([["", "Is a failure, unless a control page shows it honest"], ["true", "Is a valid answer"]]),
-        { codec: codecs.json }),
+      setting(
+        "allowEmpty",
+        labels.allowEmpty,
+        select([
+          ["", "Is a failure, unless a control page shows it honest"],
+          ["true", "Is a valid answer"],
+        ]),
+        { codec: codecs.json },
+      ),
       setting("allowStatus", labels.allowStatus, input({ placeholder: "404, 410" }), { hint: "Error pages that are the data.", codec: codecs.numbers }),
       jsonSetting("paginate", "Paging", 3, 'How to reach the next page, such as {"next": "a.next", "maxPages": 10}.'),
       jsonSetting("follow", "Details", 3, 'The template to run for each row, such as {"field": "url", "template": "product"}.'),
-      setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" }))),
+      setting("timeoutMs", "Time limit in ms", input({ placeholder: "30000", inputmode: "numeric" })),
+    ),
   ];
   const code = [
     isRequest ? jsonSetting("requests", "Requests", 14, "A JSON array of HTTP calls.") : stored.steps && steps,
     setting("executableScript", "Script", script, { hint: "JavaScript, whose value is the data.", frame: h("div", { class: "code" }, gutter, script) }),
   ];
-  const schemas = folded(stored.kind ? "Schemas" : "Schemas and steps",
+  const schemas = folded(
+    stored.kind ? "Schemas" : "Schemas and steps",
     jsonSetting("inputSchema", labels.inputSchema, 8, "The JSON Schema of an object. The run form is made from it."),
     jsonSetting("outputSchema", labels.outputSchema, 4, "Data that breaks it fails the run."),
-    !stored.steps && steps);
+    !stored.steps && steps,
+  );
   // The default engine may be stored by name.
   if (!engines.value) engines.selectedIndex = 0;
   numberLines();
@@ -91,7 +123,10 @@ export function definitionFields(stored) {
     return texts;
   }
   return {
-    general, code, schemas, edits,
+    general,
+    code,
+    schemas,
+    edits,
     /** @param {string} name */
     control: (name) => settings.get(name)?.control,
     /** @param {Map<string, string>} texts */
@@ -103,19 +138,23 @@ export function definitionFields(stored) {
      * The edited fields that someone else has changed too, each with its label and their text.
      * @param {Record<string, any>} before The template when the edits began. @param {Record<string, any>} now
      */
-    clashes: (before, now) => [...settings].flatMap(([name, { control, codec }]) => {
-      const [old, theirs] = [before, now].map((each) => (each[name] === undefined ? "" : codec.write(each[name])));
-      return edits().has(name) && theirs !== old && theirs !== control.value ? [{ label: control.labels?.[0]?.textContent, theirs }] : [];
-    }),
+    clashes: (before, now) =>
+      [...settings].flatMap(([name, { control, codec }]) => {
+        const [old, theirs] = [before, now].map((each) => (each[name] === undefined ? "" : codec.write(each[name])));
+        return edits().has(name) && theirs !== old && theirs !== control.value ? [{ label: control.labels?.[0]?.textContent, theirs }] : [];
+      }),
     /** Every setting as cleared. */
     blanks: () => Object.fromEntries([...settings.keys()].map((name) => [name, null])),
     /** Only edited fields are sent, so that saving undoes nothing that someone else has changed. */
-    changes: () => Object.fromEntries([...edits()].map(([name, text]) => {
-      try {
-        return [name, text.trim() === "" ? null : settings.get(name)?.codec.read(text)];
-      } catch (cause) {
-        throw new Unreadable(name, cause);
-      }
-    })),
+    changes: () =>
+      Object.fromEntries(
+        [...edits()].map(([name, text]) => {
+          try {
+            return [name, text.trim() === "" ? null : settings.get(name)?.codec.read(text)];
+          } catch (cause) {
+            throw new Unreadable(name, cause);
+          }
+        }),
+      ),
   };
 }

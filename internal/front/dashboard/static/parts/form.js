@@ -10,9 +10,13 @@ let lastId = 0;
 export function field(label, control, hint, frame = control) {
   control.id = `field-${++lastId}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return h("div", { class: "field" },
+  return h(
+    "div",
+    { class: "field" },
     row(h("label", { for: control.id }, label), control.required && h("span", { "aria-hidden": "true" }, "Required")),
-    frame, hint && h("small", { id: `${control.id}-hint` }, hint));
+    frame,
+    hint && h("small", { id: `${control.id}-hint` }, hint),
+  );
 }
 
 /** @param {Record<string, unknown>} [attributes] */
@@ -23,13 +27,21 @@ export const secretInput = (attributes) => input({ type: "password", autocomplet
 
 /** @param {[value: string, label: string][]} options @param {Record<string, unknown>} [attributes] @param {string} [chosen] */
 export const select = (options, attributes, chosen) =>
-  h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 
 /** Gives an input suggestions, and returns the list to put beside it. @param {HTMLInputElement} control @param {string[][]} options */
 export function suggest(control, options) {
   const id = `list-${++lastId}`;
   control.setAttribute("list", id);
-  return h("datalist", { id }, options.map(([value, label]) => h("option", { value, label })));
+  return h(
+    "datalist",
+    { id },
+    options.map(([value, label]) => h("option", { value, label })),
+  );
 }
 
 /** @param {string} label @param {Child[]} fields */
@@ -73,8 +85,13 @@ export function form(send, ...children) {
  */
 export function carryOver(earlier, later) {
   /** @param {HTMLFormElement} within */
-  const controlsOf = (within) => new Map([...within.querySelectorAll("label")].map((label) =>
-    [label.textContent, /** @type {HTMLInputElement} */ (within.querySelector(`[id="${label.htmlFor}"]`) ?? label.querySelector("input"))]));
+  const controlsOf = (within) =>
+    new Map(
+      [...within.querySelectorAll("label")].map((label) => [
+        label.textContent,
+        /** @type {HTMLInputElement} */ (within.querySelector(`[id="${label.htmlFor}"]`) ?? label.querySelector("input")),
+      ]),
+    );
   const targets = controlsOf(later);
   for (const [label, old] of controlsOf(earlier)) {
     const control = targets.get(label);

@@ -10,12 +10,14 @@ import { field, input, secretInput, select } from "./form.js";
  * @param {Schema} [schema] @param {string[]} [only] The inputs to ask for, all of them required.
  */
 export function inputFields(schema = {}, only) {
-  const entries = Object.entries(schema.properties ?? {}).filter(([name]) => !only || only.includes(name)).map(([name, declared]) => {
-    const property = { ...schema.$defs?.[declared.$ref?.replace("#/$defs/", "") ?? ""], ...declared };
-    const required = (only ?? schema.required ?? []).includes(name) && property.default == null;
-    const { control, hint } = controlFor(property, required);
-    return { name, control, element: field(property.title ?? name, control, [property.description, hint].filter(Boolean).join(" ")) };
-  });
+  const entries = Object.entries(schema.properties ?? {})
+    .filter(([name]) => !only || only.includes(name))
+    .map(([name, declared]) => {
+      const property = { ...schema.$defs?.[declared.$ref?.replace("#/$defs/", "") ?? ""], ...declared };
+      const required = (only ?? schema.required ?? []).includes(name) && property.default == null;
+      const { control, hint } = controlFor(property, required);
+      return { name, control, element: field(property.title ?? name, control, [property.description, hint].filter(Boolean).join(" ")) };
+    });
   return {
     elements: entries.map(({ element }) => element),
     read() {

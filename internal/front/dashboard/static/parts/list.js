@@ -13,11 +13,30 @@ export const pageSize = 50;
  * @param {(item: Item) => string} [keyOf] Tells rows apart that may look alike.
  */
 export const list = (items, columns, keyOf) =>
-  h("table", { class: "list" },
-    h("thead", {}, h("tr", {}, columns.map(([label, classes]) =>
-      h("th", { scope: "col", class: classes }, label || h("span", { class: "unseen" }, "Actions"))))),
-    h("tbody", {}, items.map((item) => h("tr", { "data-key": keyOf?.(item) }, columns.map(([label, classes, cell]) =>
-      h("td", { class: classes, "data-label": label }, cell(item)))))));
+  h(
+    "table",
+    { class: "list" },
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map(([label, classes]) => h("th", { scope: "col", class: classes }, label || h("span", { class: "unseen" }, "Actions"))),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      items.map((item) =>
+        h(
+          "tr",
+          { "data-key": keyOf?.(item) },
+          columns.map(([label, classes, cell]) => h("td", { class: classes, "data-label": label }, cell(item))),
+        ),
+      ),
+    ),
+  );
 
 /**
  * Shows a long list a page at a time. Put element below what draw fills, and give the items to show.

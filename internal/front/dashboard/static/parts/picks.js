@@ -44,11 +44,17 @@ export function picksPanel({ texts, spots }, onChange) {
   /** @param {Spot} spot @param {Example} example */
   function newPick(spot, example) {
     const text = valueOf(spot, "text");
-    const readings = /** @type {[string, string][]} */ ([
-      text && ["text", "Text"], /\d/.test(text) && ["number", "Number"], /\d/.test(text) && ["date", "Date"],
-      spot.time && ["time", "Timestamp"], spot.image && ["image", "Image URL"], spot.link && ["link", "Link URL"],
-      ...spot.texts.slice(1).map((wider, index) => [String(index + 1), `All of “${shorten(texts[wider], 40)}”`]),
-    ].filter(Boolean));
+    const readings = /** @type {[string, string][]} */ (
+      [
+        text && ["text", "Text"],
+        /\d/.test(text) && ["number", "Number"],
+        /\d/.test(text) && ["date", "Date"],
+        spot.time && ["time", "Timestamp"],
+        spot.image && ["image", "Image URL"],
+        spot.link && ["link", "Link URL"],
+        ...spot.texts.slice(1).map((wider, index) => [String(index + 1), `All of “${shorten(texts[wider], 40)}”`]),
+      ].filter(Boolean)
+    );
     const isPrice = /^(?:\p{Sc} ?\d[\d.,' ]*|\d[\d.,' ]*\p{Sc})$/u.test(text);
     // A second click on a link asks for its address.
     const reading = spot.link && picks.some((pick) => example.get(pick)?.spot === spot) ? "link" : isPrice ? "number" : readings[0][0];
@@ -86,11 +92,24 @@ export function picksPanel({ texts, spots }, onChange) {
     draw();
   };
   /** @param {Pick} pick */
-  const pickView = (pick) => h("div", { class: "pick", role: "group", "aria-label": "Field" },
-    pick.name, pick.reading,
-    button("×", drawing(() => examples.forEach((each) => each.delete(pick))), { class: "plain", "aria-label": "Remove the field", title: "Remove the field" }),
-    h("div", { class: "examples" }, examples.map((each) => each.get(pick)?.value)),
-    h("label", { class: "row", title: "Take the others like it too, such as all of a row's tags" }, pick.isMany, "Many"));
+  const pickView = (pick) =>
+    h(
+      "div",
+      { class: "pick", role: "group", "aria-label": "Field" },
+      pick.name,
+      pick.reading,
+      button(
+        "×",
+        drawing(() => examples.forEach((each) => each.delete(pick))),
+        { class: "plain", "aria-label": "Remove the field", title: "Remove the field" },
+      ),
+      h(
+        "div",
+        { class: "examples" },
+        examples.map((each) => each.get(pick)?.value),
+      ),
+      h("label", { class: "row", title: "Take the others like it too, such as all of a row's tags" }, pick.isMany, "Many"),
+    );
 
   function addRow() {
     const example = new Map();
@@ -101,14 +120,30 @@ export function picksPanel({ texts, spots }, onChange) {
     if (picks.length === 0) return notice("info", "", `Click each value that you want${isList ? ", all in one row of the list" : ""}.`);
     if (awaited.length) {
       const [{ pick, example }] = awaited;
-      return notice("info", "", `Click “${pick.name.value}” in ${rowName(example)}.`,
-        button("That row has none", drawing(() => awaited.shift()), { class: "plain" }));
+      return notice(
+        "info",
+        "",
+        `Click “${pick.name.value}” in ${rowName(example)}.`,
+        button(
+          "That row has none",
+          drawing(() => awaited.shift()),
+          { class: "plain" },
+        ),
+      );
     }
     return notice("info", "", `Click more values${isList ? ` in ${rowName(examples[examples.length - 1])}` : ""}, or save.`);
   }
   const moreView = () => [
     h("small", {}, "Shorten an example to take only that part of its text.", isList && " If rows are wrong or missing, add one of them."),
-    isList && row(button("Add another row", drawing(addRow)), examples.length > 1 && button("Remove the last row", drawing(() => examples.pop()))),
+    isList &&
+      row(
+        button("Add another row", drawing(addRow)),
+        examples.length > 1 &&
+          button(
+            "Remove the last row",
+            drawing(() => examples.pop()),
+          ),
+      ),
   ];
   function draw() {
     picks = picks.filter((pick) => examples.some((each) => each.has(pick)));
@@ -141,7 +176,9 @@ export function picksPanel({ texts, spots }, onChange) {
       const place = (/** @type {Example} */ example) => spots.findIndex((spot) => spot === firstOf(example)?.spot);
       const rows = examples.toSorted((a, b) => place(a) - place(b));
       const fields = picks.map((pick) => ({
-        name: pick.name.value.trim(), type: ["number", "date"].find((type) => type === pick.reading.value), many: pick.isMany.checked,
+        name: pick.name.value.trim(),
+        type: ["number", "date"].find((type) => type === pick.reading.value),
+        many: pick.isMany.checked,
         values: rows.map((each) => ({ text: each.get(pick)?.value.value, element: each.get(pick)?.spot.element })),
       }));
       return { list: isList, fields };

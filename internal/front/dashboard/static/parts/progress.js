@@ -23,7 +23,10 @@ export function watchProgress() {
     isPolling = true;
     while (!document.hidden) {
       /** @type {Task[] | undefined} */
-      const tasks = await get("/api/progress").then((progress) => progress.tasks ?? [], (error) => void (isRefused = error.status === 401));
+      const tasks = await get("/api/progress").then(
+        (progress) => progress.tasks ?? [],
+        (error) => void (isRefused = error.status === 401),
+      );
       if (isRefused) {
         askToSignIn();
         break;
@@ -41,10 +44,14 @@ export function watchProgress() {
   }
   function askToSignIn() {
     showTasks(undefined);
-    fill(byId("pulse"), "Token needed ", button("Sign in", () => {
-      [isRefused, quietPolls] = [false, mostQuietPolls];
-      poll();
-    }));
+    fill(
+      byId("pulse"),
+      "Token needed ",
+      button("Sign in", () => {
+        [isRefused, quietPolls] = [false, mostQuietPolls];
+        poll();
+      }),
+    );
   }
   document.addEventListener("visibilitychange", poll);
   poll();
@@ -69,12 +76,17 @@ function taskRow({ message, current, total, startedAt, rows, failed, rate, secon
     failed && `${number(failed)} failed`,
     rate && `${rate < 10 ? rate.toFixed(1) : number(Math.round(rate))}/s`,
     secondsLeft && `${growing ? "at least " : ""}${duration(secondsLeft * 1000)} left`,
-  ].filter(Boolean).join(" · ");
-  return h("div", {},
+  ]
+    .filter(Boolean)
+    .join(" · ");
+  return h(
+    "div",
+    {},
     h("strong", { class: "clip" }, message),
     muted(total > 1 ? `${number(current)} of ${number(total)}${growing ? "+" : ""}` : `${number(seconds)} s`),
     h("progress", { "aria-label": message, ...(total > 1 && { value: current, max: total }) }),
-    pace && h("span", { class: "muted pace" }, pace));
+    pace && h("span", { class: "muted pace" }, pace),
+  );
 }
 
 export const announceActivity = () => changes.dispatchEvent(new Event("change"));
@@ -109,10 +121,14 @@ export async function live(signal, load, draw) {
 }
 
 /** What tells a control from the others, in one drawing and the next. @param {Element} control */
-const nameOf = (control) => [
-  control.closest("[data-key]")?.getAttribute("data-key"), control.closest("td")?.cellIndex, control.tagName, control.className,
-  control.matches("summary, details") || (control.getAttribute("href") ?? control.ariaLabel ?? control.textContent),
-].join();
+const nameOf = (control) =>
+  [
+    control.closest("[data-key]")?.getAttribute("data-key"),
+    control.closest("td")?.cellIndex,
+    control.tagName,
+    control.className,
+    control.matches("summary, details") || (control.getAttribute("href") ?? control.ariaLabel ?? control.textContent),
+  ].join();
 
 /**
  * Replaces what an element shows, and keeps the focus and what the user has opened. It waits while a button is at work.

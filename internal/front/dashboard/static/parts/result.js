@@ -9,7 +9,7 @@ import { button, card, cardHeader, linkButton, muted, notice, padded, row } from
 
 /** One line on how a run went. @param {Result} result */
 export function outcome({ success, data, errorCode, meta }) {
-  const what = success ? Array.isArray(data) ? count(data.length, "row") : "Succeeded" : words(errorCode ?? "failed");
+  const what = success ? (Array.isArray(data) ? count(data.length, "row") : "Succeeded") : words(errorCode ?? "failed");
   return [what, meta && duration(meta.durationMs), meta?.engine].filter(Boolean).join(" · ");
 }
 
@@ -40,7 +40,8 @@ export function resultCard(result, action, cure) {
   return card(
     h("header", {}, row(h("h2", {}, "Result"), muted(outcome(result))), row(action, hasData && meta && exports)),
     notes.some(Boolean) && padded(notes),
-    hasData && dataView(data, (rows) => (shown = rows)));
+    hasData && dataView(data, (rows) => (shown = rows)),
+  );
 }
 
 /** What stands in for a result that is not there yet. @param {import("../lib/dom.js").Child} content */
@@ -48,10 +49,12 @@ export const awaitedResult = (content) => card(cardHeader("Result"), content);
 
 /** @param {string[]} paths */
 function captures(paths) {
-  return paths.toSorted((a, b) => Number(b.endsWith(".png")) - Number(a.endsWith(".png"))).map((path) => {
-    const href = at`/logs/${path.split(/[\\/]/).at(-1) ?? ""}`;
-    return path.endsWith(".png")
-      ? h("a", { href, target: "_blank" }, h("img", { class: "capture", src: href, alt: "The page when the run failed" }))
-      : row(linkButton("View the page's HTML as text", href, { target: "_blank" }));
-  });
+  return paths
+    .toSorted((a, b) => Number(b.endsWith(".png")) - Number(a.endsWith(".png")))
+    .map((path) => {
+      const href = at`/logs/${path.split(/[\\/]/).at(-1) ?? ""}`;
+      return path.endsWith(".png")
+        ? h("a", { href, target: "_blank" }, h("img", { class: "capture", src: href, alt: "The page when the run failed" }))
+        : row(linkButton("View the page's HTML as text", href, { target: "_blank" }));
+    });
 }

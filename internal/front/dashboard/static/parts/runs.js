@@ -27,19 +27,28 @@ export async function loadRuns(filter) {
 }
 
 /** @param {PicturedPage} page */
-export const runList = ({ runs, screenshots }) => list(runs, [
-  ["Run", "", ({ runId, templateId, url, input, errorCode, error }) => [
-    screenshots[runId] && h("a", { class: "thumbnail", tabindex: -1, href: at`#/runs/${runId}` },
-      h("img", { loading: "lazy", src: screenshots[runId], alt: "The page when the run failed" })),
-    h("a", { class: "name clip", href: at`#/runs/${runId}` }, templateId || "No template"),
-    detail(errorCode ? reworded(error || words(errorCode)) : url),
-    input && detail(JSON.stringify(input)),
-  ]],
-  ["State", "medium", (run) => stateLabel(run.state)],
-  ["Engine", "short muted", (run) => run.engine],
-  ["Time", "short end", (run) => !isUnderWay(run.state) && duration(run.durationMs)],
-  ["Started", "medium end muted", (run) => time(run.createdAt)],
-]);
+export const runList = ({ runs, screenshots }) =>
+  list(runs, [
+    [
+      "Run",
+      "",
+      ({ runId, templateId, url, input, errorCode, error }) => [
+        screenshots[runId] &&
+          h(
+            "a",
+            { class: "thumbnail", tabindex: -1, href: at`#/runs/${runId}` },
+            h("img", { loading: "lazy", src: screenshots[runId], alt: "The page when the run failed" }),
+          ),
+        h("a", { class: "name clip", href: at`#/runs/${runId}` }, templateId || "No template"),
+        detail(errorCode ? reworded(error || words(errorCode)) : url),
+        input && detail(JSON.stringify(input)),
+      ],
+    ],
+    ["State", "medium", (run) => stateLabel(run.state)],
+    ["Engine", "short muted", (run) => run.engine],
+    ["Time", "short end", (run) => !isUnderWay(run.state) && duration(run.durationMs)],
+    ["Started", "medium end muted", (run) => time(run.createdAt)],
+  ]);
 
 /** @param {string} [state] */
 export const isUnderWay = (state) => state === "queued" || state === "running";

@@ -67,6 +67,12 @@ export function savedFindings(id) {
     ]),
     ...notes.map((note) => notice("info", "", reworded(note))),
   ];
-  const element = card(cardHeader("Found while saving", button("Close", () => element.remove())), padded(findings));
+  const element = card(
+    cardHeader(
+      "Found while saving",
+      button("Close", () => element.remove()),
+    ),
+    padded(findings),
+  );
   return findings.length > 0 && element;
 }

@@ -13,14 +13,17 @@ export const usualTimes = new Map([
 export const zoneOf = (job) => job.timezone ?? "The server's time zone";
 
 /** What tells a schedule from the others of its template, apart from its times. @param {Schedule} job */
-export const particularsOf = ({ targetUrl, input, select, connectionId, useSavedCookies, notifyUrl, outputPath, key, crawl }) => [
-  crawl ? `Crawls from ${targetUrl}` : targetUrl,
-  Object.entries(input ?? {}).map(([name, value]) => `${name}: ${textOf(value)}`).join(", "),
-  select && `Only ${select.join(", ")}`,
-  connectionId ? `Signed in by the connection ${connectionId}` : useSavedCookies && "Signed in by saved cookies",
-  outputPath && (key ? `Updates ${outputPath} by ${key}` : `Writes ${outputPath}`),
-  notifyUrl && `Tells ${URL.parse(notifyUrl)?.host}`,
-].flatMap((line) => line || []);
+export const particularsOf = ({ targetUrl, input, select, connectionId, useSavedCookies, notifyUrl, outputPath, key, crawl }) =>
+  [
+    crawl ? `Crawls from ${targetUrl}` : targetUrl,
+    Object.entries(input ?? {})
+      .map(([name, value]) => `${name}: ${textOf(value)}`)
+      .join(", "),
+    select && `Only ${select.join(", ")}`,
+    connectionId ? `Signed in by the connection ${connectionId}` : useSavedCookies && "Signed in by saved cookies",
+    outputPath && (key ? `Updates ${outputPath} by ${key}` : `Writes ${outputPath}`),
+    notifyUrl && `Tells ${URL.parse(notifyUrl)?.host}`,
+  ].flatMap((line) => line || []);
 
 /** @param {Schedule} job */
 export const describe = (job) => [usualTimes.get(job.cronExpression) ?? job.cronExpression, zoneOf(job), ...particularsOf(job)].join(" · ");

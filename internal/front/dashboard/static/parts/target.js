@@ -10,7 +10,9 @@ import { notice } from "./ui.js";
 export async function targetFields(template) {
   const { fixedTargetUrl, domainPattern, hasSavedCookies } = template;
   const url = input({
-    type: "url", required: !fixedTargetUrl, placeholder: fixedTargetUrl ?? `https://${domainPattern}/…`,
+    type: "url",
+    required: !fixedTargetUrl,
+    placeholder: fixedTargetUrl ?? `https://${domainPattern}/…`,
     value: fixedTargetUrl ? undefined : template.sampleUrls?.[0],
   });
   const inputs = inputFields(template.inputSchema);
@@ -29,10 +31,7 @@ export async function targetFields(template) {
       inputs.elements,
       cookieChoice,
     ],
-    options: [
-      field("Select", paths, "Keep only this path of the data."),
-      connections.length > 0 && field("Connection", connection, "Run signed in."),
-    ],
+    options: [field("Select", paths, "Keep only this path of the data."), connections.length > 0 && field("Connection", connection, "Run signed in.")],
     read: () => ({
       targetUrl: url.value || undefined,
       input: inputs.read(),
@@ -47,10 +46,13 @@ export async function targetFields(template) {
       /** @type {[string, () => void][]} */
       const others = connections
         .filter((each) => each.status === "confirmed" && each.connectionId !== connection.value && overlap(each.domainPattern, domainPattern))
-        .map(({ connectionId }) => [`the connection ${connectionId}`, () => {
-          connection.value = connectionId;
-          connection.closest("details")?.setAttribute("open", "");
-        }]);
+        .map(({ connectionId }) => [
+          `the connection ${connectionId}`,
+          () => {
+            connection.value = connectionId;
+            connection.closest("details")?.setAttribute("open", "");
+          },
+        ]);
       if (!cookieChoice.hidden && (connection.value || !savedCookies.checked)) {
         others.unshift(["the saved cookies", () => ([savedCookies.checked, connection.value] = [true, ""])]);
       }
@@ -71,6 +73,9 @@ export async function templateChoice(value) {
   /** @type {Template[]} */
   const templates = await get("/api/templates");
   const control = input({ required: true, value });
-  const suggestions = suggest(control, templates.map(({ templateId, domainPattern }) => [templateId, domainPattern]));
+  const suggestions = suggest(
+    control,
+    templates.map(({ templateId, domainPattern }) => [templateId, domainPattern]),
+  );
   return { control, templates, elements: [field("Template", control), suggestions] };
 }

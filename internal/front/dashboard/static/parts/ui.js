@@ -10,12 +10,18 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 
 /** @param {string} title @param {{about?: Child, back?: [string, string], actions?: Child}} [parts] */
 export const heading = (title, { about, back, actions } = {}) =>
-  h("div", { class: "heading" },
-    h("div", {},
+  h(
+    "div",
+    { class: "heading" },
+    h(
+      "div",
+      {},
       back && h("a", { class: "back", href: asLeft(back[1]) }, `← ${back[0]}`),
       h("h1", { tabindex: -1 }, title),
-      typeof about === "string" ? muted(about) : about),
-    actions && row(actions));
+      typeof about === "string" ? muted(about) : about,
+    ),
+    actions && row(actions),
+  );
 
 /** @param {Child[]} children */
 export const row = (...children) => h("div", { class: "row" }, children);
@@ -46,8 +52,15 @@ export const badge = (label, tone = "", title) => h("span", { class: `badge ${to
 
 /** @type {Record<string, Tone>} */
 const stateTones = {
-  succeeded: "good", confirmed: "good", running: "info", queued: "info", open: "info",
-  failed: "bad", error: "bad", input_required: "warn", outcome_unknown: "warn",
+  succeeded: "good",
+  confirmed: "good",
+  running: "info",
+  queued: "info",
+  open: "info",
+  failed: "bad",
+  error: "bad",
+  input_required: "warn",
+  outcome_unknown: "warn",
 };
 
 /** The state of a run or a connection. @param {string} state */
@@ -90,10 +103,16 @@ export function button(label, action, attributes) {
 
 /** Buttons of which one is pressed, at first the first. @param {string} label @param {[string, () => unknown][]} choices */
 export function switcher(label, choices) {
-  const buttons = choices.map(([name, choose], chosen) => button(name, () => {
-    buttons.forEach((other, index) => (other.ariaPressed = String(index === chosen)));
-    return choose();
-  }, { "aria-pressed": String(chosen === 0) }));
+  const buttons = choices.map(([name, choose], chosen) =>
+    button(
+      name,
+      () => {
+        buttons.forEach((other, index) => (other.ariaPressed = String(index === chosen)));
+        return choose();
+      },
+      { "aria-pressed": String(chosen === 0) },
+    ),
+  );
   return h("div", { class: "switch", role: "group", "aria-label": label }, buttons);
 }
 
@@ -102,24 +121,39 @@ export function switcher(label, choices) {
  * @param {string} title @param {Child} text @param {string} [verb] @param {string} [otherwise] @returns {Promise<boolean>}
  */
 export function ask(title, text, verb, otherwise = verb ? "Keep" : "Close") {
-  const dialog = h("dialog", { "aria-label": title },
-    h("form", { method: "dialog", class: "stack" }, h("h2", {}, title), h("div", { class: "stack muted wrapped" }, text),
-      row(h("button", {}, otherwise), verb && h("button", { value: "yes", class: "danger" }, verb))));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title },
+    h(
+      "form",
+      { method: "dialog", class: "stack" },
+      h("h2", {}, title),
+      h("div", { class: "stack muted wrapped" }, text),
+      row(h("button", {}, otherwise), verb && h("button", { value: "yes", class: "danger" }, verb)),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    dialog.remove();
-    resolve(dialog.returnValue === "yes");
-  }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
 }
 
 /**
  * A button that asks first.
  * @param {string} verb @param {string} what @param {string | (() => Promise<Child>)} consequence @param {() => unknown} action
  */
-export const removeButton = (verb, what, consequence, action) => button(verb, async () => {
-  if (await ask(`${verb} ${what}?`, typeof consequence === "string" ? consequence : await consequence(), verb)) await action();
-}, { class: "danger", "aria-label": `${verb} ${what}` });
+export const removeButton = (verb, what, consequence, action) =>
+  button(
+    verb,
+    async () => {
+      if (await ask(`${verb} ${what}?`, typeof consequence === "string" ? consequence : await consequence(), verb)) await action();
+    },
+    { class: "danger", "aria-label": `${verb} ${what}` },
+  );
 
 /** Whether unsaved work may be dropped. */
 export const mayDiscard = () => ask("Discard your changes?", "They have not been saved.", "Discard", "Go on editing");
@@ -128,7 +162,11 @@ let toastTimer = 0;
 
 /** @param {string} text */
 export function toast(text) {
-  fill(byId("toast"), h("span", {}, text), button("×", () => fill(byId("toast")), { class: "plain", "aria-label": "Close the message" }));
+  fill(
+    byId("toast"),
+    h("span", {}, text),
+    button("×", () => fill(byId("toast")), { class: "plain", "aria-label": "Close the message" }),
+  );
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(() => fill(byId("toast")), 3000 + 40 * text.length);
 }

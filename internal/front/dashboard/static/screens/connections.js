@@ -7,7 +7,22 @@ import { pagedList } from "../parts/list.js";
 import { live } from "../parts/progress.js";
 import { templateChoice } from "../parts/target.js";
 import {
-  button, card, cardHeader, detail, heading, linkButton, linkIfWeb, muted, notice, padded, removeButton, row, stack, stateLabel, time, toast,
+  button,
+  card,
+  cardHeader,
+  detail,
+  heading,
+  linkButton,
+  linkIfWeb,
+  muted,
+  notice,
+  padded,
+  removeButton,
+  row,
+  stack,
+  stateLabel,
+  time,
+  toast,
 } from "../parts/ui.js";
 
 /** @import {Logins, Screen} from "../lib/types.js" */
@@ -15,7 +30,11 @@ import {
 
 /** @type {Screen} */
 export async function connections({ signal, reload }) {
-  const { element } = await live(signal, () => get("/api/connections"), (/** @type {Logins} */ saved) => savedLists(saved, reload));
+  const { element } = await live(
+    signal,
+    () => get("/api/connections"),
+    (/** @type {Logins} */ saved) => savedLists(saved, reload),
+  );
   return [heading("Connections", { about: "Three ways to run a template signed in. Secrets are sealed in the vault and never shown." }), element];
 }
 
@@ -33,33 +52,54 @@ function savedLists(saved, reload) {
   /** @param {string} text */
   const name = (text) => h("span", { class: "name clip" }, text);
   /** @param {string} id @param {string} status */
-  const nextStep = (id, status) => status === "open"
-    ? button("Confirm", () => call("POST", at`/api/connections/${id}/confirm`, {}).then(tell).then(reload), { class: "primary", "aria-label": `Confirm ${id}` })
-    : button("Sign in", () => call("PUT", at`/api/connections/${id}`, {}).then(tell).then(reload), { "aria-label": `Sign in to ${id}` });
+  const nextStep = (id, status) =>
+    status === "open"
+      ? button(
+          "Confirm",
+          () =>
+            call("POST", at`/api/connections/${id}/confirm`, {})
+              .then(tell)
+              .then(reload),
+          { class: "primary", "aria-label": `Confirm ${id}` },
+        )
+      : button(
+          "Sign in",
+          () =>
+            call("PUT", at`/api/connections/${id}`, {})
+              .then(tell)
+              .then(reload),
+          { "aria-label": `Sign in to ${id}` },
+        );
 
   return stack(
     saved.problems && notice("bad", "", saved.problems.join("\n")),
-    card(cardHeader("App connections", linkButton("Connect an app", "#/connections/new")),
+    card(
+      cardHeader("App connections", linkButton("Connect an app", "#/connections/new")),
       listOr("Sign in once in a window, and runs reuse that session.", "connections", saved.connections, [
         ["Connection", "", (each) => [name(each.connectionId), detail(each.domainPattern), each.error && notice("bad", "", reworded(each.error))]],
         ["State", "medium", (each) => stateLabel(each.status)],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ connectionId: id, status }) => row(nextStep(id, status), forget(`the connection ${id}`, at`/api/connections/${id}`))],
-      ])),
-    card(cardHeader("Saved cookies", linkButton("Save cookies", "#/connections/cookies")),
+      ]),
+    ),
+    card(
+      cardHeader("Saved cookies", linkButton("Save cookies", "#/connections/cookies")),
       listOr("Paste a Cookie header from your browser, for a server with no display.", "cookies", saved.cookies, [
         ["Template", "", (each) => [name(each.templateId), detail(each.domainPattern)]],
         ["Holds", "medium", (each) => count(each.count, "cookie")],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ templateId: id }) => row(forget(`the cookies of ${id}`, at`/api/templates/${id}/cookies`))],
-      ])),
-    card(cardHeader("Saved logins", linkButton("Save a login", "#/connections/login")),
+      ]),
+    ),
+    card(
+      cardHeader("Saved logins", linkButton("Save a login", "#/connections/login")),
       listOr("Steps that fill in a sign-in form take the password from here.", "logins", saved.logins, [
         ["Site", "", (each) => [name(each.origin), detail(each.username ?? each.email)]],
         ["Holds", "medium", (each) => [each.hasPassword && "password", each.hasTotp && "TOTP"].filter(Boolean).join(", ")],
         ["Updated", "medium muted", (each) => time(each.updatedAt)],
         ["", "long end", ({ origin }) => row(forget(`the login of ${origin}`, "/api/logins", { origin }))],
-      ])),
+      ]),
+    ),
   );
 }
 
@@ -83,10 +123,15 @@ export async function newConnection({ go }) {
     tell(await call("PUT", at`/api/connections/${id.value.trim()}`, { loginUrl: url.value, domainPattern: site.value.trim() || undefined }));
     go("#/connections");
   }
-  return formScreen("Connect an app", "A browser window opens on the server's machine, for you to sign in.", connect,
-    field("Name", id, "Lower-case letters, digits and hyphens."), field("Sign-in page", url),
+  return formScreen(
+    "Connect an app",
+    "A browser window opens on the server's machine, for you to sign in.",
+    connect,
+    field("Name", id, "Lower-case letters, digits and hyphens."),
+    field("Sign-in page", url),
     field("Site", site, "Where runs may use the session, with its subdomains. Leave it empty for the sign-in page's host."),
-    row(submitButton("Open the window")));
+    row(submitButton("Open the window")),
+  );
 }
 
 /** @type {Screen} */
@@ -98,8 +143,14 @@ export async function newCookies({ go }) {
     toast("The cookies are saved. Tick “Use saved cookies” to run with them.");
     go("#/connections");
   }
-  return formScreen("Save cookies", "They are sent only to the template's own site, and replace any that it has.", save,
-    choice.elements, field("Cookie header", cookies, "Copy it from a request in your browser's developer tools."), row(submitButton("Save")));
+  return formScreen(
+    "Save cookies",
+    "They are sent only to the template's own site, and replace any that it has.",
+    save,
+    choice.elements,
+    field("Cookie header", cookies, "Copy it from a request in your browser's developer tools."),
+    row(submitButton("Save")),
+  );
 }
 
 /** @type {Screen} */
@@ -110,6 +161,12 @@ export async function newLogin() {
     const { url } = await call("POST", "/api/logins", { origin: origin.value });
     fill(link, notice("info", "", linkIfWeb(url, "Open the form"), "It works once, for ten minutes, on the server's machine."));
   }
-  return formScreen("Save a login", "The password is typed into a one-time form, and goes straight to the vault.", request,
-    field("Site", origin), row(submitButton("Get the form")), link);
+  return formScreen(
+    "Save a login",
+    "The password is typed into a one-time form, and goes straight to the vault.",
+    request,
+    field("Site", origin),
+    row(submitButton("Get the form")),
+    link,
+  );
 }

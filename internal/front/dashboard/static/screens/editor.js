@@ -40,12 +40,18 @@ export async function editor({ id, signal, reload, go }) {
 
   /** The findings may be out of sight, so the verdict stands beside Save. @param {Diagnostic[]} diagnostics */
   function list(diagnostics) {
-    fill(findings, diagnostics.map((each) => finding(each, fields)));
+    fill(
+      findings,
+      diagnostics.map((each) => finding(each, fields)),
+    );
     const errors = diagnostics.filter((each) => each.severity === "error").length;
     const [tone, text] = errors ? ["bad", count(errors, "error")] : ["warn", count(diagnostics.length, "remark")];
-    fill(verdict, diagnostics.length
-      ? button(text, () => findings.scrollIntoView({ block: "center" }), { class: `plain state ${tone}` })
-      : h("span", { class: "state good" }, "It compiles"));
+    fill(
+      verdict,
+      diagnostics.length
+        ? button(text, () => findings.scrollIntoView({ block: "center" }), { class: `plain state ${tone}` })
+        : h("span", { class: "state good" }, "It compiles"),
+    );
   }
   /** @param {unknown} error */
   function report(error) {
@@ -99,9 +105,12 @@ export async function editor({ id, signal, reload, go }) {
   }
 
   const back = id ? at`#/templates/${id}` : "#/templates";
-  const cards = h("div", { class: "split" },
+  const cards = h(
+    "div",
+    { class: "split" },
     card(cardHeader("Settings"), padded(fields.general)),
-    card(cardHeader("Code"), padded(fields.code, findings, fields.schemas)));
+    card(cardHeader("Code"), padded(fields.code, findings, fields.schemas)),
+  );
   const bar = savingBar({ back, go, isEdited: () => drafts.has(id), discard, fields: cards, verdict });
   const element = form(save, cards, bar.element);
   element.addEventListener("input", edited);
@@ -109,7 +118,13 @@ export async function editor({ id, signal, reload, go }) {
   check();
   return [
     heading(id ? `Edit ${id}` : "New template", { back: [id || "Templates", back], actions: id && removeButton("Delete", id, () => deletedWith(id), remove) }),
-    draft && notice("info", "", "Your unsaved edits are back.", button("Discard them", () => discard() && reload(), { class: "plain" })),
+    draft &&
+      notice(
+        "info",
+        "",
+        "Your unsaved edits are back.",
+        button("Discard them", () => discard() && reload(), { class: "plain" }),
+      ),
     element,
   ];
 }
@@ -121,7 +136,12 @@ async function deletedWith(id) {
   const jobs = all?.filter((job) => job.templateId === id) ?? [];
   return [
     `Its generated files, saved cookies and ${jobs.length ? count(jobs.length, "schedule") : "any schedules"} are deleted with it.`,
-    jobs.length > 0 && h("ul", {}, jobs.map((job) => h("li", {}, describe(job)))),
+    jobs.length > 0 &&
+      h(
+        "ul",
+        {},
+        jobs.map((job) => h("li", {}, describe(job))),
+      ),
   ];
 }
 
@@ -145,7 +165,12 @@ function finding({ severity, field, message, line, column = 1, sourceLine, sugge
     control?.focus();
   }
   const title = `${words(severity)} ${line ? `at line ${line}, column ${column}` : `in ${field}`}`;
-  return notice(severity === "error" ? "bad" : severity === "warning" ? "warn" : "info", control ? "" : title,
+  return notice(
+    severity === "error" ? "bad" : severity === "warning" ? "warn" : "info",
+    control ? "" : title,
     control && button(title, reveal, { class: "plain" }),
-    h("span", {}, message), sourceLine && h("pre", {}, sourceLine), suggestion && h("span", {}, suggestion));
+    h("span", {}, message),
+    sourceLine && h("pre", {}, sourceLine),
+    suggestion && h("span", {}, suggestion),
+  );
 }

@@ -25,16 +25,31 @@ export async function runHistory({ query, signal }) {
   }
 
   const isFiltered = Object.values(filter).some(Boolean);
-  const runs = await live(signal, () => loadRuns({ ...filter, cursor }), (page) => {
-    if (page.runs.length === 0) {
-      return isFiltered || cursor
-        ? empty("No run matches", "A template's id has to be given in full.", linkButton("Show all runs", "#/runs"))
-        : empty("Nothing has run yet", "Every run is recorded here, whether an agent, a schedule or you started it.",
-          linkButton("Choose a template", "#/templates"));
-    }
-    return [runList(page), (cursor || page.next) && h("div", { class: "pager" }, "Newest first",
-      row(cursor && linkButton("Newest", address({})), page.next && linkButton("Older", address({ cursor: page.next }))))];
-  });
+  const runs = await live(
+    signal,
+    () => loadRuns({ ...filter, cursor }),
+    (page) => {
+      if (page.runs.length === 0) {
+        return isFiltered || cursor
+          ? empty("No run matches", "A template's id has to be given in full.", linkButton("Show all runs", "#/runs"))
+          : empty(
+              "Nothing has run yet",
+              "Every run is recorded here, whether an agent, a schedule or you started it.",
+              linkButton("Choose a template", "#/templates"),
+            );
+      }
+      return [
+        runList(page),
+        (cursor || page.next) &&
+          h(
+            "div",
+            { class: "pager" },
+            "Newest first",
+            row(cursor && linkButton("Newest", address({})), page.next && linkButton("Older", address({ cursor: page.next }))),
+          ),
+      ];
+    },
+  );
   return [
     heading("History", {
       about: jobId ? "The runs of one schedule." : "Every run, from any client.",
@@ -42,6 +57,7 @@ export async function runHistory({ query, signal }) {
     }),
     card(
       h("header", {}, h("form", { class: "row", submit }, wantedId, wantedState, h("button", {}, "Filter")), isFiltered && linkButton("Clear", "#/runs")),
-      runs.element),
+      runs.element,
+    ),
   ];
 }

@@ -25,14 +25,18 @@ export async function pointing({ signal, reload, go }) {
     await reload();
   }
   const top = heading("New template", {
-    back: ["Templates", "#/templates"], about: !draft && "Name a page, and then click the values that you want from it.",
+    back: ["Templates", "#/templates"],
+    about: !draft && "Name a page, and then click the values that you want from it.",
     actions: [draft && button("Another page", startAgain), linkButton("Write a script instead", "#/templates/+new")],
   });
   if (draft) return [top, draft.draw(go)];
 
   const url = input({ required: true, inputmode: "url", placeholder: "https://shop.example/teas" });
   /** @type {Logins["connections"]} */
-  const connections = await get("/api/connections").then((logins) => logins.connections ?? [], () => []);
+  const connections = await get("/api/connections").then(
+    (logins) => logins.connections ?? [],
+    () => [],
+  );
   const connection = select([["", "None"], ...connections.map(({ connectionId }) => /** @type {[string, string]} */ ([connectionId, connectionId]))]);
   const status = h("span", { role: "status", class: "row" });
   async function load() {
@@ -47,9 +51,23 @@ export async function pointing({ signal, reload, go }) {
     }
     await reload();
   }
-  return [top, h("div", { class: "narrow" }, card(padded(form(load,
-    field("Page URL", url, "A list, or one page of many that are alike."), connections.length > 0 && field("Connection", connection, "See the page signed in."),
-    row(submitButton("Show the page"), status)))))];
+  return [
+    top,
+    h(
+      "div",
+      { class: "narrow" },
+      card(
+        padded(
+          form(
+            load,
+            field("Page URL", url, "A list, or one page of many that are alike."),
+            connections.length > 0 && field("Connection", connection, "See the page signed in."),
+            row(submitButton("Show the page"), status),
+          ),
+        ),
+      ),
+    ),
+  ];
 }
 
 /** @param {Picture} picture @param {object} request What was sent for it. */
@@ -106,12 +124,16 @@ function workbench(picture, request) {
     return { ...panel.read(), templateId: id.value.trim() };
   }
 
-  const cards = h("div", { class: "split" },
+  const cards = h(
+    "div",
+    { class: "split" },
     stack(card(cardHeader("Fields"), padded(panel.elements)), card(padded(field("Id", id, "The template's name: lower-case letters, digits and hyphens.")))),
     stack(
       picture.warnings?.map((warning) => notice("warn", "", reworded(warning))),
       card(h("header", {}, h("h2", { class: "clip" }, picture.title || "The page"), linkIfWeb(picture.url, "Open it")), page.element),
-      card(h("header", {}, h("h2", {}, "Data"), tally), output)));
+      card(h("header", {}, h("h2", {}, "Data"), tally), output),
+    ),
+  );
   const isEdited = () => !panel.isEmpty();
   return {
     isEdited,

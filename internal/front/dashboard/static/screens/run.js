@@ -47,9 +47,7 @@ export async function run({ id, signal, reload }) {
       back: previous ?? ["History", "#/runs"],
       actions: isOpen && button("Cancel the run", cancel, { class: "danger" }),
     }),
-    h("div", { class: "split" },
-      stack(card(cardHeader("Details"), padded(details)), state === "input_required" && (await resumeCard(result, resume))),
-      output),
+    h("div", { class: "split" }, stack(card(cardHeader("Details"), padded(details)), state === "input_required" && (await resumeCard(result, resume))), output),
   ];
 }
 
@@ -68,7 +66,11 @@ function facts({ state = "", meta, input }) {
     ["When", time(meta?.timestamp)],
     ["Time", meta && !isUnderWay(state) && duration(meta.durationMs)],
   ];
-  return h("dl", { class: "facts" }, all.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl",
+    { class: "facts" },
+    all.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }
 
 /** @param {Result} result @param {(input: object | undefined) => Promise<void>} resume */
@@ -77,6 +79,8 @@ async function resumeCard({ meta, missing }, resume) {
   const template = await getTemplate(meta?.templateId ?? "").catch(() => undefined);
   if (!template) return undefined;
   const inputs = inputFields(template.inputSchema, missing);
-  return card(cardHeader("Missing input"),
-    padded(form(() => resume(inputs.read()), inputs.elements, writeWarning(template, "Resuming"), row(submitButton("Resume")))));
+  return card(
+    cardHeader("Missing input"),
+    padded(form(() => resume(inputs.read()), inputs.elements, writeWarning(template, "Resuming"), row(submitButton("Resume")))),
+  );
 }

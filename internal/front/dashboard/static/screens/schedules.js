@@ -15,9 +15,14 @@ const ownStates = ["cancelled", "input_required", "outcome_unknown"];
 
 /** @type {Screen} */
 export async function schedules({ signal, reload }) {
-  const { element } = await live(signal, () => get("/api/jobs"), (/** @type {Schedule[]} */ jobs) => jobs.length
-    ? scheduleList(jobs, reload)
-    : empty("No schedules yet", "A schedule runs a template at set times, and can tell a webhook when the data changes."));
+  const { element } = await live(
+    signal,
+    () => get("/api/jobs"),
+    (/** @type {Schedule[]} */ jobs) =>
+      jobs.length
+        ? scheduleList(jobs, reload)
+        : empty("No schedules yet", "A schedule runs a template at set times, and can tell a webhook when the data changes."),
+  );
   return [
     heading("Schedules", { about: "They fire while a server or a worker is running.", actions: linkButton("New schedule", "#/schedules/new", primary) }),
     card(element),
@@ -25,26 +30,67 @@ export async function schedules({ signal, reload }) {
 }
 
 /** @param {Schedule[]} jobs @param {() => Promise<void>} reload */
-const scheduleList = (jobs, reload) => pagedList("schedules", jobs, [
-  ["Template", "", (job) => [
-    h("a", { class: "name clip", href: at`#/runs?jobId=${job.jobId}` }, job.templateId || "Chosen by URL"),
-    particularsOf(job).map((line) => h("small", { class: "wrapped" }, shorten(line, 300))),
-    job.problem && notice("warn", "", job.problem),
-  ]],
-  ["When", "wide", (job) => [
-    usualTimes.get(job.cronExpression) ?? h("code", {}, job.cronExpression),
-    h("small", {}, zoneOf(job)),
-    job.nextRun && h("small", {}, "Next ", time(job.nextRun), ", your time"),
-  ]],
-  ["Last run", "medium", lastRunOf],
-  ["Last change", "long", ({ lastChange }) => lastChange
-    ? [h("details", {}, h("summary", {}, lastChange.summary), h("div", { class: "stack" },
-      lastChange.difference ? h("pre", { class: "wrapped" }, lastChange.difference) : muted("The difference is not kept, since the run used secrets."),
-      h("a", { href: at`#/runs/${lastChange.runId}` }, "The run's data"))), h("small", {}, time(lastChange.at))]
-    : muted("No change seen")],
-  ["", "short end", (job) => removeButton("Delete", `the schedule of ${job.templateId || job.targetUrl}`,
-    `${describe(job)}\n\nIt will not fire again. Its runs stay in the history.`, () => call("DELETE", at`/api/jobs/${job.jobId}`).then(reload))],
-], (job) => job.jobId);
+const scheduleList = (jobs, reload) =>
+  pagedList(
+    "schedules",
+    jobs,
+    [
+      [
+        "Template",
+        "",
+        (job) => [
+          h("a", { class: "name clip", href: at`#/runs?jobId=${job.jobId}` }, job.templateId || "Chosen by URL"),
+          particularsOf(job).map((line) => h("small", { class: "wrapped" }, shorten(line, 300))),
+          job.problem && notice("warn", "", job.problem),
+        ],
+      ],
+      [
+        "When",
+        "wide",
+        (job) => [
+          usualTimes.get(job.cronExpression) ?? h("code", {}, job.cronExpression),
+          h("small", {}, zoneOf(job)),
+          job.nextRun && h("small", {}, "Next ", time(job.nextRun), ", your time"),
+        ],
+      ],
+      ["Last run", "medium", lastRunOf],
+      [
+        "Last change",
+        "long",
+        ({ lastChange }) =>
+          lastChange
+            ? [
+                h(
+                  "details",
+                  {},
+                  h("summary", {}, lastChange.summary),
+                  h(
+                    "div",
+                    { class: "stack" },
+                    lastChange.difference
+                      ? h("pre", { class: "wrapped" }, lastChange.difference)
+                      : muted("The difference is not kept, since the run used secrets."),
+                    h("a", { href: at`#/runs/${lastChange.runId}` }, "The run's data"),
+                  ),
+                ),
+                h("small", {}, time(lastChange.at)),
+              ]
+            : muted("No change seen"),
+      ],
+      [
+        "",
+        "short end",
+        (job) =>
+          removeButton(
+            "Delete",
+            `the schedule of ${job.templateId || job.targetUrl}`,
+            `${describe(job)}\n\nIt will not fire again. Its runs stay in the history.`,
+            () => call("DELETE", at`/api/jobs/${job.jobId}`).then(reload),
+          ),
+      ],
+    ],
+    (job) => job.jobId,
+  );
 
 /** @param {Schedule} job */
 function lastRunOf({ running, lastRun }) {
@@ -89,11 +135,27 @@ export async function newSchedule({ query, go }) {
   await choose();
   return [
     heading("New schedule", { back: ["Schedules", "#/schedules"] }),
-    h("div", { class: "narrow" }, card(padded(form(add,
-      choice.elements, main,
-      h("div", { class: "halves" }, field("Cron expression", cron, "Minute, hour, day, month and weekday."), field("Time zone", timezone)),
-      suggest(cron, [...usualTimes]), suggest(timezone, Intl.supportedValuesOf("timeZone").map((zone) => [zone])),
-      folded("More options", field("Webhook URL", webhook, "It is told when the data changes, and when the check breaks or recovers."), options),
-      warning, row(submitButton("Add schedule")))))),
+    h(
+      "div",
+      { class: "narrow" },
+      card(
+        padded(
+          form(
+            add,
+            choice.elements,
+            main,
+            h("div", { class: "halves" }, field("Cron expression", cron, "Minute, hour, day, month and weekday."), field("Time zone", timezone)),
+            suggest(cron, [...usualTimes]),
+            suggest(
+              timezone,
+              Intl.supportedValuesOf("timeZone").map((zone) => [zone]),
+            ),
+            folded("More options", field("Webhook URL", webhook, "It is told when the data changes, and when the check breaks or recovers."), options),
+            warning,
+            row(submitButton("Add schedule")),
+          ),
+        ),
+      ),
+    ),
   ];
 }

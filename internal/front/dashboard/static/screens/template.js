@@ -50,9 +50,7 @@ export async function template({ id, signal }) {
     }),
     shown.problem && notice("bad", "It does not compile. Edit it to see why", shown.problem),
     savedFindings(id),
-    h("div", { class: "split" },
-      card(cardHeader("Request"), padded(await runForm(shown, state))),
-      stack(state.output, activity, downloads(id))),
+    h("div", { class: "split" }, card(cardHeader("Request"), padded(await runForm(shown, state))), stack(state.output, activity, downloads(id))),
   ];
 }
 
@@ -72,8 +70,16 @@ async function runForm(shown, state) {
     const stop = new AbortController();
     state.isRunning = true;
     fill(status, "Running");
-    fill(output, awaitedResult(empty("Running…", "It goes on if you go to another screen, and stops if you close the dashboard.",
-      button("Stop", () => stop.abort()))));
+    fill(
+      output,
+      awaitedResult(
+        empty(
+          "Running…",
+          "It goes on if you go to another screen, and stops if you close the dashboard.",
+          button("Stop", () => stop.abort()),
+        ),
+      ),
+    );
     try {
       const result = await guarded(resultOf(call("POST", at`/api/run/${shown.templateId}`, request, stop.signal)));
       const details = result.meta?.runId && linkButton("Details", at`#/runs/${result.meta.runId}`);
@@ -92,26 +98,39 @@ async function runForm(shown, state) {
     if (top < 0 || top > innerHeight / 2) output.scrollIntoView();
   }
   async function loginOffers() {
-    const offers = (await target.otherLogins()).map(([name, choose]) => button(`Run with ${name}`, () => {
-      choose();
-      cookies.value = "";
-      // The screen may have been drawn anew since the run.
-      if (state.form && state.form !== element) carryOver(element, state.form);
-      state.form?.requestSubmit();
-    }, { class: "primary" }));
+    const offers = (await target.otherLogins()).map(([name, choose]) =>
+      button(
+        `Run with ${name}`,
+        () => {
+          choose();
+          cookies.value = "";
+          // The screen may have been drawn anew since the run.
+          if (state.form && state.form !== element) carryOver(element, state.form);
+          state.form?.requestSubmit();
+        },
+        { class: "primary" },
+      ),
+    );
     return row(offers, linkButton("Go to Connections", "#/connections"));
   }
 
   const usesBrowser = shown.engine !== "static" && shown.engine !== "request";
-  const element = form(run,
+  const element = form(
+    run,
     target.main,
-    folded("More options",
+    folded(
+      "More options",
       target.options,
-      field("Cookies", cookies,
-        "A Cookie header. It is saved for this template unless the site asks for a login, and replaces saved cookies only if the run succeeds."),
-      field("Proxy", proxy, "Such as http://user:password@host:8080.")),
+      field(
+        "Cookies",
+        cookies,
+        "A Cookie header. It is saved for this template unless the site asks for a login, and replaces saved cookies only if the run succeeds.",
+      ),
+      field("Proxy", proxy, "Such as http://user:password@host:8080."),
+    ),
     writeWarning(shown, "Each run"),
-    row(submitButton("Run"), usesBrowser && watch, status));
+    row(submitButton("Run"), usesBrowser && watch, status),
+  );
   if (state.form) carryOver(state.form, element);
   return (state.form = element);
 }
@@ -132,5 +151,6 @@ function downloads(id) {
   }
   return card(
     cardHeader("Run it elsewhere", linkButton("Download .mjs", at`/apis/${id}.mjs`, { download: `${id}.mjs` }), button("Download runner", build)),
-    padded(status));
+    padded(status),
+  );
 }

@@ -14,7 +14,8 @@ export async function templates({ query }) {
   /** @type {[Template[], {templates?: TemplateStats[]}]} */
   const [all, totals] = await Promise.all([get("/api/templates"), get("/api/stats").catch(() => ({}))]);
   const top = heading("Templates", {
-    about: "Each one is an endpoint, a tool and a program.", actions: linkButton("New template", "#/templates/+page", primary),
+    about: "Each one is an endpoint, a tool and a program.",
+    actions: linkButton("New template", "#/templates/+page", primary),
   });
   if (all.length === 0) return [top, card(empty("No templates yet", "Make one with New template, or ask an agent that has this server as a tool."))];
 
@@ -37,13 +38,21 @@ export async function templates({ query }) {
 
 /** @param {string} search @param {Template[]} found @param {Map<string, TemplateStats>} stats */
 function templateList(search, found, stats) {
-  return pagedList(`templates ${search}`, found.map((template) => ({ ...template, totals: stats.get(template.templateId) })), [
-    ["Template", "", ({ templateId, domainPattern, description }) => [
-      h("a", { class: "name clip", href: at`#/templates/${templateId}` }, templateId),
-      detail([domainPattern, description].filter(Boolean).join(" · ")),
-    ]],
-    ["Traits", "long", badges],
-    ["Success", "medium end labelled", ({ totals }) => !!totals?.runs && `${percent(totals.succeeded, totals.runs)} of ${count(totals.runs, "run")}`],
-    ["Median", "short end labelled", ({ totals }) => !!totals?.succeeded && duration(totals.medianMs)],
-  ]);
+  return pagedList(
+    `templates ${search}`,
+    found.map((template) => ({ ...template, totals: stats.get(template.templateId) })),
+    [
+      [
+        "Template",
+        "",
+        ({ templateId, domainPattern, description }) => [
+          h("a", { class: "name clip", href: at`#/templates/${templateId}` }, templateId),
+          detail([domainPattern, description].filter(Boolean).join(" · ")),
+        ],
+      ],
+      ["Traits", "long", badges],
+      ["Success", "medium end labelled", ({ totals }) => !!totals?.runs && `${percent(totals.succeeded, totals.runs)} of ${count(totals.runs, "run")}`],
+      ["Median", "short end labelled", ({ totals }) => !!totals?.succeeded && duration(totals.medianMs)],
+    ],
+  );
 }

@@ -36,7 +36,8 @@
  * @param {AbortSignal} signal
  */
 function captureSteps(report, signal) {
-  const CONTROLS = "a[href], button, input, select, textarea, label, summary, [onclick], [role=button], [role=link], " +
+  const CONTROLS =
+    "a[href], button, input, select, textarea, label, summary, [onclick], [role=button], [role=link], " +
     "[role=tab], [role=option], [role^=menuitem], [role=checkbox], [role=radio], [role=switch]";
   const MENUS = "li, [aria-haspopup], [role=menuitem], [class*=menu i], [class*=dropdown i], [id*=menu i]";
   const DRAG_PIXELS = 10;
@@ -94,7 +95,8 @@ function captureSteps(report, signal) {
     const called = { name: element.getAttribute("name") ?? "", label: label.slice(0, 80).toWellFormed(), id: element.getAttribute("id") ?? "" };
     return {
       step: { type, selectors: locator.selectors(element).map(({ selector }) => selector), called },
-      element: numbers.get(element) ?? 0, gesture: gesture.number,
+      element: numbers.get(element) ?? 0,
+      gesture: gesture.number,
     };
   }
 
@@ -134,15 +136,20 @@ function captureSteps(report, signal) {
 
   /** @param {Element} element */
   function isClosed(element) {
-    const closed = element instanceof HTMLElement && !element.shadowRoot && !element.matches(`${CONTROLS}, video, audio`) &&
-      !!chrome.dom.openOrClosedShadowRoot(element);
+    const closed =
+      element instanceof HTMLElement && !element.shadowRoot && !element.matches(`${CONTROLS}, video, audio`) && !!chrome.dom.openOrClosedShadowRoot(element);
     if (closed) report({ kind: "warning", text: "Something was done inside a closed shadow root, which a replay cannot reach. It is left out." });
     return closed;
   }
 
   /** @type {(event: Event, target: Element) => Element} */
   const clicked = (event, target) =>
-    fieldOf(target) ?? event.composedPath().filter((node) => node instanceof Element).find((element) => element.matches(CONTROLS)) ?? target;
+    fieldOf(target) ??
+    event
+      .composedPath()
+      .filter((node) => node instanceof Element)
+      .find((element) => element.matches(CONTROLS)) ??
+    target;
 
   /** @type {(element: Element) => boolean} A replay clicks an element's middle, where there may be a control that the person did not touch. */
   function isBackground(element) {

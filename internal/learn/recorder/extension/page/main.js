@@ -66,8 +66,9 @@ async function joinRecording() {
   if (window !== top) addEventListener("focus", (event) => event.isTrusted && report({ kind: "focus" }), { signal });
   addEventListener("apimemcp-confirm", (event) => report({ kind: "dialog", accepted: event instanceof CustomEvent && event.detail === true }), { signal });
   if (window === top) {
-    navigation.addEventListener("navigate", (event) =>
-      /reload|traverse/.test(event.navigationType) && !event.userInitiated && report({ kind: "leaving" }), { signal });
+    navigation.addEventListener("navigate", (event) => /reload|traverse/.test(event.navigationType) && !event.userInitiated && report({ kind: "leaving" }), {
+      signal,
+    });
   }
 
   await report({ kind: "hello" });
