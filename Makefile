@@ -32,7 +32,7 @@ test-slow: test-setup
 	go test -tags slow -timeout 30m ./internal/catalog/derive
 	go test -tags slow ./scripts/dist
 	go test -tags slow -run 'Desktop|Firefox' ./internal/front/dashboard
-	go test -tags slow -timeout 30m -run 'Application|Slow' ./internal/e2e
+	go test -tags slow -timeout 30m -run 'Application|Slow' ./internal/e2e ./emit ./internal/catalog
 
 # Where most shared state is. The engines' own tests are left out for the time they take; the tests of the use cases drive them.
 CONCURRENT := ./runtime/batch ./runtime/dataset ./runtime/crawl ./runtime/vault ./runtime/logins ./runtime/download ./runtime/httpserve ./internal/workspace ./internal/app ./internal/catalog ./internal/jobs \

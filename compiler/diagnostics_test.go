@@ -239,7 +239,7 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, code := range regexp.MustCompile(`Code = "(\w+)"`).FindAllStringSubmatch(string(codes), -1) {
-		if !strings.Contains(string(manual), "| `"+code[1]+"` |") {
+		if !regexp.MustCompile("(?m)^\\|[^|]*`" + code[1] + "`").Match(manual) {
 			t.Errorf("%s is not documented", code[1])
 		}
 	}

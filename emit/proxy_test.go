@@ -1,3 +1,5 @@
+//go:build slow
+
 package emit
 
 import (
@@ -66,7 +68,7 @@ func answerAsSocks(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-func TestEveryEngineTakesTheEnvironmentsProxy(t *testing.T) {
+func TestSlowEveryEngineTakesTheEnvironmentsProxy(t *testing.T) {
 	_, port, _ := net.SplitHostPort(answerAs(t, "nothing", false))
 	addresses := strings.NewReplacer("$A", answerAs(t, "a", false), "$B", answerAs(t, "b", false), "$LOCKED", answerAs(t, "locked", true),
 		"$SOCKS", answerAsSocks(t), "$PORT", port)

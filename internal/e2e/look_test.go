@@ -34,7 +34,7 @@ func TestAScreenshotFitsTheClients(t *testing.T) {
 	if err := json.Unmarshal([]byte(reply.Content[0].Text), &result); err != nil || len(result.Screenshots) != 3 || len(reply.Content[0].Text) > claudeCodeLimit {
 		t.Fatal(reply.Content[0].Text)
 	}
-	wantText(t, reply.Content[0].Text, `"omitted":{"diagnostics":[{`)
+	wantText(t, reply.Content[0].Text, `"omitted":{"diagnostics":"The last `)
 	blocks := reply.Content[1:]
 	for _, shot := range result.Screenshots {
 		covered := 0

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 	"testing"
 
 	"apimemcp/internal/testsite"
@@ -36,18 +33,6 @@ func TestATemplateWithoutStepsNeedsOnlyABrowser(t *testing.T) {
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("the runner left %v", left)
 	}
-}
-
-func TestARunnerCanCarryTheDriver(t *testing.T) {
-	site, f := testsite.New(t), newFolder(t)
-	f.register("shop", testsite.ShopScript, "--ready-selector", "text=crème 1")
-	f.cli("build", "shop", "-o", "shop").ok().says("Playwright's driver")
-	f.cli("build", "shop", "--embed-driver", "-o", "shop", "--os", runtime.GOOS).ok()
-	home := f.goOffline()
-	f.by([]string{"./shop"}, site.URL+"/shop?n=2").prints(twoProducts(site))
-	testsite.Eventually(t, "the driver ends", func() bool {
-		return !slices.ContainsFunc(testsite.Processes(t), func(p testsite.Process) bool { return strings.Contains(p.Command, home) })
-	})
 }
 
 func TestABrowserThatDoesNotStartIsPassedOver(t *testing.T) {

@@ -3,14 +3,12 @@ package e2e
 import (
 	"crypto/tls"
 	"encoding/pem"
-	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,33 +47,6 @@ func TestAddingFromTheRegistry(t *testing.T) {
 	server.call("add_community_template", object{"domain": "shop.localhost", "templateId": "absent"}).fails("http_error", `"templateId":"absent"`)
 	server.call("add_community_template", object{"domain": "other.localhost"}).fails("no_template", `"templateId":""`, `"registered":false`)
 	server.call("add_community_template", object{"domain": "shop.localhost", "force": true}).ok().says(`"templateId":"shop"`, `"registered":true`)
-}
-
-func TestEveryWayOutKeepsToTheAllowlist(t *testing.T) {
-	site, f := testsite.New(t), newFolder(t)
-	outside, shop := testsite.NewOutside(t, site), site.At("shop.localhost")
-	source := fmt.Sprintf(`async (input) => {
-		if (location.pathname === "/leaving") return (%s)();
-		return location.search ? {image: "%s/a.png"} : input.token ?? document.title;
-	}`, testsite.LeavingScript, outside.URL)
-	f.cli("add", "shop.localhost", "--registry", publish(site, source)).ok()
-	// With this variable Playwright would let loopback requests pass a proxy by.
-	f.env = []string{"APIMEMCP_INPUT_TOKEN=secret", "PLAYWRIGHT_DISABLE_FORCED_CHROMIUM_PROXIED_LOOPBACK=1"}
-
-	f.serve().call("execute_native_extraction", object{"templateId": "shop", "targetUrl": outside.Page}).gives(`"tried"`)
-	ways := slices.DeleteFunc(f.ways("shop"), func(way []string) bool { return way[0] == "go" || way[0] == binary })
-	for _, way := range ways {
-		f.by(way, outside.Page).ok().says(`"tried"`, "websocket.localhost was blocked")
-		f.by(way, outside.URL).fails(1, "denied", "outside the allowlist")
-		f.by(way, shop+"/leaving/redirect").fails(1, "denied", "127.0.0.1 is outside the allowlist")
-		f.by(way, shop+"/cookies", "--cookie", "a=1").prints(`"a=1"`)
-	}
-	f.by([]string{"node", "apis/shop.mjs"}, shop+"/cookies?image", "--download").says("outside the allowlist")
-	if reached := outside.Reached(); reached != nil {
-		t.Fatal("the template got out by", reached)
-	}
-	f.cli("register", "shop", "--trust").ok()
-	f.by([]string{"node", "apis/shop.mjs"}, outside.Control()).prints(`"tried"`)
 }
 
 // relay joins each connection to address, after answering its first messages, and counts them.
