@@ -66,15 +66,44 @@ function fieldSecrecy(field, masked) {
 /** Reads roles and accessible names as Playwright's role selector does, for the elements that people act on. */
 function createAccessibility() {
   /** @type {Record<string, string>} */
-  const TAG_ROLES = { button: "button", textarea: "textbox", option: "option", img: "img", nav: "navigation", main: "main", dialog: "dialog", table: "table",
-    tr: "row", td: "cell", ul: "list", ol: "list", li: "listitem", article: "article" };
+  const TAG_ROLES = {
+    button: "button",
+    textarea: "textbox",
+    option: "option",
+    img: "img",
+    nav: "navigation",
+    main: "main",
+    dialog: "dialog",
+    table: "table",
+    tr: "row",
+    td: "cell",
+    ul: "list",
+    ol: "list",
+    li: "listitem",
+    article: "article",
+  };
   /** @type {Record<string, string>} */
-  const INPUT_ROLES = { button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox", radio: "radio",
-    range: "slider", number: "spinbutton", search: "searchbox", hidden: "" };
+  const INPUT_ROLES = {
+    button: "button",
+    submit: "button",
+    reset: "button",
+    image: "button",
+    file: "button",
+    checkbox: "checkbox",
+    radio: "radio",
+    range: "slider",
+    number: "spinbutton",
+    search: "searchbox",
+    hidden: "",
+  };
   const NAMED_BY_CONTENT = /^(button|link|heading|checkbox|radio|switch|tab|option|treeitem|menuitem\w*)$/;
 
   /** @type {(text: string | null | undefined) => string} */
-  const tidy = (text) => (text ?? "").replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+  const tidy = (text) =>
+    (text ?? "")
+      .replace(/[\u200b\u00ad]/g, "")
+      .replace(/\s+/g, " ")
+      .trim();
 
   /** @param {Element} element */
   function role(element) {
@@ -110,7 +139,9 @@ function createAccessibility() {
   /** @param {Element} element */
   function name(element) {
     const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-    const labellers = tidy(element.getAttribute("aria-labelledby")).split(" ").flatMap((id) => root.getElementById?.(id) ?? []);
+    const labellers = tidy(element.getAttribute("aria-labelledby"))
+      .split(" ")
+      .flatMap((id) => root.getElementById?.(id) ?? []);
     return (
       tidy(labellers.map(content).join(" ")) ||
       tidy(element.getAttribute("aria-label")) ||
@@ -129,8 +160,25 @@ function createAccessibility() {
 function createLocator() {
   const CONFIDENCE = { testId: 0.95, id: 0.9, ariaLabel: 0.85, name: 0.85, role: 0.7, css: 0.4, xpath: 0.2 };
   const { TEST_IDS, rank, isStableId, escape, attributeIs } = createNaming();
-  const TELLING = [...TEST_IDS, "id", "name", "type", "placeholder", "autocomplete", "title", "alt", "for", "itemprop", "rel", "method", "href", "src",
-    "action", "datetime", "property"];
+  const TELLING = [
+    ...TEST_IDS,
+    "id",
+    "name",
+    "type",
+    "placeholder",
+    "autocomplete",
+    "title",
+    "alt",
+    "for",
+    "itemprop",
+    "rel",
+    "method",
+    "href",
+    "src",
+    "action",
+    "datetime",
+    "property",
+  ];
   const MAX_TEXT = 80;
   const MAX_ANCESTORS = 6;
   const { tidy, role, label, name } = createAccessibility();
@@ -250,8 +298,9 @@ function createLocator() {
     `xpath=${[element, ...ancestorsOf(element)].reduce((path, part) => `/*[${childrenOf(part.parentNode).indexOf(part) + 1}]${path}`, "")}`;
 
   /** @type {(element: Element | null | undefined) => string} */
-  const textOf = memoized((element) => (!element || holdsTyping(element) || element.querySelector("textarea, [contenteditable]")
-    ? "" : clip(tidy(element.textContent?.slice(0, 50 * MAX_TEXT)))));
+  const textOf = memoized((element) =>
+    !element || holdsTyping(element) || element.querySelector("textarea, [contenteditable]") ? "" : clip(tidy(element.textContent?.slice(0, 50 * MAX_TEXT))),
+  );
   /** @type {(text: string) => string} */
   const clip = (text) => text.slice(0, MAX_TEXT).toWellFormed();
 
@@ -299,7 +348,8 @@ function createLocator() {
 
   const briefOf = memoized((/** @type {Element} */ ancestor) =>
     ancestor.matches("html, body")
-      ? [] : [{ tag: ancestor.localName, id: clip(ancestor.getAttribute("id") ?? ""), role: role(ancestor), classes: classesOf(ancestor) }],
+      ? []
+      : [{ tag: ancestor.localName, id: clip(ancestor.getAttribute("id") ?? ""), role: role(ancestor), classes: classesOf(ancestor) }],
   );
 
   return {
@@ -321,14 +371,21 @@ function createLocator() {
       const MAX_COPIES = 3;
       /** @type {RankedSelector[]} */
       const found = [];
-      const anchors = ancestorsOf(element).slice(0, 2 * MAX_ANCESTORS).flatMap((ancestor) => anchorOf(ancestor) ?? []);
+      const anchors = ancestorsOf(element)
+        .slice(0, 2 * MAX_ANCESTORS)
+        .flatMap((ancestor) => anchorOf(ancestor) ?? []);
       for (const { strategy, selector, matches } of candidates(element)) {
         if (found.some((other) => other.strategy === strategy)) continue;
         if (isOnly(matches, element)) {
           found.push({ selector, strategy, confidence: CONFIDENCE[strategy] });
           continue;
         }
-        const anchor = anchors.find(({ matches: [scope] }) => isOnly(matches.filter((match) => ancestorsOf(match).includes(scope)), element));
+        const anchor = anchors.find(({ matches: [scope] }) =>
+          isOnly(
+            matches.filter((match) => ancestorsOf(match).includes(scope)),
+            element,
+          ),
+        );
         if (anchor)
           found.push({ selector: `${anchor.selector} >> ${selector}`, strategy, confidence: Math.min(CONFIDENCE[strategy], CONFIDENCE[anchor.strategy]) });
         // Such as a search box at the top and at the bottom. Only without shadow roots is our order Playwright's.
@@ -370,8 +427,14 @@ function createLocator() {
         heading: textOf(headingAbove(element)),
         before: textOf(element.previousElementSibling),
         ancestors: ancestorsOf(element).flatMap(briefOf).slice(0, MAX_ANCESTORS),
-        position: { index: twins.indexOf(element), of: twins.length, x: Math.round(x + scrollX), y: Math.round(y + scrollY), width: Math.round(width),
-          height: Math.round(height) },
+        position: {
+          index: twins.indexOf(element),
+          of: twins.length,
+          x: Math.round(x + scrollX),
+          y: Math.round(y + scrollY),
+          width: Math.round(width),
+          height: Math.round(height),
+        },
       };
     },
   };

@@ -79,10 +79,19 @@ function takeSnapshot(isWhole) {
     const tag = localName(element);
     /** @type {Box} */
     const box = {
-      element, tag, parent, children: [], index: boxes.length, end: 0,
+      element,
+      tag,
+      parent,
+      children: [],
+      index: boxes.length,
+      end: 0,
       id: getAttribute(element, "id") ?? "",
       classes: getAttribute(element, "class")?.match(/[^ \t\n\f\r]+/g) ?? [],
-      ownText: 0, text: 0, hasCode: CODE.test(tag), boilerplate: false, inMain: false,
+      ownText: 0,
+      text: 0,
+      hasCode: CODE.test(tag),
+      boilerplate: false,
+      inMain: false,
     };
     boxes.push(box);
     if (!box.hasCode && (isWhole || !OPAQUE.test(tag)) && depth < MAX_DEPTH) copyChildren(box, depth);
@@ -109,7 +118,8 @@ function takeSnapshot(isWhole) {
 
   const judged = dictionary();
   /** @type {(name: string) => boolean} */
-  const isBoilerplateName = (name) => (judged[name] ??= !NEIGHBOUR_NAME.test(name) && BOILERPLATE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
+  const isBoilerplateName = (name) =>
+    (judged[name] ??= !NEIGHBOUR_NAME.test(name) && BOILERPLATE_NAME.test(name.slice(0, 60).replace(/([a-z])([A-Z])/g, "$1-$2")));
   /** @type {(name: string) => boolean} */
   const isHeaderName = (name) => /^(site-|global-)?header$/i.test(name);
 

@@ -22,8 +22,15 @@ function copyDocument() {
   }
 
   const html = inherited(document, "documentElement")(document) ?? document.createElement("html");
-  const [firstChild, nextSibling, nodeType, nodeValue, localName, attributes, checkVisibility] =
-    ["firstChild", "nextSibling", "nodeType", "nodeValue", "localName", "attributes", "checkVisibility"].map((name) => inherited(html, name));
+  const [firstChild, nextSibling, nodeType, nodeValue, localName, attributes, checkVisibility] = [
+    "firstChild",
+    "nextSibling",
+    "nodeType",
+    "nodeValue",
+    "localName",
+    "attributes",
+    "checkVisibility",
+  ].map((name) => inherited(html, name));
   /** @type {(text: string) => string} Old libraries replace JSON.stringify, and give arrays a toJSON. */
   const quote = (text) => `"${text.replace(/["\\]/g, "\\$&").replace(/[^ -\uffff]/g, (sign) => `\\u${(0x10000 + sign.charCodeAt(0)).toString(16).slice(1)}`)}"`;
 

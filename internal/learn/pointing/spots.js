@@ -7,7 +7,9 @@
  * @returns {{texts: string[], spots: {element: number, boxes: number[][], texts: number[], link?: string, image?: string, time?: string}[]}}
  */
 function findSpots(most, maxWidth) {
-  const MAX_TEXT = 5000, MAX_WIDER = 2, MIN_SIZE = 3;
+  const MAX_TEXT = 5000,
+    MAX_WIDER = 2,
+    MIN_SIZE = 3;
   /** @typedef {{left: number, top: number, right: number, bottom: number}} Edges */
   /** @type {ReturnType<typeof findSpots>["spots"]} */
   const spots = [];
@@ -37,12 +39,17 @@ function findSpots(most, maxWidth) {
   }
 
   /** @param {Edges} a @param {Edges} b */
-  const overlap = (a, b) =>
-    ({ left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) });
+  const overlap = (a, b) => ({
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  });
 
   /** @param {Iterable<Edges>} rectangles @param {Edges} clip @param {Element} element @param {() => {texts: number[], image?: string}} describe */
   function add(rectangles, clip, element, describe) {
-    const boxes = [...rectangles].map((each) => overlap(each, clip))
+    const boxes = [...rectangles]
+      .map((each) => overlap(each, clip))
       .map(({ left, top, right, bottom }) => [left + scrollX, top + scrollY, right - left, bottom - top].map(Math.round))
       .filter(([, , width, height]) => width >= MIN_SIZE && height >= MIN_SIZE);
     const link = element.closest("a[href]");

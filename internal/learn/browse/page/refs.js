@@ -15,7 +15,7 @@ function createRefs(next) {
   const PIN = "data-apimemcp-pin";
   const accessibility = createAccessibility();
   /** @type {RefRegistry} */
-  const registry = (/** @type {any} */ (document)[Symbol.for("apimemcp.refs")] ??= { named: new WeakMap(), elements: new Map(), masked: new WeakSet() });
+  const registry = /** @type {any} */ ((document)[Symbol.for("apimemcp.refs")] ??= { named: new WeakMap(), elements: new Map(), masked: new WeakSet() });
   registry.pinned?.removeAttribute(PIN);
 
   /**
@@ -27,8 +27,11 @@ function createRefs(next) {
   const isEditable = (element) => element instanceof HTMLElement && element.isContentEditable;
 
   /** @type {(element: Element) => string} A field's name must not follow what is typed into it. */
-  const nameOf = (element) => (accessibility.name(element) ||
-    (isField(element) || isEditable(element) ? "" : accessibility.tidy(/** @type {HTMLElement} */ (element).innerText))).slice(0, 200);
+  const nameOf = (element) =>
+    (accessibility.name(element) || (isField(element) || isEditable(element) ? "" : accessibility.tidy(/** @type {HTMLElement} */ (element).innerText))).slice(
+      0,
+      200,
+    );
 
   /** @type {(element: Element, name: string) => string} Frameworks reuse an element for another row, whose Delete is another button. */
   const signatureOf = (element, name) =>
@@ -59,8 +62,13 @@ function createRefs(next) {
   function pin(element) {
     if (!element) return null;
     const locator = createLocator();
-    const found = { selectors: locator.selectors(element), description: locator.describe(element), secret: secrecyOf(element), page: location.href,
-      pin: `[${PIN}="${next}"]` };
+    const found = {
+      selectors: locator.selectors(element),
+      description: locator.describe(element),
+      secret: secrecyOf(element),
+      page: location.href,
+      pin: `[${PIN}="${next}"]`,
+    };
     // The label of a button that opens a menu is often the present choice.
     const isCommand = /^(button|switch|menuitem)$/.test(accessibility.role(element)) && !element.matches("[aria-haspopup], [aria-expanded]");
     const says = isCommand && element instanceof HTMLElement ? actOn(element, { type: "says" }) : "";
@@ -72,8 +80,12 @@ function createRefs(next) {
   function loginFields(near) {
     const form = near?.closest("form");
     const inputs = /** @type {HTMLInputElement[]} */ (createLocator().query("input")).filter(
-      (input) => /^(text|email|tel|number|password)$/.test(input.type) && !input.disabled && !input.readOnly &&
-        input.checkVisibility({ visibilityProperty: true }) && (!form || input.form === form),
+      (input) =>
+        /^(text|email|tel|number|password)$/.test(input.type) &&
+        !input.disabled &&
+        !input.readOnly &&
+        input.checkVisibility({ visibilityProperty: true }) &&
+        (!form || input.form === form),
     );
     /** @type {(input: HTMLInputElement, words: RegExp) => boolean} */
     const isCalled = (input, words) => words.test([input.name, input.id, input.autocomplete, nameOf(input)].join(" "));
@@ -85,10 +97,13 @@ function createRefs(next) {
     const before = others.filter((input) => password && input.form === password.form && inputs.indexOf(input) < inputs.indexOf(password));
     /** @type {(input: HTMLInputElement) => boolean} */
     const namesUser = (input) => isCalled(input, /user|login|identifier|account/i);
-    const user = passwords.length > 0 ? (before.findLast(namesUser) ?? before.at(-1))
-      : others.find((input) => namesUser(input) || (input === near && input.type === "email"));
-    return Object.entries({ [user?.type === "email" ? "email" : "username"]: user, password, totp: code })
-      .flatMap(([vault, input]) => (input ? { ref: refOf(input), vault } : []));
+    const user =
+      passwords.length > 0
+        ? (before.findLast(namesUser) ?? before.at(-1))
+        : others.find((input) => namesUser(input) || (input === near && input.type === "email"));
+    return Object.entries({ [user?.type === "email" ? "email" : "username"]: user, password, totp: code }).flatMap(([vault, input]) =>
+      input ? { ref: refOf(input), vault } : [],
+    );
   }
 
   return { ...accessibility, isField, isEditable, nameOf, secrecyOf, refOf, find, pin, loginFields, next: () => next };

@@ -79,7 +79,13 @@ function viewPage(refs) {
     const kind = element instanceof HTMLInputElement && refs.secrecyOf(element) === "password" ? "password" : element.matches("[type=file]") ? "file" : role;
     // An icon font's letters say nothing.
     const words = new Set([tidy(name.replace(/\p{Co}/gu, "")) || tidy(element.getAttribute("title")), tidy(element.getAttribute("placeholder"))]);
-    const called = [...words].filter(Boolean).join(", ") || element.getAttribute("name") || element.getAttribute("href")?.replace(/[?#;].*/s, "").slice(-40);
+    const called =
+      [...words].filter(Boolean).join(", ") ||
+      element.getAttribute("name") ||
+      element
+        .getAttribute("href")
+        ?.replace(/[?#;].*/s, "")
+        .slice(-40);
     const value = valueOf(element);
     const gap = line.text.endsWith("]") ? " " : "";
     write(`${gap}[e${refs.refOf(element, name)} ${kind}${states.join("")}${called ? `: ${called}` : ""}${value && ` = ${value}`}]`);
@@ -106,14 +112,18 @@ function viewPage(refs) {
   function isUnmarkedMenu(element) {
     /** @type {(part: Element) => number} */
     const size = (part) => part.textContent.replace(/\s/g, "").length;
-    return /nav|menu|footer/i.test(`${element.getAttribute("id")} ${element.getAttribute("class")}`) &&
-      [...element.querySelectorAll("a")].reduce((sum, link) => sum + size(link), 0) > 0.7 * size(element);
+    return (
+      /nav|menu|footer/i.test(`${element.getAttribute("id")} ${element.getAttribute("class")}`) &&
+      [...element.querySelectorAll("a")].reduce((sum, link) => sum + size(link), 0) > 0.7 * size(element)
+    );
   }
 
   /** @type {(element: Element) => boolean} Its words are in its field's brackets. */
   const isShownLabel = (element) =>
-    element instanceof HTMLLabelElement && !!element.control?.checkVisibility() && !element.querySelector("a, button") &&
-      refs.label(element.control) === refs.nameOf(element.control);
+    element instanceof HTMLLabelElement &&
+    !!element.control?.checkVisibility() &&
+    !element.querySelector("a, button") &&
+    refs.label(element.control) === refs.nameOf(element.control);
 
   /** @param {Text} node @param {CSSStyleDeclaration} style */
   function writeText(node, style) {
@@ -140,8 +150,10 @@ function viewPage(refs) {
 
   /** @type {(element: Element | null) => boolean} It has dropped down from the element that holds it. */
   const isOpenMenu = (element) =>
-    !!element?.parentElement && element.children.length > 1 && element.checkVisibility({ visibilityProperty: true }) &&
-      getComputedStyle(element).position === "absolute" &&
+    !!element?.parentElement &&
+    element.children.length > 1 &&
+    element.checkVisibility({ visibilityProperty: true }) &&
+    getComputedStyle(element).position === "absolute" &&
     element.getBoundingClientRect().top >= element.parentElement.getBoundingClientRect().bottom - 4;
 
   /** @type {(element: Element, outer: CSSStyleDeclaration, depth: number) => void} */
@@ -155,9 +167,15 @@ function viewPage(refs) {
     else if (style.display !== "inline") write(" ");
     // A script makes a control of any element, which then shows only by its cursor.
     const isPointedAt = style.cursor === "pointer" && (outer.cursor !== "pointer" || isOpenMenu(element.parentElement));
-    const isClickable = isPointedAt && !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) && !shows(element, CONTROLS) &&
+    const isClickable =
+      isPointedAt &&
+      !(element instanceof HTMLLabelElement && element.control?.checkVisibility()) &&
+      !shows(element, CONTROLS) &&
       ![...element.children].some(isOpenMenu);
-    const isControl = refs.isField(element) || refs.isEditable(element) || isClickable ||
+    const isControl =
+      refs.isField(element) ||
+      refs.isEditable(element) ||
+      isClickable ||
       (CONTROL.test(role) && !shows(element, "input, select, textarea, [role=option], [role=menuitem]"));
     if (style.visibility !== "visible") visitChildren(element, style, depth);
     else if (element.matches("iframe, frame")) writeFrame(/** @type {HTMLIFrameElement} */ (element));

@@ -65,8 +65,9 @@ async function examineStep(element, probe, type, writeCSS) {
   const wasActive = /^(link|button|textbox|searchbox|checkbox|radio|combobox)$/.test(role);
   /** @type {(other: Element) => boolean} A password is typed into nothing but a password field. */
   const suits = (other) =>
-    other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) && (attributes.type === "password") === other.matches("[type=password]") &&
-      (type === "upload" || other.checkVisibility());
+    other.matches(TAKES[type] ?? (wasActive ? ACTIVE : "*")) &&
+    (attributes.type === "password") === other.matches("[type=password]") &&
+    (type === "upload" || other.checkVisibility());
   /** @type {(groups: Element[][]) => Promise<string[][]>} */
   const write = async (groups) =>
     probe.remembered?.pick === undefined || attributes.name
@@ -75,11 +76,12 @@ async function examineStep(element, probe, type, writeCSS) {
   const { found, ...examined } = await judgeProbe(matcher, probe, search, element ? [element] : [], write, suits);
   if (found.length === 0 || !probe.describe) return examined;
   const isCSS = CSS.supports(`selector(${probe.selector})`);
-  const byPlace = probe.remembered?.pick !== undefined ||
-    (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
+  const byPlace =
+    probe.remembered?.pick !== undefined || (isCSS && (matcher.isPositional(probe.selector) || document.querySelectorAll(probe.selector).length > 1));
   // The only controls that make a list are copies, such as a search box at the top and at the bottom.
   const isListed = found[0].matches("input, select, textarea, button")
-    ? found[0].matches("[name]:not([type=radio], [type=checkbox], [type=submit], button)") : byPlace;
+    ? found[0].matches("[name]:not([type=radio], [type=checkbox], [type=submit], button)")
+    : byPlace;
   return { ...examined, remembered: matcher.remember(search, found, isListed) };
 }
 
@@ -93,12 +95,15 @@ async function examineStep(element, probe, type, writeCSS) {
  * @returns {Promise<{examined: Examined[], answer: string}>}
  */
 async function examineScript(run, probes, extras, writeCSS) {
-  const tracer = createTracer(run, probes.slice(0, extras).map(({ selector }) => selector));
+  const tracer = createTracer(
+    run,
+    probes.slice(0, extras).map(({ selector }) => selector),
+  );
   /** @type {Examined[]} */
   const examined = probes.map(() => ({ state: "unused" }));
   let trace = await tracer.trace();
   const matcher = createMatcher();
-  for (let next; (next = [...trace.searches].find(([index]) => examined[index].state === "unused")); ) {
+  for (let next; (next = [...trace.searches].find(([index]) => examined[index].state === "unused"));) {
     const [index, search] = next;
     const probe = probes[index];
     /** @type {(groups: Element[][]) => Promise<string[][]>} */
@@ -113,7 +118,8 @@ async function examineScript(run, probes, extras, writeCSS) {
     const css = examined[index].selectors?.[0] ?? probes[index].selector;
     const found = examined[index].state === "broken" || !probes[index].describe ? [] : findAll(search, css);
     if (found.length === 0) continue;
-    const byPlace = search.method === "querySelector" &&
+    const byPlace =
+      search.method === "querySelector" &&
       (probes[index].remembered?.pick !== undefined || matcher.isPositional(probes[index].selector) || search.scopes[0].querySelectorAll(css).length > 1);
     examined[index].remembered = { ...matcher.remember(search, found, byPlace), fields: index < extras ? [] : await tracer.fieldsOf(index, trace.answer) };
   }

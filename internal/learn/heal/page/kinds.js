@@ -33,7 +33,11 @@ function createKinds(locator, likeness) {
   /** @type {(element: Element) => string[]} */
   const classesOf = (element) => [...element.classList].filter((name) => rank(name) < 3);
   /** @type {(element: Element) => string} A class that one item of a list has to itself would make it a kind of its own. */
-  const markOf = (element) => classesOf(element).filter((name) => Number(uses.get(name)) > 1 || locator.twinsOf(element).length < 4).sort().join(".");
+  const markOf = (element) =>
+    classesOf(element)
+      .filter((name) => Number(uses.get(name)) > 1 || locator.twinsOf(element).length < 4)
+      .sort()
+      .join(".");
 
   /** @type {Map<string, number>} Paths are numbered, so that a deep page costs no more than a flat one. */
   const numbers = new Map();
@@ -44,13 +48,19 @@ function createKinds(locator, likeness) {
   /** @type {(element: Element) => string} */
   const buildOf = memoized((element) => {
     const place = element.matches("td, dd")
-      ? locator.captionOf(element) || locator.twinsOf(element).indexOf(element) : element.matches("tr") && !element.querySelector("td");
+      ? locator.captionOf(element) || locator.twinsOf(element).indexOf(element)
+      : element.matches("tr") && !element.querySelector("td");
     return numbered(`${element.parentElement ? buildOf(element.parentElement) : ""}>${element.localName}.${markOf(element)}:${place}`);
   });
 
   /** @type {(element: Element) => string} */
-  const contentOf = memoized((element) => locator.textOf(element) || element.getAttribute("src")?.replace(/[?#].*/s, "") ||
-    (element.matches("[type=submit]") && element.getAttribute("value")) || "");
+  const contentOf = memoized(
+    (element) =>
+      locator.textOf(element) ||
+      element.getAttribute("src")?.replace(/[?#].*/s, "") ||
+      (element.matches("[type=submit]") && element.getAttribute("value")) ||
+      "",
+  );
 
   /** @type {(element: Element) => string[]} A card is known by its parts, which may be moved or taken out. */
   const partsOf = memoized((element) => {
@@ -67,8 +77,11 @@ function createKinds(locator, likeness) {
   function kindOf(members) {
     const varied = [...new Map(members.map((member) => [member.localName, member])).values()];
     const samples = [...new Set([...varied, members[0], members[members.length >> 1]])].slice(0, MAX_SAMPLES).map(describe);
-    return { samples, contents: [...new Set(members.slice(0, MAX_CONTENTS).flatMap(partsOf).slice(0, MAX_CONTENTS).map(likeness.hash))],
-      count: members.length };
+    return {
+      samples,
+      contents: [...new Set(members.slice(0, MAX_CONTENTS).flatMap(partsOf).slice(0, MAX_CONTENTS).map(likeness.hash))],
+      count: members.length,
+    };
   }
 
   /** @type {(scope: Document | Element, method: Search["method"]) => Element[]} */
@@ -116,9 +129,10 @@ function createKinds(locator, likeness) {
   function areVariants(a, b) {
     const [first, second] = [a.members[0], b.members[0]];
     const [ours, theirs] = [markOf(first), markOf(second)];
-    const related = a.path === b.path
-      ? ours === theirs || classesOf(first).some((name) => second.classList.contains(name))
-      : ours !== "" && ours === theirs && first.localName === second.localName;
+    const related =
+      a.path === b.path
+        ? ours === theirs || classesOf(first).some((name) => second.classList.contains(name))
+        : ours !== "" && ours === theirs && first.localName === second.localName;
     return related && ![...b.homes].some((home) => a.homes.has(home));
   }
 
@@ -133,7 +147,8 @@ function createKinds(locator, likeness) {
 
   /** @type {(element: Element) => Element[]} The items of the list that an element is one of, or itself alone. */
   function peersOf(element) {
-    const peers = locator.query(CSS.escape(element.localName))
+    const peers = locator
+      .query(CSS.escape(element.localName))
       .filter((other) => buildOf(other) === buildOf(element) && other.getAttribute("name") === element.getAttribute("name"));
     const alike = peers.filter((other) => likeness.areAlike(contentOf(other), contentOf(element)));
     return alike.length > 1 && alike.length >= 0.6 * peers.length ? peers : [element];

@@ -24,7 +24,13 @@ function createLikeness() {
   const PLAIN = /^(div|span|p|section|article|li)$/;
 
   /** @type {(text: string) => string[]} */
-  const wordsOf = memoized((text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().match(/\p{L}{2,}/gu) ?? []);
+  const wordsOf = memoized(
+    (text) =>
+      text
+        .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+        .toLowerCase()
+        .match(/\p{L}{2,}/gu) ?? [],
+  );
 
   /** @type {(a: Set<unknown>, b: Set<unknown>) => number} */
   function countShared(a, b) {
@@ -43,8 +49,21 @@ function createLikeness() {
   }
 
   /** @param {Partial<ElementDescription>} description A stored one leaves out what is empty. */
-  function prepare({ tag = "", role = "", name = "", label = "", text = "", attributes = {}, classes = [], caption = "", inside = [], style = [], heading = "",
-    before = "", ancestors = [] }) {
+  function prepare({
+    tag = "",
+    role = "",
+    name = "",
+    label = "",
+    text = "",
+    attributes = {},
+    classes = [],
+    caption = "",
+    inside = [],
+    style = [],
+    heading = "",
+    before = "",
+    ancestors = [],
+  }) {
     /** @type {(keys: string[]) => string[]} */
     const valuesOf = (keys) => keys.flatMap((key) => attributes[key] ?? []);
     const isButton = attributes.type === "submit" || attributes.type === "button";
@@ -82,10 +101,23 @@ function createLikeness() {
     const sameTitle = a.title !== "" && a.title === b.title;
     const style = a.style.length > 0 ? 0.5 ** a.style.filter((value, i) => value !== b.style[i]).length : 0;
     const type = a.attributes.type && a.attributes.type === b.attributes.type ? 1 : 0;
-    const form = 1.5 * tag + 2.5 * outline + 3 * Math.max(dice(a.classes, b.classes), 0.8 * nameWords) + (sameName ? 4 : 0) + (sameTitle ? 4 : 0) +
-      1.5 * inside + 2 * style + type + 0.75 * dice(a.above, b.above) + 1.5 * dice(a.within, b.within);
-    const content = (sameTitle ? 0 : sameLabel ? 3 : 1.5 * dice(a.labelWords, b.labelWords)) + 1.5 * dice(a.words, b.words) + 2 * dice(a.address, b.address) +
-      (a.heading && a.heading === b.heading ? 1 : 0) + 0.25 * dice(a.before, b.before);
+    const form =
+      1.5 * tag +
+      2.5 * outline +
+      3 * Math.max(dice(a.classes, b.classes), 0.8 * nameWords) +
+      (sameName ? 4 : 0) +
+      (sameTitle ? 4 : 0) +
+      1.5 * inside +
+      2 * style +
+      type +
+      0.75 * dice(a.above, b.above) +
+      1.5 * dice(a.within, b.within);
+    const content =
+      (sameTitle ? 0 : sameLabel ? 3 : 1.5 * dice(a.labelWords, b.labelWords)) +
+      1.5 * dice(a.words, b.words) +
+      2 * dice(a.address, b.address) +
+      (a.heading && a.heading === b.heading ? 1 : 0) +
+      0.25 * dice(a.before, b.before);
     const isChoice = a.attributes.type === "radio" || a.attributes.type === "checkbox";
     const otherChoice = isChoice && (!type || (a.attributes.value !== b.attributes.value && !sameLabel));
     const otherTitle = a.title !== "" && b.title !== "" && !sameTitle && !sameName;
@@ -103,8 +135,16 @@ function createLikeness() {
   /** @type {(text: string) => number} FNV-1a. */
   const hash = (text) => [...text].reduce((sum, character) => Math.imul(sum ^ character.charCodeAt(0), 0x01000193), 0x811c9dc5) >>> 0;
 
-  const contentsOf =
-    memoized((/** @type {Kind} */ kind) => new Set(kind.contents ?? kind.samples.map((sample) => traitsOf(sample).text).filter(Boolean).map(hash)));
+  const contentsOf = memoized(
+    (/** @type {Kind} */ kind) =>
+      new Set(
+        kind.contents ??
+          kind.samples
+            .map((sample) => traitsOf(sample).text)
+            .filter(Boolean)
+            .map(hash),
+      ),
+  );
 
   /** @type {(was: Kind, is: Kind) => Likeness} */
   function compare(was, is) {
@@ -118,8 +158,13 @@ function createLikeness() {
     const sameContent = overlap >= 0.5;
     const named = mean("named") >= 0.5 || (sameContent && telling === 1);
     const coverage = Math.min(before.size, now.size) / (Math.max(before.size, now.size) || 1);
-    return { points: mean("points") + (2 + 2 * coverage) * telling * overlap, form: mean("form"), named, sameContent,
-      possible: mean("fits") >= 0.5 && (named || mean("possible") >= 0.5) };
+    return {
+      points: mean("points") + (2 + 2 * coverage) * telling * overlap,
+      form: mean("form"),
+      named,
+      sameContent,
+      possible: mean("fits") >= 0.5 && (named || mean("possible") >= 0.5),
+    };
   }
 
   return { compare, hash, areAlike: (/** @type {string} */ a, /** @type {string} */ b) => dice(outlineOf(a), outlineOf(b)) >= 0.6 };

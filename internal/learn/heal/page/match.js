@@ -63,13 +63,15 @@ function createMatcher() {
       const kin = possible.map(({ kind }) => kind).filter((other) => other !== each.kind && areVariants(each.kind, other));
       const variants = kin.filter((other) => leadOf(other) >= LEAD / 2);
       for (const variant of variants) taken.add(variant);
-      const members = [each.kind, ...variants].flatMap((kind) => kind.members)
+      const members = [each.kind, ...variants]
+        .flatMap((kind) => kind.members)
         .sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
       const isPartial = kin.some((other) => Math.abs(leadOf(other)) < LEAD / 2);
       const kind = { ...each.kind, ...kindOf(members), members };
       return { ...compare(was, kind), kind, members, isPartial, points: weigh(was, kind, members.length), lead: leadOf(kind, members.length) };
     });
-    const distinct = candidates.sort((a, b) => b.points - a.points)
+    const distinct = candidates
+      .sort((a, b) => b.points - a.points)
       .filter((each, i) => !candidates.slice(0, i).some((better) => wraps(better.members, each.members)));
     const open = distinct.filter((each) => each.lead > 0 && !each.isPartial && !mayBeNeighbour(each.kind, each.members));
     /** @type {(members: Element[]) => Element[]} */
@@ -79,19 +81,25 @@ function createMatcher() {
     if (!best || wanted(best.members).length === 0)
       return { doubt: "Its element is gone: nothing on the page is like it, except what was already there beside it.", options: [] };
 
-    const options = open.filter((each) => was.neighbours || each.named).slice(0, MAX_OPTIONS).map((each) => wanted(each.members))
+    const options = open
+      .filter((each) => was.neighbours || each.named)
+      .slice(0, MAX_OPTIONS)
+      .map((each) => wanted(each.members))
       .filter((members) => members.length > 0);
     const rivals = distinct.filter((each) => each !== best && each.lead > -LEAD);
     if (best.lead < LEAD || rivals.some((other) => other.points > best.points - LEAD)) return { doubt: "No element is clearly the one.", options };
     // Where the rest of the content has stayed, a new name with new content is more likely a new field.
     const changed = neighbours.filter(({ kind, successors }) => kind.contents?.length && !successors.some((other) => other.sameContent));
     const isNewcomer = !best.named && !best.sameContent && changed.length === 0;
-    const lacksName = !best.named &&
+    const lacksName =
+      !best.named &&
       ((suits && (was.pick === undefined || was.samples[0].attributes?.name)) || !was.neighbours || ratio(best.members.length, was.count) < 0.25);
     const tags = (/** @type {string[]} */ all) => new Set(all).size;
     const lacksPart = tags(best.members.map(({ localName }) => localName)) < tags(was.samples.map(({ tag }) => tag));
     const [[before], [now]] = [was.samples, best.kind.samples];
-    const isElsewhere = !was.neighbours && (before.heading ?? "") !== now.heading &&
+    const isElsewhere =
+      !was.neighbours &&
+      (before.heading ?? "") !== now.heading &&
       !["id", "name"].some((key) => before.attributes?.[key] && before.attributes[key] === now.attributes[key]);
     if (!best.possible || isNewcomer || lacksName || lacksPart || isElsewhere)
       return { doubt: "The likeliest element has too little in common with it.", options };
@@ -116,7 +124,9 @@ function createMatcher() {
     const grain = members.length === 1 && isOne && search.method !== "querySelectorAll" ? "single" : takesOne ? "field" : isColumn ? "column" : "list";
     const kind = kindOf(members);
     const others = divide(search, grain).filter((other) => !other.members.some((member) => own.has(member)));
-    const nearest = ranked(others, kind).slice(0, MAX_WEIGHED).filter((other) => !wraps(other.kind.members, members));
+    const nearest = ranked(others, kind)
+      .slice(0, MAX_WEIGHED)
+      .filter((other) => !wraps(other.kind.members, members));
     const neighbours = nearest.slice(0, MAX_NEIGHBOURS).map(({ kind: { samples, contents, count } }) => ({ samples: samples.slice(0, 2), contents, count }));
     const remembered = { ...kind, grain, neighbours, ...(members.length > found.length && { pick: members.indexOf(found[0]) }) };
     return { ...remembered, indistinct: !areSame(match(search, remembered).found ?? [], found) };

@@ -4,8 +4,9 @@
 
 /** @type {(search: Search, css: string) => Element[]} */
 function findAll({ method, scopes }, css) {
-  const found =
-    scopes.flatMap((scope) => (method === "querySelectorAll" ? [...scope.querySelectorAll(css)] : (/** @type {Element} */ (scope)[method](css) ?? [])));
+  const found = scopes.flatMap((scope) =>
+    method === "querySelectorAll" ? [...scope.querySelectorAll(css)] : (/** @type {Element} */ (scope)[method](css) ?? []),
+  );
   return [...new Set(found)];
 }
 
@@ -47,7 +48,10 @@ function questionOf({ method, scopes }, groups) {
   const boxes = new Map(page.boxes.map((box) => [/** @type {Node} */ (box.element), box]));
   /** @type {(nodes: Node[]) => number[][]} */
   const positionsOf = (nodes) => nodes.flatMap((node) => boxes.get(node) ?? []).map(page.positionOf);
-  const searches = groups.map((wanted) =>
-    ({ wanted: wanted.every((element) => boxes.has(element)) ? positionsOf(wanted) : [], scopes: positionsOf(scopes), upward: method === "closest" }));
+  const searches = groups.map((wanted) => ({
+    wanted: wanted.every((element) => boxes.has(element)) ? positionsOf(wanted) : [],
+    scopes: positionsOf(scopes),
+    upward: method === "closest",
+  }));
   return { document: copyDocument(), searches };
 }

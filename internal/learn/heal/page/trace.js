@@ -81,8 +81,9 @@ function createTracer(run, extras) {
     function visit(value, path) {
       if (Array.isArray(value)) for (const item of value) visit(item, `${path}[]`);
       else if (typeof value !== "object" || value === null) values.set(path, `${values.get(path)} ${value}`);
-      else for (const [key, member] of Object.entries(value))
-        visit(member, /^[A-Za-z_$][\w$]*$/.test(key) ? `${path}${path && "."}${key}` : `${path}[${JSON.stringify(key)}]`);
+      else
+        for (const [key, member] of Object.entries(value))
+          visit(member, /^[A-Za-z_$][\w$]*$/.test(key) ? `${path}${path && "."}${key}` : `${path}[${JSON.stringify(key)}]`);
     }
     if (/^(data|empty):/.test(answer)) visit(JSON.parse(answer.slice(answer.indexOf(":") + 1)), "");
     return values;
@@ -114,7 +115,10 @@ function createTracer(run, extras) {
     const without = flatten((await trace(repeatTimer)).answer);
     if (replacement === undefined) replacements.delete(index);
     else replacements.set(index, replacement);
-    return [...flatten(answer)].filter(([path, values]) => without.get(path) !== values).map(([path]) => path).slice(0, MAX_FIELDS);
+    return [...flatten(answer)]
+      .filter(([path, values]) => without.get(path) !== values)
+      .map(([path]) => path)
+      .slice(0, MAX_FIELDS);
   }
 
   return { replacements, trace, fieldsOf };

@@ -22,7 +22,12 @@ function createControls(page, known) {
 
   /** @typedef {HTMLInputElement & HTMLSelectElement} Control */
   /** @type {(text: string) => string} */
-  const clip = (text) => text.replace(/\p{Co}/gu, "").trim().slice(0, 80).toWellFormed();
+  const clip = (text) =>
+    text
+      .replace(/\p{Co}/gu, "")
+      .trim()
+      .slice(0, 80)
+      .toWellFormed();
   /** @type {(box: Box) => Control} */
   const control = (box) => /** @type {Control} */ (box.element);
   const formReader = createFormReader(page, (box) => clip(name(box.element)));
@@ -30,13 +35,15 @@ function createControls(page, known) {
   /** @type {(box: Box, key: string) => object} */
   const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
-  const isShown = (box) => box.element.checkVisibility({ visibilityProperty: true }) && page.rectangle(box).right > 0 &&
+  const isShown = (box) =>
+    box.element.checkVisibility({ visibilityProperty: true }) &&
+    page.rectangle(box).right > 0 &&
     !(box.tag === "input" && !isTickBox(box) && box.element.closest("[aria-hidden=true]"));
   /** @type {(box: Box) => boolean} Which record such a control is for depends on the order of the rows. */
   const isOfRow = (box) => box.element.closest("table:has(> thead th) > * > tr") !== null;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
   const isOffered = (box) =>
-    (isShown(box) || (isTickBox(box) && [...control(box).labels ?? []].some((text) => text.checkVisibility()))) && !control(box).readOnly;
+    (isShown(box) || (isTickBox(box) && [...(control(box).labels ?? [])].some((text) => text.checkVisibility()))) && !control(box).readOnly;
 
   const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
   /** @type {(outer: Box, inner: Box) => boolean} */
@@ -61,8 +68,13 @@ function createControls(page, known) {
   }
 
   /** @type {(box: Box, key: string) => object} */
-  const describeButton = (box, key) => ({ ...located(box, key), text: clip(name(box.element)), says: actOn(control(box), { type: "says" }),
-    name: page.attribute(box, "name"), value: page.attribute(box, "name") && page.attribute(box, "value") });
+  const describeButton = (box, key) => ({
+    ...located(box, key),
+    text: clip(name(box.element)),
+    says: actOn(control(box), { type: "says" }),
+    name: page.attribute(box, "name"),
+    value: page.attribute(box, "name") && page.attribute(box, "value"),
+  });
 
   /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
   function describeField(box, all, key) {
@@ -94,24 +106,30 @@ function createControls(page, known) {
     const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
     const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
     // Among named fields, one without a name only searches a menu.
-    const isNamed = own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal &&
-      page.attribute(form, "action") + page.attribute(form, "method") !== "";
+    const isNamed =
+      own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal && page.attribute(form, "action") + page.attribute(form, "method") !== "";
     const usable = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
     const offered = usable.filter((box) => !isOfRow(box));
     const picksRows = usable.some((box) => isOfRow(box) || (typeOf(box) === "checkbox" && control(box).name.endsWith("]")));
     // A script copies an editor's text into its hidden field, so steps would send that empty.
     if (own.some((box) => box.tag === "textarea" && control(box).name && !usable.includes(box)) && form.element.querySelector(EDITORS)) return [];
-    const fields = offered.filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box)
+    const fields = offered
+      .filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box)
       .slice(0, MAX_FIELDS);
     if (fields.length === 0) return [];
-    const hidden = own.filter((box) =>
-      box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name).map(control);
+    const hidden = own
+      .filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name)
+      .map(control);
     const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
     const senders = buttons.filter((box) => isReal && /^(submit|image)$/.test(control(box).type));
     const submit = senders[0] ?? buttons.find(signsIn);
     /** @type {(member: string) => string} */
-    const chosen = (member) => (submit && page.attribute(submit, `form${member}`) ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`)
-      : isReal ? page.property(form, member) : "");
+    const chosen = (member) =>
+      submit && page.attribute(submit, `form${member}`)
+        ? page.property(submit, `form${member[0].toUpperCase()}${member.slice(1)}`)
+        : isReal
+          ? page.property(form, member)
+          : "";
     const [method, action] = [chosen("method").toUpperCase(), chosen("action")];
     const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
     // With nothing to type, it is a menu, a filter or the tick boxes of a list, unless it posts a choice.
@@ -119,8 +137,15 @@ function createControls(page, known) {
     if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
     const names = fields.map((box) => control(box).name || name(box.element));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
-    const key = JSON.stringify([method, names, purpose ? purpose : hidden.map(({ name }) => name),
-      URL.parse(action)?.pathname.replace(/\d+/g, "0").split("/").slice(0, form.boilerplate ? 0 : 2)]);
+    const key = JSON.stringify([
+      method,
+      names,
+      purpose ? purpose : hidden.map(({ name }) => name),
+      URL.parse(action)
+        ?.pathname.replace(/\d+/g, "0")
+        .split("/")
+        .slice(0, form.boilerplate ? 0 : 2),
+    ]);
     const dialog = form.element.closest("dialog, [role=dialog], [class*=modal], [class*=overlay-panel], [class*=drawer]");
     const filters = method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "";
     // A list's own search may stand in a toolbar.
@@ -132,16 +157,25 @@ function createControls(page, known) {
     const namesAll = (/** @type {Box} */ box) =>
       box.index < fields[0].index && (box.tag !== "legend" || fields.every((field) => holds(box.parent ?? box, field)));
     const caption = headings.filter(namesAll).find((box) => holds(form, box)) ?? headings.find(namesAll);
-    const unusual = own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" ||
-      page.attribute(form, "onsubmit") !== "";
-    return [{
-      ...located(form, once), key, purpose, method, action, unusual, filters, everywhere,
-      caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
-      fields: fields.map((box) => describeField(box, offered, once)),
-      carried: hidden.map(({ name, value }) => [name, value]),
-      submit: submit && describeButton(submit, once),
-      others: senders.slice(1, 5).map((box) => describeButton(box, once)),
-    }];
+    const unusual =
+      own.length > offered.length + hidden.length || chosen("enctype") !== "application/x-www-form-urlencoded" || page.attribute(form, "onsubmit") !== "";
+    return [
+      {
+        ...located(form, once),
+        key,
+        purpose,
+        method,
+        action,
+        unusual,
+        filters,
+        everywhere,
+        caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
+        fields: fields.map((box) => describeField(box, offered, once)),
+        carried: hidden.map(({ name, value }) => [name, value]),
+        submit: submit && describeButton(submit, once),
+        others: senders.slice(1, 5).map((box) => describeButton(box, once)),
+      },
+    ];
   }
 
   /**
@@ -156,7 +190,9 @@ function createControls(page, known) {
       const text = clip(name(box.element));
       if (text) found[`:${text}`] ??= box;
     }
-    return Object.keys(found).slice(0, MAX_EACH).map((key) => describe(found[key], key.slice(1)));
+    return Object.keys(found)
+      .slice(0, MAX_EACH)
+      .map((key) => describe(found[key], key.slice(1)));
   }
 
   /** @type {(box: Box) => boolean} */
@@ -168,15 +204,30 @@ function createControls(page, known) {
       /** @type {(form: typeof all[0]) => typeof all} */
       const copies = ({ key }) => all.filter((other) => other.key === key);
       // A form on each row of a list would always be sent for the first row.
-      return all.filter((form) => copies(form)[0] === form &&
-        (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`))).slice(0, MAX_FORMS);
+      return all
+        .filter(
+          (form) =>
+            copies(form)[0] === form &&
+            (form.purpose || copies(form).every(({ carried, action }) => `${action}${carried}` === `${form.action}${form.carried}`)),
+        )
+        .slice(0, MAX_FORMS);
     },
     buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
-    links: () => named(page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)), (box, text) =>
-      ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") })),
-    openers: () => allButtons.filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element))).slice(0, 2)
-      .map((box) => describeButton(box, "")),
-    anchors: () => page.tagged(/^a$/).filter(leadsOn).slice(0, MAX_ANCHORS)
-      .map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
+    links: () =>
+      named(
+        page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)),
+        (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") }),
+      ),
+    openers: () =>
+      allButtons
+        .filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element)))
+        .slice(0, 2)
+        .map((box) => describeButton(box, "")),
+    anchors: () =>
+      page
+        .tagged(/^a$/)
+        .filter(leadsOn)
+        .slice(0, MAX_ANCHORS)
+        .map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
   };
 }

@@ -2,7 +2,10 @@
 
 /** The page before its scripts ran, or an empty one. */
 async function servedPage() {
-  const source = await fetch(location.href, { cache: "force-cache" }).then((response) => response.text(), () => "");
+  const source = await fetch(location.href, { cache: "force-cache" }).then(
+    (response) => response.text(),
+    () => "",
+  );
   return new DOMParser().parseFromString(source, "text/html");
 }
 
@@ -16,15 +19,21 @@ async function isScripted(selector) {
 /** The addresses that the page has loaded or links to, and that are named as OpenAPI documents are. */
 function findApiDocuments() {
   const named = /((openapi|swagger|api-docs)[^/]*\.(json|ya?ml)|\/v\d\/api-docs)$/i;
-  const linked = [...document.querySelectorAll("a[href], link[href]")].map((link) =>
-    ({ name: link.getAttribute("href") ?? "", isDeclared: link.matches("[rel~=service-desc]") }));
-  const shown = [...document.querySelectorAll("[spec-url], #swagger-ui[data-source]")].map((viewer) =>
-    ({ name: viewer.getAttribute("spec-url") ?? viewer.getAttribute("data-source") ?? "", isDeclared: true }));
+  const linked = [...document.querySelectorAll("a[href], link[href]")].map((link) => ({
+    name: link.getAttribute("href") ?? "",
+    isDeclared: link.matches("[rel~=service-desc]"),
+  }));
+  const shown = [...document.querySelectorAll("[spec-url], #swagger-ui[data-source]")].map((viewer) => ({
+    name: viewer.getAttribute("spec-url") ?? viewer.getAttribute("data-source") ?? "",
+    isDeclared: true,
+  }));
   const loaded = performance.getEntriesByType("resource").map(({ name }) => ({ name, isDeclared: false }));
-  return [...linked, ...shown, ...loaded].flatMap(({ name, isDeclared }) => {
-    const address = URL.parse(name, document.baseURI);
-    return address?.origin === location.origin && (isDeclared || named.test(address.pathname)) ? address.href : [];
-  }).slice(0, 3);
+  return [...linked, ...shown, ...loaded]
+    .flatMap(({ name, isDeclared }) => {
+      const address = URL.parse(name, document.baseURI);
+      return address?.origin === location.origin && (isDeclared || named.test(address.pathname)) ? address.href : [];
+    })
+    .slice(0, 3);
 }
 
 /**
@@ -43,10 +52,13 @@ async function readPage({ known, hybrid }) {
   const isServed = ({ fields, carried }) =>
     [...(served?.forms ?? [])].some((other) => {
       /** @type {(name: string) => HTMLInputElement[]} */
-      const named = (name) => [...other.querySelectorAll("input, select, textarea")].flatMap((field) =>
-        (field.getAttribute("name") === name ? /** @type {HTMLInputElement} */ (field) : []));
-      return fields.every(({ name }) => named(name).length > 0) &&
-        carried.every(([name, value]) => named(name).length === 1 && !named(name)[0].value === !value);
+      const named = (name) =>
+        [...other.querySelectorAll("input, select, textarea")].flatMap((field) =>
+          field.getAttribute("name") === name ? /** @type {HTMLInputElement} */ (field) : [],
+        );
+      return (
+        fields.every(({ name }) => named(name).length > 0) && carried.every(([name, value]) => named(name).length === 1 && !named(name)[0].value === !value)
+      );
     });
 
   return {
@@ -57,8 +69,11 @@ async function readPage({ known, hybrid }) {
     links: controls.links(),
     openers: controls.openers(),
     anchors: controls.anchors(),
-    isProse: page.tagged(/^(p|pre)$/).filter((box) => !box.boilerplate && !box.element.closest("form, li, td"))
-      .reduce((total, box) => total + box.text, 0) > 200,
+    isProse:
+      page
+        .tagged(/^(p|pre)$/)
+        .filter((box) => !box.boilerplate && !box.element.closest("form, li, td"))
+        .reduce((total, box) => total + box.text, 0) > 200,
     apiDocuments: findApiDocuments(),
   };
 }

@@ -10,8 +10,10 @@ function readSignIn({ words, isOpened }) {
   const BUTTONS = "button, input:is([type=submit], [type=image], [type=button]), [role=button]";
   const [locator, { name }, offers] = [createLocator(), createAccessibility(), new RegExp(words, "i")];
   /** @type {(root: ParentNode, css: string) => HTMLInputElement[]} */
-  const shown = (root, css) => /** @type {HTMLInputElement[]} */ ([...root.querySelectorAll(css)])
-    .filter((each) => each.checkVisibility({ visibilityProperty: true }) && each.getBoundingClientRect().right > 1 && !each.readOnly);
+  const shown = (root, css) =>
+    /** @type {HTMLInputElement[]} */ ([...root.querySelectorAll(css)]).filter(
+      (each) => each.checkVisibility({ visibilityProperty: true }) && each.getBoundingClientRect().right > 1 && !each.readOnly,
+    );
   const located = (/** @type {Element} */ element) => ({ selectors: locator.selectors(element), description: locator.describe(element) });
   const namesIn = (/** @type {ParentNode} */ root) => shown(root, "input:not(:disabled)").filter(({ type }) => /^(text|email|tel)$/.test(type));
 
@@ -20,18 +22,21 @@ function readSignIn({ words, isOpened }) {
     const goesOn = (/** @type {Element} */ button) =>
       offers.test(name(button)) || /^(next|continue|submit|go|enter|ok|weiter|suivant|siguiente|далее|下一步|次へ)$/i.test(name(button));
     let around = field.form ?? field.parentElement;
-    while (!field.form && around?.parentElement && !around.matches("dialog, [role=dialog]") &&
-      !shown(around, BUTTONS).some(goesOn)) around = around.parentElement;
+    while (!field.form && around?.parentElement && !around.matches("dialog, [role=dialog]") && !shown(around, BUTTONS).some(goesOn))
+      around = around.parentElement;
     const buttons = shown(around ?? document, BUTTONS);
     const submit = buttons.find(goesOn) ?? buttons.find((button) => button.form && button.type === "submit");
     const before = namesIn(around ?? document).filter((other) => other.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING);
     const fields = [...(field.type === "password" ? before.slice(-1) : []), field];
-    return { purpose: "login", fields: fields.map((each) => ({ ...located(each), name: each.name, type: each.type })),
-      submit: submit && { ...located(submit), text: name(submit) } };
+    return {
+      purpose: "login",
+      fields: fields.map((each) => ({ ...located(each), name: each.name, type: each.type })),
+      submit: submit && { ...located(submit), text: name(submit) },
+    };
   }
 
-  const isAtSignIn = isOpened || /(log|sign)[-_]?[io]n/i.test(location.pathname + location.hash) ||
-    shown(document, "h1, h2").some((heading) => offers.test(name(heading)));
+  const isAtSignIn =
+    isOpened || /(log|sign)[-_]?[io]n/i.test(location.pathname + location.hash) || shown(document, "h1, h2").some((heading) => offers.test(name(heading)));
   const dialog = shown(document, "dialog, [role=dialog], [aria-modal=true]").findLast((each) => shown(each, "input").length > 0);
   const passwords = shown(dialog ?? document, "input[type=password]:not([autocomplete=new-password])");
   if (isAtSignIn && passwords.length === 1) return { form: stageOf(passwords[0]) };
