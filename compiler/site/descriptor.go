@@ -46,6 +46,8 @@ type Settings struct {
 	Connection string `json:"connection,omitempty"`
 	// Skip has patterns of URLs to stay out of.
 	Skip []string `json:"skip,omitempty"`
+	// IgnoreRobots is for the user's own application, whose robots.txt is meant for search engines.
+	IgnoreRobots bool `json:"ignoreRobots,omitempty"`
 }
 
 // Origin says what a template was made from.

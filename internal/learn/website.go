@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"time"
 
 	"apimemcp/compiler"
@@ -121,10 +122,14 @@ func (s *Service) withTarget(work *SiteCrawl, walk func(survey.Target) error) er
 	if err != nil {
 		return err
 	}
+	target.IsOwn = work.Settings.IgnoreRobots
 	open := func(ctx context.Context) (*engine.Session, error) {
 		return s.readingSession(ctx, work, template.Script{}, engine.SessionOptions{})
 	}
 	err = walk(survey.Target{Site: target, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
 	work.delayed = target.Delay() > 0
+	if fault.CodeOf(err) == fault.Denied && strings.Contains(err.Error(), "robots.txt") {
+		return fault.New(fault.Denied, "%v %s", err, survey.RobotsAdvice)
+	}
 	return err
 }

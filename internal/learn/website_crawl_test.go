@@ -54,6 +54,29 @@ func TestPagesLoadSideBySideAndAreKeptInOrder(t *testing.T) {
 	}
 }
 
+func TestRobotsAreObeyedUnlessTheOwnerSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	f, shop := newFixture(t), testsite.New(t)
+	shop.Mux.HandleFunc("/robots.txt", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "User-agent: *\nDisallow: /a") })
+	shop.Page("/a", "<title>A</title>")
+	shop.Page("/start", `<title>Start</title><a href="/a">A</a>`)
+	crawl := func(path string, ignores bool) string {
+		found, warnings, err := learn.DescribeSite(f.Learn, t.Context(), &learn.SiteCrawl{
+			Request: engine.Request{URL: shop.URL + path}, HostRate: new(0.0), Settings: site.Settings{Depth: 1, MaxPages: 4, IgnoreRobots: ignores},
+		})
+		if err != nil {
+			return err.Error()
+		}
+		return fmt.Sprint(len(found.Pages), " pages ", warnings)
+	}
+	wantText(t, crawl("/a", false), "does not allow", "--ignore-robots")
+	wantText(t, crawl("/start", false), "1 pages", "--ignore-robots")
+	if len(shop.Requests("/a")) > 0 {
+		t.Error("a disallowed page was loaded")
+	}
+	wantText(t, crawl("/start", true), "2 pages []")
+}
+
 func TestASiteThatSetsACookieGetsOneVisitor(t *testing.T) {
 	t.Parallel()
 	shop := testsite.New(t)

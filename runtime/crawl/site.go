@@ -40,7 +40,9 @@ type Site struct {
 	Hosts *batch.Hosts
 	// Exclude has patterns of URLs to stay out of; see Matching.
 	Exclude []string
-	Log     *slog.Logger
+	// IsOwn lets a site's owner in where its robots.txt keeps others out. Its Crawl-delay still holds.
+	IsOwn bool
+	Log   *slog.Logger
 	// Translate, if not nil, words a message in the user's language, by its id in package messages.
 	Translate func(id string, values map[string]any) error
 	// pace has what an extraction changes about the way in which pages are asked for.
@@ -146,6 +148,8 @@ func (s *Site) Robots(ctx context.Context, target *url.URL) (*Robots, error) {
 	robots, err := s.fetchRobots(ctx, origin)
 	if err != nil {
 		robots = ParseRobots("user-agent: *\ndisallow: /")
+	} else if s.IsOwn {
+		robots.rules = nil
 	}
 	if s.robots == nil {
 		s.robots = map[string]*Robots{}

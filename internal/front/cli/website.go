@@ -29,6 +29,7 @@ func fromWebsiteCommand() *cli.Command {
 			switchFlag("hybrid", "make request templates of the forms that a plain call can replay"),
 			switchFlag("follow", "also make a template of each list with its details"),
 			switchFlag("sign-in", "first sign in with the login that the login command saved"),
+			switchFlag("ignore-robots", "on a site of your own, also load pages that robots.txt disallows"),
 			switchFlag("watch", "crawl in a visible browser"),
 			&cli.Float64Flag{Name: "host-rate", Value: batch.DefaultHostRate, Usage: "load at most `N` pages a second; 0 for no limit"},
 			&cli.StringFlag{Name: "timeout", Usage: "stop crawling after a `DURATION` such as 2m, or milliseconds", DefaultText: learn.DefaultSiteTimeout.String()},
@@ -49,7 +50,7 @@ func learnWebsite(c *cli.Context, a *app.App) error {
 			Request: request, HostRate: new(c.Float64("host-rate")),
 			Settings: site.Settings{
 				Depth: c.Int("depth"), MaxPages: c.Int("max-pages"), Goal: c.String("goal"), Skip: c.StringSlice("skip"), Hybrid: c.Bool("hybrid"),
-				SignIn: c.Bool("sign-in"),
+				SignIn: c.Bool("sign-in"), IgnoreRobots: c.Bool("ignore-robots"),
 			},
 			Progress: func(pages int, url string) {
 				fmt.Fprintf(c.App.ErrWriter, "page %d: %s\n", pages, command.Printable(url))

@@ -20,6 +20,9 @@ import (
 	"apimemcp/runtime/web"
 )
 
+// RobotsAdvice says how to learn pages that robots.txt disallows.
+const RobotsAdvice = "If the site is your own, run `apimemcp from website` with --ignore-robots."
+
 // Survey gathers the pages of one or more walks into a descriptor.
 type Survey struct {
 	*site.Descriptor
@@ -99,7 +102,7 @@ func (s *Survey) Walk(ctx context.Context, target Target) error {
 		w.trySearches(ctx)
 	}
 	if len(w.barred) > 0 {
-		s.warn("The site's robots.txt kept the crawl from pages such as %s. Guided browsing can teach what they do.", strings.Join(w.barred, ", "))
+		s.warn("The site's robots.txt kept the crawl from pages such as %s. %s", strings.Join(w.barred, ", "), RobotsAdvice)
 	}
 	return ctx.Err()
 }

@@ -14,8 +14,9 @@
 function createRefs(next) {
   const PIN = "data-apimemcp-pin";
   const accessibility = createAccessibility();
+  const holder = /** @type {any} */ (document);
   /** @type {RefRegistry} */
-  const registry = /** @type {any} */ ((document)[Symbol.for("apimemcp.refs")] ??= { named: new WeakMap(), elements: new Map(), masked: new WeakSet() });
+  const registry = (holder[Symbol.for("apimemcp.refs")] ??= { named: new WeakMap(), elements: new Map(), masked: new WeakSet() });
   registry.pinned?.removeAttribute(PIN);
 
   /**
