@@ -53,7 +53,8 @@ func TestAnOpenAPIDocumentBecomesTemplates(t *testing.T) {
 
 	f.scenario("importing and running", func(*testing.T) {
 		f.cli("from", "openapi", "api.yaml").fails(2, "--server")
-		f.cli("from", "openapi", site.URL+"/api.yaml").ok().says("list-notes(f, ids, more, tags)", "add-note(doc, meta)  Add a note [may write]", "apimemcp login "+site.URL)
+		f.cli("from", "openapi", site.URL+"/api.yaml").ok().
+			says("list-notes(f, ids, more, tags)", "add-note(doc, meta)  Add a note [may write]", "apimemcp login "+site.URL)
 		f.cli("run", "list-notes").fails(3, "No username and password")
 		f.env = []string{"APIMEMCP_LOGIN_ORIGIN=" + site.URL, "APIMEMCP_LOGIN_USERNAME=zoë", "APIMEMCP_LOGIN_PASSWORD=a:b"}
 		for _, way := range []func(id string) []string{
