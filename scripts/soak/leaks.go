@@ -57,6 +57,8 @@ func serveWithProbe() int {
 func (s *soak) measure(ctx context.Context, moment string) (used usage, err error) {
 	// The queue's worker stops ten seconds after its last run.
 	const settling = 12 * time.Second
+	// Each warm tab has a renderer, and their number depends on the last kill until they have been idle for two minutes.
+	time.Sleep(2 * time.Minute)
 	for _, onSecond := range []bool{false, true} {
 		for _, each := range []kind{{id: "browser", page: "/rendered/"}, {id: "steps"}} {
 			s.make(ctx, order{kind: each, token: moment, onSecond: onSecond}, func() {})
