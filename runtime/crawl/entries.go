@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"apimemcp/runtime/web"
 )
 
 // maxXMLDepth is far beyond that of any entry's address.
@@ -42,18 +45,15 @@ func (e *xmlElement) attr(name string) string {
 	return ""
 }
 
-var (
-	rootTag       = regexp.MustCompile(`(?i)<(\w+:)?(urlset|sitemapindex|rss|rdf|feed)[\s>]`)
-	encodingLabel = regexp.MustCompile(`<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
-)
+var rootTag = regexp.MustCompile(`(?i)<(\w+:)?(urlset|sitemapindex|rss|rdf|feed)[\s>]`)
 
 // lenientDecoder passes over what generators get wrong: a warning before the root, stray bytes, control characters and bare ampersands.
 func lenientDecoder(text *bufio.Reader) *xml.Decoder {
 	opening, _ := text.Peek(text.Size())
 	source := unicode.UTF8
 	// UTF-16 has been converted by its byte order mark.
-	if label := encodingLabel.FindSubmatch(opening); label != nil {
-		if named, name := charset.Lookup(string(label[1])); named != nil && !strings.HasPrefix(name, "utf-") {
+	if at := bytes.Index(opening, []byte("<?xml")); at >= 0 {
+		if named, name := charset.Lookup(web.XMLEncoding(opening[at:])); named != nil && !strings.HasPrefix(name, "utf-") {
 			source = named
 		}
 	}

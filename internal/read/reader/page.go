@@ -75,8 +75,6 @@ func isText(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
 }
 
-var xmlEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([\w.-]+)`)
-
 // isWide reports an encoding that a declaration which we could read as ASCII is wrong to name.
 func isWide(encoding string) bool {
 	return strings.HasPrefix(strings.ToLower(encoding), "utf-16")
@@ -87,8 +85,8 @@ func (p *page) decode() {
 	_, parameters, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
 	if wide := map[string]string{"<\x00?\x00": "utf-16le", "\x00<\x00?": "utf-16be"}[string(p.Body[:min(len(p.Body), 4)])]; wide != "" {
 		p.Header.Set("Content-Type", "text/plain; charset="+wide)
-	} else if named := xmlEncoding.FindSubmatch(p.Body); parameters["charset"] == "" && named != nil && p.mediaType != "text/html" && !isWide(string(named[1])) {
-		p.Header.Set("Content-Type", "text/plain; charset="+string(named[1]))
+	} else if named := web.XMLEncoding(p.Body); parameters["charset"] == "" && named != "" && p.mediaType != "text/html" && !isWide(named) {
+		p.Header.Set("Content-Type", "text/plain; charset="+named)
 	} else if parameters["charset"] == "" && p.kind == textKind {
 		// Only HTML has an older default than UTF-8.
 		p.Header.Set("Content-Type", "text/plain; charset=utf-8")
