@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"strings"
 	"time"
 
 	"apimemcp/compiler"
@@ -128,7 +127,7 @@ func (s *Service) withTarget(work *SiteCrawl, walk func(survey.Target) error) er
 	}
 	err = walk(survey.Target{Site: target, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
 	work.delayed = target.Delay() > 0
-	if fault.CodeOf(err) == fault.Denied && strings.Contains(err.Error(), "robots.txt") {
+	if _, isForbidden := errors.AsType[crawl.Forbidden](err); isForbidden {
 		return fault.New(fault.Denied, "%v %s", err, survey.RobotsAdvice)
 	}
 	return err

@@ -186,12 +186,17 @@ func (s *Site) fetchRobots(ctx context.Context, origin string) (*Robots, error) 
 	return ParseRobots(whole), nil
 }
 
+// Forbidden is the failure of a crawl whose first page robots.txt disallows.
+type Forbidden struct{ error }
+
+func (f Forbidden) Unwrap() error { return f.error }
+
 // checkRobots is for an address that the caller named, or that such a one led to.
 func (s *Site) checkRobots(ctx context.Context, target *url.URL) error {
 	robots, err := s.Robots(ctx, target)
 	if err == nil && !robots.Allows(target) {
-		return fault.New(fault.Denied, "%w", s.say("map.forbidden", map[string]any{"URL": web.Show(target)},
-			"The site's robots.txt does not allow crawling %s.", web.Show(target)))
+		return Forbidden{fault.New(fault.Denied, "%w", s.say("map.forbidden", map[string]any{"URL": web.Show(target)},
+			"The site's robots.txt does not allow crawling %s.", web.Show(target)))}
 	}
 	return err
 }
