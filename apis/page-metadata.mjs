@@ -354,9 +354,10 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
       tracker.scriptBegan = undefined;
       const refusal = judge(job.visit, answer);
       agent.lists = lookups.lists;
-      // An app may show its sign-in form until it has checked the session.
-      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts);
-      return { ...report, answer: refusal || answer, observed: observe(answer, job, lookups) };
+      const observed = observe(answer, job, lookups);
+      // An app may show its sign-in form until it has checked the session, and may begin a request just after it seemed calm.
+      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts) || Boolean(observed.calls?.some(({ pending }) => pending));
+      return { ...report, answer: refusal || answer, observed };
     },
 
     /**
@@ -1551,6 +1552,8 @@ const judge = (() => {
  * @property {string} [code]
  * @property {string[]} [steps] Their types.
  * @property {boolean} [mayWrite]
+ * @property {boolean} [isSignIn]
+ * @property {number} [writingStep]
  * @property {boolean} [allowEmpty]
  * @property {number[]} [allowStatus]
  * @property {any} [outputSchema]
@@ -2259,6 +2262,14 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     return isStrict || (purpose === "sample" && Boolean(request.unhandled));
   }
 
+  // Once its form is gone, a sign-in does not depend on what the next page asks for.
+  if (template.isSignIn && steps.length > 0 && !evidence.failure && !isLacking) return { aside: "", saysNone: false };
+  const { writingStep = 0 } = template;
+  const isStepsWrite = (/** @type {Request} */ { writes, action, incidental, heeded }) => writes && action >= writingStep && (heeded || !incidental);
+  if (writingStep > 0 && template.mayWrite && !evidence.failure && !requests.some(isStepsWrite)) {
+    const message = `The page sent nothing after step ${writingStep}, so nothing was changed.`;
+    return { failure: { code: "step_failed", message, advice: "It may have refused an input, or need one more." }, aside: "", saysNone: false };
+  }
   const roles = studied && { ...studied };
   let aside = "";
   for (const [request, trouble] of troubles) {
@@ -3235,7 +3246,14 @@ async function performJudged(options, progress, perform) {
   /** @type {RunFacts & {controls: {page: Control, evidence: Evidence}[]}} */
   const facts = {
     purpose: "run",
-    template: { ...template, allowEmpty, allowStatus, code: script.code, steps: options.steps.map(({ type }) => type) },
+    template: {
+      ...template,
+      allowEmpty,
+      allowStatus,
+      code: script.code,
+      steps: options.steps.map(({ type }) => type),
+      writingStep: options.steps.findLastIndex(({ writes }) => writes) + 1,
+    },
     known: options.domainMatched ? { ...known, pages: await otherPages(options) } : {},
     input: options.input?.argument,
     evidence,

@@ -167,10 +167,14 @@ func (c *settingsCheck) warnOffDomain(field, host string) {
 	}
 }
 
-// urlPattern reduces a URL or a host and path to the path.
+// urlPattern reduces a URL or a host and path to the path, with its route if it has one.
 func (c *settingsCheck) urlPattern(pattern string) string {
 	const field = "urlPattern"
-	pattern, _, _ = strings.Cut(c.text(field, pattern, maxSettingLength), "#")
+	pattern, fragment, _ := strings.Cut(c.text(field, pattern, maxSettingLength), "#")
+	// An application may tell its pages apart by their fragments.
+	if strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!") {
+		pattern += "#" + fragment
+	}
 	if pattern == "" || pattern[0] == '/' && !strings.HasPrefix(pattern, "//") {
 		return pattern
 	}

@@ -81,6 +81,7 @@ func TestURLPattern(t *testing.T) {
 		"/p/*": "/p/*", "p/*": "/p/*", "*.html": "*.html", "*/p/*": "*/p/*", "index.html": "/index.html", "v1.2/*": "/v1.2/*",
 		"a.test/p/*": "/p/*", "*.a.test/p/*": "/p/*", "a.test:8080/p": "/p", "*://*.a.test/p?id=*#top": "/p?id=*",
 		"//a.test/p": "/p", "https://a.test": "", "a.test": "", "https://a.test?q=*": "/?q=*", "/go?to=https://b.test/": "/go?to=https://b.test/",
+		"https://a.test/admin/#/orders/*": "/admin/#/orders/*",
 	} {
 		definition := valid()
 		definition.URLPattern = pattern

@@ -51,12 +51,17 @@ func (l *linker) linkSignIn(compiled *template.Template) *template.Template {
 	return AsSignIn(signIn)
 }
 
-// AsSignIn is a copy of a template that is run for its session. Steps that type the password end by waiting for the form to go.
+// AsSignIn is a copy of a template that is run for its session. Steps that type the password end by waiting for the form to go,
+// and their data gains the tokens that the page has stored, which a run of the template itself must not show.
 func AsSignIn(compiled *template.Template) *template.Template {
 	signIn := *compiled
 	if signIn.IsSignIn = true; signIn.PasswordStep() >= 0 {
 		signIn.Steps = append(slices.Clip(signIn.Steps),
 			template.Step{Type: template.WaitForElement, Selectors: []string{":root"}, Condition: script.SignedOutAsShown + ` !== "form"`})
+		if signIn.Script.Code != "" {
+			signIn.Script.Code = "async function (...given) { const data = await (" + signIn.Script.Code + "\n).apply(this, given);\n" +
+				"return data?.constructor === Object ? {...(" + script.Tokens + ")(), ...data} : data; }"
+		}
 	}
 	return &signIn
 }

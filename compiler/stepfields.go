@@ -17,13 +17,13 @@ type stepForm struct{ needs, takes string }
 const commonStepFields = "frame tab dialog dialogText timeoutMs"
 
 var stepForms = map[template.StepType]stepForm{
-	template.Click:             {"selectors", "clicks button says"},
+	template.Click:             {"selectors", "clicks button says writes"},
 	template.Fill:              {"selectors", "value vault ifGiven"},
 	template.Type:              {"selectors", "value vault"},
 	template.Clear:             {"selectors", ""},
 	template.Select:            {"selectors", "value values ifGiven"},
 	template.Check:             {"selectors", "value ifGiven"},
-	template.Press:             {"key", "selectors"},
+	template.Press:             {"key", "selectors writes"},
 	template.Hover:             {"selectors", ""},
 	template.Scroll:            {"", "selectors x y"},
 	template.Upload:            {"selectors", "value values"},
@@ -145,7 +145,8 @@ func decodeField(step *template.Step, field string, value json.RawMessage) (want
 		"selectors": &step.Selectors, "values": &step.Values, "frame": &step.Frame,
 		"value": &step.Value, "url": &step.URL, "key": &step.Key, "button": &step.Button, "state": &step.State,
 		"dialog": &step.Dialog, "dialogText": &step.DialogText, "vault": (*string)(&step.Vault),
-		"condition": &step.Condition, "says": &step.Says, "ifGiven": &step.IfGiven, "width": &step.Width, "height": &step.Height,
+		"condition": &step.Condition, "says": &step.Says, "ifGiven": &step.IfGiven, "writes": &step.Writes,
+		"width": &step.Width, "height": &step.Height,
 		"clicks": &step.Clicks, "durationMs": &step.DurationMs, "timeoutMs": &step.TimeoutMs, "x": &step.X, "y": &step.Y, "tab": &step.Tab,
 	}[field].(type) {
 	case *string:

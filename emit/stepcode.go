@@ -109,6 +109,9 @@ func (w *stepWriter) place(step template.Step) string {
 	}
 	object.text("vault", string(step.Vault))
 	object.text("says", step.Says)
+	if step.Writes {
+		object.code("writes", "true")
+	}
 	if step.IfGiven {
 		object.list("ifGiven", slices.DeleteFunc(step.Placeholders(), func(name string) bool { return !w.fills("{" + name + "}") }))
 	}

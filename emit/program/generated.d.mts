@@ -39,6 +39,7 @@ export interface Step {
   state?: string;
   condition?: string;
   says?: string;
+  writes?: boolean;
   ifGiven?: string[];
   width?: number;
   height?: number;

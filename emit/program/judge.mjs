@@ -77,7 +77,14 @@ export async function performJudged(options, progress, perform) {
   /** @type {RunFacts & {controls: {page: Control, evidence: Evidence}[]}} */
   const facts = {
     purpose: "run",
-    template: { ...template, allowEmpty, allowStatus, code: script.code, steps: options.steps.map(({ type }) => type) },
+    template: {
+      ...template,
+      allowEmpty,
+      allowStatus,
+      code: script.code,
+      steps: options.steps.map(({ type }) => type),
+      writingStep: options.steps.findLastIndex(({ writes }) => writes) + 1,
+    },
     known: options.domainMatched ? { ...known, pages: await otherPages(options) } : {},
     input: options.input?.argument,
     evidence,

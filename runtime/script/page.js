@@ -174,9 +174,10 @@ function createAgent(wrapper, judge, activity, { record, summarize, partial }) {
       tracker.scriptBegan = undefined;
       const refusal = judge(job.visit, answer);
       agent.lists = lookups.lists;
-      // An app may show its sign-in form until it has checked the session.
-      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts);
-      return { ...report, answer: refusal || answer, observed: observe(answer, job, lookups) };
+      const observed = observe(answer, job, lookups);
+      // An app may show its sign-in form until it has checked the session, and may begin a request just after it seemed calm.
+      report.premature = isPremature(refusal ? "empty:" : answer, job, lookups.counts) || Boolean(observed.calls?.some(({ pending }) => pending));
+      return { ...report, answer: refusal || answer, observed };
     },
 
     /**

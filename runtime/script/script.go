@@ -43,6 +43,10 @@ var (
 	//
 	//go:embed storage.js
 	Storage string
+	// Tokens declares storedTokens.
+	//
+	//go:embed tokens.js
+	Tokens string
 	//go:embed page.js
 	page string
 	//go:embed activity.js

@@ -109,13 +109,18 @@ type Declared struct {
 	AllowStatus  []int           `json:"allowStatus,omitempty"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 	Paginate     *Paginate       `json:"paginate,omitempty"`
+	IsSignIn     bool            `json:"isSignIn,omitempty"`
+	// WritingStep is the number of the last step that Writes, from 1.
+	WritingStep int `json:"writingStep,omitempty"`
 }
 
 // Declared returns them.
 func (t *Template) Declared() Declared {
-	declared := Declared{t.Domain, t.Script.Code, nil, t.MayWrite(), t.AllowEmpty, t.AllowStatus, t.OutputSchema, t.Paginate}
-	for _, step := range t.Steps {
-		declared.Steps = append(declared.Steps, step.Type)
+	declared := Declared{t.Domain, t.Script.Code, nil, t.MayWrite(), t.AllowEmpty, t.AllowStatus, t.OutputSchema, t.Paginate, t.IsSignIn, 0}
+	for i, step := range t.Steps {
+		if declared.Steps = append(declared.Steps, step.Type); step.Writes {
+			declared.WritingStep = i + 1
+		}
 	}
 	return declared
 }

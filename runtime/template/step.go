@@ -11,13 +11,13 @@ type StepType string
 
 // The comment on each type names the fields that it uses besides Frame, Tab, Dialog and TimeoutMs.
 const (
-	Click             StepType = "click"             // Selectors, Clicks, Button, Says
+	Click             StepType = "click"             // Selectors, Clicks, Button, Says, Writes
 	Fill              StepType = "fill"              // Selectors, Value, IfGiven; replaces the content
 	Type              StepType = "type"              // Selectors, Value; key by key, after the content
 	Clear             StepType = "clear"             // Selectors
 	Select            StepType = "select"            // Selectors, Value or Values, IfGiven; by value or label
 	Check             StepType = "check"             // Selectors, Value ("false" unchecks), IfGiven
-	Press             StepType = "press"             // Key, and Selectors unless it goes to the focused element
+	Press             StepType = "press"             // Key, Writes, and Selectors unless it goes to the focused element
 	Hover             StepType = "hover"             // Selectors
 	Scroll            StepType = "scroll"            // Selectors, or X and Y, or both; with neither, to the bottom
 	Upload            StepType = "upload"            // Selectors, Value or Values; paths of files
@@ -45,6 +45,8 @@ type Step struct {
 	// IfGiven leaves the field alone, and skips the step, unless the inputs of its Value are given. IsSkipped is set only in one run's copy.
 	IfGiven   bool `json:"ifGiven,omitempty"`
 	IsSkipped bool `json:"-"`
+	// Writes fails the run unless the page's scripts answer the step with a request that may write.
+	Writes bool `json:"writes,omitempty"`
 	// Key is a key or chord as Playwright names it, such as Enter or Control+a.
 	Key string `json:"key,omitempty"`
 	// Clicks is 2 for a double click. Button is "right" or "middle".

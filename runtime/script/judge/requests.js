@@ -132,6 +132,14 @@ function judgeRequests({ template, known, purpose, evidence, pages, warnings }, 
     return isStrict || (purpose === "sample" && Boolean(request.unhandled));
   }
 
+  // Once its form is gone, a sign-in does not depend on what the next page asks for.
+  if (template.isSignIn && steps.length > 0 && !evidence.failure && !isLacking) return { aside: "", saysNone: false };
+  const { writingStep = 0 } = template;
+  const isStepsWrite = (/** @type {Request} */ { writes, action, incidental, heeded }) => writes && action >= writingStep && (heeded || !incidental);
+  if (writingStep > 0 && template.mayWrite && !evidence.failure && !requests.some(isStepsWrite)) {
+    const message = `The page sent nothing after step ${writingStep}, so nothing was changed.`;
+    return { failure: { code: "step_failed", message, advice: "It may have refused an input, or need one more." }, aside: "", saysNone: false };
+  }
   const roles = studied && { ...studied };
   let aside = "";
   for (const [request, trouble] of troubles) {

@@ -16,6 +16,8 @@
  * @property {string} [code]
  * @property {string[]} [steps] Their types.
  * @property {boolean} [mayWrite]
+ * @property {boolean} [isSignIn]
+ * @property {number} [writingStep]
  * @property {boolean} [allowEmpty]
  * @property {number[]} [allowStatus]
  * @property {any} [outputSchema]

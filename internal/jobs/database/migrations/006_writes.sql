@@ -1,0 +1,1 @@
+-- The steps of queued templates have the member writes.
