@@ -48,6 +48,8 @@ type builder struct {
 	followsLists bool
 	// keepsPage is set if the template is for the very page of a list that was recorded.
 	keepsPage bool
+	// isWhole is the goal's Whole.
+	isWhole bool
 	// chain has what is captured from each call that the template makes.
 	chain map[*call]map[string]template.Capture
 	// steered has the calls whose inputs decide an id that the template follows.
@@ -71,6 +73,7 @@ func (l *learner) newBuilder(main *call, goal Goal) *builder {
 	return &builder{
 		learner: l, main: main, followsLists: l.typed[main.recording] != nil, keepsPage: goal.Data != nil, chain: map[*call]map[string]template.Capture{main: {}},
 		steered: map[*call]bool{}, names: map[string]bool{}, reached: map[*Typed]bool{}, logins: map[string]*logins.Login{}, signedInBy: l.signInBefore(main),
+		isWhole: goal.Whole,
 	}
 }
 
@@ -91,8 +94,8 @@ func (b *builder) build(op *operation, goal Goal) (Candidate, map[*Typed]bool, e
 	switch {
 	case main.isPage():
 		candidate.Source = cmp.Or(goal.Script, PageScript)
-	case goal.Data != nil:
-		last.Data = goal.pathIn(main)
+	case goal.Data != nil || goal.Whole:
+		last.Data = cmp.Or(goal.Path, goal.pathIn(main))
 		fallthrough
 	default:
 		candidate.OutputSchema = outputSchema(op.samples, last.Data)

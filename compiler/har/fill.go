@@ -239,7 +239,9 @@ func (b *builder) asInput(c *call, f field) parts {
 			in.field, in.hasDefault = in.seen[at], true
 		}
 	case op.varies(f) && !isPaging:
-		in.required = true
+		in.required = !b.isWhole
+	case b.isWhole && filterName().MatchString(f.name):
+		in.hasDefault = true
 	case (isSettled && !isPaging) || b.offers(c, f, `[type=submit][name="%s"]`):
 		return parts{}
 	default:
@@ -251,6 +253,7 @@ func (b *builder) asInput(c *call, f field) parts {
 		return parts{}
 	}
 	// Examples are there to be run, and those of a write never are.
-	in.unexampled = !inModel || cursorName().MatchString(f.name) || c.mayWrite() || f.isPersonal()
+	in.isFilter = b.isWhole && !in.required && !in.hasDefault && !isPaging && !f.isPersonal()
+	in.unexampled = in.isFilter || !inModel || cursorName().MatchString(f.name) || c.mayWrite() || f.isPersonal()
 	return b.declare(in)
 }

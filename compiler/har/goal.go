@@ -21,6 +21,10 @@ type Goal struct {
 	Script string
 	// Write asks for the last call that may write.
 	Write bool
+	// Whole asks for all of the last call's data, which is at Path in its reply: it goes on to later pages,
+	// and a value that differs between the calls is a filter that a run need not give.
+	Whole bool
+	Path  string
 }
 
 // LearnOne makes the template that reaches a goal with all that was typed as its inputs, or says why there is none.

@@ -20,6 +20,8 @@ type input struct {
 	seen                                     []field
 	typed                                    *Typed
 	required, hasDefault, secret, unexampled bool
+	// isFilter has its recorded values shown in its description, since as examples they would narrow the samples.
+	isFilter bool
 }
 
 // sharing finds the input that already stands for the same thing.
@@ -137,12 +139,27 @@ func (in *input) recorded() json.RawMessage {
 	return quote(in.field.value)
 }
 
+func (in *input) suchAs() string {
+	const most, longest = 4, 80
+	var values []string
+	for _, f := range in.seen {
+		if f.value != "" && len(f.value) <= longest && len(values) < most && !slices.Contains(values, f.value) {
+			values = append(values, f.value)
+		}
+	}
+	if values == nil {
+		return ""
+	}
+	return "Such as " + strings.Join(values, " or ")
+}
+
 func (b *builder) inputSchema() json.RawMessage {
 	type property struct {
-		Type      string            `json:"type,omitempty"`
-		WriteOnly bool              `json:"writeOnly,omitempty"`
-		Default   json.RawMessage   `json:"default,omitempty"`
-		Examples  []json.RawMessage `json:"examples,omitempty"`
+		Type        string            `json:"type,omitempty"`
+		Description string            `json:"description,omitempty"`
+		WriteOnly   bool              `json:"writeOnly,omitempty"`
+		Default     json.RawMessage   `json:"default,omitempty"`
+		Examples    []json.RawMessage `json:"examples,omitempty"`
 	}
 	const longestExample = 2000
 	declared := struct {
@@ -154,6 +171,8 @@ func (b *builder) inputSchema() json.RawMessage {
 		described, value := property{Type: in.kind(), WriteOnly: in.secret}, in.recorded()
 		switch {
 		case in.secret || string(value) == "null":
+		case in.isFilter:
+			described.Description = in.suchAs()
 		case in.hasDefault:
 			described.Default = value
 		case !in.unexampled && len(value) <= longestExample:

@@ -20,6 +20,7 @@ var (
 	personalName = pattern(`(?i)phone|birth|^(tel|dob|street|address\d?|passport|(first|last|full|sur)[-_]?name)$`)
 	cursorName   = pattern(`(?i)cursor|continuation|(page|next)[-_]?token|^(after|before)$`)
 	pagingName   = pattern(`(?i)^(page|offset|limit|skip|take|first|start|per_?page|page_?(size|number))$`)
+	filterName   = pattern(`(?i)^(filter|status|state|sort|order|type)$`)
 	actionName   = pattern(`(?i)^(action|do|op|cmd|method|_method|call|operationName|sha256Hash)$`)
 	idName       = pattern(`(^|[-_])(?i:id|uuid)s?$|[a-z]I[dD]s?$`)
 	busterName   = pattern(`(?i)^(_|cb|rand|cachebust\w*)$`)

@@ -131,7 +131,8 @@ function takeSnapshot(isWhole) {
     const main = tag === "main" || role === "main";
     box.inMain = main || parent.inMain || tag === "article";
     // A wrapper of most of the page is often named after what is beside it, as in "sidebar-layout".
-    const isPart = box.text < boxes[0].text / 2 || box.id === "header";
+    const isWide = () => /sidebar/i.test(`${box.id} ${box.classes.join()}`) && rectangle(box.element).width > 0.6 * innerWidth;
+    const isPart = (box.text < boxes[0].text / 2 && !isWide()) || box.id === "header";
     const named = isPart && (isBoilerplateName(box.id) || box.classes.some(isBoilerplateName) || (!box.inMain && [box.id, ...box.classes].some(isHeaderName)));
     const landmark = tag === "nav" || tag === "aside" || (!box.inMain && (tag === "header" || tag === "footer")) || BOILERPLATE_ROLE.test(role);
     box.boilerplate = !main && (parent.boilerplate || named || landmark);

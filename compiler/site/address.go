@@ -9,6 +9,9 @@ import (
 // verbParameters say what to do with a page, and so tell kinds of page apart as a path does.
 var verbParameters = strings.Fields("do action act op cmd task mode view")
 
+// areaParameters say which part of an application is meant, where one program serves them all.
+var areaParameters = strings.Fields("controller module mod section area route page template app table entity model taxonomy post_type c m r a")
+
 // address is a URL in parts: its path's segments, then its parameters, then the same of a fragment that is a route.
 type address struct {
 	origin string
@@ -16,11 +19,17 @@ type address struct {
 }
 
 // part is written as its lead, its prefix and its value, all still escaped. The prefix is a namespace, such as Category:.
-type part struct{ lead, prefix, value string }
+type part struct {
+	lead, prefix, value string
+	// isArea is set for a parameter that stands for a segment of a path.
+	isArea bool
+}
 
 var (
 	namespace  = lazy(`^[A-Z][A-Za-z_]+:`)
 	scriptName = lazy(`\.(php|aspx?|jsp|cgi|pl)$`)
+	semicolon  = lazy(`;(\w+=)`)
+	areaName   = lazy(`^[A-Za-z][A-Za-z_./-]*$`)
 )
 
 func (p part) parameter() string {
@@ -30,7 +39,14 @@ func (p part) parameter() string {
 	return ""
 }
 
-func (p part) isVerb() bool { return slices.Contains(verbParameters, strings.ToLower(p.parameter())) }
+func (p part) isAmong(parameters []string) bool {
+	return slices.Contains(parameters, strings.ToLower(strings.TrimLeft(p.parameter(), "_@")))
+}
+
+func (p part) isVerb() bool { return p.isAmong(verbParameters) && p.value != "" && !isID(p.value) }
+
+// isOwn reports whether a parameter tells kinds of page apart.
+func (p part) isOwn() bool { return p.isArea || p.isVerb() }
 
 func (p part) text() string {
 	unescape := url.QueryUnescape
@@ -57,6 +73,7 @@ func parseAddress(rawURL string) (a address) {
 	}
 	// Where a verb says what to do with a page, its namespace is a part of its name.
 	for i, p := range a.parts {
+		a.parts[i].isArea = p.isAmong(areaParameters) && areaName().MatchString(p.text()) && a.isScript()
 		if prefix := namespace().FindString(p.value); a.verb()+a.namespace() == "" && prefix != p.value {
 			a.parts[i].prefix, a.parts[i].value = prefix, p.value[len(prefix):]
 		}
@@ -69,7 +86,11 @@ func (a *address) add(lead, path, query string) {
 		a.parts, lead = append(a.parts, part{lead: lead, value: segment}), "/"
 	}
 	lead = "?"
-	for pair := range strings.FieldsFuncSeq(escapeBraces(query), func(r rune) bool { return r == '&' }) {
+	// Some sites also divide parameters by semicolons.
+	for pair := range strings.FieldsFuncSeq(semicolon().ReplaceAllString(escapeBraces(query), "&;$1"), func(r rune) bool { return r == '&' }) {
+		if rest, isAfterSemicolon := strings.CutPrefix(pair, ";"); isAfterSemicolon && lead != "?" {
+			lead, pair = ";", rest
+		}
 		if name, value, hasValue := strings.Cut(pair, "="); hasValue {
 			a.parts = append(a.parts, part{lead: lead + name + "=", value: value})
 		} else {
@@ -124,9 +145,16 @@ func (a address) verb() string {
 func Verb(rawURL string) string { return parseAddress(rawURL).verb() }
 
 // IsView reports whether a URL asks for something about a page, such as its history or its editor, and not for the page.
-func IsView(rawURL string) bool {
-	verb := strings.ToLower(Verb(rawURL))
-	return verb != "" && !strings.HasPrefix(verb, "view") && !strings.HasPrefix(verb, "show") && !isAmong(verb, "read display detail details category")
+func IsView(rawURL string) bool { return parseAddress(rawURL).view() != "" }
+
+// view is the verb, unless that only asks for the page itself.
+func (a address) view() string {
+	verb := strings.ToLower(a.verb())
+	if strings.HasPrefix(verb, "view") || strings.HasSuffix(verb, "view") || strings.HasPrefix(verb, "show") ||
+		isAmong(verb, "read display detail details category") {
+		return ""
+	}
+	return a.verb()
 }
 
 // MayList reports whether a URL is of a kind whose list may be a small part of its page: a view, or a page in a namespace such as "Category:".
@@ -140,7 +168,7 @@ func Shape(rawURL string) string {
 		last--
 	}
 	return a.written(func(i int, p part) string {
-		if !p.isVerb() && (i == last || p.parameter() != "" || strings.ContainsAny(p.value, "0123456789")) {
+		if !p.isOwn() && (i == last || p.parameter() != "" || strings.ContainsAny(p.value, "0123456789")) {
 			return "*"
 		}
 		return p.value

@@ -31,6 +31,8 @@ type Descriptor struct {
 	// Unanswered has the paths of pages that failed in a way that may pass.
 	Unanswered []string `json:"-"`
 	Things     Things   `json:"-"`
+	// Tokens has the name of each value that the site's pages have stored, by that value.
+	Tokens map[string]string `json:"-"`
 }
 
 // Settings are what it takes to crawl the same way again.
@@ -82,10 +84,19 @@ type Page struct {
 	Forms   []Form        `json:"forms,omitempty"`
 	Buttons []Button      `json:"buttons,omitempty"`
 	Links   []Link        `json:"links,omitempty"`
+	// IsCalled is set if its heading has the text of a link to it.
+	IsCalled bool `json:"-"`
+	// IsNear is set for the first page and those to which it links.
+	IsNear bool `json:"-"`
+	// IsAside is set for one of those, such as settings, that people seldom come to the site for.
+	IsAside bool `json:"-"`
 	// IsProse is set if it has paragraphs of text.
 	IsProse bool `json:"-"`
 	// Variants are the addresses to which it links that have its own route and things, and so filter or sort it.
 	Variants []string `json:"-"`
+	// Calls fetched what it shows. Actions are its buttons that may change its thing, each as a form without fields.
+	Calls   []Call `json:"-"`
+	Actions []Form `json:"-"`
 }
 
 // Element is a part of a page, and the ways to find it again.
@@ -127,8 +138,24 @@ type Form struct {
 	// Search is set if the form was tried, which only a search is.
 	Search *Search `json:"search,omitempty"`
 
+	// OpenedBy is the address of its Opener, if that is a link.
+	OpenedBy string `json:"-"`
+	// IsScripted is set if its markup does not post it, and IsGuess if that does not even show what sends it.
+	// Write is then what the page tried to send in a rehearsal, if anything.
+	IsScripted bool   `json:"-"`
+	IsGuess    bool   `json:"-"`
+	Write      *Write `json:"-"`
+
 	// isOnNewPage is set if its page's address says that a thing is made there.
 	isOnNewPage bool
+}
+
+// Write is a request that a page tried to send.
+type Write struct {
+	Method, URL string
+	Body        []byte
+	// IsCall is set if a script sent it.
+	IsCall bool
 }
 
 // Purpose is what a form is evidently for, or empty.
@@ -152,7 +179,21 @@ type Field struct {
 	Filled bool `json:"filled,omitempty"`
 	// Options are the choices of a select or a radio group, or the one of a checkbox.
 	Options []Option `json:"options,omitempty"`
+	// Editor is set if a script's editor stands in for it, in a way that steps must know of.
+	Editor Editor `json:"editor,omitempty"`
+	// IsIdle is set if what a rehearsal typed into it was not sent. Else SentAs may be the name under which it was.
+	IsIdle bool   `json:"-"`
+	SentAs string `json:"-"`
 }
+
+// Editor is a way in which one takes text.
+type Editor string
+
+// An editor ByKeys hears of typing through a field that is otherwise empty.
+const (
+	InFrame Editor = "frame"
+	ByKeys  Editor = "keys"
+)
 
 // Option is one choice.
 type Option struct {

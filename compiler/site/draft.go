@@ -17,12 +17,12 @@ const labelled = (label) => [...document.querySelectorAll('input, textarea')]
 // draft makes the template that reads what a form shows of saved values. Without it
 // a caller could only replace them, and never change a part.
 func (s *distinctForm) draft() []Learned {
-	if !s.form.isFilled() || s.form.Purpose != "" {
+	if !s.form.isFilled() || s.form.Purpose != "" || s.form.Opener != nil {
 		return nil
 	}
 	fields := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
 		isNameless := field.Name == "" && (field.isChoice() || field.Label == "")
-		return isNameless || isAmong(field.Type, "radio file") || s.form.isInGroup(field) || field.property().WriteOnly
+		return isNameless || (field.Editor != "" && field.Name == "") || isAmong(field.Type, "radio file") || s.form.isInGroup(field) || field.property().WriteOnly
 	})
 	filled := slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !field.Filled })
 	b := s.newFormBuilder(s.form.Submit)
@@ -50,6 +50,7 @@ func (s *distinctForm) draft() []Learned {
 		members = append(members, extract.PropertyKey(names.Take(s.form.inputName(field), ""))+": "+element+"?."+member+" ?? null")
 	}
 	b.Description = "Read the " + strings.Join(words.Split(what), " ") + " that " + b.ID + " would replace."
+	b.standsFor = s.pages.shownAs(asRecord)
 	b.ID, b.FixedTargetURL, b.Form = cmp.Or(kebab("get "+what), "get-text"), b.start(), nil
 	b.InputSchema, b.URLPattern = b.inputs.schema(), s.things.patternOf(s.pages[:1].addresses())
 	b.Source = waitIf(s.pages.isScripted()) + helper + "return {" + strings.Join(members, ", ") + "};"

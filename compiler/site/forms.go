@@ -2,12 +2,10 @@ package site
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
-	"apimemcp/compiler/har"
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/template"
 )
@@ -19,20 +17,30 @@ type distinctForm struct {
 	things *Things
 }
 
+// AllForms has a page's forms and its actions.
+func (p *Page) AllForms() []*Form { return append(pointers(p.Forms), pointers(p.Actions)...) }
+
+// FormKey is the same for the copies of a form that do the same work.
+func (t *Things) FormKey(page *Page, form *Form) string {
+	if form.Purpose != "" {
+		return form.ID
+	}
+	return form.ID + " " + t.Route(page.URL)
+}
+
 // distinctForms leaves out a search box that another, which was tried, stands in for.
 func distinctForms(things *Things, pages []*Page) (all []*distinctForm) {
 	byKey := map[string]*distinctForm{}
 	for _, page := range pages {
-		for _, form := range pointers(page.Forms) {
-			key := form.ID
-			if form.Purpose == "" {
-				key += " " + things.Route(page.URL)
-			}
+		for _, form := range page.AllForms() {
+			key := things.FormKey(page, form)
 			if seen := byKey[key]; seen != nil {
 				seen.pages = append(seen.pages, page)
-			} else if len(form.Fields) > 0 && len(form.Fields[0].Selectors) > 0 {
-				verb, _ := things.taskOf(page.URL)
-				form.isOnNewPage = verb == "create" && !form.Everywhere
+			} else if len(form.Fields) == 0 || len(form.Fields[0].Selectors) > 0 {
+				form = new(*form)
+				form.Fields = slices.DeleteFunc(slices.Clone(form.Fields), func(field Field) bool { return field.IsIdle })
+				said, _ := taskIn(cmp.Or(form.Caption, page.Heading))
+				form.isOnNewPage = (things.Creates(cmp.Or(form.OpenedBy, page.URL)) || (said == "create" && things.Subjects(page.URL) == nil)) && !form.Everywhere
 				byKey[key] = &distinctForm{form, kind{page}, things}
 				all = append(all, byKey[key])
 			}
@@ -67,7 +75,8 @@ func (s *distinctForm) repeats(other *distinctForm) bool {
 	shared := slices.DeleteFunc(slices.Clone(s.form.Fields), func(field Field) bool {
 		return !slices.ContainsFunc(other.form.Fields, func(each Field) bool { return each.ID == field.ID })
 	})
-	isAlike := s.form.ID == other.form.ID || (s.form.isOnNewPage && 3*len(shared) > 2*len(s.form.Fields))
+	isOnOneRoute := s.things.Route(s.pages[0].URL) == s.things.Route(other.pages[0].URL)
+	isAlike := s.form.ID == other.form.ID || ((s.form.isOnNewPage || isOnOneRoute) && 3*len(shared) > 2*len(s.form.Fields))
 	return isAlike && (s.form.Everywhere || s.name(s.form.Submit) == other.name(other.form.Submit))
 }
 
@@ -82,11 +91,19 @@ func (f *Form) IsLike(other *Form) bool {
 // of the first stage of a longer form, and of a form that does not say what it does.
 func (s *distinctForm) isWorthTemplate() bool {
 	if s.form.Purpose != "" {
-		return s.form.Purpose == ForSearch && (s.form.Search != nil || s.form.Method == http.MethodPost)
+		return s.form.Purpose == ForSearch && (s.form.Search != nil || (s.form.Method == http.MethodPost && !s.pages[0].IsAside))
+	}
+	// An application has many forms for its settings and reports, which would bury those for its things.
+	name, isTelling := s.things.formName(s.pages[0], s.form, s.form.Submit)
+	if verb, _, _ := strings.Cut(name, "-"); s.pages[0].SignedIn && (!isTelling || (s.pages[0].IsAside && !isAmong(verb, "create edit")) ||
+		slices.Contains(words.Split(s.things.Route(s.pages[0].URL)), "search")) {
+		return false
 	}
 	hasLabel := s.form.Submit != nil && s.form.Submit.Text != ""
-	if hasLabel && kebab(s.form.Submit.Text) == "next" {
+	if hasLabel && isAmong(kebab(s.form.Submit.Text), "next next-step") {
 		return false
+	} else if s.form.IsGuess || s.form.Write != nil {
+		return s.form.Write != nil
 	}
 	return !s.form.Filters && (hasLabel || (len(s.form.Fields) == 1 && s.form.Opener == nil && s.things.Subjects(s.pages[0].URL) == nil))
 }
@@ -101,9 +118,10 @@ func (f *Form) senders() []*Button {
 	for _, button := range append([]*Button{f.Submit}, pointers(f.Others)...) {
 		terms := words.Split(button.Text)
 		onlyShows := slices.ContainsFunc(terms, func(word string) bool {
-			return isAmong(word, "preview show cancel reset back test generate draft diff")
+			return isAmong(word, "preview show see view go filter cancel back diff") || (button != f.Submit && isAmong(word, "reset test generate draft"))
 		})
-		if !words.Destroys(button.Text) && len(all) < most && (button == f.Submit || (!onlyShows && !isVague(button.Text))) {
+		hasOwnWork := button == f.Submit || !isVague(button.Text) || (all == nil && kebab(button.Text) != "")
+		if !words.Destroys(button.Text) && len(all) < most && !onlyShows && hasOwnWork {
 			all = append(all, button)
 		}
 	}
@@ -112,8 +130,16 @@ func (f *Form) senders() []*Button {
 
 // creates reports whether the form makes a new thing, so that what its fields come with is only a suggestion.
 func (f *Form) creates() bool {
-	return f.isOnNewPage || f.Opener != nil || (f.Submit != nil && isAmong(append(words.Split(f.Submit.Text), "")[0], "create add new"))
+	return f.isOnNewPage || f.Opener.creates() || f.Submit.creates()
 }
+
+// creates is false of a nil button.
+func (b *Button) creates() bool {
+	return b != nil && isAmong(append(words.Split(b.Text), "")[0], "create add new compose")
+}
+
+// OpensToCreate reports whether the form makes a thing from a page that need not be about another.
+func (f *Form) OpensToCreate() bool { return f.Opener.creates() && f.OpenedBy == "" }
 
 // isFilled reports whether the form shows saved values.
 func (f *Form) isFilled() bool {
@@ -126,220 +152,23 @@ func (f *Form) QueryField() int {
 	return max(slices.IndexFunc(f.Fields, func(field Field) bool { return field.Type == "search" }), slices.IndexFunc(f.Fields, isText), 0)
 }
 
+// Open has the step that shows the form, if the page comes without it.
+func (f *Form) Open() []template.Step {
+	if f.Opener == nil {
+		return nil
+	}
+	return []template.Step{{Type: template.Click, Selectors: f.Opener.Selectors.Texts(), Says: words.Promise(f.Opener.Says)}}
+}
+
+const saveKey = "ControlOrMeta+s"
+
 // Send is the step that submits the form once it is filled in.
 func (f *Form) Send() template.Step {
 	if f.Submit != nil && f.Purpose != ForSearch {
 		return template.Step{Type: template.Click, Selectors: f.Submit.Selectors.Texts()}
+	} else if f.IsGuess && slices.ContainsFunc(f.Fields, func(field Field) bool { return field.Type == "textarea" }) {
+		// An editor without a button saves by itself, or by this key.
+		return template.Step{Type: template.Press, Key: saveKey}
 	}
 	return template.Step{Type: template.Press, Key: "Enter", Selectors: f.Fields[f.QueryField()].Selectors.Texts()}
-}
-
-// formBuilder makes the template of one form and button.
-type formBuilder struct {
-	*distinctForm
-	Learned
-	button *Button
-}
-
-func (s *distinctForm) newFormBuilder(button *Button) *formBuilder {
-	b := &formBuilder{distinctForm: s, button: button, Learned: Learned{inputs: newInputs(), Form: s.form}}
-	b.ID, b.Origin.Form = s.name(button), s.form.ID
-	for _, page := range s.pages {
-		b.Origin.Pages = append(b.Origin.Pages, page.ID)
-	}
-	return b
-}
-
-func (s *distinctForm) learn(button *Button, hybrid bool) Learned {
-	b := s.newFormBuilder(button)
-	if search := s.form.Search; search != nil && search.URL != "" {
-		b.searchByURL(search, hybrid)
-	} else {
-		start := b.start()
-		if s.form.Purpose == "" {
-			start = b.takeGuesses(s.pages[0].URL)
-		}
-		if b.describe(start); hybrid && b.canReplay() {
-			b.byCalls(start)
-		} else {
-			b.bySteps(start)
-		}
-	}
-	b.InputSchema = b.inputs.schema()
-	return b.Learned
-}
-
-// start is the address of the form's page, with inputs for the things that the form is about.
-func (b *formBuilder) start() string {
-	// A write in a sidebar may be about the thing beside it.
-	if b.form.Everywhere && b.form.Purpose != "" {
-		return parseAddress(b.pages[0].URL).String()
-	}
-	return b.takeSubjects(b.things, b.pages)
-}
-
-func (b *formBuilder) describe(start string) {
-	switch form, page := b.form, b.pages[0]; {
-	case form.Search != nil:
-		place := "the site"
-		if !form.Everywhere && (page.List != nil || b.Subjects != nil) {
-			before, _, _ := strings.Cut(PathOf(start), "?")
-			place, b.ID = before, cmp.Or(kebab("search "+b.things.listName(page)), b.ID)
-		}
-		b.Description, b.Pagers = "Search "+place+". Each result has "+namesOf(form.Search.Results.Values)+".", form.Search.Results.Pagers
-		b.Leads, b.LinkField = b.things.RouteOfMost(form.Search.Results.Links), form.Search.Results.LinkField
-	case form.Purpose == ForSearch:
-		b.Description = "Search the site. Returns the title, text and links of the page of results."
-		b.Notes = append(b.Notes, "The crawl does not send a search by POST, so it returns the whole page.")
-	default:
-		b.Description = "Fill in the form at " + start + " and send it"
-		if b.button != nil && b.button.Text != "" {
-			b.Description += " with " + quoted(b.button.Text)
-		}
-		if b.Description += "."; form.isFilled() {
-			b.Description += " An input replaces what its field holds."
-		}
-	}
-}
-
-// searchByURL goes straight to the results.
-func (b *formBuilder) searchByURL(search *Search, hybrid bool) {
-	query := b.inputs.add("query", property{Description: "The words to search for", Examples: []string{search.Query}})
-	results := parseAddress(search.URL)
-	if own := b.things.Subjects(b.pages[0].URL); !b.form.Everywhere && own != nil && b.things.Route(search.URL) == b.things.Route(b.pages[0].URL) {
-		b.takeSubjects(b.things, kind{{URL: search.URL}})
-	}
-	target := results.filled(func(i int) string {
-		p := results.parts[i]
-		if at := slices.IndexFunc(b.Subjects, func(subject Subject) bool { return subject.part == i }); at >= 0 {
-			return b.Subjects[at].Name
-		} else if p.text() == search.Query {
-			return query
-		}
-		at := slices.IndexFunc(b.form.Fields, func(field Field) bool {
-			return field.Name != "" && field.Name == p.parameter() && field.Type != "checkbox"
-		})
-		if at < 0 {
-			return ""
-		}
-		filter := b.form.Fields[at].property()
-		filter.Default = p.text()
-		return b.inputs.add(b.form.inputName(b.form.Fields[at]), filter)
-	})
-	b.describe(target)
-	if b.Source = listScript(&search.Results, search.Scripted); hybrid && !search.Scripted {
-		b.Requests = encode([]template.Call{{URL: target}})
-	} else {
-		b.FixedTargetURL = target
-		// The list that it searches may have the same path.
-		b.URLPattern = results.written(func(i int, p part) string {
-			isSubject := slices.ContainsFunc(b.Subjects, func(subject Subject) bool { return subject.part == i })
-			return map[bool]string{true: "*", false: p.value}[isSubject || p.text() == search.Query || (p.parameter() != "" && !p.isVerb())]
-		})
-	}
-}
-
-// input names and describes a field's input. It has a default if the caller need not give it.
-func (b *formBuilder) input(index int) (name string, p property) {
-	form, field := b.form, b.form.Fields[index]
-	name, p = form.inputName(field), field.property()
-	switch {
-	case form.Purpose == ForSearch && index == form.QueryField():
-		name, p.Default = "query", nil
-		if form.Search != nil {
-			p.Examples = []string{form.Search.Query}
-		}
-	case len(form.Fields) == 1 && b.needsText(), field.Type == "file", field.Type == "textarea" && b.needsText() && !form.isFilled():
-		p.Default = nil
-	case field.hasValue() || (form.isFilled() && !field.Required):
-		p.Default = cmp.Or(p.Default, any(""))
-	}
-	return name, p
-}
-
-// fieldStep leaves a field alone unless its input is given. A default would be that of the crawled page, and overwrite what another has.
-func (b *formBuilder) fieldStep(index int) template.Step {
-	field := b.form.Fields[index]
-	name, p := b.input(index)
-	p.isOptional, p.Default = p.Default != nil, nil
-	// Records come and go, and the step takes their labels too.
-	if slices.ContainsFunc(field.Options, func(option Option) bool { return isID(option.Value) && option.Label != option.Value }) {
-		p.Enum = nil
-	}
-	action := map[string]template.StepType{"select": template.Select, "checkbox": template.Check, "file": template.Upload}[field.Type]
-	return template.Step{Type: cmp.Or(action, template.Fill), Selectors: field.Selectors.Texts(), Value: "{" + b.inputs.add(name, p) + "}", IfGiven: p.isOptional}
-}
-
-// needsText reports whether a long text, or a lone field, is what the form is for. It is not for a title's description, or for closing a thing.
-func (b *formBuilder) needsText() bool {
-	hasOtherWork := len(b.form.senders()) > 1 && len(words.Split(b.button.Text)) > 1
-	return !hasOtherWork && (len(b.form.Fields) == 1 || !b.form.creates())
-}
-
-func (b *formBuilder) hasOther(index int) bool {
-	return slices.ContainsFunc(b.form.Fields, func(field Field) bool { return field.Type != b.form.Fields[index].Type && !field.isChoice() })
-}
-
-func (b *formBuilder) leave(field Field) {
-	b.Notes = append(b.Notes, fmt.Sprintf("It leaves the field %s as it is.", quoted(cmp.Or(field.Label, field.Name))))
-}
-
-func (b *formBuilder) bySteps(start string) {
-	form, page := b.form, b.pages[0]
-	var steps []template.Step
-	if form.Opener != nil {
-		steps = append(steps, template.Step{Type: template.Click, Selectors: form.Opener.Selectors.Texts(), Says: words.Promise(form.Opener.Says)})
-	}
-	send := form.Send()
-	if b.button != nil && form.Purpose == "" {
-		send.Selectors = b.button.Selectors.Texts()
-		// Typing may change the label, so it is checked first.
-		if says := words.Promise(b.button.Says); says != "" {
-			steps = append(steps, template.Step{Type: template.WaitForElement, Selectors: send.Selectors, Says: says})
-		}
-	}
-	for i, field := range form.Fields {
-		switch {
-		case field.Type == "radio":
-			steps = append(steps, b.radioSteps(field)...)
-		case field.Type == "file" && !field.Required && b.hasOther(i):
-			b.leave(field)
-		default:
-			steps = append(steps, b.fieldStep(i))
-		}
-	}
-	b.FixedTargetURL, b.Steps, b.ReadOnly = start, encode(append(steps, send)), form.Search != nil
-	// The page that answers a form need not say anything.
-	b.AllowEmpty = !b.ReadOnly
-	if page.Status != 0 {
-		b.AllowStatus = []int{page.Status}
-	}
-	switch {
-	case form.Search != nil:
-		b.Source = listScript(&form.Search.Results, true)
-	case form.Purpose == ForSearch:
-		b.Source = har.PageScript
-	default:
-		b.Source = outcomeScript(form, true)
-	}
-}
-
-// radioSteps give each of the other buttons a switch, since a step's selector takes no input.
-func (b *formBuilder) radioSteps(field Field) (steps []template.Step) {
-	const most = 8
-	if len(field.Options) > most || b.form.isFilled() || field.Name == "" {
-		b.leave(field)
-		return nil
-	}
-	for _, option := range field.Options {
-		if !option.Chosen {
-			firstWord := append(words.Split(option.Label), "")[0]
-			name := cmp.Or(camel(b.form.inputName(field)+" "+cmp.Or(kebab(option.Value), firstWord), option.Label), "choice")
-			name = b.inputs.add(name, property{Type: "boolean", Default: false, Description: "Choose " + quoted(cmp.Or(option.Label, option.Value))})
-			steps = append(steps, template.Step{
-				Type: template.Check, Selectors: []string{"input" + named(field.Name) + attributeIs("value", option.Value)}, Value: "{" + name + "}",
-			})
-		}
-	}
-	return steps
 }

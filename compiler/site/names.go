@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,47 +56,112 @@ func isVague(label string) bool {
 		(len(terms) == 1 || isAmong(terms[1], "changes page and")))
 }
 
+// task is the view, unless that only lists what the rest of the address names.
+func (a address) task() string {
+	if isAmong(a.view(), "index list") {
+		return ""
+	}
+	return a.view()
+}
+
+// taskMeant is "create" or "edit" for a word that means so, and else "".
+func taskMeant(word string) string {
+	return map[bool]string{true: "create"}[isAmong(word, "new add create creation compose")] +
+		map[bool]string{true: "edit"}[isAmong(word, "edit change update modify modification")]
+}
+
+// taskIn reads the same as taskOf from a heading such as "Enter a new ticket" or "Quick ticket creation".
+func taskIn(heading string) (verb, noun string) {
+	terms := slices.DeleteFunc(words.Split(heading), func(word string) bool { return isAmong(word, "a an the your this") })
+	at := slices.IndexFunc(terms, func(word string) bool { return taskMeant(word) != "" })
+	if at < 0 || at > 2 {
+		return "", ""
+	}
+	after := slices.DeleteFunc(slices.Clone(terms[at:]), func(word string) bool { return taskMeant(word) != "" })
+	return taskMeant(terms[at]), kebab(append(after, last(terms[:at]))[0])
+}
+
 // taskOf reads "create" or "edit", and what is made or changed, from addresses such as /books/new, /book/5/change and /user-new.php.
 func (t *Things) taskOf(pageURL string) (verb, noun string) {
 	at := parseAddress(pageURL)
 	own := t.ownWords(at)
-	if at.verb() != "" {
-		own = append(own, at.verb())
+	if at.task() != "" {
+		own = append(own, at.task())
 	}
-	terms := slices.DeleteFunc(words.Split(last(own)), func(word string) bool {
-		meant := map[string]string{"new": "create", "add": "create", "create": "create", "edit": "edit", "change": "edit", "update": "edit"}[word]
-		verb = cmp.Or(verb, meant)
-		return meant != ""
-	})
-	if verb != "" && len(terms) == 0 {
-		terms = words.Split(last(own[:len(own)-1]))
+	var terms []string
+	for ; len(own) > 0 && len(terms) == 0; own = own[:len(own)-1] {
+		terms = slices.DeleteFunc(words.Split(last(own)), func(word string) bool {
+			verb = cmp.Or(verb, taskMeant(word))
+			return taskMeant(word) != ""
+		})
 	}
 	return verb, words.Singular(kebab(strings.Join(terms, " ")))
 }
 
+// Creates reports whether an address says that a thing is made there.
+func (t *Things) Creates(pageURL string) bool {
+	verb, _ := t.taskOf(pageURL)
+	return verb == "create"
+}
+
 // FormName says what a form does when a button, which may be nil, sends it.
 func (t *Things) FormName(page *Page, form *Form, button *Button) string {
+	name, _ := t.formName(page, form, button)
+	return name
+}
+
+// formName also reports whether the name says what is done, and not only where.
+func (t *Things) formName(page *Page, form *Form, button *Button) (name string, isTelling bool) {
 	if form.Purpose != "" {
-		return string(form.Purpose)
+		return string(form.Purpose), true
 	}
 	var label, place, thing, verb, noun string
 	if button != nil {
 		label = kebab(button.Text)
 	}
 	if at := parseAddress(page.URL); !form.Everywhere {
-		place = kebab(at.verb(), last(t.ownWords(at)))
-		verb, noun = t.taskOf(page.URL)
+		place = kebab(at.task(), last(t.ownWords(at)))
+		verb, noun = t.taskOf(cmp.Or(form.OpenedBy, page.URL))
 		if subjects := t.Subjects(page.URL); subjects != nil {
 			thing = kebab(subjects[len(subjects)-1].noun())
 		}
 	}
-	switch {
+	for _, heading := range []string{form.Caption, page.Heading} {
+		if said, about := taskIn(heading); verb == "" && about != "" && (heading == form.Caption || !form.Everywhere) {
+			verb, noun = said, about
+		}
+	}
+	// What a page's address leaves unsaid, that of its write may say.
+	if form.Write != nil && verb == "" && len(form.Fields) > 0 {
+		noun = words.Singular(t.callNoun(form.Write.URL))
+		if thing = cmp.Or(thing, noun); form.Write.Method == http.MethodPost && !form.isFilled() {
+			verb = "create"
+		}
+	}
+	if task := kebab(parseAddress(page.URL).task()); isAmong(task, "reply respond comment") && thing != "" {
+		return task + "-" + thing, true
+	}
+	if name := tellingName(form, label, place, thing, verb, noun); name != "" {
+		return name, true
+	}
+	name = cmp.Or(kebab(form.Caption), place, kebab(last(t.ownWords(parseAddress(form.Action))), page.Heading), label, "form")
+	return name, verb != "" || (form.Submit == nil && len(form.Fields) == 1) || isAmong(label, "send post") ||
+		slices.ContainsFunc(form.Fields, func(field Field) bool { return field.Type == "textarea" }) ||
+		slices.ContainsFunc(words.Split(name), words.NamesWrite)
+}
+
+func tellingName(form *Form, label, place, thing, verb, noun string) string {
+	switch opener := form.openerName(); {
+	case form.OpenedBy != "" && verb != "" && noun != "":
+		return verb + "-" + noun
+	case strings.Contains(opener, "-") && (isVague(label) || !strings.Contains(label, "-")):
+		return opener
 	case !isVague(label) && !strings.Contains(label, "-") && thing != "":
 		return label + "-" + thing
 	case !isVague(label):
 		return label
-	case form.Opener != nil:
-		return cmp.Or(kebab(form.Caption, form.Opener.Text), "form")
+	case form.Opener != nil && (form.Caption != "" || noun == ""):
+		return cmp.Or(kebab(form.Caption, form.Opener.Text+" "+thing), "form")
 	case strings.HasPrefix(kebab(form.Caption), "edit-"):
 		return kebab(form.Caption)
 	case verb != "" && noun != "":
@@ -104,8 +170,17 @@ func (t *Things) FormName(page *Page, form *Form, button *Button) string {
 		return label + "-" + noun
 	case form.isFilled() && !isAmong(place, "edit update") && thing+place != "":
 		return "update-" + cmp.Or(thing, place)
+	case len(form.Fields) == 1 && isAmong(form.inputName(form.Fields[0]), "comment note reply message"):
+		return "add-" + form.inputName(form.Fields[0])
 	}
-	return cmp.Or(kebab(form.Caption), place, kebab(last(t.ownWords(parseAddress(form.Action))), page.Heading), label, "form")
+	return ""
+}
+
+func (f *Form) openerName() string {
+	if f.Opener == nil || f.Caption != "" {
+		return ""
+	}
+	return kebab(f.Opener.Text)
 }
 
 // isInGroup reports whether a field shares its name with another, as the tick boxes of one question do.
@@ -115,7 +190,7 @@ func (f *Form) isInGroup(field Field) bool {
 
 // inputName prefers a field's own name, unless that is terse, shared or made by a framework.
 func (f *Form) inputName(field Field) string {
-	own := last(strings.FieldsFunc(field.Name, func(r rune) bool { return strings.ContainsRune("[]$.:", r) }))
+	own := last(strings.FieldsFunc(cmp.Or(field.Name, field.SentAs), func(r rune) bool { return strings.ContainsRune("[]$.:", r) }))
 	if field.Type == "password" && isAmong(strings.ToLower(own), "p pw pwd pass passwd password") {
 		return "password"
 	}

@@ -40,6 +40,8 @@ func detailKinds(things *Things, pages []*Page) (kinds []kind) {
 		switch route := things.Route(page.URL); {
 		case page.Details == nil || page.Status != 0 || IsView(page.URL) || things.IsNarrowed(page.URL) || isForForm ||
 			slices.Contains(words.Split(route), "edit"):
+		// An application shows a thing in many ways, of which one has its name or its fields.
+		case page.SignedIn && !things.IsListed(page.URL) && (len(parseAddress(page.URL).parts) > 6 || (len(page.Details) < 4 && !page.IsCalled)):
 		case things.EndsInThing(page.URL) && (page.List == nil || isListed[route]):
 			return route
 		case page.List == nil && (page.IsProse || thingOf(page) != "") && things.Subjects(page.URL) == nil:
@@ -74,6 +76,9 @@ func withoutOtherViews(things *Things, kinds []kind) []kind {
 	}
 	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
 		return about(k) != nil && slices.ContainsFunc(kinds, func(other kind) bool {
+			if things.IsListed(k[0].URL) != things.IsListed(other[0].URL) {
+				return things.IsListed(other[0].URL) && slices.ContainsFunc(other, func(page *Page) bool { return slices.Equal(about(kind{page}), about(k)) })
+			}
 			return slices.Equal(about(k), about(other)) && len(things.Route(other[0].URL)) < len(things.Route(k[0].URL))
 		})
 	})
@@ -88,6 +93,7 @@ func detailTemplates(things *Things, pages []*Page) (all []Learned) {
 		values := k.usualValues()
 		l := k.learned(things, waitIf(k.isScripted())+synth.Suggestion{Fields: values}.Script())
 		name := k[0].Type
+		l.standsFor = k.shownAs(asRecord)
 		if l.Subjects != nil {
 			name, l.Reads = cmp.Or(name, l.Subjects[len(l.Subjects)-1].noun()), things.Route(k[0].URL)
 		} else if len(k) == 1 {
@@ -105,9 +111,22 @@ func detailTemplates(things *Things, pages []*Page) (all []Learned) {
 	return all
 }
 
+func (t *Things) hasUsefulList(page *Page) bool {
+	list := page.List
+	switch task, _ := taskIn(page.Heading); {
+	case list == nil || t.Creates(page.URL):
+		return false
+	// Rows that lead nowhere may be the parts of a form or of a page.
+	case list.Links == nil && (task != "" || (!list.isTable && list.Count < 5 && (t.EndsInThing(page.URL) || (page.SignedIn && len(list.Values) < 3)))):
+		return false
+	}
+	// An application also has tables about itself, which are out of the way and lead to no thing.
+	return !page.SignedIn || page.IsNear || t.IsInMenu(page.URL) || t.Subjects(page.URL) != nil || strings.Contains(t.RouteOfMost(list.Links), "*")
+}
+
 func listTemplates(things *Things, pages []*Page, details []Learned) (all []Learned) {
 	for _, k := range kindsOf(pages, func(page *Page) string {
-		if page.List == nil {
+		if !things.hasUsefulList(page) {
 			return ""
 		} else if path, _, _ := strings.Cut(page.URL, "?"); page.Heading != "" && things.Subjects(page.URL) == nil && scriptName().MatchString(path) {
 			// A script's queries under one heading only filter or sort.
@@ -148,7 +167,7 @@ func (k kind) list(things *Things) Learned {
 	}
 	l := k.learned(things, source)
 	l.Description, l.Pagers, l.Leads = "List the items of "+l.place()+". Each has "+fields+".", list.Pagers, things.RouteOfMost(list.Links)
-	l.LinkField = list.LinkField
+	l.LinkField, l.standsFor, l.IsView = list.LinkField, k.shownAs(asList), IsView(k[0].URL)
 	l.takeFilters(k[0])
 	return l
 }
@@ -159,9 +178,15 @@ func menuTemplates(things *Things, pages []*Page) (all []Learned) {
 	isListed := listedRoutes(things, pages)
 	for _, page := range pages {
 		counts := map[string]int{}
+		seen := map[string]bool{}
 		for _, link := range page.Links {
 			route, subjects := things.Route(link.URL), things.Subjects(link.URL)
-			if counts[route]++; counts[route] < fewest || isListed[route] || len(subjects) != 1 || !strings.HasSuffix(route, "*") || subjects[0].noun() == "" {
+			// A plain word that its link spells otherwise is one of the site's own.
+			if len(subjects) != 1 || (plainWord().MatchString(subjects[0].Value) && subjects[0].Value != link.Text) || seen[route+subjects[0].Value] {
+				continue
+			}
+			seen[route+subjects[0].Value] = true
+			if counts[route]++; counts[route] < fewest || isListed[route] || !strings.HasSuffix(route, "*") || subjects[0].noun() == "" {
 				continue
 			}
 			before, _, _ := strings.Cut(PathOf(WithSubjects(link.URL, subjects)), "{")
@@ -197,9 +222,13 @@ func (t *Things) listName(page *Page) string {
 		rows = t.rowsName(page.List)
 	}
 	own := slices.DeleteFunc(t.ownWords(at), func(word string) bool {
-		return isAmong(word, "list all") || (owner != "" && kebab(words.Singular(word)) == kebab(owner))
+		return isAmong(word, "list all search") || (owner != "" && kebab(words.Singular(word)) == kebab(owner))
 	})
-	name := last(own)
+	name := kebab(last(own))
+	if listed, isList := strings.CutSuffix(name, "-list"); isList {
+		name = words.Plural(listed)
+	}
+	name = strings.TrimSuffix(name, "-view")
 	// A list may be where its things are edited.
 	if name = strings.TrimPrefix(name, "edit-"); name == "edit" {
 		name = kebab(page.Heading)
@@ -213,9 +242,9 @@ func (t *Things) listName(page *Page) string {
 		name = rows
 	}
 	if t.Subjects(page.URL) == nil {
-		return cmp.Or(kebab(at.verb(), name, rows, page.Heading), "list")
+		return cmp.Or(kebab(at.view(), name, rows, page.Heading), "list")
 	}
-	name = cmp.Or(kebab(at.verb(), name, rows), "items")
+	name = cmp.Or(kebab(at.view(), name, rows), "items")
 	return cmp.Or(kebab(owner+" "+name), name)
 }
 

@@ -51,7 +51,7 @@ func attributeIs(attribute, value string) string {
 // outcomeScript fails if the form came back refused, and else says where the site went and what it said.
 func outcomeScript(form *Form, inBrowser bool) string {
 	const errors = ":is([class*=error i], [id*=error i], .alert-danger, .invalid-feedback):not([class*=no-error], :has(form, textarea), pre *, code *)"
-	const notices = ".success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]"
+	const notices = ":is(.success, .info, .notice, .notify, .message, .flash, .alert, [role=alert], [role=status]):not(:has(label, textarea))"
 	visible, invalid := "", ""
 	if inBrowser {
 		visible = ".filter((e) => e.checkVisibility())"
@@ -59,8 +59,8 @@ func outcomeScript(form *Form, inBrowser bool) string {
 			"if (invalid) throw new Error(`The form was not sent. ${invalid.name}: ${invalid.validationMessage}`);\n"
 	}
 	field := "form"
-	if name := form.Fields[0].Name; name != "" {
-		field = named(name)
+	if len(form.Fields) > 0 && form.Fields[0].Name != "" {
+		field = named(form.Fields[0].Name)
 	}
 	refusal := fmt.Sprintf("if (shown(%s).length > 0 && errors.length > 0) throw new Error(`The site refused the form. ${errors.join(' ')}`);\n",
 		extract.Quote(field))

@@ -22,6 +22,7 @@ func TestPatternsFitTheirPages(t *testing.T) {
 		"/doku.php?id=a&do=index":                  "/doku.php?id=*&do=index",
 		"/users/1/posts /users/2/posts":            "/users/*/posts",
 		"/#/a /#/b":                                "/#/*",
+		"/?c=task&a=show&task_id=1":                "/?c=task&a=show&task_id=*",
 	} {
 		var addresses []address
 		for path := range strings.FieldsSeq(urls) {

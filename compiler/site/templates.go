@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"apimemcp/compiler"
 	"apimemcp/compiler/synth"
 	"apimemcp/compiler/words"
@@ -26,18 +28,56 @@ type Learned struct {
 	Pagers   []template.Paginate
 	// Filters are optional inputs that may narrow or sort its list. Each has as its Value one that the page does not start with.
 	Filters []Subject
+	// MayGoOn is set if its call's list looks like the first page of more. Query is the word that a search was tried with.
+	MayGoOn bool
+	Query   string
+	// IsView is set for a list that a verb in its address asks for.
+	IsView bool
 	// Form is the one that it sends, if any.
 	Form *Form
 	// Reads is the route of the pages whose details it reads, and Leads that of the pages to which its rows link in LinkField.
+	// For a call they name the kind of record, and LinkField is the record's key.
 	Reads, Leads, LinkField string
 	// SignsIn is set for the site's login.
 	SignsIn bool
 
 	inputs *inputs
+	// standsFor has the parts of pages whose data it gives, where scripts fetched that.
+	standsFor []string
+}
+
+// The parts that a page's data may play.
+const asRecord, asList, asResults = "record ", "list ", "results "
+
+// shownAs names a part of each page that scripts have made.
+func (k kind) shownAs(role string) (parts []string) {
+	for _, page := range k {
+		if page.Scripted {
+			parts = append(parts, role+page.ID)
+		}
+	}
+	return parts
+}
+
+// Replaces reports whether a template that makes a page's own call gives what another would read from that page.
+func (l *Learned) Replaces(other *Learned) bool {
+	return l.Requests != nil && other.Requests == nil && slices.ContainsFunc(other.standsFor, func(part string) bool { return slices.Contains(l.standsFor, part) })
+}
+
+// FollowTo is the way from a list's rows to a detail, or nil. A page's rows have links, and a call's have keys.
+func (l *Learned) FollowTo(detail *Learned, id string, row gjson.Result) template.Follows {
+	switch {
+	case detail.Reads == "" || detail.Reads != l.Leads:
+	case detail.Requests == nil && l.Requests == nil:
+		return template.Follows{{Field: l.LinkField, Template: id}}
+	case detail.Requests != nil && row.Get(gjson.Escape(detail.LinkField)).Exists():
+		return template.Follows{{Template: id, Input: map[string]string{detail.Subjects[0].Name: detail.LinkField}}}
+	}
+	return nil
 }
 
 // Templates makes a template of each distinct form and each kind of page, the most useful first:
-// those that the crawl's goal speaks of, then searches, sign-ins, pages, other forms and lists.
+// those that the crawl's goal speaks of, then the pages' own calls, searches, sign-ins, pages, other forms and lists.
 func Templates(d *Descriptor) []Learned {
 	pages := slices.DeleteFunc(pointers(d.Pages), func(page *Page) bool { return strings.Contains(page.URL, template.Redacted) })
 	var searches, others []Learned
@@ -51,7 +91,13 @@ func Templates(d *Descriptor) []Learned {
 				others = append(others, learned)
 			}
 		}
-		others = append(others, seen.draft()...)
+		if seen.form.senders() != nil {
+			others = append(others, seen.draft()...)
+		}
+	}
+	// Of the searches that could not be tried, one is enough, and only if there is no other.
+	if slices.SortStableFunc(searches, func(a, b Learned) int { return min(len(b.Query), 1) - min(len(a.Query), 1) }); len(searches) > 1 {
+		searches = append(searches[:1], slices.DeleteFunc(searches[1:], func(l Learned) bool { return l.Query == "" })...)
 	}
 	if len(searches) == 1 {
 		searches[0].ID = string(ForSearch)
@@ -59,7 +105,7 @@ func Templates(d *Descriptor) []Learned {
 	details := detailTemplates(&d.Things, pages)
 	// Of a page and its old versions, the page gets the plain name.
 	slices.SortStableFunc(details, func(a, b Learned) int { return len(a.Subjects) - len(b.Subjects) })
-	all := slices.Concat(searches, signIns(d), details, others, listTemplates(&d.Things, pages, details), menuTemplates(&d.Things, pages))
+	all := slices.Concat(callTemplates(d, pages), searches, signIns(d), details, others, listTemplates(&d.Things, pages, details), menuTemplates(&d.Things, pages))
 	separatePatterns(all, pages)
 	for i := range all {
 		all[i].Domain = d.Domain

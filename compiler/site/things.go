@@ -2,7 +2,7 @@ package site
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -17,7 +17,8 @@ type Anchor struct {
 	URL  string `json:"url"`
 	Text string `json:"text"`
 	// InMenu is set if it stands in the page's navigation.
-	InMenu bool `json:"inMenu"`
+	InMenu  bool `json:"inMenu"`
+	IsShown bool `json:"isShown"`
 }
 
 // Things knows which parts of a site's URLs name a thing, such as an owner, a slug, a title or an id, and which are the site's own words.
@@ -31,6 +32,10 @@ type Things struct {
 	nouns, parameters map[string]string
 	// linked has the addresses to which pages link, and listed the routes to which the rows of lists lead.
 	linked, listed map[string]bool
+	// coded has the places that have held a code with letters, where another code is a thing even without a digit.
+	coded map[string]bool
+	// menu has the addresses to which menus lead.
+	menu map[string]bool
 }
 
 // Subject is a part of a URL that says which thing its page is about.
@@ -43,6 +48,8 @@ type Subject struct {
 	IsGuess bool
 
 	part int
+	// folder is what the path calls it, if its parameter does not say.
+	folder string
 }
 
 func lazy(expression string) func() *regexp.Regexp {
@@ -64,7 +71,7 @@ var (
 
 // ownWords are a site's own, even where its things stand beside them.
 const ownWords = "new add create edit search list all index home login logout signin signup sign_in sign_up register settings admin api help about " +
-	"prev next cur true false - _"
+	"prev next cur true false - _ +"
 
 func isName(text string) bool { return text != "" && !isAmong(strings.ToLower(text), ownWords) }
 
@@ -78,16 +85,23 @@ func (a address) mayName(i int) bool {
 		return idParameter().MatchString(p.parameter()) || nameParameter().MatchString(p.parameter())
 	}
 	p := a.parts[i]
-	isFirst := p.lead[0] == '?' && p.parameter() != "" && !pageParameter().MatchString(p.parameter()) &&
+	isFirst := (p.lead[0] == '?' || (i > 0 && a.parts[i-1].isOwn())) && p.parameter() != "" && !pageParameter().MatchString(p.parameter()) &&
 		(!a.isScript() || !slices.ContainsFunc(a.parts, isCalledSo))
-	return isName(p.text()) && !p.isVerb() && !scriptName().MatchString(p.value) && (p.lead == "/" || isCalledSo(p) || isFirst)
+	return isName(p.text()) && !p.isOwn() && !scriptName().MatchString(p.value) && (p.lead == "/" || isCalledSo(p) || isFirst)
 }
 
 // walk tells visit of each part that counts, with the route before it, and returns the whole route. That has a * for each thing, and no filter.
 func (t *Things) walk(a address, visit func(i int, before string, isThing bool)) (route string) {
 	for i, p := range a.parts {
 		name, text := p.parameter(), p.text()
-		if p.lead != "/" && p.lead != "#" && !p.isVerb() && !a.mayName(i) {
+		if p.lead != "/" && p.lead != "#" && !p.isOwn() && !a.mayName(i) {
+			continue
+		}
+		// A slash at the end comes and goes.
+		if i > 0 && p.lead == "/" && p.value == "" && (i == len(a.parts)-1 || a.parts[i+1].parameter() != "") {
+			if visit != nil {
+				visit(i, route, false)
+			}
 			continue
 		}
 		if route += p.lead; name != "" {
@@ -95,13 +109,13 @@ func (t *Things) walk(a address, visit func(i int, before string, isThing bool))
 		}
 		route += p.prefix
 		isKnown := (t.places[route] || t.names[text]) && !t.sections[route+p.value]
-		if route == "/" {
-			isKnown = t.names["/"+text]
+		if isKnown = isKnown || (t.coded[route] && strings.ToLower(text) != text); route == "/" {
+			isKnown = t.names["/"+text] && !t.sections["/"+text]
 		}
 		// A number in another parameter is a filter, unless a script has nothing else to go by.
 		isNumbered := isID(text) && (name == "" || !number().MatchString(text) || nameParameter().MatchString(name) || a.isScript())
 		isThing := a.mayName(i) && (isKnown || isNumbered || idParameter().MatchString(name) || (a.verb() != "" && nameParameter().MatchString(name)))
-		if name != "" && !isThing && !p.isVerb() && !a.isScript() {
+		if name != "" && !isThing && !p.isOwn() && !a.isScript() {
 			route = route[:strings.LastIndex(route, "?")]
 			continue
 		}
@@ -116,128 +130,26 @@ func (t *Things) walk(a address, visit func(i int, before string, isThing bool))
 // Route is the same for the URLs of one kind of page, as far as the site has shown.
 func (t *Things) Route(rawURL string) string { return t.walk(parseAddress(rawURL), nil) }
 
-// learn takes a part of an address for a name.
-func (t *Things) learn(a address, index int) {
-	p := a.parts[index]
-	if !a.mayName(index) || isID(p.text()) {
-		return
-	}
-	t.names[p.text()] = true
-	t.walk(a, func(i int, before string, _ bool) {
-		if i == index && before == "/" {
-			t.names["/"+p.text()] = true
-		} else if i == index {
-			t.places[before] = true
-			delete(t.sections, before+p.value)
-		}
-	})
-}
-
-// learnShown takes a part for a name if a text shows it letter for letter. A site spells its own words otherwise for people than in its URLs.
-func (t *Things) learnShown(a address, text string) {
-	for i, p := range a.parts {
-		if whole := p.prefix + p.text(); text != "" && (whole == text || strings.ReplaceAll(whole, "_", " ") == text) {
-			t.learn(a, i)
-		}
-	}
-}
-
-// Notice learns from a page's heading and links.
-func (t *Things) Notice(pageURL, heading string, anchors []Anchor) {
-	if t.names == nil {
-		*t = Things{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]string{}, map[string]string{}, map[string]bool{}, map[string]bool{}}
-	}
-	own := parseAddress(pageURL)
-	t.learnShown(own, heading)
-	// A slug is its page's heading, in a folder of such things.
-	for i, p := range own.parts[min(1, len(own.parts)):] {
-		folder := strings.ToLower(own.parts[i].text())
-		isFolder := (words.Singular(folder) != folder || isAmong(folder, "blog wiki news post product item p")) &&
-			!isAmong(folder, "settings options preferences tools")
-		if isFolder && !t.names[own.parts[i].text()] && p.lead == "/" && heading != "" && slices.Equal(words.Split(p.text()), words.Split(heading)) {
-			t.learn(own, i+1)
-		}
-	}
-	for _, anchor := range anchors {
-		t.linked[anchor.URL] = true
-		// Of a menu, only a breadcrumb names things.
-		if !anchor.InMenu || strings.HasPrefix(pageURL, strings.TrimSuffix(anchor.URL, "/")+"/") {
-			t.learnShown(parseAddress(anchor.URL), anchor.Text)
-		}
-	}
-	for _, anchor := range anchors {
-		a := parseAddress(anchor.URL)
-		t.walk(a, func(i int, before string, isThing bool) {
-			p := a.parts[i]
-			if isThing && t.names[p.text()] && !plainWord().MatchString(p.value) && before != "/" {
-				t.places[before] = true
-			}
-			// Tabs of a thing are the site's own, as its Issues and Settings are.
-			if anchor.InMenu && p.lead == "/" && strings.Contains(before, "*") && plainWord().MatchString(p.value) && !t.names[p.value] {
-				t.sections[before+p.value] = true
-			}
-		})
-		for _, p := range a.parts {
-			if t.names[p.text()] && nameParameter().MatchString(p.parameter()) {
-				t.parameters[p.text()] = cmp.Or(t.parameters[p.text()], p.parameter())
-			}
-		}
-	}
-}
-
-// NoticeRows learns from the links of a noticed page's list, if most differ from the one before in the same part: the name of their thing.
-func (t *Things) NoticeRows(pageURL string, rowURLs []string) {
-	const fewest, mostDiffering = 2, 2
-	differing := map[int][]address{}
-	for i := 1; i < len(rowURLs); i++ {
-		a, before := parseAddress(rowURLs[i]), parseAddress(rowURLs[i-1])
-		// A site's own pages may have a namespace too.
-		if a.origin != parseAddress(pageURL).origin || a.namespace() != "" || t.sections[t.Route(rowURLs[i])] ||
-			!slices.EqualFunc(a.parts, before.parts, func(p, other part) bool { return p.lead == other.lead }) {
-			continue
-		}
-		var places []int
-		for at, p := range a.parts {
-			if p != before.parts[at] {
-				places = append(places, at)
-			}
-		}
-		for _, at := range places {
-			if len(places) <= mostDiffering {
-				differing[at] = append(differing[at], before, a)
-			}
-		}
-	}
-	for _, at := range slices.Sorted(maps.Keys(differing)) {
-		if pairs := len(differing[at]) / 2; pairs >= min(fewest, len(rowURLs)-1) && 2*pairs >= len(rowURLs)-1 {
-			for _, a := range differing[at] {
-				t.learn(a, at)
-			}
-		}
-	}
-	t.listed[t.RouteOfMost(rowURLs)] = true
-	listed := strings.ToLower(last(t.ownWords(parseAddress(pageURL))))
-	if route := t.RouteOfMost(rowURLs); words.Singular(listed) != listed && strings.HasSuffix(route, "*") && parseAddress(pageURL).namespace() == "" {
-		place := strings.TrimSuffix(route, "*")
-		t.nouns[place] = cmp.Or(t.nouns[place], camel(words.Singular(listed)))
-	}
-}
-
 // IsMenu reports whether a list's rows lead to the site's own pages, or only few of them anywhere, as the parts of a page do.
 func (t *Things) IsMenu(pageURL string, list *List) bool {
-	things := 0
+	// The tabs of a thing all name that one.
+	things := map[string]bool{}
 	for _, link := range list.Links {
-		if parseAddress(link).origin != parseAddress(pageURL).origin || len(t.Subjects(link)) > len(t.Subjects(pageURL)) || t.EndsInThing(link) {
-			things++
+		if subjects := t.Subjects(link); parseAddress(link).origin != parseAddress(pageURL).origin {
+			things[link] = true
+		} else if len(subjects) > len(t.Subjects(pageURL)) || (subjects != nil && t.EndsInThing(link)) {
+			things[fmt.Sprint(len(subjects), subjects[len(subjects)-1].Value)] = true
 		}
 	}
-	return !list.isTable && list.Links != nil && !list.isContents() && 2*things <= list.Count
+	return !list.isTable && list.Links != nil && !list.isContents() && 2*len(things) <= min(list.Count, 12)
 }
 
 // EndsInThing reports whether a URL is that of a thing, and not of something that it has.
 func (t *Things) EndsInThing(rawURL string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(t.Route(rawURL), "/index.html"), "/"), "*")
+	return thingEnd().MatchString(t.Route(rawURL)) && !IsView(rawURL)
 }
+
+var thingEnd = lazy(`\*(/index\.html|\?\w+=\w+)?$`)
 
 // IsNarrowed reports whether a thing in a URL's query only filters or presets a page that the site also offers without it.
 func (t *Things) IsNarrowed(rawURL string) bool {
@@ -255,6 +167,21 @@ func (t *Things) IsIndexOf(pageURL string, links []string) bool {
 	return folder != "" && words.Plural(folder) == folder && !t.EndsInThing(pageURL) && len(within) > 1 && 3*len(within) > 2*len(links)
 }
 
+// IsAbout reports whether a link is about a page's own thing, and not that of one of its rows. One that makes a thing there may also say where to put it.
+func (t *Things) IsAbout(link, pageURL string) bool {
+	named, own := t.Subjects(link), t.Subjects(pageURL)
+	if own != nil && t.Creates(link) {
+		named = named[:min(len(named), len(own))]
+	}
+	return slices.EqualFunc(named, own, func(a, b Subject) bool { return a.Name == b.Name && a.Value == b.Value })
+}
+
+// IsInMenu reports whether a menu leads to an address.
+func (t *Things) IsInMenu(rawURL string) bool { return t.menu[rawURL] }
+
+// IsListed reports whether the rows of a list lead to pages like that of a URL.
+func (t *Things) IsListed(rawURL string) bool { return t.listed[t.Route(rawURL)] }
+
 // IsSection reports whether a URL is that of a thing's tab, such as its Issues.
 func (t *Things) IsSection(rawURL string) bool { return t.sections[t.Route(rawURL)] }
 
@@ -270,11 +197,17 @@ func (t *Things) RouteOfMost(urls []string) string {
 	return ""
 }
 
+// joinedTask matches a word such as useredit.
+var joinedTask = lazy(`^([a-z]{3,})(edit|new)$`)
+
 // ownWords are the segments of an address that are the site's own, without their extensions.
 func (t *Things) ownWords(a address) (own []string) {
 	t.walk(a, func(i int, _ string, isThing bool) {
 		p := a.parts[i]
-		word := strings.TrimSuffix(p.text(), path.Ext(p.text()))
+		word := strings.TrimSuffix(strings.TrimSuffix(p.text(), path.Ext(p.text())), "Controller")
+		if word = joinedTask().ReplaceAllString(word, "$1-$2"); word == "+" {
+			word = "new"
+		}
 		// One program at the root serves the whole site, and those in a folder each have a task.
 		isSiteScript := i == 0 && scriptName().MatchString(p.value)
 		if !isThing && !p.isVerb() && kebab(word) != "" && word != "index" && !isSiteScript && !strings.ContainsAny(word, "0123456789") {
@@ -313,6 +246,9 @@ func (t *Things) Subjects(rawURL string) (subjects []Subject) {
 		}
 		subjects[n].Name = taken.Take(
 			cmp.Or(camel(p.parameter(), p.prefix, words.Singular(previous)), t.nouns[subject.Place], t.parameters[subject.Value], fallback), "")
+		if own := slices.DeleteFunc(t.ownWords(a), isTaskWord); n == len(subjects)-1 && p.parameter() != "" && len(own) > 0 {
+			subjects[n].folder = words.Singular(strings.Join(words.Split(last(own)), " "))
+		}
 	}
 	return subjects
 }
@@ -331,7 +267,14 @@ func WithSubjects(rawURL string, subjects []Subject) string {
 // noun is what a subject is, where its name says only how it is told.
 func (s Subject) noun() string {
 	isGeneric := func(word string) bool { return isAmong(word, "id uuid slug name title key target") }
-	return strings.Join(slices.DeleteFunc(words.Split(strings.TrimRight(s.Name, "0123456789")), isGeneric), " ")
+	return cmp.Or(strings.Join(slices.DeleteFunc(words.Split(strings.TrimRight(s.Name, "0123456789")), isGeneric), " "), s.folder)
+}
+
+// isTaskWord is true of a segment that says what is done with a thing, and not what it is.
+func isTaskWord(segment string) bool {
+	return slices.ContainsFunc(words.Split(segment), func(word string) bool {
+		return taskMeant(word) != "" || isAmong(word, "display show view detail details summary history info")
+	})
 }
 
 // Description is that of its input.

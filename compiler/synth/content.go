@@ -35,8 +35,9 @@ func (p *Page) Content(isView bool) Content {
 	for _, s := range p.findLists() {
 		text := mean(s.rows, func(row *node) float64 { return float64(len(row.folded)) })
 		tag := s.rows[0].tag
-		isRecords := tag == "tr" || s.hasPrice() || (s.isLinked() && tag != "p" && tag != "section" && tag != "dl")
-		if s.Count > 2 && !s.Navigation && region.contains(s.rows[0]) && isRecords && !s.isPairs() && (text < 700 || tag == "li") &&
+		isRecords := tag == "tr" || tag == "tbody" || s.hasPrice() || (s.isLinked() && tag != "p" && tag != "section" && tag != "dl")
+		if s.Count > map[bool]int{true: 1, false: 2}[isView] && !s.Navigation && region.contains(s.rows[0]) && s.rows[0].shownSize() > 0 &&
+			isRecords && !s.isPairs() && (text < 700 || tag == "li") &&
 			text*float64(s.Count) > share*float64(ownSize(region)) {
 			c.List = cmp.Or(p.contents(s, c.Selector), &s)
 			c.Selector = c.List.Selector
@@ -184,7 +185,7 @@ func (p *Page) region() *node {
 
 // ownSize is the length of the text that is not peripheral.
 func ownSize(n *node) int {
-	if n.peripheral {
+	if n.peripheral || n.shownSize() == 0 {
 		return 0
 	}
 	size := len(n.folded)
@@ -199,6 +200,11 @@ func ownSize(n *node) int {
 func (p *Page) heading() *node {
 	headings := filtered(p.root.all("h1"), func(n *node) bool { return n.folded != "" })
 	isOwn := func(n *node) bool { return !n.peripheral && n.folded != "" && p.region().contains(n) }
+	if called := fold(p.Called); len(called) > 8 {
+		if named := firstOf(filtered(p.root.all("h1, h2, h3"), func(n *node) bool { return !n.peripheral && strings.Contains(n.folded, called) })); named != nil {
+			return named
+		}
+	}
 	if own := firstOf(filtered(headings, isOwn)); own != nil || len(headings) == 0 {
 		return own
 	}

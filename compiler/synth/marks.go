@@ -81,7 +81,7 @@ func isPeripheral(n *node) bool {
 	}
 	names := append(n.classes(), n.attribute("id"))
 	// A wrapper of most of the page is often named after what is beside it, as in "sidebar-layout".
-	isNamed := (len(n.folded) < len(n.page.root.folded)/2 || n.attribute("id") == "header") && slices.ContainsFunc(names, isPeripheralName)
+	isNamed := slices.ContainsFunc(names, isPeripheralName) && (2*n.shownSize() < n.page.root.shownSize() || n.attribute("id") == "header")
 	isFrame := func(name string) bool { return strings.Contains(name, "header") || strings.Contains(name, "footer") }
 	if isFrame(n.tag) || (isNamed && slices.ContainsFunc(names, isFrame)) {
 		// An article or a card may have a header and a footer of its own.
@@ -90,6 +90,22 @@ func isPeripheral(n *node) bool {
 		}) == nil
 	}
 	return isNamed
+}
+
+// shownSize is the length of the text that is rendered. Closed menus may hold more than a page's content.
+func (n *node) shownSize() int {
+	if n.shown == nil {
+		size := len(n.folded)
+		for _, child := range n.children {
+			size -= len(child.folded) - child.shownSize()
+		}
+		// An element with the display "contents" counts as hidden, though its children are not.
+		if n.hidden && !slices.ContainsFunc(n.children, func(child *node) bool { return child.shownSize() > 0 }) {
+			size = 0
+		}
+		n.shown = &size
+	}
+	return *n.shown
 }
 
 // closest is the element or its nearest ancestor that passes a test, or nil.

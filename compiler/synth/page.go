@@ -27,6 +27,9 @@ var SnapshotSource string
 
 // Page is a loaded page. It belongs to one goroutine at a time.
 type Page struct {
+	// Called is the text of a link to it, if that is known. A heading with that text names its subject.
+	Called string
+
 	URL  *url.URL
 	base *url.URL
 	root *node
@@ -71,6 +74,7 @@ type node struct {
 	lines  []*node
 	rests  map[start]*node
 	text   *string
+	shown  *int
 	marks  []css
 	path   string
 	grid   *grid
@@ -119,7 +123,10 @@ func Load(snapshot string, calls []job.DataCall) (*Page, error) {
 	p.elements = p.index(&document.Node, nil)
 	p.root = p.elements[0]
 	for _, n := range p.elements[1:] {
-		n.hidden, n.peripheral = hidden[n.element], isPeripheral(n)
+		n.hidden = hidden[n.element]
+	}
+	for _, n := range p.elements[1:] {
+		n.peripheral = isPeripheral(n)
 	}
 	p.globals = copied.Globals
 	p.findSources(calls, copied.Globals)

@@ -54,7 +54,17 @@ func newSlot(p part, reader rule) *slot {
 		return s
 	}
 	n, _ := s.first()
+	// A button in a row says what can be done with it, unless it is the row's own.
+	isButton := func(n *node) bool {
+		button := cmp.Or(n.closest(func(a *node) bool { return a.tag == "button" }), firstOf(n.all("button")))
+		return button != nil && len(n.folded) <= len(button.folded) && len(button.folded) < 24 && !hasDigit(button.folded)
+	}
 	kinds := len(distinct(s.values, self))
+	// A row may also hide a form for editing it in place.
+	isInEditor := n.hidden && n.closest(func(a *node) bool { return a.tag == "form" && a.hidden && a.parent.shownSize() > 0 }) != nil
+	if isInEditor || (kinds <= 2 && len(s.values) > 2 && s.name == "" && isButton(n)) {
+		return s
+	}
 	if s.worth = 0.7; s.isText() {
 		s.worth = 0.6 + float64(min(len(all)/len(s.values), 80))/80
 	}

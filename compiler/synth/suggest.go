@@ -303,6 +303,15 @@ func standing(n *node) float64 {
 	if fillsItem(n) {
 		weight *= 0.7
 	}
+	// Where each record takes two lines of a table, it has a section of its own.
+	isRecordSection := func(body *node) bool {
+		return body.tag == "tbody" && len(body.children) == 2 && len(filtered(body.parent.children, func(other *node) bool { return len(other.children) == 2 })) > 1
+	}
+	if isRecordSection(n) {
+		return weight * 2
+	} else if n.tag == "tr" && isRecordSection(n.parent) {
+		return weight * 0.1
+	}
 	isRecord := len(n.folded) < 160 && (hasDate(n.words()) || len(n.all("a")) > 0)
 	switch isNamed := stepOf(n) != n.tag; {
 	case n.isLine && isRecord, n.tag == "a" && n.parent.tag == "pre" && n.element.NextSibling != nil && hasDate(n.element.NextSibling.Data):
@@ -389,7 +398,7 @@ func (c candidate) worth() (total float64) {
 	// Fields that leave most of a row's text unread mean that it is a container of records.
 	coverage := 0.0
 	for i, row := range c.sample {
-		size := len(row.folded) + 3
+		size := cmp.Or(row.shownSize(), len(row.folded)) + 3
 		if at := slices.IndexFunc(c.slots, func(s *slot) bool { return s.start != start{} }); at >= 0 && row.tag != "dt" {
 			size += len(c.slots[at].rows[i].folded)
 		}

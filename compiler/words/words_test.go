@@ -37,3 +37,14 @@ func TestEveryJudgeKnowsThePasswordWords(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyEvidentReadsPassForReads(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/posts/search": true, "/MemoService/ListMemos": true, "/stats/member-counts/": true, "/auth/refresh": true, "/sanctum/csrf-cookie": true,
+		"/messages/5/read": false, "/api/shopping-list": false, "/Svc/SetData": false, "/search/save": false, "/auth/loans/5/renew": false, "/feeds/refresh": false,
+	} {
+		if got := NamesRead(path) || NamesSessionCall(path); got != want {
+			t.Errorf("%s: got %v", path, got)
+		}
+	}
+}

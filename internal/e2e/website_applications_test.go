@@ -38,6 +38,7 @@ func TestApplicationGiteaIsLearned(t *testing.T) {
 		t.Errorf("%d issues were listed", len(issues))
 	}
 	in("teashop", "owner-search-issues", "query=Invoice").ok().says("Invoice fails in case 43")
+	run("search-repos", "query=inbox").ok().says("shop/inbox")
 	in("teashop", "issue", "issue=7").ok().says("Cart fails in case 7")
 
 	in("inbox", "create-issue", "title=Kettle", "content=It leaks.").ok()
@@ -68,7 +69,8 @@ func TestApplicationPocketBaseIsLearned(t *testing.T) {
 	backend := testsite.PocketBase(t)
 	run := learnAll(t, backend.URL, "/_/", backend.Email, backend.Password)
 	run("new-suppliers-record", "name=Hill Estate", "country=Nepal").ok()
-	run("collection-items", "collection=suppliers").ok().says("Hill Estate")
+	run("collection-records", "collection=suppliers").ok().says("Hill Estate")
+	run("collections").ok().says(`"teas"`)
 	id := backend.Call(t, http.MethodGet, "collections/suppliers/records", nil).Get(`items.#(country=="Nepal").id`).Str
 	run("edit-suppliers-record", "collection=suppliers", "recordId="+id, "name=Vale Estate", "country=Nepal").ok()
 	run("get-suppliers-record", "collection=suppliers", "recordId="+id).ok().says("Vale Estate")

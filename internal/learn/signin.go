@@ -14,6 +14,7 @@ import (
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/logins"
 	"apimemcp/runtime/template"
+	"apimemcp/runtime/web"
 )
 
 // signInToSite runs what will be the site's login template, and gives the crawl the session that the learned templates will share.
@@ -39,13 +40,19 @@ func (s *Service) signInToSite(ctx context.Context, work *SiteCrawl, found *surv
 	if err != nil {
 		return err
 	}
-	state, err := s.Engine.SignIn(ctx, compiler.AsSignIn(compiled), work.Request)
+	signIn := compiler.AsSignIn(compiled)
+	session, err := s.Engine.SignIn(ctx, signIn, work.Request)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(state)
-	work.Cookies = string(text)
-	return err
+	work.signIn, work.state, work.Cookies = signIn, session.State, cookiesOf(session.State)
+	work.URL = found.Enter(work.URL, session.Landing)
+	return nil
+}
+
+func cookiesOf(state web.State) string {
+	text, _ := json.Marshal(state) // It holds only texts and numbers.
+	return string(text)
 }
 
 // giveSignIn has the site's login sign in the other templates of a crawl that signed in.

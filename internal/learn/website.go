@@ -25,7 +25,7 @@ import (
 const (
 	DefaultSiteDepth   = 5
 	DefaultSitePages   = 70
-	DefaultSiteTimeout = 5 * time.Minute
+	DefaultSiteTimeout = 10 * time.Minute
 	maxSitePages       = 500
 )
 
@@ -43,6 +43,9 @@ type SiteCrawl struct {
 
 	skipSearches bool
 	revisit      map[string]bool
+	// signIn is the template that has signed the crawl in, if any, and state what Cookies then has.
+	signIn *template.Template
+	state  web.State
 	// delayed is set once the site has asked for a Crawl-delay.
 	delayed bool
 }
@@ -125,7 +128,18 @@ func (s *Service) withTarget(work *SiteCrawl, walk func(survey.Target) error) er
 	open := func(ctx context.Context) (*engine.Session, error) {
 		return s.readingSession(ctx, work, template.Script{}, engine.SessionOptions{})
 	}
-	err = walk(survey.Target{Site: target, Open: open, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
+	// A site may have renewed the session's token, and ended the old one.
+	ending := func(session *engine.Session) {
+		if state, err := session.State(context.Background()); err == nil && work.signIn != nil {
+			work.state.Cookies = state.Cookies
+			// A blank page has no storage to show.
+			if len(state.Origins) > 0 {
+				work.state.Origins = state.Origins
+			}
+			work.Cookies = cookiesOf(work.state)
+		}
+	}
+	err = walk(survey.Target{Site: target, Open: open, Ending: ending, AtOnce: work.atOnce(), SignedIn: work.Cookies+work.Connection != ""})
 	work.delayed = target.Delay() > 0
 	if _, isForbidden := errors.AsType[crawl.Forbidden](err); isForbidden {
 		return fault.New(fault.Denied, "%v %s", err, survey.RobotsAdvice)

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"apimemcp/compiler"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/workspace"
@@ -163,14 +165,17 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 func (s *Service) joinDetails(ctx context.Context, reply *LearnedSite, sources []*tried, lesson SiteLesson) error {
 	var joined []Candidate
 	for i, list := range sources {
-		at := slices.IndexFunc(sources, func(detail *tried) bool { return detail.Reads != "" && detail.Reads == list.Leads })
-		if at < 0 || list.Requests != nil {
+		row := gjson.GetBytes(list.proved.data, "0")
+		at := slices.IndexFunc(sources, func(detail *tried) bool { return list.FollowTo(&detail.Learned, "", row) != nil })
+		if at < 0 {
 			continue
 		}
 		candidate, detail := reply.Templates[i].candidate, reply.Templates[at].ID
-		candidate.ID, candidate.Follow = reply.Templates[i].ID+"-with-details", template.Follows{{Field: list.LinkField, Template: detail}}
+		candidate.ID, candidate.Follow = reply.Templates[i].ID+"-with-details", list.FollowTo(&sources[at].Learned, detail, row)
 		candidate.Description += " Each also has what " + detail + " gives."
-		candidate.URLPattern, candidate.Notes = site.Unchosen(candidate.ID), nil
+		if candidate.Notes = nil; list.Requests == nil {
+			candidate.URLPattern = site.Unchosen(candidate.ID)
+		}
 		joined = append(joined, candidate)
 	}
 	if joined == nil {

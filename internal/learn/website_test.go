@@ -125,7 +125,7 @@ func TestLearningASite(t *testing.T) {
 	wantText(t, byURL.Data, `{"title":"Assam","price":5.5,"text":"Assam\nWonderfully mild.\nSold by weight."}`)
 	wantText(t, byURL.Meta.Engine, "browser")
 	wantText(t, f.runWith("products", `{}`).Data, `[{"title":"Sencha","url":"`+shop.URL+`/products/1","price":4.5},`)
-	wantText(t, f.runWith("search", `{"query": "a#b"}`).Data, `"description":"Assam is a#b"`)
+	wantText(t, f.runWith("search", `{"query": "a#b"}`).Data, `"about":"Assam is a#b"`)
 	wantText(t, f.runWith("send-message", `{"email": "nobody", "message": "Hi"}`).Error, "The form was not sent. email:")
 	wantText(t, f.runWith("send-message", `{"email": "a@shop.test", "message": "Hi", "replyPhone": true}`).Data, `"messages":["Thank you."]`)
 	wantText(t, shop.orders, `"message":["Hi"],"reply":["phone"],"topic":["tea"],"trap":[""]`)

@@ -8,18 +8,16 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"apimemcp/compiler"
-	"apimemcp/compiler/har"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/catalog"
 	"apimemcp/internal/learn/heal"
 	"apimemcp/internal/learn/probe"
 	"apimemcp/internal/learn/survey"
-	"apimemcp/internal/traffic"
 	"apimemcp/internal/workspace"
-	"apimemcp/runtime/browser"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/template"
@@ -30,8 +28,8 @@ type tried struct {
 	site.Learned
 	needsNoBrowser bool
 	failure        error
-	// data is what it gave for its first example.
-	data json.RawMessage
+	// proved is its first example.
+	proved proof
 	// described has what its selectors find.
 	described heal.Outcome
 }
@@ -43,44 +41,72 @@ type trial struct {
 	// heeded has, for each place of a subject that a read has tried, whether it chooses the page.
 	heeded sync.Map
 	// idle has the browsers between templates, which keep the site's scripts at hand.
-	idle chan *engine.Session
+	idle chan *survey.Browser
 }
 
 // tryLearned keeps the templates that are proved: a read by its data, and a write by the page that each of its inputs chooses.
 // With describe it has the elements of those described.
 func (s *Service) tryLearned(ctx context.Context, work *SiteCrawl, descriptor *site.Descriptor, describe bool) (kept []*tried, warnings []string, err error) {
 	var all []*tried
-	var running errgroup.Group
-	running.SetLimit(work.atOnce())
-	t := &trial{Service: s, work: work, idle: make(chan *engine.Session, work.atOnce())}
 	for _, one := range site.Templates(descriptor) {
-		learned := &tried{Learned: one}
-		all = append(all, learned)
-		running.Go(func() error {
-			if learned.failure = t.try(ctx, learned); learned.failure == nil && describe {
-				t.describe(ctx, learned, descriptor)
+		all = append(all, &tried{Learned: one})
+	}
+	t := &trial{Service: s, work: work, idle: make(chan *survey.Browser, work.atOnce())}
+	each := func(do func(*tried)) {
+		var running errgroup.Group
+		running.SetLimit(work.atOnce())
+		for _, learned := range all {
+			running.Go(func() error { do(learned); return nil })
+		}
+		_ = running.Wait()
+	}
+	// What a page's own call gives need not be read from the page.
+	for _, byCalls := range []bool{true, false} {
+		each(func(learned *tried) {
+			if (learned.Requests != nil) == byCalls {
+				learned.failure = t.try(ctx, learned)
 			}
-			return nil
+		})
+		all = slices.DeleteFunc(slices.Clone(all), func(learned *tried) bool {
+			return slices.ContainsFunc(all, func(other *tried) bool { return other.failure == nil && other.Replaces(&learned.Learned) })
 		})
 	}
-	_ = running.Wait()
+	var named []*site.Learned
+	for _, learned := range all {
+		if learned.failure != nil {
+			warnings = append(warnings, fmt.Sprintf("%s was left out. %v", learned.ID, learned.failure))
+		} else if !slices.ContainsFunc(kept, func(other *tried) bool { return t.doesWorkOf(ctx, other, learned) }) {
+			kept, named = append(kept, learned), append(named, &learned.Learned)
+		}
+	}
 	close(t.idle)
 	for session := range t.idle {
 		session.Close()
 	}
-	var named []*site.Learned
-	for _, learned := range all {
-		isDuplicate := slices.ContainsFunc(kept, func(other *tried) bool {
-			return learned.data != nil && bytes.Equal(learned.data, other.data) && (other.Form == nil) == (learned.Form == nil)
-		})
-		if learned.failure != nil {
-			warnings = append(warnings, fmt.Sprintf("%s was left out. %v", learned.ID, learned.failure))
-		} else if !isDuplicate {
-			kept, named = append(kept, learned), append(named, &learned.Learned)
-		}
+	if all = kept; describe {
+		each(func(learned *tried) { t.describe(ctx, learned, descriptor) })
 	}
 	site.Distinguish(named)
 	return kept, warnings, ctx.Err()
+}
+
+// doesWorkOf reports whether one template gives another's data: as it is, or when it is given that one's thing, which has a page in several lists.
+func (t *trial) doesWorkOf(ctx context.Context, one, other *tried) bool {
+	switch {
+	case one.proved.data == nil || other.proved.data == nil || (one.Query == "") != (other.Query == ""):
+		return false
+	case bytes.Equal(one.proved.data, other.proved.data):
+		return true
+	case one.ID != other.ID || one.Reads == "" || one.Requests != nil || len(one.Subjects) != 1 || other.Subjects == nil:
+		return false
+	}
+	compiled, err := compile(one.Definition)
+	if err != nil {
+		return false
+	}
+	input, _ := json.Marshal(map[string]string{one.Subjects[0].Name: other.Subjects[len(other.Subjects)-1].Value})
+	title := gjson.GetBytes(t.run(ctx, compiled, engine.Request{Input: input, Sample: true}).Data, "title")
+	return title.Exists() && title.Raw == gjson.GetBytes(other.proved.data, "title").Raw
 }
 
 func (t *trial) describe(ctx context.Context, learned *tried, descriptor *site.Descriptor) {
@@ -102,48 +128,66 @@ func (work *SiteCrawl) as(sample engine.Request) engine.Request {
 	return sample
 }
 
-// browser lends one. A script that reads images needs one of its own.
-func (t *trial) browser(ctx context.Context, script template.Script) (session *engine.Session, release func(), err error) {
+// withBrowser lends one. A script that reads images needs one of its own.
+func (t *trial) withBrowser(ctx context.Context, script template.Script, use func(*engine.Session) error) error {
+	var lent *survey.Browser
 	if !script.ReadsImages {
 		select {
-		case session = <-t.idle:
+		case lent = <-t.idle:
 		default:
 		}
 	}
-	if session == nil || session.Err() != nil {
-		session, err = t.readingSession(ctx, t.work, script, engine.SessionOptions{})
-	}
-	return session, func() {
-		if script.ReadsImages {
-			session.Close()
-		} else {
-			t.idle <- session
+	if lent == nil || lent.Err() != nil {
+		session, err := t.readingSession(ctx, t.work, script, engine.SessionOptions{})
+		if err != nil {
+			return err
+		} else if lent, err = survey.NewBrowser(ctx, session); err != nil {
+			return err
 		}
-	}, err
+	}
+	if script.ReadsImages {
+		defer lent.Close()
+	} else {
+		defer func() { t.idle <- lent }()
+	}
+	return use(lent.Session)
+}
+
+// run changes nothing. Requests are signed in as they will be, since they may need the session's tokens.
+func (t *trial) run(ctx context.Context, compiled *template.Template, sample engine.Request) (result *engine.Result) {
+	if sample.FixedSettings = true; compiled.Calls != nil && t.work.signIn != nil {
+		linked := *compiled
+		linked.SignInBy, sample.Proxy = t.work.signIn, t.work.Proxy
+		return t.Engine.Run(ctx, &linked, sample)
+	} else if compiled.Calls != nil {
+		return t.Engine.Run(ctx, compiled, t.work.as(sample))
+	}
+	if err := t.withBrowser(ctx, compiled.Script, func(session *engine.Session) (err error) {
+		if err = session.Blank(ctx); err == nil {
+			result = session.Run(ctx, compiled, sample)
+		}
+		return err
+	}); err != nil {
+		return engine.Failure(compiled.ID, sample.URL, err)
+	}
+	return result
 }
 
 func (t *trial) try(ctx context.Context, learned *tried) error {
 	compiled, err := compile(learned.Definition)
 	if err != nil || (compiled.MayWrite() && learned.Subjects == nil) {
 		return err
+	} else if compiled.MayWrite() {
+		return t.withBrowser(ctx, compiled.Script, func(session *engine.Session) error { return t.tryWrite(ctx, session, compiled, learned) })
 	}
-	session, release, err := t.browser(ctx, compiled.Script)
-	if err != nil {
+	run := func(compiled *template.Template, sample engine.Request) *engine.Result {
+		return t.run(ctx, compiled, sample)
+	}
+	if err := t.tryRead(ctx, compiled, learned, run); err != nil {
 		return err
 	}
-	defer release()
-	if compiled.MayWrite() {
-		return t.tryWrite(ctx, session, compiled, learned)
-	}
-	return t.tryRead(ctx, compiled, learned, func(compiled *template.Template, sample engine.Request) *engine.Result {
-		if compiled.Calls != nil {
-			return t.Engine.Run(ctx, compiled, t.work.as(sample))
-		} else if err := session.Blank(ctx); err != nil {
-			return engine.Failure(compiled.ID, sample.URL, err)
-		}
-		sample.FixedSettings = true
-		return session.Run(ctx, compiled, sample)
-	})
+	learned.tryPagers(run)
+	return nil
 }
 
 // tryWrite sends nothing. An input that does not choose the page is taken away, and with it a form that would then always change one crawled thing.
@@ -162,7 +206,7 @@ func (t *trial) tryWrite(ctx context.Context, session *engine.Session, compiled 
 			func() bool { return survey.Shows(ctx, session, learned.Form) })
 		if t.heeded.Store("write "+subject.Place, isHeeded); isHeeded {
 			continue
-		} else if i == len(subjects)-1 && learned.Form.Opener == nil && !subject.IsGuess {
+		} else if i == len(subjects)-1 && !learned.Form.OpensToCreate() && !subject.IsGuess {
 			return fault.New(fault.NotVerified, "Its page is the same for an unknown %s, so it might write to another.", subject.Name)
 		}
 		learned.Fix(subject)
@@ -186,19 +230,22 @@ func (t *trial) tryRead(ctx context.Context, compiled *template.Template, learne
 	}
 	if proved == nil {
 		return fault.New(fault.NotVerified, "It has no example to be tried with.")
-	} else if len(proved) > 1 && bytes.Equal(proved[0].data, proved[1].data) {
+	} else if len(proved) > 1 && bytes.Equal(proved[0].data, proved[1].data) && !learned.IsView {
 		return fault.New(fault.NotVerified, "It gave the same data for two pages.")
 	}
-	if learned.Form != nil && !dependsOn(compiled, proved, "query", site.Nonsense, run) {
+	if learned.Query != "" && !dependsOn(compiled, proved, "query", site.Nonsense, run) {
 		return fault.New(fault.NotVerified, "It gave the same results for a word that the site does not have.")
 	}
 	for i, subject := range learned.Subjects {
 		isInnermost := i == len(learned.Subjects)-1
-		if _, isKnown := t.heeded.Load(subject.Place); isKnown && !isInnermost {
-			continue
-		} else if dependsOn(compiled, proved, subject.Name, subject.Unknown(), run) {
+		switch _, isKnown := t.heeded.Load(subject.Place); {
+		case isKnown && !isInnermost:
+		case dependsOn(compiled, proved, subject.Name, subject.Unknown(), run):
 			t.heeded.Store(subject.Place, true)
-		} else if isInnermost {
+		case learned.IsView:
+			// A wiki's recent changes are the same from each of its pages.
+			learned.Fix(subject)
+		case isInnermost:
 			return fault.New(fault.NotVerified, "It gave the same data for another %s.", subject.Name)
 		}
 	}
@@ -207,60 +254,31 @@ func (t *trial) tryRead(ctx context.Context, compiled *template.Template, learne
 			learned.Fix(site.Subject{Name: filter.Name})
 		}
 	}
-	learned.data, learned.needsNoBrowser = proved[0].data, agree
-	if !agree && t.work.Settings.Hybrid && compiled.Calls == nil {
-		if calls := t.callsOf(ctx, t.work, compiled, samples[0]); calls != nil {
-			learned.Definition, learned.Leads = *calls, ""
-			return nil
-		}
-	}
-	learned.Paginate = probe.FirstPager(learned.Pagers, func(pager *template.Paginate) *engine.Result {
-		definition := learned.Definition
-		definition.Paginate = pager
-		paged, err := compile(definition)
-		if err != nil {
-			return engine.Failure(compiled.ID, "", err)
-		}
-		return run(paged, samples[0])
-	})
-	// The best results come first, and a common word has no end of them.
-	if learned.Form != nil && learned.Paginate != nil {
-		learned.Paginate.MaxPages = searchPages
-	}
+	learned.proved, learned.needsNoBrowser = proved[0], agree
 	return nil
 }
 
-const searchPages = 3
-
-// callsOf is the call by which a page's scripts answer a search, if that works alone.
-func (s *Service) callsOf(ctx context.Context, work *SiteCrawl, compiled *template.Template, sample engine.Request) *compiler.Definition {
-	var typed struct{ Query string }
-	if json.Unmarshal(sample.Input, &typed) != nil || typed.Query == "" {
-		return nil
+// tryPagers gives a list the first way that leads to its next page.
+func (l *tried) tryPagers(run runner) {
+	const searchPages = 3
+	runPaged := func(pager *template.Paginate) *engine.Result {
+		paged, err := compile(l.Paged(pager).Definition)
+		if err != nil {
+			return engine.Failure(l.ID, "", err)
+		}
+		sample := l.proved.sample
+		sample.Input = engine.UsedInput(paged, sample.URL, sample.Input)
+		return run(paged, sample)
 	}
-	var recorder traffic.Recorder
-	session, err := s.readingSession(ctx, work, compiled.Script,
-		engine.SessionOptions{SessionOptions: browser.SessionOptions{Hooks: []browser.Hook{recorder.Attach}}})
-	if err != nil {
-		return nil
+	pager := probe.FirstPager(l.Pagers, runPaged)
+	// A call may show how its list will go on once it is longer.
+	if pager == nil && l.Requests != nil && len(l.Pagers) == 1 && runPaged(&l.Pagers[0]).Success {
+		pager = &l.Pagers[0]
 	}
-	defer session.Close()
-	result := session.Run(ctx, compiled, sample)
-	exchanges, err := recorder.Exchanges(ctx)
-	if err != nil || !result.Success {
-		return nil
+	if l.Learned = l.Paged(pager); pager == nil && l.MayGoOn {
+		l.Description += " It may give only the first page."
+	} else if pager != nil && l.Query != "" {
+		// The best results come first, and a common word has no end of them.
+		pager.MaxPages = searchPages
 	}
-	candidate, err := har.LearnOne([]har.Recording{traffic.Recording(exchanges, har.Typed{Name: "query", Value: typed.Query})}, har.Goal{Data: result.Data})
-	if err != nil || candidate.Source != "" || len(candidate.Logins) > 0 {
-		return nil
-	}
-	candidate.ID, candidate.Description = compiled.ID, "Search the site. Returns the JSON that its own page asks for."
-	calls, _, err := catalog.CompileWith(candidate.Definition, workspace.Proofs{})
-	if err != nil {
-		return nil
-	}
-	if replayed := s.Engine.Run(ctx, calls, work.as(sample)); !replayed.Success || replayed.Empty {
-		return nil
-	}
-	return &candidate.Definition
 }

@@ -186,6 +186,15 @@ func wireHeader(pairs []playwright.NameValue) http.Header {
 // ask for what a step has asked for.
 func (r *Recorder) KeepAssets() { r.keepsAssets.Store(true) }
 
+// Take is Exchanges, after which the recording starts afresh.
+func (r *Recorder) Take(ctx context.Context) ([]Exchange, error) {
+	exchanges, err := r.Exchanges(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.exchanges, r.bytes = r.exchanges[len(exchanges):], 0
+	return exchanges, err
+}
+
 // Exchanges returns all that was recorded so far, in the order it was sent, also after the session
 // has ended. Past MaxExchanges there is a warning.
 func (r *Recorder) Exchanges(ctx context.Context) ([]Exchange, error) {

@@ -21,9 +21,9 @@ import (
 // doubtPause is how long a login is left alone when the site may or may not have refused it.
 const doubtPause = 5 * time.Minute
 
-// SignIn runs a linked sign-in template anew, unless its login has been refused, and returns the state of the session that runs then share.
+// SignIn runs a linked sign-in template anew, unless its login has been refused, and returns the session that runs then share.
 // Of the request it takes the proxy and the window.
-func (e *Engine) SignIn(ctx context.Context, signIn *template.Template, request Request) (web.State, error) {
+func (e *Engine) SignIn(ctx context.Context, signIn *template.Template, request Request) (logins.Session, error) {
 	keeper := e.options.Logins.KeeperOf(signIn)
 	session, isNew, err := e.obtain(ctx, keeper, signIn, request)
 	if err == nil && !isNew {
@@ -31,7 +31,7 @@ func (e *Engine) SignIn(ctx context.Context, signIn *template.Template, request 
 			session, _, err = e.obtain(ctx, keeper, signIn, request)
 		}
 	}
-	return session.State, err
+	return session, err
 }
 
 func (e *Engine) obtain(ctx context.Context, keeper *logins.Keeper, signIn *template.Template, request Request) (logins.Session, bool, error) {

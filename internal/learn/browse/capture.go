@@ -50,7 +50,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, capture Captur
 		return learned, explain(err)
 	}
 	defer s.Close()
-	recorded := period{time.Now()}
+	recorded := har.Period{Began: time.Now()}
 	stay := ctx
 	if capture.Timeout > 0 {
 		var cancel func()
@@ -77,7 +77,7 @@ func Record(ctx context.Context, e *engine.Engine, domain string, capture Captur
 	}
 	warnings = append(warnings, s.Warnings()...)
 	recording := traffic.Recording(exchanges)
-	if names := recorded.dropClocks(recording); names != nil {
+	if names := recorded.DropClocks(recording); names != nil {
 		warnings = append(warnings, fmt.Sprintf("The parameters %s held the present time and are left out, so that no run asks for that moment again.",
 			strings.Join(names, ", ")))
 	}

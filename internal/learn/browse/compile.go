@@ -217,7 +217,7 @@ func (l *material) compare(data json.RawMessage, replay *engine.Result) string {
 	if !replay.Success {
 		return "failed: " + replay.Error
 	}
-	was, is := l.period.withoutClocks(data), l.period.withoutClocks(replay.Data)
+	was, is := l.period.WithoutClocks(data), l.period.WithoutClocks(replay.Data)
 	if difference := shape.FirstDifference(was, is); difference != nil {
 		before, now := excerpts(l.conceal(was), l.conceal(is))
 		return fmt.Sprintf("gave other data at %s: ‹%s› in place of ‹%s›.", difference.Path, now, before)

@@ -50,7 +50,7 @@ func (l *material) asRequest(ctx context.Context) (*Compiled, error) {
 		return nil, first
 	}
 	// The replay shows whether the time was needed.
-	l.period.dropClocks(l.traffic)
+	l.period.DropClocks(l.traffic)
 	for _, goal := range l.goals() {
 		made, err := l.asRead(ctx, goal)
 		if err == nil {
@@ -141,7 +141,7 @@ func (l *material) learn(traffic har.Recording, goal har.Goal) (*Compiled, *temp
 	if written := string(candidate.Requests) + string(candidate.InputSchema); l.browser.Conceal(written) != written {
 		return nil, nil, errors.New("The request would hold something that was typed in secret.")
 	}
-	if clock := l.period.clockIn(string(candidate.Requests) + defaultsOf(candidate.InputSchema)); clock != "" && !strings.Contains(l.request.URL, clock) {
+	if clock := l.period.ClockIn(string(candidate.Requests) + defaultsOf(candidate.InputSchema)); clock != "" && !strings.Contains(l.request.URL, clock) {
 		return nil, nil, fmt.Errorf("The page put the time (%s) into its request, which a template would send unchanged for ever.", clock)
 	}
 	if candidate.ReadOnly = l.goal.ReadOnly; l.request.Connection != "" {

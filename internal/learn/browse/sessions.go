@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"apimemcp/compiler/har"
 	"apimemcp/compiler/site"
 	"apimemcp/internal/traffic"
 	"apimemcp/runtime/browser"
@@ -50,7 +51,7 @@ type Session struct {
 	recorder traffic.Recorder
 	request  engine.Request
 	domain   string
-	period   period
+	period   har.Period
 	// cookies are those that the session was given.
 	cookies []web.Cookie
 	// statuses are those of the error pages that it met.
@@ -67,7 +68,9 @@ type Session struct {
 
 // Open starts a session at request.URL, whose site is domain, and shows its page.
 func (all *Sessions) Open(ctx context.Context, e *engine.Engine, owner, domain string, request engine.Request) (*View, error) {
-	s := &Session{id: engine.NewRunID(), owner: owner, engine: e, request: request, domain: domain, period: period{time.Now()}, frames: make([][]string, 1)}
+	s := &Session{
+		id: engine.NewRunID(), owner: owner, engine: e, request: request, domain: domain, period: har.Period{Began: time.Now()}, frames: make([][]string, 1),
+	}
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if err := all.admit(s); err != nil {

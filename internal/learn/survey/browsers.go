@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mxschmitt/playwright-go"
+
 	"apimemcp/runtime/crawl"
 	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
@@ -16,6 +18,8 @@ type Target struct {
 	Site *crawl.Site
 	// Open makes a browser, which must send only GET and HEAD.
 	Open func(context.Context) (*engine.Session, error)
+	// Ending, if not nil, is given the first browser before it is closed.
+	Ending func(*engine.Session)
 	// AtOnce is the most browsers that may be at the site together.
 	AtOnce   int
 	SignedIn bool
@@ -24,32 +28,49 @@ type Target struct {
 // browsers are those of one walk. Most of a page's time is waiting, which several can do side by side.
 type browsers struct {
 	Target
-	all []*engine.Session
+	all []*Browser
 	// showing has the browser of each address in this round.
-	showing map[string]*engine.Session
+	showing map[string]*Browser
 	// recognised is set once the site has stored something in a browser, which is then the first.
 	recognised bool
 }
 
 func openBrowsers(ctx context.Context, target Target) (*browsers, error) {
-	first, err := target.Open(ctx)
-	return &browsers{Target: target, all: []*engine.Session{first}}, err
+	first, err := target.open(ctx)
+	return &browsers{Target: target, all: []*Browser{first}}, err
+}
+
+func (t Target) open(ctx context.Context) (*Browser, error) {
+	session, err := t.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := NewBrowser(ctx, session)
+	if err == nil {
+		err = session.WithPage(ctx, func(_ context.Context, page playwright.Page) error {
+			return opened.traffic.Attach(session.Session, page)
+		})
+	}
+	return opened, err
 }
 
 func (b *browsers) close() {
+	if b.Ending != nil {
+		b.Ending(b.all[0].Session)
+	}
 	for _, session := range b.all {
 		session.Close()
 	}
 }
 
 // replace opens another browser in the place of one that a page has brought down, or may still hold up.
-func (b *browsers) replace(ctx context.Context, session *engine.Session, cause error) error {
+func (b *browsers) replace(ctx context.Context, session *Browser, cause error) error {
 	at := slices.Index(b.all, session)
 	isHeldUp := ctx.Err() == nil && (errors.Is(cause, context.DeadlineExceeded) || fault.CodeOf(cause) == fault.Timeout)
 	if (session.Err() == nil && !isHeldUp) || at < 0 {
 		return nil
 	}
-	another, err := b.Open(ctx)
+	another, err := b.open(ctx)
 	if err == nil {
 		session.Close()
 		b.all[at] = another
@@ -58,7 +79,7 @@ func (b *browsers) replace(ctx context.Context, session *engine.Session, cause e
 }
 
 // upTo returns so many browsers, or fewer if no more are allowed or to be had.
-func (b *browsers) upTo(ctx context.Context, wanted int) []*engine.Session {
+func (b *browsers) upTo(ctx context.Context, wanted int) []*Browser {
 	const timeout = 4 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -66,7 +87,7 @@ func (b *browsers) upTo(ctx context.Context, wanted int) []*engine.Session {
 		wanted = 1
 	}
 	for len(b.all) < min(wanted, b.AtOnce) {
-		if another, err := b.Open(ctx); err == nil {
+		if another, err := b.open(ctx); err == nil {
 			b.all = append(b.all, another)
 		} else {
 			b.AtOnce = len(b.all)
@@ -82,7 +103,7 @@ func (b *browsers) round(ctx context.Context, links []crawl.Found) int {
 	if b.isRecognised(ctx) {
 		wanted = 1
 	}
-	b.showing = map[string]*engine.Session{}
+	b.showing = map[string]*Browser{}
 	for i, session := range b.upTo(ctx, wanted) {
 		b.showing[links[i].URL.String()] = session
 	}

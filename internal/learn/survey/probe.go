@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -29,13 +30,20 @@ func Heeds(ctx context.Context, session *engine.Session, address, value string, 
 		return true
 	}
 	landed := session.Page().URL
+	// An application may ask for the thing in vain, and show its form empty.
+	const isMissed = `performance.getEntriesByType("resource").some(({name, responseStatus}) => name.includes(%q) &&
+  responseStatus >= 400 && responseStatus < 500) &&
+  ![...document.querySelectorAll("input[type=text], input:not([type]), textarea")].some((field) => field.value && !field.readOnly)`
+	if missed, _ := session.Evaluate(ctx, fmt.Sprintf(isMissed, value)); string(missed) == "true" && strings.Contains(landed, value) {
+		return true
+	}
 	return (strings.Contains(strings.ToLower(landed), value) || site.Shape(landed) != site.Shape(address)) && !isShown()
 }
 
-// Shows reports whether the session's page has all of a form's fields, once its opener, if any, has been clicked.
+// Shows reports whether the session's page has a form's opener, or else all of its fields, or else its button.
 func Shows(ctx context.Context, session *engine.Session, form *site.Form) bool {
-	if form.Opener != nil {
-		return Finds(ctx, session, template.Step{Selectors: form.Opener.Selectors.Texts()})
+	if form.Opener != nil || len(form.Fields) == 0 {
+		return Finds(ctx, session, template.Step{Selectors: cmp.Or(form.Opener, form.Submit).Selectors.Texts()})
 	}
 	return !slices.ContainsFunc(form.Fields, func(field site.Field) bool {
 		return !Finds(ctx, session, template.Step{Selectors: field.Selectors.Texts()})

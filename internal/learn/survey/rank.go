@@ -12,6 +12,7 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/crawl"
+	"apimemcp/runtime/template"
 )
 
 // Ranker orders links by how well they serve a goal. It may leave some out.
@@ -30,18 +31,21 @@ func ByWords(_ context.Context, goal string, links []crawl.Found) []crawl.Found 
 
 // showing are the values of a parameter such as do or action that only show something. No other is followed.
 var showing = strings.Fields(`list index browse search find recent history revisions backlink
-	info source edit new add create login signin register signup profile resendpwd lostpassword contact grid table`)
+	info source edit new add create reply respond comment login signin register signup profile resendpwd lostpassword contact grid table`)
 
 func onlyShows(rawURL string) bool {
-	return !site.IsView(rawURL) || slices.Contains(showing, strings.ToLower(site.Verb(rawURL)))
+	verb := strings.ToLower(site.Verb(rawURL))
+	namesList := words.Singular(verb) != verb && len(words.Split(site.Verb(rawURL))) == 1 && !words.NamesWrite(verb)
+	return !site.IsView(rawURL) || slices.Contains(showing, verb) || namesList
 }
 
 // Words in a link that lead to what people come to a site for, and away from it.
 var (
-	centralWords = strings.Fields("new create add edit move rename history search find explore browse list recent changes links contributions")
-	asideWords   = strings.Fields(`settings preferences admin account help about privacy terms disclaimer license licenses cookies api swagger rss atom raw
+	centralWords = strings.Fields(`new create creation add edit move rename history search find explore browse list recent changes links contributions
+		revisions backlink`)
+	asideWords = strings.Fields(`settings preferences admin account help about privacy terms disclaimer license licenses cookies api swagger rss atom raw
 		login signin signup register password info printable cite upload import imports export migrate fork forks stars watchers followers following compare
-		blame roles permissions`)
+		blame roles permissions notifications integrations sessions analytics factor prefs tools helpers graphs sitemap setup install`)
 	// An application's manual is not what a person signs in for.
 	manualWords = strings.Fields("doc docs documentation manual")
 	// switchWords are in links that change a record, or what the session shows from then on.
@@ -58,8 +62,8 @@ const (
 
 // seen is what a crawl has loaded of one route.
 type seen struct {
-	pages, lists int
-	hasForm      bool
+	pages, lists, indexes, failures int
+	hasForm                         bool
 	// identities has those of the pages, and wealth is the most that any has.
 	identities map[string]bool
 	wealth     int
@@ -95,6 +99,9 @@ func (w *walker) tally() (routes map[string]*seen, repeats map[string]int) {
 type followed struct {
 	address          string
 	hasList, hasForm bool
+	// isIndex is set if its list leads to pages of its own route.
+	isIndex   bool
+	hasFailed bool
 	// repeats is set if an earlier page had the same looks.
 	looks   string
 	repeats bool
@@ -115,6 +122,11 @@ func (w *walker) count(routes map[string]*seen, repeats map[string]int, v follow
 	if v.hasList {
 		of.lists++
 	}
+	if v.isIndex {
+		of.indexes++
+	} else if v.hasFailed {
+		of.failures++
+	}
 }
 
 // teaches reports whether a link may lead to a new kind of page, or to another example of one that needs it.
@@ -123,14 +135,22 @@ func (w *walker) teaches(routes map[string]*seen, repeats map[string]int, addres
 	switch of := routes[route]; {
 	case w.isAside(route) && 2*len(w.visits) > w.Settings.MaxPages:
 		return false
+	case slices.Contains(w.pieces, route) || (w.SignedIn && strings.HasPrefix(w.Site.Start.String(), w.folder) && !strings.HasPrefix(address, w.folder)):
+		return false
 	case slices.ContainsFunc(w.visits, func(v followed) bool { return site.IsAlias(address, v.address) }):
 		return false
 	case of == nil:
 		return strings.HasSuffix(route, "*") || repeats[site.Shape(strings.ReplaceAll(route, "*", "0"))] < maxRepeats
-	case of.identities[w.identity(address)] || w.Things.IsNarrowed(address):
+	case of.identities[w.identity(address)] || w.Things.IsNarrowed(address) || (of.failures == of.pages && of.pages > 1):
 		return false
 	case w.Things.EndsInThing(address):
-		return of.pages < maxOfThings || (of.pages == maxOfThings && w.wealth(address) > of.wealth)
+		if of.hasForm && !w.Things.IsListed(address) {
+			return false
+		}
+		// Where things list others of their kind, as a wiki's pages do, the first to be found are all such lists.
+		return of.pages < maxOfThings+min(of.indexes, maxOfThings) || (of.pages == maxOfThings && w.wealth(address) > of.wealth)
+	case site.IsView(address) && isCentral(route):
+		return of.pages < maxOfThings && of.lists == 0 && !of.hasForm
 	default:
 		return of.pages < maxBelowThings && of.lists == 0 && !of.hasForm && (w.counted[address] || w.wealth(address) > 2*of.wealth+2)
 	}
@@ -146,11 +166,12 @@ func (w *walker) cost(link crawl.Found) float64 {
 		applies bool
 		cost    float64
 	}{
-		{!w.inContent[address] && !w.Things.IsSection(address), 0.7},
+		{!w.inContent[address] && !w.Things.IsSection(address) && !w.isOffered[address], 0.7},
+		{w.isOffered[address], -0.7},
 		{w.Things.IsNarrowed(address), 3},
 		{strings.HasSuffix(route, "*"), -0.7},
 		{w.counted[address], -1},
-		{slices.ContainsFunc(own, func(word string) bool { return slices.Contains(centralWords, word) }), -1.2},
+		{isCentral(route) || w.offersWork[address], -1.2},
 		{len(own) > 0 && words.Singular(own[len(own)-1]) != own[len(own)-1], -1},
 		{w.isAside(route), 3},
 	} {
@@ -164,6 +185,10 @@ func (w *walker) cost(link crawl.Found) float64 {
 	return cost - min(0.3*math.Log2(float64(1+w.wealth(address))), 1.2)
 }
 
+func isCentral(route string) bool {
+	return slices.ContainsFunc(words.Split(route), func(word string) bool { return slices.Contains(centralWords, word) })
+}
+
 // isAside does not count the words of the address at which the crawl was told to start.
 func (w *walker) isAside(route string) bool {
 	asked := words.Split(w.Site.Start.Path)
@@ -173,9 +198,13 @@ func (w *walker) isAside(route string) bool {
 }
 
 // switches reports whether a link may act for whoever is signed in.
-func (w *walker) switches(address string) bool {
+func (w *walker) switches(link crawl.Found) bool {
 	const mostWords = 3
-	return w.SignedIn && slices.ContainsFunc(strings.Split(w.Things.Route(address), "/"), func(segment string) bool {
+	// "Add feed" leads to a form, though its address is /subscribe.
+	label := words.Split(link.Text)
+	offersForm := len(label) == 2 && slices.Contains([]string{"add", "new", "create"}, label[0]) &&
+		w.Things.Subjects(link.URL.String()) == nil && link.URL.RawQuery == ""
+	return w.SignedIn && !offersForm && slices.ContainsFunc(strings.Split(w.Things.Route(link.URL.String()), "/"), func(segment string) bool {
 		terms := words.Split(segment)
 		return len(terms) <= mostWords && slices.ContainsFunc(terms, func(word string) bool { return slices.Contains(switchWords, word) })
 	})
@@ -201,7 +230,8 @@ func (w *walker) rank(ctx context.Context, links []crawl.Found) (now, later []cr
 	}
 	links = slices.DeleteFunc(links, func(link crawl.Found) bool {
 		address := link.URL.String()
-		return !onlyShows(address) || w.switches(address) || (!isWanted(link) && !w.teaches(routes, repeats, address) && w.Settings.Goal == "")
+		return !onlyShows(address) || w.isSignInPage(address) || w.switches(link) ||
+			(!isWanted(link) && !w.teaches(routes, repeats, address) && w.Settings.Goal == "")
 	})
 	slices.SortStableFunc(links, func(a, b crawl.Found) int { return cmp.Compare(costs[a.URL], costs[b.URL]) })
 	size := max(3, w.Settings.MaxPages/20)
@@ -232,11 +262,18 @@ func (w *walker) notice(read *reading) {
 		w.Things.NoticeRows(read.shown.URL, read.List.Links)
 		if w.Things.IsMenu(read.shown.URL, read.List) {
 			read.List, read.rows = nil, nil
-		} else if len(read.rows) > len(w.rows) && site.IsOfThing(w.Things.RouteOfMost(read.List.Links)) {
-			w.rows = read.rows
 		}
 	}
+	if read.Calls != nil || (read.List != nil && site.IsOfThing(w.Things.RouteOfMost(read.List.Links))) {
+		w.rows = slices.Compact(slices.Sorted(slices.Values(append(w.rows, read.rows...))))
+	}
+	if len(w.Pages) == 0 || !w.Pages[len(w.Pages)-1].SignedIn {
+		w.folder = folderOf(read)
+	}
 	for _, anchor := range read.Anchors {
+		if !anchor.InMenu && len(anchor.Text) > len(w.called[anchor.URL]) {
+			w.called[anchor.URL] = anchor.Text
+		}
 		if values := w.subjectsOf(anchor.URL); len(values) > 1 {
 			owner := strings.Join(values[:len(values)-1], "/")
 			if w.below[owner] == nil {
@@ -244,10 +281,26 @@ func (w *walker) notice(read *reading) {
 			}
 			w.below[owner][values[len(values)-1]] = true
 		}
+		// An application's first menu shows what it is for.
+		w.isOffered[anchor.URL] = w.isOffered[anchor.URL] || (w.SignedIn && len(w.visits) == 1 && anchor.InMenu && anchor.IsShown)
 		w.inContent[anchor.URL] = w.inContent[anchor.URL] || !anchor.InMenu
+		w.offersWork[anchor.URL] = w.offersWork[anchor.URL] || (w.SignedIn && workLabel.MatchString(anchor.Text))
 		w.counted[anchor.URL] = w.counted[anchor.URL] || countedLabel.MatchString(anchor.Text)
 	}
 }
+
+// folderOf is the path of the application that a page belongs to, such as /admin/, if most of its links stay there. Else it is "".
+func folderOf(read *reading) string {
+	first, _, isFolder := strings.Cut(strings.TrimPrefix(site.PathOf(read.shown.URL), "/"), "/")
+	folder := template.URLPrefix(read.shown.URL) + "/" + first + "/"
+	within := slices.DeleteFunc(slices.Clone(read.Anchors), func(anchor site.Anchor) bool { return !strings.HasPrefix(anchor.URL, folder) })
+	if !isFolder || strings.Contains(first, ".") || 4*len(within) < 3*len(read.Anchors) {
+		return ""
+	}
+	return folder
+}
+
+var workLabel = regexp.MustCompile(`(?i)^\W*(new|add|create|edit|reply|comment)( \pL+){0,2}$`)
 
 // countedLabel is that of a tab with something behind it, such as "Issues 45".
 var countedLabel = regexp.MustCompile(`^\pL+( \pL+)? \(?[1-9][\d,.]*k?\)?$|^[1-9][\d,.]* \pL+s$`)

@@ -51,7 +51,15 @@ type reading struct {
 	Anchors []site.Anchor `json:"anchors"`
 	// Openers are the buttons that offer to make something.
 	Openers []site.Button `json:"openers"`
-	IsProse bool          `json:"isProse"`
+	// Actions are those that offer to change something.
+	Actions []site.Button `json:"actions"`
+	// Entries are the texts of a menu's entries that are no links.
+	Entries []string `json:"entries"`
+	IsProse bool     `json:"isProse"`
+	// IsBare is set if it has no title, style or script.
+	IsBare bool `json:"isBare"`
+	// Text is what a person can read on it.
+	Text string `json:"text"`
 
 	// words are those of its content, and rows the texts of its list.
 	words, rows []string
@@ -62,7 +70,9 @@ type reading struct {
 type seenForm struct {
 	site.Form
 	// Key is the same for copies of a form on several pages.
-	Key string `json:"key"`
+	Key        string `json:"key"`
+	IsGuess    bool   `json:"isGuess"`
+	IsScripted bool   `json:"isScripted"`
 	// Carried has the name and value of each hidden field.
 	Carried [][2]string `json:"carried"`
 }
@@ -82,13 +92,20 @@ func call(ctx context.Context, session *engine.Session, function string, argumen
 	return err
 }
 
-func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, error) {
+func (w *walker) read(ctx context.Context, b *Browser) (*reading, error) {
+	session := b.Session
+	calls := b.calls(ctx)
 	read, copied, err := look(ctx, session, w.known, w.Settings.Hybrid)
 	if err != nil {
 		return read, err
 	}
+	if read.Calls = site.ShownCalls(calls, read.Text, ""); read.Calls != nil {
+		w.noteTokens(ctx, session)
+	}
+	copied.Called = w.called[read.shown.URL]
 	content := copied.Content(site.MayList(read.shown.URL))
 	read.words, read.Heading, read.Type, read.Content = copied.Words(), content.Heading, content.Type, content.Selector
+	read.IsCalled = copied.Called != "" && strings.Contains(strings.ToLower(content.Heading), strings.ToLower(copied.Called))
 	read.Details, read.Page.IsProse = content.Record.Detached(), read.IsProse
 	proposal := copied.Suggest(nil)
 	for _, list := range proposal.Lists {
@@ -106,12 +123,28 @@ func (w *walker) read(ctx context.Context, session *engine.Session) (*reading, e
 		// A search may look only at titles.
 		read.List, read.rows = site.ListOf(content.List, read.shown.URL), content.List.Titles()
 	}
+	for _, c := range read.Calls {
+		if len(c.Titles) > len(read.rows) {
+			read.rows = c.Titles
+		}
+	}
 	if scripted, isKnown := w.scripted[read.Content]; isKnown {
 		read.Scripted = scripted
 	} else if err = call(ctx, session, "isScripted", read.Content, &read.Scripted); err == nil {
 		w.scripted[read.Content] = read.Scripted
 	}
 	return read, err
+}
+
+// noteTokens is for the calls that send what a page has stored. Only a template that signs in can fetch that again.
+func (w *walker) noteTokens(ctx context.Context, session *engine.Session) {
+	if !w.Survey.Settings.SignIn {
+		return
+	}
+	stored, _ := session.Evaluate(ctx, "("+script.Tokens+")()")
+	for name, value := range gjson.ParseBytes(stored).ForEach {
+		w.Tokens[value.Str] = cmp.Or(w.Tokens[value.Str], name.Str)
+	}
 }
 
 // look reads a page's controls and copies it. What is known gets no selectors.
@@ -161,8 +194,10 @@ func idOf(texts ...string) string {
 // add gives a page and its parts their ids, and takes the secrets out of their URLs.
 func (w *walker) add(address *url.URL, read *reading) {
 	w.notice(read)
-	w.planClicks(address, read)
+	w.planClicks(read)
+	w.addresses[len(w.Pages)], w.anchors = address, append(w.anchors, read.Anchors)
 	page := read.Page
+	page.IsAside = w.isAside(w.Things.Route(read.shown.URL))
 	for _, anchor := range read.Anchors {
 		if strings.Contains(anchor.URL, "?") && w.identity(anchor.URL) == w.identity(read.shown.URL) {
 			page.Variants = append(page.Variants, anchor.URL)
@@ -192,15 +227,8 @@ func (w *walker) add(address *url.URL, read *reading) {
 		link.ID, link.URL = links.Take(cmp.Or(idOf(link.Text), "link"), "-"), redacted(link.URL)
 		w.know("link " + link.Text)
 	}
-	for _, seen := range read.Forms {
-		// Each list may have a search of its own.
-		if seen.Purpose == site.ForSearch && read.List != nil && !seen.Everywhere {
-			seen.Key += w.Things.Route(seen.target(address).String())
-		}
-		if !slices.Contains(w.known, seen.Key) && seen.Purpose == site.ForSearch {
-			w.searches = append(w.searches, search{page: len(w.Pages), form: len(page.Forms), address: address, target: seen.target(address), rows: read.rows})
-		}
-		page.Forms = append(page.Forms, w.formOf(&page, seen))
+	for _, button := range read.Actions {
+		page.Actions = append(page.Actions, site.Form{Element: site.Element{ID: idOf(button.Text)}, Submit: &button, IsGuess: true})
 	}
 	// A search finds neither a second address of one page, nor its history.
 	if !site.IsView(page.URL) && !slices.ContainsFunc(w.Pages, func(other site.Page) bool { return other.Title == page.Title && other.Heading == page.Heading }) {
@@ -209,6 +237,25 @@ func (w *walker) add(address *url.URL, read *reading) {
 		}
 	}
 	w.Pages = append(w.Pages, page)
+	for _, seen := range read.Forms {
+		w.addForm(len(w.Pages)-1, seen, read)
+	}
+}
+
+// keyOf tells the searches of different lists apart.
+func (w *walker) keyOf(seen seenForm, address *url.URL, read *reading) string {
+	if seen.Purpose == site.ForSearch && read.rows != nil && (!seen.Everywhere || seen.Action == "") {
+		return seen.Key + w.Things.Route(seen.target(address).String())
+	}
+	return seen.Key
+}
+
+func (w *walker) addForm(index int, seen seenForm, read *reading) {
+	page, address := &w.Pages[index], w.addresses[index]
+	if seen.Key = w.keyOf(seen, address, read); !slices.Contains(w.known, seen.Key) && seen.Purpose == site.ForSearch {
+		w.searches = append(w.searches, search{page: index, form: len(page.Forms), address: address, target: seen.target(address), rows: read.rows})
+	}
+	page.Forms = append(page.Forms, w.formOf(page, seen))
 }
 
 // redacted also hides the tokens by which a link acts, whose names do not say that they are secret.
@@ -232,7 +279,7 @@ func (w *walker) formOf(page *site.Page, seen seenForm) site.Form {
 	for _, hidden := range seen.Carried {
 		form.Hidden = append(form.Hidden, hidden[0])
 	}
-	form.Action = redacted(form.Action)
+	form.Action, form.IsGuess, form.IsScripted = redacted(form.Action), seen.IsGuess, seen.IsScripted
 	if w.formIDs[seen.Key] == "" {
 		w.formIDs[seen.Key] = w.names.Take(w.Things.FormName(page, &form, form.Submit), "-")
 	}

@@ -66,25 +66,32 @@ func (w *walker) queries() []string {
 	}
 	slices.SortStableFunc(words, func(a, b string) int { return promise(b) - promise(a) })
 	// The words of a few pages may be those of the site's menus, which no search finds.
-	return append(words[:min(len(words), maxQueries)], queriesFor(w.rows)...)
+	return append(queriesFor(w.rows), words[:min(len(words), maxQueries)]...)
 }
 
-// queriesFor are the words that come nearest to being in half of a list's rows, but in no fewer than three.
+// queriesFor are the words that come nearest to being in a handful of a list's rows: enough to show a list, and fewer than all.
 func queriesFor(rows []string) []string {
-	const fewest = 3
+	const fewest, handful = 2, 6
 	counts := map[string]int{}
 	for _, row := range rows {
 		for _, word := range slices.Compact(slices.Sorted(slices.Values(searchWord.FindAllString(strings.ToLower(row), -1)))) {
 			counts[word]++
 		}
 	}
-	found := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(word string) bool { return counts[word] < fewest })
-	off := func(word string) int { return max(2*counts[word]-len(rows), len(rows)-2*counts[word]) }
+	found := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(word string) bool {
+		return counts[word] < min(fewest, len(rows)-3) || slices.Contains(stopWords, word)
+	})
+	best := min(handful, max(len(rows)/2, fewest))
+	off := func(word string) int { return max(counts[word]-best, 3*(best-counts[word])) }
 	slices.SortStableFunc(found, func(a, b string) int { return off(a) - off(b) })
 	return found[:min(len(found), maxQueries-1)]
 }
 
-var searchWord = regexp.MustCompile(`\pL{4,14}`)
+var (
+	searchWord = regexp.MustCompile(`\pL{4,14}`)
+	// A search may pass over stopWords.
+	stopWords = strings.Fields("with from that this into about your what when have will")
+)
 
 func (w *walker) trySearches(ctx context.Context) {
 	var tried []*site.Form
@@ -92,27 +99,35 @@ func (w *walker) trySearches(ctx context.Context) {
 		form := &w.Pages[s.page].Forms[s.form]
 		words := w.queries()
 		// A list's own search knows only its rows, and one on a page without a list has nothing to show.
-		if !form.Everywhere && s.rows != nil {
+		if (!form.Everywhere || form.Action == "") && s.rows != nil {
 			words = queriesFor(s.rows)
-		} else if !form.Everywhere && slices.ContainsFunc(w.searches, func(other search) bool { return other.rows != nil }) && len(tried) > 0 {
+		} else if !form.Everywhere && !strings.Contains(strings.ToLower(s.address.RequestURI()), "search") && len(tried) > 0 &&
+			slices.ContainsFunc(w.searches, func(other search) bool { return other.rows != nil }) {
 			continue
 		}
 		reason := w.Site.Judge(ctx, crawl.Link{URL: s.target}, s.address)
 		w.noteBarred(s.target, reason)
-		if len(tried) == maxSearches || slices.ContainsFunc(tried, form.IsLike) || (form.Method != "" && form.Method != http.MethodGet) ||
-			!onlyShows(s.target.String()) || reason != "" {
+		isSafe := (form.Method == "" || form.Method == http.MethodGet) && onlyShows(s.target.String()) && reason == ""
+		isWanted := (form.Everywhere || !w.Pages[s.page].IsAside) && (form.Action == "" || !slices.ContainsFunc(tried, form.IsLike))
+		if !isSafe || !isWanted || len(tried) == maxSearches || ctx.Err() != nil {
 			continue
 		}
 		tried = append(tried, form)
-		var err error
-		if form.Search, err = w.bestAnswer(ctx, s.address, form, words); err != nil {
+		found, err := w.bestAnswer(ctx, s.address, form, words)
+		if err != nil {
 			w.warn("The search on %s could not be tried. %v", w.Pages[s.page].URL, err)
+		}
+		if found != nil {
+			for i := range found.calls {
+				found.calls[i].IsSiteWide = s.rows == nil || (form.Everywhere && form.Action != "")
+			}
+			form.Search, w.Pages[s.page].Calls = found.search, append(w.Pages[s.page].Calls, found.calls...)
 		}
 	}
 }
 
 // bestAnswer is that of the first word whose results come to an end, or else of the first that has any.
-func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Form, words []string) (best *site.Search, _ error) {
+func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Form, words []string) (best *answer, _ error) {
 	for i, fresh := 0, len(words); i < len(words); i++ {
 		found, err := try(ctx, w.all[0], address, form, words[i], i < fresh)
 		switch {
@@ -121,9 +136,9 @@ func (w *walker) bestAnswer(ctx context.Context, address *url.URL, form *site.Fo
 		case err != nil:
 			return best, err
 		case found != nil && !found.Unfinished:
-			return &found.Search, nil
+			return found, nil
 		case found != nil:
-			best = cmp.Or(best, &found.Search)
+			best = cmp.Or(best, found)
 		}
 	}
 	return best, nil
@@ -152,13 +167,17 @@ func withinCalls(ctx context.Context, session *engine.Session) (_ context.Contex
 
 // answer is a page of results. One that was Unfinished makes a slow example, so another word is tried.
 type answer struct {
-	site.Search
 	Document   string `json:"document"`
+	Text       string `json:"text"`
 	Unfinished bool   `json:"unfinished"`
+	// search has the results as the page shows them, and calls as it fetched them. One of them may be nil.
+	search *site.Search
+	calls  []site.Call
 }
 
 // try returns nil if the word found too little. A frugal one fails with errCostly past maxCalls.
-func try(ctx context.Context, session *engine.Session, address *url.URL, form *site.Form, word string, frugal bool) (found *answer, err error) {
+func try(ctx context.Context, b *Browser, address *url.URL, form *site.Form, word string, frugal bool) (found *answer, err error) {
+	session := b.Session
 	if err := session.Blank(ctx); err != nil {
 		return nil, err
 	}
@@ -175,7 +194,8 @@ func try(ctx context.Context, session *engine.Session, address *url.URL, form *s
 		}()
 	}
 	fill := template.Step{Type: template.Fill, Selectors: form.Fields[form.QueryField()].Selectors.Texts(), Value: word}
-	if _, err := session.Do(ctx, fill, form.Send()); err != nil {
+	b.calls(ctx)
+	if _, err := session.Do(ctx, append(form.Open(), fill, form.Send())...); err != nil {
 		return nil, err
 	}
 	if err := call(ctx, session, "readResults", nil, &found); err != nil || found == nil {
@@ -186,16 +206,18 @@ func try(ctx context.Context, session *engine.Session, address *url.URL, form *s
 		return nil, err
 	}
 	results := site.ListOf(copied.Results(word), address.String())
-	if results == nil {
+	// A site may list a page once for its title and once for its text.
+	if results != nil && 4*len(slices.Compact(slices.Sorted(slices.Values(results.Links)))) < 3*len(results.Links) {
+		results = nil
+	}
+	if found.Document, found.calls = "", site.ShownCalls(b.calls(ctx), found.Text, word); results == nil && found.calls == nil {
 		return nil, nil
+	} else if results == nil {
+		return found, nil
 	}
-	found.Document, found.Results = "", *results
-	if err := call(ctx, session, "isScripted", results.Selector, &found.Scripted); err != nil {
-		return nil, err
+	found.search = &site.Search{Query: word, URL: redacted(session.Page().URL), Results: *results}
+	if at := found.search.URL; !site.HasPart(at, word) || site.HasPart(address.String(), word) || strings.Contains(at, template.Redacted) {
+		found.search.URL = ""
 	}
-	found.Query, found.URL = word, redacted(session.Page().URL)
-	if !site.HasPart(found.URL, word) || site.HasPart(address.String(), word) || strings.Contains(found.URL, template.Redacted) {
-		found.URL = ""
-	}
-	return found, nil
+	return found, call(ctx, session, "isScripted", results.Selector, &found.search.Scripted)
 }

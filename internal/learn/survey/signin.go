@@ -2,7 +2,9 @@ package survey
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"apimemcp/compiler/site"
 	"apimemcp/runtime/engine"
@@ -62,8 +64,29 @@ func (s *Survey) FindSignIn(ctx context.Context, target Target, open func(ctx co
 		return nil, fault.New(fault.LoginRequired,
 			"No sign-in form was found within %d pages of %s. Start at the sign-in page, or crawl with cookies or a connection.", mostPages, web.Show(target.Site.Start))
 	}
-	return &s.Pages[len(s.Pages)-1], nil
+	page := &s.Pages[len(s.Pages)-1]
+	s.signInPage, s.startsThere = page.URL, len(w.visits) == 1
+	return page, nil
 }
+
+// Enter says where to begin once signing in has led to landing, which may be "". A sign-in page may end the session, and a site's root may always lead there.
+func (s *Survey) Enter(start, landing string) string {
+	if !s.startsThere || template.URLPrefix(landing) != template.URLPrefix(start) || s.isSignInPage(landing) {
+		s.otherStart = landing
+		return start
+	} else if strings.Count(strings.Trim(site.PathOf(start), "/"), "/") > 0 {
+		s.otherStart = start
+	}
+	return landing
+}
+
+// isSignInPage is false where the form shares its address with the site's content.
+func (s *Survey) isSignInPage(address string) bool {
+	route := s.Things.Route(address)
+	return s.signInPage != "" && route == s.Things.Route(s.signInPage) && signInRoute.MatchString(route)
+}
+
+var signInRoute = regexp.MustCompile(`(?i)(log|sign)[-_]?[io]n|session|auth`)
 
 // reachPassword follows a page's leads to the form with the password. It returns nil if they end before that.
 func reachPassword(ctx context.Context, address string, open func(context.Context, string) (*engine.Session, error)) (*site.Form, error) {

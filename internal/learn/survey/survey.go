@@ -15,7 +15,6 @@ import (
 	"apimemcp/compiler/site"
 	"apimemcp/compiler/words"
 	"apimemcp/runtime/crawl"
-	"apimemcp/runtime/engine"
 	"apimemcp/runtime/fault"
 	"apimemcp/runtime/web"
 )
@@ -35,6 +34,11 @@ type Survey struct {
 	Progress func(pages int, url string)
 	Warnings []string
 
+	// signInPage is the address with the sign-in form, and startsThere is set if the start led to it.
+	signInPage  string
+	startsThere bool
+	// otherStart is a page to which the first need not link.
+	otherStart string
 	// known has the keys of what earlier pages had.
 	known   []string
 	formIDs map[string]string
@@ -48,6 +52,7 @@ func New(descriptor *site.Descriptor, rank Ranker) *Survey {
 	if rank == nil {
 		rank = ByWords
 	}
+	descriptor.Tokens = map[string]string{}
 	return &Survey{Descriptor: descriptor, Rank: rank, known: []string{}, formIDs: map[string]string{}, scripted: map[string]bool{}, names: words.Names{}}
 }
 
@@ -59,13 +64,26 @@ type walker struct {
 	visits   []followed
 	// inContent and counted say of each link whether it stood outside the menus, and whether its label had a count.
 	inContent, counted map[string]bool
+	// isOffered and offersWork say whether the first page's menu showed it, and whether its label was such as "New" or "Edit".
+	isOffered, offersWork map[string]bool
 	// below has the things that belong to each thing.
 	below map[string]map[string]bool
 	// clicks are to be tried once the links have been followed.
 	clicks []click
+	// pieces are the routes that answer with a piece of a page.
+	pieces []string
+	// isStyled is set if the first page has a title, a style or a script, as a piece does not.
+	isStyled bool
+	// addresses and anchors are those of each page, with their secrets.
+	addresses map[int]*url.URL
+	anchors   [][]site.Anchor
+	// folder begins the addresses of the application, if the site has more than that.
+	folder string
+	// called has the text of a link to each address.
+	called map[string]string
 	// words counts the pages that have each.
 	words map[string]int
-	// rows are the titles in the longest list of things.
+	// rows are the titles in the lists of things.
 	rows     []string
 	searches []search
 	// barred has a few routes that robots.txt disallows.
@@ -77,10 +95,13 @@ func (s *Survey) newWalker(ctx context.Context, target Target) (*walker, error) 
 	return &walker{
 		Survey: s, browsers: opened, Settings: s.Settings,
 		inContent: map[string]bool{}, counted: map[string]bool{}, below: map[string]map[string]bool{}, words: map[string]int{},
+		isOffered: map[string]bool{}, offersWork: map[string]bool{},
+		addresses: map[int]*url.URL{}, anchors: make([][]site.Anchor, len(s.Pages)), called: map[string]string{},
 	}, err
 }
 
-// Walk adds the site's pages, and tries its searches, for which it keeps a quarter of its time. When ctx ends it fails, and the pages so far stay.
+// Walk adds the site's pages, and tries its clicks, forms and searches, for which it keeps two fifths of its time.
+// When ctx ends it fails, and the pages so far stay.
 func (s *Survey) Walk(ctx context.Context, target Target) error {
 	w, err := s.newWalker(ctx, target)
 	if err != nil {
@@ -88,7 +109,7 @@ func (s *Survey) Walk(ctx context.Context, target Target) error {
 	}
 	defer w.close()
 	deadline, hasDeadline := ctx.Deadline()
-	kept := time.Until(deadline) / 4
+	kept := 2 * time.Until(deadline) / 5
 	stop, err := w.walk(ctx, func(*reading) (keep, more bool) {
 		return true, !hasDeadline || s.SkipSearches || time.Until(deadline) > kept
 	})
@@ -97,9 +118,12 @@ func (s *Survey) Walk(ctx context.Context, target Target) error {
 	} else if stop == crawl.AtLimit {
 		stop = crawl.AtTimeout
 	}
-	w.tryClicks(ctx)
-	if s.StoppedReason = string(stop); !s.SkipSearches {
-		w.trySearches(ctx)
+	if s.StoppedReason = string(stop); w.all[0].watchSockets(ctx) == nil {
+		w.all[0].whileMuted(func() { w.tryClicks(ctx) })
+		if !s.SkipSearches {
+			w.trySearches(ctx)
+			w.all[0].whileMuted(func() { w.rehearseForms(ctx) })
+		}
 	}
 	if len(w.barred) > 0 {
 		s.warn("The site's robots.txt kept the crawl from pages such as %s. %s", strings.Join(w.barred, ", "), RobotsAdvice)
@@ -114,7 +138,11 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 		Depth: w.Settings.Depth, MaxPages: w.Settings.MaxPages,
 		Round: func(links []crawl.Found) int { return w.round(ctx, links) },
 		Load: func(ctx context.Context, target *url.URL) (*crawl.Page, error) {
-			return load(ctx, w.showing[target.String()], target)
+			page, err := w.showing[target.String()].load(ctx, target)
+			if other, invalid := web.ParseURL(w.otherStart); err == nil && invalid == nil {
+				page.Links = append(page.Links, crawl.Link{URL: other})
+			}
+			return page, err
 		},
 		Rank: func(links []crawl.Found) (now, later []crawl.Found) { return w.rank(ctx, links) },
 		Visit: func(visit crawl.Loaded) bool {
@@ -134,6 +162,7 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 				if failure = err; visit.Via.Depth > 0 {
 					failure = w.replace(ctx, session, err)
 				}
+				w.visits[len(w.visits)-1].hasFailed = true
 				if status := fault.StatusOf(err); status != http.StatusNotFound && status != http.StatusGone {
 					w.Unanswered = append(w.Unanswered, site.PathOf(redacted(visit.Via.URL.String())))
 				}
@@ -141,11 +170,19 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 				return failure == nil
 			}
 			keep, more := judge(read)
-			if keep {
+			// Without the site's scripts, a piece of a page may lack fields and buttons.
+			if route := w.Things.Route(read.shown.URL); keep && visit.Via.Depth > 0 && read.IsBare && w.isStyled {
+				if !slices.Contains(w.pieces, route) {
+					w.pieces = append(w.pieces, route)
+				}
+			} else if keep {
+				read.IsNear = visit.Via.Depth <= 1
+				w.isStyled = w.isStyled || (visit.Via.Depth == 0 && !read.IsBare)
 				w.add(visit.Page.URL, read)
 				last := &w.visits[len(w.visits)-1]
 				last.repeats = slices.ContainsFunc(w.visits, func(earlier followed) bool { return earlier.looks == read.looks() })
 				last.looks = read.looks()
+				last.isIndex = read.List != nil && w.Things.RouteOfMost(read.List.Links) == w.Things.Route(read.shown.URL)
 				last.hasList, last.hasForm = read.List != nil, slices.ContainsFunc(read.Forms, func(form seenForm) bool { return !form.Everywhere && form.Purpose == "" })
 			}
 			if w.Progress != nil {
@@ -155,26 +192,6 @@ func (w *walker) walk(ctx context.Context, judge func(*reading) (keep, more bool
 		},
 	})
 	return stop, errors.Join(failure, err)
-}
-
-// load takes a sign-in form as a page, whatever its status.
-func load(ctx context.Context, session *engine.Session, target *url.URL) (*crawl.Page, error) {
-	// An application that is given only another fragment may keep a part of what it showed.
-	if target.Fragment != "" {
-		if err := session.Blank(ctx); err != nil {
-			return nil, err
-		}
-	}
-	shown, err := session.Navigate(ctx, target.String())
-	if code := fault.CodeOf(err); shown && (code == fault.LoginRequired || code == fault.HTTP) {
-		if asks, _ := session.Evaluate(ctx, asksForLogin); string(asks) == "true" && session.Page().Status <= 403 {
-			err = nil
-		}
-	}
-	if err != nil {
-		return nil, crawl.Failure(session, err)
-	}
-	return crawl.Shown(ctx, session, target)
 }
 
 func (w *walker) noteBarred(target *url.URL, reason crawl.Reason) {

@@ -1,4 +1,4 @@
-/* global actOn, createLocator, createAccessibility, createFormReader, vocabulary */
+/* global actOn, createLocator, createAccessibility, createButtons, createFormReader, vocabulary */
 
 /**
  * Describes what a person acts on: forms, buttons and the links of the navigation.
@@ -11,12 +11,12 @@ function createControls(page, known) {
   const MAX_FIELDS = 40;
   const MAX_OPTIONS = 300;
   const MAX_EACH = 40;
+  const MAX_CLICKS = 4;
   const MAX_ANCHORS = 1000;
-  const OPENS = /^\P{L}*(new|create|add|compose)( (?!to\b)\p{L}+){0,2}$/iu;
-  const EDITORS = "[contenteditable=true], iframe, .CodeMirror, .cm-editor, .monaco-editor, .ace_editor, .editor-loading";
+  const DIALOGS = "dialog, [role=dialog], [class*=modal], [id*=modal], [class*=overlay-panel], [class*=drawer]";
+  const CODE_EDITORS = ".CodeMirror, .monaco-editor, .ace_editor";
   const SEARCH_NAME = /^(q|s|query|search\w*|keywords?|term)$/i;
   const SEARCH_WORDS = /search|such|recherch|buscar|cerca|zoek|поиск|検索|搜索/i;
-  const BUTTONS = "button, input:is([type=submit], [type=image], [type=button]), [role=button]";
   const locator = createLocator();
   const { tidy, name } = createAccessibility();
 
@@ -30,8 +30,15 @@ function createControls(page, known) {
       .toWellFormed();
   /** @type {(box: Box) => Control} */
   const control = (box) => /** @type {Control} */ (box.element);
-  const formReader = createFormReader(page, (box) => clip(name(box.element)));
-  const { controls, typeOf, isTickBox } = formReader;
+  const formReader = createFormReader(page, (box) => clip(labelOf(box)));
+  const { typeOf, isTickBox } = formReader;
+  /** @type {(box: Box) => boolean} */
+  const isEditor = (box) =>
+    box.tag === "iframe"
+      ? page.property(box, "contentDocument")?.body?.isContentEditable === true
+      : (page.attribute(box, "contenteditable") === "true" && !box.parent?.element.closest("[contenteditable=true]")) ||
+        (box.tag === "textarea" && box.element.closest(CODE_EDITORS) !== null);
+  const controls = page.boxes.filter((box) => isEditor(box) || (/^(input|select|textarea)$/.test(box.tag) && formReader.controls.includes(box)));
   /** @type {(box: Box, key: string) => object} */
   const located = ({ element }, key) => (known.includes(key) ? {} : { selectors: locator.selectors(element), description: locator.describe(element) });
   /** @type {(box: Box) => boolean} A trap for robots is moved off the page rather than hidden. */
@@ -43,38 +50,67 @@ function createControls(page, known) {
   const isOfRow = (box) => box.element.closest("table:has(> thead th) > * > tr") !== null;
   /** @type {(box: Box) => boolean} A styled tick box is hidden behind its label. */
   const isOffered = (box) =>
-    (isShown(box) || (isTickBox(box) && [...(control(box).labels ?? [])].some((text) => text.checkVisibility()))) && !control(box).readOnly;
+    (isTickBox(box)
+      ? isShown(box) || [...(control(box).labels ?? [])].some((text) => text.checkVisibility())
+      : isShown(box) && (box.tag !== "input" || page.rectangle(box).width > 4)) && !control(box).readOnly;
+  /** @type {(box: Box) => boolean} What is typed there only narrows a menu. */
+  const isPicker = (box) =>
+    box.tag === "input" && !control(box).name && box.element.matches("[role=combobox][aria-haspopup=listbox], [role=combobox][aria-haspopup=true]");
+  /** @type {(box: Box) => boolean} */
+  const isTyped = (box) => !/^(checkbox|radio|select)$/.test(typeOf(box));
 
-  const allButtons = page.tagged(/^(button|input|a|div|span)$/).filter((box) => box.element.matches(BUTTONS) && isShown(box));
+  const buttons = createButtons(page, isShown);
   /** @type {(outer: Box, inner: Box) => boolean} */
   const holds = (outer, inner) => outer.index <= inner.index && inner.index < outer.end;
 
+  /** @type {(box: Box) => string} */
+  const labelOf = (box) => name(box.element) || page.attribute(box, "data-placeholder") || wordsBeside(box);
+
+  /** @type {(box: Box) => string} The few that share a box with a field alone. */
+  function wordsBeside(box) {
+    let around = box;
+    while (around.text === box.text && around.parent && controls.every((other) => other === box || !holds(around.parent ?? box, other))) around = around.parent;
+    return around !== box && around.text - box.text < 40 ? page.excerpt(around.element).slice(0, around.text - box.text) : "";
+  }
+
   /** @type {(box: Box) => boolean} */
   const asksQuery = (box) =>
-    typeOf(box) === "search" || (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(name(box.element))));
+    typeOf(box) === "search" ||
+    (typeOf(box) === "text" && (SEARCH_NAME.test(control(box).name) || SEARCH_WORDS.test(`${name(box.element)} ${ownerOf(box) ? "" : wordsBeside(box)}`)));
 
-  /** @type {(button: Box) => boolean} */
-  const signsIn = (button) => /^((log|sign) ?in|submit|continue)$/i.test(name(button.element));
+  /** @type {(box: Box) => Element | null} */
+  const ownerOf = (box) => control(box).form ?? box.element.closest("form");
+  /** @type {(box: Box) => Box} The outermost dialog around it, or else the whole page. */
+  function layerOf(box) {
+    let layer = page.boxes[0];
+    for (let around = box; around.parent?.parent?.parent; around = around.parent) if (around.element.matches(DIALOGS)) layer = around;
+    return layer;
+  }
 
-  /** Apps often leave out the form element, around a search box or a sign-in. */
+  /** Apps often leave out the form element: around a search box, a sign-in, or the fields of a dialog or of a record. */
   function impliedForms() {
-    return controls.flatMap((box) => {
-      if (control(box).form || !isOffered(box)) return [];
-      if (asksQuery(box)) return [box];
-      let around = typeOf(box) === "password" ? box.parent : null;
-      while (around && !allButtons.some((button) => around && holds(around, button) && signsIn(button))) around = around.parent;
-      return around ?? [];
+    const free = controls.filter((box) => !ownerOf(box) && isOffered(box) && !isPicker(box));
+    const loose = free.filter((box) => !asksQuery(box) && !isOfRow(box) && (!box.boilerplate || layerOf(box).parent));
+    const groups = [...Map.groupBy(loose, layerOf).values()].filter((group) => group.some((box) => isTyped(box) && typeOf(box) !== "number"));
+    return [...free.filter(asksQuery).map((box) => [box]), ...groups].flatMap((group) => {
+      let around = group[0];
+      while (around.parent && !holds(around, group[group.length - 1])) around = around.parent;
+      return describeForm(around, group);
     });
   }
 
   /** @type {(box: Box, key: string) => object} */
   const describeButton = (box, key) => ({
     ...located(box, key),
-    text: clip(name(box.element)),
+    text: clip(buttons.label(box)),
     says: actOn(control(box), { type: "says" }),
     name: page.attribute(box, "name"),
     value: page.attribute(box, "name") && page.attribute(box, "value"),
   });
+
+  /** @type {(box: Box) => string} */
+  const editedText = (box) =>
+    tidy((page.property(box, "contentDocument")?.body ?? box.element.closest(CODE_EDITORS) ?? box.element).innerText).replace(/^[\dx ]*$/, "");
 
   /** @type {(box: Box, all: Box[], key: string) => {name: string} & Record<string, unknown>} */
   function describeField(box, all, key) {
@@ -82,37 +118,46 @@ function createControls(page, known) {
     const options = field.options?.slice(0, MAX_OPTIONS).map((option) => ({ ...option, label: clip(tidy(option.label)) }));
     const required = field.required || page.attribute(box, "aria-required") === "true" || (!isTickBox(box) && /\*\W*$/.test(field.label));
     // Left as it is, a field that repeats the page's address would send the write to the crawled thing.
-    const value = options ? "" : control(box).value;
+    const value = options ? "" : isEditor(box) ? editedText(box) : control(box).value;
     const namesThing = /\D/.test(value) && location.pathname.endsWith(`/${encodeURI(value.toWellFormed().replaceAll(" ", "_"))}`);
-    return { ...located(box, key), ...field, required: required || namesThing, filled: value !== "" && !namesThing, options };
+    // An editor keeps its text in a hidden field just before it.
+    const hidden = isEditor(box) ? controls.findLast((other) => other.index < box.index) : undefined;
+    const edited = isEditor(box) && {
+      type: "textarea",
+      editor: { iframe: "frame", textarea: "keys" }[box.tag],
+      ...(hidden?.tag === "textarea" && !isShown(hidden) && { name: control(hidden).name, label: clip(name(hidden.element)) }),
+    };
+    return { ...located(box, key), ...field, ...edited, required: required || namesThing, filled: value !== "" && !namesThing, options };
   }
 
   /** @type {(form: Box, fields: Box[], words: string) => string} */
   function purposeOf(form, fields, words) {
-    const typed = fields.filter((box) => !/^(checkbox|radio|select)$/.test(typeOf(box)));
+    const typed = fields.filter(isTyped);
     const passwords = typed.filter((box) => typeOf(box) === "password");
     if (passwords.length === 1) {
       const joins = vocabulary().accountChange.test(words) || page.attribute(passwords[0], "autocomplete") === "new-password";
       return typed.length === 2 && typed[1] === passwords[0] && !joins ? "login" : "";
     }
     const saysSearch = typed.some(asksQuery) || page.attribute(form, "role") === "search" || SEARCH_WORDS.test(words);
-    return saysSearch && typed.length > 0 && typed.every((box) => !/^(password|textarea|file|email)$/.test(typeOf(box))) ? "search" : "";
+    return saysSearch && typed.length > 0 && typed.every((box) => !/^(password|textarea|file|email)$/.test(typeOf(box)) && !isEditor(box)) ? "search" : "";
   }
 
-  /** @param {Box} form */
-  function describeForm(form) {
+  /**
+   * @param {Box} form The form element, or else what holds the fields.
+   * @param {Box[]} members
+   */
+  function describeForm(form, members) {
     const isReal = form.tag === "form";
-    /** @type {(box: Box) => boolean} */
-    const belongs = (box) => (isReal ? control(box).form === form.element : holds(form, box));
-    const own = formReader.controlsOf(form).filter((box) => !box.element.matches("[role=button], :disabled"));
+    const own = members.filter((box) => !box.element.matches("[role=button], :disabled") && !isPicker(box));
     // Among named fields, one without a name only searches a menu.
     const isNamed =
       own.some((box) => control(box).name && typeOf(box) !== "hidden") && isReal && page.attribute(form, "action") + page.attribute(form, "method") !== "";
-    const usable = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required));
+    const usable = own.filter((box) => typeOf(box) !== "hidden" && isOffered(box) && (!isNamed || control(box).name || control(box).required || isEditor(box)));
     const offered = usable.filter((box) => !isOfRow(box));
     const picksRows = usable.some((box) => isOfRow(box) || (typeOf(box) === "checkbox" && control(box).name.endsWith("]")));
-    // A script copies an editor's text into its hidden field, so steps would send that empty.
-    if (own.some((box) => box.tag === "textarea" && control(box).name && !usable.includes(box)) && form.element.querySelector(EDITORS)) return [];
+    // A script copies an unknown editor's text into its hidden field, so steps would send that empty.
+    const hidesText = own.some((box) => box.tag === "textarea" && control(box).name && !usable.includes(box));
+    if (hidesText && !usable.some(isEditor) && form.element.querySelector("iframe, .editor-loading")) return [];
     const fields = offered
       .filter((box) => typeOf(box) !== "radio" || offered.find((other) => control(other).name === control(box).name) === box)
       .slice(0, MAX_FIELDS);
@@ -120,9 +165,13 @@ function createControls(page, known) {
     const hidden = own
       .filter((box) => box.tag === "input" && !offered.includes(box) && !/^(checkbox|radio|file|password)$/.test(typeOf(box)) && control(box).name)
       .map(control);
-    const buttons = allButtons.filter((box) => belongs(box) || holds(form, box));
-    const senders = buttons.filter((box) => isReal && /^(submit|image)$/.test(control(box).type));
-    const submit = senders[0] ?? buttons.find(signsIn);
+    const posts = isReal && page.property(form, "method") === "post";
+    const senders = buttons.all.filter((box) => control(box).form === form.element && /^(submit|image)$/.test(control(box).type));
+    const [layer, isSearch] = [layerOf(form), fields.length === 1 && asksQuery(fields[0])];
+    const signer = fields.some((box) => typeOf(box) === "password") ? buttons.all.find((box) => holds(layer, box) && buttons.signsIn(box)) : undefined;
+    // A button sends its form unless its markup says otherwise, which an app that sends the form by script need not do.
+    const isMeant = (/** @type {Box} */ box) => posts || page.attribute(box, "type") !== "";
+    const submit = senders.find(isMeant) ?? signer ?? (isSearch ? undefined : buttons.saverOf(form, layer)) ?? senders[0];
     /** @type {(member: string) => string} */
     const chosen = (member) =>
       submit && page.attribute(submit, `form${member}`)
@@ -134,8 +183,8 @@ function createControls(page, known) {
     const purpose = purposeOf(form, fields, submit ? name(submit.element) : "");
     // With nothing to type, it is a menu, a filter or the tick boxes of a list, unless it posts a choice.
     const postsChoice = method === "POST" && submit && !picksRows;
-    if (!postsChoice && fields.every((box) => /^(checkbox|radio|select)$/.test(typeOf(box)))) return [];
-    const names = fields.map((box) => control(box).name || name(box.element));
+    if (!postsChoice && !fields.some(isTyped)) return [];
+    const names = fields.map((box) => control(box).name || labelOf(box));
     // Copies of a search box differ in their hidden fields. Other forms are told apart by them.
     const key = JSON.stringify([
       method,
@@ -146,7 +195,7 @@ function createControls(page, known) {
         .split("/")
         .slice(0, form.boilerplate ? 0 : 2),
     ]);
-    const dialog = form.element.closest("dialog, [role=dialog], [class*=modal], [class*=overlay-panel], [class*=drawer]");
+    const dialog = form.element.closest(DIALOGS);
     const filters = method === "GET" && page.attribute(form, "action") + page.attribute(form, "method") !== "";
     // A list's own search may stand in a toolbar.
     const everywhere = form.boilerplate && !dialog && !(filters && page.attribute(form, "action") === "" && form.element.closest("header, nav") === null);
@@ -169,11 +218,17 @@ function createControls(page, known) {
         unusual,
         filters,
         everywhere,
+        isScripted: !purpose && !posts,
+        isGuess: !purpose && (fields.some(isEditor) || (submit ? !senders.includes(submit) : !posts)),
         caption: clip(caption ? page.text(caption) : page.attribute(form, "aria-label")),
         fields: fields.map((box) => describeField(box, offered, once)),
         carried: hidden.map(({ name, value }) => [name, value]),
-        submit: submit && describeButton(submit, once),
-        others: senders.slice(1, 5).map((box) => describeButton(box, once)),
+        // Where the markup says what sends the form, an icon does not say what for.
+        submit: submit && { ...describeButton(submit, once), ...(posts && senders.includes(submit) && { text: clip(name(submit.element)) }) },
+        others: senders
+          .filter((box) => box !== submit && isMeant(box))
+          .slice(0, 4)
+          .map((box) => describeButton(box, once)),
       },
     ];
   }
@@ -200,7 +255,9 @@ function createControls(page, known) {
 
   return {
     forms() {
-      const all = [...page.tagged(/^form$/).slice(0, 10 * MAX_FORMS), ...impliedForms()].flatMap(describeForm);
+      const owned = Map.groupBy(controls, ownerOf);
+      const real = page.tagged(/^form$/).slice(0, 10 * MAX_FORMS);
+      const all = [...real.flatMap((form) => describeForm(form, owned.get(form.element) ?? [])), ...impliedForms()];
       /** @type {(form: typeof all[0]) => typeof all} */
       const copies = ({ key }) => all.filter((other) => other.key === key);
       // A form on each row of a list would always be sent for the first row.
@@ -212,22 +269,45 @@ function createControls(page, known) {
         )
         .slice(0, MAX_FORMS);
     },
-    buttons: () => named(allButtons, (box, text) => describeButton(box, `button ${text}`)),
+    buttons: () => named(buttons.all, (box, text) => describeButton(box, `button ${text}`)),
     links: () =>
       named(
         page.tagged(/^a$/).filter((box) => box.boilerplate && leadsOn(box) && isShown(box)),
         (box, text) => ({ ...located(box, `link ${text}`), text, url: page.property(box, "href") }),
       ),
     openers: () =>
-      allButtons
-        .filter((box) => !box.element.closest("form, a, li, tr") && OPENS.test(name(box.element)))
-        .slice(0, 2)
+      buttons
+        .openers()
+        .slice(0, MAX_CLICKS)
         .map((box) => describeButton(box, "")),
+    entries: () => buttons.entries().slice(0, 2 * MAX_CLICKS),
+    actions: () =>
+      buttons
+        .actions()
+        .slice(0, MAX_CLICKS)
+        .map((box) => describeButton(box, "")),
+    /** @type {(url: string) => object | undefined} */
+    linkTo: (url) =>
+      page
+        .tagged(/^a$/)
+        .filter((box) => page.property(box, "href") === url && isShown(box))
+        .map((box) => describeButton(box, ""))[0],
+    /** What a person can read on the page. */
+    shown: () =>
+      [document.body?.innerText, ...controls.filter((box) => /^text/.test(typeOf(box))).map((box) => control(box).value)]
+        .join("\n")
+        .slice(0, 200_000)
+        .toWellFormed(),
     anchors: () =>
       page
         .tagged(/^a$/)
         .filter(leadsOn)
         .slice(0, MAX_ANCHORS)
-        .map((box) => ({ url: page.property(box, "href").replace(/#(?![/!]).*/, ""), text: clip(tidy(page.text(box))), inMenu: box.boilerplate })),
+        .map((box) => ({
+          url: page.property(box, "href").replace(/#(?![/!]).*/, ""),
+          text: clip(tidy(page.text(box))),
+          inMenu: box.boilerplate,
+          isShown: page.visible(box),
+        })),
   };
 }

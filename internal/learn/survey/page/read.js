@@ -1,12 +1,14 @@
 /* global takeSnapshot, copyDocument, createControls */
 
-/** The page before its scripts ran, or an empty one. */
-async function servedPage() {
-  const source = await fetch(location.href, { cache: "force-cache" }).then(
-    (response) => response.text(),
-    () => "",
-  );
-  return new DOMParser().parseFromString(source, "text/html");
+/** @returns {Promise<Document>} The page before its scripts ran, or an empty one. A site's Trusted Types would forbid a DOMParser. */
+function servedPage() {
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("GET", location.href);
+    request.responseType = "document";
+    request.onloadend = () => resolve(request.response ?? document.implementation.createHTMLDocument());
+    request.send();
+  });
 }
 
 /** @type {(selector: string) => Promise<boolean>} Whether the page's scripts made most of what a selector finds. */
@@ -68,7 +70,11 @@ async function readPage({ known, hybrid }) {
     buttons: controls.buttons(),
     links: controls.links(),
     openers: controls.openers(),
+    actions: controls.actions(),
+    entries: controls.entries(),
     anchors: controls.anchors(),
+    text: controls.shown(),
+    isBare: page.query("title, script[src], style, link[rel~=stylesheet]").length === 0,
     isProse:
       page
         .tagged(/^(p|pre)$/)
@@ -85,6 +91,11 @@ function readAnchors() {
   return { heading: heading && page.text(heading).slice(0, 200).toWellFormed(), anchors: createControls(page, []).anchors() };
 }
 
+/** @param {string} url */
+function readLink(url) {
+  return createControls(takeSnapshot(), []).linkTo(url) ?? null;
+}
+
 /** Copies a page of results once it has stopped growing. */
 async function readResults() {
   const MAX_TURNS = 5;
@@ -93,5 +104,5 @@ async function readResults() {
     seen = document.body.textContent.length;
     await new Promise((resume) => setTimeout(resume, 500));
   }
-  return { document: copyDocument(), unfinished: turn === MAX_TURNS };
+  return { document: copyDocument(), text: document.body.innerText.slice(0, 200_000).toWellFormed(), unfinished: turn === MAX_TURNS };
 }
