@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -11,7 +13,7 @@ import (
 	"apimemcp/internal/testsite"
 )
 
-func TestAWikiBecomesOneProgram(t *testing.T) {
+func TestApplicationDokuWikiBecomesOneProgram(t *testing.T) {
 	t.Parallel()
 	f, wiki := newFolder(t), testsite.DokuWiki(t)
 	f.saveLogin(wiki.URL, wiki.User, wiki.Password)
@@ -42,7 +44,7 @@ func TestAWikiBecomesOneProgram(t *testing.T) {
 	server.call("take_screenshot", object{}).fails("invalid_input", "start_browser")
 }
 
-func TestLearnSiteOnPythonsDocs(t *testing.T) {
+func TestApplicationPythonsDocsAreLearnedOverMCP(t *testing.T) {
 	t.Parallel()
 	docs := httptest.NewServer(http.FileServer(http.Dir(testsite.PythonDocs())))
 	defer docs.Close()
