@@ -154,6 +154,9 @@ func (s *Service) LearnSite(ctx context.Context, lesson SiteLesson) (*LearnedSit
 	}
 	for _, source := range sources {
 		id := source.Origin.TemplateID
+		if stored, err := target.Catalog.Load(id); err == nil {
+			target.Engine.Restart(stored, source.known)
+		}
 		if err := cmp.Or(target.ForgetElements(id), target.keepDescribed(id, source.described)); err != nil {
 			reply.Warnings = append(reply.Warnings, undescribed(id, err))
 		}

@@ -121,6 +121,10 @@ func TestLearningASite(t *testing.T) {
 	}
 	wantText(t, learned.SuggestAuto, "product", "products")
 
+	// The first run is judged by what the trial showed, so a page may lack a field that the crawled ones had.
+	shop.Page("/products/9", `<title>Teas</title><script type="application/ld+json">{"@type": "Product", "name": "Sample"}</script>
+		<main><h1>Sample</h1><p>Free.</p></main>`)
+	wantText(t, f.runWith("product", `{"product": "9"}`).Data, `"title":"Sample","price":null`)
 	byURL := f.Run(t.Context(), "", engine.Request{URL: shop.URL + "/products/2"})
 	wantText(t, byURL.Data, `{"title":"Assam","price":5.5,"text":"Assam\nWonderfully mild.\nSold by weight."}`)
 	wantText(t, byURL.Meta.Engine, "browser")

@@ -30,6 +30,8 @@ type tried struct {
 	failure        error
 	// proved is its first example.
 	proved proof
+	// known is what its examples showed, by which its runs are judged.
+	known *template.Knowledge
 	// described has what its selectors find.
 	described heal.Outcome
 }
@@ -225,7 +227,7 @@ func (t *trial) tryRead(ctx context.Context, compiled *template.Template, learne
 		if err := checkData(result); err != nil {
 			return err
 		}
-		proved = append(proved, proof{sample, result.Data})
+		proved, learned.known = append(proved, proof{sample, result.Data}), learned.known.Merge(result.Lesson)
 		agree = agree && bytes.Equal(result.Data, t.Engine.Run(ctx, &static, t.work.as(sample)).Data)
 	}
 	if proved == nil {

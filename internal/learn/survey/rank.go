@@ -45,7 +45,8 @@ var (
 		revisions backlink`)
 	asideWords = strings.Fields(`settings preferences admin account help about privacy terms disclaimer license licenses cookies api swagger rss atom raw
 		login signin signup register password info printable cite upload import imports export migrate fork forks stars watchers followers following compare
-		blame roles permissions notifications integrations sessions analytics factor prefs tools helpers graphs sitemap setup install`)
+		blame roles permissions notifications integrations sessions analytics factor prefs tools helpers graphs sitemap setup install
+		authentication`)
 	// An application's manual is not what a person signs in for.
 	manualWords = strings.Fields("doc docs documentation manual")
 	// switchWords are in links that change a record, or what the session shows from then on.
