@@ -210,7 +210,7 @@ func rewrite(key string, value gjson.Result, leaves map[string]string, depth int
 	}
 	var members []string
 	value.ForEach(func(name, member gjson.Result) bool {
-		text := rewrite(memberKey(key, name), member, leaves, depth+1)
+		text := rewrite(MemberKey(key, name), member, leaves, depth+1)
 		if value.IsObject() {
 			text = name.Raw + ":" + text
 		}

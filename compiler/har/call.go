@@ -205,8 +205,8 @@ func isLeaf(value gjson.Result, depth int) bool {
 	return leaf
 }
 
-// memberKey is the path of a member or an item below the one at key.
-func memberKey(key string, name gjson.Result) string {
+// MemberKey is the path of a member or an item below the one at key.
+func MemberKey(key string, name gjson.Result) string {
 	return strings.TrimPrefix(key+"."+strings.NewReplacer(`\`, `\\`, ".", `\.`).Replace(name.String()), ".")
 }
 
@@ -216,7 +216,7 @@ func (c *call) addJSON(key, name string, value gjson.Result, depth int) {
 		return
 	}
 	value.ForEach(func(member, inner gjson.Result) bool {
-		c.addJSON(memberKey(key, member), cmp.Or(member.Str, name), inner, depth+1)
+		c.addJSON(MemberKey(key, member), cmp.Or(member.Str, name), inner, depth+1)
 		return len(c.fields) <= maxFields
 	})
 }

@@ -201,7 +201,7 @@ func pathTo(root gjson.Result, wanted func(gjson.Result) bool) (path string, inL
 		if parent.value.Type == gjson.JSON && parent.depth < maxDepth {
 			parent.value.ForEach(func(name, value gjson.Result) bool {
 				if value.Type == gjson.JSON || wanted(value) {
-					queue = append(queue, node{value, memberKey(parent.path, name), parent.inList || parent.value.IsArray(), parent.depth + 1})
+					queue = append(queue, node{value, MemberKey(parent.path, name), parent.inList || parent.value.IsArray(), parent.depth + 1})
 				}
 				return true
 			})

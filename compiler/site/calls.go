@@ -58,7 +58,10 @@ func callTemplates(d *Descriptor, pages []*Page) (all []Learned) {
 		isSpare := e.role == asList && e.calls[0].isUnseen && slices.ContainsFunc(endpoints, func(other *endpoint) bool {
 			return other.role == asList && !other.calls[0].isUnseen && d.Things.callNoun(other.calls[0].URL) == d.Things.callNoun(e.calls[0].URL)
 		})
-		if l, err := e.learn(d); err == nil && !isTailored && !isSpare {
+		if isTailored || isSpare {
+			continue
+		}
+		if l, err := e.learn(d); err == nil {
 			all = append(all, l)
 		}
 	}

@@ -65,10 +65,11 @@ func (c *Call) dropClocks() {
 	address, query, _ := strings.Cut(c.URL, "?")
 	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
 		text, _ := url.QueryUnescape(pair)
-		if name, _, _ := strings.Cut(text, "="); name != "_" && hasClock(text) {
+		isDated := hasClock(text)
+		if name, _, _ := strings.Cut(text, "="); name != "_" && isDated {
 			c.dated = append(c.dated, name)
 		}
-		return hasClock(text)
+		return isDated
 	})
 	c.URL = strings.TrimSuffix(address+"?"+strings.Join(pairs, "&"), "?")
 }
@@ -94,10 +95,6 @@ func at(reply []byte, path string) gjson.Result {
 	return gjson.GetBytes(reply, path)
 }
 
-func below(path string, key gjson.Result) string {
-	return strings.TrimPrefix(path+"."+strings.NewReplacer(`\`, `\\`, ".", `\.`).Replace(key.String()), ".")
-}
-
 // read weighs a value, and takes the list within it of which the page shows the most rows.
 func (c *Call) read(page shownText, path string, value gjson.Result, depth int) {
 	const deepest, mostValues = 5, 2000
@@ -114,7 +111,7 @@ func (c *Call) read(page shownText, path string, value gjson.Result, depth int) 
 		}
 	case value.Type == gjson.JSON && depth < deepest:
 		for key, member := range value.ForEach {
-			c.read(page, below(path, key), member, depth+1)
+			c.read(page, har.MemberKey(path, key), member, depth+1)
 		}
 	case page.shows(value.Str):
 		c.weight += len(value.Str)
@@ -159,7 +156,7 @@ func (p shownText) titlesOf(rows []gjson.Result) (best []string) {
 	gather = func(path string, value gjson.Result, depth int) {
 		if value.IsObject() && depth < 2 {
 			for key, member := range value.ForEach {
-				gather(below(path, key), member, depth+1)
+				gather(har.MemberKey(path, key), member, depth+1)
 			}
 		} else if !slices.Contains(columns[path], value.Str) && p.shows(value.Str) {
 			if columns[path] = append(columns[path], value.Str); len(columns[path]) > len(best) {
@@ -186,7 +183,7 @@ func (c *Call) recordPath(thing Subject) (path, member string) {
 			if member.Type != gjson.JSON && member.String() == thing.Value && (keyMember().MatchString(key.Str) || camel(key.Str) == thing.Name) {
 				return paths[i], key.Str
 			} else if len(paths) < most && (member.IsObject() || (member.IsArray() && member.Get("#").Int() == 1)) {
-				paths = append(paths, below(paths[i], key))
+				paths = append(paths, har.MemberKey(paths[i], key))
 			}
 		}
 		// A list of several is no envelope, and neither is another record.
